@@ -1,0 +1,1 @@
+"""The ways in: the service, the command line, lint and code generation."""

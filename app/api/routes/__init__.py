@@ -1,0 +1,1 @@
+"""One module per group of routes. Each has a `router`, which the service finds by itself."""

@@ -1,0 +1,44 @@
+"""Options that several commands share, and what they resolve to."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from cost_model.chips import Chip
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False)]
+ChipOption = Annotated[
+    str,
+    typer.Option(
+        "--chip", envvar="TILEWRIGHT_CHIP", help="Such as 910b2 or 950pr, or a chip profile file."
+    ),
+]
+DTypeOption = Annotated[str, typer.Option("--dtype", help="Element type, in any common spelling.")]
+ServerOption = Annotated[
+    str | None,
+    typer.Option("--server", envvar="TILEWRIGHT_SERVER", help="Ask this service instead."),
+]
+
+
+def local_chip(spelling: str) -> Chip:
+    """The chip that `--chip` names."""
+    from cost_model.chips import find_chip
+
+    return find_chip(spelling)
+
+
+def print_json(reply: BaseModel) -> None:
+    """Print a reply with the keys that its route gives."""
+    print(reply.model_dump_json(indent=2))

@@ -1,0 +1,1 @@
+"""The library: pure, deterministic, with no web and no global state."""

@@ -1,0 +1,104 @@
+"""Load chips from their data files, and find one by any spelling."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import tomllib
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cost_model.chips.schema import Chip
+from cost_model.errors import InputError
+
+_DATA = Path(__file__).parent
+_REFUSED = {
+    "910": "is ambiguous: npu-smi prints it for 910A and for A3 parts; say 910a, a2 or a3",
+    "310b": "is not supported: there are no published figures for the 310B family",
+}
+
+
+@cache
+def _read(relative: str) -> dict[str, Any]:
+    return tomllib.loads((_DATA / relative).read_text(encoding="utf-8"))
+
+
+@cache
+def chip_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in (_DATA / "parts").glob("*.toml")))
+
+
+def _values(facts: dict[str, Any]) -> dict[str, Any]:
+    return {name: fact["value"] for name, fact in facts.items()}
+
+
+@cache
+def _load(name: str) -> Chip:
+    part = _read(f"parts/{name}.toml")
+    arch = _read(f"architectures/{part['architecture']}.toml")
+    return Chip.model_validate(
+        {
+            "name": name,
+            "title": part["title"],
+            "arch": {"id": part["architecture"], "name": arch["name"], **_values(arch["facts"])},
+            **_values(part["facts"]),
+            "constants": part["facts"] | arch["facts"],
+        }
+    )
+
+
+def _key(spelling: str) -> str:
+    text = unicodedata.normalize("NFKC", spelling).lower()
+    return re.sub(r"huawei|ascend|昇腾|__npu_arch__|[\s_=-]", "", text)
+
+
+@cache
+def _spellings() -> dict[str, tuple[str, bool]]:
+    """Each spelling's part, and whether the spelling names a whole family."""
+    table = {}
+    for name in chip_names():
+        part = _read(f"parts/{name}.toml")
+        table |= {_key(text): (name, False) for text in (name, *part.get("spellings", ()))}
+        table |= {_key(text): (name, True) for text in part.get("default_for", ())}
+    return table
+
+
+def all_chips(profiles: Sequence[Chip] = ()) -> list[Chip]:
+    return [*map(_load, chip_names()), *profiles]
+
+
+def find_chip(spelling: str | Chip, profiles: Sequence[Chip] = ()) -> Chip:
+    """The chip that `spelling` names, such as `910b2`, `Ascend910_9391` or `A2`.
+
+    The user's own `profiles` come first. A family name gives that family's default part, and
+    says so in `Chip.assumptions`.
+    """
+    if isinstance(spelling, Chip):
+        return spelling
+    for profile in profiles:
+        if profile.name.lower() == spelling.strip().lower():
+            return profile
+    key = _key(spelling)
+    if key not in _spellings():
+        raise InputError("chip", f"{spelling[:80]!r} {_why_unknown(key, profiles)}")
+    name, is_family = _spellings()[key]
+    chip = _load(name)
+    if not is_family:
+        return chip
+    note = (
+        f"{spelling.strip()!r} does not name one known part; assumed {chip.title} "
+        f"({chip.vector_cores} vector and {chip.cube_cores} cube cores)."
+    )
+    return chip.model_copy(update={"assumptions": (note,)})
+
+
+def _why_unknown(key: str, profiles: Sequence[Chip]) -> str:
+    if reason := _REFUSED.get(re.sub(r"(?<=310b)\d$", "", key)):
+        return reason
+    close = difflib.get_close_matches(key[:80], _spellings(), n=1)
+    hint = f"did you mean {_spellings()[close[0]][0]}? " if close else ""
+    names = [*chip_names(), *(profile.name for profile in profiles)]
+    return f"is not a known chip; {hint}choose from {', '.join(names)}"

@@ -1,0 +1,76 @@
+"""Element types: their sizes, their C names, and the ways users spell them."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, Field
+
+BLOCK_BYTES = 32
+"""The unit of local addresses, block copies and vector strides."""
+
+
+class _Type(NamedTuple):
+    size: int
+    c_name: str
+    spellings: tuple[str, ...] = ()
+
+
+_TYPES = {
+    "float16": _Type(2, "half", ("fp16", "f16")),
+    "bfloat16": _Type(2, "bfloat16_t", ("bf16",)),
+    "float32": _Type(4, "float", ("fp32", "f32", "single")),
+    "float64": _Type(8, "double", ("fp64", "f64")),
+    "int8": _Type(1, "int8_t", ("i8", "s8")),
+    "int16": _Type(2, "int16_t", ("i16", "s16", "short")),
+    "int32": _Type(4, "int32_t", ("i32", "s32", "int")),
+    "int64": _Type(8, "int64_t", ("i64", "s64", "long")),
+    "uint8": _Type(1, "uint8_t", ("u8",)),
+    "uint16": _Type(2, "uint16_t", ("u16",)),
+    "uint32": _Type(4, "uint32_t", ("u32",)),
+    "uint64": _Type(8, "uint64_t", ("u64",)),
+    "bool": _Type(1, "bool", ("bool_",)),
+}
+DTYPES = tuple(_TYPES)
+_BY_SPELLING = {
+    spelling: name
+    for name, entry in _TYPES.items()
+    for spelling in (name, entry.c_name, *entry.spellings)
+}
+_PREFIXES = re.compile(r"^(ge::|ascendc::|std::|torch\.|np\.|numpy\.|tl\.)?(dt_|acl_)?")
+_NARROW = re.compile(r"(u?int4|float[48]|fp[48]|hifloat8|hif8)")
+
+
+def parse_dtype(spelling: Any) -> str:
+    """The numpy name of a type, from any spelling such as `half`, `DT_BF16` or `torch.int8`."""
+    key = _PREFIXES.sub("", str(spelling).strip().lower())
+    if key in _BY_SPELLING:
+        return _BY_SPELLING[key]
+    if _NARROW.match(key):
+        raise ValueError(
+            f"{spelling!r} is not supported: 4-bit and 8-bit float types are not modelled. "
+            "To move such data, describe its bytes as uint8"
+        )
+    raise ValueError(f"unknown type {spelling!r}; use one of {', '.join(DTYPES)}")
+
+
+def size_of(dtype: str) -> int:
+    """Bytes per element."""
+    return _TYPES[dtype].size
+
+
+def c_name(dtype: str) -> str:
+    """The type as Ascend C spells it."""
+    return _TYPES[dtype].c_name
+
+
+def is_float(dtype: str) -> bool:
+    return "float" in dtype
+
+
+DType = Annotated[
+    str,
+    Field(description=f"One of {', '.join(DTYPES)}, in any common spelling.", examples=["float16"]),
+    BeforeValidator(parse_dtype),
+]

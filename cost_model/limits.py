@@ -1,0 +1,10 @@
+"""What the library refuses as too large. The limits of the service are in `app.limits`."""
+
+MAX_RANK = 8
+MAX_ELEMENTS = 2**40
+MAX_CAT_INPUTS = 1024
+MAX_PASSES = 1_000_000
+MAX_FORMULA_CHARACTERS = 2000
+MAX_FORMULA_DEPTH = 64
+MAX_FORMULA_OPERANDS = 32
+MAX_TRACE_PIECES = 1_000_000

@@ -1,0 +1,74 @@
+"""The base of every request and reply type, and the field types that they share."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from cost_model.limits import MAX_ELEMENTS, MAX_RANK
+
+
+class Model(BaseModel):
+    """Frozen, and closed to unknown keys so that a typo cannot pass silently."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def _no_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"expected a whole number, not {str(value).lower()}")
+    return value
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def parse_integers(value: Any) -> Any:
+    """Read `1024,1000`, `(1024, 1000)`, `1024×1000` or a bare number as a list."""
+    if isinstance(value, int):
+        return [value]
+    if not isinstance(value, str):
+        return value
+    text = unicodedata.normalize("NFKC", value).strip().strip("\"'").strip()
+    text = text.removeprefix("torch.Size").strip("()[]{} ").removesuffix(",")
+    if ";" in text:
+        raise ValueError(f"{value!r} holds several shapes separated by ';'; give one of them")
+    parts = re.split(r"\s*[,xX×*、]\s*|\s+", text)
+    if not all(re.fullmatch(r"-?\d[\d_]{0,24}", part) for part in parts):
+        raise ValueError(f"{value!r} is not a list of whole numbers; write it like 1024,1000")
+    if any(re.fullmatch(r"0\d\d", part) for part in parts[1:]):
+        raise ValueError(f"{value!r} seems to use a thousands separator; write 1000, not 1,000")
+    return [int(part) for part in parts]
+
+
+def _check_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    if any(size in (-1, -2) for size in shape):
+        raise ValueError(f"{list(shape)} is dynamic (-1 or -2); give the size of every axis")
+    if min(shape) < 1:
+        raise ValueError(f"{list(shape)} has an axis of {min(shape)}; the least is 1")
+    if math.prod(shape) > MAX_ELEMENTS:
+        raise ValueError(f"{list(shape)} has more elements than the limit of {MAX_ELEMENTS}")
+    return shape
+
+
+Whole = BeforeValidator(_no_truth_value)
+AnyCase = BeforeValidator(_lower)
+"""Annotate a `Literal` of lower-case words with this to take them in any case."""
+
+Integer = Annotated[int, Field(ge=-MAX_ELEMENTS, le=MAX_ELEMENTS), Whole]
+Count = Annotated[int, Field(ge=1, le=MAX_ELEMENTS), Whole]
+Offset = Annotated[int, Field(ge=0, le=MAX_ELEMENTS), Whole]
+
+Typed = BeforeValidator(parse_integers, json_schema_input_type=list[int] | str)
+"""Annotate a tuple of integers with this to take it as typed text too."""
+
+_PerAxis = Field(min_length=1, max_length=MAX_RANK)
+Integers = Annotated[tuple[Integer, ...], _PerAxis, Typed]
+Counts = Annotated[tuple[Count, ...], _PerAxis, Typed]
+Offsets = Annotated[tuple[Offset, ...], _PerAxis, Typed]
+Shape = Annotated[Integers, AfterValidator(_check_shape)]
