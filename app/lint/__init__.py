@@ -1,0 +1,1 @@
+"""The linter, for tiling files and for kernel source."""

@@ -1,0 +1,129 @@
+"""What lint reports. Lines and columns count from 1, columns in characters; ends are exclusive."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from cost_model.schema import Model
+
+Severity = Literal["error", "warning", "note"]
+
+
+class TextEdit(Model):
+    """Replace a span of a file."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+class Fix(Model):
+    """Edits that remove a finding. An unsafe fix changes what the code does: review it."""
+
+    title: str
+    safety: Literal["safe", "unsafe"]
+    edits: tuple[TextEdit, ...]
+
+
+class Finding(Model):
+    """One problem. An error means that the kernel will not run, or gives wrong data."""
+
+    rule: str
+    severity: Severity
+    message: str
+    help: str = ""
+    path: str | None = None
+    line: int | None = None
+    column: int | None = None
+    end_line: int | None = None
+    end_column: int | None = None
+    saving_us: float | None = None
+    fix: Fix | None = None
+
+
+class Coverage(Model):
+    """How much of the source was checked, so that no findings is not mistaken for a pass."""
+
+    copies_seen: int
+    copies_checked: int
+    missing_values: tuple[str, ...]
+    summary: str
+
+    @classmethod
+    def of(cls, seen: int, checked: int, missing: tuple[str, ...]) -> Coverage:
+        """The coverage with its sentence. `missing` has the most useful value first."""
+        summary = f"checked {checked} of {seen} {'copy' if seen == 1 else 'copies'}"
+        if missing and checked < seen:
+            summary += f"; give {_listed(missing)} for the rest"
+        return cls(
+            copies_seen=seen, copies_checked=checked, missing_values=missing, summary=summary
+        )
+
+
+def _listed(names: tuple[str, ...], most: int = 6) -> str:
+    words = [f"`{name}`" for name in names[:most]]
+    if len(names) > most:
+        words.append(f"{len(names) - most} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+class BudgetItem(Model):
+    """One queue, buffer or hand-placed tensor. A size or address that is unknown is null."""
+
+    name: str
+    path: str
+    line: int
+    address: int | None
+    buffers: int | None
+    buffer_bytes: int | None
+
+
+class UbBudget(Model):
+    """A kernel's UB at its fullest. Unless `complete`, `used_bytes` is a lower bound."""
+
+    kernel: str
+    path: str
+    line: int
+    used_bytes: int
+    usable_bytes: int
+    complete: bool
+    buffers: tuple[BudgetItem, ...]
+
+
+class CopyField(Model):
+    name: str
+    value: int | tuple[int | None, ...] | None
+    unit: str
+
+
+class CopyCall(Model):
+    """A copy as it was first evaluated, for an editor to show. What is unknown is null."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    api: str
+    src: str | None
+    dst: str | None
+    fields: tuple[CopyField, ...]
+    moved_bytes: int | None
+    checked: bool
+
+
+class LintReport(Model):
+    """The findings, and for kernel source what was evaluated to reach them."""
+
+    findings: tuple[Finding, ...] = ()
+    coverage: Coverage | None = None
+    budgets: tuple[UbBudget, ...] = ()
+    copies: tuple[CopyCall, ...] = ()
+
+
+class SourceFile(Model):
+    path: str
+    text: str

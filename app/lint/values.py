@@ -1,0 +1,85 @@
+"""Run-time values as users give them: a number, a name, a list or a range.
+
+`1,2,8` and `[1, 2, 8]` are lists. `1..4096` is a range with both ends included, and `64..4096:64`
+has a step. A range is tried at its edges and alignment classes, not at every value.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from cost_model.errors import InputError
+
+Scalar = bool | int | float | str
+Given = Scalar | Sequence[Scalar]
+
+MAX_LIST_VALUES = 256
+WHOLE_RANGE_VALUES = 16
+"""A range of no more values than this is tried in full."""
+
+_NUMBER = r"[-+]?(?:0[xX][0-9a-fA-F]{1,16}|\d[\d_]{0,24})"
+_RANGE = re.compile(
+    rf"({_NUMBER})\s*(?:\.\.[.=]?|~|-|\bto\b)\s*({_NUMBER})(?:\s*(?::|\bstep\b)\s*({_NUMBER}))?"
+)
+_NAME = re.compile(r"[A-Za-z_][\w:.]{0,99}")
+_EDGES = (8, 16, 32, 64, 128, 256, 512, 4096, 65536)
+
+
+def candidates(field: str, given: Given) -> tuple[Scalar, ...]:
+    """The values to try, in the order given; a range goes upward. `field` is named in errors."""
+    parts = _split(field, given) if isinstance(given, str) else given
+    if not isinstance(parts, Sequence):
+        return (parts,)
+    if not 1 <= len(parts) <= MAX_LIST_VALUES:
+        raise InputError(field, f"has {len(parts)} values; give 1 to {MAX_LIST_VALUES}")
+    found = [value for part in parts for value in _expand(field, part)]
+    return tuple(dict.fromkeys(found))
+
+
+def sample_range(low: int, high: int, step: int = 1) -> tuple[int, ...]:
+    """The ends of a range, and the values on and beside its first and last alignment edges."""
+    whole = range(low, high + 1, step)
+    if (high - low) // step < WHOLE_RANGE_VALUES:
+        return tuple(whole)
+    edges = {low, high}
+    edges.update(edge for size in _EDGES for edge in (-(-low // size) * size, high // size * size))
+    edges.update(2**power for power in range(high.bit_length()))
+    on_grid = {edge - (edge - low) % step for edge in edges}
+    near = {edge + offset for edge in on_grid for offset in (-step, 0, step)}
+    return tuple(sorted(value for value in near if value in whole))
+
+
+def _split(field: str, text: str) -> list[str]:
+    plain = unicodedata.normalize("NFKC", text).strip().strip("\"'").strip("[](){} ")
+    parts = [part.strip().strip("\"'") for part in re.split("[,;、]", plain.removesuffix(","))]
+    if any(re.fullmatch(r"0\d\d", part) for part in parts[1:]):
+        raise InputError(field, f"{text!r} seems to use a thousands separator; write 1000")
+    return parts
+
+
+def _integer(text: str) -> int:
+    return int(text, 16) if "x" in text.lower() else int(text.replace("_", ""))
+
+
+def _expand(field: str, part: Scalar) -> tuple[Scalar, ...]:
+    if not isinstance(part, str):
+        return (part,)
+    text = part.strip()
+    if match := re.fullmatch(rf"({_NUMBER})[uUlL]{{0,3}}", text):
+        return (_integer(match[1]),)
+    if match := _RANGE.fullmatch(text):
+        low, high, step = (_integer(number) for number in match.groups("1"))
+        if low > high or step < 1:
+            raise InputError(field, f"the range {text!r} is empty; write it like 1..4096:64")
+        return sample_range(low, high, step)
+    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?f?", text):
+        return (float(text.removesuffix("f")),)
+    if text.lower() in ("true", "false"):
+        return (text.lower() == "true",)
+    if _NAME.fullmatch(text):
+        return (text,)
+    raise InputError(
+        field, f"{part[:60]!r} is not a number, a type, a list (1,2,8) or a range (1..4096)"
+    )
