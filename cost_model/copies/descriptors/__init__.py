@@ -1,0 +1,1 @@
+"""The one definition of each descriptor, which checks, traces, snippets and docs all read."""

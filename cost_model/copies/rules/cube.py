@@ -1,0 +1,120 @@
+"""Checks across the fields of LoadData and Fixpipe. A Fixpipe's dtype is that of its output."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cost_model.copies.call import Call
+from cost_model.copies.descriptors import apis
+from cost_model.copies.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_3510
+from cost_model.copies.rules.violation import Check, Violation, at_most, multiple_of
+from cost_model.dtypes import BLOCK_BYTES
+
+_UNALIGNED = "copy-size-unaligned"
+
+
+def _unsupported(call: Call, name: str, reason: str) -> Violation:
+    value = str(call[name])
+    return Violation("api-unsupported", name, value, None, f"{name} is {value}, but {reason}")
+
+
+def _transposes_2d(call: Call) -> Iterator[Violation]:
+    if call["ifTranspose"] and (call.src != "l1" or call.element_bytes != 2):
+        reason = "only 2-byte types from L1 transpose; use LoadDataWithTranspose"
+        yield _unsupported(call, "ifTranspose", reason)
+
+
+def _steps_backwards(call: Call) -> Iterator[Violation]:
+    if call["addrMode"] and call.path != "gm>l1":
+        yield _unsupported(call, "addrMode", "only a load from GM to L1 steps backwards; use 0")
+
+
+def _transposes_squares(call: Call) -> Iterator[Violation]:
+    if call["ifTranspose"] and (name := {1: "mStep", 4: "kStep"}.get(call.element_bytes)):
+        reason = f"{call.dtype} transposes in pairs of fractals"
+        yield from multiple_of(_UNALIGNED, name, call[name], 2, reason)
+
+
+def _four_pads(call: Call) -> Iterator[Violation]:
+    if (count := len(call["padList"])) != 4:
+        message = f"padList has {count} entries, not 4: left, right, top and bottom"
+        yield Violation("field-overflow", "padList", count, 4, message)
+
+
+def _filter_size(call: Call, axis: str) -> int:
+    size: int = call[f"filter{axis}"] + 256 * call[f"filterSize{axis}"]
+    return size
+
+
+def _columns_3d(call: Call) -> Iterator[Violation]:
+    per_block = BLOCK_BYTES // call.element_bytes
+    yield from multiple_of(_UNALIGNED, "kStartPt", call["kStartPt"], per_block, "whole blocks")
+    columns = call["channelSize"] * _filter_size(call, "W") * _filter_size(call, "H")
+    if call["kStartPt"] + call["kExtension"] <= (columns - 1) // per_block * per_block:
+        reason = "it stops before the last fractal"
+        yield from multiple_of(_UNALIGNED, "kExtension", call["kExtension"], per_block, reason)
+
+
+def _rows_3d(call: Call) -> Iterator[Violation]:
+    rows = 1
+    for axis, pads in (("W", call["padList"][:2]), ("H", call["padList"][2:])):
+        reach = call[f"dilationFilter{axis}"] * (_filter_size(call, axis) - 1) + 1
+        rows *= (call[f"l1{axis}"] + sum(pads) - reach) // max(1, call[f"stride{axis}"]) + 1
+    if call.element_bytes != 4 and call["mStartPt"] + call["mExtension"] <= (rows - 1) // 16 * 16:
+        reason = "it stops before the last fractal"
+        yield from multiple_of(_UNALIGNED, "mExtension", call["mExtension"], 16, reason)
+
+
+def _quantises(call: Call) -> Iterator[Violation]:
+    suited = [
+        mode
+        for mode, (_, outputs) in QUANT_MODES.items()
+        if call.dtype in (*outputs, None)
+        and (call.arch == "3510" or mode not in QUANT_MODES_OF_3510)
+    ]
+    if call["quantPre"] not in suited:
+        choices = ", ".join(f"{mode} (from {QUANT_MODES[mode][0]})" for mode in suited) or "no mode"
+        reason = f"{call.chip.title} writes {call.dtype or 'its output'} with {choices}"
+        yield _unsupported(call, "quantPre", reason)
+
+
+def _layout(call: Call) -> Iterator[Violation]:
+    config, is_v220 = call["config"], call.api.name == apis.FIXPIPE
+    if config == "CFG_COLUMN_MAJOR" and is_v220:
+        yield _unsupported(call, "config", "that needs FixpipeParamsArch3510, on 950")
+    if config == "CFG_NZ":
+        group = 8 if call["isChannelSplit"] else 16
+        yield from multiple_of(_UNALIGNED, "nSize", call["nSize"], group, "NZ column groups")
+    elif is_v220:
+        yield from at_most("field-overflow", "mSize", call["mSize"], 8192, "for ND output")
+
+
+def _splits_channels(call: Call) -> Iterator[Violation]:
+    if call["isChannelSplit"] and (
+        call.dtype not in ("float32", None) or call["config"] != "CFG_NZ"
+    ):
+        yield _unsupported(call, "isChannelSplit", "that needs float32 output in NZ")
+
+
+def _unit_flag(call: Call) -> Iterator[Violation]:
+    if call["unitFlag"] == 1:
+        yield Violation("field-overflow", "unitFlag", 1, 0, "unitFlag is 1; use 0, 2 or 3")
+
+
+def _two_destinations(call: Call) -> Iterator[Violation]:
+    if call["dualDstCtl"] and call.dst != "ub":
+        yield _unsupported(call, "dualDstCtl", "only UB has two destinations; use 0")
+    elif call["dualDstCtl"]:
+        name, multiple = ("mSize", 2) if call["dualDstCtl"] == 1 else ("nSize", 32)
+        yield from multiple_of(_UNALIGNED, name, call[name], multiple, "it is split in two")
+
+
+_FIXPIPE = (_quantises, _layout, _splits_channels, _unit_flag)
+CHECKS: dict[str, tuple[Check, ...]] = {
+    apis.LOAD_2D: (_transposes_2d, _steps_backwards),
+    apis.LOAD_2D_V2: (_transposes_squares,),
+    apis.LOAD_3D_V1: (_four_pads,),
+    apis.LOAD_3D_V2: (_four_pads, _columns_3d, _rows_3d),
+    apis.FIXPIPE: _FIXPIPE,
+    apis.FIXPIPE_3510: (*_FIXPIPE, _two_destinations),
+}

@@ -1,0 +1,137 @@
+"""Checks that hold for every API: support, field ranges and start addresses."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from cost_model.copies.call import Call
+from cost_model.copies.descriptors import apis
+from cost_model.copies.descriptors.fields import Field
+from cost_model.copies.descriptors.transfers import SLICE_INFO
+from cost_model.copies.memories import ALIGNMENT_BYTES
+from cost_model.copies.rules.violation import Violation, multiple_of
+from cost_model.dtypes import BLOCK_BYTES, is_float, size_of
+
+_GREATEST_FLOAT = {
+    "float16": 65504.0,
+    "bfloat16": 3.3895313892515355e38,
+    "float32": 3.4028235e38,
+    "float64": 1.7976931348623157e308,
+}
+
+
+def _unsupported(field: str, value: str, message: str) -> Violation:
+    return Violation("api-unsupported", field, value, None, message)
+
+
+def path(call: Call) -> Iterator[Violation]:
+    if call.api.serves(call.arch, call.src, call.dst):
+        return
+    others = [api.name for api in apis.APIS.values() if api.serves(call.arch, call.src, call.dst)]
+    title, route = call.chip.title, f"{call.src.upper()} to {call.dst.upper()}"
+    if call.arch in call.api.paths:
+        problem = f"on {title}, {call.api.name} copies {call.api.paths[call.arch]}, not {call.path}"
+    else:
+        problem = f"{title} has no {call.api.name}"
+    if others:
+        advice = f"from {route} it has {', '.join(others[:4])}"
+    elif call.path in call.chip.arch.paths:
+        advice = f"the chip has a path from {route}, but its API is not modelled"
+    else:
+        advice = f"the chip has no path from {route}; go through a third memory"
+    yield _unsupported("api", call.api.name, f"{problem}; {advice}")
+
+
+def element_type(call: Call) -> Iterator[Violation]:
+    size, by_place = call.element_bytes, call.api.element_bytes
+    if call.dtype == "bfloat16" and not call.chip.has("bfloat16"):
+        message = f"{call.chip.title} has no bfloat16; move the same bytes as uint16"
+        yield _unsupported("dtype", "bfloat16", message)
+    sizes = by_place.get(f"{call.arch} {call.path}") or by_place.get(call.arch)
+    if sizes and size not in sizes:
+        message = (
+            f"on {call.chip.title}, {call.api.name} {call.path} takes elements of "
+            f"{' or '.join(map(str, sizes))} B, and {call.dtype} has {size} B"
+        )
+        yield _unsupported("dtype", str(call.dtype), message)
+
+
+def modes(call: Call) -> Iterator[Violation]:
+    if call.values.get("mode") == "Compact" and not call.chip.has("compact"):
+        message = f"{call.chip.title} has no Compact mode; use Normal, which pads each burst"
+        yield _unsupported("mode", "Compact", message)
+    if call.in_loop_mode and not (call.chip.has("loop_mode") and {call.src, call.dst} == _GM_UB):
+        message = "loop mode exists only on 950, between GM and UB; use a software loop"
+        yield _unsupported("loop1Size", str(call.values["loop1Size"]), message)
+
+
+_GM_UB = {"gm", "ub"}
+
+
+def ranges(call: Call) -> Iterator[Violation]:
+    for name, value in call.values.items():
+        yield from _in_range(call, call.fields[name], name, value)
+
+
+def _in_range(call: Call, field: Field, name: str, value: Any) -> Iterator[Violation]:
+    if isinstance(value, list):
+        for index, entry in enumerate(value):
+            yield from _in_range(call, field, f"{name}.{index}", entry)
+    elif isinstance(value, dict):
+        for member in SLICE_INFO.fields:
+            yield from _in_range(call, member, f"{name}.{member.name}", value[member.name])
+    elif value is not None and field.c_type == "T" and call.dtype:
+        if problem := why_not_an_element(value, call.dtype):
+            yield Violation("field-overflow", name, value, None, f"{name} {problem}")
+    elif value is not None and (legal := field.range) and not legal[0] <= value <= legal[1]:
+        yield _out_of_range(field, name, value, *legal)
+
+
+def _out_of_range(field: Field, name: str, value: int, low: int, high: int) -> Violation:
+    limit = high if value > high else low
+    unit = f" ({field.meaning})" if field.meaning else ""
+    message = f"{name} is {value}{unit}, outside {low} to {high}; the nearest legal is {limit}"
+    if (held := field.c_range) and not held[0] <= value <= held[1]:
+        wrapped = (value - held[0]) % (held[1] - held[0] + 1) + held[0]
+        message += f". As a {field.c_type} it wraps to {wrapped}"
+    rule = "field-overflow"
+    if field.unit == "repeats":
+        rule = "repeat-overflow"
+    elif name in ("leftPadding", "rightPadding"):
+        rule = "pad-too-large"
+    return Violation(rule, name, value, limit, message)
+
+
+def why_not_an_element(value: float, dtype: str) -> str | None:
+    """Why `value` cannot be held in `dtype`, as the end of a sentence, if it cannot."""
+    high: float
+    if is_float(dtype):
+        if isinstance(value, float) and not math.isfinite(value):
+            return None
+        low, high = -_GREATEST_FLOAT[dtype], _GREATEST_FLOAT[dtype]
+    elif value % 1:
+        return f"is {value}, and {dtype} holds only whole numbers"
+    else:
+        values = 2 if dtype == "bool" else 256 ** size_of(dtype)
+        low = -values // 2 if dtype.startswith("int") else 0
+        high = low + values - 1
+    return None if low <= value <= high else f"is {value}, and {dtype} holds {low} to {high}"
+
+
+def start_address(call: Call, side: str, offset_bytes: int) -> Iterator[Violation]:
+    memory, name = getattr(call, side), f"{side}_offset_bytes"
+    if memory != "gm":
+        reason = f"the alignment of {memory.upper()} addresses"
+        yield from multiple_of(
+            "local-address-unaligned", name, offset_bytes, ALIGNMENT_BYTES[memory], reason
+        )
+    elif call.in_loop_mode or call.api.name in (apis.STL_LOAD, apis.STL_STORE):
+        reason = "loop mode and asc-stl need aligned GM addresses too"
+        yield from multiple_of("gm-address-unaligned", name, offset_bytes, BLOCK_BYTES, reason)
+    elif call.api.name in (apis.COUNT, apis.BLOCKS) and "ub" in (call.src, call.dst):
+        reason = "the size of an element"
+        yield from multiple_of(
+            "gm-address-unaligned", name, offset_bytes, call.element_bytes, reason
+        )
