@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from cost_model.copies.call import Call, UnknownValueError
 from cost_model.copies.descriptors import apis
 from cost_model.copies.sweeps import Axis, Grid, Span, Sweep, fill, move, round_up
 from cost_model.dtypes import BLOCK_BYTES
 
-DUMMY = "dummy"
+DUMMY: Final = "dummy"
 """The fill value of bytes that are written with something that must not be relied on."""
 
 
@@ -228,9 +228,9 @@ def sweeps_of(call: Call) -> list[Sweep]:
     return [sweep for sweep in sweeps if sweep.dst.size > 0]
 
 
-def fill_value(call: Call) -> int | float | str:
+def fill_value(call: Call) -> int | float | Literal["dummy"]:
     """The element that a call writes where it fills."""
-    value: int | float | str = 0
+    value: int | float | Literal["dummy"] = 0
     if call.api.name in (apis.PAD, apis.PAD_NARROW):
         is_padded = call["leftPadding"] or call["rightPadding"]
         if call["isPad"]:

@@ -142,7 +142,7 @@ def _nd2nz_into_ub(call: Call) -> Iterator[Violation]:
     }
     for name, (holds, needed) in conditions.items():
         if not holds:
-            value = call.values.get(name, call.dtype)
+            value = call.values.get(name, str(call.dtype))
             message = (
                 f"{name} is {value}; ND2NZ into UB follows the vendor's formula only when it is "
                 f"{needed}. Copy each column group with DataCopy instead"

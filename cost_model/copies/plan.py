@@ -1,0 +1,92 @@
+"""A plan: the calls that move one window, and the layout that it has in the local buffer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from cost_model.chips import Chip
+from cost_model.copies.byte_maps import sweeps_of
+from cost_model.copies.call import read_call
+from cost_model.schema import Model
+
+
+def omitted_when(absent: Any, description: str) -> Any:
+    """A field that a reply leaves out while it has this value."""
+    return Field(absent, description=description, exclude_if=lambda value: value == absent)
+
+
+class Loop(Model):
+    """A software loop round a call."""
+
+    count: int
+    src_step_bytes: int
+    dst_step_bytes: int
+
+
+class PlannedCall(Model):
+    api: str
+    params: dict[str, Any]
+    src_offset_bytes: int
+    dst_offset_bytes: int
+    loops: tuple[Loop, ...] = Field(description="Outermost first.")
+    barrier_before: bool = omitted_when(False, "It rewrites bytes, so needs PipeBarrier first.")
+
+    @property
+    def issues(self) -> int:
+        return math.prod(loop.count for loop in self.loops)
+
+
+class Source(Model):
+    """The plan as source text, in each language that the chip has for it."""
+
+    ascend_c: str
+    tik: str | None = omitted_when(None, "For 910A and 310P.")
+    asc_stl: str | None = omitted_when(None, "For 950.")
+
+
+class CopyPlan(Model):
+    """Offsets count from the start of the GM tensor and of the local buffer."""
+
+    src: str
+    dst: str
+    dtype: str
+    local_strides: tuple[int, ...] | None = omitted_when(
+        None, "Elements between neighbours on each axis in the local buffer. Not for NZ."
+    )
+    local_bytes: int = Field(description="The size of that buffer, round-up fill included.")
+    local_tail_offset_bytes: int | None = omitted_when(
+        None, "When a tail is rolled back: where, from its start, each row's last 32 B are held."
+    )
+    prefill_value: int | float | None = omitted_when(
+        None, "Fill the whole buffer with this element before the calls, to make the padding."
+    )
+    calls: tuple[PlannedCall, ...]
+    why: str
+    source: Source
+
+
+class Totals(NamedTuple):
+    calls: int
+    """Issued, with software loops counted out."""
+    bursts: int
+    moved_bytes: int
+
+
+def totals_of(chip: Chip, dtype: str, src: str, dst: str, calls: Iterable[PlannedCall]) -> Totals:
+    issued = bursts = moved_bytes = 0
+    for planned in calls:
+        issued += planned.issues
+        for sweep in sweeps_of(read_call(chip, planned.api, dtype, src, dst, planned.params)):
+            if sweep.src:
+                bursts += planned.issues * sweep.src.size
+                moved_bytes += planned.issues * sweep.src.size * sweep.length
+    return Totals(issued, bursts, moved_bytes)
+
+
+def plan_totals(chip: Chip, plan: CopyPlan) -> Totals:
+    """What a plan issues and moves, in closed form."""
+    return totals_of(chip, plan.dtype, plan.src, plan.dst, plan.calls)

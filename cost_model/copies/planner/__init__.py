@@ -1,0 +1,1 @@
+"""Turn a window into calls."""

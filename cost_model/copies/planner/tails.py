@@ -1,0 +1,63 @@
+"""Move rows that end off the 32 B grid, on a path that has only whole-block copies."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from cost_model.copies.planner.bursts import Bursts, plan_bursts
+from cost_model.copies.planner.route import Candidate, Route
+from cost_model.copies.sweeps import Grid, round_up
+from cost_model.dtypes import BLOCK_BYTES
+from cost_model.errors import InputError
+
+
+def plan_ragged_bursts(route: Route, bursts: Bursts) -> Candidate | None:
+    window = route.window
+    lacks = f"{route.chip.title} has no DataCopyPad from {window.src} to {window.dst}"
+    # A row under one block cannot be rolled back, and nor can rows of it that were merged.
+    row_bytes = window.extent[-1] * window.element_bytes
+    is_short = bursts.length < BLOCK_BYTES or (row_bytes < BLOCK_BYTES and not window.local_strides)
+    if not is_short:
+        return _roll_back(route, bursts, lacks)
+    if window.is_load:
+        return _round_up(route, bursts, lacks)
+    raise InputError(
+        "extent",
+        f"{lacks}, so the least that it stores is 32 B, and a row of "
+        f"{min(bursts.length, row_bytes)} B would overwrite its neighbours. Store dense rows of at "
+        f"least {BLOCK_BYTES // window.element_bytes} elements: join contiguous axes into one, or "
+        "load the neighbours too and store them back",
+    )
+
+
+def _roll_back(route: Route, bursts: Bursts, lacks: str) -> Candidate | None:
+    whole = bursts.length // BLOCK_BYTES * BLOCK_BYTES
+    last_block = replace(
+        bursts,
+        gm_start=bursts.gm_start + bursts.length - BLOCK_BYTES,
+        local_start=bursts.local_start + whole,
+        length=BLOCK_BYTES,
+    )
+    body, tail = plan_bursts(route, replace(bursts, length=whole)), plan_bursts(route, last_block)
+    if not (body and tail):
+        return None
+    is_store = not route.window.is_load
+    first = tail.calls[0].model_copy(update={"barrier_before": is_store})
+    why = (
+        f"{lacks}, so the tail is rolled back: the last 32 B of each {bursts.length} B row are "
+        f"held at byte {whole} of its local row, and repeat {whole + BLOCK_BYTES - bursts.length} "
+        f"B that come before.{' The two stores overlap, so a barrier parts them.' * is_store}"
+    )
+    return Candidate((*body.calls, first, *tail.calls[1:]), f"{body.why} {why}", whole)
+
+
+def _round_up(route: Route, bursts: Bursts, lacks: str) -> Candidate | None:
+    length = round_up(bursts.length)
+    if not (found := plan_bursts(route, replace(bursts, length=length))):
+        return None
+    why = f"{lacks}, so each burst also reads the {length - bursts.length} B that follow it."
+    steps = tuple((axis.count, axis.src_step) for axis in (*route.chunk_loops, *bursts.axes))
+    end, tensor_bytes = Grid(bursts.gm_start, steps).span(length).end, route.window.tensor_bytes
+    if tensor_bytes is not None and end > tensor_bytes:
+        why += f" The last reads {end - tensor_bytes} B past the tensor: allocate {end} B for it."
+    return replace(found, why=f"{found.why} {why}")

@@ -1,0 +1,158 @@
+"""What users ask of the planner and the tracer, and what they get back."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from cost_model.copies.memories import Memory
+from cost_model.copies.plan import CopyPlan, Loop, PlannedCall, omitted_when
+from cost_model.copies.window import Window
+from cost_model.dtypes import DType, size_of
+from cost_model.errors import InputError
+from cost_model.schema import AnyCase, Count, Counts, Integers, Model, Offsets, Shape
+
+
+class PlanRequest(Model):
+    """A window of a dense row-major GM tensor: sliced, then permuted, broadcast and padded."""
+
+    chip: str = Field(examples=["ascend910b2"])
+    dtype: DType
+    src: Memory = Field(examples=["gm"])
+    dst: Memory = Field(examples=["ub"])
+    shape: Shape = Field(description="Of the GM tensor.", examples=[[1024, 1000]])
+    start: Offsets | None = Field(None, description="The first element. Default: zeros.")
+    extent: Counts | None = Field(
+        None, description="Elements taken on each axis. Default: all.", examples=[[32, 59]]
+    )
+    step: Integers | None = Field(None, description="As in a numpy slice. Default: ones.")
+    perm: Offsets | None = Field(None, description="Local axis i is axis perm[i] of the window.")
+    broadcast_to: Shape | None = Field(None, description="As numpy's, after `perm`. Loads only.")
+    pad_before: Offsets | None = Field(None, description="Elements on each local axis.")
+    pad_after: Offsets | None = None
+    pad_value: int | float = 0
+    pad_mode: Annotated[Literal["constant", "nearest"], AnyCase] = "constant"
+    layout: Annotated[Literal["nd", "nz"], AnyCase] = "nd"
+    nz_c0_stride: Count | None = Field(None, description="Blocks between NZ column groups.")
+    local_strides: Counts | None = Field(None, description="Pins the local layout, in elements.")
+    split: bool = Field(False, description="Move a window larger than the buffer in chunks.")
+
+    def window(self) -> Window:
+        """Raises InputError if the keys disagree."""
+        offset, extent, strides = self._sliced()
+        order = self.perm or tuple(range(len(extent)))
+        if sorted(order) != list(range(len(extent))):
+            last = len(extent) - 1
+            raise InputError("perm", f"{list(order)} must hold each axis from 0 to {last} once")
+        extent, strides = self._broadcast([extent[i] for i in order], [strides[i] for i in order])
+        for name in ("pad_before", "pad_after", "local_strides"):
+            self._per_axis(name, len(extent), 0)
+        if self.nz_c0_stride and self.layout != "nz":
+            raise InputError("nz_c0_stride", 'has no effect without layout "nz"')
+        window = Window(
+            dtype=self.dtype,
+            src=self.src,
+            dst=self.dst,
+            offset_bytes=offset * size_of(self.dtype),
+            extent=tuple(extent),
+            gm_strides=tuple(strides),
+            local_strides=self.local_strides,
+            layout=self.layout,
+            nz_c0_stride=self.nz_c0_stride,
+            pad_before=self.pad_before,
+            pad_after=self.pad_after,
+            pad_value=self.pad_value,
+            pad_mode=self.pad_mode,
+            tensor_bytes=math.prod(self.shape) * size_of(self.dtype),
+        )
+        if self.pad_value and not (self.pad_before or self.pad_after):
+            raise InputError("pad_value", "has no effect without pad_before or pad_after")
+        return window
+
+    def _per_axis(self, name: str, rank: int, default: int) -> tuple[int, ...]:
+        values: tuple[int, ...] = getattr(self, name) or (default,) * rank
+        if len(values) != rank:
+            raise InputError(name, f"{list(values)} has {len(values)} axes, and needs {rank}")
+        return values
+
+    def _sliced(self) -> tuple[int, list[int], list[int]]:
+        """The first element's index, and the extent and GM stride of each axis."""
+        rank, offset, extent, strides = len(self.shape), 0, [], []
+        starts, steps = self._per_axis("start", rank, 0), self._per_axis("step", rank, 1)
+        wanted = self._per_axis("extent", rank, 0)
+        for axis, (size, start, step) in enumerate(zip(self.shape, starts, steps, strict=True)):
+            if start >= size:
+                raise InputError("start", f"{start} is past axis {axis}, whose last is {size - 1}")
+            if not step:
+                raise InputError("step", f"is 0 on axis {axis}; use broadcast_to to repeat data")
+            most = len(range(start, size if step > 0 else -1, step))
+            if wanted[axis] > most:
+                raise InputError(
+                    "extent",
+                    f"{wanted[axis]} elements from {start}, at step {step}, run past axis {axis} "
+                    f"of {size}; the most is {most}",
+                )
+            pitch = math.prod(self.shape[axis + 1 :])
+            offset += start * pitch
+            extent.append(wanted[axis] or most)
+            strides.append(step * pitch)
+        return offset, extent, strides
+
+    def _broadcast(self, extent: list[int], strides: list[int]) -> tuple[list[int], list[int]]:
+        target = list(self.broadcast_to or extent)
+        new_axes = len(target) - len(extent)
+        sizes, strides = [1] * new_axes + extent, [0] * new_axes + strides
+        if new_axes < 0 or any(n not in (1, m) for n, m in zip(sizes, target, strict=True)):
+            problem = f"a window of {extent} does not broadcast to {target}"
+            raise InputError("broadcast_to", f"{problem}; only axes of 1 grow, or new leading ones")
+        if sizes != target and self.src != "gm":
+            raise InputError("broadcast_to", "a store cannot broadcast; store the window once")
+        return target, [s if n == m else 0 for s, n, m in zip(strides, sizes, target, strict=True)]
+
+
+class Chunk(Model):
+    """Equal parts of a split window. Each turn of `loops` runs all of `calls`, in one buffer."""
+
+    extent: tuple[int, ...]
+    loops: tuple[Loop, ...]
+    local_strides: tuple[int, ...]
+    local_tail_offset_bytes: int | None = omitted_when(None, "As in the plan.")
+    calls: tuple[PlannedCall, ...]
+
+
+class PlanReply(CopyPlan):
+    chunks: tuple[Chunk, ...] = omitted_when((), "With `split`; the rest describes the first.")
+    chip: str
+    assumptions: tuple[str, ...]
+
+
+class TraceRequest(Model):
+    chip: str = Field(examples=["ascend910b2"])
+    api: str = Field(examples=["DataCopy(DataCopyParams)"])
+    dtype: DType
+    src: Memory = Field(examples=["gm"])
+    dst: Memory = Field(examples=["ub"])
+    params: dict[str, Any] = Field(
+        description="The fields of all the call's structs, under the vendor's names.",
+        examples=[{"blockCount": 2, "blockLen": 3, "srcStride": 1, "dstStride": 2}],
+    )
+
+
+class TraceReply(Model):
+    """Byte offsets from the two tensors. Unlisted bytes of the destination are untouched."""
+
+    moves: list[tuple[int, int, int]] | None = Field(
+        description="Source, destination and length. Null for an API that is checked, not traced."
+    )
+    fills: list[tuple[int, int]] | None = Field(description="Destination and length.")
+    fill_value: int | float | Literal["dummy"] | None = omitted_when(
+        None, 'The element that fills; "dummy" must not be relied on.'
+    )
+    warnings: tuple[str, ...] = Field(description="Each starts with the name of its rule.")
+    needs: dict[str, int] | None = omitted_when(None, "asc-stl: capacities, in elements.")
+    evidence: str
+    source: str = Field(description="The call as source text, with the unit of each field.")
+    chip: str
+    assumptions: tuple[str, ...]

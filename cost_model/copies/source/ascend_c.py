@@ -1,0 +1,54 @@
+"""Print a plan as Ascend C."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from cost_model.copies.call import read_call
+from cost_model.copies.elements import word_of
+from cost_model.copies.plan import PlannedCall
+from cost_model.copies.planner.choice import Choice
+from cost_model.copies.source import text
+from cost_model.copies.source.calls import ascend_c_call, copied_type
+
+
+def ascend_c_source(chunks: Sequence[Choice]) -> str:
+    window = chunks[0].route.window
+    element, size = copied_type(window.dtype), max(chunk.local_bytes for chunk in chunks)
+    lines = [
+        f"// gm: AscendC::GlobalTensor<{element}>, the whole tensor.",
+        f"// local: AscendC::LocalTensor<{element}>, {size} B of {window.local.upper()}.",
+    ]
+    for chunk in chunks:
+        body = _prefill(chunk) if chunk.candidate.needs_prefill else []
+        body += [line for call in chunk.candidate.calls for line in _call(chunk, call)]
+        if text.is_chunked(chunks):
+            barrier = "AscendC::PipeBarrier<PIPE_ALL>();"
+            work = [f"// {text.chunk_note(chunk)}", barrier]
+            body = [*body, barrier, *work] if window.is_load else [*work, *body, barrier]
+        lines += text.prose(chunk.candidate.why, "//")
+        lines += text.in_c_loops(text.chunk_loops(chunk), body)
+    return "\n".join(lines)
+
+
+def _prefill(chunk: Choice) -> list[str]:
+    """As 32-bit words, which Duplicate takes on every chip."""
+    window = chunk.route.window
+    word, words = word_of(window.pad_value, window.dtype), chunk.local_bytes // 4
+    return [
+        "AscendC::PipeBarrier<PIPE_ALL>();  // earlier users of the buffer must be done",
+        f"// Each word is the bits of {window.pad_value} as {window.dtype}.",
+        f"AscendC::Duplicate<int32_t>(local.template ReinterpretCast<int32_t>(), {word}, {words});",
+        "AscendC::PipeBarrier<PIPE_ALL>();  // the copy must land after the fill",
+    ]
+
+
+def _call(chunk: Choice, planned: PlannedCall) -> list[str]:
+    chip, window = chunk.route.chip, chunk.route.window
+    call = read_call(chip, planned.api, window.dtype, window.src, window.dst, planned.params)
+    before, statement, after = ascend_c_call(call, *text.operands(chunk, planned))
+    looped = text.in_c_loops(planned.loops, statement, len(chunk.route.chunk_loops))
+    lines = ["{", *text.indented([*before, *looped, *after]), "}"] if before else looped
+    if planned.barrier_before:
+        lines.insert(0, "AscendC::PipeBarrier<PIPE_MTE3>();  // the next store overlaps the last")
+    return lines

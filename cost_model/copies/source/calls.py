@@ -1,0 +1,210 @@
+"""Print one call, from its descriptors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from cost_model.copies.call import Call
+from cost_model.copies.descriptors import apis
+from cost_model.copies.descriptors.cube import QUANT_MODES
+from cost_model.copies.descriptors.fields import Field, Struct
+from cost_model.copies.descriptors.transfers import LOOP_MODE_PARAMS, SLICE_INFO
+from cost_model.copies.source.text import commented, indented
+from cost_model.dtypes import c_name, is_float
+
+_ND_MEMBERS = ("ndNum", "srcNdStride", "dstNdStride")
+
+
+def copied_type(dtype: str | None) -> str:
+    """The C type to copy as. Before 950 the copy APIs do not list bool."""
+    return "T" if dtype is None else c_name("uint8" if dtype == "bool" else dtype)
+
+
+def element_literal(value: float, dtype: str | None) -> str:
+    if not value:
+        return "0"
+    if dtype == "bfloat16":
+        return f"AscendC::ToBfloat16({float(value)}f)"
+    if dtype and is_float(dtype):
+        return f"static_cast<{c_name(dtype)}>({float(value)}f)"
+    return str(int(value))
+
+
+def _literal(call: Call, field: Field, value: Any) -> str:
+    if isinstance(value, list):
+        return "{" + ", ".join(_literal(call, field, entry) for entry in value) + "}"
+    if field.c_type == "T":
+        return element_literal(value, call.dtype)
+    if field.choices:
+        return f"{field.c_type}::{value}"
+    return f"{value}ULL" if value >= 2**63 else str(value).lower()
+
+
+def _label(field: Field) -> str:
+    return f"{field.name} ({field.meaning})" if field.meaning else field.name
+
+
+def _braced(head: str, rows: list[tuple[str, str]]) -> list[str]:
+    return [f"{head}{{", *indented(commented([(f"{a},", b) for a, b in rows], "//")), "};"]
+
+
+def _struct(call: Call, struct: Struct, variable: str, template: str = "") -> list[str]:
+    fields = struct.resolve(call.arch, call.src, call.dst)
+    listed = fields[: struct.constructor_fields]
+    before, rows = [], []
+    for field in listed:
+        text = _literal(call, field, call[field.name])
+        if field.name == "padList":
+            before, text = [f"const uint8_t padList[4] = {text};"], "padList"
+        rows.append((text, _label(field)))
+    after = [
+        f"{variable}.{'params.' * (field.name in _ND_MEMBERS)}{field.name} = "
+        f"{_literal(call, field, call[field.name])};  // {_label(field)}"
+        for field in fields[len(listed) :]
+        if call[field.name] != field.default
+    ]
+    return [*before, *_braced(f"AscendC::{struct.name}{template} {variable}", rows), *after]
+
+
+Printed = tuple[list[str], str]
+"""The lines that set a call up, and the call with `{operands}` where its two tensors go."""
+
+
+def _pad(call: Call) -> Printed:
+    lines, arguments = _struct(call, call.api.structs[0], "params"), "params"
+    element = copied_type(call.dtype)
+    if call.src == "gm":
+        template = f"<{element}>" if call.api.name == apis.PAD else ""
+        lines += _struct(call, call.api.load_structs[0], "padding", template)
+        arguments += ", padding"
+    if "SetPadValue" in call.values:
+        value = element_literal(call["SetPadValue"], call.dtype)
+        lines.append(f"AscendC::SetPadValue<{element}>({value});")
+    mode = f"<{element}, AscendC::PaddingMode::Compact>" if call["mode"] == "Compact" else ""
+    return lines, f"AscendC::DataCopyPad{mode}({{operands}}, {arguments});"
+
+
+def _slice(call: Call) -> Printed:
+    lines = [f"// Innermost axis first: {', '.join(map(_label, SLICE_INFO.fields))}."]
+    for name in ("dstSliceInfo", "srcSliceInfo"):
+        entries = ("{" + ", ".join(map(str, info.values())) + "}" for info in call[name])
+        lines.append(f"AscendC::SliceInfo {name}[] = {{{', '.join(entries)}}};")
+    return (
+        lines,
+        f"AscendC::DataCopy({{operands}}, dstSliceInfo, srcSliceInfo, {call['dimValue']});",
+    )
+
+
+def _nddma(call: Call) -> Printed:
+    rank, element = len(call["loopSize"]), copied_type(call.dtype)
+    value = element_literal(call["constantValue"], call.dtype)
+    lines = [
+        "// Innermost axis first.",
+        *_struct(call, call.api.structs[0], "loopInfo", f"<{rank}>"),
+        f"AscendC::NdDmaParams<{element}, {rank}> params{{loopInfo, {value}}};  // constantValue",
+        "AscendC::NdDmaDci();  // or its cache may serve stale data",
+    ]
+    if not call["isNearestValueMode"]:
+        return lines, f"AscendC::DataCopy<{element}, {rank}>({{operands}}, params);"
+    lines.append("static constexpr AscendC::NdDmaConfig nearest = {true};  // isNearestValueMode")
+    return lines, f"AscendC::DataCopy<{element}, {rank}, nearest>({{operands}}, params);"
+
+
+def _masked_copy(call: Call) -> Printed:
+    mask, lines = call["mask"], _struct(call, call.api.structs[1], "params")
+    if isinstance(mask, list):
+        lines.append(f"uint64_t mask[2] = {_literal(call, call.fields['mask'], mask)};  // bits")
+    else:
+        lines.append(f"uint64_t mask = {mask};  // elements per repeat")
+    statement = f"AscendC::Copy({{operands}}, mask, {call['repeatTime']} /* repeats */, params);"
+    if call["maskMode"] == "COUNTER":
+        lines.append("AscendC::SetMaskCount();")
+        statement += "\nAscendC::SetMaskNorm();"
+    return lines, statement
+
+
+def _fixpipe(call: Call) -> Printed:
+    mode, config = call["quantPre"], f"AscendC::{call['config']}"
+    layout = f"AscendC::CO2Layout::{call['config'].removeprefix('CFG_')}"
+    template = f"<{layout}>" if call.api.name == apis.FIXPIPE_3510 else ""
+    lines = _struct(call, call.api.structs[0], "params", template)
+    if call.dst == "ub":
+        config = "toUb"
+        lines.append(f"static constexpr AscendC::FixpipeConfig toUb = {{{layout}, true}};")
+    accumulator = call.dtype if mode == "NoQuant" else QUANT_MODES[mode][0]
+    types = f"{copied_type(call.dtype)}, {copied_type(accumulator)}"
+    scales = "scales, " if mode.startswith("V") else ""
+    return lines, f"AscendC::Fixpipe<{types}, {config}>({{operands}}, {scales}params);"
+
+
+def _plain(call: Call) -> Printed:
+    function, struct = call.api.name.partition("(")[0], call.api.structs[0]
+    if not struct.name:
+        return [], f"AscendC::{function}({{operands}}, {call['count']});  // count (elements)"
+    is_template = any(field.c_type == "T" for field in struct.fields)
+    lines = _struct(call, struct, "params", f"<{copied_type(call.dtype)}>" * is_template)
+    return lines, f"AscendC::{function}({{operands}}, params);"
+
+
+_PRINTERS = {
+    apis.PAD: _pad,
+    apis.PAD_NARROW: _pad,
+    apis.SLICE: _slice,
+    apis.NDDMA: _nddma,
+    apis.COPY: _masked_copy,
+    apis.FIXPIPE: _fixpipe,
+    apis.FIXPIPE_3510: _fixpipe,
+}
+
+
+def ascend_c_call(call: Call, dst: str, src: str) -> tuple[list[str], list[str], list[str]]:
+    """The lines that go before any loops, the call itself, and the lines that go after."""
+    before, statement = _PRINTERS.get(call.api.name, _plain)(call)
+    after = []
+    if call.in_loop_mode:
+        direction = f"AscendC::DataCopyMVType::{'OUT_TO_UB' if call.src == 'gm' else 'UB_TO_OUT'}"
+        before += _struct(call, LOOP_MODE_PARAMS, "loops")
+        before.append(f"AscendC::SetLoopModePara(loops, {direction});")
+        after.append(f"AscendC::ResetLoopModePara({direction});")
+    return before, statement.replace("{operands}", f"{dst}, {src}").splitlines(), after
+
+
+def tik_call(call: Call, dst: str, src: str) -> list[str]:
+    rows = [(f"{call[name]},", _label(field)) for name, field in call.fields.items()]
+    return [
+        "tik_instance.data_move(",
+        *indented([f"{dst},", f"{src},", *commented(rows, "#")]),
+        ")",
+    ]
+
+
+def stl_descriptor(call: Call) -> list[str]:
+    fields = call.api.structs[0].fields
+    rank = len(call["extents"])
+    rows = [
+        (f"const unsigned int {f.name}[{rank}] = {_literal(call, f, call[f.name])};", f.meaning)
+        for f in fields
+    ]
+    return [
+        "// Innermost axis last. source_strides is GM and destination_strides UB, for stores too.",
+        *commented(rows, "//"),
+        "const auto descriptor = asc::make_tensor_copy_descriptor(",
+        f"    {', '.join(field.name for field in fields)});",
+    ]
+
+
+def stl_call(call: Call, dst: str, src: str) -> str:
+    fill = f", {element_literal(call['fill_value'], call.dtype)}" if call.src == "gm" else ""
+    template = f"<{copied_type(call.dtype)}, {len(call['extents'])}>"
+    return f"{call.api.name}{template}(pipeline, stage, {dst}, {src}, descriptor{fill})"
+
+
+def call_source(call: Call) -> str:
+    """Any call, in its own language, between tensors named `dst` and `src`."""
+    if call.api.name == apis.TIK:
+        lines = tik_call(call, "dst", "src")
+    elif call.api.name in (apis.STL_LOAD, apis.STL_STORE):
+        lines = [*stl_descriptor(call), f"const auto status = {stl_call(call, 'dst', 'src')};"]
+    else:
+        lines = [line for part in ascend_c_call(call, "dst", "src") for line in part]
+    return "\n".join(lines)
