@@ -1,0 +1,189 @@
+// Cores, and the order that flags and barriers put on their pipes (as vector clocks).
+#include <algorithm>
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <semaphore>
+#include <thread>
+#include <vector>
+
+#include "machine.h"
+
+namespace standin {
+namespace {
+
+constexpr int EVENT_IDS = 6;  // 6 and 7 belong to the vendor's library
+
+// For each pipe, how many of its instructions are known to have finished.
+using Clock = std::array<uint32_t, PIPES>;
+
+struct Core {
+    int index = 0;
+    int epoch = 0;
+    bool initialised = false;
+    bool ended = false;
+    Clock issued{};
+    Clock seenBy[PIPES]{};
+    std::optional<Clock> flags[PIPES][PIPES][EVENT_IDS];
+    Stamp current{};
+    const char *instruction = "start";
+    std::binary_semaphore turn{0};
+};
+
+// One core runs at a time, up to its next SyncAll or its end.
+Core *core = nullptr;
+std::binary_semaphore paused{0};
+int architecture = 0;
+int coreCount = 0;
+
+void Learn(Clock &clock, const Clock &from)
+{
+    for (int pipe = 0; pipe < PIPES; ++pipe) clock[pipe] = std::max(clock[pipe], from[pipe]);
+}
+
+// The scalar pipe issues every instruction, so what it has waited for holds for all pipes.
+// Its own loads and stores still need a flag.
+Clock &SeenBy(Pipe pipe)
+{
+    Clock waitedFor = core->seenBy[S];
+    waitedFor[S] = 0;
+    Learn(core->seenBy[pipe], waitedFor);
+    return core->seenBy[pipe];
+}
+
+std::optional<Clock> &Flag(const char *call, Pipe from, Pipe to, int id)
+{
+    core->instruction = call;
+    RequireRange("event ID", id, 0, EVENT_IDS - 1);
+    return core->flags[from][to][id];
+}
+
+void CheckEnd()
+{
+    core->instruction = "the end";
+    for (auto &from : core->flags)
+        for (auto &to : from)
+            for (auto &flag : to) Require(!flag, "a SetFlag has no WaitFlag");
+    Require(!AtomicIsOn(), "atomic add is still on");
+    Require(core->seenBy[S] == core->issued, "the kernel must end with PipeBarrier<PIPE_ALL>");
+}
+
+}  // namespace
+
+void Fail(const char *format, ...)
+{
+    if (core) std::fprintf(stderr, "core %d, %s: ", core->index, core->instruction);
+    va_list arguments;
+    va_start(arguments, format);
+    std::vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    std::fputc('\n', stderr);
+    std::abort();
+}
+
+void Require(bool holds, const char *rule)
+{
+    if (!holds) Fail("%s", rule);
+}
+
+void RequireRange(const char *field, int64_t value, int64_t least, int64_t most)
+{
+    if (value < least || value > most) Fail("%s is %ld, outside %ld..%ld", field, value, least, most);
+}
+
+void Launch(int arch, int cores, const Kernel &kernel)
+{
+    architecture = arch;
+    coreCount = cores;
+    RequireRange("the core count", cores, 1, Is950() ? 72 : 48);
+    std::vector<Core> all(cores);
+    std::vector<std::thread> threads;
+    for (int waiting = cores; waiting > 0;) {
+        waiting = 0;
+        for (int index = 0; index < cores; ++index) {
+            core = &all[index];
+            core->index = index;
+            if (core->epoch == 0) {
+                threads.emplace_back([&kernel] {
+                    ResetLocalMemory();
+                    kernel.Run();
+                    CheckEnd();
+                    core->ended = true;
+                    paused.release();
+                });
+            } else {
+                core->turn.release();
+            }
+            paused.acquire();
+            waiting += !core->ended;
+        }
+        Require(waiting == 0 || waiting == cores, "some cores never reach SyncAll: a hang");
+    }
+    for (auto &thread : threads) thread.join();
+    core = nullptr;
+}
+
+bool Is950() { return architecture == 3510; }
+int CoreIndex() { return core->index; }
+int CoreCount() { return coreCount; }
+int Epoch() { return core->epoch; }
+void InitState() { core->initialised = true; }
+
+void SetFlag(Pipe from, Pipe to, int id)
+{
+    auto &flag = Flag("SetFlag", from, to, id);
+    if (flag) Fail("%s_%s %d is set twice without a wait", PIPE_NAMES[from], PIPE_NAMES[to], id);
+    flag = SeenBy(from);
+    (*flag)[from] = core->issued[from];
+}
+
+void WaitFlag(Pipe from, Pipe to, int id)
+{
+    auto &flag = Flag("WaitFlag", from, to, id);
+    if (!flag) Fail("%s_%s %d is never set: a hang", PIPE_NAMES[from], PIPE_NAMES[to], id);
+    Learn(core->seenBy[to], *flag);
+    flag.reset();
+}
+
+void Barrier(Pipe pipe)
+{
+    Require(pipe != S, "PipeBarrier does not take PIPE_S");
+    core->seenBy[pipe][pipe] = core->issued[pipe];
+}
+
+void BarrierAll()
+{
+    for (Clock &clock : core->seenBy) clock = core->issued;
+}
+
+void SyncAll()
+{
+    Core *const self = core;
+    BarrierAll();
+    ++self->epoch;
+    paused.release();
+    self->turn.acquire();
+}
+
+void Issue(Pipe pipe, const char *name)
+{
+    core->instruction = name;
+    Require(core->initialised, "InitSocState was not called");
+    // The scalar pipe keeps its own order, and so does the vector pipe of the 950.
+    if (pipe == S || (pipe == V && Is950())) core->seenBy[pipe][pipe] = core->issued[pipe];
+    SeenBy(pipe);
+    core->current = {pipe, ++core->issued[pipe]};
+}
+
+Stamp Current() { return core->current; }
+
+bool IsCurrent(Stamp stamp)
+{
+    return stamp.pipe == core->current.pipe && stamp.number == core->current.number;
+}
+
+bool HasFinished(Stamp stamp) { return stamp.number <= core->seenBy[core->current.pipe][stamp.pipe]; }
+
+}  // namespace standin
