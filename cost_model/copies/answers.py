@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 from cost_model.chips import Chip, find_chip
 from cost_model.copies.byte_maps import fill_value, footprint, has_byte_map
-from cost_model.copies.call import Call, UnknownValueError, read_call
+from cost_model.copies.call import Call, is_known, read_call
 from cost_model.copies.descriptors import apis
 from cost_model.copies.memories import capacity_bytes
 from cost_model.copies.planner.choice import Choice, choose
@@ -71,11 +72,11 @@ def trace_copy(request: TraceRequest, profiles: Sequence[Chip] = ()) -> TraceRep
 
 
 def _check(call: Call) -> list[str]:
-    try:
-        for name in call.values:
-            call[name]
-    except UnknownValueError as error:
-        raise InputError(f"params.{error.args[0]}", "holds null; give a value") from None
+    for name, value in call.values.items():
+        if not is_known(value):
+            raise InputError(f"params.{name}", "holds null; give a value")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise InputError(f"params.{name}", f"is {value}; trace it with any finite value")
     violations = validate(call)
     if broken := [violation for violation in violations if not violation.traceable]:
         field = broken[0].field

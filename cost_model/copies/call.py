@@ -38,7 +38,7 @@ class Call:
 
     def __getitem__(self, name: str) -> Any:
         value = self.values.get(name)
-        if not _is_known(value):
+        if not is_known(value):
             raise UnknownValueError(name)
         return value
 
@@ -61,9 +61,9 @@ class Call:
         return "loop1Size" in self.fields
 
 
-def _is_known(value: Any) -> bool:
+def is_known(value: Any) -> bool:
     if isinstance(value, list):
-        return all(map(_is_known, value))
+        return all(map(is_known, value))
     return None not in value.values() if isinstance(value, dict) else value is not None
 
 
@@ -92,8 +92,9 @@ def _bind(fields: dict[str, Field], params: Mapping[str, Any], where: str) -> di
     given: dict[str, Any] = {}
     for key, value in params.items():
         name = key if key in fields else _name_of(key, fields, where)
-        if given.setdefault(name, value) != value:
+        if name in given and given[name] != value:
             raise InputError(f"{where}.{key}", f"gives {name} a second, different value; keep one")
+        given[name] = value
     values: dict[str, Any] = {}
     for name, field in fields.items():
         if name in given or field.default is not None:

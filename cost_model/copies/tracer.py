@@ -20,6 +20,7 @@ from cost_model.limits import MAX_TRACE_PIECES
 
 Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
+_MAX_ADDRESS = 2**62
 DUMMY_BYTE = 0xDD
 """What `execute` writes where the chip writes something that must not be relied on."""
 
@@ -44,7 +45,8 @@ class Pieces(NamedTuple):
 def _addresses(grid: Grid) -> Integers:
     addresses = np.array([grid.start], dtype=np.int64)
     for count, step in grid.steps:
-        addresses = np.add.outer(addresses, step * np.arange(count)).ravel()
+        if count > 1:
+            addresses = np.add.outer(addresses, step * np.arange(count)).ravel()
     return addresses
 
 
@@ -74,6 +76,9 @@ def trace(call: Call, limit: int = MAX_TRACE_PIECES) -> Pieces:
             f"the call moves {moved} B in {count} pieces, and a trace lists at most {limit}; "
             "trace it with smaller counts",
         )
+    grids = [grid for sweep in sweeps for grid in (sweep.src, sweep.dst) if grid]
+    if (reach := max((grid.span(0).end for grid in grids), default=0)) > _MAX_ADDRESS:
+        raise InputError("params", f"the call reaches byte {reach}, and no memory is that large")
     moves = _listed(sweep for sweep in sweeps if sweep.src)
     return Pieces(moves, _listed(sweep for sweep in sweeps if not sweep.src)[:, 1:])
 

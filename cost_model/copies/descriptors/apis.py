@@ -94,7 +94,7 @@ _APIS = (
         PAD_NARROW,
         (transfers.DATA_COPY_PARAMS_IN_BYTES, transfers.PADDING_MODE),
         {"2201": f"{_GM_UB} ub>l1", "3510": f"{_GM_UB} gm>l1 ub>l1"},
-        "Unconfirmed: read from the vendor's source.",
+        "Unconfirmed: read from the vendor's source. paddingValue holds the bits of the element.",
         load_structs=(transfers.DATA_COPY_PAD_PARAMS, transfers.SET_PAD_VALUE),
         takes_loop_mode=True,
     ),

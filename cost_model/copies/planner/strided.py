@@ -19,7 +19,10 @@ from cost_model.dtypes import BLOCK_BYTES
 def strided_candidates(route: Route, local_strides: tuple[int, ...]) -> Iterator[Candidate]:
     """The legal ways, plainest first."""
     axes = route.window.axes(local_strides)
-    for way in (_with_bursts, _with_nddma):
+    # Scattered elements packed side by side are what NDDMA is for.
+    row = axes[-1]
+    gathers = row.size > 1 and row.local_stride == 1 != row.gm_stride
+    for way in (_with_nddma, _with_bursts) if gathers else (_with_bursts, _with_nddma):
         if found := way(route, axes):
             yield found
 

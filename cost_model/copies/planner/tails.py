@@ -14,13 +14,14 @@ from cost_model.errors import InputError
 def plan_ragged_bursts(route: Route, bursts: Bursts) -> Candidate | None:
     window = route.window
     lacks = f"{route.chip.title} has no DataCopyPad from {window.src} to {window.dst}"
-    # A row under one block cannot be rolled back, and nor can rows of it that were merged.
+    # A tail has its own block at the end of each local row, so merged rows cannot have one.
     row_bytes = window.extent[-1] * window.element_bytes
-    is_short = bursts.length < BLOCK_BYTES or (row_bytes < BLOCK_BYTES and not window.local_strides)
-    if not is_short:
+    if bursts.length == row_bytes > BLOCK_BYTES:
         return _roll_back(route, bursts, lacks)
     if window.is_load:
         return _round_up(route, bursts, lacks)
+    if bursts.length > row_bytes > BLOCK_BYTES:
+        return None
     raise InputError(
         "extent",
         f"{lacks}, so the least that it stores is 32 B, and a row of "

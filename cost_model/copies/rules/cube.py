@@ -85,8 +85,14 @@ def _layout(call: Call) -> Iterator[Violation]:
     if config == "CFG_NZ":
         group = 8 if call["isChannelSplit"] else 16
         yield from multiple_of(_UNALIGNED, "nSize", call["nSize"], group, "NZ column groups")
-    elif is_v220:
+        return
+    if is_v220:
         yield from at_most("field-overflow", "mSize", call["mSize"], 8192, "for ND output")
+    # The page asks for multiples of 16 in every layout; the vendor's own checks ask only this.
+    if call.dst != "gm":
+        name = "nSize" if config == "CFG_ROW_MAJOR" else "mSize"
+        per_block = BLOCK_BYTES // call.element_bytes
+        yield from multiple_of(_UNALIGNED, name, call[name], per_block, "local rows are blocks")
 
 
 def _splits_channels(call: Call) -> Iterator[Violation]:

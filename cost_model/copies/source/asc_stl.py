@@ -76,6 +76,6 @@ def _transfer(chunk: Choice, call: Call, is_chunked: bool) -> list[str]:
     ]
     acquire = "pipeline.producer_acquire(stage);"
     if window.is_load:
-        release = "// Then store it, or call pipeline.consumer_release(stage)."
+        release = "// Then store it with tensor_store_async, and end with pipeline.wait()."
         return [*views, acquire, *submit, "pipeline.consumer_wait(stage);", note, release]
-    return [*views, note, *submit, "// The store has released the stage; acquire it before reuse."]
+    return [*views, note, *submit, f"{acquire}  // the buffer is free once this returns"]

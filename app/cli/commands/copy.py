@@ -1,0 +1,55 @@
+"""`tilewright copy`."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from app.cli.options import ChipOption, DTypeOption, Format, FormatOption, ServerOption
+
+
+class Language(StrEnum):
+    ASCEND_C = "ascend-c"
+    TIK = "tik"
+    ASC_STL = "asc-stl"
+
+
+def copy(
+    chip: ChipOption,
+    dtype: DTypeOption,
+    shape: Annotated[str, typer.Option(help="Of the GM tensor, such as 1024,1000.")],
+    src: Annotated[str | None, typer.Option(help="gm (default), ub or l1.")] = None,
+    dst: Annotated[str | None, typer.Option(help="ub for a load (default), l1, or gm.")] = None,
+    start: Annotated[str | None, typer.Option(help="The window's first element.")] = None,
+    extent: Annotated[str | None, typer.Option(help="Elements taken on each axis.")] = None,
+    step: Annotated[str | None, typer.Option(help="As in a numpy slice.")] = None,
+    perm: Annotated[str | None, typer.Option(help="The local order of the axes.")] = None,
+    broadcast_to: Annotated[str | None, typer.Option(help="The shape to repeat it to.")] = None,
+    pad_before: Annotated[str | None, typer.Option(help="Elements on each local axis.")] = None,
+    pad_after: Annotated[str | None, typer.Option(help="Elements on each local axis.")] = None,
+    pad_value: Annotated[str | None, typer.Option(help="0 by default.")] = None,
+    pad_mode: Annotated[str | None, typer.Option(help="constant (default) or nearest.")] = None,
+    layout: Annotated[str | None, typer.Option(help="nd (default) or nz.")] = None,
+    nz_c0_stride: Annotated[int | None, typer.Option(help="Blocks between NZ groups.")] = None,
+    local_strides: Annotated[str | None, typer.Option(help="Pin the local layout.")] = None,
+    split: Annotated[bool, typer.Option("--split", help="Move a large window in chunks.")] = False,
+    language: Annotated[Language, typer.Option(case_sensitive=False)] = Language.ASCEND_C,
+    output: FormatOption = Format.TEXT,
+    server: ServerOption = None,
+) -> None:
+    """Plan the calls that move a window of a GM tensor to or from UB or L1."""
+    options = dict(locals())
+    from app.cli.copy_views import ask, default_route, plan_text
+    from app.cli.options import print_json
+    from cost_model.copies.answers import plan_copy
+    from cost_model.copies.requests import PlanReply, PlanRequest
+
+    given = {key: options[key] for key in PlanRequest.model_fields if options[key] is not None}
+    request = PlanRequest.model_validate(given | default_route(src, dst))
+    reply = ask(server, "/v1/copies/plan", plan_copy, request, PlanReply)
+    if output is Format.JSON:
+        print_json(reply)
+    else:
+        typer.echo(plan_text(reply, language))

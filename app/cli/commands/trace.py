@@ -1,0 +1,60 @@
+"""`tilewright trace`."""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from app.cli.options import ChipOption, DTypeOption, Format, FormatOption, ServerOption
+
+
+def trace(
+    api: Annotated[str, typer.Argument(help="Such as DataCopyPad or 'DataCopy(Nd2NzParams)'.")],
+    fields: Annotated[list[str], typer.Argument(help="Such as blockLen=47 or loopSize=[8,2].")],
+    chip: ChipOption,
+    dtype: DTypeOption,
+    src: Annotated[str | None, typer.Option(help="gm (default), ub, l1 or l0c.")] = None,
+    dst: Annotated[str | None, typer.Option(help="ub for a load (default), or another.")] = None,
+    output: FormatOption = Format.TEXT,
+    server: ServerOption = None,
+) -> None:
+    """Show what one copy call moves and fills, or which rule it breaks."""
+    from app.cli.copy_views import ask, default_route, trace_text
+    from app.cli.options import print_json
+    from cost_model.copies.answers import trace_copy
+    from cost_model.copies.requests import TraceReply, TraceRequest
+
+    call = {"chip": chip, "api": api, "dtype": dtype, "params": _params(fields)}
+    request = TraceRequest.model_validate(call | default_route(src, dst))
+    reply = ask(server, "/v1/copies/trace", trace_copy, request, TraceReply)
+    if output is Format.JSON:
+        print_json(reply)
+    else:
+        typer.echo(trace_text(request, reply))
+
+
+def _params(fields: list[str]) -> dict[str, Any]:
+    params: dict[str, Any] = {}
+    for field in fields:
+        name, equals, text = (part.strip() for part in field.rstrip(",;").partition("="))
+        if not equals:
+            raise ValueError(f"{field[:80]!r} is not NAME=VALUE, such as blockLen=47")
+        if name in params:
+            raise ValueError(f"{name[:80]} is given twice; keep one")
+        params[name] = _value(text)
+    return params
+
+
+def _value(text: str) -> Any:
+    """JSON, a list with no brackets, a number in another base, or else a word such as Compact."""
+    for candidate in (text, text.lower(), f"[{text.strip('(){}')}]"):
+        try:
+            return json.loads(candidate)
+        except (ValueError, RecursionError):
+            continue
+    try:
+        return int(text, 0)
+    except ValueError:
+        return text
