@@ -53,6 +53,10 @@ class Window:
         return any(self.pad_before or ()) or any(self.pad_after or ())
 
     @property
+    def can_split(self) -> bool:
+        return self.layout == "nd" and not (self.is_padded or self.local_strides)
+
+    @property
     def padded_extent(self) -> tuple[int, ...]:
         return tuple(axis.padded_size for axis in self.axes(self.extent))
 

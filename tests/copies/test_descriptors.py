@@ -117,7 +117,8 @@ def test_a_footprint_is_closed_form():
             FIXPIPE | {"dualDstCtl": 2},
             None,
         ),
-        ("950", "Fixpipe", "float32", "l0c>ub", FIXPIPE | {"nSize": 20}, "nSize"),
+        ("950", "Fixpipe(FixpipeParamsC310)", "int32", "l0c>ub", FIXPIPE | {"nSize": 20}, "nSize"),
+        ("950", "LoadDataWithTranspose", "int8", "l1>l0a", {"repeatTimes": 8}, "api"),
         (
             "a2",
             "Fixpipe",

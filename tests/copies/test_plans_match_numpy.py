@@ -26,9 +26,10 @@ def has_data_copy_pad(request, arch):
 def may_be_refused(request, arch, error):
     """The limits of the chips, stated apart from the planner."""
     size, has_pad = size_of(request["dtype"]), has_data_copy_pad(request, arch)
-    if "set `split`" in error.message:
+    if "move a smaller window" in error.message:
         sizes = request.get("broadcast_to", request["extent"])
-        return "pad_before" in request or "layout" in request or math.prod(sizes) * 32 > 196608
+        is_spread = request.keys() & {"pad_before", "layout", "local_strides"}
+        return is_spread or math.prod(sizes) * 32 > 196608
     if "would overwrite" in error.message:
         last = request.get("perm", [-1])[-1]
         is_dense = request["step"][last] == 1 and last in (-1, len(request["shape"]) - 1)

@@ -160,21 +160,21 @@ _APIS = (
     Api(
         LOAD_TRANSPOSE,
         (cube.LOAD_DATA_TRANSPOSE_PARAMS,),
-        _on("2201 3510", _L1_L0),
+        {"2201": _L1_L0, "3510": "l1>l0b"},
         "",
         element_bytes=_sizes("2201 3510", 1, 2, 4),
     ),
     Api(
         LOAD_TRANSPOSE_V2,
         (cube.LOAD_DATA_TRANSPOSE_PARAMS_V2,),
-        _on("3510", _L1_L0),
+        _on("3510", "l1>l0b"),
         "",
         element_bytes=_sizes("3510", 1, 2, 4),
     ),
     Api(
         FIXPIPE,
         (cube.FIXPIPE_PARAMS_V220, cube.FIXPIPE_CONFIG),
-        {"2201": "l0c>gm l0c>l1", "3510": "l0c>gm l0c>l1 l0c>ub"},
+        _on("2201 3510", "l0c>gm l0c>l1"),
         "",
     ),
     Api(

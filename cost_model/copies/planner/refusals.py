@@ -81,11 +81,15 @@ def too_large(chip: Chip, window: Window, needed_bytes: int) -> InputError:
     capacity = capacity_bytes(chip, window.local)
     axis, size = next(((i, n) for i, n in enumerate(window.extent) if n > 1), (0, 1))
     share = size * capacity // needed_bytes
-    advice = f"about {share} of the {size} on axis {axis} fit. " if 0 < share < size else ""
+    advice = "move a smaller window"
+    if share:
+        advice += f" (about {share} of the {size} on axis {axis} fit)"
+    if window.can_split:
+        advice += ", or set `split` to move it in chunks"
     return InputError(
         "extent",
         f"{list(window.extent)} takes {needed_bytes} B of {window.local}, and {chip.title} has "
-        f"{capacity} B; {advice}Move a smaller window, or set `split` to move it in chunks",
+        f"{capacity} B; {advice}",
     )
 
 
