@@ -31,6 +31,8 @@ def request(chip, shape, extent=None, route=LOAD, dtype="float16", **keys):
         (request("a2", [4095, 32], [4095, 16]), [BLOCKS], 1),
         (request("a2", [4096, 32], [4096, 16]), [BLOCKS, BLOCKS], 2),
         (request("950", [20000, 8], [20000, 3], STORE), [PAD, PAD], 5),
+        (request("950", [3, 4095, 3], [3, 4095, 1], STORE, start=[0, 0, 2]), [PAD], 3),
+        (request("950", [9, 5, 64], [8, 4, 32], start=[0, 0, 1]), [NDDMA], 1),
         (request("a2", [2, 65536 * 16], [2, 16]), [BLOCKS], 1),
         (request("a2", [2, 65537 * 16], [2, 16]), [PAD], 1),
         (request("310p", [2, 65537 * 16], [2, 16], STORE), ["DataCopy(count)"], 2),

@@ -64,7 +64,9 @@ def test_a_plan_moves_what_numpy_does(arch):
         if is_plain and has_data_copy_pad(request, arch):
             *outer, rows, _ = [1, *request["extent"]]
             calls = plan_totals(find_chip(request["chip"]), plan).calls
-            assert calls <= math.prod(outer) * -(-rows // 4095)
+            # Packed rows can be split only where they return to the 32 B grid.
+            is_packed = rows > 4095 and plan.calls[0].params.get("mode") == "Compact"
+            assert calls <= math.prod(outer) * -(-rows // (4064 if is_packed else 4095))
             seen["plain"] += 1
 
     holds()

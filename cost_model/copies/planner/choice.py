@@ -53,7 +53,9 @@ def _cheapest(route: Route, candidates: list[Candidate], buffer_bytes: int) -> C
     if len(candidates) == 1:
         return candidates[0]
     times_us = [_time_us(route, candidate, buffer_bytes) for candidate in candidates]
-    best = next(i for i, time_us in enumerate(times_us) if time_us <= _NEAR_TIE * min(times_us))
+    # Of those that tie, the fewest calls is plainest, and then the first.
+    tied = [i for i, time_us in enumerate(times_us) if time_us <= _NEAR_TIE * min(times_us)]
+    best = min(tied, key=lambda i: sum(call.issues for call in candidates[i].calls))
     others = ", ".join(
         f"{time_us:.3g} us with {candidate.calls[0].api}"
         for index, (candidate, time_us) in enumerate(zip(candidates, times_us, strict=True))

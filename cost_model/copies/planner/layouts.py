@@ -18,7 +18,7 @@ def layouts(route: Route) -> list[tuple[int, ...]]:
     if not route.chip.has("compact"):
         dense_axes = [run]
     elif run:
-        dense_axes = [run, rank]
+        dense_axes = list(range(run, rank + 1))
     else:
         dense_axes = [rank, 1, 0]
     return [_strides(window, count) for count in dict.fromkeys(dense_axes)]
