@@ -41,6 +41,9 @@ class Finding(Model):
     end_line: int | None = None
     end_column: int | None = None
     saving_us: float | None = None
+    saving_percent: float | None = None
+    entry: str | None = None
+    """The entry of a tiling file, and the chip, that it is about."""
     fix: Fix | None = None
 
 
@@ -122,6 +125,7 @@ class LintReport(Model):
     coverage: Coverage | None = None
     budgets: tuple[UbBudget, ...] = ()
     copies: tuple[CopyCall, ...] = ()
+    assumptions: tuple[str, ...] = ()
 
 
 class SourceFile(Model):
