@@ -1,1 +1,23 @@
-"""The library: pure, deterministic, with no web and no global state."""
+"""The library: pure, deterministic, with no web and no global state.
+
+The names in `__all__` are public. Every module of this package is private.
+"""
+
+from cost_model.chips import Chip, find_chip
+from cost_model.errors import InputError, TilingError
+from cost_model.estimation import estimate
+from cost_model.recommendation import recommend
+from cost_model.replies import Estimate, Recommendation
+from cost_model.tiling import Tiling
+
+__all__ = [
+    "Chip",
+    "Estimate",
+    "InputError",
+    "Recommendation",
+    "Tiling",
+    "TilingError",
+    "estimate",
+    "find_chip",
+    "recommend",
+]

@@ -15,7 +15,7 @@ from cost_model.limits import MAX_ELEMENTS, MAX_RANK
 class Model(BaseModel):
     """Frozen, and closed to unknown keys so that a typo cannot pass silently."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 def _no_truth_value(value: Any) -> Any:
@@ -72,3 +72,8 @@ Integers = Annotated[tuple[Integer, ...], _PerAxis, Typed]
 Counts = Annotated[tuple[Count, ...], _PerAxis, Typed]
 Offsets = Annotated[tuple[Offset, ...], _PerAxis, Typed]
 Shape = Annotated[Integers, AfterValidator(_check_shape)]
+
+
+def omitted(description: str | None = None) -> Any:
+    """The field of an optional key, which is left out of JSON when it has no value."""
+    return Field(default=None, description=description, exclude_if=lambda value: value is None)

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from cost_model.chips.costs import CostSpec
 from cost_model.chips.schema import Chip
 from cost_model.errors import InputError
 
@@ -36,16 +37,50 @@ def _values(facts: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
+def cost_specs() -> dict[str, CostSpec]:
+    return {name: CostSpec(**spec) for name, spec in _read("costs.toml").items()}
+
+
+def instruction_cycles(name: str, element_bytes: int) -> int:
+    """Cycles per repeat of a vector instruction, without bank conflicts."""
+    return int(_read("instructions.toml").get(name, {}).get(str(element_bytes), 1))
+
+
+def _costs(name: str, architecture: str) -> dict[str, Any]:
+    """Each constant from the narrowest fit that covers this part, or else as first believed."""
+    fitted = _read("fitted.toml")["costs"]
+    borrowed = architecture not in fitted
+    scopes = ("shared", "2201" if borrowed else architecture, name)
+    costs = {}
+    for key, spec in cost_specs().items():
+        value, status, source = spec.start_for(architecture), "assumed", spec.source
+        for scope in scopes:
+            if key in fitted.get(scope, {}):
+                value, status = fitted[scope][key], "assumed" if borrowed else "fitted"
+                source = f"fitted to the published runs ({scope})"
+        costs[key] = {"value": value, "unit": spec.unit, "status": status, "source": source}
+    return costs
+
+
+@cache
 def _load(name: str) -> Chip:
     part = _read(f"parts/{name}.toml")
     arch = _read(f"architectures/{part['architecture']}.toml")
+    costs = _costs(name, part["architecture"])
+    fitted = _read("fitted.toml")
     return Chip.model_validate(
         {
             "name": name,
             "title": part["title"],
             "arch": {"id": part["architecture"], "name": arch["name"], **_values(arch["facts"])},
             **_values(part["facts"]),
-            "constants": part["facts"] | arch["facts"],
+            "costs": _values(costs),
+            "evidence": {
+                "sizes": fitted["sizes"].get(name, {}),
+                "architecture_measured": part["architecture"] in fitted["costs"],
+                "intervals": fitted["intervals"],
+            },
+            "constants": part["facts"] | arch["facts"] | costs,
         }
     )
 

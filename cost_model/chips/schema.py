@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
+from cost_model.chips.costs import Costs, Evidence
 from cost_model.schema import Model
 
 Feature = Literal[
@@ -49,6 +50,8 @@ class Architecture(Model):
     l1_to_l0b_bytes_per_cycle: int
     line_bytes: int
     """The L2 line, and so the preferred GM alignment."""
+    sector_bytes: int
+    """The smallest piece into which a transfer is cut."""
     conflict_window_bytes: int
     bank_groups: int
     banks_per_group: int
@@ -75,6 +78,8 @@ class Chip(Model):
     l2_bytes: int
     memory_bytes: int
     hbm_peak_gbps: float
+    costs: Costs
+    evidence: Evidence
     constants: dict[str, Constant]
     """Every figure of this chip by name, with its source."""
     assumptions: tuple[str, ...] = ()
@@ -82,6 +87,10 @@ class Chip(Model):
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+    @property
+    def cycles_per_us(self) -> Any:
+        return self.clock_mhz * self.costs.clock_ratio
 
     def has(self, feature: Feature) -> bool:
         return feature in self.arch.features

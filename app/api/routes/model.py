@@ -1,0 +1,36 @@
+"""Recommendations, estimates and chips."""
+
+from __future__ import annotations
+
+from fastapi import APIRouter, Response
+
+from app.api.context import CurrentService
+from cost_model import Estimate, Recommendation
+from cost_model.requests import (
+    ChipList,
+    EstimateRequest,
+    RecommendRequest,
+    answer_estimate,
+    answer_recommend,
+    list_chips,
+)
+
+router = APIRouter(prefix="/v1")
+
+
+@router.post("/recommend", response_model=Recommendation)
+async def recommend(request: RecommendRequest, service: CurrentService) -> Response:
+    """The best tiling for a workload, with its copies, runners-up and the rule of thumb."""
+    return await service.answer(answer_recommend, request)
+
+
+@router.post("/estimate", response_model=Estimate)
+async def estimate(request: EstimateRequest, service: CurrentService) -> Response:
+    """The predicted time of one tiling, what each effect costs, and its memory."""
+    return await service.answer(answer_estimate, request)
+
+
+@router.get("/chips")
+async def chips(service: CurrentService) -> ChipList:
+    """Every chip that this service knows, with the source of each constant."""
+    return list_chips(service.profiles)

@@ -1,0 +1,173 @@
+"""Recommendations, estimates and chips, as a terminal shows them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+
+from cost_model import Estimate, Recommendation, Tiling
+from cost_model.explanations import amount, duration
+from cost_model.replies import Best, MemoryUse, TileCopy
+from cost_model.requests import ChipList, ChipSummary
+from cost_model.workloads.base import Operator
+
+_MOST_COPIES = 12
+
+
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def _section(title: str, rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
+    rows = list(rows)
+    if not rows:
+        return
+    table = Table(box=None, show_header=bool(header), pad_edge=False, header_style="dim")
+    for index in range(len(rows[0])):
+        table.add_column(header[index] if header else "", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console = _console()
+    console.print(f"\n{title}", style="bold")
+    console.print(Padding.indent(table, 2))
+
+
+def _keys(values: dict[str, Any], separator: str = " ") -> str:
+    def text(value: Any) -> str:
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+    return ", ".join(f"{key}{separator}{text(value)}" for key, value in values.items())
+
+
+def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate) -> None:
+    described = workload.model_dump(mode="json", exclude_defaults=True, exclude={"op", "dtype"})
+    if len(described.get("shapes", ())) > 4:
+        described["shapes"] = f"of {len(described['shapes'])} inputs"
+    plain = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
+    settings = tiling.model_dump(mode="json", exclude={"ub_offsets"})
+    low, high = estimate.interval_us
+    speed, roofline = estimate.throughput, estimate.roofline
+    _console().print(f"{workload.op} {workload.dtype}, {_keys(described)}{where}", style="bold")
+    _section(
+        f"{duration(estimate.time_us)} predicted",
+        [
+            ("tiling", _keys({k: v for k, v in settings.items() if v != plain.get(k)})),
+            (
+                "tiles",
+                f"{estimate.tiles:,}, of which {estimate.tiles_per_core:,} on the busiest core",
+            ),
+            ("range", f"{duration(low)} to {duration(high)} (80%); evidence: {estimate.evidence}"),
+            (
+                "speed",
+                f"{speed.value:.4g} {speed.unit}, {roofline.share_of_roof:.0%} of the "
+                f"{roofline.bound} roof; bottleneck: {estimate.bottleneck}",
+            ),
+        ],
+    )
+
+
+def _reasons(estimate: Estimate) -> None:
+    rows = [(name, duration(term.us), term.note) for name, term in estimate.terms]
+    rows.append(("launch", duration(estimate.launch_us), "Starting the kernel and its cores."))
+    if parts := estimate.indexed:
+        note = f"Scattered rows; {parts.collision_rate:.0%} of the indices repeat an earlier one."
+        rows.append(("irregularity", duration(parts.irregularity_us), note))
+    _section("Where the time goes", rows)
+    for name, memory in estimate.memory.items():
+        _memory(name, memory)
+
+
+def _memory(name: str, memory: MemoryUse) -> None:
+    offsets: dict[tuple[str, ...], list[str]] = {}
+    for buffer in memory.buffers:
+        kind = (buffer.name, buffer.role, buffer.dtype, f"{buffer.size_bytes:,} B")
+        offsets.setdefault(kind, []).append(str(buffer.offset_bytes))
+    _section(
+        f"{name.upper()}: {memory.used_bytes:,} of {memory.usable_bytes:,} B",
+        [(*kind, "at " + " and ".join(places)) for kind, places in offsets.items()],
+    )
+
+
+def _calls(copy: TileCopy) -> str:
+    lines = []
+    for call in copy.calls:
+        loops = "".join(f"{loop.count} x " for loop in call.loops)
+        lines.append(f"{loops}{call.api}: {_keys(call.params, '=')}")
+    return "\n".join(lines)
+
+
+def _copies(best: Best) -> None:
+    shown = best.copies[:_MOST_COPIES]
+    more = f" (the first {len(shown)} of {len(best.copies)})" if shown != best.copies else ""
+    _section(
+        f"Copies, for the main tile and each tail{more}",
+        [(c.operand, f"{c.src} > {c.dst}", str(list(c.extent)), _calls(c)) for c in shown],
+    )
+    if shown:
+        first = shown[0]
+        title = f"Ascend C for the first tile of {first.operand} (--format json has them all)"
+        _console().print(f"\n{title}", style="bold")
+        for line in first.source.ascend_c.splitlines():
+            print(f"  {line}")
+    if best.cube:
+        calls = filter(None, (*best.cube.load_data, best.cube.fixpipe))
+        _section("TCubeTiling", [(_keys(best.cube.tiling, "="),)])
+        _section(
+            "Per base block",
+            [
+                (c.operand, f"{c.src} > {c.dst}", f"{c.issues} x {c.api}: {_keys(c.params, '=')}")
+                for c in calls
+            ],
+        )
+
+
+def show_estimate(workload: Operator, tiling: Tiling, estimate: Estimate) -> None:
+    _headline(workload, "", tiling, estimate)
+    _reasons(estimate)
+    _section("Notes", [(note,) for note in estimate.notes])
+
+
+def show_recommendation(workload: Operator, reply: Recommendation) -> None:
+    best = reply.best
+    _headline(workload, f" on {reply.chip}", best.tiling, best.estimate)
+    _section("Why", [(best.why,)])
+    _reasons(best.estimate)
+    _copies(best)
+    others = [("runner-up", option) for option in reply.alternatives]
+    _section(
+        "Compared with",
+        [
+            (label, duration(option.estimate.time_us), option.why)
+            for label, option in (*others, ("rule of thumb", reply.baseline))
+        ],
+    )
+    notes = dict.fromkeys((*reply.assumptions, *best.estimate.notes))
+    _section("Notes", [(note,) for note in notes])
+
+
+def show_chips(listing: ChipList) -> None:
+    header = ("chip", "arch", "vector", "cube", "MHz", "L2", "GB/s", "measured runs of")
+    rows = [
+        (
+            chip.name,
+            chip.architecture,
+            *(f"{figure:g}" for figure in (chip.vector_cores, chip.cube_cores, chip.clock_mhz)),
+            amount(chip.l2_bytes),
+            f"{chip.hbm_gbps:g}",
+            ", ".join(chip.measured_families) or "-",
+        )
+        for chip in listing.chips
+    ]
+    _section("Chips", rows, header)
+
+
+def show_constants(chip: ChipSummary) -> None:
+    rows = [
+        (name, f"{constant.value} {constant.unit}", constant.status, constant.source)
+        for name, constant in chip.constants.items()
+    ]
+    _section(chip.title, rows, ("constant", "value", "status", "source"))

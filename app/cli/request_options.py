@@ -1,0 +1,130 @@
+"""The options that describe a workload and a tiling, for every command that takes them."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+Json = dict[str, Any]
+_TILING_PANEL = "Tiling (for a search: the parts to keep)"
+
+
+def _workload(text: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=text, rich_help_panel="Workload", show_default=False)
+
+
+def _tiling(text: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=text, rich_help_panel=_TILING_PANEL, show_default=False)
+
+
+Text = str | None
+Flag = bool | None
+
+
+def workload_options(
+    op: Annotated[Text, typer.Argument(help="Such as add, softmax, fused or matmul.")] = None,
+    shape: Annotated[Text, _workload("Such as 8192,8192.")] = None,
+    dtype: Annotated[Text, _workload("Element type, such as float16.")] = None,
+    cache: Annotated[Text, _workload("cold (default) or warm.")] = None,
+    strides: Annotated[Text, _workload("Of an input that is a window, in elements.")] = None,
+    offset_bytes: Annotated[Text, _workload("Where that window starts.")] = None,
+    formula: Annotated[Text, _workload("fused: such as 'silu(x) * y'.")] = None,
+    operand: Annotated[
+        list[str] | None, _workload("fused: NAME=SHAPE, NAME=DTYPE or NAME=SHAPE:DTYPE.")
+    ] = None,
+    to: Annotated[Text, _workload("cast: the type. broadcast: the shape.")] = None,
+    axes: Annotated[Text, _workload("sum: the axes to add up.")] = None,
+    perm: Annotated[Text, _workload("permute: the new order of the axes.")] = None,
+    shapes: Annotated[Text, _workload("cat: such as '256,64;256,128'.")] = None,
+    axis: Annotated[Text, _workload("cat, gather, index_add.")] = None,
+    start: Annotated[Text, _workload("slice.")] = None,
+    stop: Annotated[Text, _workload("slice.")] = None,
+    step: Annotated[Text, _workload("slice.")] = None,
+    before: Annotated[Text, _workload("pad: elements before each axis.")] = None,
+    after: Annotated[Text, _workload("pad: elements after each axis.")] = None,
+    value: Annotated[Text, _workload("pad: the constant.")] = None,
+    indices: Annotated[Text, _workload("gather, index_add: how many.")] = None,
+    pattern: Annotated[Text, _workload("contiguous, permutation, random or hotspot.")] = None,
+    into: Annotated[Text, _workload("load: ub or l1.")] = None,
+    passes: Annotated[Text, _workload("load: how often.")] = None,
+    shared: Annotated[Flag, _workload("load: every core reads it all.", "--shared")] = None,
+    m: Annotated[Text, _workload("matmul.", "--m", "-m")] = None,
+    n: Annotated[Text, _workload("matmul.", "--n", "-n")] = None,
+    k: Annotated[Text, _workload("matmul.", "--k", "-k")] = None,
+    batch: Annotated[Text, _workload("matmul.")] = None,
+    transpose_a: Annotated[Flag, _workload("matmul.", "--transpose-a")] = None,
+    transpose_b: Annotated[Flag, _workload("matmul.", "--transpose-b")] = None,
+    out_dtype: Annotated[Text, _workload("matmul.")] = None,
+    bias: Annotated[Flag, _workload("matmul.", "--bias")] = None,
+    b_layout: Annotated[Text, _workload("matmul: nd or nz.")] = None,
+) -> Json:
+    """The workload as the routes take it. It is validated where it is used."""
+    workload = _given(locals())
+    if workload.pop("operand", None):
+        workload["operands"] = dict(map(_operand, operand or ()))
+    return workload
+
+
+def _operand(text: str) -> tuple[str, Json]:
+    name, _, description = text.partition("=")
+    if not description:
+        raise ValueError(f"--operand {text!r}: write NAME=SHAPE, NAME=DTYPE or NAME=SHAPE:DTYPE")
+    parts = filter(None, map(str.strip, description.split(":", 1)))
+    return name.strip(), {"dtype" if part[0].isalpha() else "shape": part for part in parts}
+
+
+def tiling_options(
+    view: Annotated[Text, _tiling("The shape as the kernel walks it.")] = None,
+    tile: Annotated[Text, _tiling("Elements per axis of the view.")] = None,
+    cores: Annotated[Text, _tiling("Cores launched.")] = None,
+    buffers: Annotated[Text, _tiling("Buffers per queue.")] = None,
+    reduce_splits: Annotated[Text, _tiling("Cores that share one reduction.")] = None,
+    l2_slices: Annotated[Text, _tiling("Slices that are finished in turn.")] = None,
+    core_order: Annotated[Text, _tiling("same or staggered.")] = None,
+    l2_bypass: Annotated[Flag, _tiling("Read past L2.", "--l2-bypass/--no-l2-bypass")] = None,
+    nz_c0_stride: Annotated[Text, _tiling("Blocks between NZ column groups.")] = None,
+    transpose: Annotated[Text, _tiling("permute: vector or nddma.")] = None,
+    ub_offsets: Annotated[Text, _tiling("Byte address of each buffer.")] = None,
+    single_core: Annotated[Text, _tiling("matmul: m,n,k per work item.")] = None,
+    base: Annotated[Text, _tiling("matmul: m,n,k per Mmad.")] = None,
+    step_k: Annotated[Text, _tiling("matmul: a,b.")] = None,
+    l1_depth: Annotated[Text, _tiling("matmul: a,b.")] = None,
+) -> Json:
+    """The keys of a tiling that were given."""
+    return _given(locals())
+
+
+def _given(values: Json) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def grouped(**groups: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command each group's options; its parameter of that name gets the group's result.
+
+    @grouped(workload=workload_options)
+    def command(workload: Json, chip: ChipOption) -> None: ...
+    """
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            results = {
+                name: groups[name](**{key: given.pop(key) for key in keys})
+                for name, keys in members.items()
+            }
+            command(**results, **given)
+
+        parameters = [
+            each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for name, own in inspect.signature(command, eval_str=True).parameters.items()
+            for each in (members[name].values() if name in members else [own])
+        ]
+        run.__dict__["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate

@@ -1,0 +1,84 @@
+"""The constants of the cost model. `costs.toml` says what each means and where it comes from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from cost_model.schema import Model
+
+_Value: TypeAlias = Any
+"""A number. The fitter passes arrays, to price many trial values at once."""
+
+
+@dataclass(frozen=True)
+class Costs:
+    clock_ratio: _Value
+    launch_us: _Value
+    launch_per_core_us: _Value
+    address_table_us: _Value
+    barrier_us: _Value
+    hbm_efficiency: _Value
+    write_back_cost: _Value
+    idle_gap_penalty: _Value
+    l2_bytes_per_cycle: _Value
+    l2_usable_share: _Value
+    l2_thrash_share: _Value
+    l2_dirty_share: _Value
+    issue_cycles: _Value
+    latency_us: _Value
+    ub_bytes_per_cycle: _Value
+    l1_bytes_per_cycle: _Value
+    fixpipe_bytes_per_cycle: _Value
+    ub_burst_cycles: _Value
+    l1_burst_cycles: _Value
+    miss_burst_cycles: _Value
+    bypass_burst_cycles: _Value
+    store_burst_cycles: _Value
+    nddma_element_cycles: _Value
+    partial_write_ns: _Value
+    line_waste_share: _Value
+    extra_line_cycles: _Value
+    extra_sector_cycles: _Value
+    window_request_ns: _Value
+    window_sector_ns: _Value
+    atomic_cost: _Value
+    index_cycles: _Value
+    vector_call_cycles: _Value
+    two_source_cycles: _Value
+    read_write_conflict_cycles: _Value
+    mmad_call_cycles: _Value
+    load_data_call_cycles: _Value
+    fixpipe_stall_share: _Value
+    contention_sharpness: _Value
+    overlap_sharpness: _Value
+
+
+class CostSpec(Model):
+    """What is believed about one constant before any fit."""
+
+    meaning: str
+    unit: str
+    start: float | dict[str, float]
+    """One value, or one per architecture. Architectures without runs borrow that of 2201."""
+    bounds: tuple[float, float]
+    source: str
+    fit: Literal["none", "shared", "architecture", "part"] = "none"
+    """The narrowest group of chips that gets its own fitted value."""
+    spread: float = 0.4
+    """How far, as a natural logarithm, the true value may well lie from `start`."""
+
+    def start_for(self, architecture: str) -> float:
+        if isinstance(self.start, dict):
+            return self.start.get(architecture, self.start["2201"])
+        return self.start
+
+
+class Evidence(Model):
+    """What the measured runs say about a chip's predictions."""
+
+    sizes: dict[str, tuple[int, ...]]
+    """For each operator family with runs on this chip, the bytes of their operands."""
+    architecture_measured: bool
+    intervals: dict[str, tuple[float, float]]
+    """For `short` and `long` runs, the factors on a prediction that hold 80% of measurements."""

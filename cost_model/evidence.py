@@ -1,0 +1,51 @@
+"""How far a prediction can be trusted."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from cost_model.chips import Chip
+
+SHORT_RUN_US = 50.0
+"""Below this, a kernel's own fixed overheads matter, and errors are larger."""
+_NEAR_SIZE = 4.0
+_UNMEASURED_WIDENING = 1.5
+_NO_EVIDENCE_WIDENING = 2.5
+
+
+class Trust(NamedTuple):
+    evidence: Literal["measured", "inferred", "none"]
+    interval_us: tuple[float, float]
+    note: str | None
+
+
+def duration_class(time_us: float) -> str:
+    return "short" if time_us < SHORT_RUN_US else "long"
+
+
+def trust(
+    chip: Chip, family: str, operand_bytes: float, time_us: float, extrapolated: bool
+) -> Trust:
+    """Intervals are widened, by judgement, where no cross-validated run is like this one."""
+    low, high = chip.evidence.intervals[duration_class(time_us)]
+
+    def interval(widening: float) -> tuple[float, float]:
+        return time_us * low**widening, time_us * high**widening
+
+    if not chip.evidence.architecture_measured:
+        note = (
+            f"There are no measurements for {chip.title} or its architecture: the constants are "
+            "those of A2, scaled by clock, cores and memory. Treat the time as a rough guide."
+        )
+        return Trust("none", interval(_NO_EVIDENCE_WIDENING), note)
+    if extrapolated:
+        note = "Extrapolated: no published run with a known tiling is of this kind."
+        return Trust("inferred", interval(_UNMEASURED_WIDENING), note)
+    sizes = chip.evidence.sizes.get(family, ())
+    if any(1 / _NEAR_SIZE <= operand_bytes / size <= _NEAR_SIZE for size in sizes):
+        return Trust("measured", interval(1), None)
+    note = (
+        f"There are no measurements of this kind and size on {chip.title}; the time is inferred "
+        f"from other runs on {chip.arch.name} chips."
+    )
+    return Trust("inferred", interval(1), note)

@@ -1,0 +1,188 @@
+"""The limits that hold for every operator. An operator's own are in its lowering."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from cost_model.chips import Chip
+from cost_model.dtypes import BLOCK_BYTES, size_of
+from cost_model.errors import TilingError
+from cost_model.numeric import Num, maximum
+from cost_model.plan import Access, Buffer, Check, KernelPlan, Slot
+from cost_model.tiling import Candidates
+
+
+def capacity_bytes(chip: Chip, memory: str, *, usable: bool = False) -> int:
+    """The physical size of a local memory, or what is usable by default."""
+    field = "ub_usable" if usable and memory == "ub" else memory
+    return int(getattr(chip.arch, f"{field}_bytes"))
+
+
+def cores_of(chip: Chip, *, on_cube: bool) -> int:
+    return chip.cube_cores if on_cube else chip.vector_cores
+
+
+def legal(plan: KernelPlan, *, binding_only: bool = True) -> Num:
+    """Which candidates break no limit."""
+    ok: Num = True
+    for check in plan.checks:
+        if check.binding or not binding_only:
+            ok = ok & check.ok
+    return ok
+
+
+def broken(plan: KernelPlan, *, binding_only: bool = True) -> list[TilingError]:
+    """What stops a single candidate, worst first."""
+    checks = [check for check in plan.checks if check.binding or not binding_only]
+    return [
+        TilingError(f"tiling.{check.field}", check.message(), check.rule)
+        for check in sorted(checks, key=lambda check: not check.binding)
+        if not check.ok
+    ]
+
+
+def general_checks(chip: Chip, plan: KernelPlan, candidates: Candidates) -> Iterator[Check]:
+    yield from _core_checks(chip, plan, candidates.reduce_splits)
+    yield Check(
+        chip.has("l2_hint") or not plan.l2_bypass,
+        "api-unsupported",
+        "l2_bypass",
+        lambda: f"{chip.title} has no SetL2CacheHint; set l2_bypass to false",
+    )
+    for memory in dict.fromkeys(buffer.memory for buffer in plan.buffers):
+        yield from _capacity_checks(chip, plan, memory)
+    if candidates.ub_offsets:
+        yield from map(_alignment_check, plan.slots)
+        yield from (_overlap_check(*pair) for pair in combinations(plan.slots, 2))
+    if plan.slots:
+        yield from (_queue_check(chip, plan, role) for role in ("input", "output"))
+    if not chip.has("data_copy_pad") and not plan.on_cube:
+        for access in plan.accesses:
+            if access.dst == "gm":
+                yield from _whole_block_checks(chip, plan, access)
+
+
+def _core_checks(chip: Chip, plan: KernelPlan, splits: Num) -> Iterator[Check]:
+    nest = plan.nest
+    most = cores_of(chip, on_cube=plan.on_cube)
+    kind = "cube" if plan.on_cube else "vector"
+    yield Check(
+        nest.cores <= most,
+        "too-many-cores",
+        "cores",
+        lambda: f"{nest.cores} cores, but {chip.title} has {most} {kind} cores; use at most {most}",
+    )
+    yield Check(
+        splits <= nest.cores,
+        "too-many-cores",
+        "reduce_splits",
+        lambda: f"{splits} cores share a reduction, but {nest.cores} are launched",
+    )
+
+
+def _capacity_checks(chip: Chip, plan: KernelPlan, memory: str) -> Iterator[Check]:
+    buffers = [buffer for buffer in plan.buffers if buffer.memory == memory]
+    total = sum(buffer.size_bytes * buffer.sets for buffer in buffers)
+    ends = [slot.address + slot.buffer.size_bytes for slot in plan.slots if memory == "ub"]
+    end = maximum(total, *ends)
+
+    def check(limit: int, rule: str, words: str, binding: bool) -> Check:
+        def message() -> str:
+            items = " + ".join(map(_item, buffers))
+            reach = f"the buffers take {items} = {total} B"
+            if total <= limit:
+                reach = f"the buffers end at byte {end}"
+            return f"{reach}, {end - limit} B more than the {limit} B of {words}"
+
+        field = "tile" if not plan.on_cube or len(plan.buffers) == 1 else _CUBE_FIELDS[memory]
+        return Check(end <= limit, rule, field, message, binding)
+
+    name = f"{memory.upper().replace('_', ' ')} on {chip.title}"
+    yield check(capacity_bytes(chip, memory), "buffer-overflow", name, True)
+    if memory == "ub":
+        usable = capacity_bytes(chip, memory, usable=True)
+        yield check(usable, "reserved-memory", f"{name} that are usable by default", False)
+
+
+_CUBE_FIELDS = dict.fromkeys(("l0a", "l0b", "l0c", "bias_table"), "base") | {"l1": "l1_depth"}
+
+
+def _item(buffer: Buffer) -> str:
+    sets = f"{buffer.sets} x " if buffer.sets > 1 else ""
+    return f"{sets}{buffer.size_bytes} ({buffer.name})"
+
+
+def _alignment_check(slot: Slot) -> Check:
+    below = slot.address // BLOCK_BYTES * BLOCK_BYTES
+    return Check(
+        slot.address == below,
+        "local-address-unaligned",
+        "ub_offsets",
+        lambda: (
+            f"{slot.buffer.name} starts at byte {slot.address}, which is no multiple of "
+            f"{BLOCK_BYTES}; use {below} or {below + BLOCK_BYTES}"
+        ),
+    )
+
+
+def _overlap_check(first: Slot, second: Slot) -> Check:
+    def end(slot: Slot) -> Num:
+        return slot.address + slot.buffer.size_bytes
+
+    def span(slot: Slot) -> str:
+        return f"{slot.buffer.name} (bytes {slot.address} to {end(slot)})"
+
+    # A vector instruction may write exactly over its source; only recommendations never do.
+    in_place = (
+        (first.buffer.role, second.buffer.role) == ("input", "output")
+        and first.set == second.set
+        and first.buffer.form == second.buffer.form == "tile"
+        and size_of(first.buffer.dtype) == size_of(second.buffer.dtype)
+    )
+    apart = (end(first) <= second.address) | (end(second) <= first.address)
+    return Check(
+        apart | (in_place & (first.address == second.address)),
+        "buffer-overflow",
+        "ub_offsets",
+        lambda: f"{span(first)} overlaps {span(second)}",
+    )
+
+
+def _queue_check(chip: Chip, plan: KernelPlan, role: str) -> Check:
+    queued = sum(buffer.sets for buffer in plan.buffers if buffer.role == role and buffer.sets > 1)
+    most = chip.arch.event_ids
+    return Check(
+        queued <= most,
+        "buffer-overflow",
+        "buffers",
+        lambda: f"{queued} {role} buffers are queued, but {chip.title} has {most} event IDs",
+        binding=False,
+    )
+
+
+def _whole_block_checks(chip: Chip, plan: KernelPlan, store: Access) -> Iterator[Check]:
+    """Without DataCopyPad a store moves whole blocks, and rolls a ragged tail back."""
+    size = size_of(store.dtype)
+    dims = [dim for dim in store.dims if dim.gm_stride]
+    row = dims[-1] if dims and dims[-1].gm_stride == 1 else None
+    shortest = (row.size - (row.count - 1) * row.tile if row else 1) * size
+    yield Check(
+        shortest >= BLOCK_BYTES,
+        "api-unsupported",
+        "tile",
+        lambda: (
+            f"{store.operand} has a row of {shortest} B, but {chip.title} lacks DataCopyPad and "
+            f"cannot store less than {BLOCK_BYTES} B; pad the tensor to whole blocks"
+        ),
+    )
+    starts = store.offset_bytes
+    for dim in dims:
+        starts = starts | dim.gm_stride * size * (dim.tile * (dim.count > 1) if dim is row else 1)
+    yield Check(
+        (starts % BLOCK_BYTES == 0) | (plan.nest.cores == 1),
+        "core-overlap",
+        "cores",
+        lambda: f"two cores would write one {BLOCK_BYTES} B block of {store.operand}; use 1 core",
+        binding=False,
+    )

@@ -1,0 +1,56 @@
+"""Arithmetic that takes one number or an array of them.
+
+The model is written once for both: an estimate passes plain numbers, and a search passes arrays
+with one entry per candidate. Plain numbers bypass numpy, which is slow on them.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Num: TypeAlias = Any
+"""A number, or an array with one entry per candidate."""
+
+
+def ceil_div(value: Num, divisor: Num) -> Num:
+    return (value + (divisor - 1)) // divisor
+
+
+def round_up(value: Num, step: Num) -> Num:
+    return ceil_div(value, step) * step
+
+
+def maximum(first: Num, *others: Num) -> Num:
+    for other in others:
+        if isinstance(first, np.ndarray) or isinstance(other, np.ndarray):
+            first = np.maximum(first, other)
+        elif other > first:
+            first = other
+    return first
+
+
+def minimum(first: Num, *others: Num) -> Num:
+    for other in others:
+        if isinstance(first, np.ndarray) or isinstance(other, np.ndarray):
+            first = np.minimum(first, other)
+        elif other < first:
+            first = other
+    return first
+
+
+def pick(condition: Num, if_true: Num, if_false: Num) -> Num:
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, if_true, if_false)
+    return if_true if condition else if_false
+
+
+def always(condition: Num) -> bool:
+    return bool(condition.all() if isinstance(condition, np.ndarray) else condition)
+
+
+def smooth_max(first: Num, second: Num, sharpness: Num) -> Num:
+    """The larger of two times, plus a little when they are close and so get in each other's way."""
+    larger = maximum(first, second, 1e-12)
+    return larger * (1 + (minimum(first, second) / larger) ** sharpness) ** (1 / sharpness)

@@ -1,0 +1,194 @@
+"""Put the terms together into one time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.numeric import Num, maximum, smooth_max
+from cost_model.plan import WORKSPACE
+from cost_model.terms import (
+    address_conflicts,
+    alignment,
+    bank_conflicts,
+    gm_bandwidth,
+    instructions,
+    l2,
+    overlap,
+)
+from cost_model.traffic import Stream, Traffic
+
+
+class Effects(NamedTuple):
+    """How real each effect is: 1, or 0 to price the kernel as if that effect were ideal."""
+
+    l2: Num = 1.0
+    alignment: Num = 1.0
+    address_conflicts: Num = 1.0
+    bank_conflicts: Num = 1.0
+    overlap: Num = 1.0
+    irregularity: Num = 1.0
+
+
+ALL_REAL = Effects()
+
+
+@dataclass(frozen=True)
+class Price:
+    time_us: Num
+    launch_us: Num
+    floor_us: Num
+    """What must cross HBM before the task ends, at the rate that streaming reaches."""
+    floor_bytes: Num
+    deferred_us: Num
+    deferred_bytes: Num
+    hit_rate: Num
+    bank_conflicts_us: Num
+    pipes_us: dict[str, Num]
+    limits_us: dict[str, Num]
+    """The time that each resource would need on its own."""
+
+
+@dataclass
+class _Copies:
+    """Running totals over the streams of one direction."""
+
+    core_us: Num = 0.0
+    queue_us: Num = 0.0
+    moved_bytes: Num = 0.0
+    first_bytes: Num = 0.0
+    missed_bytes: Num = 0.0
+    hbm_bytes: Num = 0.0
+    """Missed bytes, and those that skewed bursts fetch with them."""
+    partial_writes_us: Num = 0.0
+
+
+def price(chip: Chip, traffic: Traffic, real: Effects = ALL_REAL) -> Price:
+    costs = chip.costs
+    resident = l2.resident_share(chip, traffic)
+    loads = _loads(chip, traffic, resident, real)
+    stores = _stores(chip, traffic, resident, real)
+    busy, bank_conflicts_us = _compute(chip, traffic, real)
+
+    written = sum(stream.unique_bytes for stream in traffic.stores)
+    cached = 0.0 if traffic.l2_bypass else loads.missed_bytes
+    deferred = l2.deferred_bytes(chip, written, cached)
+    first = loads.first_bytes + stores.first_bytes
+    hbm = gm_bandwidth.hbm_us(chip, loads.hbm_bytes + stores.hbm_bytes, written - deferred)
+    hits = gm_bandwidth.l2_us(chip, loads.moved_bytes - loads.missed_bytes)
+    through_l2 = gm_bandwidth.l2_us(chip, loads.moved_bytes + stores.moved_bytes)
+    shared = maximum(hbm + hits, through_l2) + stores.partial_writes_us
+
+    load_us = smooth_max(loads.core_us, loads.queue_us, costs.contention_sharpness)
+    store_us = maximum(stores.core_us, stores.queue_us)
+    feed_us = busy["vector"] + busy["scalar"] + busy["mte1"]
+    pipes = overlap.Pipes(load_us, feed_us, busy["cube"], store_us)
+    schedule = overlap.schedule(chip, traffic, pipes, shared, real.overlap)
+    launch = (
+        costs.launch_us
+        + costs.launch_per_core_us * traffic.cores
+        + costs.address_table_us * traffic.address_table
+    )
+    barriers = traffic.barriers * costs.barrier_us
+    copy_engine = maximum(loads.core_us, stores.core_us)
+    return Price(
+        time_us=launch + schedule.time_us + barriers,
+        launch_us=launch,
+        floor_us=gm_bandwidth.hbm_us(chip, first, written - deferred),
+        floor_bytes=first + (written - deferred),
+        deferred_us=gm_bandwidth.hbm_us(chip, 0.0, deferred),
+        deferred_bytes=deferred,
+        hit_rate=1 - loads.missed_bytes / loads.moved_bytes,
+        bank_conflicts_us=bank_conflicts_us,
+        pipes_us={"mte2": load_us, **busy, "mte3": store_us},
+        limits_us={
+            "launch": launch,
+            "hbm": hbm,
+            "l2": shared - hbm,
+            "address_conflicts": maximum(loads.queue_us, stores.queue_us),
+            "copy_engine": copy_engine,
+            **busy,
+            "latency": schedule.chain_us,
+            "barrier": barriers,
+        },
+    )
+
+
+def _loads(chip: Chip, traffic: Traffic, resident: Num, real: Effects) -> _Copies:
+    total = _Copies()
+    seen: set[str] = set()
+    for stream in traffic.loads:
+        operand = stream.access.operand
+        bypass = traffic.l2_bypass and operand != WORKSPACE
+        first, repeated = l2.misses(
+            chip, stream, resident=resident, bypass=bypass, read_before=operand in seen
+        )
+        seen.add(operand)
+        missed = first + repeated * real.l2
+        skew = alignment.skew(chip, stream)
+        cycles = gm_bandwidth.engine_cycles(
+            chip, stream, miss_share=missed / stream.moved_bytes, bypass=bypass
+        )
+        total.core_us = total.core_us + _core_us(
+            chip, stream, cycles + skew.core_cycles * real.alignment
+        )
+        total.queue_us = (
+            total.queue_us + address_conflicts.queue_us(chip, stream) * real.address_conflicts
+        )
+        total.moved_bytes = total.moved_bytes + stream.moved_bytes
+        total.first_bytes = total.first_bytes + first
+        total.missed_bytes = total.missed_bytes + missed
+        total.hbm_bytes = total.hbm_bytes + missed * _fetched_per_byte(chip, stream, skew, real)
+    return total
+
+
+def _stores(chip: Chip, traffic: Traffic, resident: Num, real: Effects) -> _Copies:
+    total = _Copies()
+    for stream in traffic.stores:
+        skew = alignment.skew(chip, stream)
+        cycles = gm_bandwidth.engine_cycles(chip, stream) + skew.core_cycles * real.alignment
+        partial = gm_bandwidth.partial_writes_us(chip, stream, skew.extra_lines * real.alignment)
+        total.core_us = total.core_us + _core_us(chip, stream, cycles)
+        total.moved_bytes = total.moved_bytes + stream.moved_bytes
+        total.partial_writes_us = total.partial_writes_us + partial
+        if stream.access.atomic:
+            total.first_bytes = total.first_bytes + stream.unique_bytes * (1 - resident)
+            total.hbm_bytes = total.hbm_bytes + total.first_bytes * _fetched_per_byte(
+                chip, stream, skew, real
+            )
+            total.queue_us = total.queue_us + (
+                address_conflicts.atomic_queue_us(chip, stream) * real.address_conflicts
+            )
+    return total
+
+
+def _core_us(chip: Chip, stream: Stream, cycles: Num) -> Num:
+    return cycles * stream.core_share / chip.cycles_per_us
+
+
+def _fetched_per_byte(chip: Chip, stream: Stream, skew: alignment.Skew, real: Effects) -> Num:
+    fetched = 1 + skew.wasted_share * real.alignment
+    indexing = stream.access.indexing
+    if indexing and indexing.scattered:
+        return fetched + alignment.lone_burst_waste(chip, stream) * real.irregularity
+    return fetched
+
+
+def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num], Num]:
+    """How long each compute pipe is busy, and how much of the vector's time is bank conflicts."""
+    busy: dict[str, Num] = dict.fromkeys(("vector", "scalar", "mte1", "cube"), 0.0)
+    conflicts = 0.0
+    for step in traffic.steps:
+        cycles = instructions.repeat_cycles(chip, step)
+        pipe = step.instruction.pipe
+        busy[pipe] = busy[pipe] + (
+            step.calls * instructions.call_cycles(chip, step) + step.repeats * cycles
+        )
+        if pipe == "vector":
+            extra = maximum(bank_conflicts.step_cycles(chip, step) - cycles, 0.0)
+            conflicts = conflicts + step.repeats * extra
+    busy["vector"] = busy["vector"] + conflicts * real.bank_conflicts
+    return {
+        pipe: cycles / chip.cycles_per_us for pipe, cycles in busy.items()
+    }, conflicts / chip.cycles_per_us

@@ -1,0 +1,144 @@
+"""Recommend a tiling: search, then say what won, what lost, and how to copy its tiles."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from cost_model.chips import Chip, find_chip
+from cost_model.copies import plan_window
+from cost_model.errors import InputError, TilingError
+from cost_model.estimation import estimate_plan
+from cost_model.legality import broken
+from cost_model.lowering import check_keys, lower, tiling_of
+from cost_model.plan import KernelPlan
+from cost_model.replies import Best, Option, Recommendation, TileCopy
+from cost_model.search.batches import Batch, price_batch
+from cost_model.search.ranking import plainest_best, runners_up
+from cost_model.tiling import Candidates, Tiling
+from cost_model.verdicts import why_it_lost, why_it_won
+from cost_model.workloads import AnyOperator, read_workload
+from cost_model.workloads.base import Operator
+from cost_model.workloads.matmul.cube_tiling import cube_setup
+from cost_model.workloads.matmul.operator import Matmul
+
+_ALTERNATIVES = 3
+
+
+def recommend(
+    chip: str | Chip,
+    workload: AnyOperator | Mapping[str, Any],
+    *,
+    fixed: Tiling | Mapping[str, Any] | None = None,
+) -> Recommendation:
+    """The best tiling, with its copies, a few runners-up and the rule-of-thumb baseline.
+
+        recommend("910b2", {"op": "add", "shape": [8192, 8192], "dtype": "float16"})
+
+    `fixed` is a part of a tiling that must be kept. Raises `InputError` if nothing fits.
+    """
+    chip, workload = find_chip(chip), read_workload(workload)
+    pins = Tiling.model_validate(fixed or {})
+    batches = searched(chip, workload, pins)
+    usual = _rule_of_thumb(chip, workload)
+    open_to_all = pins == Tiling() and usual is not None
+    winner = plainest_best(
+        [*batches, usual] if usual and open_to_all else batches,
+        at_most_us=usual.best_us if usual and open_to_all else math.inf,
+    )
+    plan = lower(chip, workload, winner)
+    tiling, estimate = tiling_of(workload, winner, plan), estimate_plan(chip, workload, plan)
+
+    def loser(candidate: Candidates) -> Option:
+        its_plan = lower(chip, workload, candidate)
+        its_tiling = tiling_of(workload, candidate, its_plan)
+        its_estimate = estimate_plan(chip, workload, its_plan)
+        why = why_it_lost(its_tiling, its_estimate, tiling, estimate)
+        return Option(tiling=its_tiling, estimate=its_estimate, why=why)
+
+    baseline = loser(usual.best() if usual else winner)
+    alternatives = map(loser, runners_up(batches, winner, _ALTERNATIVES))
+    return Recommendation(
+        chip=chip.name,
+        assumptions=(*chip.assumptions, *_assumptions(workload)),
+        best=Best(
+            tiling=tiling,
+            estimate=estimate,
+            why=why_it_won(estimate, baseline.estimate),
+            copies=tuple(_copies(chip, workload, winner, plan)),
+            cube=cube_setup(workload, chip, winner, plan) if isinstance(workload, Matmul) else None,
+        ),
+        alternatives=tuple(sorted(alternatives, key=lambda each: each.estimate.time_us)),
+        baseline=baseline,
+    )
+
+
+def best_tiling(chip: Chip, workload: Operator, fixed: Tiling | None = None) -> Tiling:
+    """What the search finds, without the runners-up, copies and reasons."""
+    winner = plainest_best(searched(chip, workload, fixed or Tiling()))
+    return tiling_of(workload, winner, lower(chip, workload, winner))
+
+
+def searched(chip: Chip, workload: Operator, fixed: Tiling) -> list[Batch]:
+    """Everything that the search priced. At least one candidate in it is legal."""
+    from cost_model.search.study import search  # Optuna is slow to import.
+
+    try:
+        check_keys(workload, fixed)
+        batches = search(chip, workload, workload.space(chip, fixed))
+        if not any(math.isfinite(batch.best_us) for batch in batches):
+            raise _why_nothing_fits(chip, workload, batches)
+    except InputError as error:
+        key = error.field.removeprefix("tiling.")
+        if key != error.field:
+            error.field = f"fixed.{key}" if key in fixed.model_dump() else "workload"
+        raise
+    return batches
+
+
+def _why_nothing_fits(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> InputError:
+    """What stops the candidate that needs least memory."""
+    smallest: list[tuple[int, Candidates]] = []
+    for candidates in (batch.candidates for batch in batches if len(batch.times_us)):
+        buffers = lower(chip, workload, candidates).buffers
+        sizes = np.atleast_1d(sum(buffer.size_bytes * buffer.sets for buffer in buffers))
+        smallest.append((int(sizes.min()), candidates.at(int(sizes.argmin()))))
+    if not smallest:
+        return InputError("fixed", "no tiling has all of these values; pin fewer of them")
+    candidate = min(smallest, key=lambda entry: entry[0])[1]
+    fault = broken(lower(chip, workload, candidate), binding_only=False)[0]
+    return TilingError(fault.field, f"nothing fits: {fault.message}", fault.rule)
+
+
+def _rule_of_thumb(chip: Chip, workload: Operator) -> Batch | None:
+    """The first of the usual tilings that is legal, as a batch in which it alone counts."""
+    batch = price_batch(chip, workload, {}, workload.space(chip, Tiling()).rule_of_thumb())
+    first = np.flatnonzero(np.isfinite(batch.times_us))[:1]
+    if not len(first):
+        return None
+    return Batch({}, batch.candidates.where(first), batch.times_us[first], batch.oddness[first])
+
+
+def _copies(
+    chip: Chip, workload: Operator, candidate: Candidates, plan: KernelPlan
+) -> Iterator[TileCopy]:
+    for access, start, extent, window in workload.windows(chip, candidate, plan):
+        fields = dict(plan_window(chip, window))
+        axes = [dim.axis for dim in access.dims]
+        if fields["local_strides"] and len(axes) == len(extent) and None not in axes:
+            fields["local_strides"] = [
+                fields["local_strides"][axes.index(a)] for a in range(len(axes))
+            ]
+        if access.indexing:
+            fields["why"] += " This is one row, at index 0; issue it once for each index."
+        yield TileCopy(**fields, operand=access.operand, start=start, extent=extent)
+
+
+def _assumptions(workload: Operator) -> list[str]:
+    assumptions = ["Every tensor starts on a 512 B boundary in GM, as the runtime allocates them."]
+    if "cache" not in workload.model_fields_set:
+        assumptions.append("The inputs are cold; set cache to warm if they were just used.")
+    return assumptions

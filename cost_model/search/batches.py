@@ -1,0 +1,78 @@
+"""Price a grid of candidates, and keep those that could be recommended."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cost_model.chips import Chip
+from cost_model.legality import legal
+from cost_model.lowering import lower
+from cost_model.numeric import Num
+from cost_model.plan import KernelPlan
+from cost_model.pricing import price
+from cost_model.tiling import Candidates
+from cost_model.traffic import Traffic, derive
+from cost_model.workloads.base import Operator
+from cost_model.workloads.space import Structure
+
+
+@dataclass(frozen=True)
+class Batch:
+    structure: Structure
+    candidates: Candidates
+    times_us: np.ndarray
+    """Infinite for a candidate that breaks a limit."""
+    oddness: np.ndarray
+    """Lower is plainer."""
+
+    @property
+    def best_us(self) -> float:
+        return float(self.times_us.min(initial=np.inf))
+
+    def best(self) -> Candidates:
+        return self.candidates.at(int(self.times_us.argmin()))
+
+
+def price_batch(
+    chip: Chip, workload: Operator, structure: Structure, candidates: Candidates
+) -> Batch:
+    count = len(candidates.cores)
+    if not count:
+        return Batch(structure, candidates, np.empty(0), np.empty(0))
+    plan = lower(chip, workload, candidates)
+    traffic = derive(chip, plan)
+    priced = price(chip, traffic)
+    times = np.where(legal(plan, binding_only=False), priced.time_us, np.inf)
+    oddness = _oddness(chip, candidates, plan, traffic, priced.bank_conflicts_us)
+    return Batch(structure, candidates, times, np.broadcast_to(oddness, count))
+
+
+def _oddness(
+    chip: Chip, candidates: Candidates, plan: KernelPlan, traffic: Traffic, conflicts_us: Num
+) -> Num:
+    """A score in which each flaw outweighs all those after it."""
+    nest = plan.nest
+    special = (
+        candidates.l2_bypass
+        + (candidates.l2_slices > 1)
+        + (candidates.core_order != "same")
+        + (candidates.transpose != "vector")
+        + (nest.reduce_splits > 1) * 1
+    )
+    streams = (*traffic.loads, *traffic.stores)
+    sides = candidates.base or [
+        t * (t < size) for t, size in zip(nest.tile, nest.view, strict=True)
+    ]
+    flaws = (
+        special,
+        conflicts_us > 0,
+        sum((each.alignment_bytes < chip.arch.line_bytes) * 1 for each in streams),
+        sum((size % t > 0) * 1 for size, t in zip(nest.view, nest.tile, strict=True)),
+        sum((side & (side - 1) > 0) * 1 for side in sides),
+    )
+    score = 0
+    for flaw in flaws:
+        score = score * 64 + flaw
+    return score

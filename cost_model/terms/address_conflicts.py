@@ -1,0 +1,31 @@
+"""Same-address conflicts: requests from several cores to one GM window are served in turn."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+from cost_model.numeric import Num, always, ceil_div, maximum
+from cost_model.traffic import Stream
+
+
+def queue_us(chip: Chip, stream: Stream) -> Num:
+    """How long the busiest core's requests stand behind those of the cores in step with it."""
+    in_step = stream.access.in_step
+    if always(in_step <= 1):
+        return 0.0
+    return (in_step - 1) * stream.core_share * _holding_us(chip, stream)
+
+
+def atomic_queue_us(chip: Chip, stream: Stream) -> Num:
+    """Atomic adds to the most wanted row follow each other, a GM round trip apart."""
+    indexing = stream.access.indexing
+    if not (stream.access.atomic and indexing):
+        return 0.0
+    return (indexing.hottest_count - 1) * chip.costs.latency_us
+
+
+def _holding_us(chip: Chip, stream: Stream) -> Num:
+    """For how long all requests of a stream hold their windows."""
+    arch, costs = chip.arch, chip.costs
+    requests = stream.bursts * ceil_div(stream.burst_bytes, arch.conflict_window_bytes)
+    sectors = maximum(stream.moved_bytes / arch.sector_bytes, stream.bursts)
+    return (requests * costs.window_request_ns + sectors * costs.window_sector_ns) / 1e3

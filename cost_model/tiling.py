@@ -1,0 +1,89 @@
+"""A tiling as users write it, and a batch of them as the model reads it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from cost_model.limits import MAX_BUFFERS, MAX_LOCAL_OFFSETS, MAX_SETTING
+from cost_model.numeric import Num
+from cost_model.schema import AnyCase, Count, Counts, Model, Offset, Typed, Whole, omitted
+
+CoreOrder = Annotated[Literal["same", "staggered"], AnyCase]
+Transpose = Annotated[Literal["vector", "nddma"], AnyCase]
+_Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
+_Pair = Annotated[tuple[_Setting, ...], Field(min_length=2, max_length=2), Typed]
+_THREE = Field(min_length=3, max_length=3)
+
+
+class Tiling(Model):
+    """How a kernel cuts and deals its work. As `fixed`, any part of one."""
+
+    view: Counts | None = omitted("The shape as the kernel walks it. Default: the workload's.")
+    tile: Counts | None = omitted("Elements per axis of `view`. Edge tiles are smaller.")
+    single_core: Annotated[tuple[Count, ...], _THREE, Typed] | None = omitted(
+        "matmul: [m, n, k] per work item."
+    )
+    base: Annotated[tuple[_Setting, ...], _THREE, Typed] | None = omitted(
+        "matmul: [m, n, k] per Mmad."
+    )
+    step_k: _Pair | None = omitted("matmul: base blocks along k per L1 load, for [a, b].")
+    l1_depth: _Pair | None = omitted("matmul: base blocks held in L1, for [a, b].")
+    cores: _Setting | None = omitted("Cores launched.")
+    reduce_splits: _Setting | None = omitted("Cores that share one reduction.")
+    buffers: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
+        "Buffers per queue. Default: 1."
+    )
+    l2_slices: _Setting | None = omitted("Slices that are each finished before the next.")
+    core_order: CoreOrder | None = omitted("The order in which cores read data that they share.")
+    l2_bypass: bool | None = omitted("Read the inputs with the L2 hint disabled.")
+    nz_c0_stride: _Setting | None = omitted("Blocks between NZ column groups in UB.")
+    transpose: Transpose | None = omitted("permute: what moves the last axis. Default: vector.")
+    ub_offsets: Annotated[tuple[Offset, ...], Field(max_length=MAX_LOCAL_OFFSETS), Typed] | None = (
+        omitted("Byte address of each buffer: inputs, outputs, their second set, temporaries.")
+    )
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Tilings that share one structure, with no default left open. Only numbers may be arrays."""
+
+    view: tuple[int, ...]
+    tile: tuple[Num, ...]
+    cores: Num
+    reduce_splits: Num = 1
+    buffers: int = 1
+    l2_slices: int = 1
+    core_order: str = "same"
+    l2_bypass: bool = False
+    nz_c0_stride: Num | None = None
+    transpose: str = "vector"
+    base: tuple[Num, ...] = ()
+    step_k: tuple[Num, ...] = ()
+    l1_depth: tuple[Num, ...] = ()
+    ub_offsets: tuple[int, ...] = ()
+    avoid_bank_conflicts: bool = False
+    """Choose addresses and strides that are not given to avoid conflicts, instead of packing."""
+
+    def is_batch(self) -> bool:
+        numbers = (self.cores, *self.tile, *self.step_k, *self.l1_depth)
+        return any(isinstance(number, np.ndarray) for number in numbers)
+
+    def at(self, index: int) -> Candidates:
+        """One of the candidates, in plain numbers."""
+        return self._map(lambda array: int(array[index]))
+
+    def where(self, kept: np.ndarray) -> Candidates:
+        return self._map(lambda array: array[kept])
+
+    def _map(self, change: Callable[[np.ndarray], Num]) -> Candidates:
+        def visit(value: Num) -> Num:
+            if isinstance(value, tuple):
+                return tuple(map(visit, value))
+            return change(value) if isinstance(value, np.ndarray) else value
+
+        return replace(self, **{f.name: visit(getattr(self, f.name)) for f in fields(self)})

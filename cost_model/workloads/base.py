@@ -1,0 +1,170 @@
+"""What every operator provides: its request type, its search space and its lowering."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from cost_model.chips import Chip
+from cost_model.dtypes import DType, size_of
+from cost_model.errors import InputError
+from cost_model.limits import MAX_ELEMENTS
+from cost_model.loops import LoopNest
+from cost_model.numeric import Num, minimum
+from cost_model.plan import WORKSPACE, KernelPlan
+from cost_model.schema import AnyCase, Model, Offset, Offsets, Shape, omitted
+from cost_model.tiling import Candidates, Tiling
+from cost_model.workloads.layout import block_elements, nest_of
+from cost_model.workloads.space import AxisRange, Space, Structure, TileSpace
+from cost_model.workloads.views import Axes, check_rank, dense_strides, merge
+from cost_model.workloads.windows import TileWindow, tile_windows
+
+L2_KEYS = ("l2_slices", "core_order", "l2_bypass")
+
+
+class Work(NamedTuple):
+    """How much a workload does, in the figure that its users think in."""
+
+    amount: float
+    unit: Literal["bytes", "elements", "updates", "flops"]
+
+
+class Operator(Model):
+    op: str
+    dtype: DType
+    cache: Annotated[Literal["cold", "warm"], AnyCase] = Field(
+        "cold", description="`warm`: its tensors were just used."
+    )
+
+    family: ClassVar[str]
+    """Operators whose measured runs speak for each other."""
+
+    @abstractmethod
+    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan: ...
+
+    @abstractmethod
+    def default_view(self) -> Axes: ...
+
+    def views(self) -> list[Axes]:
+        """The views worth searching."""
+        return [self.default_view()]
+
+    def tiling_keys(self) -> set[str]:
+        """The keys of a tiling that mean something to this operator."""
+        return {"view", "tile", "cores", "buffers", "ub_offsets", *L2_KEYS}
+
+    def reduced_axes(self, view: Axes) -> Axes:
+        return ()
+
+    def on_cube(self) -> bool:
+        return False
+
+    def reads_once(self) -> bool:
+        """Whether each input byte is read once, so that L2 has nothing to give."""
+        return True
+
+    def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
+        """Structural choices beyond the view, buffers and bypass. The plainest value is first."""
+        return {}
+
+    def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:
+        """The tiles worth searching, along each axis of the view."""
+        *outer, last = structure["view"]
+        line = chip.arch.line_bytes // size_of(self.dtype)
+        return [*map(AxisRange, outer), AxisRange(last, block_elements(self.dtype), line)]
+
+    def space(self, chip: Chip, fixed: Tiling) -> Space:
+        return TileSpace(self, chip, fixed)
+
+    def work(self, operand_bytes: float) -> Work:
+        return Work(operand_bytes, "bytes")
+
+    def notes(self, chip: Chip) -> list[str]:
+        """What a user should know about how this workload is carried out."""
+        return []
+
+    def extrapolated(self) -> bool:
+        """Whether the workload is of a kind that no run covers, whatever its size."""
+        return False
+
+    def nest(self, candidates: Candidates) -> LoopNest:
+        return nest_of(candidates, self.reduced_axes(candidates.view))
+
+    def windows(self, chip: Chip, candidates: Candidates, plan: KernelPlan) -> Iterator[TileWindow]:
+        """What a single candidate moves, for each operand and each distinct shape of tile."""
+        accesses = {access.operand: access for access in plan.accesses}
+        for operand, access in accesses.items():
+            if operand != WORKSPACE:
+                yield from tile_windows(chip, plan.nest, access)
+
+    def resolve(self, chip: Chip, tiling: Tiling) -> Candidates:
+        """Fill in the defaults of a user's tiling."""
+        view = tiling.view or self.default_view()
+        tile = self.clipped(view, required(tiling.tile, "tile"))
+        cores = required(tiling.cores, "cores")
+        reduced = self.reduced_axes(view)
+        single = bool(reduced) and all(
+            tile[axis] == size for axis, size in enumerate(view) if axis not in reduced
+        )
+        splits = tiling.reduce_splits or (cores if single else 1)
+        given = tiling.model_dump(exclude={"view", "tile", "cores", "reduce_splits"})
+        return Candidates(view, tile, cores, splits, **given)
+
+    def clipped(self, view: Axes, tile: tuple[Num, ...]) -> tuple[Num, ...]:
+        """A user's tile, no larger than the view."""
+        if len(tile) != len(view):
+            fitting = [list(each) for each in self.views() if len(each) == len(tile)]
+            hint = f", or add view {fitting[0]}" if fitting else ""
+            raise InputError(
+                "tiling.tile",
+                f"{list(tile)} does not fit the view {list(view)}; give {len(view)} sizes{hint}",
+            )
+        return tuple(map(minimum, tile, view))
+
+
+class Shaped(Operator):
+    """An operator on one shape, whose inputs may be windows of larger tensors."""
+
+    shape: Shape
+    strides: Offsets | None = omitted("Of the inputs, in elements, if they are not dense.")
+    offset_bytes: Offset = Field(0, description="Where the inputs start in their tensors.")
+
+    @model_validator(mode="after")
+    def _check_window(self) -> Self:
+        check_rank("strides", self.strides, len(self.shape))
+        size = size_of(self.dtype)
+        if self.offset_bytes % size:
+            below = self.offset_bytes // size * size
+            raise ValueError(
+                f"offset_bytes {self.offset_bytes} splits an element; use {below} or {below + size}"
+            )
+        span = sum((n - 1) * step for n, step in zip(self.shape, self.input_strides(), strict=True))
+        if span > MAX_ELEMENTS:
+            raise ValueError(f"strides reach element {span}, past the limit of {MAX_ELEMENTS}")
+        return self
+
+    def input_strides(self) -> Axes:
+        return self.strides or dense_strides(self.shape)
+
+    def operand_strides(self) -> list[Axes]:
+        """The strides of every operand over the default view. They decide what can merge."""
+        return [self.input_strides(), dense_strides(self.shape)]
+
+    def default_view(self) -> Axes:
+        return self.shape
+
+    def views(self) -> list[Axes]:
+        return [merge(self.default_view(), self.operand_strides())[0]]
+
+    def elements(self) -> int:
+        return math.prod(self.shape)
+
+
+def required(value: Any, key: str) -> Any:
+    if value is None:
+        raise InputError(f"tiling.{key}", "is missing; give it, or ask for a recommendation")
+    return value

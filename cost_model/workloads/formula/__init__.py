@@ -1,0 +1,1 @@
+"""Operators that are formulas: parsed, turned into vector instructions, scheduled and sized."""

@@ -1,0 +1,233 @@
+"""Parse a formula into a graph of operations. Python's parser reads it; nothing evaluates it."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import math
+import operator
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from cost_model import limits
+from cost_model.workloads.formula.table import FUNCTIONS
+
+REDUCTIONS = ("sum", "mean", "max", "min")
+COMPARISONS = ("gt", "ge", "eq", "ne")
+_ARITY = {
+    **dict.fromkeys(("exp", "log", "sqrt", "abs", *REDUCTIONS), 1),
+    "maximum": 2,
+    "minimum": 2,
+    "where": 3,
+    **{name: len(set(re.findall(r"\b[abc]\b", body))) for name, body in FUNCTIONS.items()},
+}
+_SYNONYMS = {"ln": "log", "swish": "silu", "clip": "clamp", "amax": "max", "amin": "min"}
+_ARITHMETIC = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
+_COMPARE = {ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
+_MIRRORED = {ast.Lt: "gt", ast.LtE: "ge"}
+_FOLDS: dict[str, Callable[..., float]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "maximum": max,
+    "minimum": min,
+    "abs": abs,
+    "exp": math.exp,
+    "log": math.log,
+    "sqrt": math.sqrt,
+}
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
+_MAX_POWER = 8
+
+
+class Node(NamedTuple):
+    """An operation on earlier nodes, an `input` with its `name`, or a `number`."""
+
+    op: str
+    args: tuple[int, ...] = ()
+    name: str = ""
+    number: float = 0.0
+
+
+class Graph(NamedTuple):
+    nodes: tuple[Node, ...]
+    outputs: tuple[tuple[str, int], ...]
+
+    @property
+    def inputs(self) -> list[str]:
+        return [node.name for node in self.nodes if node.op == "input"]
+
+    @property
+    def reduces(self) -> bool:
+        return any(node.op in REDUCTIONS for node in self.nodes)
+
+
+@lru_cache(maxsize=256)
+def parse(formula: str) -> Graph:
+    """Every assigned name is an output, unless it starts with `_`. A bare expression is `out`."""
+    if len(formula) > limits.MAX_FORMULA_CHARACTERS:
+        raise ValueError(
+            f"has {len(formula)} characters; the limit is {limits.MAX_FORMULA_CHARACTERS}"
+        )
+    text = unicodedata.normalize("NFKC", formula).replace("×", "*").replace("−", "-")
+    text = "\n".join(line.strip() for line in text.replace("^", "**").splitlines())
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(text).body
+    except SyntaxError as error:
+        raise ValueError(f"cannot be read at column {error.offset}: {error.msg}") from None
+    except (RecursionError, MemoryError):
+        raise ValueError(f"nests deeper than the limit of {limits.MAX_FORMULA_DEPTH}") from None
+    builder = _Builder()
+    for statement in statements:
+        builder.assign(statement)
+    return builder.graph()
+
+
+class _Builder:
+    """Equal operations become one node."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.names: dict[str, int] = {}
+        self.outputs: dict[str, int] = {}
+
+    def assign(self, statement: ast.stmt) -> None:
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                pass
+            case ast.Expr(value=value):
+                name = "out"
+            case _:
+                raise ValueError(f"{_text(statement)} is neither an expression nor `name = ...`")
+        result = self.read(value, self.names, 0)
+        if _checked(name) in self.names:
+            raise ValueError(f"{name!r} is already an input or a result; give this one a new name")
+        self.names[name] = result
+        if not name.startswith("_"):
+            self.outputs[name] = result
+
+    def graph(self) -> Graph:
+        operands = sum(node.op == "input" for node in self.nodes)
+        if not self.outputs or not operands:
+            raise ValueError("needs at least one input and one output, as in x * 2")
+        if operands + len(self.outputs) > limits.MAX_FORMULA_OPERANDS:
+            raise ValueError(f"has more operands than the limit of {limits.MAX_FORMULA_OPERANDS}")
+        return Graph(tuple(self.nodes), tuple(self.outputs.items()))
+
+    def read(self, tree: ast.expr, names: Mapping[str, int], depth: int) -> int:
+        if depth > limits.MAX_FORMULA_DEPTH:
+            raise ValueError(f"nests deeper than the limit of {limits.MAX_FORMULA_DEPTH}")
+
+        def read(child: ast.expr) -> int:
+            return self.read(child, names, depth + 1)
+
+        match tree:
+            case ast.Constant(value=int() | float() as value) if abs(value) < 1e38:
+                return self.number(float(value))
+            case ast.Name(id=name):
+                if name not in names:
+                    self.names[name] = self.add(Node("input", name=_checked(name)))
+                return names[name]
+            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                return read(operand)
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return self.apply("mul", read(operand), self.number(-1))
+            case ast.BinOp(left=left, op=ast.Pow(), right=right):
+                return self.power(read(left), self.nodes[read(right)])
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
+                return self.apply(_ARITHMETIC[type(op)], read(left), read(right))
+            case ast.Compare(left=left, ops=[test], comparators=[right]) if type(test) in _COMPARE:
+                return self.apply(_COMPARE[type(test)], read(left), read(right))
+            case ast.Compare(left=left, ops=[test], comparators=[right]) if type(test) in _MIRRORED:
+                return self.apply(_MIRRORED[type(test)], *reversed([read(left), read(right)]))
+            case ast.Call():
+                name, arguments = _function(tree)
+                return self.call(name, [read(argument) for argument in arguments], depth)
+        raise ValueError(
+            f"{_text(tree)} is not supported; use names, numbers, + - * / **, comparisons "
+            "and functions"
+        )
+
+    def call(self, name: str, arguments: list[int], depth: int) -> int:
+        if name not in FUNCTIONS:
+            return self.apply(name, *arguments)
+        body = ast.parse(FUNCTIONS[name], mode="eval").body
+        return self.read(body, dict(zip("abc", arguments, strict=False)), depth)
+
+    def power(self, base: int, exponent: Node) -> int:
+        size = abs(exponent.number)
+        if exponent.op != "number" or size not in (0.5, *range(1, _MAX_POWER + 1)):
+            raise ValueError(
+                f"an exponent must be 0.5 or a whole number from 1 to {_MAX_POWER}, or the "
+                "negative of one; write others with exp and log"
+            )
+        result = self.apply("sqrt", base) if size == 0.5 else base
+        for _ in range(int(size) - 1):
+            result = self.apply("mul", result, base)
+        return self.apply("div", self.number(1), result) if exponent.number < 0 else result
+
+    def apply(self, op: str, *args: int) -> int:
+        if op not in _FOLDS or any(self.nodes[arg].op != "number" for arg in args):
+            return self.add(Node(op, args))
+        numbers = [self.nodes[arg].number for arg in args]
+        try:
+            return self.number(_FOLDS[op](*numbers))
+        except (ArithmeticError, ValueError):
+            raise ValueError(f"{op} of {numbers} has no finite value") from None
+
+    def number(self, value: float) -> int:
+        if not abs(value) < 1e38:
+            raise ValueError(f"the number {value} does not fit float32")
+        return self.add(Node("number", number=value))
+
+    def add(self, node: Node) -> int:
+        if node in self.nodes:
+            return self.nodes.index(node)
+        if len(self.nodes) >= limits.MAX_FORMULA_OPERATIONS:
+            raise ValueError(
+                f"has more operations than the limit of {limits.MAX_FORMULA_OPERATIONS}"
+            )
+        self.nodes.append(node)
+        return len(self.nodes) - 1
+
+
+def _function(call: ast.Call) -> tuple[str, list[ast.expr]]:
+    """The function's plain name and its arguments, however a PyTorch or numpy user wrote it."""
+    spelled = re.sub(r"^(torch|np|numpy|f|tl|math)\.", "", ast.unparse(call.func).lower())
+    name = _SYNONYMS.get(spelled, spelled)
+    if name not in _ARITY:
+        close = difflib.get_close_matches(name, _ARITY, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"use {', '.join(sorted(_ARITY))}"
+        raise ValueError(f"unknown function {_text(call.func)}; {hint}")
+    arguments = list(call.args)
+    over_axis = name in (*REDUCTIONS, "softmax")
+    for keyword in call.keywords:
+        setting = (keyword.arg, ast.unparse(keyword.value))
+        known = (("dim", "-1"), ("axis", "-1"), ("keepdim", "True"), ("keepdims", "True"))
+        if not (over_axis and setting in known):
+            raise ValueError(f"{name} cannot take {_text(keyword)}; reductions use the last axis")
+    if over_axis and len(arguments) == 2 and ast.unparse(arguments[1]) == "-1":
+        if name in ("max", "min"):
+            raise ValueError(f"{_text(call)} is ambiguous; write {name}(x) or {name}imum(x, -1)")
+        arguments.pop()
+    if name in ("max", "min") and len(arguments) == 2:
+        name += "imum"
+    if len(arguments) != _ARITY[name]:
+        raise ValueError(f"{name} takes {_ARITY[name]} argument(s), not {len(arguments)}")
+    return name, arguments
+
+
+def _checked(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise ValueError(f"the name {name[:40]!r} must be at most 40 ASCII letters, digits or _")
+    return name
+
+
+def _text(tree: ast.AST) -> str:
+    return repr(ast.unparse(tree)[:60])

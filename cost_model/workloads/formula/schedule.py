@@ -1,0 +1,171 @@
+"""Order a formula's instructions into stages, and give their results buffers by liveness.
+
+What depends on no tile is computed once per core. When a tile holds whole rows, all else is one
+pass. Otherwise each level of reduction is a pass of its own over the row, which loads its inputs
+again, and only per-row values live from one pass to the next.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cost_model.plan import Form
+from cost_model.workloads.formula.selection import Selection, Value
+
+_PER_ROW = ("column", "scalar", "blocks", "block")
+_MERGE = {"sum": ("add", 0.0), "max": ("maximum", -math.inf), "min": ("minimum", math.inf)}
+
+
+@dataclass(eq=False)
+class Variable:
+    form: Form
+    dtype: str
+    phase: Phase
+    buffer: str = ""
+
+
+@dataclass
+class Operation:
+    name: str
+    dst: Variable
+    sources: tuple[Variable, ...]
+    scalar: float | None = None
+
+
+@dataclass(eq=False)
+class Phase:
+    """A stage, before it has sizes."""
+
+    each: Literal["core", "reduction", "tile"]
+    loads: list[str] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)
+    stores: list[str] = field(default_factory=list)
+    fetched: list[Variable] = field(default_factory=list)
+    """The partial results of a whole team, to be read from the workspace first."""
+    shared: list[Variable] = field(default_factory=list)
+    """This core's partial results, to be written to the workspace last."""
+
+
+class Schedule:
+    def __init__(
+        self, selection: Selection, resident: Collection[str], *, one_pass: bool, split: bool
+    ) -> None:
+        self._values, self._one_pass, self._split = selection.values, one_pass, split
+        self._levels: list[int] = []
+        self._invariant: list[bool] = []
+        for value in self._values:
+            self._classify(value, resident)
+        self._core = Phase("core")
+        passes = range(max(self._levels) + 1)
+        self._passes = [(Phase("reduction"), Phase("tile"), Phase("reduction")) for _ in passes]
+        self._known: dict[tuple[int, Phase], Variable] = {}
+        for name, index in selection.outputs.items():
+            self._store(name, index)
+        phases = [self._core, *(phase for each in self._passes for phase in each)]
+        self.phases = [phase for phase in phases if phase.loads or phase.operations or phase.shared]
+        self.temporaries = _allocate(self.phases)
+
+    def _classify(self, value: Value, resident: Collection[str]) -> None:
+        ends_pass = value.op.startswith("reduce_") and not self._one_pass
+        self._levels.append(max((self._levels[s] for s in value.sources), default=0) + ends_pass)
+        from_tile = value.op == "input" and value.name not in resident
+        # A full tile of copies would take a buffer for the whole kernel, to save one instruction.
+        bulky = value.form in ("tile", "mask") and value.op != "fill"
+        self._invariant.append(
+            not (from_tile or ends_pass or bulky) and all(self._invariant[s] for s in value.sources)
+        )
+
+    def _home(self, index: int, current: Phase) -> Phase:
+        if self._invariant[index]:
+            return self._core
+        if not self._one_pass and self._values[index].form in _PER_ROW:
+            return self._passes[self._levels[index]][0]
+        return current
+
+    def _store(self, name: str, index: int) -> None:
+        before, tiles, _ = self._passes[self._levels[index]]
+        phase = before if not self._one_pass and self._values[index].form in _PER_ROW else tiles
+        result = self._need(index, phase)
+        if result.buffer or result.phase is not phase or phase.each != "tile":
+            copy = Variable(result.form, result.dtype, phase)
+            phase.operations.append(Operation("expand", copy, (result,)))
+            result = copy
+        result.buffer = name
+        phase.stores.append(name)
+
+    def _need(self, index: int, current: Phase) -> Variable:
+        phase = self._home(index, current)
+        if (index, phase) not in self._known:
+            self._known[index, phase] = self._compute(index, phase)
+        return self._known[index, phase]
+
+    def _compute(self, index: int, phase: Phase) -> Variable:
+        value = self._values[index]
+        if value.op == "input":
+            phase.loads.append(value.name)
+            return Variable(value.form, value.dtype, phase, value.name)
+        if value.op.startswith("reduce_") and not self._one_pass:
+            return self._accumulate(value, self._levels[index])
+        return self._issue(value, phase)
+
+    def _issue(self, value: Value, phase: Phase) -> Variable:
+        sources = tuple(self._need(source, phase) for source in value.sources)
+        result = Variable(value.form, value.dtype, phase)
+        phase.operations.append(Operation(value.op, result, sources, value.scalar))
+        return result
+
+    def _accumulate(self, value: Value, level: int) -> Variable:
+        """A reduction over all the tiles of a row, ready when pass `level` begins."""
+        kind = value.op.removeprefix("reduce_")
+        merge, identity = _MERGE[kind]
+        before, tiles, after = self._passes[level - 1]
+        total = Variable(value.form, value.dtype, before)
+        before.operations.append(Operation("fill", total, (), identity))
+        partial = self._issue(value, tiles)
+        tiles.operations.append(Operation(merge, total, (total, partial)))
+        if self._split:
+            following = self._passes[level][0]
+            partials = Variable("raw", value.dtype, following)
+            after.shared.append(total)
+            following.fetched.append(partials)
+            following.operations.append(Operation(f"combine_{kind}", total, (partials,)))
+        return total
+
+
+def _allocate(phases: list[Phase]) -> list[Variable]:
+    """Name a buffer for each variable. One is reused from the last read of its present value."""
+    last_use: dict[Variable, Operation] = {}
+    lasting = {variable for phase in phases for variable in phase.fetched}
+    for phase in phases:
+        for operation in phase.operations:
+            for variable in (operation.dst, *operation.sources):
+                last_use[variable] = operation
+                if variable.phase is not phase:
+                    lasting.add(variable)
+    unnamed = {variable for variable in last_use if not variable.buffer}
+    temporaries: list[Variable] = []
+    free: list[Variable] = []
+
+    def assign(variable: Variable) -> None:
+        kind = (variable.form, variable.dtype)
+        spare = next((each for each in free if (each.form, each.dtype) == kind), None)
+        if spare and variable not in lasting:
+            free.remove(spare)
+            variable.buffer = spare.buffer
+        else:
+            variable.buffer = f"_t{len(temporaries)}"
+            temporaries.append(variable)
+
+    for phase in phases:
+        for variable in phase.fetched:
+            assign(variable)
+        for operation in phase.operations:
+            for source in dict.fromkeys(operation.sources):
+                if source in unnamed and source not in lasting and last_use[source] is operation:
+                    free.insert(0, source)
+            if not operation.dst.buffer:
+                assign(operation.dst)
+    return temporaries

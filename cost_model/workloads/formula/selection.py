@@ -1,0 +1,191 @@
+"""Choose the vector instructions that compute a formula's graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.dtypes import is_float, size_of
+from cost_model.plan import REPEAT_BYTES, Form
+from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph, Node
+from cost_model.workloads.formula.types import cast_route, compute_dtype
+
+_WITH_SCALAR = {"add": "adds", "mul": "muls", "maximum": "maxs", "minimum": "mins"}
+_FLAG_DTYPE = "float16"
+
+
+class Operand(NamedTuple):
+    """An input or output as a tile sees it."""
+
+    name: str
+    dtype: str
+    form: Form
+
+
+class Value(NamedTuple):
+    """The result of one instruction on earlier values, or an `input`."""
+
+    op: str
+    sources: tuple[int, ...]
+    form: Form
+    dtype: str
+    scalar: float | None = None
+    name: str = ""
+
+
+class Selection:
+    """The values that give each output. Only those that an output needs are ever scheduled."""
+
+    def __init__(
+        self, chip: Chip, graph: Graph, operands: Mapping[str, Operand], row_length: int
+    ) -> None:
+        self.chip, self.graph, self.operands = chip, graph, operands
+        self.row_length = row_length
+        self.values: list[Value] = []
+        self._numbered: dict[Value, int] = {}
+        self._results: dict[int, int] = {}
+        self.dtype = self._compute_dtype()
+        self.outputs = {name: self._output(operands[name], node) for name, node in graph.outputs}
+
+    def _compute_dtype(self) -> str:
+        dtypes = [self.operands[name].dtype for name in self.graph.inputs]
+        if all(node.op == "input" for node in self.graph.nodes):
+            return dtypes[0]
+        return compute_dtype(self.chip, self.graph, dtypes)
+
+    def _output(self, output: Operand, index: int) -> int:
+        node = self.graph.nodes[index]
+        if node.op in COMPARISONS:
+            value = self._flag(node, output.form)
+        elif node.op == "input":
+            value = self._input(node.name)
+        else:
+            value = self._result(index)
+        if self.values[value].form != output.form:
+            value = self._expanded(value, output.form)
+        return self._cast(value, output.dtype)
+
+    def _result(self, index: int) -> int:
+        if index not in self._results:
+            self._results[index] = self._select(self.graph.nodes[index])
+        return self._results[index]
+
+    def _select(self, node: Node) -> int:
+        if node.op == "input":
+            return self._cast(self._input(node.name), self.dtype)
+        if node.op == "number":
+            return self._emit("fill", (), "scalar", self.dtype, node.number)
+        if node.op in COMPARISONS:
+            return self._cast(self._flag(node, self._form(node.args)), self.dtype)
+        if node.op == "where":
+            return self._where(node)
+        if node.op in REDUCTIONS:
+            return self._reduce(node.op, self._result(node.args[0]))
+        if len(node.args) == 1:
+            return self._like(node.op, self._result(node.args[0]))
+        return self._binary(node.op, *node.args)
+
+    def _binary(self, op: str, left: int, right: int) -> int:
+        first, second = self.graph.nodes[left], self.graph.nodes[right]
+        if second.op == "number" and op == "sub":
+            return self._like("adds", self._result(left), -second.number)
+        if second.op == "number" and op == "div" and second.number:
+            return self._like("muls", self._result(left), 1 / second.number)
+        if second.op == "number" and op in _WITH_SCALAR:
+            return self._like(_WITH_SCALAR[op], self._result(left), second.number)
+        if first.op == "number" and op in _WITH_SCALAR:
+            return self._like(_WITH_SCALAR[op], self._result(right), first.number)
+        if first.op == "number" and op == "sub":
+            return self._like("adds", self._like("muls", self._result(right), -1), first.number)
+        form = self._form((left, right))
+        sources = tuple(self._readable(self._result(each), form) for each in (left, right))
+        return self._emit(op, sources, form, self.dtype)
+
+    def _reduce(self, op: str, source: int) -> int:
+        kind, form = "sum" if op == "mean" else op, self.values[source].form
+        if form in ("column", "scalar"):
+            return source
+        result: Form = "column" if form == "tile" else "scalar"
+        if self.row_length > REPEAT_BYTES // size_of(self.dtype):
+            source = self._emit(f"fold_{kind}", (source,), "lanes", self.dtype)
+        value = self._emit(f"reduce_{kind}", (source,), result, self.dtype)
+        return self._like("muls", value, 1 / self.row_length) if op == "mean" else value
+
+    def _mask(self, node: Node, form: Form) -> tuple[int, bool]:
+        """A comparison's bit mask, and whether that holds its negation."""
+        left, right = (self._expanded(self._result(arg), form) for arg in node.args)
+        mode, negated = ("eq", True) if node.op == "ne" else (node.op, False)
+        if mode != "eq" and not is_float(self.dtype) and self.chip.arch.id != "3510":
+            # Integers compare only for equality here: a >= b is max(a, b) == a.
+            larger = self._emit("maximum", (left, right), form, self.dtype)
+            left, right = larger, left if mode == "ge" else right
+            mode, negated = "eq", mode == "gt"
+        return self._emit(f"compare_{mode}", (left, right), "mask", self.dtype), negated
+
+    def _flag(self, node: Node, form: Form) -> int:
+        """A comparison as 1 or 0. `select` with one source takes its scalar where the bit is 0."""
+        mask, negated = self._mask(node, form)
+        where_set = self._emit("fill", (), form, _FLAG_DTYPE, float(not negated))
+        return self._emit("select", (mask, where_set), form, _FLAG_DTYPE, float(negated))
+
+    def _where(self, node: Node) -> int:
+        form = self._form(node.args)
+        test = self.graph.nodes[node.args[0]]
+        if test.op in COMPARISONS:
+            mask, negated = self._mask(test, form)
+        else:
+            flags = self._expanded(self._result(node.args[0]), form)
+            zeros = self._emit("fill", (), form, self.dtype, 0.0)
+            mask, negated = self._emit("compare_eq", (flags, zeros), "mask", self.dtype), True
+        options = [self._expanded(self._result(arg), form) for arg in node.args[1:]]
+        return self._emit("select", (mask, *options[:: -1 if negated else 1]), form, self.dtype)
+
+    def _form(self, args: tuple[int, ...]) -> Form:
+        forms = {self.values[self._result(arg)].form for arg in args} - {"scalar"}
+        return forms.pop() if len(forms) == 1 else "tile" if forms else "scalar"
+
+    def _readable(self, value: int, form: Form) -> int:
+        """A value as an instruction of that form can read it, through strides of 0."""
+        own = self.values[value]
+        if own.form in (form, "row"):
+            return value
+        blocks: Form = "blocks" if own.form == "column" else "block"
+        if own.op == "fill":
+            return self._emit("fill", (), blocks, own.dtype, own.scalar)
+        if size_of(own.dtype) == 1:
+            value = self._cast(value, "float16")
+        return self._emit("brcb", (value,), blocks, self.values[value].dtype)
+
+    def _expanded(self, value: int, form: Form) -> int:
+        """A value written out in full."""
+        own = self.values[value]
+        if own.form == form:
+            return value
+        if own.op == "fill":
+            return self._emit("fill", (), form, own.dtype, own.scalar)
+        source = self._readable(value, form)
+        return self._emit("expand", (source,), form, self.values[source].dtype)
+
+    def _input(self, name: str) -> int:
+        operand = self.operands[name]
+        return self._number(Value("input", (), operand.form, operand.dtype, name=name))
+
+    def _cast(self, value: int, dtype: str) -> int:
+        for step in cast_route(self.values[value].dtype, dtype):
+            value = self._emit("cast", (value,), self.values[value].form, step)
+        return value
+
+    def _like(self, op: str, source: int, scalar: float | None = None) -> int:
+        return self._emit(op, (source,), self.values[source].form, self.dtype, scalar)
+
+    def _emit(
+        self, op: str, sources: tuple[int, ...], form: Form, dtype: str, scalar: float | None = None
+    ) -> int:
+        return self._number(Value(op, sources, form, dtype, scalar))
+
+    def _number(self, value: Value) -> int:
+        if value not in self._numbered:
+            self._numbered[value] = len(self.values)
+            self.values.append(value)
+        return self._numbered[value]

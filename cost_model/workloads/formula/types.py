@@ -1,0 +1,65 @@
+"""Which type a formula is computed in on a chip, and the casts that lead there."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from cost_model.chips import Chip
+from cost_model.dtypes import is_float, size_of
+from cost_model.errors import InputError
+from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph
+
+_NEEDS_FLOAT32 = {"exp", "log", "sqrt", *REDUCTIONS}
+_NEEDS_FLOAT = {*_NEEDS_FLOAT32, "div", "abs"}
+_CAST_PARENT = {
+    **dict.fromkeys(("int8", "uint8", "bool"), "float16"),
+    **dict.fromkeys(("float16", "bfloat16", "int16", "int32", "int64"), "float32"),
+}
+"""Casts that every chip has form a tree round float32."""
+_DIRECT_CASTS = ({"int32", "int64"},)
+
+
+def needs_float(graph: Graph) -> bool:
+    return any(node.op in _NEEDS_FLOAT or node.number % 1 for node in graph.nodes)
+
+
+def compute_dtype(chip: Chip, graph: Graph, dtypes: Collection[str]) -> str:
+    """The narrowest type that holds the operands and that the chip has the instructions for."""
+    ops = {node.op for node in graph.nodes}
+    wanted = {"float16" if size_of(dtype) == 1 else dtype for dtype in dtypes}
+    if len(wanted) > 1 and not any(map(is_float, wanted)):
+        wanted = {max(sorted(wanted), key=size_of)}
+    dtype = wanted.pop() if len(wanted) == 1 else "float32"
+    compares = bool(ops & {*COMPARISONS, "where"})
+    widened = (
+        bool(ops & _NEEDS_FLOAT32)
+        or (needs_float(graph) and dtype != "float16")
+        or (dtype in ("bfloat16", "int16") and (compares or dtype not in chip.arch.vector_dtypes))
+    )
+    if widened and dtype != "float64":
+        return "float32"
+    if dtype not in chip.arch.vector_dtypes:
+        raise InputError(
+            "workload.dtype",
+            f"{chip.title} has no vector instructions for {dtype}; "
+            f"use one of {', '.join(sorted(chip.arch.vector_dtypes))}",
+        )
+    return dtype
+
+
+def cast_route(source: str, target: str) -> list[str]:
+    """The types that a value passes through after `source`."""
+    if source == target or {source, target} in _DIRECT_CASTS:
+        return [target] * (source != target)
+    up, down = _to_root(source), _to_root(target)
+    meeting = next(dtype for dtype in up if dtype in down)
+    return up[1 : up.index(meeting) + 1] + down[: down.index(meeting)][::-1]
+
+
+def _to_root(dtype: str) -> list[str]:
+    if dtype == "float32":
+        return [dtype]
+    if dtype not in _CAST_PARENT:
+        known = ", ".join(sorted({*_CAST_PARENT, "float32"}))
+        raise InputError("workload.dtype", f"there is no cast for {dtype}, only between {known}")
+    return [dtype, *_to_root(_CAST_PARENT[dtype])]

@@ -1,0 +1,123 @@
+"""The pieces from which lowerings are built: local layouts, accesses and vector calls."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cost_model.dtypes import BLOCK_BYTES, size_of
+from cost_model.loops import LoopNest
+from cost_model.numeric import Num, ceil_div, minimum, pick, round_up
+from cost_model.plan import MAX_REPEATS, REPEAT_BYTES, WORKSPACE, Access, Dim
+from cost_model.tiling import Candidates
+from cost_model.workloads.views import Axes
+
+FRACTAL_ROWS = 16
+
+
+def block_elements(dtype: str) -> int:
+    """Elements in a 32 B block. For NZ this is C0."""
+    return BLOCK_BYTES // size_of(dtype)
+
+
+def whole_blocks(elements: Num, dtype: str) -> Num:
+    """The bytes of a buffer of that many elements."""
+    return round_up(elements * size_of(dtype), BLOCK_BYTES)
+
+
+def nest_of(candidates: Candidates, reduced: Axes = (), **structure: Num) -> LoopNest:
+    view, tile = candidates.view, candidates.tile
+    # No more cores can share a reduction than it has tiles.
+    tiles = math.prod(ceil_div(view[axis], tile[axis]) for axis in reduced)
+    splits = minimum(candidates.reduce_splits, tiles) if reduced else 1
+    return LoopNest(
+        view, tile, candidates.cores, reduced, splits, slices=candidates.l2_slices, **structure
+    )
+
+
+class Layout(NamedTuple):
+    """A tile in a local buffer."""
+
+    strides: tuple[Num, ...]
+    elements: Num
+
+
+def padded(tile: Sequence[Num], align: int, *, first_stride: int = 1) -> Layout:
+    """Each row starts on a multiple of `align` elements."""
+    return _lay_out(tile, align, first_stride, [False] * len(tile))
+
+
+def packed(nest: LoopNest, align: int, gm_strides: Sequence[Axes]) -> Layout:
+    """As `padded`, but with no gap after rows that every operand can move as one burst.
+
+    Where the last axis is strided in GM, each element is a burst, and so takes a block.
+    """
+    view = nest.view
+    if view[-1] > 1 and any(strides[-1] != 1 for strides in gm_strides):
+        return padded(nest.tile, align, first_stride=align)
+    joins: list[Num] = [False]
+    for axis in range(1, len(view)):
+        contiguous = all(each[axis - 1] == each[axis] * view[axis] for each in gm_strides)
+        joins.append(contiguous and nest.tile[axis] == view[axis])
+    return _lay_out(nest.tile, align, 1, joins)
+
+
+def _lay_out(tile: Sequence[Num], align: int, stride: Num, joins: Sequence[Num]) -> Layout:
+    strides = []
+    in_burst: Num = True
+    for extent, joins_outer in zip(reversed(tile), reversed(joins), strict=True):
+        strides.append(stride)
+        in_burst = in_burst & joins_outer
+        stride = pick(in_burst, stride * extent, round_up(stride * extent, align))
+    return Layout(tuple(reversed(strides)), stride)
+
+
+def dims_of(nest: LoopNest, gm_strides: Axes, local_strides: Sequence[Num]) -> tuple[Dim, ...]:
+    """An operand that the view indexes directly."""
+    axes = zip(nest.view, nest.tile, nest.counts, gm_strides, local_strides, strict=True)
+    return tuple(Dim(axis, *entry) for axis, entry in enumerate(axes))
+
+
+def nz_dims(rows: Dim, columns: Dim, dtype: str, c0_stride: Num) -> tuple[Dim, ...]:
+    """The dims of a matrix that GM holds in NZ: column groups, rows, and one group's columns."""
+    c0 = block_elements(dtype)
+    groups = columns._replace(
+        size=ceil_div(columns.size, c0),
+        tile=ceil_div(columns.tile, c0),
+        gm_stride=round_up(rows.size, FRACTAL_ROWS) * c0,
+        local_stride=c0_stride * c0,
+        per=c0,
+    )
+    return groups, rows._replace(gm_stride=c0, local_stride=c0), Dim(None, c0, c0, 1, 1, 1)
+
+
+def exchange(buffer: str, dtype: str, elements: Num, visits: Num, *, store: bool) -> Access:
+    """Partial results on their way through the GM workspace, where a team's lie side by side."""
+    src, dst = ("ub", "gm") if store else ("gm", "ub")
+    dims = (Dim(None, elements, elements, 1, 1, 1),)
+    return Access(WORKSPACE, dtype, src, dst, buffer, dims, visits=visits)
+
+
+class Calls(NamedTuple):
+    calls: Num
+    repeats: Num
+
+
+def flat_calls(elements: Num, element_bytes: int) -> Calls:
+    """A vector instruction over contiguous elements."""
+    repeats = ceil_div(elements, REPEAT_BYTES // element_bytes)
+    return Calls(ceil_div(repeats, MAX_REPEATS), repeats)
+
+
+def row_calls(rows: Num, columns: Num, element_bytes: int) -> Calls:
+    """One over rows that lie apart: a call per row, or per repeat-wide strip if that is fewer."""
+    per_row, strips = flat_calls(columns, element_bytes)
+    by_strip = strips * ceil_div(rows, MAX_REPEATS)
+    stride_fits = columns * element_bytes <= MAX_REPEATS * BLOCK_BYTES
+    by_row = rows * per_row
+    return Calls(pick(stride_fits, minimum(by_row, by_strip), by_row), rows * strips)
+
+
+def rows_of(tile: Sequence[Num]) -> Num:
+    return math.prod(tile[:-1])

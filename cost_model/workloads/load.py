@@ -1,0 +1,117 @@
+"""`load`: read a tensor into UB or L1, with copies that queue without waiting."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from cost_model.chips import Chip
+from cost_model.dtypes import size_of
+from cost_model.errors import InputError
+from cost_model.limits import MAX_PASSES
+from cost_model.loops import LoopNest
+from cost_model.numeric import ceil_div, round_up
+from cost_model.plan import Access, Buffer, KernelPlan, Stage
+from cost_model.schema import AnyCase, Whole
+from cost_model.tiling import Candidates
+from cost_model.workloads import layout
+from cost_model.workloads.base import Shaped, Work
+from cost_model.workloads.space import AxisRange, Structure, slice_choices
+from cost_model.workloads.views import Axes, merge, strides_in
+
+
+class Load(Shaped):
+    op: Literal["load"]
+    into: Annotated[Literal["ub", "l1"], AnyCase] = Field(
+        "ub", description="`l1` converts to NZ on the way, on cube cores."
+    )
+    passes: Annotated[int, Field(ge=1, le=MAX_PASSES), Whole] = 1
+    shared: bool = Field(False, description="Every core reads all of it.")
+
+    family = "load"
+
+    def on_cube(self) -> bool:
+        return self.into == "l1"
+
+    def reads_once(self) -> bool:
+        return self.passes == 1 and not self.shared
+
+    def views(self) -> list[Axes]:
+        if not self.on_cube() or len(self.shape) == 1:
+            return super().views()
+        return [(*merge(self.shape[:-1], [self.input_strides()[:-1]])[0], self.shape[-1])]
+
+    def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
+        choices: dict[str, tuple[Any, ...]] = {"buffers": (1,)}
+        if self.passes > 1 or self.shared:
+            choices["l2_slices"] = slice_choices(chip, self.elements() * size_of(self.dtype))
+        if self.shared:
+            choices |= {"core_order": ("same", "staggered"), "all_cores": (True,)}
+        return choices
+
+    def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:
+        ranges = super().ranges(chip, structure)
+        if self.on_cube() and len(ranges) > 1:
+            rows = ranges[-2]._replace(preferred=layout.FRACTAL_ROWS)
+            return [*[AxisRange(1)] * (len(ranges) - 2), rows, ranges[-1]]
+        return ranges
+
+    def work(self, operand_bytes: float) -> Work:
+        return super().work(operand_bytes * self.passes)
+
+    def nest(self, candidates: Candidates) -> LoopNest:
+        return layout.nest_of(
+            candidates,
+            passes=self.passes,
+            shared=self.shared,
+            staggered=self.shared and candidates.core_order == "staggered",
+            slice_axis=len(candidates.view) - 1,
+        )
+
+    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+        nest = self.nest(candidates)
+        (strides,) = strides_in(nest.view, self.shape, [self.input_strides()])
+        if self.on_cube():
+            local = self._nz_layout(chip, nest, strides)
+        else:
+            local = layout.packed(nest, layout.block_elements(self.dtype), [strides])
+        slice_share = nest.slice_tiles / nest.counts[-1]
+        slice_bytes = self.elements() * size_of(self.dtype) * slice_share
+        readers = nest.cores if self.shared else 1
+        spread = ceil_div(readers, nest.tiles // nest.counts[-1] * nest.slice_tiles)
+        load = Access(
+            "x",
+            self.dtype,
+            "gm",
+            self.into,
+            "x",
+            layout.dims_of(nest, strides, local.strides),
+            self.offset_bytes,
+            visits=self.passes * readers,
+            engine="nd2nz" if self.on_cube() else "dma",
+            sharers=readers,
+            in_step=spread if nest.staggered else readers,
+            shared_bytes=slice_bytes if nest.staggered else 0,
+            reuse_bytes=slice_bytes,
+        )
+        size = layout.whole_blocks(local.elements, self.dtype)
+        buffer = Buffer(
+            "x", "input", self.dtype, size, candidates.buffers, "tile", self.into, local.strides
+        )
+        return KernelPlan(nest, (buffer,), (Stage("tile", (load,)),), waits_for_loads=False)
+
+    def _nz_layout(self, chip: Chip, nest: LoopNest, strides: Axes) -> layout.Layout:
+        """The room of a tile in whole fractals. The strides only keep its rows apart."""
+        if not chip.has("nd2nz") or size_of(self.dtype) > 4:
+            raise InputError(
+                "workload.into", f"{chip.title} cannot convert {self.dtype} to NZ; load into ub"
+            )
+        if strides[-1] != 1:
+            raise InputError(
+                "workload.strides", f"ND2NZ needs a last stride of 1, not {strides[-1]}"
+            )
+        *outer, rows, columns = (1, *nest.tile) if len(nest.tile) == 1 else nest.tile
+        tile = (*outer, round_up(rows, layout.FRACTAL_ROWS), columns)
+        local = layout.padded(tile, layout.block_elements(self.dtype))
+        return local._replace(strides=local.strides[-len(nest.tile) :])

@@ -1,0 +1,1 @@
+"""Matrix multiplication on the cube: its request type, lowering, space and TCubeTiling."""

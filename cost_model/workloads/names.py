@@ -1,0 +1,68 @@
+"""Operator names as users, aclnn and msprof spell them."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Collection
+
+_SYNONYMS = {
+    "addmm": "matmul",
+    "batchmatmul": "matmul",
+    "bmm": "matmul",
+    "broadcastto": "broadcast",
+    "concat": "cat",
+    "concatd": "cat",
+    "concatenate": "cat",
+    "embedding": "gather",
+    "expand": "broadcast",
+    "formula": "fused",
+    "gemm": "matmul",
+    "greater": "gt",
+    "indexselect": "gather",
+    "mm": "matmul",
+    "multiply": "mul",
+    "reducesum": "sum",
+    "stridedslice": "slice",
+    "tensormove": "copy",
+    "transpose": "permute",
+}
+_AS_FORMULAS = {
+    "addrmsnorm": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g",
+    "addrmsnormbias": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g + b",
+    "dequantswigluquant": "_h = silu(a * s) * (b * s); scale = max(abs(_h)) / 127; y = _h / scale",
+    "div": "x / y",
+    "exp": "exp(x)",
+    "maximum": "maximum(x, y)",
+    "minimum": "minimum(x, y)",
+    "relu": "relu(x)",
+    "sigmoid": "sigmoid(x)",
+    "silu": "silu(x)",
+    "sub": "x - y",
+    "swiglu": "silu(x) * y",
+    "tanh": "tanh(x)",
+}
+_DECORATION = re.compile(r"^(torch(_npu)?\.|aten::)?(aclnn|npu_)?(inplace)?|(_?custom)?(_?v\d)?$")
+
+
+def _key(spelling: str) -> str:
+    text = spelling.strip().lower()
+    if text.startswith("aclnn"):
+        # msprof names a kernel by the call that launched it, and last by the operator itself.
+        text = text.rpartition("_")[2]
+    return re.sub(r"[\s_-]", "", _DECORATION.sub("", text))
+
+
+def parse_op(spelling: str, ops: Collection[str]) -> str:
+    known = {op.replace("_", ""): op for op in ops} | _SYNONYMS
+    key = _key(spelling[:200])
+    if key in known:
+        return known[key]
+    if key in _AS_FORMULAS:
+        raise ValueError(
+            f"op {spelling!r} is not supported by name; use the op fused with a formula such as "
+            f"{_AS_FORMULAS[key]!r}"
+        )
+    close = difflib.get_close_matches(key, known, n=1)
+    hint = f"did you mean {known[close[0]]}? " if close else ""
+    raise ValueError(f"unknown op {spelling[:80]!r}; {hint}choose from {', '.join(sorted(ops))}")

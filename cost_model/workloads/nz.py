@@ -1,0 +1,122 @@
+"""`nd2nz` and `nz2nd`: between row-major matrices and the cube's fractal layout, through UB."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from cost_model.chips import Chip
+from cost_model.dtypes import BLOCK_BYTES, size_of
+from cost_model.errors import InputError
+from cost_model.loops import LoopNest
+from cost_model.numeric import Num, ceil_div, round_up
+from cost_model.plan import Access, Buffer, Check, Dim, Instruction, KernelPlan, Stage
+from cost_model.tiling import Candidates
+from cost_model.workloads import layout
+from cost_model.workloads.base import Shaped
+from cost_model.workloads.space import AxisRange, Structure
+from cost_model.workloads.views import Axes, dense_strides, merge, strides_in
+
+
+class Nz(Shaped):
+    """`shape` is that of the ND tensor. Its last two axes are the matrix."""
+
+    op: Literal["nd2nz", "nz2nd"]
+
+    family = "nz"
+
+    @model_validator(mode="after")
+    def _check_matrix(self) -> Self:
+        if self.op == "nz2nd" and self.strides:
+            raise ValueError("strides cannot describe an NZ input; leave them out")
+        if self.input_strides()[-1] != 1 and self.shape[-1] > 1:
+            raise ValueError("strides must end in 1; copy the window to a dense tensor first")
+        return self
+
+    def views(self) -> list[Axes]:
+        if len(self.shape) <= 2:
+            return [self.shape]
+        return [(*merge(self.shape[:-2], [self.input_strides()[:-2]])[0], *self.shape[-2:])]
+
+    def tiling_keys(self) -> set[str]:
+        return super().tiling_keys() | {"nz_c0_stride"}
+
+    def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:
+        *outer, columns = super().ranges(chip, structure)
+        rows = [each._replace(preferred=layout.FRACTAL_ROWS) for each in outer[-1:]]
+        return [*outer[:-1], *rows, columns]
+
+    def notes(self, chip: Chip) -> list[str]:
+        rows = self.shape[-2] if len(self.shape) > 1 else 1
+        if self.op == "nz2nd" or rows % layout.FRACTAL_ROWS == 0:
+            return []
+        return [
+            f"Each NZ column group has room for {round_up(rows, layout.FRACTAL_ROWS)} rows and "
+            f"{rows} are written; zero the output first if the rest matters."
+        ]
+
+    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+        nest = self.nest(candidates)
+        if nest.view[-2:] != self.shape[-2:]:
+            raise InputError("tiling.view", f"must end in the matrix, {list(self.shape[-2:])}")
+        dtype, c0, to_nz = self.dtype, layout.block_elements(self.dtype), self.op == "nd2nz"
+        rows = nest.tile[-2] if len(nest.tile) > 1 else 1
+        # An odd stride spreads the blocks of one repeat over all bank groups.
+        stride = candidates.nz_c0_stride or (rows | 1 if candidates.avoid_bank_conflicts else rows)
+        groups = ceil_div(nest.tile[-1], c0)
+        nd = layout.padded(nest.tile, c0)
+        strides = self.input_strides() if to_nz else dense_strides(self.shape)
+        nd_dims = layout.dims_of(nest, strides_in(nest.view, self.shape, [strides])[0], nd.strides)
+        nz_dims = self._nz_dims(nest, stride, groups * stride * c0)
+        matrices = math.prod(nest.tile[:-2])
+        sizes = [nd.elements * size_of(dtype), matrices * groups * stride * BLOCK_BYTES]
+        (load, load_size), (store, store_size) = list(zip((nd_dims, nz_dims), sizes, strict=True))[
+            :: 1 if to_nz else -1
+        ]
+        calls, repeats = layout.row_calls(rows, groups * c0, size_of(dtype))
+        scatter = Instruction(self.op, dtype, "out", ("x",), calls * matrices, repeats * matrices)
+        scatter = scatter._replace(**{"dst_block_stride" if to_nz else "src_block_stride": stride})
+        stage = Stage(
+            "tile",
+            (Access("x", dtype, "gm", "ub", "x", load, self.offset_bytes, fills_blocks=to_nz),),
+            (scatter,),
+            (Access("out", dtype, "ub", "gm", "out", store),),
+        )
+        buffers = (
+            Buffer("x", "input", dtype, load_size, candidates.buffers, "raw"),
+            Buffer("out", "output", dtype, store_size, candidates.buffers, "raw"),
+        )
+        return KernelPlan(
+            nest, buffers, (stage,), nz_c0_stride=stride, checks=_checks(nest, rows, stride, c0)
+        )
+
+    def _nz_dims(self, nest: LoopNest, stride: Num, matrix_elements: Num) -> tuple[Dim, ...]:
+        unplaced = (0,) * len(nest.view)
+        *outer, columns = layout.dims_of(nest, unplaced, unplaced)
+        rows = outer.pop() if outer else Dim(None, 1, 1, 1, 0, 0)
+        matrix = layout.nz_dims(rows, columns, self.dtype, stride)
+        gm_stride, local_stride = matrix[0].size * matrix[0].gm_stride, matrix_elements
+        for axis in reversed(range(len(outer))):
+            outer[axis] = outer[axis]._replace(gm_stride=gm_stride, local_stride=local_stride)
+            gm_stride, local_stride = gm_stride * outer[axis].size, local_stride * outer[axis].tile
+        return (*outer, *matrix)
+
+
+def _checks(nest: LoopNest, rows: Num, stride: Num, c0: int) -> tuple[Check, ...]:
+    columns = nest.tile[-1]
+    return (
+        Check(
+            stride >= rows,
+            "copy-out-of-bounds",
+            "nz_c0_stride",
+            lambda: f"column groups of {rows} rows overlap at a stride of {stride}; use {rows | 1}",
+        ),
+        Check(
+            (columns % c0 == 0) | (columns == nest.view[-1]),
+            "copy-size-unaligned",
+            "tile",
+            lambda: f"{columns} columns split a group of {c0}; use {round_up(columns, c0)}",
+        ),
+    )

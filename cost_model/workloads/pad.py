@@ -1,0 +1,102 @@
+"""`pad`: a tensor with a constant round it."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from cost_model.chips import Chip
+from cost_model.dtypes import is_float, size_of
+from cost_model.errors import InputError
+from cost_model.limits import MAX_ELEMENTS
+from cost_model.numeric import ceil_div, minimum
+from cost_model.plan import Access, Dim, Instruction, KernelPlan
+from cost_model.schema import Offsets, omitted
+from cost_model.tiling import Candidates
+from cost_model.workloads import layout
+from cost_model.workloads.base import Shaped
+from cost_model.workloads.copy import through_one_buffer
+from cost_model.workloads.views import Axes, check_rank, dense_strides
+
+
+class _Axis(NamedTuple):
+    before: int
+    size: int
+    after: int
+    stride: int
+
+    @property
+    def length(self) -> int:
+        return self.before + self.size + self.after
+
+
+class Pad(Shaped):
+    op: Literal["pad"]
+    before: Offsets | None = omitted("Elements added at the start of each axis.")
+    after: Offsets | None = omitted("Elements added at the end of each axis.")
+    value: float = 0
+
+    family = "copy"
+
+    @model_validator(mode="after")
+    def _check_padding(self) -> Self:
+        check_rank("before", self.before, len(self.shape))
+        check_rank("after", self.after, len(self.shape))
+        if math.prod(self.default_view()) > MAX_ELEMENTS:
+            raise ValueError(f"the padded tensor is past the limit of {MAX_ELEMENTS} elements")
+        if not is_float(self.dtype):
+            limits = np.iinfo("uint8" if self.dtype == "bool" else self.dtype)
+            if self.value % 1 or not limits.min <= self.value <= limits.max:
+                raise ValueError(f"value {self.value:g} does not fit {self.dtype}")
+        if self.input_strides()[-1] != 1 and self.shape[-1] > 1:
+            raise ValueError("strides must end in 1; copy the window to a dense tensor first")
+        return self
+
+    def _axes(self) -> list[_Axis]:
+        none = (0,) * len(self.shape)
+        columns = (self.before or none, self.shape, self.after or none, self.input_strides())
+        return [_Axis(*entry) for entry in zip(*columns, strict=True)]
+
+    def _merged(self) -> list[_Axis]:
+        """An axis without padding merges into the one before it."""
+        axes: list[_Axis] = []
+        for axis in self._axes():
+            if axes and axis.length == axis.size and axes[-1].stride == axis.stride * axis.size:
+                before, size, after = (part * axis.size for part in axes.pop()[:3])
+                axis = _Axis(before, size, after, axis.stride)
+            axes.append(axis)
+        return axes
+
+    def default_view(self) -> Axes:
+        return tuple(axis.length for axis in self._axes())
+
+    def views(self) -> list[Axes]:
+        return [tuple(axis.length for axis in self._merged())]
+
+    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+        nest = self.nest(candidates)
+        known = {self.views()[0]: self._merged(), self.default_view(): self._axes()}
+        if nest.view not in known:
+            choices = " or ".join(str(list(view)) for view in known)
+            raise InputError("tiling.view", f"{list(nest.view)} is no view here; use {choices}")
+        axes = known[nest.view]
+        if not chip.has("data_copy_pad") and axes[-1].length > axes[-1].size:
+            raise InputError("chip", f"{chip.title} lacks DataCopyPad, which padding rows needs")
+        local = layout.padded(nest.tile, layout.block_elements(self.dtype))
+        value = self.value if is_float(self.dtype) else int(self.value)
+        dims = []
+        for index, (axis, tile) in enumerate(zip(axes, nest.tile, strict=True)):
+            count = ceil_div(axis.before + axis.size, tile) - axis.before // tile
+            dim = Dim(index, axis.size, minimum(tile, axis.size), count, axis.stride, 0)
+            grain = tile | axis.before
+            dims.append(dim._replace(local_stride=local[0][index], shift=axis.before, grain=grain))
+        load = Access("x", self.dtype, "gm", "ub", "x", tuple(dims), self.offset_bytes, fill=value)
+        calls = layout.flat_calls(local.elements, size_of(self.dtype))
+        fill = Instruction("prefill", self.dtype, "x", (), *calls, value)
+        stored = layout.dims_of(nest, dense_strides(nest.view), local.strides)
+        return through_one_buffer(
+            nest, self.dtype, candidates.buffers, local, load, stored, (fill,)
+        )

@@ -1,0 +1,239 @@
+"""The tilings worth pricing: structural choices, and for each a grid of tiles and core counts."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+
+from cost_model.chips import Chip
+from cost_model.dtypes import size_of
+from cost_model.legality import capacity_bytes, cores_of
+from cost_model.numeric import Num, ceil_div, round_up
+from cost_model.tiling import Candidates, Tiling
+
+if TYPE_CHECKING:
+    from cost_model.workloads.base import Operator
+
+Structure = Mapping[str, Any]
+_NEARBY = np.array([0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 1, 1.04, 1.1, 1.25, 1.5, 2, 3])
+
+
+class Space(Protocol):
+    choices: dict[str, tuple[Any, ...]]
+
+    def starts(self) -> Iterable[Structure]:
+        """The structures to try first."""
+
+    def grid(self, structure: Structure) -> Candidates:
+        """A coarse grid for one structure. It may be empty, and may hold what does not fit."""
+
+    def around(self, structure: Structure, point: Candidates) -> Candidates:
+        """A fine grid round one candidate."""
+
+    def rule_of_thumb(self) -> Candidates:
+        """All cores and one buffer, from the largest tile down."""
+
+
+class AxisRange(NamedTuple):
+    """Tiles from `low` to `high`: multiples of `granule`, better of `preferred`, or `high`."""
+
+    high: int
+    granule: int = 1
+    preferred: int = 1
+    low: int = 1
+
+    def snap(self, values: Num, step: int) -> Num:
+        return np.clip(round_up(np.maximum(values, 1).astype(np.int64), step), self.low, self.high)
+
+    def ladder(self, limit: int, *, fine: bool) -> list[int]:
+        powers = 2 ** np.arange(min(self.high, limit).bit_length() + 1)
+        values = np.concatenate([powers, powers * 3 // 2]) if fine else powers
+        large = values >= self.preferred
+        snapped = np.where(
+            large, self.snap(values, self.preferred), self.snap(values, self.granule)
+        )
+        return sorted({*snapped.tolist(), self.high})
+
+
+def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tuple[Any, ...]]:
+    """The choices, with those that `fixed` settles cut to one value."""
+    given = fixed.model_dump(
+        include={"view", "buffers", "l2_slices", "core_order", "l2_bypass", "transpose"}
+    )
+    return choices | {key: (value,) for key, value in given.items()}
+
+
+def bypass_choices(operator: Operator, chip: Chip) -> tuple[bool, ...]:
+    worthwhile = chip.has("l2_hint") and operator.cache == "cold" and operator.reads_once()
+    return (False, True) if worthwhile else (False,)
+
+
+def slice_choices(chip: Chip, working_set_bytes: float) -> tuple[int, ...]:
+    """One slice, and a few counts from the least that makes a slice fit in L2."""
+    least = math.ceil(working_set_bytes / chip.l2_bytes)
+    if working_set_bytes * 2 <= chip.l2_bytes:
+        return (1,)
+    counts = {1, least + 1, math.ceil(least * 1.5), least * 2, least * 3, least * 4}
+    return tuple(sorted(count for count in counts if count <= 2**20))
+
+
+class TileSpace:
+    """The space of every operator that cuts a view into tiles."""
+
+    def __init__(self, operator: Operator, chip: Chip, fixed: Tiling) -> None:
+        self.operator, self.chip, self.fixed = operator, chip, fixed
+        self.most_cores = cores_of(chip, on_cube=operator.on_cube())
+        memory = "l1" if operator.on_cube() else "ub"
+        self.budget = capacity_bytes(chip, memory) // size_of(operator.dtype)
+        views = [operator.default_view()] if fixed.tile else operator.views()
+        general: dict[str, tuple[Any, ...]] = {
+            "view": tuple(views),
+            "buffers": (2, 1),
+            "l2_bypass": bypass_choices(operator, chip),
+        }
+        self.choices = pinned(general | operator.choices(chip), fixed)
+        if fixed.reduce_splits and "split" in self.choices:
+            self.choices["split"] = (fixed.reduce_splits > 1,)
+
+    def starts(self) -> Iterable[Structure]:
+        for values in itertools.product(*self.choices.values()):
+            yield dict(zip(self.choices, values, strict=True))
+
+    def grid(self, structure: Structure) -> Candidates:
+        ranges = self._ranges(structure)
+        most = self.most_cores
+        ladder = {1, 2, 4, *(ceil_div(most * sixths, 6) for sixths in range(1, 7)), min(32, most)}
+        tiles, cores = _cross(self._coarse_tiles(ranges), self._cores(structure, sorted(ladder)))
+        cut = tiles < np.array([[size] for size in structure["view"]])
+        innermost_cut = len(ranges) - 1 - np.argmax(cut[::-1], axis=0)
+        even = tiles.copy()
+        for axis, limits in enumerate(ranges):
+            evened = limits.snap(self._even(structure, tiles, cores, axis), limits.preferred)
+            even[axis] = np.where(innermost_cut == axis, evened, tiles[axis])
+        return self._candidates(structure, np.hstack([tiles, even]), np.tile(cores, 2))
+
+    def around(self, structure: Structure, point: Candidates) -> Candidates:
+        ranges = self._ranges(structure)
+        centre = np.array(point.tile)[:, None]
+        every_count = self._cores(structure, range(1, self.most_cores + 1))
+        parts = [_cross(centre, every_count)]
+        free = [axis for axis, limits in enumerate(ranges) if limits.low < limits.high]
+        for axis in free:
+            limits = ranges[axis]
+            near = point.tile[axis] * _NEARBY
+            for step in {limits.granule, limits.preferred}:
+                tiles, cores = _cross(_varied(centre, axis, limits.snap(near, step)), every_count)
+                even = tiles.copy()
+                even[axis] = limits.snap(self._even(structure, tiles, cores, axis), step)
+                parts += [(even, cores), *([(tiles, cores)] if step == limits.preferred else [])]
+        for grown, shrunk in itertools.permutations(free, 2):
+            parts.append(self._trades(ranges, point, grown, shrunk))
+        tiles, cores = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
+        return self._candidates(structure, tiles, cores)
+
+    def rule_of_thumb(self) -> Candidates:
+        view = self.operator.views()[0]
+        structure = {key: values[0] for key, values in self.choices.items()}
+        structure |= {"view": view, "buffers": 1, "l2_bypass": False, "whole_rows": None}
+        ranges = self._ranges(structure)
+        shares = ceil_div(math.prod(view), self.most_cores)
+        sizes = (min(shares, self.budget) * 0.97 ** np.arange(400)).astype(np.int64)
+        tiles = np.empty((len(view), len(sizes)), dtype=np.int64)
+        for axis, limits in reversed(list(enumerate(ranges))):
+            tiles[axis] = limits.snap(sizes, limits.granule)
+            sizes = ceil_div(sizes, tiles[axis]) * (tiles[axis] == limits.high)
+        return self._candidates(structure, tiles, np.full(tiles.shape[1], self.most_cores))
+
+    def _ranges(self, structure: Structure) -> list[AxisRange]:
+        if not self.fixed.tile:
+            return self.operator.ranges(self.chip, structure)
+        tile = self.operator.clipped(structure["view"], self.fixed.tile)
+        return [AxisRange(size, low=size) for size in tile]
+
+    def _cores(self, structure: Structure, counts: Iterable[int]) -> np.ndarray:
+        if self.fixed.cores or structure.get("all_cores"):
+            return np.array([self.fixed.cores or self.most_cores])
+        return np.array([count for count in counts if count <= self.most_cores])
+
+    def _coarse_tiles(self, ranges: list[AxisRange]) -> np.ndarray:
+        """Runs of whole rows, and blocks that cut the last axis and one other."""
+        low = [int(limits.snap(1, limits.granule)) for limits in ranges]
+        high = [limits.high for limits in ranges]
+        tiles = set()
+        for axis, limits in enumerate(ranges):
+            for size in limits.ladder(self.budget, fine=True):
+                tiles.add((*low[:axis], size, *high[axis + 1 :]))
+        widths = ranges[-1].ladder(self.budget, fine=False)
+        for axis, limits in enumerate(ranges[:-1]):
+            for size, width in itertools.product(limits.ladder(self.budget, fine=False), widths):
+                tiles.add((*low[:axis], size, *low[axis + 1 : -1], width))
+        least = min(self.budget, math.prod(high) / self.most_cores) / 256
+        fitting = [tile for tile in tiles if least <= math.prod(tile) <= self.budget]
+        return np.array(sorted({tuple(low), *fitting})).T
+
+    def _even(self, structure: Structure, tiles: np.ndarray, cores: np.ndarray, axis: int) -> Num:
+        """The smallest tile along `axis` that needs no more waves of the cores."""
+        view = structure["view"]
+        reduced = self.operator.reduced_axes(view)
+        counts = ceil_div(np.array(view)[:, None], tiles)
+        units = np.delete(counts, reduced, axis=0).prod(axis=0)
+        dealt = counts[list(reduced)].prod(axis=0) if axis in reduced else units
+        if axis in reduced:
+            cores = np.maximum(cores // units, 1) if structure.get("split") else 1
+        count = round_up(dealt, cores) // (dealt // counts[axis])
+        return ceil_div(view[axis], count)
+
+    def _trades(
+        self, ranges: list[AxisRange], point: Candidates, grown: int, shrunk: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Tiles of about the same size, longer on one axis and shorter on another."""
+        factors = np.array([1.1, 1.25, 1.5, 2, 3, 4, 8, 16])
+        tiles = np.repeat(np.array(point.tile)[:, None], len(factors), axis=1)
+        tiles[grown] = ranges[grown].snap(tiles[grown] * factors, ranges[grown].preferred)
+        shorter = tiles[shrunk] * point.tile[grown] // tiles[grown]
+        step = ranges[shrunk].granule
+        tiles[shrunk] = ranges[shrunk].snap(shorter // step * step, step)
+        return tiles, np.full(len(factors), point.cores)
+
+    def _candidates(self, structure: Structure, tiles: np.ndarray, cores: np.ndarray) -> Candidates:
+        view, fixed = structure["view"], self.fixed
+        reduced = self.operator.reduced_axes(view)
+        counts = ceil_div(np.array(view)[:, None], tiles)
+        wanted = np.ones(len(cores), dtype=bool)
+        splits: Num = fixed.reduce_splits or 1
+        if structure.get("split") and not fixed.reduce_splits:
+            units = np.delete(counts, reduced, axis=0).prod(axis=0)
+            splits = np.minimum(cores // units, counts[list(reduced)].prod(axis=0))
+            wanted = splits > 1
+        if structure.get("whole_rows") is not None:
+            wanted &= (tiles[-1] == view[-1]) == structure["whole_rows"]
+        candidates = Candidates(
+            view,
+            tuple(tiles),
+            cores,
+            splits,
+            nz_c0_stride=fixed.nz_c0_stride,
+            ub_offsets=fixed.ub_offsets or (),
+            avoid_bank_conflicts=True,
+        )
+        settings = {key: value for key, value in structure.items() if hasattr(candidates, key)}
+        candidates = replace(candidates, **settings).where(wanted)
+        if fixed.cores:
+            return candidates
+        return replace(candidates, cores=self.operator.nest(candidates).useful_cores)
+
+
+def _cross(tiles: np.ndarray, cores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.repeat(tiles, len(cores), axis=1), np.tile(cores, tiles.shape[1])
+
+
+def _varied(centre: np.ndarray, axis: int, values: np.ndarray) -> np.ndarray:
+    values = np.unique(values)
+    tiles = np.repeat(centre, len(values), axis=1)
+    tiles[axis] = values
+    return tiles
