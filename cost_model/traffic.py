@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.numeric import Num, ceil_div, maximum, minimum, pick
-from cost_model.plan import WORKSPACE, Access, Instruction, KernelPlan, Slot, Stage
+from cost_model.plan import WORKSPACE, Access, Dim, Instruction, KernelPlan, Slot, Stage
 
 MAX_BLOCK_COUNT = 4095
 _MAX_ND2NZ_ROWS = 16384
