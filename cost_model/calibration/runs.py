@@ -1,0 +1,45 @@
+"""Measured runs: the published ones that ship with the model, and the type of any other."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from pydantic import ConfigDict, Field
+
+from cost_model.schema import Model
+from cost_model.tiling import Tiling
+from cost_model.workloads import Workload
+
+
+class Measured(Model):
+    model_config = ConfigDict(extra="allow")
+
+    time_us: float = Field(gt=0)
+
+
+class Run(Model):
+    """One line of a runs file. Keys beyond these are kept, and not read."""
+
+    model_config = ConfigDict(extra="allow")
+
+    chip: str
+    workload: Workload
+    tiling: Tiling | None
+    measured: Measured
+    id: str = ""
+    group: str = ""
+    """Runs of one group differ only in their tiling."""
+    set: str = ""
+    notes: str = ""
+
+
+@cache
+def published_runs() -> tuple[Run, ...]:
+    lines = Path(__file__).with_name("runs.jsonl").read_text(encoding="utf-8").splitlines()
+    return tuple(map(Run.model_validate_json, lines))
+
+
+def suspect_groups() -> set[str]:
+    """Groups with a run that disagrees with its own published cycle counts."""
+    return {run.group for run in published_runs() if "Suspect" in run.notes}
