@@ -1,0 +1,34 @@
+"""The buffers reach into the part of UB that the compiler reserves.
+
+## Why
+By default the top of UB is kept for the scratch data of library calls. A kernel that uses it runs,
+until somebody adds such a call.
+
+## Bad
+```cpp
+pipe.InitBuffer(queue, 2, 96 * 1024);  // all 196608 B of an A2's UB
+```
+
+## Good
+```cpp
+pipe.InitBuffer(queue, 2, 90 * 1024);
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/编程指南/高级编程/硬件实现/架构规格/NPU架构版本2201.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from app.lint.rules.rule import Rule
+from app.lint.source.analysis.budget import in_reserve
+from app.lint.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    return in_reserve(launch)
+
+
+RULE = Rule("reserved-memory", "warning", __doc__, check_source)

@@ -1,0 +1,1 @@
+"""What rules work out from events: bounds, the causes of faults, GM writes and copy patterns."""

@@ -1,0 +1,74 @@
+"""UB bank conflicts of vector instructions, by the cost model's account of the banks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from app.lint.source.analysis import patterns
+from app.lint.source.events import Launch, Operand, Problem, Reach, Vector
+from app.lint.source.front.tokens import Span
+from cost_model.chips import Chip
+from cost_model.terms import bank_conflicts
+
+_FEWEST_REPEATS = 8
+_ELSEWHERE = 2**16 + 256
+"""An address that shares no bank with 0, to price one operand's stride by itself."""
+
+
+def conflicts(launch: Launch) -> Iterator[Problem]:
+    sites: dict[Span, list[Vector]] = {}
+    for event in patterns.busiest(launch).events:
+        if isinstance(event, Vector) and event.repeats and event.doubt.reach <= Reach.LIKELY:
+            sites.setdefault(event.span, []).append(event)
+    for vectors in sites.values():
+        repeats = sum((vector.repeats or 0) * vector.times for vector in vectors)
+        first = vectors[0]
+        found = repeats >= _FEWEST_REPEATS and (
+            _by_stride(launch.chip, first) or _by_address(launch.chip, first)
+        )
+        if found:
+            cycles, cause, advice = found
+            message = f"{cause}, so each repeat of {first.api} takes {cycles:.2g} cycles, not 1"
+            saving = float(repeats * (cycles - 1) / launch.chip.cycles_per_us)
+            yield Problem(first.span, first.doubt, message, advice, saving)
+
+
+def _by_stride(chip: Chip, vector: Vector) -> tuple[float, str, str] | None:
+    for index, operand in enumerate(vector.operands):
+        stride = operand.block_stride or 1
+        if stride % 2:
+            continue
+        strided, dense = (
+            bank_conflicts.Operand(0, stride, 0),
+            bank_conflicts.Operand(_ELSEWHERE, 0, 0),
+        )
+        cycles = bank_conflicts.repeat_cycles(
+            chip, *(([strided], dense) if index else ([], strided))
+        )
+        if cycles >= 2:
+            cause = f"a block stride of {stride} puts blocks of `{operand.access.name}` in one bank group"
+            return cycles, cause, f"Leave a spare block in each row, for a stride of {stride + 1}."
+    return None
+
+
+def _by_address(chip: Chip, vector: Vector) -> tuple[float, str, str] | None:
+    """Two sources that keep meeting. An operand that is updated in place cannot be moved apart."""
+    placed = [_placed(operand) for operand in vector.operands]
+    write, *reads = [each for each in placed if each] or [None]
+    if None in placed or not write or len(set(reads)) < 2:
+        return None
+    cycles = bank_conflicts.repeat_cycles(
+        chip, [r for r in reads if r], bank_conflicts.Operand(write.address, 0, 0)
+    )
+    if cycles < 2:
+        return None
+    first, second = (operand.access.name for operand in vector.operands[1:3])
+    cause = f"`{first}` at {reads[0] and reads[0].address} and `{second}` at {reads[1] and reads[1].address} are read from the same bank groups"
+    return cycles, cause, f"Make the buffer before `{second}` 256 B longer."
+
+
+def _placed(operand: Operand) -> bank_conflicts.Operand | None:
+    base, offset = operand.access.region.address, operand.access.offset
+    if base is None or offset is None or operand.block_stride is None:
+        return None
+    return bank_conflicts.Operand(base + offset, operand.block_stride, operand.repeat_stride or 0)

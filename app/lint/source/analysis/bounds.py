@@ -1,0 +1,64 @@
+"""Whether a copy stays inside its tensors, and what its descriptor's limits say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from app.lint.source.events import Access, Copy, Doubt, Launch, Problem, Reach
+from cost_model.copies import Footprint
+
+SIDES = ("src", "dst")
+
+
+class Overrun(NamedTuple):
+    side: str
+    access: Access
+    start: int
+    end: int
+    """In bytes from the start of the tensor or buffer."""
+
+    def __str__(self) -> str:
+        verb = "reads" if self.side == "src" else "writes"
+        region = self.access.region
+        holds = "is declared with" if region.memory == "gm" else "holds"
+        return f"{verb} bytes {self.start} to {self.end} of `{self.access.name}`, which {holds} {region.size} B"
+
+
+def outside(side: str, access: Access, start: int, end: int) -> Overrun | None:
+    """`start` and `end` count from the operand."""
+    room, size = access.room, access.region.size
+    if room is None or size is None or start >= end:
+        return None
+    at = size - room
+    return Overrun(side, access, at + start, at + end) if end > room or at + start < 0 else None
+
+
+def overrun(copy: Copy, footprint: Footprint | None) -> Overrun | None:
+    """The side on which the copy would leave its tensor, the local one first."""
+    if footprint is None:
+        return None
+    found = [outside(side, getattr(copy, side), *getattr(footprint, side)) for side in SIDES]
+    return min(filter(None, found), key=lambda o: o.access.region.memory == "gm", default=None)
+
+
+def doubt_about(copy: Copy, found: Overrun | None) -> Doubt:
+    """An unknown guard is usually there to keep a copy inside its GM tensor."""
+    if found and found.access.region.memory == "gm" and copy.doubt.reach >= Reach.LIKELY:
+        return copy.doubt._replace(reach=Reach.GUESS)
+    return copy.doubt
+
+
+def broken_limits(launch: Launch, rule: str) -> Iterator[tuple[Copy, str, str]]:
+    """The copies whose descriptor breaks a rule, each with the field and the message."""
+    seen = set()
+    for copy in launch.copies:
+        for violation in copy.descriptor.violations if copy.descriptor else ():
+            if violation.rule == rule and (key := (copy.site, copy.doubt.reach)) not in seen:
+                seen.add(key)
+                yield copy, violation.field, violation.message
+
+
+def limit_problems(launch: Launch, rule: str, advice: str = "") -> Iterator[Problem]:
+    for copy, _, message in broken_limits(launch, rule):
+        yield Problem(copy.span, copy.doubt, message, advice)

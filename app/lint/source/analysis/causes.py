@@ -1,0 +1,328 @@
+"""Name the cause of a misplaced copy: a length or gap in the wrong unit, or a pitch given as a gap.
+
+Each cause is a correction of the call. It is named only if the corrected call fits its tensors and
+something else in the kernel bears it out.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from app.lint.source.analysis.bounds import SIDES, doubt_about, overrun
+from app.lint.source.events import Access, Copy, Launch, Problem, Replacement
+from app.lint.source.front.tokens import Span
+from cost_model.copies import Call, Footprint, footprint
+from cost_model.copies.byte_maps import sweeps_of
+from cost_model.copies.descriptors import apis
+from cost_model.copies.sweeps import round_up
+from cost_model.dtypes import BLOCK_BYTES
+
+_BURST_APIS = (apis.COUNT, apis.BLOCKS, apis.PAD, apis.PAD_NARROW)
+_LENGTHS = ("count", "blockLen")
+_CLEAR_FACTOR = 8
+"""A length this many times too large is no off-by-one."""
+
+
+class Cause(NamedTuple):
+    rule: str
+    problem: Problem
+    explains_bounds: bool = True
+
+
+class _Correction(NamedTuple):
+    rule: str
+    values: dict[str, int]
+    mistaken_unit: str
+    call: Call
+    footprint: Footprint
+
+
+def causes(launch: Launch) -> dict[Span, Cause]:
+    """By call site."""
+    if "causes" not in launch.worked_out:
+        launch.worked_out["causes"] = dict(_Diagnosis(launch).causes())
+    found: dict[Span, Cause] = launch.worked_out["causes"]
+    return found
+
+
+def problems(launch: Launch, rule: str) -> Iterator[Problem]:
+    return (cause.problem for cause in causes(launch).values() if cause.rule == rule)
+
+
+def _pitch(call: Call, side: str) -> int | None:
+    """Bytes from the start of one burst to the next, if there are several."""
+    if call.values.get("blockCount", 1) < 2 or not call["blockLen"]:
+        return None
+    pitch: int = getattr(sweeps_of(call)[0], side).steps[-1][1]
+    return pitch if pitch > 0 else None
+
+
+def _corrected(call: Call, rule: str, values: dict[str, int], unit: str) -> Iterator[_Correction]:
+    changed = replace(call, values=call.values | values)
+    if touched := footprint(changed):
+        yield _Correction(rule, values, unit, changed, touched)
+
+
+def _pitch_corrections(call: Call) -> Iterator[_Correction]:
+    gaps = {}
+    for side in SIDES:
+        name = f"{side}Stride"
+        if pitch := _pitch(call, side):
+            unit = call.fields[name].unit_bytes(call.element_bytes) or 1
+            gap = call[name] - (pitch // unit - call[name])
+            gaps |= {name: gap} if gap >= 0 else {}
+    for names in _subsets(list(gaps)):
+        yield from _corrected(call, "stride-as-pitch", {name: gaps[name] for name in names}, "")
+
+
+def _unit_corrections(copy: Copy, call: Call) -> Iterator[_Correction]:
+    size = call.element_bytes
+    sized = [name for name in (*_LENGTHS, "srcStride", "dstStride") if call.values.get(name, 0) > 0]
+    in_bytes = any(copy.arguments[name].from_sizeof for name in sized if name in copy.arguments)
+    units = [("elements", size), ("bytes", 1)][:: -1 if in_bytes else 1]
+    for unit, unit_bytes in (*units, ("32 B blocks", BLOCK_BYTES)):
+        right = {}
+        for name in sized:
+            value, rest = divmod(call[name] * unit_bytes, call.fields[name].unit_bytes(size) or 1)
+            if value and not rest and value != call[name]:
+                right[name] = value
+        for names in _subsets(list(right)):
+            yield from _corrected(call, "wrong-unit", {name: right[name] for name in names}, unit)
+
+
+def _subsets(names: list[str]) -> Iterator[tuple[str, ...]]:
+    for count in range(1, len(names) + 1):
+        yield from itertools.combinations(names, count)
+
+
+def _is_regular(access: Access, call: Call, touched: Footprint, side: str) -> bool:
+    """Whether the bursts are rows of the tensor, as far as its size can tell."""
+    pitch, size = _pitch(call, side), access.region.size
+    return not pitch or not size or size % pitch == 0 or getattr(touched, side).end == access.room
+
+
+def _fills(access: Access, call: Call, touched: Footprint, side: str) -> bool:
+    """Whether the bursts go through the whole tensor."""
+    end, rows = getattr(touched, side).end, call.values.get("blockCount", 1)
+    if access.region.memory != "gm":
+        end = round_up(end)
+    return end == access.room or rows * (_pitch(call, side) or 0) == access.region.size
+
+
+class _Diagnosis:
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._uses: dict[tuple[str, int | None], set[tuple[Span, int]]] = {}
+        self._gm_sites: dict[tuple[str, str | None], set[Span]] = {}
+        for vector in launch.vectors:
+            for operand in vector.operands:
+                self._use(operand.access, vector.span, operand.extent)
+        for copy in launch.copies:
+            self._use(copy.local, copy.site, copy.moved_bytes)
+            self._gm_sites.setdefault((copy.gm.region.root, copy.gm_side), set()).add(copy.site)
+
+    def _use(self, access: Access, where: Span, extent: int | None) -> None:
+        if extent:
+            self._uses.setdefault((access.region.root, access.offset), set()).add((where, extent))
+
+    def causes(self) -> Iterator[tuple[Span, Cause]]:
+        examples: dict[Span, Copy] = {}
+        faulty: set[Span] = set()
+        for copy in self._launch.copies:
+            call = copy.descriptor.call if copy.descriptor else None
+            if call and copy.moved_bytes and call.api.name in _BURST_APIS and call.dtype:
+                if copy.site not in faulty and overrun(copy, copy.footprint):
+                    faulty.add(copy.site)
+                    examples[copy.site] = copy
+                examples.setdefault(copy.site, copy)
+        for site, copy in examples.items():
+            if cause := self._cause(copy):
+                yield site, cause
+
+    def _cause(self, copy: Copy) -> Cause | None:
+        assert copy.descriptor
+        call, outside = copy.descriptor.call, overrun(copy, copy.footprint)
+        for correction in itertools.chain(_pitch_corrections(call), _unit_corrections(copy, call)):
+            if overrun(copy, correction.footprint):
+                continue
+            grows = any(value > call[name] for name, value in correction.values.items())
+            if grows and not outside and self._falls_short(copy, call, correction):
+                return _explained(copy, call, correction)
+            if not grows and (
+                _overshoots(copy, call, correction)
+                if outside
+                else self._drifts(copy, call, correction)
+            ):
+                return _explained(copy, call, correction)
+        return self._packed_rows(copy, call)
+
+    def _gm_steps(self, copy: Copy) -> set[int]:
+        """The distances between this site's neighbouring tiles, on any cores."""
+        others = self._launch.by_site.get((copy.site, copy.gm.region.root), [])
+        offsets = sorted({each.gm.offset for each in others if each.gm.offset is not None})
+        return (
+            {b - a for a, b in itertools.pairwise(offsets)} if copy.gm.region.is_anchored else set()
+        )
+
+    def _local_uses(self, copy: Copy) -> set[int]:
+        uses = self._uses.get((copy.local.region.root, copy.local.offset), set())
+        return {extent for where, extent in uses if where != copy.site}
+
+    def _drifts(self, copy: Copy, call: Call, correction: _Correction) -> bool:
+        """In bounds, but each tile ends inside the next, which starts where corrected rows end."""
+        side = copy.gm_side
+        if not side or correction.values.keys() != {f"{side}Stride"} or call["blockCount"] < 3:
+            return False
+        reach = call["blockCount"] * (_pitch(correction.call, side) or 0)
+        steps = self._gm_steps(copy)
+        return (
+            reach in steps
+            and (_pitch(call, side) or 1) * call["blockCount"] not in steps
+            and reach % (_pitch(call, side) or 1) != 0
+        )
+
+    def _falls_short(self, copy: Copy, call: Call, correction: _Correction) -> bool:
+        """In bounds, but too little is moved: both sides were laid out for the corrected call."""
+        side, touched = copy.gm_side, correction.footprint
+        arguments = [copy.arguments.get(name) for name in correction.values]
+        if not side or not copy.footprint or any(not a or a.from_sizeof for a in arguments):
+            return False
+        if len(self._gm_sites[copy.gm.region.root, side]) > 1 or copy.doubt.reach:
+            return False
+        steps, size = self._gm_steps(copy), copy.gm.region.size
+        pitch, was = _pitch(correction.call, side), _pitch(call, side)
+        reach = call["blockCount"] * pitch if pitch else getattr(touched, side).end
+        gm_agrees = reach in steps or _fills(copy.gm, correction.call, touched, side)
+        if not correction.values.keys() & _LENGTHS:
+            is_ragged = bool(size and was and size % was and size % (pitch or 1) == 0)
+            consistent = (
+                not _fills(copy.gm, call, copy.footprint, side)
+                and (was or 0) * call["blockCount"] not in steps
+            )
+            return (
+                correction.values.keys() == {f"{side}Stride"}
+                and consistent
+                and is_ragged
+                and gm_agrees
+            )
+        uses = self._local_uses(copy)
+        if pitch and size:
+            gm_agrees = size % pitch == 0
+        local_side = "dst" if side == "src" else "src"
+        is_used = touched.moved_bytes in uses
+        is_sized = _fills(copy.local, correction.call, touched, local_side)
+        if is_used and side == "src" and not self._is_prefilled(copy):
+            return gm_agrees or not (steps or size)
+        return gm_agrees and (is_used or (is_sized and self._all_in_doubt(copy)))
+
+    def _is_prefilled(self, copy: Copy) -> bool:
+        root = copy.local.region.root
+        return any(
+            v.api == "Duplicate" and v.operands[0].access.region.root == root
+            for v in self._launch.vectors
+        )
+
+    def _all_in_doubt(self, copy: Copy) -> bool:
+        """Whether nothing that surely counts elements uses just what this copy moves."""
+        root = copy.local.region.root
+        if any(o.access.region.root == root for v in self._launch.vectors for o in v.operands):
+            return False
+        others = [c for c in self._launch.copies if c.local.region.root == root]
+        return all(
+            "blockLen" in c.arguments and not c.arguments["blockLen"].from_sizeof for c in others
+        )
+
+    def _packed_rows(self, copy: Copy, call: Call) -> Cause | None:
+        """Ragged rows are padded in UB, but the code that uses them takes them to be packed."""
+        side = "dst" if copy.gm_side == "src" else "src"
+        pitch, length = _pitch(call, side), call.values.get("blockLen", 0)
+        if call.api.name == apis.BLOCKS or not pitch or pitch == length or call[f"{side}Stride"]:
+            return None
+        if self._local_uses(copy) != {copy.moved_bytes} or self._has_twin(copy):
+            return None
+        message = (
+            f"each of the {call['blockCount']} rows of {length} B takes {pitch} B in UB, whole 32 B "
+            f"blocks, but `{copy.local.name}` is used as {copy.moved_bytes} B of packed rows"
+        )
+        advice = (
+            f"Copy one burst if the rows are contiguous in GM, or use a row pitch of {pitch} B."
+        )
+        return Cause(
+            "wrong-unit", Problem(copy.span, copy.doubt, message, advice), explains_bounds=False
+        )
+
+    def _has_twin(self, copy: Copy) -> bool:
+        """Whether another copy moves the same buffer as padded rows too."""
+        return any(
+            other.site != copy.site
+            and other.local.region.root == copy.local.region.root
+            and getattr(other.arguments.get("blockCount"), "held", 1) > 1
+            for other in self._launch.copies
+        )
+
+
+def _overshoots(copy: Copy, call: Call, correction: _Correction) -> bool:
+    """Out of bounds as written, and in bounds when corrected: is the correction more than luck?"""
+    assert copy.footprint
+    for side in SIDES:
+        access = getattr(copy, side)
+        moved = _pitch(call, side) != _pitch(correction.call, side)
+        if moved and not _is_regular(access, correction.call, correction.footprint, side):
+            return False
+        if f"{side}Stride" in correction.values and not correction.values.keys() & _LENGTHS:
+            was_regular = _is_regular(access, call, copy.footprint, side)
+            if was_regular and not _fills(access, correction.call, correction.footprint, side):
+                return False
+    for name in correction.values.keys() & _LENGTHS:
+        in_bytes = correction.mistaken_unit == "bytes" and copy.arguments[name].from_sizeof
+        if not in_bytes and (
+            name == "count" or call[name] < _CLEAR_FACTOR * correction.values[name] // 2
+        ):
+            return False
+    return True
+
+
+def _explained(copy: Copy, call: Call, correction: _Correction) -> Cause:
+    name, right = next(iter(correction.values.items()))
+    wrong, unit = call[name], call.fields[name].meaning.partition(",")[0]
+    outside = overrun(copy, copy.footprint)
+    if correction.rule == "stride-as-pitch":
+        message = (
+            f"{name} is {wrong}, the pitch from one row's start to the next, but it must be the gap "
+            f"after a row: {wrong} - {wrong - right} = {right} {unit}"
+        )
+        template = f"{{}} - {wrong - right}" if right else "0"
+    else:
+        message = (
+            f"{name} is {wrong}, a number of {correction.mistaken_unit}, but {copy.api} reads it in "
+            f"{unit}; the right value is {right}"
+        )
+        common = math.gcd(wrong, right)
+        template = f"{{}} / {wrong // common}" if right < wrong else f"{{}} * {right // common}"
+    if outside:
+        message += f". As written, the copy {outside}"
+    elif copy.moved_bytes != correction.footprint.moved_bytes:
+        message += (
+            f". As written, it moves {copy.moved_bytes} of {correction.footprint.moved_bytes} B"
+        )
+    settings = " and ".join(f"{field} to {value}" for field, value in correction.values.items())
+    argument = copy.arguments.get(name)
+    can_fix = (
+        argument
+        and argument.origin
+        and len(correction.values) == 1
+        and argument.exact == argument.held
+    )
+    fix = (
+        Replacement(argument.origin, template, f"Set {settings}")
+        if can_fix and argument and argument.origin
+        else None
+    )
+    return Cause(
+        correction.rule,
+        Problem(copy.span, doubt_about(copy, outside), message, f"Set {settings}.", fix=fix),
+    )

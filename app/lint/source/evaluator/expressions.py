@@ -1,0 +1,361 @@
+"""Evaluating expressions."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from app.lint.source.evaluator import arithmetic, calls, names, storage, templates, vendor
+from app.lint.source.evaluator.calls import Given
+from app.lint.source.evaluator.machine import Flow, Handler, Machine, merge
+from app.lint.source.evaluator.objects import (
+    BOOL,
+    FALSE,
+    FROM_DATA,
+    INT,
+    LONG,
+    SIZE,
+    TRUE,
+    UINT,
+    UNKNOWN,
+    ZERO,
+    Array,
+    Cell,
+    Int,
+    Items,
+    Object,
+    Overloads,
+    Pointer,
+    Scope,
+    Type,
+    Unknown,
+    Value,
+    View,
+    unknown_from,
+)
+from app.lint.source.events import Division
+from app.lint.source.front import syntax as s
+from app.lint.source.front.conditions import integer_literal
+from app.lint.source.front.dialect import LAUNCH
+
+_WORDS = {"true": TRUE, "false": FALSE, "nullptr": ZERO, "NULL": ZERO}
+_AUTO = "auto"
+
+
+def _literal(m: Machine, node: s.Literal, scope: Scope) -> Value:
+    if node.value is None:
+        node.value = _WORDS.get(node.text) or _number(node.text.lower().replace("'", ""))
+    return node.value
+
+
+def _number(text: str) -> Value:
+    if text.startswith(("-", "+")):
+        return arithmetic.unary(text[0], _number(text[1:]))
+    number = integer_literal(text)
+    if number is None:
+        with suppress(ValueError):
+            return float(text.rstrip("fl"))
+        return UNKNOWN
+    suffix = text[len(text.rstrip("ulz")) :]
+    fitting = (
+        [UINT, SIZE] if "u" in suffix else [INT, UINT, LONG] if text[0] == "0" else [INT, LONG]
+    )
+    for each in fitting:
+        if arithmetic.wrap(number, each) == number and ("l" not in suffix or each.bits == 64):
+            return Int(number, each)
+    return arithmetic.integer(number, SIZE)
+
+
+def locate(m: Machine, node: s.Node, scope: Scope) -> Value:
+    """As `evaluate`, but gives the Cell where the expression names one."""
+    m.steps += 1
+    if isinstance(node, s.Name):
+        return _locate_name(m, node, scope)
+    if isinstance(node, s.Member):
+        return _member(m, _pointee(m, m.evaluate(node.owner, scope)), node.name, scope)
+    if isinstance(node, s.Index):
+        return _element(m, m.evaluate(node.owner, scope), m.evaluate(node.index, scope))
+    if isinstance(node, s.Unary) and node.operator == "*":
+        return _dereference(m, m.evaluate(node.operand, scope))
+    if isinstance(node, s.Call):
+        return _call(m, node, scope)
+    return m.evaluate(node, scope)
+
+
+def _read(m: Machine, node: s.Node, scope: Scope) -> Value:
+    found = locate(m, node, scope)
+    return storage.read(m, found) if isinstance(found, Cell) else found
+
+
+def _locate_name(m: Machine, node: s.Name, scope: Scope) -> Value:
+    found = names.find(m, node, scope)
+    if isinstance(found, s.Variable):
+        return m.frame.this.fields.get(found.name, UNKNOWN) if m.frame.this else UNKNOWN
+    if found is not None:
+        return found
+    this = m.frame.this
+    if node.text == "this":
+        return Pointer([Cell("this", this.type, this)]) if this else UNKNOWN
+    if node.text == _AUTO:
+        return UNKNOWN
+    if this and node.text in this.fields:
+        return this.fields[node.text]
+    return vendor.undeclared(m, node)
+
+
+def _pointee(m: Machine, value: Value) -> Value:
+    if isinstance(value, Pointer) or (isinstance(value, View) and value.is_raw):
+        target = _dereference(m, value)
+        return storage.read(m, target) if isinstance(target, Cell) else target
+    return value
+
+
+def _dereference(m: Machine, value: Value) -> Value:
+    if isinstance(value, View) and getattr(value.element, "kind", "class") == "class":
+        # A struct read straight from GM is tiling data.
+        record = Unknown(path=value.region.root)
+        return storage.convert(m, record, value.element)
+    return value if isinstance(value, Unknown) else _element(m, value, ZERO)
+
+
+def _member(m: Machine, owner: Value, name: s.Name, scope: Scope) -> Value:
+    if isinstance(owner, Object):
+        text = vendor.FIELD_ALIASES.get(name.text, name.text)
+        if cell := owner.fields.get(name.text) or owner.fields.get(text):
+            return cell
+        found = names.member(m, owner.type, name, scope)
+        return UNKNOWN if found is None else found
+    if isinstance(owner, Unknown) and owner.path:
+        value = m.program.inputs.get(f"{owner.path}.{name.text}")
+        # The field's width is not known, so its arithmetic must not be seen to wrap.
+        return arithmetic.to_number(value, LONG) if isinstance(value, Int) else value
+    return unknown_from(owner)
+
+
+def _element(m: Machine, owner: Value, index: Value) -> Value:
+    if isinstance(owner, View):
+        if owner.is_raw:
+            m.run.untracked_roots.add(owner.region.root)
+        return FROM_DATA if owner.is_raw else arithmetic.advance(owner, index)
+    if isinstance(owner, Array | Pointer) and owner.cells:
+        if not isinstance(index, Int):
+            return _AnyOf(m, owner.cells, unknown_from(index))
+        position = index.value + (owner.position if isinstance(owner, Pointer) else 0)
+        return owner.cells[position] if 0 <= position < len(owner.cells) else UNKNOWN
+    if isinstance(owner, Object):
+        return _call_method(m, owner, "operator[]", [Given(index)])
+    if isinstance(owner, Unknown) and owner.path and isinstance(index, Int):
+        return m.program.inputs.get(f"{owner.path}[{index.value}]")
+    return unknown_from(owner, index)
+
+
+class _AnyOf(Cell):
+    """An element at an unknown index: what they all share. Writing it may change any of them."""
+
+    def __init__(self, m: Machine, cells: list[Cell], index: Unknown) -> None:
+        m.spend(len(cells))
+        value = storage.read(m, cells[0])
+        for cell in cells[1:]:
+            value = merge(value, storage.read(m, cell), index.causes)
+        if isinstance(cells[0].value, Object) and cells[0].value.type.kind == "vendor":
+            value = vendor.any_of(m, [cell.value for cell in cells], index)
+        super().__init__("", cells[0].type, value, m.steps)
+        self.cells, self.causes = cells, index.causes
+
+
+def _assign(m: Machine, node: s.Assign, scope: Scope) -> Value:
+    value = m.evaluate(node.value, scope)
+    target = locate(m, node.target, scope)
+    if not isinstance(target, Cell):
+        return value if not node.operator else unknown_from(target)
+    old = storage.read(m, target) if node.operator else None
+    if node.operator:
+        value = arithmetic.binary(node.operator, old, value)
+    value = storage.store(m, target, value, None if node.operator else node.value.span)
+    vendor.name_tensor(m, target)
+    if isinstance(target, _AnyOf):
+        for cell in target.cells:
+            m.write(cell, merge(cell.value, value, target.causes))
+    return old if node.gives_old else value
+
+
+def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
+    left, symbol = m.evaluate(node.left, scope), node.operator
+    if symbol in ("&&", "||"):
+        return _logical(m, node, scope, arithmetic.truth(left))
+    right = m.evaluate(node.right, scope)
+    if symbol == "/" and isinstance(left, Int) and isinstance(right, Int):
+        if left.value > right.value > 0 and left.value % right.value:
+            m.run.divisions.add(Division(node.span, left.value, right.value))
+    return right if symbol == "," else arithmetic.binary(symbol, left, right)
+
+
+def _logical(m: Machine, node: s.Binary, scope: Scope, left: bool | Unknown) -> Value:
+    deciding = node.operator == "||"
+    if left is deciding:
+        return Int(int(deciding), BOOL)
+    right = arithmetic.truth(m.evaluate(node.right, scope))
+    if right is deciding or not (isinstance(left, Unknown) or isinstance(right, Unknown)):
+        return TRUE if right else FALSE
+    return unknown_from(left, right)
+
+
+def _choice(m: Machine, node: s.Choice, scope: Scope) -> Value:
+    holds = arithmetic.truth(m.evaluate(node.condition, scope))
+    if not isinstance(holds, Unknown):
+        return m.evaluate(node.then if holds else node.otherwise, scope)
+    values: list[Value] = []
+
+    def side(branch: s.Node) -> Flow:
+        values.append(m.evaluate(branch, scope))
+        return None
+
+    m.fork(holds, lambda: side(node.then), lambda: side(node.otherwise))
+    return merge(values[0], values[1], holds.causes)
+
+
+def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
+    if node.operator == "*":
+        return _read(m, node, scope)
+    if node.operator not in ("&", "sizeof", "decltype"):
+        value = m.evaluate(node.operand, scope)
+        return value if node.operator == "..." else arithmetic.unary(node.operator, value)
+    found = locate(m, node.operand, scope)
+    if node.operator == "&":
+        is_record = isinstance(found, Cell) and getattr(found.value, "path", "")
+        return found.value if is_record else Pointer([found]) if isinstance(found, Cell) else found
+    if isinstance(found, Cell):
+        found = found.type if isinstance(found.type, Type) else found.value
+    of = found if isinstance(found, Type) else templates.type_of(found)
+    if node.operator == "decltype":
+        return of
+    size = storage.size_of(m, of)
+    return Int(size[0], SIZE, None, True) if size else unknown_from(of)
+
+
+def _braces(m: Machine, node: s.Braces, scope: Scope) -> Value:
+    values = [m.evaluate(item, scope) for item in node.items]
+    return Items(values, [item.span for item in node.items], node.names)
+
+
+def _cast(m: Machine, node: s.Cast, scope: Scope) -> Value:
+    to, value = m.evaluate(node.type, scope), m.evaluate(node.operand, scope)
+    if isinstance(value, Object):
+        return value
+    if isinstance(value, Items) and not isinstance(to, Type):
+        return UNKNOWN
+    return storage.convert(m, value, to)
+
+
+def _construct(m: Machine, node: s.Construct, scope: Scope) -> Value:
+    if node.type.kind == "vendor":
+        return vendor.construct(m, node.type, node.items, node.name, node.span)
+    return calls.construct(m, node.type, node.items, node.name)
+
+
+def given(m: Machine, node: s.Node, scope: Scope) -> Given:
+    found = locate(m, node, scope)
+    if isinstance(found, Cell):
+        return Given(storage.read(m, found), found, node.span)
+    return Given(found, None, node.span)
+
+
+def _arguments(m: Machine, nodes: list[s.Node], scope: Scope) -> list[Given]:
+    arguments: list[Given] = []
+    for node in nodes:
+        argument = given(m, node, scope)
+        if isinstance(node, s.Unary) and node.operator == "...":
+            arguments += map(Given, getattr(argument.value, "values", []))
+        else:
+            arguments.append(argument)
+    return arguments
+
+
+def _call(m: Machine, node: s.Call, scope: Scope) -> Value:
+    callee, receiver = node.callee, None
+    this = m.frame.this
+    if isinstance(callee, s.Member):
+        receiver, name = given(m, callee.owner, scope), callee.name
+        if isinstance(receiver.value, Pointer):
+            held = _dereference(m, receiver.value)
+            receiver = Given(storage.read(m, held), held) if isinstance(held, Cell) else Given(held)
+        this = receiver.value if isinstance(receiver.value, Object) else None
+        target = _member(m, this, name, scope) if this and this.type.kind == "class" else None
+    elif isinstance(callee, s.Name):
+        name, target = callee, names.find(m, callee, scope)
+        target = _locate_name(m, callee, scope) if isinstance(target, s.Variable) else target
+    else:
+        name, target = s.Name(node.span, ""), locate(m, callee, scope)
+    arguments = _arguments(m, node.arguments, scope)
+    target = storage.read(m, target) if isinstance(target, Cell) else target
+    if isinstance(target, Type):
+        items = Items(
+            [a.value for a in arguments], [a.span for a in arguments], [None] * len(arguments)
+        )
+        if target.kind == "vendor":
+            return vendor.construct(m, target, items, "", node.span)
+        return storage.convert(m, items, target)
+    if isinstance(target, Object):
+        return _call_method(m, target, "operator()", arguments)
+    if isinstance(target, View):
+        m.run.untracked_roots.add(target.region.root)
+        return FROM_DATA
+    explicit = names.arguments_of(m, name, scope)
+    is_vector_call = name.text == "Ceil" and arguments and isinstance(arguments[0].value, View)
+    if isinstance(target, Overloads) and not is_vector_call:
+        if (
+            node.arguments
+            and getattr(getattr(node.arguments[0], "callee", None), "text", "") == LAUNCH
+        ):
+            m.launches.append(vendor.Launched(target, explicit, arguments))
+            return UNKNOWN
+        if choice := calls.choose(m, target, explicit, arguments):
+            return calls.invoke(m, choice, target.this or this, arguments)
+    if isinstance(target, Unknown) and receiver is None and len(arguments) == 1:
+        return storage.convert(m, arguments[0].value, target) if target.missing else UNKNOWN
+    return vendor.call(m, vendor.Request(name, node, explicit, arguments, receiver))
+
+
+def _call_method(m: Machine, owner: Object, name: str, arguments: list[Given]) -> Value:
+    found = owner.type.scope.names.get(name) if owner.type.scope else None
+    choice = calls.choose(m, found, [], arguments) if isinstance(found, Overloads) else None
+    return calls.invoke(m, choice, owner, arguments) if choice else UNKNOWN
+
+
+def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Value:
+    for text in node.names:
+        found = _locate_name(m, s.Name(node.span, text), scope)
+        if isinstance(found, Cell):
+            storage.forget(m, Pointer([found]), UNKNOWN)
+    m.run.exact = False
+    return UNKNOWN
+
+
+HANDLERS: dict[type, Handler] = {
+    s.Literal: _literal,
+    s.Name: _read,
+    s.Member: _read,
+    s.Index: _read,
+    s.Call: _read,
+    s.Unary: _unary,
+    s.Binary: _binary,
+    s.Assign: _assign,
+    s.Choice: _choice,
+    s.Braces: _braces,
+    s.Cast: _cast,
+    s.Construct: _construct,
+    s.Unreadable: _unreadable,
+    s.Function: lambda m, node, scope: Overloads([(node, scope)], m.frame.this),
+    s.PointerTo: lambda m, node, scope: _pointer_type(m, node, scope),
+    s.ArrayOf: lambda m, node, scope: _array_type(m, node, scope),
+}
+
+
+def _pointer_type(m: Machine, node: s.PointerTo, scope: Scope) -> Value:
+    if getattr(node.target, "text", "") == _AUTO:
+        return UNKNOWN
+    return templates.pointer_to(m.evaluate(node.target, scope))
+
+
+def _array_type(m: Machine, node: s.ArrayOf, scope: Scope) -> Value:
+    size = m.evaluate(node.size, scope) if node.size else UNKNOWN
+    return Type("[]", "array", arguments=[m.evaluate(node.item, scope), size])

@@ -1,0 +1,227 @@
+"""Find a translation unit's kernels, and run each on the cores that matter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from app.lint.source.evaluator import calls, storage, templates
+from app.lint.source.evaluator.calls import Choice, Given
+from app.lint.source.evaluator.machine import Core, Machine
+from app.lint.source.evaluator.objects import (
+    UNKNOWN,
+    Int,
+    Overloads,
+    Pointer,
+    Scope,
+    Type,
+    Unknown,
+    Value,
+    View,
+    known,
+)
+from app.lint.source.evaluator.program import Program
+from app.lint.source.evaluator.statements import new_machine
+from app.lint.source.evaluator.vendor import Launched
+from app.lint.source.events import CoreRun, Launch
+from app.lint.source.front import syntax as s
+from app.lint.source.front.dialect import LAUNCH
+from app.lint.source.front.tokens import Span
+from app.lint.source.limits import CHEAP_LAUNCH_STEPS, LAUNCH_STEPS, MAX_CORES_RUN, LimitError
+
+_CORES_PER_BLOCK = {
+    **dict.fromkeys(
+        ("vector", "mix_0_1", "KERNEL_TYPE_AIV_ONLY", "KERNEL_TYPE_MIX_AIV_1_0"), (0, 1)
+    ),
+    **dict.fromkeys(("cube", "mix_1_0", "KERNEL_TYPE_AIC_ONLY", "KERNEL_TYPE_MIX_AIC_1_0"), (1, 0)),
+    **dict.fromkeys(("mix_1_1", "KERNEL_TYPE_MIX_AIC_1_1"), (1, 1)),
+    **dict.fromkeys(("mix_1_2", "KERNEL_TYPE_MIX_AIC_1_2"), (1, 2)),
+}
+"""The cube and vector cores of one block, by how a kernel is declared."""
+
+
+class Job(NamedTuple):
+    """Something to run on each core."""
+
+    name: str
+    span: Span
+    start: Callable[[Machine], object]
+    is_entry: bool = True
+    block_dim: int | None = None
+    launch_span: Span | None = None
+    cores_per_block: tuple[int, int] | None = None
+    is_fragment: bool = False
+    """A function alone, whose parameters and members may mean something else than given names."""
+
+
+class Runner:
+    """Runs jobs for one program, and keeps what they cost and where they stopped early."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.steps = 0
+        self.called: set[s.Function] = set()
+        self.stopped: dict[Span, str] = {}
+
+    def run(self, job: Job, core: Core) -> Machine:
+        m = new_machine(self.program, core)
+        try:
+            job.start(m)
+        except (LimitError, RecursionError) as limit:
+            reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+            m.notes[job.span] = f"`{job.name}` was evaluated only in part: {reason}"
+            m.run.exact = False
+        m.run.steps = m.steps
+        self.steps += m.steps
+        self.called |= m.called
+        self.stopped |= m.notes
+        return m
+
+    def launch(self, job: Job) -> Launch | None:
+        """None if the job does not run on this program's kind of core."""
+        program, declared = self.program, job.cores_per_block
+        per_block = declared and declared[not program.cube]
+        if per_block == 0:
+            return None
+        given = known(program.inputs.find("blockDim"))
+        block_dim = job.block_dim if given is None else given
+        count = (block_dim or 1) * (per_block or 1)
+        runs = self._cores_that_matter(job, count, lambda n: Core(n, block_dim, per_block))
+        is_counted = block_dim and (declared or not program.reads_core_kind)
+        launch = Launch(program.chip, job.name, job.span, runs, job.is_entry, block_dim)
+        launch.launch_span, launch.cores = job.launch_span, count if is_counted else None
+        launch.fused = bool(declared and all(declared))
+        return launch
+
+    def _cores_that_matter(
+        self, job: Job, count: int, core: Callable[[int], Core]
+    ) -> list[CoreRun]:
+        """The first and last two, those where behaviour changes, and all if that is of use."""
+        budget = self.steps + LAUNCH_STEPS
+        first = self.run(job, core(0))
+        runs = {0: first.run}
+
+        def visit(number: int) -> bool:
+            if number not in runs and 0 <= number < count and self.steps < budget:
+                runs[number] = self.run(job, core(number)).run
+            return number in runs
+
+        for number in (count - 1, 1, count - 2)[: 3 if first.reads_core else 1]:
+            visit(number)
+        gaps = [(1, count - 2)] if count - 2 in runs else []
+        while gaps:
+            low, high = gaps.pop()
+            middle = (low + high) // 2
+            if high - low > 1 and _outline(runs[low]) != _outline(runs[high]) and visit(middle):
+                gaps += [(low, middle), (middle, high)]
+        cost = count * max(run.steps for run in runs.values())
+        limit = LAUNCH_STEPS if _can_prove_a_tail(first.run) else CHEAP_LAUNCH_STEPS
+        if first.reads_core and count <= MAX_CORES_RUN and cost < limit:
+            for number in range(count):
+                visit(number)
+        return [runs[number] for number in sorted(runs)]
+
+
+def _outline(run: CoreRun) -> list[object]:
+    return [(copy.site, copy.footprint, copy.times) for copy in run.copies]
+
+
+def _can_prove_a_tail(run: CoreRun) -> bool:
+    return run.exact and any(c.gm_side == "dst" and c.gm.region.size for c in run.copies)
+
+
+def by_name(m: Machine, function: s.Function, passed: list[Given] | None = None) -> list[Given]:
+    """Arguments for a function with no caller: what the host `passed`, or else given values."""
+    arguments = []
+    for index, parameter in enumerate(function.parameters):
+        value = passed[index].value if passed and index < len(passed) else UNKNOWN
+        if isinstance(value, Unknown | View) or isinstance(parameter.type, s.PointerTo):
+            value = value if _is_host_struct(value) else m.program.inputs.get(parameter.name or "_")
+        if isinstance(parameter.type, s.PointerTo) and not isinstance(value, Unknown | Pointer):
+            value = Unknown(path=parameter.name)
+        arguments.append(Given(value))
+    return arguments
+
+
+def _is_host_struct(value: Value) -> bool:
+    return isinstance(value, Pointer) and getattr(value.cells[0].type, "kind", "") == "class"
+
+
+def call_by_name(
+    m: Machine,
+    function: s.Function,
+    home: Scope,
+    this: Value = None,
+    launched: Launched | None = None,
+) -> None:
+    arguments = by_name(m, function, launched and launched.arguments[1:])
+    scope = Scope(home)
+    if launched and (
+        choice := calls.choose(m, Overloads([(function, home)]), launched.explicit, arguments)
+    ):
+        scope = choice.scope
+    else:
+        templates.bind(m, function.template or [], [], scope)
+    for index, parameter in enumerate(function.parameters):
+        target = m.evaluate(parameter.type, scope) if parameter.type else None
+        if (
+            isinstance(target, Type)
+            and target.kind == "pointer"
+            and isinstance(target.arguments[0], Unknown)
+        ):
+            arguments[index] = Given(storage.gm_pointer(parameter.name, target.arguments[0]))
+    calls.invoke(m, Choice(function, scope, function.parameters), this, arguments)
+
+
+def kernels(runner: Runner) -> Iterator[Job]:
+    """Each distinct launch in the host code, then each entry that none of them launches."""
+    entries = {f: home for f, home in runner.program.functions if "kernel" in f.marks}
+    seen: dict[object, s.Function] = {}
+    for launched in _host_launches(runner):
+        width = launched.arguments[0]
+        block_dim = known(width.value.values[0])
+        numbers = [known(a.value) for a in launched.arguments if isinstance(a.value, Int)]
+        for function, home in launched.kernel.functions:
+            key = (function, block_dim, templates.key_of(launched.explicit), *numbers)
+            fits = len(function.parameters) == len(launched.arguments) - 1
+            if function in entries and fits and key not in seen:
+                seen[key] = function
+                yield _job(function, home, launched)._replace(
+                    block_dim=block_dim, launch_span=width.span
+                )
+    for function, home in entries.items():
+        if function not in seen.values():
+            yield _job(function, home, None)
+
+
+def _job(function: s.Function, home: Scope, launched: Launched | None) -> Job:
+    kinds = {
+        _CORES_PER_BLOCK[w]
+        for w in _CORES_PER_BLOCK
+        if w in function.marks or (w.isupper() and w in function.words)
+    }
+    return Job(
+        function.name.text,
+        function.name.span,
+        lambda m: call_by_name(m, function, home, None, launched),
+        cores_per_block=kinds.pop() if len(kinds) == 1 else None,
+    )
+
+
+def _host_launches(runner: Runner) -> Iterator[Launched]:
+    hosts, wanted = [], {LAUNCH}
+    others = [entry for entry in runner.program.functions if "kernel" not in entry[0].marks]
+    while found := [entry for entry in others if entry[0].words & wanted]:
+        hosts += found
+        others = [entry for entry in others if entry not in found]
+        wanted = {function.name.text for function, _ in found}
+    for function, home in reversed(hosts):  # Callers first.
+        if function not in runner.called:
+            stopped = dict(runner.stopped)
+            job = Job(
+                function.name.text,
+                function.span,
+                lambda m, f=function, h=home: call_by_name(m, f, h),
+            )  # type: ignore[misc]
+            yield from runner.run(job, Core()).launches
+            runner.stopped = stopped

@@ -1,0 +1,1 @@
+"""From source text to declarations: tokens, preprocessing, the vendor dialect and parsing."""

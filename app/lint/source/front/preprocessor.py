@@ -1,0 +1,185 @@
+"""Directives: includes among the given files, conditionals and definitions."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from app.lint.source.front.conditions import holds
+from app.lint.source.front.macros import Macro, Macros
+from app.lint.source.front.tokens import Lexed, Span, Token, lex
+from app.lint.source.limits import MAX_INCLUDE_DEPTH, MAX_INCLUDES, LimitError
+
+PRELUDE = "<ascendc>"
+_VENDOR_HEADERS = frozenset({"kernel_operator.h", "kernel_tiling.h", "kernel_basic_intf.h"})
+_ARCH_MACROS = {
+    "2201": {"__CCE_AICORE__": "220", "__DAV_C220__": "1"},
+    "3510": {"__CCE_AICORE__": "310", "__DAV_C310__": "1"},
+    "2002": {"__CCE_AICORE__": "200", "__DAV_M200__": "1"},
+    "1001": {"__CCE_AICORE__": "100", "__DAV_C100__": "1"},
+}
+
+
+def compiler_macros(arch: str, *, cube: bool) -> dict[str, str]:
+    """What the vendor's compiler defines when it builds for one kind of core."""
+    macros = {"__NPU_ARCH__": arch, "__cplusplus": "201703L", **_ARCH_MACROS[arch]}
+    if arch in ("2201", "3510"):
+        kind = "CUBE" if cube else "VEC"
+        macros |= {f"__DAV_{kind}__": "1", f"__DAV_C{macros['__CCE_AICORE__']}_{kind}__": "1"}
+    return macros
+
+
+def included_name(directive: list[Token]) -> str | None:
+    if len(directive) < 2 or directive[0].text != "include":
+        return None
+    return "".join(token.text for token in directive[1:]).strip('"<>').replace("\\", "/")
+
+
+class Sources:
+    """The files that exist, lexed once."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self.lexed = {path: lex(path, text) for path, text in texts.items()}
+        self._by_name: dict[str, dict[str, str]] = {}
+        for path in texts:
+            plain = posixpath.normpath(path.replace("\\", "/"))
+            self._by_name.setdefault(posixpath.basename(plain), {})[plain] = path
+
+    def resolve(self, includer: str, name: str) -> str | None:
+        """The file beside the includer, or else the one nearest to it whose path ends so."""
+        base = posixpath.basename(name)
+        named = {} if base in _VENDOR_HEADERS else self._by_name.get(base, {})
+        folder = posixpath.dirname(includer.replace("\\", "/"))
+        if beside := named.get(posixpath.normpath(posixpath.join(folder, name))):
+            return beside
+        ending = "/" + posixpath.normpath(name).replace("../", "")
+        nearness = {
+            path: _shared_folders(folder, plain)
+            for plain, path in named.items()
+            if f"/{plain}".endswith(ending) and path != includer
+        }
+        nearest = [path for path in nearness if nearness[path] == max(nearness.values())]
+        return nearest[0] if len(nearest) == 1 else None
+
+    def includes(self, path: str) -> Iterable[str]:
+        """The files that one names, under any condition."""
+        for line in self.lexed[path].lines:
+            name = included_name(line.tokens) if line.is_directive else None
+            if name and (found := self.resolve(path, name)):
+                yield found
+
+
+def _shared_folders(folder: str, path: str) -> int:
+    return posixpath.commonprefix([folder + "/", path]).count("/")
+
+
+@dataclass
+class _Conditional:
+    outer_active: bool
+    taken: bool
+    active: bool
+
+
+class Preprocessor:
+    """One translation unit. `pieces` holds each file's code, an included file before its user.
+
+    `given` are the user's values, which act as definitions in conditions.
+    """
+
+    def __init__(self, sources: Sources, defines: Mapping[str, str], given: Mapping[str, str]):
+        self.pieces: list[tuple[str, list[Token]]] = []
+        self.stopped: list[tuple[Span, str]] = []
+        self.tested: set[str] = set()
+        """Every name that a condition has asked about."""
+        self._sources = sources
+        self._given = given
+        self._once: set[str] = set()
+        self._includes_left = MAX_INCLUDES
+        self._macros = Macros({name: Macro(None, False, [text]) for name, text in defines.items()})
+        self._read(PRELUDE, _prelude(), 0)
+        self._built_in = frozenset(self._macros.defined)
+
+    _built_in: frozenset[str] = frozenset()
+
+    def include(self, path: str, depth: int = 0) -> None:
+        if path in self._once:
+            return
+        self._includes_left -= 1
+        if depth > MAX_INCLUDE_DEPTH or self._includes_left < 0:
+            raise LimitError("includes nest too deeply, or are too many")
+        self._read(path, self._sources.lexed[path], depth)
+
+    def _read(self, path: str, lexed: Lexed, depth: int) -> None:
+        code: list[Token] = []
+        stack: list[_Conditional] = []
+        for is_directive, tokens in lexed.lines:
+            if not tokens:
+                continue
+            active = not stack or stack[-1].active
+            try:
+                if not is_directive:
+                    code += self._macros.expand(tokens) if active else []
+                elif tokens[0].text.startswith(("if", "el", "endif")):
+                    self._conditional(tokens, stack, active)
+                elif active:
+                    self._directive(path, tokens, depth)
+            except (LimitError, RecursionError) as limit:
+                reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+                self.stopped.append((tokens[0].span, reason))
+                self._once.add(path)
+                break
+        self.pieces.append((path, code))
+
+    def _directive(self, path: str, tokens: list[Token], depth: int) -> None:
+        kind, name = tokens[0].text, tokens[1].text if len(tokens) > 1 else ""
+        # The evaluator relies on the prelude's meaning of the vendor's macros.
+        if kind == "define" and name and name not in self._built_in:
+            self._macros.define(tokens[1:])
+        elif kind == "undef" and name not in self._built_in:
+            self._macros.defined.pop(name, None)
+        elif (kind, name) == ("pragma", "once"):
+            self._once.add(path)
+        elif (header := included_name(tokens)) and (found := self._sources.resolve(path, header)):
+            self.include(found, depth + 1)
+
+    def _conditional(self, tokens: list[Token], stack: list[_Conditional], active: bool) -> None:
+        kind = tokens[0].text
+        if kind.startswith("if"):
+            stack.append(_Conditional(active, False, False))
+        if kind == "endif" or not stack:
+            del stack[-1:]
+            return
+        top = stack[-1]
+        top.active = top.outer_active and not top.taken and self._test(kind, tokens[1:])
+        top.taken |= top.active
+
+    def _test(self, kind: str, tokens: list[Token]) -> bool:
+        if kind == "else":
+            return True
+        if kind.endswith("def"):
+            return bool(tokens and self._defined(tokens[0].text)) != kind.endswith("ndef")
+        asking = False
+        settled = []
+        for token in tokens:
+            if token.text == "defined":
+                asking = True
+            elif asking and token.text != "(":
+                asking = False
+                settled.append(token._replace(text=str(int(self._defined(token.text)))))
+            else:
+                settled.append(token)
+        words = [token.text for token in self._macros.expand(settled)]
+        self.tested.update(words)
+        return holds([self._given.get(word, word) for word in words])
+
+    def _defined(self, name: str) -> bool:
+        self.tested.add(name)
+        return name in self._macros.defined or name in self._given
+
+
+@cache
+def _prelude() -> Lexed:
+    return lex(PRELUDE, files(__package__).joinpath("prelude.h").read_text(encoding="utf-8"))

@@ -1,0 +1,31 @@
+"""Where evaluation stops. Work is counted in steps, not seconds, so results are repeatable."""
+
+MAX_FILE_CHARACTERS = 4_000_000
+MAX_INCLUDE_DEPTH = 40
+MAX_INCLUDES = 2_000
+MAX_MACRO_DEPTH = 60
+MAX_MACRO_TOKENS = 400_000
+"""Tokens that macros may produce in one translation unit."""
+MAX_NESTING = 100
+"""Brackets inside one another."""
+MAX_CALL_DEPTH = 40
+MAX_ARRAY_ITEMS = 1024
+
+RUN_STEPS = 400_000
+"""One kernel on one core."""
+LAUNCH_STEPS = 500_000
+"""No further core of a launch is started after this many."""
+CHEAP_LAUNCH_STEPS = 20_000
+"""A launch that costs less is run on every core."""
+MAX_CORES_RUN = 1024
+UNIT_STEPS = 3_000_000
+"""No further kernel of a translation unit, or set of values, is started after this many."""
+CHEAP_LOOP_STEPS = 2_000
+"""A loop that costs less is run in full."""
+LOOP_STEPS = 20_000
+"""A loop that cannot be skipped through is run this far; then its counters become unknown."""
+MAX_VALUE_SETS = 256
+
+
+class LimitError(Exception):
+    """A limit above was reached. The message says which, for a note."""

@@ -1,0 +1,154 @@
+"""The way in: files and values to a report."""
+
+from __future__ import annotations
+
+import difflib
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from app.lint.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
+from app.lint.rules import RULES
+from app.lint.source.events import Launch, Problem, Reach, Replacement
+from app.lint.source.front.preprocessor import Sources
+from app.lint.source.front.tokens import Span
+from app.lint.source.limits import MAX_FILE_CHARACTERS, MAX_VALUE_SETS, UNIT_STEPS
+from app.lint.source.summary import Summary
+from app.lint.source.suppressions import suppressions
+from app.lint.source.units import Project
+from app.lint.values import Given, Scalar, candidates
+from cost_model.chips import Chip
+from cost_model.errors import InputError
+
+_SEVERITIES = ("error", "warning", "note")
+
+
+def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Given]) -> LintReport:
+    """Evaluate every kernel in `files`, which are all the files that exist, for each set of values."""
+    texts = _texts(files)
+    choices = {name.strip(): candidates(f"values.{name}", given) for name, given in values.items()}
+    project, summary = Project(chip, Sources(texts)), Summary()
+    found = _Findings(texts)
+    for root in project.roots():
+        for chosen in _value_sets(project, root, choices):
+            varied = ", ".join(f"{n}={v}" for n, v in chosen.items() if len(choices[n]) > 1)
+            for launch in project.launches(root, chosen):
+                summary.add(launch)
+                found.check(launch, varied)
+    for span, message in project.notes.items():
+        found.note("not-evaluated", span, message)
+    for name in sorted(choices.keys() - project.used_values - {"blockDim"}) if texts else []:
+        found.note("unused-value", Span(next(iter(texts)), 1, 1, 1, 1), _unused(name, texts))
+    return LintReport(
+        findings=found.unsuppressed(project.sources),
+        coverage=summary.coverage(set(project.copy_sites), set(choices)),
+        budgets=summary.budgets(),
+        copies=summary.copies(),
+    )
+
+
+def _texts(files: Sequence[SourceFile]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for index, file in enumerate(files):
+        if len(file.text) > MAX_FILE_CHARACTERS:
+            message = f"has {len(file.text)} characters; the limit is {MAX_FILE_CHARACTERS}"
+            raise InputError(f"files.{index}.text", message)
+        if texts.setdefault(file.path, file.text) != file.text:
+            raise InputError(f"files.{index}.path", f"{file.path!r} is given twice, with two texts")
+    return texts
+
+
+def _value_sets(
+    project: Project, root: str, choices: dict[str, tuple[Scalar, ...]]
+) -> Iterator[dict[str, Scalar]]:
+    """Every combination in order, or an even sample with both ends if there are too many."""
+    total = math.prod(map(len, choices.values()))
+    count, limit = min(total, MAX_VALUE_SETS), project.steps + UNIT_STEPS
+    tried = 0
+    while tried < count and project.steps <= limit:
+        rest, chosen = tried * (total - 1) // max(1, count - 1), {}
+        for name, options in reversed(choices.items()):
+            rest, index = divmod(rest, len(options))
+            chosen[name] = options[index]
+        yield dict(reversed(chosen.items()))
+        tried += 1
+    if tried < total:
+        message = f"only {tried} of the {total} combinations of values were tried; give fewer"
+        project.notes[Span(root, 1, 1, 1, 1)] = message
+
+
+def _unused(name: str, texts: Mapping[str, str]) -> str:
+    words = set(itertools.chain.from_iterable(re.findall(r"\w+", text) for text in texts.values()))
+    if name in words:
+        return f"the value `{name}` was not used: the code sets it itself, or never needs it"
+    close = difflib.get_close_matches(name, sorted(words), n=1)
+    return f"the value `{name}` matches no name" + (
+        f"; did you mean `{close[0]}`?" if close else ""
+    )
+
+
+class _Findings:
+    """One finding for each rule and place: the first of the gravest."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._texts = texts
+        self._found: dict[tuple[str, Span], Finding] = {}
+
+    def check(self, launch: Launch, varied: str) -> None:
+        for rule in RULES:
+            for problem in rule.check_source(launch) if rule.check_source else ():
+                severity = problem.severity or rule.severity
+                if problem.doubt.reach == Reach.GUESS:
+                    if severity != "error" or not (problem.doubt.names and launch.uses_values):
+                        continue
+                    severity, problem = "warning", _conditional(problem)
+                if varied and launch.uses_values:
+                    problem = problem._replace(message=f"with {varied}: {problem.message}")
+                self._add(rule.name, severity, problem)
+
+    def note(self, rule: str, span: Span, message: str) -> None:
+        self._found[f"{rule} {message}", span] = _finding(rule, "note", span, message)
+
+    def _add(self, rule: str, severity: Severity, problem: Problem) -> None:
+        earlier = self._found.get((rule, problem.span))
+        if earlier is None or _SEVERITIES.index(severity) < _SEVERITIES.index(earlier.severity):
+            finding = _finding(rule, severity, problem.span, problem.message)
+            saving = problem.saving_us and round(problem.saving_us, 3)
+            fix = problem.fix and self._fix(problem.fix)
+            more = {"help": problem.help, "saving_us": saving or None, "fix": fix}
+            self._found[rule, problem.span] = finding.model_copy(update=more)
+
+    def _fix(self, replacement: Replacement) -> Fix | None:
+        span = replacement.span
+        if not span.editable or span.line != span.end_line or span.path not in self._texts:
+            return None
+        line = re.split(r"\r\n?|\n", self._texts[span.path].removeprefix("\ufeff"))[span.line - 1]
+        old = line[span.column - 1 : span.end_column - 1]
+        bracketed = old if re.fullmatch(r"[\w.:]+|\([^()]*\)", old) else f"({old})"
+        text = replacement.template.replace("{}", bracketed)
+        edit = TextEdit(**dict(zip(Span._fields[:5], span, strict=False)), text=text)
+        return Fix(title=replacement.title, safety="unsafe", edits=(edit,))
+
+    def unsuppressed(self, sources: Sources) -> tuple[Finding, ...]:
+        comments = {path: list(suppressions(lexed)) for path, lexed in sources.lexed.items()}
+        kept = [
+            (span, finding)
+            for (_, span), finding in self._found.items()
+            if span.path in comments
+            and not any(each.covers(finding.rule, span) for each in comments[span.path])
+        ]
+        return tuple(finding for _, finding in sorted(kept, key=lambda e: (e[0][:3], e[1].rule)))
+
+
+def _conditional(problem: Problem) -> Problem:
+    names = ", ".join(f"`{name}`" for name in sorted(problem.doubt.names)[:4])
+    return problem._replace(
+        message=f"if this code is reached, {problem.message}",
+        help=f"Give {names} to settle whether it is. {problem.help}".strip(),
+    )
+
+
+def _finding(rule: str, severity: Severity, span: Span, message: str) -> Finding:
+    place = dict(zip(Span._fields[:5], span, strict=False))
+    return Finding(rule=rule, severity=severity, message=message, **place)

@@ -1,0 +1,167 @@
+"""Translation units: which files are roots, and the launches that evaluating one gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from app.lint.source.evaluator import alone
+from app.lint.source.evaluator.launches import Job, Runner, kernels
+from app.lint.source.evaluator.machine import Machine
+from app.lint.source.evaluator.program import Inputs, Program
+from app.lint.source.evaluator.vendor.copies import struct_source
+from app.lint.source.events import Doubt, Launch, Reach
+from app.lint.source.front.parser import Parsed, parse
+from app.lint.source.front.preprocessor import PRELUDE, Preprocessor, Sources, compiler_macros
+from app.lint.source.front.syntax import Node
+from app.lint.source.front.tokens import Span, Token, lex
+from app.lint.source.limits import UNIT_STEPS, LimitError
+from app.lint.values import Scalar
+from cost_model.chips import Chip
+
+
+class Unit(NamedTuple):
+    declarations: list[Node]
+    copy_sites: set[Span]
+    tested: set[str]
+
+
+@dataclass
+class Project:
+    """The given files for one chip, and what has been learnt of them so far."""
+
+    chip: Chip
+    sources: Sources
+    copy_sites: dict[Span, str] = field(default_factory=dict)
+    reached: set[Span] = field(default_factory=set)
+    notes: dict[Span, str] = field(default_factory=dict)
+    used_values: set[str] = field(default_factory=set)
+    steps: int = 0
+    _parsed: dict[tuple[str, int], Parsed] = field(default_factory=dict)
+    _units: dict[object, Unit] = field(default_factory=dict)
+
+    def roots(self) -> list[str]:
+        """Files that no other includes, those with an entry first. Then any left in a cycle."""
+        includes = {path: set(self.sources.includes(path)) for path in self.sources.lexed}
+        included = set().union(*includes.values())
+        roots, covered = [], set[str]()
+        for path in sorted(includes, key=lambda path: (path in included, path)):
+            if path not in covered:
+                roots.append(path)
+                waiting = [path]
+                while waiting:
+                    fresh = includes[waiting.pop()] - covered
+                    covered |= fresh
+                    waiting += fresh
+        return sorted(roots, key=lambda path: not self._mentions(path, "__global__"))
+
+    def _mentions(self, path: str, word: str) -> bool:
+        lines = self.sources.lexed[path].lines
+        return any(token.text == word for line in lines for token in line.tokens)
+
+    def launches(self, root: str, values: Mapping[str, Scalar]) -> Iterator[Launch]:
+        """Evaluate one root with one set of values, on each kind of core that it is built for."""
+        limit, wants_cube = self.steps + UNIT_STEPS, False
+        runners: list[tuple[Unit, Runner]] = []
+        has_entry = False
+        for cube in (False, True):
+            if cube and not (wants_cube and self.chip.arch.id in ("2201", "3510")):
+                break
+            unit = self._unit(root, values, cube)
+            runner = self._runner(unit, values, cube)
+            runners.append((unit, runner))
+            for job in kernels(runner):
+                has_entry = True
+                wants_cube |= bool(job.cores_per_block and job.cores_per_block[0])
+                if self.chip.arch.id not in ("2201", "3510"):
+                    job = job._replace(cores_per_block=None)
+                yield from self._launch(runner, job, limit)
+            if not has_entry:
+                yield from self._alone(unit, runner, runner, limit)
+            wants_cube |= runner.program.reads_core_kind or any("CUBE" in n for n in unit.tested)
+        for unit, runner in runners if has_entry else []:
+            unvalued = self._runner(unit, {}, runner.program.cube)
+            unvalued.called = runner.called
+            yield from self._alone(unit, None, unvalued, limit)
+
+    def _alone(
+        self, unit: Unit, valued: Runner | None, runner: Runner, limit: int
+    ) -> Iterator[Launch]:
+        """With no `valued` runner, an entry has passed this code by, and may do so for a reason."""
+        for job in alone.jobs(
+            runner, lambda site: site not in self.reached, unit.copy_sites - self.reached
+        ):
+            is_doubtful = valued is None or job.is_fragment
+            for launch in self._launch(runner, _in_doubt(job) if is_doubtful else job, limit):
+                launch.is_spare = valued is None
+                yield launch
+
+    def _launch(self, runner: Runner, job: Job, limit: int) -> Iterator[Launch]:
+        if self.steps > limit:
+            self.notes[job.span] = (
+                f"`{job.name}` was not evaluated: its file used up {UNIT_STEPS} steps"
+            )
+            return
+        before = runner.steps
+        launch = runner.launch(job)
+        self.steps += runner.steps - before
+        self.notes |= runner.stopped if job.is_entry or not job.is_fragment else {}
+        self.used_values |= runner.program.inputs.used
+        if launch:
+            launch.uses_values = bool(runner.program.inputs.used)
+            yield launch
+            self.reached.update(copy.site for copy in launch.copies)
+
+    def _runner(self, unit: Unit, values: Mapping[str, Scalar], cube: bool) -> Runner:
+        return Runner(Program(self.chip, unit.declarations, Inputs(values), cube=cube))
+
+    def _unit(self, root: str, values: Mapping[str, Scalar], cube: bool) -> Unit:
+        given = {
+            n: str(int(v) if isinstance(v, bool) else v) for n, v in values.items() if n.isupper()
+        }
+        key = (root, cube, *given.items())
+        if key not in self._units:
+            self._units = {k: unit for k, unit in self._units.items() if k[0] == root}  # type: ignore[index]
+            self._units[key] = self._read(root, given, cube)
+        self.used_values |= self._units[key].tested & given.keys()
+        return self._units[key]
+
+    def _read(self, root: str, given: dict[str, str], cube: bool) -> Unit:
+        arch = self.chip.arch.id
+        preprocessor = Preprocessor(self.sources, compiler_macros(arch, cube=cube), given)
+        preprocessor.include(root)
+        for span, reason in preprocessor.stopped:
+            self.notes[span] = f"the rest of this file was not read: {reason}"
+        unit = Unit(list(_descriptors(arch)), set(), preprocessor.tested)
+        for path, tokens in preprocessor.pieces:
+            parsed = self._parse(path, tokens)
+            unit.declarations.extend(parsed.declarations)
+            unit.copy_sites.update(parsed.copy_sites)
+            self.copy_sites |= parsed.copy_sites
+        return unit
+
+    def _parse(self, path: str, tokens: list[Token]) -> Parsed:
+        key = (path, hash(tuple(tokens)))
+        if key not in self._parsed:
+            try:
+                self._parsed[key] = parse(tokens) if tokens else Parsed([], {})
+            except (LimitError, RecursionError) as limit:
+                reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+                self.notes[tokens[0].span] = f"this file was not read: {reason}"
+                self._parsed[key] = Parsed([], {})
+        return self._parsed[key]
+
+
+def _in_doubt(job: Job) -> Job:
+    def start(m: Machine) -> None:
+        m.doubt = Doubt(Reach.BRANCH)
+        job.start(m)
+
+    return job._replace(start=start)
+
+
+@cache
+def _descriptors(arch: str) -> tuple[Node, ...]:
+    return tuple(parse(lex(PRELUDE, struct_source(arch)).lines[0].tokens).declarations)
