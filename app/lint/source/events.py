@@ -250,6 +250,10 @@ class Launch:
     cores: int | None = None
     """How many cores run this code, if that is known."""
     fused: bool = False
+    tiling_key: int | None = None
+    """The key that was assumed, when none was given."""
+    is_template_fragment: bool = False
+    """A function template with no caller, which may never be built for this chip."""
     is_spare: bool = False
     """Code that the file has an entry for, which did not reach it."""
     uses_values: bool = False

@@ -13,6 +13,8 @@ MAX_ARRAY_ITEMS = 1024
 
 RUN_STEPS = 400_000
 """One kernel on one core."""
+HURRY_STEPS = 60_000
+"""After this many, a loop of unknown length is run only once."""
 LAUNCH_STEPS = 500_000
 """No further core of a launch is started after this many."""
 CHEAP_LAUNCH_STEPS = 20_000

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from app.lint.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
 from app.lint.rules import RULES
-from app.lint.source.events import Launch, Problem, Reach, Replacement
+from app.lint.rules.rule import Rule
+from app.lint.source.events import Doubt, Launch, Problem, Reach, Replacement
 from app.lint.source.front.preprocessor import Sources
 from app.lint.source.front.tokens import Span
 from app.lint.source.limits import MAX_FILE_CHARACTERS, MAX_VALUE_SETS, UNIT_STEPS
@@ -25,7 +26,7 @@ _SEVERITIES = ("error", "warning", "note")
 
 
 def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Given]) -> LintReport:
-    """Evaluate every kernel in `files`, which are all the files that exist, for each set of values."""
+    """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
     texts = _texts(files)
     choices = {name.strip(): candidates(f"values.{name}", given) for name, given in values.items()}
     project, summary = Project(chip, Sources(texts)), Summary()
@@ -33,9 +34,10 @@ def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Gi
     for root in project.roots():
         for chosen in _value_sets(project, root, choices):
             varied = ", ".join(f"{n}={v}" for n, v in chosen.items() if len(choices[n]) > 1)
-            for launch in project.launches(root, chosen):
-                summary.add(launch)
-                found.check(launch, varied)
+            for variants in project.launches(root, chosen):
+                found.check(variants, varied)
+                for launch in variants:
+                    summary.add(launch)
     for span, message in project.notes.items():
         found.note("not-evaluated", span, message)
     for name in sorted(choices.keys() - project.used_values - {"blockDim"}) if texts else []:
@@ -95,17 +97,27 @@ class _Findings:
         self._texts = texts
         self._found: dict[tuple[str, Span], Finding] = {}
 
-    def check(self, launch: Launch, varied: str) -> None:
+    def check(self, variants: list[Launch], varied: str) -> None:
+        """Given values were chosen for one variant, so a fault is sure only if all have it."""
         for rule in RULES:
-            for problem in rule.check_source(launch) if rule.check_source else ():
-                severity = problem.severity or rule.severity
-                if problem.doubt.reach == Reach.GUESS:
-                    if severity != "error" or not (problem.doubt.names and launch.uses_values):
-                        continue
-                    severity, problem = "warning", _conditional(problem)
-                if varied and launch.uses_values:
-                    problem = problem._replace(message=f"with {varied}: {problem.message}")
-                self._add(rule.name, severity, problem)
+            check = rule.check_source or (lambda _: ())
+            found = [(launch, list(check(launch))) for launch in variants]
+            in_all = all(any(p.doubt.reach < Reach.GUESS for p in each) for _, each in found)
+            for launch, problems in found:
+                for problem in problems:
+                    if launch.uses_values and not in_all and len(variants) > 1:
+                        problem = _for_one_key(problem, launch, rule)
+                    self._report(rule, launch, problem, varied)
+
+    def _report(self, rule: Rule, launch: Launch, problem: Problem, varied: str) -> None:
+        severity = problem.severity or rule.severity
+        if problem.doubt.reach == Reach.GUESS:
+            if severity != "error" or not (problem.doubt.names and launch.uses_values):
+                return
+            severity, problem = "warning", _conditional(problem)
+        if varied and launch.uses_values:
+            problem = problem._replace(message=f"with {varied}: {problem.message}")
+        self._add(rule.name, severity, problem)
 
     def note(self, rule: str, span: Span, message: str) -> None:
         self._found[f"{rule} {message}", span] = _finding(rule, "note", span, message)
@@ -139,6 +151,14 @@ class _Findings:
             and not any(each.covers(finding.rule, span) for each in comments[span.path])
         ]
         return tuple(finding for _, finding in sorted(kept, key=lambda e: (e[0][:3], e[1].rule)))
+
+
+def _for_one_key(problem: Problem, launch: Launch, rule: Rule) -> Problem:
+    if rule.severity != "error":
+        return problem
+    key = "" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"
+    doubt = problem.doubt.plus(Doubt(Reach.GUESS, frozenset({"tilingKey"})))
+    return problem._replace(doubt=doubt, message=problem.message + key)
 
 
 def _conditional(problem: Problem) -> Problem:

@@ -61,8 +61,11 @@ class Project:
         lines = self.sources.lexed[path].lines
         return any(token.text == word for line in lines for token in line.tokens)
 
-    def launches(self, root: str, values: Mapping[str, Scalar]) -> Iterator[Launch]:
-        """Evaluate one root with one set of values, on each kind of core that it is built for."""
+    def launches(self, root: str, values: Mapping[str, Scalar]) -> Iterator[list[Launch]]:
+        """Evaluate one root with one set of values, on each kind of core that it is built for.
+
+        Each list holds the variants of one kernel, of which a tiling key picks one.
+        """
         limit, wants_cube = self.steps + UNIT_STEPS, False
         runners: list[tuple[Unit, Runner]] = []
         has_entry = False
@@ -88,34 +91,39 @@ class Project:
 
     def _alone(
         self, unit: Unit, valued: Runner | None, runner: Runner, limit: int
-    ) -> Iterator[Launch]:
+    ) -> Iterator[list[Launch]]:
         """With no `valued` runner, an entry has passed this code by, and may do so for a reason."""
         for job in alone.jobs(
             runner, lambda site: site not in self.reached, unit.copy_sites - self.reached
         ):
             is_doubtful = valued is None or job.is_fragment
-            for launch in self._launch(runner, _in_doubt(job) if is_doubtful else job, limit):
-                launch.is_spare = valued is None
-                yield launch
+            for variants in self._launch(runner, _in_doubt(job) if is_doubtful else job, limit):
+                for launch in variants:
+                    launch.is_spare = valued is None
+                    launch.is_template_fragment = job.is_template
+                yield variants
 
-    def _launch(self, runner: Runner, job: Job, limit: int) -> Iterator[Launch]:
+    def _launch(self, runner: Runner, job: Job, limit: int) -> Iterator[list[Launch]]:
         if self.steps > limit:
             self.notes[job.span] = (
                 f"`{job.name}` was not evaluated: its file used up {UNIT_STEPS} steps"
             )
             return
         before = runner.steps
-        launch = runner.launch(job)
+        variants = runner.launches(job)
         self.steps += runner.steps - before
-        self.notes |= runner.stopped if job.is_entry or not job.is_fragment else {}
+        self.notes |= {} if job.is_fragment else runner.stopped
+        runner.stopped.clear()
         self.used_values |= runner.program.inputs.used
-        if launch:
+        for launch in variants:
             launch.uses_values = bool(runner.program.inputs.used)
-            yield launch
             self.reached.update(copy.site for copy in launch.copies)
+        yield variants
 
     def _runner(self, unit: Unit, values: Mapping[str, Scalar], cube: bool) -> Runner:
-        return Runner(Program(self.chip, unit.declarations, Inputs(values), cube=cube))
+        program = Program(self.chip, unit.declarations, Inputs(values), cube=cube)
+        program.undefined_macros = unit.tested
+        return Runner(program)
 
     def _unit(self, root: str, values: Mapping[str, Scalar], cube: bool) -> Unit:
         given = {

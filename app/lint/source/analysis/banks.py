@@ -46,25 +46,27 @@ def _by_stride(chip: Chip, vector: Vector) -> tuple[float, str, str] | None:
             chip, *(([strided], dense) if index else ([], strided))
         )
         if cycles >= 2:
-            cause = f"a block stride of {stride} puts blocks of `{operand.access.name}` in one bank group"
+            name = operand.access.name
+            cause = f"a block stride of {stride} puts blocks of `{name}` in one bank group"
             return cycles, cause, f"Leave a spare block in each row, for a stride of {stride + 1}."
     return None
 
 
 def _by_address(chip: Chip, vector: Vector) -> tuple[float, str, str] | None:
     """Two sources that keep meeting. An operand that is updated in place cannot be moved apart."""
-    placed = [_placed(operand) for operand in vector.operands]
-    write, *reads = [each for each in placed if each] or [None]
-    if None in placed or not write or len(set(reads)) < 2:
+    placed = [each for each in map(_placed, vector.operands) if each]
+    if len(placed) != 3 or placed[1] == placed[2]:
         return None
-    cycles = bank_conflicts.repeat_cycles(
-        chip, [r for r in reads if r], bank_conflicts.Operand(write.address, 0, 0)
-    )
+    write, *reads = placed
+    cycles = bank_conflicts.repeat_cycles(chip, reads, bank_conflicts.Operand(write.address, 0, 0))
     if cycles < 2:
         return None
-    first, second = (operand.access.name for operand in vector.operands[1:3])
-    cause = f"`{first}` at {reads[0] and reads[0].address} and `{second}` at {reads[1] and reads[1].address} are read from the same bank groups"
-    return cycles, cause, f"Make the buffer before `{second}` 256 B longer."
+    first, second = (operand.access.name for operand in vector.operands[1:])
+    cause = (
+        f"`{first}` at byte {reads[0].address} and `{second}` at byte {reads[1].address} are read "
+        "from the same bank groups"
+    )
+    return cycles, cause, "Move the later of them on by 256 B, by padding the buffer before it."
 
 
 def _placed(operand: Operand) -> bank_conflicts.Operand | None:

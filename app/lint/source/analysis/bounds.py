@@ -22,7 +22,8 @@ class Overrun(NamedTuple):
         verb = "reads" if self.side == "src" else "writes"
         region = self.access.region
         holds = "is declared with" if region.memory == "gm" else "holds"
-        return f"{verb} bytes {self.start} to {self.end} of `{self.access.name}`, which {holds} {region.size} B"
+        where = f"bytes {self.start} to {self.end} of `{self.access.name}`"
+        return f"{verb} {where}, which {holds} {region.size} B"
 
 
 def outside(side: str, access: Access, start: int, end: int) -> Overrun | None:

@@ -60,8 +60,9 @@ def _limit(launch: Launch, run: CoreRun, allocation: Allocation) -> tuple[int | 
     limit = capacity_bytes(launch.chip, allocation.memory)
     if allocation.memory != "ub" or not arch.ub_scratch_start_bytes < allocation.end <= limit:
         return limit, allocation.memory.upper()
-    # A tensor placed by hand is often declared over all that is left, and not used to its end.
-    if arch.id == "2201" and not allocation.by_hand:
+    # An arena, or a tensor placed by hand, is often declared over all that is left and not filled.
+    is_arena = not allocation.buffers_origin and (allocation.buffer_bytes or 0) * 4 > limit * 3
+    if arch.id == "2201" and not (allocation.by_hand or is_arena):
         for event in run.events:
             if (
                 isinstance(event, Vector)

@@ -68,7 +68,7 @@ def _corrected(call: Call, rule: str, values: dict[str, int], unit: str) -> Iter
 
 
 def _pitch_corrections(call: Call) -> Iterator[_Correction]:
-    gaps = {}
+    gaps: dict[str, int] = {}
     for side in SIDES:
         name = f"{side}Stride"
         if pitch := _pitch(call, side):
@@ -110,7 +110,7 @@ def _fills(access: Access, call: Call, touched: Footprint, side: str) -> bool:
     end, rows = getattr(touched, side).end, call.values.get("blockCount", 1)
     if access.region.memory != "gm":
         end = round_up(end)
-    return end == access.room or rows * (_pitch(call, side) or 0) == access.region.size
+    return bool(end == access.room or rows * (_pitch(call, side) or 0) == access.region.size)
 
 
 class _Diagnosis:
@@ -189,7 +189,8 @@ class _Diagnosis:
         """In bounds, but too little is moved: both sides were laid out for the corrected call."""
         side, touched = copy.gm_side, correction.footprint
         arguments = [copy.arguments.get(name) for name in correction.values]
-        if not side or not copy.footprint or any(not a or a.from_sizeof for a in arguments):
+        is_sized = any(not a or a.from_sizeof for a in arguments)
+        if not side or not copy.footprint or (is_sized and correction.mistaken_unit == "elements"):
             return False
         if len(self._gm_sites[copy.gm.region.root, side]) > 1 or copy.doubt.reach:
             return False
@@ -214,10 +215,10 @@ class _Diagnosis:
             gm_agrees = size % pitch == 0
         local_side = "dst" if side == "src" else "src"
         is_used = touched.moved_bytes in uses
-        is_sized = _fills(copy.local, correction.call, touched, local_side)
+        fills_buffer = _fills(copy.local, correction.call, touched, local_side)
         if is_used and side == "src" and not self._is_prefilled(copy):
             return gm_agrees or not (steps or size)
-        return gm_agrees and (is_used or (is_sized and self._all_in_doubt(copy)))
+        return gm_agrees and (is_used or (fills_buffer and self._all_in_doubt(copy)))
 
     def _is_prefilled(self, copy: Copy) -> bool:
         root = copy.local.region.root
@@ -245,7 +246,7 @@ class _Diagnosis:
         if self._local_uses(copy) != {copy.moved_bytes} or self._has_twin(copy):
             return None
         message = (
-            f"each of the {call['blockCount']} rows of {length} B takes {pitch} B in UB, whole 32 B "
+            f"each of the {call['blockCount']} rows of {length} B takes {pitch} B in UB, in whole "
             f"blocks, but `{copy.local.name}` is used as {copy.moved_bytes} B of packed rows"
         )
         advice = (
@@ -292,14 +293,14 @@ def _explained(copy: Copy, call: Call, correction: _Correction) -> Cause:
     outside = overrun(copy, copy.footprint)
     if correction.rule == "stride-as-pitch":
         message = (
-            f"{name} is {wrong}, the pitch from one row's start to the next, but it must be the gap "
-            f"after a row: {wrong} - {wrong - right} = {right} {unit}"
+            f"{name} is {wrong}, the pitch between the starts of rows, but it must be the gap "
+            f"after a row: {wrong} - {wrong - right} = {right}, in {unit}"
         )
         template = f"{{}} - {wrong - right}" if right else "0"
     else:
         message = (
-            f"{name} is {wrong}, a number of {correction.mistaken_unit}, but {copy.api} reads it in "
-            f"{unit}; the right value is {right}"
+            f"{name} is {wrong}, a number of {correction.mistaken_unit}, but {copy.api} reads it "
+            f"in {unit}; the right value is {right}"
         )
         common = math.gcd(wrong, right)
         template = f"{{}} / {wrong // common}" if right < wrong else f"{{}} * {right // common}"

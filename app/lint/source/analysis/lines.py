@@ -75,7 +75,7 @@ def shared_lines(launch: Launch) -> Iterator[Problem]:
             continue
         ours, theirs = ([(c.gm.offset or 0) // window for c in each] for each in (copies, others))
         if first.gm.region.is_anchored and first.doubt.reach <= Reach.DATA and ours == theirs:
-            message = f"cores go through the same {window} B lines of `{first.gm.name}` in step, and queue on each"
+            message = f"cores queue on the same {window} B lines of `{first.gm.name}`, in step"
             advice = "Start each core at another tile: (step + GetBlockIdx()) % tiles."
             yield Problem(first.span, first.doubt, message, advice)
 

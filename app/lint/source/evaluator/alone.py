@@ -49,7 +49,12 @@ def jobs(runner: Runner, is_wanted: Callable[[Span], bool], sites: set[Span]) ->
         if function not in runner.called or own_sites:
             start = partial(_call_alone, _Routine(function, home, owner))
             yield Job(
-                function.name.text, function.name.span, start, is_entry=False, is_fragment=True
+                function.name.text,
+                function.name.span,
+                start,
+                is_entry=False,
+                is_template=bool(function.template),
+                is_fragment=True,
             )
 
 

@@ -233,9 +233,9 @@ def _is_reference_field(m: Machine, this: Object, name: str) -> bool:
 
 def construct(m: Machine, of: Type, items: Items | None, name: str) -> Value:
     """An object of one of the program's classes. `items` is None for `T x;`."""
-    if items and len(items.values) == 1 and isinstance(source := items.values[0], Object):
-        if source.type.name == of.name:
-            return storage.copied(m, source)
+    source = items.values[0] if items and len(items.values) == 1 else None
+    if isinstance(source, Object) and source.type.name == of.name:
+        return storage.copied(m, source)
     made = storage.blank(m, of, name)
     _initialize(m, made, items)
     return made

@@ -30,6 +30,7 @@ from app.lint.source.evaluator.objects import (
     Unknown,
     Value,
     View,
+    known,
     unknown_from,
 )
 from app.lint.source.events import Division
@@ -183,9 +184,10 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
     if symbol in ("&&", "||"):
         return _logical(m, node, scope, arithmetic.truth(left))
     right = m.evaluate(node.right, scope)
-    if symbol == "/" and isinstance(left, Int) and isinstance(right, Int):
-        if left.value > right.value > 0 and left.value % right.value:
-            m.run.divisions.add(Division(node.span, left.value, right.value))
+    if symbol == "/":
+        dividend, divisor = known(left) or 0, known(right) or 0
+        if dividend > divisor > 0 and dividend % divisor:
+            m.run.divisions.add(Division(node.span, dividend, divisor))
     return right if symbol == "," else arithmetic.binary(symbol, left, right)
 
 
@@ -221,8 +223,10 @@ def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
         return value if node.operator == "..." else arithmetic.unary(node.operator, value)
     found = locate(m, node.operand, scope)
     if node.operator == "&":
-        is_record = isinstance(found, Cell) and getattr(found.value, "path", "")
-        return found.value if is_record else Pointer([found]) if isinstance(found, Cell) else found
+        if not isinstance(found, Cell):
+            return found
+        is_record = isinstance(found.value, Unknown) and found.value.path
+        return found.value if is_record else Pointer([found])
     if isinstance(found, Cell):
         found = found.type if isinstance(found.type, Type) else found.value
     of = found if isinstance(found, Type) else templates.type_of(found)
@@ -306,7 +310,7 @@ def _call(m: Machine, node: s.Call, scope: Scope) -> Value:
             node.arguments
             and getattr(getattr(node.arguments[0], "callee", None), "text", "") == LAUNCH
         ):
-            m.launches.append(vendor.Launched(target, explicit, arguments))
+            m.launches.append(vendor.Launched(target, explicit, arguments, m.current_doubt().names))
             return UNKNOWN
         if choice := calls.choose(m, target, explicit, arguments):
             return calls.invoke(m, choice, target.this or this, arguments)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from app.lint.source.evaluator import calls, storage, templates
@@ -27,7 +28,13 @@ from app.lint.source.events import CoreRun, Launch
 from app.lint.source.front import syntax as s
 from app.lint.source.front.dialect import LAUNCH
 from app.lint.source.front.tokens import Span
-from app.lint.source.limits import CHEAP_LAUNCH_STEPS, LAUNCH_STEPS, MAX_CORES_RUN, LimitError
+from app.lint.source.limits import (
+    CHEAP_LAUNCH_STEPS,
+    LAUNCH_STEPS,
+    MAX_CORES_RUN,
+    UNIT_STEPS,
+    LimitError,
+)
 
 _CORES_PER_BLOCK = {
     **dict.fromkeys(
@@ -50,6 +57,7 @@ class Job(NamedTuple):
     block_dim: int | None = None
     launch_span: Span | None = None
     cores_per_block: tuple[int, int] | None = None
+    is_template: bool = False
     is_fragment: bool = False
     """A function alone, whose parameters and members may mean something else than given names."""
 
@@ -77,7 +85,21 @@ class Runner:
         self.stopped |= m.notes
         return m
 
-    def launch(self, job: Job) -> Launch | None:
+    def launches(self, job: Job) -> list[Launch]:
+        """One launch, or one for each tiling key if the job tests keys and none is given."""
+        program, budget = self.program, self.steps + UNIT_STEPS
+        program.tiling_keys, program.assumed_key = [], None
+        unkeyed, keyed = self._launch(job), []
+        for key in program.tiling_keys:  # It grows as keys lead to more tests.
+            if self.steps > budget:
+                self.stopped[job.span] = f"`{job.name}` was evaluated for only some tiling keys"
+                break
+            program.assumed_key = key
+            keyed.append(self._launch(job))
+        found = [each for each in (unkeyed, *keyed) if each]
+        return [each for each in found if each.copies or each.allocations] or found[:1]
+
+    def _launch(self, job: Job) -> Launch | None:
         """None if the job does not run on this program's kind of core."""
         program, declared = self.program, job.cores_per_block
         per_block = declared and declared[not program.cube]
@@ -90,6 +112,7 @@ class Runner:
         is_counted = block_dim and (declared or not program.reads_core_kind)
         launch = Launch(program.chip, job.name, job.span, runs, job.is_entry, block_dim)
         launch.launch_span, launch.cores = job.launch_span, count if is_counted else None
+        launch.tiling_key = known(program.assumed_key)
         launch.fused = bool(declared and all(declared))
         return launch
 
@@ -155,6 +178,8 @@ def call_by_name(
     launched: Launched | None = None,
 ) -> None:
     arguments = by_name(m, function, launched and launched.arguments[1:])
+    if launched:
+        m.entangled |= launched.chosen_by
     scope = Scope(home)
     if launched and (
         choice := calls.choose(m, Overloads([(function, home)]), launched.explicit, arguments)
@@ -218,10 +243,7 @@ def _host_launches(runner: Runner) -> Iterator[Launched]:
     for function, home in reversed(hosts):  # Callers first.
         if function not in runner.called:
             stopped = dict(runner.stopped)
-            job = Job(
-                function.name.text,
-                function.span,
-                lambda m, f=function, h=home: call_by_name(m, f, h),
-            )  # type: ignore[misc]
+            start = partial(call_by_name, function=function, home=home)
+            job = Job(function.name.text, function.span, start)
             yield from runner.run(job, Core()).launches
             runner.stopped = stopped

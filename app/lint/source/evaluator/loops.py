@@ -26,7 +26,7 @@ from app.lint.source.evaluator.objects import (
 )
 from app.lint.source.events import Copy, Event, Reach
 from app.lint.source.front import syntax as s
-from app.lint.source.limits import CHEAP_LOOP_STEPS, LOOP_STEPS
+from app.lint.source.limits import CHEAP_LOOP_STEPS, HURRY_STEPS, LOOP_STEPS
 
 _FIRST_TRIPS = 3
 _LAST_TRIPS = 3
@@ -125,7 +125,7 @@ class _Loop:
             flow = self._iterate()
             changed = self._changed(mark)
             self._widen(changed, causes)
-            nested = m.open_loops > 2 and number >= is_first
+            nested = (m.open_loops > 2 and number >= is_first) or m.steps > HURRY_STEPS
             if flow or not changed or nested or number + 1 == _MOST_PASSES:
                 break
             if number or not is_first:  # Its events rest on values that were not widened enough.
@@ -155,10 +155,7 @@ class _Loop:
             return 0
         counters, others = probed
         affordable = left * cost < LOOP_STEPS
-        if affordable and (
-            not self._is_regular()
-            or any(c.value is not UNSET for c in others if isinstance(c.value, Int))
-        ):
+        if affordable and (not self._is_regular() or any(isinstance(c.value, Int) for c in others)):
             return 0
         if self._trips_left(counters, others) != left:
             return 0
@@ -251,7 +248,7 @@ class _Loop:
         ]
 
     def _stand_for(self, skipped: int, *trips: _Trip) -> None:
-        """Let the iteration before the jump stand for those skipped, if the one after bears it out."""
+        """Let the iteration before a jump stand for those skipped, if the next bears it out."""
         earlier, before, after = self._copies_by_trip(list(trips))
         steps, leaps = _gm_steps(earlier, before), _gm_steps(before, after)
         standing: list[Event] = self.m.run.events[trips[1].first_event : trips[2].first_event]
@@ -270,12 +267,12 @@ def _gm_steps(first: list[Copy], second: list[Copy]) -> list[int] | None:
     for a, b in itertools.zip_longest(first, second):
         if not a or not b or (a.descriptor, a.gm_repeats) != (b.descriptor, b.gm_repeats):
             return None
-        if a.gm_side and (a.gm.offset is None or b.gm.offset is None):
-            if a.gm_side == "dst":
-                return None
-            steps.append(0)
+        if a.gm_side and a.gm.offset is not None and b.gm.offset is not None:
+            steps.append(b.gm.offset - a.gm.offset)
+        elif a.gm_side == "dst":
+            return None
         else:
-            steps.append(b.gm.offset - a.gm.offset if a.gm_side else 0)
+            steps.append(0)
     return steps
 
 

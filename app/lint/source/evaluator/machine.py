@@ -89,6 +89,8 @@ class Machine:
         self.doubt = Doubt()
         self.extrapolating = False
         """Inside a loop whose counters were made unknown only to save time."""
+        self.entangled = frozenset({OPAQUE, VARYING})
+        """Unknowns that known values may depend on, so that not every branch on them is real."""
         self.open_loops = 0
         self.reads_core = False
         self.called: set[s.Function] = set()
@@ -152,12 +154,13 @@ class Machine:
 
     def undo(self, mark: Mark) -> None:
         while len(self._journal) > mark.journal:
-            cell, cell.value = self._journal.pop()
+            cell, old = self._journal.pop()
+            cell.value = old
 
     def doubt_of(self, condition: Unknown, reach: Reach) -> Doubt:
         if condition.causes <= {DATA}:
             return Doubt(Reach.DATA)
-        hidden = reach == Reach.BRANCH and bool(condition.causes & {OPAQUE, VARYING})
+        hidden = reach == Reach.BRANCH and bool(condition.causes & self.entangled)
         return Doubt(Reach.GUESS if hidden else reach, condition.missing)
 
     def fork(

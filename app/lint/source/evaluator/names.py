@@ -78,9 +78,10 @@ def _holder(m: Machine, scope: Scope, text: str, seen: set[int]) -> Scope | None
     if any(isinstance(used, s.Using) for used in scope.also):
         _resolve_usings(m, scope)
     for used in scope.also:
-        if isinstance(used, Scope) and id(used) not in seen:
-            if found := _holder(m, used, text, seen):
-                return found
+        if not isinstance(used, Scope) or id(used) in seen:
+            continue
+        if found := _holder(m, used, text, seen):
+            return found
     return None
 
 
@@ -123,11 +124,11 @@ def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) 
         if first not in m.registers:
             m.registers[first] = Cell(first.name, m.evaluate(first.type or first, home), UNKNOWN)
         return m.registers[first]
-    if isinstance(first, s.Alias) and isinstance(first.target, s.Name) and not first.template:
-        if name.arguments is not None:  # `using ns::Template;`
-            target = first.target
-            given = [s.Literal(name.span, "", value) for value in arguments_of(m, name, user)]
-            return _guarded(m, s.Name(target.span, target.text, list(given), target.scope), home)
+    target = first.target if isinstance(first, s.Alias) and not first.template else None
+    if isinstance(target, s.Name) and name.arguments is not None:  # After `using ns::Template;`.
+        m.spend(10)
+        given = [s.Literal(name.span, "", value) for value in arguments_of(m, name, user)]
+        return find(m, s.Name(target.span, target.text, list(given), target.scope), home)
     arguments = arguments_of(m, name, user) if getattr(first, "template", None) else []
     key = (first, home, name.text, templates.key_of(arguments))
     if key not in m.program.cache:
@@ -140,11 +141,6 @@ def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) 
         finally:
             m.depth -= 1
     return m.program.cache[key]
-
-
-def _guarded(m: Machine, name: s.Name, scope: Scope) -> Value:
-    m.spend(10)
-    return find(m, name, scope)
 
 
 def _instantiate(
@@ -162,8 +158,8 @@ def _instantiate(
     scope = Scope(home)
     templates.bind(m, first.template or [], arguments, scope)
     if isinstance(first, s.Alias):
-        is_name = isinstance(first.target, s.Name)
-        return find(m, first.target, scope) if is_name else m.evaluate(first.target, scope)  # type: ignore[arg-type]
+        target = first.target
+        return find(m, target, scope) if isinstance(target, s.Name) else m.evaluate(target, scope)
     m.execute(first, scope)
     return scope.names[first.name]
 

@@ -168,6 +168,7 @@ def _floats() -> dict[str, Type]:
         16: "half bfloat16_t",
         8: "fp8_e4m3fn_t fp8_e5m2_t fp8_e8m0_t hifloat8_t float8_e4m3_t float8_e5m2_t",
         4: "int4b_t",
+        None: "fp4x2_e1m2_t fp4x2_e2m1_t",
     }
     return {
         n: Type(n, "float", bits) for bits, names in names_by_bits.items() for n in names.split()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -68,6 +68,11 @@ class Program:
         self.inputs = inputs
         self.cube = cube
         self.reads_core_kind = False
+        self.tiling_keys: list[Value] = []
+        """The keys that the kernel has tested for, when none is given."""
+        self.assumed_key: Value = None
+        self.undefined_macros: Container[str] = ()
+        """Names that `#if` took to be 0, which code must not take to be anything else."""
         self.built_in = Scope(None)
         self.root = Scope(None)
         self.namespaces = [self.root]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from app.lint.source.evaluator import arithmetic, calls, expressions, loops, storage, vendor
 from app.lint.source.evaluator.calls import Given
 from app.lint.source.evaluator.machine import Core, Flow, Handler, Machine
@@ -95,7 +97,7 @@ def _switch(m: Machine, node: s.Switch, scope: Scope) -> Flow:
                 continue
             holds = arithmetic.truth(arithmetic.binary("==", value, m.evaluate(label, scope)))
             if isinstance(holds, Unknown):
-                return m.fork(holds, lambda at=index: enter(at), lambda at=index: test_from(at + 1))  # type: ignore[misc]
+                return m.fork(holds, partial(enter, index), partial(test_from, index + 1))
             if holds:
                 return enter(index)
         return enter(labels.index(None)) if None in labels else None

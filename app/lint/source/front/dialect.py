@@ -25,7 +25,7 @@ _CORE_TESTS = frozenset(
 )
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 _SPECIAL = re.compile(rf"__.*|{_QUALIFIER.pattern}|{_FUNCTION_MACRO.pattern}|ASCEND_IS.*")
-_PUNCTUATION = frozenset({"<<<", ">>>", "[", *_ATTRIBUTES})
+_PUNCTUATION = frozenset({"<<<", ">>>", "[", "operator", *_ATTRIBUTES})
 
 
 def plain_cpp(tokens: list[Token]) -> tuple[list[Token], dict[int, str]]:
@@ -57,6 +57,8 @@ def plain_cpp(tokens: list[Token]) -> tuple[list[Token], dict[int, str]]:
             ahead = [following.text for following in tokens[index : index + 40]]
             if "]" in ahead:
                 words, resume = [], index + ahead.index("]") + 1 + (after[0] == "[")
+        elif text == "operator" and after[0] + after[1] in ("()", "[]"):
+            words, resume = [text, after[0] + after[1]], index + 3
         elif text == "<<<":
             words, launching = ["(", LAUNCH, "("], True
         elif text == ">>>" and launching and after[0] == "(":

@@ -13,7 +13,7 @@
 #define TILING_DATA_FIELD_DEF_ARR(type, size, name) type name[size]
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) type name
 #define END_TILING_DATA_DEF };
-#define TILING_KEY_IS(key) (tilingKey == (key))
+#define TILING_KEY_IS(key) __key_is__(key)
 #define TILING_KEY_VAR tilingKey
 #define ASCEND_IS_AIV (g_coreType == AIV)
 #define ASCEND_IS_AIC (g_coreType == AIC)
@@ -32,7 +32,7 @@
 namespace __built_in__ {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 constexpr uint16_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, DEFAULT_C0_SIZE = 32;
-constexpr int32_t BLOCK_CUBE = 16, DEFAULT_BLK_NUM = 8, MAX_REPEAT_TIMES = 255;
+constexpr int32_t BLOCK_CUBE = 16, DEFAULT_BLK_NUM = 8, MAX_REPEAT_TIMES = 255, K_MAX_DIM = 8;
 constexpr uint8_t DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
 constexpr uint8_t UINT8_MAX = 255;
 constexpr uint16_t UINT16_MAX = 65535;
@@ -52,6 +52,8 @@ template <bool C, class A, class B> struct conditional { using type = conditiona
 template <bool C, class A, class B> using Conditional = conditional<C, A, B>;
 template <bool C, class T = void> using enable_if_t = decltype(__pick__<C, T>());
 template <bool C, class T = void> struct enable_if { using type = enable_if_t<C, T>; };
+
+template <class T> struct vector {};
 
 template <class A, class B> auto min(A a, B b) { return a < b ? a : b; }
 template <class A, class B> auto max(A a, B b) { return a > b ? a : b; }

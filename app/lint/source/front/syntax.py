@@ -12,29 +12,27 @@ from typing import Any
 
 from app.lint.source.front.tokens import Span
 
-node = dataclass(eq=False, slots=True)
 
-
-@node
+@dataclass(eq=False, slots=True)
 class Node:
     span: Span
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Unreadable(Node):
     """Code that did not parse, or that is not modelled. It may change the `names` in it."""
 
     names: tuple[str, ...] = ()
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Literal(Node):
     text: str
     value: object = None
     """Filled in when first evaluated."""
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Name(Node):
     """`scope::text<arguments>`."""
 
@@ -43,25 +41,25 @@ class Name(Node):
     scope: Name | None = None
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Member(Node):
     owner: Node
     name: Name
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Index(Node):
     owner: Node
     index: Node
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Call(Node):
     callee: Node
     arguments: list[Node]
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Unary(Node):
     """Also `sizeof`, `decltype`, and `...` for a pack expansion."""
 
@@ -69,14 +67,14 @@ class Unary(Node):
     operand: Node
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Binary(Node):
     operator: str
     left: Node
     right: Node
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Assign(Node):
     """`operator` is empty for plain `=`. `x++` is `x += 1` that `gives_old`."""
 
@@ -86,14 +84,14 @@ class Assign(Node):
     gives_old: bool = False
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Choice(Node):
     condition: Node
     then: Node
     otherwise: Node
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Braces(Node):
     """An initializer list; `names` has each item's designator, if it has one."""
 
@@ -101,24 +99,24 @@ class Braces(Node):
     names: list[str | None]
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Cast(Node):
     type: Node
     operand: Node
 
 
-@node
+@dataclass(eq=False, slots=True)
 class PointerTo(Node):
     target: Node
 
 
-@node
+@dataclass(eq=False, slots=True)
 class ArrayOf(Node):
     item: Node
     size: Node | None
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Variable(Node):
     """A variable, field or parameter. A template's type parameter has no `type`."""
 
@@ -132,39 +130,39 @@ class Variable(Node):
     template: list[Variable] | None = None
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Unpack(Node):
     names: list[str]
     value: Node
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Alias(Node):
     name: str
     target: Node
     template: list[Variable] | None = None
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Using(Node):
     target: Name
     is_namespace: bool
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Enum(Node):
     name: str
     scoped: bool
     members: list[tuple[str, Node | None]]
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Namespace(Node):
     name: str
     members: list[Node]
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Class(Node):
     """`pattern` holds the arguments of a specialization."""
 
@@ -196,20 +194,20 @@ class Function(Node):
         return self.read_body() if self.read_body else None
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Block(Node):
     statements: list[Node]
     scoped: bool = True
 
 
-@node
+@dataclass(eq=False, slots=True)
 class If(Node):
     condition: Node
     then: Node
     otherwise: Node | None
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Loop(Node):
     condition: Node | None
     step: Node | None
@@ -217,14 +215,14 @@ class Loop(Node):
     tests_first: bool = True
 
 
-@node
+@dataclass(eq=False, slots=True)
 class ForEach(Node):
     variable: Variable
     items: Node
     body: Node
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Switch(Node):
     """`cases` pairs each label (None for `default`) with the statements that follow it."""
 
@@ -232,13 +230,13 @@ class Switch(Node):
     cases: list[tuple[Node | None, list[Node]]]
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Jump(Node):
     kind: str
     value: Node | None = None
 
 
-@node
+@dataclass(eq=False, slots=True)
 class Construct(Node):
     """Not parsed: the evaluator's own request to make an object from evaluated arguments."""
 
