@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -33,10 +35,23 @@ ServerOption = Annotated[
 
 
 def local_chip(spelling: str) -> Chip:
-    """The chip that `--chip` names."""
+    """The chip that `--chip` names: a profile file, one in `TILEWRIGHT_CHIPS`, or a shipped part."""
     from cost_model.chips import find_chip
 
-    return find_chip(spelling)
+    if spelling.strip().lower().endswith(".toml"):
+        from cost_model.chips.profiles import load_profile
+
+        return load_profile(Path(spelling.strip()).expanduser())
+    return find_chip(spelling, local_profiles())
+
+
+def local_profiles() -> tuple[Chip, ...]:
+    """The chips in the directory that `TILEWRIGHT_CHIPS` names."""
+    if not (directory := os.environ.get("TILEWRIGHT_CHIPS")):
+        return ()
+    from cost_model.chips.profiles import load_profiles
+
+    return load_profiles(directory)
 
 
 def print_json(reply: BaseModel) -> None:
