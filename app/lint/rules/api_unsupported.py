@@ -15,7 +15,8 @@ DataCopyPad(ub, gm, rows, pad);
 ```
 
 ## Vendor's page
-asc-devkit, `docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopyPad（GMToUB非对齐数据搬运）.md`
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopyPad（GMToUB非对齐数据搬运）.md`
 """
 
 from __future__ import annotations

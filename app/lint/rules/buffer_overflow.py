@@ -11,10 +11,22 @@ pipe.InitBuffer(inQueue, 2, 64 * 1024);   // 256 KiB in all, on a chip with 192 
 pipe.InitBuffer(outQueue, 2, 64 * 1024);
 ```
 
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [32768], cores: 48, buffers: 2}
+```
+
 ## Good
 ```cpp
 pipe.InitBuffer(inQueue, 2, 32 * 1024);
 pipe.InitBuffer(outQueue, 2, 32 * 1024);
+```
+
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [12288], cores: 48, buffers: 2}
 ```
 
 ## Vendor's page

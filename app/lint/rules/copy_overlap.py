@@ -14,7 +14,8 @@ NdDmaLoopInfo<2> rows{{1, 64}, {1, 48}, {48, 8}, {0, 0}, {0, 0}};
 ```
 
 ## Vendor's page
-asc-devkit, `docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GMToUB多维数据搬运NDDMA）.md`
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GMToUB多维数据搬运NDDMA）.md`
 """
 
 from __future__ import annotations

@@ -15,7 +15,8 @@ DataCopy(ub, gm, DataCopyParams{1, 4096, 0, 0});
 ```
 
 ## Vendor's page
-asc-devkit, `docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GM与UB高维切分数据搬运）.md`
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GM与UB高维切分数据搬运）.md`
 """
 
 from __future__ import annotations

@@ -30,10 +30,11 @@ from app.lint.source.events import Launch, Problem
 def check_source(launch: Launch) -> Iterator[Problem]:
     for copy in launch.copies:
         gm, is_plain = copy.gm, copy.api == "DataCopy" and copy.local.region.memory == "ub"
-        if is_plain and copy.gm_side and gm.region.is_anchored and gm.offset and gm.element_bytes:
-            if launch.is_entry and gm.offset % gm.element_bytes:
-                message = f"`{gm.name}` is used at byte {gm.offset}, inside an element of {gm.element_bytes} B"
-                yield Problem(copy.span, copy.doubt, message, "Add the offset after the cast.")
+        if not (is_plain and launch.is_entry and copy.gm_side and gm.region.is_anchored):
+            continue
+        if gm.offset and (size := gm.element_bytes) and gm.offset % size:
+            message = f"`{gm.name}` is used at byte {gm.offset}, inside an element of {size} B"
+            yield Problem(copy.span, copy.doubt, message, "Add the offset after the cast.")
 
 
 RULE = Rule("gm-address-unaligned", "error", __doc__, check_source)

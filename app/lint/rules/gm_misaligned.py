@@ -9,9 +9,21 @@ extra line, and on an A2 can fall to 70% of the aligned rate.
 constexpr uint32_t SHARE = AlignUp(TOTAL / CORES, 32 / sizeof(half));
 ```
 
+```yaml
+chip: 910b1
+workload: {op: load, shape: [12288, 12288], dtype: float16, into: l1}
+tiling: {tile: [64, 240], cores: 24}
+```
+
 ## Good
 ```cpp
 constexpr uint32_t SHARE = AlignUp(TOTAL / CORES, 512 / sizeof(half));
+```
+
+```yaml
+chip: 910b1
+workload: {op: load, shape: [12288, 12288], dtype: float16, into: l1}
+tiling: {tile: [64, 256], cores: 24}
 ```
 
 ## Vendor's page
@@ -21,14 +33,56 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from app.lint.rules.rule import Rule
 from app.lint.source.analysis.lines import misaligned_sites
 from app.lint.source.events import Launch, Problem
+from cost_model.dtypes import size_of
+
+if TYPE_CHECKING:
+    from app.lint.tilings.advice import Change, Priced
+    from app.lint.tilings.issue import Issue
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     return misaligned_sites(launch)
 
 
-RULE = Rule("gm-misaligned", "warning", __doc__, check_source)
+def check_tiling(priced: Priced) -> Iterator[Issue]:
+    if not priced.term_matters("alignment"):
+        return
+    cause = priced.note_on("alignment")
+    if trial := priced.quickest(_aligned_tiles(priced)):
+        yield priced.issue(RULE.name, priced.tile_key, cause, trial)
+    elif padding := next(_paddings(priced), None):
+        time_us = priced.time_us - priced.estimate.terms.alignment.us
+        note = priced.saving(RULE.name, "note", ("workload",), cause, time_us)
+        yield replace(note, help=padding)
+
+
+def _aligned_tiles(priced: Priced) -> Iterator[Change]:
+    """Round one axis to whole lines, or run on past the ends of rows that are off the grid."""
+    key, line = priced.tile_key, priced.line_elements
+    tile = list(getattr(priced.tiling, key))
+    for axis in reversed(range(len(tile))):
+        below = tile[axis] // line * line
+        for size in (below, below + line) if below < tile[axis] else ():
+            yield {key: [*tile[:axis], size, *tile[axis + 1 :]]}
+    yield from priced.merged_views(scales=(1,))
+
+
+def _paddings(priced: Priced) -> Iterator[str]:
+    line_bytes = priced.case.chip.arch.line_bytes
+    for access in priced.plan.accesses:
+        line = line_bytes // size_of(access.dtype)
+        if access.offset_bytes % line_bytes:
+            yield f"start {access.operand} at a multiple of {line_bytes} B"
+        for pitch in sorted(int(dim.gm_stride) for dim in access.dims if dim.size > 1):
+            if pitch > 1 and pitch % line:
+                padded = -(-pitch // line) * line
+                yield f"pad the rows of {access.operand} in GM from {pitch} to {padded} elements"
+
+
+RULE = Rule("gm-misaligned", "warning", __doc__, check_source, check_tiling)

@@ -9,9 +9,21 @@ until somebody adds such a call.
 pipe.InitBuffer(queue, 2, 96 * 1024);  // all 196608 B of an A2's UB
 ```
 
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [16384], cores: 48, buffers: 2}
+```
+
 ## Good
 ```cpp
 pipe.InitBuffer(queue, 2, 90 * 1024);
+```
+
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [12288], cores: 48, buffers: 2}
 ```
 
 ## Vendor's page

@@ -4,23 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from app.lint.findings import Severity
 
 if TYPE_CHECKING:
     from app.lint.source.events import Launch, Problem
+    from app.lint.tilings.advice import Priced
+    from app.lint.tilings.issue import Issue
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`doc` is Markdown: a one-line summary, then `## Why`, `## Bad`, `## Good`, `## Vendor's page`.
+    """`doc` is Markdown: a summary line, then `## Why`, `## Bad`, `## Good`, `## Vendor's page`.
 
-    `check_source` reads the events of one evaluated kernel launch.
+    `check_source` reads the events of one evaluated kernel launch. `check_tiling` prices changes
+    to a tiling that runs; the limits of a tiling are the model's own, and carry their rule's name.
     """
 
     name: str
     severity: Severity
     doc: str
     check_source: Callable[[Launch], Iterable[Problem]] | None = None
-    check_tiling: Callable[[Any], Iterable[Any]] | None = None
+    check_tiling: Callable[[Priced], Iterable[Issue]] | None = None
+
+    @property
+    def summary(self) -> str:
+        return self.doc.partition("\n")[0]

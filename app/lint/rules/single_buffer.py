@@ -9,9 +9,23 @@ argument of InitBuffer; the depth of a TQue does not turn it on.
 pipe.InitBuffer(inQueue, 1, TILE * sizeof(half));
 ```
 
+```yaml
+chip: 910b1
+workload: {op: matmul, m: 8192, n: 8192, k: 8192, dtype: float16, transpose_b: true}
+tiling: {single_core: [2048, 1536, 8192], base: [128, 256, 64], cores: 24,
+  step_k: [4, 4], l1_depth: [4, 4]}
+```
+
 ## Good
 ```cpp
 pipe.InitBuffer(inQueue, 2, TILE * sizeof(half));
+```
+
+```yaml
+chip: 910b1
+workload: {op: matmul, m: 8192, n: 8192, k: 8192, dtype: float16, transpose_b: true}
+tiling: {single_core: [2048, 1536, 8192], base: [128, 256, 64], cores: 24,
+  step_k: [4, 4], l1_depth: [8, 8]}
 ```
 
 ## Vendor's page
@@ -21,11 +35,16 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/流水编�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from app.lint.rules.rule import Rule
 from app.lint.source.analysis import patterns
 from app.lint.source.analysis.budget import fullest_ub
 from app.lint.source.events import Launch, Problem, Replacement
+
+if TYPE_CHECKING:
+    from app.lint.tilings.advice import Change, Priced
+    from app.lint.tilings.issue import Issue
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -51,4 +70,23 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         yield Problem(item.span, first.doubt, message, advice, hidden / 2, fix)
 
 
-RULE = Rule("single-buffer", "warning", __doc__, check_source)
+def check_tiling(priced: Priced) -> Iterator[Issue]:
+    if priced.term_matters("overlap") and (trial := priced.quickest(_doubled(priced))):
+        key = "l1_depth" if priced.tiling.base else "buffers"
+        yield priced.issue(RULE.name, key, priced.note_on("overlap"), trial)
+
+
+def _doubled(priced: Priced) -> Iterator[Change]:
+    """A second buffer, of the same size if that fits."""
+    now = priced.tiling
+    if now.step_k and now.l1_depth:
+        if any(step == depth for step, depth in zip(now.step_k, now.l1_depth, strict=True)):
+            for steps in (now.step_k, [max(step // 2, 1) for step in now.step_k]):
+                yield {"step_k": steps, "l1_depth": [2 * step for step in steps]}
+    elif now.buffers == 1:
+        yield {"buffers": 2}
+        for tile in priced.smaller_tiles(shares=(3 / 4, 1 / 2, 1 / 4)):
+            yield {"buffers": 2, "tile": tile}
+
+
+RULE = Rule("single-buffer", "warning", __doc__, check_source, check_tiling)

@@ -1,8 +1,8 @@
 """The vendor allows this copy, but what it does is not documented, or departs from its page.
 
 ## Why
-ND2NZ into UB is a software loop that follows its page only for simple parameters, and a loop size of
-0 has no stated effect. Test such a copy on a device.
+ND2NZ into UB is a software loop that follows its page only for simple parameters, and a loop size
+of 0 has no stated effect. Test such a copy on a device.
 
 ## Bad
 ```cpp
@@ -15,7 +15,8 @@ DataCopy(ub, gm, Nd2NzParams{1, 32, 32, 0, 32, 32, 1, 0});  // once for each
 ```
 
 ## Vendor's page
-asc-devkit, `docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GMToUB随路转换ND2NZ搬运）.md`
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GMToUB随路转换ND2NZ搬运）.md`
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 """A length or gap is given in another unit than the call reads.
 
 ## Why
-Units follow the call. DataCopy counts elements, or 32 B blocks in DataCopyParams. DataCopyPad counts
-bytes for blockLen and the GM gap, and blocks for the UB gap.
+Units follow the call. DataCopy counts elements, or 32 B blocks in DataCopyParams. DataCopyPad
+counts bytes for blockLen and the GM gap, and blocks for the UB gap.
 
 ## Bad
 ```cpp
@@ -15,7 +15,8 @@ DataCopyPad(yGm, ub, DataCopyExtParams{1, count * sizeof(float), 0, 0, 0});
 ```
 
 ## Vendor's page
-asc-devkit, `docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopyPad（UBToGM非对齐数据搬运）.md`
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopyPad（UBToGM非对齐数据搬运）.md`
 """
 
 from __future__ import annotations

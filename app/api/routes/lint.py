@@ -1,0 +1,16 @@
+"""Check a tiling, tiling files or kernel source."""
+
+from fastapi import APIRouter, Response
+
+from app.api.context import CurrentService
+from app.lint import linter
+from app.lint.findings import LintReport
+from app.lint.request import LintRequest
+
+router = APIRouter(prefix="/v1", tags=["lint"])
+
+
+@router.post("/lint", response_model=LintReport)
+async def lint(request: LintRequest, service: CurrentService) -> Response:
+    """Find what will not run, gives wrong data or is slow. The status is 200 whatever is found."""
+    return await service.answer(linter.lint, request)

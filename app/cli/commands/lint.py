@@ -1,0 +1,101 @@
+"""`tilewright lint`"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from app.cli.options import ServerOption
+
+
+class ReportFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
+
+
+def _option(name: str, metavar: str, text: str, **more: Any) -> Any:
+    return Option(name, metavar=metavar, help=text, show_default=False, **more)
+
+
+def lint(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Tiling files, kernel source, or folders to search.")
+    ],
+    chip: Annotated[
+        str | None,
+        _option(
+            "--chip", "CHIP", "For source, and entries that name none.", envvar="TILEWRIGHT_CHIP"
+        ),
+    ] = None,
+    values: Annotated[
+        list[str] | None,
+        _option("--value", "NAME=VALUE", "For source: a number, a type, 1,2,8 or 1..4096."),
+    ] = None,
+    output: Annotated[ReportFormat, Option("--format", case_sensitive=False)] = ReportFormat.TEXT,
+    select: Annotated[
+        list[str] | None, _option("--select", "RULES", "Only these rules, or error, warning, note.")
+    ] = None,
+    ignore: Annotated[list[str] | None, _option("--ignore", "RULES", "Not these rules.")] = None,
+    fail_on: Annotated[
+        str | None, _option("--fail-on", "LEVEL", "error (the default), warning, note or never.")
+    ] = None,
+    max_slowdown: Annotated[
+        str | None,
+        _option("--max-slowdown", "PERCENT", "Fail a tiling this much slower than the best."),
+    ] = None,
+    min_saving: Annotated[
+        str | None, _option("--min-saving", "PERCENT", "The least saving worth a warning (5).")
+    ] = None,
+    baseline: Annotated[
+        Path | None, _option("--baseline", "FILE", "Leave out the findings recorded here.")
+    ] = None,
+    write_baseline: Annotated[
+        Path | None, _option("--write-baseline", "FILE", "Record today's findings, and pass.")
+    ] = None,
+    fix: Annotated[bool, Option("--fix", help="Apply the safe fixes.")] = False,
+    diff: Annotated[bool, Option("--diff", help="Print the fixes; write nothing.")] = False,
+    unsafe: Annotated[bool, Option("--unsafe-fixes", help="Take the unsafe ones too.")] = False,
+    config: Annotated[
+        Path | None, _option("--config", "FILE", "In place of the nearest tilewright.toml.")
+    ] = None,
+    server: ServerOption = None,
+) -> None:
+    """Check tiling files and Ascend C source for faults and for lost speed."""
+    from functools import partial
+
+    from app.lint import checkers, run
+    from app.lint.config import Config, parse_values
+    from app.lint.discovery import find_batches
+    from app.lint.output import endings
+
+    if write_baseline and (fix or diff):
+        raise ValueError("--write-baseline cannot be combined with --fix or --diff")
+    given = {
+        "chip": chip,
+        "values": parse_values(values or []),
+        "select": select,
+        "ignore": ignore,
+        "fail_on": fail_on,
+        "max_slowdown": max_slowdown,
+        "min_saving": min_saving,
+        "baseline": baseline,
+    }
+    flags = {key: value for key, value in given.items() if value}
+    flags_config = Config.model_validate(flags | ({"baseline": None} if write_baseline else {}))
+    check: run.Check = checkers.check_locally
+    if server:
+        check = partial(checkers.check_remotely, url=server)
+    found = [run.run(batch, check) for batch in find_batches(paths, flags_config, config)]
+    if write_baseline:
+        raise typer.Exit(endings.record_baseline(found, write_baseline))
+    left = [run.fixed(outcome, check, unsafe=unsafe) for outcome in found] if fix or diff else found
+    if diff:
+        raise typer.Exit(endings.show_diff(found, left))
+    endings.save_fixes(found, left)
+    raise typer.Exit(endings.show_report(left, output))

@@ -1,0 +1,107 @@
+"""The two ways in which the command checks a batch: on this machine, or by asking a service."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+from typing import TypeVar
+
+from app.cli.options import local_chip, local_profiles
+from app.lint.config import Config
+from app.lint.discovery import Batch
+from app.lint.findings import LintReport, SourceFile
+from app.lint.linter import lint_files, merged
+from app.lint.request import LintRequest
+from app.lint.selection import OVERALL, Selection
+from app.lint.tilings.names import is_tiling_file
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORTH_WORKERS_S = 3.0
+"""Workers take about a second to start, so less work than this is done without them."""
+_CHUNK_S = 0.2
+_REQUESTS_AT_ONCE = 4
+
+
+def check_locally(batch: Batch, workers: int | None = None) -> LintReport:
+    """Entries may name the user's chip profiles, the one given as the batch's chip included."""
+    config = batch.config
+    chip = local_chip(config.chip) if config.chip else None
+    profiles = (*([chip] if chip and not chip.assumptions else []), *local_profiles())
+
+    def in_parallel(check: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        return _with_progress(_map(check, items, workers or _processors()), len(items))
+
+    return lint_files(batch.files, chip, config.values, _selection(config), profiles, in_parallel)
+
+
+def check_remotely(batch: Batch, url: str) -> LintReport:
+    """Each tiling file is a request of its own. All source goes in one, for its includes."""
+    from app.client import Client
+
+    selection = _selection(batch.config)
+
+    def ask(files: tuple[SourceFile, ...]) -> LintReport:
+        request = LintRequest(
+            chip=batch.config.chip,
+            files=files,
+            values=batch.config.values,
+            select=selection.select,
+            ignore=selection.ignore,
+            min_saving_percent=selection.min_saving_percent,
+        )
+        return client.post("/v1/lint", request, LintReport)
+
+    sources = tuple(file for file in batch.files if not is_tiling_file(file.path))
+    parts = [sources] * bool(sources) + [(f,) for f in batch.files if is_tiling_file(f.path)]
+    with Client(url) as client, ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return merged(list(_with_progress(pool.map(ask, parts), len(parts))))
+
+
+def _selection(config: Config) -> Selection:
+    """`max_slowdown` is judged on `slower-than-best`, which must therefore be raised in time."""
+    if config.max_slowdown is None:
+        return Selection(config.select, config.ignore, config.min_saving)
+    saving_percent = 100 * config.max_slowdown / (100 + config.max_slowdown)
+    return Selection(
+        (*(config.select or ("all",)), OVERALL),
+        tuple(name for name in config.ignore if name != OVERALL),
+        min(config.min_saving, saving_percent),
+    )
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _map(check: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
+    """Work here until the pace shows that the rest is worth handing to worker processes."""
+    started_s = 0.0
+    for done, item in enumerate(items, 1):
+        yield check(item)
+        # The first item pays for the imports, so the clock starts after it.
+        started_s = started_s or time.process_time()
+        each_s = (time.process_time() - started_s) / done
+        if (
+            workers > 1
+            and each_s * done > _CHUNK_S
+            and each_s * len(items[done:]) > _WORTH_WORKERS_S
+        ):
+            with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+                yield from pool.map(check, items[done:], chunksize=int(_CHUNK_S / each_s) + 1)
+            return
+
+
+def _with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
+    if total < 2 or not sys.stderr.isatty():
+        yield from results
+        return
+    from rich.console import Console
+    from rich.progress import track
+
+    yield from track(results, "Checking", total, console=Console(stderr=True), transient=True)

@@ -1,0 +1,90 @@
+"""One run of the command over a batch: check it, drop what is known, fix, and judge the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from app.lint.baseline import new_findings
+from app.lint.discovery import Batch
+from app.lint.findings import Finding, LintReport, SourceFile
+from app.lint.fixes import apply_fixes
+from app.lint.linter import merged
+from app.lint.positions import Lines
+from app.lint.selection import OVERALL
+from app.lint.tilings.names import is_tiling_file
+
+Check = Callable[[Batch], LintReport]
+
+_MAX_FIX_PASSES = 20
+_FAILING = {
+    "never": (),
+    "error": ("error",),
+    "warning": ("error", "warning"),
+    "note": ("error", "warning", "note"),
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What was found in a batch. `known` counts the findings that the baseline holds."""
+
+    batch: Batch
+    report: LintReport
+    known: int = 0
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {file.path: file.text for file in self.batch.files}
+
+    @property
+    def fails(self) -> bool:
+        failing = _FAILING[self.batch.config.fail_on]
+        return bool(self.too_slow) or any(f.severity in failing for f in self.report.findings)
+
+    @property
+    def too_slow(self) -> list[Finding]:
+        """The tilings that take more than `max_slowdown` percent longer than the best."""
+        limit = self.batch.config.max_slowdown
+        return [
+            finding
+            for finding in self.report.findings
+            if limit is not None
+            and finding.rule == OVERALL
+            and (finding.saving_percent or 0) > 100 * limit / (100 + limit)
+        ]
+
+
+def run(batch: Batch, check: Check) -> Outcome:
+    report = check(batch)
+    if batch.config.baseline is None:
+        return Outcome(batch, report)
+    lines = {file.path: Lines(file.text) for file in batch.files}
+    new = tuple(new_findings(batch.config.baseline, report.findings, lines))
+    known = len(report.findings) - len(new)
+    return Outcome(batch, report.model_copy(update={"findings": new}), known)
+
+
+def fixed(outcome: Outcome, check: Check, *, unsafe: bool) -> Outcome:
+    """Fix and check again, in memory, until nothing is left to fix: one fix may reveal another."""
+    for _ in range(_MAX_FIX_PASSES):
+        changed = apply_fixes(outcome.texts, outcome.report.findings, unsafe=unsafe)
+        if not changed:
+            break
+        outcome = _checked_again(outcome, changed, check)
+    return outcome
+
+
+def _checked_again(outcome: Outcome, changed: dict[str, str], check: Check) -> Outcome:
+    """Tiling files stand alone, so those that did not change need no second search."""
+    texts = outcome.texts | changed
+    files = tuple(SourceFile(path=path, text=text) for path, text in texts.items())
+    settled = set(filter(is_tiling_file, texts)) - set(changed)
+    again = run(
+        replace(outcome.batch, files=tuple(f for f in files if f.path not in settled)), check
+    )
+    kept = LintReport(
+        findings=tuple(f for f in outcome.report.findings if f.path in settled),
+        assumptions=outcome.report.assumptions,
+    )
+    return Outcome(replace(outcome.batch, files=files), merged([kept, again.report]), outcome.known)

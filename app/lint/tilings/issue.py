@@ -1,0 +1,58 @@
+"""A finding about a tiling, before it is given a place in a file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from app.lint.findings import Finding, Severity
+from app.lint.selection import UNREADABLE
+from app.problems import describe_detail
+from cost_model.errors import InputError
+
+Key = tuple[str | int, ...]
+"""The way into an entry, such as `("tiling", "tile", 0)`."""
+
+
+@dataclass(frozen=True)
+class Issue:
+    """`mended` is what to write under `tiling` to remove the issue."""
+
+    rule: str
+    severity: Severity
+    key: Key
+    message: str
+    help: str = ""
+    saving_us: float | None = None
+    saving_percent: float | None = None
+    mended: dict[str, Any] | None = None
+    entry: str | None = None
+
+    def finding(self, **place: Any) -> Finding:
+        return Finding(
+            rule=self.rule,
+            severity=self.severity,
+            message=self.message,
+            help=self.help,
+            saving_us=self.saving_us,
+            saving_percent=self.saving_percent,
+            entry=self.entry,
+            **place,
+        )
+
+
+def key_of(field: str) -> Key:
+    """The key for the dotted `field` of an InputError."""
+    return tuple(field.split("."))
+
+
+def unreadable(error: InputError | ValidationError) -> Iterator[Issue]:
+    """What a request would be refused for, as issues."""
+    if isinstance(error, InputError):
+        yield Issue(UNREADABLE, "error", key_of(error.field), str(error))
+        return
+    for detail in error.errors()[:20]:
+        yield Issue(UNREADABLE, "error", detail["loc"], describe_detail(detail))
