@@ -6,20 +6,37 @@ with Client("http://127.0.0.1:8000") as client:
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import json
+import os
+import random
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import httpx
 from pydantic import BaseModel
 
-from app.problems import describe_detail
-from cost_model import Estimate, InputError, Recommendation
-from cost_model.requests import ChipList, EstimateRequest, RecommendRequest
+from app.batch import BATCH_PATH, BatchReply
+from app.lint.findings import LintReport
+from app.problems import Fault, Refusal
+from app.tokens import read_token
+from cost_model import Estimate, InputError, Recommendation, TilingError
+from cost_model.copies.requests import PlanReply, TraceReply
+from cost_model.requests import ChipList
 
 __all__ = ["Client", "ServiceError"]
 
 ReplyT = TypeVar("ReplyT", bound=BaseModel)
-Json = Mapping[str, Any]
+Body = Mapping[str, Any] | BaseModel
+
+_WORTH_RETRYING = (429, 502, 503, 504)
+_DROPPED = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
+"""A replica went away. No request changes anything, so each is safe to send again."""
+_FIRST_PAUSE_S = 0.25
+_LONGEST_PAUSE_S = 8
+_CONNECT_S = 10
 
 
 class ServiceError(OSError):
@@ -27,46 +44,135 @@ class ServiceError(OSError):
 
 
 class Client:
-    """A request that the service refuses raises `InputError`, as the library does."""
+    """A request that the service refuses raises `InputError`, as the library does.
 
-    def __init__(self, url: str, *, timeout_s: float = 120) -> None:
-        self._url = url if "://" in url else f"http://{url}"
+    `token` defaults to the variable TILEWRIGHT_TOKEN. A busy service is asked again up to `retries`
+    times, with growing pauses, but not once `timeout_s` has passed.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        token: str | None = None,
+        timeout_s: float = 300,
+        retries: int = 8,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        self._timeout_s, self._retries = timeout_s, retries
+        headers = {"Content-Type": "application/json"}
+        if token := read_token(token or os.environ.get("TILEWRIGHT_TOKEN") or None):
+            headers["Authorization"] = f"Bearer {token}"
         try:
-            self._http = httpx.Client(base_url=self._url, timeout=timeout_s)
+            self._http = httpx.Client(
+                base_url=url.strip() if "://" in url else f"http://{url.strip()}",
+                headers=headers,
+                timeout=httpx.Timeout(timeout_s, connect=min(timeout_s, _CONNECT_S)),
+                transport=transport,
+            )
         except httpx.InvalidURL as error:
             raise InputError("server", f"{url!r} is no URL: {error}") from None
+        self._name = str(self._http.base_url.copy_with(userinfo=b"")).removesuffix("/")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._http.close()
 
-    def recommend(self, chip: str, workload: Json, *, fixed: Json | None = None) -> Recommendation:
-        body = {"chip": chip, "workload": workload, "fixed": fixed}
-        return self.post("/v1/recommend", RecommendRequest.model_validate(body), Recommendation)
-
-    def estimate(self, chip: str, workload: Json, tiling: Json) -> Estimate:
-        body = {"chip": chip, "workload": workload, "tiling": tiling}
-        return self.post("/v1/estimate", EstimateRequest.model_validate(body), Estimate)
+    def is_healthy(self) -> bool:
+        try:
+            return self._http.get("/healthz").status_code == 200
+        except httpx.HTTPError:
+            return False
 
     def chips(self) -> ChipList:
-        return self._send("GET", "/v1/chips", None, ChipList)
+        return self._read(self._ask("GET", "/v1/chips", None), ChipList)
 
-    def post(self, path: str, request: BaseModel, reply: type[ReplyT]) -> ReplyT:
-        return self._send("POST", path, request.model_dump(mode="json", exclude_unset=True), reply)
+    def recommend(self, chip: str, workload: Body, *, fixed: Body | None = None) -> Recommendation:
+        body = {"chip": chip, "workload": workload, "fixed": fixed}
+        return self.post("/v1/recommend", body, Recommendation)
 
-    def _send(self, method: str, path: str, body: Json | None, reply: type[ReplyT]) -> ReplyT:
+    def recommend_batch(self, items: Iterable[Body]) -> BatchReply:
+        """Each item is `{chip, workload, fixed?}`. A refused one gets `detail`."""
+        return self.post(BATCH_PATH, {"items": list(items)}, BatchReply)
+
+    def estimate(self, chip: str, workload: Body, tiling: Body) -> Estimate:
+        body = {"chip": chip, "workload": workload, "tiling": tiling}
+        return self.post("/v1/estimate", body, Estimate)
+
+    def plan_copy(self, chip: str, **keys: Any) -> PlanReply:
+        """`plan_copy("910b2", dtype="half", src="gm", dst="ub", shape=[64, 59])`"""
+        return self.post("/v1/copies/plan", {"chip": chip, **keys}, PlanReply)
+
+    def trace_copy(self, chip: str, **keys: Any) -> TraceReply:
+        """`trace_copy("910b2", api="DataCopyPad", dtype="half", src="gm", dst="ub", params=...)`"""
+        return self.post("/v1/copies/trace", {"chip": chip, **keys}, TraceReply)
+
+    def lint(self, chip: str | None = None, **keys: Any) -> LintReport:
+        """`lint("910b2", workload=..., tiling=...)` or `lint("910b2", files=..., values=...)`"""
+        return self.post("/v1/lint", {"chip": chip, **keys}, LintReport)
+
+    def post(self, path: str, request: Body, reply: type[ReplyT]) -> ReplyT:
+        """Any route, with its reply read as the given model."""
+        return self._read(self._ask("POST", path, json.dumps(request, default=_plain)), reply)
+
+    def _ask(self, method: str, path: str, body: str | None) -> httpx.Response:
+        give_up_s = time.monotonic() + self._timeout_s
+        send = partial(self._http.request, method, path, content=body)
         try:
-            response = self._http.request(method, path, json=body)
+            for attempt in range(self._retries):
+                response = None
+                with suppress(*_DROPPED):
+                    response = send()
+                pause_s = _pause_s(attempt, response)
+                in_time = time.monotonic() + pause_s < give_up_s
+                if response and not (response.status_code in _WORTH_RETRYING and in_time):
+                    return response
+                time.sleep(pause_s)
+            return send()
         except httpx.HTTPError as error:
-            raise ServiceError(
-                f"cannot reach {self._url} ({error}); start it with `tilewright serve`"
-            ) from error
-        if response.status_code in (413, 422):
-            field, _, message = describe_detail(response.json()["detail"][0]).partition(": ")
-            raise InputError(field, message)
-        if response.status_code != 200:
-            raise ServiceError(f"{response.url} answered {response.status_code}")
-        # A later service may add fields.
-        return reply.model_validate_json(response.content, extra="ignore")
+            raise ServiceError(self._unreachable(error)) from error
+
+    def _unreachable(self, error: httpx.HTTPError) -> str:
+        if isinstance(error, httpx.ReadTimeout):
+            return f"{self._name} did not answer within {self._timeout_s:g} s"
+        return f"cannot reach {self._name} ({error}); start it with `tilewright serve`"
+
+    def _read(self, response: httpx.Response, reply: type[ReplyT]) -> ReplyT:
+        status = response.status_code
+        try:
+            # A later service may add fields.
+            if status == 200:
+                return reply.model_validate_json(response.content, extra="ignore")
+            first, *others = Refusal.model_validate_json(response.content, extra="ignore").detail
+        except ValueError:
+            problem = f"answered {status}, and not as Tilewright does; check the address"
+            raise ServiceError(f"{self._name} {problem}") from None
+        if status in (413, 422):
+            raise _input_error(first, others)
+        hint = "; set TILEWRIGHT_TOKEN" if status == 401 else ""
+        raise ServiceError(f"{self._name} answered {status}: {first}{hint}")
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_unset=True)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
+
+
+def _pause_s(attempt: int, response: httpx.Response | None) -> float:
+    """At least what the service asks for, and spread so that clients do not return together."""
+    asked = response.headers.get("Retry-After", "") if response else ""
+    growing_s = min(_FIRST_PAUSE_S * 2.0**attempt, _LONGEST_PAUSE_S)
+    return max(growing_s, int(asked) if asked.isdecimal() else 0) * random.uniform(1, 1.5)
+
+
+def _input_error(first: Fault, others: list[Fault]) -> InputError:
+    field, message = first.field or "request", "\n".join([first.msg, *map(str, others)])
+    return TilingError(field, message, first.rule) if first.rule else InputError(field, message)

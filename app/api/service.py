@@ -4,36 +4,81 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
 
-from app.api import routes
+from app.api import refusals, routes
+from app.api.access import TokenRequired
+from app.api.bodies import CheckedBodies
 from app.api.context import Service
-from app.problems import message_of
-from cost_model.errors import InputError
+from app.api.logs import RequestLog
+from app.api.settings import Settings
+
+_API_PREFIX = "/v1/"
+_DESCRIPTION = (
+    "Tilings, copy parameters, lint and kernels for Huawei Ascend NPUs. "
+    "The service is stateless, and the same request always gives the same bytes."
+)
 
 
-def create_app() -> FastAPI:
-    api = FastAPI(title="Tilewright", version=version("tilewright"))
-    api.state.service = Service()
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """With the token, which middleware checks and so FastAPI does not know of."""
+        document = super().openapi()
+        scheme = {"type": "http", "scheme": "bearer", "description": "If the service has a token."}
+        document["components"]["securitySchemes"] = {"token": scheme}
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                if path.startswith(_API_PREFIX):
+                    operation["security"] = [{}, {"token": []}]
+        return document
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings()
+    service = Service(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        await service.start()
+        yield
+
+    api = _Api(
+        title="Tilewright",
+        version=version("tilewright"),
+        description=_DESCRIPTION,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        # FastAPI's own pages load from a CDN; `routes.web` serves ones that work offline.
+        docs_url=None,
+        redoc_url=None,
+    )
+    api.state.service = service
     for found in pkgutil.iter_modules(routes.__path__):
-        api.include_router(importlib.import_module(f"{routes.__name__}.{found.name}").router)
-
-    @api.exception_handler(InputError)
-    async def refuse(_: Request, error: InputError) -> JSONResponse:
-        location = ["body", *error.field.split(".")]
-        detail = [{"type": "value_error", "loc": location, "msg": error.message}]
-        return JSONResponse({"detail": detail}, status_code=422)
-
-    @api.exception_handler(RequestValidationError)
-    async def refuse_malformed(_: Request, error: RequestValidationError) -> JSONResponse:
-        detail = [
-            {"type": entry["type"], "loc": entry["loc"], "msg": message_of(entry)}
-            for entry in error.errors()
-        ]
-        return JSONResponse({"detail": detail}, status_code=422)
-
+        router = importlib.import_module(f"{routes.__name__}.{found.name}").router
+        can_refuse = any(route.path.startswith(_API_PREFIX) for route in router.routes)
+        api.include_router(router, responses=refusals.DOCUMENTED if can_refuse else None)
+    refusals.add_handlers(api)
+    _add_middleware(api, settings)
     return api
+
+
+def _add_middleware(api: FastAPI, settings: Settings) -> None:
+    """From the innermost to the outermost."""
+    api.add_middleware(CheckedBodies, deadline_s=settings.deadline_s)
+    if settings.token:
+        api.add_middleware(TokenRequired, token=settings.token)
+    api.add_middleware(RequestLog)
+    if settings.cors_origins:
+        api.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After"],
+        )

@@ -8,7 +8,7 @@ from fastapi import APIRouter
 
 from cost_model.schema import Model
 
-router = APIRouter()
+router = APIRouter(tags=["service"])
 
 
 class Health(Model):
@@ -17,4 +17,5 @@ class Health(Model):
 
 @router.get("/healthz")
 async def health() -> Health:
+    """Answered at once, however busy the workers are. It needs no token."""
     return Health(status="ok")

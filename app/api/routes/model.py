@@ -5,6 +5,7 @@ from __future__ import annotations
 from fastapi import APIRouter, Response
 
 from app.api.context import CurrentService
+from app.batch import BatchReply, BatchRequest
 from cost_model import Estimate, Recommendation
 from cost_model.requests import (
     ChipList,
@@ -15,13 +16,19 @@ from cost_model.requests import (
     list_chips,
 )
 
-router = APIRouter(prefix="/v1")
+router = APIRouter(prefix="/v1", tags=["tilings"])
 
 
 @router.post("/recommend", response_model=Recommendation)
 async def recommend(request: RecommendRequest, service: CurrentService) -> Response:
     """The best tiling for a workload, with its copies, runners-up and the rule of thumb."""
     return await service.answer(answer_recommend, request)
+
+
+@router.post("/recommend/batch", response_model=BatchReply)
+async def recommend_batch(request: BatchRequest, service: CurrentService) -> Response:
+    """A recommendation for each item. An item that is refused loses no other."""
+    return await service.answer_batch(request.items)
 
 
 @router.post("/estimate", response_model=Estimate)

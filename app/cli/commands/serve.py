@@ -1,16 +1,79 @@
 """`tilewright serve`."""
 
-from typing import Annotated
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from app.cli.options import Format
+from app.limits import DEFAULT_CACHE_MIB, DEFAULT_DEADLINE_S, DEFAULT_QUEUE
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+def _setting(name: str, text: str, **more: Any) -> Any:
+    variable = f"TILEWRIGHT_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", envvar=variable, help=text, **more)
+
 
 def serve(
-    host: Annotated[str, typer.Option(envvar="TILEWRIGHT_HOST")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(envvar="TILEWRIGHT_PORT", min=0, max=65535)] = 8000,
-    workers: Annotated[int, typer.Option(envvar="TILEWRIGHT_WORKERS", min=1)] = 1,
+    host: Annotated[str, _setting("host", "The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, _setting("port", "0 picks a free one.", min=0, max=65535)] = 8000,
+    workers: Annotated[int, _setting("workers", "Processes that search.", min=1, max=256)] = 1,
+    chips: Annotated[
+        Path | None, _setting("chips", "A folder of chip profiles.", exists=True, file_okay=False)
+    ] = None,
+    token: Annotated[str | None, _setting("token", "Require this bearer token.")] = None,
+    cors_origins: Annotated[
+        str, _setting("cors-origins", "Web origins that may call, separated by commas.")
+    ] = "",
+    queue: Annotated[int, _setting("queue", "Requests that may wait.", min=0)] = DEFAULT_QUEUE,
+    deadline_s: Annotated[
+        float, _setting("deadline-s", "Seconds that a request may take.", min=0.001, max=86400)
+    ] = DEFAULT_DEADLINE_S,
+    cache_mib: Annotated[
+        int, _setting("cache-mib", "Memory for replies; 0 keeps none.", min=0)
+    ] = DEFAULT_CACHE_MIB,
+    log_level: Annotated[
+        LogLevel, _setting("log-level", "debug adds health checks.", case_sensitive=False)
+    ] = LogLevel.INFO,
+    output: Annotated[
+        Format,
+        typer.Option(
+            "--format", envvar="TILEWRIGHT_LOG_FORMAT", help="Of the log.", case_sensitive=False
+        ),
+    ] = Format.TEXT,
 ) -> None:
-    """Run the REST service."""
-    import uvicorn
+    """Run the REST service and its web page."""
+    from app.api.logs import log_to_stderr
+    from app.api.server import run_server
+    from app.api.settings import Settings
+    from app.tokens import read_token
+    from cost_model import chips as catalog
 
-    uvicorn.run("app.api.service:create_app", factory=True, host=host, port=port, workers=workers)
+    settings = Settings(
+        workers=workers,
+        queue=queue,
+        deadline_s=deadline_s,
+        cache_mib=cache_mib,
+        token=read_token(token),
+        cors_origins=tuple(map(_origin, cors_origins.replace(",", " ").split())),
+        profiles=tuple(catalog.load_profiles(chips)) if chips else (),
+    )
+    log_to_stderr(log_level, as_json=output is Format.JSON)
+    run_server(host, port, settings)
+
+
+def _origin(text: str) -> str:
+    """As a browser sends it; anything else would silently never match."""
+    origin = text.lower().removesuffix("/")
+    if not re.fullmatch(r"\*|[a-z][\w+.-]*://[^/]+", origin):
+        raise ValueError(f"--cors-origins: {text!r} is no origin; write it like https://ci.example")
+    return origin

@@ -1,0 +1,92 @@
+"""Take in each request's body within the limits, before any route sees it."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.api.refusals import RefusedError, response_to
+from app.batch import BATCH_PATH
+from app.json_input import check_values, parse_json
+from app.limits import MAX_BODY_BYTES, MAX_HELD_BODY_BYTES
+from cost_model import InputError
+
+_SMALL_BODY_BYTES = 4096
+"""Still let in when large bodies hold all the room, so that cheap routes are never shut out."""
+
+
+class CheckedBodies:
+    def __init__(self, app: ASGIApp, deadline_s: float) -> None:
+        self._app, self._deadline_s = app, deadline_s
+        self._held_bytes = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] != "POST":
+            await self._app(scope, receive, send)
+            return
+        body = bytearray()
+        try:
+            await self._read(Request(scope, receive), body)
+            _mark_as_json(MutableHeaders(scope=scope))
+            _check(body, is_batch=scope["path"].endswith(BATCH_PATH))
+        except (InputError, RefusedError) as error:
+            await response_to(error)(scope, receive, send)
+        except ClientDisconnect:
+            pass
+        else:
+            await self._app(scope, _replaying(body, receive), send)
+        finally:
+            self._held_bytes -= len(body)
+
+    async def _read(self, request: Request, body: bytearray) -> None:
+        with suppress(KeyError):
+            _check_size(int(request.headers["content-length"]))
+        try:
+            async with asyncio.timeout(self._deadline_s):
+                async for chunk in request.stream():
+                    body += chunk
+                    self._held_bytes += len(chunk)
+                    _check_size(len(body))
+                    if self._held_bytes > MAX_HELD_BODY_BYTES and len(body) > _SMALL_BODY_BYTES:
+                        raise RefusedError(429, "too many large requests are under way")
+        except TimeoutError:
+            problem = f"the body did not arrive within {self._deadline_s:g} s"
+            raise RefusedError(503, problem) from None
+
+
+def _check_size(size_bytes: int) -> None:
+    if size_bytes > MAX_BODY_BYTES:
+        limit = f"{MAX_BODY_BYTES} B ({MAX_BODY_BYTES // 2**20} MiB)"
+        raise RefusedError(413, f"the body has at least {size_bytes} B; the most is {limit}")
+
+
+def _mark_as_json(headers: MutableHeaders) -> None:
+    """`curl -d` needs no header. A browser does, since only then does it ask CORS first."""
+    if "origin" in headers and not headers.get("content-type", "").startswith("application/json"):
+        raise RefusedError(415, "from a browser, send the header Content-Type: application/json")
+    headers["content-type"] = "application/json"
+
+
+def _check(body: bytearray, *, is_batch: bool) -> None:
+    try:
+        text = body.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError("", f"the body is not UTF-8, from byte {error.start}") from None
+    if not text.strip():
+        raise InputError("", "the body is empty; send a JSON object")
+    document = parse_json(text)
+    if not is_batch:  # Each item of a batch is checked, and refused, on its own.
+        check_values(document)
+
+
+def _replaying(body: bytearray, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

@@ -1,0 +1,68 @@
+"""Bounded places to work: a few jobs run, a queue of requests waits, and the rest are refused."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import anyio
+from anyio import to_process, to_thread
+
+from app.api.jobs import in_worker, warm_up
+from app.api.refusals import RefusedError
+
+_WORKER_START_S = 10
+"""Allowed beyond the deadline before a worker is killed, as it may be new and still importing."""
+
+
+class Lane:
+    def __init__(self, width: int, queue: int, deadline_s: float, *, in_processes: bool) -> None:
+        self.width = width
+        self._capacity, self._deadline_s = width + queue, deadline_s
+        self._in_processes = in_processes
+        self._slots = asyncio.Semaphore(width)
+        self._admitted = 0
+
+    async def start(self) -> None:
+        if self._in_processes:
+            await asyncio.gather(*(self.run(warm_up) for _ in range(self.width)))
+
+    @asynccontextmanager
+    async def admit(self) -> AsyncIterator[None]:
+        """Hold a place for one request, until its deadline."""
+        if self._admitted >= self._capacity:
+            raise RefusedError(429, f"the queue is full, with {self._admitted} requests")
+        self._admitted += 1
+        try:
+            async with asyncio.timeout(self._deadline_s):
+                yield
+        except TimeoutError:
+            problem = f"no answer within the deadline of {self._deadline_s:g} s"
+            raise RefusedError(503, problem) from None
+        finally:
+            self._admitted -= 1
+
+    async def run(self, work: Callable[[], bytes]) -> bytes:
+        """Wait for a turn, then work. Raises `TimeoutError` if either outlasts a deadline.
+
+        Work that starts late in its request's time still gets all of its own. To kill it then
+        would cost a worker's start for every request in a long queue, and its result is wanted
+        by the retry.
+        """
+        async with asyncio.timeout(self._deadline_s):
+            await self._slots.acquire()
+        try:
+            if self._in_processes:
+                return await self._run_in_process(work)
+            return await to_thread.run_sync(work)
+        finally:
+            self._slots.release()
+
+    async def _run_in_process(self, work: Callable[[], bytes]) -> bytes:
+        limiter = anyio.CapacityLimiter(1)  # Our slots are the limit, not anyio's shared one.
+        try:
+            with anyio.fail_after(self._deadline_s + _WORKER_START_S):
+                return await to_process.run_sync(in_worker, work, cancellable=True, limiter=limiter)
+        except anyio.BrokenWorkerProcess:
+            raise RefusedError(503, "a worker was lost, and will be replaced") from None

@@ -1,0 +1,48 @@
+"""Many recommendations at once, each answered or refused on its own."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from app.json_input import check_values
+from app.limits import MAX_BATCH_ITEMS
+from app.problems import Fault
+from cost_model import Recommendation
+from cost_model.requests import RecommendRequest
+from cost_model.schema import Model, omitted
+
+BATCH_PATH = "/v1/recommend/batch"
+
+_Unread = Annotated[Any, BeforeValidator(lambda item: item, RecommendRequest)]
+"""Documented as a request, but read later, so that a bad one loses no other."""
+_EXAMPLE: dict[str, Any] = {
+    "items": [
+        {"chip": "910b2", "workload": {"op": op, "shape": [4096, 4096], "dtype": "float16"}}
+        for op in ("add", "softmax")
+    ]
+}
+
+
+class BatchRequest(Model):
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+    items: tuple[_Unread, ...] = Field(max_length=MAX_BATCH_ITEMS)
+
+
+class BatchItem(Model):
+    """Holds one of its two keys."""
+
+    recommendation: Recommendation | None = omitted("What `/v1/recommend` gives for the item.")
+    detail: tuple[Fault, ...] | None = omitted("Why it was refused. Each `loc` starts at the item.")
+
+
+class BatchReply(Model):
+    items: tuple[BatchItem, ...] = Field(description="In the order of the request.")
+
+
+def read_item(item: Any) -> RecommendRequest:
+    """Raises `InputError` or `ValidationError`."""
+    check_values(item)
+    return RecommendRequest.model_validate(item)
