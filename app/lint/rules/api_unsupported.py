@@ -23,6 +23,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from app.lint.findings import Severity
 from app.lint.rules.rule import Rule
 from app.lint.source.analysis.bounds import broken_limits
 from app.lint.source.events import Doubt, Feature, Launch, Problem, Reach
@@ -31,14 +32,15 @@ from app.lint.source.events import Doubt, Feature, Launch, Problem, Reach
 def check_source(launch: Launch) -> Iterator[Problem]:
     if launch.is_spare:
         return  # The entry passed it by, perhaps because of the chip.
+    severity: Severity = "warning" if launch.is_template_fragment else "error"
     for copy, field, message in broken_limits(launch, "api-unsupported"):
         if field != "loop1Size":  # SetLoopModePara is reported instead.
-            yield Problem(copy.span, _doubt(launch, copy.doubt), message)
+            yield Problem(copy.span, _doubt(launch, copy.doubt), message, severity=severity)
     for run in launch.runs:
         for event in run.events:
             if isinstance(event, Feature) and not launch.chip.has(event.feature):
                 message = f"{launch.chip.title} has no {event.api}"
-                yield Problem(event.span, _doubt(launch, event.doubt), message)
+                yield Problem(event.span, _doubt(launch, event.doubt), message, severity=severity)
 
 
 def _doubt(launch: Launch, doubt: Doubt) -> Doubt:

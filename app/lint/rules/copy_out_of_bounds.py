@@ -23,7 +23,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from app.lint.rules.rule import Rule
-from app.lint.source.analysis.bounds import doubt_about, limit_problems, outside, overrun
+from app.lint.source.analysis.bounds import doubt_about, limit_problems, overrun, vector_overruns
 from app.lint.source.analysis.causes import causes
 from app.lint.source.events import Launch, Problem
 
@@ -44,10 +44,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             if found.access.region.memory != "gm":
                 advice = "Buffers are sized in bytes, and each burst takes whole 32 B blocks."
             yield Problem(copy.span, doubt_about(copy, found), f"{where}the copy {found}", advice)
-    for vector in launch.vectors:
-        written = vector.operands[0]
-        if found := outside("dst", written.access, 0, written.extent or 0):
-            yield Problem(vector.span, vector.doubt, f"{vector.api} {found}")
+    yield from vector_overruns(launch)
 
 
 RULE = Rule("copy-out-of-bounds", "error", __doc__, check_source)

@@ -29,10 +29,9 @@ from app.lint.source.events import Launch, Problem
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     for copy in launch.copies:
-        gm, is_plain = copy.gm, copy.api == "DataCopy" and copy.local.region.memory == "ub"
-        if not (is_plain and launch.is_entry and copy.gm_side and gm.region.is_anchored):
-            continue
-        if gm.offset and (size := gm.element_bytes) and gm.offset % size:
+        gm, size = copy.gm, copy.gm.element_bytes or 1
+        is_plain = copy.api == "DataCopy" and copy.gm_side and copy.local.region.memory == "ub"
+        if is_plain and launch.is_entry and gm.region.is_anchored and (gm.offset or 0) % size:
             message = f"`{gm.name}` is used at byte {gm.offset}, inside an element of {size} B"
             yield Problem(copy.span, copy.doubt, message, "Add the offset after the cast.")
 

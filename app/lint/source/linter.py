@@ -82,7 +82,7 @@ def _value_sets(
 
 def _unused(name: str, texts: Mapping[str, str]) -> str:
     words = set(itertools.chain.from_iterable(re.findall(r"\w+", text) for text in texts.values()))
-    if name in words:
+    if name.removesuffix(":bytes") in words:
         return f"the value `{name}` was not used: the code sets it itself, or never needs it"
     close = difflib.get_close_matches(name, sorted(words), n=1)
     return f"the value `{name}` matches no name" + (

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from app.lint.source.events import Access, Copy, Doubt, Launch, Problem, Reach
+from app.lint.findings import Severity
+from app.lint.source.events import Access, Allocation, Copy, Doubt, Launch, Problem, Reach, Vector
 from cost_model.copies import Footprint
 
 SIDES = ("src", "dst")
@@ -41,6 +42,23 @@ def overrun(copy: Copy, footprint: Footprint | None) -> Overrun | None:
         return None
     found = [outside(side, getattr(copy, side), *getattr(footprint, side)) for side in SIDES]
     return min(filter(None, found), key=lambda o: o.access.region.memory == "gm", default=None)
+
+
+def vector_overruns(launch: Launch) -> Iterator[Problem]:
+    """A write into memory that nothing else holds does no harm yet, so it is only a warning."""
+    for run in launch.runs:
+        live: list[Allocation] = []
+        for event in run.events:
+            if isinstance(event, Allocation):
+                live = [*live, event] if event.by_hand else list(event.live)
+            elif isinstance(event, Vector):
+                access, extent = event.operands[0][:2]
+                if found := outside("dst", access, 0, extent or 0):
+                    is_last = bool(live) and max(live, key=lambda a: a.end).name == access.name
+                    severity: Severity = "warning" if is_last else "error"
+                    yield Problem(
+                        event.span, event.doubt, f"{event.api} {found}", severity=severity
+                    )
 
 
 def doubt_about(copy: Copy, found: Overrun | None) -> Doubt:

@@ -38,12 +38,10 @@ def jobs(runner: Runner, is_wanted: Callable[[Span], bool], sites: set[Span]) ->
         ]
 
     holders = [routine for routine in routines if sites_in(routine.function)]
-    for owner, home in {
-        routine.owner: routine.home for routine in _with_callers(holders, routines)
-    }.items():
-        methods = {r.function.name.text: r.function for r in routines if r.owner is owner}
-        if owner and all(n in methods and methods[n] not in runner.called for n in _LIFE_CYCLE):
-            yield Job(owner.name, owner.span, partial(_drive, owner, home), is_entry=False)
+    for kernel, home in runner.program.classes if holders else []:
+        methods = {r.function.name.text: r.function for r in routines if r.owner is kernel}
+        if all(name in methods and methods[name] not in runner.called for name in _LIFE_CYCLE):
+            yield Job(kernel.name, kernel.span, partial(_drive, kernel, home), is_entry=False)
     for function, home, owner in reversed(_with_callers(holders, routines)):
         own_sites = any(map(is_wanted, sites_in(function)))
         if function not in runner.called or own_sites:

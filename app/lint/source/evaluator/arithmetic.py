@@ -10,6 +10,7 @@ from typing import Any
 from app.lint.source.evaluator.objects import (
     BOOL,
     FALSE,
+    FROM_DATA,
     INT,
     LONG,
     TRUE,
@@ -205,7 +206,9 @@ def _addresses(symbol: str, left: Value, right: Value) -> Value:
     if symbol in ("==", "!=") and isinstance(left, Pointer | Object) and isinstance(right, Int):
         return TRUE if symbol == "!=" else FALSE
     if symbol in ("==", "!=") and isinstance(left, View) and isinstance(right, Int):
-        return Unknown(frozenset({"<data>"}))  # An optional argument may be null.
+        if "workspace" not in left.region.root.lower():
+            return FROM_DATA  # An optional argument may be null.
+        return TRUE if symbol == "!=" else FALSE
     return unknown_from(left, right)
 
 

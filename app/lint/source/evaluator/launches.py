@@ -109,7 +109,7 @@ class Runner:
         block_dim = job.block_dim if given is None else given
         count = (block_dim or 1) * (per_block or 1)
         runs = self._cores_that_matter(job, count, lambda n: Core(n, block_dim, per_block))
-        is_counted = block_dim and (declared or not program.reads_core_kind)
+        is_counted = block_dim and (declared or not (program.looks_fused or program.cube))
         launch = Launch(program.chip, job.name, job.span, runs, job.is_entry, block_dim)
         launch.launch_span, launch.cores = job.launch_span, count if is_counted else None
         launch.tiling_key = known(program.assumed_key)

@@ -68,6 +68,8 @@ class Program:
         self.inputs = inputs
         self.cube = cube
         self.reads_core_kind = False
+        self.looks_fused = False
+        """It works with cube cores, so a block may hold two vector cores."""
         self.tiling_keys: list[Value] = []
         """The keys that the kernel has tested for, when none is given."""
         self.assumed_key: Value = None
