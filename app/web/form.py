@@ -1,0 +1,61 @@
+"""The page's fields, read from the request types, so that a new operator appears by itself."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+from cost_model import Tiling
+from cost_model.dtypes import DTYPES
+from cost_model.schema import Model
+from cost_model.workloads import OPERATORS
+
+
+class FormField(Model):
+    name: str
+    hint: str
+    required: bool
+    default: str
+    choices: tuple[str, ...]
+    """Empty for a field that is typed."""
+
+
+class Form(Model):
+    operators: dict[str, tuple[FormField, ...]]
+    tiling: tuple[FormField, ...]
+
+
+@cache
+def describe_form() -> Form:
+    operators = {op: _fields(OPERATORS[op]) for op in sorted(OPERATORS)}
+    return Form(operators=operators, tiling=_fields(Tiling))
+
+
+def _fields(model: type[Model]) -> tuple[FormField, ...]:
+    schema = model.model_json_schema()
+    return tuple(
+        _field(name, entry, name in schema.get("required", ()))
+        for name, entry in schema["properties"].items()
+        if name != "op"
+    )
+
+
+def _field(name: str, entry: dict[str, Any], required: bool) -> FormField:
+    default = entry.get("default")
+    choices = _choices(entry.get("anyOf", [entry])[0])
+    return FormField(
+        name=name,
+        hint="" if choices == DTYPES and required else entry.get("description", ""),
+        required=required,
+        default="" if default in (None, {}) else str(default).lower(),
+        choices=choices,
+    )
+
+
+def _choices(kind: dict[str, Any]) -> tuple[str, ...]:
+    if kind.get("type") == "boolean":
+        return "false", "true"
+    # A type is a string with no enum, since it is taken in any spelling.
+    if any(example in DTYPES for example in kind.get("examples", ())):
+        return DTYPES
+    return tuple(kind.get("enum", ()))

@@ -1,0 +1,45 @@
+// Workloads to start from, as the text of the form's fields.
+
+export const DEFAULT_CHIP = "ascend910b2";
+
+export const EXAMPLES = {
+  "Add + RMSNorm": {
+    op: "fused",
+    shape: "1000,5120",
+    dtype: "bfloat16",
+    formula: "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g",
+    operands: "g: 5120",
+  },
+  "Ragged add": { op: "add", shape: "1000,1001", dtype: "float16" },
+  Softmax: { op: "softmax", shape: "32,131072", dtype: "float32" },
+  Matmul: { op: "matmul", m: "2000", n: "4096", k: "1024", dtype: "float16" },
+  Cat: { op: "cat", shapes: "4096,1000; 4096,24; 4096,3000", axis: "1", dtype: "float16" },
+  Transpose: { op: "permute", shape: "3000,2000", perm: "1,0", dtype: "float16" },
+  "Column sum": { op: "sum", shape: "8192,3000", axes: "0", dtype: "float32" },
+  Embedding: { op: "gather", shape: "128000,4096", indices: "8192", dtype: "bfloat16" },
+  Tiny: { op: "mul", shape: "3,50", dtype: "float16" },
+  Huge: { op: "gelu", shape: "64,8192,28672", dtype: "bfloat16" },
+};
+
+/** What an operator needs, beyond a shape and a type, to give an answer as soon as it is chosen. */
+export const STARTERS = {
+  broadcast: { shape: "1,4096", to: "2048,4096" },
+  cast: { to: "float32" },
+  cat: { shapes: "4096,1000; 4096,3000", axis: "1" },
+  fused: { formula: "silu(x) * y" },
+  gather: { indices: "4096" },
+  index_add: { indices: "4096" },
+  matmul: { m: "2048", n: "4096", k: "1024" },
+  pad: { shape: "2048,1000", after: "0,24" },
+  permute: { shape: "2048,4096", perm: "1,0" },
+  slice: { shape: "2048,4096", stop: "2048,1000" },
+  sum: { axes: "-1" },
+};
+
+export const STARTER_SHAPE = "2048,4096";
+
+export const LINT_EXAMPLES = {
+  "Wrong unit": { path: "crop.cpp", values: "" },
+  "Run-time size": { path: "scale.cpp", values: "length=1000..1024" },
+  "Tiling file": { path: "add.tiling.yaml", values: "" },
+};

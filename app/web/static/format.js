@@ -1,0 +1,38 @@
+// Numbers as an engineer reads them.
+
+export const whole = (value) => value.toLocaleString("en-US");
+export const rounded = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+export const percent = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const sizes = (shape) => shape.join(" × ");
+
+export function duration(us) {
+  if (us >= 1e6) return `${rounded(us / 1e6)} s`;
+  return us >= 1e3 ? `${rounded(us / 1e3)} ms` : `${rounded(us)} us`;
+}
+
+export const bytes = (count) =>
+  count < 1024 ? `${count} B` : `${whole(Number((count / 1024).toFixed(1)))} KiB`;
+
+/** With an SI prefix, as in 1.5G. */
+export function compact(value) {
+  const power = Math.max(0, Math.min(5, Math.floor(Math.log10(value) / 3 + 1e-9)));
+  return rounded(value / 1000 ** power) + ["", "k", "M", "G", "T", "P"][power];
+}
+
+/** How a time differs from the best. */
+export function against(us, bestUs) {
+  const change = Math.round(1000 * (us / bestUs - 1)) / 10;
+  if (!change) return "the same time";
+  if (change >= 100) return `${rounded(us / bestUs)}× the time`;
+  return `${Math.abs(change)}% ${change > 0 ? "slower" : "faster"}`;
+}
+
+export function describeTiling(tiling) {
+  const cut = tiling.tile
+    ? `tile ${sizes(tiling.tile)}`
+    : `${sizes(tiling.single_core.slice(0, 2))} per item, base ${sizes(tiling.base)}`;
+  const buffers = tiling.buffers && counted(tiling.buffers, "buffer");
+  return [cut, counted(tiling.cores, "core"), buffers].filter(Boolean).join(", ");
+}

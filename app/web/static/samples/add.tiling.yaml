@@ -1,0 +1,10 @@
+version: 1
+chip: ascend910b2
+workload:
+  op: add
+  shape: [8192, 8192]
+  dtype: float16
+tiling:
+  tile: [1, 256]
+  cores: 48
+  buffers: 1

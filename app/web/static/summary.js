@@ -1,0 +1,65 @@
+// Predicted times: the best beside the user's, and the tilings that lost.
+
+import { button, fill, html, prose } from "./dom.js";
+import { against, describeTiling, duration, percent } from "./format.js";
+
+const EVIDENCE = {
+  measured: "backed by measured runs",
+  inferred: "inferred from similar runs",
+  none: "no measurements: a rough guide",
+};
+
+/** `yours` is a trial, "refused", or false while nothing has been changed. */
+export function showTimes(place, best, yours) {
+  fill(place, time("best", "Best", best, prose(best.why)), yourTime(yours, best));
+}
+
+function yourTime(yours, best) {
+  if (yours?.estimate) {
+    const { time_us, bottleneck } = yours.estimate;
+    const verdict = html("strong", {}, against(time_us, best.estimate.time_us));
+    return time("yours", "Yours", yours, [
+      verdict,
+      `. Bottleneck: ${bottleneck.replace("_", " ")}.`,
+    ]);
+  }
+  const words = yours
+    ? html("p", { class: "error" }, "This tiling cannot run. The reason is by its field.")
+    : html("p", { class: "hint" }, "Change the tile, cores or buffers under “What if” to compare.");
+  return html("div", { id: "yours", class: "time empty" }, html("h3", {}, "Yours"), words);
+}
+
+function time(id, title, { tiling, estimate }, verdict) {
+  const [low, high] = estimate.interval_us.map(duration);
+  return html(
+    "div",
+    { id, class: "time" },
+    html("h3", {}, title, html("span", {}, describeTiling(tiling))),
+    html(
+      "p",
+      { class: "headline" },
+      html("b", {}, duration(estimate.time_us)),
+      html("span", { title: "Meant to hold 80% of measured runs" }, `likely ${low} to ${high}`),
+      html("span", { class: `badge ${estimate.evidence}` }, EVIDENCE[estimate.evidence]),
+    ),
+    html("p", {}, verdict, ` It reaches ${percent(estimate.roofline.share_of_roof)} of the roof.`),
+  );
+}
+
+export function listRunnersUp({ best, alternatives, baseline }, tryOut) {
+  const row = ({ tiling, estimate, why }, name) =>
+    html(
+      "li",
+      {},
+      html(
+        "b",
+        {},
+        duration(estimate.time_us),
+        html("small", {}, against(estimate.time_us, best.estimate.time_us)),
+      ),
+      html("div", {}, name, describeTiling(tiling), html("p", { class: "hint" }, prose(why))),
+      button("Try", () => tryOut(tiling), { "aria-label": `Try ${name}${describeTiling(tiling)}` }),
+    );
+  const rows = [...alternatives.map((option) => row(option, "")), row(baseline, "Rule of thumb: ")];
+  return html("ul", { class: "options" }, rows);
+}

@@ -1,0 +1,135 @@
+"""A loop nest as a grid of tiles, each with the core that takes it.
+
+The last axis runs across and the others down. Where there are too many tiles to see, the grid
+holds evenly spaced ones, the first and the last among them: every cell is a real tile.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from cost_model.loops import LoopNest
+from cost_model.schema import Model
+
+MAX_ROWS = 48
+MAX_COLUMNS = 48
+MAX_WRAPPED = 384
+"""For a view of one axis, which the page wraps like text."""
+
+
+class Tile(Model):
+    start: tuple[int, ...]
+    extent: tuple[int, ...]
+    core: int | None
+    """Null where every core takes it."""
+    tail: bool
+    part: int
+    """Which of the inputs that lie side by side it is in."""
+
+
+class TileMap(Model):
+    view: tuple[int, ...]
+    counts: tuple[int, ...]
+    """Tiles along each axis."""
+    reduced: tuple[int, ...]
+    parts: int
+    busy_cores: int
+    rows: tuple[tuple[Tile, ...], ...]
+
+
+class _Span(NamedTuple):
+    start: int
+    extent: int
+    tail: bool
+    part: int
+
+
+class _Axis:
+    """The tiles along one axis, none of which crosses from one part into the next."""
+
+    def __init__(self, lengths: Sequence[int], tile: int) -> None:
+        self.lengths, self.tile = lengths, tile
+        self.starts = [0, *accumulate(lengths)]
+        self.first_tiles = [0, *accumulate(-(-length // tile) for length in lengths)]
+
+    def span(self, index: int) -> _Span:
+        part = bisect_right(self.first_tiles, index) - 1
+        offset = (index - self.first_tiles[part]) * self.tile
+        extent = min(self.tile, self.lengths[part] - offset)
+        return _Span(self.starts[part] + offset, extent, offset > 0 and extent < self.tile, part)
+
+
+def tile_map(nest: LoopNest, drawn_axes: int) -> TileMap:
+    """The first `drawn_axes` axes of the nest; a tile must take the whole of any others."""
+    counts = tuple(map(int, nest.counts))[:drawn_axes]
+    segmented = nest.segment_axis if nest.segments else None
+    axes = [
+        _Axis(nest.segments if axis == segmented else [size], int(nest.tile[axis]))
+        for axis, size in enumerate(nest.view[:drawn_axes])
+    ]
+    undrawn = (0,) * (len(nest.view) - drawn_axes)
+
+    def tile_at(place: tuple[int, ...]) -> Tile:
+        spans = [axis.span(index) for axis, index in zip(axes, place, strict=True)]
+        start, extent, tails, parts = zip(*spans, strict=True)
+        core = core_of(nest, place + undrawn)
+        return Tile(start=start, extent=extent, core=core, tail=any(tails), part=max(parts))
+
+    columns = _spaced(counts[-1], MAX_COLUMNS if drawn_axes > 1 else MAX_WRAPPED)
+    rows = [_unravel(row, counts[:-1]) for row in _spaced(math.prod(counts[:-1]), MAX_ROWS)]
+    return TileMap(
+        view=nest.view[:drawn_axes],
+        counts=counts,
+        reduced=nest.reduced,
+        parts=len(nest.segments) or 1,
+        busy_cores=int(nest.useful_cores),
+        rows=tuple(tuple(tile_at((*row, column)) for column in columns) for row in rows),
+    )
+
+
+def core_of(nest: LoopNest, place: Sequence[int]) -> int | None:
+    """The core that takes the tile at a place on the tile grid. Each L2 slice is dealt afresh."""
+    if nest.shared:
+        return None
+    place, counts = list(place), list(map(int, nest.counts))
+    axis, per_slice = nest.slice_axis, int(nest.slice_tiles)
+    if axis in nest.kept:
+        done, place[axis] = divmod(place[axis], per_slice)
+        counts[axis] = min(per_slice, counts[axis] - done * per_slice)
+
+    def taker(axes: Sequence[int], takers: int) -> int:
+        index = 0
+        for each in axes:
+            index = index * counts[each] + place[each]
+        return _run_of(index, math.prod(counts[each] for each in axes), takers)
+
+    splits = int(nest.reduce_splits)
+    team = taker(nest.kept, max(int(nest.cores) // splits, 1))
+    return team * splits + taker(nest.reduced, splits)
+
+
+def _run_of(index: int, total: int, runs: int) -> int:
+    """Which of the near-equal runs, the longer ones first, holds an index."""
+    short, longer = divmod(total, runs)
+    if index < longer * (short + 1):
+        return index // (short + 1)
+    return (index - longer) // short
+
+
+def _spaced(count: int, most: int) -> list[int]:
+    """Every index, or the middles of `most` equal bands with the two ends kept."""
+    if count <= most:
+        return list(range(count))
+    return [0, *((2 * band + 1) * count // (2 * most) for band in range(1, most - 1)), count - 1]
+
+
+def _unravel(index: int, counts: Sequence[int]) -> tuple[int, ...]:
+    place = []
+    for count in reversed(counts):
+        index, position = divmod(index, count)
+        place.append(position)
+    return tuple(reversed(place))
