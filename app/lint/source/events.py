@@ -90,7 +90,7 @@ class Argument(NamedTuple):
     from_sizeof: bool
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Event:
     span: Span
     doubt: Doubt
@@ -98,7 +98,7 @@ class Event:
     """Above 1 when it also stands for skipped iterations."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Allocation(Event):
     """`live` is everything that its pipe or pool holds from here on, this one last."""
 
@@ -123,7 +123,7 @@ class Descriptor(NamedTuple):
     footprint: Footprint | None
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Copy(Event):
     site: Span
     api: str
@@ -141,29 +141,29 @@ class Copy(Event):
     """The count and byte step of each skipped loop that it stands for."""
     counts_for_coverage: bool = True
 
-    @property
+    @cached_property
     def footprint(self) -> Footprint | None:
         return self.descriptor.footprint if self.descriptor else None
 
-    @property
+    @cached_property
     def moved_bytes(self) -> int:
         """0 if unknown."""
         return self.footprint.moved_bytes if self.footprint else 0
 
-    @property
+    @cached_property
     def gm_side(self) -> str | None:
         memories = {self.dst.region.memory: "dst", self.src.region.memory: "src"}
         return memories.get("gm")
 
-    @property
+    @cached_property
     def gm(self) -> Access:
         return self.src if self.src.region.memory == "gm" else self.dst
 
-    @property
+    @cached_property
     def local(self) -> Access:
         return self.dst if self.src.region.memory == "gm" else self.src
 
-    @property
+    @cached_property
     def checked(self) -> bool:
         local = [side for side in (self.src, self.dst) if side.region.memory != "gm"]
         return self.footprint is not None and all(side.room is not None for side in local)
@@ -179,7 +179,7 @@ class Operand(NamedTuple):
     needs_alignment: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Vector(Event):
     """A vector instruction or library call. The first operand is written."""
 
@@ -190,7 +190,7 @@ class Vector(Event):
     strides: dict[str, Argument] = field(default_factory=dict)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Feature(Event):
     """A call to an API that only some chips have."""
 

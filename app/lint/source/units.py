@@ -154,7 +154,7 @@ class Project:
         key = (path, hash(tuple(tokens)))
         if key not in self._parsed:
             try:
-                self._parsed[key] = parse(tokens) if tokens else Parsed([], {})
+                self._parsed[key] = parse(tokens)
             except (LimitError, RecursionError) as limit:
                 reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
                 self.notes[tokens[0].span] = f"this file was not read: {reason}"

@@ -40,8 +40,8 @@ def overrun(copy: Copy, footprint: Footprint | None) -> Overrun | None:
     """The side on which the copy would leave its tensor, the local one first."""
     if footprint is None:
         return None
-    found = [outside(side, getattr(copy, side), *getattr(footprint, side)) for side in SIDES]
-    return min(filter(None, found), key=lambda o: o.access.region.memory == "gm", default=None)
+    src, dst = outside("src", copy.src, *footprint.src), outside("dst", copy.dst, *footprint.dst)
+    return (dst or src) if copy.gm_side == "src" else (src or dst)
 
 
 def vector_overruns(launch: Launch) -> Iterator[Problem]:
@@ -56,9 +56,8 @@ def vector_overruns(launch: Launch) -> Iterator[Problem]:
                 if found := outside("dst", access, 0, extent or 0):
                     is_last = bool(live) and max(live, key=lambda a: a.end).name == access.name
                     severity: Severity = "warning" if is_last else "error"
-                    yield Problem(
-                        event.span, event.doubt, f"{event.api} {found}", severity=severity
-                    )
+                    message = f"{event.api} {found}"
+                    yield Problem(event.span, event.doubt, message, severity=severity)
 
 
 def doubt_about(copy: Copy, found: Overrun | None) -> Doubt:

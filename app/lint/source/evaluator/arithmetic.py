@@ -96,10 +96,10 @@ def truth(value: Value) -> bool | Unknown:
 
 
 def _common(left: Type, right: Type) -> Type:
-    if left is right and (left.bits or 0) >= 32:
-        return left
-    wider = max(left, right, INT, key=lambda each: (each.bits, not each.signed))
-    return wider if (wider.bits or 0) >= 32 else INT
+    left_bits, right_bits = left.bits or 0, right.bits or 0
+    if max(left_bits, right_bits) < 32:
+        return INT
+    return left if left_bits > right_bits or (left_bits == right_bits and right.signed) else right
 
 
 def binary(symbol: str, left: Value, right: Value) -> Value:

@@ -244,7 +244,9 @@ def construct(m: Machine, of: Type, items: Items | None, name: str) -> Value:
 def _initialize(m: Machine, made: Object, items: Items | None) -> None:
     fields = storage.layout(m, made.type)
     outer_this, m.frame.this = m.frame.this, made
-    for variable, scope, declared in fields:
+    has_constructor = bool(made.type.scope and made.type.name in made.type.scope.names)
+    listed = 0 if has_constructor or not items or any(items.names) else len(items.values)
+    for variable, scope, declared in fields[listed:]:
         cell = made.fields[variable.name]
         if variable.value:
             value = m.evaluate(variable.value, scope)

@@ -17,6 +17,7 @@ from app.lint.source.evaluator.objects import (
     TRUE,
     UINT,
     UNKNOWN,
+    UNSET,
     ZERO,
     Array,
     Cell,
@@ -71,14 +72,14 @@ def locate(m: Machine, node: s.Node, scope: Scope) -> Value:
     m.steps += 1
     if isinstance(node, s.Name):
         return _locate_name(m, node, scope)
+    if isinstance(node, s.Call):
+        return _call(m, node, scope)
     if isinstance(node, s.Member):
         return _member(m, _pointee(m, m.evaluate(node.owner, scope)), node.name, scope)
     if isinstance(node, s.Index):
         return _element(m, m.evaluate(node.owner, scope), m.evaluate(node.index, scope))
     if isinstance(node, s.Unary) and node.operator == "*":
         return _dereference(m, m.evaluate(node.operand, scope))
-    if isinstance(node, s.Call):
-        return _call(m, node, scope)
     return m.evaluate(node, scope)
 
 
@@ -87,7 +88,17 @@ def _read(m: Machine, node: s.Node, scope: Scope) -> Value:
     return storage.read(m, found) if isinstance(found, Cell) else found
 
 
+def _name(m: Machine, node: s.Name, scope: Scope) -> Value:
+    found = _locate_name(m, node, scope)
+    if not isinstance(found, Cell):
+        return found
+    return storage.read(m, found) if found.value is UNSET else found.value
+
+
 def _locate_name(m: Machine, node: s.Name, scope: Scope) -> Value:
+    local = None if node.scope else scope.names.get(node.text)
+    if type(local) is Cell:
+        return local
     found = names.find(m, node, scope)
     if isinstance(found, s.Variable):
         return m.frame.this.fields.get(found.name, UNKNOWN) if m.frame.this else UNKNOWN
@@ -303,7 +314,7 @@ def _call(m: Machine, node: s.Call, scope: Scope) -> Value:
     if isinstance(target, View):
         m.run.untracked_roots.add(target.region.root)
         return FROM_DATA
-    explicit = names.arguments_of(m, name, scope)
+    explicit = names.arguments_of(m, name, scope) if name.arguments else []
     is_vector_call = name.text == "Ceil" and arguments and isinstance(arguments[0].value, View)
     if isinstance(target, Overloads) and not is_vector_call:
         if (
@@ -336,7 +347,7 @@ def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Value:
 
 HANDLERS: dict[type, Handler] = {
     s.Literal: _literal,
-    s.Name: _read,
+    s.Name: _name,
     s.Member: _read,
     s.Index: _read,
     s.Call: _read,

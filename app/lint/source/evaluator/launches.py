@@ -119,7 +119,7 @@ class Runner:
     def _cores_that_matter(
         self, job: Job, count: int, core: Callable[[int], Core]
     ) -> list[CoreRun]:
-        """The first and last two, those where behaviour changes, and all if that is of use."""
+        """The first two and the last, those where behaviour changes, and all if that is of use."""
         budget = self.steps + LAUNCH_STEPS
         first = self.run(job, core(0))
         runs = {0: first.run}
@@ -129,9 +129,8 @@ class Runner:
                 runs[number] = self.run(job, core(number)).run
             return number in runs
 
-        for number in (count - 1, 1, count - 2)[: 3 if first.reads_core else 1]:
-            visit(number)
-        gaps = [(1, count - 2)] if count - 2 in runs else []
+        visit(count - 1)
+        gaps = [(1, count - 1)] if first.reads_core and visit(1) and count - 1 in runs else []
         while gaps:
             low, high = gaps.pop()
             middle = (low + high) // 2

@@ -29,7 +29,7 @@ from app.lint.source.front import syntax as s
 from app.lint.source.limits import CHEAP_LOOP_STEPS, HURRY_STEPS, LOOP_STEPS
 
 _FIRST_TRIPS = 3
-_LAST_TRIPS = 3
+_LAST_TRIPS = 2
 _MOST_PASSES = 4
 _VARIES = frozenset({VARYING})
 
@@ -49,6 +49,7 @@ class _Loop:
         self.since = len(m.frame.exits)
         self.start = m.mark()
         self.trips: list[_Trip] = []
+        self.unskipped = True
 
     def run(self) -> Flow:
         return self.m.join(self._run(), "break", self.since)
@@ -73,7 +74,7 @@ class _Loop:
                 causes = frozenset({DATA}) if doubt.reach == Reach.DATA else doubt.names
                 if number or not self.node.condition:
                     return self._open_ended(Unknown(causes or _VARIES), is_first=False)
-            elif number + 1 == _FIRST_TRIPS:
+            elif 0 < number < _FIRST_TRIPS and self.unskipped:
                 skipped = self._skip_ahead()
             elif number > 2 * _FIRST_TRIPS and m.steps - self.start.step > LOOP_STEPS:
                 return self._cut_short()
@@ -150,18 +151,20 @@ class _Loop:
         left = self._trips_left(counters)
         if left is None or left <= _LAST_TRIPS + 2 or left * cost < CHEAP_LOOP_STEPS:
             return 0
+        affordable = left * cost < LOOP_STEPS
+        if affordable and (len(self.trips) < _FIRST_TRIPS or not self._is_regular()):
+            return 0
         probed = self._probe(counters, set(changed))
         if probed is None:
             return 0
         counters, others = probed
-        affordable = left * cost < LOOP_STEPS
-        if affordable and (not self._is_regular() or any(isinstance(c.value, Int) for c in others)):
+        if affordable and any(isinstance(cell.value, Int) for cell in others):
             return 0
         if self._trips_left(counters, others) != left:
             return 0
-        skipped = (left - _LAST_TRIPS) // 2 * 2  # Even, so that ping-pong keeps its phase.
-        self._move(counters, others, skipped)
-        return skipped
+        self._move(counters, others, left - _LAST_TRIPS)
+        self.unskipped = False
+        return left - _LAST_TRIPS
 
     def _move(self, counters: dict[Cell, int], others: set[Cell], trips: int) -> None:
         for cell, delta in counters.items():

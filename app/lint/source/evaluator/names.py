@@ -28,6 +28,8 @@ VENDOR_CLASSES = frozenset(
     {"GlobalTensor", "LocalTensor", "TQue", "TQueBind", "TBuf", "TSCM", "TPipe", "TBufPool"}
     | {"LocalMemAllocator"}
 )
+_FIXED_TYPES = {name: TYPES[name] for name in TYPES if name.startswith(("int", "uint", "bool"))}
+"""Never redefined, so found without a search."""
 _VENDOR_ENUMS = frozenset(
     {"TPosition", "QuePosition", "Hardware", "HardEvent", "PaddingMode", "DataCopyMVType"}
     | {"RoundMode", "SELMODE", "CMPMODE", "MaskMode", "CubeFormat", "ReduceType", "ReduceOrder"}
@@ -37,6 +39,8 @@ _VENDOR_ENUMS = frozenset(
 def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
     """What a name denotes: a Cell, Type, Scope, Overloads or constant. None if undeclared."""
     text = name.text
+    if text in _FIXED_TYPES:
+        return _FIXED_TYPES[text]
     if name.scope is None:
         home: Scope | None = scope
         while home is not None and text not in home.names:
@@ -130,7 +134,7 @@ def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) 
         given = [s.Literal(name.span, "", value) for value in arguments_of(m, name, user)]
         return find(m, s.Name(target.span, target.text, list(given), target.scope), home)
     arguments = arguments_of(m, name, user) if getattr(first, "template", None) else []
-    key = (first, home, name.text, templates.key_of(arguments))
+    key = (first, home, name.text, templates.key_of(arguments) if arguments else ())
     if key not in m.program.cache:
         m.program.cache[key] = UNKNOWN  # A declaration that depends on itself stays unknown.
         m.depth += 1

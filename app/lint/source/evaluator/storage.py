@@ -46,7 +46,9 @@ def read(m: Machine, cell: Cell) -> Value:
 
 def store(m: Machine, cell: Cell, value: Value, origin: Span | None) -> Value:
     """Assign. An object keeps its identity, as pointers to it must see the change."""
-    value = convert(m, given_instead(m, cell.name, value), cell.type, cell.name)
+    if isinstance(value, Unknown):
+        value = given_instead(m, cell.name, value)
+    value = convert(m, value, cell.type, cell.name)
     if isinstance(cell.value, Object) and isinstance(value, Object):
         for name, field in value.fields.items():
             if (own := cell.value.fields.get(name)) and own is not field:
@@ -153,9 +155,9 @@ def layout(m: Machine, of: Type) -> list[tuple[s.Variable, Scope, Value]]:
 
 def blank(m: Machine, of: Value, path: str = "") -> Value:
     """A value that no initializer or constructor has touched."""
-    m.spend(1)
-    if not isinstance(of, Type):
+    if not isinstance(of, Type) or of.bits:
         return UNSET
+    m.spend(2)
     if of.name in TENSOR_MEMORIES:
         return View(Region(TENSOR_MEMORIES[of.name], "", None), element_of(of), UNKNOWN)
     if of.kind == "vendor":
@@ -164,11 +166,13 @@ def blank(m: Machine, of: Value, path: str = "") -> Value:
         item, size = of.arguments[0], known(of.arguments[1])
         if size is None or not 0 < size <= MAX_ARRAY_ITEMS:
             return UNSET
+        m.spend(size)
         return Array([_blank_cell(m, item, f"{path}[{index}]") for index in range(size)])
     if of.kind != "class":
         return UNSET
     if path.count(".") > MAX_CALL_DEPTH:
         raise LimitError(f"objects nest more than {MAX_CALL_DEPTH} deep")
+    m.spend(len(layout(m, of)))
     cells = {v.name: _blank_cell(m, held, f"{path}.{v.name}") for v, _, held in layout(m, of)}
     return Object(of, cells)
 

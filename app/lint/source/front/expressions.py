@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from itertools import accumulate
-
 from tree_sitter import Node as Tree
 
 from app.lint.source.front import syntax as s
 from app.lint.source.front.tokens import Span, Token, cover
 
-_NAMES = frozenset(
+_PLAIN_NAMES = frozenset(
     {"identifier", "type_identifier", "field_identifier", "namespace_identifier", "primitive_type"}
-    | {"this", "auto", "operator_name", "destructor_name", "operator_cast"}
 )
+_NAMES = frozenset({"this", "auto", "operator_name", "destructor_name", "operator_cast"})
 _TEMPLATE_NAMES = frozenset({"template_type", "template_function", "template_method"})
 _LITERALS = frozenset({"number_literal", "true", "false", "null", "char_literal"})
 _WRAPPERS = frozenset(
@@ -29,12 +26,12 @@ class ExpressionReader:
     def __init__(self, tokens: list[Token], words: list[str]) -> None:
         self._tokens = tokens
         self._words = words
-        self._starts = [0, *accumulate(len(word) + 1 for word in words)][:-1]
+        self._token_at = [index for index, word in enumerate(words) for _ in range(len(word) + 1)]
 
     def extent(self, tree: Tree) -> tuple[int, int]:
         """The indices of the first and last token."""
-        first = bisect_right(self._starts, tree.start_byte) - 1
-        return first, max(first, bisect_right(self._starts, tree.end_byte - 1) - 1)
+        start, end = tree.byte_range
+        return self._token_at[start], self._token_at[end - 1 if end > start else start]
 
     def span(self, tree: Tree) -> Span:
         first, last = self.extent(tree)
@@ -67,7 +64,11 @@ class ExpressionReader:
         raise NotImplementedError
 
     def expression(self, tree: Tree) -> s.Node:
-        kind, span = tree.type, self.span(tree)
+        kind = tree.type
+        if kind in _PLAIN_NAMES:
+            index = self._token_at[tree.start_byte]
+            return s.Name(self._tokens[index].span, self._words[index])
+        span = self.span(tree)
         if kind in _NAMES:
             return s.Name(span, "".join(self.words(tree)))
         if kind in _LITERALS:

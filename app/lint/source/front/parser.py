@@ -32,8 +32,11 @@ def _language() -> tree_sitter.Language:
 
 def parse(tokens: list[Token]) -> Parsed:
     plain, marks = dialect.plain_cpp(tokens)
+    if not plain:
+        return Parsed([], {})
     dialect.check_nesting(plain)
-    words = [_ascii(token.text) for token in plain]
+    stand_ins = {text: _ascii(text) for text in {token.text for token in plain}}
+    words = [stand_ins[token.text] for token in plain]
     tree = tree_sitter.Parser(_language()).parse(" ".join(words).encode())
     reader = DeclarationReader(plain, words, marks)
     sites = {
