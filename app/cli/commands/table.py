@@ -1,0 +1,50 @@
+"""`tilewright table`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import ChipOption, Format, FormatOption, local_chip, print_json
+from app.cli.request_options import Json, grouped, workload_options
+
+BUCKETS = 16
+SAMPLES = 192
+
+
+@grouped(workload=workload_options)
+def table(
+    workload: Json,
+    chip: ChipOption,
+    out: Annotated[Path | None, typer.Option(help="Write the header to this file.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The namespace is NAME_tiling. Default: the operator.")
+    ] = None,
+    buckets: Annotated[int, typer.Option(min=1, max=64, help="At most this many.")] = BUCKETS,
+    samples: Annotated[
+        int, typer.Option(min=2, max=4096, help="Shapes to search and fit on.")
+    ] = SAMPLES,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Write a C++ header that picks a tiling at run time, for ranges: --shape 1..8192,4096."""
+    from app.codegen.table.reply import shape_table
+
+    reply = shape_table(local_chip(chip), workload, name=name, buckets=buckets, samples=samples)
+    if out:
+        out.write_text(reply.header, encoding="ascii")
+    if output is Format.JSON:
+        print_json(reply)
+        return
+    if not out:
+        print(reply.header, end="")
+    loss = reply.loss
+    worst_at = ", ".join(f"{size} = {value}" for size, value in loss.worst_at.items())
+    print(
+        *reply.assumptions,
+        f"Buckets: {reply.buckets}. Predicted loss against a search for each shape:",
+        f"  worst {loss.worst_percent:.1f}% over the {loss.shapes} shapes sampled, at {worst_at}",
+        f"  mean {loss.mean_percent:.1f}% over {loss.unseen_shapes} that it was not fitted on",
+        sep="\n",
+        file=sys.stderr,
+    )
