@@ -39,11 +39,11 @@ class Profile(Model):
 
     version: int
     base: Annotated[str, AfterValidator(lambda spelling: find_chip(spelling).name)]
-    origin: dict[str, str | int | float | list[str]] = {}
+    origin: dict[str, str | int | float | list[str]] = Field({})
     """How it was made. For people; nothing reads it."""
-    costs: dict[str, float] = {}
-    sizes: dict[str, tuple[Count, ...]] = {}
-    intervals: dict[str, tuple[_Factor, _Factor]] = {}
+    costs: dict[str, float] = Field({})
+    sizes: dict[str, tuple[Count, ...]] = Field({})
+    intervals: dict[str, tuple[_Factor, _Factor]] = Field({})
 
     @field_validator("version")
     @classmethod

@@ -1,0 +1,45 @@
+"""`tilewright bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import Format, FormatOption, local_chip, print_json
+
+
+def bench(
+    folder: Annotated[Path, typer.Argument(help="Where the suite goes.")],
+    chip: Annotated[
+        str | None, typer.Option(envvar="TILEWRIGHT_CHIP", help="Such as 910b2 or 950pr.")
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Only what best pins down the constants.")
+    ] = False,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(help="copy, vector, reduce, stride, indexed, pipeline or cube."),
+    ] = None,
+    collect: Annotated[
+        bool, typer.Option("--collect", help="Gather the suite's profiles into runs.jsonl.")
+    ] = False,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Write microbenchmarks to run on your card, or collect their results."""
+    from app.cli.hardware_views import show_collected, show_suite
+    from app.cli.tables import with_progress
+    from app.hardware.bench import check_unused, collect_runs, plan_suite, write_suite
+
+    if collect:
+        collected = collect_runs(folder)
+        return print_json(collected) if output is Format.JSON else show_collected(collected)
+    if chip is None:
+        raise typer.BadParameter("is needed to write a suite", param_hint="--chip")
+    check_unused(folder)
+    card = local_chip(chip)
+    families = [name.strip().lower() for names in only or () for name in names.split(",")]
+    suite = plan_suite(
+        card, families, quick=quick, track=lambda each: with_progress(each, "Tiling")
+    )
+    write_suite(card, suite, folder)
+    return print_json(suite) if output is Format.JSON else show_suite(suite, folder)

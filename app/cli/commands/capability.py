@@ -1,0 +1,40 @@
+"""`tilewright capability`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import ChipOption, Format, FormatOption, local_chip, print_json
+
+
+def capability(
+    chip: ChipOption,
+    runs: Annotated[
+        list[Path] | None, typer.Option(help="Runs from bench. Figures without one are predicted.")
+    ] = None,
+    plots: Annotated[
+        Path | None, typer.Option(help="Write bandwidth.png and roofline.png to this folder.")
+    ] = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Show what a card can do, each figure marked as measured or predicted."""
+    from app.cli.hardware_views import show_capability
+    from app.hardware.capability import capability_of
+    from app.hardware.runs_file import read_runs
+    from cost_model.errors import InputError
+
+    report = capability_of(
+        local_chip(chip), [run for path in runs or () for run in read_runs(path)]
+    )
+    if output is Format.JSON:
+        print_json(report)
+    else:
+        show_capability(report)
+    if plots:
+        try:
+            from app.hardware.plots import write_plots
+        except ModuleNotFoundError:
+            advice = "needs matplotlib; install tilewright with its `plots` extra"
+            raise InputError("--plots", f"{advice}, or run: pip install matplotlib") from None
+        typer.echo(f"Wrote {' and '.join(map(str, write_plots(report, plots)))}", err=True)

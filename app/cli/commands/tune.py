@@ -1,0 +1,65 @@
+"""`tilewright tune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import ChipOption, Format, FormatOption, local_chip, print_json
+from app.cli.request_options import Json, grouped, tiling_options, workload_options
+
+
+@grouped(workload=workload_options, fixed=tiling_options)
+def tune(
+    workload: Json,
+    fixed: Json,
+    chip: ChipOption,
+    run: Annotated[
+        str,
+        typer.Option(
+            metavar="COMMAND",
+            help="Measures one tiling and prints time_us=NUMBER. It may hold {tiling_file}, "
+            "{tiling}, {profile_dir} and a tiling's keys, such as {tile} and {cores}.",
+        ),
+    ],
+    trials: Annotated[int, typer.Option(min=1, max=1000, help="In the study, in all.")] = 12,
+    timeout: Annotated[float, typer.Option(min=0.001, max=1e6, help="Seconds per trial.")] = 600,
+    study: Annotated[
+        str, typer.Option(help="An Optuna journal file, or a database URL.")
+    ] = "tilewright-study.log",
+    save: Annotated[
+        Path | None, typer.Option(help="Write the best to this *.tiling.json or .yaml file.")
+    ] = None,
+    runs: Annotated[Path | None, typer.Option(help="Write the trials here, for calibrate.")] = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Find the best tiling by measuring a few on your own card."""
+    from app.cli.hardware_views import show_tuning
+    from app.cli.tables import with_progress
+    from app.hardware.runs_file import write_runs
+    from app.hardware.trial_command import TrialCommand, is_live
+    from app.hardware.tuning_report import report_of, runs_of
+    from app.lint.tilings.save import save_tiling
+    from cost_model.requests import RecommendRequest
+    from cost_model.search.tuning import Tuning
+    from cost_model.tiling import Tiling
+
+    request = RecommendRequest.model_validate({"chip": chip, "workload": workload, "fixed": fixed})
+    card = local_chip(chip)
+    command = TrialCommand(run, card.name, request.workload, timeout)
+    tuning = Tuning(card, request.workload, request.fixed or Tiling(), study)
+    resumed = len(tuning.finished())
+    measured = tuning.run(command.measure_us, trials, claim=command.claim, is_live=is_live)
+    for _ in with_progress(measured, "Measuring", max(trials - resumed, 0)):
+        pass
+    report = report_of(card, tuning, resumed)
+    if output is Format.JSON:
+        print_json(report)
+    else:
+        show_tuning(report)
+    if not report.best:
+        raise typer.Exit(1)
+    if runs:
+        write_runs(runs, runs_of(report, request.workload))
+    if save:
+        save_tiling(save, card.name, request.workload, report.best.tiling)

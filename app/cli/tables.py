@@ -1,0 +1,61 @@
+"""Tables and progress for a terminal, and CSV for a spreadsheet. Users' text stays text in each."""
+
+from __future__ import annotations
+
+import csv
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from rich import progress
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+
+_Item = TypeVar("_Item")
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
+
+
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def say(text: str, style: str = "") -> None:
+    """A line that is never wrapped, so that a command in it can be pasted."""
+    _console().print(_CONTROL.sub(" ", text), style=style, soft_wrap=True)
+
+
+def section(title: str, rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
+    """A titled table, or nothing if there are no rows."""
+    cells = [[_CONTROL.sub(" ", cell) for cell in row] for row in rows]
+    if not cells:
+        return
+    table = Table(box=None, show_header=bool(header), pad_edge=False, header_style="dim")
+    for index in range(len(cells[0])):
+        table.add_column(header[index] if header else "", overflow="fold")
+    for row in cells:
+        table.add_row(*row)
+    say(f"\n{title}", "bold")
+    _console().print(Padding.indent(table, 2))
+
+
+def with_progress(items: Iterable[_Item], label: str, total: int | None = None) -> Iterable[_Item]:
+    """Shows a bar on standard error, if that is a terminal."""
+    console = Console(stderr=True)
+    return progress.track(
+        items, label, total, console=console, transient=True, disable=not console.is_terminal
+    )
+
+
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """An apostrophe goes before whatever could start a formula, also where a spreadsheet that
+    splits at semicolons or tabs would start a cell."""
+
+    def inert(cell: object) -> object:
+        if not isinstance(cell, str):
+            return cell
+        return _CONTROL.sub(" ", _FORMULA_START.sub(r"\1'", cell))
+
+    csv.writer(sys.stdout).writerows([header, *(list(map(inert, row)) for row in rows)])

@@ -1,0 +1,1 @@
+"""Close the loop with the user's card: benchmarks, their runs, and tuning. Command line only."""

@@ -1,0 +1,166 @@
+"""Write the microbenchmarks as projects to build, and collect their profiles as runs."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from app.codegen.project import generate_project
+from app.hardware.runs_file import write_runs
+from app.hardware.suite import BY_SIZE, FAMILIES, Benchmark
+from app.problems import describe
+from app.profiling.msprof import main_kernel
+from cost_model import Tiling, estimate
+from cost_model.calibration.runs import Measured, Run
+from cost_model.calibration.user_design import most_informative
+from cost_model.calibration.user_runs import case_of
+from cost_model.chips import Chip
+from cost_model.chips.profiles import shipped_name
+from cost_model.errors import InputError
+from cost_model.recommendation import best_tiling
+from cost_model.schema import Model
+from cost_model.workloads import Workload
+
+MANIFEST = "suite.json"
+QUICK_RUNS = 48
+_SCRIPT = Path(__file__).with_name("run.sh")
+
+
+class Entry(Model):
+    id: str
+    figure: str
+    workload: Workload
+    tiling: Tiling
+    predicted_us: float
+
+    def run(self, chip: str, measured: Measured, **extra: Any) -> Run:
+        described = {"id": self.id, "workload": self.workload, "tiling": self.tiling}
+        return Run.model_validate({"chip": chip, "measured": measured, **described, **extra})
+
+
+class Suite(Model):
+    version: Literal[1] = 1
+    chip: str
+    benchmarks: tuple[Entry, ...]
+    left_out: tuple[str, ...] = ()
+
+
+class Collected(Model):
+    path: str
+    runs: int
+    missing: dict[str, str]
+    """For each benchmark without a run, why."""
+
+
+def plan_suite(
+    chip: Chip,
+    families: Sequence[str],
+    *,
+    quick: bool,
+    track: Callable[[list[Any]], Iterable[Any]] = iter,
+) -> Suite:
+    """A quick suite has the rows of the capability table, and what best pins down the constants."""
+    if unknown := [family for family in families if family not in FAMILIES]:
+        raise InputError("--only", f"{unknown[0]!r} is unknown; choose from {', '.join(FAMILIES)}")
+    named = [
+        (f"{family}-{number:03}", benchmark)
+        for family in dict.fromkeys(families or FAMILIES)
+        for number, benchmark in enumerate(FAMILIES[family](chip))
+    ]
+    entries: dict[tuple[str, Tiling], Entry] = {}
+    left_out = []
+    for name, benchmark in track(named):
+        try:
+            entry = _entry(chip, name, benchmark)
+        except InputError as error:
+            left_out.append(f"{name}: {error.message}")
+            continue
+        key = entry.workload.model_dump_json(), entry.tiling
+        if key not in entries or entry.figure:
+            entries[key] = entry
+    kept = _quick(chip, list(entries.values())) if quick and entries else entries.values()
+    return Suite(chip=shipped_name(chip), benchmarks=tuple(kept), left_out=tuple(left_out))
+
+
+def _entry(chip: Chip, name: str, benchmark: Benchmark) -> Entry:
+    workload, fixed, figure = benchmark
+    tiling = best_tiling(chip, workload, fixed)
+    predicted_us = estimate(chip, workload, tiling).time_us
+    return Entry(
+        id=name, figure=figure, workload=workload, tiling=tiling, predicted_us=predicted_us
+    )
+
+
+def _quick(chip: Chip, entries: list[Entry]) -> list[Entry]:
+    cases = [case_of(e.run(chip.name, Measured(time_us=e.predicted_us)), chip) for e in entries]
+    figures = [index for index, entry in enumerate(entries) if entry.figure not in ("", BY_SIZE)]
+    return [entries[index] for index in most_informative(chip, cases, QUICK_RUNS, given=figures)]
+
+
+def check_unused(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        hint = "add --collect to read its profiles, or " * (folder / MANIFEST).exists()
+        raise InputError(str(folder), f"is not empty; {hint}name a new folder")
+
+
+def write_suite(chip: Chip, suite: Suite, folder: Path) -> None:
+    files = {
+        folder / "cases" / entry.id / file.path: file.text
+        for entry in suite.benchmarks
+        for file in generate_project(chip, entry.workload, entry.tiling).files
+    }
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MANIFEST).write_text(suite.model_dump_json(indent=1), encoding="utf-8")
+    (folder / _SCRIPT.name).write_bytes(_SCRIPT.read_bytes())
+    (folder / _SCRIPT.name).chmod(0o755)
+
+
+def collect_runs(folder: Path) -> Collected:
+    """Writes `runs.jsonl` with every benchmark that the script marked as done."""
+    try:
+        suite = Suite.model_validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
+    except ValidationError as error:
+        raise InputError(str(folder / MANIFEST), describe(error)) from None
+    runs, missing = [], {}
+    groups: dict[str, str] = {}
+    for entry in suite.benchmarks:
+        group = groups.setdefault(entry.workload.model_dump_json(), entry.id)
+        try:
+            runs.append(_run(folder, suite.chip, entry, group))
+        except InputError as error:
+            missing[entry.id] = error.message
+    if not runs:
+        first = next(iter(missing.items()), ("the suite", "is empty"))
+        script = shlex.quote(str(folder / _SCRIPT.name))
+        raise InputError(str(folder), f"has no results ({': '.join(first)}); run {script} first")
+    write_runs(folder / "runs.jsonl", runs)
+    return Collected(path=str(folder / "runs.jsonl"), runs=len(runs), missing=missing)
+
+
+def _run(folder: Path, chip: str, entry: Entry, group: str) -> Run:
+    results = Path("results", entry.id)
+    if not (folder / results / "done").exists():
+        failed = (folder / results / "log").exists()
+        raise InputError(entry.id, f"it failed; see {results / 'log'}" if failed else "not run")
+    lines = (folder / results / "done").read_text(errors="replace").splitlines()
+    stated = {key: value.strip() for key, _, value in (line.partition("=") for line in lines)}
+    kernel = main_kernel(folder / results / "profile")
+    figures = {f"{pipe}_us": round(busy_us, 3) for pipe, busy_us in kernel.pipes_us.items()}
+    if kernel.figures and kernel.figures.l2_hit_rate is not None:
+        figures["l2_hit_rate"] = round(kernel.figures.l2_hit_rate, 4)
+    return entry.run(
+        chip,
+        Measured.model_validate({"time_us": kernel.time_us, **figures}),
+        group=group,
+        clock_mhz=kernel.clock_mhz,
+        cann_version=stated.get("cann") or None,
+        driver_version=stated.get("driver") or None,
+        profile=(results / "profile").as_posix(),
+    )

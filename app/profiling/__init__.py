@@ -1,0 +1,1 @@
+"""Read what msprof wrote, and say which kernels a better tiling would speed up."""

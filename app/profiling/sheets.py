@@ -1,0 +1,182 @@
+"""Read a profiler's CSV file as msprof wrote it, or as a spreadsheet or a person saved it again."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from cost_model.errors import InputError
+
+NAME = ("opname", "name", "kernelname")
+DURATION = ("taskduration", "duration")
+BLOCK = ("blockid",)
+_ABSENT = frozenset(("", "n/a", "na", "#n/a", "nan", "null", "none", "-", "--", "–", "—"))
+_HEADER_WITHIN_LINES = 50
+_SAMPLE_ROWS = 200
+_MAX_LINE_CHARACTERS = 2**20
+_MICROSECONDS = {"ns": 1e-3, "us": 1.0, "μs": 1.0, "ms": 1e3, "s": 1e6}
+_UNIT = re.compile(r"[\s_(\[]+(ns|us|μs|ms|s)[)\]]?$")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = {
+    mark: re.compile(
+        rf"(\d*|[1-9]\d{{0,2}}(\{group}\d{{2,3}})*\{group}\d{{3}})(\{mark}\d*)?(e[-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+class Column(NamedTuple):
+    position: int
+    title: str
+    scale: float
+    """To microseconds, if the title has a unit of time."""
+
+
+def _columns(titles: list[str]) -> dict[str, Column]:
+    """By the title's letters and digits, without its unit."""
+    columns: dict[str, Column] = {}
+    for position, title in enumerate(titles):
+        plain = unicodedata.normalize("NFKC", title).strip().lower()
+        unit = _UNIT.search(plain)
+        key = re.sub(r"[\W_]", "", _UNIT.sub("", plain))
+        columns.setdefault(key, Column(position, title, _MICROSECONDS[unit[1]] if unit else 1.0))
+    return columns
+
+
+def _is_header(columns: dict[str, Column]) -> bool:
+    kernels = not columns.keys().isdisjoint(NAME) and not columns.keys().isdisjoint(DURATION)
+    return kernels or (len(columns) > 1 and not columns.keys().isdisjoint(BLOCK))
+
+
+def _bare(cell: str) -> str:
+    """A number without its spaces, apostrophes, quotes and unit."""
+    return re.sub(r"""[\s'’"]|^[=+]|%$|[uμµ]s$""", "", cell.strip().lower())
+
+
+def _marks(text: str) -> list[str]:
+    """The decimal marks with which `text` is a number."""
+    return [mark for mark in ".," if _NUMBER[mark].fullmatch(text)]
+
+
+class Sheet:
+    """One pass over a file. Text above the header, empty rows and repeated headers are skipped."""
+
+    def __init__(self, path: Path, file: TextIO) -> None:
+        self.path, self.line = path, 0
+        lines = self._lines(file)
+        titles, delimiter = self._header(lines)
+        self.columns = _columns(titles)
+        rows = self._rows(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), titles)
+        sample = list(itertools.islice(rows, _SAMPLE_ROWS))
+        self._mark = self._decimal_mark([row for _, row in sample])
+        self._numbered = itertools.chain(sample, rows)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for line, row in self._numbered:
+            self.line = line
+            yield row
+
+    def column(self, *keys: str) -> Column | None:
+        return next((self.columns[key] for key in keys if key in self.columns), None)
+
+    def text(self, row: list[str], column: Column | None) -> str:
+        cell = row[column.position].strip() if column else ""
+        return "" if cell.lower() in _ABSENT else cell
+
+    def number(self, row: list[str], column: Column | None) -> float | None:
+        if column is None:
+            return None
+        cell = row[column.position]
+        try:
+            value = float(cell) if self._mark == "." else self._typed_number(cell)
+        except ValueError:
+            value = self._typed_number(cell)
+        if 0 <= value < 1e30:
+            return value * column.scale
+        if not self.text(row, column):
+            return None
+        advice = "a number such as 1234.5, or N/A"
+        if _AMBIGUOUS.fullmatch(_bare(cell)):
+            advice = "a decimal point and no thousands separator, since it can be read two ways"
+        raise self._error(self.line, f"{column.title!r} is {cell[:40]!r}; write {advice}")
+
+    def _typed_number(self, cell: str) -> float:
+        """NaN if it is none, or if nothing in the file tells 1,234 from 1.234."""
+        text = _bare(cell)
+        marks = _marks(text)
+        mark = self._mark if _AMBIGUOUS.fullmatch(text) else next(iter(marks), None)
+        if mark:
+            with suppress(ValueError):
+                value = float(text.replace("," if mark == "." else ".", "").replace(",", "."))
+                return value / 100 if cell.rstrip().endswith("%") else value
+        return math.nan
+
+    def _decimal_mark(self, rows: list[list[str]]) -> str | None:
+        figures = [
+            column.position
+            for key, column in self.columns.items()
+            if key.endswith(("duration", "time", "ratio"))
+        ]
+        texts = [_bare(row[position]) for row in rows for position in figures]
+        for marks in map(_marks, texts):
+            if len(marks) == 1:
+                return marks[0]
+        return None if any("," in text for text in texts) else "."
+
+    def _error(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.path}, line {line}", message)
+
+    def _lines(self, file: TextIO) -> Iterator[str]:
+        self._lines_read = 0
+        while line := file.readline(_MAX_LINE_CHARACTERS):
+            self._lines_read += 1
+            if len(line) == _MAX_LINE_CHARACTERS:
+                raise self._error(self._lines_read, f"is past the limit of {len(line)} characters")
+            yield line
+
+    def _header(self, lines: Iterator[str]) -> tuple[list[str], str]:
+        for line in itertools.islice(lines, _HEADER_WITHIN_LINES):
+            for delimiter in ",;\t|":
+                cells = csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True)
+                if _is_header(_columns(titles := next(cells))):
+                    return titles, delimiter
+        raise InputError(
+            str(self.path),
+            "no header with a name and a duration column, such as 'Op Name' and "
+            "'Task Duration(us)'. Give op_summary*.csv, kernel_details.csv or an `msprof op` "
+            "folder; from a spreadsheet, save as CSV in UTF-8",
+        )
+
+    def _rows(
+        self, rows: Iterable[list[str]], titles: list[str]
+    ) -> Iterator[tuple[int, list[str]]]:
+        width, end = len(titles), self._lines_read
+        try:
+            for row in rows:
+                line, end = end + 1, self._lines_read
+                if end > line + 1 and max(cell.count(",") for cell in row) > width:
+                    raise self._error(line, "a quote that opens here is not closed")
+                if len(row) != width:
+                    if "".join(row[width:]).strip():
+                        advice = "put quotes round a cell that holds the separator"
+                        raise self._error(
+                            line, f"has {len(row)} cells for {width} titles; {advice}"
+                        )
+                    row += [""] * (width - len(row))
+                if row[1:] != titles[1:] and any(map(str.strip, row)):
+                    yield line, row
+        except csv.Error as error:
+            raise self._error(end + 1, f"{error}; is a quote not closed?") from None
+
+
+@contextmanager
+def open_sheet(path: Path) -> Iterator[Sheet]:
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        yield Sheet(path, file)
