@@ -9,7 +9,13 @@ from collections import Counter
 from itertools import accumulate, islice
 from typing import Any
 
-from app.limits import MAX_JSON_DEPTH, MAX_JSON_VALUES, MAX_NUMBER_DIGITS, MAX_STRING_CHARACTERS
+from app.limits import (
+    MAX_JSON_DEPTH,
+    MAX_JSON_KEYS,
+    MAX_JSON_VALUES,
+    MAX_NUMBER_DIGITS,
+    MAX_STRING_CHARACTERS,
+)
 from app.problems import shown
 from cost_model import InputError
 
@@ -21,7 +27,7 @@ def parse_json(text: str) -> Any:
     """The document. Raises `InputError` if it is malformed, or too large or deep to build."""
     _check_outline(text)
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer)
+        return json.loads(text, object_pairs_hook=_object, parse_int=_integer)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, " * ("\n" in text.strip()) + f"column {error.colno}"
         near = shown(text[error.pos : error.pos + 20])
@@ -67,7 +73,9 @@ def _integer(digits: str) -> int | float:
     return int(digits) if len(digits) <= MAX_NUMBER_DIGITS else math.inf
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > MAX_JSON_KEYS:
+        raise InputError("", f"an object has {len(pairs)} keys; the most is {MAX_JSON_KEYS}")
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)

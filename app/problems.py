@@ -68,10 +68,17 @@ class Refusal(Model):
 def describe(error: Exception) -> str:
     """One line per fault, each starting with the field."""
     if isinstance(error, ValidationError):
-        return "\n".join(map(str, faults_of(error)))
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return str(error)
+        lines = [str(fault) for fault in faults_of(error)]
+    elif isinstance(error, OSError) and error.filename:
+        lines = [f"{error.filename}: {error.strerror}"]
+    else:
+        lines = str(error).split("\n")
+    return "\n".join(map(printable, lines))
+
+
+def printable(text: str) -> str:
+    """Users' text must not steer a terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def describe_detail(detail: Detail) -> str:
@@ -195,7 +202,7 @@ def _message(detail: Detail, keys: Collection[str]) -> str:
 def _keys_beside(location: Location, outermost: Collection[str]) -> Collection[str]:
     match location:
         case (*_, "workload", str(op), _) if op in OPERATORS:
-            return OPERATORS[op].model_fields
+            return list(OPERATORS[op].model_fields)
         case (*_, "tiling" | "fixed" | "Tiling", _):
             return Tiling.model_fields
         case ("body", _) | (_,):

@@ -34,7 +34,7 @@ def parse_integers(value: Any) -> Any:
         return [value]
     if not isinstance(value, str):
         return value
-    text = unicodedata.normalize("NFKC", value).strip().strip("\"'").strip()
+    text = unicodedata.normalize("NFKC", value).strip().strip("\"'").strip("; ")
     text = text.removeprefix("torch.Size").strip("()[]{} ").removesuffix(",")
     if ";" in text:
         raise ValueError(f"{value!r} holds several shapes separated by ';'; give one of them")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import hashlib
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, Any
 
 from cachetools import LRUCache
@@ -20,7 +20,7 @@ from app.batch import BatchItem, read_item
 from app.problems import Fault, faults_of
 from cost_model import InputError
 from cost_model.copies.answers import plan_copy, trace_copy
-from cost_model.requests import RecommendRequest, answer_estimate, answer_recommend
+from cost_model.requests import RecommendRequest, answer_estimate, answer_recommend, list_chips
 
 _QUICK_JOBS = (answer_estimate, plan_copy, trace_copy)
 """These run in threads of the serving process, so they never wait behind a search."""
@@ -37,6 +37,10 @@ class Service:
         self._slow = lane(settings.workers or 1, in_processes=settings.workers > 0)
         self._cache: LRUCache[bytes, bytes] = LRUCache(settings.cache_mib * 2**20, _entry_bytes)
         self._under_way: dict[bytes, asyncio.Task[bytes]] = {}
+
+    @cached_property
+    def chip_list(self) -> str:
+        return list_chips(self.profiles).model_dump_json()
 
     async def start(self) -> None:
         await self._slow.start()

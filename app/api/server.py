@@ -19,7 +19,7 @@ _KEEP_ALIVE_S = 75
 """Longer than the 60 s of common load balancers, so that they are the ones to close."""
 
 
-def run_server(host: str, port: int, settings: Settings) -> None:
+def run_server(listener: socket.socket, settings: Settings) -> None:
     api = create_app(settings)
     config = uvicorn.Config(
         api,
@@ -33,20 +33,19 @@ def run_server(host: str, port: int, settings: Settings) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         # uvicorn raises the signal again once it has drained; this makes that a clean exit.
         signal.signal(stop, server.handle_exit)
-    with _listen(host, port) as listener:
-        address, port = listener.getsockname()[:2]
-        if not settings.token and not ipaddress.ip_address(address).is_loopback:
-            log.warning(
-                "Listening on %s without a token: anyone who can reach this port can use the "
-                "service. Set TILEWRIGHT_TOKEN or --token.",
-                address,
-            )
-        log.info("Serving on http://%s:%d", f"[{address}]" if ":" in address else address, port)
-        gc.freeze()  # Full collections would otherwise walk all that was imported, and stall.
-        server.run([listener])
+    address, port = listener.getsockname()[:2]
+    if not settings.token and not ipaddress.ip_address(address).is_loopback:
+        log.warning(
+            "Listening on %s without a token: anyone who can reach this port can use the "
+            "service. Set TILEWRIGHT_TOKEN or --token.",
+            address,
+        )
+    log.info("Serving on http://%s:%d", f"[{address}]" if ":" in address else address, port)
+    gc.freeze()  # Full collections would otherwise walk all that was imported, and stall.
+    server.run([listener])
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     """Bind before the workers start, so that a port in use is told at once."""
     try:
         listener = socket.create_server(

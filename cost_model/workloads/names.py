@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection
 
 _SYNONYMS = {
@@ -46,7 +47,7 @@ _DECORATION = re.compile(r"^(torch(_npu)?\.|aten::)?(aclnn|npu_)?(inplace)?|(_?c
 
 
 def _key(spelling: str) -> str:
-    text = spelling.strip().lower()
+    text = unicodedata.normalize("NFKC", spelling).strip().lower()
     if text.startswith("aclnn"):
         # msprof names a kernel by the call that launched it, and last by the operator itself.
         text = text.rpartition("_")[2]

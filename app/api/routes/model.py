@@ -13,7 +13,6 @@ from cost_model.requests import (
     RecommendRequest,
     answer_estimate,
     answer_recommend,
-    list_chips,
 )
 
 router = APIRouter(prefix="/v1", tags=["tilings"])
@@ -37,7 +36,7 @@ async def estimate(request: EstimateRequest, service: CurrentService) -> Respons
     return await service.answer(answer_estimate, request)
 
 
-@router.get("/chips")
-async def chips(service: CurrentService) -> ChipList:
+@router.get("/chips", response_model=ChipList)
+async def chips(service: CurrentService) -> Response:
     """Every chip that this service knows, with the source of each constant."""
-    return list_chips(service.profiles)
+    return Response(service.chip_list, media_type="application/json")

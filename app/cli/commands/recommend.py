@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, Format, FormatOption, ServerOption, local_chip, print_json
+from app.cli.options import Format, FormatOption, ServerOption, local_chip, print_json
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
 
 
@@ -13,7 +13,20 @@ from app.cli.request_options import Json, grouped, tiling_options, workload_opti
 def recommend(
     workload: Json,
     fixed: Json,
-    chip: ChipOption,
+    chip: Annotated[
+        str | None,
+        typer.Option(
+            envvar="TILEWRIGHT_CHIP", help="Such as 910b2 or 950pr, or a chip profile file."
+        ),
+    ] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            allow_dash=True,
+            help="Answer each row of this JSON Lines or CSV file. Other options fill its gaps.",
+        ),
+    ] = None,
     save: Annotated[
         Path | None, typer.Option(help="Also write the tiling to this *.tiling.json or .yaml file.")
     ] = None,
@@ -21,16 +34,33 @@ def recommend(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Find the best tiling for a workload, with its copy parameters and the reasons."""
+    body = {"chip": chip, "workload": workload, "fixed": fixed}
+    if source is None:
+        if chip is None:
+            raise ValueError("--chip is missing; give one, such as 910b2 (`tilewright chips`)")
+        _recommend_one(body, save, server, output)
+        return
+    if save:
+        raise ValueError("--save writes one tiling, so it cannot go with --from")
+    from app.cli.batches import recommend_from
+
+    if not recommend_from(source, body, server, output):
+        raise typer.Exit(2)
+
+
+def _recommend_one(body: Json, save: Path | None, server: str | None, output: Format) -> None:
     import cost_model
     from cost_model.requests import RecommendRequest
 
-    request = RecommendRequest.model_validate({"chip": chip, "workload": workload, "fixed": fixed})
+    request = RecommendRequest.model_validate(body)
     if server:
         from app.client import Client
 
-        reply = Client(server).post("/v1/recommend", request, cost_model.Recommendation)
+        with Client(server) as client:
+            reply = client.post("/v1/recommend", request, cost_model.Recommendation)
     else:
-        reply = cost_model.recommend(local_chip(chip), request.workload, fixed=request.fixed)
+        chip = local_chip(request.chip)
+        reply = cost_model.recommend(chip, request.workload, fixed=request.fixed)
     if save:
         from app.lint.tilings.save import save_tiling
 

@@ -53,7 +53,7 @@ def serve(
 ) -> None:
     """Run the REST service and its web page."""
     from app.api.logs import log_to_stderr
-    from app.api.server import run_server
+    from app.api.server import listen, run_server
     from app.api.settings import Settings
     from app.tokens import read_token
     from cost_model import chips as catalog
@@ -67,8 +67,9 @@ def serve(
         cors_origins=tuple(map(_origin, cors_origins.replace(",", " ").split())),
         profiles=tuple(catalog.load_profiles(chips)) if chips else (),
     )
-    log_to_stderr(log_level, as_json=output is Format.JSON)
-    run_server(host, port, settings)
+    with listen(host, port) as listener:
+        log_to_stderr(log_level, as_json=output is Format.JSON)
+        run_server(listener, settings)
 
 
 def _origin(text: str) -> str:

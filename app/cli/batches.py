@@ -1,0 +1,120 @@
+"""`tilewright recommend --from FILE`: answer each row, here or through a service, and show them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from app.batch import BatchItem, read_item
+from app.cli.options import Format, local_chip, print_json
+from app.problems import faults_of, printable
+from app.workload_files.reader import read_rows
+from app.workload_files.rows import Json, Row
+from cost_model import InputError, Recommendation, recommend
+from cost_model.explanations import duration
+from cost_model.requests import RecommendRequest
+from cost_model.schema import Model, omitted
+
+_ROWS_PER_REQUEST = 16
+_PLAIN = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
+
+
+class Answer(BatchItem):
+    """An item of the batch route, with its place in the file."""
+
+    line: int
+    name: str | None = omitted()
+
+
+class Answers(Model):
+    items: tuple[Answer, ...]
+
+
+def recommend_from(path: Path, defaults: Json, server: str | None, output: Format) -> bool:
+    """Print an answer or a reason for every row. Tells whether all were answered."""
+    rows, unread = read_rows(path)
+    if unread:
+        print(f"note: columns not read: {', '.join(map(repr, unread))}", file=sys.stderr)
+    requests = [_request(row, defaults) for row in rows]
+    good = [each for each in requests if isinstance(each, RecommendRequest)]
+    work = _ask(server, good) if server else map(_answer, good)
+    quiet = not sys.stderr.isatty()
+    console = Console(stderr=True)
+    found = iter(
+        [*track(work, "Searching", len(good), console=console, transient=True, disable=quiet)]
+    )
+    items = [each if isinstance(each, BatchItem) else next(found) for each in requests]
+    answers = [
+        Answer(line=row.line, name=row.name, **dict(item))
+        for row, item in zip(rows, items, strict=True)
+    ]
+    if output is Format.JSON:
+        print_json(Answers(items=tuple(answers)))
+    else:
+        _show(answers, requests)
+    for answer in answers:
+        for fault in answer.detail or ():
+            print(f"error: {path}:{answer.line}: {printable(str(fault))}", file=sys.stderr)
+    return all(answer.recommendation for answer in answers)
+
+
+def _request(row: Row, defaults: Json) -> RecommendRequest | BatchItem:
+    try:
+        return read_item(row.request(defaults))
+    except (InputError, ValidationError) as error:
+        return BatchItem(detail=tuple(faults_of(error)))
+
+
+def _answer(request: RecommendRequest) -> BatchItem:
+    try:
+        chip = local_chip(request.chip)
+        return BatchItem(recommendation=recommend(chip, request.workload, fixed=request.fixed))
+    except InputError as error:
+        return BatchItem(detail=tuple(faults_of(error)))
+
+
+def _ask(server: str, requests: Sequence[RecommendRequest]) -> Iterator[BatchItem]:
+    from app.client import Client
+
+    with Client(server) as client:
+        for start in range(0, len(requests), _ROWS_PER_REQUEST):
+            yield from client.recommend_batch(requests[start : start + _ROWS_PER_REQUEST]).items
+
+
+def _show(answers: Sequence[Answer], requests: Sequence[RecommendRequest | BatchItem]) -> None:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for heading in ("line", "workload", "chip", "predicted", "tiling"):
+        table.add_column(heading, overflow="fold")
+    notes: dict[str, None] = {}
+    for answer, request in zip(answers, requests, strict=True):
+        words = [answer.name, _workload(request) if isinstance(request, RecommendRequest) else ""]
+        label = printable(": ".join(filter(None, words)))
+        if reply := answer.recommendation:
+            time = duration(reply.best.estimate.time_us)
+            table.add_row(str(answer.line), label, reply.chip, time, _tiling(reply))
+            notes |= dict.fromkeys(reply.assumptions)
+        else:
+            table.add_row(str(answer.line), label, "", "refused", "")
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(table, "", *notes, sep="\n")
+
+
+def _workload(request: RecommendRequest) -> str:
+    workload = request.workload
+    keys = workload.model_dump(mode="json", exclude_defaults=True, exclude={"op", "dtype"})
+    return f"{workload.op} {workload.dtype}, {_listed(keys):.80}"
+
+
+def _tiling(reply: Recommendation) -> str:
+    keys = reply.best.tiling.model_dump(mode="json", exclude={"ub_offsets"})
+    return _listed({key: value for key, value in keys.items() if value != _PLAIN.get(key)})
+
+
+def _listed(keys: Json) -> str:
+    return ", ".join(key if value is True else f"{key} {value}" for key, value in keys.items())

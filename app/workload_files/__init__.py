@@ -1,0 +1,1 @@
+"""Files of many workloads, for `tilewright recommend --from`: JSON Lines or CSV."""

@@ -1,0 +1,81 @@
+"""Read a file of workloads into rows. A row that cannot be read loses no other."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from app.json_input import check_values, parse_json
+from app.limits import MAX_WORKLOAD_FILE_BYTES
+from app.workload_files.rows import Row
+from app.workload_files.tables import read_table
+from cost_model import InputError
+
+
+def read_rows(path: Path) -> tuple[list[Row], list[str]]:
+    """The rows, and the names of the columns that were not read. `-` is standard input."""
+    try:
+        text = _text_of(path)
+        first = next((line.strip() for line in text.split("\n") if not _is_blank(line)), "")
+        is_json = (
+            path.suffix.lower() in (".json", ".jsonl")
+            or first.startswith(("{", "[{"))
+            or first == "["
+        )
+        rows, unread = (list(_json_rows(text)), []) if is_json else read_table(text)
+        if not rows:
+            raise InputError("", "holds no workloads")
+    except InputError as error:
+        raise InputError(str(path), error.message) from None
+    return rows, unread
+
+
+def _text_of(path: Path) -> str:
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+        data = file.read(MAX_WORKLOAD_FILE_BYTES + 1)
+    if len(data) > MAX_WORKLOAD_FILE_BYTES:
+        raise InputError("", f"is larger than the limit of {MAX_WORKLOAD_FILE_BYTES} B; split it")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError:
+        raise InputError("", 'is not UTF-8 text; save it as "CSV UTF-8" or JSON Lines') from None
+
+
+def _is_blank(line: str) -> bool:
+    return not line.strip() or line.lstrip().startswith(("#", "//", "```"))
+
+
+def _json_rows(text: str) -> Iterator[Row]:
+    """A value on each line or, as `jq` and pandas also write, one list or one spread-out object."""
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if not _is_blank(line)]
+    if lines and (lines[0][1].lstrip().startswith("[") or lines[0][1].strip() == "{"):
+        lines = [(1, text)]
+    for number, line in lines:
+        try:
+            value = parse_json(line.rstrip().removesuffix(","))
+        except InputError as error:
+            yield Row(number, problem=error)
+            continue
+        if len(lines) > 1:
+            yield _row(number, value)
+        else:
+            yield from (_row(number + index, item) for index, item in enumerate(_items(value)))
+
+
+def _items(document: Any) -> list[Any]:
+    """Of a list, or of the body of a batch request. They are numbered in place of lines."""
+    items = document.get("items", document) if isinstance(document, dict) else document
+    return items if isinstance(items, list) else [document]
+
+
+def _row(number: int, value: Any) -> Row:
+    try:
+        check_values(value)
+    except InputError as error:
+        return Row(number, problem=error)
+    if not isinstance(value, dict):
+        return Row(number, problem=InputError("", "expected a JSON object"))
+    return Row(number, value)

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+from app.batch import read_item
+from app.workload_files.reader import read_rows
+from cost_model import InputError
+
+NO_DEFAULTS = {"chip": None, "workload": {}, "fixed": {}}
+ADD = {"chip": "910b2", "workload": {"op": "add", "shape": [64, 1000], "dtype": "float16"}}
+MATMUL = {
+    "chip": "a3",
+    "workload": {"op": "matmul", "m": 16, "n": 4096, "k": 64, "dtype": "bfloat16"},
+    "fixed": {"cores": 4},
+}
+CSV = """\
+op,shape,dtype,chip,m,n,k,cores
+add,"64,1000",float16,910b2,,,,
+matmul,,bfloat16,a3,16,4096,64,4
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="workloads.txt"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        CSV.replace("\n", "\r"),
+        "sep=;\n" + CSV.replace(",", ";").replace('"64;1000"', "64,1000"),
+        CSV.replace(",", "\t").replace('"64\t1000"', "64×1000"),
+        "Shapes of the model, by layer\n\n" + CSV.replace("\nmatmul", "\n,,,\n# cube\nmatmul"),
+        CSV.replace("op,shape,dtype,chip", "OP Type, Shape ,Data Type,SoC_Version"),
+        CSV.replace('"64,1000"', "[64,1000]").replace("4096", '"4,096"').replace(",4\n", ",4.0"),
+        CSV.replace(",,,,", ",NaN,N/A,-").replace("cores", "cores,notes").replace(",4\n", ",４,hi"),
+        CSV.replace("\nmatmul", f"\n{CSV.split()[0]}\nmatmul"),
+        f"{json.dumps(ADD)}\n\n{json.dumps(MATMUL)}",
+        f"{json.dumps(ADD)}\r\n" + json.dumps({"chip": "a3", "cores": 4, **MATMUL["workload"]}),
+        json.dumps([ADD, MATMUL], indent=2),
+        json.dumps({"items": [ADD, MATMUL]}),
+    ],
+    ids=lambda _: "",
+)
+def test_a_file_as_users_save_it_reads_as_the_clean_one(saved, text):
+    rows, _ = read_rows(saved(text))
+    found = [read_item(row.request(NO_DEFAULTS)) for row in rows]
+    assert found == [read_item({"fixed": {}} | each) for each in (ADD, MATMUL)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", "has no header"),
+        ("add,64,float16\n", "has no header"),
+        ("op,shape\n", "holds no workloads"),
+        (CSV.replace("cores", "coers"), "'coers' is not known; did you mean cores?"),
+        (CSV.replace("cores", "Shape"), "2 columns for shape"),
+        (CSV.encode("utf-16"), 'save it as "CSV UTF-8"'),
+    ],
+    ids=lambda _: "",
+)
+def test_a_file_that_cannot_be_read_says_why(saved, text, expected):
+    with pytest.raises(InputError, match=r"workloads\.txt") as refused:
+        read_rows(saved(text))
+    assert expected in refused.value.message
+
+
+@pytest.mark.parametrize("remote", [False, True], ids=["here", "through a service"])
+def test_a_bad_row_loses_no_other(cli, api, saved, request, remote):
+    path = saved(
+        "name,op,shape,chip\n"
+        "first,add,64x1000,\n"
+        "unquoted,add,64,1000,910b2\n"
+        'unclosed,add,"64,1000\n'
+        "typo,add,64,910b9\n"
+        "last\x1b[2J,add,64x1000,910b2\n"
+    )
+    flags = ["--from", path, "--chip", "910b2", "--dtype", "float16"]
+    flags += ["--server", request.getfixturevalue("server").url] if remote else []
+    status, out, errors = cli("recommend", *flags, "--format", "json")
+    first, unquoted, unclosed, typo, last = json.loads(out)["items"]
+    expected = api.post("/v1/recommend", json=ADD).json()
+    assert (status, first["recommendation"], last["recommendation"]) == (2, expected, expected)
+    assert (first["name"], first["line"], last["line"]) == ("first", 2, 6)
+    assert "put a shape in quotes" in unquoted["detail"][0]["msg"]
+    assert "never closed" in unclosed["detail"][0]["msg"]
+    assert typo["detail"][0]["loc"] == ["chip"]
+    assert f"{path}:5: chip: '910b9'" in errors
+    _, table, _ = cli("recommend", *flags)
+    assert (table.count("refused"), table.count("ascend910b2"), "\x1b" in table) == (3, 2, False)
+
+
+def test_a_broken_json_line_loses_no_other(cli, saved):
+    path = saved(f'{{"chip": \n{json.dumps(ADD)}\n[]\n', "workloads.jsonl")
+    status, out, _ = cli("recommend", "--from", path, "--format", "json")
+    answered = ["recommendation" in item for item in json.loads(out)["items"]]
+    assert (status, answered) == (2, [False, True, False])
+    assert cli("recommend", "--from", saved(json.dumps(ADD)))[0] == 0
