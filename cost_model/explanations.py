@@ -85,7 +85,7 @@ def bank_conflicts_note(vector_us: float, conflicts_us: float, saving_us: float)
     if not vector_us:
         return "No vector instruction reads UB."
     if not conflicts_us:
-        return f"The vector operands lie in different banks; the unit is busy for {duration(vector_us)}."
+        return f"No vector operands share a bank; the unit is busy for {duration(vector_us)}."
     return (
         f"Bank conflicts take {duration(conflicts_us)} of the vector unit's {duration(vector_us)}, "
         f"of which {duration(saving_us)} is not hidden behind copies."
@@ -109,6 +109,6 @@ def overlap_note(traffic: Traffic, saving_us: float) -> str:
 
 def deferred_note(deferred_bytes: float, deferred_us: float) -> str:
     return (
-        f"{amount(deferred_bytes)} of the output is still in L2 when the task ends. Writing it back "
-        f"({duration(deferred_us)}) is deferred, not saved: the next kernel may pay for it."
+        f"{amount(deferred_bytes)} of the output is still in L2 when the task ends. Writing it "
+        f"back ({duration(deferred_us)}) is deferred, not saved: the next kernel may pay for it."
     )

@@ -15,6 +15,7 @@ from cost_model.terms import (
     gm_bandwidth,
     instructions,
     l2,
+    launch,
     overlap,
 )
 from cost_model.traffic import Stream, Traffic
@@ -80,30 +81,28 @@ def price(chip: Chip, traffic: Traffic, real: Effects = ALL_REAL) -> Price:
     through_l2 = gm_bandwidth.l2_us(chip, loads.moved_bytes + stores.moved_bytes)
     shared = maximum(hbm + hits, through_l2) + stores.partial_writes_us
 
-    load_us = smooth_max(loads.core_us, loads.queue_us, costs.contention_sharpness)
+    load_us = smooth_max(loads.core_us, loads.queue_us, costs.queue_sharpness)
     store_us = maximum(stores.core_us, stores.queue_us)
     feed_us = busy["vector"] + busy["scalar"] + busy["mte1"]
-    pipes = overlap.Pipes(load_us, feed_us, busy["cube"], store_us)
-    schedule = overlap.schedule(chip, traffic, pipes, shared, real.overlap)
-    launch = (
-        costs.launch_us
-        + costs.launch_per_core_us * traffic.cores
-        + costs.address_table_us * traffic.address_table
-    )
+    hit_rate = 1 - loads.missed_bytes / loads.moved_bytes
+    latency_us = costs.latency_us + (1 - hit_rate) * costs.miss_latency_us
+    fixed_us, ramp_us = launch.launch(chip, traffic)
+    core = overlap.Core(ramp_us, load_us, feed_us, busy["cube"], store_us, latency_us)
+    schedule = overlap.schedule(chip, traffic, core, overlap.Shared(hbm, shared), real.overlap)
     barriers = traffic.barriers * costs.barrier_us
     copy_engine = maximum(loads.core_us, stores.core_us)
     return Price(
-        time_us=launch + schedule.time_us + barriers,
-        launch_us=launch,
+        time_us=fixed_us + schedule.time_us + barriers,
+        launch_us=fixed_us + ramp_us,
         floor_us=gm_bandwidth.hbm_us(chip, first, written - deferred),
         floor_bytes=first + (written - deferred),
         deferred_us=gm_bandwidth.hbm_us(chip, 0.0, deferred),
         deferred_bytes=deferred,
-        hit_rate=1 - loads.missed_bytes / loads.moved_bytes,
+        hit_rate=hit_rate,
         bank_conflicts_us=bank_conflicts_us,
         pipes_us={"mte2": load_us, **busy, "mte3": store_us},
         limits_us={
-            "launch": launch,
+            "launch": fixed_us + ramp_us,
             "hbm": hbm,
             "l2": shared - hbm,
             "address_conflicts": maximum(loads.queue_us, stores.queue_us),
@@ -118,6 +117,7 @@ def price(chip: Chip, traffic: Traffic, real: Effects = ALL_REAL) -> Price:
 def _loads(chip: Chip, traffic: Traffic, resident: Num, real: Effects) -> _Copies:
     total = _Copies()
     seen: set[str] = set()
+    at_work = traffic.cores / (chip.cube_cores if traffic.on_cube else chip.vector_cores)
     for stream in traffic.loads:
         operand = stream.access.operand
         bypass = traffic.l2_bypass and operand != WORKSPACE
@@ -128,13 +128,15 @@ def _loads(chip: Chip, traffic: Traffic, resident: Num, real: Effects) -> _Copie
         missed = first + repeated * real.l2
         skew = alignment.skew(chip, stream)
         cycles = gm_bandwidth.engine_cycles(
-            chip, stream, miss_share=missed / stream.moved_bytes, bypass=bypass
+            chip, stream, crowding=missed / stream.moved_bytes * at_work, bypass=bypass
         )
         total.core_us = total.core_us + _core_us(
             chip, stream, cycles + skew.core_cycles * real.alignment
         )
         total.queue_us = (
-            total.queue_us + address_conflicts.queue_us(chip, stream) * real.address_conflicts
+            total.queue_us
+            + address_conflicts.queue_us(chip, stream, skew.extra_lines * real.alignment)
+            * real.address_conflicts
         )
         total.moved_bytes = total.moved_bytes + stream.moved_bytes
         total.first_bytes = total.first_bytes + first

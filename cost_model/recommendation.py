@@ -44,11 +44,7 @@ def recommend(
     pins = Tiling.model_validate(fixed or {})
     batches = searched(chip, workload, pins)
     usual = _rule_of_thumb(chip, workload)
-    open_to_all = pins == Tiling() and usual is not None
-    winner = plainest_best(
-        [*batches, usual] if usual and open_to_all else batches,
-        at_most_us=usual.best_us if usual and open_to_all else math.inf,
-    )
+    winner = _winner(batches, usual if pins == Tiling() else None)
     plan = lower(chip, workload, winner)
     tiling, estimate = tiling_of(workload, winner, plan), estimate_plan(chip, workload, plan)
 
@@ -78,8 +74,17 @@ def recommend(
 
 def best_tiling(chip: Chip, workload: Operator, fixed: Tiling | None = None) -> Tiling:
     """What the search finds, without the runners-up, copies and reasons."""
-    winner = plainest_best(searched(chip, workload, fixed or Tiling()))
+    pins = fixed or Tiling()
+    usual = _rule_of_thumb(chip, workload) if pins == Tiling() else None
+    winner = _winner(searched(chip, workload, pins), usual)
     return tiling_of(workload, winner, lower(chip, workload, winner))
+
+
+def _winner(batches: Sequence[Batch], usual: Batch | None) -> Candidates:
+    """Where the rule of thumb may compete, no tie is broken in favour of something slower."""
+    if usual is None:
+        return plainest_best(batches)
+    return plainest_best([*batches, usual], at_most_us=usual.best_us)
 
 
 def searched(chip: Chip, workload: Operator, fixed: Tiling) -> list[Batch]:
@@ -114,12 +119,12 @@ def _why_nothing_fits(chip: Chip, workload: Operator, batches: Sequence[Batch]) 
 
 
 def _rule_of_thumb(chip: Chip, workload: Operator) -> Batch | None:
-    """The first of the usual tilings that is legal, as a batch in which it alone counts."""
+    """The first of the usual tilings that is legal, as a batch of one."""
     batch = price_batch(chip, workload, {}, workload.space(chip, Tiling()).rule_of_thumb())
     first = np.flatnonzero(np.isfinite(batch.times_us))[:1]
     if not len(first):
         return None
-    return Batch({}, batch.candidates.where(first), batch.times_us[first], batch.oddness[first])
+    return price_batch(chip, workload, {}, batch.candidates.where(first))
 
 
 def _copies(

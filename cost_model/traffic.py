@@ -58,6 +58,7 @@ class Traffic:
     sets: dict[str, Num]
     """Buffer sets in each local memory."""
     one_buffer_both_ways: bool
+    on_cube: bool
     waits_for_loads: bool
     address_table: bool
     warm: bool
@@ -66,7 +67,7 @@ class Traffic:
     @property
     def load_sets(self) -> Num:
         """Buffer sets in the memory that the loads fill."""
-        return self.sets["l1" if "l1" in self.sets else "ub"]
+        return self.sets["l1" if self.on_cube else "ub"]
 
 
 def derive(chip: Chip, plan: KernelPlan) -> Traffic:
@@ -98,6 +99,7 @@ def derive(chip: Chip, plan: KernelPlan) -> Traffic:
         one_buffer_both_ways=any(
             load.access.buffer == store.access.buffer for load in loads for store in stores
         ),
+        on_cube=plan.on_cube,
         waits_for_loads=plan.waits_for_loads,
         address_table=plan.address_table,
         warm=plan.warm,

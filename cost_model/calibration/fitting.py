@@ -65,6 +65,7 @@ class Parameter:
     spread: float
     applies: Callable[[Chip, Run | None], bool] = lambda chip, run: True
     """It is asked with no run when the constants are to predict."""
+    start: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ def fit(
 
     result = least_squares(
         lambda values: residuals(tuple(values))[:, 0],
-        np.zeros(len(parameters)) if start is None else start,
+        [parameter.start for parameter in parameters] if start is None else start,
         slopes,
         ftol=1e-4,
         max_nfev=60,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 from cost_model.calibration.fitting import Case, Fit, Parameter
@@ -12,7 +14,9 @@ from cost_model.chips.catalog import cost_specs
 from cost_model.chips.costs import Costs
 
 _NOISE = {"vendor": 0.025, "field": 0.1}
-_PART_SPREAD = 0.25
+_VENDOR_MATMUL_NOISE = 0.06
+"""The Matmul library takes decisions of its own, which a tiling does not record."""
+_RUNS_FOR_OWN_VALUES = 5
 _AUTHOR_SPREAD = 0.25
 
 
@@ -25,7 +29,11 @@ def unfitted(name: str) -> Chip:
 
 
 def cases_of(runs: Iterable[Run]) -> list[Case]:
-    return [Case.of(run, unfitted(run.chip), _NOISE[run.set]) for run in runs if run.tiling]
+    return [Case.of(run, unfitted(run.chip), _noise(run)) for run in runs if run.tiling]
+
+
+def _noise(run: Run) -> float:
+    return max(_NOISE[run.set], _VENDOR_MATMUL_NOISE * (run.workload.op == "matmul"))
 
 
 def published_cases() -> list[Case]:
@@ -37,7 +45,7 @@ def published_cases() -> list[Case]:
 def parameters_for(cases: Sequence[Case]) -> list[Parameter]:
     """One per constant and scope, and a fixed overhead for each third party's kernels."""
     architectures = sorted({case.chip.arch.id for case in cases})
-    parts = sorted({case.chip.name for case in cases})
+    parts = sorted(_streamed_parts(cases))
     parameters = []
     for name, spec in cost_specs().items():
         if spec.fit == "shared":
@@ -45,9 +53,25 @@ def parameters_for(cases: Sequence[Case]) -> list[Parameter]:
         if spec.fit in ("architecture", "part"):
             parameters += [_scoped(name, spec.spread, scope) for scope in architectures]
         if spec.fit == "part":
-            parameters += [_scoped(name, _PART_SPREAD, scope) for scope in parts]
+            # From below, since a capacity that is too large for every run has no slope.
+            own = [_scoped(name, spec.part_spread, scope) for scope in parts]
+            parameters += [replace(each, start=-each.spread) for each in own]
     authors = sorted({_author(case.run) for case in cases if case.run.set == "field"})
     return parameters + list(map(_overhead, authors))
+
+
+def _streamed_parts(cases: Sequence[Case]) -> dict[str, Chip]:
+    """The parts that get values of their own. The vendor's parts stand for their architectures.
+
+    Only vector kernels count, since a matmul hides the memory's rate.
+    """
+    reference = {case.chip.name for case in cases if case.run.set == "vendor"}
+    runs = Counter(case.chip for case in cases if not case.run.workload.on_cube())
+    return {
+        chip.name: chip
+        for chip, count in runs.items()
+        if count >= _RUNS_FOR_OWN_VALUES and chip.name not in reference
+    }
 
 
 def _scoped(name: str, spread: float, scope: str) -> Parameter:
@@ -67,8 +91,8 @@ def _author(run: Run) -> str:
 
 def fitted_costs(fitted: Fit, cases: Sequence[Case]) -> dict[str, dict[str, float]]:
     """The fitted constants by scope, as `fitted.toml` holds them."""
-    parts = {case.chip.name: case.chip for case in cases}
-    unnamed = {c.arch.id: c.model_copy(update={"name": ""}) for c in parts.values()}
+    parts = _streamed_parts(cases)
+    unnamed = {case.chip.arch.id: case.chip.model_copy(update={"name": ""}) for case in cases}
     scopes = [
         ("shared", cases[0].chip, ("shared",)),
         *((scope, chip, ("architecture", "part")) for scope, chip in sorted(unnamed.items())),

@@ -16,7 +16,10 @@ class Costs:
     clock_ratio: _Value
     launch_us: _Value
     launch_per_core_us: _Value
+    warm_launch_share: _Value
+    cube_launch_us: _Value
     address_table_us: _Value
+    address_table_ramp: _Value
     barrier_us: _Value
     hbm_efficiency: _Value
     write_back_cost: _Value
@@ -27,7 +30,9 @@ class Costs:
     l2_dirty_share: _Value
     issue_cycles: _Value
     latency_us: _Value
+    miss_latency_us: _Value
     ub_bytes_per_cycle: _Value
+    store_bytes_per_cycle: _Value
     l1_bytes_per_cycle: _Value
     fixpipe_bytes_per_cycle: _Value
     ub_burst_cycles: _Value
@@ -50,6 +55,7 @@ class Costs:
     mmad_call_cycles: _Value
     load_data_call_cycles: _Value
     fixpipe_stall_share: _Value
+    queue_sharpness: _Value
     contention_sharpness: _Value
     overlap_sharpness: _Value
 
@@ -67,6 +73,9 @@ class CostSpec(Model):
     """The narrowest group of chips that gets its own fitted value."""
     spread: float = 0.4
     """How far, as a natural logarithm, the true value may well lie from `start`."""
+
+    part_spread: float = 0.25
+    """How far one part may well lie from its architecture."""
 
     def start_for(self, architecture: str) -> float:
         if isinstance(self.start, dict):

@@ -9,13 +9,16 @@ import numpy as np
 from cost_model.chips import Chip
 from cost_model.legality import legal
 from cost_model.lowering import lower
-from cost_model.numeric import Num
+from cost_model.numeric import Num, maximum
 from cost_model.plan import KernelPlan
 from cost_model.pricing import price
 from cost_model.tiling import Candidates
 from cost_model.traffic import Traffic, derive
 from cost_model.workloads.base import Operator
 from cost_model.workloads.space import Structure
+
+_AMPLE_CALL_BYTES = 15 * 1024
+"""Tiles of 16 KiB, which the vendor advises, and their tails move about this much per call."""
 
 
 @dataclass(frozen=True)
@@ -54,25 +57,34 @@ def _oddness(
 ) -> Num:
     """A score in which each flaw outweighs all those after it."""
     nest = plan.nest
-    special = (
-        candidates.l2_bypass
-        + (candidates.l2_slices > 1)
-        + (candidates.core_order != "same")
-        + (candidates.transpose != "vector")
-        + (nest.reduce_splits > 1) * 1
-    )
     streams = (*traffic.loads, *traffic.stores)
-    sides = candidates.base or [
-        t * (t < size) for t, size in zip(nest.tile, nest.view, strict=True)
-    ]
+    tiles = list(zip(nest.view, nest.tile, strict=True))
+    sides = candidates.base or [tile * (tile < size) for size, tile in tiles]
+    call_bytes = maximum(*(each.moved_bytes / each.calls for each in streams))
     flaws = (
-        special,
+        _special_options(candidates, plan),
         conflicts_us > 0,
         sum((each.alignment_bytes < chip.arch.line_bytes) * 1 for each in streams),
-        sum((size % t > 0) * 1 for size, t in zip(nest.view, nest.tile, strict=True)),
+        call_bytes < _AMPLE_CALL_BYTES,
+        sum((size % tile > 0) * 1 for size, tile in tiles),
         sum((side & (side - 1) > 0) * 1 for side in sides),
     )
     score = 0
     for flaw in flaws:
         score = score * 64 + flaw
     return score
+
+
+def _special_options(candidates: Candidates, plan: KernelPlan) -> Num:
+    """Slices and staggering are everyday practice in a matmul, so there they do not count."""
+    if candidates.base:
+        return 0
+    passes = sum(stage.each == "tile" for stage in plan.stages)
+    return (
+        candidates.l2_bypass
+        + (candidates.l2_slices > 1)
+        + (candidates.core_order != "same")
+        + (candidates.transpose != "vector")
+        + (passes > 1)
+        + (plan.nest.reduce_splits > 1) * 1
+    )

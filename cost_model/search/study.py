@@ -23,7 +23,7 @@ optuna.logging.set_verbosity(optuna.logging.WARNING)
 
 
 def search(chip: Chip, workload: Operator, space: Space) -> list[Batch]:
-    """Every batch that was priced: a coarse one per structure tried, then fine ones round the best."""
+    """Every batch priced: a coarse one per structure tried, then fine ones round the best."""
     batches = sorted(_explore(chip, workload, space), key=lambda batch: batch.best_us)
     best_us = batches[0].best_us
     for batch in batches[:_REFINED_STRUCTURES]:

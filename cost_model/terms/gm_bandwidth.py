@@ -7,12 +7,13 @@ from cost_model.numeric import Num, maximum, minimum, pick
 from cost_model.traffic import Stream
 
 
-def engine_cycles(
-    chip: Chip, stream: Stream, *, miss_share: Num = 1.0, bypass: bool = False
-) -> Num:
-    """Cycles that a stream keeps copy engines busy: by its calls, its bursts or its bytes."""
+def engine_cycles(chip: Chip, stream: Stream, *, crowding: Num = 1.0, bypass: bool = False) -> Num:
+    """Cycles that a stream keeps copy engines busy: by its calls, its bursts or its bytes.
+
+    `crowding` is the share of its bursts that miss L2, times the share of the cores at work.
+    """
     access, costs = stream.access, chip.costs
-    burst_cycles, bytes_per_cycle = _path(chip, access.src, access.dst, miss_share)
+    burst_cycles, bytes_per_cycle = _path(chip, access.src, access.dst, crowding)
     if bypass:
         burst_cycles = burst_cycles + costs.bypass_burst_cycles
     if access.engine == "nddma":
@@ -34,14 +35,14 @@ def copy_time_us(
     return float(cycles / chip.cycles_per_us)
 
 
-def _path(chip: Chip, src: str, dst: str, miss_share: Num) -> tuple[Num, Num]:
+def _path(chip: Chip, src: str, dst: str, crowding: Num) -> tuple[Num, Num]:
     """The least cycles per burst, and the bytes per cycle, of one core on a path."""
     costs = chip.costs
     if src == "l0c":
         return costs.l1_burst_cycles, costs.fixpipe_bytes_per_cycle
     if dst == "gm":
-        return costs.store_burst_cycles, costs.ub_bytes_per_cycle
-    waiting = miss_share * costs.miss_burst_cycles
+        return costs.store_burst_cycles, costs.store_bytes_per_cycle
+    waiting = crowding * costs.miss_burst_cycles
     if dst == "l1":
         return costs.l1_burst_cycles + waiting, costs.l1_bytes_per_cycle
     return costs.ub_burst_cycles + waiting, costs.ub_bytes_per_cycle
@@ -58,7 +59,7 @@ def l2_us(chip: Chip, moved_bytes: Num) -> Num:
 
 
 def partial_writes_us(chip: Chip, store: Stream, extra_lines: Num) -> Num:
-    """L2 merges each write that covers part of a line: a narrow one, or both ends of a skewed one."""
+    """L2 merges each write to part of a line: a narrow one, or both ends of a skewed one."""
     narrow = store.moved_bytes < store.runs * chip.arch.line_bytes
     partial_lines = store.runs * pick(narrow, 1 + extra_lines, minimum(2 * extra_lines, 2))
     return partial_lines * (chip.costs.partial_write_ns / 1e3)

@@ -1,4 +1,4 @@
-"""How long the compute pipes are busy. Not a term of its own: the others are measured against it."""
+"""How long the compute pipes are busy. Not a term of its own, but what the terms hide behind."""
 
 from __future__ import annotations
 

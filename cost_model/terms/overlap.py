@@ -9,56 +9,75 @@ from cost_model.numeric import Num, maximum, pick, smooth_max
 from cost_model.traffic import Traffic
 
 
-class Pipes(NamedTuple):
-    """How long each pipe of the busiest core is busy."""
+class Core(NamedTuple):
+    """The busiest core: when it starts, how long its pipes are busy, and what a load waits."""
 
+    start_us: Num
     load_us: Num
     feed_us: Num
     """What reads the loaded buffers: the vector unit, or the moves from L1 to L0."""
     cube_us: Num
     store_us: Num
+    latency_us: Num
+
+
+class Shared(NamedTuple):
+    """How long the memories that all cores share are busy."""
+
+    hbm_us: Num
+    total_us: Num
 
 
 class Schedule(NamedTuple):
     time_us: Num
     chain_us: Num
     """The core's own loop of copies and waits, with the shared memory to itself."""
-    compute_us: Num
 
 
-def schedule(chip: Chip, traffic: Traffic, pipes: Pipes, shared_us: Num, real: Num) -> Schedule:
-    """`shared_us` is the time of the memory that all cores share. `real` = 0 overlaps everything.
+def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Schedule:
+    """`real` = 0 overlaps everything.
 
-    A buffer is held from the start of its load until it has been used, so a queue of n buffers
-    cuts that chain by n. The first load and the last compute and store overlap with nothing.
+    The first load, and the last compute and store, overlap with nothing. In between, the slowest
+    of the core's chain, the shared memory and the compute sets the pace.
     """
     costs = chip.costs
-    load, feed, cube, store = pipes
-    sets = traffic.load_sets
-    rounds = maximum(traffic.load_rounds, 1)
-    store_rounds = maximum(traffic.store_rounds, 1)
-    wait = rounds * costs.latency_us * traffic.waits_for_loads
-    store_wait = traffic.store_rounds * costs.latency_us
+    rounds = maximum(traffic.load_rounds, traffic.store_rounds)
+    waits = traffic.load_rounds * core.latency_us * traffic.waits_for_loads
+    chain, compute = _steady(chip, traffic, core, waits, real)
+    ends = real / rounds
+    first = core.start_us + core.load_us * ends
+    last_store = core.store_us / maximum(traffic.store_rounds, 1)
+    last = (core.feed_us + core.cube_us) * ends + (core.latency_us + last_store) * real
 
-    compute = feed * (sets > 1)
-    if "l0c" in traffic.sets:
-        held = load + wait + feed
-        serial_feed = pick((traffic.sets["l0a"] > 1) & (traffic.sets["l0b"] > 1), 0.0, feed)
-        stall = pick(traffic.sets["l0c"] > 1, 0.0, store * costs.fixpipe_stall_share)
+    exposed = waits * (real - ends) / traffic.load_sets
+    idle_share = exposed / (exposed + shared.total_us + 1e-9)
+    memory = shared.total_us + shared.hbm_us * costs.idle_gap_penalty * idle_share * idle_share
+    alone = first + chain * (1 - ends)
+    if traffic.waits_for_loads:
+        copies = smooth_max(alone, memory, costs.contention_sharpness)
+    else:
+        # A deep queue of copies rides out every delay in the shared memory.
+        copies = maximum(alone, memory)
+    steady = smooth_max(copies - first, compute * (1 - ends), costs.overlap_sharpness)
+    return Schedule(first + steady + last, chain)
+
+
+def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> tuple[Num, Num]:
+    """The time of the core's chain, and of the compute that runs beside it.
+
+    A buffer is held from the start of its load until it has been used, so a queue of n buffers
+    cuts that time by n.
+    """
+    _, load, feed, cube, store, _ = core
+    sets = traffic.sets
+    compute = feed * maximum(traffic.load_sets > 1, 1 - real)
+    held = load + waits + feed
+    if "l0c" in sets:
+        serial_feed = pick((sets["l0a"] > 1) & (sets["l0b"] > 1), 0.0, feed)
+        stall = pick(sets["l0c"] > 1, 0.0, store * chip.costs.fixpipe_stall_share)
         compute = maximum(compute, cube + (serial_feed + stall) * real)
     elif traffic.one_buffer_both_ways:
-        held = load + wait + feed + store + store_wait
+        held = held + store
     else:
-        held = maximum(load + wait, store + store_wait) + feed
-    compute = maximum(compute, feed * (1 - real))
-    chain = maximum(load, store, held / sets * real)
-
-    ends = real / rounds
-    first_load = load * ends
-    last = (feed + cube) * ends + real * (costs.latency_us + (store + store_wait) / store_rounds)
-    exposed = wait * (real - ends) / sets
-    idle_share = exposed / (exposed + shared_us + 1e-9)
-    shared_us = shared_us * (1 + costs.idle_gap_penalty * idle_share * idle_share)
-    copies = smooth_max(first_load + chain * (1 - ends), shared_us, costs.contention_sharpness)
-    steady = smooth_max(copies - first_load, compute * (1 - ends), costs.overlap_sharpness)
-    return Schedule(first_load + steady + last, chain, compute)
+        held = maximum(held, feed + store)
+    return maximum(load, store, held / traffic.load_sets * real), compute

@@ -53,7 +53,7 @@ class Load(Shaped):
     def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:
         ranges = super().ranges(chip, structure)
         if self.on_cube() and len(ranges) > 1:
-            rows = ranges[-2]._replace(preferred=layout.FRACTAL_ROWS)
+            rows = AxisRange(ranges[-2].high, layout.FRACTAL_ROWS, layout.FRACTAL_ROWS)
             return [*[AxisRange(1)] * (len(ranges) - 2), rows, ranges[-1]]
         return ranges
 

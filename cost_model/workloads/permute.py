@@ -100,7 +100,7 @@ class Permute(Shaped):
         return Access("x", self.dtype, "gm", "ub", "x", dims, self.offset_bytes)
 
     def _transposed(self, nest: LoopNest, sets: int) -> KernelPlan:
-        """Turn square blocks in UB. Eight-byte elements have no such instruction, and are gathered."""
+        """Turn square blocks in UB. No instruction does for 8 B elements: they are gathered."""
         source, target, read, written = self._orders(nest.view)
         dtype, size, align = self.dtype, size_of(self.dtype), layout.block_elements(self.dtype)
         side = align if size == 8 else self._block_side()

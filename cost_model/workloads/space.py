@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cost_model.workloads.base import Operator
 
 Structure = Mapping[str, Any]
+"""A value for each structural choice. None, for `split` or `whole_rows`, allows both."""
 _NEARBY = np.array([0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 1, 1.04, 1.1, 1.25, 1.5, 2, 3])
 
 
@@ -140,6 +141,7 @@ class TileSpace:
         view = self.operator.views()[0]
         structure = {key: values[0] for key, values in self.choices.items()}
         structure |= {"view": view, "buffers": 1, "l2_bypass": False, "whole_rows": None}
+        structure["split"] = None
         ranges = self._ranges(structure)
         shares = ceil_div(math.prod(view), self.most_cores)
         sizes = (min(shares, self.budget) * 0.97 ** np.arange(400)).astype(np.int64)
@@ -206,10 +208,11 @@ class TileSpace:
         counts = ceil_div(np.array(view)[:, None], tiles)
         wanted = np.ones(len(cores), dtype=bool)
         splits: Num = fixed.reduce_splits or 1
-        if structure.get("split") and not fixed.reduce_splits:
+        split = structure.get("split", False)
+        if split is not False and reduced and not fixed.reduce_splits:
             units = np.delete(counts, reduced, axis=0).prod(axis=0)
-            splits = np.minimum(cores // units, counts[list(reduced)].prod(axis=0))
-            wanted = splits > 1
+            splits = np.clip(cores // units, 1, counts[list(reduced)].prod(axis=0))
+            wanted = (splits > 1) | (split is None)
         if structure.get("whole_rows") is not None:
             wanted &= (tiles[-1] == view[-1]) == structure["whole_rows"]
         candidates = Candidates(

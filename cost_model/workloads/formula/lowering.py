@@ -89,7 +89,9 @@ class Lowering:
         fixed = all(
             size == 1 or not step for size, step in zip(view[:-1], tensor.strides, strict=False)
         )
-        return not tensor.is_output and fixed and (form == "scalar" or (form == "row" and whole_rows))
+        return (
+            not tensor.is_output and fixed and (form == "scalar" or (form == "row" and whole_rows))
+        )
 
     def _layout(self, tensors: list[Tensor], graph: Graph) -> layout.Layout:
         align = max(layout.block_elements(tensor.dtype) for tensor in tensors)

@@ -25,7 +25,7 @@ FUNCTIONS = {
     "sigmoid": "1 / (1 + exp(-a))",
     "silu": "a / (1 + exp(-a))",
     "tanh": "1 - 2 / (exp(2 * a) + 1)",
-    "gelu": "a / (1 + exp(-1.5957691216057308 * (a + 0.044715 * (a * a * a))))",
+    "gelu": "a / (1 + exp(a * (a * a * -0.07135481627260025 - 1.5957691216057308)))",
     "softmax": "exp(a - max(a)) / sum(exp(a - max(a)))",
 }
 """Bodies over the arguments `a`, `b` and `c`."""

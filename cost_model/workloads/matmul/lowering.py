@@ -9,8 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
@@ -124,13 +122,12 @@ class _Sharing(NamedTuple):
 
 
 def _sharing(matmul: Matmul, nest: LoopNest, a: Side, b: Side) -> tuple[_Sharing, _Sharing]:
-    """Cores take runs of work items, and walk each with n outermost."""
+    """A wave of cores takes a near-square patch of work items, and walks each with n outermost."""
     rows, columns = nest.slice_tiles, nest.counts[N]
     cores = nest.useful_cores
-    run = ceil_div(nest.view[BATCH] * rows * columns, cores)
-    per_batch = minimum(cores, ceil_div(rows * columns, run))
-    with_a = minimum(per_batch, maximum(columns / run, 1.0))
-    with_b = per_batch / minimum(per_batch, columns // np.gcd(run, columns))
+    patch = minimum(cores, rows * columns)
+    with_b = minimum(maximum(patch**0.5, patch / columns), rows)
+    with_a = patch / with_b
     panel = matmul.k * size_of(matmul.dtype)
     a_panels, b_panels = cores / with_a, cores / with_b
     step_bytes = (a_panels * minimum(a.base, a.item) + b_panels * minimum(b.base, b.item)) * panel

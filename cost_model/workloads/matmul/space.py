@@ -91,7 +91,7 @@ class MatmulSpace:
         return self._candidates(structure, np.vstack(rows))
 
     def rule_of_thumb(self) -> Candidates:
-        """The vendor's usual block where it fits, the squarest grid of all cores, nothing doubled."""
+        """The usual block where it fits, the squarest grid of all cores, and one L1 buffer."""
         structure = {"l2_slices": 1}
         blocks = sorted(self.blocks, key=lambda block: (block != (128, 256), _loads_per_mac(block)))
         item = min(

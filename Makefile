@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo serve test check fit
+
+demo: .venv/.installed  ## Recommend a tiling for a large add
+	$(BIN)/tilewright recommend add --shape 8192,8192 --dtype float16 --chip 910b2
+
+serve: .venv/.installed  ## Run the service and the web page on 127.0.0.1:8000
+	$(BIN)/tilewright serve
+
+test: .venv/.installed-dev  ## Run the tests; the summary names any that were skipped, and why
+	$(BIN)/pytest -n auto --dist worksteal
+
+check: .venv/.installed-dev  ## Style, types and layering
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+fit: .venv/.installed-dev  ## Refit the constants and rewrite docs/accuracy.md
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m cost_model.calibration
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.installed

@@ -1,0 +1,55 @@
+from dataclasses import fields
+
+import pytest
+
+from cost_model import InputError, find_chip
+from cost_model.chips import all_chips
+from cost_model.chips.catalog import cost_specs
+from cost_model.chips.costs import Costs
+
+
+@pytest.mark.parametrize("chip", all_chips(), ids=lambda chip: chip.name)
+def test_a_chip_is_consistent_and_every_constant_has_a_source(chip):
+    arch = chip.arch
+    assert all(constant.source and constant.unit for constant in chip.constants.values())
+    assert arch.ub_usable_bytes <= arch.ub_scratch_start_bytes <= arch.ub_bytes
+    assert chip.vector_cores in (chip.cube_cores, 2 * chip.cube_cores)
+    for name, spec in cost_specs().items():
+        assert spec.bounds[0] <= getattr(chip.costs, name) <= spec.bounds[1]
+
+
+def test_every_cost_has_a_specification():
+    assert {field.name for field in fields(Costs)} == set(cost_specs())
+
+
+def test_an_architecture_without_runs_claims_no_fitted_constant():
+    assert {constant.status for constant in find_chip("310p3").constants.values()} == {
+        "published",
+        "assumed",
+    }
+
+
+@pytest.mark.parametrize(
+    ("spelling", "name", "assumed"),
+    [
+        (" Ascend910B3 ", "ascend910b3", False),
+        ("910B4-1", "ascend910b4-1", False),
+        ("_9372", "ascend910_9372", False),
+        ("Ascend950PR_9589", "ascend950pr", False),
+        ("ASCEND_910B", "ascend910b2", True),
+        ("Atlas 800T A3", "ascend910_9391", True),
+        ("dav-3510", "ascend950pr", True),
+    ],
+)
+def test_spellings(spelling, name, assumed):
+    chip = find_chip(spelling)
+    assert (chip.name, bool(chip.assumptions)) == (name, assumed)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "words"),
+    [("Ascend910", "ambiguous"), ("Ascend310B4", "not supported"), ("910b9", "did you mean")],
+)
+def test_names_that_are_refused(spelling, words):
+    with pytest.raises(InputError, match=words):
+        find_chip(spelling)

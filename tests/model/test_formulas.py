@@ -1,0 +1,159 @@
+"""Formulas: what the chosen instructions compute, in the buffers that they are given."""
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+
+from cost_model import InputError, Tiling, estimate, find_chip
+from cost_model.lowering import settle
+from cost_model.workloads import read_workload
+
+UNARY = {"exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs}
+SAME = dict.fromkeys(("cast", "brcb", "expand"), np.array)
+BINARY = {
+    **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide},
+    **{"adds": np.add, "muls": np.multiply, "maxs": np.maximum, "mins": np.minimum},
+    **{"maximum": np.maximum, "minimum": np.minimum, "select": np.where, "fill": np.array},
+    **{"compare_gt": np.greater, "compare_ge": np.greater_equal, "compare_eq": np.equal},
+}
+REDUCE = {"sum": np.sum, "max": np.max, "min": np.min}
+
+
+def plan_of(workload, tile, chip="910b2"):
+    return settle(find_chip(chip), read_workload(workload), Tiling(tile=tile, cores=1))[1]
+
+
+def interpret(plan, inputs):
+    """Run a plan of one row band, tile by tile, with one numpy array per buffer."""
+    width, step = plan.nest.view[-1], plan.nest.tile[-1]
+    held, outputs = {}, {}
+    for stage in plan.stages:
+        for start in range(0, width, step if stage.each == "tile" else width):
+            for load in stage.loads:
+                whole = inputs[load.operand]
+                held[load.buffer] = (
+                    whole[..., start : start + step] if whole.shape[-1] > 1 else whole
+                )
+            for each in stage.instructions:
+                given = [held[name] for name in each.sources]
+                given += [] if each.scalar is None else [each.scalar]
+                prefix, _, kind = each.name.partition("_")
+                if prefix in ("fold", "reduce"):
+                    held[each.dst] = REDUCE[kind](given[0], axis=-1, keepdims=True)
+                else:
+                    held[each.dst] = (UNARY | SAME | BINARY)[each.name](*given)
+            for store in stage.stores:
+                outputs.setdefault(store.operand, []).append(held[store.buffer])
+    return {name: np.concatenate(parts, axis=-1) for name, parts in outputs.items()}
+
+
+def mean(value):
+    return value.mean(axis=-1, keepdims=True)
+
+
+CASES = {
+    "silu(x) * y": lambda x, y, w, c: {"out": x / (1 + np.exp(-x)) * y},
+    "gelu(x) - tanh(y)": lambda x, y, w, c: {
+        "out": 0.5 * x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))) - np.tanh(y)
+    },
+    "softmax(x * c)": lambda x, y, w, c: {"out": np.exp(x * c) / (mean(np.exp(x * c)) * 200)},
+    "s = x + y; z = s * rsqrt(mean(s ** 2) + 1e-6) * w; m = max(s)": lambda x, y, w, c: {
+        "s": x + y,
+        "z": (x + y) / np.sqrt(mean((x + y) ** 2) + 1e-6) * w,
+        "m": (x + y).max(axis=-1, keepdims=True),
+    },
+    "_d = x - mean(x); out = _d / sqrt(mean(_d * _d)) * w": lambda x, y, w, c: {
+        "out": (x - mean(x)) / x.std(axis=-1, keepdims=True) * w
+    },
+    "a = where(x <= w, 2 - y, c); b = a; e = (x != y) / 4 + 3 / x": lambda x, y, w, c: {
+        "a": np.where(x <= w, 2 - y, c),
+        "b": np.where(x <= w, 2 - y, c),
+        "e": 0.25 + 3 / x,
+    },
+}
+
+
+@pytest.mark.parametrize("columns", [200, 80])
+@pytest.mark.parametrize("formula", CASES)
+def test_the_instructions_compute_the_formula(formula, columns):
+    sizes = {"x": (4, 200), "y": (4, 200), "w": (200,), "c": (4, 1)}
+    inputs = {name: np.random.default_rng(ord(name)).normal(size=s) for name, s in sizes.items()}
+    used = {n: {"shape": sizes[n]} for n in "wc" if f" {n}" in formula.replace("where", "")}
+    workload = {"op": "fused", "formula": formula, "operands": used}
+    plan = plan_of({**workload, "shape": [4, 200], "dtype": "float32"}, [4, columns])
+    found, expected = interpret(plan, inputs), CASES[formula](**inputs)
+    assert found.keys() == expected.keys()
+    for name, values in expected.items():
+        np.testing.assert_allclose(found[name], values, rtol=1e-9, atol=1e-12)
+
+
+def test_integers_are_compared_through_their_maximum_on_a2():
+    plan = plan_of({"op": "gt", "shape": [1, 9], "dtype": "int32"}, [1, 9])
+    x, y = np.array([[-1, 0, 1] * 3]), np.array([[-1] * 3 + [0] * 3 + [1] * 3])
+    assert "compare_gt" not in [each.name for each in plan.instructions]
+    assert np.array_equal(interpret(plan, {"x": x, "y": y})["out"], x > y)
+
+
+@pytest.mark.parametrize(
+    ("chip", "keys", "names", "temporaries"),
+    [
+        ("910b2", {"op": "add", "dtype": "float16"}, "add", 0),
+        ("910b2", {"op": "add", "dtype": "bfloat16"}, "cast cast add cast", 2),
+        ("950pr", {"op": "add", "dtype": "bfloat16"}, "add", 0),
+        ("910b2", {"op": "cast", "dtype": "float32", "to": "int8"}, "cast cast", 1),
+        ("910b2", {"op": "gelu", "dtype": "float32"}, "mul muls adds mul exp adds div", 1),
+    ],
+)
+def test_casts_and_temporaries_are_derived(chip, keys, names, temporaries):
+    plan = plan_of({**keys, "shape": [256]}, [256], chip)
+    assert " ".join(each.name for each in plan.instructions) == names
+    assert sum(buffer.role == "temporary" for buffer in plan.buffers) == temporaries
+
+
+@pytest.mark.parametrize(("op", "passes"), [("rms_norm", 2), ("softmax", 3), ("layer_norm", 3)])
+def test_rows_longer_than_a_tile_take_more_passes_in_float32(op, passes):
+    workload = {"op": op, "shape": [8, 4096], "dtype": "float16"}
+    for tile, expected in (([1, 4096], 1), ([1, 1024], passes)):
+        plan = plan_of(workload, tile)
+        assert [access.operand for access in plan.accesses].count("x") == expected
+        assert {each.dtype for each in plan.instructions if "reduce" in each.name} == {"float32"}
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("__import__('os').system('true')", "unknown function"),
+        ("x.real", "not supported"),
+        ("x +", "cannot be read"),
+        ("sliu(x)", "did you mean silu"),
+        ("sum(x, dim=0)", "last axis"),
+        ("x = x + 1", "already an input"),
+        ("x ** y", "exponent"),
+        ("1 + 2", "at least one input"),
+        ("x / (1 - 1) + 1 / 0", "no finite value"),
+        ("变量 + 1", "ASCII"),
+        ("x" + " + x" * 100, "nests deeper"),
+        ("-" * 1900 + "x", "nests deeper"),
+        ("x + " * 600 + "x", "characters"),
+        ("softmax(" * 55 + "x" + ")" * 55, "more operations"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_formula_is_refused_with_its_cause(formula, words):
+    with pytest.raises(ValidationError, match=words):
+        read_workload({"op": "fused", "formula": formula, "shape": [8], "dtype": "float32"})
+
+
+def test_formulas_as_people_type_them():
+    def time_us(formula):
+        workload = {"op": "fused", "formula": formula, "shape": [64, 64], "dtype": "float32"}
+        return estimate("910b2", workload, {"tile": [8, 64], "cores": 4}).time_us
+
+    clean = time_us("x * x / sum(x)")
+    assert time_us("  x^2 / torch.sum(x, dim=-1, keepdim=True);\r\n") == clean
+    assert time_us("x × x / SUM（x）") == clean
+
+
+def test_a_type_without_instructions_is_refused():
+    with pytest.raises(InputError, match="no vector instructions for int64"):
+        plan_of({"op": "add", "shape": [8], "dtype": "int64"}, [8])

@@ -1,0 +1,80 @@
+import math
+
+import pytest
+
+from cost_model import TilingError, estimate, find_chip, recommend
+from cost_model.calibration.runs import published_runs
+from cost_model.copies import read_call, validate
+from cost_model.dtypes import size_of
+
+SQUARE = {"op": "matmul", "m": 8192, "n": 8192, "k": 8192, "dtype": "float16", "transpose_b": True}
+TUNED = {"single_core": [2048, 1536, 8192], "base": [128, 256, 64], "cores": 24}
+
+
+@pytest.mark.parametrize(
+    ("chip", "group", "areas"), [("910b1", "a2-mm8k", 128 * 256), ("950pr", "950-mm8k", 256 * 256)]
+)
+def test_the_large_square_is_as_good_as_the_vendors_and_looks_like_it(chip, group, areas):
+    best = recommend(chip, SQUARE).best
+    for run in (run for run in published_runs() if run.group == group):
+        assert best.estimate.time_us <= estimate(chip, SQUARE, run.tiling).time_us
+    tiling = best.tiling
+    assert (tiling.base[0] * tiling.base[1], tiling.base[2]) == (areas, 64)
+    assert tiling.cores == find_chip(chip).cube_cores
+    assert tiling.l1_depth == tuple(2 * step for step in tiling.step_k)
+    assert best.estimate.roofline.bound == "compute"
+
+
+@pytest.mark.parametrize("name", ["910b3", "950pr"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"m": 1, "n": 11008, "k": 4096, "dtype": "bfloat16"},
+        {"m": 1000, "n": 999, "k": 777, "dtype": "int8", "bias": True, "out_dtype": "float16"},
+        {"m": 300, "n": 48, "k": 5000, "dtype": "float32", "transpose_a": True},
+        {"m": 128, "n": 128, "k": 64, "dtype": "float16", "batch": 96, "b_layout": "nz"},
+        {"m": 65536, "n": 4096, "k": 4096, "dtype": "float16"},
+    ],
+)
+def test_the_emitted_fields_are_legal(name, keys):
+    chip, size = find_chip(name), size_of(keys["dtype"])
+    cube = recommend(chip, {"op": "matmul", **keys}).best.cube
+    t, arch = cube.tiling, chip.arch
+    grid = math.ceil(t["M"] / t["singleCoreM"]) * math.ceil(t["N"] / t["singleCoreN"])
+    assert t["usedCoreNum"] == grid <= chip.cube_cores
+    assert (t["N"], t["singleCoreK"]) == (keys["n"], keys["k"])
+    assert t["baseM"] * t["baseK"] * size * t["dbL0A"] <= arch.l0a_bytes
+    assert t["baseN"] * t["baseK"] * size * t["dbL0B"] <= arch.l0b_bytes
+    assert t["baseM"] * t["baseN"] * 4 * t["dbL0C"] <= arch.l0c_bytes
+    assert {t["depthA1"] / t["stepKa"], t["depthB1"] / t["stepKb"]} <= {1, 2}
+    in_l1 = (t["baseM"] * t["depthA1"] + t["baseN"] * t["depthB1"]) * t["baseK"] * size
+    assert in_l1 + t["isBias"] * t["baseN"] * 4 <= arch.l1_bytes
+    assert t["baseM"] % 16 == t["baseN"] % 16 == t["baseK"] % max(16, 32 // size) == 0
+    fewer, more = sorted(math.ceil(keys["k"] / (t["baseK"] * t[s])) for s in ("stepKa", "stepKb"))
+    assert more % fewer == 0
+    for call in (*cube.load_data, cube.fixpipe):
+        assert not validate(read_call(chip, call.api, call.dtype, call.src, call.dst, call.params))
+
+
+def test_thin_shapes_are_marked_as_extrapolated():
+    thin = recommend("910b1", SQUARE | {"m": 8}).best.estimate
+    assert (thin.extrapolated, thin.evidence, thin.bottleneck) == (True, "inferred", "hbm")
+    assert not estimate("910b1", SQUARE, TUNED).extrapolated
+
+
+@pytest.mark.parametrize(
+    ("change", "rule", "words"),
+    [
+        ({"base": [256, 256, 64]}, "buffer-overflow", "L0C"),
+        ({"base": [128, 256, 256]}, "buffer-overflow", "L0B"),
+        ({"step_k": [8, 8], "l1_depth": [16, 16]}, "buffer-overflow", "L1"),
+        ({"base": [100, 256, 64]}, "matmul-constraint", "use 112"),
+        ({"step_k": [4, 4], "l1_depth": [6, 8]}, "matmul-constraint", "no multiple of 4"),
+        ({"single_core": [2048, 1536, 4096]}, "matmul-constraint", "use 8192"),
+        ({"cores": 25}, "too-many-cores", "24 cube cores"),
+    ],
+)
+def test_a_tiling_that_cannot_run_is_refused(change, rule, words):
+    with pytest.raises(TilingError, match=words) as refusal:
+        estimate("910b1", SQUARE, TUNED | change)
+    assert refusal.value.rule == rule

@@ -1,0 +1,99 @@
+"""The model against published measurements."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cost_model
+from cost_model import estimate, find_chip
+from cost_model.calibration import accuracy, shipped
+from cost_model.calibration.fitting import fit
+from cost_model.calibration.page import SPEED_UPS
+from cost_model.calibration.runs import published_runs, suspect_groups
+from cost_model.terms.bank_conflicts import Operand, repeat_cycles
+
+RUNS = {run.id: run for run in published_runs() if run.tiling}
+BANK_LINES = Path(__file__).with_name("bank.jsonl").read_text(encoding="utf-8").splitlines()
+BANK_CASES = {case["id"]: case for case in map(json.loads, BANK_LINES)}
+
+
+def estimated(name):
+    run = RUNS[name]
+    return estimate(run.chip, run.workload, run.tiling)
+
+
+def errors(wanted):
+    runs = [run for run in RUNS.values() if wanted(run) and run.group not in suspect_groups()]
+    return np.abs([estimated(run.id).time_us / run.measured.time_us - 1 for run in runs])
+
+
+def test_the_shipped_constants_are_those_of_a_fresh_fit():
+    cases = shipped.published_cases()
+    fitted = fit(cases, shipped.parameters_for(cases))
+    for case in cases:
+        fresh_us = fitted.predict_us(case)
+        assert estimated(case.run.id).time_us == pytest.approx(fresh_us, rel=0.01), "run make fit"
+    stored = Path(cost_model.__file__).with_name("chips") / "fitted.toml"
+    assert tomllib.loads(stored.read_text("utf-8"))["sizes"] == accuracy.sizes_measured(cases)
+
+
+def test_errors_on_the_published_runs():
+    streams = errors(accuracy.is_vendor_stream)
+    assert streams.mean() < 0.03
+    assert streams.max() < 0.1
+    assert errors(lambda run: run.workload.op == "matmul").mean() < 0.1
+    assert np.median(errors(lambda run: run.set == "field")) < 0.12
+
+
+@pytest.mark.parametrize("name", SPEED_UPS)
+def test_a_measured_speed_up_is_predicted(name):
+    slow, fast = SPEED_UPS[name]
+    predicted = estimated(slow).time_us / estimated(fast).time_us
+    assert predicted > 1
+    measured = RUNS[slow].measured.time_us / RUNS[fast].measured.time_us
+    assert predicted == pytest.approx(measured, rel=0.12)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name, run in RUNS.items()
+        if run.set == "vendor" and "vector_us" in run.measured.model_extra
+    ],
+)
+def test_vector_time(name):
+    measured_us = RUNS[name].measured.model_extra["vector_us"]
+    assert estimated(name).pipes_us["vector"] == pytest.approx(measured_us, rel=0.25)
+
+
+@pytest.mark.parametrize("name", [name for name in RUNS if "-x4-" in name])
+def test_l2_hit_rate(name):
+    measured = RUNS[name].measured.model_extra["l2_hit_rate"]
+    assert estimated(name).l2_hit_rate == pytest.approx(measured, abs=0.02)
+
+
+@pytest.mark.parametrize("name", [f"a2-add-case{number}" for number in range(1, 9)])
+def test_bank_conflict_microbenchmarks(name):
+    case, chip = BANK_CASES[name], find_chip("910b1")
+    first, second, result = (
+        Operand(*(case[key][side] for key in ("offsets", "block_strides", "repeat_strides")))
+        for side in ("src0", "src1", "dst")
+    )
+    per_repeat = repeat_cycles(chip, [first, second], result)
+    cycles = chip.costs.vector_call_cycles + case["repeats"] * per_repeat
+    assert cycles == pytest.approx(case["measured"]["ns_per_call"] * 1.8, rel=0.1)
+
+
+def test_evidence_says_what_was_measured():
+    add = {"op": "add", "shape": [2**26], "dtype": "float16"}
+    tiling = {"tile": [8192], "cores": 8}
+    found = [estimate(chip, add, tiling) for chip in ("910b1", "910b3", "310p3")]
+    assert [each.evidence for each in found] == ["measured", "inferred", "none"]
+    assert "no measurements" in found[2].notes[0]
+    widths = [each.interval_us[1] / each.interval_us[0] for each in found]
+    assert 1 < widths[0] < widths[2]
+    assert estimate("910b1", {**add, "shape": [2**16]}, tiling).evidence == "inferred"
