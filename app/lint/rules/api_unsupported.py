@@ -33,9 +33,8 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     if launch.is_spare:
         return  # The entry passed it by, perhaps because of the chip.
     severity: Severity = "warning" if launch.is_template_fragment else "error"
-    for copy, field, message in broken_limits(launch, "api-unsupported"):
-        if field != "loop1Size":  # SetLoopModePara is reported instead.
-            yield Problem(copy.span, _doubt(launch, copy.doubt), message, severity=severity)
+    for copy, _, message in broken_limits(launch, "api-unsupported"):
+        yield Problem(copy.span, _doubt(launch, copy.doubt), message, severity=severity)
     for run in launch.runs:
         for event in run.events:
             if isinstance(event, Feature) and not launch.chip.has(event.feature):

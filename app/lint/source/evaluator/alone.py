@@ -10,7 +10,7 @@ from app.lint.source.evaluator import calls, names, storage, templates
 from app.lint.source.evaluator.launches import Job, Runner, by_name, call_by_name
 from app.lint.source.evaluator.machine import Machine
 from app.lint.source.evaluator.objects import Object, Overloads, Scope, Type
-from app.lint.source.evaluator.program import Program
+from app.lint.source.evaluator.program import CONSTRUCTOR, Program
 from app.lint.source.front import syntax as s
 from app.lint.source.front.tokens import Span
 
@@ -100,7 +100,7 @@ def _definitions(of: Type, name: str) -> list[tuple[s.Function, Scope]]:
 
 def _drive(owner: s.Class, home: Scope, m: Machine) -> None:
     of = _class_of(m, owner, home)
-    constructors = _definitions(of, owner.name)
+    constructors = _definitions(of, CONSTRUCTOR)
     arguments = by_name(m, constructors[0][0]) if constructors else []
     this = calls.construct(
         m, of, templates.pack([a.value for a in arguments]) if arguments else None, ""

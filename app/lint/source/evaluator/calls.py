@@ -23,6 +23,7 @@ from app.lint.source.evaluator.objects import (
     View,
     same,
 )
+from app.lint.source.evaluator.program import CONSTRUCTOR
 from app.lint.source.events import Doubt, Reach
 from app.lint.source.front import syntax as s
 from app.lint.source.front.tokens import Span
@@ -244,7 +245,7 @@ def construct(m: Machine, of: Type, items: Items | None, name: str) -> Value:
 def _initialize(m: Machine, made: Object, items: Items | None) -> None:
     fields = storage.layout(m, made.type)
     outer_this, m.frame.this = m.frame.this, made
-    has_constructor = bool(made.type.scope and made.type.name in made.type.scope.names)
+    has_constructor = bool(made.type.scope and CONSTRUCTOR in made.type.scope.names)
     listed = 0 if has_constructor or not items or any(items.names) else len(items.values)
     for variable, scope, declared in fields[listed:]:
         cell = made.fields[variable.name]
@@ -271,7 +272,7 @@ def initialize_within(m: Machine, value: Value) -> None:
 
 
 def _run_constructor(m: Machine, of: Type, this: Object, items: Items | None) -> bool:
-    constructors = of.scope.names.get(of.name) if of.scope else None
+    constructors = of.scope.names.get(CONSTRUCTOR) if of.scope else None
     if not isinstance(constructors, Overloads):
         return False
     arguments = (

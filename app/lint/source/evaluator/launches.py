@@ -96,8 +96,11 @@ class Runner:
                 break
             program.assumed_key = key
             keyed.append(self._launch(job))
-        found = [each for each in (unkeyed, *keyed) if each]
-        return [each for each in found if each.copies or each.allocations] or found[:1]
+        found = [each for each in keyed if each and (each.copies or each.allocations)]
+        sites = {copy.site for each in found for copy in each.copies}
+        if unkeyed and (not found or any(copy.site not in sites for copy in unkeyed.copies)):
+            found.append(unkeyed)  # It has an `else` for the other keys.
+        return found
 
     def _launch(self, job: Job) -> Launch | None:
         """None if the job does not run on this program's kind of core."""

@@ -20,7 +20,7 @@ from app.lint.source.evaluator.objects import (
     Unknown,
     Value,
 )
-from app.lint.source.evaluator.program import declare
+from app.lint.source.evaluator.program import declare, entry_name
 from app.lint.source.front import syntax as s
 from app.lint.source.limits import MAX_CALL_DEPTH, LimitError
 
@@ -122,6 +122,12 @@ def arguments_of(m: Machine, name: s.Name, scope: Scope) -> list[Value]:
 def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) -> Value:
     """Evaluate a declaration on first use. A template is evaluated once per argument list."""
     first = entry.declarations[0]
+    if isinstance(first, s.Class) and first.template and name.arguments is None:
+        inner: Scope | None = user
+        while inner and not (inner.owner and inner.owner.name == first.name):
+            inner = inner.parent
+        if inner:
+            return inner.owner  # Inside a template, its bare name means this instance.
     if isinstance(first, s.Variable) and home.owner and not first.is_static:
         return first
     if isinstance(first, s.Variable) and not first.is_const:
@@ -229,7 +235,7 @@ def _attach(m: Machine, function: s.Function, home: Scope, owner: Type, source: 
     parameters, pattern = function.class_template or [], qualifier.arguments or []
     if not isinstance(templates.match(m, parameters, pattern, owner.arguments, own), int):
         return
-    entry = scope.names.get(function.name.text)
+    entry = scope.names.get(entry_name(function, scope))
     if isinstance(entry, Overloads):
         entry.functions.append((function, own))
 

@@ -25,6 +25,8 @@ from app.lint.values import Scalar
 from cost_model.chips import Chip
 from cost_model.dtypes import c_name, parse_dtype
 
+CONSTRUCTOR = "<constructor>"
+
 
 class Inputs:
     """Given values, found by a name or by the end of a dotted path. Remembers which were used."""
@@ -32,6 +34,8 @@ class Inputs:
     def __init__(self, given: Mapping[str, Scalar]) -> None:
         self._given = {name.replace("->", "."): (name, value) for name, value in given.items()}
         self.used: set[str] = set()
+        self.declared: set[str] = set()
+        """Names asked for as fields, parameters or macros, which a namesake must not take."""
 
     def find(self, path: str) -> Value | None:
         while path and self._given:
@@ -43,11 +47,9 @@ class Inputs:
         return None
 
     def get(self, path: str) -> Value:
-        found = self.find(path)
-        if found is not None:
-            return found
-        name = path.rpartition(".")[2]
-        return Unknown(frozenset({name}), path=path)
+        found, name = self.find(path), path.rpartition(".")[2]
+        self.declared.add(name)
+        return Unknown(frozenset({name}), path=path) if found is None else found
 
 
 def _value_of(given: Scalar) -> Value:
@@ -108,14 +110,21 @@ class Program:
         return inner
 
 
+def entry_name(function: s.Function, scope: Scope) -> str:
+    """Constructors are kept apart, since inside a class its own name means the type."""
+    is_constructor = scope.owner and scope.owner.name == function.name.text
+    return CONSTRUCTOR if is_constructor else function.name.text
+
+
 def declare(scope: Scope, item: s.Node) -> None:
     """Enter a name. Nothing is evaluated until it is used."""
     if isinstance(item, s.Using):
         scope.also += (item,)
     elif isinstance(item, s.Function):
-        if not isinstance(scope.names.get(item.name.text), Overloads):
-            scope.names[item.name.text] = Overloads([])
-        scope.names[item.name.text].functions.append((item, scope))
+        name = entry_name(item, scope)
+        if not isinstance(scope.names.get(name), Overloads):
+            scope.names[name] = Overloads([])
+        scope.names[name].functions.append((item, scope))
     elif isinstance(item, s.Enum):
         for name in (item.name, *(name for name, _ in item.members if not item.scoped)):
             scope.names[name] = Pending([item])

@@ -67,7 +67,8 @@ def given_instead(m: Machine, name: str, value: Value) -> Value:
     """A variable that is set from data, or by code that we lack, may be given by its name."""
     if not isinstance(value, Unknown) or not name or not value.causes <= {DATA, OPAQUE}:
         return value
-    found = None if value.path or m.open_loops else m.program.inputs.find(name)
+    inputs = m.program.inputs
+    found = None if value.path or m.open_loops or name in inputs.declared else inputs.find(name)
     return value if found is None else found
 
 

@@ -1,0 +1,142 @@
+"""Coverage, budgets, positions, suppression, values and files."""
+
+import pytest
+
+from app.lint.source.includes import read_sources
+from app.lint.values import candidates
+from benchmarks.source_lint import HOSTILE
+from cost_model.errors import InputError
+
+BAD_COPY = "DataCopy(yGm, ub, 3);"
+
+
+def test_coverage_names_what_is_missing(lint):
+    body = "DataCopy(ub, xGm[xGm.GetValue(0)], 64); DataCopy(yGm, ub, t.rowFactor * sizeof(T));"
+    summary = lint(body).coverage.summary
+    assert summary == "checked 1 of 2 copies; give `T` and `rowFactor` for the rest"
+    assert lint(body, rowFactor=8, T="fp16").coverage.summary == "checked 2 of 2 copies"
+
+
+def test_a_copy_shows_its_fields_and_bytes(lint):
+    (copy,) = lint("DataCopy(ub, xGm, {4, 2, 6, 0});").copies
+    assert (copy.src, copy.dst, copy.moved_bytes, copy.checked) == ("gm", "ub", 256, True)
+    assert (copy.fields[2].name, copy.fields[2].unit) == ("srcStride", "32 B blocks, gap")
+
+
+def test_the_budget_holds_queues_and_hand_placed_tensors(lint):
+    body = """TQue<TPosition::VECIN, 1> queue; pipe.InitBuffer(queue, 2, 100);
+        auto top = LocalTensor<half>(TPosition::VECCALC, 70000 / 32 * 32, 9);"""
+    (budget,) = lint(body).budgets
+    assert (budget.used_bytes, budget.complete) == (70016, True)
+    assert [(b.name, b.address, b.buffers, b.buffer_bytes) for b in budget.buffers] == [
+        ("buf", 0, 1, 65536),
+        ("queue", 65536, 2, 128),
+        ("top", 69984, 1, 32),
+    ]
+
+
+def test_columns_count_characters(lint):
+    (finding,) = lint(f"/* 搬出 */ {BAD_COPY}").findings
+    assert (finding.line, finding.column, finding.end_column) == (14, 14, 34)
+
+
+@pytest.mark.parametrize(
+    ("body", "left"),
+    [
+        (f"{BAD_COPY} // tilewright: ignore[copy-size-unaligned]", 0),
+        (f"// tilewright: ignore\n{BAD_COPY}", 0),
+        ("DataCopy(yGm, ub,\n3); /* Tilewright: IGNORE [wrong-unit, copy_size_unaligned] */", 0),
+        (f"{BAD_COPY}\n\n// tilewright: ignore-file[copy-size-unaligned]", 0),
+        (f"{BAD_COPY} // tilewright: ignore[wrong-unit]", 1),
+        (f"int a; // tilewright: ignore\n{BAD_COPY}", 1),
+    ],
+)
+def test_suppression(lint, body, left):
+    assert len(lint(body).findings) == left
+
+
+def test_a_misspelt_value_is_noted(lint):
+    (finding,) = lint("DataCopy(yGm, ub, t.rowFactor);", rowfactor=8).findings
+    assert (finding.rule, finding.severity) == ("unused-value", "note")
+    assert "did you mean `rowFactor`" in finding.message
+
+
+HEADER = """#pragma once
+template <typename T> class Op {
+public:
+    __aicore__ inline void Init(GM_ADDR y, const Tiling *tiling) {
+        n = tiling->rank;
+        gm.SetGlobalBuffer((__gm__ T *)y);
+        pipe.InitBuffer(buf, 1024);
+    }
+    __aicore__ inline void Process() { AscendC::DataCopy(gm, buf.Get<T>(), n); }
+    AscendC::TPipe pipe;
+    AscendC::TBuf<> buf;
+    AscendC::GlobalTensor<T> gm;
+    uint32_t n;
+};
+"""
+ENTRY = """#include "inc/op.h"
+__global__ __aicore__ void k(GM_ADDR y, GM_ADDR raw) {
+    GET_TILING_DATA(t, raw); Op<float> op; op.Init(y, &t); op.Process();
+}"""
+
+
+@pytest.mark.parametrize("resave", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_values_flow_across_files(lint_files, resave):
+    (finding,) = lint_files(
+        {"a/k.cpp": resave(ENTRY), "a/inc/op.h": resave(HEADER)}, rank=4
+    ).findings
+    assert (finding.path, finding.line, finding.column) == ("a/inc/op.h", 9, 40)
+
+
+def test_a_kernel_class_with_no_entry_is_driven(lint_files):
+    assert lint_files({"op.h": HEADER}).coverage.missing_values == ("T", "rank")
+    (finding,) = lint_files({"op.h": HEADER}, rank=4, T="float").findings
+    assert (finding.rule, finding.severity) == ("copy-size-unaligned", "error")
+
+
+def test_a_function_alone_is_checked_for_what_it_decides(lint_files):
+    text = "void Store(GlobalTensor<half> gm, LocalTensor<half> ub) { DataCopy(gm, ub, 100); }"
+    assert [f.rule for f in lint_files({"util.h": text}).findings] == ["copy-size-unaligned"]
+
+
+def test_only_the_given_files_exist_unless_read_from_disk(lint_files, tmp_path):
+    (tmp_path / "inc").mkdir()
+    (tmp_path / "inc/op.h").write_bytes("// 搬运\n".encode("gbk") + HEADER.encode())
+    (tmp_path / "k.cpp").write_text(ENTRY)
+    assert lint_files({str(tmp_path / "k.cpp"): ENTRY}).coverage.copies_seen == 0
+    files = {file.path: file.text for file in read_sources([tmp_path / "k.cpp"])}
+    assert lint_files(files, rank=8).coverage.summary == "checked 1 of 1 copy"
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_input_built_to_hang_ends_with_a_note(lint_files, name):
+    findings = lint_files({"k.cpp": HOSTILE[name]}).findings
+    assert {(f.rule, f.severity) for f in findings} == {("not-evaluated", "note")}
+
+
+@pytest.mark.parametrize(
+    ("given", "values"),
+    [
+        (" 0x20 ", (32,)),
+        ("[1，2, 8]", (1, 2, 8)),
+        (["half", "4..6"], ("half", 4, 5, 6)),
+        ("64..256:64", (64, 128, 192, 256)),
+        ("True", (True,)),
+    ],
+)
+def test_values_as_typed(given, values):
+    assert candidates("n", given) == values
+
+
+def test_a_long_range_is_tried_at_its_edges():
+    tried = candidates("n", "1..100000")
+    assert len(tried) < 100
+    assert {1, 15, 16, 17, 4095, 4096, 65536, 100000} <= set(tried)
+
+
+@pytest.mark.parametrize("given", ["", "9..1", "1,000", "3 apples", []])
+def test_a_bad_value_is_refused_by_name(given):
+    with pytest.raises(InputError, match=r"^values\.n: "):
+        candidates("values.n", given)
