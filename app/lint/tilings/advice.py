@@ -176,14 +176,15 @@ class Priced:
     ) -> Issue:
         """`key` is the key of the tiling to point at. A note has no fix."""
         case = self.case
-        keys, old = case.keys_for(trial.tiling), case.keys_for(case.tiling)
+        place = case.key(key) if key else ("tiling",)
+        found = self.saving(rule, severity, place, cause, trial.time_us)
+        keys = case.keys_for(trial.tiling)
         if not case.rewritten(keys).runs:
-            keys, old = (tiling.model_dump(mode="json") for tiling in (trial.tiling, case.tiling))
-        is_fix = severity == "warning" and old == case.keys_for(case.tiling)
-        found = self.saving(
-            rule, severity, case.key(key) if key else ("tiling",), cause, trial.time_us
-        )
-        return replace(found, help=described(old, keys), mended=keys if is_fix else None)
+            # TCubeTiling cannot say it, as when work items outnumber the cores.
+            plain = (tiling.model_dump(mode="json") for tiling in (case.tiling, trial.tiling))
+            return replace(found, help=described(*plain))
+        change = described(case.keys_for(case.tiling), keys)
+        return replace(found, help=change, mended=keys if severity == "warning" else None)
 
     def saving(
         self, rule: str, severity: Severity, key: tuple[str | int, ...], cause: str, time_us: float

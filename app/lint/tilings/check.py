@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from app.lint.rules import RULES
-from app.lint.selection import UNREADABLE, Selection
+from app.lint.selection import OVERALL, UNREADABLE, Selection
 from app.lint.tilings.advice import Priced
 from app.lint.tilings.cases import Case
 from app.lint.tilings.entries import Entry
 from app.lint.tilings.issue import Issue, unreadable
 from app.lint.tilings.ranges import Point, Template
-from app.lint.tilings.repair import repaired
+from app.lint.tilings.repair import repair_all, start_afresh
 from app.lint.tilings.rewrite import described
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 
 def check_case(case: Case, selection: Selection) -> list[Issue]:
     """One tiling at one shape. Raises InputError if they do not belong together."""
-    issues = _with_repair(_wanted(case.issues(), selection), [case])
+    issues = _with_repair(_wanted(case.issues(), selection), [case], selection)
     return issues + _advice(case, selection)
 
 
@@ -51,7 +51,7 @@ def check_entry(
     if len(sweeps) > 1 or template.axes:
         # What is quickest for one chip or shape is not for the next.
         advice = [replace(issue, mended=None) for issue in advice]
-    issues = _with_repair(faults, cases) + advice
+    issues = _with_repair(faults, cases, selection) + advice
     if not template.is_literal:
         issues = [replace(issue, mended=None) for issue in issues]
     return Verdict(issues, tuple(note for chip in chips for note in chip.assumptions))
@@ -83,11 +83,13 @@ def _advice(case: Case, selection: Selection) -> list[Issue]:
     return _wanted(sorted(issues, key=lambda issue: -(issue.saving_us or 0)), selection)
 
 
-def _with_repair(issues: list[Issue], cases: list[Case]) -> list[Issue]:
+def _with_repair(issues: list[Issue], cases: list[Case], selection: Selection) -> list[Issue]:
     """Give the faults of a tiling the one change that makes it legal in every case."""
     if not any(issue.key[:1] == ("tiling",) for issue in issues):
         return issues
-    keys = _repair(cases)
+    keys = repair_all(cases)
+    if keys is None and len(cases) == 1 and selection.wants(OVERALL, "warning"):
+        keys = start_afresh(cases[0])
     mend: dict[str, Any] = {"mended": keys}
     if keys:
         mend["help"] = described(cases[0].keys_for(cases[0].tiling), keys)
@@ -95,22 +97,6 @@ def _with_repair(issues: list[Issue], cases: list[Case]) -> list[Issue]:
         replace(i, **mend) if i.key[:1] == ("tiling",) and i.rule != UNREADABLE else i
         for i in issues
     ]
-
-
-def _repair(cases: list[Case]) -> dict[str, Any] | None:
-    failing = [case for case in cases if case.broken]
-    if not failing or any(case.written != cases[0].written for case in cases):
-        return None
-    written = cases[0].written
-    # The largest shape usually needs the most, and leaves the others nothing to do.
-    for case in reversed(failing):
-        mended = repaired(replace(case, written=written))
-        if mended is None:
-            return None
-        written = mended.written
-    if len(cases) > 1 and any(replace(case, written=written).broken for case in cases):
-        return None
-    return mended.keys_for(mended.tiling) if mended else None
 
 
 class _Sweep:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from app.lint.tilings.issue import Issue
+from app.lint.tilings.issue import Issue, Key
 from app.lint.tilings.rewrite import described
 from app.lint.tilings.slips import find_slips
 from cost_model.chips import Chip
@@ -47,7 +47,7 @@ def copy_issues(
         )
         for found in violations:
             inside = () if found.field in copy.model_fields_set else ("params",)
-            key = ("copies", index, *inside, found.field)
+            key: Key = ("copies", index, *inside, found.field)
             yield Issue(found.rule, found.severity, key, found.message)
         if not violations:
             yield from _placement(call, copy, plan, index)

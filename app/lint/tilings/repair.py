@@ -1,23 +1,51 @@
-"""The nearest tiling that breaks no limit. It needs no search, so an errors-only run has it too."""
+"""The nearest tiling that breaks no limit."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from app.lint.tilings.cases import Case
 from app.lint.tilings.issue import Issue
 from cost_model.dtypes import BLOCK_BYTES, size_of
+from cost_model.errors import InputError
 from cost_model.legality import cores_of
+from cost_model.recommendation import best_tiling
 from cost_model.tiling import Tiling
 
 _MAX_STEPS = 40
 _FRACTAL = 16
 
 
-def repaired(case: Case) -> Case | None:
-    """None when no change to the tiling alone is known to help."""
+def repair_all(cases: Sequence[Case]) -> dict[str, Any] | None:
+    """The keys of one tiling that is legal in every case, if small changes lead to one."""
+    failing = [case for case in cases if case.broken]
+    if not failing or any(case.written != cases[0].written for case in cases):
+        return None
+    mended = failing[0]
+    # The largest shape usually needs the most, and leaves the others nothing to do.
+    for case in reversed(failing):
+        if not (result := _repaired(replace(case, written=mended.written))):
+            return None
+        mended = result
+    if len(cases) > 1 and any(replace(case, written=mended.written).broken for case in cases):
+        return None
+    return mended.keys_for(mended.tiling)
+
+
+def start_afresh(case: Case) -> dict[str, Any] | None:
+    """The keys of the recommendation. This alone takes a search."""
+    try:
+        fixed = Tiling(l2_bypass=bool(case.tiling.l2_bypass) and case.chip.has("l2_hint"))
+        keys = case.keys_for(best_tiling(case.chip, case.workload, fixed))
+    except InputError:
+        return None
+    return None if not case.broken or case.rewritten(keys).broken else keys
+
+
+def _repaired(case: Case) -> Case | None:
     for _ in range(_MAX_STEPS):
         if not case.broken:
             return case
