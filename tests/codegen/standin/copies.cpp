@@ -1,4 +1,5 @@
 // Copies between GM and local memory: their field limits, and the bytes that they move.
+#include <array>
 #include <optional>
 
 #include "machine.h"
@@ -7,6 +8,7 @@ namespace standin {
 namespace {
 
 thread_local std::optional<Type> atomicType;
+thread_local std::optional<std::array<Loop, 2>> loopModes[2];  // for loads, and for stores
 thread_local bool ndCacheIsFresh = false;
 
 int64_t RoundUp(int64_t bytes) { return (bytes + BLOCK - 1) / BLOCK * BLOCK; }
@@ -43,11 +45,10 @@ void CheckBlocks(const Local &local, Pieces pieces)
     RequireRange("dstGap", pieces.dstGap, 0, 65535);
 }
 
-void CheckPadded(const Local &local, Pieces pieces, int64_t localGap, bool compact)
+void CheckPadded(const Local &local, Pieces pieces, int64_t localGap)
 {
     RequireAligned(local);
     Require(!local.inL1, "DataCopyPad is modelled for UB only");
-    Require(!compact || Is950(), "Compact mode needs a 950");
     RequireRange("blockCount", pieces.count, 1, 4095);
     RequireRange("blockLen", pieces.length, 1, 2097151);
     Require(pieces.length % SizeOf(local.type) == 0, "blockLen is not whole elements");
@@ -55,6 +56,20 @@ void CheckPadded(const Local &local, Pieces pieces, int64_t localGap, bool compa
 }
 
 int64_t MostGmGap() { return Is950() ? (int64_t(1) << 40) - 1 : UINT32_MAX; }
+
+// Calls move(dstOffset, srcOffset, piece), in every iteration of loop mode if that is on.
+template <typename Move>
+void ForEachPiece(const Global &gm, int64_t count, int64_t bytes, Move move)
+{
+    const auto &mode = loopModes[Current().pipe == MTE3];
+    Require(!mode || OffsetOf(gm) % BLOCK == 0, "loop mode needs a GM address that is a multiple of 32");
+    const auto [inner, outer] = mode.value_or(std::array{Loop{1, 0, 0}, Loop{1, 0, 0}});
+    LogCopy(gm, count * inner.size * outer.size, bytes);
+    for (int64_t j = 0; j < outer.size; ++j)
+        for (int64_t i = 0; i < inner.size; ++i)
+            for (int64_t piece = 0; piece < count; ++piece)
+                move(j * outer.dstStride + i * inner.dstStride, j * outer.srcStride + i * inner.srcStride, piece);
+}
 
 void WalkNd(const Local &dst, int64_t to, const Global &src, int64_t from, const Axis *axes,
             int axis, bool inside, uint64_t padBits)
@@ -77,54 +92,50 @@ void LoadBlocks(const Local &dst, const Global &src, Pieces p)
 {
     Issue(MTE2, "DataCopy");
     CheckBlocks(dst, p);
-    LogCopy(src, p.count, BLOCK * p.length, BLOCK * (p.length + p.srcGap));
-    for (int64_t i = 0; i < p.count; ++i)
-        Load(dst, BLOCK * i * (p.length + p.dstGap), src, BLOCK * i * (p.length + p.srcGap), BLOCK * p.length);
+    ForEachPiece(src, p.count, BLOCK * p.length, [&](int64_t to, int64_t from, int64_t i) {
+        Load(dst, to + BLOCK * i * (p.length + p.dstGap), src, from + BLOCK * i * (p.length + p.srcGap),
+             BLOCK * p.length);
+    });
 }
 
 void StoreBlocks(const Global &dst, const Local &src, Pieces p)
 {
     Issue(MTE3, "DataCopy");
     CheckBlocks(src, p);
-    LogCopy(dst, p.count, BLOCK * p.length, BLOCK * (p.length + p.dstGap));
-    for (int64_t i = 0; i < p.count; ++i)
-        Store(dst, BLOCK * i * (p.length + p.dstGap), src, BLOCK * i * (p.length + p.srcGap), BLOCK * p.length);
+    ForEachPiece(dst, p.count, BLOCK * p.length, [&](int64_t to, int64_t from, int64_t i) {
+        Store(dst, to + BLOCK * i * (p.length + p.dstGap), src, from + BLOCK * i * (p.length + p.srcGap),
+              BLOCK * p.length);
+    });
 }
 
-void LoadPadded(const Local &dst, const Global &src, Pieces p, Padding padding, bool compact)
+void LoadPadded(const Local &dst, const Global &src, Pieces p, Padding padding)
 {
     Issue(MTE2, "DataCopyPad");
-    CheckPadded(dst, p, p.dstGap, compact);
+    CheckPadded(dst, p, p.dstGap);
     RequireRange("srcStride", p.srcGap, Is950() ? -p.length : 0, MostGmGap());
     const int64_t left = padding.left * SizeOf(dst.type), right = padding.right * SizeOf(dst.type);
     RequireRange("leftPadding in bytes", left, 0, BLOCK);
     RequireRange("rightPadding in bytes", right, 0, BLOCK);
     Require(SizeOf(dst.type) < 8 || padding.bits == 0, "8-byte types pad with 0 only");
-    LogCopy(src, p.count, p.length, p.length + p.srcGap);
     // With no padding asked for, what A2 writes up to the end of the block is unspecified.
     const bool known = padding.isPad && (left + right > 0 || Is950());
     const int64_t row = RoundUp(left + p.length + right);
-    for (int64_t i = 0; i < p.count; ++i) {
-        const int64_t from = i * (p.length + p.srcGap), base = i * (row + BLOCK * p.dstGap);
-        if (compact) {
-            Load(dst, i * p.length, src, from, p.length);
-            continue;
-        }
+    ForEachPiece(src, p.count, p.length, [&](int64_t to, int64_t from, int64_t i) {
+        const int64_t base = to + i * (row + BLOCK * p.dstGap);
         Fill(dst, base, base + left, padding.bits, known);
-        Load(dst, base + left, src, from, p.length);
+        Load(dst, base + left, src, from + i * (p.length + p.srcGap), p.length);
         Fill(dst, base + left + p.length, base + row, padding.bits, known);
-    }
-    if (compact) Fill(dst, p.count * p.length, RoundUp(p.count * p.length), padding.bits, known);
+    });
 }
 
-void StorePadded(const Global &dst, const Local &src, Pieces p, bool compact)
+void StorePadded(const Global &dst, const Local &src, Pieces p)
 {
     Issue(MTE3, "DataCopyPad");
-    CheckPadded(src, p, p.srcGap, compact);
+    CheckPadded(src, p, p.srcGap);
     RequireRange("dstStride", p.dstGap, 0, MostGmGap());
-    LogCopy(dst, p.count, p.length, p.length + p.dstGap);
-    const int64_t pitch = compact ? p.length : RoundUp(p.length) + BLOCK * p.srcGap;
-    for (int64_t i = 0; i < p.count; ++i) Store(dst, i * (p.length + p.dstGap), src, i * pitch, p.length);
+    ForEachPiece(dst, p.count, p.length, [&](int64_t to, int64_t from, int64_t i) {
+        Store(dst, to + i * (p.length + p.dstGap), src, from + i * (RoundUp(p.length) + BLOCK * p.srcGap), p.length);
+    });
 }
 
 void LoadNd(const Local &dst, const Global &src, const Axis *axes, int rank, uint64_t padBits)
@@ -140,7 +151,7 @@ void LoadNd(const Local &dst, const Global &src, const Axis *axes, int rank, uin
         RequireRange("loopSize", axis->size, 1, (1 << 20) - 1);
         elements *= axis->size;
     }
-    LogCopy(src, elements, SizeOf(dst.type), 0);
+    LogCopy(src, elements, SizeOf(dst.type));
     WalkNd(dst, 0, src, 0, axes, rank - 1, true, padBits);
 }
 
@@ -154,11 +165,11 @@ void LoadNz(const Local &dst, const Global &src, NzLayout nz)
     RequireRange("nValue", nz.rows, 1, 16384);
     RequireRange("dValue", nz.columns, 1, 65535);
     RequireRange("srcNdMatrixStride", nz.srcMatrix, 0, 65535);
-    RequireRange("srcDValue", nz.srcRow, 1, 65535);
+    RequireRange("srcDValue", nz.srcRow, 1, Is950() ? (int64_t(1) << 40) - 1 : 65535);
     RequireRange("dstNzC0Stride", nz.dstGroup, 1, 16384);
     RequireRange("dstNzNStride", nz.dstRow, 1, 16384);
     RequireRange("dstNzMatrixStride", nz.dstMatrix, 0, 65535);
-    LogCopy(src, nz.matrices * nz.rows, bytes, nz.srcRow * size);
+    LogCopy(src, nz.matrices * nz.rows, bytes);
     for (int64_t m = 0; m < nz.matrices; ++m)
         for (int64_t r = 0; r < nz.rows; ++r)
             for (int64_t b = 0; b < RoundUp(bytes); ++b) {
@@ -179,6 +190,21 @@ void SetAtomicAdd(Type type)
 }
 
 void DisableAtomic() { atomicType.reset(); }
-bool AtomicIsOn() { return atomicType.has_value(); }
+
+void SetLoopMode(bool forStores, Loop inner, Loop outer)
+{
+    Require(Is950(), "loop mode needs a 950");
+    for (const Loop &loop : {inner, outer}) {
+        const int64_t inUb = forStores ? loop.srcStride : loop.dstStride;
+        RequireRange("a loop size", loop.size, 1, (1 << 21) - 1);
+        RequireRange("a loop's UB stride", inUb, 0, (1 << 21) - 1);
+        RequireRange("a loop's GM stride", forStores ? loop.dstStride : loop.srcStride, 0, MostGmGap());
+        Require(inUb % BLOCK == 0, "a loop's UB stride is not a multiple of 32");
+    }
+    loopModes[forStores] = {inner, outer};
+}
+
+void ResetLoopMode(bool forStores) { loopModes[forStores].reset(); }
+bool ModesAreOff() { return !atomicType && !loopModes[0] && !loopModes[1]; }
 
 }  // namespace standin

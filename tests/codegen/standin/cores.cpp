@@ -27,6 +27,7 @@ struct Core {
     Clock issued{};
     Clock seenBy[PIPES]{};
     std::optional<Clock> flags[PIPES][PIPES][EVENT_IDS];
+    uint32_t lastWait[PIPES][PIPES][EVENT_IDS]{};  // as an instruction of the waiting pipe
     Stamp current{};
     const char *instruction = "start";
     std::binary_semaphore turn{0};
@@ -66,7 +67,7 @@ void CheckEnd()
     for (auto &from : core->flags)
         for (auto &to : from)
             for (auto &flag : to) Require(!flag, "a SetFlag has no WaitFlag");
-    Require(!AtomicIsOn(), "atomic add is still on");
+    Require(ModesAreOff(), "atomic add or loop mode is still on");
     Require(core->seenBy[S] == core->issued, "the kernel must end with PipeBarrier<PIPE_ALL>");
 }
 
@@ -134,7 +135,9 @@ void InitState() { core->initialised = true; }
 void SetFlag(Pipe from, Pipe to, int id)
 {
     auto &flag = Flag("SetFlag", from, to, id);
-    if (flag) Fail("%s_%s %d is set twice without a wait", PIPE_NAMES[from], PIPE_NAMES[to], id);
+    // A pipe that runs ahead must not set a flag again before the other has taken it.
+    if (flag || SeenBy(from)[to] < core->lastWait[from][to][id])
+        Fail("%s_%s %d is set twice without a wait", PIPE_NAMES[from], PIPE_NAMES[to], id);
     flag = SeenBy(from);
     (*flag)[from] = core->issued[from];
 }
@@ -145,6 +148,7 @@ void WaitFlag(Pipe from, Pipe to, int id)
     if (!flag) Fail("%s_%s %d is never set: a hang", PIPE_NAMES[from], PIPE_NAMES[to], id);
     Learn(core->seenBy[to], *flag);
     flag.reset();
+    if (to != S) core->lastWait[from][to][id] = ++core->issued[to];
 }
 
 void Barrier(Pipe pipe)

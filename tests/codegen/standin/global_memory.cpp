@@ -105,11 +105,12 @@ void AddAtomically(const Global &tensor, int64_t offset, Type type, Value value)
     for (int i = 0; i < SizeOf(type); ++i) tensor.at[offset + i] = bits >> 8 * i;
 }
 
-void LogCopy(const Global &tensor, int64_t bursts, int64_t burstBytes, int64_t pitchBytes)
+int64_t OffsetOf(const Global &tensor) { return tensor.at - Owner(tensor.end - 1).Start(); }
+
+void LogCopy(const Global &tensor, int64_t bursts, int64_t burstBytes)
 {
-    Allocation &owner = Owner(tensor.end - 1);
-    std::fprintf(copyLog, "%d,%d,%d,%ld,%ld,%ld,%ld,%d\n", CoreIndex(), Current().pipe == MTE3,
-                 owner.index, tensor.at - owner.Start(), bursts, burstBytes, pitchBytes,
+    std::fprintf(copyLog, "%d,%d,%d,%ld,%ld,%ld,%d\n", CoreIndex(), Current().pipe == MTE3,
+                 Owner(tensor.end - 1).index, OffsetOf(tensor), bursts, burstBytes,
                  tensor.bypassesL2);
 }
 
@@ -120,7 +121,7 @@ using namespace standin;
 aclError aclInit(const char *)
 {
     copyLog = std::fopen("copies.csv", "w");
-    std::fputs("core,is_store,tensor,offset,bursts,burst_bytes,pitch_bytes,bypass\n", copyLog);
+    std::fputs("core,is_store,tensor,offset,bursts,burst_bytes,bypass\n", copyLog);
     return ACL_SUCCESS;
 }
 
@@ -159,4 +160,9 @@ aclError aclrtMemcpy(void *dst, size_t room, const void *src, size_t bytes, aclr
     }
     std::copy_n(static_cast<const uint8_t *>(src), bytes, static_cast<uint8_t *>(dst));
     return ACL_SUCCESS;
+}
+
+aclError aclrtMemset(void *at, size_t room, int32_t value, size_t bytes)
+{
+    return aclrtMemcpy(at, room, std::vector<uint8_t>(bytes, value).data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE);
 }

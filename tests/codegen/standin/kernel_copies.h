@@ -13,7 +13,7 @@ using Nd2NzWidth = uint16_t;
 using Nd2NzPitch = uint16_t;
 #endif
 
-enum class PaddingMode { Normal, Compact };
+enum class DataCopyMVType { OUT_TO_UB, UB_TO_OUT };
 
 struct DataCopyParams {
     uint16_t blockCount, blockLen, srcGap, dstGap;
@@ -31,6 +31,11 @@ struct DataCopyPadExtParams {
     bool isPad = false;
     uint8_t leftPadding = 0, rightPadding = 0;
     T paddingValue = 0;
+};
+
+struct LoopModeParams {
+    uint32_t loop1Size, loop2Size;
+    uint64_t loop1SrcStride, loop1DstStride, loop2SrcStride, loop2DstStride;
 };
 
 struct Nd2NzParams {
@@ -80,20 +85,18 @@ void DataCopy(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataC
     standin::StoreBlocks(dst.raw, src.raw, {p.blockCount, p.blockLen, p.srcGap, p.dstGap});
 }
 
-template <typename T, PaddingMode mode = PaddingMode::Normal>
+template <typename T>
 void DataCopyPad(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const DataCopyExtParams &p,
                  const DataCopyPadExtParams<T> &pad)
 {
     standin::LoadPadded(dst.raw, src.raw, {p.blockCount, p.blockLen, p.srcStride, p.dstStride},
-                        {pad.isPad, pad.leftPadding, pad.rightPadding, standin::BitsOf(pad.paddingValue)},
-                        mode == PaddingMode::Compact);
+                        {pad.isPad, pad.leftPadding, pad.rightPadding, standin::BitsOf(pad.paddingValue)});
 }
 
-template <typename T, PaddingMode mode = PaddingMode::Normal>
+template <typename T>
 void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const DataCopyExtParams &p)
 {
-    standin::StorePadded(dst.raw, src.raw, {p.blockCount, p.blockLen, p.srcStride, p.dstStride},
-                         mode == PaddingMode::Compact);
+    standin::StorePadded(dst.raw, src.raw, {p.blockCount, p.blockLen, p.srcStride, p.dstStride});
 }
 
 template <typename T>
@@ -115,6 +118,14 @@ void DataCopy(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const NdDma
     standin::LoadNd(dst.raw, src.raw, axes, dim, standin::BitsOf(p.constantValue));
 }
 
+inline void SetLoopModePara(const LoopModeParams &p, DataCopyMVType path)
+{
+    standin::SetLoopMode(path == DataCopyMVType::UB_TO_OUT,
+                         {p.loop1Size, int64_t(p.loop1SrcStride), int64_t(p.loop1DstStride)},
+                         {p.loop2Size, int64_t(p.loop2SrcStride), int64_t(p.loop2DstStride)});
+}
+
+inline void ResetLoopModePara(DataCopyMVType path) { standin::ResetLoopMode(path == DataCopyMVType::UB_TO_OUT); }
 inline void NdDmaDci() { standin::FlushNdCache(); }
 template <typename T>
 void SetAtomicAdd() { standin::SetAtomicAdd(standin::TYPE<T>); }

@@ -101,12 +101,6 @@ void Compare(const LocalTensor<U> &dst, const LocalTensor<T> &a, const LocalTens
 }
 
 template <typename T, typename U>
-void Compares(const LocalTensor<U> &dst, const LocalTensor<T> &a, T b, CMPMODE mode, uint32_t count)
-{
-    standin::Compare(dst.raw, {a.raw}, standin::Scalar(b), standin::Relation(mode), count);
-}
-
-template <typename T, typename U>
 void Select(const LocalTensor<T> &dst, const LocalTensor<U> &mask, const LocalTensor<T> &a,
             const LocalTensor<T> &b, SELMODE mode, uint32_t count)
 {

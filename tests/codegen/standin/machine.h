@@ -94,7 +94,8 @@ void WriteValue(const Local &tensor, int64_t offset, Value value, bool inPlace =
 Byte Read(const Global &tensor, int64_t offset);
 void Write(const Global &tensor, int64_t offset, Byte byte);
 void AddAtomically(const Global &tensor, int64_t offset, Type type, Value value);
-void LogCopy(const Global &tensor, int64_t bursts, int64_t burstBytes, int64_t pitchBytes);
+int64_t OffsetOf(const Global &tensor);  // in its allocation, which starts 512 B-aligned
+void LogCopy(const Global &tensor, int64_t bursts, int64_t burstBytes);
 
 // copies.cpp
 struct Pieces {
@@ -111,16 +112,21 @@ struct Axis {
 struct NzLayout {
     int64_t matrices, rows, columns, srcMatrix, srcRow, dstGroup, dstRow, dstMatrix;
 };
+struct Loop {
+    int64_t size, srcStride, dstStride;
+};
+void SetLoopMode(bool forStores, Loop inner, Loop outer);
+void ResetLoopMode(bool forStores);
 void LoadBlocks(const Local &dst, const Global &src, Pieces pieces);
 void StoreBlocks(const Global &dst, const Local &src, Pieces pieces);
-void LoadPadded(const Local &dst, const Global &src, Pieces pieces, Padding padding, bool compact);
-void StorePadded(const Global &dst, const Local &src, Pieces pieces, bool compact);
+void LoadPadded(const Local &dst, const Global &src, Pieces pieces, Padding padding);
+void StorePadded(const Global &dst, const Local &src, Pieces pieces);
 void LoadNd(const Local &dst, const Global &src, const Axis *axes, int rank, uint64_t padBits);
 void LoadNz(const Local &dst, const Global &src, NzLayout layout);
 void FlushNdCache();
 void SetAtomicAdd(Type type);
 void DisableAtomic();
-bool AtomicIsOn();
+bool ModesAreOff();
 
 // vector.cpp
 enum Op { ADD, SUB, MUL, DIV, MAX, MIN, EXP, LN, SQRT, ABS, FILL, COPY };

@@ -125,11 +125,12 @@ void Begin(const char *name, std::initializer_list<Operand> operands, Extent ext
     RequireRange("repeatTime", extent.repeats, 1, 255);
 }
 
-// Copy keeps every bit, so it does not go through numbers.
+// Copy and Select keep every bit, so they do not go through numbers.
 void CopyLane(const Operand &dst, const Operand &src, int64_t repeat, int64_t lane)
 {
     for (int i = 0; i < SizeOf(dst.tensor.type); ++i)
-        Write(dst.tensor, Offset(dst, repeat, lane) + i, Read(src.tensor, Offset(src, repeat, lane) + i));
+        Write(dst.tensor, Offset(dst, repeat, lane) + i,
+              Read(src.tensor, Offset(src, repeat, lane) + i, Same(dst, src)));
 }
 
 }  // namespace
@@ -192,9 +193,11 @@ void Select(const Local &dst, const Local &mask, Operand a, Operand b, int64_t c
     RequireType(dst.type, Is950() ? WORDS | BYTES | LONGS : FLOATS);
     for (int64_t i = 0; i < count; ++i) {
         const Byte bits = Read(mask, i / 8);
-        const Value x = Lane(a, 0, i, Same({dst}, a)), y = Lane(b, 0, i, Same({dst}, b));
-        const Value chosen = bits.value >> i % 8 & 1 ? x : y;
-        WriteValue(dst, i * SizeOf(dst.type), {chosen.number, chosen.defined && bits.defined});
+        const bool takesA = bits.value >> i % 8 & 1;
+        const Operand &chosen = takesA ? a : b, &other = takesA ? b : a;
+        Lane(other, 0, i, Same({dst}, other));
+        if (chosen.isScalar || !bits.defined) WriteValue(dst, i * SizeOf(dst.type), {b.scalar, bits.defined});
+        else CopyLane({dst}, chosen, 0, i);
     }
 }
 

@@ -16,6 +16,7 @@ aclError aclFinalize();
 aclError aclrtMalloc(void **at, size_t bytes, aclrtMemMallocPolicy policy);
 aclError aclrtFree(void *at);
 aclError aclrtMemcpy(void *dst, size_t room, const void *src, size_t bytes, aclrtMemcpyKind kind);
+aclError aclrtMemset(void *at, size_t room, int32_t value, size_t bytes);
 inline aclError aclrtMallocHost(void **at, size_t bytes) { return (*at = std::malloc(bytes)) == nullptr; }
 inline aclError aclrtFreeHost(void *at) { return std::free(at), ACL_SUCCESS; }
 inline aclError aclrtSetDevice(int32_t) { return ACL_SUCCESS; }

@@ -1,0 +1,1 @@
+"""Source code from a kernel plan."""

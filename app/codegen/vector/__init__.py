@@ -1,0 +1,1 @@
+"""The plan's vector instructions as Ascend C calls."""

@@ -1,0 +1,107 @@
+"""What must hold of every generated kernel."""
+
+import math
+import re
+from collections import Counter
+
+import numpy as np
+
+from app.codegen.operands import operands_of
+from app.codegen.project import generate_project
+from app.lint.linter import lint
+from app.lint.request import LintRequest
+from cost_model import Tiling, estimate
+from cost_model.chips import find_chip
+from cost_model.dtypes import size_of
+from cost_model.lowering import settle
+from cost_model.recommendation import best_tiling
+from cost_model.traffic import derive
+from cost_model.workloads import read_workload
+from tests.codegen.harness import run_project
+
+
+def _over_rows(reduce):
+    return lambda a: reduce(a, axis=-1, keepdims=True)
+
+
+NUMPY = {
+    **{
+        name: getattr(np, name)
+        for name in ("exp", "log", "sqrt", "abs", "tanh", "where", "maximum")
+    },
+    **{name: _over_rows(getattr(np, name)) for name in ("sum", "mean", "max", "min")},
+    "clamp": np.clip,
+    "rsqrt": lambda a: a**-0.5,
+    "silu": lambda a: a / (1 + np.exp(-a)),
+}
+TEXTBOOK = {
+    "add": lambda x, y: x + y,
+    "mul": lambda x, y: x * y,
+    "gt": lambda x, y: x > y,
+    "square": lambda x: x**2,
+    "gelu": lambda x: 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
+    "softmax": lambda x: np.exp(x) / NUMPY["sum"](np.exp(x)),
+    "rms_norm": lambda x, weight: x / np.sqrt(NUMPY["mean"](x**2) + 1e-6) * weight,
+    "layer_norm": lambda x, weight, bias: (
+        (x - NUMPY["mean"](x)) / np.sqrt(x.var(axis=-1, keepdims=True) + 1e-5) * weight + bias
+    ),
+}
+
+
+class Generated:
+    def __init__(self, case):
+        self.chip, self.workload = find_chip(case.chip), read_workload(case.workload)
+        self.tiling = (
+            Tiling(**case.tiling) if case.tiling else best_tiling(self.chip, self.workload)
+        )
+        self.project = generate_project(self.chip, self.workload, self.tiling)
+        self.files = {file.path: file.text for file in self.project.files}
+        self.plan = settle(self.chip, self.workload, self.tiling)[1]
+
+    def run(self, library, folder):
+        """It matches numpy, and moves what the model priced."""
+        data, copies = run_project(self.files, self.chip.arch.id, library, folder)
+        self._check_reference(data)
+        if self.workload.op != "matmul":
+            self._check_traffic(copies)
+        return copies
+
+    def lint(self):
+        """The linter checks every copy, finds no error, and reads the estimate's budget."""
+        request = LintRequest(chip=self.chip.name, **self.project.model_dump())
+        report = lint(request, ())
+        errors = [each for each in report.findings if each.severity == "error"]
+        assert not errors, errors
+        assert report.coverage.copies_checked == report.coverage.copies_seen, report.coverage
+        written = re.findall(r"AscendC::DataCopy(?:Pad)?[(<]", self.project.files[0].text)
+        assert report.coverage.copies_seen >= len(written) > 0
+        if memory := estimate(self.chip, self.workload, self.tiling).memory.get("ub"):
+            (budget,) = report.budgets
+            assert (budget.used_bytes, budget.complete) == (memory.used_bytes, True)
+
+    def _check_reference(self, data):
+        """The script's formula comes through our parser, so hold it to one that does not."""
+        inputs = {name[:-3]: value for name, value in data.items() if name.endswith("_in")}
+        if self.workload.op == "fused":
+            text, expected = self.workload.formula, dict(inputs)
+            exec(text if " = " in text else f"out = {text}", dict(NUMPY), expected)
+        elif self.workload.op in TEXTBOOK:
+            expected = {"out": TEXTBOOK[self.workload.op](**inputs)}
+        else:
+            return
+        for name in (name for name in data if name.endswith("_out")):
+            np.testing.assert_allclose(data[name], expected[name[:-4]], rtol=1e-6, atol=1e-9)
+
+    def _check_traffic(self, copies):
+        traffic, nest = derive(self.chip, self.plan), self.plan.nest
+        moved = Counter()
+        for copy in copies:
+            moved[copy["is_store"]] += copy["bursts"] * copy["burst_bytes"]
+        for is_store, streams in enumerate((traffic.loads, traffic.stores)):
+            priced = sum(stream.moved_bytes for stream in streams)
+            assert moved[is_store] == round(priced), f"{moved[is_store]} B moved, {priced} B priced"
+        assert len({copy["core"] for copy in copies}) >= nest.useful_cores
+        inputs = [i for i, each in enumerate(operands_of(self.workload)) if each.role == "input"]
+        assert all(
+            copy["bypass"] == (self.plan.l2_bypass and copy["tensor"] in inputs) for copy in copies
+        )
