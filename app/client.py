@@ -19,6 +19,7 @@ import httpx
 from pydantic import BaseModel
 
 from app.batch import BATCH_PATH, BatchReply
+from app.codegen.request import KernelProject
 from app.lint.findings import LintReport
 from app.problems import Fault, Refusal
 from app.tokens import read_token
@@ -115,6 +116,10 @@ class Client:
     def lint(self, chip: str | None = None, **keys: Any) -> LintReport:
         """`lint("910b2", workload=..., tiling=...)` or `lint("910b2", files=..., values=...)`"""
         return self.post("/v1/lint", {"chip": chip, **keys}, LintReport)
+
+    def kernel(self, chip: str, workload: Body, tiling: Body | None = None) -> KernelProject:
+        body = {"chip": chip, "workload": workload, "tiling": tiling}
+        return self.post("/v1/kernel", body, KernelProject)
 
     def post(self, path: str, request: Body, reply: type[ReplyT]) -> ReplyT:
         """Any route, with its reply read as the given model."""

@@ -44,6 +44,8 @@ def test_every_route_has_a_typed_method(server):
         ]
         report = client.lint("910b2", workload=ADD, tiling={"tile": [1, 59], "cores": 64})
         assert "too-many-cores" in [finding.rule for finding in report.findings]
+        project = client.kernel("910b2", ADD, reply.best.tiling)
+        assert client.lint("910b2", files=project.files, values=project.values).coverage.copies_seen
 
 
 def test_a_refusal_is_raised_as_the_library_raises_it(server):

@@ -56,7 +56,7 @@ def serve(
     from app.api.server import listen, run_server
     from app.api.settings import Settings
     from app.tokens import read_token
-    from cost_model import chips as catalog
+    from cost_model.chips.profiles import load_profiles
 
     settings = Settings(
         workers=workers,
@@ -65,7 +65,7 @@ def serve(
         cache_mib=cache_mib,
         token=read_token(token),
         cors_origins=tuple(map(_origin, cors_origins.replace(",", " ").split())),
-        profiles=tuple(catalog.load_profiles(chips)) if chips else (),
+        profiles=load_profiles(chips) if chips else (),
     )
     with listen(host, port) as listener:
         log_to_stderr(log_level, as_json=output is Format.JSON)
