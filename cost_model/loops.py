@@ -80,7 +80,7 @@ class LoopNest:
         if self.shared:
             return self.cores
         units = self.units
-        if self.slices > 1:
+        if self.slices > 1 and self.slice_axis in self.kept:
             units = units // self.counts[self.slice_axis] * self.slice_tiles
         teams = minimum(units, maximum(self.cores // self.reduce_splits, 1))
         return teams * minimum(self.reduce_splits, self.tiles // self.units)

@@ -181,7 +181,8 @@ class Lowering:
     def _access(self, name: str, phase: Phase) -> Access:
         nest, tensor = self.nest, self.tensors[name]
         dims = list(layout.dims_of(nest, tensor.strides, self._strides(self.forms[name])))
-        visits: Num = nest.reduce_splits if phase.each == "reduction" else 1
+        by_every_member = phase.each == "reduction" and not tensor.is_output
+        visits: Num = nest.reduce_splits if by_every_member else 1
         for axis, own in enumerate(varies(nest.view, tensor.strides)):
             if not own:
                 dims[axis] = dims[axis]._replace(size=1, tile=1, count=1, local_stride=0)
