@@ -64,19 +64,17 @@ def main() -> None:
     tpe_s = median_s(plain_tpe_us, 3)
     larger = ADD | {"shape": [2**26 * 1000]}
     larger_s = median_s(lambda: recommend(CHIP, larger), 20)
+    matmul_s = median_s(lambda: recommend(CHIP, MATMUL), 10)
+    estimate_s = median_s(lambda: estimate(CHIP, ADD, TILING), 500)
+    per_s = candidates_per_s()
+    peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"recommendation, add        {add_s * 1e3:.0f} ms")
     print(f"plain 200-trial TPE        {tpe_s * 1e3:.0f} ms, {tpe_s / add_s:.0f} times as long")
     print(f"tensor 1000 times larger   {larger_s / add_s:.2f} times as long")
-    print(
-        f"recommendation, matmul     {median_s(lambda: recommend(CHIP, MATMUL), 10) * 1e3:.0f} ms"
-    )
-    print(
-        f"estimate                   {median_s(lambda: estimate(CHIP, ADD, TILING), 500) * 1e3:.2f} ms"
-    )
-    print(f"candidates priced          {candidates_per_s() / 1e6:.1f} million per second")
-    print(
-        f"peak memory                {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
-    )
+    print(f"recommendation, matmul     {matmul_s * 1e3:.0f} ms")
+    print(f"estimate                   {estimate_s * 1e3:.2f} ms")
+    print(f"candidates priced          {per_s / 1e6:.1f} million per second")
+    print(f"peak memory                {peak_kib / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -35,9 +35,8 @@ def main() -> None:
         worst = f"worst {max(gaps):.2%} (seed {np.argmax(gaps)})"
         print(f"{op:11} {count} shapes: mean {np.mean(gaps):.2%}, {worst}", flush=True)
     if streaming:
-        print(
-            f"{len(streaming)} streaming shapes: mean {np.mean(streaming):.2%}, worst {max(streaming):.2%}"
-        )
+        figures = f"mean {np.mean(streaming):.2%}, worst {max(streaming):.2%}"
+        print(f"{len(streaming)} streaming shapes: {figures}")
 
 
 if __name__ == "__main__":

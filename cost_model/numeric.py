@@ -15,7 +15,7 @@ Num: TypeAlias = Any
 
 
 def ceil_div(value: Num, divisor: Num) -> Num:
-    return (value + (divisor - 1)) // divisor
+    return -(-value // divisor)
 
 
 def round_up(value: Num, step: Num) -> Num:
@@ -50,7 +50,20 @@ def always(condition: Num) -> bool:
     return bool(condition.all() if isinstance(condition, np.ndarray) else condition)
 
 
+def is_zero(value: Num) -> bool:
+    """A plain zero, which spares the work on a whole array."""
+    return not isinstance(value, np.ndarray) and value == 0
+
+
+def scaled(value: Num, factor: Num) -> Num:
+    if is_zero(value):
+        return 0.0
+    return value if isinstance(factor, float) and factor == 1 else value * factor
+
+
 def smooth_max(first: Num, second: Num, sharpness: Num) -> Num:
     """The larger of two times, plus a little when they are close and so get in each other's way."""
+    if is_zero(second):
+        return first
     larger = maximum(first, second, 1e-12)
     return larger * (1 + (minimum(first, second) / larger) ** sharpness) ** (1 / sharpness)

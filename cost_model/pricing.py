@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, smooth_max
+from cost_model.numeric import Num, maximum, scaled, smooth_max
 from cost_model.plan import WORKSPACE
 from cost_model.terms import (
     address_conflicts,
@@ -51,25 +52,28 @@ class Price:
     """The time that each resource would need on its own."""
 
 
-@dataclass
-class _Copies:
-    """Running totals over the streams of one direction."""
+class _Copies(NamedTuple):
+    """What a stream, or all those of one direction, ask of the busiest core and of the memory."""
 
-    core_us: Num = 0.0
-    queue_us: Num = 0.0
-    moved_bytes: Num = 0.0
-    first_bytes: Num = 0.0
-    missed_bytes: Num = 0.0
-    hbm_bytes: Num = 0.0
-    """Missed bytes, and those that skewed bursts fetch with them."""
-    partial_writes_us: Num = 0.0
+    core_us: Num
+    queue_us: Num
+    moved_bytes: Num
+    first_bytes: Num
+    missed_bytes: Num
+    hbm_bytes: Num
+    """Missed bytes, and those that are fetched with them for nothing."""
+    partial_writes_us: Num
+
+
+def _total(parts: Sequence[_Copies]) -> _Copies:
+    return _Copies(*map(sum, zip(*parts, strict=True))) if parts else _Copies(*[0.0] * 7)
 
 
 def price(chip: Chip, traffic: Traffic, real: Effects = ALL_REAL) -> Price:
     costs = chip.costs
     resident = l2.resident_share(chip, traffic)
-    loads = _loads(chip, traffic, resident, real)
-    stores = _stores(chip, traffic, resident, real)
+    loads = _total([_load(chip, traffic, each, resident, real) for each in traffic.loads])
+    stores = _total([_store(chip, each, resident, real) for each in traffic.stores])
     busy, bank_conflicts_us = _compute(chip, traffic, real)
 
     written = sum(stream.unique_bytes for stream in traffic.stores)
@@ -114,55 +118,47 @@ def price(chip: Chip, traffic: Traffic, real: Effects = ALL_REAL) -> Price:
     )
 
 
-def _loads(chip: Chip, traffic: Traffic, resident: Num, real: Effects) -> _Copies:
-    total = _Copies()
-    seen: set[str] = set()
+def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Effects) -> _Copies:
+    operand = stream.access.operand
+    bypass = traffic.l2_bypass and operand != WORKSPACE
+    read_before = stream is not next(s for s in traffic.loads if s.access.operand == operand)
+    first, again = l2.misses(
+        chip, stream, resident=resident, bypass=bypass, read_before=read_before
+    )
+    missed = first + scaled(again, real.l2)
+    skew = _skew(chip, stream, real)
     at_work = traffic.cores / (chip.cube_cores if traffic.on_cube else chip.vector_cores)
-    for stream in traffic.loads:
-        operand = stream.access.operand
-        bypass = traffic.l2_bypass and operand != WORKSPACE
-        first, repeated = l2.misses(
-            chip, stream, resident=resident, bypass=bypass, read_before=operand in seen
-        )
-        seen.add(operand)
-        missed = first + repeated * real.l2
-        skew = alignment.skew(chip, stream)
-        cycles = gm_bandwidth.engine_cycles(
-            chip, stream, crowding=missed / stream.moved_bytes * at_work, bypass=bypass
-        )
-        total.core_us = total.core_us + _core_us(
-            chip, stream, cycles + skew.core_cycles * real.alignment
-        )
-        total.queue_us = (
-            total.queue_us
-            + address_conflicts.queue_us(chip, stream, skew.extra_lines * real.alignment)
-            * real.address_conflicts
-        )
-        total.moved_bytes = total.moved_bytes + stream.moved_bytes
-        total.first_bytes = total.first_bytes + first
-        total.missed_bytes = total.missed_bytes + missed
-        total.hbm_bytes = total.hbm_bytes + missed * _fetched_per_byte(chip, stream, skew, real)
-    return total
+    crowding = missed / stream.moved_bytes * at_work
+    cycles = gm_bandwidth.engine_cycles(chip, stream, crowding=crowding, bypass=bypass)
+    queue_us = address_conflicts.queue_us(chip, stream, skew.extra_lines)
+    return _Copies(
+        core_us=_core_us(chip, stream, cycles + skew.core_cycles),
+        queue_us=scaled(queue_us, real.address_conflicts),
+        moved_bytes=stream.moved_bytes,
+        first_bytes=first,
+        missed_bytes=missed,
+        hbm_bytes=missed * _fetched_per_byte(chip, stream, skew, real),
+        partial_writes_us=0.0,
+    )
 
 
-def _stores(chip: Chip, traffic: Traffic, resident: Num, real: Effects) -> _Copies:
-    total = _Copies()
-    for stream in traffic.stores:
-        skew = alignment.skew(chip, stream)
-        cycles = gm_bandwidth.engine_cycles(chip, stream) + skew.core_cycles * real.alignment
-        partial = gm_bandwidth.partial_writes_us(chip, stream, skew.extra_lines * real.alignment)
-        total.core_us = total.core_us + _core_us(chip, stream, cycles)
-        total.moved_bytes = total.moved_bytes + stream.moved_bytes
-        total.partial_writes_us = total.partial_writes_us + partial
-        if stream.access.atomic:
-            total.first_bytes = total.first_bytes + stream.unique_bytes * (1 - resident)
-            total.hbm_bytes = total.hbm_bytes + total.first_bytes * _fetched_per_byte(
-                chip, stream, skew, real
-            )
-            total.queue_us = total.queue_us + (
-                address_conflicts.atomic_queue_us(chip, stream) * real.address_conflicts
-            )
-    return total
+def _store(chip: Chip, stream: Stream, resident: Num, real: Effects) -> _Copies:
+    """An atomic store must first read what it adds to."""
+    skew = _skew(chip, stream, real)
+    read = stream.unique_bytes * (1 - resident) if stream.access.atomic else 0.0
+    return _Copies(
+        core_us=_core_us(chip, stream, gm_bandwidth.engine_cycles(chip, stream) + skew.core_cycles),
+        queue_us=scaled(address_conflicts.atomic_queue_us(chip, stream), real.address_conflicts),
+        moved_bytes=stream.moved_bytes,
+        first_bytes=read,
+        missed_bytes=read,
+        hbm_bytes=scaled(read, _fetched_per_byte(chip, stream, skew, real)),
+        partial_writes_us=gm_bandwidth.partial_writes_us(chip, stream, skew.extra_lines),
+    )
+
+
+def _skew(chip: Chip, stream: Stream, real: Effects) -> alignment.Skew:
+    return alignment.Skew(*(scaled(part, real.alignment) for part in alignment.skew(chip, stream)))
 
 
 def _core_us(chip: Chip, stream: Stream, cycles: Num) -> Num:
@@ -170,7 +166,7 @@ def _core_us(chip: Chip, stream: Stream, cycles: Num) -> Num:
 
 
 def _fetched_per_byte(chip: Chip, stream: Stream, skew: alignment.Skew, real: Effects) -> Num:
-    fetched = 1 + skew.wasted_share * real.alignment
+    fetched = 1 + skew.wasted_share
     indexing = stream.access.indexing
     if indexing and indexing.scattered:
         return fetched + alignment.lone_burst_waste(chip, stream) * real.irregularity
@@ -190,7 +186,7 @@ def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num
         if pipe == "vector":
             extra = maximum(bank_conflicts.step_cycles(chip, step) - cycles, 0.0)
             conflicts = conflicts + step.repeats * extra
-    busy["vector"] = busy["vector"] + conflicts * real.bank_conflicts
+    busy["vector"] = busy["vector"] + scaled(conflicts, real.bank_conflicts)
     return {
         pipe: cycles / chip.cycles_per_us for pipe, cycles in busy.items()
     }, conflicts / chip.cycles_per_us

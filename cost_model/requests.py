@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
@@ -17,12 +17,15 @@ from cost_model.tiling import Tiling
 from cost_model.workloads import Workload
 
 ChipName = Annotated[str, Field(max_length=200, description="In any common spelling.")]
-_ADD = {"chip": "910b2", "workload": {"op": "add", "shape": [8192, 8192], "dtype": "float16"}}
-_TILING = {"tile": [1, 8192], "cores": 48, "buffers": 2}
+_ADD: dict[str, Any] = {
+    "chip": "910b2",
+    "workload": {"op": "add", "shape": [8192, 8192], "dtype": "float16"},
+}
+_TILING: dict[str, Any] = {"tile": [1, 8192], "cores": 48, "buffers": 2}
 
 
 class RecommendRequest(Model):
-    model_config = ConfigDict(json_schema_extra={"examples": [_ADD]})  # type: ignore[dict-item]
+    model_config = ConfigDict(json_schema_extra={"examples": [_ADD]})
 
     chip: ChipName
     workload: Workload
@@ -30,7 +33,7 @@ class RecommendRequest(Model):
 
 
 class EstimateRequest(Model):
-    model_config = ConfigDict(json_schema_extra={"examples": [{**_ADD, "tiling": _TILING}]})  # type: ignore[dict-item]
+    model_config = ConfigDict(json_schema_extra={"examples": [{**_ADD, "tiling": _TILING}]})
 
     chip: ChipName
     workload: Workload

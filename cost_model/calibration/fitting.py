@@ -112,7 +112,7 @@ def fit(
         softened = errors * np.sqrt(2 / (1 + np.sqrt(1 + errors**2)))
         return np.vstack([softened, pull @ trials])
 
-    def slopes(values: np.ndarray) -> np.ndarray:
+    def slopes(values: np.ndarray) -> Num:
         columns = residuals(tuple(values))
         return (columns[:, 1:] - columns[:, :1]) / _STEP
 

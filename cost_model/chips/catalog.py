@@ -93,7 +93,7 @@ def _key(spelling: str) -> str:
 @cache
 def _spellings() -> dict[str, tuple[str, bool]]:
     """Each spelling's part, and whether the spelling names a whole family."""
-    table = {}
+    table: dict[str, tuple[str, bool]] = {}
     for name in chip_names():
         part = _read(f"parts/{name}.toml")
         table |= {_key(text): (name, False) for text in (name, *part.get("spellings", ()))}

@@ -9,7 +9,7 @@ import numpy as np
 from cost_model.chips import Chip
 from cost_model.legality import legal
 from cost_model.lowering import lower
-from cost_model.numeric import Num, maximum
+from cost_model.numeric import Num, maximum, minimum
 from cost_model.plan import KernelPlan
 from cost_model.pricing import price
 from cost_model.tiling import Candidates
@@ -17,6 +17,7 @@ from cost_model.traffic import Traffic, derive
 from cost_model.workloads.base import Operator
 from cost_model.workloads.space import Structure
 
+_SLIM_BASE = 64
 _AMPLE_CALL_BYTES = 15 * 1024
 """Tiles of 16 KiB, which the vendor advises, and their tails move about this much per call."""
 
@@ -60,10 +61,12 @@ def _oddness(
     streams = (*traffic.loads, *traffic.stores)
     tiles = list(zip(nest.view, nest.tile, strict=True))
     sides = candidates.base or [tile * (tile < size) for size, tile in tiles]
+    bases = zip(candidates.base[:2], nest.tile[1:], strict=False)
     call_bytes = maximum(*(each.moved_bytes / each.calls for each in streams))
     flaws = (
         _special_options(candidates, plan),
         conflicts_us > 0,
+        sum((side < minimum(item, _SLIM_BASE)) * 1 for side, item in bases),
         sum((each.alignment_bytes < chip.arch.line_bytes) * 1 for each in streams),
         call_bytes < _AMPLE_CALL_BYTES,
         sum((size % tile > 0) * 1 for size, tile in tiles),

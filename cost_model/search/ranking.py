@@ -18,14 +18,15 @@ def plainest_best(batches: Sequence[Batch], *, at_most_us: float = np.inf) -> Ca
     fastest_us = min(batch.best_us for batch in batches)
     limit_us = max(min(fastest_us * TIE, at_most_us), fastest_us)
     entries = []
-    for number, batch in enumerate(batches):
+    for batch in batches:
         tied = np.flatnonzero(batch.times_us <= limit_us)
         if len(tied):
             index = int(tied[np.lexsort((batch.times_us[tied], batch.oddness[tied]))[0]])
-            time_us = float(np.float32(batch.times_us[index]))
-            entries.append((batch.oddness[index], time_us, batch.candidates.buffers, number, index))
-    *_, number, index = min(entries)
-    return batches[number].candidates.at(index)
+            candidate = batch.candidates.at(index)
+            extras = (candidate.buffers, candidate.l2_slices, candidate.core_order)
+            rank = (batch.oddness[index], np.float32(batch.times_us[index]), extras)
+            entries.append((rank, candidate))
+    return min(entries, key=lambda entry: entry[0])[1]
 
 
 def runners_up(batches: Sequence[Batch], best: Candidates, count: int) -> list[Candidates]:

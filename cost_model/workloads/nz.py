@@ -71,22 +71,26 @@ class Nz(Shaped):
         nd_dims = layout.dims_of(nest, strides_in(nest.view, self.shape, [strides])[0], nd.strides)
         nz_dims = self._nz_dims(nest, stride, groups * stride * c0)
         matrices = math.prod(nest.tile[:-2])
-        sizes = [nd.elements * size_of(dtype), matrices * groups * stride * BLOCK_BYTES]
-        (load, load_size), (store, store_size) = list(zip((nd_dims, nz_dims), sizes, strict=True))[
-            :: 1 if to_nz else -1
-        ]
+        in_nd = (nd_dims, nd.elements * size_of(dtype))
+        in_nz = (nz_dims, matrices * groups * stride * BLOCK_BYTES)
+        (loaded, load_bytes), (stored, store_bytes) = (in_nd, in_nz) if to_nz else (in_nz, in_nd)
         calls, repeats = layout.row_calls(rows, groups * c0, size_of(dtype))
-        scatter = Instruction(self.op, dtype, "out", ("x",), calls * matrices, repeats * matrices)
-        scatter = scatter._replace(**{"dst_block_stride" if to_nz else "src_block_stride": stride})
-        stage = Stage(
-            "tile",
-            (Access("x", dtype, "gm", "ub", "x", load, self.offset_bytes, fills_blocks=to_nz),),
-            (scatter,),
-            (Access("out", dtype, "ub", "gm", "out", store),),
+        regroup = Instruction(
+            self.op,
+            dtype,
+            "out",
+            ("x",),
+            calls * matrices,
+            repeats * matrices,
+            src_block_stride=1 if to_nz else stride,
+            dst_block_stride=stride if to_nz else 1,
         )
+        load = Access("x", dtype, "gm", "ub", "x", loaded, self.offset_bytes, fills_blocks=to_nz)
+        store = Access("out", dtype, "ub", "gm", "out", stored)
+        stage = Stage("tile", (load,), (regroup,), (store,))
         buffers = (
-            Buffer("x", "input", dtype, load_size, candidates.buffers, "raw"),
-            Buffer("out", "output", dtype, store_size, candidates.buffers, "raw"),
+            Buffer("x", "input", dtype, load_bytes, candidates.buffers, "raw"),
+            Buffer("out", "output", dtype, store_bytes, candidates.buffers, "raw"),
         )
         return KernelPlan(
             nest, buffers, (stage,), nz_c0_stride=stride, checks=_checks(nest, rows, stride, c0)

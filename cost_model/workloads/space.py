@@ -55,10 +55,10 @@ class AxisRange(NamedTuple):
         powers = 2 ** np.arange(min(self.high, limit).bit_length() + 1)
         values = np.concatenate([powers, powers * 3 // 2]) if fine else powers
         large = values >= self.preferred
-        snapped = np.where(
+        snapped: Num = np.where(
             large, self.snap(values, self.preferred), self.snap(values, self.granule)
         )
-        return sorted({*snapped.tolist(), self.high})
+        return sorted({*map(int, snapped), self.high})
 
 
 def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tuple[Any, ...]]:
@@ -185,9 +185,10 @@ class TileSpace:
         counts = ceil_div(np.array(view)[:, None], tiles)
         units = np.delete(counts, reduced, axis=0).prod(axis=0)
         dealt = counts[list(reduced)].prod(axis=0) if axis in reduced else units
+        takers: Num = cores
         if axis in reduced:
-            cores = np.maximum(cores // units, 1) if structure.get("split") else 1
-        count = round_up(dealt, cores) // (dealt // counts[axis])
+            takers = np.maximum(cores // units, 1) if structure.get("split") else 1
+        count = round_up(dealt, takers) // (dealt // counts[axis])
         return ceil_div(view[axis], count)
 
     def _trades(

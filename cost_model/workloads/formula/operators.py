@@ -31,6 +31,9 @@ class FormulaOperand(Model):
     dtype: DType | None = omitted()
 
 
+_PLAIN = FormulaOperand()
+
+
 class _Formula(Shaped):
     @abstractmethod
     def graph(self) -> Graph: ...
@@ -54,7 +57,7 @@ class _Formula(Shaped):
         graph, declared, shape = self.graph(), self.declared(), self.default_view()
         tensors = []
         for name in graph.inputs:
-            own = declared.get(name, FormulaOperand())
+            own = declared.get(name, _PLAIN)
             strides, offset = self.input_strides(), self.offset_bytes
             if own.shape and own.shape != self.shape:
                 strides, offset = dense_strides(own.shape), 0
@@ -66,7 +69,7 @@ class _Formula(Shaped):
         per_row = _per_row_nodes(graph, {each.name for each in tensors if not each.strides[-1]})
         for name, node in graph.outputs:
             natural = "bool" if graph.nodes[node].op in COMPARISONS else self.dtype
-            dtype = declared.get(name, FormulaOperand()).dtype or natural
+            dtype = declared.get(name, _PLAIN).dtype or natural
             own_shape = (*shape[:-1], 1) if node in per_row else shape
             strides = _broadcast(name, own_shape, dense_strides(own_shape), shape)
             tensors.append(Tensor(name, dtype, strides, is_output=True))
@@ -121,8 +124,11 @@ class _Formula(Shaped):
         return Work(math.prod(self.default_view()), "elements")
 
     def notes(self, chip: Chip) -> list[str]:
-        results = [each.dtype for each in self.tensors() if each.is_output]
-        if self.op != "broadcast" and {"int8", "uint8"} & set(results):
+        declared = self.declared()
+        results = {
+            declared.get(name, _PLAIN).dtype or self.dtype for name, _ in self.graph().outputs
+        }
+        if self.op not in ("broadcast", "gt") and results & {"int8", "uint8"}:
             return ["8-bit results pass through float16, so they saturate instead of wrapping."]
         return []
 
@@ -148,8 +154,8 @@ class Named(_Formula):
         return parse(OPERATORS[self.op])
 
     def declared(self) -> dict[str, FormulaOperand]:
-        row = FormulaOperand.model_construct(shape=self.shape[-1:])
-        return dict.fromkeys(PER_COLUMN_OPERANDS, row)
+        names = [name for name in PER_COLUMN_OPERANDS if name in OPERATORS[self.op]]
+        return {name: FormulaOperand(shape=self.shape[-1:]) for name in names}
 
 
 class Cast(_Formula):

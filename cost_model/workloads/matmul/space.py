@@ -96,7 +96,7 @@ class MatmulSpace:
         blocks = sorted(self.blocks, key=lambda block: (block != (128, 256), _loads_per_mac(block)))
         item = min(
             self._items(structure, blocks[0], every=True),
-            key=lambda item: (-self._count(*item, slices=1), sum(item)),
+            key=lambda item: (-self._count(item[0], item[1], 1), sum(item)),
         )
         blockings = [(*block, self._base_ks(block)[0], 1, 1, 1, 1) for block in blocks]
         return self._candidates(structure, _cross([item], blockings))
