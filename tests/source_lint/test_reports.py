@@ -27,7 +27,7 @@ def test_the_budget_holds_queues_and_hand_placed_tensors(lint):
     body = """TQue<TPosition::VECIN, 1> queue; pipe.InitBuffer(queue, 2, 100);
         auto top = LocalTensor<half>(TPosition::VECCALC, 70000 / 32 * 32, 9);"""
     (budget,) = lint(body).budgets
-    assert (budget.used_bytes, budget.complete) == (70016, True)
+    assert (budget.used_bytes, budget.complete) == (65536 + 256 + 32, True)
     assert [(b.name, b.address, b.buffers, b.buffer_bytes) for b in budget.buffers] == [
         ("buf", 0, 1, 65536),
         ("queue", 65536, 2, 128),

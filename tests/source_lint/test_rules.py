@@ -157,3 +157,27 @@ def test_cores_in_step_and_uneven_shares_are_warned_of(lint):
     assert {"address-conflict", "core-imbalance"} & {
         f.rule for f in lint(uneven, blockDim=8).findings
     } == {"core-imbalance"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        # Single elements, each in a block of its own, stored back to back.
+        "yGm.SetGlobalBuffer((__gm__ float *)y, 48);"
+        "LocalTensor<float> s(TPosition::VECCALC, 0, 96);"
+        "for (int i = 0; i < 4; i++) DataCopyPad(yGm[i * 12], s, {12, 4, 0, 0, 0});",
+        # A first tile that happens to be a quarter of the next.
+        "for (int n = 16; n <= 64; n *= 4) { DataCopyPad(ub, xGm[n * 4], {1, n * 4, 0, 0, 0}, {});"
+        "Abs(ub, ub, n); }",
+        # Padded rows, filled by a strided instruction.
+        "Copy(ub, ub[4096], 64, 4, {1, 0, 9, 1}); DataCopyPad(yGm, ub, {4, 280, 0, 0, 0});",
+    ],
+)
+def test_a_coincidence_of_sizes_is_not_a_wrong_unit(errors, body):
+    assert errors(body) == []
+
+
+def test_slice_entries_past_the_rank_are_not_read(errors):
+    body = """SliceInfo info[K_MAX_DIM]; info[0] = {0, 47, 0, 3, 48};
+        DataCopy(ub, xGm, info, info, 1);"""
+    assert errors(body) == []

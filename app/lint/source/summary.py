@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from app.lint.findings import BudgetItem, CopyCall, CopyField, Coverage, UbBudget
 from app.lint.source.analysis.budget import fullest_ub
-from app.lint.source.events import Copy, CoreRun, Launch
+from app.lint.source.events import Allocation, Copy, CoreRun, Launch
 from app.lint.source.front.tokens import Span
 
 
@@ -78,15 +78,27 @@ def _copy_call(site: _Site) -> CopyCall:
     )
 
 
+def _covered_bytes(items: list[Allocation]) -> int:
+    """Gaps between hand-placed tensors do not count, and bytes that two share count once."""
+    covered = reached = 0
+    placed = [item for item in items if item.address is not None or not item.by_hand]
+    for start, end in sorted(
+        (i.end - (i.buffers or 0) * (i.buffer_bytes or 0), i.end) for i in placed
+    ):
+        covered += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return covered
+
+
 def _budget(launch: Launch, run: CoreRun) -> UbBudget | None:
-    used, items = fullest_ub(run)
+    _, items = fullest_ub(run)
     if not items:
         return None
     return UbBudget(
         kernel=launch.kernel,
         path=launch.span.path,
         line=launch.span.line,
-        used_bytes=used,
+        used_bytes=_covered_bytes(items),
         usable_bytes=launch.chip.arch.ub_usable_bytes,
         complete=all(None not in (i.address, i.buffers, i.buffer_bytes) for i in items),
         buffers=tuple(

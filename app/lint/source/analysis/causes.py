@@ -130,15 +130,19 @@ class _Diagnosis:
             self._uses.setdefault((access.region.root, access.offset), set()).add((where, extent))
 
     def causes(self) -> Iterator[tuple[Span, Cause]]:
+        """Each site is judged by its first copy that is out of bounds, or else by its largest."""
         examples: dict[Span, Copy] = {}
         faulty: set[Span] = set()
         for copy in self._launch.copies:
             call = copy.descriptor.call if copy.descriptor else None
-            if call and copy.moved_bytes and call.api.name in _BURST_APIS and call.dtype:
-                if copy.site not in faulty and overrun(copy, copy.footprint):
-                    faulty.add(copy.site)
-                    examples[copy.site] = copy
-                examples.setdefault(copy.site, copy)
+            is_plain = call and call.dtype and call.api.name in _BURST_APIS
+            if not is_plain or not copy.moved_bytes or copy.site in faulty:
+                continue
+            if overrun(copy, copy.footprint):
+                faulty.add(copy.site)
+            largest = examples.setdefault(copy.site, copy)
+            if copy.site in faulty or copy.moved_bytes > largest.moved_bytes:
+                examples[copy.site] = copy
         for site, copy in examples.items():
             if cause := self._cause(copy):
                 yield site, cause
@@ -146,19 +150,25 @@ class _Diagnosis:
     def _cause(self, copy: Copy) -> Cause | None:
         assert copy.descriptor
         call, outside = copy.descriptor.call, overrun(copy, copy.footprint)
+        if not outside and self._tiles_abut(copy, call):
+            return self._packed_rows(copy, call)
         for correction in itertools.chain(_pitch_corrections(call), _unit_corrections(copy, call)):
-            if overrun(copy, correction.footprint):
-                continue
             grows = any(value > call[name] for name, value in correction.values.items())
-            if grows and not outside and self._falls_short(copy, call, correction):
-                return _explained(copy, call, correction)
-            if not grows and (
-                _overshoots(copy, call, correction)
-                if outside
-                else self._drifts(copy, call, correction)
-            ):
+            if overrun(copy, correction.footprint) or (grows and outside):
+                continue
+            is_borne_out = _overshoots if outside else self._falls_short if grows else self._drifts
+            if is_borne_out(copy, call, correction):
                 return _explained(copy, call, correction)
         return self._packed_rows(copy, call)
+
+    def _tiles_abut(self, copy: Copy, call: Call) -> bool:
+        """Whether the call as written already fits how the kernel steps through GM."""
+        side = copy.gm_side
+        if not side or not copy.footprint:
+            return True
+        pitch, end = _pitch(call, side), getattr(copy.footprint, side).end
+        reach = call["blockCount"] * pitch if pitch else end
+        return reach in self._gm_steps(copy) or _fills(copy.gm, call, copy.footprint, side)
 
     def _gm_steps(self, copy: Copy) -> set[int]:
         """The distances between this site's neighbouring tiles, on any cores."""
@@ -178,12 +188,8 @@ class _Diagnosis:
         if not side or correction.values.keys() != {f"{side}Stride"} or call["blockCount"] < 3:
             return False
         reach = call["blockCount"] * (_pitch(correction.call, side) or 0)
-        steps = self._gm_steps(copy)
-        return (
-            reach in steps
-            and (_pitch(call, side) or 1) * call["blockCount"] not in steps
-            and reach % (_pitch(call, side) or 1) != 0
-        )
+        pitch, size = _pitch(call, side) or 1, copy.gm.region.size
+        return self._gm_steps(copy) == {reach} and bool(reach % pitch and (size or reach) % pitch)
 
     def _falls_short(self, copy: Copy, call: Call, correction: _Correction) -> bool:
         """In bounds, but too little is moved: both sides were laid out for the corrected call."""
@@ -200,22 +206,15 @@ class _Diagnosis:
         gm_agrees = reach in steps or _fills(copy.gm, correction.call, touched, side)
         if not correction.values.keys() & _LENGTHS:
             is_ragged = bool(size and was and size % was and size % (pitch or 1) == 0)
-            consistent = (
-                not _fills(copy.gm, call, copy.footprint, side)
-                and (was or 0) * call["blockCount"] not in steps
-            )
-            return (
-                correction.values.keys() == {f"{side}Stride"}
-                and consistent
-                and is_ragged
-                and gm_agrees
-            )
+            return correction.values.keys() == {f"{side}Stride"} and is_ragged and gm_agrees
         uses = self._local_uses(copy)
         if pitch and size:
             gm_agrees = size % pitch == 0
         local_side = "dst" if side == "src" else "src"
         is_used = touched.moved_bytes in uses
         fills_buffer = _fills(copy.local, correction.call, touched, local_side)
+        if _fills(copy.local, call, copy.footprint, local_side):
+            return False
         if is_used and side == "src" and not self._is_prefilled(copy):
             return gm_agrees or not (steps or size)
         return gm_agrees and (is_used or (fills_buffer and self._all_in_doubt(copy)))
@@ -233,7 +232,7 @@ class _Diagnosis:
         if any(o.access.region.root == root for v in self._launch.vectors for o in v.operands):
             return False
         others = [c for c in self._launch.copies if c.local.region.root == root]
-        return all(
+        return any(c.site != copy.site for c in others) and all(
             "blockLen" in c.arguments and not c.arguments["blockLen"].from_sizeof for c in others
         )
 
@@ -243,7 +242,7 @@ class _Diagnosis:
         pitch, length = _pitch(call, side), call.values.get("blockLen", 0)
         if call.api.name == apis.BLOCKS or not pitch or pitch == length or call[f"{side}Stride"]:
             return None
-        if self._local_uses(copy) != {copy.moved_bytes} or self._has_twin(copy):
+        if self._local_uses(copy) != {copy.moved_bytes} or self._has_strided_user(copy):
             return None
         message = (
             f"each of the {call['blockCount']} rows of {length} B takes {pitch} B in UB, in whole "
@@ -256,13 +255,27 @@ class _Diagnosis:
             "wrong-unit", Problem(copy.span, copy.doubt, message, advice), explains_bounds=False
         )
 
-    def _has_twin(self, copy: Copy) -> bool:
-        """Whether another copy moves the same buffer as padded rows too."""
+    def _has_strided_user(self, copy: Copy) -> bool:
+        """Whether anything else may go through the buffer row by row."""
+        root = copy.local.region.root
         return any(
             other.site != copy.site
-            and other.local.region.root == copy.local.region.root
-            and getattr(other.arguments.get("blockCount"), "held", 1) > 1
+            and root in (other.src.region.root, other.dst.region.root)
+            and not (
+                other.footprint
+                and other.footprint.bursts == 1
+                and other.local.offset == copy.local.offset
+            )
             for other in self._launch.copies
+        ) or any(
+            operand.access.region.root == root
+            and (
+                vector.repeat_argument
+                or not operand.extent
+                or operand.access.offset != copy.local.offset
+            )
+            for vector in self._launch.vectors
+            for operand in vector.operands
         )
 
 

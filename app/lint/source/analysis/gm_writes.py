@@ -86,7 +86,7 @@ def _writes_by_root(launch: Launch) -> dict[str, list[Write]]:
 
 def overlaps(launch: Launch) -> Iterator[Overlap]:
     """Bytes that two cores write with no barrier between them, once for each tensor and phase."""
-    if not launch.cores or len(launch.runs) < 2:
+    if not launch.cores or len(launch.runs) < 2 or any(run.takes_turns for run in launch.runs):
         return
     for writes in _writes_by_root(launch).values():
         phases: dict[int, list[Write]] = {}
@@ -100,12 +100,8 @@ def overlaps(launch: Launch) -> Iterator[Overlap]:
                 phases.setdefault(copy.barriers, []).append(write)
         for racing in phases.values():
             table = _table(racing) if racing[0].core != racing[-1].core else None
-            if table is not None and not _takes_turns(launch):
+            if table is not None:
                 yield from _first_overlap(racing, table)
-
-
-def _takes_turns(launch: Launch) -> bool:
-    return any(run.takes_turns for run in launch.runs)
 
 
 def _first_overlap(writes: list[Write], table: np.ndarray) -> Iterator[Overlap]:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from app.lint.source.analysis import patterns
+from app.lint.source.analysis.causes import causes
 from app.lint.source.events import Copy, Launch, Problem, Reach
 from cost_model.copies.byte_maps import sweeps_of
 
@@ -17,7 +18,9 @@ def misaligned_sites(launch: Launch) -> Iterator[Problem]:
     chip, line = launch.chip, launch.chip.arch.line_bytes
     if chip.arch.id not in ("2201", "3510"):
         return
-    for copies in launch.by_site.values():
+    for (site, _), copies in launch.by_site.items():
+        if site in causes(launch):
+            continue
         placed = [
             c
             for c in copies

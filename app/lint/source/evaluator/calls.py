@@ -20,7 +20,6 @@ from app.lint.source.evaluator.objects import (
     Type,
     Unknown,
     Value,
-    View,
     same,
 )
 from app.lint.source.evaluator.program import CONSTRUCTOR
@@ -149,12 +148,12 @@ def _argument_fit(declared: Value, argument: Given) -> int | None:
     if same(declared, actual):
         return 3
     kinds = {declared.kind, actual.kind}
-    if kinds <= {"int", "float"} or kinds <= {"pointer", "array", "int"} or "class" in kinds:
-        return (
-            int(len(kinds) == 1 and "class" not in kinds)
-            + (declared.name == actual.name)
-            - (kinds > {"class"})
-        )
+    if kinds == {"class"}:
+        return int(declared.name == actual.name)  # Another class may be a base.
+    if "class" in kinds:
+        return -1  # Through a constructor, at best.
+    if kinds <= {"int", "float"} or kinds <= {"pointer", "array", "int"}:
+        return int(len(kinds) == 1) + (declared.name == actual.name)
     if declared.name != actual.name:
         return None
     decided = all(isinstance(each, Type) for each in declared.arguments + actual.arguments)
@@ -294,5 +293,5 @@ def _fill_aggregate(m: Machine, made: Object, items: Items, fields: list[s.Varia
             storage.store(m, made.fields[name], value, origin)
     for field in fields:
         cell = made.fields[field.name]
-        if field.name not in names and cell.value is UNSET and not isinstance(cell.value, View):
+        if field.name not in names and cell.value is UNSET:
             m.write(cell, storage.convert(m, ZERO, cell.type))

@@ -345,6 +345,17 @@ def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Value:
     return UNKNOWN
 
 
+def _pointer_type(m: Machine, node: s.PointerTo, scope: Scope) -> Value:
+    if getattr(node.target, "text", "") == _AUTO:
+        return UNKNOWN
+    return templates.pointer_to(m.evaluate(node.target, scope))
+
+
+def _array_type(m: Machine, node: s.ArrayOf, scope: Scope) -> Value:
+    size = m.evaluate(node.size, scope) if node.size else UNKNOWN
+    return Type("[]", "array", arguments=[m.evaluate(node.item, scope), size])
+
+
 HANDLERS: dict[type, Handler] = {
     s.Literal: _literal,
     s.Name: _name,
@@ -360,17 +371,6 @@ HANDLERS: dict[type, Handler] = {
     s.Construct: _construct,
     s.Unreadable: _unreadable,
     s.Function: lambda m, node, scope: Overloads([(node, scope)], m.frame.this),
-    s.PointerTo: lambda m, node, scope: _pointer_type(m, node, scope),
-    s.ArrayOf: lambda m, node, scope: _array_type(m, node, scope),
+    s.PointerTo: _pointer_type,
+    s.ArrayOf: _array_type,
 }
-
-
-def _pointer_type(m: Machine, node: s.PointerTo, scope: Scope) -> Value:
-    if getattr(node.target, "text", "") == _AUTO:
-        return UNKNOWN
-    return templates.pointer_to(m.evaluate(node.target, scope))
-
-
-def _array_type(m: Machine, node: s.ArrayOf, scope: Scope) -> Value:
-    size = m.evaluate(node.size, scope) if node.size else UNKNOWN
-    return Type("[]", "array", arguments=[m.evaluate(node.item, scope), size])

@@ -12,6 +12,7 @@ from app.lint.source.evaluator.machine import Core, Machine
 from app.lint.source.evaluator.objects import (
     UNKNOWN,
     Int,
+    Object,
     Overloads,
     Pointer,
     Scope,
@@ -169,7 +170,7 @@ def by_name(m: Machine, function: s.Function, passed: list[Given] | None = None)
 
 
 def _is_host_struct(value: Value) -> bool:
-    return isinstance(value, Pointer) and getattr(value.cells[0].type, "kind", "") == "class"
+    return isinstance(value, Pointer) and any(isinstance(c.value, Object) for c in value.cells[:1])
 
 
 def call_by_name(

@@ -228,7 +228,7 @@ def merge(first: Value, second: Value, causes: frozenset[str]) -> Value:
         return first
     if first is UNSET:
         return second
-    result = Unknown(causes | unknown_from(Unknown(causes), first, second).causes)
+    result = unknown_from(Unknown(causes), first, second)
     if isinstance(first, View) and isinstance(second, View):
         return _merge_views(first, second, result)
     if isinstance(first, Int | Unknown) and isinstance(second, Int | Unknown):

@@ -56,17 +56,19 @@ class DeclarationReader(ExpressionReader):
                     s.Alias(span, self.name(field("name"), tree).text, self.child(tree, "type"))
                 ]
             case "type_definition":
-                alias = self._variable(tree, field("declarator"))
-                defined = self._user_type(field("type"), alias.name)
-                is_self = isinstance(alias.type, s.Name) and alias.type.text in ("", alias.name)
-                named = alias.type and not (is_self and defined)
-                return defined + (
-                    [s.Alias(span, alias.name, alias.type)] if named and alias.type else []
-                )
+                return self._typedef(tree)
             case "using_declaration" if tree.named_child_count:
                 name_used = self.name(tree.named_children[-1], tree)
                 return [s.Using(span, name_used, "namespace" in self.words(tree))]
         return []
+
+    def _typedef(self, tree: Tree) -> list[s.Node]:
+        alias = self._variable(tree, tree.child_by_field_name("declarator"))
+        defined = self._user_type(tree.child_by_field_name("type"), alias.name)
+        names_itself = isinstance(alias.type, s.Name) and alias.type.text in ("", alias.name)
+        if alias.type is None or names_itself:
+            return defined
+        return [*defined, s.Alias(alias.span, alias.name, alias.type)]
 
     def _template(self, tree: Tree) -> list[s.Node]:
         parameters = self._parameters(tree.child_by_field_name("parameters"))

@@ -99,10 +99,9 @@ class Preprocessor:
         self._once: set[str] = set()
         self._includes_left = MAX_INCLUDES
         self._macros = Macros({name: Macro(None, False, [text]) for name, text in defines.items()})
+        self._built_in: frozenset[str] = frozenset()
         self._read(PRELUDE, _prelude(), 0)
         self._built_in = frozenset(self._macros.defined)
-
-    _built_in: frozenset[str] = frozenset()
 
     def include(self, path: str, depth: int = 0) -> None:
         if path in self._once:
