@@ -94,6 +94,10 @@ def padded_load(chip: Chip, access: Access, local: Local, window: Window) -> Lin
     """Load the part of the input that a tile of the padded output overlaps, if there is any."""
     scope = Scope()
     starts, extents, insets, tests = [], [], [], []
+    if access.fill and local.size == 8:
+        raise InputError(
+            "workload.value", f"is {access.fill:g}, but copies pad 8-byte types only with 0"
+        )
     for axis, dim in enumerate(access.dims):
         names = axis_names(len(access.dims), axis)
         start, extent = window.starts[axis], window.extents[axis]
@@ -101,7 +105,8 @@ def padded_load(chip: Chip, access: Access, local: Local, window: Window) -> Lin
         high = smaller(start + extent - dim.shift, dim.size)
         inside = extent if dim.shift == 0 and high.equals(start + extent) else high - low
         inside = scope.define(f"{names.extent}In", inside)
-        tests += [f"{inside} > 0"] if inside.least < 1 else []
+        if dim.shift >= extent.most or start.most >= dim.shift + dim.size:
+            tests.append(f"{inside} > 0")
         starts.append(low)
         extents.append(inside.within(1, dim.tile))
         insets.append((low + dim.shift - start).within(0, extent.most - 1))
@@ -205,7 +210,7 @@ def _call(chip: Chip, transfer: Transfer, rows: Axis, burst: Expr) -> Lines:
 
 
 def _bytes(transfer: Transfer, elements: Expr, field_type: str) -> str:
-    """With sizeof, so that a reader sees the unit. That is unsigned, so a negative gap goes without."""
+    """With sizeof, so that a reader sees the unit, unless it is negative: sizeof is unsigned."""
     if elements.least < 0 or elements.most == 0:
         return (elements * transfer.local.size).as_field(field_type)
     code = f"{elements.as_factor()} * sizeof({c_type(transfer.local.dtype)})".removeprefix("1 * ")
@@ -219,8 +224,17 @@ def _padding(transfer: Transfer, filled: Expr) -> str:
     if fill is not None or transfer.access.fills_blocks:
         right = round_up(filled, transfer.block_elements) - filled
         sides = ", ".join(side.as_field("uint8_t") for side in (transfer.left_padding, right))
-        fields = f"true, {sides}, {literal(fill, dtype) if fill else 0}"
+        fields = f"true, {sides}, {_pad_value(fill, dtype) if fill else 0}"
     return f"AscendC::DataCopyPadExtParams<{c_type(dtype)}>{{{fields}}}"
+
+
+def _pad_value(value: float, dtype: str) -> str:
+    """The vendor documents its own Cast as the way to a bfloat16 scalar."""
+    return (
+        f"AscendC::Cast({literal(value, 'float32')})"
+        if dtype == "bfloat16"
+        else literal(value, dtype)
+    )
 
 
 def _may_use_loop_mode(chip: Chip, transfer: Transfer, loops: list[Axis], rows: Axis) -> bool:
@@ -290,7 +304,8 @@ def _nd2nz(chip: Chip, transfer: Transfer) -> Lines:
         rows = Axis(Expr(1), of(columns.extent.most), 0)
     sizes = ", ".join(axis.extent.as_field("uint16_t") for axis in (rows, columns))
     name = f"{transfer.access.operand}Params"
+    fields = f"1, {sizes}, 0, {rows.gm_stride}, {group_blocks}, 1, 0"
     return [
-        f"const AscendC::Nd2NzParams {name}{{1, {sizes}, 0, {rows.gm_stride}, {group_blocks}, 1, 0}};",
+        f"const AscendC::Nd2NzParams {name}{{{fields}}};",
         *_looped(transfer, outer, lambda at: [f"AscendC::DataCopy({at.ends()}, {name});"]),
     ]

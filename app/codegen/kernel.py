@@ -57,7 +57,8 @@ def declare_tensors(operands: list[Operand], *, bypass: bool) -> Iterator[str]:
     for operand in operands:
         name, kind = operand.name, c_type(operand.dtype)
         yield f"GlobalTensor<{kind}> {name}Gm;"
-        yield f"{name}Gm.SetGlobalBuffer(reinterpret_cast<__gm__ {kind}*>({name}Ptr), {operand.elements});"
+        pointer = f"reinterpret_cast<__gm__ {kind}*>({name}Ptr)"
+        yield f"{name}Gm.SetGlobalBuffer({pointer}, {operand.elements});"
         if bypass and operand.role == "input":
             yield f"{name}Gm.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);"
 

@@ -45,7 +45,7 @@ def matmul_parts(
     return {
         "matmul": matmul,
         "constants": constants.needed_by(["CORES M N K SINGLE_M SINGLE_N", *work]),
-        "tensors": list(declare_tensors(operands[:-1], bypass=plan.l2_bypass)),
+        "tensors": list(declare_tensors(operands, bypass=plan.l2_bypass)),
         "work": work,
         "c_types": {name: c_type(each.dtype) for name, each in tensors.items()},
         "host_types": {name: _HOST_TYPES[each.dtype] for name, each in tensors.items()},

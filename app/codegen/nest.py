@@ -42,7 +42,7 @@ Body = Callable[[Scope, Window], Lines]
 
 
 class Walk:
-    """Writes the loops of a nest. Constants go to the file's scope, and variables to the kernel's."""
+    """Writes a nest's loops. Constants go to the file's scope, and variables to the kernel's."""
 
     def __init__(
         self, nest: LoopNest, constants: Scope, variables: Scope, names: Sequence[AxisNames] = ()

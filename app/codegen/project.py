@@ -44,7 +44,7 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
     arguments = _arguments(plan, operands)
     if isinstance(workload, Matmul):
         arguments.append(_MATMUL_WORKSPACE)
-        template, parts = "matmul.asc", matmul_parts(workload, candidates, plan, arguments)
+        template, parts = "matmul.asc", matmul_parts(workload, candidates, plan, operands)
     else:
         template, parts = "kernel.asc", kernel_parts(chip, plan, arguments)
     shared = {

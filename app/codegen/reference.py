@@ -109,7 +109,8 @@ def _moved(workload: Operator, inputs: int) -> Lines:
         case Load():
             return []
         case Cat():
-            result = f"np.concatenate([{', '.join(f'x{i}_in' for i in range(inputs))}], axis={workload.axis})"
+            names = ", ".join(f"x{index}_in" for index in range(inputs))
+            result = f"np.concatenate([{names}], axis={workload.axis})"
         case Permute():
             result = f"x_in.transpose{workload.perm}"
         case Nz(op="nd2nz"):
@@ -119,7 +120,8 @@ def _moved(workload: Operator, inputs: int) -> Lines:
         case Pad():
             none = (0,) * len(workload.shape)
             widths = list(zip(workload.before or none, workload.after or none, strict=True))
-            result = f"np.pad(x_in, {widths}, constant_values={bits_of(workload.value, workload.dtype):#x})"
+            bits = bits_of(workload.value, workload.dtype)
+            result = f"np.pad(x_in, {widths}, constant_values=x_in.dtype.type({bits:#x}))"
         case Slice():
             blank = ("",) * len(workload.shape)
             parts = zip(

@@ -31,7 +31,9 @@ def loop(name: str, count: Value, body: Callable[[Expr], Lines]) -> Lines:
     return in_pieces(name, count, 1, lambda index, _: body(index))
 
 
-def in_pieces(name: str, total: Value, most: int, body: Callable[[Expr, Expr], Lines]) -> Lines:
+def in_pieces(
+    name: str, total: Value, most: int, body: Callable[[Expr, Expr], Lines], length_name: str = ""
+) -> Lines:
     """`body(start, length)` for each piece of `total`, none longer than `most`."""
     total = of(total)
     if total.most <= most:
@@ -41,7 +43,9 @@ def in_pieces(name: str, total: Value, most: int, body: Callable[[Expr, Expr], L
         Expr(most) if total.is_multiple_of(most) else smaller(most, total - start).within(1, most)
     )
     step = f"++{name}" if most == 1 else f"{name} += {most}"
-    return block(f"for (int64_t {name} = 0; {name} < {total}; {step})", body(start, length))
+    scope = Scope()
+    lines = body(start, scope.define(length_name, length) if length_name else length)
+    return block(f"for (int64_t {name} = 0; {name} < {total}; {step})", scope.around(lines))
 
 
 def nested(
@@ -114,7 +118,9 @@ def wrapped(lines: Lines, depth: int = 0) -> str:
 
 def _break_point(line: str) -> int:
     """After the last comma that fits, among those inside the fewest parentheses."""
-    commas = [match.end() for match in re.finditer(",(?= )", line[:_WIDTH].partition("//")[0])]
+    commas = [
+        match.end() for match in re.finditer(",(?= )(?![^<]*>>>)", line[:_WIDTH].partition("//")[0])
+    ]
     return max(
         commas, key=lambda at: (line.count(")", 0, at) - line.count("(", 0, at), at), default=0
     )

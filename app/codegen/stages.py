@@ -131,7 +131,7 @@ class Stages:
         return place * access.dims[0].size + sum(earlier)
 
     def _compute(self, context: Context, stage: Stage) -> Lines:
-        if sums.accumulates(stage):
+        if sums.accumulates(self.plan, stage):
             return sums.Accumulation(context, stage).lines()
         lines: Lines = []
         read: set[str] = set()

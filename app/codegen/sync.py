@@ -8,6 +8,7 @@ vector pipe, which lends it to a copy and waits to get it back.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from app.codegen.buffers import addresses
@@ -33,7 +34,7 @@ class Flags:
         if self._waits and self.sets >= EVENT_IDS:
             raise InputError(
                 "tiling.buffers",
-                f"{self.sets} sets need more event IDs than a kernel has; use at most {EVENT_IDS - 1}",
+                f"{self.sets} sets need too many event IDs; use at most {EVENT_IDS - 1}",
             )
         self._owners = _shared_buffers(plan)
         self.queued = {
@@ -55,7 +56,7 @@ class Flags:
         for path in visits.values():
             (first, first_pipe), (last, last_pipe) = path[0], path[-1]
             spans.setdefault(f"{last_pipe}_{first_pipe}", []).extend((first, last))
-            for (_, source), (index, target) in zip(path, path[1:], strict=False):
+            for (_, source), (index, target) in pairwise(path):
                 if source != target:
                     handovers[index][f"{source}_{target}"] = None
         self._returns |= dict.fromkeys(spans)
@@ -99,13 +100,14 @@ def _shared_buffers(plan: KernelPlan) -> dict[str, str]:
     owners: dict[str, str] = {}
     for slot in plan.slots:
         output, owner = slot.buffer.name, inputs.get(slot.address)
-        if slot.buffer.role == "output" and owner:
-            if owners.setdefault(output, owner) != owner or not _is_spent(plan, owner, output):
-                raise InputError(
-                    "tiling.ub_offsets",
-                    f"{output} lies on {owner}, which is still needed when {output} is written; "
-                    "give it an address of its own",
-                )
+        if slot.buffer.role != "output" or not owner:
+            continue
+        if owners.setdefault(output, owner) != owner or not _is_spent(plan, owner, output):
+            raise InputError(
+                "tiling.ub_offsets",
+                f"{output} lies on {owner}, which is still needed when {output} is written; "
+                "give it an address of its own",
+            )
     return owners
 
 

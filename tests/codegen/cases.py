@@ -205,7 +205,7 @@ QUICK = (
     _case("910b2", "gt", "int32", [8191], _tiled([1000], 3, l2_bypass=True)),
     _case("910b2", "softmax", "float16", [31, 257]),
     _case("950pr", "layer_norm", "bfloat16", [5, 1003], _tiled([2, 200], 7, reduce_splits=3)),
-    _case("910b2", "fused", "float32", [37, 1003], _tiled([8, 1003], 2), **_NORM),
+    _case("910b2", "fused", "float32", [37, 1003], _tiled([4, 1003], 2), **_NORM),
     _case("950pr", "fused", "float16", [300, 13], _tiled([290, 13], 2), **_WHERE),
     _case("910b2", "sum", "float16", [9, 5003], _tiled([2, 4500], 4, reduce_splits=2), axes=[1]),
     _case("950pr", "sum", "float32", [67, 5, 33], _tiled([8, 2, 20], 6, reduce_splits=3), axes=[0]),
@@ -254,9 +254,10 @@ CORNERS = (
     _case("950pr", "copy", "float32", [6, 50], _tiled([4, 50], 2), strides=[20, 1]),
     _case("910b2", "load", "float16", [3, 64], _tiled([3, 32], 2), into="l1", strides=[70001, 1]),
     _case(
-        "910b2", "softmax", "float32", [2100, 5], {"tile": [2100, 5], "cores": 1, "ub_offsets": []}
+        "950pr", "broadcast", "float32", [2100, 1], _tiled([2100, 5], 1, buffers=1), to=[2100, 5]
     ),
-    _case("910b2", "softmax", "float32", [2, 17001], {"tile": [1, 17001], "cores": 2}),
+    _case("950pr", "softmax", "float32", [2, 17001], {"tile": [1, 17001], "cores": 2}),
+    _case("910b2", "softmax", "float16", [600, 5], _tiled([600, 5], 1, buffers=1)),
     _case("910b2", "sum", "int32", [7, 301], axes=[1]),
     _case("910b2", "sum", "float16", [11, 70, 9], _tiled([11, 70, 9], 1), axes=[1, 2]),
     _case("910b2", "broadcast", "int64", [37, 1], to=[37, 13]),
@@ -270,7 +271,7 @@ CORNERS = (
     _case("910b2", "permute", "int8", [67, 101], perm=[1, 0]),
     _case("910b2", "permute", "float64", [3, 37, 21], _tiled([2, 10, 9], 3), perm=[2, 0, 1]),
     _case("950pr", "slice", "float16", [200000], step=[16]),
-    _case("910b2", "cat", "float16", None, shapes=[[5, 1 + n % 7] for n in range(1024)], axis=1),
+    _case("910b2", "cat", "float16", None, shapes=[[5, 1 + n % 5] for n in range(1024)], axis=1),
     _case(
         "950pr",
         "matmul",

@@ -12,7 +12,6 @@ from app.lint.linter import lint
 from app.lint.request import LintRequest
 from cost_model import Tiling, estimate
 from cost_model.chips import find_chip
-from cost_model.dtypes import size_of
 from cost_model.lowering import settle
 from cost_model.recommendation import best_tiling
 from cost_model.traffic import derive
@@ -77,7 +76,11 @@ class Generated:
         assert report.coverage.copies_seen >= len(written) > 0
         if memory := estimate(self.chip, self.workload, self.tiling).memory.get("ub"):
             (budget,) = report.budgets
-            assert (budget.used_bytes, budget.complete) == (memory.used_bytes, True)
+            assert budget.complete
+            places = sorted((each.offset_bytes, each.size_bytes) for each in memory.buffers)
+            assert sorted((each.address, each.buffer_bytes) for each in budget.buffers) == places
+            assert sum(size for _, size in places) == memory.used_bytes
+        return report
 
     def _check_reference(self, data):
         """The script's formula comes through our parser, so hold it to one that does not."""

@@ -1,6 +1,8 @@
-"""Add one tile of a `sum` to the totals. Its instructions share loops, so they are written as one."""
+"""Add one tile of a `sum` to the totals. Its instructions share loops, so they come as one."""
 
 from __future__ import annotations
+
+from functools import partial
 
 from app.codegen.buffers import Local
 from app.codegen.expr import Expr, of
@@ -10,17 +12,19 @@ from app.codegen.vector.formula import cast, fill
 from app.codegen.vector.sweep import Rows, fold, reduce_rows, sweep
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.errors import InputError
-from cost_model.plan import Stage
+from cost_model.plan import KernelPlan, Stage
 
 
-def accumulates(stage: Stage) -> bool:
-    """Whether this is the tile stage of a `sum`, whose totals have a layout of their own."""
-    names = {(each.name, each.dst) for each in stage.instructions}
-    return any(name == "add_rows" or dst == "row_sums" for name, dst in names)
+def accumulates(plan: KernelPlan, stage: Stage) -> bool:
+    """Whether this is the tile stage of a `sum`, which adds to totals in a layout of their own."""
+    totals = {buffer.name for buffer in plan.buffers if buffer.form == "raw"}
+    return stage.each == "tile" and any(
+        each.name in ("add", "add_rows") and each.dst in totals for each in stage.instructions
+    )
 
 
 class Accumulation:
-    """Takes the tile one matrix of its last two axes at a time, and that one strip-full at a time."""
+    """Takes the tile one matrix of its last two axes at a time, and that by the strip-full."""
 
     def __init__(self, context: Context, stage: Stage) -> None:
         self.context = context
@@ -44,7 +48,7 @@ class Accumulation:
         def matrix(indices: list[Expr]) -> Lines:
             x, at = self.x.at(dot(indices, self.x_strides)), dot(indices, self.total_strides)
             return in_pieces(
-                "left", self.columns, self.band_columns, lambda c, n: self._columns(x, at, c, n)
+                "left", self.columns, self.band_columns, partial(self._columns, x, at), "width"
             )
 
         return nested(self.outer, matrix)
@@ -60,7 +64,7 @@ class Accumulation:
                 [*lines, *sweep(self.context, "Add", (totals, wide, totals), rows, columns)]
             )
 
-        lines = in_pieces("top", self.rows, self.band_rows, band)
+        lines = in_pieces("top", self.rows, self.band_rows, band, "height")
         return lines if self.keeps_columns else [*lines, *self._add_row_sums(at)]
 
     def _widened(self, x: Local, rows: Expr, columns: Expr) -> tuple[Rows, Lines]:

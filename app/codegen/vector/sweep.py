@@ -122,7 +122,8 @@ def reduce_rows(
 
     def call(row: Expr, repeats: Expr) -> Lines:
         tensors = f"{dst.at(row)}, {src.at(row, Expr())}"
-        return [f"{api}({tensors}, {mask}, {repeats}, 1, 1, {src.row_stride}{order});"]
+        stride = src.row_stride if repeats.most > 1 else _REPEAT_BLOCKS
+        return [f"{api}({tensors}, {mask}, {repeats}, 1, 1, {stride}{order});"]
 
     return in_pieces("r", rows, MAX_REPEATS, call)
 
