@@ -81,10 +81,6 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def describe_detail(detail: Detail) -> str:
-    return str(_fault(detail, ()))
-
-
 def faults_of(error: InputError | ValidationError, keys: Collection[str] = ()) -> list[Fault]:
     """`keys` are those that the outermost object may have, to offer for a mistyped one."""
     if isinstance(error, ValidationError):

@@ -51,7 +51,7 @@ class Service:
         key = _key(job, request)
         if (reply := self._cache.get(key)) is None:
             async with lane.admit():
-                reply = await self._reply(lane, job, request)
+                reply = await self._reply(lane, key, job, request)
         return Response(reply, media_type="application/json")
 
     async def answer_batch(self, items: Sequence[Any]) -> Response:
@@ -74,7 +74,9 @@ class Service:
     async def _item(self, item: Any) -> bytes:
         await asyncio.sleep(0)  # A run of refused or cached items must not hold the event loop.
         try:
-            reply = await self._reply(self._slow, answer_recommend, read_item(item))
+            request = read_item(item)
+            key = _key(answer_recommend, request)
+            reply = await self._reply(self._slow, key, answer_recommend, request)
         except (InputError, ValidationError) as error:
             faults = faults_of(error, RecommendRequest.model_fields)
         except JobError as error:
@@ -84,9 +86,8 @@ class Service:
             return b'{"recommendation":%b}' % reply
         return BatchItem(detail=tuple(faults)).model_dump_json().encode()
 
-    async def _reply(self, lane: Lane, job: Job[Any], request: BaseModel) -> bytes:
+    async def _reply(self, lane: Lane, key: bytes, job: Job[Any], request: BaseModel) -> bytes:
         """Equal requests share one run, which goes on into the cache if they stop waiting."""
-        key = _key(job, request)
         if (reply := self._cache.get(key)) is not None:
             return reply
         if key not in self._under_way:

@@ -13,7 +13,7 @@ from rich.table import Table
 
 from app.batch import BatchItem, read_item
 from app.cli.options import Format, local_chip, print_json
-from app.problems import faults_of, printable
+from app.problems import describe, faults_of, printable
 from app.workload_files.reader import read_rows
 from app.workload_files.rows import Json, Row
 from cost_model import InputError, Recommendation, recommend
@@ -77,6 +77,8 @@ def _answer(request: RecommendRequest) -> BatchItem:
         return BatchItem(recommendation=recommend(chip, request.workload, fixed=request.fixed))
     except InputError as error:
         return BatchItem(detail=tuple(faults_of(error)))
+    except OSError as error:  # The row names a chip profile that cannot be opened.
+        return BatchItem(detail=tuple(faults_of(InputError("chip", describe(error)))))
 
 
 def _ask(server: str, requests: Sequence[RecommendRequest]) -> Iterator[BatchItem]:

@@ -8,6 +8,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from app.json_input import parse_json
@@ -86,11 +87,11 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]
     while start < len(lines):
         rest = (lines[index] for index in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True)
-        try:
+        cells = None
+        with suppress(csv.Error):  # A cell past the module's limit of size.
             cells = next(reader)
-        except csv.Error as error:
-            raise InputError("", f"cannot be read as CSV: {error}") from None
-        if reader.line_num > 1 and "".join(lines[start : start + reader.line_num]).count('"') % 2:
+        quotes = "".join(lines[start : start + reader.line_num]).count('"')
+        if cells is None or (reader.line_num > 1 and quotes % 2):
             # A quote that is never closed would swallow the rows after it.
             yield start + 1, [_UNCLOSED]
             start += 1
@@ -115,7 +116,7 @@ def _rejoined(cells: list[str], separator: str) -> list[str]:
 def _row(line: int, keys: list[str | None], cells: list[str]) -> Row:
     try:
         if cells == [_UNCLOSED]:
-            raise InputError("", "has a quote that is never closed")
+            raise InputError("", "has a quote that is never closed, or a cell far too long")
         if any(cells[len(keys) :]):
             problem = f"has {len(cells)} cells, but the header has {len(keys)}"
             raise InputError("", f'{problem}; put a shape in quotes, like "1024,1000"')

@@ -2,13 +2,17 @@
 
 import asyncio
 import logging
+import os
 import threading
+import time
 from contextlib import asynccontextmanager
+from functools import partial
 
 import httpx
+import psutil
 import pytest
 
-from app.api import bodies
+from app.api import bodies, lanes
 from app.api.routes import model
 from app.api.service import create_app
 from app.api.settings import Settings
@@ -86,6 +90,16 @@ async def test_past_the_deadline_the_whole_search_is_kept_for_the_retry(searches
         searches.go.set()
         assert (await search(client, "running")).json() == {"text": "running"}
         assert searches.begun == ["running"]
+
+
+async def test_a_worker_that_is_stuck_is_killed(monkeypatch):
+    lane = lanes.Lane(1, queue=0, deadline_s=0.1, in_processes=True)
+    monkeypatch.setattr(lanes, "_WORKER_START_S", 60)
+    worker = await lane.run(os.getpid)
+    monkeypatch.setattr(lanes, "_WORKER_START_S", 0)
+    with pytest.raises(TimeoutError):
+        await lane.run(partial(time.sleep, 60))
+    assert not psutil.pid_exists(worker)
 
 
 async def test_equal_requests_share_one_search(searches):

@@ -45,7 +45,7 @@ REFUSED = {
     ("chip", "ambiguous"): "Ascend910",
     ("chip", "not supported"): "Ascend310B1|Ascend310B4",
     ("dtype", "not supported"): "DT_INT4|DT_FLOAT8_E4M3FN|DT_HIFLOAT8|DT_FLOAT4_E2M1",
-    ("dtype", "type"): "DT_BF16;DT_BF16|DT_BF16;FLOAT",
+    ("dtype", "several types"): "DT_BF16;DT_BF16|DT_BF16;FLOAT",
     ("op", "not supported by name"): "AddRmsNormBias|SwiGlu|npu_dequant_swiglu_quant",
     ("shape", "several shapes"): '136,5120;320,48,16,16|"136,5120;320,48,16,16"',
     ("shape", "not a list"): ";;",

@@ -98,6 +98,11 @@ def test_a_bad_row_loses_no_other(cli, api, saved, request, remote):
     assert (table.count("refused"), table.count("ascend910b2"), "\x1b" in table) == (3, 2, False)
 
 
+def test_an_unclosed_quote_in_a_long_file_loses_one_row(saved):
+    rows, _ = read_rows(saved('op,shape\nadd,"8\n' + "add,1024x1024\n" * 10_000))
+    assert (len(rows), [row.line for row in rows if row.problem]) == (10_001, [2])
+
+
 def test_a_broken_json_line_loses_no_other(cli, saved):
     path = saved(f'{{"chip": \n{json.dumps(ADD)}\n[]\n', "workloads.jsonl")
     status, out, _ = cli("recommend", "--from", path, "--format", "json")
