@@ -26,9 +26,9 @@ def print_review_csv(summary: Summary) -> None:
 
 
 def show_review(summary: Summary) -> None:
-    say(f"{summary.rows:,} kernels, {duration(summary.total_us)} in all, on {summary.chip}", "bold")
+    say(f"{summary.rows:,} row(s), {duration(summary.total_us)} in all, on {summary.chip}", "bold")
     say(
-        f"{summary.modelled_rows:,} are modelled ({duration(summary.modelled_us)}); "
+        f"{summary.modelled_rows:,} modelled ({duration(summary.modelled_us)}); "
         f"the best tilings are predicted to save {duration(summary.saving_us)}."
     )
     modelled = [kind for kind in summary.ranking if kind.best_us is not None]

@@ -46,7 +46,7 @@ def _bandwidth(report: Capability) -> Canvas:
     axes.set(xlabel="size of the tensor copied", ylabel="GB/s, read and written", ylim=(0, None))
     axes.set_title("Above the line, the output is still in L2 when the kernel ends", fontsize=9)
     axes.grid(alpha=0.3)
-    axes.legend(loc="center left")
+    axes.legend(loc="upper left")
     return canvas
 
 

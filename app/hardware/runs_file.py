@@ -26,7 +26,7 @@ def read_runs(path: Path) -> list[Run]:
     """A run without an `id` is named after its line."""
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise InputError(str(path), f"is past the limit of {_MAX_FILE_BYTES} bytes")
-    runs = []
+    runs: list[Run] = []
     for line, record in _records(path, path.read_text(encoding="utf-8", errors="replace")):
         if len(runs) == MAX_RUNS:
             raise InputError(str(path), f"has more runs than the limit of {MAX_RUNS}")

@@ -50,8 +50,8 @@ def _copy(chip: Chip) -> Iterator[Benchmark]:
     for share in (0.25, 0.6, 0.9):
         rows = int(chip.l2_bytes * share) // (32 * KIB)
         yield _benchmark("", "load", {"l2_slices": 1}, shape=[rows, 16 * KIB], passes=4)
-    settings = {"tile": ([64], [16384]), "cores": [cores], "core_order": ("same", "staggered")}
-    yield from _sweep("load", settings | {"l2_slices": [1]}, shape=MIB, shared=True)
+    orders = {"tile": (64, 16384), "core_order": ("same", "staggered"), "l2_slices": [1]}
+    yield from _sweep("load", orders, shape=MIB, shared=True)
 
 
 def _vector(chip: Chip) -> Iterator[Benchmark]:

@@ -22,15 +22,13 @@ class TuningReport(Model):
 
 
 def report_of(chip: Chip, tuning: Tuning, resumed: int) -> TuningReport:
-    trials = tuning.finished()
-    timed = [trial for trial in trials if trial.time_us]
     return TuningReport(
         chip=chip.name,
         assumptions=chip.assumptions,
         study=tuning.name,
         resumed_trials=resumed,
-        best=min(timed, key=lambda trial: trial.time_us or 0, default=None),
-        trials=tuple(trials),
+        best=tuning.best(),
+        trials=tuple(tuning.finished()),
     )
 
 

@@ -146,7 +146,8 @@ def _is_remark(row: list[str], name: str, op: str) -> bool:
     if name and op:
         return False
     cells = [cell for cell in map(str.strip, row) if cell]
-    return len(cells) == 1 or not (name or op) or bool(_SUMMARY_ROW.fullmatch(cells[0]))
+    only_sums = not (name or op) and len(cells) <= len(row) / 2
+    return len(cells) == 1 or only_sums or bool(_SUMMARY_ROW.fullmatch(cells[0]))
 
 
 def _op_in(name: str) -> str:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from cost_model.workloads.views import dense_strides
 
 Json = dict[str, Any]
 _OTHER_UNITS = re.compile(r"cpu|hccl|communication|dsa|dvpp|sdma", re.IGNORECASE)
-_DECORATION = re.compile(r"^(aclnn|npu_?)?(inplace)?|(_?custom)?(v\d)?$")
+_DECORATION = re.compile(r"^(aclnn|npu)?(inplace)?|(custom)?(v\d)?$")
 _SCALAR = "2"
 """Stands for a scalar operand, whose value costs nothing."""
 
@@ -36,7 +37,8 @@ def map_kernel(signature: Signature, cache: str = "cold") -> Mapped:
         raise UnmappedError(f"it does not run on the AI cores ({signature.unit or 'HCCL'})")
     if not (signature.input_shapes or signature.output_shapes):
         raise UnmappedError("the profile has no shapes")
-    key = _DECORATION.sub("", signature.op.lower()).replace("_", "")
+    plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", signature.op).lower())
+    key = _DECORATION.sub("", plain)
     mapper = _MAPPERS.get(key) or _MAPPERS.get(re.sub(r"(v\d)?d$", "", key))
     if mapper is None:
         raise UnmappedError("the operator is not modelled")

@@ -7,7 +7,7 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -39,11 +39,15 @@ class Column(NamedTuple):
     """To microseconds, if the title has a unit of time."""
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower()
+
+
 def _columns(titles: list[str]) -> dict[str, Column]:
     """By the title's letters and digits, without its unit."""
     columns: dict[str, Column] = {}
     for position, title in enumerate(titles):
-        plain = unicodedata.normalize("NFKC", title).strip().lower()
+        plain = _plain(title)
         unit = _UNIT.search(plain)
         key = re.sub(r"[\W_]", "", _UNIT.sub("", plain))
         columns.setdefault(key, Column(position, title, _MICROSECONDS[unit[1]] if unit else 1.0))
@@ -57,12 +61,29 @@ def _is_header(columns: dict[str, Column]) -> bool:
 
 def _bare(cell: str) -> str:
     """A number without its spaces, apostrophes, quotes and unit."""
-    return re.sub(r"""[\s'’"]|^[=+]|%$|[uμµ]s$""", "", cell.strip().lower())
+    return re.sub(r"""[\s'’"]|^[=+]|%$|[uμµ]s$""", "", _plain(cell))
 
 
 def _marks(text: str) -> list[str]:
     """The decimal marks with which `text` is a number."""
     return [mark for mark in ".," if _NUMBER[mark].fullmatch(text)]
+
+
+def _mark_shown(texts: list[str]) -> str | None:
+    """The decimal mark of the first number that can be read only one way."""
+    return next((marks[0] for marks in map(_marks, texts) if len(marks) == 1), None)
+
+
+def _typed_number(cell: str, column_mark: str | None) -> float:
+    """NaN if it is none. 1,234 is read only in a column that is known to have decimal commas."""
+    text = _bare(cell)
+    marks = _marks(text)
+    if _AMBIGUOUS.fullmatch(text):
+        marks = [mark for mark in marks if mark in text and mark == (column_mark or ".")]
+    with suppress(ValueError, IndexError):
+        value = float(text.replace("," if marks[0] == "." else ".", "").replace(",", "."))
+        return value / 100 if cell.rstrip().endswith("%") else value
+    return math.nan
 
 
 class Sheet:
@@ -73,9 +94,9 @@ class Sheet:
         lines = self._lines(file)
         titles, delimiter = self._header(lines)
         self.columns = _columns(titles)
-        rows = self._rows(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), titles)
+        rows = self._rows(lines, titles, delimiter)
         sample = list(itertools.islice(rows, _SAMPLE_ROWS))
-        self._mark = self._decimal_mark([row for _, row in sample])
+        self._marks = self._decimal_marks([row for _, row in sample])
         self._numbered = itertools.chain(sample, rows)
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -93,11 +114,11 @@ class Sheet:
     def number(self, row: list[str], column: Column | None) -> float | None:
         if column is None:
             return None
-        cell = row[column.position]
+        cell, mark = row[column.position], self._marks[column.position]
         try:
-            value = float(cell) if self._mark == "." else self._typed_number(cell)
+            value = _typed_number(cell, mark) if mark == "," else float(cell)
         except ValueError:
-            value = self._typed_number(cell)
+            value = _typed_number(cell, mark)
         if 0 <= value < 1e30:
             return value * column.scale
         if not self.text(row, column):
@@ -107,28 +128,19 @@ class Sheet:
             advice = "a decimal point and no thousands separator, since it can be read two ways"
         raise self._error(self.line, f"{column.title!r} is {cell[:40]!r}; write {advice}")
 
-    def _typed_number(self, cell: str) -> float:
-        """NaN if it is none, or if nothing in the file tells 1,234 from 1.234."""
-        text = _bare(cell)
-        marks = _marks(text)
-        mark = self._mark if _AMBIGUOUS.fullmatch(text) else next(iter(marks), None)
-        if mark:
-            with suppress(ValueError):
-                value = float(text.replace("," if mark == "." else ".", "").replace(",", "."))
-                return value / 100 if cell.rstrip().endswith("%") else value
-        return math.nan
-
-    def _decimal_mark(self, rows: list[list[str]]) -> str | None:
-        figures = [
-            column.position
+    def _decimal_marks(self, rows: list[list[str]]) -> dict[int, str | None]:
+        """By column, since a spreadsheet leaves alone those that it took for text."""
+        texts = {
+            column.position: [_bare(row[column.position]) for row in rows]
             for key, column in self.columns.items()
-            if key.endswith(("duration", "time", "ratio"))
-        ]
-        texts = [_bare(row[position]) for row in rows for position in figures]
-        for marks in map(_marks, texts):
-            if len(marks) == 1:
-                return marks[0]
-        return None if any("," in text for text in texts) else "."
+            if "shapes" not in key
+        }
+        shown = {position: _mark_shown(own) for position, own in texts.items()}
+        usual = "," if "," in shown.values() else None
+        return {
+            position: shown[position] or ("." if "." in "".join(own) else usual)
+            for position, own in texts.items()
+        }
 
     def _error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {line}", message)
@@ -155,13 +167,13 @@ class Sheet:
         )
 
     def _rows(
-        self, rows: Iterable[list[str]], titles: list[str]
+        self, lines: Iterator[str], titles: list[str], delimiter: str
     ) -> Iterator[tuple[int, list[str]]]:
         width, end = len(titles), self._lines_read
         try:
-            for row in rows:
+            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
                 line, end = end + 1, self._lines_read
-                if end > line + 1 and max(cell.count(",") for cell in row) > width:
+                if end > line and any("\n" in cell and delimiter in cell for cell in row):
                     raise self._error(line, "a quote that opens here is not closed")
                 if len(row) != width:
                     if "".join(row[width:]).strip():

@@ -60,6 +60,11 @@ class Tuning:
         """On any card."""
         return list(map(_trial, self._claimed(TrialState.COMPLETE, TrialState.FAIL)))
 
+    def best(self) -> Trial | None:
+        trials = {trial.tiling: trial for trial in self.finished()}
+        tiling = self._advisor.best({tiling: trial.time_us for tiling, trial in trials.items()})
+        return trials[tiling] if tiling else None
+
     def run(
         self,
         measure: Callable[[Tiling], float],

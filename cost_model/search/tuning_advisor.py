@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -35,6 +36,17 @@ Outcomes = Mapping[Tiling, float | None]
 """Measured times, with None for a failure."""
 
 
+class _Belief(NamedTuple):
+    chip: Chip
+    """With the refitted constants."""
+    seen: np.ndarray
+    weights: np.ndarray
+
+    def misses(self, places: np.ndarray) -> np.ndarray:
+        """How much slower than the refitted model the card is expected to be."""
+        return np.asarray(_covariance(places, self.seen) @ self.weights)
+
+
 class Advisor:
     def __init__(self, chip: Chip, workload: AnyOperator, fixed: Tiling) -> None:
         self.chip, self.workload, self.fixed = chip, workload, fixed
@@ -55,22 +67,35 @@ class Advisor:
         taken = {*outcomes, *running}
         if fresh := [tiling for tiling in self.starts if tiling not in taken]:
             return fresh[0]
-        chip = self._corrected(outcomes)
-        misses = np.array([self._miss(chip, tiling, us) for tiling, us in outcomes.items()])
-        seen = self._places(outcomes)
-        weights = np.linalg.solve(_covariance(seen, seen) + _noise(len(seen)), misses)
-        batches = searched(chip, self.workload, self.fixed)
-        promising = map(self._tiling, _best_of_each_setting(batches, seen, weights))
+        belief = self._belief(outcomes)
+        batches = searched(belief.chip, self.workload, self.fixed)
+        promising = map(self._tiling, _best_of_each_setting(batches, belief))
         pool = [tiling for tiling in dict.fromkeys(promising) if tiling not in taken]
         if not pool:
             return None
-        tilings = [*outcomes, *pool]
-        means = np.log([self.predict_us(tiling, chip) for tiling in tilings])
-        means += _covariance(self._places(tilings), seen) @ weights
-        done = len(outcomes)
-        spreads = self._spreads(chip, tilings, done)
+        tilings, done = [*outcomes, *pool], len(outcomes)
+        means, spreads = self._log_times(belief, tilings), self._spreads(belief.chip, tilings, done)
         target = means[:done].min() if done else means.min()
         return pool[int(_expected_improvement(target - means[done:], spreads).argmax())]
+
+    def best(self, outcomes: Outcomes) -> Tiling | None:
+        """The fastest. Among times that noise cannot tell apart, the corrected model decides."""
+        times = {tiling: time_us for tiling, time_us in outcomes.items() if time_us}
+        if not times:
+            return None
+        limit_us = min(times.values()) * (1 + 2 * _NOISE)
+        tied = [tiling for tiling, time_us in times.items() if time_us <= limit_us]
+        return tied[int(self._log_times(self._belief(times), tied).argmin())]
+
+    def _belief(self, outcomes: Outcomes) -> _Belief:
+        chip, seen = self._corrected(outcomes), self._places(outcomes)
+        misses = np.array([self._miss(chip, tiling, us) for tiling, us in outcomes.items()])
+        weights = np.linalg.solve(_covariance(seen, seen) + _noise(len(seen)), misses)
+        return _Belief(chip, seen, weights)
+
+    def _log_times(self, belief: _Belief, tilings: list[Tiling]) -> np.ndarray:
+        modelled = np.log([self.predict_us(tiling, belief.chip) for tiling in tilings])
+        return np.asarray(modelled + belief.misses(self._places(tilings)))
 
     def _corrected(self, outcomes: Outcomes) -> Chip:
         cases = [
@@ -138,16 +163,14 @@ def _noise(count: int) -> np.ndarray:
     return np.eye(count) * _NOISE**2
 
 
-def _best_of_each_setting(
-    batches: list[Batch], seen: np.ndarray, weights: np.ndarray
-) -> Iterator[Candidates]:
+def _best_of_each_setting(batches: list[Batch], belief: _Belief) -> Iterator[Candidates]:
     """For each value of each setting, the fastest candidate that has it."""
     limit_us = min(batch.best_us for batch in batches) * _FAR_BEHIND
     near = [(batch, np.flatnonzero(batch.times_us <= limit_us)) for batch in batches]
     near = [(batch, kept) for batch, kept in near if len(kept)]
     places = np.vstack([_places(batch.candidates.where(kept)) for batch, kept in near])
     times = np.log(np.concatenate([batch.times_us[kept] for batch, kept in near]))
-    order = np.argsort(times + _covariance(places, seen) @ weights, kind="stable")
+    order = np.argsort(times + belief.misses(places), kind="stable")
     firsts = {
         int(order[first])
         for column in np.round(places[order] * 3).T

@@ -1,0 +1,130 @@
+import csv
+import io
+import json
+import shlex
+
+import pytest
+
+from app.profiling import review
+from app.profiling.msprof import Signature
+from app.profiling.operators import map_kernel
+
+HEADER = (
+    "Name,Type,Accelerator Core,Duration(us),Block Dim,Input Shapes,Input Data Types,"
+    "Output Shapes,Output Data Types,aiv_mte2_ratio,aiv_scalar_ratio\n"
+)
+
+
+def add(name, time_us, shape="512,1024"):
+    shapes = f'"""{shape};{shape}""",DT_BF16;DT_BF16,"""{shape}""",DT_BF16'
+    return f"{name},Add,AI_VECTOR_CORE,{time_us},8,{shapes},0.3,0.6\n"
+
+
+@pytest.fixture
+def reviewed(cli, tmp_path):
+    def run(rows, *flags):
+        (tmp_path / "kernel_details.csv").write_text(HEADER + "".join(rows))
+        status, out, err = cli("review", tmp_path / "kernel_details.csv", "--chip", "910b2", *flags)
+        assert status == 0, err
+        return json.loads(out) if "json" in flags else out
+
+    return run
+
+
+def mapped(op, inputs, output, formats=""):
+    dtypes = ";".join(["FLOAT16"] * (inputs.count(";") + 1))
+    signature = Signature(op, "AI_CORE", inputs, dtypes, formats, output, "FLOAT16")
+    return map_kernel(signature).workload.model_dump(mode="json")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "expected"),
+    [
+        (("Add", "8,64;8,64", "8,64"), {"op": "add", "shape": [8, 64]}),
+        (("Mul", "8,64;", "8,64"), {"formula": "a * 2"}),
+        (("RealDiv", "8,64;8,1", "8,64"), {"operands": {"b": {"shape": [8, 1]}}}),
+        (("LayerNormV3", "2,4,64;64;64", "2,4,64;2,4,1"), {"op": "layer_norm", "shape": [8, 64]}),
+        (("AddRmsNorm", "8,64;8,64;64", "8,64"), {"operands": {"c": {"shape": [64]}}}),
+        (("SwiGlu", "8,128", "8,64"), {"shape": [8, 64], "strides": [128, 1]}),
+        (("ReduceSumD", "8,16,64", "8,64"), {"op": "sum", "axes": [1]}),
+        (("ReduceSum", "8,64;2", ""), {"op": "sum", "axes": [0, 1]}),
+        (("Transpose", "8,16,64;3", "16,64,8"), {"perm": [1, 2, 0]}),
+        (("Transpose", "8,64,64;3", "8,64,64"), {"perm": [0, 2, 1]}),
+        (("ConcatV2D", "8,16;8,48", "8,64"), {"op": "cat", "axis": 1}),
+        (("Slice", "8,64;2;2", "8,3"), {"stop": [8, 3]}),
+        (("PadV3", "8,60;4", "8,64"), {"after": [0, 4]}),
+        (("GatherV2", "100,64;2,5;1", "2,5,64"), {"indices": 10, "axis": 0}),
+        (("InplaceIndexAdd", "8,100;5;8,5", "8,100"), {"op": "index_add", "axis": 1}),
+        (("TransData", "2,4,16,16", "64,30", "FRACTAL_NZ"), {"op": "nz2nd", "shape": [64, 30]}),
+        (("MatMulV3", "32,64;128,64;128", "32,128"), {"k": 64, "transpose_b": True, "bias": True}),
+        (("MatMul", "64,32;64,128", "32,128"), {"k": 64, "transpose_a": True}),
+        (("BatchMatMulV2", "3,32,64;3,64,16", "3,32,16"), {"batch": 3, "m": 32, "n": 16}),
+        (
+            ("MatMulV2", "136,5120;320,48,16,16", "136,768", "ND;FRACTAL_NZ"),
+            {"m": 136, "n": 768, "k": 5120, "transpose_b": True, "b_layout": "nz"},
+        ),
+    ],
+)
+def test_operators_are_inferred_from_shapes(kernel, expected):
+    workload = mapped(*kernel)
+    assert {key: workload[key] for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words"),
+    [
+        (("Conv2D", "8,64", "8,64"), "not modelled"),
+        (("Add", "-1,64;-1,64", "-1,64"), "dynamic"),
+        (("Add", "0,64;0,64", "0,64"), "empty"),
+        (("MatMul", "8,64;32,16", "8,16"), "not those of the operator"),
+        (("RmsNorm", ";64", "8,64"), "not those of the operator"),
+    ],
+)
+def test_what_is_not_modelled_says_why(kernel, words):
+    with pytest.raises(ValueError, match=words):
+        mapped(*kernel)
+
+
+def test_every_row_is_listed_and_kinds_rank_by_saving(reviewed):
+    rows = [
+        "all_reduce,hcom_allReduce_,HCCL,9000,0,N/A,N/A,N/A,N/A,N/A,N/A\n",
+        add("once", 300, "256,1024"),
+        add("host", 50).replace("AI_VECTOR_CORE", "AI_CPU"),
+        *[add("often", 100)] * 5,
+    ]
+    reply = reviewed(rows, "--format", "json")
+    kernels, first = reply["kernels"], reply["ranking"][0]
+    assert [each["time_us"] for each in kernels] == [9000, 300, 50, *[100] * 5]
+    assert [each["best_us"] is None for each in kernels[:4]] == [True, False, True, False]
+    assert [each["name"] for each in reply["ranking"]] == ["often", "once", "all_reduce", "host"]
+    assert first["saving_us"] == pytest.approx(5 * (100 - first["best_us"]))
+    assert (first["busiest_pipe"], reply["searches"]) == ("scalar", 2)
+
+
+def test_the_command_of_the_next_step_gives_that_tiling(reviewed, cli):
+    row = 'm,Mul,AI_VECTOR_CORE,90,8,"64,1024;64,1",FLOAT;FLOAT16,"64,1024",FLOAT,0,0\n'
+    (kind,) = reviewed([row], "--format", "json")["ranking"]
+    _, out, _ = cli(*shlex.split(kind["command"])[1:], "--format", "json")
+    assert json.loads(out)["best"]["estimate"]["time_us"] == pytest.approx(kind["best_us"], 0.01)
+
+
+def test_limits_keep_every_row(reviewed, monkeypatch):
+    monkeypatch.setattr(review, "MAX_KINDS", 2)
+    rows = [add("a", time_us, f"{time_us},64") for time_us in (10, 20, 30, 40)]
+    reply = reviewed(rows, "--max-searches", "1", "--format", "json")
+    assert [each["best_us"] is not None for each in reply["kernels"]] == [False, True, False, False]
+    assert reply["total_us"] == 100
+
+
+def test_a_kernel_without_shapes_can_be_described(reviewed):
+    workload = json.dumps({"op": "copy", "shape": [4096], "dtype": "half"})
+    reply = reviewed(["mine_0,N/A,N/A,50,0\n"], "--workload", workload, "--format", "json")
+    assert 0 < reply["kernels"][0]["best_us"] < 50
+
+
+def test_names_stay_text(reviewed):
+    names = ["=1+1", "@SUM(A1)", "-2+3", "a;=1+1", "[red]\x1b[2J"]
+    rows = [f"{name},Op{index},AI_CORE,5,1,,,,,0.9,0\n" for index, name in enumerate(names)]
+    table = csv.DictReader(io.StringIO(reviewed(rows, "--format", "csv")))
+    assert [row["name"] for row in table] == ["'=1+1", "'@SUM(A1)", "'-2+3", "a;'=1+1", "[red] [2J"]
+    assert "[red] [2J" in reviewed(rows)
