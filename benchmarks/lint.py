@@ -21,7 +21,7 @@ from app.lint.config import Config
 from app.lint.discovery import find_batches
 
 ENTRIES_PER_FILE = 50
-ADVISED_ENTRIES = 300
+ADVISED_ENTRIES = 150
 
 
 def _entry(rng: random.Random) -> dict[str, Any]:

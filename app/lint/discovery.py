@@ -39,12 +39,17 @@ def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None)
     groups: dict[Path | None, dict[Path, Path]] = defaultdict(dict)
     for path in paths:
         found = [file for match in _matches(path) for file in _files(match)]
-        if not found:
+        sources = {file: nearest(file.parent) for file in found}
+        kept = {
+            file: source
+            for file, source in sources.items()
+            if not (source and _is_excluded(file, source.parent, read(source).exclude))
+        }
+        # A hook names every changed file, so one that is excluded is no mistake.
+        if not kept and not path.is_file():
             raise InputError(str(path), f"holds nothing to lint; looked for {_KINDS}")
-        for file in found:
-            source = nearest(file.parent)
-            if not (source and _is_excluded(file, source.parent, read(source).exclude)):
-                groups[source].setdefault(file.resolve(), _as_shown(file))
+        for file, source in kept.items():
+            groups[source].setdefault(file.resolve(), _as_shown(file))
     return [Batch(read(source), _read(list(files.values()))) for source, files in groups.items()]
 
 

@@ -17,6 +17,9 @@ from app.lint.values import Given
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
 
+_PASSED_OVER = ("cmakelists.txt", ".cmake", ".md", ".py", ".sh", ".toml")
+"""What comes with a kernel's source. Any other name is read as source, so none passes unread."""
+
 Mapper = Callable[[Callable[[Entry], Verdict], Sequence[Entry]], Iterable[Verdict]]
 """Like `map`. The command passes one that works in parallel."""
 
@@ -39,6 +42,7 @@ def lint_files(
     mapper: Mapper = map,
 ) -> LintReport:
     """`chip` is for kernel source, and for entries that name none."""
+    files = [file for file in files if not file.path.lower().endswith(_PASSED_OVER)]
     sources = [file for file in files if not is_tiling_file(file.path)]
     reports = [_lint_sources(sources, chip, values, selection)] if sources else []
     tilings = [TilingFile(file) for file in files if is_tiling_file(file.path)]

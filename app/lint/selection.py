@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from app.lint.findings import Severity
+from app.problems import nearest
 
 UNREADABLE = "invalid-file"
 """The one rule that cannot be ignored: a file that was not read must never pass."""
@@ -30,8 +30,7 @@ def rule_name(spelling: str, others: tuple[str, ...] = ()) -> str:
     for candidate in (name, name.removesuffix("s")):
         if candidate in names:
             return candidate
-    close = difflib.get_close_matches(name[:80], names, n=1)
-    hint = f"did you mean {close[0]}? " if close else ""
+    hint = f"did you mean {close}? " if (close := nearest(name, names)) else ""
     raise ValueError(f"unknown rule {spelling[:80]!r}; {hint}`tilewright rule` lists them")
 
 

@@ -110,6 +110,7 @@ def test_the_nearest_settings_apply_and_flags_override_them(cli, write):
     for folder in ("lenient", "old", ".cache"):
         write(f"{folder}/a.tiling.yaml", BROKEN)
     assert rules(cli, ".") == ["too-many-cores"]
+    assert [cli("lint", path)[0] for path in ("old", "old/a.tiling.yaml")] == [2, 0]
     assert rules(cli, ".", "--chip", "910b2") == []
     assert rules(cli, "lenient", "--select", "too-many-cores") == ["too-many-cores"]
     write("tilewright.toml", "failon = 'note'")

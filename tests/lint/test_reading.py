@@ -21,12 +21,16 @@ ENTRY = {
 JSON = json.dumps(ENTRY, indent=2)
 SAME = {
     "crlf.yaml": YAML.replace("\n", "\r\n"),
+    "cr.yaml": YAML.replace("\n", "\r"),
+    "pasted.yaml": YAML.replace(": ", ":\u00a0").replace("  t", "\u3000\u3000t"),
     "bom.yaml": "\ufeff" + YAML,
     "gbk.yaml": YAML.encode("gbk"),
     "markers.yml": f"---\n{YAML}...\n---\n",
     "spellings.yaml": YAML.replace("op: add", "op: AddCustom").replace("float16", "half"),
     "typed.yaml": YAML.replace("[8192, 8192]", "8192×8192").replace("[1, 8192]", "(1, 8192)"),
-    "numbers.yaml": YAML.replace("48", "'48'").replace("[1, 8192]", "[1.0, 0x2000]"),
+    "numbers.yaml": YAML.replace("48", "'48'")
+    .replace("n: 1", "n: '1'")
+    .replace("[1, 8192]", "[1.0, 0x2000]"),
     "tabs.json": json.dumps(ENTRY, indent="\t") + "\n\t\n",
     "compact.json": json.dumps(ENTRY, separators=(",", ":")),
     "emoji.json": json.dumps(ENTRY | {"name": "快 🚀 // not a comment"}),

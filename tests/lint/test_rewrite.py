@@ -58,7 +58,7 @@ def every_change():
             yield kept
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_every_change_reads_back_and_keeps_the_comments(name, newline):
     text = LAYOUTS[name].replace("\n", newline)
@@ -68,7 +68,7 @@ def test_every_change_reads_back_and_keeps_the_comments(name, newline):
         assert root.value == {"tiling": wanted, "after": 1}, new
         assert sorted(re.findall(r"c\d", new)) == re.findall(r"c\d", text), new
         assert not re.search(r"[\r\n]", new.replace(newline, "")), new
-        assert not re.search(r",\s*(//.*\s*)*}", new), f"a trailing comma is not JSON: {new}"
+        assert not re.search(r",\s*(//[^\r\n]*\s*)*}", new), f"a trailing comma is not JSON: {new}"
 
 
 def test_the_layout_stays():

@@ -16,10 +16,11 @@ from app.lint.fixes import is_fixable, save_fixed, unified_diff
 from app.lint.linter import merged
 from app.lint.output.github import as_github
 from app.lint.output.sarif import as_sarif
-from app.lint.output.text import as_text, counted, printable, tally
+from app.lint.output.text import as_text, counted, tally
 from app.lint.positions import Lines
 from app.lint.run import Outcome
 from app.lint.selection import UNREADABLE
+from app.problems import printable
 
 PASSED, FAILED, BAD_INPUT = 0, 1, 2
 

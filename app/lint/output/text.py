@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -11,6 +10,7 @@ from typer import style
 
 from app.lint.findings import Finding, LintReport, UbBudget
 from app.lint.positions import Lines
+from app.problems import printable
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _SHOWN_CHARACTERS = 120
@@ -33,11 +33,6 @@ def tally(report: LintReport) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def printable(text: str) -> str:
-    """Keep a user's text from steering the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def _finding(finding: Finding, lines: Mapping[str, Lines]) -> Iterator[str]:

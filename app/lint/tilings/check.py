@@ -43,7 +43,7 @@ def check_entry(
         template = Template(entry)
         sweeps = [_Sweep(entry, template, chip) for chip in chips]
     except InputError as error:
-        return Verdict(list(unreadable(error)))
+        return Verdict(unreadable(error))
     selection = replace(selection, muted=entry.ignore)
     cases = [case for sweep in sweeps for case in sweep.cases]
     faults = _wanted([issue for sweep in sweeps for issue in sweep.faults()], selection)
@@ -112,7 +112,7 @@ class _Sweep:
             case = Case.read(self._chip, self._template.filled(point))
             return case, case.issues()
         except (InputError, ValidationError) as error:
-            return None, list(unreadable(error))
+            return None, unreadable(error)
 
     def faults(self) -> Iterator[Issue]:
         """Each fault at the smallest shape that has it."""

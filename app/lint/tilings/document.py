@@ -21,7 +21,8 @@ Key = Sequence[str | int]
 """The way from a node to one inside it, such as `("tiling", "tile", 0)`."""
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_JSON_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"?|(?<![\w:])//.*|/\*[\s\S]*?(?:\*/|\Z)|\t')
+_JSON_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"?|(?<![\w:])//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)|\t')
+_PASTED_SPACES = str.maketrans("\u00a0\u3000", "  ")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]\w\w")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -63,13 +64,15 @@ def read_documents(text: str, *, is_json: bool) -> list[Node]:
     if found := _UNPRINTABLE.search(text):
         message = f"holds the character U+{ord(found[0]):04X}; save the file as UTF-8 text"
         raise DocumentError(message, found.start())
+    text = text.translate(_PASTED_SPACES)
     events = yaml.parse(_JSON_TOKEN.sub(_as_yaml, text) if is_json else text, yaml.CSafeLoader)
     builder = _Builder(events)
     try:
         roots = [builder.node(next(events)) for e in events if type(e) is yaml.DocumentStartEvent]
     except yaml.MarkedYAMLError as error:
         offset = min(error.problem_mark.index if error.problem_mark else 0, len(text))
-        problem = "a tab cannot indent YAML" if text[offset : offset + 1] == "\t" else error.problem
+        problem = f"{error.problem}, at {text[offset : offset + 12]!r}"
+        problem = "a tab cannot indent YAML" if text.startswith("\t", offset) else problem
         kind = "JSON" if is_json else "YAML"
         raise DocumentError(f"not valid {kind}: {problem}", offset) from None
     return [root for root in roots if root.value is not None]

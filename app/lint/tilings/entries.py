@@ -61,6 +61,6 @@ class Entry(Defaults):
 class Header(Defaults):
     """A file's own keys. A file with a single entry has that entry's keys beside these."""
 
-    version: Literal[1] = 1
+    version: Annotated[Literal[1], BeforeValidator(lambda v: 1 if v == "1" else v)] = 1
     json_schema: str | None = Field(None, alias="$schema")
     entries: Annotated[tuple[Any, ...], Field(min_length=1)] | None = None

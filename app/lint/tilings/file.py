@@ -55,7 +55,9 @@ class TilingFile:
         try:
             header = Header.model_validate({k: v for k, v in keys.items() if k not in own})
         except ValidationError as error:
-            self.problems += [self._placed(issue, root) for issue in unreadable(error)]
+            self.problems += [
+                self._placed(i, root) for i in unreadable(error, (*_HEADER_KEYS, "entries"))
+            ]
             return
         if header.entries is None:
             self._add(own, root, root, header)
@@ -67,7 +69,7 @@ class TilingFile:
         try:
             self.entries.append(Written(Entry.model_validate(keys).within(header), node, root))
         except ValidationError as error:
-            self.problems += [self._placed(issue, node) for issue in unreadable(error)]
+            self.problems += [self._placed(i, node) for i in unreadable(error, Entry.model_fields)]
 
     def locate(self, written: Written, issue: Issue) -> Finding:
         """A key that the entry inherits is found at the top of the file."""
@@ -80,7 +82,10 @@ class TilingFile:
         node = written.node.children["tiling"]
         if issue.mended is None or node.is_shared:
             return None
-        start, end, text = rewrite(self._text, node, issue.mended, is_json=is_json(self._path))
+        try:
+            start, end, text = rewrite(self._text, node, issue.mended, is_json=is_json(self._path))
+        except DocumentError:
+            return None
         return Fix(
             title=described(node.value, issue.mended),
             # Copy parameters written for the old tile would no longer match it.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from app.lint.findings import Finding, Severity
 from app.lint.selection import UNREADABLE
-from app.problems import describe_detail
+from app.problems import faults_of
 from cost_model.errors import InputError
 
 Key = tuple[str | int, ...]
@@ -44,15 +44,6 @@ class Issue:
         )
 
 
-def key_of(field: str) -> Key:
-    """The key for the dotted `field` of an InputError."""
-    return tuple(field.split("."))
-
-
-def unreadable(error: InputError | ValidationError) -> Iterator[Issue]:
-    """What a request would be refused for, as issues."""
-    if isinstance(error, InputError):
-        yield Issue(UNREADABLE, "error", key_of(error.field), str(error))
-        return
-    for detail in error.errors()[:20]:
-        yield Issue(UNREADABLE, "error", detail["loc"], describe_detail(detail))
+def unreadable(error: InputError | ValidationError, keys: Collection[str] = ()) -> list[Issue]:
+    """What a request would be refused for. `keys` are offered for a mistyped one."""
+    return [Issue(UNREADABLE, "error", f.loc, str(f)) for f in faults_of(error, keys)]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from app.lint.tilings.document import Node, read_documents
+from app.lint.tilings.document import DocumentError, Node, read_documents
 
 _COMMENT = re.compile(r"(?:#|//)[^\r\n]*|/\*[\s\S]*?\*/")
 _COMMA = re.compile(rf"((?:\s|{_COMMENT.pattern})*+), *")
@@ -17,10 +17,13 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*")
 def rewrite(
     text: str, node: Node, wanted: Mapping[str, Any], *, is_json: bool
 ) -> tuple[int, int, str]:
-    """The span of `text` to replace, and with what, for the mapping `node` to hold `wanted`."""
+    """The span of `text` to replace, and with what, for the mapping `node` to hold `wanted`.
+
+    Raises DocumentError for a layout that it cannot edit, such as YAML's explicit `?` keys.
+    """
     end = node.end if node.is_flow else _line_end(text, node.end)
     indent = _indent(text, node.start)
-    newline = "\r\n" if text.startswith("\r", _line_end(text, 0)) else "\n"
+    newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
     mapping = _Mapping(indent + text[node.start : end], is_json, newline)
     for key, value in wanted.items():
         if key not in node.value:
@@ -30,6 +33,8 @@ def rewrite(
     for key in node.value:
         if key not in wanted:
             mapping.remove(key)
+    if mapping.read().value != wanted:
+        raise DocumentError("the edit would not read back as intended", node.start)
     return node.start, end, mapping.text.strip()
 
 
@@ -53,7 +58,8 @@ def _line_end(text: str, offset: int) -> int:
 
 
 def _before(text: str, offset: int) -> str:
-    return text[text.rfind("\n", 0, offset) + 1 : offset]
+    start = text.rfind("\n", 0, offset) + 1
+    return text[start:offset].rpartition("\r")[2]
 
 
 def _indent(text: str, offset: int) -> str:
@@ -68,7 +74,7 @@ class _Mapping:
     def __init__(self, text: str, is_json: bool, newline: str) -> None:
         self.text, self._is_json, self._newline = text, is_json, newline
 
-    def _read(self) -> Node:
+    def read(self) -> Node:
         return read_documents(self.text, is_json=self._is_json)[0]
 
     def _splice(self, start: int, end: int, text: str) -> None:
@@ -80,7 +86,7 @@ class _Mapping:
         return "".join(comment + self._newline + indent for comment in found)
 
     def change(self, key: str, value: Any) -> None:
-        child = self._read().children[key]
+        child = self.read().children[key]
         start = child.key_start or 0
         name = self.text[start : self.text.index(":", start)]
         gap = self.text[start + len(name) : child.start]
@@ -91,7 +97,7 @@ class _Mapping:
         )
 
     def add(self, key: str, value: Any) -> None:
-        node = self._read()
+        node = self.read()
         last = list(node.children.values())[-1]
         indent = _indent(self.text, last.key_start or 0)
         pair = ": ".join(_spelled(part, is_json=self._is_json) for part in (key, value))
@@ -106,7 +112,7 @@ class _Mapping:
             self._splice(last.end, last.end, f", {pair}")
 
     def remove(self, key: str) -> None:
-        node = self._read()
+        node = self.read()
         child = node.children[key]
         start, end, kept = child.key_start or 0, child.end, ""
         comma = _COMMA.match(self.text, end) if node.is_flow else None
