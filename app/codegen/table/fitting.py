@@ -137,7 +137,8 @@ def _costs(
 
 def _losses(chip: Chip, sample: _Sample, tilings: Sequence[Candidates]) -> np.ndarray:
     """Beating the search is no gain, so that it cannot hide a loss elsewhere."""
-    return (_times_us(chip, sample.workload, tilings) / sample.best_us - 1).clip(min=0)
+    losses: np.ndarray = _times_us(chip, sample.workload, tilings) / sample.best_us - 1
+    return np.where(losses > 0, losses, 0)
 
 
 def _times_us(chip: Chip, workload: AnyOperator, tilings: Sequence[Candidates]) -> np.ndarray:
