@@ -8,7 +8,7 @@ from itertools import combinations
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import TilingError
-from cost_model.numeric import Num, maximum
+from cost_model.numeric import Num, maximum, pick
 from cost_model.plan import Access, Buffer, Check, KernelPlan, Slot
 from cost_model.tiling import Candidates
 
@@ -166,7 +166,8 @@ def _whole_block_checks(chip: Chip, plan: KernelPlan, store: Access) -> Iterator
     size = size_of(store.dtype)
     dims = [dim for dim in store.dims if dim.gm_stride]
     row = dims[-1] if dims and dims[-1].gm_stride == 1 else None
-    shortest = (row.size - (row.count - 1) * row.tile if row else 1) * size
+    length = row.size - (row.count - 1) * row.tile if row else 1
+    shortest = pick(row.local_stride == 1 if row else True, length, 1) * size
     yield Check(
         shortest >= BLOCK_BYTES,
         "api-unsupported",

@@ -131,7 +131,11 @@ def _copies(
     chip: Chip, workload: Operator, candidate: Candidates, plan: KernelPlan
 ) -> Iterator[TileCopy]:
     for access, start, extent, window in workload.windows(chip, candidate, plan):
-        fields = dict(plan_window(chip, window))
+        try:
+            fields = dict(plan_window(chip, window))
+        except InputError as error:
+            reason = f"a tile of {access.operand} cannot be copied: {error.message}"
+            raise InputError("workload", reason) from None
         axes = [dim.axis for dim in access.dims]
         if fields["local_strides"] and len(axes) == len(extent) and None not in axes:
             fields["local_strides"] = [

@@ -118,6 +118,10 @@ class _Formula(Shaped):
         )
         if self._forms(view) != {"tile"}:
             outer[:-1] = [AxisRange(1)] * len(outer[:-1])
+        strides = strides_in(view, self.default_view(), self.operand_strides())
+        if any(form_of(view, each) == "column" and each[-2:-1] > (1,) for each in strides):
+            # Per-row values must lie side by side in UB, which a strided copy cannot do.
+            outer[-1] = AxisRange(1)
         return [*outer, last]
 
     def work(self, operand_bytes: float) -> Work:
