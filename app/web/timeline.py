@@ -44,6 +44,8 @@ class Timeline(Model):
 class _Loop:
     loads: int
     stores: int
+    groups: int
+    """Equal runs of rounds, each of which ends with its stores, as a reduction does."""
     busy_us: dict[str, float]
     sets: int
     output_sets: int
@@ -52,6 +54,9 @@ class _Loop:
     @property
     def rounds(self) -> int:
         return max(self.loads, self.stores)
+
+    def stores_in(self, index: int) -> bool:
+        return (index * self.groups) % self.rounds >= self.rounds - self.stores
 
     def play(self, rounds: int, wait_us: float) -> list[Bar]:
         bars: list[Bar] = []
@@ -74,31 +79,32 @@ class _Loop:
             if self.busy_us["vector"]:
                 fed = run("vector", index, max(fed, output_free_us), self.rounds)
             done = run("cube", index, max(fed, output_free_us), self.rounds)
-            if ((index + 1) * self.stores) % self.rounds < self.stores:
+            if self.stores_in(index):
                 stored_us.append(run("mte3", index, done, self.stores))
             released_us.append(stored_us[-1] if self.one_buffer_both_ways else fed)
         return bars
 
 
 def timeline(chip: Chip, plan: KernelPlan) -> Timeline:
-    traffic = derive(chip, plan)
+    nest, traffic = plan.nest, derive(chip, plan)
     priced = price(chip, traffic)
     busy_us = {pipe: float(us) for pipe, us in priced.pipes_us.items()}
     busy_us["vector"] += busy_us.pop("scalar")
     loop = _Loop(
         loads=max(math.ceil(traffic.load_rounds), 1),
         stores=math.ceil(traffic.store_rounds),
+        groups=math.ceil(nest.busiest_units.tiles if nest.reduced else traffic.store_rounds),
         busy_us=busy_us,
         sets=int(traffic.load_sets),
-        output_sets=int(traffic.sets["l0c"] if "l0c" in traffic.sets else traffic.load_sets),
+        output_sets=int(traffic.sets.get("l0c") or traffic.load_sets),
         one_buffer_both_ways=traffic.one_buffer_both_ways,
     )
     shared_us = priced.limits_us["hbm"] + priced.limits_us["l2"]
     most_wait_us = 2 * chip.costs.latency_us + max(shared_us - busy_us["mte2"], 0) / loop.loads
-    wait_us = _wait_that_fits(loop, priced.time_us - priced.launch_us, most_wait_us)
-    to_first_store = loop.rounds // loop.stores + 2 if loop.stores else 0
-    wanted = to_first_store if _USUAL_SHOWN < to_first_store <= _MOST_SHOWN else _USUAL_SHOWN
-    shown = min(loop.rounds, wanted)
+    loop_us = priced.time_us - priced.launch_us - priced.limits_us["barrier"]
+    wait_us = _wait_that_fits(loop, loop_us, most_wait_us)
+    first_store = next(filter(loop.stores_in, range(_MOST_SHOWN)), 0)
+    shown = min(loop.rounds, max(_USUAL_SHOWN, first_store + 3))
     return Timeline(rounds=loop.rounds, rounds_shown=shown, bars=tuple(loop.play(shown, wait_us)))
 
 

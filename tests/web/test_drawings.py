@@ -112,6 +112,12 @@ def test_the_timeline_overlaps_load_and_compute_only_with_two_buffers(api, buffe
     assert bars["mte3", 3]["end_us"] == pytest.approx(running_us, rel=0.2)
 
 
+def test_the_timeline_stores_a_reduction_only_at_its_end(api):
+    workload = {"op": "sum", "shape": [64, 1024], "axes": [0], "dtype": "float32"}
+    timeline = trial(api, workload, {"tile": [4, 512], "cores": 1})["timeline"]
+    assert [bar["round"] for bar in timeline["bars"] if bar["pipe"] == "mte3"] == [15]
+
+
 def test_a_trial_places_its_buffers_apart_and_an_estimate_agrees(api):
     reply = trial(api, ADD, {"view": [1001000], "tile": [8192], "cores": 32})
     assert reply["estimate"]["terms"]["bank_conflicts"]["us"] == 0

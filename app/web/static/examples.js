@@ -3,6 +3,7 @@
 export const DEFAULT_CHIP = "ascend910b2";
 
 export const EXAMPLES = {
+  Softmax: { op: "softmax", shape: "24,151936", dtype: "float32" },
   "Add + RMSNorm": {
     op: "fused",
     shape: "1000,5120",
@@ -11,7 +12,6 @@ export const EXAMPLES = {
     operands: "g: 5120",
   },
   "Ragged add": { op: "add", shape: "1000,1001", dtype: "float16" },
-  Softmax: { op: "softmax", shape: "32,131072", dtype: "float32" },
   Matmul: { op: "matmul", m: "2000", n: "4096", k: "1024", dtype: "float16" },
   Cat: { op: "cat", shapes: "4096,1000; 4096,24; 4096,3000", axis: "1", dtype: "float16" },
   Transpose: { op: "permute", shape: "3000,2000", perm: "1,0", dtype: "float16" },

@@ -1,6 +1,6 @@
 // The user's changes to the best tiling. In the state, `tiling.cores` is the change to `cores`.
 
-import { buildForm, setValues } from "./fields.js";
+import { buildForm, reveal, setValues } from "./fields.js";
 
 const PREFIX = "tiling.";
 const MAIN = ["tile", "single_core", "base", "cores", "buffers", "reduce_splits"];
@@ -29,6 +29,11 @@ export const withoutEdits = (state) => where(state, (key) => !key.startsWith(PRE
 export const hasEdits = (state) => Object.keys(state).some((key) => key.startsWith(PREFIX));
 
 export function withEdit(state, best, name, text) {
+  const { cores, reduce_splits } = textsOf(state, best);
+  if (name === "cores" && best.reduce_splits > 1 && reduce_splits === cores) {
+    // Where all cores share one reduction, they go on sharing it.
+    state = withEdit(state, best, "reduce_splits", text);
+  }
   const freed = (FOLLOWERS[name] ?? []).filter((key) => key in best).map((key) => [key, ""]);
   return { ...state, ...prefixed({ ...Object.fromEntries(freed), [name]: text }) };
 }
@@ -66,7 +71,11 @@ export function buildTilingForm(form, fields, best, onEdit) {
   buildForm(form, laidOut, onEdit);
 }
 
-export const showEdits = (form, state, best) => setValues(form, textsOf(state, best));
+export function showEdits(form, state, best) {
+  setValues(form, textsOf(state, best));
+  const changed = ({ name }) => state[PREFIX + name] && !PLACEMENT.includes(name);
+  [...form.elements].filter(changed).forEach(reveal);
+}
 
 /** In a field left empty, show what the service chose. */
 export function showSettled(form, tiling) {

@@ -69,7 +69,7 @@ export function drawTileMap({ tiles: map, workload, tiling }, fullWidth) {
       .filter((cell) => cell.tile.tail)
       .map((cell) => svg("rect", { ...box(cell), class: "tail" })),
     svg("path", { class: "parts", d: partEdges(grid) }),
-    coreLabels(cells, height),
+    coreLabels(grid, height),
     cursor,
   );
   return [picture, readout, html("p", { class: "hint" }, caption(map, cells, tiling))];
@@ -140,20 +140,24 @@ function partEdges(grid) {
   return starts.map(({ x, y, height }) => `M${x} ${y}v${height}`).join("");
 }
 
-/** A core's number, where its run starts and no other number is in the way. */
-function coreLabels(cells, height) {
-  const labels = [];
+/** A core's number, where its patch of tiles starts and no other number is in the way. */
+function coreLabels(grid, height) {
   const near = (a, b) => Math.abs(a.x - b.x) < LABEL.width && Math.abs(a.y - b.y) < LABEL.height;
-  cells.forEach((cell, index) => {
-    const { core } = cell.tile;
-    if (core === cells[index - 1]?.tile.core) return;
+  const starts = grid.flatMap((row, r) =>
+    row.filter(({ tile }, c) => {
+      const neighbours = [c ? row[c - 1] : grid[r - 1]?.at(-1), grid[r - 1]?.[c]];
+      return neighbours.every((other) => other?.tile.core !== tile.core);
+    }),
+  );
+  const labels = [];
+  for (const cell of starts) {
+    const x = cell.x + Math.max(Math.min(cell.width / 2, 30), 8);
     const y = Math.min(Math.max(cell.y + cell.height / 2, 6), height - 4);
-    const label = { x: cell.x + Math.max(Math.min(cell.width / 2, 30), 8), y, core };
-    // On a thin stripe, numbers are staggered so that each lies on its own.
-    if (cell.height < LABEL.height && cell.width > 4 * LABEL.width)
-      label.x += (labels.length % 2) * LABEL.width;
-    if (!labels.some((other) => near(label, other))) labels.push(label);
-  });
+    // On thin stripes, every other number steps aside.
+    const places = cell.width > 4 * LABEL.width ? [x, x + LABEL.width] : [x];
+    const free = places.find((each) => !labels.some((other) => near({ x: each, y }, other)));
+    if (free) labels.push({ x: free, y, core: cell.tile.core });
+  }
   return labels.map(({ x, y, core }) => svg("text", { x, y, class: "core" }, `${core ?? "all"}`));
 }
 
