@@ -57,7 +57,9 @@ def alignment_note(chip: Chip, traffic: Traffic, saving_us: float) -> str:
 
     stream = max((*traffic.loads, *traffic.stores), key=lambda each: extra_lines(each) * each.runs)
     if extra_lines(stream) == 0:
-        return f"No burst touches more {line} B lines than it must."
+        piece = chip.arch.sector_bytes
+        ragged = f", but part-filled {piece} B pieces cost {duration(saving_us)}"
+        return f"No burst touches more {line} B lines than it must{ragged * (saving_us > 0)}."
     return (
         f"The {stream.burst_bytes:,} B bursts of {stream.access.operand} are off the {line} B grid "
         f"and touch {extra_lines(stream):.2f} extra lines each, which costs {duration(saving_us)}."
