@@ -1,0 +1,22 @@
+"""The README's commands run, and print what it shows."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+SHOWN = dict(re.findall(r"```console\n\$ tilewright (.*?)\n(.*?)```", README, flags=re.DOTALL))
+LISTED = re.findall(r"^tilewright (?!serve)(.*)$", README, flags=re.MULTILINE)
+
+
+@pytest.mark.parametrize("command", [*SHOWN, *LISTED])
+def test_a_command(cli, monkeypatch, command):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("COLUMNS", "100")
+    status, printed, _ = cli(*shlex.split(command))
+    assert status == 0
+    lines = {line.rstrip() for line in printed.splitlines()}
+    assert set(SHOWN.get(command, "").splitlines()) <= lines
