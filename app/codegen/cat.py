@@ -14,6 +14,7 @@ from app.codegen.source import Lines, Scope, dot
 from app.codegen.stages import Stages
 from app.codegen.sync import Step
 from cost_model.loops import LoopNest
+from cost_model.plan import Access
 from cost_model.workloads import layout
 from cost_model.workloads.views import dense_strides
 
@@ -26,10 +27,15 @@ class CatWalk(Walk):
         lengths, tile = nest.segments, nest.tile[nest.segment_axis]
         self.inputs = constants.constant("INPUTS", len(lengths))
         self.input = self.input_start = self.input_length = Expr()
-        for name, sizes in (("starts", lengths), ("firstTiles", [-(-n // tile) for n in lengths])):
-            totals = [0, *accumulate(sizes)]
-            kind = "int32_t" if totals[-1] < 2**31 else "int64_t"
-            variables.declare(name, f"const {kind} {name}[] = {{{', '.join(map(str, totals))}}};")
+        tiles = [-(-length // tile) for length in lengths]
+        tables = {
+            "lengths": lengths,
+            "starts": (0, *accumulate(lengths[:-1])),
+            "firstTiles": (0, *accumulate(tiles[:-1])),
+        }
+        for name, values in tables.items():
+            kind = "int32_t" if max(values) < 2**31 else "int64_t"
+            variables.declare(name, f"const {kind} {name}[] = {{{', '.join(map(str, values))}}};")
 
     def place(self, scope: Scope, axis: int, index: Expr) -> tuple[Expr, Expr]:
         """The start counts from the start of the input."""
@@ -57,8 +63,9 @@ class CatWalk(Walk):
             "input", f"const int64_t input = InputOf(firstTiles, {self.inputs}, {index});"
         )
         self.input = named("input", 0, len(lengths) - 1)
-        self.input_start = named("starts[input]", 0, sum(lengths[:-1]), grain)
-        length = named("starts[input + 1] - starts[input]", min(lengths), max(lengths), grain)
+        start = named("starts[input]", 0, sum(lengths[:-1]), grain)
+        self.input_start = scope.define("inputStart", start)
+        length = named("lengths[input]", min(lengths), max(lengths), grain)
         self.input_length = scope.define("inputLength", length)
         return index - named("firstTiles[input]", 0, index.most)
 
@@ -73,13 +80,10 @@ def cat_tile(stages: Stages, walk: CatWalk, scope: Scope, window: Window) -> Lin
         for outer, stride in enumerate(target)
     ]
 
-    def moved(is_load: bool, strides: list[Expr], offset: Expr) -> Step:
-        access = (stage.loads[0]._replace(operand="x"), stage.stores[0]._replace(operand="out"))[
-            not is_load
-        ]
+    def moved(access: Access, pipe: str, strides: list[Expr], offset: Expr) -> Step:
         axes = tuple(map(copies.Axis, window.extents, strides, pitches))
         transfer = copies.Transfer(access, offset + dot(window.starts, strides), local, axes)
-        return Step(copies.copy(stages.chip, transfer), (("MTE2" if is_load else "MTE3", "x"),))
+        return Step(copies.copy(stages.chip, transfer), ((pipe, access.buffer),))
 
     kind = c_type(local.dtype)
     elements = walk.input_length * (math.prod(nest.view) // nest.view[axis])
@@ -90,5 +94,9 @@ def cat_tile(stages: Stages, walk: CatWalk, scope: Scope, window: Window) -> Lin
         f"xGm.SetGlobalBuffer(reinterpret_cast<__gm__ {kind}*>({address}), {elements});",
         *["xGm.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);"] * stages.plan.l2_bypass,
     )
-    steps = [moved(True, source, Expr()), moved(False, target, walk.input_start * target[axis])]
+    load, store = stage.loads[0]._replace(operand="x"), stage.stores[0]._replace(operand="out")
+    steps = [
+        moved(load, "MTE2", source, Expr()),
+        moved(store, "MTE3", target, walk.input_start * target[axis]),
+    ]
     return stages.queued(scope, steps)

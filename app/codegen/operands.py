@@ -99,18 +99,13 @@ def nz_shape(shape: Axes, dtype: str) -> Axes:
 
 
 def _of_formula(workload: Formula) -> list[Operand]:
-    """An input is the view's shape, with strides of 0 where it is broadcast."""
     view = workload.default_view()
     operands = []
     for tensor in workload.tensors():
-        if tensor.is_output:
-            shape = tuple(n if step else 1 for n, step in zip(view, tensor.strides, strict=True))
-            operands.append(dense(tensor.name, tensor.dtype, "output", shape))
-        else:
-            offset = tensor.offset_bytes // size_of(tensor.dtype)
-            operands.append(
-                Operand(tensor.name, tensor.dtype, "input", view, tensor.strides, offset)
-            )
+        role: Role = "output" if tensor.is_output else "input"
+        offset = tensor.offset_bytes // size_of(tensor.dtype)
+        spread = Operand(tensor.name, tensor.dtype, role, view, tensor.strides, offset)
+        operands.append(spread._replace(shape=spread.own_shape))
     return operands
 
 

@@ -84,14 +84,18 @@ def formula_lines(graph: Graph) -> Lines:
         elif node.op in _TESTS:
             term = f"np.where({args[0]} {_TESTS[node.op]} {args[1]}, 1, 0)"
         elif node.op in REDUCTIONS:
-            term = f"np.{node.op}(np.atleast_1d({args[0]}), axis=-1, keepdims=True)"
+            term = f"np.{node.op}({_bare(args[0])}, axis=-1, keepdims=True)"
         else:
-            term = f"np.{node.op}({', '.join(args)})"
+            term = f"np.{node.op}({', '.join(map(_bare, args))})"
         if args and (uses[len(terms)] > 1 or len(term) > _LONGEST_TERM):
-            lines.append(f"t{len(lines)} = {term}")
+            lines.append(f"t{len(lines)} = {_bare(term)}")
             term = f"t{len(lines) - 1}"
         terms.append(term)
-    return [*lines, *(f"{name}_out = {terms[index]}" for name, index in graph.outputs)]
+    return [*lines, *(f"{name}_out = {_bare(terms[index])}" for name, index in graph.outputs)]
+
+
+def _bare(term: str) -> str:
+    return term[1:-1] if term.startswith("(") else term
 
 
 def _numbers(dtype: str, positive: bool = False) -> str:
@@ -111,6 +115,8 @@ def _moved(workload: Operator, inputs: int) -> Lines:
         case Cat():
             names = ", ".join(f"x{index}_in" for index in range(inputs))
             result = f"np.concatenate([{names}], axis={workload.axis})"
+        case Broadcast():
+            result = f"np.broadcast_to(x_in, {workload.to})"
         case Permute():
             result = f"x_in.transpose{workload.perm}"
         case Nz(op="nd2nz"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -10,10 +10,11 @@ from app.codegen import copies
 from app.codegen.buffers import choose_set
 from app.codegen.expr import Expr
 from app.codegen.nest import Walk, Window
-from app.codegen.source import Lines, Scope, block
+from app.codegen.source import Lines, Scope, block, in_pieces
 from app.codegen.sync import Flags, Step
 from app.codegen.vector import formula, shuffles, sums
 from app.codegen.vector.context import Context
+from app.codegen.vector.sweep import Rows, sweep
 from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.plan import WORKSPACE, Access, Instruction, KernelPlan, Stage
@@ -29,6 +30,7 @@ class Stages:
     def __init__(self, chip: Chip, plan: KernelPlan, walk: Walk) -> None:
         self.chip, self.plan, self.walk = chip, plan, walk
         self.flags = Flags(plan)
+        self._pads = any(each.name == "prefill" for each in plan.instructions)
         self._exchanges = {"gm": 0, "ub": 0}
 
     def once_per_core(self, scope: Scope) -> Lines:
@@ -36,22 +38,16 @@ class Stages:
         stages = [stage for stage in self.plan.stages if stage.each == "core"]
         lines = [line for stage in stages for line in self._outside_tiles(context, stage)]
         busy = self.plan.nest.useful_cores
-        return (
-            block(f"if (core < {busy})", lines) if lines and busy < self.plan.nest.cores else lines
-        )
+        if lines and busy < self.plan.nest.cores:
+            return block(f"if (core < {busy})", lines)
+        return lines
 
     def per_unit(self, scope: Scope, window: Window) -> Lines:
         context = Context(self.chip, self.plan, window, scope)
         lines: Lines = []
-        passes = [stage for stage in self.plan.stages if stage.each == "tile"]
         for stage in self.plan.stages:
             if stage.each == "tile":
-                tiles = self.walk.tiles(window, partial(self._tile, stage))
-                if len(passes) > 1:
-                    number = next(n for n, each in enumerate(passes, 1) if each is stage)
-                    tiles = tiles if tiles[0].endswith("{") else block("", tiles)
-                    tiles = ["", f"// Pass {number} of {len(passes)} over the rows.", *tiles]
-                lines += tiles
+                lines += self._pass(stage, window)
             elif stage.each == "reduction":
                 lines += self._outside_tiles(context, stage)
             elif stage.each == "leader":
@@ -65,17 +61,22 @@ class Stages:
             choose_set(scope, self.plan)
         return self.flags.per_tile(steps)
 
+    def _pass(self, stage: Stage, window: Window) -> Lines:
+        tiles = self.walk.tiles(window, partial(self._tile, stage))
+        passes = [each for each in self.plan.stages if each.each == "tile"]
+        if len(passes) == 1:
+            return tiles
+        title = f"// Pass {passes.index(stage) + 1} of {len(passes)} over the rows."
+        return ["", title, *(tiles if tiles[0].endswith("{") else block("", tiles))]
+
     def _tile(self, stage: Stage, scope: Scope, window: Window) -> Lines:
         context = Context(self.chip, self.plan, window, scope)
         vector = [each for each in stage.instructions if each.pipe == "vector"]
         touched = [name for each in vector for name in (*each.sources, each.dst)]
-        compute = [Step(self._compute(context, stage), tuple(("V", name) for name in touched))]
-        loads = list(self._copy_steps(context, stage.loads, "MTE2"))
-        stores = list(self._copy_steps(context, stage.stores, "MTE3"))
-        fills_first = any(each.name == "prefill" for each in vector)
-        return self.queued(
-            scope, [*compute, *loads, *stores] if fills_first else [*loads, *compute, *stores]
-        )
+        steps = list(self._copy_steps(context, stage.loads, "MTE2"))
+        compute = Step(self._compute(context, stage), tuple(("V", name) for name in touched))
+        steps.insert(0 if self._pads else len(steps), compute)
+        return self.queued(scope, [*steps, *self._copy_steps(context, stage.stores, "MTE3")])
 
     def _copy_steps(
         self, context: Context, accesses: tuple[Access, ...], pipe: str
@@ -88,24 +89,41 @@ class Stages:
             yield Step(lines, tuple(uses))
 
     def _outside_tiles(self, context: Context, stage: Stage) -> Lines:
-        def copied(accesses: list[Access]) -> Lines:
+        def copied(accesses: Sequence[Access]) -> Lines:
             return [line for access in accesses for line in self._copy(context, access)]
 
+        lines = []
+        if stage.load_rounds > 1:
+            lines = self._combine_in_rounds(context, stage)
+            stage = stage._replace(loads=(), instructions=stage.instructions[1:])
+        is_free = stage.each == "core" or all(each.operand == WORKSPACE for each in stage.loads)
+        lines += self.flags.lent("MTE2", copied(stage.loads), is_free=is_free)
+        lines += self._compute(context, stage)
         shared = [each for each in stage.stores if each.operand == WORKSPACE]
-        results = self.flags.lent(
-            "MTE3", copied([each for each in stage.stores if each not in shared])
-        )
-        after_barrier = all(each.operand == WORKSPACE for each in stage.loads)
-        lines = [
-            *self.flags.lent(
-                "MTE2", copied(list(stage.loads)), is_free=stage.each == "core" or after_barrier
-            ),
-            *self._compute(context, stage),
-            *(results if stage.each == "leader" else self._on_leader(results)),
-        ]
+        results = self.flags.lent("MTE3", copied([s for s in stage.stores if s not in shared]))
+        lines += results if stage.each == "leader" else self._on_leader(results)
         if stage.barrier:
             lines += [self.flags.fence("V_MTE3"), *copied(shared), "AscendC::SyncAll();"]
         return lines
+
+    def _combine_in_rounds(self, context: Context, stage: Stage) -> Lines:
+        """A team's partial sums, where they do not all fit their buffer."""
+        fetch, members = stage.loads[0], self.walk.splits
+        total, partials = context.local(stage.instructions[0].dst), context.local(fetch.buffer)
+        pitch = fetch.dims[0].size // members.most
+        start = self._workspace_offset(fetch, context.window)
+
+        def one_round(first: Expr, count: Expr) -> Lines:
+            axes = (copies.Axis(count * pitch, Expr(1), 1),)
+            load = copies.Transfer(fetch, start + first * pitch, partials, axes)
+            rows = (Rows(total, 0), Rows.at_pitch(partials, pitch), Rows(total, 0))
+            return [
+                *self.flags.lent("MTE2", copies.copy(self.chip, load)),
+                *sweep(context, "Add", rows, count, Expr(pitch)),
+            ]
+
+        rounds = in_pieces("first", members, fetch.dims[0].tile // pitch, one_round, "held")
+        return [formula.fill(total, 0, Expr(pitch)), *context.settled(rounds)]
 
     def _on_leader(self, lines: Lines) -> Lines:
         member = self.walk.member
@@ -113,7 +131,7 @@ class Stages:
 
     def _copy(self, context: Context, access: Access) -> Lines:
         local, window = context.local(access.buffer), context.window
-        if any(each.name == "prefill" for each in self.plan.instructions) and access.src == "gm":
+        if self._pads and access.src == "gm":
             return copies.padded_load(self.chip, access, local, window)
         _check_broadcast(access, local.buffer.strides, self.plan.nest.tile)
         transfer = copies.transfer_of(access, local, window)
@@ -125,9 +143,9 @@ class Stages:
         """Exchanges are fetched in the order in which they were stored."""
         earlier = workspace_elements(self.plan)[: self._exchanges[access.src]]
         self._exchanges[access.src] += 1
-        place = (
-            window.unit if access.src == "gm" else window.unit * self.walk.splits + self.walk.member
-        )
+        place = window.unit
+        if access.dst == "gm":
+            place = place * self.walk.splits + self.walk.member
         return place * access.dims[0].size + sum(earlier)
 
     def _compute(self, context: Context, stage: Stage) -> Lines:
@@ -159,9 +177,8 @@ class Stages:
                 return shuffles.fractals(context, stage, instruction)
             case "prefill":
                 dst = context.local(instruction.dst)
-                return [
-                    formula.fill(dst, instruction.scalar or 0, context.span(dst.buffer.strides))
-                ]
+                count = context.span(dst.buffer.strides)
+                return [formula.fill(dst, instruction.scalar or 0, count)]
         return formula.lines_of(context, instruction)
 
 

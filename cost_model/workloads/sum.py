@@ -23,6 +23,8 @@ _WIDE_BYTES = 4
 _LANES = REPEAT_BYTES // _WIDE_BYTES
 _STRIP_ELEMENTS = 4096
 """Half-precision input is widened this much at a time, so that it needs no second tile."""
+_PARTIALS_BYTES = 16384
+"""A team's partial sums are fetched about this much at a time, however many cores it has."""
 
 
 class Sum(Shaped):
@@ -105,13 +107,11 @@ class Sum(Shaped):
         finish = Stage("leader", stores=(Access("out", dtype, "ub", "gm", "out", stored),))
         splits = nest.reduce_splits
         if not always(splits == 1):
-            buffers.append(totals_buffer("partials", "temporary", wide, splits))
+            held = minimum(splits, maximum(_PARTIALS_BYTES // (totals.elements * _WIDE_BYTES), 1))
+            buffers.append(totals_buffer("partials", "temporary", wide, held))
             share = layout.exchange(total, wide, totals.elements, nest.units * splits, store=True)
             stages.append(Stage("reduction", stores=(share,), barrier=True))
-            fetch = layout.exchange("partials", wide, totals[1] * splits, nest.units, store=False)
-            adds = layout.row_calls(splits, totals.elements, _WIDE_BYTES)
-            combine = Instruction("combine_sum", wide, total, ("partials",), *adds)
-            finish = finish._replace(loads=(fetch,), instructions=(combine,))
+            finish = _combining(finish, nest, total, wide, totals.elements, held)
         if dtype != wide:
             narrow = Instruction("cast", wide, "out", (total,), *over_totals)
             finish = finish._replace(instructions=(*finish.instructions, narrow))
@@ -143,3 +143,20 @@ class Sum(Shaped):
         step("reduce_sum", "row_sums", (source,), layout.flat_calls(rows * _LANES, _WIDE_BYTES))
         step("add", total, (total, "row_sums"), layout.flat_calls(rows, _WIDE_BYTES))
         return tuple(instructions)
+
+
+def _combining(
+    finish: Stage, nest: LoopNest, total: str, dtype: str, elements: Num, held: Num
+) -> Stage:
+    """The leader first adds up its team's partial sums, `held` of them at a time."""
+    splits = nest.reduce_splits
+    rounds = ceil_div(splits, held)
+    fetch = layout.exchange("partials", dtype, elements * splits, nest.units, store=False)
+    piece = fetch.dims[0]._replace(tile=elements * held, count=rounds)
+    calls = layout.row_calls(held, elements, _WIDE_BYTES).calls * rounds
+    repeats = layout.row_calls(splits, elements, _WIDE_BYTES).repeats
+    return finish._replace(
+        loads=(fetch._replace(dims=(piece,)),),
+        instructions=(Instruction("combine_sum", dtype, total, ("partials",), calls, repeats),),
+        load_rounds=rounds,
+    )

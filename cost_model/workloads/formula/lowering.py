@@ -10,7 +10,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import InputError
 from cost_model.loops import LoopNest
-from cost_model.numeric import Num, always, ceil_div, minimum, round_up
+from cost_model.numeric import Num, always, ceil_div, maximum, minimum, round_up
 from cost_model.plan import REPEAT_BYTES, Access, Buffer, Form, Instruction, KernelPlan, Stage
 from cost_model.workloads import layout
 from cost_model.workloads.formula.expression import Graph
@@ -135,6 +135,8 @@ class Lowering:
             total = self._partial_elements(dtype) * size * self.nest.reduce_splits
         else:
             room = round_up(self._elements(form), max(self.granule, _BRCB_ROWS * (form != "tile")))
+            if form == "scalar" and not always(self.nest.reduce_splits == 1):
+                room = maximum(room, self._partial_elements(dtype))  # It is exchanged as a column.
             total = layout.whole_blocks(room, dtype)
         return Buffer(name, role, dtype, total, form=form, strides=self._strides(form))
 
