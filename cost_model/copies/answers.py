@@ -57,11 +57,14 @@ def trace_copy(request: TraceRequest, profiles: Sequence[Chip] = ()) -> TraceRep
     call = read_call(chip, request.api, request.dtype, request.src, request.dst, request.params)
     warnings = _check(call)
     pieces = trace(call, MAX_LISTED_PIECES) if has_byte_map(call) else None
+    fill = fill_value(call) if pieces and len(pieces.fills) else None
+    if isinstance(fill, float) and not math.isfinite(fill):
+        raise InputError("params.paddingValue", f"holds {fill}; trace it with any finite value")
     is_stl = call.api.name in (apis.STL_LOAD, apis.STL_STORE)
     return TraceReply(
         moves=pieces.moves.tolist() if pieces else None,
         fills=pieces.fills.tolist() if pieces else None,
-        fill_value=fill_value(call) if pieces and len(pieces.fills) else None,
+        fill_value=fill,
         warnings=(*warnings, *_hazards(call, pieces)),
         needs=stl.needs(call)._asdict() if is_stl else None,
         evidence=call.api.evidence if pieces else _NOT_TRACED,

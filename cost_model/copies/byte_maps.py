@@ -8,6 +8,7 @@ from typing import Final, Literal, NamedTuple
 
 from cost_model.copies.call import Call, UnknownValueError
 from cost_model.copies.descriptors import apis
+from cost_model.copies.elements import element_of_bits
 from cost_model.copies.sweeps import Axis, Grid, Span, Sweep, fill, move, round_up
 from cost_model.dtypes import BLOCK_BYTES
 
@@ -228,6 +229,12 @@ def sweeps_of(call: Call) -> list[Sweep]:
     return [sweep for sweep in sweeps if sweep.dst.size > 0]
 
 
+def padding_element(call: Call) -> int | float:
+    """DataCopyPadParams holds the element's bits, and DataCopyPadExtParams its value."""
+    value: int = call["paddingValue"]
+    return element_of_bits(value, str(call.dtype)) if call.api.name == apis.PAD_NARROW else value
+
+
 def fill_value(call: Call) -> int | float | Literal["dummy"]:
     """The element that a call writes where it fills."""
     value: int | float | Literal["dummy"] = 0
@@ -235,7 +242,7 @@ def fill_value(call: Call) -> int | float | Literal["dummy"]:
         is_padded = call["leftPadding"] or call["rightPadding"]
         if call["isPad"]:
             # With no padding asked for, only 3510 is known to use the value for the round-up.
-            value = call["paddingValue"] if is_padded or call.arch == "3510" else DUMMY
+            value = padding_element(call) if is_padded or call.arch == "3510" else DUMMY
         else:
             value = call.values.get("SetPadValue", DUMMY) if is_padded else DUMMY
     elif call.api.name in (apis.NDDMA, apis.STL_LOAD):

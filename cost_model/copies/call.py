@@ -77,7 +77,7 @@ def read_call(
     `validate`.
     """
     found = find_api(api)
-    structs = found.structs_from(src)
+    structs = found.structs_on(src, dst)
     if found.takes_loop_mode and any(key.lower() in _LOOP_MODE_KEYS for key in params):
         structs += (LOOP_MODE_PARAMS,)
     fields = _fields_of(structs, chip.arch.id, src, dst)

@@ -19,6 +19,16 @@ def element_bytes_of(value: float, dtype: str) -> bytes:
     return int(value).to_bytes(size_of(dtype), "little", signed=value < 0)
 
 
+def element_of_bits(bits: int, dtype: str) -> int | float:
+    """The element that the low bytes of `bits` hold."""
+    held = bits.to_bytes(8, "little")[: size_of(dtype)]
+    if dtype == "bfloat16":
+        held, dtype = bytes(2) + held, "float32"
+    if is_float(dtype):
+        return float(struct.unpack(_FLOAT_FORMATS[dtype], held)[0])
+    return int.from_bytes(held, "little", signed=dtype.startswith("int"))
+
+
 def word_of(value: float, dtype: str) -> int:
     """A 32-bit word that repeats `value`, for filling a buffer of any type."""
     return int.from_bytes((element_bytes_of(value, dtype) * 4)[:4], "little", signed=True)

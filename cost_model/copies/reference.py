@@ -102,6 +102,9 @@ def _api(api: apis.Api) -> Iterator[str]:
         yield from ("A load takes these too:", "")
     for struct in api.load_structs:
         yield from _fields(struct, [p for p in _places(api) if p[1].startswith("gm")])
+    for struct in api.ub_to_l1_structs:
+        yield from ("From UB to L1, which goes through a GM workspace, it takes this too:", "")
+        yield from _fields(struct, [p for p in _places(api) if p[1] == "ub>l1"])
     if api.name == apis.SLICE:
         yield from _fields(transfers.SLICE_INFO, _places(api))
 
@@ -121,6 +124,8 @@ def _lines() -> Iterator[str]:
     yield from ("and UB. Both start addresses must then be multiples of 32 B.", "")
     yield from _fields(transfers.LOOP_MODE_PARAMS, [("3510", "gm>ub"), ("3510", "ub>gm")])
     yield from ("## asc-stl status codes", "", f"asc-stl copies {', '.join(stl.DTYPES)}.", "")
+    yield from ("Padding above 255 is refused as size_overflow. Some revisions of the library do",)
+    yield from ("not test it, and keep its low 8 bits.", "")
     yield from _table(["Status", "Code"], ([s.name.lower(), str(s.value)] for s in stl.Status))
     yield from ("## Fixpipe modes", "", "A `V` prefix takes a tensor of scales, not `deqScalar`.")
     yield from ("`reluEn` (plain ReLU) goes with every mode. 8-bit floats count as uint8.", "")

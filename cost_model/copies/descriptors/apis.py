@@ -46,6 +46,8 @@ class Api:
     """What confirms the byte map. Empty for an API that is not traced."""
     load_structs: tuple[Struct, ...] = ()
     """What a copy from GM takes as well."""
+    ub_to_l1_structs: tuple[Struct, ...] = ()
+    """What a copy from UB to L1 takes as well."""
     element_bytes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     """The element sizes that it takes, by architecture or `architecture path`, if not all."""
     takes_loop_mode: bool = False
@@ -53,7 +55,9 @@ class Api:
     def serves(self, arch: str, src: str, dst: str) -> bool:
         return f"{src}>{dst}" in self.paths.get(arch, "").split()
 
-    def structs_from(self, src: str) -> tuple[Struct, ...]:
+    def structs_on(self, src: str, dst: str) -> tuple[Struct, ...]:
+        if (src, dst) == ("ub", "l1"):
+            return self.structs + self.ub_to_l1_structs
         return self.structs + self.load_structs if src == "gm" else self.structs
 
 
@@ -72,9 +76,10 @@ _BASIC = f"{_GM_UB} ub>ub gm>l1"
 _BLOCK_PATHS = {
     "2201": f"{_BASIC} ub>l1 l1>gm",
     "3510": f"{_BASIC} ub>l1 l1>ub",
-    "2002": f"{_BASIC} ub>l1",
-    "1001": _BASIC,
+    "2002": f"{_BASIC} ub>l1 l1>ub",
+    "1001": f"{_BASIC} l1>ub",
 }
+_CUBE_SIZES = _sizes("2201 3510", 1, 2, 4) | _sizes("2002 1001", 1, 2)
 _OUTPUT = "Reproduces output that the vendor publishes."
 _UNCONFIRMED = "Unconfirmed: follows the vendor's text, and no vendor output checks it."
 
@@ -88,6 +93,7 @@ _APIS = (
         "Loads into UB reproduce the vendor's golden data, Compact and loop mode included. "
         "Unconfirmed: gaps, left padding, Compact stores and loads into L1.",
         load_structs=(transfers.DATA_COPY_PAD_EXT_PARAMS, transfers.SET_PAD_VALUE),
+        ub_to_l1_structs=(transfers.ND2NZ_PARAMS,),
         takes_loop_mode=True,
     ),
     Api(
@@ -96,13 +102,14 @@ _APIS = (
         {"2201": f"{_GM_UB} ub>l1", "3510": f"{_GM_UB} gm>l1 ub>l1"},
         "Unconfirmed: read from the vendor's source. paddingValue holds the bits of the element.",
         load_structs=(transfers.DATA_COPY_PAD_PARAMS, transfers.SET_PAD_VALUE),
+        ub_to_l1_structs=(transfers.ND2NZ_PARAMS,),
         takes_loop_mode=True,
     ),
     Api(
         SLICE,
         (transfers.SLICE_ARGUMENTS,),
         _on("2201 3510 2002", _GM_UB),
-        _OUTPUT,
+        f"{_OUTPUT} Unconfirmed: stores, and more than two axes.",
         element_bytes=_sizes("2201 2002", 1, 2, 4),
     ),
     Api(
@@ -123,7 +130,7 @@ _APIS = (
         NZ2ND,
         (transfers.NZ2ND_PARAMS_FULL,),
         _on("2201 3510 2002", "ub>gm"),
-        _OUTPUT,
+        "Reproduces the vendor's output for one float16 matrix. Unconfirmed for any other.",
         element_bytes=_sizes("2201 2002", 2, 4),
     ),
     Api(NDDMA, (transfers.NDDMA_LOOP_INFO, transfers.NDDMA_FILL), _on("3510", "gm>ub"), _OUTPUT),
@@ -153,10 +160,29 @@ _APIS = (
         (cube.LOAD_DATA_2D_PARAMS,),
         _on("2201 2002 1001", f"{_L1_L0} gm>l1 gm>l0a gm>l0b") | _on("3510", f"{_L1_L0} gm>l1"),
         "",
+        element_bytes=_CUBE_SIZES,
     ),
-    Api(LOAD_2D_V2, (cube.LOAD_DATA_2D_PARAMS_V2,), _on("3510", f"{_L1_L0} gm>l1"), ""),
-    Api(LOAD_3D_V1, (cube.LOAD_DATA_3D_PARAMS_V1,), _on("2002 1001", _L1_L0), ""),
-    Api(LOAD_3D_V2, (cube.LOAD_DATA_3D_PARAMS_V2,), _on("2201 3510 2002", _L1_L0), ""),
+    Api(
+        LOAD_2D_V2,
+        (cube.LOAD_DATA_2D_PARAMS_V2,),
+        _on("3510", f"{_L1_L0} gm>l1"),
+        "",
+        element_bytes=_sizes("3510", 1, 2, 4),
+    ),
+    Api(
+        LOAD_3D_V1,
+        (cube.LOAD_DATA_3D_PARAMS_V1,),
+        _on("2002 1001", _L1_L0),
+        "",
+        element_bytes=_sizes("2002 1001", 1, 2),
+    ),
+    Api(
+        LOAD_3D_V2,
+        (cube.LOAD_DATA_3D_PARAMS_V2,),
+        _on("2201 3510 2002", _L1_L0),
+        "",
+        element_bytes=_sizes("2201 3510", 1, 2, 4) | {"2002": (1, 2), "2201 l1>l0b": (2, 4)},
+    ),
     Api(
         LOAD_TRANSPOSE,
         (cube.LOAD_DATA_TRANSPOSE_PARAMS,),
@@ -176,6 +202,7 @@ _APIS = (
         (cube.FIXPIPE_PARAMS_V220, cube.FIXPIPE_CONFIG),
         _on("2201 3510", "l0c>gm l0c>l1"),
         "",
+        element_bytes={"2201 l0c>l1": (1, 2)},
     ),
     Api(
         FIXPIPE_3510,
@@ -240,7 +267,7 @@ def find_api(spelling: str) -> Api:
 
 def find_struct(name: str) -> Struct | None:
     """The struct that source code calls `name`, with units as its first API reads them."""
-    used = (struct for api in _APIS for struct in api.structs_from("gm"))
+    used = (struct for api in _APIS for struct in api.structs_on("gm", "ub"))
     for struct in (*used, transfers.LOOP_MODE_PARAMS, transfers.SLICE_INFO):
         if name and name in (struct.name, *struct.aliases):
             return struct

@@ -21,7 +21,7 @@ LOAD_DATA_2D_PARAMS = Struct(
         _REPEATS,
         pitch("srcStride", "uint16_t", "fractals", default=0),
         _SID,
-        gap("dstGap", "uint16_t", "fractals", note="Ignored on 3510."),
+        gap("dstGap", "uint16_t", "fractals", note="Ignored on 1001, and by its page on 3510."),
         flag("ifTranspose", "2-byte types from L1 only."),
         _ADDRESS_MODE,
     ),
@@ -100,7 +100,7 @@ LOAD_DATA_3D_PARAMS_V2 = Struct(
     "LoadData3DParamsV2",
     (
         *_image(0),
-        Field("channelSize", "uint16_t", "elements"),
+        Field("channelSize", "uint16_t", "elements", note="Whole blocks, plus 0, 4, 8 or 16."),
         Field("kExtension", "uint16_t", "elements", note="Whole blocks, unless it ends the axis."),
         Field("mExtension", "uint16_t", "elements", note="A multiple of 16, likewise."),
         Field("kStartPt", "uint16_t", "elements", default=0, note="Whole blocks."),
@@ -140,6 +140,9 @@ QUANT_MODES: dict[str, tuple[str, tuple[str, ...]]] = {
 """Each mode's accumulator type and output types. A V prefix takes a tensor of scales."""
 QUANT_MODES_OF_3510 = frozenset(v + name for name in _SCALED_ON_3510 for v in ("", "V"))
 
+SIGNED_OUTPUT_BIT = 1 << 46
+"""Of deqScalar. Without it, 8-bit output is uint8 whatever the type of the tensor."""
+
 _FIXPIPE_SIZES = (
     Field("nSize", "uint16_t", "elements", 0, 4095),
     Field("mSize", "uint16_t", "rows"),
@@ -148,7 +151,7 @@ _FIXPIPE_SIZES = (
 _FIXPIPE_MODES = (
     flag("reluEn"),
     Field("quantPre", "QuantMode_t", default="NoQuant", choices=tuple(QUANT_MODES)),
-    Field("deqScalar", "uint64_t", default=0),
+    Field("deqScalar", "uint64_t", default=0, note="A float's bits; bit 46 makes 8 bits signed."),
 )
 _FIXPIPE_FLAGS = (
     Field("unitFlag", "uint8_t", "", 0, 3, default=0, note="0, 2 or 3, as given to Mmad."),
@@ -176,9 +179,20 @@ FIXPIPE_PARAMS_3510 = Struct(
         *_FIXPIPE_FLAGS,
         Field("dualDstCtl", "uint8_t", "", 0, 2, default=0, note="To UB: 1 splits m, 2 splits n."),
         flag("subBlockId", "To UB: which vector core."),
-        replace(_MATRICES, note="This and the next two are members of `params`, for ND."),
-        pitch("srcNdStride", "uint16_t", "16 accumulators", default=0),
-        pitch("dstNdStride", "uint32_t", "elements", default=0),
+        replace(_MATRICES, aliases=("dnNum",), note="From here on, members of `params`; not NZ."),
+        pitch(
+            "srcNdStride", "uint16_t", "16 accumulators", default=0, aliases=("srcNzMatrixStride",)
+        ),
+        pitch("dstNdStride", "uint32_t", "elements", default=0, aliases=("dstDnMatrixStride",)),
+        pitch(
+            "srcNzC0Stride",
+            "uint16_t",
+            "16 accumulators",
+            1,
+            2**16 - 1,
+            default=1,
+            note="Column-major only, which also uses the second names above.",
+        ),
     ),
     aliases=("FixpipeParamsC310",),
     constructor_fields=4,

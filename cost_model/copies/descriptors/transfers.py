@@ -18,6 +18,9 @@ REPEAT_BYTES = 256
 U16, U20, U21, U40 = 2**16 - 1, 2**20 - 1, 2**21 - 1, 2**40 - 1
 
 _NO_EMPTY_COPY = {"2002": {"low": 1}, "1001": {"low": 1}}
+_NO_EMPTY_L1_COPY = {"dst=l1": {"low": 1}}
+_THROUGH_GM = {"src=ub dst=l1": {"unit": "bytes"}}
+"""DataCopyPad from UB to L1 stores to a GM workspace, then loads it with ND2NZ."""
 _BLOCK_COUNT = Field("blockCount", "uint16_t", "bursts", 0, MAX_BURSTS, default=1)
 
 COUNT = Struct("", (Field("count", "uint32_t", "elements", note="Rounded down to 32 B."),))
@@ -39,13 +42,12 @@ DATA_COPY_PARAMS_IN_BYTES = Struct(
         _BLOCK_COUNT,
         Field("blockLen", "uint16_t", "bytes", note="A whole number of elements."),
         replace(DATA_COPY_PARAMS.fields[2], when={"src=gm": {"unit": "bytes"}}),
-        replace(DATA_COPY_PARAMS.fields[3], when={"dst=gm": {"unit": "bytes"}}),
+        replace(DATA_COPY_PARAMS.fields[3], when={"dst=gm": {"unit": "bytes"}, **_THROUGH_GM}),
     ),
 )
 """DataCopyParams as DataCopyPad reads it: units follow the call, not the struct."""
 
 _WIDE_GAP = {"c_type": "int64_t", "low": 0, "high": U16}
-_NO_EMPTY_L1_COPY = {"src=gm dst=l1": {"low": 1}}
 DATA_COPY_EXT_PARAMS = Struct(
     "DataCopyExtParams",
     (
@@ -73,7 +75,12 @@ DATA_COPY_EXT_PARAMS = Struct(
             "dstStride",
             "uint32_t",
             "blocks",
-            when={"dst=gm": {"unit": "bytes"}, "3510": _WIDE_GAP, "3510 dst=gm": {"high": U40}},
+            when={
+                "dst=gm": {"unit": "bytes"},
+                **_THROUGH_GM,
+                "3510": _WIDE_GAP,
+                "3510 dst=gm": {"high": U40},
+            },
         ),
         Field("rsv", "uint32_t", "reserved", 0, 0, default=0),
     ),
@@ -148,7 +155,8 @@ SLICE_ARGUMENTS = Struct(
 # The vendor's own Matmul passes source strides above 65535 on 3510, where the members are wider.
 _WIDE_STRIDE = {"3510": {"c_type": "uint64_t"}, "3510 src=gm dst=l1": {"high": U40}}
 _WIDE_SIZE = {"3510": {"c_type": "uint32_t"}}
-_NZ_ROWS = Field("nValue", "uint16_t", "rows", 0, 16384)
+_NOT_EMPTY_FROM_UB = {"src=ub": {"low": 1}}
+_NZ_ROWS = Field("nValue", "uint16_t", "rows", 0, 16384, when=_NOT_EMPTY_FROM_UB)
 _NZ_STRIDES = (
     pitch("dstNzC0Stride", "uint16_t", "blocks", 1, 16384, note="Between column groups."),
     pitch("dstNzNStride", "uint16_t", "blocks", 1, 16384, note="Between rows."),
@@ -156,9 +164,9 @@ _NZ_STRIDES = (
 ND2NZ_PARAMS = Struct(
     "Nd2NzParams",
     (
-        Field("ndNum", "uint16_t", "matrices", 0, 4095),
+        Field("ndNum", "uint16_t", "matrices", 0, 4095, when={"src=ub": {"low": 1, "high": 1}}),
         _NZ_ROWS,
-        Field("dValue", "uint16_t", "elements", 0, U16, when=_WIDE_SIZE),
+        Field("dValue", "uint16_t", "elements", 0, U16, when=_WIDE_SIZE | _NOT_EMPTY_FROM_UB),
         pitch("srcNdMatrixStride", "uint16_t", "elements", 0, U16, default=0, when=_WIDE_STRIDE),
         pitch("srcDValue", "uint16_t", "elements", 1, U16, when=_WIDE_STRIDE),
         *_NZ_STRIDES,
@@ -186,7 +194,7 @@ NZ2ND_PARAMS_FULL = Struct(
         pitch("srcNdMatrixStride", "uint16_t", "256 elements", 1, 512, default=1),
         pitch("srcNStride", "uint16_t", "16 elements", 0, 4096, default=0),
         pitch("dstDStride", "uint16_t", "elements", 1, U16),
-        pitch("dstNdMatrixStride", "uint16_t", "elements", 1, U16, default=1),
+        pitch("dstNdMatrixStride", "uint16_t", "elements", 0, U16, default=1),
     ),
 )
 
@@ -200,8 +208,8 @@ COPY_ARGUMENTS = Struct(
 COPY_REPEAT_PARAMS = Struct(
     "CopyRepeatParams",
     (
-        pitch("dstStride", "uint16_t", "blocks", default=1),
-        pitch("srcStride", "uint16_t", "blocks", default=1),
+        pitch("dstStride", "uint16_t", "blocks", default=0, note="1 is dense; the default is 0."),
+        pitch("srcStride", "uint16_t", "blocks", default=0),
         pitch("dstRepeatSize", "uint16_t", "blocks", 0, 4095, default=8),
         pitch("srcRepeatSize", "uint16_t", "blocks", 0, 4095, default=8),
     ),

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from cost_model.copies.call import Call
 from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_3510
-from cost_model.copies.rules.violation import Check, Violation, at_most, multiple_of
+from cost_model.copies.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_3510, SIGNED_OUTPUT_BIT
+from cost_model.copies.rules.violation import UNDEFINED, Check, Violation, at_most, multiple_of
 from cost_model.dtypes import BLOCK_BYTES
 
 _UNALIGNED = "copy-size-unaligned"
@@ -55,6 +55,19 @@ def _columns_3d(call: Call) -> Iterator[Violation]:
         yield from multiple_of(_UNALIGNED, "kExtension", call["kExtension"], per_block, reason)
 
 
+def _channels_3d(call: Call) -> Iterator[Violation]:
+    channels, per_block = call["channelSize"], BLOCK_BYTES // call.element_bytes
+    if channels % per_block not in (0, 4, 8, 16):
+        reason = "it may be 4, 8 or 16 over"
+        yield from multiple_of(_UNALIGNED, "channelSize", channels, per_block, reason)
+
+
+def _transposes_3d(call: Call) -> Iterator[Violation]:
+    if call["enTranspose"] and call.arch == "2201" and call.element_bytes == 1:
+        reason = "1-byte types do not transpose here; use LoadDataWithTranspose"
+        yield _unsupported(call, "enTranspose", reason)
+
+
 def _rows_3d(call: Call) -> Iterator[Violation]:
     rows = 1
     for axis, pads in (("W", call["padList"][:2]), ("H", call["padList"][2:])):
@@ -78,11 +91,22 @@ def _quantises(call: Call) -> Iterator[Violation]:
         yield _unsupported(call, "quantPre", reason)
 
 
+def _signs_bytes(call: Call) -> Iterator[Violation]:
+    if call["quantPre"] in ("REQ8", "QF322B8_PRE") and call.dtype in ("int8", "uint8"):
+        scalar, is_signed = call["deqScalar"], call.dtype == "int8"
+        if bool(scalar & SIGNED_OUTPUT_BIT) != is_signed:
+            message = (
+                f"deqScalar is {scalar}, whose bit 46 gives {'uint8' if is_signed else 'int8'} "
+                f"output; for {call.dtype} use {scalar ^ SIGNED_OUTPUT_BIT}"
+            )
+            yield Violation(UNDEFINED, "deqScalar", scalar, None, message, "warning", True)
+
+
 def _layout(call: Call) -> Iterator[Violation]:
     config, is_v220 = call["config"], call.api.name == apis.FIXPIPE
     if config == "CFG_COLUMN_MAJOR" and is_v220:
         yield _unsupported(call, "config", "that needs FixpipeParamsArch3510, on 950")
-    if config == "CFG_NZ":
+    if config == "CFG_NZ" or (call.arch, call.dst) == ("2201", "l1"):  # the only layout there
         group = 8 if call["isChannelSplit"] else 16
         yield from multiple_of(_UNALIGNED, "nSize", call["nSize"], group, "NZ column groups")
         return
@@ -105,22 +129,29 @@ def _splits_channels(call: Call) -> Iterator[Violation]:
 def _unit_flag(call: Call) -> Iterator[Violation]:
     if call["unitFlag"] == 1:
         yield Violation("field-overflow", "unitFlag", 1, 0, "unitFlag is 1; use 0, 2 or 3")
+    elif call["unitFlag"] and call.values.get("srcNzC0Stride") not in (1, None):
+        yield _unsupported(call, "unitFlag", "that needs srcNzC0Stride 1")
 
 
 def _two_destinations(call: Call) -> Iterator[Violation]:
     if call["dualDstCtl"] and call.dst != "ub":
         yield _unsupported(call, "dualDstCtl", "only UB has two destinations; use 0")
+    elif call["dualDstCtl"] and (
+        call["quantPre"] != "NoQuant" or call["reluEn"] or call["config"] == "CFG_COLUMN_MAJOR"
+    ):
+        reason = "two destinations take no quantisation, ReLU or column-major output; use 0"
+        yield _unsupported(call, "dualDstCtl", reason)
     elif call["dualDstCtl"]:
         name, multiple = ("mSize", 2) if call["dualDstCtl"] == 1 else ("nSize", 32)
         yield from multiple_of(_UNALIGNED, name, call[name], multiple, "it is split in two")
 
 
-_FIXPIPE = (_quantises, _layout, _splits_channels, _unit_flag)
+_FIXPIPE = (_quantises, _signs_bytes, _layout, _splits_channels, _unit_flag)
 CHECKS: dict[str, tuple[Check, ...]] = {
     apis.LOAD_2D: (_transposes_2d, _steps_backwards),
     apis.LOAD_2D_V2: (_transposes_squares,),
     apis.LOAD_3D_V1: (_four_pads,),
-    apis.LOAD_3D_V2: (_four_pads, _columns_3d, _rows_3d),
+    apis.LOAD_3D_V2: (_four_pads, _channels_3d, _columns_3d, _rows_3d, _transposes_3d),
     apis.FIXPIPE: _FIXPIPE,
     apis.FIXPIPE_3510: (*_FIXPIPE, _two_destinations),
 }

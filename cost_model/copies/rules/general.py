@@ -62,6 +62,8 @@ def modes(call: Call) -> Iterator[Violation]:
     if call.values.get("mode") == "Compact" and not call.chip.has("compact"):
         message = f"{call.chip.title} has no Compact mode; use Normal, which pads each burst"
         yield _unsupported("mode", "Compact", message)
+    elif call.values.get("mode") == "Compact" and call.path == "ub>l1":
+        yield _unsupported("mode", "Compact", "there is no Compact mode from UB to L1; use Normal")
     if call.in_loop_mode and not (call.chip.has("loop_mode") and {call.src, call.dst} == _GM_UB):
         message = "loop mode exists only on 950, between GM and UB; use a software loop"
         yield _unsupported("loop1Size", str(call.values["loop1Size"]), message)

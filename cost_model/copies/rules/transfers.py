@@ -19,7 +19,14 @@ from cost_model.copies.descriptors.transfers import (
     U16,
     U40,
 )
-from cost_model.copies.rules.violation import Check, Violation, at_most, multiple_of, undefined
+from cost_model.copies.rules.violation import (
+    UNDEFINED,
+    Check,
+    Violation,
+    at_most,
+    multiple_of,
+    undefined,
+)
 from cost_model.dtypes import BLOCK_BYTES
 
 _MAX_SLICE_ROWS = 1536
@@ -82,8 +89,10 @@ def _slice_axes(side: str, call: Call) -> Iterator[Violation]:
             "field-overflow", f"{where}.startIndex", info["startIndex"], end, "endIndex"
         )
         if shape:
-            reason = "it is inclusive, so below shapeValue"
-            yield from at_most("copy-out-of-bounds", f"{where}.endIndex", end, shape - 1, reason)
+            # The vendor allows shapeValue itself, which is harmless if the stride steps over it.
+            is_skipped = axis > 0 and (shape - info["startIndex"]) % (info["stride"] + 1) > 0
+            last, reason = shape if is_skipped else shape - 1, "it is inclusive"
+            yield from at_most("copy-out-of-bounds", f"{where}.endIndex", end, last, reason)
         elif axis < rank - 1:
             message = f"{where}.shapeValue 0 takes the tensor's own shape; give the axis length"
             yield undefined(f"{where}.shapeValue", 0, message)
@@ -155,6 +164,12 @@ def _whole_column_groups(call: Call) -> Iterator[Violation]:
     yield from multiple_of("copy-size-unaligned", "dValue", call["dValue"], 16, reason)
 
 
+def _matrices_apart(call: Call) -> Iterator[Violation]:
+    if call["ndNum"] > 1 and call["dstNdMatrixStride"] == 0:
+        message = "dstNdMatrixStride is 0, so the matrices overwrite each other; the least is 1"
+        yield Violation("field-overflow", "dstNdMatrixStride", 0, 1, message)
+
+
 def _mask(call: Call) -> Iterator[Violation]:
     mask, lanes = call["mask"], REPEAT_BYTES // call.element_bytes
     reason = f"one repeat holds {lanes} elements of {call.dtype}"
@@ -166,6 +181,15 @@ def _mask(call: Call) -> Iterator[Violation]:
     for word, bits in enumerate(mask):
         limit = 2 ** min(64, max(0, lanes - 64 * word)) - 1
         yield from at_most("field-overflow", f"mask.{word}", bits, limit, reason)
+
+
+def _masked_types(call: Call) -> Iterator[Violation]:
+    if call.element_bytes not in (2, 4):
+        message = (
+            f"the vendor's page lists {call.dtype} for a masked Copy on 950, but its source "
+            "compiles only 2- and 4-byte types; use Copy(dst, src, count)"
+        )
+        yield Violation(UNDEFINED, "dtype", str(call.dtype), None, message, "warning", True)
 
 
 def _no_repeats(call: Call) -> Iterator[Violation]:
@@ -225,8 +249,8 @@ CHECKS: dict[str, tuple[Check, ...]] = {
         _slices_pair_up,
     ),
     apis.ND2NZ: (_nd2nz_into_ub,),
-    apis.NZ2ND: (_whole_column_groups,),
-    apis.COPY: (_mask, _no_repeats),
+    apis.NZ2ND: (_whole_column_groups, _matrices_apart),
+    apis.COPY: (_mask, _masked_types, _no_repeats),
     apis.NDDMA: (
         same_rank,
         _nddma_layout,

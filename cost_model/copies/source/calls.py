@@ -12,7 +12,8 @@ from cost_model.copies.descriptors.transfers import LOOP_MODE_PARAMS, SLICE_INFO
 from cost_model.copies.source.text import commented, indented
 from cost_model.dtypes import c_name, is_float
 
-_ND_MEMBERS = ("ndNum", "srcNdStride", "dstNdStride")
+_LAYOUT_MEMBERS = ("ndNum", "srcNdStride", "dstNdStride", "srcNzC0Stride")
+"""Those that FixpipeParamsArch3510 keeps in a struct whose type depends on the layout."""
 
 
 def copied_type(dtype: str | None) -> str:
@@ -48,6 +49,17 @@ def _braced(head: str, rows: list[tuple[str, str]]) -> list[str]:
     return [f"{head}{{", *indented(commented([(f"{a},", b) for a, b in rows], "//")), "};"]
 
 
+def _assigned_member(call: Call, field: Field) -> str | None:
+    """The name to assign to, for a field that the constructor lacks, unless it needs no value."""
+    is_changed = call[field.name] != field.default
+    if field.name not in _LAYOUT_MEMBERS:
+        return field.name if is_changed else None
+    if call["config"] == "CFG_COLUMN_MAJOR":  # always: the struct's own srcNzC0Stride is illegal
+        return f"params.{(field.aliases or (field.name,))[0]}"
+    is_used = call["config"] == "CFG_ROW_MAJOR" and field.name != "srcNzC0Stride"
+    return f"params.{field.name}" if is_used and is_changed else None
+
+
 def _struct(call: Call, struct: Struct, variable: str, template: str = "") -> list[str]:
     fields = struct.resolve(call.arch, call.src, call.dst)
     listed = fields[: struct.constructor_fields]
@@ -58,10 +70,9 @@ def _struct(call: Call, struct: Struct, variable: str, template: str = "") -> li
             before, text = [f"const uint8_t padList[4] = {text};"], "padList"
         rows.append((text, _label(field)))
     after = [
-        f"{variable}.{'params.' * (field.name in _ND_MEMBERS)}{field.name} = "
-        f"{_literal(call, field, call[field.name])};  // {_label(field)}"
+        f"{variable}.{member} = {_literal(call, field, call[field.name])};  // {_label(field)}"
         for field in fields[len(listed) :]
-        if call[field.name] != field.default
+        if (member := _assigned_member(call, field))
     ]
     return [*before, *_braced(f"AscendC::{struct.name}{template} {variable}", rows), *after]
 
@@ -77,6 +88,9 @@ def _pad(call: Call) -> Printed:
         template = f"<{element}>" if call.api.name == apis.PAD else ""
         lines += _struct(call, call.api.load_structs[0], "padding", template)
         arguments += ", padding"
+    elif call.path == "ub>l1":
+        lines += _struct(call, call.api.ub_to_l1_structs[0], "toNz")
+        arguments += ", toNz"
     if "SetPadValue" in call.values:
         value = element_literal(call["SetPadValue"], call.dtype)
         lines.append(f"AscendC::SetPadValue<{element}>({value});")
@@ -112,15 +126,20 @@ def _nddma(call: Call) -> Printed:
 
 def _masked_copy(call: Call) -> Printed:
     mask, lines = call["mask"], _struct(call, call.api.structs[1], "params")
+    rest = f"{call['repeatTime']} /* repeats */, params);"
+    if call["maskMode"] == "COUNTER":
+        element, count = copied_type(call.dtype), mask[0] if isinstance(mask, list) else mask
+        lines += [
+            "AscendC::SetMaskCount();",
+            f"AscendC::SetVectorMask<{element}, AscendC::MaskMode::COUNTER>({count});",
+        ]
+        copy = f"AscendC::Copy<{element}, false>({{operands}}, AscendC::MASK_PLACEHOLDER, {rest}"
+        return lines, f"{copy}\nAscendC::SetMaskNorm();\nAscendC::ResetMask();"
     if isinstance(mask, list):
         lines.append(f"uint64_t mask[2] = {_literal(call, call.fields['mask'], mask)};  // bits")
     else:
         lines.append(f"uint64_t mask = {mask};  // elements per repeat")
-    statement = f"AscendC::Copy({{operands}}, mask, {call['repeatTime']} /* repeats */, params);"
-    if call["maskMode"] == "COUNTER":
-        lines.append("AscendC::SetMaskCount();")
-        statement += "\nAscendC::SetMaskNorm();"
-    return lines, statement
+    return lines, f"AscendC::Copy({{operands}}, mask, {rest}"
 
 
 def _fixpipe(call: Call) -> Printed:
@@ -143,6 +162,8 @@ def _plain(call: Call) -> Printed:
         return [], f"AscendC::{function}({{operands}}, {call['count']});  // count (elements)"
     is_template = any(field.c_type == "T" for field in struct.fields)
     lines = _struct(call, struct, "params", f"<{copied_type(call.dtype)}>" * is_template)
+    if (call.api.name, call.arch) == (apis.LOAD_3D_V2, "3510"):
+        lines.append("// On 950, first give the destination's stride to SetLoadDataRepeat.")
     return lines, f"AscendC::{function}({{operands}}, params);"
 
 
