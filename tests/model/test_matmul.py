@@ -78,3 +78,59 @@ def test_a_tiling_that_cannot_run_is_refused(change, rule, words):
     with pytest.raises(TilingError, match=words) as refusal:
         estimate("910b1", SQUARE, TUNED | change)
     assert refusal.value.rule == rule
+
+
+def one_block(chip, dtype, base, turned, **keys):
+    """40 x 50 x 70 is the shape of the vendor's LoadData samples."""
+    workload = {"op": "matmul", "m": 40, "n": 50, "k": 70, "dtype": dtype}
+    workload |= {"transpose_a": turned, "transpose_b": not turned, **keys}
+    fixed = {"single_core": [workload[axis] for axis in "mnk"], "base": base, "cores": 1}
+    return recommend(chip, workload, fixed=fixed).best.cube
+
+
+def summary(call):
+    """The parameters that are not 0 in order, then the issues and their steps in fractals."""
+    sizes = [value for value in call.params.values() if type(value) is int and value]
+    return (*sizes, call.issues, call.src_step_bytes // 512, call.dst_step_bytes // 512)
+
+
+# Worked from asc-devkit's samples load_data_l12l0 and load_data_2dv2_l12l0.
+@pytest.mark.parametrize(
+    ("chip", "dtype", "k", "turned", "a", "b"),
+    [
+        ("910b2", "float16", 70, False, (5, 3, 3, 1, 5), (4, 1, 5, 4, 4)),
+        ("910b2", "float16", 70, True, (5, 1, 3, 5, 5), (4, 5, 5, 1, 4)),
+        ("310p3", "float16", 70, True, (5, 1, 3, 5, 5), (4, 5, 5, 1, 4)),
+        ("910b2", "int8", 70, False, (3, 3, 3, 1, 3), (4, 1, 3, 4, 4)),
+        ("910b2", "int8", 90, True, (3, 1, 2, 2, 6, 6), (2, 3, 1, 3, 2, 4)),
+        ("910b2", "float32", 78, True, (1, 80, 40, 40, 80, 1, 0, 0), (1, 80, 56, 56, 80, 1, 0, 0)),
+        ("950pr", "float16", 70, False, (3, 5, 3, 3, 1, 0, 0), (4, 5, 4, 4, 1, 0, 0)),
+        ("950pr", "float16", 70, True, (5, 3, 5, 3, 1, 0, 0), (5, 4, 5, 4, 1, 0, 0)),
+        ("950pr", "float32", 70, True, (5, 6, 5, 3, 1, 0, 0), (5, 8, 5, 4, 1, 0, 0)),
+        ("950pr", "int8", 90, True, (2, 2, 6, 3, 3, 2, 3), (2, 2, 6, 4, 3, 2, 4)),
+    ],
+)
+def test_loads_are_those_of_the_vendors_samples(chip, dtype, k, turned, a, b):
+    cube = one_block(chip, dtype, [64, 64, 96], turned, k=k)
+    assert tuple(map(summary, cube.load_data)) == (a, b)
+
+
+@pytest.mark.parametrize(
+    ("chip", "dtype", "keys", "operands"),
+    [
+        ("310p3", "int8", {"m": 64, "n": 64, "k": 96}, ""),
+        ("910a", "int8", {"k": 96}, ""),
+        ("950pr", "int8", {"k": 70}, ""),
+        ("910b2", "int8", {"k": 96, "n": 48}, "a"),
+        ("910b2", "float32", {"k": 70}, "b"),
+    ],
+)
+def test_a_load_with_no_known_form_is_left_out(chip, dtype, keys, operands):
+    cube = one_block(chip, dtype, [64, 64, 96], True, **keys)
+    assert "".join(call.operand for call in cube.load_data) == operands
+
+
+@pytest.mark.parametrize(("out", "scalar"), [("int8", 0x40003F800000), ("float16", 0x3F800000)])
+def test_int8_output_sets_the_sign_bit_of_the_scale(out, scalar):
+    cube = one_block("910b2", "int8", [64, 64, 96], False, out_dtype=out)
+    assert cube.fixpipe.params["deqScalar"] == scalar

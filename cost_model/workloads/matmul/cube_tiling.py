@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
 from cost_model.chips import Chip
+from cost_model.copies import read_call, validate
 from cost_model.copies.descriptors import apis
+from cost_model.copies.descriptors.cube import SIGNED_OUTPUT_BIT
 from cost_model.dtypes import size_of
 from cost_model.numeric import ceil_div, round_up
 from cost_model.plan import KernelPlan
@@ -24,6 +26,7 @@ _QUANT_MODES = {
     ("int32", "int8"): "REQ8",
 }
 _FLOAT_ONE_BITS = 0x3F800000
+_FRACTAL_BYTES = 512
 
 
 class CubeCall(Model):
@@ -35,22 +38,32 @@ class CubeCall(Model):
     src: str
     dst: str
     params: dict[str, Any]
-    issues: int = Field(description="Calls per base block, each one row of fractals further on.")
+    issues: int = Field(description="Calls per base block.")
+    src_step_bytes: int = Field(0, description="From the source of one call to that of the next.")
+    dst_step_bytes: int = 0
 
 
 class CubeSetup(Model):
     tiling: dict[str, int] = Field(description="TCubeTiling, for one batch and one L2 slice.")
-    load_data: tuple[CubeCall, ...]
+    load_data: tuple[CubeCall, ...] = Field(
+        description="Without an operand whose load the vendor's own code does not show."
+    )
     fixpipe: CubeCall | None = omitted("Absent where the chip has no Fixpipe.")
 
 
 def cube_setup(matmul: Matmul, chip: Chip, candidates: Candidates, plan: KernelPlan) -> CubeSetup:
     a, b = sides(matmul, candidates)
+    loads = (_load_data(chip, _Block.of(matmul, side, candidates.base[2])) for side in (a, b))
+    fixpipe = _fixpipe(matmul, a, b)
     return CubeSetup(
         tiling=cube_tiling(matmul, candidates, plan),
-        load_data=tuple(_load_data(matmul, chip, side, candidates.base[2]) for side in (a, b)),
-        fixpipe=_fixpipe(matmul, a, b) if chip.has("fixpipe") else None,
+        load_data=tuple(load for load in loads if load and _is_legal(chip, load)),
+        fixpipe=fixpipe if _is_legal(chip, fixpipe) else None,
     )
+
+
+def _is_legal(chip: Chip, call: CubeCall) -> bool:
+    return not validate(read_call(chip, call.api, call.dtype, call.src, call.dst, call.params))
 
 
 def cube_tiling(matmul: Matmul, candidates: Candidates, plan: KernelPlan) -> dict[str, int]:
@@ -89,71 +102,134 @@ def cube_tiling(matmul: Matmul, candidates: Candidates, plan: KernelPlan) -> dic
     return {name: int(value) for name, value in fields.items()}
 
 
-def _load_data(matmul: Matmul, chip: Chip, side: Side, base_k: int) -> CubeCall:
-    """L1 holds the operand as GM does, in NZ. L0 wants k innermost, so others are transposed."""
-    dtype, c0, turned = matmul.dtype, block_elements(matmul.dtype), not side.k_is_inner
-    loaded_rows = (
-        min(side.base, side.item) if side.k_is_inner else min(side.step * base_k, matmul.k)
-    )
-    group_fractals = ceil_div(loaded_rows, FRACTAL_ROWS)
-    rows, columns = (base_k, side.base) if turned else (side.base, base_k)
-    down, across = ceil_div(rows, FRACTAL_ROWS), ceil_div(columns, c0)
-    params: dict[str, Any]
+class _Block(NamedTuple):
+    """One operand's base block. L1 holds it as GM does, in NZ, and L0 wants k innermost."""
+
+    operand: str
+    dtype: str
+    is_turned: bool
+    """Whether k runs down the rows in L1, so that the load must transpose."""
+    width: int
+    """Elements along m or n."""
+    k: int
+    l1_pitch: int
+    """Fractals from one column group to the next."""
+
+    @classmethod
+    def of(cls, matmul: Matmul, side: Side, base_k: int) -> _Block:
+        width = min(side.base, side.item)
+        rows = width if side.k_is_inner else min(side.step * base_k, matmul.k)
+        pitch = ceil_div(rows, FRACTAL_ROWS)
+        return cls(
+            side.name, matmul.dtype, not side.k_is_inner, width, min(base_k, matmul.k), pitch
+        )
+
+    @property
+    def wide(self) -> int:
+        """Fractals in L0 along m or n."""
+        return int(ceil_div(self.width, FRACTAL_ROWS))
+
+    @property
+    def deep(self) -> int:
+        """Fractals in L0 along k."""
+        return int(ceil_div(self.k, block_elements(self.dtype)))
+
+    def load(
+        self, api: str, params: dict[str, Any], issues: int = 1, steps: tuple[int, int] = (0, 0)
+    ) -> CubeCall:
+        """`steps` are in fractals, source first."""
+        return CubeCall(
+            operand=self.operand,
+            api=api,
+            dtype=self.dtype,
+            src="l1",
+            dst=f"l0{self.operand}",
+            params=params,
+            issues=issues,
+            src_step_bytes=steps[0] * _FRACTAL_BYTES,
+            dst_step_bytes=steps[1] * _FRACTAL_BYTES,
+        )
+
+
+def _load_data(chip: Chip, block: _Block) -> CubeCall | None:
+    """As the vendor's Matmul and LoadData samples do it, or None where they have no such case."""
+    size = size_of(block.dtype)
+    if block.is_turned and size == 1 and (block.l1_pitch % 2 or 2 * block.deep > block.l1_pitch):
+        return None  # bytes turn in squares of 32 rows, which L1 must hold whole
     if chip.arch.id == "3510":
-        api, issues = apis.LOAD_2D_V2, 1
-        params = {
-            "mStartPosition": 0,
-            "kStartPosition": 0,
-            "mStep": round_up(down, 2) if turned and size_of(dtype) == 1 else down,
-            "kStep": across,
-            "srcStride": group_fractals,
-            "dstStride": side.base // FRACTAL_ROWS,
-            "ifTranspose": turned,
-        }
-    elif turned and size_of(dtype) != 2:
-        return _transposing_load(matmul, side, base_k, group_fractals)
-    else:
-        # L0A holds k's fractals side by side, and L0B n's.
-        along_columns = (side.name == "a") != turned
-        api, issues = apis.LOAD_2D, down if along_columns else across
-        params = {
-            "startIndex": 0,
-            "repeatTimes": across if along_columns else down,
-            "srcStride": group_fractals if along_columns else 1,
-            "dstGap": 0,
-            "ifTranspose": turned,
-        }
-    return _to_l0(matmul, side, api, params, issues)
+        return _load_2d_v2(block)
+    if not block.is_turned or size == 2:
+        return _load_2d(block)
+    return _turn_bytes(block) if size == 1 else _turn_floats(block)
 
 
-def _transposing_load(matmul: Matmul, side: Side, base_k: int, group_fractals: int) -> CubeCall:
-    """Types of 1 and 4 bytes turn in squares of two fractals."""
-    square = max(FRACTAL_ROWS, block_elements(matmul.dtype))
-    along_k, along_side = ceil_div(base_k, square), ceil_div(side.base, square)
-    squares_per_group = ceil_div(group_fractals * FRACTAL_ROWS, square)
-    is_a, is_bytes = side.name == "a", size_of(matmul.dtype) == 1
-    repeats = along_k if is_a else along_side
-    adjacent = is_a != is_bytes
+def _load_2d_v2(block: _Block) -> CubeCall:
+    """On 950, L0A and L0B both keep the fractals of m or n side by side."""
+    down, across, issues = block.wide, block.deep, 1
+    if block.is_turned:
+        down = ceil_div(block.k, FRACTAL_ROWS)
+        across = ceil_div(block.wide * FRACTAL_ROWS, block_elements(block.dtype))
+        if size_of(block.dtype) == 1:
+            down, issues = 2, block.deep
+    params = {
+        "mStartPosition": 0,
+        "kStartPosition": 0,
+        "mStep": down,
+        "kStep": across,
+        "srcStride": block.l1_pitch,
+        "dstStride": block.wide,
+        "ifTranspose": block.is_turned,
+    }
+    return block.load(apis.LOAD_2D_V2, params, issues, (2, block.wide) if issues > 1 else (0, 0))
+
+
+def _load_2d(block: _Block) -> CubeCall:
+    """Each call fills one run of L0: along k in L0A, and along n in L0B."""
+    is_a = block.operand == "a"
+    repeats, issues = (block.deep, block.wide) if is_a else (block.wide, block.deep)
+    within, between = (1, block.l1_pitch) if is_a == block.is_turned else (block.l1_pitch, 1)
     params = {
         "startIndex": 0,
         "repeatTimes": repeats,
-        "srcStride": 1 if is_a else squares_per_group,
-        "dstGap": int(adjacent),
-        "dstFracGap": 0 if adjacent else repeats - 1,
+        "srcStride": within,
+        "dstGap": 0,
+        "ifTranspose": block.is_turned,
     }
-    return _to_l0(matmul, side, apis.LOAD_TRANSPOSE, params, along_side if is_a else along_k)
+    return block.load(apis.LOAD_2D, params, issues, (between, repeats))
 
 
-def _to_l0(matmul: Matmul, side: Side, api: str, params: dict[str, Any], issues: int) -> CubeCall:
-    return CubeCall(
-        operand=side.name,
-        api=api,
-        dtype=matmul.dtype,
-        src="l1",
-        dst=f"l0{side.name}",
-        params=params,
-        issues=issues,
-    )
+def _turn_bytes(block: _Block) -> CubeCall | None:
+    """Each repeat turns a square of two fractals."""
+    squares, deep = ceil_div(block.wide, 2), block.deep
+    if block.operand == "a":
+        params = {"repeatTimes": deep, "srcStride": 1, "dstGap": 0, "dstFracGap": deep - 1}
+        return block.load(apis.LOAD_TRANSPOSE, params, squares, (block.l1_pitch, 2 * deep))
+    if block.wide % 2:
+        return None  # L0B would come out wider than the block
+    params = {
+        "repeatTimes": squares,
+        "srcStride": block.l1_pitch // 2,
+        "dstGap": 1,
+        "dstFracGap": 0,
+    }
+    return block.load(apis.LOAD_TRANSPOSE, params, deep, (2, block.wide))
+
+
+def _turn_floats(block: _Block) -> CubeCall | None:
+    """As an image under a 1 x 1 filter: LoadDataWithTranspose cannot read floats from NZ."""
+    if block.operand == "a" and block.deep % 2:
+        return None  # L0A would come out deeper than the block
+    channels = round_up(block.width, block_elements(block.dtype))
+    params = {
+        "padList": [0, 0, 0, 0],
+        "l1H": 1,
+        "l1W": block.l1_pitch * FRACTAL_ROWS,
+        "channelSize": channels,
+        "kExtension": channels,
+        "mExtension": round_up(block.k, FRACTAL_ROWS),
+        "enTranspose": True,
+    }
+    return block.load(apis.LOAD_3D_V2, params)
 
 
 def _fixpipe(matmul: Matmul, a: Side, b: Side) -> CubeCall:
@@ -168,7 +244,9 @@ def _fixpipe(matmul: Matmul, a: Side, b: Side) -> CubeCall:
         "quantPre": _QUANT_MODES.get((source, matmul.result_dtype()), "NoQuant"),
     }
     if source == "int32" and params["quantPre"] != "NoQuant":
-        params["deqScalar"] = _FLOAT_ONE_BITS
+        params["deqScalar"] = _FLOAT_ONE_BITS | SIGNED_OUTPUT_BIT * (
+            matmul.result_dtype() == "int8"
+        )
     return CubeCall(
         operand="c",
         api=apis.FIXPIPE,
