@@ -22,8 +22,8 @@ from app.lint.tilings.names import is_tiling_file
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORTH_WORKERS_S = 3.0
-"""Workers take about a second to start, so less work than this is done without them."""
+_WORTH_WORKERS_S = 8.0
+"""Workers take a second or two each to start, so less work than this is done without them."""
 _CHUNK_S = 0.2
 _REQUESTS_AT_ONCE = 4
 
