@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo serve test check fit
+.PHONY: demo serve test check fit generated
 
 demo: .venv/.installed  ## Recommend a tiling for a large add
 	$(BIN)/tilewright recommend add --shape 8192,8192 --dtype float16 --chip 910b2
@@ -20,6 +20,12 @@ check: .venv/.installed-dev  ## Style, types and layering
 
 fit: .venv/.installed-dev  ## Refit the constants and rewrite docs/accuracy.md
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m cost_model.calibration
+
+generated: .venv/.installed-dev  ## Rewrite the files that are generated from the code
+	$(BIN)/python -m app.api.openapi
+	$(BIN)/python -m app.lint.tilings.schema > schemas/tiling.schema.json
+	$(BIN)/python -m app.lint.reference > docs/rules.md
+	$(BIN)/python -m cost_model.copies.reference > docs/descriptors.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

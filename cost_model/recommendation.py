@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from cost_model.workloads import AnyOperator, read_workload
 from cost_model.workloads.base import Operator
 from cost_model.workloads.matmul.cube_tiling import cube_setup
 from cost_model.workloads.matmul.operator import Matmul
+from cost_model.workloads.windows import TileWindow
 
 _ALTERNATIVES = 3
 
@@ -57,14 +58,15 @@ def recommend(
 
     baseline = loser(usual.best() if usual else winner)
     alternatives = map(loser, runners_up(batches, winner, _ALTERNATIVES))
+    copies, remarks = _copies(chip, workload, winner, plan)
     return Recommendation(
         chip=chip.name,
-        assumptions=(*chip.assumptions, *_assumptions(workload)),
+        assumptions=(*chip.assumptions, *_assumptions(workload), *remarks),
         best=Best(
             tiling=tiling,
             estimate=estimate,
             why=why_it_won(estimate, baseline.estimate),
-            copies=tuple(_copies(chip, workload, winner, plan)),
+            copies=tuple(copies),
             cube=cube_setup(workload, chip, winner, plan) if isinstance(workload, Matmul) else None,
         ),
         alternatives=tuple(sorted(alternatives, key=lambda each: each.estimate.time_us)),
@@ -129,21 +131,29 @@ def _rule_of_thumb(chip: Chip, workload: Operator) -> Batch | None:
 
 def _copies(
     chip: Chip, workload: Operator, candidate: Candidates, plan: KernelPlan
-) -> Iterator[TileCopy]:
-    for access, start, extent, window in workload.windows(chip, candidate, plan):
+) -> tuple[list[TileCopy], list[str]]:
+    """The copies, and a remark for each one that the vendor's Matmul must make in several steps."""
+    copies, remarks = [], []
+    for tile in workload.windows(chip, candidate, plan):
         try:
-            fields = dict(plan_window(chip, window))
+            copies.append(_tile_copy(chip, tile))
         except InputError as error:
-            reason = f"a tile of {access.operand} cannot be copied: {error.message}"
-            raise InputError("workload", reason) from None
-        axes = [dim.axis for dim in access.dims]
-        if fields["local_strides"] and len(axes) == len(extent) and None not in axes:
-            fields["local_strides"] = [
-                fields["local_strides"][axes.index(a)] for a in range(len(axes))
-            ]
-        if access.indexing:
-            fields["why"] += " This is one row, at index 0; issue it once for each index."
-        yield TileCopy(**fields, operand=access.operand, start=start, extent=extent)
+            reason = f"a tile of {tile.access.operand} has no direct copy: {error.message}"
+            if not isinstance(workload, Matmul):
+                raise InputError("workload", reason) from None
+            remarks.append(f"Left out of the copies, since {reason}.")
+    return copies, list(dict.fromkeys(remarks))
+
+
+def _tile_copy(chip: Chip, tile: TileWindow) -> TileCopy:
+    fields = dict(plan_window(chip, tile.window))
+    axes, strides = [dim.axis for dim in tile.access.dims], fields["local_strides"]
+    if strides and len(axes) == len(tile.extent) and None not in axes:
+        # A permute copies in another order of axes than the view's.
+        fields["local_strides"] = [strides[axes.index(axis)] for axis in range(len(axes))]
+    if tile.access.indexing:
+        fields["why"] += " This is one row, at index 0; issue it once for each index."
+    return TileCopy(**fields, operand=tile.access.operand, start=tile.start, extent=tile.extent)
 
 
 def _assumptions(workload: Operator) -> list[str]:

@@ -14,6 +14,7 @@ from cost_model.explanations import amount, duration
 from cost_model.replies import Best, MemoryUse, TileCopy
 from cost_model.requests import ChipList, ChipSummary
 from cost_model.workloads.base import Operator
+from cost_model.workloads.matmul.cube_tiling import CubeCall
 
 _MOST_COPIES = 12
 
@@ -116,13 +117,15 @@ def _copies(best: Best) -> None:
     if best.cube:
         calls = filter(None, (*best.cube.load_data, best.cube.fixpipe))
         _section("TCubeTiling", [(_keys(best.cube.tiling, "="),)])
-        _section(
-            "Per base block",
-            [
-                (c.operand, f"{c.src} > {c.dst}", f"{c.issues} x {c.api}: {_keys(c.params, '=')}")
-                for c in calls
-            ],
-        )
+        _section("Per base block", map(_cube_call, calls))
+
+
+def _cube_call(call: CubeCall) -> tuple[str, ...]:
+    text = f"{call.api}: {_keys(call.params, '=')}"
+    if call.issues > 1:
+        steps = f"each {call.src_step_bytes} B further in L1 and {call.dst_step_bytes} B in L0"
+        text = f"{call.issues} x {text}; {steps}"
+    return call.operand, f"{call.src} > {call.dst}", text
 
 
 def show_estimate(workload: Operator, tiling: Tiling, estimate: Estimate) -> None:

@@ -134,3 +134,8 @@ def test_a_load_with_no_known_form_is_left_out(chip, dtype, keys, operands):
 def test_int8_output_sets_the_sign_bit_of_the_scale(out, scalar):
     cube = one_block("910b2", "int8", [64, 64, 96], False, out_dtype=out)
     assert cube.fixpipe.params["deqScalar"] == scalar
+
+
+def test_a_ragged_tile_without_a_direct_copy_is_named_and_left_out():
+    reply = recommend("310p3", {"op": "matmul", "m": 100, "n": 99, "k": 77, "dtype": "int8"})
+    assert any("no direct copy" in remark for remark in reply.assumptions)
