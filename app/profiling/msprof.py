@@ -57,7 +57,7 @@ class Kernel(NamedTuple):
     signature: Signature
     cores: int | None
     pipes_us: dict[str, float]
-    clock_mhz: float | None = None
+    clock_mhz: int | None = None
     figures: CoreFigures | None = None
 
 
@@ -133,21 +133,22 @@ def _kernels(sheet: Sheet, notes: list[str]) -> Iterator[Kernel]:
             name,
             time_us,
             Signature(op or _op_in(name), *rest),
-            int(sheet.number(row, cores_column) or 0) or None,
+            sheet.count(row, cores_column),
             _busy_us(sheet, row, pipes, time_us or 0.0),
-            sheet.number(row, clock_column),
+            sheet.count(row, clock_column),
         )
     if skipped:
         notes.append(f"{sheet.path.name}: skipped {skipped} row(s) of totals or remarks.")
 
 
 def _is_remark(row: list[str], name: str, op: str) -> bool:
-    """A line that a person added: a total, a comment, or a lone cell."""
+    """A line that a person added: a total, a comment, units, or a lone cell."""
     if name and op:
         return False
     cells = [cell for cell in map(str.strip, row) if cell]
-    only_sums = not (name or op) and len(cells) <= len(row) / 2
-    return len(cells) == 1 or only_sums or bool(_SUMMARY_ROW.fullmatch(cells[0]))
+    numbers = sum(cell[0].isdigit() for cell in cells)
+    no_kernel = not (name or op) and (len(cells) <= len(row) / 2 or not numbers)
+    return len(cells) == 1 or no_kernel or bool(_SUMMARY_ROW.fullmatch(cells[0]))
 
 
 def _op_in(name: str) -> str:
@@ -226,12 +227,14 @@ def _per_core_values(sheet: Sheet) -> dict[str, list[float]]:
     pipes = _pipe_columns(sheet)
     values: dict[str, list[float]] = {}
     for row in sheet:
+        if _is_remark(row, sheet.text(row, sheet.column(*BLOCK)), ""):
+            continue
         own = {}
         for name, keys in columns.items():
             given = (sheet.number(row, sheet.column(key)) for key in keys)
             if stated := [value for value in given if value is not None]:
                 own[name] = max(stated)
-        if "time" not in own or _is_remark(row, sheet.text(row, sheet.column(*BLOCK)), ""):
+        if "time" not in own:
             continue
         core = "cube" if sheet.number(row, sheet.column("aictime")) else "vector"
         for pipe, busy_us in _busy_us(sheet, row, pipes, own["time"]).items():

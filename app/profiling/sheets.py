@@ -128,6 +128,12 @@ class Sheet:
             advice = "a decimal point and no thousands separator, since it can be read two ways"
         raise self._error(self.line, f"{column.title!r} is {cell[:40]!r}; write {advice}")
 
+    def count(self, row: list[str], column: Column | None) -> int | None:
+        """A whole number above 0, in which 1,800 can mean only one thing."""
+        if column and re.fullmatch(r"[1-9],\d{3}", row[column.position]):
+            return int(row[column.position].replace(",", ""))
+        return round(self.number(row, column) or 0) or None
+
     def _decimal_marks(self, rows: list[list[str]]) -> dict[int, str | None]:
         """By column, since a spreadsheet leaves alone those that it took for text."""
         texts = {

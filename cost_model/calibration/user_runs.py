@@ -16,7 +16,8 @@ from cost_model.errors import InputError
 from cost_model.recommendation import best_tiling
 from cost_model.tiling import Tiling
 
-_NOISE = 0.03
+_NOISE = 0.06
+"""As a logarithm. Mostly what the model cannot follow, and less the measurement."""
 _JITTER_US = 0.3
 _UNKNOWN_TILING_NOISE = 0.25
 _ENOUGH_KNOWN_TILINGS = 5

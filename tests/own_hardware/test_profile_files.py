@@ -58,6 +58,7 @@ SAVED = {
     "title and empty rows": f"Step 5,,\n\n{HEADER}\n,,,\n{BODY}\n\n",
     "titles retyped": HEADER.upper().replace("(", " (").replace(",", ", ") + "\n" + BODY,
     "thousands": SUMMARY.replace("1470.84", '"1,470.84"'),
+    "row of units": f"{HEADER}\n,,,us,us,,,,us,%,us,%\n{BODY}",
     "total row": SUMMARY + "Total,,,,1484.2\n",
     "repeated header": SUMMARY.replace("hcom_0", HEADER + "\nhcom_0"),
 }
