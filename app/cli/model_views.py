@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-
+from app.cli.tables import say, section
 from cost_model import Estimate, Recommendation, Tiling
 from cost_model.explanations import amount, duration
 from cost_model.replies import Best, MemoryUse, TileCopy
@@ -17,24 +13,6 @@ from cost_model.workloads.base import Operator
 from cost_model.workloads.matmul.cube_tiling import CubeCall
 
 _MOST_COPIES = 12
-
-
-def _console() -> Console:
-    return Console(markup=False, highlight=False, emoji=False)
-
-
-def _section(title: str, rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
-    rows = list(rows)
-    if not rows:
-        return
-    table = Table(box=None, show_header=bool(header), pad_edge=False, header_style="dim")
-    for index in range(len(rows[0])):
-        table.add_column(header[index] if header else "", overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    console = _console()
-    console.print(f"\n{title}", style="bold")
-    console.print(Padding.indent(table, 2))
 
 
 def _keys(values: dict[str, Any], separator: str = " ") -> str:
@@ -52,8 +30,8 @@ def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate
     settings = tiling.model_dump(mode="json", exclude={"ub_offsets"})
     low, high = estimate.interval_us
     speed, roofline = estimate.throughput, estimate.roofline
-    _console().print(f"{workload.op} {workload.dtype}, {_keys(described)}{where}", style="bold")
-    _section(
+    say(f"{workload.op} {workload.dtype}, {_keys(described)}{where}", style="bold")
+    section(
         f"{duration(estimate.time_us)} predicted",
         [
             ("tiling", _keys({k: v for k, v in settings.items() if v != plain.get(k)})),
@@ -77,7 +55,7 @@ def _reasons(estimate: Estimate) -> None:
     if parts := estimate.indexed:
         note = f"Scattered rows; {parts.collision_rate:.0%} of the indices repeat an earlier one."
         rows.append(("irregularity", duration(parts.irregularity_us), note))
-    _section("Where the time goes", rows)
+    section("Where the time goes", rows)
     for name, memory in estimate.memory.items():
         _memory(name, memory)
 
@@ -87,7 +65,7 @@ def _memory(name: str, memory: MemoryUse) -> None:
     for buffer in memory.buffers:
         kind = (buffer.name, buffer.role, buffer.dtype, f"{buffer.size_bytes:,} B")
         offsets.setdefault(kind, []).append(str(buffer.offset_bytes))
-    _section(
+    section(
         f"{name.upper()}: {memory.used_bytes:,} of {memory.usable_bytes:,} B",
         [(*kind, "at " + " and ".join(places)) for kind, places in offsets.items()],
     )
@@ -104,20 +82,20 @@ def _calls(copy: TileCopy) -> str:
 def _copies(best: Best) -> None:
     shown = best.copies[:_MOST_COPIES]
     more = f" (the first {len(shown)} of {len(best.copies)})" if shown != best.copies else ""
-    _section(
+    section(
         f"Copies, for the main tile and each tail{more}",
         [(c.operand, f"{c.src} > {c.dst}", str(list(c.extent)), _calls(c)) for c in shown],
     )
     if shown:
         first = shown[0]
         title = f"Ascend C for the first tile of {first.operand} (--format json has them all)"
-        _console().print(f"\n{title}", style="bold")
+        say(f"\n{title}", style="bold")
         for line in first.source.ascend_c.splitlines():
             print(f"  {line}")
     if best.cube:
         calls = filter(None, (*best.cube.load_data, best.cube.fixpipe))
-        _section("TCubeTiling", [(_keys(best.cube.tiling, "="),)])
-        _section("Per base block", map(_cube_call, calls))
+        section("TCubeTiling", [(_keys(best.cube.tiling, "="),)])
+        section("Per base block", map(_cube_call, calls))
 
 
 def _cube_call(call: CubeCall) -> tuple[str, ...]:
@@ -131,17 +109,17 @@ def _cube_call(call: CubeCall) -> tuple[str, ...]:
 def show_estimate(workload: Operator, tiling: Tiling, estimate: Estimate) -> None:
     _headline(workload, "", tiling, estimate)
     _reasons(estimate)
-    _section("Notes", [(note,) for note in estimate.notes])
+    section("Notes", [(note,) for note in estimate.notes])
 
 
 def show_recommendation(workload: Operator, reply: Recommendation) -> None:
     best = reply.best
     _headline(workload, f" on {reply.chip}", best.tiling, best.estimate)
-    _section("Why", [(best.why,)])
+    section("Why", [(best.why,)])
     _reasons(best.estimate)
     _copies(best)
     others = [("runner-up", option) for option in reply.alternatives]
-    _section(
+    section(
         "Compared with",
         [
             (label, duration(option.estimate.time_us), option.why)
@@ -149,7 +127,7 @@ def show_recommendation(workload: Operator, reply: Recommendation) -> None:
         ],
     )
     notes = dict.fromkeys((*reply.assumptions, *best.estimate.notes))
-    _section("Notes", [(note,) for note in notes])
+    section("Notes", [(note,) for note in notes])
 
 
 def show_chips(listing: ChipList) -> None:
@@ -165,7 +143,7 @@ def show_chips(listing: ChipList) -> None:
         )
         for chip in listing.chips
     ]
-    _section("Chips", rows, header)
+    section("Chips", rows, header)
 
 
 def show_constants(chip: ChipSummary) -> None:
@@ -173,4 +151,4 @@ def show_constants(chip: ChipSummary) -> None:
         (name, f"{constant.value} {constant.unit}", constant.status, constant.source)
         for name, constant in chip.constants.items()
     ]
-    _section(chip.title, rows, ("constant", "value", "status", "source"))
+    section(chip.title, rows, ("constant", "value", "status", "source"))

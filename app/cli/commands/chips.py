@@ -4,7 +4,14 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import Format, FormatOption, ServerOption, local_chip, print_json
+from app.cli.options import (
+    Format,
+    FormatOption,
+    ServerOption,
+    local_chip,
+    local_profiles,
+    print_json,
+)
 
 
 def chips(
@@ -26,7 +33,11 @@ def chips(
         names = [chip if chip in known else find_chip(chip).name] if chip else list(known)
         listing = ChipList(chips=tuple(known[name] for name in names))
     else:
-        listing = ChipList(chips=(summarise_chip(local_chip(chip)),)) if chip else list_chips(())
+        listing = (
+            ChipList(chips=(summarise_chip(local_chip(chip)),))
+            if chip
+            else list_chips(local_profiles())
+        )
     if output is Format.JSON:
         print_json(listing)
     elif chip:
