@@ -123,7 +123,7 @@ def fixes(code, folder):
     expect(code.page.locator(".action-widget").first).to_contain_text("Set srcStride to 96")
     picture(code.page, "fix")
     code.page.keyboard.press("Enter")
-    saved(folder / "kernel.cpp", "{ROWS, PANEL / 8, 96, 0}")
+    saved(folder / "kernel.cpp", "{ROWS, PANEL / 8, 128 - 32, 0}")
     expect(code.errors).to_have_count(0)
     expect(code.status).to_contain_text("2/2 copies")
 

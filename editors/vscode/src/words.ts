@@ -20,11 +20,12 @@ export function copyMarkdown(call: Schemas["CopyCall"]): string {
   const path = call.src && call.dst ? `: ${call.src} → ${call.dst}`.toUpperCase() : "";
   const moved = call.moved_bytes === null ? "an unknown size" : `**${call.moved_bytes} B**`;
   const rows = call.fields.map(
-    (field) => `| ${[field.name, valueText(field.value), field.unit].map(plain).join(" | ")} |`,
+    ({ name, value, unit }) =>
+      `| ${plain(name)} | **${plain(valueText(value))}** | &emsp;${plain(unit)} |`,
   );
   return [
     `**${plain(call.api)}**${plain(path)}, moves ${moved} on its first run`,
-    ...(rows.length ? ["", "| Field | Value | Unit |", "|:--|--:|:--|", ...rows] : []),
+    ...(rows.length ? ["", "| Field | Value | &emsp;Unit |", "|:--|--:|:--|", ...rows] : []),
     ...(call.checked ? [] : ["", "Not fully checked: give the missing `tilewright.values`."]),
   ].join("\n");
 }
@@ -63,14 +64,14 @@ interface Advice {
 }
 
 export function adviceSummary({ tiling, estimate }: Advice): string {
-  const tile = (tiling.tile ?? tiling.single_core ?? []).join(" × ");
+  const tile = (tiling.tile ?? tiling.single_core ?? []).join(" x ");
   const cores = `${tiling.cores} ${tiling.cores === 1 ? "core" : "cores"}`;
-  return `Tile ${tile} on ${cores}: about ${estimate.time_us.toFixed(1)} µs (evidence: ${estimate.evidence})`;
+  return `Tile ${tile} on ${cores}: about ${estimate.time_us.toFixed(1)} us (evidence: ${estimate.evidence})`;
 }
 
 export function copiesSource(advice: Advice): string {
   const copies = advice.copies.map(
-    (copy) => `// ${copy.operand}, tile ${copy.extent.join(" × ")}\n${copy.source.ascend_c.trim()}`,
+    (copy) => `// ${copy.operand}, tile ${copy.extent.join(" x ")}\n${copy.source.ascend_c.trim()}`,
   );
   return `${[`// ${adviceSummary(advice)}`, ...copies].join("\n\n")}\n`;
 }

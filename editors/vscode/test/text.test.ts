@@ -79,7 +79,7 @@ test("a hover shows what is unknown, and keeps markup as text", () => {
     checked: false,
   };
   const markdown = copyMarkdown(call);
-  assert.ok(markdown.includes(String.raw`| \[a\]\(b\)\| | \[4\, unknown\] | bytes |`));
+  assert.ok(markdown.includes(String.raw`| \[a\]\(b\)\| | **\[4\, unknown\]** | &emsp;bytes |`));
   assert.match(markdown, /an unknown size[^]*Not fully checked/);
 });
 
