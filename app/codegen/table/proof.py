@@ -17,10 +17,11 @@ from functools import cache
 from app.codegen.table.ranges import DynamicWorkload
 from app.codegen.table.recipe import Nest, Recipe, sized
 from cost_model.chips import Chip
-from cost_model.legality import legal
+from cost_model.legality import general_checks, legal
 from cost_model.lowering import lower
 from cost_model.numeric import ceil_div
-from cost_model.plan import REPEAT_BYTES, KernelPlan
+from cost_model.placement import place
+from cost_model.plan import REPEAT_BYTES, WORKSPACE, KernelPlan
 from cost_model.tiling import Candidates
 
 SHORT_ROW = REPEAT_BYTES // 4
@@ -50,7 +51,21 @@ class Prover:
         return placed if self.is_legal(placed) else recipe
 
     def _lower(self, case: Candidates) -> KernelPlan:
-        return lower(self.chip, self._with_view(case.view), case)
+        """A buffer that takes partial results in rounds holds whole rows of them, so a smaller
+        tile can make it larger, but never twice as large. It gets that much room.
+        """
+        plan = lower(self.chip, self._with_view(case.view), case)
+        loads = [load for stage in plan.stages if stage.load_rounds > 1 for load in stage.loads]
+        refilled = {load.buffer for load in loads if load.operand == WORKSPACE}
+        if not refilled:
+            return plan
+        buffers = tuple(
+            each._replace(size_bytes=2 * each.size_bytes) if each.name in refilled else each
+            for each in plan.buffers
+        )
+        plan = replace(plan, buffers=buffers)
+        plan = replace(plan, slots=place(self.chip.arch, plan, case))
+        return replace(plan, checks=(*plan.checks, *general_checks(self.chip, plan, case)))
 
     def _worst_cases(self, recipe: Recipe) -> Iterator[Candidates]:
         full, axes = recipe.full, range(len(self.workload.axes))
