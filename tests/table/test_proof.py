@@ -1,0 +1,35 @@
+"""Every recipe that the proof lets through, used or not, on shapes that the proof never saw."""
+
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from app.codegen.table import fitting
+from app.codegen.table.pool import Pool
+from app.codegen.table.ranges import DynamicWorkload
+from cost_model.chips import find_chip
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"op": "sum", "shape": "1..3000,1..9000", "axes": "0"},
+        {"op": "softmax", "shape": "1..40,1..90000"},
+    ],
+    ids=lambda given: given["op"],
+)
+def test_a_recipe_is_legal_wherever_it_accepts_the_view(given):
+    chip, dynamic = find_chip("910b2"), DynamicWorkload({"dtype": "float16", **given})
+    fitted_on = [dynamic.highs, *islice(dynamic.samples(3), 4)]
+    searches = [fitting._search(chip, dynamic.at(sizes)) for sizes in fitted_on]
+    nest = fitting._nest(chip, searches[0])
+    winners = [each.best for each in searches if len(each.best.view) == 2]
+    recipes = Pool(chip, dynamic, nest).recipes(winners)
+    assert any(recipe.full.reduce_splits > 1 for recipe in recipes)
+    for sizes in [*dynamic.corners(), *islice(dynamic.samples(4), 40)]:
+        view = dynamic.view(sizes)
+        tilings = [recipe.tiling(nest, view) for recipe in recipes if recipe.accepts(view)]
+        times_us = fitting._times_us(chip, dynamic.at(sizes), tilings)
+        assert tilings
+        assert np.isfinite(times_us).all(), sizes
