@@ -7,12 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
-from rich.console import Console
-from rich.progress import track
-from rich.table import Table
 
 from app.batch import BatchItem, read_item
 from app.cli.options import Format, local_chip, print_json
+from app.cli.tables import section, with_progress
 from app.problems import describe, faults_of, printable
 from app.workload_files.reader import read_rows
 from app.workload_files.rows import Json, Row
@@ -44,11 +42,7 @@ def recommend_from(path: Path, defaults: Json, server: str | None, output: Forma
     requests = [_request(row, defaults) for row in rows]
     good = [each for each in requests if isinstance(each, RecommendRequest)]
     work = _ask(server, good) if server else map(_answer, good)
-    quiet = not sys.stderr.isatty()
-    console = Console(stderr=True)
-    found = iter(
-        [*track(work, "Searching", len(good), console=console, transient=True, disable=quiet)]
-    )
+    found = iter(list(with_progress(work, "Searching", len(good))))
     items = [each if isinstance(each, BatchItem) else next(found) for each in requests]
     answers = [
         Answer(line=row.line, name=row.name, **dict(item))
@@ -90,21 +84,16 @@ def _ask(server: str, requests: Sequence[RecommendRequest]) -> Iterator[BatchIte
 
 
 def _show(answers: Sequence[Answer], requests: Sequence[RecommendRequest | BatchItem]) -> None:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for heading in ("line", "workload", "chip", "predicted", "tiling"):
-        table.add_column(heading, overflow="fold")
-    notes: dict[str, None] = {}
+    rows = []
     for answer, request in zip(answers, requests, strict=True):
         words = [answer.name, _workload(request) if isinstance(request, RecommendRequest) else ""]
-        label = printable(": ".join(filter(None, words)))
+        outcome = ("", "refused", "")
         if reply := answer.recommendation:
-            time = duration(reply.best.estimate.time_us)
-            table.add_row(str(answer.line), label, reply.chip, time, _tiling(reply))
-            notes |= dict.fromkeys(reply.assumptions)
-        else:
-            table.add_row(str(answer.line), label, "", "refused", "")
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(table, "", *notes, sep="\n")
+            outcome = (reply.chip, duration(reply.best.estimate.time_us), _tiling(reply))
+        rows.append((str(answer.line), ": ".join(filter(None, words)), *outcome))
+    section("Best tilings", rows, ("line", "workload", "chip", "predicted", "tiling"))
+    replies = filter(None, (answer.recommendation for answer in answers))
+    section("Notes", dict.fromkeys((note,) for reply in replies for note in reply.assumptions))
 
 
 def _workload(request: RecommendRequest) -> str:
