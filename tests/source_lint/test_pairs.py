@@ -9,7 +9,7 @@ CASES = sorted(Path(__file__).parent.glob("*/*/case.json"))
 
 
 def test_the_pairs_are_found():
-    assert len(CASES) == 55
+    assert len(CASES) == 77
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: "/".join(path.parts[-3:-1]))

@@ -181,3 +181,51 @@ def test_slice_entries_past_the_rank_are_not_read(errors):
     body = """SliceInfo info[K_MAX_DIM]; info[0] = {0, 47, 0, 3, 48};
         DataCopy(ub, xGm, info, info, 1);"""
     assert errors(body) == []
+
+
+@pytest.mark.parametrize(
+    ("struct", "expected"),
+    [
+        ("struct CacheTiling { uint32_t row, width; };", ["offset-overflow"]),
+        ("struct CacheTiling { uint64_t row, width; };", []),
+        ("struct ATiling { uint32_t row, width; }; struct BTiling { int64_t row, width; };", []),
+        ("struct Other { uint32_t row, width; };", []),
+    ],
+)
+def test_tiling_fields_take_their_width_from_the_struct_in_sight(errors, struct, expected):
+    body = "DataCopy(ub, xGm[t.row * t.width], 64);"
+    assert errors(body, struct, row=600_000, width=8192) == expected
+
+
+REPEATED = """__global__ __vector__ void k(GM_ADDR x, GM_ADDR y) {{
+    AscendC::GlobalTensor<float> in, out;
+    in.SetGlobalBuffer((__gm__ float *)x + {start});
+    out.SetGlobalBuffer((__gm__ float *)y);
+    AscendC::LocalTensor<float> ub(AscendC::TPosition::VECCALC, 0, 256);
+    AscendC::DataCopy(ub, {source}, 256);
+    AscendC::Exp(ub, ub, 256);
+    AscendC::DataCopy(out, ub, 256);
+}}
+int main() {{
+    uint8_t *x, *y;
+    aclrtMalloc((void **)&x, 8192, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMalloc((void **)&y, {size}, ACL_MEM_MALLOC_HUGE_FIRST);
+    k<<<8, nullptr, stream>>>({input}, y);
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("change", "severity"),
+    [
+        ({}, "warning"),
+        ({"size": 8192}, "error"),
+        ({"size": "Unknown()"}, "error"),
+        ({"start": "AscendC::GetBlockIdx() * 256"}, "error"),
+        ({"source": "out"}, "error"),
+        ({"input": "y"}, "error"),
+    ],
+)
+def test_an_overlap_is_a_warning_only_if_the_result_is_right(lint_files, change, severity):
+    text = REPEATED.format(**{"start": 0, "source": "in", "size": 1024, "input": "x"} | change)
+    findings = lint_files({"k.asc": text}).findings
+    assert [f.severity for f in findings if f.rule == "core-overlap"] == [severity]

@@ -2,7 +2,8 @@
 
 ## Why
 Cores run in no fixed order, so either write may win. Atomic writes, and a last piece that is rolled
-back to end with the tensor, are exempt.
+back to end with the tensor, are exempt. It is only a warning when the result is known to be right:
+every core does the same work, and it fills all that the host code allocates.
 
 ## Bad
 ```cpp
@@ -23,7 +24,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from app.lint.rules.rule import Rule
-from app.lint.source.analysis.gm_writes import overlaps
+from app.lint.source.analysis.gm_writes import is_only_repeated, overlaps
 from app.lint.source.events import Launch, Problem
 
 
@@ -32,8 +33,13 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         copy = second.copy
         cores = " and ".join(map(str, sorted((first.core, second.core))))
         message = f"cores {cores} both write bytes {start} to {end} of `{copy.dst.name}`"
-        advice = "Give each core a range of its own, or let one core write what they share."
-        yield Problem(copy.span, copy.doubt, message, advice)
+        if is_only_repeated(launch, copy.dst.region.root):
+            message += "; the result is right, but every core does all of the work"
+            advice = "Launch one core, or divide the work by GetBlockIdx()."
+            yield Problem(copy.span, copy.doubt, message, advice, severity="warning")
+        else:
+            advice = "Give each core a range of its own, or let one core write what they share."
+            yield Problem(copy.span, copy.doubt, message, advice)
 
 
 RULE = Rule("core-overlap", "error", __doc__, check_source)

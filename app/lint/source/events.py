@@ -87,7 +87,10 @@ class Argument(NamedTuple):
     exact: int
     held: int
     origin: Span | None
-    from_sizeof: bool
+    in_bytes: bool
+    """It comes from `sizeof`, or from a given value that has "byte" in its name."""
+    scale: int
+    """How it was last converted: 4 after `n * 4` or `n * ITEM_SIZE`, -32 after `n / 32`, or 0."""
 
 
 @dataclass(eq=False)
@@ -220,6 +223,8 @@ class CoreRun:
     """Calls named DataCopy that turned out to move registers."""
     takes_turns: bool = False
     """It waits for particular cores, so their writes may be ordered."""
+    reads_core: bool = False
+    """It asked which core it is. Until one does, all cores do the same."""
     steps: int = 0
 
     @cached_property
@@ -257,6 +262,8 @@ class Launch:
     is_spare: bool = False
     """Code that the file has an entry for, which did not reach it."""
     uses_values: bool = False
+    allocated_bytes: dict[str, int] = field(default_factory=dict)
+    """By GM argument, where the host code shows it."""
     worked_out: dict[str, Any] = field(default_factory=dict)
     """Results that several rules share."""
 

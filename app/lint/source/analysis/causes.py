@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from app.lint.source.analysis.bounds import SIDES, doubt_about, overrun
-from app.lint.source.events import Access, Copy, Launch, Problem, Replacement
+from app.lint.source.events import Access, Argument, Copy, Launch, Problem, Replacement
 from app.lint.source.front.tokens import Span
 from cost_model.copies import Call, Footprint, footprint
 from cost_model.copies.byte_maps import sweeps_of
@@ -23,7 +23,7 @@ from cost_model.dtypes import BLOCK_BYTES
 
 _BURST_APIS = (apis.COUNT, apis.BLOCKS, apis.PAD, apis.PAD_NARROW)
 _LENGTHS = ("count", "blockLen")
-_CLEAR_FACTOR = 8
+_CLEAR_FACTOR = 4
 """A length this many times too large is no off-by-one."""
 
 
@@ -82,7 +82,7 @@ def _pitch_corrections(call: Call) -> Iterator[_Correction]:
 def _unit_corrections(copy: Copy, call: Call) -> Iterator[_Correction]:
     size = call.element_bytes
     sized = [name for name in (*_LENGTHS, "srcStride", "dstStride") if call.values.get(name, 0) > 0]
-    in_bytes = any(copy.arguments[name].from_sizeof for name in sized if name in copy.arguments)
+    in_bytes = any(copy.arguments[name].in_bytes for name in sized if name in copy.arguments)
     units = [("elements", size), ("bytes", 1)][:: -1 if in_bytes else 1]
     for unit, unit_bytes in (*units, ("32 B blocks", BLOCK_BYTES)):
         right = {}
@@ -111,6 +111,38 @@ def _fills(access: Access, call: Call, touched: Footprint, side: str) -> bool:
     if access.region.memory != "gm":
         end = round_up(end)
     return bool(end == access.room or rows * (_pitch(call, side) or 0) == access.region.size)
+
+
+def _local_side(copy: Copy) -> str:
+    return "dst" if copy.gm_side == "src" else "src"
+
+
+def _local_end(copy: Copy, touched: Footprint) -> int:
+    end: int = getattr(touched, _local_side(copy)).end
+    return end
+
+
+def _counts_bytes(argument: Argument, call: Call) -> bool:
+    return (argument.in_bytes and argument.scale >= 0) or argument.scale == call.element_bytes
+
+
+def _is_written_in(copy: Copy, call: Call, correction: _Correction) -> bool:
+    """Whether the way that the numbers were computed allows for the mistaken unit.
+
+    Sizes are mostly powers of two, so that one is 4 or 8 times another proves little by itself.
+    """
+    size = call.element_bytes
+    for name in correction.values:
+        argument = copy.arguments.get(name)
+        if argument is None:
+            return False
+        if correction.mistaken_unit == "32 B blocks":
+            if -argument.scale not in (BLOCK_BYTES, BLOCK_BYTES // size):
+                return False
+        elif argument.in_bytes or argument.scale in (size, BLOCK_BYTES):
+            return False
+    is_one_piece = call.values.get("blockCount") == 1 and call["blockLen"] in (size, BLOCK_BYTES)
+    return not is_one_piece or correction.mistaken_unit == "32 B blocks"
 
 
 class _Diagnosis:
@@ -150,25 +182,18 @@ class _Diagnosis:
     def _cause(self, copy: Copy) -> Cause | None:
         assert copy.descriptor
         call, outside = copy.descriptor.call, overrun(copy, copy.footprint)
-        if not outside and self._tiles_abut(copy, call):
+        assert copy.footprint
+        if not outside and self._reach_agrees(copy, call, copy.footprint):
             return self._packed_rows(copy, call)
         for correction in itertools.chain(_pitch_corrections(call), _unit_corrections(copy, call)):
             grows = any(value > call[name] for name, value in correction.values.items())
             if overrun(copy, correction.footprint) or (grows and outside):
                 continue
-            is_borne_out = _overshoots if outside else self._falls_short if grows else self._drifts
+            in_bounds = self._falls_short if grows else self._drifts
+            is_borne_out = self._overshoots if outside else in_bounds
             if is_borne_out(copy, call, correction):
                 return _explained(copy, call, correction)
         return self._packed_rows(copy, call)
-
-    def _tiles_abut(self, copy: Copy, call: Call) -> bool:
-        """Whether the call as written already fits how the kernel steps through GM."""
-        side = copy.gm_side
-        if not side or not copy.footprint:
-            return True
-        pitch, end = _pitch(call, side), getattr(copy.footprint, side).end
-        reach = call["blockCount"] * pitch if pitch else end
-        return reach in self._gm_steps(copy) or _fills(copy.gm, call, copy.footprint, side)
 
     def _gm_steps(self, copy: Copy) -> set[int]:
         """The distances between this site's neighbouring tiles, on any cores."""
@@ -182,11 +207,49 @@ class _Diagnosis:
         uses = self._uses.get((copy.local.region.root, copy.local.offset), set())
         return {extent for where, extent in uses if where != copy.site}
 
+    def _reach_agrees(self, copy: Copy, call: Call, touched: Footprint) -> bool:
+        """Whether this call would fit how the kernel steps through GM, or the tensor's size."""
+        side = copy.gm_side
+        if not side:
+            return False
+        pitch = _pitch(call, side)
+        reach = call["blockCount"] * pitch if pitch else getattr(touched, side).end
+        return reach in self._gm_steps(copy) or _fills(copy.gm, call, touched, side)
+
+    def _overshoots(self, copy: Copy, call: Call, correction: _Correction) -> bool:
+        """Out of bounds as written, and in bounds when corrected: is that more than luck?"""
+        assert copy.footprint
+        touched = correction.footprint
+        lengths = correction.values.keys() & _LENGTHS
+        for side in SIDES:
+            access = getattr(copy, side)
+            moved = _pitch(call, side) != _pitch(correction.call, side)
+            if moved and not _is_regular(access, correction.call, touched, side):
+                return False
+            if f"{side}Stride" in correction.values and not lengths:
+                was_regular = _is_regular(access, call, copy.footprint, side)
+                if was_regular and not _fills(access, correction.call, touched, side):
+                    return False
+        for name in lengths:
+            if correction.mistaken_unit == "bytes" and _counts_bytes(copy.arguments[name], call):
+                continue
+            if name == "count" or call[name] < _CLEAR_FACTOR * correction.values[name]:
+                return False
+            return (
+                _local_end(copy, copy.footprint) >= 2 * (copy.local.room or math.inf)
+                or touched.moved_bytes in self._local_uses(copy)
+                or _fills(copy.local, correction.call, touched, _local_side(copy))
+                or self._reach_agrees(copy, correction.call, touched)
+            )
+        return True
+
     def _drifts(self, copy: Copy, call: Call, correction: _Correction) -> bool:
         """In bounds, but each tile ends inside the next, which starts where corrected rows end."""
         side = copy.gm_side
         if not side or correction.values.keys() != {f"{side}Stride"} or call["blockCount"] < 3:
             return False
+        if not correction.values[f"{side}Stride"]:
+            return False  # A gap as long as the burst takes every other row.
         reach = call["blockCount"] * (_pitch(correction.call, side) or 0)
         pitch, size = _pitch(call, side) or 1, copy.gm.region.size
         return self._gm_steps(copy) == {reach} and bool(reach % pitch and (size or reach) % pitch)
@@ -194,30 +257,37 @@ class _Diagnosis:
     def _falls_short(self, copy: Copy, call: Call, correction: _Correction) -> bool:
         """In bounds, but too little is moved: both sides were laid out for the corrected call."""
         side, touched = copy.gm_side, correction.footprint
-        arguments = [copy.arguments.get(name) for name in correction.values]
-        is_sized = any(not a or a.from_sizeof for a in arguments)
-        if not side or not copy.footprint or (is_sized and correction.mistaken_unit == "elements"):
+        if not side or copy.doubt.reach or not _is_written_in(copy, call, correction):
             return False
-        if len(self._gm_sites[copy.gm.region.root, side]) > 1 or copy.doubt.reach:
-            return False
-        steps, size = self._gm_steps(copy), copy.gm.region.size
-        pitch, was = _pitch(correction.call, side), _pitch(call, side)
-        reach = call["blockCount"] * pitch if pitch else getattr(touched, side).end
-        gm_agrees = reach in steps or _fills(copy.gm, correction.call, touched, side)
+        assert copy.footprint
+        gm_agrees = self._reach_agrees(copy, correction.call, touched)
+        is_alone = len(self._gm_sites[copy.gm.region.root, side]) == 1
         if not correction.values.keys() & _LENGTHS:
-            is_ragged = bool(size and was and size % was and size % (pitch or 1) == 0)
-            return correction.values.keys() == {f"{side}Stride"} and is_ragged and gm_agrees
-        uses = self._local_uses(copy)
-        if pitch and size:
-            gm_agrees = size % pitch == 0
-        local_side = "dst" if side == "src" else "src"
-        is_used = touched.moved_bytes in uses
-        fills_buffer = _fills(copy.local, correction.call, touched, local_side)
-        if _fills(copy.local, call, copy.footprint, local_side):
+            return correction.values.keys() == {f"{side}Stride"} and is_alone and gm_agrees
+        if _fills(copy.local, call, copy.footprint, _local_side(copy)) or self._is_continued(copy):
             return False
-        if is_used and side == "src" and not self._is_prefilled(copy):
-            return gm_agrees or not (steps or size)
-        return gm_agrees and (is_used or (fills_buffer and self._all_in_doubt(copy)))
+        is_used = touched.moved_bytes in self._local_uses(copy)
+        if not is_alone:  # A tail that has a call of its own.
+            return is_used and getattr(touched, side).end == copy.gm.room
+        if not is_used:
+            fills_buffer = _fills(copy.local, correction.call, touched, _local_side(copy))
+            return gm_agrees and fills_buffer and not self._is_counted_as_written(copy)
+        size, pitch = copy.gm.region.size, _pitch(correction.call, side)
+        if pitch and size:
+            return size % pitch == 0
+        gm_is_silent = not (size or self._gm_steps(copy))
+        return gm_agrees or (gm_is_silent and side == "src" and not self._is_prefilled(copy))
+
+    def _is_continued(self, copy: Copy) -> bool:
+        """Whether a copy in the same direction takes up, on either side, where this one stops."""
+        for side in SIDES:
+            access, end = getattr(copy, side), getattr(copy.footprint, side).end
+            stop = (access.offset or 0) + (end if side == copy.gm_side else round_up(end))
+            for other in self._launch.copies:
+                start = getattr(other, side)
+                if (start.region.root, start.offset) == (access.region.root, stop):
+                    return True
+        return False
 
     def _is_prefilled(self, copy: Copy) -> bool:
         root = copy.local.region.root
@@ -226,19 +296,19 @@ class _Diagnosis:
             for v in self._launch.vectors
         )
 
-    def _all_in_doubt(self, copy: Copy) -> bool:
-        """Whether nothing that surely counts elements uses just what this copy moves."""
-        root = copy.local.region.root
-        if any(o.access.region.root == root for v in self._launch.vectors for o in v.operands):
-            return False
-        others = [c for c in self._launch.copies if c.local.region.root == root]
-        return any(c.site != copy.site for c in others) and all(
-            "blockLen" in c.arguments and not c.arguments["blockLen"].from_sizeof for c in others
-        )
+    def _is_counted_as_written(self, copy: Copy) -> bool:
+        """Whether something that surely counts elements uses just what this copy moves."""
+        in_doubt = {
+            other.site
+            for other in self._launch.copies
+            if "blockLen" in other.arguments and not other.arguments["blockLen"].in_bytes
+        }
+        uses = self._uses.get((copy.local.region.root, copy.local.offset), set())
+        return any(extent == copy.moved_bytes and where not in in_doubt for where, extent in uses)
 
     def _packed_rows(self, copy: Copy, call: Call) -> Cause | None:
         """Ragged rows are padded in UB, but the code that uses them takes them to be packed."""
-        side = "dst" if copy.gm_side == "src" else "src"
+        side = _local_side(copy)
         pitch, length = _pitch(call, side), call.values.get("blockLen", 0)
         if call.api.name == apis.BLOCKS or not pitch or pitch == length or call[f"{side}Stride"]:
             return None
@@ -258,6 +328,8 @@ class _Diagnosis:
     def _has_strided_user(self, copy: Copy) -> bool:
         """Whether anything else may go through the buffer row by row."""
         root = copy.local.region.root
+        if any(root in run.untracked_roots for run in self._launch.runs):
+            return True
         return any(
             other.site != copy.site
             and root in (other.src.region.root, other.dst.region.root)
@@ -277,27 +349,6 @@ class _Diagnosis:
             for vector in self._launch.vectors
             for operand in vector.operands
         )
-
-
-def _overshoots(copy: Copy, call: Call, correction: _Correction) -> bool:
-    """Out of bounds as written, and in bounds when corrected: is the correction more than luck?"""
-    assert copy.footprint
-    for side in SIDES:
-        access = getattr(copy, side)
-        moved = _pitch(call, side) != _pitch(correction.call, side)
-        if moved and not _is_regular(access, correction.call, correction.footprint, side):
-            return False
-        if f"{side}Stride" in correction.values and not correction.values.keys() & _LENGTHS:
-            was_regular = _is_regular(access, call, copy.footprint, side)
-            if was_regular and not _fills(access, correction.call, correction.footprint, side):
-                return False
-    for name in correction.values.keys() & _LENGTHS:
-        in_bytes = correction.mistaken_unit == "bytes" and copy.arguments[name].from_sizeof
-        if not in_bytes and (
-            name == "count" or call[name] < _CLEAR_FACTOR * correction.values[name] // 2
-        ):
-            return False
-    return True
 
 
 def _explained(copy: Copy, call: Call, correction: _Correction) -> Cause:

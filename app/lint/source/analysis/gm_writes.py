@@ -131,6 +131,25 @@ def _is_rolled_back(overlap: Overlap, writes: list[Write]) -> bool:
     return bool(ends_tensor and is_partial and is_shared and overlap.second.core == writes[-1].core)
 
 
+def is_only_repeated(launch: Launch, root: str) -> bool:
+    """Whether every core writes the same bytes, and they are all that the host allocated.
+
+    With no such size, this looks just like a kernel that forgot each core's offset.
+    """
+    size, run = launch.allocated_bytes.get(root), launch.runs[0]
+    if not size or run.reads_core or not run.exact or root in run.untracked_roots:
+        return False
+    read = {copy.src.region.root for copy in run.copies if copy.gm_side == "src"}
+    stores = [copy for copy in run.copies if copy.gm_side == "dst"]
+    if any(copy.atomic or copy.dst.region.root in read for copy in stores):
+        return False
+    table = _table([write for write in _writes_by_root(launch)[root] if write.core == run.core])
+    if table is None:
+        return False
+    ends = np.maximum.accumulate(table[:, 1])
+    return bool(table[0, 0] == 0 and ends[-1] == size and (table[1:, 0] <= ends[:-1]).all())
+
+
 def dropped_tails(launch: Launch) -> Iterator[Tail]:
     """Only when every write of every core is known."""
     if launch.cores != len(launch.runs) or not all(run.exact for run in launch.runs):

@@ -50,9 +50,9 @@ def wrap(number: int, to: Type) -> int:
     return number - span if to.signed and number >= span >> 1 else number
 
 
-def integer(exact: int, to: Type, from_sizeof: bool = False) -> Int:
+def integer(exact: int, to: Type, in_bytes: bool = False) -> Int:
     value = wrap(exact, to)
-    return Int(value, to, None if value == exact or abs(exact) >> 100 else exact, from_sizeof)
+    return Int(value, to, None if value == exact or abs(exact) >> 100 else exact, in_bytes)
 
 
 def to_number(value: Value, to: Type) -> Value:
@@ -65,7 +65,7 @@ def to_number(value: Value, to: Type) -> Value:
         if to.kind == "float":
             return float(value.value)
         held, intended = wrap(value.value, to), value.intended
-        return Int(held, to, None if held == intended else intended, value.from_sizeof)
+        return Int(held, to, None if held == intended else intended, value.in_bytes, value.scale)
     if isinstance(value, float):
         if to.kind == "float":
             return value
@@ -124,7 +124,7 @@ def binary(symbol: str, left: Value, right: Value) -> Value:
 
 def _integers(symbol: str, left: Int, right: Int) -> Value:
     to = _common(left.type, left.type if symbol in ("<<", ">>") else right.type)
-    sized = left.from_sizeof or right.from_sizeof
+    sized = left.in_bytes or right.in_bytes
     if act := _RING.get(symbol):
         if left.exact is None and right.exact is None:
             return integer(act(left.value, right.value), to, sized)
@@ -140,7 +140,7 @@ def _integers(symbol: str, left: Int, right: Int) -> Value:
         if symbol == "%":
             return Int(a - quotient * b, to, None, sized)
         lost = left.exact // b if left.exact and left.exact > 0 and b > 0 else None
-        return Int(quotient, to, lost, left.from_sizeof and not right.from_sizeof)
+        return Int(quotient, to, lost, left.in_bytes and not right.in_bytes)
     if symbol in _BITWISE:
         return Int(wrap(_BITWISE[symbol](a, b), to), to, None, sized)
     if symbol in ("<<", ">>") and 0 <= b < 64:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 
 from app.lint.source.evaluator import arithmetic, calls, names, storage, templates, vendor
@@ -38,9 +39,12 @@ from app.lint.source.events import Division
 from app.lint.source.front import syntax as s
 from app.lint.source.front.conditions import integer_literal
 from app.lint.source.front.dialect import LAUNCH
+from cost_model.dtypes import BLOCK_BYTES
 
 _WORDS = {"true": TRUE, "false": FALSE, "nullptr": ZERO, "NULL": ZERO}
 _AUTO = "auto"
+_SCALING = frozenset({"*", "<<", "/", ">>"})
+_NAMES_A_SIZE = re.compile(r"(?i)size|byte")
 
 
 def _literal(m: Machine, node: s.Literal, scope: Scope) -> Value:
@@ -138,9 +142,28 @@ def _member(m: Machine, owner: Value, name: s.Name, scope: Scope) -> Value:
         return UNKNOWN if found is None else found
     if isinstance(owner, Unknown) and owner.path:
         value = m.program.inputs.get(f"{owner.path}.{name.text}")
-        # The field's width is not known, so its arithmetic must not be seen to wrap.
-        return arithmetic.to_number(value, LONG) if isinstance(value, Int) else value
+        if isinstance(value, Int):
+            return arithmetic.to_number(value, _tiling_field_type(m, name.text))
+        return value
     return unknown_from(owner)
+
+
+def _tiling_field_type(m: Machine, name: str) -> Type:
+    """GET_TILING_DATA names no struct. Unless those in sight agree, nothing may be seen to wrap."""
+    key = ("tiling field", name)
+    if key not in m.program.cache:
+        declared = [
+            m.evaluate(member.type, home)
+            for struct, home in m.program.classes
+            if "tiling" in struct.name.lower() and not struct.template
+            for member in struct.members
+            if isinstance(member, s.Variable) and member.name == name and member.type
+        ]
+        agreed = declared and all(each is declared[0] for each in declared)
+        is_integer = agreed and isinstance(declared[0], Type) and declared[0].kind == "int"
+        m.program.cache[key] = declared[0] if is_integer else LONG
+    found: Type = m.program.cache[key]
+    return found
 
 
 def _element(m: Machine, owner: Value, index: Value) -> Value:
@@ -181,7 +204,8 @@ def _assign(m: Machine, node: s.Assign, scope: Scope) -> Value:
         return value if not node.operator else unknown_from(target)
     old = storage.read(m, target) if node.operator else None
     if node.operator:
-        value = arithmetic.binary(node.operator, old, value)
+        operand, value = value, arithmetic.binary(node.operator, old, value)
+        _note_scale(value, node.operator, node.value, operand)
     value = storage.store(m, target, value, None if node.operator else node.value.span)
     vendor.name_tensor(m, target)
     if isinstance(target, _AnyOf):
@@ -199,7 +223,24 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
         dividend, divisor = known(left) or 0, known(right) or 0
         if dividend > divisor > 0 and dividend % divisor:
             m.run.divisions.add(Division(node.span, dividend, divisor))
-    return right if symbol == "," else arithmetic.binary(symbol, left, right)
+    result = right if symbol == "," else arithmetic.binary(symbol, left, right)
+    if symbol == "*" and not isinstance(node.right, s.Literal):  # `4 * 1024` is a count.
+        _note_scale(result, symbol, node.left, left)
+    if symbol in _SCALING:
+        _note_scale(result, symbol, node.right, right)
+    return result
+
+
+def _note_scale(result: Value, symbol: str, node: s.Node, operand: Value) -> None:
+    """Mark a fresh result with the factor that may have converted it from another unit."""
+    if symbol not in _SCALING or not isinstance(result, Int) or not isinstance(operand, Int):
+        return
+    factor = 1 << operand.value if symbol in ("<<", ">>") else operand.value
+    name = node.name if isinstance(node, s.Member) else node
+    if symbol in ("/", ">>"):
+        result.scale = -factor
+    elif isinstance(node, s.Literal) or _NAMES_A_SIZE.search(getattr(name, "text", "")):
+        result.scale = factor if factor <= BLOCK_BYTES else result.scale
 
 
 def _logical(m: Machine, node: s.Binary, scope: Scope, left: bool | Unknown) -> Value:

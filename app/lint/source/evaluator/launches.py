@@ -58,6 +58,7 @@ class Job(NamedTuple):
     block_dim: int | None = None
     launch_span: Span | None = None
     cores_per_block: tuple[int, int] | None = None
+    allocated_bytes: tuple[tuple[str, int], ...] = ()
     is_template: bool = False
     is_fragment: bool = False
     """A function alone, whose parameters and members may mean something else than given names."""
@@ -117,6 +118,7 @@ class Runner:
         launch = Launch(program.chip, job.name, job.span, runs, job.is_entry, block_dim)
         launch.launch_span, launch.cores = job.launch_span, count if is_counted else None
         launch.tiling_key = known(program.assumed_key)
+        launch.allocated_bytes = dict(job.allocated_bytes)
         launch.fused = bool(declared and all(declared))
         return launch
 
@@ -125,8 +127,8 @@ class Runner:
     ) -> list[CoreRun]:
         """The first two and the last, those where behaviour changes, and all if that is of use."""
         budget = self.steps + LAUNCH_STEPS
-        first = self.run(job, core(0))
-        runs = {0: first.run}
+        first = self.run(job, core(0)).run
+        runs = {0: first}
 
         def visit(number: int) -> bool:
             if number not in runs and 0 <= number < count and self.steps < budget:
@@ -141,7 +143,7 @@ class Runner:
             if high - low > 1 and _outline(runs[low]) != _outline(runs[high]) and visit(middle):
                 gaps += [(low, middle), (middle, high)]
         cost = count * max(run.steps for run in runs.values())
-        limit = LAUNCH_STEPS if _can_prove_a_tail(first.run) else CHEAP_LAUNCH_STEPS
+        limit = LAUNCH_STEPS if _can_prove_a_tail(first) else CHEAP_LAUNCH_STEPS
         if first.reads_core and count <= MAX_CORES_RUN and cost < limit:
             for number in range(count):
                 visit(number)
@@ -233,7 +235,17 @@ def _job(function: s.Function, home: Scope, launched: Launched | None) -> Job:
         function.name.span,
         lambda m: call_by_name(m, function, home, None, launched),
         cores_per_block=kinds.pop() if len(kinds) == 1 else None,
+        allocated_bytes=tuple(_allocations(function, launched.arguments[1:])) if launched else (),
     )
+
+
+def _allocations(function: s.Function, passed: list[Given]) -> Iterator[tuple[str, int]]:
+    """The arguments that the host gave a whole allocation of their own, with its size."""
+    roots = [each.value.region.root for each in passed if isinstance(each.value, View)]
+    for parameter, (view, _, _) in zip(function.parameters, passed, strict=True):
+        is_own = isinstance(view, View) and roots.count(view.region.root) == 1
+        if is_own and view.region.size and known(view.offset) == 0:
+            yield parameter.name, view.region.size
 
 
 def _host_launches(runner: Runner) -> Iterator[Launched]:

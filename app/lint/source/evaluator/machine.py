@@ -92,7 +92,6 @@ class Machine:
         self.entangled = frozenset({OPAQUE, VARYING})
         """Unknowns that known values may depend on, so that not every branch on them is real."""
         self.open_loops = 0
-        self.reads_core = False
         self.called: set[s.Function] = set()
         self.launches: list[Any] = []
         self.notes: dict[Span, str] = {}

@@ -35,12 +35,16 @@ class Type:
 
 @dataclass(eq=False, slots=True)
 class Int:
-    """`exact` is the value had nothing wrapped, when that differs from `value`."""
+    """`exact` is the value had nothing wrapped, when that differs from `value`.
+
+    `in_bytes` and `scale` are hints at its unit; see `events.Argument`.
+    """
 
     value: int
     type: Type
     exact: int | None = None
-    from_sizeof: bool = False
+    in_bytes: bool = False
+    scale: int = 0
 
     @property
     def intended(self) -> int:

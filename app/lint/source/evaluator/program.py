@@ -42,7 +42,7 @@ class Inputs:
             if path in self._given:
                 name, value = self._given[path]
                 self.used.add(name)
-                return _value_of(value)
+                return _value_of(name, value)
             path = path.partition(".")[2]
         return None
 
@@ -52,11 +52,12 @@ class Inputs:
         return Unknown(frozenset({name}), path=path) if found is None else found
 
 
-def _value_of(given: Scalar) -> Value:
+def _value_of(name: str, given: Scalar) -> Value:
     if isinstance(given, bool):
         return Int(int(given), BOOL)
     if isinstance(given, int):
-        return Int(given, INT if abs(given) < 2**31 else LONG if given < 2**63 else SIZE)
+        fitting = INT if abs(given) < 2**31 else LONG if given < 2**63 else SIZE
+        return Int(given, fitting, in_bytes="byte" in name.lower())
     if isinstance(given, float):
         return given
     with suppress(ValueError):

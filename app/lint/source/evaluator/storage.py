@@ -107,7 +107,7 @@ def _to_pointer(m: Machine, value: Value, target: Value, name: str) -> Value:
         if (
             isinstance(held, Type)
             and target.kind not in ("void", "class")
-            and not same(held, target)
+            and not (same(held, target) or held.kind == target.kind == "pointer")
         ):
             forget(m, value)  # It is about to be filled in as raw words.
             return UNKNOWN

@@ -90,7 +90,8 @@ class Preprocessor:
     """
 
     def __init__(self, sources: Sources, defines: Mapping[str, str], given: Mapping[str, str]):
-        self.pieces: list[tuple[str, list[Token]]] = []
+        code, built_in = _prelude(tuple(defines.items()))
+        self.pieces: list[tuple[str, list[Token]]] = [(PRELUDE, code)]
         self.stopped: list[tuple[Span, str]] = []
         self.tested: set[str] = set()
         """Every name that a condition has asked about."""
@@ -98,10 +99,8 @@ class Preprocessor:
         self._given = given
         self._once: set[str] = set()
         self._includes_left = MAX_INCLUDES
-        self._macros = Macros({name: Macro(None, False, [text]) for name, text in defines.items()})
-        self._built_in: frozenset[str] = frozenset()
-        self._read(PRELUDE, _prelude(), 0)
-        self._built_in = frozenset(self._macros.defined)
+        self._macros = Macros(dict(built_in))
+        self._built_in = built_in
 
     def include(self, path: str, depth: int = 0) -> None:
         if path in self._once:
@@ -180,5 +179,14 @@ class Preprocessor:
 
 
 @cache
-def _prelude() -> Lexed:
-    return lex(PRELUDE, files(__package__).joinpath("prelude.h").read_text(encoding="utf-8"))
+def _prelude(defines: tuple[tuple[str, str], ...]) -> tuple[list[Token], Mapping[str, Macro]]:
+    """The code and macros that every unit starts with. Its only directive is `#define`."""
+    source = files(__package__).joinpath("prelude.h").read_text(encoding="utf-8")
+    macros = Macros({name: Macro(None, False, [text]) for name, text in defines})
+    code: list[Token] = []
+    for is_directive, tokens in lex(PRELUDE, source).lines:
+        if is_directive:
+            macros.define(tokens[1:])
+        else:
+            code += macros.expand(tokens)
+    return code, macros.defined
