@@ -5,20 +5,13 @@ from __future__ import annotations
 import math
 import string
 import textwrap
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import typer
-from pydantic import BaseModel
 
-from app.cli.options import local_chip
-from cost_model.chips import Chip
-from cost_model.copies.requests import PlanReply, PlanRequest, TraceReply, TraceRequest
+from cost_model.copies.requests import PlanReply, TraceReply, TraceRequest
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
-
-RequestT = TypeVar("RequestT", PlanRequest, TraceRequest)
-ReplyT = TypeVar("ReplyT", bound=BaseModel)
 
 _COLUMNS, _ROWS, _LISTED_MOVES = 64, 8, 6
 _FILLED, _UNTOUCHED = "#", "."
@@ -33,21 +26,6 @@ def default_route(src: str | None, dst: str | None) -> dict[str, str]:
 
     src = src or opposite(dst)
     return {"src": src, "dst": dst or opposite(src)}
-
-
-def ask(
-    server: str | None,
-    path: str,
-    job: Callable[[RequestT, Sequence[Chip]], ReplyT],
-    request: RequestT,
-    reply_type: type[ReplyT],
-) -> ReplyT:
-    if server:
-        from app.client import Client
-
-        return Client(server).post(path, request, reply_type)
-    chip = local_chip(request.chip)
-    return job(request.model_copy(update={"chip": chip.name}), (chip,))
 
 
 def _heading(text: str) -> str:

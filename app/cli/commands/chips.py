@@ -29,15 +29,14 @@ def chips(
     if server:
         from app.client import Client
 
-        known = {each.name: each for each in Client(server).chips().chips}
+        with Client(server) as client:
+            known = {each.name: each for each in client.chips().chips}
         names = [chip if chip in known else find_chip(chip).name] if chip else list(known)
         listing = ChipList(chips=tuple(known[name] for name in names))
+    elif chip:
+        listing = ChipList(chips=(summarise_chip(local_chip(chip)),))
     else:
-        listing = (
-            ChipList(chips=(summarise_chip(local_chip(chip)),))
-            if chip
-            else list_chips(local_profiles())
-        )
+        listing = list_chips(local_profiles())
     if output is Format.JSON:
         print_json(listing)
     elif chip:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, DTypeOption, Format, FormatOption, ServerOption
+from app.cli.options import ChipOption, DTypeOption, Format, FormatOption, ServerOption, print_json
 
 
 class Language(StrEnum):
@@ -41,8 +41,8 @@ def copy(
 ) -> None:
     """Plan the calls that move a window of a GM tensor to or from UB or L1."""
     options = dict(locals())
-    from app.cli.copy_views import ask, default_route, plan_text
-    from app.cli.options import print_json
+    from app.cli.asking import ask
+    from app.cli.copy_views import default_route, plan_text
     from cost_model.copies.answers import plan_copy
     from cost_model.copies.requests import PlanReply, PlanRequest
 

@@ -1,6 +1,6 @@
 """`tilewright estimate`."""
 
-from app.cli.options import ChipOption, Format, FormatOption, ServerOption, local_chip, print_json
+from app.cli.options import ChipOption, Format, FormatOption, ServerOption, print_json
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
 
 
@@ -13,16 +13,12 @@ def estimate(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Predict the time of your own tiling, and what each effect costs."""
-    import cost_model
-    from cost_model.requests import EstimateRequest
+    from app.cli.asking import ask
+    from cost_model import Estimate
+    from cost_model.requests import EstimateRequest, answer_estimate
 
     request = EstimateRequest.model_validate({"chip": chip, "workload": workload, "tiling": tiling})
-    if server:
-        from app.client import Client
-
-        reply = Client(server).post("/v1/estimate", request, cost_model.Estimate)
-    else:
-        reply = cost_model.estimate(local_chip(chip), request.workload, request.tiling)
+    reply = ask(server, "/v1/estimate", answer_estimate, request, Estimate)
     if output is Format.JSON:
         print_json(reply)
     else:

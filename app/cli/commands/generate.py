@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import ChipOption, Format, FormatOption, ServerOption, local_chip, print_json
+from app.cli.options import ChipOption, Format, FormatOption, ServerOption, print_json
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
 
 if TYPE_CHECKING:
@@ -27,19 +27,13 @@ def generate(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Write the Ascend C kernel for the best tiling, or for yours."""
+    from app.cli.asking import ask
+    from app.codegen.project import answer_kernel
     from app.codegen.request import KernelProject, KernelRequest
 
     body = {"chip": chip, "workload": workload, "tiling": fixed, "language": language}
     request = KernelRequest.model_validate(body)
-    if server:
-        from app.client import Client
-
-        with Client(server) as client:
-            project = client.post("/v1/kernel", request, KernelProject)
-    else:
-        from app.codegen.project import generate_project
-
-        project = generate_project(local_chip(chip), request.workload, request.tiling)
+    project = ask(server, "/v1/kernel", answer_kernel, request, KernelProject)
     written = _write(project, out, force) if out else []
     if output is Format.JSON:
         print_json(project)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import Format, FormatOption, ServerOption, local_chip, print_json
+from app.cli.options import Format, FormatOption, ServerOption, print_json
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
 
 
@@ -49,18 +49,12 @@ def recommend(
 
 
 def _recommend_one(body: Json, save: Path | None, server: str | None, output: Format) -> None:
-    import cost_model
-    from cost_model.requests import RecommendRequest
+    from app.cli.asking import ask
+    from cost_model import Recommendation
+    from cost_model.requests import RecommendRequest, answer_recommend
 
     request = RecommendRequest.model_validate(body)
-    if server:
-        from app.client import Client
-
-        with Client(server) as client:
-            reply = client.post("/v1/recommend", request, cost_model.Recommendation)
-    else:
-        chip = local_chip(request.chip)
-        reply = cost_model.recommend(chip, request.workload, fixed=request.fixed)
+    reply = ask(server, "/v1/recommend", answer_recommend, request, Recommendation)
     if save:
         from app.lint.tilings.save import save_tiling
 

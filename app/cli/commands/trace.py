@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.options import ChipOption, DTypeOption, Format, FormatOption, ServerOption
+from app.cli.options import ChipOption, DTypeOption, Format, FormatOption, ServerOption, print_json
 
 
 def trace(
@@ -21,8 +21,8 @@ def trace(
     server: ServerOption = None,
 ) -> None:
     """Show what one copy call moves and fills, or which rule it breaks."""
-    from app.cli.copy_views import ask, default_route, trace_text
-    from app.cli.options import print_json
+    from app.cli.asking import ask
+    from app.cli.copy_views import default_route, trace_text
     from cost_model.copies.answers import trace_copy
     from cost_model.copies.requests import TraceReply, TraceRequest
 
