@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,7 @@ Transpose = Annotated[Literal["vector", "nddma"], AnyCase]
 _Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
 _Pair = Annotated[tuple[_Setting, ...], Field(min_length=2, max_length=2), Typed]
 _THREE = Field(min_length=3, max_length=3)
+_SWITCHED_OFF = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
 
 
 class Tiling(Model):
@@ -46,6 +47,12 @@ class Tiling(Model):
     ub_offsets: Annotated[tuple[Offset, ...], Field(max_length=MAX_LOCAL_OFFSETS), Typed] | None = (
         omitted("Byte address of each buffer: inputs, outputs, their second set, temporaries.")
     )
+
+
+def notable_settings(tiling: Tiling) -> dict[str, Any]:
+    """What is worth showing of a tiling: no addresses, and no option that is switched off."""
+    settings = tiling.model_dump(mode="json", exclude={"ub_offsets"})
+    return {key: value for key, value in settings.items() if value != _SWITCHED_OFF.get(key)}
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,17 @@ from pydantic import ValidationError
 
 from app.batch import BatchItem, read_item
 from app.cli.options import Format, local_chip, print_json
-from app.cli.tables import section, with_progress
+from app.cli.tables import notes, section, with_progress
 from app.problems import describe, faults_of, printable
 from app.workload_files.reader import read_rows
 from app.workload_files.rows import Json, Row
-from cost_model import InputError, Recommendation, recommend
+from cost_model import InputError, recommend
 from cost_model.explanations import duration
 from cost_model.requests import RecommendRequest
 from cost_model.schema import Model, omitted
+from cost_model.tiling import notable_settings
 
 _ROWS_PER_REQUEST = 16
-_PLAIN = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
 
 
 class Answer(BatchItem):
@@ -89,22 +89,18 @@ def _show(answers: Sequence[Answer], requests: Sequence[RecommendRequest | Batch
         words = [answer.name, _workload(request) if isinstance(request, RecommendRequest) else ""]
         outcome = ("", "refused", "")
         if reply := answer.recommendation:
-            outcome = (reply.chip, duration(reply.best.estimate.time_us), _tiling(reply))
+            settings = _listed(notable_settings(reply.best.tiling))
+            outcome = (reply.chip, duration(reply.best.estimate.time_us), settings)
         rows.append((str(answer.line), ": ".join(filter(None, words)), *outcome))
     section("Best tilings", rows, ("line", "workload", "chip", "predicted", "tiling"))
     replies = filter(None, (answer.recommendation for answer in answers))
-    section("Notes", dict.fromkeys((note,) for reply in replies for note in reply.assumptions))
+    notes(dict.fromkeys(note for reply in replies for note in reply.assumptions))
 
 
 def _workload(request: RecommendRequest) -> str:
     workload = request.workload
     keys = workload.model_dump(mode="json", exclude_defaults=True, exclude={"op", "dtype"})
     return f"{workload.op} {workload.dtype}, {_listed(keys):.80}"
-
-
-def _tiling(reply: Recommendation) -> str:
-    keys = reply.best.tiling.model_dump(mode="json", exclude={"ub_offsets"})
-    return _listed({key: value for key, value in keys.items() if value != _PLAIN.get(key)})
 
 
 def _listed(keys: Json) -> str:

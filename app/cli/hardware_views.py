@@ -6,15 +6,15 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from app.cli.tables import say, section
+from app.cli.tables import notes, say, section
 from cost_model.explanations import amount, duration
+from cost_model.tiling import Tiling, notable_settings
 
 if TYPE_CHECKING:
     from app.hardware.bench import Collected, Suite
     from app.hardware.capability import Capability, Figure
     from app.hardware.tuning_report import TuningReport
     from cost_model.calibration.user_fit import Calibration
-    from cost_model.tiling import Tiling
 
 _PIPE_NAMES = {"mte1": "L1 to L0", "cube": "Mmad", "fixpipe": "write-back"}
 _SHOWN_MISSING = 20
@@ -22,7 +22,7 @@ _SHOWN_MISSING = 20
 
 def show_suite(suite: Suite, folder: Path) -> None:
     say(f"Wrote {len(suite.benchmarks)} benchmarks for {suite.chip} to {folder}", "bold")
-    section("Left out, since this chip cannot run them", [(each,) for each in suite.left_out])
+    notes(suite.left_out, "Left out, since this chip cannot run them")
     say(f"\nOn the machine with the card:\n  {shlex.quote(str(folder / 'run.sh'))}")
     say(f"Then:\n  tilewright bench {shlex.quote(str(folder))} --collect")
 
@@ -72,7 +72,7 @@ def show_capability(report: Capability) -> None:
     section(report.title, rows, header)
     by_size = [row(amount(each.operand_bytes / 2), each) for each in report.bandwidth_by_size]
     section("Copy, by the size of the tensor", by_size, header)
-    section("Notes", [(note,) for note in report.notes])
+    notes(report.notes)
 
 
 def _speed(figure: Figure) -> str:
@@ -92,7 +92,7 @@ def show_tuning(report: TuningReport) -> None:
     ]
     resumed = f", {report.resumed_trials} of them from before" * bool(report.resumed_trials)
     section(f"{len(rows)} trials{resumed}", rows, ("trial", "measured", "predicted", "tiling"))
-    section("Notes", [(note,) for note in report.assumptions])
+    notes(report.assumptions)
     if best := report.best:
         say(f"\nBest: trial {best.number}, {duration(best.time_us or 0)}", "bold")
         say(best.tiling.model_dump_json())
@@ -101,6 +101,5 @@ def show_tuning(report: TuningReport) -> None:
 
 
 def _settings(tiling: Tiling) -> str:
-    plain = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
-    settings = tiling.model_dump(mode="json", exclude={"view", "ub_offsets"})
-    return ", ".join(f"{key} {value}" for key, value in settings.items() if value != plain.get(key))
+    settings = notable_settings(tiling)
+    return ", ".join(f"{key} {value}" for key, value in settings.items() if key != "view")

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from app.cli.tables import say, section
+from app.cli.tables import notes, say, section
 from cost_model import Estimate, Recommendation, Tiling
 from cost_model.explanations import amount, duration
 from cost_model.replies import Best, MemoryUse, TileCopy
 from cost_model.requests import ChipList, ChipSummary
+from cost_model.tiling import notable_settings
 from cost_model.workloads.base import Operator
 from cost_model.workloads.matmul.cube_tiling import CubeCall
 
@@ -26,15 +27,13 @@ def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate
     described = workload.model_dump(mode="json", exclude_defaults=True, exclude={"op", "dtype"})
     if len(described.get("shapes", ())) > 4:
         described["shapes"] = f"of {len(described['shapes'])} inputs"
-    plain = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
-    settings = tiling.model_dump(mode="json", exclude={"ub_offsets"})
     low, high = estimate.interval_us
     speed, roofline = estimate.throughput, estimate.roofline
     say(f"{workload.op} {workload.dtype}, {_keys(described)}{where}", style="bold")
     section(
         f"{duration(estimate.time_us)} predicted",
         [
-            ("tiling", _keys({k: v for k, v in settings.items() if v != plain.get(k)})),
+            ("tiling", _keys(notable_settings(tiling))),
             (
                 "tiles",
                 f"{estimate.tiles:,}, of which {estimate.tiles_per_core:,} on the busiest core",
@@ -109,7 +108,7 @@ def _cube_call(call: CubeCall) -> tuple[str, ...]:
 def show_estimate(workload: Operator, tiling: Tiling, estimate: Estimate) -> None:
     _headline(workload, "", tiling, estimate)
     _reasons(estimate)
-    section("Notes", [(note,) for note in estimate.notes])
+    notes(estimate.notes)
 
 
 def show_recommendation(workload: Operator, reply: Recommendation) -> None:
@@ -126,8 +125,7 @@ def show_recommendation(workload: Operator, reply: Recommendation) -> None:
             for label, option in (*others, ("rule of thumb", reply.baseline))
         ],
     )
-    notes = dict.fromkeys((*reply.assumptions, *best.estimate.notes))
-    section("Notes", [(note,) for note in notes])
+    notes(dict.fromkeys((*reply.assumptions, *best.estimate.notes)))
 
 
 def show_chips(listing: ChipList) -> None:

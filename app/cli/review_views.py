@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 
-from app.cli.tables import print_csv, say, section
+from app.cli.tables import notes, print_csv, say, section
 from app.profiling.review import Kind, Summary
 from cost_model.explanations import duration
 
@@ -44,7 +44,7 @@ def show_review(summary: Summary) -> None:
         "What the profile alone says of them",
         [(kind.name, _pipe(kind), kind.next_step) for kind in profiled],
     )
-    section("Notes", [(note,) for note in summary.notes])
+    notes(summary.notes)
 
 
 def _pipe(kind: Kind) -> str:

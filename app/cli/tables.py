@@ -41,6 +41,11 @@ def section(title: str, rows: Iterable[Sequence[str]], header: Sequence[str] = (
     _console().print(Padding.indent(table, 2))
 
 
+def notes(lines: Iterable[str], title: str = "Notes") -> None:
+    """A section of one column."""
+    section(title, [(line,) for line in lines])
+
+
 def with_progress(items: Iterable[_Item], label: str, total: int | None = None) -> Iterable[_Item]:
     """Shows a bar on standard error, if that is a terminal."""
     console = Console(stderr=True)
