@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.lint.fixes import write_atomically
+from app.files import write_atomically
 from app.problems import describe
 from cost_model.calibration.runs import Run
 from cost_model.errors import InputError

@@ -14,8 +14,8 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from app.files import write_atomically
 from app.lint.findings import Finding
-from app.lint.fixes import write_atomically
 from app.lint.positions import Lines
 from app.lint.selection import UNREADABLE
 from app.problems import describe

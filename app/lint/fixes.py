@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import difflib
-import os
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from app.files import write_atomically
 from app.lint.findings import Finding
 from app.lint.positions import Lines
 from app.lint.selection import OVERALL
@@ -66,17 +65,3 @@ def save_fixed(path: Path, old: str, new: str) -> None:
     if data.removeprefix(_BOM) != old.encode():
         raise InputError(str(path), "was not fixed: it is not UTF-8, or it changed meanwhile")
     write_atomically(path, (_BOM if data.startswith(_BOM) else b"") + new.encode())
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, never a part. Links and permissions are kept."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        draft.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from None

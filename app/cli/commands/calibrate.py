@@ -18,8 +18,8 @@ def calibrate(
 ) -> None:
     """Fit a chip profile to runs from your own card."""
     from app.cli.hardware_views import show_calibration
+    from app.files import write_atomically
     from app.hardware.runs_file import read_runs
-    from app.lint.fixes import write_atomically
     from cost_model.calibration import user_fit
     from cost_model.chips.profiles import SUFFIX
     from cost_model.errors import InputError

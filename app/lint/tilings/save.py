@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from app.lint.fixes import write_atomically
+from app.files import write_atomically
 from app.lint.tilings.names import TILING_SUFFIXES, is_json
 from cost_model.errors import InputError
 
