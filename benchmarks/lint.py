@@ -16,7 +16,7 @@ from typing import Any
 
 import yaml
 
-from app.lint.checkers import check_locally
+from app.cli.lint_checkers import check_locally
 from app.lint.config import Config
 from app.lint.discovery import find_batches
 

@@ -65,6 +65,13 @@ class Config(Model):
                 raise ValueError(f"{key} is given twice; keep one")
         return keys
 
+    @property
+    def max_saving_percent(self) -> float | None:
+        """`max_slowdown` as findings state it: the share of its time that a tiling could save."""
+        if self.max_slowdown is None:
+            return None
+        return 100 * self.max_slowdown / (100 + self.max_slowdown)
+
     def under(self, flags: Config) -> Config:
         """These settings with the flags on top. Values and ignored rules add up."""
         given = {name: getattr(flags, name) for name in flags.model_fields_set}

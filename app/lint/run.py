@@ -45,13 +45,13 @@ class Outcome:
     @property
     def too_slow(self) -> list[Finding]:
         """The tilings that take more than `max_slowdown` percent longer than the best."""
-        limit = self.batch.config.max_slowdown
+        limit = self.batch.config.max_saving_percent
         return [
             finding
             for finding in self.report.findings
             if limit is not None
             and finding.rule == OVERALL
-            and (finding.saving_percent or 0) > 100 * limit / (100 + limit)
+            and (finding.saving_percent or 0) > limit
         ]
 
 

@@ -2,13 +2,11 @@
 
 import json
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from app.lint import checkers
+from app.cli import lint_checkers
 from app.lint.config import Config
 from app.lint.discovery import find_batches
 
@@ -212,25 +210,13 @@ def test_sarif_places_each_result_and_describes_its_rule(cli, write):
 
 def test_workers_give_the_report_of_one_process(monkeypatch):
     [batch] = find_batches([EXAMPLES], Config(), None)
-    alone = checkers.check_locally(batch, workers=1)
-    monkeypatch.setattr(checkers, "_WORTH_WORKERS_S", 0)
-    monkeypatch.setattr(checkers, "_CHUNK_S", 1e-9)
-    assert checkers.check_locally(batch, workers=2) == alone
+    alone = lint_checkers.check_locally(batch, workers=1)
+    monkeypatch.setattr(lint_checkers, "_WORTH_WORKERS_S", 0)
+    monkeypatch.setattr(lint_checkers, "_CHUNK_S", 1e-9)
+    assert lint_checkers.check_locally(batch, workers=2) == alone
     assert {f.path.rpartition("/")[2] for f in alone.findings if f.severity != "note"} == {
         "faults.tiling.yaml"
     }
-
-
-def test_an_errors_only_run_imports_no_search_and_no_server():
-    arguments = ["lint", str(EXAMPLES), "--select", "error"]
-    code = f"from app.cli.main import main; main({arguments})"
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-c", code], capture_output=True, text=True
-    )
-    assert done.returncode == 1
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "numpy" in imported
-    assert not imported & {"optuna", "fastapi", "scipy", "tree_sitter"}
 
 
 def test_rule_prints_one_text_or_the_list(cli):

@@ -69,7 +69,8 @@ def lint(
     """Check tiling files and Ascend C source for faults and for lost speed."""
     from functools import partial
 
-    from app.lint import checkers, run
+    from app.cli.lint_checkers import check_locally, check_remotely
+    from app.lint import run
     from app.lint.config import Config, parse_values
     from app.lint.discovery import find_batches
     from app.lint.output import endings
@@ -88,9 +89,7 @@ def lint(
     }
     flags = {key: value for key, value in given.items() if value}
     flags_config = Config.model_validate(flags | ({"baseline": None} if write_baseline else {}))
-    check: run.Check = checkers.check_locally
-    if server:
-        check = partial(checkers.check_remotely, url=server)
+    check: run.Check = partial(check_remotely, url=server) if server else check_locally
     found = [run.run(batch, check) for batch in find_batches(paths, flags_config, config)]
     if write_baseline:
         raise typer.Exit(endings.record_baseline(found, write_baseline))

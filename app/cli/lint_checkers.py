@@ -1,11 +1,11 @@
-"""The two ways in which the command checks a batch: on this machine, or by asking a service."""
+"""The two ways in which `lint` checks a batch: on this machine, or by asking a service."""
 
 from __future__ import annotations
 
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from typing import TypeVar
@@ -34,7 +34,7 @@ def check_locally(batch: Batch, workers: int | None = None) -> LintReport:
     chip = local_chip(config.chip) if config.chip else None
     profiles = (*([chip] if chip and not chip.assumptions else []), *local_profiles())
 
-    def in_parallel(check: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def in_parallel(check: Callable[[Item], Result], items: Sequence[Item]) -> Iterable[Result]:
         return _with_progress(_map(check, items, workers or _processors()), len(items))
 
     return lint_files(batch.files, chip, config.values, _selection(config), profiles, in_parallel)
@@ -65,13 +65,12 @@ def check_remotely(batch: Batch, url: str) -> LintReport:
 
 def _selection(config: Config) -> Selection:
     """`max_slowdown` is judged on `slower-than-best`, which must therefore be raised in time."""
-    if config.max_slowdown is None:
+    if config.max_saving_percent is None:
         return Selection(config.select, config.ignore, config.min_saving)
-    saving_percent = 100 * config.max_slowdown / (100 + config.max_slowdown)
     return Selection(
         (*(config.select or ("all",)), OVERALL),
         tuple(name for name in config.ignore if name != OVERALL),
-        min(config.min_saving, saving_percent),
+        min(config.min_saving, config.max_saving_percent),
     )
 
 
@@ -97,11 +96,10 @@ def _map(check: Callable[[Item], Result], items: Sequence[Item], workers: int) -
             return
 
 
-def _with_progress(results: Iterator[Result], total: int) -> Iterator[Result]:
+def _with_progress(results: Iterator[Result], total: int) -> Iterable[Result]:
+    """A hook or a CI job shows no bar, and does not wait for its import."""
     if total < 2 or not sys.stderr.isatty():
-        yield from results
-        return
-    from rich.console import Console
-    from rich.progress import track
+        return results
+    from app.cli.tables import with_progress
 
-    yield from track(results, "Checking", total, console=Console(stderr=True), transient=True)
+    return with_progress(results, "Checking", total)
