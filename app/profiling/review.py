@@ -130,10 +130,9 @@ class Review:
 
     def rows_as_json(self) -> Iterator[str]:
         """After `run`: one object per row, in the profile's order."""
+        shared = {"best_us", "rank", "not_modelled"}
         ends = {
-            str(number): json.dumps(kind.model_dump(include={"best_us", "rank", "not_modelled"}))[
-                1:
-            ]
+            str(number): json.dumps(kind.model_dump(include=shared)).removeprefix("{")
             for number, kind in self._kinds.items()
         }
         self.spool.seek(0)

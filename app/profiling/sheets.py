@@ -4,32 +4,24 @@ from __future__ import annotations
 
 import csv
 import itertools
-import math
 import re
-import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from app.profiling.numbers import bare, is_ambiguous, mark_shown, normalised, typed_number
+from app.spreadsheets import EMPTY_CELLS, HEADER_WITHIN_LINES, SEPARATORS
 from cost_model.errors import InputError
 
 NAME = ("opname", "name", "kernelname")
 DURATION = ("taskduration", "duration")
 BLOCK = ("blockid",)
-_ABSENT = frozenset(("", "n/a", "na", "#n/a", "nan", "null", "none", "-", "--", "–", "—"))
-_HEADER_WITHIN_LINES = 50
+_ABSENT = EMPTY_CELLS | {"--", "–", "—"}
 _SAMPLE_ROWS = 200
 _MAX_LINE_CHARACTERS = 2**20
 _MICROSECONDS = {"ns": 1e-3, "us": 1.0, "μs": 1.0, "ms": 1e3, "s": 1e6}
 _UNIT = re.compile(r"[\s_(\[]+(ns|us|μs|ms|s)[)\]]?$")
-_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_NUMBER = {
-    mark: re.compile(
-        rf"(\d*|[1-9]\d{{0,2}}(\{group}\d{{2,3}})*\{group}\d{{3}})(\{mark}\d*)?(e[-+]?\d+)?"
-    )
-    for mark, group in (".,", ",.")
-}
 
 
 class Column(NamedTuple):
@@ -39,15 +31,11 @@ class Column(NamedTuple):
     """To microseconds, if the title has a unit of time."""
 
 
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().lower()
-
-
 def _columns(titles: list[str]) -> dict[str, Column]:
     """By the title's letters and digits, without its unit."""
     columns: dict[str, Column] = {}
     for position, title in enumerate(titles):
-        plain = _plain(title)
+        plain = normalised(title)
         unit = _UNIT.search(plain)
         key = re.sub(r"[\W_]", "", _UNIT.sub("", plain))
         columns.setdefault(key, Column(position, title, _MICROSECONDS[unit[1]] if unit else 1.0))
@@ -57,33 +45,6 @@ def _columns(titles: list[str]) -> dict[str, Column]:
 def _is_header(columns: dict[str, Column]) -> bool:
     kernels = not columns.keys().isdisjoint(NAME) and not columns.keys().isdisjoint(DURATION)
     return kernels or (len(columns) > 1 and not columns.keys().isdisjoint(BLOCK))
-
-
-def _bare(cell: str) -> str:
-    """A number without its spaces, apostrophes, quotes and unit."""
-    return re.sub(r"""[\s'’"]|^[=+]|%$|[uμµ]s$""", "", _plain(cell))
-
-
-def _marks(text: str) -> list[str]:
-    """The decimal marks with which `text` is a number."""
-    return [mark for mark in ".," if _NUMBER[mark].fullmatch(text)]
-
-
-def _mark_shown(texts: list[str]) -> str | None:
-    """The decimal mark of the first number that can be read only one way."""
-    return next((marks[0] for marks in map(_marks, texts) if len(marks) == 1), None)
-
-
-def _typed_number(cell: str, column_mark: str | None) -> float:
-    """NaN if it is none. 1,234 is read only in a column that is known to have decimal commas."""
-    text = _bare(cell)
-    marks = _marks(text)
-    if _AMBIGUOUS.fullmatch(text):
-        marks = [mark for mark in marks if mark in text and mark == (column_mark or ".")]
-    with suppress(ValueError, IndexError):
-        value = float(text.replace("," if marks[0] == "." else ".", "").replace(",", "."))
-        return value / 100 if cell.rstrip().endswith("%") else value
-    return math.nan
 
 
 class Sheet:
@@ -116,15 +77,15 @@ class Sheet:
             return None
         cell, mark = row[column.position], self._marks[column.position]
         try:
-            value = _typed_number(cell, mark) if mark == "," else float(cell)
+            value = typed_number(cell, mark) if mark == "," else float(cell)
         except ValueError:
-            value = _typed_number(cell, mark)
+            value = typed_number(cell, mark)
         if 0 <= value < 1e30:
             return value * column.scale
         if not self.text(row, column):
             return None
         advice = "a number such as 1234.5, or N/A"
-        if _AMBIGUOUS.fullmatch(_bare(cell)):
+        if is_ambiguous(cell):
             advice = "a decimal point and no thousands separator, since it can be read two ways"
         raise self._error(self.line, f"{column.title!r} is {cell[:40]!r}; write {advice}")
 
@@ -137,11 +98,11 @@ class Sheet:
     def _decimal_marks(self, rows: list[list[str]]) -> dict[int, str | None]:
         """By column, since a spreadsheet leaves alone those that it took for text."""
         texts = {
-            column.position: [_bare(row[column.position]) for row in rows]
+            column.position: [bare(row[column.position]) for row in rows]
             for key, column in self.columns.items()
             if "shapes" not in key
         }
-        shown = {position: _mark_shown(own) for position, own in texts.items()}
+        shown = {position: mark_shown(own) for position, own in texts.items()}
         usual = "," if "," in shown.values() else None
         return {
             position: shown[position] or ("." if "." in "".join(own) else usual)
@@ -160,8 +121,8 @@ class Sheet:
             yield line
 
     def _header(self, lines: Iterator[str]) -> tuple[list[str], str]:
-        for line in itertools.islice(lines, _HEADER_WITHIN_LINES):
-            for delimiter in ",;\t|":
+        for line in itertools.islice(lines, HEADER_WITHIN_LINES):
+            for delimiter in SEPARATORS:
                 cells = csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True)
                 if _is_header(_columns(titles := next(cells))):
                     return titles, delimiter

@@ -12,11 +12,10 @@ from contextlib import suppress
 from typing import Any
 
 from app.json_input import parse_json
+from app.spreadsheets import EMPTY_CELLS, HEADER_WITHIN_LINES, SEPARATORS
 from app.workload_files.rows import KEYS, LABEL, Row
 from cost_model import InputError
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_LINES = 50
 _BY_SPELLING = {key.replace("_", ""): key for key in KEYS} | {
     "datatype": "dtype",
     "id": LABEL,
@@ -27,7 +26,6 @@ _BY_SPELLING = {key.replace("_", ""): key for key in KEYS} | {
     "socversion": "chip",
 }
 _SIZE_KEYS = {"shape", "shapes", "m", "workload"}
-_NOTHING = ("", "-", "n/a", "#n/a", "na", "nan", "none", "null")
 _SCALAR_KEYS = ("m", "n", "k", "batch", "indices", "passes", "offset_bytes")
 _GROUPED = re.compile(r"\d{1,3}([,'\s]\d{3})+")
 """A thousands separator, which is unambiguous where only one number may stand."""
@@ -60,8 +58,8 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
     """The number of the line that names the most columns, its separator and its headings."""
     found = [
         (number, separator, next(_records([line], separator))[1])
-        for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], 1)
-        for separator in _SEPARATORS
+        for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1)
+        for separator in SEPARATORS
     ]
     found = [each for each in found if _SIZE_KEYS.intersection(map(_key, each[2]))]
     if not found:
@@ -121,7 +119,9 @@ def _row(line: int, keys: list[str | None], cells: list[str]) -> Row:
             problem = f"has {len(cells)} cells, but the header has {len(keys)}"
             raise InputError("", f'{problem}; put a shape in quotes, like "1024,1000"')
         given = [(key, cell) for key, cell in zip(keys, cells, strict=False) if key]
-        return Row(line, {k: _value(k, cell) for k, cell in given if cell.lower() not in _NOTHING})
+        return Row(
+            line, {k: _value(k, cell) for k, cell in given if cell.lower() not in EMPTY_CELLS}
+        )
     except InputError as error:
         return Row(line, problem=error)
 
