@@ -79,6 +79,15 @@ def test_the_last_iteration_of_a_long_loop_is_checked(errors):
     assert errors(loop, n=64 * 10**7 + 3) == ["copy-size-unaligned"]
 
 
+def test_a_dropped_tail_is_found_after_a_long_loop(errors):
+    loop = """yGm.SetGlobalBuffer((__gm__ float *)y, t.n);
+    for (int i = 0; i < t.n / 64; i++) {{ DataCopy(yGm[i * 64], ub, 64); {} }}""".format
+    late = "if (i == 777) DataCopy(yGm[t.n - 8], ub, 8);"
+    assert errors(loop(""), n=64 * 2000 + 8, blockDim=1) == ["tail-dropped"]
+    assert errors(loop(""), n=64 * 2000, blockDim=1) == []
+    assert errors(loop(late), n=64 * 2000 + 8, blockDim=1) == []
+
+
 def test_a_loop_is_not_skipped_past_its_break(errors):
     loop = "for (int i = 0; i < 9999999; i++) { DataCopy(ub[i * 8], xGm, 8); if (i == 900) break; }"
     assert errors(loop) == []

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import difflib
+import gc
 import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from app.lint.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
 from app.lint.rules import RULES
@@ -23,8 +25,21 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 
 _SEVERITIES = ("error", "warning", "note")
+_OBJECTS_PER_COLLECTION = 100_000
 
 
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Tokens, nodes and events live to the end, so searching them for garbage is time lost."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_rare_collections()
 def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Given]) -> LintReport:
     """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
     texts = _texts(files)

@@ -55,7 +55,9 @@ class Project:
                     fresh = includes[waiting.pop()] - covered
                     covered |= fresh
                     waiting += fresh
-        return sorted(roots, key=lambda path: not self._mentions(path, "__global__"))
+        if len(roots) > 1:
+            roots.sort(key=lambda path: not self._mentions(path, "__global__"))
+        return roots
 
     def _mentions(self, path: str, word: str) -> bool:
         lines = self.sources.lexed[path].lines

@@ -192,7 +192,7 @@ def advance(view: View, elements: Value, symbol: str = "+") -> View:
         distance = binary("/", count, Int(8 // bits, LONG))
     else:
         distance = binary("*", count, Int(bits // 8, LONG))
-    return view._replace(offset=binary(symbol, view.offset, distance))
+    return view.at(binary(symbol, view.offset, distance))
 
 
 def _addresses(symbol: str, left: Value, right: Value) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from app.lint.source.evaluator import storage, templates
@@ -32,7 +33,8 @@ DISABLED = Type("disabled", "void")
 """What `enable_if` gives when its condition is false."""
 
 
-class Given(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Given:
     """An evaluated argument, with its cell if it names one."""
 
     value: Value
@@ -86,7 +88,7 @@ def _declaration_of(function: s.Function, overloads: Overloads) -> s.Function:
 
 
 def _with_defaults(function: s.Function, overloads: Overloads) -> list[s.Variable]:
-    if any(parameter.value for parameter in function.parameters):
+    if len(overloads.functions) == 1 or any(each.value for each in function.parameters):
         return function.parameters
     return _declaration_of(function, overloads).parameters
 
@@ -201,10 +203,10 @@ def _pass_arguments(m: Machine, choice: Choice, arguments: list[Given], scope: S
 def bound_cell(m: Machine, variable: s.Variable, declared: Value, argument: Given) -> Cell:
     """The cell of a new variable or parameter; a reference shares its argument's."""
     value, cell = argument.value, argument.cell
-    if variable.is_reference and cell and not isinstance(value, Unknown | Int):
-        return cell
-    if variable.is_reference and cell and not variable.is_const and not getattr(value, "path", ""):
-        return cell
+    if variable.is_reference and cell:
+        is_written = not variable.is_const and not getattr(value, "path", "")
+        if is_written or not isinstance(value, Unknown | Int):
+            return cell
     if not (variable.is_reference and isinstance(value, Object)):
         value = storage.given_instead(m, variable.name, value) if variable.value else value
         value = storage.convert(m, value, declared, variable.name)

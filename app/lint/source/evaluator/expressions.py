@@ -74,15 +74,19 @@ def _number(text: str) -> Value:
 def locate(m: Machine, node: s.Node, scope: Scope) -> Value:
     """As `evaluate`, but gives the Cell where the expression names one."""
     m.steps += 1
-    if isinstance(node, s.Name):
-        return _locate_name(m, node, scope)
-    if isinstance(node, s.Call):
-        return _call(m, node, scope)
-    if isinstance(node, s.Member):
-        return _member(m, _pointee(m, m.evaluate(node.owner, scope)), node.name, scope)
-    if isinstance(node, s.Index):
-        return _element(m, m.evaluate(node.owner, scope), m.evaluate(node.index, scope))
-    if isinstance(node, s.Unary) and node.operator == "*":
+    return _LOCATORS.get(type(node), Machine.evaluate)(m, node, scope)
+
+
+def _locate_member(m: Machine, node: s.Member, scope: Scope) -> Value:
+    return _member(m, _pointee(m, m.evaluate(node.owner, scope)), node.name, scope)
+
+
+def _locate_element(m: Machine, node: s.Index, scope: Scope) -> Value:
+    return _element(m, m.evaluate(node.owner, scope), m.evaluate(node.index, scope))
+
+
+def _locate_unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
+    if node.operator == "*":
         return _dereference(m, m.evaluate(node.operand, scope))
     return m.evaluate(node, scope)
 
@@ -92,9 +96,14 @@ def _read(m: Machine, node: s.Node, scope: Scope) -> Value:
     return storage.read(m, found) if isinstance(found, Cell) else found
 
 
+def _result(m: Machine, node: s.Call, scope: Scope) -> Value:
+    found = _call(m, node, scope)
+    return storage.read(m, found) if isinstance(found, Cell) else found
+
+
 def _name(m: Machine, node: s.Name, scope: Scope) -> Value:
-    found = _locate_name(m, node, scope)
-    if not isinstance(found, Cell):
+    found = names.FIXED_TYPES.get(node.text) or _locate_name(m, node, scope)
+    if type(found) is not Cell:
         return found
     return storage.read(m, found) if found.value is UNSET else found.value
 
@@ -311,7 +320,8 @@ def _construct(m: Machine, node: s.Construct, scope: Scope) -> Value:
 def given(m: Machine, node: s.Node, scope: Scope) -> Given:
     found = locate(m, node, scope)
     if isinstance(found, Cell):
-        return Given(storage.read(m, found), found, node.span)
+        value = storage.read(m, found) if found.value is UNSET else found.value
+        return Given(value, found, node.span)
     return Given(found, None, node.span)
 
 
@@ -319,7 +329,7 @@ def _arguments(m: Machine, nodes: list[s.Node], scope: Scope) -> list[Given]:
     arguments: list[Given] = []
     for node in nodes:
         argument = given(m, node, scope)
-        if isinstance(node, s.Unary) and node.operator == "...":
+        if type(node) is s.Unary and node.operator == "...":
             arguments += map(Given, getattr(argument.value, "values", []))
         else:
             arguments.append(argument)
@@ -397,12 +407,19 @@ def _array_type(m: Machine, node: s.ArrayOf, scope: Scope) -> Value:
     return Type("[]", "array", arguments=[m.evaluate(node.item, scope), size])
 
 
+_LOCATORS: dict[type, Handler] = {
+    s.Name: _locate_name,
+    s.Call: _call,
+    s.Member: _locate_member,
+    s.Index: _locate_element,
+    s.Unary: _locate_unary,
+}
 HANDLERS: dict[type, Handler] = {
     s.Literal: _literal,
     s.Name: _name,
     s.Member: _read,
     s.Index: _read,
-    s.Call: _read,
+    s.Call: _result,
     s.Unary: _unary,
     s.Binary: _binary,
     s.Assign: _assign,

@@ -242,7 +242,7 @@ def _job(function: s.Function, home: Scope, launched: Launched | None) -> Job:
 def _allocations(function: s.Function, passed: list[Given]) -> Iterator[tuple[str, int]]:
     """The arguments that the host gave a whole allocation of their own, with its size."""
     roots = [each.value.region.root for each in passed if isinstance(each.value, View)]
-    for parameter, (view, _, _) in zip(function.parameters, passed, strict=True):
+    for parameter, view in zip(function.parameters, (each.value for each in passed), strict=True):
         is_own = isinstance(view, View) and roots.count(view.region.root) == 1
         if is_own and view.region.size and known(view.offset) == 0:
             yield parameter.name, view.region.size

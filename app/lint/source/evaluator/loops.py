@@ -220,7 +220,9 @@ class _Loop:
                 m.write(cell, _with_number(cell.value, Unknown(_VARIES, drifts_from=cell)))
             inner = m.mark()
             m.open_loops += 1
+            outer, m.probe_doubt = m.probe_doubt, m.probe_doubt or m.current_doubt()
             leaves = bool(self._iterate()) or len(m.frame.exits) > self.since
+            m.probe_doubt = outer
             m.open_loops -= 1
             steady = {
                 cell: delta

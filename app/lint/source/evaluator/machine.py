@@ -92,6 +92,8 @@ class Machine:
         self.entangled = frozenset({OPAQUE, VARYING})
         """Unknowns that known values may depend on, so that not every branch on them is real."""
         self.open_loops = 0
+        self.probe_doubt: Doubt | None = None
+        """Set while a loop is probed on symbols, whose events are thrown away."""
         self.called: set[s.Function] = set()
         self.launches: list[Any] = []
         self.notes: dict[Span, str] = {}
@@ -135,7 +137,9 @@ class Machine:
         return Cell(name, declared, value, self.steps, origin)
 
     def register(self, key: object, initial: Value = None) -> Cell:
-        return self.registers.setdefault(key, Cell("", None, initial))
+        if key not in self.registers:
+            self.registers[key] = Cell("", None, initial)
+        return self.registers[key]
 
     def write(self, cell: Cell, value: Value) -> None:
         self._journal.append((cell, cell.value))

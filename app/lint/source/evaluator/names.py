@@ -28,7 +28,7 @@ VENDOR_CLASSES = frozenset(
     {"GlobalTensor", "LocalTensor", "TQue", "TQueBind", "TBuf", "TSCM", "TPipe", "TBufPool"}
     | {"LocalMemAllocator"}
 )
-_FIXED_TYPES = {name: TYPES[name] for name in TYPES if name.startswith(("int", "uint", "bool"))}
+FIXED_TYPES = {name: TYPES[name] for name in TYPES if name.startswith(("int", "uint", "bool"))}
 """Never redefined, so found without a search."""
 _VENDOR_ENUMS = frozenset(
     {"TPosition", "QuePosition", "Hardware", "HardEvent", "PaddingMode", "DataCopyMVType"}
@@ -39,8 +39,8 @@ _VENDOR_ENUMS = frozenset(
 def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
     """What a name denotes: a Cell, Type, Scope, Overloads or constant. None if undeclared."""
     text = name.text
-    if text in _FIXED_TYPES:
-        return _FIXED_TYPES[text]
+    if text in FIXED_TYPES:
+        return FIXED_TYPES[text]
     if name.scope is None:
         home: Scope | None = scope
         while home is not None and text not in home.names:
@@ -122,14 +122,14 @@ def arguments_of(m: Machine, name: s.Name, scope: Scope) -> list[Value]:
 def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) -> Value:
     """Evaluate a declaration on first use. A template is evaluated once per argument list."""
     first = entry.declarations[0]
+    if isinstance(first, s.Variable) and home.owner and not first.is_static:
+        return first
     if isinstance(first, s.Class) and first.template and name.arguments is None:
         inner: Scope | None = user
         while inner and not (inner.owner and inner.owner.name == first.name):
             inner = inner.parent
         if inner:
             return inner.owner  # Inside a template, its bare name means this instance.
-    if isinstance(first, s.Variable) and home.owner and not first.is_static:
-        return first
     if isinstance(first, s.Variable) and not first.is_const:
         if first not in m.registers:
             m.registers[first] = Cell(first.name, m.evaluate(first.type or first, home), UNKNOWN)

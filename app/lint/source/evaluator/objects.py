@@ -116,6 +116,9 @@ class View(NamedTuple):
     is_raw: bool = False
     lease: int = 0
 
+    def at(self, offset: Int | Unknown) -> View:
+        return View(self.region, self.element, offset, self.is_raw, self.lease)
+
 
 class Items(NamedTuple):
     """A brace list whose type is not settled yet, or a parameter pack."""

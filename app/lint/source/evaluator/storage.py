@@ -74,6 +74,8 @@ def given_instead(m: Machine, name: str, value: Value) -> Value:
 
 def convert(m: Machine, value: Value, to: Value, name: str = "") -> Value:
     """`value` as a `to`. An object is copied. A type that is not known changes nothing known."""
+    if type(value) is Int and value.type is to:
+        return value
     if not isinstance(to, Type):
         if isinstance(value, Int) and isinstance(to, Unknown) and to.missing:
             return Unknown(to.causes) if not 0 <= value.value < 128 else value
@@ -179,7 +181,7 @@ def blank(m: Machine, of: Value, path: str = "") -> Value:
 
 
 def _blank_cell(m: Machine, of: Value, path: str) -> Cell:
-    return Cell(path.rpartition(".")[2], of, blank(m, of, path), m.steps, path=path)
+    return Cell(path.rpartition(".")[2], of, blank(m, of, path), m.steps, None, False, path)
 
 
 def unknown_object(m: Machine, of: Type, source: Unknown, name: str) -> Value:

@@ -26,7 +26,9 @@ class ExpressionReader:
     def __init__(self, tokens: list[Token], words: list[str]) -> None:
         self._tokens = tokens
         self._words = words
-        self._token_at = [index for index, word in enumerate(words) for _ in range(len(word) + 1)]
+        self._token_at = list[int]()
+        for index, word in enumerate(words):
+            self._token_at += [index] * (len(word) + 1)
 
     def extent(self, tree: Tree) -> tuple[int, int]:
         """The indices of the first and last token."""
