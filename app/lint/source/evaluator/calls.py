@@ -238,9 +238,33 @@ def construct(m: Machine, of: Type, items: Items | None, name: str) -> Value:
     source = items.values[0] if items and len(items.values) == 1 else None
     if isinstance(source, Object) and source.type.name == of.name:
         return storage.copied(m, source)
+    if items and _is_plain_record(m, of, items):
+        return _record(m, of, items, name)
     made = storage.blank(m, of, name)
     _initialize(m, made, items)
     return made
+
+
+def _is_plain_record(m: Machine, of: Type, items: Items) -> bool:
+    """Whether braces give each field a number, in order, as with most copy parameters."""
+    if not of.scope or of.scope.also or CONSTRUCTOR in of.scope.names or any(items.names):
+        return False
+    fields = storage.layout(m, of)
+    return len(fields) == len(items.values) and all(
+        type(value) is Int and type(declared) is Type and declared.bits
+        for value, (_, _, declared) in zip(items.values, fields, strict=True)
+    )
+
+
+def _record(m: Machine, of: Type, items: Items, path: str) -> Object:
+    m.spend(2 + len(items.values))
+    cells = {}
+    for (field, _, declared), value, origin in zip(
+        storage.layout(m, of), items.values, items.spans, strict=True
+    ):
+        held, name = storage.convert(m, value, declared), field.name
+        cells[name] = Cell(name, declared, held, m.steps, origin, False, f"{path}.{name}")
+    return Object(of, cells)
 
 
 def _initialize(m: Machine, made: Object, items: Items | None) -> None:

@@ -113,7 +113,7 @@ def _locate_name(m: Machine, node: s.Name, scope: Scope) -> Value:
     if type(local) is Cell:
         return local
     found = names.find(m, node, scope)
-    if isinstance(found, s.Variable):
+    if type(found) is s.Variable:
         return m.frame.this.fields.get(found.name, UNKNOWN) if m.frame.this else UNKNOWN
     if found is not None:
         return found

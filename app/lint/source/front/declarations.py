@@ -116,7 +116,7 @@ class DeclarationReader(ExpressionReader):
 
     def _variable(self, tree: Tree, declarator: Tree | None) -> s.Variable:
         """Unwrap a declarator, from the outside in, onto the type that `tree` starts with."""
-        qualifiers = {self.words(item)[0] for item in tree.children}
+        qualifiers = {self.first_word(item) for item in tree.children}
         variable = s.Variable(self.span(declarator or tree), "", self.optional(tree, "type"))
         variable.is_const = bool(qualifiers & {"const", "constexpr"})
         variable.is_static = "static" in qualifiers

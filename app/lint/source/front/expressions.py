@@ -44,6 +44,9 @@ class ExpressionReader:
         first, last = self.extent(tree)
         return self._words[first : last + 1]
 
+    def first_word(self, tree: Tree) -> str:
+        return self._words[self._token_at[tree.start_byte]]
+
     def unreadable(self, tree: Tree) -> s.Unreadable:
         names = {word: None for word in self.words(tree) if word.isidentifier()}
         return s.Unreadable(self.span(tree), tuple(names))
