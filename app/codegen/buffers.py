@@ -56,7 +56,7 @@ def declare_buffers(plan: KernelPlan) -> Lines:
     lines = []
     for buffer in plan.buffers:
         kind = f"const LocalTensor<{c_type(_stored_dtype(buffer))}>"
-        position = "TPosition::A1" if buffer.memory == "l1" else "TPosition::VECCALC"
+        position = f"TPosition::{_position(plan, buffer)}"
         elements = buffer.size_bytes // size_of(_stored_dtype(buffer))
         places = [f"{position}, {address}, {elements}" for address in addresses(plan, buffer)]
         if len(places) == 1:
@@ -79,6 +79,16 @@ def addresses(plan: KernelPlan, buffer: Buffer) -> list[int]:
     if buffer.memory == "l1":
         return [index * buffer.size_bytes for index in range(buffer.sets)]
     return [int(slot.address) for slot in plan.slots if slot.buffer.name == buffer.name]
+
+
+def _position(plan: KernelPlan, buffer: Buffer) -> str:
+    """The three vector positions are all UB, but DataCopyPad is documented for only two of them."""
+    if buffer.memory == "l1":
+        return "A1"
+    sources = {access.src for access in plan.accesses if access.buffer == buffer.name}
+    if not sources:
+        return "VECCALC"
+    return "VECIN" if "gm" in sources else "VECOUT"
 
 
 def _stored_dtype(buffer: Buffer) -> str:

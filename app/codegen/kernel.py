@@ -14,11 +14,13 @@ from app.codegen.source import Lines, Scope
 from app.codegen.stages import Stages
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
+from cost_model.errors import TilingError
 from cost_model.plan import KernelPlan
 
 
 def kernel_parts(chip: Chip, plan: KernelPlan, arguments: list[Operand]) -> dict[str, object]:
     """What the kernel's template is filled with."""
+    _check_reserved_ub(chip, plan)
     constants, variables = Scope(), Scope()
     if plan.nest.segments:
         walk = CatWalk(plan.nest, constants, variables)
@@ -61,6 +63,21 @@ def declare_tensors(operands: list[Operand], *, bypass: bool) -> Iterator[str]:
         yield f"{name}Gm.SetGlobalBuffer({pointer}, {operand.elements});"
         if bypass and operand.role == "input":
             yield f"{name}Gm.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);"
+
+
+def _check_reserved_ub(chip: Chip, plan: KernelPlan) -> None:
+    """The top of UB is the scratch of Select on A2, and the stack of vector calls on the 950."""
+    calls = {each.name for each in plan.instructions if each.pipe == "vector"}
+    if not (calls if chip.arch.id == "3510" else "select" in calls):
+        return
+    end = max(slot.address + slot.buffer.size_bytes for slot in plan.slots)
+    if end > chip.arch.ub_usable_bytes:
+        raise TilingError(
+            "tiling.tile",
+            f"the buffers end at byte {end}, in reserved UB that this kernel's vector calls use; "
+            f"keep them within {chip.arch.ub_usable_bytes} B",
+            "reserved-memory",
+        )
 
 
 def _titled(comment: str, lines: Lines) -> Lines:

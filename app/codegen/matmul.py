@@ -8,9 +8,11 @@ from app.codegen.literals import c_type
 from app.codegen.nest import AxisNames, Walk, Window
 from app.codegen.operands import Operand
 from app.codegen.source import Lines, Scope, dot
-from cost_model.errors import TilingError
+from cost_model.errors import InputError, TilingError
+from cost_model.numeric import round_up
 from cost_model.plan import KernelPlan
 from cost_model.tiling import Candidates
+from cost_model.workloads.layout import FRACTAL_ROWS, block_elements
 from cost_model.workloads.matmul.cube_tiling import cube_tiling
 from cost_model.workloads.matmul.operator import Matmul
 
@@ -28,12 +30,14 @@ _HOST_TYPES = {
     "int32": "INT32",
 }
 _MAX_PLAIN_PITCH = 65535
+_MAX_SIDE = 2**31 - 1
 
 
 def matmul_parts(
     matmul: Matmul, candidates: Candidates, plan: KernelPlan, operands: list[Operand]
 ) -> dict[str, object]:
     """What the matmul's template is filled with."""
+    _check_shape(matmul)
     _check_api_rules(matmul, candidates)
     constants, variables = Scope(), Scope()
     walk = Walk(plan.nest, constants, variables, _AXES)
@@ -82,6 +86,25 @@ def _work_item(matmul: Matmul, operands: list[Operand], window: Window) -> Lines
     ]
 
 
+def _check_shape(matmul: Matmul) -> None:
+    """The Matmul API holds sizes in 32 bits, and takes only whole fractals in NZ."""
+    for side in "mnk":
+        if (size := getattr(matmul, side)) > _MAX_SIDE:
+            raise InputError(
+                f"workload.{side}", f"is {size}, but the Matmul API takes at most {_MAX_SIDE}"
+            )
+    if matmul.b_layout != "nz":
+        return
+    sides = "nk" if matmul.transpose_b else "kn"
+    for side, granule in zip(sides, (FRACTAL_ROWS, block_elements(matmul.dtype)), strict=True):
+        if (size := getattr(matmul, side)) % granule:
+            raise InputError(
+                f"workload.{side}",
+                f"is {size}, but for a B in NZ the Matmul API needs a multiple of {granule}; "
+                f"pad it to {round_up(size, granule)}",
+            )
+
+
 def _check_api_rules(matmul: Matmul, candidates: Candidates) -> None:
     """What the Matmul API asks beyond the chip's own limits."""
 
@@ -98,6 +121,14 @@ def _check_api_rules(matmul: Matmul, candidates: Candidates) -> None:
         raise refuse(
             "step_k",
             f"gives {loads} loads along k, but the Matmul API needs one to divide the other",
+        )
+    short, long = sorted(candidates.step_k)
+    if long % short and loads[0] > 1:
+        # Not in the vendor's list of rules, but its loop along k counts in whole short steps.
+        raise refuse(
+            "step_k",
+            f"has steps of {short} and {long}, but the Matmul API needs one to divide the other "
+            f"unless it covers all of k; use {long // short * short} for {long}",
         )
     n, c0 = candidates.tile[2], 32 if matmul.dtype == "int8" else 16
     if matmul.b_layout == "nz" and not matmul.transpose_b and n < matmul.n and n % c0:

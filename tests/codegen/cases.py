@@ -245,7 +245,7 @@ QUICK = (
 """One of each kind of kernel, for every run of the tests."""
 
 _IN_PLACE = {"ub_offsets": [0, 4096, 0, 8192, 12288, 8192]}
-_STAGGERED = {**_BLOCKED, "core_order": "staggered"}
+_STAGGERED = {**_BLOCKED, "single_core": [32, 32, 48], "core_order": "staggered"}
 
 CORNERS = (
     _case("910b2", "add", "float32", [9001], _tiled([1024], 2, **_IN_PLACE)),
@@ -297,6 +297,7 @@ CORNERS = (
     _case("950pr", "pad", "bool", [5, 7], before=[1, 2], value=1),
     _case("910b2", "permute", "int8", [67, 101], perm=[1, 0]),
     _case("910b2", "permute", "float64", [3, 37, 21], _tiled([2, 10, 9], 3), perm=[2, 0, 1]),
+    _case("910b2", "permute", "int64", [4, 2048], {"tile": [4, 2048], "cores": 1}, perm=[1, 0]),
     _case("950pr", "slice", "float16", [200000], step=[16]),
     _case("910b2", "cat", "float16", None, shapes=[[5, 1 + n % 5] for n in range(1024)], axis=1),
     _case(
@@ -307,7 +308,7 @@ CORNERS = (
         _STAGGERED,
         m=70,
         n=64,
-        k=40,
+        k=48,
         b_layout="nz",
         out_dtype="half",
     ),

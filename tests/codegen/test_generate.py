@@ -33,7 +33,7 @@ def test_the_reply_is_a_request_to_lint_that_reads_the_estimates_budget(api):
         "scripts/gen_data.py",
         "scripts/verify_result.py",
     ]
-    addresses = re.findall(r"VECCALC, (\d+),", project["files"][0]["text"])
+    addresses = re.findall(r"::VEC\w+, (\d+),", project["files"][0]["text"])
     assert sorted(map(int, addresses)) == sorted(best["tiling"]["ub_offsets"])
     report = api.post("/v1/lint", json={"chip": "910b2", **project}).json()
     assert [each for each in report["findings"] if each["severity"] != "note"] == []
@@ -44,7 +44,7 @@ def test_the_reply_is_a_request_to_lint_that_reads_the_estimates_budget(api):
 def test_a_whole_tiling_is_used_as_it_is_and_a_part_is_completed(api):
     whole = {"tile": [1, 256], "cores": 5, "ub_offsets": [64, 1024, 2048]}
     text = _kernel(api.post("/v1/kernel", json={**ADD, "tiling": whole}))
-    assert re.findall(r"VECCALC, (\d+), 256\)", text) == ["64", "1024", "2048"]
+    assert re.findall(r"::VEC\w+, (\d+), 256\)", text) == ["64", "1024", "2048"]
     text = _kernel(
         api.post("/v1/kernel", json={**ADD, "tiling": {"cores": 5}, "language": "Ascend C"})
     )
@@ -62,6 +62,7 @@ PAD = {"op": "pad", "shape": [9], "dtype": "int64", "before": [1], "value": -100
 SHARED = _fused("x + w", shape=[4, 5, 64], operands={"w": {"shape": [5, 64]}})
 MATMUL = {"op": "matmul", "m": 64, "n": 64, "k": 512, "dtype": "float16"}
 BLOCKS = {"single_core": [64, 64, 512], "base": [64, 64, 64], "cores": 1}
+ONE_TILE = {"tile": [64], "cores": 1}
 REFUSED = [
     ({**ADD, "language": "triton"}, "language", "triton"),
     ({**ADD, "chip": "310p3"}, "chip", "310P3"),
@@ -83,6 +84,23 @@ REFUSED = [
         {**ADD, "workload": MATMUL, "tiling": {**BLOCKS, "step_k": [1, 1], "l1_depth": [3, 2]}},
         "l1_depth",
         "1 or 2 steps",
+    ),
+    (
+        {**ADD, "workload": MATMUL, "tiling": {**BLOCKS, "step_k": [5, 4], "l1_depth": [5, 4]}},
+        "step_k",
+        "use 4 for 5",
+    ),
+    ({**ADD, "workload": {**MATMUL, "k": 40, "b_layout": "nz"}}, "k", "pad it to 48"),
+    ({**ADD, "workload": {**MATMUL, "m": 2**31}, "tiling": BLOCKS}, "m", "at most 2147483647"),
+    (
+        {**_fused("where(x > 0, x, 1)"), "tiling": {**ONE_TILE, "ub_offsets": [0, 188416]}},
+        "tile",
+        "reserved UB",
+    ),
+    (
+        {**_fused("x + 1"), "chip": "950pr", "tiling": {**ONE_TILE, "ub_offsets": [0, 253952]}},
+        "tile",
+        "reserved UB",
     ),
 ]
 

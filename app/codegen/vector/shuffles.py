@@ -9,7 +9,7 @@ from app.codegen.vector.context import Context
 from app.codegen.vector.sweep import Rows, copy_rows
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.errors import InputError
-from cost_model.plan import MAX_REPEATS, Instruction, Stage
+from cost_model.plan import MAX_REPEATS, REPEAT_BYTES, Instruction, Stage
 
 _BAND_ROWS = 16
 _WORD_BYTES = 4
@@ -98,7 +98,14 @@ def gather(context: Context, instruction: Instruction) -> Lines:
     count = context.span(dst.buffer.strides)
     if dst.size == 8:
         dst, src, count = dst.seen_as("uint32"), src.seen_as("uint32"), count * 2
-    return [f"AscendC::Gather({dst}, {src}, {offsets}, 0, {count});"]
+
+    def call(first: Expr, length: Expr) -> Lines:
+        return [f"AscendC::Gather({dst.at(first)}, {src}, {offsets.at(first)}, 0, {length});"]
+
+    if context.chip.arch.id == "3510":
+        return call(Expr(), count)
+    # A2's library turns the count into an 8-bit number of repeats, and silently drops the rest.
+    return in_pieces("first", count, MAX_REPEATS * REPEAT_BYTES // dst.size, call)
 
 
 def fractals(context: Context, stage: Stage, instruction: Instruction) -> Lines:

@@ -49,6 +49,7 @@ void CheckPadded(const Local &local, Pieces pieces, int64_t localGap)
 {
     RequireAligned(local);
     Require(!local.inL1, "DataCopyPad is modelled for UB only");
+    Require(!local.isVecCalc || (Is950() && Current().pipe == MTE2), "DataCopyPad does not take VECCALC here");
     RequireRange("blockCount", pieces.count, 1, 4095);
     RequireRange("blockLen", pieces.length, 1, 2097151);
     Require(pieces.length % SizeOf(local.type) == 0, "blockLen is not whole elements");
@@ -117,8 +118,8 @@ void LoadPadded(const Local &dst, const Global &src, Pieces p, Padding padding)
     RequireRange("leftPadding in bytes", left, 0, BLOCK);
     RequireRange("rightPadding in bytes", right, 0, BLOCK);
     Require(SizeOf(dst.type) < 8 || padding.bits == 0, "8-byte types pad with 0 only");
-    // With no padding asked for, what A2 writes up to the end of the block is unspecified.
-    const bool known = padding.isPad && (left + right > 0 || Is950());
+    // With no padding asked for, what is written up to the end of the block is unspecified.
+    const bool known = padding.isPad && left + right > 0;
     const int64_t row = RoundUp(left + p.length + right);
     ForEachPiece(src, p.count, p.length, [&](int64_t to, int64_t from, int64_t i) {
         const int64_t base = to + i * (row + BLOCK * p.dstGap);

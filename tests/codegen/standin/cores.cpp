@@ -175,6 +175,8 @@ void Issue(Pipe pipe, const char *name)
 {
     core->instruction = name;
     Require(core->initialised, "InitSocState was not called");
+    Require(pipe != V || !Is950() || HighestTensorEnd() <= 248 * 1024,
+            "a tensor lies in the top 8 KiB of UB, which vector calls use");
     // The scalar pipe keeps its own order, and so does the vector pipe of the 950.
     if (pipe == S || (pipe == V && Is950())) core->seenBy[pipe][pipe] = core->issued[pipe];
     SeenBy(pipe);

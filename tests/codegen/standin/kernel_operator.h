@@ -72,7 +72,8 @@ struct LocalTensor {
 
     LocalTensor() = default;
     LocalTensor(TPosition position, uint32_t address, uint32_t elements)
-        : raw{position == TPosition::A1, address, address + elements * int64_t(sizeof(T)), standin::TYPE<T>}
+        : raw{position == TPosition::A1, address, address + elements * int64_t(sizeof(T)), standin::TYPE<T>,
+              position == TPosition::VECCALC}
     {
         standin::CheckPlacement(raw);
     }
@@ -86,7 +87,7 @@ struct LocalTensor {
     LocalTensor<U> ReinterpretCast() const
     {
         LocalTensor<U> other;
-        other.raw = {raw.inL1, raw.address, raw.end, standin::TYPE<U>};
+        other.raw = {raw.inL1, raw.address, raw.end, standin::TYPE<U>, raw.isVecCalc};
         return other;
     }
     T GetValue(uint32_t index) const { return T(standin::GetValue(raw, index)); }

@@ -1,6 +1,8 @@
 // A core's UB or L1, with who last touched each byte.
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "machine.h"
 
 namespace standin {
@@ -16,6 +18,7 @@ struct Cell {
 
 // A kernel is all vector or all cube, so one array serves as either memory.
 thread_local Cell *cells = nullptr;
+thread_local int64_t highestEnd = 0;
 
 Cell &At(const Local &tensor, int64_t offset)
 {
@@ -52,7 +55,10 @@ void CheckPlacement(const Local &tensor)
     RequireAligned(tensor);
     const int64_t capacity = tensor.inL1 ? L1_BYTES : (Is950() ? 256 : 192) * 1024;
     RequireRange("a local tensor's end", tensor.end, 0, capacity);
+    highestEnd = std::max(highestEnd, tensor.end);
 }
+
+int64_t HighestTensorEnd() { return highestEnd; }
 
 Byte Read(const Local &tensor, int64_t offset, bool inPlace)
 {

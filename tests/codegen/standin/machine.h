@@ -25,6 +25,7 @@ struct Local {
     int64_t address;
     int64_t end;
     Type type;
+    bool isVecCalc = false;
 };
 
 struct Global {
@@ -85,6 +86,7 @@ bool HasFinished(Stamp stamp);  // as far as the current instruction's pipe has 
 // local_memory.cpp. An in-place operand may be written by the instruction that reads it.
 void ResetLocalMemory();
 void CheckPlacement(const Local &tensor);
+int64_t HighestTensorEnd();
 Byte Read(const Local &tensor, int64_t offset, bool inPlace = false);
 void Write(const Local &tensor, int64_t offset, Byte byte, bool inPlace = false);
 Value ReadValue(const Local &tensor, int64_t offset, bool inPlace = false);

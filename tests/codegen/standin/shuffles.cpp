@@ -37,8 +37,9 @@ void Gather(const Local &dst, const Local &src, const Local &offsets, int64_t ba
 {
     Begin("Gather", dst, src);
     RequireAligned(offsets);
-    RequireRange("count", count, 1, INT32_MAX);
     const int size = SizeOf(dst.type);
+    // On A2 the whole repeats are counted in a uint8_t.
+    RequireRange("count", count, 1, Is950() ? INT32_MAX : 256 * REPEAT / size - 1);
     const int64_t most = Is950() && size <= 2 ? size * 65536 - 1 : UINT32_MAX;
     for (int64_t i = 0; i < count; ++i) {
         const Value offset = ReadValue(offsets, 4 * i);

@@ -191,6 +191,7 @@ void Select(const Local &dst, const Local &mask, Operand a, Operand b, int64_t c
 {
     Begin("Select", {{dst}, {mask}, a, b}, {count});
     RequireType(dst.type, Is950() ? WORDS | BYTES | LONGS : FLOATS);
+    Require(Is950() || HighestTensorEnd() <= 184 * 1024, "a tensor lies in the top 8 KiB of UB, which Select uses");
     for (int64_t i = 0; i < count; ++i) {
         const Byte bits = Read(mask, i / 8);
         const bool takesA = bits.value >> i % 8 & 1;
