@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import reprlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from pydantic import Field, ValidationError
@@ -13,6 +12,7 @@ from pydantic import Field, ValidationError
 from app.limits import MAX_FAULTS
 from cost_model import InputError, Tiling, TilingError
 from cost_model.schema import Model, omitted
+from cost_model.spelling import did_you_mean
 from cost_model.workloads import OPERATORS
 
 Location = tuple[str | int, ...]
@@ -109,11 +109,6 @@ def shown(value: object) -> str:
     return reprlib.repr(value)
 
 
-def nearest(word: object, choices: Iterable[str]) -> str | None:
-    close = difflib.get_close_matches(str(word)[:80].strip().lower(), list(choices), n=1)
-    return close[0] if close else None
-
-
 def _fault_of_union(group: Sequence[Detail], keys: Collection[str]) -> Fault:
     """The member that got furthest speaks; if none knew the value's type, all do."""
     particular = [detail for detail in group if not _expected(detail)]
@@ -207,8 +202,7 @@ def _keys_beside(location: Location, outermost: Collection[str]) -> Collection[s
 
 
 def _choices(word: object, choices: Collection[str]) -> str:
-    close = nearest(word, choices)
-    hint = f"did you mean {close}? " if close else ""
+    hint = did_you_mean(str(word).strip().lower(), list(choices))
     return f"; {hint}choose from {', '.join(choices)}" if choices else ""
 
 

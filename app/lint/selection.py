@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from app.lint.findings import Severity
-from app.problems import nearest
+from cost_model.spelling import did_you_mean
 
 UNREADABLE = "invalid-file"
 """The one rule that cannot be ignored: a file that was not read must never pass."""
@@ -30,7 +30,7 @@ def rule_name(spelling: str, others: tuple[str, ...] = ()) -> str:
     for candidate in (name, name.removesuffix("s")):
         if candidate in names:
             return candidate
-    hint = f"did you mean {close}? " if (close := nearest(name, names)) else ""
+    hint = did_you_mean(name, names)
     raise ValueError(f"unknown rule {spelling[:80]!r}; {hint}`tilewright rule` lists them")
 
 

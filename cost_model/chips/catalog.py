@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import tomllib
 import unicodedata
@@ -14,6 +13,7 @@ from typing import Any
 from cost_model.chips.costs import CostSpec
 from cost_model.chips.schema import Chip
 from cost_model.errors import InputError
+from cost_model.spelling import did_you_mean
 
 _DATA = Path(__file__).parent
 _REFUSED = {
@@ -133,7 +133,6 @@ def find_chip(spelling: str | Chip, profiles: Sequence[Chip] = ()) -> Chip:
 def _why_unknown(key: str, profiles: Sequence[Chip]) -> str:
     if reason := _REFUSED.get(re.sub(r"(?<=310b)\d$", "", key)):
         return reason
-    close = difflib.get_close_matches(key[:80], _spellings(), n=1)
-    hint = f"did you mean {_spellings()[close[0]][0]}? " if close else ""
+    hint = did_you_mean(key, {spelling: name for spelling, (name, _) in _spellings().items()})
     names = [*chip_names(), *(profile.name for profile in profiles)]
     return f"is not a known chip; {hint}choose from {', '.join(names)}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +13,7 @@ from cost_model.copies.descriptors.transfers import LOOP_MODE_PARAMS, SLICE_INFO
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
 from cost_model.limits import MAX_RANK
+from cost_model.spelling import did_you_mean
 
 _UNSET_PAD = 0xFFFF
 _LOOP_MODE_KEYS = frozenset(field.name.lower() for field in LOOP_MODE_PARAMS.fields)
@@ -109,8 +109,7 @@ def _name_of(key: str, fields: dict[str, Field], where: str) -> str:
     for field in fields.values():
         if key.strip().lower() in map(str.lower, (field.name, *field.aliases)):
             return field.name
-    close = difflib.get_close_matches(key[:80], fields, n=1)
-    hint = f"did you mean {close[0]}? " if close else ""
+    hint = did_you_mean(key, fields.keys())
     raise InputError(
         f"{where}.{key[:80]}", f"unknown key; {hint}this call takes {', '.join(fields)}"
     )

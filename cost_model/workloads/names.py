@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Collection
+
+from cost_model.spelling import did_you_mean
 
 _SYNONYMS = {
     "addmm": "matmul",
@@ -64,6 +65,5 @@ def parse_op(spelling: str, ops: Collection[str]) -> str:
             f"op {spelling!r} is not supported by name; use the op fused with a formula such as "
             f"{_AS_FORMULAS[key]!r}"
         )
-    close = difflib.get_close_matches(key, known, n=1)
-    hint = f"did you mean {known[close[0]]}? " if close else ""
+    hint = did_you_mean(key, known)
     raise ValueError(f"unknown op {spelling[:80]!r}; {hint}choose from {', '.join(sorted(ops))}")

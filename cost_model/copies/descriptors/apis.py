@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from cost_model.copies.descriptors import cube, transfers
 from cost_model.copies.descriptors.fields import Struct
 from cost_model.errors import InputError
+from cost_model.spelling import did_you_mean
 
 COUNT = "DataCopy(count)"
 BLOCKS = "DataCopy(DataCopyParams)"
@@ -258,8 +258,7 @@ def find_api(spelling: str) -> Api:
         return api
     if reason := why_not_modelled(spelling):
         raise InputError("api", reason)
-    close = difflib.get_close_matches(_key(spelling)[:80], _BY_KEY, n=1)
-    hint = f"did you mean {_BY_KEY[close[0]].name}? " if close else ""
+    hint = did_you_mean(_key(spelling), {key: api.name for key, api in _BY_KEY.items()})
     raise InputError(
         "api", f"{spelling[:80]!r} is not a known API; {hint}choose from {', '.join(APIS)}"
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import difflib
 import math
 import operator
 import re
@@ -14,6 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cost_model import limits
+from cost_model.spelling import did_you_mean
 from cost_model.workloads.formula.table import FUNCTIONS
 
 REDUCTIONS = ("sum", "mean", "max", "min")
@@ -202,8 +202,7 @@ def _function(call: ast.Call) -> tuple[str, list[ast.expr]]:
     spelled = re.sub(r"^(torch|np|numpy|f|tl|math)\.", "", ast.unparse(call.func).lower())
     name = _SYNONYMS.get(spelled, spelled)
     if name not in _ARITY:
-        close = difflib.get_close_matches(name, _ARITY, n=1)
-        hint = f"did you mean {close[0]}?" if close else f"use {', '.join(sorted(_ARITY))}"
+        hint = did_you_mean(name, _ARITY.keys()).strip() or f"use {', '.join(sorted(_ARITY))}"
         raise ValueError(f"unknown function {_text(call.func)}; {hint}")
     arguments = list(call.args)
     over_axis = name in (*REDUCTIONS, "softmax")
