@@ -74,6 +74,6 @@ Offsets = Annotated[tuple[Offset, ...], _PerAxis, Typed]
 Shape = Annotated[Integers, AfterValidator(_check_shape)]
 
 
-def omitted(description: str | None = None) -> Any:
-    """The field of an optional key, which is left out of JSON when it has no value."""
-    return Field(default=None, description=description, exclude_if=lambda value: value is None)
+def omitted(description: str | None = None, *, default: Any = None) -> Any:
+    """The field of an optional key, which is left out of JSON while it has its default."""
+    return Field(default, description=description, exclude_if=lambda value: value == default)

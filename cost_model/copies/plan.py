@@ -11,12 +11,7 @@ from pydantic import Field
 from cost_model.chips import Chip
 from cost_model.copies.byte_maps import sweeps_of
 from cost_model.copies.call import read_call
-from cost_model.schema import Model
-
-
-def omitted_when(absent: Any, description: str) -> Any:
-    """A field that a reply leaves out while it has this value."""
-    return Field(absent, description=description, exclude_if=lambda value: value == absent)
+from cost_model.schema import Model, omitted
 
 
 class Loop(Model):
@@ -33,7 +28,7 @@ class PlannedCall(Model):
     src_offset_bytes: int
     dst_offset_bytes: int
     loops: tuple[Loop, ...] = Field(description="Outermost first.")
-    barrier_before: bool = omitted_when(False, "It rewrites bytes, so needs PipeBarrier first.")
+    barrier_before: bool = omitted("It rewrites bytes, so needs PipeBarrier first.", default=False)
 
     @property
     def issues(self) -> int:
@@ -44,8 +39,8 @@ class Source(Model):
     """The plan as source text, in each language that the chip has for it."""
 
     ascend_c: str
-    tik: str | None = omitted_when(None, "For 910A and 310P.")
-    asc_stl: str | None = omitted_when(None, "For 950.")
+    tik: str | None = omitted("For 910A and 310P.")
+    asc_stl: str | None = omitted("For 950.")
 
 
 class CopyPlan(Model):
@@ -54,15 +49,15 @@ class CopyPlan(Model):
     src: str
     dst: str
     dtype: str
-    local_strides: tuple[int, ...] | None = omitted_when(
-        None, "Elements between neighbours on each axis in the local buffer. Not for NZ."
+    local_strides: tuple[int, ...] | None = omitted(
+        "Elements between neighbours on each axis in the local buffer. Not for NZ."
     )
     local_bytes: int = Field(description="The size of that buffer, round-up fill included.")
-    local_tail_offset_bytes: int | None = omitted_when(
-        None, "When a tail is rolled back: where, from its start, each row's last 32 B are held."
+    local_tail_offset_bytes: int | None = omitted(
+        "When a tail is rolled back: where, from its start, each row's last 32 B are held."
     )
-    prefill_value: int | float | None = omitted_when(
-        None, "Fill the whole buffer with this element before the calls, to make the padding."
+    prefill_value: int | float | None = omitted(
+        "Fill the whole buffer with this element before the calls, to make the padding."
     )
     calls: tuple[PlannedCall, ...]
     why: str

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from cost_model.copies.memories import Memory
-from cost_model.copies.plan import CopyPlan, Loop, PlannedCall, omitted_when
+from cost_model.copies.plan import CopyPlan, Loop, PlannedCall
 from cost_model.copies.window import Window
 from cost_model.dtypes import DType, size_of
 from cost_model.errors import InputError
-from cost_model.schema import AnyCase, Count, Counts, Integers, Model, Offsets, Shape
+from cost_model.schema import AnyCase, Count, Counts, Integers, Model, Offsets, Shape, omitted
 
 
 class PlanRequest(Model):
@@ -118,12 +118,12 @@ class Chunk(Model):
     extent: tuple[int, ...]
     loops: tuple[Loop, ...]
     local_strides: tuple[int, ...]
-    local_tail_offset_bytes: int | None = omitted_when(None, "As in the plan.")
+    local_tail_offset_bytes: int | None = omitted("As in the plan.")
     calls: tuple[PlannedCall, ...]
 
 
 class PlanReply(CopyPlan):
-    chunks: tuple[Chunk, ...] = omitted_when((), "With `split`; the rest describes the first.")
+    chunks: tuple[Chunk, ...] = omitted("With `split`; the rest describes the first.", default=())
     chip: str
     assumptions: tuple[str, ...]
 
@@ -147,11 +147,11 @@ class TraceReply(Model):
         description="Source, destination and length. Null for an API that is checked, not traced."
     )
     fills: list[tuple[int, int]] | None = Field(description="Destination and length.")
-    fill_value: int | float | Literal["dummy"] | None = omitted_when(
-        None, 'The element that fills; "dummy" must not be relied on.'
+    fill_value: int | float | Literal["dummy"] | None = omitted(
+        'The element that fills; "dummy" must not be relied on.'
     )
     warnings: tuple[str, ...] = Field(description="Each starts with the name of its rule.")
-    needs: dict[str, int] | None = omitted_when(None, "asc-stl: capacities, in elements.")
+    needs: dict[str, int] | None = omitted("asc-stl: capacities, in elements.")
     evidence: str
     source: str = Field(description="The call as source text, with the unit of each field.")
     chip: str
