@@ -11,7 +11,7 @@ import numpy as np
 from cost_model import explanations
 from cost_model.chips import Chip, find_chip
 from cost_model.evidence import trust
-from cost_model.legality import broken, capacity_bytes, cores_of
+from cost_model.legality import broken, cores_of, usable_bytes
 from cost_model.lowering import settle
 from cost_model.numeric import Num
 from cost_model.plan import KernelPlan
@@ -135,7 +135,7 @@ def memory_of(chip: Chip, plan: KernelPlan) -> dict[str, MemoryUse]:
     return {
         memory: MemoryUse(
             used_bytes=sum(buffer.size_bytes for buffer, _, _ in entries),
-            usable_bytes=capacity_bytes(chip, memory, usable=True),
+            usable_bytes=usable_bytes(chip, memory),
             buffers=tuple(
                 BufferUse(
                     name=buffer.name,

@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from cost_model.chips import Chip
+from cost_model.copies.memories import capacity_bytes
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import TilingError
 from cost_model.numeric import Num, maximum, pick
 from cost_model.plan import Access, Buffer, Check, KernelPlan, Slot
 from cost_model.tiling import Candidates
 
+_CUBE_FIELDS = dict.fromkeys(("l0a", "l0b", "l0c", "bias_table"), "base") | {"l1": "l1_depth"}
 
-def capacity_bytes(chip: Chip, memory: str, *, usable: bool = False) -> int:
-    """The physical size of a local memory, or what is usable by default."""
-    field = "ub_usable" if usable and memory == "ub" else memory
-    return int(getattr(chip.arch, f"{field}_bytes"))
+
+def usable_bytes(chip: Chip, memory: str) -> int:
+    """What a kernel may use of a local memory by default. Only UB has a reserved part."""
+    return chip.arch.ub_usable_bytes if memory == "ub" else capacity_bytes(chip, memory)
 
 
 def cores_of(chip: Chip, *, on_cube: bool) -> int:
@@ -101,11 +103,8 @@ def _capacity_checks(chip: Chip, plan: KernelPlan, memory: str) -> Iterator[Chec
     name = f"{memory.upper().replace('_', ' ')} on {chip.title}"
     yield check(capacity_bytes(chip, memory), "buffer-overflow", name, True)
     if memory == "ub":
-        usable = capacity_bytes(chip, memory, usable=True)
+        usable = usable_bytes(chip, memory)
         yield check(usable, "reserved-memory", f"{name} that are usable by default", False)
-
-
-_CUBE_FIELDS = dict.fromkeys(("l0a", "l0b", "l0c", "bias_table"), "base") | {"l1": "l1_depth"}
 
 
 def _item(buffer: Buffer) -> str:

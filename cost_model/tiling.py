@@ -15,8 +15,8 @@ from cost_model.schema import AnyCase, Count, Counts, Model, Offset, Typed, Whol
 
 CoreOrder = Annotated[Literal["same", "staggered"], AnyCase]
 Transpose = Annotated[Literal["vector", "nddma"], AnyCase]
-_Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
-_Pair = Annotated[tuple[_Setting, ...], Field(min_length=2, max_length=2), Typed]
+Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
+_Pair = Annotated[tuple[Setting, ...], Field(min_length=2, max_length=2), Typed]
 _THREE = Field(min_length=3, max_length=3)
 _SWITCHED_OFF = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
 
@@ -29,20 +29,20 @@ class Tiling(Model):
     single_core: Annotated[tuple[Count, ...], _THREE, Typed] | None = omitted(
         "matmul: [m, n, k] per work item."
     )
-    base: Annotated[tuple[_Setting, ...], _THREE, Typed] | None = omitted(
+    base: Annotated[tuple[Setting, ...], _THREE, Typed] | None = omitted(
         "matmul: [m, n, k] per Mmad."
     )
     step_k: _Pair | None = omitted("matmul: base blocks along k per L1 load, for [a, b].")
     l1_depth: _Pair | None = omitted("matmul: base blocks held in L1, for [a, b].")
-    cores: _Setting | None = omitted("Cores launched.")
-    reduce_splits: _Setting | None = omitted("Cores that share one reduction.")
+    cores: Setting | None = omitted("Cores launched.")
+    reduce_splits: Setting | None = omitted("Cores that share one reduction.")
     buffers: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
         "Buffers per queue. Default: 1."
     )
-    l2_slices: _Setting | None = omitted("Slices that are each finished before the next.")
+    l2_slices: Setting | None = omitted("Slices that are each finished before the next.")
     core_order: CoreOrder | None = omitted("The order in which cores read data that they share.")
     l2_bypass: bool | None = omitted("Read the inputs with the L2 hint disabled.")
-    nz_c0_stride: _Setting | None = omitted("Blocks between NZ column groups in UB.")
+    nz_c0_stride: Setting | None = omitted("Blocks between NZ column groups in UB.")
     transpose: Transpose | None = omitted("permute: what moves the last axis. Default: vector.")
     ub_offsets: Annotated[tuple[Offset, ...], Field(max_length=MAX_LOCAL_OFFSETS), Typed] | None = (
         omitted("Byte address of each buffer: inputs, outputs, their second set, temporaries.")

@@ -12,7 +12,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+
 from cost_model.loops import LoopNest
+from cost_model.numeric import ceil_div
 from cost_model.schema import Model
 
 MAX_ROWS = 48
@@ -54,7 +57,7 @@ class _Axis:
     def __init__(self, lengths: Sequence[int], tile: int) -> None:
         self.lengths, self.tile = lengths, tile
         self.starts = [0, *accumulate(lengths)]
-        self.first_tiles = [0, *accumulate(-(-length // tile) for length in lengths)]
+        self.first_tiles = [0, *accumulate(ceil_div(length, tile) for length in lengths)]
 
     def span(self, index: int) -> _Span:
         part = bisect_right(self.first_tiles, index) - 1
@@ -80,7 +83,8 @@ def tile_map(nest: LoopNest, drawn_axes: int) -> TileMap:
         return Tile(start=start, extent=extent, core=core, tail=any(tails), part=max(parts))
 
     columns = _spaced(counts[-1], MAX_COLUMNS if drawn_axes > 1 else MAX_WRAPPED)
-    rows = [_unravel(row, counts[:-1]) for row in _spaced(math.prod(counts[:-1]), MAX_ROWS)]
+    shown = _spaced(math.prod(counts[:-1]), MAX_ROWS)
+    rows = [tuple(map(int, np.unravel_index(row, counts[:-1]))) for row in shown]
     return TileMap(
         view=nest.view[:drawn_axes],
         counts=counts,
@@ -125,11 +129,3 @@ def _spaced(count: int, most: int) -> list[int]:
     if count <= most:
         return list(range(count))
     return [0, *((2 * band + 1) * count // (2 * most) for band in range(1, most - 1)), count - 1]
-
-
-def _unravel(index: int, counts: Sequence[int]) -> tuple[int, ...]:
-    place = []
-    for count in reversed(counts):
-        index, position = divmod(index, count)
-        place.append(position)
-    return tuple(reversed(place))

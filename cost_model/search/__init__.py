@@ -1,1 +1,1 @@
-"""The search for the best tiling. Only `study` imports Optuna."""
+"""The search for the best tiling. No other package imports Optuna."""

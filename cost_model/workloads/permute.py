@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from cost_model.chips import Chip
+from cost_model.copies.descriptors.transfers import MAX_NDDMA_RANK
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.loops import LoopNest
 from cost_model.numeric import Num, ceil_div, round_up
@@ -18,8 +19,6 @@ from cost_model.workloads.base import Shaped
 from cost_model.workloads.copy import through_one_buffer
 from cost_model.workloads.space import AxisRange, Structure
 from cost_model.workloads.views import Axes, dense_strides, read_axis, strides_in
-
-_NDDMA_AXES = 5
 
 
 class Permute(Shaped):
@@ -162,9 +161,9 @@ def _nddma_checks(chip: Chip, nest: LoopNest) -> tuple[Check, ...]:
             lambda: f"{chip.title} has no NDDMA; set transpose to vector",
         ),
         Check(
-            spanned <= _NDDMA_AXES,
+            spanned <= MAX_NDDMA_RANK,
             "field-overflow",
             "tile",
-            lambda: f"the tile spans {spanned} axes, but NDDMA takes {_NDDMA_AXES}",
+            lambda: f"the tile spans {spanned} axes, but NDDMA takes {MAX_NDDMA_RANK}",
         ),
     )

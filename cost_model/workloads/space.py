@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from cost_model.chips import Chip
+from cost_model.copies.memories import capacity_bytes
 from cost_model.dtypes import size_of
-from cost_model.legality import capacity_bytes, cores_of
+from cost_model.legality import cores_of
+from cost_model.limits import MAX_SETTING
 from cost_model.numeric import Num, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
 
@@ -80,7 +82,7 @@ def slice_choices(chip: Chip, working_set_bytes: float) -> tuple[int, ...]:
     if working_set_bytes * 2 <= chip.l2_bytes:
         return (1,)
     counts = {1, least + 1, math.ceil(least * 1.5), least * 2, least * 3, least * 4}
-    return tuple(sorted(count for count in counts if count <= 2**20))
+    return tuple(sorted(count for count in counts if count <= MAX_SETTING))
 
 
 class TileSpace:

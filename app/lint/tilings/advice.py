@@ -15,6 +15,7 @@ from app.lint.tilings.issue import Issue
 from app.lint.tilings.repair import changed
 from app.lint.tilings.rewrite import described
 from cost_model.dtypes import size_of
+from cost_model.explanations import duration
 from cost_model.legality import cores_of
 from cost_model.lowering import lower, tiling_of
 from cost_model.plan import KernelPlan
@@ -191,7 +192,9 @@ class Priced:
     ) -> Issue:
         saving_us = self.time_us - time_us
         percent = 100 * saving_us / self.time_us
-        gain = f"the change saves {_us(saving_us)} us ({percent:.0f}% of {_us(self.time_us)} us)"
+        gain = (
+            f"the change saves {duration(saving_us)} ({percent:.0f}% of {duration(self.time_us)})"
+        )
         message = f"{cause}; {gain}"
         return Issue(rule, severity, key, message, "", round(saving_us, 3), round(percent, 3))
 
@@ -219,7 +222,3 @@ class Priced:
 
 def time_of(case: Case, effects: Effects = ALL_REAL) -> float:
     return float(price(case.chip, derive(case.chip, case.settled[1]), effects).time_us)
-
-
-def _us(time_us: float) -> str:
-    return f"{time_us:,.1f}" if time_us >= 10 else f"{time_us:.2f}"

@@ -10,15 +10,14 @@ from pydantic import Discriminator, Field, Tag
 
 from app.lint.tilings.issue import Issue
 from cost_model.chips import Chip
-from cost_model.dtypes import BLOCK_BYTES, size_of
+from cost_model.dtypes import size_of
 from cost_model.errors import InputError
-from cost_model.limits import MAX_SETTING
 from cost_model.schema import Count, Model, Offset, Whole, omitted
-from cost_model.tiling import CoreOrder, Tiling
+from cost_model.tiling import CoreOrder, Setting, Tiling
+from cost_model.workloads.layout import FRACTAL_ROWS, block_elements
 from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES
 from cost_model.workloads.matmul.operator import Matmul
 
-_Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
 _Buffers = Annotated[int, Field(ge=1, le=2), Whole]
 _UNREAD = "Accepted, so that a dump can be pasted, and not read."
 
@@ -35,7 +34,7 @@ NAMES = {
 class CubeTiling(Model):
     """TCubeTiling as the vendor spells it. The last three keys are the kernel's own."""
 
-    usedCoreNum: _Setting
+    usedCoreNum: Setting
     M: Count | None = omitted("Default: the workload's m. Less, if the kernel loops over parts.")
     N: Count | None = omitted("Default: the workload's n. Less, if the kernel loops over parts.")
     Ka: Count | None = omitted("The workload's k.")
@@ -43,15 +42,15 @@ class CubeTiling(Model):
     singleCoreM: Count
     singleCoreN: Count
     singleCoreK: Count
-    baseM: _Setting
-    baseN: _Setting
-    baseK: _Setting
-    depthA1: _Setting
-    depthB1: _Setting
-    stepM: _Setting = 1
-    stepN: _Setting = 1
-    stepKa: _Setting
-    stepKb: _Setting
+    baseM: Setting
+    baseN: Setting
+    baseK: Setting
+    depthA1: Setting
+    depthB1: Setting
+    stepM: Setting = 1
+    stepN: Setting = 1
+    stepKa: Setting
+    stepKb: Setting
     isBias: bool | None = omitted("Must agree with the workload's `bias`.")
     iterateOrder: Literal[0, 1] = 0
     dbL0A: _Buffers = 1
@@ -66,7 +65,7 @@ class CubeTiling(Model):
     batchN: Offset | None = omitted(_UNREAD)
     singleBatchM: Offset | None = omitted(_UNREAD)
     singleBatchN: Offset | None = omitted(_UNREAD)
-    l2_slices: _Setting | None = omitted("Slices of m that are each finished before the next.")
+    l2_slices: Setting | None = omitted("Slices of m that are each finished before the next.")
     core_order: CoreOrder | None = omitted("The order in which cores read data that they share.")
     l2_bypass: bool | None = omitted("Read the inputs with the L2 hint disabled.")
 
@@ -136,8 +135,8 @@ def _sizes(matmul: Matmul, cube: CubeTiling) -> Iterator[_Broken]:
     for name, size in zip(NAMES["single_core"], (matmul.m, matmul.n, matmul.k), strict=True):
         if getattr(cube, name) > size:
             yield name, f"{name} is {getattr(cube, name)}, more than all {size}", {name: size}
-    c0 = BLOCK_BYTES // size_of(matmul.dtype)
-    for name, size, step in (("N", matmul.n, 16), ("K", matmul.k, c0)):
+    c0 = block_elements(matmul.dtype)
+    for name, size, step in (("N", matmul.n, FRACTAL_ROWS), ("K", matmul.k, c0)):
         if matmul.b_layout == "nz" and size % step:
             yield f"singleCore{name}", f"{name} is {size}, but NZ needs a multiple of {step}", {}
 

@@ -12,11 +12,12 @@ from app.lint.tilings.issue import Issue
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import InputError
 from cost_model.legality import cores_of
+from cost_model.numeric import round_up
 from cost_model.recommendation import best_tiling
 from cost_model.tiling import Tiling
+from cost_model.workloads.layout import FRACTAL_ROWS, block_elements
 
 _MAX_STEPS = 40
-_FRACTAL = 16
 
 
 def repair_all(cases: Sequence[Case]) -> dict[str, Any] | None:
@@ -114,10 +115,10 @@ def _matmul_change(case: Case, issue: Issue) -> dict[str, Any]:
     base, single_core = list(tiling.base or ()), tiling.single_core or ()
     if key == case.key("single_core")[-1]:
         m, n, _ = single_core
-        return {"single_core": [m, _whole(n, _FRACTAL), case.workload.default_view()[-1]]}
+        return {"single_core": [m, round_up(n, FRACTAL_ROWS), case.workload.default_view()[-1]]}
     if issue.rule == "matmul-constraint" and key == case.key("base")[-1]:
-        k_grain = max(_FRACTAL, BLOCK_BYTES // size_of(case.workload.dtype))
-        return {"base": list(map(_whole, base, (_FRACTAL, _FRACTAL, k_grain)))}
+        k_grain = max(FRACTAL_ROWS, block_elements(case.workload.dtype))
+        return {"base": list(map(round_up, base, (FRACTAL_ROWS, FRACTAL_ROWS, k_grain)))}
     candidates = case.settled[0]
     steps, depths = list(map(int, candidates.step_k)), list(map(int, candidates.l1_depth))
     if key == case.key("l1_depth")[-1] and max(depths) > 1:
@@ -126,9 +127,5 @@ def _matmul_change(case: Case, issue: Issue) -> dict[str, Any]:
         pairs = zip(steps, depths, strict=True)
         return {"step_k": steps, "l1_depth": [s * (2 if d > s else 1) for s, d in pairs]}
     largest = base.index(max(base))
-    base[largest] = _whole(base[largest] // 2, _FRACTAL)
+    base[largest] = round_up(base[largest] // 2, FRACTAL_ROWS)
     return {"base": base}
-
-
-def _whole(size: int, grain: int) -> int:
-    return -(-size // grain) * grain

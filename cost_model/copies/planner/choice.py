@@ -12,6 +12,7 @@ from cost_model.copies.planner.layouts import layouts, local_bytes
 from cost_model.copies.planner.nz import nz_bytes, nz_candidates
 from cost_model.copies.planner.route import Candidate, Route
 from cost_model.copies.planner.strided import strided_candidates
+from cost_model.terms.gm_bandwidth import copy_time_us
 
 _NEAR_TIE = 1.02
 
@@ -67,9 +68,6 @@ def _cheapest(route: Route, candidates: list[Candidate], buffer_bytes: int) -> C
 
 def _time_us(route: Route, candidate: Candidate, buffer_bytes: int) -> float:
     """A prefill is priced as one more copy of the whole buffer, which the rest must wait for."""
-    # The cost terms bring in numpy, which those who only check calls should not wait for.
-    from cost_model.terms.gm_bandwidth import copy_time_us
-
     chip, window = route.chip, route.window
     stages = [tuple(totals_of(chip, window.dtype, window.src, window.dst, candidate.calls))]
     stages += [(1, 1, buffer_bytes)] * candidate.needs_prefill

@@ -14,6 +14,7 @@ from cost_model.copies.memories import ALIGNMENT_BYTES
 from cost_model.copies.rules.violation import Violation, multiple_of
 from cost_model.dtypes import BLOCK_BYTES, is_float, size_of
 
+_GM_UB = {"gm", "ub"}
 _GREATEST_FLOAT = {
     "float16": 65504.0,
     "bfloat16": 3.3895313892515355e38,
@@ -67,9 +68,6 @@ def modes(call: Call) -> Iterator[Violation]:
     if call.in_loop_mode and not (call.chip.has("loop_mode") and {call.src, call.dst} == _GM_UB):
         message = "loop mode exists only on 950, between GM and UB; use a software loop"
         yield _unsupported("loop1Size", str(call.values["loop1Size"]), message)
-
-
-_GM_UB = {"gm", "ub"}
 
 
 def ranges(call: Call) -> Iterator[Violation]:
