@@ -187,6 +187,5 @@ def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num
             extra = maximum(bank_conflicts.step_cycles(chip, step) - cycles, 0.0)
             conflicts = conflicts + step.repeats * extra
     busy["vector"] = busy["vector"] + scaled(conflicts, real.bank_conflicts)
-    return {
-        pipe: cycles / chip.cycles_per_us for pipe, cycles in busy.items()
-    }, conflicts / chip.cycles_per_us
+    busy_us = {pipe: cycles / chip.cycles_per_us for pipe, cycles in busy.items()}
+    return busy_us, conflicts / chip.cycles_per_us

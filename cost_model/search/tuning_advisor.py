@@ -128,7 +128,10 @@ class Advisor:
     def _lower(self, tiling: Tiling) -> tuple[Case, np.ndarray]:
         if tiling not in self._lowered:
             candidate = settle(self.chip, self.workload, tiling)[0]
-            self._lowered[tiling] = Case.of(self._run(tiling, 1), self.chip), _places(candidate)[0]
+            self._lowered[tiling] = (
+                Case.of(self._run(tiling, 1), self.chip),
+                _coordinates(candidate)[0],
+            )
         return self._lowered[tiling]
 
     def _run(self, tiling: Tiling, time_us: float) -> Run:
@@ -139,7 +142,7 @@ class Advisor:
         return tiling_of(self.workload, candidate, lower(self.chip, self.workload, candidate))
 
 
-def _places(candidates: Candidates) -> np.ndarray:
+def _coordinates(candidates: Candidates) -> np.ndarray:
     """A row per candidate, scaled so that tilings a distance of 1 apart behave much alike."""
     sizes = (*candidates.base, *candidates.step_k, *candidates.l1_depth, candidates.l2_slices)
     columns = (
@@ -168,7 +171,7 @@ def _best_of_each_setting(batches: list[Batch], belief: _Belief) -> Iterator[Can
     limit_us = min(batch.best_us for batch in batches) * _FAR_BEHIND
     near = [(batch, np.flatnonzero(batch.times_us <= limit_us)) for batch in batches]
     near = [(batch, kept) for batch, kept in near if len(kept)]
-    places = np.vstack([_places(batch.candidates.where(kept)) for batch, kept in near])
+    places = np.vstack([_coordinates(batch.candidates.where(kept)) for batch, kept in near])
     times = np.log(np.concatenate([batch.times_us[kept] for batch, kept in near]))
     order = np.argsort(times + belief.misses(places), kind="stable")
     firsts = {

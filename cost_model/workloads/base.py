@@ -150,6 +150,11 @@ class Shaped(Operator):
     def input_strides(self) -> Axes:
         return self.strides or dense_strides(self.shape)
 
+    def check_dense_rows(self) -> None:
+        """For an operator that cannot take an input whose last axis is strided."""
+        if self.input_strides()[-1] != 1 and self.shape[-1] > 1:
+            raise ValueError("strides must end in 1; copy the window to a dense tensor first")
+
     def operand_strides(self) -> list[Axes]:
         """The strides of every operand over the default view. They decide what can merge."""
         return [self.input_strides(), dense_strides(self.shape)]

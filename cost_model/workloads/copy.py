@@ -64,9 +64,10 @@ class _Window(Shaped):
         *outer, last = layout.dims_of(nest, source, wide.strides)
         size = (last.size - last.count) * step + last.count
         last = last._replace(size=size, tile=span, gm_stride=1, step=step, grain=last.tile * step)
+        wide_bytes, dense_bytes = (each.elements * size_of(dtype) for each in (wide, dense))
         buffers = (
-            Buffer("x", "input", dtype, wide.elements * size_of(dtype), sets, "raw", "ub", wide[0]),
-            Buffer("out", "output", dtype, dense[1] * size_of(dtype), sets, strides=dense.strides),
+            Buffer("x", "input", dtype, wide_bytes, sets, "raw", strides=wide.strides),
+            Buffer("out", "output", dtype, dense_bytes, sets, strides=dense.strides),
             Buffer("offsets", "temporary", "uint32", dense.elements * 4, form="raw"),
         )
         table = layout.flat_calls(dense.elements, 4)

@@ -106,16 +106,11 @@ class Indexed(Operator):
         visits = nest.tiles // positions.count
         indices = Access("indices", "int32", "gm", "ub", "indices", (positions,), visits=visits)
         sets = candidates.buffers
+        index_bytes = layout.whole_blocks(nest.tile[-2], "int32")
+        row_bytes = local.elements * size_of(dtype)
         buffers = (
-            Buffer(
-                "indices",
-                "input",
-                "int32",
-                layout.whole_blocks(nest.tile[-2], "int32"),
-                sets,
-                "raw",
-            ),
-            Buffer("rows", "input", dtype, local[1] * size_of(dtype), sets, strides=local.strides),
+            Buffer("indices", "input", "int32", index_bytes, sets, "raw"),
+            Buffer("rows", "input", dtype, row_bytes, sets, strides=local.strides),
         )
         lookups = Instruction(
             "read_index", "int32", "rows", ("indices",), layout.rows_of(nest.tile), 0, pipe="scalar"

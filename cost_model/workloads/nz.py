@@ -31,8 +31,7 @@ class Nz(Shaped):
     def _check_matrix(self) -> Self:
         if self.op == "nz2nd" and self.strides:
             raise ValueError("strides cannot describe an NZ input; leave them out")
-        if self.input_strides()[-1] != 1 and self.shape[-1] > 1:
-            raise ValueError("strides must end in 1; copy the window to a dense tensor first")
+        self.check_dense_rows()
         return self
 
     def views(self) -> list[Axes]:

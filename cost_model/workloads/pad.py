@@ -51,8 +51,7 @@ class Pad(Shaped):
             limits = np.iinfo("uint8" if self.dtype == "bool" else self.dtype)
             if self.value % 1 or not limits.min <= self.value <= limits.max:
                 raise ValueError(f"value {self.value:g} does not fit {self.dtype}")
-        if self.input_strides()[-1] != 1 and self.shape[-1] > 1:
-            raise ValueError("strides must end in 1; copy the window to a dense tensor first")
+        self.check_dense_rows()
         return self
 
     def _axes(self) -> list[_Axis]:
@@ -92,7 +91,9 @@ class Pad(Shaped):
             count = ceil_div(axis.before + axis.size, tile) - axis.before // tile
             dim = Dim(index, axis.size, minimum(tile, axis.size), count, axis.stride, 0)
             grain = tile | axis.before
-            dims.append(dim._replace(local_stride=local[0][index], shift=axis.before, grain=grain))
+            dims.append(
+                dim._replace(local_stride=local.strides[index], shift=axis.before, grain=grain)
+            )
         load = Access("x", self.dtype, "gm", "ub", "x", tuple(dims), self.offset_bytes, fill=value)
         calls = layout.flat_calls(local.elements, size_of(self.dtype))
         fill = Instruction("prefill", self.dtype, "x", (), *calls, value)

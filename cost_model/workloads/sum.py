@@ -39,8 +39,7 @@ class Sum(Shaped):
             raise ValueError(f"axes {list(self.axes)} name an axis twice")
         if self.dtype not in _WIDE:
             raise ValueError(f"sum takes {', '.join(_WIDE)}, not {self.dtype}; cast it first")
-        if self.input_strides()[-1] != 1 and self.shape[-1] > 1:
-            raise ValueError("strides must end in 1; copy the window to a dense tensor first")
+        self.check_dense_rows()
         return self
 
     def _axes(self) -> set[int]:
@@ -71,27 +70,9 @@ class Sum(Shaped):
         source, target = strides_in(nest.view, self.shape, self.operand_strides())
         align = layout.block_elements(dtype)
         local = layout.padded(nest.tile, align, first_stride=1 if source[-1] == 1 else align)
-        totals = layout.padded([nest.tile[axis] for axis in nest.kept] or [1], align)
-        places = dict(zip(nest.kept, totals.strides, strict=False))
-        total_strides = tuple(places.get(axis, 0) for axis in range(len(nest.view)))
-
-        def totals_buffer(name: str, role: Any, kind: str, count: Num = 1) -> Buffer:
-            size = totals.elements * size_of(kind) * count
-            return Buffer(name, role, kind, size, form="raw", strides=total_strides)
-
-        size = local.elements * size_of(dtype)
-        buffers = [
-            Buffer("x", "input", dtype, size, candidates.buffers, strides=local.strides),
-            totals_buffer("out", "output", dtype),
-        ]
+        totals = _totals_layout(nest, align)
         total = "out" if dtype == wide else "total"
-        if dtype != wide:
-            strip = minimum(local.elements, _STRIP_ELEMENTS) * _WIDE_BYTES
-            buffers.append(totals_buffer(total, "temporary", wide))
-            buffers.append(Buffer("strip", "temporary", wide, strip, form="strip"))
-        if len(nest.view) - 1 in reduced:
-            rows = layout.whole_blocks(layout.rows_of(nest.tile[-2:]), wide)
-            buffers.append(Buffer("row_sums", "temporary", wide, rows, form="column"))
+        buffers = self._buffers(nest, local, totals, candidates.buffers)
         over_totals = layout.flat_calls(totals.elements, _WIDE_BYTES)
         load_dims = layout.dims_of(nest, source, local.strides)
         load = Access("x", dtype, "gm", "ub", "x", load_dims, self.offset_bytes)
@@ -100,7 +81,7 @@ class Sum(Shaped):
             Stage("tile", (load,), self._accumulate(nest, local, total)),
         ]
 
-        store_dims = layout.dims_of(nest, target, total_strides)
+        store_dims = layout.dims_of(nest, target, totals.strides)
         stored = tuple(
             d._replace(size=1, tile=1, count=1) if d.axis in reduced else d for d in store_dims
         )
@@ -108,7 +89,7 @@ class Sum(Shaped):
         splits = nest.reduce_splits
         if not always(splits == 1):
             held = minimum(splits, maximum(_PARTIALS_BYTES // (totals.elements * _WIDE_BYTES), 1))
-            buffers.append(totals_buffer("partials", "temporary", wide, held))
+            buffers.append(_totals_buffer("partials", "temporary", wide, totals, held))
             share = layout.exchange(total, wide, totals.elements, nest.units * splits, store=True)
             stages.append(Stage("reduction", stores=(share,), barrier=True))
             finish = _combining(finish, nest, total, wide, totals.elements, held)
@@ -116,6 +97,25 @@ class Sum(Shaped):
             narrow = Instruction("cast", wide, "out", (total,), *over_totals)
             finish = finish._replace(instructions=(*finish.instructions, narrow))
         return KernelPlan(nest, tuple(buffers), (*stages, finish))
+
+    def _buffers(
+        self, nest: LoopNest, local: layout.Layout, totals: layout.Layout, sets: int
+    ) -> list[Buffer]:
+        """Those that a core needs whether or not it shares its reduction."""
+        dtype, wide = self.dtype, _WIDE[self.dtype]
+        size = local.elements * size_of(dtype)
+        buffers = [
+            Buffer("x", "input", dtype, size, sets, strides=local.strides),
+            _totals_buffer("out", "output", dtype, totals),
+        ]
+        if dtype != wide:
+            strip = minimum(local.elements, _STRIP_ELEMENTS) * _WIDE_BYTES
+            buffers.append(_totals_buffer("total", "temporary", wide, totals))
+            buffers.append(Buffer("strip", "temporary", wide, strip, form="strip"))
+        if len(nest.view) - 1 in nest.reduced:
+            rows = layout.whole_blocks(layout.rows_of(nest.tile[-2:]), wide)
+            buffers.append(Buffer("row_sums", "temporary", wide, rows, form="column"))
+        return buffers
 
     def _accumulate(
         self, nest: LoopNest, local: layout.Layout, total: str
@@ -133,7 +133,9 @@ class Sum(Shaped):
 
         def step(name: str, dst: str, sources: tuple[str, ...], calls: layout.Calls) -> None:
             count = maximum(calls.calls * matrices, pieces * (calls.calls > 0))
-            instructions.append(Instruction(name, wide, dst, sources, count, calls[1] * matrices))
+            instructions.append(
+                Instruction(name, wide, dst, sources, count, calls.repeats * matrices)
+            )
 
         if len(nest.view) - 1 not in nest.reduced:
             step("add_rows", total, (total, source), layout.row_calls(rows, columns, _WIDE_BYTES))
@@ -143,6 +145,20 @@ class Sum(Shaped):
         step("reduce_sum", "row_sums", (source,), layout.flat_calls(rows * _LANES, _WIDE_BYTES))
         step("add", total, (total, "row_sums"), layout.flat_calls(rows, _WIDE_BYTES))
         return tuple(instructions)
+
+
+def _totals_layout(nest: LoopNest, align: int) -> layout.Layout:
+    """One total for each place on the kept axes of a tile. A reduced axis has a stride of 0."""
+    kept = layout.padded([nest.tile[axis] for axis in nest.kept] or [1], align)
+    strides = dict(zip(nest.kept, kept.strides, strict=False))
+    return kept._replace(strides=tuple(strides.get(axis, 0) for axis in range(len(nest.view))))
+
+
+def _totals_buffer(
+    name: str, role: Any, dtype: str, totals: layout.Layout, count: Num = 1
+) -> Buffer:
+    size = totals.elements * size_of(dtype) * count
+    return Buffer(name, role, dtype, size, form="raw", strides=totals.strides)
 
 
 def _combining(

@@ -135,8 +135,8 @@ class Schedule:
         return total
 
 
-def _allocate(phases: list[Phase]) -> list[Variable]:
-    """Name a buffer for each variable. One is reused from the last read of its present value."""
+def _lifetimes(phases: list[Phase]) -> tuple[dict[Variable, Operation], set[Variable]]:
+    """The last operation that touches each variable, and those that outlive their phase."""
     last_use: dict[Variable, Operation] = {}
     lasting = {variable for phase in phases for variable in phase.fetched}
     for phase in phases:
@@ -145,6 +145,12 @@ def _allocate(phases: list[Phase]) -> list[Variable]:
                 last_use[variable] = operation
                 if variable.phase is not phase:
                     lasting.add(variable)
+    return last_use, lasting
+
+
+def _allocate(phases: list[Phase]) -> list[Variable]:
+    """Name a buffer for each variable. One is reused from the last read of its present value."""
+    last_use, lasting = _lifetimes(phases)
     unnamed = {variable for variable in last_use if not variable.buffer}
     temporaries: list[Variable] = []
     free: list[Variable] = []

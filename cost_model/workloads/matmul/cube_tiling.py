@@ -233,7 +233,7 @@ def _turn_floats(block: _Block) -> CubeCall | None:
 
 
 def _fixpipe(matmul: Matmul, a: Side, b: Side) -> CubeCall:
-    source = "int32" if matmul.dtype == "int8" else "float32"
+    source = matmul.accumulator_dtype()
     rows = min(a.base, a.item)
     params: dict[str, Any] = {
         "nSize": min(b.base, b.item),

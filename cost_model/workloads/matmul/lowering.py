@@ -170,14 +170,10 @@ def _load(
     )
 
 
-def _accumulator(matmul: Matmul) -> str:
-    return "int32" if matmul.dtype == "int8" else "float32"
-
-
 def _bias(matmul: Matmul, nest: LoopNest, a: Side, b: Side) -> Access:
     dims = (_dim(nest, b)._replace(gm_stride=1, local_stride=1),)
     visits = a.all_blocks * matmul.batch
-    return Access("bias", _accumulator(matmul), "gm", "l1", "bias1", dims, visits=visits)
+    return Access("bias", matmul.accumulator_dtype(), "gm", "l1", "bias1", dims, visits=visits)
 
 
 def _store(matmul: Matmul, nest: LoopNest, a: Side, b: Side) -> Access:
@@ -204,7 +200,7 @@ def _instructions(
 
 
 def _buffers(matmul: Matmul, chip: Chip, a: Side, b: Side, base_k: Num) -> Iterator[Buffer]:
-    arch, dtype, wide = chip.arch, matmul.dtype, _accumulator(matmul)
+    arch, dtype, wide = chip.arch, matmul.dtype, matmul.accumulator_dtype()
     for side, l0_bytes in ((a, arch.l0a_bytes), (b, arch.l0b_bytes)):
         width = side.base if side.k_is_inner else round_up(side.base, layout.block_elements(dtype))
         block = width * base_k * size_of(dtype)

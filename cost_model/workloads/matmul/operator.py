@@ -65,6 +65,9 @@ class Matmul(Operator):
     def result_dtype(self) -> str:
         return self.out_dtype or _OUTPUTS[self.dtype][0]
 
+    def accumulator_dtype(self) -> str:
+        return "int32" if self.dtype == "int8" else "float32"
+
     def default_view(self) -> Axes:
         return self.batch, self.m, self.n, self.k
 

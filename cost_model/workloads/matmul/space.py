@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,22 @@ def l1_options(tiling: Tiling, side: int, k: int, base_k: int) -> list[tuple[int
         return [(step, step * sets) for step in sorted(steps) for sets in (1, 2)]
     depth = tiling.l1_depth[side]
     return [(step, depth) for step in sorted(steps) if tiling.step_k or depth % step == 0]
+
+
+class _Blocking(NamedTuple):
+    """How a work item is cut: its base block, and each operand's step and depth in L1."""
+
+    base_m: int
+    base_n: int
+    base_k: int
+    step_a: int
+    step_b: int
+    depth_a: int
+    depth_b: int
+
+    @property
+    def l1_elements(self) -> int:
+        return (self.base_m * self.depth_a + self.base_n * self.depth_b) * self.base_k
 
 
 class MatmulSpace:
@@ -132,21 +148,20 @@ class MatmulSpace:
         return sorted({min(deepest, whole), min(max(deepest // 2, step), whole)}, reverse=True)
 
     def _blockings(self, blocks: Iterable[Sequence[int]], *, every: bool) -> _Rows:
-        """(base m, n, k, step a, b, depth a, b) that fit L1: all, or the few deepest doubled."""
+        """Those that fit L1: all, or the few deepest that are double-buffered."""
         matmul, found = self.matmul, []
-        for block in blocks:
-            for base_k in self._base_ks(block)[: None if every else 1]:
-                room = self.chip.arch.l1_bytes - matmul.bias * block[1] * ACCUMULATOR_BYTES
-                sides = [l1_options(self.fixed, side, matmul.k, base_k) for side in (0, 1)]
+        for m, n in blocks:
+            free_bytes = self.chip.arch.l1_bytes - matmul.bias * n * ACCUMULATOR_BYTES
+            room = free_bytes // size_of(matmul.dtype)
+            for k in self._base_ks((m, n))[: None if every else 1]:
+                sides = [l1_options(self.fixed, side, matmul.k, k) for side in (0, 1)]
                 pairs = itertools.product(*sides) if every else zip(*sides, strict=False)
-                options = [(*block, base_k, sa, sb, da, db) for (sa, da), (sb, db) in pairs]
-                fitting = [
-                    each
-                    for each in options
-                    if (block[0] * each[5] + block[1] * each[6]) * base_k * size_of(matmul.dtype)
-                    <= room
+                options = [
+                    _Blocking(m, n, k, step_a, step_b, depth_a, depth_b)
+                    for (step_a, depth_a), (step_b, depth_b) in pairs
                 ]
-                doubled = [each for each in fitting if each[5] > each[3]]
+                fitting = [each for each in options if each.l1_elements <= room]
+                doubled = [each for each in fitting if each.depth_a > each.step_a]
                 found += (fitting if every else (doubled or fitting)[-3:]) or options[:1]
         return found
 
