@@ -65,7 +65,7 @@ def _lint_sources(
         raise InputError(
             "chip",
             f"is needed to check kernel source ({files[0].path}); "
-            "give --chip, or set it in tilewright.toml",
+            "give it in the request, with --chip or in tilewright.toml",
         )
     report = lint_source(chip, files, values)
     wanted = tuple(f for f in report.findings if selection.wants(f.rule, f.severity))

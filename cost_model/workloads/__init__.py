@@ -14,7 +14,7 @@ from cost_model.workloads.formula.operators import Broadcast, Cast, Fused, Named
 from cost_model.workloads.indexed import Indexed
 from cost_model.workloads.load import Load
 from cost_model.workloads.matmul.operator import Matmul
-from cost_model.workloads.names import parse_op
+from cost_model.workloads.names import implied_keys, parse_op
 from cost_model.workloads.nz import Nz
 from cost_model.workloads.pad import Pad
 from cost_model.workloads.permute import Permute
@@ -47,7 +47,8 @@ def _with_plain_op(value: Any) -> Any:
         return value
     if "op" not in value:
         raise ValueError(f"op is missing; choose from {', '.join(sorted(OPERATORS))}")
-    return {**value, "op": parse_op(str(value["op"]), OPERATORS)}
+    spelling = str(value["op"])
+    return {**implied_keys(spelling), **value, "op": parse_op(spelling, OPERATORS)}
 
 
 Workload = Annotated[AnyOperator, Field(discriminator="op"), BeforeValidator(_with_plain_op)]

@@ -29,21 +29,20 @@ _SYNONYMS = {
     "tensormove": "copy",
     "transpose": "permute",
 }
-_AS_FORMULAS = {
+_FORMULAS = {
+    "div": "x / y",
+    "maximum": "maximum(x, y)",
+    "minimum": "minimum(x, y)",
+    "sub": "x - y",
+    **{name: f"{name}(x)" for name in ("exp", "relu", "sigmoid", "silu", "sqrt", "tanh")},
+}
+_AMBIGUOUS = {
     "addrmsnorm": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g",
     "addrmsnormbias": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g + b",
     "dequantswigluquant": "_h = silu(a * s) * (b * s); scale = max(abs(_h)) / 127; y = _h / scale",
-    "div": "x / y",
-    "exp": "exp(x)",
-    "maximum": "maximum(x, y)",
-    "minimum": "minimum(x, y)",
-    "relu": "relu(x)",
-    "sigmoid": "sigmoid(x)",
-    "silu": "silu(x)",
-    "sub": "x - y",
     "swiglu": "silu(x) * y",
-    "tanh": "tanh(x)",
 }
+"""One shape and one type do not say what these operators' operands are."""
 _DECORATION = re.compile(r"^(torch(_npu)?\.|aten::)?(aclnn|npu_)?(inplace)?|(_?custom)?(_?v\d)?$")
 
 
@@ -55,15 +54,23 @@ def _key(spelling: str) -> str:
     return re.sub(r"[\s_-]", "", _DECORATION.sub("", text))
 
 
+def implied_keys(spelling: str) -> dict[str, str]:
+    """The formula of an operator that is `fused` under a name of its own, such as `sub`."""
+    formula = _FORMULAS.get(_key(spelling[:200]))
+    return {"formula": formula} if formula else {}
+
+
 def parse_op(spelling: str, ops: Collection[str]) -> str:
     known = {op.replace("_", ""): op for op in ops} | _SYNONYMS
     key = _key(spelling[:200])
     if key in known:
         return known[key]
-    if key in _AS_FORMULAS:
+    if key in _FORMULAS:
+        return "fused"
+    if key in _AMBIGUOUS:
         raise ValueError(
             f"op {spelling!r} is not supported by name; use the op fused with a formula such as "
-            f"{_AS_FORMULAS[key]!r}"
+            f"{_AMBIGUOUS[key]!r}"
         )
     hint = did_you_mean(key, known)
     raise ValueError(f"unknown op {spelling[:80]!r}; {hint}choose from {', '.join(sorted(ops))}")

@@ -157,3 +157,9 @@ def test_formulas_as_people_type_them():
 def test_a_type_without_instructions_is_refused():
     with pytest.raises(InputError, match="no vector instructions for int64"):
         plan_of({"op": "add", "shape": [8], "dtype": "int64"}, [8])
+
+
+def test_a_plain_operator_stands_for_its_formula():
+    keys = {"shape": [64], "dtype": "float16"}
+    spelled_out = read_workload({"op": "fused", "formula": "x - y", **keys})
+    assert read_workload({"op": "aclnnSub", **keys}) == spelled_out
