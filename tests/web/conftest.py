@@ -1,40 +1,23 @@
 import shutil
-import socket
-import threading
-from contextlib import contextmanager
 
 import pytest
-import uvicorn
 
-from app.api.service import create_app
-from app.api.settings import Settings
+from benchmarks.servers import serving
 
 # Chromium itself logs every reply of status 4xx; the page does not.
 REFUSALS = ("status of 422", "status of 401")
 
 
-@contextmanager
-def serving(settings):
-    """The real service on a free loopback port, which queues connections until it is up."""
-    server = uvicorn.Server(uvicorn.Config(create_app(settings), log_config=None, ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
-
-
 @pytest.fixture(scope="module")
 def site():
-    with serving(Settings()) as url:
-        yield url
+    with serving() as server:
+        yield server.url
 
 
 @pytest.fixture
 def guarded_site():
-    with serving(Settings(token="open-sesame")) as url:
-        yield url
+    with serving(TILEWRIGHT_TOKEN="open-sesame") as server:
+        yield server.url
 
 
 @pytest.fixture(scope="module")
