@@ -35,7 +35,7 @@ ServerOption = Annotated[
 
 
 def local_chip(spelling: str) -> Chip:
-    """The chip that `--chip` names: a profile file, one in `TILEWRIGHT_CHIPS`, or a shipped part."""
+    """What `--chip` names: a profile file, one in `TILEWRIGHT_CHIPS`, or a shipped part."""
     from cost_model.chips import find_chip
 
     if spelling.strip().lower().endswith(".toml"):
