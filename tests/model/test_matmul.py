@@ -139,3 +139,10 @@ def test_int8_output_sets_the_sign_bit_of_the_scale(out, scalar):
 def test_a_ragged_tile_without_a_direct_copy_is_named_and_left_out():
     reply = recommend("310p3", {"op": "matmul", "m": 100, "n": 99, "k": 77, "dtype": "int8"})
     assert any("no direct copy" in remark for remark in reply.assumptions)
+
+
+def test_a_work_item_never_splits_a_column_group_of_nz():
+    int8 = {"op": "matmul", "m": 64, "n": 1120, "k": 512, "dtype": "int8", "b_layout": "nz"}
+    assert recommend("910b2", int8).best.tiling.single_core[1] % 32 == 0
+    with pytest.raises(TilingError, match="use 64"):
+        estimate("910b2", int8, {"single_core": [64, 48, 512], "base": [64, 64, 64], "cores": 24})

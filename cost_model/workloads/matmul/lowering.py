@@ -239,4 +239,6 @@ def _checks(matmul: Matmul, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
     for side in (a, b):
         yield multiple("l1_depth", f"the depth of {side.name.upper()}", side.depth, side.step)
     if matmul.b_layout == "nz":
-        yield multiple("single_core", "n", b.item, _FRACTAL, unless=b.item == matmul.n)
+        # Untransposed, n runs along B's column groups, and no work item may split one.
+        step = max(_FRACTAL, 1 if matmul.transpose_b else layout.block_elements(matmul.dtype))
+        yield multiple("single_core", "n", b.item, step, unless=b.item == matmul.n)
