@@ -48,7 +48,7 @@ class CatWalk(Walk):
             self.input_start, self.input_length = self.input * lengths[0], of(lengths[0])
             piece = index % pieces
         else:
-            piece = self._searched(scope, scope.define(names.index, index)).within(0, pieces - 1)
+            piece = self._searched(scope, scope.define(names.counter, index)).within(0, pieces - 1)
         start = scope.define(names.start, piece * tile)
         if self.input_length.is_multiple_of(tile.most):
             return start, tile

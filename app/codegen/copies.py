@@ -282,7 +282,8 @@ def _nddma(transfer: Transfer) -> Lines:
         [axis.gm_stride for axis in axes],
         [axis.local_stride for axis in axes],
         [axis.extent.as_field("uint32_t") for axis in axes],
-        *[[0] * len(axes)] * 2,
+        [0] * len(axes),
+        [0] * len(axes),
     ]
     loops = ", ".join(f"{{{', '.join(map(str, array))}}}" for array in arrays)
     kind, name = f"{c_type(transfer.local.dtype)}, {len(axes)}", transfer.access.operand

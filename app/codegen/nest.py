@@ -23,7 +23,7 @@ class Window(NamedTuple):
 class AxisNames(NamedTuple):
     size: str
     tile: str
-    index: str
+    counter: str
     start: str
     extent: str
 

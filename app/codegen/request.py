@@ -12,7 +12,10 @@ from cost_model.schema import Model, omitted
 from cost_model.tiling import Tiling
 from cost_model.workloads import Workload
 
-_ADD = {"chip": "910b2", "workload": {"op": "add", "shape": [8192, 8192], "dtype": "float16"}}
+_ADD: dict[str, Any] = {
+    "chip": "910b2",
+    "workload": {"op": "add", "shape": [8192, 8192], "dtype": "float16"},
+}
 
 
 def _language(spelling: Any) -> Any:
@@ -22,7 +25,7 @@ def _language(spelling: Any) -> Any:
 
 
 class KernelRequest(Model):
-    model_config = ConfigDict(json_schema_extra={"examples": [_ADD]})  # type: ignore[dict-item]
+    model_config = ConfigDict(json_schema_extra={"examples": [_ADD]})
 
     chip: ChipName
     workload: Workload

@@ -146,7 +146,7 @@ class Stages:
         place = window.unit
         if access.dst == "gm":
             place = place * self.walk.splits + self.walk.member
-        return place * access.dims[0].size + sum(earlier)
+        return place * int(access.dims[0].size) + sum(earlier)
 
     def _compute(self, context: Context, stage: Stage) -> Lines:
         if sums.accumulates(self.plan, stage):
