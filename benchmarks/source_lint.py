@@ -6,6 +6,7 @@ directory: every folder of kernels under it, with no values, to count coverage a
 
 from __future__ import annotations
 
+import gc
 import sys
 import time
 from collections.abc import Mapping
@@ -114,6 +115,7 @@ def kernel_of(lines: int) -> str:
 def _timed(text: str, values: Mapping[str, int], runs: int) -> tuple[float, LintReport]:
     times_ms = []
     for _ in range(runs):
+        gc.collect()  # What the run before left behind.
         start = time.process_time()
         report = lint_source(find_chip("910b2"), [SourceFile(path="k.cpp", text=text)], values)
         times_ms.append((time.process_time() - start) * 1000)

@@ -25,7 +25,8 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 
 _SEVERITIES = ("error", "warning", "note")
-_OBJECTS_PER_COLLECTION = 100_000
+_OBJECTS_PER_COLLECTION = 10_000
+"""Any more, and a server would keep the remains of many requests."""
 
 
 @contextmanager
