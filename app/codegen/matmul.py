@@ -9,7 +9,7 @@ from app.codegen.nest import AxisNames, Walk, Window
 from app.codegen.operands import Operand
 from app.codegen.source import Lines, Scope, dot
 from cost_model.errors import InputError, TilingError
-from cost_model.numeric import round_up
+from cost_model.numeric import ceil_div, round_up
 from cost_model.plan import KernelPlan
 from cost_model.tiling import Candidates
 from cost_model.workloads.layout import FRACTAL_ROWS, block_elements
@@ -43,9 +43,7 @@ def matmul_parts(
     walk = Walk(plan.nest, constants, variables, _AXES)
     work = variables.around(walk.units(lambda _, window: _work_item(matmul, operands, window)))
     tensors = {each.name: each for each in operands}
-    tensors.setdefault(
-        "bias", tensors["c"]._replace(dtype="int32" if matmul.dtype == "int8" else "float32")
-    )
+    tensors.setdefault("bias", tensors["c"]._replace(dtype=matmul.accumulator_dtype()))
     return {
         "matmul": matmul,
         "constants": constants.needed_by(["CORES M N K SINGLE_M SINGLE_N", *work]),
@@ -116,7 +114,7 @@ def _check_api_rules(matmul: Matmul, candidates: Candidates) -> None:
             raise refuse(
                 "l1_depth", f"is {depth}, but the Matmul API holds 1 or 2 steps; use {2 * step}"
             )
-    loads = sorted(-(-matmul.k // (step * candidates.base[2])) for step in candidates.step_k)
+    loads = sorted(ceil_div(matmul.k, step * candidates.base[2]) for step in candidates.step_k)
     if loads[1] % loads[0]:
         raise refuse(
             "step_k",
@@ -129,9 +127,4 @@ def _check_api_rules(matmul: Matmul, candidates: Candidates) -> None:
             "step_k",
             f"has steps of {short} and {long}, but the Matmul API needs one to divide the other "
             f"unless it covers all of k; use {long // short * short} for {long}",
-        )
-    n, c0 = candidates.tile[2], 32 if matmul.dtype == "int8" else 16
-    if matmul.b_layout == "nz" and not matmul.transpose_b and n < matmul.n and n % c0:
-        raise refuse(
-            "single_core", f"n is {n}, which splits a column group of B; use a multiple of {c0}"
         )

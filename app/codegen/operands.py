@@ -132,7 +132,7 @@ def _of_matmul(matmul: Matmul) -> list[Operand]:
     b: Axes = (batch, n, k) if matmul.transpose_b else (batch, k, n)
     if matmul.b_layout == "nz":
         b = nz_shape(b, matmul.dtype)
-    bias = dense("bias", "int32" if matmul.dtype == "int8" else "float32", "input", (n,))
+    bias = dense("bias", matmul.accumulator_dtype(), "input", (n,))
     return [
         dense("a", matmul.dtype, "input", a),
         dense("b", matmul.dtype, "input", b),
