@@ -11,8 +11,10 @@ import numpy as np
 import optuna
 
 from cost_model import TilingError, estimate, find_chip, recommend
-from cost_model.search.batches import price_batch
+from cost_model.lowering import lower
+from cost_model.pricing import price
 from cost_model.tiling import Candidates
+from cost_model.traffic import derive
 from cost_model.workloads import read_workload
 
 CHIP = find_chip("910b2")
@@ -52,11 +54,12 @@ def plain_tpe_us() -> float:
 
 
 def candidates_per_s(count: int = 10_000) -> float:
+    """Lowered, placed, checked and priced; not scored for the tie-break."""
     rng = np.random.default_rng(0)
     tiles, cores = 16 * rng.integers(1, 1000, count), rng.integers(1, 49, count)
     batch = Candidates((2**26,), (tiles,), cores, buffers=2, avoid_bank_conflicts=True)
     workload = read_workload(ADD)
-    return count / median_s(lambda: price_batch(CHIP, workload, {}, batch), 20)
+    return count / median_s(lambda: price(CHIP, derive(CHIP, lower(CHIP, workload, batch))), 20)
 
 
 def main() -> None:

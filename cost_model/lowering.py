@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from cost_model.chips import Chip
@@ -24,15 +22,14 @@ def lower(chip: Chip, workload: Operator, candidates: Candidates) -> KernelPlan:
     if workload.dtype == "bfloat16" and not chip.has("bfloat16"):
         raise InputError("workload.dtype", f"{chip.title} has no bfloat16; use float16 or float32")
     plan = workload.lower(chip, candidates)
-    plan = replace(
-        plan,
+    plan = plan._replace(
         on_cube=workload.on_cube(),
         warm=workload.cache == "warm",
         l2_bypass=candidates.l2_bypass,
         slots=place(chip.arch, plan, candidates),
     )
     checks = general_checks(chip, plan, candidates)
-    return replace(plan, checks=(*checks, *plan.checks))
+    return plan._replace(checks=(*checks, *plan.checks))
 
 
 def check_keys(workload: Operator, tiling: Tiling) -> None:

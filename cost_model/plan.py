@@ -8,7 +8,6 @@ Each run of a stage does its loads, then its instructions, then its stores.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from cost_model.loops import LoopNest
@@ -163,8 +162,7 @@ class Check(NamedTuple):
     binding: bool = True
 
 
-@dataclass(frozen=True)
-class KernelPlan:
+class KernelPlan(NamedTuple):
     nest: LoopNest
     buffers: tuple[Buffer, ...]
     stages: tuple[Stage, ...]

@@ -87,7 +87,7 @@ def price(chip: Chip, traffic: Traffic, real: Effects = ALL_REAL) -> Price:
 
     load_us = smooth_max(loads.core_us, loads.queue_us, costs.queue_sharpness)
     store_us = maximum(stores.core_us, stores.queue_us)
-    feed_us = busy["vector"] + busy["scalar"] + busy["mte1"]
+    feed_us = busy["vector"] + (busy["scalar"] + busy["mte1"])
     hit_rate = 1 - loads.missed_bytes / loads.moved_bytes
     latency_us = costs.latency_us + (1 - hit_rate) * costs.miss_latency_us
     fixed_us, ramp_us = launch.launch(chip, traffic)
@@ -176,7 +176,7 @@ def _fetched_per_byte(chip: Chip, stream: Stream, skew: alignment.Skew, real: Ef
 def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num], Num]:
     """How long each compute pipe is busy, and how much of the vector's time is bank conflicts."""
     busy: dict[str, Num] = dict.fromkeys(("vector", "scalar", "mte1", "cube"), 0.0)
-    conflicts = 0.0
+    conflicts, us_per_cycle = 0.0, 1 / chip.cycles_per_us
     for step in traffic.steps:
         cycles = instructions.repeat_cycles(chip, step)
         pipe = step.instruction.pipe
@@ -187,5 +187,5 @@ def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num
             extra = maximum(bank_conflicts.step_cycles(chip, step) - cycles, 0.0)
             conflicts = conflicts + step.repeats * extra
     busy["vector"] = busy["vector"] + scaled(conflicts, real.bank_conflicts)
-    busy_us = {pipe: cycles / chip.cycles_per_us for pipe, cycles in busy.items()}
-    return busy_us, conflicts / chip.cycles_per_us
+    busy_us = {pipe: scaled(cycles, us_per_cycle) for pipe, cycles in busy.items()}
+    return busy_us, conflicts * us_per_cycle

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
-from cost_model.numeric import Num, ceil_div, maximum, minimum, pick
+from cost_model.numeric import Num, ceil_div, either, maximum, minimum, pick, scaled
 from cost_model.plan import WORKSPACE, Access, Dim, Instruction, KernelPlan, Slot, Stage
 
 MAX_BLOCK_COUNT = 4095
@@ -160,10 +160,11 @@ def stream_of(chip: Chip, access: Access, core_share: Num = 1.0) -> Stream:
         joins = (dim.gm_stride == next_gm) & (not dim.indexed)
         if access.engine in ("nd2nz", "fixpipe") and dim is not access.dims[-1]:
             joins = False
-        in_run = in_run & (single | joins)
-        level = level + pick(single | (joins & (dim.local_stride == next_local)), 0, 1)
-        next_gm = pick(single, next_gm, dim.gm_stride * dim.tile)
-        next_local = pick(single, next_local, dim.local_stride * dim.tile)
+        in_run = in_run & either(single, joins)
+        level = level + pick(either(single, joins & (dim.local_stride == next_local)), 0, 1)
+        if dim is not access.dims[0]:
+            next_gm = pick(single, next_gm, dim.gm_stride * dim.tile)
+            next_local = pick(single, next_local, dim.local_stride * dim.tile)
         in_burst = level == 0
         elements = elements * dim.size
         runs = runs * pick(in_run, dim.count, dim.size)
@@ -185,9 +186,9 @@ def stream_of(chip: Chip, access: Access, core_share: Num = 1.0) -> Stream:
     distinct = access.indexing.distinct_share if access.indexing else 1.0
     return Stream(
         access=access,
-        calls=calls * ceil_div(rows, most_rows) * times,
-        bursts=bursts * times,
-        runs=runs * times,
+        calls=scaled(calls, ceil_div(rows, most_rows) * times),
+        bursts=scaled(bursts, times),
+        runs=scaled(runs, times),
         moved_bytes=elements * size * times,
         unique_bytes=0.0 if access.operand == WORKSPACE else _unique_bytes(access) * distinct,
         burst_bytes=burst * size,

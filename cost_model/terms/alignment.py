@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, minimum, round_up
+from cost_model.numeric import Num, maximum, minimum
 from cost_model.traffic import Stream
 
 
@@ -23,7 +23,7 @@ def extra_units(burst_bytes: Num, alignment_bytes: Num, offset_bytes: int, unit_
     Bursts start at `offset_bytes` plus evenly spread multiples of `alignment_bytes`, a power of 2.
     """
     grain = minimum(alignment_bytes, unit_bytes)
-    touched = round_up(burst_bytes + offset_bytes % grain, grain) + (unit_bytes - grain)
+    touched = ((burst_bytes - 1 + (offset_bytes & grain - 1)) & -grain) + unit_bytes
     return (touched - maximum(burst_bytes, unit_bytes)) / unit_bytes
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, minimum
+from cost_model.numeric import Num, is_zero, maximum, minimum
 from cost_model.plan import WORKSPACE
 from cost_model.traffic import Stream, Traffic
 
@@ -43,9 +43,15 @@ def misses(chip: Chip, stream: Stream, *, resident: Num, bypass: bool, read_befo
     if bypass:
         return Misses(unique, stream.moved_bytes - unique)
     leading = maximum(stream.moved_bytes / access.sharers, unique)
-    repeated = (leading - unique) * (1 - hit_share(chip, access.reuse_bytes))
-    following = (stream.moved_bytes - leading) * (1 - hit_share(chip, access.shared_bytes))
+    repeated = _missed(chip, leading - unique, access.reuse_bytes)
+    following = _missed(chip, stream.moved_bytes - leading, access.shared_bytes)
     return Misses(unique * (1 - resident), repeated + following)
+
+
+def _missed(chip: Chip, read_bytes: Num, working_set_bytes: Num) -> Num:
+    if is_zero(read_bytes) or is_zero(working_set_bytes):
+        return 0.0
+    return read_bytes * (1 - hit_share(chip, working_set_bytes))
 
 
 def deferred_bytes(chip: Chip, written_bytes: Num, cached_read_bytes: Num) -> Num:

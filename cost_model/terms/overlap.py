@@ -45,20 +45,21 @@ def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num
     waits = traffic.load_rounds * core.latency_us * traffic.waits_for_loads
     chain, compute = _steady(chip, traffic, core, waits, real)
     ends = real / rounds
+    between = 1 - ends
     first = core.start_us + core.load_us * ends
     last_store = core.store_us / maximum(traffic.store_rounds, 1)
-    last = (core.feed_us + core.cube_us) * ends + (core.latency_us + last_store) * real
+    last = ((core.feed_us + core.cube_us) / rounds + (core.latency_us + last_store)) * real
 
-    exposed = waits * (real - ends) / traffic.load_sets
+    exposed = (real - ends) * (waits / traffic.load_sets)
     idle_share = exposed / (exposed + shared.total_us + 1e-9)
-    memory = shared.total_us + shared.hbm_us * costs.idle_gap_penalty * idle_share * idle_share
-    alone = first + chain * (1 - ends)
+    memory = shared.total_us + shared.hbm_us * costs.idle_gap_penalty * idle_share**2
+    alone = first + chain * between
     if traffic.waits_for_loads:
         copies = smooth_max(alone, memory, costs.contention_sharpness)
     else:
         # A deep queue of copies rides out every delay in the shared memory.
         copies = maximum(alone, memory)
-    steady = smooth_max(copies - first, compute * (1 - ends), costs.overlap_sharpness)
+    steady = smooth_max(copies - first, compute * between, costs.overlap_sharpness)
     return Schedule(first + steady + last, chain)
 
 
@@ -70,7 +71,7 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
     """
     _, load, feed, cube, store, _ = core
     sets = traffic.sets
-    compute = feed * maximum(traffic.load_sets > 1, 1 - real)
+    compute = pick(traffic.load_sets > 1, feed, feed * (1 - real))
     held = load + waits + feed
     if "l0c" in sets:
         serial_feed = pick((sets["l0a"] > 1) & (sets["l0b"] > 1), 0.0, feed)
@@ -80,4 +81,4 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
         held = held + store
     else:
         held = maximum(held, feed + store)
-    return maximum(load, store, held / traffic.load_sets * real), compute
+    return maximum(load, store, held * (real / traffic.load_sets)), compute

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 
 from cost_model.spelling import did_you_mean
 
@@ -46,6 +47,7 @@ _AMBIGUOUS = {
 _DECORATION = re.compile(r"^(torch(_npu)?\.|aten::)?(aclnn|npu_)?(inplace)?|(_?custom)?(_?v\d)?$")
 
 
+@lru_cache(maxsize=256)
 def _key(spelling: str) -> str:
     text = unicodedata.normalize("NFKC", spelling).strip().lower()
     if text.startswith("aclnn"):
@@ -61,6 +63,8 @@ def implied_keys(spelling: str) -> dict[str, str]:
 
 
 def parse_op(spelling: str, ops: Collection[str]) -> str:
+    if spelling in ops:
+        return spelling
     known = {op.replace("_", ""): op for op in ops} | _SYNONYMS
     key = _key(spelling[:200])
     if key in known:

@@ -30,6 +30,8 @@ def merge(shape: Axes, strides: Sequence[Axes]) -> tuple[Axes, list[Axes]]:
 
 def strides_in(view: Axes, shape: Axes, strides: Sequence[Axes]) -> list[Axes]:
     """Each operand's strides in `view`. An axis of length 1 counts as contiguous."""
+    if view == shape and 1 not in view:
+        return list(strides)
     merged, merged_strides = merge(shape, strides)
     if math.prod(view) != math.prod(shape):
         raise _no_view(view, shape, merged)

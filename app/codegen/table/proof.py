@@ -63,9 +63,9 @@ class Prover:
             each._replace(size_bytes=2 * each.size_bytes) if each.name in refilled else each
             for each in plan.buffers
         )
-        plan = replace(plan, buffers=buffers)
-        plan = replace(plan, slots=place(self.chip.arch, plan, case))
-        return replace(plan, checks=(*plan.checks, *general_checks(self.chip, plan, case)))
+        plan = plan._replace(buffers=buffers)
+        plan = plan._replace(slots=place(self.chip.arch, plan, case))
+        return plan._replace(checks=(*plan.checks, *general_checks(self.chip, plan, case)))
 
     def _worst_cases(self, recipe: Recipe) -> Iterator[Candidates]:
         full, axes = recipe.full, range(len(self.workload.axes))

@@ -9,7 +9,8 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from cost_model import limits
@@ -54,15 +55,16 @@ class Node(NamedTuple):
     number: float = 0.0
 
 
-class Graph(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Graph:
     nodes: tuple[Node, ...]
     outputs: tuple[tuple[str, int], ...]
 
-    @property
+    @cached_property
     def inputs(self) -> list[str]:
         return [node.name for node in self.nodes if node.op == "input"]
 
-    @property
+    @cached_property
     def reduces(self) -> bool:
         return any(node.op in REDUCTIONS for node in self.nodes)
 

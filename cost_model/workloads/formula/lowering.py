@@ -33,10 +33,12 @@ class Tensor(NamedTuple):
     is_output: bool = False
 
 
-def varies(view: Axes, strides: Axes) -> list[bool]:
-    return [stride != 0 or size == 1 for size, stride in zip(view, strides, strict=True)]
+@lru_cache(maxsize=256)
+def varies(view: Axes, strides: Axes) -> tuple[bool, ...]:
+    return tuple(stride != 0 or size == 1 for size, stride in zip(view, strides, strict=True))
 
 
+@lru_cache(maxsize=256)
 def form_of(view: Axes, strides: Axes) -> Form:
     """An axis of length 1 never makes an operand a broadcast."""
     outer = [stride != 0 for size, stride in zip(view[:-1], strides, strict=False) if size > 1]
@@ -85,13 +87,11 @@ class Lowering:
 
     def _resident(self, tensor: Tensor, whole_rows: bool) -> bool:
         """Whether every tile wants the same piece of it, which is then loaded once per core."""
-        view, form = self.nest.view, self.forms[tensor.name]
-        fixed = all(
-            size == 1 or not step for size, step in zip(view[:-1], tensor.strides, strict=False)
-        )
-        return (
-            not tensor.is_output and fixed and (form == "scalar" or (form == "row" and whole_rows))
-        )
+        form = self.forms[tensor.name]
+        if tensor.is_output or not (form == "scalar" or (form == "row" and whole_rows)):
+            return False
+        outer = zip(self.nest.view[:-1], tensor.strides, strict=False)
+        return all(size == 1 or not step for size, step in outer)
 
     def _layout(self, tensors: list[Tensor], graph: Graph) -> layout.Layout:
         align = max(layout.block_elements(tensor.dtype) for tensor in tensors)
@@ -197,6 +197,8 @@ class Lowering:
         if phase.each == "core":
             readers = nest.useful_cores
             return access._replace(visits=readers, sharers=readers, in_step=readers)
+        if tensor.is_output or (not nest.reduced and all(varies(nest.view, tensor.strides))):
+            return access
         return access._replace(reuse_bytes=self._reuse_bytes(tensor))
 
     def _reuse_bytes(self, tensor: Tensor) -> Num:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -66,7 +67,7 @@ class _Formula(Shaped):
             tensors.append(
                 Tensor(name, dtype, strides, offset // size_of(self.dtype) * size_of(dtype))
             )
-        per_row = _per_row_nodes(graph, {each.name for each in tensors if not each.strides[-1]})
+        per_row = _per_row_nodes(graph, [each.name for each in tensors if not each.strides[-1]])
         for name, node in graph.outputs:
             natural = "bool" if graph.nodes[node].op in COMPARISONS else self.dtype
             dtype = declared.get(name, _PLAIN).dtype or natural
@@ -214,6 +215,7 @@ class Fused(_Formula):
         return self.operands
 
 
+@lru_cache(maxsize=256)
 def _broadcast(name: str, shape: Axes, strides: Axes, target: Axes) -> Axes:
     missing = len(target) - len(shape)
     if missing < 0 or any(n not in (1, t) for n, t in zip(shape, target[missing:], strict=True)):
@@ -224,8 +226,10 @@ def _broadcast(name: str, shape: Axes, strides: Axes, target: Axes) -> Axes:
     return (*[0] * missing, *(stride if size == full else 0 for size, stride, full in own))
 
 
-def _per_row_nodes(graph: Graph, per_row_inputs: set[str]) -> set[int]:
+def _per_row_nodes(graph: Graph, per_row_inputs: list[str]) -> set[int]:
     """Results of a reduction that have not been spread over the last axis again."""
+    if not graph.reduces:
+        return set()
     narrow: set[int] = set()
     reduced: set[int] = set()
     for index, node in enumerate(graph.nodes):
