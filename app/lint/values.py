@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from cost_model.errors import InputError
 
@@ -49,6 +49,34 @@ def sample_range(low: int, high: int, step: int = 1) -> tuple[int, ...]:
     on_grid = {edge - (edge - low) % step for edge in edges}
     near = {edge + offset for edge in on_grid for offset in (-step, 0, step)}
     return tuple(sorted(value for value in near if value in whole))
+
+
+def range_step(field: str, given: Given) -> int:
+    """The step of a range, or 0 for anything else, which has no values between its samples."""
+    parts = _split(field, given) if isinstance(given, str) else given
+    if not isinstance(parts, Sequence) or len(parts) != 1:
+        return 0
+    match = _RANGE.fullmatch(str(parts[0]).strip())
+    return _integer(match[3] or "1") if match else 0
+
+
+def narrowed(
+    failing: Mapping[str, Scalar],
+    samples: Mapping[str, Sequence[Scalar]],
+    steps: Mapping[str, int],
+    fails: Callable[[dict[str, Scalar]], bool],
+) -> dict[str, Scalar]:
+    """From the first samples that fail, bisect each range down to where failing begins."""
+    point = dict(failing)
+    for name, step in steps.items():
+        index = samples[name].index(point[name])
+        low, high = samples[name][index - 1], point[name]
+        if step and index and isinstance(low, int) and isinstance(high, int):
+            while high - low > step:
+                middle = low + (high - low) // step // 2 * step
+                low, high = (low, middle) if fails({**point, name: middle}) else (middle, high)
+            point[name] = high
+    return point
 
 
 def _split(field: str, text: str) -> list[str]:

@@ -140,3 +140,44 @@ def test_a_long_range_is_tried_at_its_edges():
 def test_a_bad_value_is_refused_by_name(given):
     with pytest.raises(InputError, match=r"^values\.n: "):
         candidates("values.n", given)
+
+
+@pytest.mark.parametrize(
+    ("given", "first"),
+    [("1024..32768:1024", 20480), ("16..32768:16", 20016), ("1024,32768", 32768)],
+)
+def test_a_range_names_the_value_at_which_an_error_begins(lint, given, first):
+    body = "DataCopy(ub, xGm, t.n > 20000 ? t.n : 128);"
+    (finding,) = lint(body, n=given).findings
+    assert finding.severity == "error"
+    assert finding.message.startswith(f"with n={first}: ")
+
+
+@pytest.mark.parametrize("name", ["block_dim", "BLOCK_DIM", "blokDim"])
+def test_a_misspelt_launch_width_is_noted(lint, name):
+    (finding,) = lint("int block_dim = 1;", **{name: 48}).findings
+    assert finding.message.endswith("did you mean `blockDim`?")
+
+
+def test_a_copy_in_the_middle_of_a_long_loop_is_reached(errors):
+    body = f"for (int i = 0; i < 1000; i++) {{ if (i == 500) {{ {BAD_COPY} }} }}"
+    assert errors(body) == ["copy-size-unaligned"]
+
+
+@pytest.mark.parametrize(
+    ("cols", "work", "severity"),
+    [(5000, "ReduceSum", "note"), (200, "ReduceSum", "warning"), (5000, "Add", "warning")],
+)
+def test_long_rows_off_the_grid_are_only_noted(lint, cols, work, severity):
+    body = f"""for (int i = 0; i < 8; i++) {{
+        DataCopy(ub, xGm[i * {cols}], {cols}); {work}(ub, ub, ub[8000], {cols}); }}"""
+    assert [f.severity for f in lint(body).findings if f.rule == "gm-misaligned"] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("copies", "others", "severity"), [(4, 2, "note"), (4, 0, "warning"), (0, 2, "warning")]
+)
+def test_a_minor_bank_conflict_is_only_noted(lint, copies, others, severity):
+    body = "DataCopy(ub, xGm, 8192);" * copies + "Abs(ub, ub, 4096);" * others
+    found = lint(body + "Add(ub[8192], ub, ub[4096], 4096);").findings
+    assert [f.severity for f in found if f.rule == "bank-conflict"] == [severity]

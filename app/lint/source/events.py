@@ -226,6 +226,10 @@ class CoreRun:
     reads_core: bool = False
     """It asked which core it is. Until one does, all cores do the same."""
     steps: int = 0
+    skipped_steps: int = 0
+    """About how many more it would have taken, had no iteration been skipped."""
+    possible_sites: set[Span] = field(default_factory=set)
+    """Copies that a skipped iteration may make."""
 
     @cached_property
     def copies(self) -> list[Copy]:

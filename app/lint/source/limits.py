@@ -19,6 +19,8 @@ LAUNCH_STEPS = 500_000
 """No further core of a launch is started after this many."""
 CHEAP_LAUNCH_STEPS = 20_000
 """A launch that costs less is run on every core."""
+SECOND_LOOK_STEPS = 100_000
+"""For running a launch's cores again with nothing skipped, to reach a copy that was missed."""
 MAX_CORES_RUN = 1024
 UNIT_STEPS = 3_000_000
 """No further kernel of a translation unit, or set of values, is started after this many."""
@@ -27,6 +29,8 @@ CHEAP_LOOP_STEPS = 2_000
 LOOP_STEPS = 20_000
 """A loop that cannot be skipped through is run this far; then its counters become unknown."""
 MAX_VALUE_SETS = 256
+MAX_BISECTIONS = 64
+"""Further sets of values for one translation unit, to find where in a range its errors begin."""
 
 
 class LimitError(Exception):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import difflib
 import gc
 import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 from app.lint.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
 from app.lint.rules import RULES
@@ -16,14 +17,19 @@ from app.lint.rules.rule import Rule
 from app.lint.source.events import Doubt, Launch, Problem, Reach, Replacement
 from app.lint.source.front.preprocessor import Sources
 from app.lint.source.front.tokens import Span
-from app.lint.source.limits import MAX_FILE_CHARACTERS, MAX_VALUE_SETS, UNIT_STEPS
+from app.lint.source.limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_VALUE_SETS, UNIT_STEPS
 from app.lint.source.summary import Summary
 from app.lint.source.suppressions import suppressions
 from app.lint.source.units import Project
-from app.lint.values import Given, Scalar, candidates
+from app.lint.values import Given, Scalar, candidates, narrowed, range_step
 from cost_model.chips import Chip
 from cost_model.errors import InputError
+from cost_model.spelling import did_you_mean
 
+_Key = tuple[str, Span]
+"""A rule and a place."""
+
+_LAUNCH_VALUES = ("blockDim", "tilingKey")
 _SEVERITIES = ("error", "warning", "note")
 _OBJECTS_PER_COLLECTION = 10_000
 """Any more, and a server would keep the remains of many requests."""
@@ -45,15 +51,24 @@ def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Gi
     """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
     texts = _texts(files)
     choices = {name.strip(): candidates(f"values.{name}", given) for name, given in values.items()}
+    steps = {name.strip(): range_step(f"values.{name}", given) for name, given in values.items()}
     project, summary = Project(chip, Sources(texts)), Summary()
     found = _Findings(texts)
     for root in project.roots():
+        earlier = found.errors()
+        first_failing: dict[_Key, dict[str, Scalar]] = {}
         for chosen in _value_sets(project, root, choices):
-            varied = ", ".join(f"{n}={v}" for n, v in chosen.items() if len(choices[n]) > 1)
             for variants in project.launches(root, chosen):
-                found.check(variants, varied)
+                found.check(variants, _varied(chosen, choices))
                 for launch in variants:
                     summary.add(launch)
+            first_failing = dict.fromkeys(found.errors(), chosen) | first_failing
+        trials = _Trials(project, root, texts, choices)
+        for key, chosen in first_failing.items():
+            if key not in earlier:
+                first = narrowed(chosen, choices, steps, partial(trials.fails, key))
+                if first != chosen:
+                    found.reword(key, trials.errors(first)[key])
     for span, message in project.notes.items():
         found.note("not-evaluated", span, message)
     for name in sorted(choices.keys() - project.used_values - {"blockDim"}) if texts else []:
@@ -96,14 +111,51 @@ def _value_sets(
         project.notes[Span(root, 1, 1, 1, 1)] = message
 
 
+def _varied(chosen: Mapping[str, Scalar], choices: Mapping[str, Sequence[Scalar]]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in chosen.items() if len(choices[name]) > 1)
+
+
+class _Trials:
+    """Evaluations between the samples of ranges. They add nothing to the report by themselves."""
+
+    def __init__(
+        self,
+        project: Project,
+        root: str,
+        texts: Mapping[str, str],
+        choices: Mapping[str, Sequence[Scalar]],
+    ) -> None:
+        reached = set(project.reached)
+        self._project = replace(
+            project, copy_sites={}, reached=reached, notes={}, used_values=set(), steps=0
+        )
+        self._root, self._texts, self._choices = root, texts, choices
+        self._tried: dict[tuple[Scalar, ...], dict[_Key, Finding]] = {}
+
+    def errors(self, chosen: dict[str, Scalar]) -> dict[_Key, Finding]:
+        """None once the budget is spent, so a bisection keeps the least failure that it saw."""
+        point = tuple(chosen.values())
+        has_budget = len(self._tried) < MAX_BISECTIONS and self._project.steps <= UNIT_STEPS
+        if point not in self._tried and has_budget:
+            found = _Findings(self._texts)
+            for variants in self._project.launches(self._root, chosen):
+                found.check(variants, _varied(chosen, self._choices))
+            self._tried[point] = found.errors()
+        return self._tried.get(point, {})
+
+    def fails(self, key: _Key, chosen: dict[str, Scalar]) -> bool:
+        return key in self.errors(chosen)
+
+
 def _unused(name: str, texts: Mapping[str, str]) -> str:
     words = set(itertools.chain.from_iterable(re.findall(r"\w+", text) for text in texts.values()))
+    for meant in _LAUNCH_VALUES:  # The source may well spell it the other way too.
+        if name != meant and name.replace("_", "").lower() == meant.lower():
+            return f"the value `{name}` was not used; did you mean `{meant}`?"
     if name.removesuffix(":bytes") in words:
         return f"the value `{name}` was not used: the code sets it itself, or never needs it"
-    close = difflib.get_close_matches(name, sorted(words), n=1)
-    return f"the value `{name}` matches no name" + (
-        f"; did you mean `{close[0]}`?" if close else ""
-    )
+    hint = did_you_mean(name, {word: f"`{word}`" for word in {*words, *_LAUNCH_VALUES} - {name}})
+    return f"the value `{name}` matches no name; {hint}".rstrip("; ")
 
 
 class _Findings:
@@ -111,7 +163,13 @@ class _Findings:
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._texts = texts
-        self._found: dict[tuple[str, Span], Finding] = {}
+        self._found: dict[_Key, Finding] = {}
+
+    def errors(self) -> dict[_Key, Finding]:
+        return {key: found for key, found in self._found.items() if found.severity == "error"}
+
+    def reword(self, key: _Key, finding: Finding) -> None:
+        self._found[key] = finding
 
     def check(self, variants: list[Launch], varied: str) -> None:
         """Given values were chosen for one variant, so a fault is sure only if all have it."""

@@ -5,19 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from app.lint.source.analysis import patterns
-from app.lint.source.events import Launch, Operand, Problem, Reach, Vector
+from app.lint.source.events import CoreRun, Launch, Operand, Problem, Reach, Vector
 from app.lint.source.front.tokens import Span
 from cost_model.chips import Chip
 from cost_model.terms import bank_conflicts
 
 _FEWEST_REPEATS = 8
+_MINOR_SHARE_OF_COPIES = 0.1
+"""Of their time with GM to themselves, which is the least that they can take."""
+_MINOR_SHARE_OF_REPEATS = 0.5
 _ELSEWHERE = 2**16 + 256
 """An address that shares no bank with 0, to price one operand's stride by itself."""
 
 
 def conflicts(launch: Launch) -> Iterator[Problem]:
     sites: dict[Span, list[Vector]] = {}
-    for event in patterns.busiest(launch).events:
+    run = patterns.busiest(launch)
+    for event in run.events:
         if isinstance(event, Vector) and event.repeats and event.doubt.reach <= Reach.LIKELY:
             sites.setdefault(event.span, []).append(event)
     for vectors in sites.values():
@@ -29,8 +33,26 @@ def conflicts(launch: Launch) -> Iterator[Problem]:
         if found:
             cycles, cause, advice = found
             message = f"{cause}, so each repeat of {first.api} takes {cycles:.2g} cycles, not 1"
-            saving = float(repeats * (cycles - 1) / launch.chip.cycles_per_us)
-            yield Problem(first.span, first.doubt, message, advice, saving)
+            lost_cycles = repeats * (cycles - 1)
+            saving = float(lost_cycles / launch.chip.cycles_per_us)
+            problem = Problem(first.span, first.doubt, message, advice, saving)
+            is_minor = cycles <= 2 and _is_minor(launch.chip, run, lost_cycles)
+            yield problem._replace(severity="note") if is_minor else problem
+
+
+def _is_minor(chip: Chip, run: CoreRun, lost_cycles: float) -> bool:
+    """Whether the loss is small beside both the core's vector work and its copies."""
+    repeats = sum((e.repeats or 0) * e.times for e in run.events if isinstance(e, Vector))
+    copies_us = sum(
+        patterns.time_us(chip, copy, 1, copy.footprint.bursts, copy.moved_bytes) * copy.times
+        for copies in run.by_site.values()
+        for copy in copies
+        if copy.footprint
+    )
+    return bool(
+        lost_cycles < _MINOR_SHARE_OF_REPEATS * repeats
+        and lost_cycles / chip.cycles_per_us < _MINOR_SHARE_OF_COPIES * copies_us
+    )
 
 
 def _by_stride(chip: Chip, vector: Vector) -> tuple[float, str, str] | None:

@@ -12,6 +12,8 @@ from cost_model.copies.byte_maps import sweeps_of
 
 _LEAST_SHARE = 0.25
 """Of a site's bytes. Below this it is only a tail that is misaligned."""
+_LONG_ROW_LINES = 16
+"""One line more is at most 6% of such a burst."""
 
 
 def misaligned_sites(launch: Launch) -> Iterator[Problem]:
@@ -44,7 +46,16 @@ def misaligned_sites(launch: Launch) -> Iterator[Problem]:
         )
         advice = f"Make each core's share, each tile and the row pitch a multiple of {line} B."
         saving = bursts / len(launch.runs) * chip.costs.extra_line_cycles / chip.cycles_per_us
-        yield Problem(copy.span, copy.doubt, message, advice, float(saving))
+        problem = Problem(copy.span, copy.doubt, message, advice, float(saving))
+        if off / bursts >= _LONG_ROW_LINES * line and _reduces_rows(launch):
+            advice = f"Rows this long lose little. Padding them in GM to {line} B would avoid it."
+            problem = problem._replace(help=advice, severity="note")
+        yield problem
+
+
+def _reduces_rows(launch: Launch) -> bool:
+    """Then the shape decides where bursts start. A flat split can be moved onto the grid freely."""
+    return any(word in v.api for v in launch.vectors for word in ("Reduce", "Norm", "SoftMax"))
 
 
 def _steps(copy: Copy, line: int) -> list[int]:

@@ -33,6 +33,7 @@ from app.lint.source.limits import (
     CHEAP_LAUNCH_STEPS,
     LAUNCH_STEPS,
     MAX_CORES_RUN,
+    SECOND_LOOK_STEPS,
     UNIT_STEPS,
     LimitError,
 )
@@ -73,8 +74,9 @@ class Runner:
         self.called: set[s.Function] = set()
         self.stopped: dict[Span, str] = {}
 
-    def run(self, job: Job, core: Core) -> Machine:
+    def run(self, job: Job, core: Core, *, skips_iterations: bool = True) -> Machine:
         m = new_machine(self.program, core)
+        m.skips_iterations = skips_iterations
         try:
             job.start(m)
         except (LimitError, RecursionError) as limit:
@@ -147,7 +149,22 @@ class Runner:
         if first.reads_core and count <= MAX_CORES_RUN and cost < limit:
             for number in range(count):
                 visit(number)
+        self._look_again(job, runs, core)
         return [runs[number] for number in sorted(runs)]
+
+    def _look_again(self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]) -> None:
+        """Run cores in full, while that is cheap, for a copy that only skipped iterations make."""
+        budget = self.steps + SECOND_LOOK_STEPS
+        reached = {copy.site for run in runs.values() for copy in run.copies}
+        for number, run in runs.items():
+            is_cheap = self.steps + run.steps + run.skipped_steps < budget
+            if run.skipped_steps and is_cheap and run.possible_sites - reached:
+                stopped = dict(self.stopped)
+                m = self.run(job, core(number), skips_iterations=False)
+                self.stopped = stopped
+                if not m.notes and (more := {copy.site for copy in m.run.copies} - reached):
+                    runs[number] = m.run
+                    reached |= more
 
 
 def _outline(run: CoreRun) -> list[object]:

@@ -26,7 +26,7 @@ from app.lint.source.evaluator.objects import (
 )
 from app.lint.source.events import Copy, Event, Reach
 from app.lint.source.front import syntax as s
-from app.lint.source.limits import CHEAP_LOOP_STEPS, HURRY_STEPS, LOOP_STEPS
+from app.lint.source.limits import CHEAP_LOOP_STEPS, HURRY_STEPS, LOOP_STEPS, SECOND_LOOK_STEPS
 
 _FIRST_TRIPS = 3
 _LAST_TRIPS = 2
@@ -74,11 +74,15 @@ class _Loop:
                 causes = frozenset({DATA}) if doubt.reach == Reach.DATA else doubt.names
                 if number or not self.node.condition:
                     return self._open_ended(Unknown(causes or _VARIES), is_first=False)
-            elif 0 < number < _FIRST_TRIPS and self.unskipped:
+            elif 0 < number < _FIRST_TRIPS and self.unskipped and m.skips_iterations:
                 skipped = self._skip_ahead()
-            elif number > 2 * _FIRST_TRIPS and m.steps - self.start.step > LOOP_STEPS:
+            elif number > 2 * _FIRST_TRIPS and self._is_too_long():
                 return self._cut_short()
         return None
+
+    def _is_too_long(self) -> bool:
+        limit = LOOP_STEPS if self.m.skips_iterations else SECOND_LOOK_STEPS
+        return self.m.steps - self.start.step > limit
 
     def _holds(self) -> bool | Unknown:
         condition = self.node.condition
@@ -164,6 +168,7 @@ class _Loop:
             return 0
         self._move(counters, others, left - _LAST_TRIPS)
         self.unskipped = False
+        m.run.skipped_steps += (left - _LAST_TRIPS) * cost
         return left - _LAST_TRIPS
 
     def _move(self, counters: dict[Cell, int], others: set[Cell], trips: int) -> None:
@@ -232,6 +237,7 @@ class _Loop:
             unsteady = (self._changed(inner).keys() | counters.keys()) - steady.keys() - others
             m.undo(mark)
             run.exact, events, launches, m.doubt, m.batch, m.barriers = saved
+            run.possible_sites.update(e.site for e in run.events[events:] if isinstance(e, Copy))
             del run.events[events:], m.launches[launches:], m.frame.exits[self.since :]
             if leaves:
                 return None

@@ -92,6 +92,7 @@ class Machine:
         self.entangled = frozenset({OPAQUE, VARYING})
         """Unknowns that known values may depend on, so that not every branch on them is real."""
         self.open_loops = 0
+        self.skips_iterations = True
         self.probe_doubt: Doubt | None = None
         """Set while a loop is probed on symbols, whose events are thrown away."""
         self.called: set[s.Function] = set()
