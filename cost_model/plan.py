@@ -16,6 +16,8 @@ from cost_model.numeric import Num
 REPEAT_BYTES = 256
 """What one repeat of a vector instruction reads from each source."""
 MAX_REPEATS = 255
+MAX_BURSTS = 4095
+"""Of one copy call."""
 WORKSPACE = "workspace"
 """The operand through which the cores of a team exchange partial results."""
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.numeric import Num, ceil_div, either, maximum, minimum, pick, scaled
-from cost_model.plan import WORKSPACE, Access, Dim, Instruction, KernelPlan, Slot, Stage
+from cost_model.plan import MAX_BURSTS, WORKSPACE, Access, Dim, Instruction, KernelPlan, Slot, Stage
 
-MAX_BLOCK_COUNT = 4095
 _MAX_ND2NZ_ROWS = 16384
 _MAX_ND2NZ_PITCH = 65535
 _LOOP_MODE_AXES = 2
@@ -209,7 +208,7 @@ def _call_reach(chip: Chip, access: Access) -> tuple[int, int]:
     if access.engine != "dma":
         return 1, _MAX_ND2NZ_ROWS
     loops = chip.has("loop_mode") and "ub" in (access.src, access.dst) and len(access.dims) > 2
-    return 1 + _LOOP_MODE_AXES * loops, MAX_BLOCK_COUNT
+    return 1 + _LOOP_MODE_AXES * loops, MAX_BURSTS
 
 
 def _fits_call(chip: Chip, access: Access, dim: Dim) -> bool:

@@ -17,8 +17,7 @@ from app.codegen.source import Lines, Scope, block, dot, in_pieces, loop, nested
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import InputError
-from cost_model.plan import Access, Dim
-from cost_model.traffic import MAX_BLOCK_COUNT
+from cost_model.plan import MAX_BURSTS, Access, Dim
 
 _MAX_UINT16 = 2**16 - 1
 _MAX_UINT32 = 2**32 - 1
@@ -140,7 +139,7 @@ def copy(chip: Chip, transfer: Transfer) -> Lines:
         return in_pieces(
             "first",
             rows.extent,
-            MAX_BLOCK_COUNT,
+            MAX_BURSTS,
             lambda first, count: _call(
                 chip, at.moved([first], (rows,)), rows._replace(extent=count), burst.extent
             ),
@@ -240,7 +239,7 @@ def _pad_value(value: float, dtype: str) -> str:
 def _may_use_loop_mode(chip: Chip, transfer: Transfer, loops: list[Axis], rows: Axis) -> bool:
     """Loop mode wants every call to start on a block in GM too."""
     steps = [transfer.gm_offset, *(axis.gm_stride for axis in loops)]
-    steps += [rows.gm_stride] if rows.extent.most > MAX_BLOCK_COUNT else []
+    steps += [rows.gm_stride] if rows.extent.most > MAX_BURSTS else []
     aligned = all(step.is_multiple_of(transfer.block_elements) for step in steps)
     return chip.has("loop_mode") and aligned
 

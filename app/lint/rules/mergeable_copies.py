@@ -24,9 +24,9 @@ from collections.abc import Iterator
 from app.lint.rules.rule import Rule
 from app.lint.source.analysis import patterns
 from app.lint.source.events import Launch, Problem
-from cost_model.copies.descriptors.transfers import MAX_BURSTS
 from cost_model.copies.sweeps import round_up
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.plan import MAX_BURSTS
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:

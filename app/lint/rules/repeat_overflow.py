@@ -23,7 +23,7 @@ from collections.abc import Iterator
 
 from app.lint.rules.rule import Rule
 from app.lint.source.events import Launch, Problem
-from cost_model.copies.descriptors.transfers import MAX_REPEATS
+from cost_model.plan import MAX_REPEATS
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:

@@ -9,12 +9,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from cost_model.copies.descriptors.fields import Field, Struct, flag, gap, pitch
+from cost_model.plan import MAX_BURSTS
 
-MAX_BURSTS = 4095
 MAX_PAD_BYTES = 32
 MAX_NDDMA_RANK = 5
-MAX_REPEATS = 255
-REPEAT_BYTES = 256
 U16, U20, U21, U40 = 2**16 - 1, 2**20 - 1, 2**21 - 1, 2**40 - 1
 
 _NO_EMPTY_COPY = {"2002": {"low": 1}, "1001": {"low": 1}}

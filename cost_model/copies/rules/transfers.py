@@ -15,7 +15,6 @@ from cost_model.copies.descriptors import apis
 from cost_model.copies.descriptors.transfers import (
     MAX_NDDMA_RANK,
     MAX_PAD_BYTES,
-    REPEAT_BYTES,
     U16,
     U40,
 )
@@ -28,6 +27,7 @@ from cost_model.copies.rules.violation import (
     undefined,
 )
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.plan import REPEAT_BYTES
 
 _MAX_SLICE_ROWS = 1536
 
