@@ -11,7 +11,7 @@ import numpy as np
 
 from cost_model.chips import Architecture, Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
-from cost_model.numeric import Num, always, maximum
+from cost_model.numeric import Num, always, ceil_div, maximum
 from cost_model.plan import REPEAT_BYTES, Slot
 from cost_model.traffic import Step
 
@@ -52,7 +52,7 @@ class _Banks(NamedTuple):
         for repeat in range(_PHASES):
             blocks = set().union(*(read.blocks(repeat) for read in reads))
             in_bank = max(Counter(map(self.bank, blocks)).values(), default=1)
-            total += max(in_bank, -(-self._fullest_group(blocks) // self.read_ports))
+            total += max(in_bank, ceil_div(self._fullest_group(blocks), self.read_ports))
         return total / _PHASES
 
     def write_cycles(self, write: Operand) -> float:

@@ -30,12 +30,13 @@ from typing import TYPE_CHECKING
 
 from app.lint.rules.rule import Rule
 from app.lint.source.analysis.lines import uneven_cores
+from cost_model.numeric import ceil_div, round_up
+from cost_model.workloads.layout import FRACTAL_ROWS
 
 if TYPE_CHECKING:
     from app.lint.tilings.advice import Change, Priced
     from app.lint.tilings.issue import Issue
 
-_FRACTAL = 16
 _UNEVEN = 1.05
 """The busiest core's share, over an even one, from which other tiles are tried."""
 
@@ -81,10 +82,10 @@ def _even_tiles(priced: Priced, cores: int) -> Iterator[Change]:
         others = int(nest.units // nest.counts[axis])
         grain = priced.line_elements if axis == len(tile) - 1 else 1
         for scale in (1, 2, 4):
-            waves = -(-int(nest.units) // cores) * scale
-            size = -(-nest.view[axis] // max(waves * cores // others, 1))
-            for step in dict.fromkeys((grain, min(grain, _FRACTAL))):
-                if (rounded := -(-size // step) * step) < tile[axis]:
+            waves = ceil_div(int(nest.units), cores) * scale
+            size = ceil_div(nest.view[axis], max(waves * cores // others, 1))
+            for step in dict.fromkeys((grain, min(grain, FRACTAL_ROWS))):
+                if (rounded := round_up(size, step)) < tile[axis]:
                     yield {"tile": [*tile[:axis], rounded, *tile[axis + 1 :]]}
 
 
@@ -93,7 +94,9 @@ def _even_work_items(priced: Priced, cores: int) -> Iterator[Change]:
     _, m, n, k = priced.plan.nest.view
     for rows in (rows for rows in range(1, cores + 1) if cores % rows == 0):
         parts = ((m, rows), (n, cores // rows))
-        yield {"single_core": [*(-(-size // (by * _FRACTAL)) * _FRACTAL for size, by in parts), k]}
+        yield {
+            "single_core": [*(round_up(ceil_div(size, by), FRACTAL_ROWS) for size, by in parts), k]
+        }
 
 
 RULE = Rule("core-imbalance", "warning", __doc__, uneven_cores, check_tiling)

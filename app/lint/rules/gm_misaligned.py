@@ -40,6 +40,7 @@ from app.lint.rules.rule import Rule
 from app.lint.source.analysis.lines import misaligned_sites
 from app.lint.source.events import Launch, Problem
 from cost_model.dtypes import size_of
+from cost_model.numeric import round_up
 
 if TYPE_CHECKING:
     from app.lint.tilings.advice import Change, Priced
@@ -81,7 +82,7 @@ def _paddings(priced: Priced) -> Iterator[str]:
             yield f"start {access.operand} at a multiple of {line_bytes} B"
         for pitch in sorted(int(dim.gm_stride) for dim in access.dims if dim.size > 1):
             if pitch > 1 and pitch % line:
-                padded = -(-pitch // line) * line
+                padded = round_up(pitch, line)
                 yield f"pad the rows of {access.operand} in GM from {pitch} to {padded} elements"
 
 

@@ -29,6 +29,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from app.lint.rules.rule import Rule
+from cost_model.numeric import ceil_div
 
 if TYPE_CHECKING:
     from app.lint.tilings.advice import Change, Priced
@@ -46,7 +47,8 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
         # Each slice of a matmul still has to give every core a work item.
         m, n, k = now.single_core
         changes += [
-            {**change, "single_core": [-(-m // change["l2_slices"]), n, k]} for change in changes
+            {**change, "single_core": [ceil_div(m, change["l2_slices"]), n, k]}
+            for change in changes
         ]
     if trial := priced.quickest(changes):
         yield priced.issue(RULE.name, "l2_slices", priced.note_on("l2"), trial)

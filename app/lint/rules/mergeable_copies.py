@@ -26,6 +26,7 @@ from app.lint.source.analysis import patterns
 from app.lint.source.events import Launch, Problem
 from cost_model.copies.sweeps import round_up
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.numeric import ceil_div
 from cost_model.plan import MAX_BURSTS
 
 
@@ -36,7 +37,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         first, calls, gm_step, local_step = series
         length, all_calls = first.moved_bytes, patterns.calls_in(copies)
         gm_gap, local_gap = gm_step - length, (local_step - round_up(length)) // BLOCK_BYTES
-        merged = -(-all_calls // min(calls, MAX_BURSTS))
+        merged = ceil_div(all_calls, min(calls, MAX_BURSTS))
         before, after = (
             patterns.time_us(launch.chip, first, count, all_calls, all_calls * length)
             for count in (all_calls, merged)

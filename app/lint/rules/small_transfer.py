@@ -38,6 +38,7 @@ from typing import TYPE_CHECKING
 from app.lint.rules.rule import Rule
 from app.lint.source.analysis import patterns
 from app.lint.source.events import Launch, Problem
+from cost_model.numeric import ceil_div
 
 if TYPE_CHECKING:
     from app.lint.tilings.advice import Change, Priced
@@ -56,7 +57,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         if not patterns.advances(copies) or patterns.mergeable(copies):
             continue
         total, bursts = largest * calls, first.footprint.bursts * calls
-        fewer = -(-total // ADVISED_BYTES)
+        fewer = ceil_div(total, ADVISED_BYTES)
         before = patterns.time_us(launch.chip, first, calls, bursts, total)
         after = patterns.time_us(
             launch.chip, first, fewer, fewer if bursts == calls else bursts, total

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.lint.tilings.entries import Entry
-from app.lint.values import Scalar, candidates
+from app.lint.values import Scalar, candidates, narrowed
 from cost_model.errors import InputError
 
 MAX_POINTS = 2000
@@ -122,16 +122,9 @@ class Template:
 
     def narrowed(self, point: Point, fails: Callable[[Point], bool]) -> Point:
         """From the first sample that fails, bisect each range down to where failing begins."""
-        for name, axis in self.axes.items():
-            high, index = point[name], axis.values.index(point[name])
-            low = axis.values[index - 1]
-            if not (axis.step and index and isinstance(low, int) and isinstance(high, int)):
-                continue
-            while high - low > axis.step:
-                middle = low + (high - low) // axis.step // 2 * axis.step
-                low, high = (low, middle) if fails({**point, name: middle}) else (middle, high)
-            point = {**point, name: high}
-        return point
+        samples = {name: axis.values for name, axis in self.axes.items()}
+        steps = {name: axis.step for name, axis in self.axes.items()}
+        return narrowed(point, samples, steps, fails)
 
 
 def _words(value: Any) -> Iterator[str]:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 ACCUMULATOR_BYTES = 4
 BATCH, M, N, K = range(4)
-_FRACTAL = layout.FRACTAL_ROWS
 
 
 class Side(NamedTuple):
@@ -152,7 +151,9 @@ def _load(
     dims = _matrices(nest, rows, columns)
     nz = side.name == "b" and matmul.b_layout == "nz"
     if nz:
-        fractals = layout.nz_dims(rows, columns, matmul.dtype, round_up(rows.tile, _FRACTAL))
+        fractals = layout.nz_dims(
+            rows, columns, matmul.dtype, round_up(rows.tile, layout.FRACTAL_ROWS)
+        )
         dims = (dims[0]._replace(gm_stride=fractals[0].size * fractals[0].gm_stride), *fractals)
     return Access(
         side.name,
@@ -186,7 +187,7 @@ def _instructions(
 ) -> tuple[Instruction, ...]:
     """Of one work item, padded to whole fractals."""
     arch, dtype = chip.arch, matmul.dtype
-    m, n = (round_up(side.item, _FRACTAL) * 1.0 for side in (a, b))
+    m, n = (round_up(side.item, layout.FRACTAL_ROWS) * 1.0 for side in (a, b))
     k = round_up(matmul.k, layout.block_elements(dtype))
     calls = a.blocks * b.blocks * 1.0 * ceil_div(matmul.k, base_k)
     to_l0a = m * k * size_of(dtype) * b.blocks / arch.l1_to_l0a_bytes_per_cycle
@@ -219,7 +220,7 @@ def _buffers(matmul: Matmul, chip: Chip, a: Side, b: Side, base_k: Num) -> Itera
 
 def base_k_granule(matmul: Matmul) -> int:
     c0 = layout.block_elements(matmul.dtype)
-    return c0 if matmul.transpose_b and not matmul.transpose_a else _FRACTAL
+    return c0 if matmul.transpose_b and not matmul.transpose_a else layout.FRACTAL_ROWS
 
 
 def _checks(matmul: Matmul, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
@@ -233,12 +234,14 @@ def _checks(matmul: Matmul, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
             ),
         )
 
-    yield multiple("base", "base m", a.base, _FRACTAL)
-    yield multiple("base", "base n", b.base, _FRACTAL)
+    yield multiple("base", "base m", a.base, layout.FRACTAL_ROWS)
+    yield multiple("base", "base n", b.base, layout.FRACTAL_ROWS)
     yield multiple("base", "base k", base_k, base_k_granule(matmul))
     for side in (a, b):
         yield multiple("l1_depth", f"the depth of {side.name.upper()}", side.depth, side.step)
     if matmul.b_layout == "nz":
         # Untransposed, n runs along B's column groups, and no work item may split one.
-        step = max(_FRACTAL, 1 if matmul.transpose_b else layout.block_elements(matmul.dtype))
+        step = max(
+            layout.FRACTAL_ROWS, 1 if matmul.transpose_b else layout.block_elements(matmul.dtype)
+        )
         yield multiple("single_core", "n", b.item, step, unless=b.item == matmul.n)
