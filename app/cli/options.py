@@ -28,6 +28,9 @@ ChipOption = Annotated[
     ),
 ]
 DTypeOption = Annotated[str, typer.Option("--dtype", help="Element type, in any common spelling.")]
+ForceOption = Annotated[
+    bool, typer.Option("--force", help="Replace an output file that holds something else.")
+]
 ServerOption = Annotated[
     str | None,
     typer.Option("--server", envvar="TILEWRIGHT_SERVER", help="Ask this service instead."),
