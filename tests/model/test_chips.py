@@ -18,6 +18,26 @@ def test_a_chip_is_consistent_and_every_constant_has_a_source(chip):
         assert spec.bounds[0] <= getattr(chip.costs, name) <= spec.bounds[1]
 
 
+@pytest.mark.parametrize("chip", all_chips(), ids=lambda chip: chip.name)
+def test_a_parts_own_name_assumes_nothing(chip):
+    assert find_chip(chip.name).assumptions == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "cube_cores", "clock_mhz", "l2_mib", "memory_bytes"),
+    [
+        ("310p1", 10, 1060, 16, 24 * 10**9),
+        ("950pr_957b", 28, 1650, 112, 112 * 2**30),
+        ("910_9362", 20, 1500, 168, 64 * 2**30),
+        ("910_9363", 20, 1500, 168, 32 * 2**30),
+    ],
+)
+def test_a_part_is_as_in_the_vendors_ini_file(name, cube_cores, clock_mhz, l2_mib, memory_bytes):
+    chip = find_chip(name)
+    assert (chip.cube_cores, chip.clock_mhz) == (cube_cores, clock_mhz)
+    assert (chip.l2_bytes, chip.memory_bytes) == (l2_mib * 2**20, memory_bytes)
+
+
 def test_every_cost_has_a_specification():
     assert {field.name for field in fields(Costs)} == set(cost_specs())
 
@@ -36,6 +56,12 @@ def test_an_architecture_without_runs_claims_no_fitted_constant():
         ("910B4-1", "ascend910b4-1", False),
         ("_9372", "ascend910_9372", False),
         ("Ascend950PR_9589", "ascend950pr", False),
+        ("ascend950pr", "ascend950pr", False),
+        ("Ascend950DT", "ascend950dt", False),
+        ("Ascend950PR_957B", "ascend950pr_957b", False),
+        ("_9363", "ascend910_9363", False),
+        ("310P1", "ascend310p1", False),
+        ("310P", "ascend310p3", True),
         ("ASCEND_910B", "ascend910b2", True),
         ("Atlas 800T A3", "ascend910_9391", True),
         ("dav-3510", "ascend950pr", True),

@@ -24,6 +24,7 @@ def chips(
     """List the chips, or show what is known about one."""
     from app.cli.model_views import show_chips, show_constants
     from cost_model.chips import find_chip
+    from cost_model.errors import InputError
     from cost_model.requests import ChipList, list_chips, summarise_chip
 
     if server:
@@ -32,6 +33,9 @@ def chips(
         with Client(server) as client:
             known = {each.name: each for each in client.chips().chips}
         names = [chip if chip in known else find_chip(chip).name] if chip else list(known)
+        if missing := set(names) - known.keys():
+            offered = ", ".join(known)
+            raise InputError("chip", f"the service has no {missing.pop()}; choose from {offered}")
         listing = ChipList(chips=tuple(known[name] for name in names))
     elif chip:
         listing = ChipList(chips=(summarise_chip(local_chip(chip)),))
