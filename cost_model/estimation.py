@@ -10,12 +10,12 @@ import numpy as np
 
 from cost_model import explanations
 from cost_model.chips import Chip, find_chip
-from cost_model.evidence import trust
+from cost_model.evidence import kind_of, trust
 from cost_model.legality import broken, cores_of, usable_bytes
 from cost_model.lowering import settle
 from cost_model.numeric import Num
 from cost_model.plan import KernelPlan
-from cost_model.pricing import Effects, Price, price
+from cost_model.pricing import Effects, Price, price, sustained_us
 from cost_model.replies import (
     BufferUse,
     Estimate,
@@ -65,8 +65,7 @@ def estimate_plan(chip: Chip, workload: Operator, plan: KernelPlan) -> Estimate:
     priced = price(chip, traffic, _WHAT_IFS)
     time_us, *ideal_us = priced.time_us.tolist()
     savings = Effects(*(max(time_us - ideal, 0.0) for ideal in ideal_us))
-    operand_bytes = l2.footprint_bytes(traffic)
-    trusted = trust(chip, workload.family, operand_bytes, time_us, workload.extrapolated())
+    trusted = trust(chip, kind_of(workload), l2.footprint_bytes(traffic), time_us)
     deferred_us = _real(priced.deferred_us)
     notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
     if deferred_us > 0.01 * time_us:
@@ -75,9 +74,10 @@ def estimate_plan(chip: Chip, workload: Operator, plan: KernelPlan) -> Estimate:
     return Estimate(
         time_us=time_us,
         deferred_us=deferred_us,
+        sustained_us=sustained_us(chip, traffic),
         interval_us=trusted.interval_us,
         evidence=trusted.evidence,
-        extrapolated=workload.extrapolated(),
+        extrapolated=trusted.extrapolated,
         bottleneck=_bottleneck(priced),
         l2_hit_rate=min(max(_real(priced.hit_rate), 0.0), 1.0),
         terms=_terms(chip, traffic, priced, savings),

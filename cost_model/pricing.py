@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cost_model.chips import Chip
@@ -69,7 +69,17 @@ def _total(parts: Sequence[_Copies]) -> _Copies:
     return _Copies(*map(sum, zip(*parts, strict=True))) if parts else _Copies(*[0.0] * 7)
 
 
-def price(chip: Chip, traffic: Traffic, real: Effects = ALL_REAL) -> Price:
+def sustained_us(chip: Chip, traffic: Traffic) -> Num:
+    """The time per call when such kernels run back to back, each on data that is not in L2.
+
+    Each call then writes back as much output of earlier calls as it leaves in L2 itself.
+    """
+    return price(chip, replace(traffic, warm=False), defers_writes=False).time_us
+
+
+def price(
+    chip: Chip, traffic: Traffic, real: Effects = ALL_REAL, *, defers_writes: bool = True
+) -> Price:
     costs = chip.costs
     resident = l2.resident_share(chip, traffic)
     loads = _total([_load(chip, traffic, each, resident, real) for each in traffic.loads])
@@ -78,7 +88,7 @@ def price(chip: Chip, traffic: Traffic, real: Effects = ALL_REAL) -> Price:
 
     written = sum(stream.unique_bytes for stream in traffic.stores)
     cached = 0.0 if traffic.l2_bypass else loads.missed_bytes
-    deferred = l2.deferred_bytes(chip, written, cached)
+    deferred = l2.deferred_bytes(chip, written, cached) if defers_writes else 0.0
     first = loads.first_bytes + stores.first_bytes
     hbm = gm_bandwidth.hbm_us(chip, loads.hbm_bytes + stores.hbm_bytes, written - deferred)
     hits = gm_bandwidth.l2_us(chip, loads.moved_bytes - loads.missed_bytes)

@@ -70,9 +70,13 @@ class IndexedCosts(Model):
 class Estimate(Model):
     time_us: float
     deferred_us: float = Field(description="Write-back still owed to HBM when the task ends.")
+    sustained_us: float | None = omitted(
+        "The time per call when such kernels run back to back on fresh data, so that write-back "
+        "is paid. Only a service of release 0.1.0 leaves it out."
+    )
     interval_us: tuple[float, float] = Field(description="Meant to hold 80% of measured runs.")
     evidence: Literal["measured", "inferred", "none"]
-    extrapolated: bool = Field(description="No run on any chip is of this kind.")
+    extrapolated: bool = Field(description="No run with a known tiling is of this kind.")
     bottleneck: str
     l2_hit_rate: float
     terms: Terms

@@ -30,8 +30,11 @@ def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate
     low, high = estimate.interval_us
     speed, roofline = estimate.throughput, estimate.roofline
     say(f"{workload.op} {workload.dtype}, {_keys(described)}{where}", style="bold")
+    times = f"{duration(estimate.time_us)} predicted"
+    if estimate.sustained_us is not None:
+        times += f"; {duration(estimate.sustained_us)} sustained (calls back to back on fresh data)"
     section(
-        f"{duration(estimate.time_us)} predicted",
+        times,
         [
             ("tiling", _keys(notable_settings(tiling))),
             (

@@ -13,7 +13,7 @@ from cost_model.calibration import shipped
 from cost_model.calibration.fitting import Case, Fit, cross_validate, fit
 from cost_model.calibration.runs import Run, published_runs, suspect_groups
 from cost_model.estimation import estimate
-from cost_model.evidence import duration_class
+from cost_model.evidence import duration_class, kind_of
 from cost_model.recommendation import best_tiling
 from cost_model.terms.l2 import footprint_bytes
 from cost_model.tiling import Tiling
@@ -96,10 +96,10 @@ def _at_peak_bandwidth_us(case: Case) -> float:
 
 
 def sizes_measured(cases: Iterable[Case]) -> dict[str, dict[str, list[int]]]:
-    """For each chip and operator family, the operand bytes of its runs."""
+    """For each chip and kind of workload, the operand bytes of its runs."""
     sizes: dict[str, dict[str, list[int]]] = {}
     for case in cases:
-        known = sizes.setdefault(case.chip.name, {}).setdefault(case.run.workload.family, [])
+        known = sizes.setdefault(case.chip.name, {}).setdefault(kind_of(case.run.workload), [])
         known[:] = sorted({*known, round(footprint_bytes(case.traffic))})
     return sizes
 

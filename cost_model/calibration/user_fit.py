@@ -13,7 +13,7 @@ from cost_model.chips import Chip
 from cost_model.chips.catalog import cost_specs
 from cost_model.chips.profiles import VERSION, Profile, shipped_name
 from cost_model.errors import InputError
-from cost_model.evidence import duration_class
+from cost_model.evidence import duration_class, kind_of
 from cost_model.schema import Model
 from cost_model.terms import l2
 
@@ -156,8 +156,8 @@ def _sizes(cases: Sequence[Case]) -> dict[str, tuple[int, ...]]:
     sizes: dict[str, set[int]] = {}
     for case in (case for case in cases if "guessed" not in (case.run.model_extra or {})):
         operand_bytes = round(float(np.max(l2.footprint_bytes(case.traffic))))
-        sizes.setdefault(case.run.workload.family, set()).add(operand_bytes)
-    return {family: tuple(sorted(own)) for family, own in sorted(sizes.items())}
+        sizes.setdefault(kind_of(case.run.workload), set()).add(operand_bytes)
+    return {kind: tuple(sorted(own)) for kind, own in sorted(sizes.items())}
 
 
 def _intervals(unseen: np.ndarray, measured: np.ndarray) -> dict[str, tuple[float, float]]:

@@ -77,6 +77,7 @@ def _load(name: str) -> Chip:
             "costs": _values(costs),
             "evidence": {
                 "sizes": fitted["sizes"].get(name, {}),
+                "published_kinds": {kind for own in fitted["sizes"].values() for kind in own},
                 "architecture_measured": part["architecture"] in fitted["costs"],
                 "intervals": fitted["intervals"],
             },

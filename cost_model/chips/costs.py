@@ -87,7 +87,9 @@ class Evidence(Model):
     """What the measured runs say about a chip's predictions."""
 
     sizes: dict[str, tuple[int, ...]]
-    """For each operator family with runs on this chip, the bytes of their operands."""
+    """For each kind of workload with runs on this chip, the bytes of their operands."""
+    published_kinds: frozenset[str]
+    """The kinds that have a published run with a known tiling, on any chip."""
     architecture_measured: bool
     intervals: dict[str, tuple[float, float]]
     """For `short` and `long` runs, the factors on a prediction that hold 80% of measurements."""

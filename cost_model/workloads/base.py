@@ -87,10 +87,6 @@ class Operator(Model):
         """What a user should know about how this workload is carried out."""
         return []
 
-    def extrapolated(self) -> bool:
-        """Whether the workload is of a kind that no run covers, whatever its size."""
-        return False
-
     def nest(self, candidates: Candidates) -> LoopNest:
         return nest_of(candidates, self.reduced_axes(candidates.view))
 

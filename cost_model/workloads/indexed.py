@@ -60,9 +60,6 @@ class Indexed(Operator):
         ranges = super().ranges(chip, structure)
         return [*[AxisRange(1)] * (len(ranges) - 2), *ranges[-2:]]
 
-    def extrapolated(self) -> bool:
-        return True
-
     def reads_once(self) -> bool:
         return self.op == "index_add" or self.indexing().distinct_share == 1
 

@@ -57,9 +57,6 @@ class Permute(Shaped):
         source, _, read, written = self._orders(view)
         return read[-1] != written[-1] and source[read[-1]] == 1
 
-    def extrapolated(self) -> bool:
-        return True
-
     def tiling_keys(self) -> set[str]:
         return super().tiling_keys() | {"transpose"}
 

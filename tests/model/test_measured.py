@@ -97,3 +97,38 @@ def test_evidence_says_what_was_measured():
     widths = [each.interval_us[1] / each.interval_us[0] for each in found]
     assert 1 < widths[0] < widths[2]
     assert estimate("910b1", {**add, "shape": [2**16]}, tiling).evidence == "inferred"
+
+
+@pytest.mark.parametrize(
+    ("change", "evidence"),
+    [
+        ({}, "measured"),
+        ({"dtype": "bfloat16"}, "measured"),
+        ({"dtype": "int8"}, "inferred"),
+        ({"dtype": "float32"}, "inferred"),
+        ({"b_layout": "nz"}, "inferred"),
+        ({"transpose_a": True}, "inferred"),
+        ({"batch": 2}, "inferred"),
+        ({"m": 64}, "inferred"),
+    ],
+    ids=str,
+)
+def test_a_matmul_is_measured_only_by_runs_of_its_kind(change, evidence):
+    matmul = {"op": "matmul", "m": 8192, "n": 8192, "k": 8192, "dtype": "float16"} | change
+    found = estimate("910b1", matmul, RUNS["a2-mm8k-split4"].tiling)
+    assert (found.evidence, found.extrapolated) == (evidence, evidence == "inferred")
+
+
+@pytest.mark.parametrize(
+    ("chip", "shape", "measured", "unmeasured"),
+    [
+        ("910b4-1", [512, 512], "copy", {"op": "slice", "start": [1, 0]}),
+        ("910b4-1", [512, 512], "copy", {"op": "pad", "after": [1, 0]}),
+        ("910b1", [8192, 8192], "nd2nz", {"op": "nz2nd"}),
+    ],
+    ids=["slice", "pad", "nz2nd"],
+)
+def test_a_run_is_no_evidence_for_other_copies(chip, shape, measured, unmeasured):
+    workload, tiling = {"shape": shape, "dtype": "float16"}, {"tile": [16, 512], "cores": 8}
+    assert estimate(chip, workload | {"op": measured}, tiling).evidence == "measured"
+    assert estimate(chip, workload | unmeasured, tiling).evidence == "inferred"

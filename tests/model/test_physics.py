@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cost_model import estimate, find_chip
+from app.cli.model_views import show_estimate
+from cost_model import Estimate, Tiling, estimate, find_chip, recommend
 from cost_model.loops import LoopNest
+from cost_model.workloads import read_workload
 
 chips = st.sampled_from(["910b1", "910b4", "910b4-1", "950pr", "950dt"])
 ops = st.sampled_from(["load", "copy", "add", "square", "gt", "gelu"])
@@ -52,6 +54,33 @@ def test_a_warm_cache_never_hurts(chip, op, elements, tiling):
         for cache in ("warm", "cold")
     )
     assert warm <= cold
+
+
+@given(chips, ops, st.integers(1, 2**31), tilings)
+def test_the_sustained_time_pays_for_every_byte(name, op, elements, tiling):
+    chip = find_chip(name)
+    warm, cold = (
+        estimate(chip, workload(op, elements, cache=cache), tiling) for cache in ("warm", "cold")
+    )
+    moved_bytes = elements * {"load": 2, "add": 6, "gt": 5}.get(op, 4)
+    assert cold.sustained_us > moved_bytes / (chip.hbm_peak_gbps * chip.costs.hbm_efficiency * 1e3)
+    assert warm.sustained_us == cold.sustained_us >= cold.time_us * (1 - 1e-12)
+
+
+def test_an_add_that_ends_before_hbm_could_move_it_has_a_longer_sustained_time():
+    found = recommend("910b2", workload("add", 4096 * 4096)).best.estimate
+    at_peak_us = 3 * 2 * 4096 * 4096 / 1.8e6
+    assert found.time_us + 0.9 * found.deferred_us < found.sustained_us
+    assert at_peak_us < found.sustained_us < found.time_us + 1.01 * found.deferred_us
+
+
+def test_an_estimate_of_the_first_release_is_read_and_shown(capsys):
+    add, tiling = read_workload(workload("add", 4096)), Tiling(tile=[4096], cores=1)
+    old = estimate("910b2", add, tiling).model_dump_json(exclude={"sustained_us"})
+    read = Estimate.model_validate_json(old)
+    show_estimate(add, tiling, read)
+    assert read.sustained_us is None
+    assert "us predicted\n" in capsys.readouterr().out
 
 
 @given(chips, ops, st.integers(1, 2**31), tilings)

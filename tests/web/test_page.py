@@ -52,6 +52,8 @@ def test_a_recommendation_is_drawn_and_its_code_copied(page, site):
     answer = recommend("910b2", ADD)
     best = answer.best.estimate
     assert shown_us(page, "best") == pytest.approx(best.time_us, rel=0.005)
+    sustained = page.locator("#best .sustained b").inner_text().removesuffix(" us")
+    assert float(sustained) == pytest.approx(best.sustained_us, rel=0.005)
     expect(page.locator(".tile-map .tile")).to_have_count(best.tiles)
     expect(page.locator(".tile-map .tail")).to_have_count(1)
     expect(page.locator("#memory .block")).to_have_count(len(best.memory["ub"].buffers))

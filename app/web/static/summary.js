@@ -42,6 +42,12 @@ function time(id, title, { tiling, estimate }, verdict) {
       html("span", { title: "Meant to hold 80% of measured runs" }, `likely ${low} to ${high}`),
       html("span", { class: `badge ${estimate.evidence}` }, EVIDENCE[estimate.evidence]),
     ),
+    html(
+      "p",
+      { class: "sustained" },
+      html("b", {}, duration(estimate.sustained_us)),
+      " sustained, when calls run back to back on fresh data.",
+    ),
     html("p", {}, verdict, ` It reaches ${percent(estimate.roofline.share_of_roof)} of the roof.`),
   );
 }

@@ -31,7 +31,6 @@ _OUTPUTS = {
     "int8": ("int32", "float16", "int8"),
 }
 """For each input type, the types that Fixpipe can write. The first is the default."""
-_THIN = 64
 
 
 class Matmul(Operator):
@@ -79,9 +78,6 @@ class Matmul(Operator):
 
     def work(self, operand_bytes: float) -> Work:
         return Work(2.0 * self.batch * self.m * self.n * self.k, "flops")
-
-    def extrapolated(self) -> bool:
-        return min(self.m, self.n, self.k) <= _THIN
 
     def space(self, chip: Chip, fixed: Tiling) -> Space:
         return MatmulSpace(self, chip, fixed)
