@@ -34,11 +34,13 @@ class Answers(Model):
     items: tuple[Answer, ...]
 
 
-def recommend_from(path: Path, defaults: Json, server: str | None, output: Format) -> bool:
+def recommend_from(
+    path: Path, encoding: str, defaults: Json, server: str | None, output: Format
+) -> bool:
     """Print an answer or a reason for every row. Tells whether all were answered."""
-    rows, unread = read_rows(path)
-    if unread:
-        print(f"note: columns not read: {', '.join(map(repr, unread))}", file=sys.stderr)
+    rows, remarks = read_rows(path, encoding)
+    for remark in remarks:
+        print(f"note: {remark}", file=sys.stderr)
     requests = [_request(row, defaults) for row in rows]
     good = [each for each in requests if isinstance(each, RecommendRequest)]
     work = _ask(server, good) if server else map(_answer, good)

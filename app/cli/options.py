@@ -31,6 +31,9 @@ DTypeOption = Annotated[str, typer.Option("--dtype", help="Element type, in any 
 ForceOption = Annotated[
     bool, typer.Option("--force", help="Replace an output file that holds something else.")
 ]
+EncodingOption = Annotated[
+    str, typer.Option("--encoding", help="Of the file that is read, such as gbk or utf-16.")
+]
 ServerOption = Annotated[
     str | None,
     typer.Option("--server", envvar="TILEWRIGHT_SERVER", help="Ask this service instead."),

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from app.cli.tables import notes, print_csv, say, section
+from app.problems import printable
 from app.profiling.review import Kind, Summary
 from cost_model.explanations import duration
 
@@ -23,6 +24,8 @@ def print_review_json(summary: Summary, rows: Iterable[str]) -> None:
 def print_review_csv(summary: Summary) -> None:
     fields = [name for name in Kind.model_fields if name not in ("workload", "tiling")]
     print_csv(fields, ([getattr(kind, name) for name in fields] for kind in summary.ranking))
+    for note in summary.notes:
+        print(f"note: {printable(note)}", file=sys.stderr)
 
 
 def show_review(summary: Summary) -> None:

@@ -1,4 +1,4 @@
-"""Numbers in the cells of a sheet, with either decimal mark and any thousands separator."""
+"""Numbers in the cells of a table, with either decimal mark and any thousands separator."""
 
 from __future__ import annotations
 

@@ -17,9 +17,11 @@ from pydantic import ValidationError
 
 from app.problems import faults_of
 from app.profiling import advice
+from app.profiling.columns import Reading
 from app.profiling.msprof import Kernel, Signature, read_kernels
 from app.profiling.operators import Mapped, map_kernel
 from app.profiling.tensors import UnmappedError
+from app.table_reader import DEFAULT_ENCODING
 from cost_model import Estimate, Tiling, estimate
 from cost_model.chips import Chip
 from cost_model.errors import InputError
@@ -98,14 +100,15 @@ class Review:
     most_searches: int
     cache: str = "cold"
     workload: AnyOperator | None = None
+    encoding: str = DEFAULT_ENCODING
     _searched: dict[str, tuple[Tiling, Estimate]] = field(default_factory=dict)
     _kinds: dict[int, Kind] = field(default_factory=dict)
 
     def run(
         self, paths: Sequence[Path], track: Callable[[list[Any]], Iterable[Any]] = iter
     ) -> Summary:
-        notes = list(self.chip.assumptions)
-        tallies = self._tally(kernel for path in paths for kernel in read_kernels(path, notes))
+        reading = Reading(self.encoding)
+        tallies = self._tally(kernel for path in paths for kernel in read_kernels(path, reading))
         if self.workload and len(tallies) > 1:
             message = f"describes one kernel, and the profile has {len(tallies)} kinds"
             raise InputError("--workload", message)
@@ -124,7 +127,7 @@ class Review:
             modelled_us=sum(kind.total_us for kind in modelled),
             saving_us=sum(kind.saving_us or 0 for kind in modelled),
             searches=len(self._searched),
-            notes=(*notes, *self._notes(tallies)),
+            notes=(*self.chip.assumptions, *reading.notes, *self._notes(tallies)),
             ranking=tuple(self._kinds.values()),
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -10,38 +11,35 @@ from typing import Any
 
 from app.json_input import check_values, parse_json
 from app.limits import MAX_WORKLOAD_FILE_BYTES
+from app.table_reader import DEFAULT_ENCODING, ENCODING_ADVICE, decoded
+from app.workload_files.columns import table_rows
 from app.workload_files.rows import Row
-from app.workload_files.tables import read_table
 from cost_model import InputError
 
 
-def read_rows(path: Path) -> tuple[list[Row], list[str]]:
-    """The rows, and the names of the columns that were not read. `-` is standard input."""
-    try:
-        text = _text_of(path)
-        first = next((line.strip() for line in text.split("\n") if not _is_blank(line)), "")
-        is_json = (
-            path.suffix.lower() in (".json", ".jsonl")
-            or first.startswith(("{", "[{"))
-            or first == "["
-        )
-        rows, unread = (list(_json_rows(text)), []) if is_json else read_table(text)
-        if not rows:
-            raise InputError("", "holds no workloads")
-    except InputError as error:
-        raise InputError(str(path), error.message) from None
-    return rows, unread
+def read_rows(path: Path, encoding: str = DEFAULT_ENCODING) -> tuple[list[Row], list[str]]:
+    """The rows, and notes on what was not read. `-` is standard input."""
+    text = _text_of(path, encoding)
+    first = next((line.strip() for line in text.split("\n") if not _is_blank(line)), "")
+    is_json = (
+        path.suffix.lower() in (".json", ".jsonl") or first.startswith(("{", "[{")) or first == "["
+    )
+    rows, notes = (list(_json_rows(text)), []) if is_json else table_rows(str(path), text)
+    if not rows:
+        raise InputError(str(path), "; ".join(["holds no workloads", *notes]))
+    return rows, notes
 
 
-def _text_of(path: Path) -> str:
+def _text_of(path: Path, encoding: str) -> str:
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
         data = file.read(MAX_WORKLOAD_FILE_BYTES + 1)
     if len(data) > MAX_WORKLOAD_FILE_BYTES:
-        raise InputError("", f"is larger than the limit of {MAX_WORKLOAD_FILE_BYTES} B; split it")
+        message = f"is larger than the limit of {MAX_WORKLOAD_FILE_BYTES} B; split it"
+        raise InputError(str(path), message)
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError:
-        raise InputError("", 'is not UTF-8 text; save it as "CSV UTF-8" or JSON Lines') from None
+        return decoded(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(str(path), f"is not {encoding} text; {ENCODING_ADVICE}") from None
 
 
 def _is_blank(line: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import Format, FormatOption, ServerOption, print_json
+from app.cli.options import EncodingOption, Format, FormatOption, ServerOption, print_json
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
 
 
@@ -27,6 +27,7 @@ def recommend(
             help="Answer each row of this JSON Lines or CSV file. Other options fill its gaps.",
         ),
     ] = None,
+    encoding: EncodingOption = "utf-8",
     save: Annotated[
         Path | None, typer.Option(help="Also write the tiling to this *.tiling.json or .yaml file.")
     ] = None,
@@ -44,7 +45,7 @@ def recommend(
         raise ValueError("--save writes one tiling, so it cannot go with --from")
     from app.cli.batches import recommend_from
 
-    if not recommend_from(source, body, server, output):
+    if not recommend_from(source, encoding, body, server, output):
         raise typer.Exit(2)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, local_chip
+from app.cli.options import ChipOption, EncodingOption, local_chip
 
 
 class ReviewFormat(StrEnum):
@@ -35,6 +35,7 @@ def review(
     max_searches: Annotated[
         int, typer.Option(min=0, help="Distinct workloads to search, longest first.")
     ] = 1000,
+    encoding: EncodingOption = "utf-8",
     output: Annotated[
         ReviewFormat, typer.Option("--format", case_sensitive=False)
     ] = ReviewFormat.TEXT,
@@ -51,7 +52,7 @@ def review(
 
     described = TypeAdapter(Workload).validate_json(workload) if workload else None
     with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
-        job = Review(local_chip(chip), chip, spool, max_searches, cache.value, described)
+        job = Review(local_chip(chip), chip, spool, max_searches, cache.value, described, encoding)
         summary = job.run(profiles, lambda kinds: with_progress(kinds, "Searching"))
         if output is ReviewFormat.JSON:
             review_views.print_review_json(summary, job.rows_as_json())

@@ -1,17 +1,26 @@
-"""Read a profiler's CSV file as msprof wrote it, or as a spreadsheet or a person saved it again."""
+"""What the columns and cells of a profiler's table mean: titles, units and numbers."""
 
 from __future__ import annotations
 
-import csv
 import itertools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import IO, NamedTuple
 
 from app.profiling.numbers import bare, is_ambiguous, mark_shown, normalised, typed_number
-from app.spreadsheets import EMPTY_CELLS, HEADER_WITHIN_LINES, SEPARATORS
+from app.table_reader import (
+    BROKEN_RECORD,
+    DEFAULT_ENCODING,
+    EMPTY_CELLS,
+    ENCODING_ADVICE,
+    Record,
+    Table,
+    decoded,
+    fitted,
+)
 from cost_model.errors import InputError
 
 NAME = ("opname", "name", "kernelname")
@@ -19,7 +28,6 @@ DURATION = ("taskduration", "duration")
 BLOCK = ("blockid",)
 _ABSENT = EMPTY_CELLS | {"--", "–", "—"}
 _SAMPLE_ROWS = 200
-_MAX_LINE_CHARACTERS = 2**20
 _MICROSECONDS = {"ns": 1e-3, "us": 1.0, "μs": 1.0, "ms": 1e3, "s": 1e6}
 _UNIT = re.compile(r"[\s_(\[]+(ns|us|μs|ms|s)[)\]]?$")
 
@@ -42,20 +50,31 @@ def _columns(titles: list[str]) -> dict[str, Column]:
     return columns
 
 
-def _is_header(columns: dict[str, Column]) -> bool:
+def _is_header(titles: list[str]) -> bool:
+    columns = _columns(titles)
     kernels = not columns.keys().isdisjoint(NAME) and not columns.keys().isdisjoint(DURATION)
     return kernels or (len(columns) > 1 and not columns.keys().isdisjoint(BLOCK))
 
 
-class Sheet:
-    """One pass over a file. Text above the header, empty rows and repeated headers are skipped."""
+class ProfileTable:
+    """One pass over one file of a profile. What is left out or in doubt is added to `notes`."""
 
-    def __init__(self, path: Path, file: TextIO) -> None:
+    def __init__(self, path: Path, file: IO[str], notes: list[str]) -> None:
         self.path, self.line = path, 0
-        lines = self._lines(file)
-        titles, delimiter = self._header(lines)
-        self.columns = _columns(titles)
-        rows = self._rows(lines, titles, delimiter)
+        self.has_line_end = True
+        """Whether the last row has one. It is known once all rows are read."""
+        self._notes = notes
+        self._table = Table(str(path), file, _is_header)
+        if not self._table.titles:
+            raise InputError(
+                str(path),
+                "no header with a name and a duration column, such as 'Op Name' and "
+                "'Task Duration(us)'. Give op_summary*.csv, kernel_details.csv or an `msprof op` "
+                f"folder. If a spreadsheet saved it, {ENCODING_ADVICE}",
+            )
+        self.columns = _columns(self._table.titles)
+        self.check_text("".join(self._table.titles))
+        rows = self._rows()
         sample = list(itertools.islice(rows, _SAMPLE_ROWS))
         self._marks = self._decimal_marks([row for _, row in sample])
         self._numbered = itertools.chain(sample, rows)
@@ -64,6 +83,14 @@ class Sheet:
         for line, row in self._numbered:
             self.line = line
             yield row
+
+    def note(self, text: str) -> None:
+        if (note := f"{self.path.name}: {text}") not in self._notes:
+            self._notes.append(note)
+
+    def check_text(self, text: str) -> None:
+        if "\ufffd" in text:
+            self.note(f"some characters could not be decoded; {ENCODING_ADVICE}.")
 
     def column(self, *keys: str) -> Column | None:
         return next((self.columns[key] for key in keys if key in self.columns), None)
@@ -87,7 +114,7 @@ class Sheet:
         advice = "a number such as 1234.5, or N/A"
         if is_ambiguous(cell):
             advice = "a decimal point and no thousands separator, since it can be read two ways"
-        raise self._error(self.line, f"{column.title!r} is {cell[:40]!r}; write {advice}")
+        raise self._table.error(self.line, f"{column.title!r} is {cell[:40]!r}; write {advice}")
 
     def count(self, row: list[str], column: Column | None) -> int | None:
         """A whole number above 0, in which 1,800 can mean only one thing."""
@@ -109,53 +136,47 @@ class Sheet:
             for position, own in texts.items()
         }
 
-    def _error(self, line: int, message: str) -> InputError:
-        return InputError(f"{self.path}, line {line}", message)
-
-    def _lines(self, file: TextIO) -> Iterator[str]:
-        self._lines_read = 0
-        while line := file.readline(_MAX_LINE_CHARACTERS):
-            self._lines_read += 1
-            if len(line) == _MAX_LINE_CHARACTERS:
-                raise self._error(self._lines_read, f"is past the limit of {len(line)} characters")
-            yield line
-
-    def _header(self, lines: Iterator[str]) -> tuple[list[str], str]:
-        for line in itertools.islice(lines, HEADER_WITHIN_LINES):
-            for delimiter in SEPARATORS:
-                cells = csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True)
-                if _is_header(_columns(titles := next(cells))):
-                    return titles, delimiter
-        raise InputError(
-            str(self.path),
-            "no header with a name and a duration column, such as 'Op Name' and "
-            "'Task Duration(us)'. Give op_summary*.csv, kernel_details.csv or an `msprof op` "
-            "folder; from a spreadsheet, save as CSV in UTF-8",
-        )
-
-    def _rows(
-        self, lines: Iterator[str], titles: list[str], delimiter: str
-    ) -> Iterator[tuple[int, list[str]]]:
-        width, end = len(titles), self._lines_read
-        try:
-            for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
-                line, end = end + 1, self._lines_read
-                if end > line and any("\n" in cell and delimiter in cell for cell in row):
-                    raise self._error(line, "a quote that opens here is not closed")
-                if len(row) != width:
-                    if "".join(row[width:]).strip():
-                        advice = "put quotes round a cell that holds the separator"
-                        raise self._error(
-                            line, f"has {len(row)} cells for {width} titles; {advice}"
-                        )
-                    row += [""] * (width - len(row))
-                if row[1:] != titles[1:] and any(map(str.strip, row)):
-                    yield line, row
-        except csv.Error as error:
-            raise self._error(end + 1, f"{error}; is a quote not closed?") from None
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        width = len(self._table.titles)
+        # `msprof op` ends each line with a comma, and some programs drop empty cells at the end.
+        whole = {width, max(c.position for key, c in self.columns.items() if key) + 1}
+        for record in self._table:
+            if _is_cut(record, whole):
+                self.note(f"line {record.line} is cut short, so it is left out.")
+                continue
+            if record.is_broken:
+                raise self._table.error(record.line, BROKEN_RECORD)
+            self.has_line_end, cells = record.has_line_end, record.cells
+            if len(cells) != width:
+                whole.add(len(cells))
+                try:
+                    cells = fitted(cells, width)
+                except InputError as error:
+                    raise self._table.error(record.line, error.message) from None
+            yield record.line, cells
 
 
-@contextmanager
-def open_sheet(path: Path) -> Iterator[Sheet]:
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        yield Sheet(path, file)
+def _is_cut(record: Record, whole_widths: set[int]) -> bool:
+    """The file ends inside this row, as it does after a full disk or an interrupted copy."""
+    if record.has_line_end:
+        return False
+    cells = len(record.cells)
+    return record.is_broken or (cells not in whole_widths and cells < max(whole_widths))
+
+
+@dataclass
+class Reading:
+    """How the files of a profile are opened, and the notes that reading them gave."""
+
+    encoding: str = DEFAULT_ENCODING
+    notes: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def open(self, path: Path) -> Iterator[ProfileTable]:
+        """A name that cannot be decoded does not change a time, so it only gets a note."""
+        with path.open("rb") as raw, decoded(raw, self.encoding, "replace") as file:
+            try:
+                yield ProfileTable(path, file, self.notes)
+            except UnicodeError:
+                message = f"is not {self.encoding} text; {ENCODING_ADVICE}"
+                raise InputError(str(path), message) from None
