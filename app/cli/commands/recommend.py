@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import EncodingOption, Format, FormatOption, ServerOption, print_json
+from app.cli.options import (
+    EncodingOption,
+    ForceOption,
+    Format,
+    FormatOption,
+    ServerOption,
+    local_chip,
+    print_json,
+)
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
 
 
@@ -29,8 +37,10 @@ def recommend(
     ] = None,
     encoding: EncodingOption = "utf-8",
     save: Annotated[
-        Path | None, typer.Option(help="Also write the tiling to this *.tiling.json or .yaml file.")
+        Path | None,
+        typer.Option(help="Also save the tiling in this *.tiling.json or .yaml file."),
     ] = None,
+    force: ForceOption = False,
     server: ServerOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
@@ -39,7 +49,7 @@ def recommend(
     if source is None:
         if chip is None:
             raise ValueError("--chip is missing; give one, such as 910b2 (`tilewright chips`)")
-        _recommend_one(body, save, server, output)
+        _recommend_one(body, save, force, server, output)
         return
     if save:
         raise ValueError("--save writes one tiling, so it cannot go with --from")
@@ -49,17 +59,22 @@ def recommend(
         raise typer.Exit(2)
 
 
-def _recommend_one(body: Json, save: Path | None, server: str | None, output: Format) -> None:
+def _recommend_one(
+    body: Json, save: Path | None, force: bool, server: str | None, output: Format
+) -> None:
     from app.cli.asking import ask
     from cost_model import Recommendation
     from cost_model.requests import RecommendRequest, answer_recommend
 
     request = RecommendRequest.model_validate(body)
+    if save:
+        from app.lint.tilings.save import check_save, save_tiling
+
+        chip = request.chip if server else local_chip(request.chip).name
+        check_save(save, chip, request.workload, force=force)
     reply = ask(server, "/v1/recommend", answer_recommend, request, Recommendation)
     if save:
-        from app.lint.tilings.save import save_tiling
-
-        save_tiling(save, reply.chip, request.workload, reply.best.tiling)
+        save_tiling(save, reply.chip, request.workload, reply.best.tiling, force=force)
     if output is Format.JSON:
         print_json(reply)
     else:

@@ -1,4 +1,4 @@
-"""Change the keys of one mapping in a file's text, leaving comments and layout as they are."""
+"""Change one mapping or list in a file's text, leaving comments and layout as they are."""
 
 from __future__ import annotations
 
@@ -23,8 +23,7 @@ def rewrite(
     """
     end = node.end if node.is_flow else _line_end(text, node.end)
     indent = _indent(text, node.start)
-    newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
-    mapping = _Mapping(indent + text[node.start : end], is_json, newline)
+    mapping = _Mapping(indent + text[node.start : end], is_json, newline_of(text))
     for key, value in wanted.items():
         if key not in node.value:
             mapping.add(key, value)
@@ -36,6 +35,27 @@ def rewrite(
     if mapping.read().value != wanted:
         raise DocumentError("the edit would not read back as intended", node.start)
     return node.start, end, mapping.text.strip()
+
+
+def with_item(text: str, node: Node, item: str) -> str:
+    """`text` with one more item in the list `node`. For a block list, `item` starts with a dash."""
+    last, newline = list(node.children.values())[-1], newline_of(text)
+    end = _line_end(text, last.end)
+    if not node.is_flow:
+        indent = _indent(text, node.start)
+        own_comments = re.compile(rf"({newline}{indent} +#[^\r\n]*)*")
+        end = next(own_comments.finditer(text, end)).end()
+        lines = "".join(newline + indent + line for line in item.splitlines())
+        return text[:end] + lines + text[end:]
+    if end >= node.end:
+        return f"{text[: last.end]}, {item}{text[last.end :]}"
+    comma = "" if _COMMA.match(text, last.end, end) else ","
+    line = newline + _indent(text, last.start) + item
+    return text[: last.end] + comma + text[last.end : end] + line + text[end:]
+
+
+def newline_of(text: str) -> str:
+    return found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
 
 
 def described(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
