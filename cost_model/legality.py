@@ -17,8 +17,9 @@ _CUBE_FIELDS = dict.fromkeys(("l0a", "l0b", "l0c", "bias_table"), "base") | {"l1
 
 
 def usable_bytes(chip: Chip, memory: str) -> int:
-    """What a kernel may use of a local memory by default. Only UB has a reserved part."""
-    return chip.arch.ub_usable_bytes if memory == "ub" else capacity_bytes(chip, memory)
+    """What a kernel may use of a local memory by default. UB and L1 have a reserved part."""
+    usable = {"ub": chip.arch.ub_usable_bytes, "l1": chip.arch.l1_usable_bytes}
+    return usable.get(memory) or capacity_bytes(chip, memory)
 
 
 def cores_of(chip: Chip, *, on_cube: bool) -> int:
@@ -102,8 +103,7 @@ def _capacity_checks(chip: Chip, plan: KernelPlan, memory: str) -> Iterator[Chec
 
     name = f"{memory.upper().replace('_', ' ')} on {chip.title}"
     yield check(capacity_bytes(chip, memory), "buffer-overflow", name, True)
-    if memory == "ub":
-        usable = usable_bytes(chip, memory)
+    if (usable := usable_bytes(chip, memory)) < capacity_bytes(chip, memory):
         yield check(usable, "reserved-memory", f"{name} that are usable by default", False)
 
 

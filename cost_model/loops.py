@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cost_model.numeric import Num, ceil_div, maximum, minimum
+from cost_model.numeric import Num, always, ceil_div, maximum, minimum
 
 
 class Run(NamedTuple):
@@ -38,7 +38,7 @@ class LoopNest:
     """Every core walks every tile."""
     staggered: bool = False
     """Each core starts at another place in what the cores share, and wraps round."""
-    slices: int = 1
+    slices: Num = 1
     """Runs of whole tiles along `slice_axis`, each dealt and finished, all passes, in turn."""
     slice_axis: int = 0
     segments: tuple[int, ...] = ()
@@ -75,12 +75,16 @@ class LoopNest:
         return ceil_div(self.counts[self.slice_axis], self.slices)
 
     @cached_property
+    def _deals_slices(self) -> bool:
+        return self.slice_axis in self.kept and not always(self.slices == 1)
+
+    @cached_property
     def useful_cores(self) -> Num:
         """How many cores can have work."""
         if self.shared:
             return self.cores
         units = self.units
-        if self.slices > 1 and self.slice_axis in self.kept:
+        if self._deals_slices:
             units = units // self.counts[self.slice_axis] * self.slice_tiles
         teams = minimum(units, maximum(self.cores // self.reduce_splits, 1))
         return teams * minimum(self.reduce_splits, self.tiles // self.units)
@@ -93,7 +97,7 @@ class LoopNest:
         teams = maximum(self.cores // self.reduce_splits, 1) if self.reduced else self.cores
         axes = [self._axis(axis) for axis in self.kept]
         slices = 1
-        if self.slices > 1 and self.slice_axis in self.kept:
+        if self._deals_slices:
             size, tile, count = self._axis(self.slice_axis)
             sliced = (minimum(size, tile * self.slice_tiles), tile, self.slice_tiles)
             axes[self.kept.index(self.slice_axis)] = sliced

@@ -64,7 +64,7 @@ class Candidates:
     cores: Num
     reduce_splits: Num = 1
     buffers: int = 1
-    l2_slices: int = 1
+    l2_slices: Num = 1
     core_order: str = "same"
     l2_bypass: bool = False
     nz_c0_stride: Num | None = None

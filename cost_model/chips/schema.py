@@ -42,6 +42,8 @@ class Architecture(Model):
     ub_fused_bytes: int
     """The most that a fused cube and vector kernel may use."""
     l1_bytes: int
+    l1_usable_bytes: int
+    """What is left beside the message area of the vendor's Matmul library."""
     l0a_bytes: int
     l0b_bytes: int
     l0c_bytes: int

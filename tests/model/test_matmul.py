@@ -9,6 +9,7 @@ from cost_model.dtypes import size_of
 
 SQUARE = {"op": "matmul", "m": 8192, "n": 8192, "k": 8192, "dtype": "float16", "transpose_b": True}
 TUNED = {"single_core": [2048, 1536, 8192], "base": [128, 256, 64], "cores": 24}
+FULL_L1 = {"step_k": [8, 4], "l1_depth": [16, 8]}
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_the_emitted_fields_are_legal(name, keys):
     assert t["baseM"] * t["baseN"] * 4 * t["dbL0C"] <= arch.l0c_bytes
     assert {t["depthA1"] / t["stepKa"], t["depthB1"] / t["stepKb"]} <= {1, 2}
     in_l1 = (t["baseM"] * t["depthA1"] + t["baseN"] * t["depthB1"]) * t["baseK"] * size
-    assert in_l1 + t["isBias"] * t["baseN"] * 4 <= arch.l1_bytes
+    assert in_l1 + t["isBias"] * t["baseN"] * 4 <= arch.l1_usable_bytes
     assert t["baseM"] % 16 == t["baseN"] % 16 == t["baseK"] % max(16, 32 // size) == 0
     fewer, more = sorted(math.ceil(keys["k"] / (t["baseK"] * t[s])) for s in ("stepKa", "stepKb"))
     assert more % fewer == 0
@@ -78,6 +79,39 @@ def test_a_tiling_that_cannot_run_is_refused(change, rule, words):
     with pytest.raises(TilingError, match=words) as refusal:
         estimate("910b1", SQUARE, TUNED | change)
     assert refusal.value.rule == rule
+
+
+def test_int8_takes_whole_groups_of_32_along_k_in_l1():
+    int8 = SQUARE | {"dtype": "int8", "transpose_b": False}
+    tiling = TUNED | {"base": [256, 128, 48], "step_k": [14, 14], "l1_depth": [28, 28]}
+    with pytest.raises(TilingError, match=f"= {(256 + 128) * 64 * 28} B") as refusal:
+        estimate("910b2", int8, tiling)
+    assert refusal.value.rule == "buffer-overflow"
+
+
+@pytest.mark.parametrize(("chip", "reserved"), [("910b2", 128), ("950pr", 0)])
+def test_an_estimate_accepts_a_full_l1_and_says_what_is_usable(chip, reserved):
+    l1 = estimate(chip, SQUARE, TUNED | FULL_L1).memory["l1"]
+    assert (l1.used_bytes, l1.usable_bytes) == (2**19, 2**19 - reserved)
+
+
+def test_a_recommendation_stays_out_of_reserved_l1():
+    with pytest.raises(TilingError, match="128 B more than the 524160 B") as refusal:
+        recommend("910b2", SQUARE, fixed=TUNED | FULL_L1)
+    assert refusal.value.rule == "reserved-memory"
+
+
+@pytest.mark.parametrize(
+    ("steps", "gains"), [([8, 1], False), ([1, 8], False), ([8, 8], False), ([2, 1], True)]
+)
+def test_staggering_gains_nothing_where_the_longer_step_covers_k(steps, gains):
+    workload = SQUARE | {"m": 16, "n": 384, "k": 512}
+    tiling = {"single_core": [16, 16, 512], "base": [16, 16, 64], "cores": 24, "step_k": steps}
+    same, staggered = (
+        estimate("910b2", workload, tiling | {"core_order": order}).time_us
+        for order in ("same", "staggered")
+    )
+    assert staggered < same if gains else staggered == same
 
 
 def one_block(chip, dtype, base, turned, **keys):

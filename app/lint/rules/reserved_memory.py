@@ -1,8 +1,8 @@
-"""The buffers reach into the part of UB that the compiler reserves.
+"""The buffers reach into the part of UB or L1 that the vendor's libraries reserve.
 
 ## Why
 By default the top of UB is kept for the scratch data of library calls. A kernel that uses it runs,
-until somebody adds such a call.
+until somebody adds such a call. On A2 and A3, the Matmul library also keeps the last 128 B of L1.
 
 ## Bad
 ```cpp

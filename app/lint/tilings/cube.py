@@ -15,7 +15,7 @@ from cost_model.errors import InputError
 from cost_model.schema import Count, Model, Offset, Whole, omitted
 from cost_model.tiling import CoreOrder, Setting, Tiling
 from cost_model.workloads.layout import FRACTAL_ROWS, block_elements
-from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES
+from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES, padded_k
 from cost_model.workloads.matmul.operator import Matmul
 
 _Buffers = Annotated[int, Field(ge=1, le=2), Whole]
@@ -187,10 +187,10 @@ def _mdl(matmul: Matmul, cube: CubeTiling) -> Iterator[_Broken]:
 def _double_buffers(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Iterator[Issue]:
     """The kernel doubles L0A and L0B only when both flags are 2, so one alone is a warning."""
     size, arch = size_of(matmul.dtype), chip.arch
-    both = cube.dbL0A == cube.dbL0B == 2
+    both, k = cube.dbL0A == cube.dbL0B == 2, padded_k(matmul, cube.baseK)
     for memory, sizes, limit, binds in (
-        ("L0A", (cube.baseM, cube.baseK, size), arch.l0a_bytes, both),
-        ("L0B", (cube.baseN, cube.baseK, size), arch.l0b_bytes, both),
+        ("L0A", (cube.baseM, k, size), arch.l0a_bytes, both),
+        ("L0B", (cube.baseN, k, size), arch.l0b_bytes, both),
         ("L0C", (cube.baseM, cube.baseN, ACCUMULATOR_BYTES), arch.l0c_bytes, True),
     ):
         flag, block = f"db{memory}", sizes[0] * sizes[1] * sizes[2]

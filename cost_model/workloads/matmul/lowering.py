@@ -75,8 +75,10 @@ def lower(matmul: Matmul, chip: Chip, candidates: Candidates) -> KernelPlan:
     base_k = candidates.base[2]
     stays = stays_in_l1(matmul, candidates)
     sharing = _sharing(matmul, nest, a, b)
+    # A and B must start at the same k, so a staggered core can start only where both begin a load.
+    starts = ceil_div(matmul.k, maximum(a.step, b.step) * base_k) if staggered else 1
     loads = [
-        _load(matmul, nest, side, other, base_k, stay, share)
+        _load(matmul, nest, side, other, base_k, stay, share, starts)
         for side, other, stay, share in zip((a, b), (b, a), stays, sharing, strict=True)
     ]
     if matmul.bias:
@@ -144,7 +146,9 @@ def _load(
     base_k: Num,
     stays: Num,
     share: _Sharing,
+    starts: Num,
 ) -> Access:
+    """`starts` is the number of different places along k at which cores start."""
     chunk = minimum(side.step * base_k, matmul.k)
     along_k = Dim(K, matmul.k, chunk, ceil_div(matmul.k, chunk), 0, 0)
     rows, columns = (_dim(nest, side), along_k)[:: 1 if side.k_is_inner else -1]
@@ -165,8 +169,8 @@ def _load(
         visits=pick(stays, nest.counts[other.axis], other.all_blocks),
         engine="dma" if nz else "nd2nz",
         sharers=share.cores,
-        in_step=maximum(share.cores / along_k.count, 1.0) if nest.staggered else share.cores,
-        shared_bytes=share.step_bytes if nest.staggered else 0,
+        in_step=maximum(share.cores / starts, 1.0),
+        shared_bytes=pick(starts > 1, share.step_bytes, 0),
         reuse_bytes=share.sweep_bytes,
     )
 
@@ -188,7 +192,8 @@ def _instructions(
     """Of one work item, padded to whole fractals."""
     arch, dtype = chip.arch, matmul.dtype
     m, n = (round_up(side.item, layout.FRACTAL_ROWS) * 1.0 for side in (a, b))
-    k = round_up(matmul.k, layout.block_elements(dtype))
+    full, rest = divmod(matmul.k, base_k)
+    k = full * padded_k(matmul, base_k) + padded_k(matmul, rest)
     calls = a.blocks * b.blocks * 1.0 * ceil_div(matmul.k, base_k)
     to_l0a = m * k * size_of(dtype) * b.blocks / arch.l1_to_l0a_bytes_per_cycle
     to_l0b = n * k * size_of(dtype) * a.blocks / arch.l1_to_l0b_bytes_per_cycle
@@ -200,11 +205,21 @@ def _instructions(
     )
 
 
+def padded_k(matmul: Matmul, k: Num) -> Num:
+    """L1 and L0 hold k in whole groups of 32 B, so a base k of 48 takes 64 elements of int8."""
+    return round_up(k, layout.block_elements(matmul.dtype))
+
+
+def block_bytes(matmul: Matmul, base: Num, base_k: Num, *, k_is_inner: bool) -> Num:
+    """The room that one base block of A or B takes in L1 and in L0."""
+    width = base if k_is_inner else round_up(base, layout.block_elements(matmul.dtype))
+    return width * padded_k(matmul, base_k) * size_of(matmul.dtype)
+
+
 def _buffers(matmul: Matmul, chip: Chip, a: Side, b: Side, base_k: Num) -> Iterator[Buffer]:
     arch, dtype, wide = chip.arch, matmul.dtype, matmul.accumulator_dtype()
     for side, l0_bytes in ((a, arch.l0a_bytes), (b, arch.l0b_bytes)):
-        width = side.base if side.k_is_inner else round_up(side.base, layout.block_elements(dtype))
-        block = width * base_k * size_of(dtype)
+        block = block_bytes(matmul, side.base, base_k, k_is_inner=side.k_is_inner)
         sets = maximum(side.depth // side.step, 1)
         yield Buffer(f"{side.name}1", "input", dtype, block * side.step, sets, "raw", "l1")
         sets = pick(2 * block <= l0_bytes, 2, 1)

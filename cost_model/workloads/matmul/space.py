@@ -151,7 +151,7 @@ class MatmulSpace:
         """Those that fit L1: all, or the few deepest that are double-buffered."""
         matmul, found = self.matmul, []
         for m, n in blocks:
-            free_bytes = self.chip.arch.l1_bytes - matmul.bias * n * ACCUMULATOR_BYTES
+            free_bytes = self.chip.arch.l1_usable_bytes - matmul.bias * n * ACCUMULATOR_BYTES
             room = free_bytes // size_of(matmul.dtype)
             for k in self._base_ks((m, n))[: None if every else 1]:
                 sides = [l1_options(self.fixed, side, matmul.k, k) for side in (0, 1)]
