@@ -8,13 +8,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 from typing import TypeVar
 
 from app.cli.options import local_chip, local_profiles
+from app.limits import MAX_BODY_BYTES
 from app.lint.config import Config
 from app.lint.discovery import Batch
 from app.lint.findings import LintReport, SourceFile
 from app.lint.linter import lint_files, merged
+from app.lint.reading import file_finding
 from app.lint.request import LintRequest
 from app.lint.selection import OVERALL, Selection
 from app.lint.tilings.names import is_tiling_file
@@ -55,6 +58,9 @@ def check_remotely(batch: Batch, url: str) -> LintReport:
             ignore=selection.ignore,
             min_saving_percent=selection.min_saving_percent,
         )
+        if len(files) == 1 and (size := len(request.model_dump_json().encode())) > MAX_BODY_BYTES:
+            message = f"was not checked: its request has {size} B; the limit is {MAX_BODY_BYTES}"
+            return LintReport(findings=(file_finding(Path(files[0].path), message),))
         return client.post("/v1/lint", request, LintReport)
 
     sources = tuple(file for file in batch.files if not is_tiling_file(file.path))

@@ -14,9 +14,10 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from app.files import write_atomically
+from app.files import check_output, write_atomically
 from app.lint.findings import Finding
 from app.lint.positions import Lines
+from app.lint.reading import decoded
 from app.lint.selection import UNREADABLE
 from app.problems import describe
 from cost_model.errors import InputError
@@ -48,6 +49,14 @@ def _known(file: Path, finding: Finding, lines: Mapping[str, Lines]) -> _Known:
     return _Known(path=Path(path).as_posix(), rule=finding.rule, about=_about(finding, lines))
 
 
+def _parsed(data: bytes) -> _Baseline:
+    return _Baseline.model_validate_json(decoded(data))
+
+
+def check_baseline_output(file: Path, *, force: bool) -> None:
+    check_output(file, "a baseline from --write-baseline", _parsed, force=force)
+
+
 def write_baseline(file: Path, findings: Iterable[Finding], lines: Mapping[str, Lines]) -> None:
     """Record `findings`, sorted so that diffs stay small."""
     known = [_known(file, finding, lines) for finding in findings]
@@ -61,7 +70,7 @@ def new_findings(
 ) -> list[Finding]:
     """Those that the baseline does not hold. Each record excuses one finding."""
     try:
-        baseline = _Baseline.model_validate_json(file.read_text("utf-8-sig", errors="replace"))
+        baseline = _parsed(file.read_bytes())
     except ValidationError as error:
         problem = describe(error).partition("\n")[0]
         raise InputError(str(file), f"is not from --write-baseline: {problem}") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -97,14 +98,14 @@ def parse_values(pairs: Iterable[str]) -> dict[str, str]:
 def find_config(directory: Path) -> Path | None:
     directory = directory.absolute()
     files = (folder / FILE_NAME for folder in (directory, *directory.parents))
-    return next((file for file in files if file.is_file()), None)
+    return next(filter(os.path.isfile, files), None)
 
 
 def read_config(file: Path) -> Config:
     """Paths in the file count from its folder."""
     try:
         config = Config.model_validate(tomllib.loads(file.read_text("utf-8-sig", errors="replace")))
-    except (tomllib.TOMLDecodeError, ValidationError) as error:
+    except (tomllib.TOMLDecodeError, ValidationError, RecursionError) as error:
         raise InputError(str(file), describe(error)) from None
     paths: dict[str, Any] = {}
     if config.baseline:

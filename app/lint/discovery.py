@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import glob
 import os
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
-from app.limits import MAX_BODY_BYTES
 from app.lint.config import Config, find_config, read_config
-from app.lint.findings import SourceFile
-from app.lint.source.includes import SOURCE_SUFFIXES, read_sources
-from app.lint.tilings.names import TILING_SUFFIXES, is_tiling_file
+from app.lint.findings import Finding, SourceFile
+from app.lint.folders import is_lost_folder, is_source, search_folder
+from app.lint.reading import Reader, file_finding
+from app.lint.selection import Selection
+from app.lint.source.includes import read_sources
+from app.lint.tilings.names import is_tiling_file
 from cost_model.errors import InputError
 
-_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
-_ASCEND_C = re.compile(rb"__aicore__|AscendC|kernel_operator|DataCopy")
 _KINDS = "*.tiling.json, *.tiling.yaml or Ascend C source"
 
 
@@ -30,13 +29,30 @@ class Batch:
 
     config: Config
     files: tuple[SourceFile, ...]
+    paths: Mapping[str, Path] = field(default_factory=dict)
+    """Where each file is on disk, by its name in findings."""
+    problems: tuple[Finding, ...] = ()
+    """About what could not be read, or fixed."""
 
 
 def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None) -> list[Batch]:
     """Raises InputError for a path that matches nothing, which must not pass for a clean run."""
     nearest = cache(lambda folder: config_file or find_config(folder) or find_config(Path()))
-    read = cache(lambda file: (read_config(file) if file else Config()).under(flags))
-    groups: dict[Path | None, dict[Path, Path]] = defaultdict(dict)
+    faults: dict[Path | None, Finding] = {}
+
+    @cache
+    def read(file: Path | None) -> Config:
+        try:
+            return (read_config(file) if file else Config()).under(flags)
+        except (InputError, OSError) as error:
+            if config_file or not file:
+                raise
+            reason = error.message if isinstance(error, InputError) else error.strerror
+            message = f"{reason}; no file that these settings apply to was checked"
+            faults[file] = file_finding(_as_shown(file), message)
+            return flags
+
+    groups: dict[Path | None, dict[str, Path]] = defaultdict(dict)
     for path in paths:
         found = [file for match in _matches(path) for file in _files(match)]
         sources = {file: nearest(file.parent) for file in found}
@@ -46,11 +62,16 @@ def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None)
             if not (source and _is_excluded(file, source.parent, read(source).exclude))
         }
         # A hook names every changed file, so one that is excluded is no mistake.
-        if not kept and not path.is_file():
+        if all(map(is_lost_folder, kept)) and not path.is_file():
             raise InputError(str(path), f"holds nothing to lint; looked for {_KINDS}")
         for file, source in kept.items():
-            groups[source].setdefault(file.resolve(), _as_shown(file))
-    return [Batch(read(source), _read(list(files.values()))) for source, files in groups.items()]
+            groups[source].setdefault(os.path.realpath(file), _as_shown(file))
+    return [
+        Batch(flags, (), problems=(faults[source],))
+        if source in faults
+        else _batch(read(source), list(files.values()))
+        for source, files in groups.items()
+    ]
 
 
 def _matches(path: Path) -> list[Path]:
@@ -64,29 +85,11 @@ def _matches(path: Path) -> list[Path]:
 
 
 def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        if is_tiling_file(path.name) or _is_source(path):
-            return [path]
-        raise InputError(str(path), f"is not a file that lint reads: {_KINDS}")
-    files = list(_walk(path))
-    sources = [file for file in files if _is_source(file)]
-    has_kernels = any(_ASCEND_C.search(file.read_bytes()) for file in sources)
-    tilings = [file for file in files if file.name.lower().endswith(TILING_SUFFIXES)]
-    return tilings + sources if has_kernels else tilings
-
-
-def _is_source(path: Path) -> bool:
-    return path.suffix.lower() in SOURCE_SUFFIXES
-
-
-def _walk(directory: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    for folder, folders, names in os.walk(directory, onerror=refuse):
-        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SKIPPED_FOLDERS)
-        files = (Path(folder, name) for name in sorted(names) if name[0] != ".")
-        yield from filter(Path.is_file, files)
+    if path.is_dir():
+        return search_folder(path)
+    if is_tiling_file(path.name) or is_source(path):
+        return [path]
+    raise InputError(str(path), f"is not a file that lint reads: {_KINDS}")
 
 
 def _is_excluded(file: Path, root: Path, patterns: Sequence[str]) -> bool:
@@ -102,13 +105,17 @@ def _as_shown(file: Path) -> Path:
     return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
 
 
-def _read(files: list[Path]) -> tuple[SourceFile, ...]:
-    tilings = [_read_tiling_file(file) for file in files if is_tiling_file(file.name)]
-    return (*tilings, *read_sources(filter(_is_source, files)))
+def _batch(config: Config, paths: list[Path]) -> Batch:
+    reader = Reader()
+    others = [reader.read(path) for path in paths if not (is_source(path) or is_lost_folder(path))]
+    sources = read_sources(filter(is_source, paths), reader.read)
+    notes = map(_lost_folder_note, filter(is_lost_folder, paths))
+    selection = Selection(config.select, config.ignore)
+    problems = (*reader.problems, *(n for n in notes if selection.wants(n.rule, n.severity)))
+    return Batch(config, (*filter(None, others), *sources), reader.paths, problems)
 
 
-def _read_tiling_file(file: Path) -> SourceFile:
-    if (size := file.stat().st_size) > MAX_BODY_BYTES:
-        raise InputError(str(file), f"has {size} B; the limit is {MAX_BODY_BYTES}")
-    # Only comments and names can hold other than ASCII, so another encoding changes no result.
-    return SourceFile(path=file.as_posix(), text=file.read_bytes().decode("utf-8-sig", "replace"))
+def _lost_folder_note(link: Path) -> Finding:
+    """Not an error: most such links are left by a build, and never led to a kernel."""
+    finding = file_finding(link, f"was not searched: it is a broken link to {link.readlink()}")
+    return finding.model_copy(update={"rule": "not-evaluated", "severity": "note"})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,10 +11,12 @@ from pathlib import Path
 from app.files import write_atomically
 from app.lint.findings import Finding
 from app.lint.positions import Lines
+from app.lint.reading import decoded
 from app.lint.selection import OVERALL
 from cost_model.errors import InputError
 
 _BOM = b"\xef\xbb\xbf"
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 
 
 def is_fixable(finding: Finding, *, unsafe: bool) -> bool:
@@ -62,6 +65,15 @@ def unified_diff(path: str, old: str, new: str) -> str:
 def save_fixed(path: Path, old: str, new: str) -> None:
     """Replace the file, unless it no longer holds exactly the text that was checked."""
     data = path.read_bytes()
-    if data.removeprefix(_BOM) != old.encode():
-        raise InputError(str(path), "was not fixed: it is not UTF-8, or it changed meanwhile")
-    write_atomically(path, (_BOM if data.startswith(_BOM) else b"") + new.encode())
+    if decoded(data) == new:
+        return
+    if decoded(data) != old:
+        raise InputError(str(path), "changed while it was checked")
+    body, fixed = data.removeprefix(_BOM), new.encode()
+    if body != old.encode():
+        if _NOT_ASCII.findall(fixed) != _NOT_ASCII.findall(old.encode()):
+            raise InputError(str(path), "would lose text that is not UTF-8; save it as UTF-8")
+        # Decoding kept every ASCII byte, so each stretch between them gets its own bytes back.
+        originals = iter(_NOT_ASCII.findall(body))
+        fixed = _NOT_ASCII.sub(lambda _: next(originals), fixed)
+    write_atomically(path, _BOM * data.startswith(_BOM) + fixed)

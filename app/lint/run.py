@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from app.lint.baseline import new_findings
 from app.lint.discovery import Batch
 from app.lint.findings import Finding, LintReport, SourceFile
-from app.lint.fixes import apply_fixes
+from app.lint.fixes import apply_fixes, save_fixed
 from app.lint.linter import merged
 from app.lint.positions import Lines
+from app.lint.reading import file_finding, reason_of
 from app.lint.selection import OVERALL
 from app.lint.tilings.names import is_tiling_file
+from cost_model.errors import InputError
 
 Check = Callable[[Batch], LintReport]
 
@@ -56,7 +58,7 @@ class Outcome:
 
 
 def run(batch: Batch, check: Check) -> Outcome:
-    report = check(batch)
+    report = merged([check(batch), LintReport(findings=batch.problems)])
     if batch.config.baseline is None:
         return Outcome(batch, report)
     lines = {file.path: Lines(file.text) for file in batch.files}
@@ -73,6 +75,23 @@ def fixed(outcome: Outcome, check: Check, *, unsafe: bool) -> Outcome:
             break
         outcome = _checked_again(outcome, changed, check)
     return outcome
+
+
+def saved(before: Outcome, after: Outcome, check: Check) -> Outcome:
+    """Write the fixed files. One that cannot be written keeps its findings, and gets one more."""
+    old_texts, unsaved, problems = before.texts, {}, list(after.batch.problems)
+    for name, text in after.texts.items():
+        if text != old_texts[name]:
+            path = after.batch.paths[name]
+            try:
+                save_fixed(path, old_texts[name], text)
+            except (InputError, OSError) as error:
+                unsaved[name] = old_texts[name]
+                problems.append(file_finding(path, f"was not fixed: {reason_of(error)}"))
+    if not unsaved:
+        return after
+    batch = replace(after.batch, problems=tuple(problems))
+    return _checked_again(replace(after, batch=batch), unsaved, check)
 
 
 def _checked_again(outcome: Outcome, changed: dict[str, str], check: Check) -> Outcome:

@@ -161,14 +161,6 @@ def test_fix_keeps_the_rest_of_the_file_and_is_done_in_one_run(cli, write):
     assert cli("lint", path, "--diff")[:2] == (0, "")
 
 
-def test_fix_leaves_a_file_that_it_could_not_write_back_as_it_was(cli, write):
-    content = (BROKEN + "# 注释\n").encode("gbk")
-    path = write("a.tiling.yaml", content)
-    status, _, err = cli("lint", path, "--fix")
-    assert (status, path.read_bytes()) == (2, content)
-    assert "UTF-8" in err
-
-
 def test_a_fix_that_would_outdate_copies_is_unsafe(cli, write):
     text = BROKEN + "copies: [{api: DataCopy(count), src: gm, dst: ub, params: {count: 8192}}]\n"
     path = write("a.tiling.yaml", text)

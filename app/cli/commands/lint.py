@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from app.cli.options import ServerOption
+from app.cli.options import ForceOption, ServerOption
 
 
 class ReportFormat(StrEnum):
@@ -58,6 +58,7 @@ def lint(
     write_baseline: Annotated[
         Path | None, _option("--write-baseline", "FILE", "Record today's findings, and pass.")
     ] = None,
+    force: ForceOption = False,
     fix: Annotated[bool, Option("--fix", help="Apply the safe fixes.")] = False,
     diff: Annotated[bool, Option("--diff", help="Print the fixes; write nothing.")] = False,
     unsafe: Annotated[bool, Option("--unsafe-fixes", help="Take the unsafe ones too.")] = False,
@@ -71,12 +72,15 @@ def lint(
 
     from app.cli.lint_checkers import check_locally, check_remotely
     from app.lint import run
+    from app.lint.baseline import check_baseline_output
     from app.lint.config import Config, parse_values
     from app.lint.discovery import find_batches
     from app.lint.output import endings
 
     if write_baseline and (fix or diff):
         raise ValueError("--write-baseline cannot be combined with --fix or --diff")
+    if write_baseline:
+        check_baseline_output(write_baseline, force=force)
     given = {
         "chip": chip,
         "values": parse_values(values or []),
@@ -96,5 +100,6 @@ def lint(
     left = [run.fixed(outcome, check, unsafe=unsafe) for outcome in found] if fix or diff else found
     if diff:
         raise typer.Exit(endings.show_diff(found, left))
-    endings.save_fixes(found, left)
+    left = [run.saved(before, after, check) for before, after in zip(found, left, strict=True)]
+    endings.show_fixed(found, left)
     raise typer.Exit(endings.show_report(left, output))

@@ -12,7 +12,7 @@ from typer import echo
 
 from app.lint.baseline import write_baseline
 from app.lint.findings import LintReport
-from app.lint.fixes import is_fixable, save_fixed, unified_diff
+from app.lint.fixes import is_fixable, unified_diff
 from app.lint.linter import merged
 from app.lint.output.github import as_github
 from app.lint.output.sarif import as_sarif
@@ -42,9 +42,8 @@ def show_report(outcomes: Sequence[Outcome], form: str) -> int:
     return _status(outcomes, any(outcome.fails for outcome in outcomes))
 
 
-def save_fixes(before: Sequence[Outcome], after: Sequence[Outcome]) -> None:
-    for path, (old, new) in _changes(before, after).items():
-        save_fixed(Path(path), old, new)
+def show_fixed(before: Sequence[Outcome], after: Sequence[Outcome]) -> None:
+    for path in _changes(before, after):
         _remark(f"Fixed {path}")
 
 

@@ -1,4 +1,4 @@
-"""A tiling file, or one of its entries, could not be read.
+"""A file, a folder or an entry of a tiling file could not be read, or `--fix` could not write it.
 
 ## Why
 What was not read was not checked. So this rule cannot be ignored or put in a baseline, and the

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from app.lint.findings import SourceFile
-from app.lint.source.limits import MAX_FILE_CHARACTERS
-from cost_model.errors import InputError
+from app.lint.reading import read_file
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp", ".asc", ".cce")
 
@@ -18,28 +18,38 @@ _INCLUDE_FOLDERS = ("", "include", "inc", "common", "utils", "op_kernel")
 _FOLDERS_UP = 4
 
 
-def read_sources(paths: Iterable[Path]) -> list[SourceFile]:
-    """The files, and those that they include from their own folder or one a little above it."""
-    waiting = list(paths)[::-1]
-    found: dict[Path, SourceFile] = {}
+def read_sources(
+    paths: Iterable[Path], read: Callable[[Path], SourceFile | None] = read_file
+) -> list[SourceFile]:
+    """The files, and those that they include from their own folder or one a little above it.
+
+    A file that links give several names is listed once, under the name that first includes it.
+    """
+    found: dict[str, SourceFile | None] = {}
+    included: set[str] = set()
+    waiting = deque((path, False) for path in paths)
+    names: dict[str, Path] = {}
     while waiting:
-        path = waiting.pop()
-        if (key := path.resolve()) not in found:
-            found[key] = source = _read(path)
-            for name in _INCLUDE.findall(source.text.replace("\r", "\n")):
-                header = next(filter(Path.is_file, _places(path, name.replace("\\", "/"))), None)
-                waiting[:0] = [header] if header else []
-    return list(found.values())
+        path, is_include = waiting.popleft()
+        key = os.path.realpath(path)
+        is_renamed = is_include and key not in included and names.get(key) != _absolute(path)
+        if key not in found or (found[key] and is_renamed):
+            found[key] = source = read(path)
+            names[key] = _absolute(path)
+            waiting += ((header, True) for header in _headers(path, source.text if source else ""))
+        if is_include:
+            included.add(key)
+    return list(filter(None, found.values()))
 
 
-def _read(path: Path) -> SourceFile:
-    if (size := path.stat().st_size) > 4 * MAX_FILE_CHARACTERS:
-        raise InputError(str(path), f"has {size} B; the limit is {MAX_FILE_CHARACTERS} characters")
-    # Comments are often in GBK. Only the code matters, and that is ASCII.
-    text = path.read_bytes().decode("utf-8-sig", errors="replace")
-    if "\0" in text[:200]:
-        raise InputError(str(path), "is UTF-16 or binary; save it as UTF-8")
-    return SourceFile(path=path.as_posix(), text=text)
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _headers(includer: Path, text: str) -> Iterator[Path]:
+    for name in _INCLUDE.findall(text.replace("\r", "\n")):
+        if header := next(filter(os.path.isfile, _places(includer, name.replace("\\", "/"))), None):
+            yield header
 
 
 def _places(includer: Path, name: str) -> Iterator[Path]:
