@@ -17,6 +17,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from app.signals import postponed_signals
 from cost_model.errors import InputError
 
 DRAFT_PATTERN = ".tilewright-*.tmp"
@@ -57,6 +58,14 @@ def check_writable(path: Path) -> None:
             raise OSError(errno.EACCES, f"cannot be written: the folder {folder} is read-only")
 
 
+def check_distinct(outputs: Mapping[str, Path | None]) -> None:
+    """Refuse two flags that name one file. `outputs` has the path of each flag."""
+    flags: dict[Path, str] = {}
+    for flag, path in outputs.items():
+        if path and not _is_stream(path) and flags.setdefault(_target(path), flag) != flag:
+            raise InputError(flag, f"{path} is also the file of {flags[_target(path)]}")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     write_files({path: data})
 
@@ -65,21 +74,22 @@ def write_files(files: Mapping[Path, bytes], *, executable: Collection[Path] = (
     """Write all of the files or, if one fails, none. Creates the folders that they need."""
     for path in files:
         check_writable(path)
-    with ExitStack() as undo:
+    streams = list(filter(_is_stream, files))
+    for path in streams:
+        with _naming(path):
+            _write_stream(path, files[path])
+    with postponed_signals(), ExitStack() as undo:
         drafts = {}
         for path, data in files.items():
-            if not _is_stream(path):
+            if path not in streams:
                 with _naming(path):
                     drafts[path] = _draft(_target(path), data, path in executable, undo)
-        for path, data in files.items():
+        for path, draft in drafts.items():
             with _naming(path):
-                if path not in drafts:
-                    _write_stream(path, data)
-                    continue
                 target = _target(path)
-                old = target.read_bytes() if len(files) > 1 and target.exists() else None
-                drafts[path].replace(target)
-                if len(files) > 1:
+                old = target.read_bytes() if len(drafts) > 1 and target.exists() else None
+                draft.replace(target)
+                if len(drafts) > 1:
                     undo.callback(_restore, target, old)
         undo.pop_all()
 

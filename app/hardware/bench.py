@@ -10,7 +10,8 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from app.codegen.project import generate_project
-from app.hardware.runs_file import write_runs
+from app.files import DRAFT_PATTERN, check_writable, write_files
+from app.hardware.runs_file import add_runs, check_runs_output
 from app.hardware.suite import BY_SIZE, FAMILIES, Benchmark
 from app.problems import describe
 from app.profiling.msprof import main_kernel
@@ -27,6 +28,7 @@ from cost_model.workloads import Workload
 
 MANIFEST = "suite.json"
 QUICK_RUNS = 48
+_RESULTS = "results"
 _SCRIPT = Path(__file__).with_name("run.sh")
 
 
@@ -101,29 +103,33 @@ def _quick(chip: Chip, entries: list[Entry]) -> list[Entry]:
     return [entries[index] for index in most_informative(chip, cases, QUICK_RUNS, given=figures)]
 
 
-def check_unused(folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        hint = "add --collect to read its profiles, or " * (folder / MANIFEST).exists()
-        raise InputError(str(folder), f"is not empty; {hint}name a new folder")
+def check_unused(folder: Path, *, force: bool = False) -> None:
+    """Results belong to the tilings that were measured, so no other suite may go beside them."""
+    check_writable(folder / MANIFEST)
+    hint = "add --collect to read its profiles, or " * (folder / MANIFEST).exists()
+    if (folder / _RESULTS).exists():
+        raise InputError(str(folder), f"is not empty, and has results; {hint}name a new folder")
+    in_use = any(not (path.is_dir() or path.match(DRAFT_PATTERN)) for path in folder.rglob("*"))
+    if in_use and not force:
+        advice = "name a new folder, or add --force to replace files that have the suite's names"
+        raise InputError(str(folder), f"is not empty; {advice}")
 
 
 def write_suite(chip: Chip, suite: Suite, folder: Path) -> None:
     files = {
-        folder / "cases" / entry.id / file.path: file.text
+        folder / "cases" / entry.id / file.path: file.text.encode()
         for entry in suite.benchmarks
         for file in generate_project(chip, entry.workload, entry.tiling).files
     }
-    for path, text in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / MANIFEST).write_text(suite.model_dump_json(indent=1), encoding="utf-8")
-    (folder / _SCRIPT.name).write_bytes(_SCRIPT.read_bytes())
-    (folder / _SCRIPT.name).chmod(0o755)
+    files[folder / MANIFEST] = suite.model_dump_json(indent=1).encode()
+    files[folder / _SCRIPT.name] = _SCRIPT.read_bytes()
+    write_files(files, executable=[folder / _SCRIPT.name])
 
 
-def collect_runs(folder: Path) -> Collected:
-    """Writes `runs.jsonl` with every benchmark that the script marked as done."""
+def collect_runs(folder: Path, *, force: bool = False) -> Collected:
+    """Adds to `runs.jsonl` every benchmark that the script marked as done."""
+    path = folder / "runs.jsonl"
+    check_runs_output(path, force=force)
     try:
         suite = Suite.model_validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
     except ValidationError as error:
@@ -140,12 +146,12 @@ def collect_runs(folder: Path) -> Collected:
         first = next(iter(missing.items()), ("the suite", "is empty"))
         script = shlex.quote(str(folder / _SCRIPT.name))
         raise InputError(str(folder), f"has no results ({': '.join(first)}); run {script} first")
-    write_runs(folder / "runs.jsonl", runs)
-    return Collected(path=str(folder / "runs.jsonl"), runs=len(runs), missing=missing)
+    add_runs(path, runs, force=force)
+    return Collected(path=str(path), runs=len(runs), missing=missing)
 
 
 def _run(folder: Path, chip: str, entry: Entry, group: str) -> Run:
-    results = Path("results", entry.id)
+    results = Path(_RESULTS, entry.id)
     if not (folder / results / "done").exists():
         failed = (folder / results / "log").exists()
         raise InputError(entry.id, f"it failed; see {results / 'log'}" if failed else "not run")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 from pathlib import Path
 
@@ -10,22 +11,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
+from app.files import write_files
 from app.hardware.capability import Capability, Figure, Roofs
+from app.hardware.plot_files import AUTHOR, BANDWIDTH, ROOFLINE
 from cost_model.explanations import amount
 
 _FILLS = {"measured": "full", "predicted": "none"}
 
 
 def write_plots(report: Capability, folder: Path) -> list[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for name, canvas in (("bandwidth", _bandwidth(report)), ("roofline", _roofline(report))):
+    files = {}
+    for name, canvas in ((BANDWIDTH, _bandwidth(report)), (ROOFLINE, _roofline(report))):
         canvas.suptitle(report.title, parse_math=False)
         marks = [_key(source, fill) for source, fill in _FILLS.items()]
         canvas.legend(handles=marks, loc="outside lower center", ncols=2, frameon=False)
-        paths.append(folder / f"{name}.png")
-        canvas.savefig(paths[-1], dpi=130)
-    return paths
+        png = io.BytesIO()
+        canvas.savefig(png, format="png", dpi=130, metadata={"Author": AUTHOR})
+        files[folder / name] = png.getvalue()
+    write_files(files)
+    return list(files)
 
 
 def _key(label: str, fill: str) -> Line2D:

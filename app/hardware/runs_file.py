@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.files import write_atomically
+from app.files import check_output, update_file
 from app.problems import describe
 from cost_model.calibration.runs import Run
 from cost_model.errors import InputError
@@ -60,9 +61,51 @@ def _run(place: str, record: Any, default_id: str) -> Run:
         raise InputError(place, describe(error)) from None
 
 
-def write_runs(path: Path, runs: Iterable[Run]) -> None:
-    records = (
+def check_runs_output(path: Path, *, force: bool) -> None:
+    check_output(path, "a file of runs, one JSON object a line", _holds_runs, force=force)
+
+
+def add_runs(path: Path, runs: Iterable[Run], *, force: bool = False) -> None:
+    """Every other line of the file stays as it is, and no measurement is there twice."""
+    records = [
         {"version": VERSION, **run.model_dump(mode="json", exclude_defaults=True)} for run in runs
-    )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, "".join(json.dumps(record) + "\n" for record in records).encode())
+    ]
+
+    def with_runs(old: bytes) -> bytes:
+        new = {_identity(record): json.dumps(record).encode() + b"\n" for record in records}
+        lines = []
+        for line in old.splitlines(keepends=True) if _holds_runs(old) else ():
+            record = _record_in(line)
+            again = new.pop(_identity(record), None) if record else None
+            is_outdated = again and record["measured"] != json.loads(again)["measured"]
+            lines.append(again if again and is_outdated else line)
+        if lines and not lines[-1].endswith(b"\n"):
+            lines.append(b"\n")
+        return b"".join([*lines, *new.values()])
+
+    check_runs_output(path, force=force)
+    update_file(path, with_runs)
+
+
+def _identity(record: dict[str, Any]) -> str:
+    """A profile gives one run. Trials of two studies may share an `id`, but not also a time."""
+    return json.dumps([record.get("id"), record.get("profile") or record["measured"]])
+
+
+def _holds_runs(data: bytes) -> bool:
+    try:
+        records = [_record_in(line) for line in data.splitlines()]
+    except (ValueError, RecursionError):
+        return False
+    return any(records)
+
+
+def _record_in(line: bytes) -> dict[str, Any]:
+    """Empty for a blank line or a comment. Raises ValueError for what is not a run."""
+    line = line.removeprefix(codecs.BOM_UTF8).strip()
+    if not line or line.startswith((b"#", b"//")):
+        return {}
+    record = json.loads(line.decode(errors="replace"))
+    if not (isinstance(record, dict) and {"chip", "workload", "measured"} <= record.keys()):
+        raise ValueError("not a run")
+    return record

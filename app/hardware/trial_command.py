@@ -13,11 +13,14 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Sized
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from app.lint.tilings.save import save_tiling
 from app.profiling.msprof import main_kernel
+from app.signals import postponed_signals
 from cost_model.errors import InputError
 from cost_model.search.tuning import TrialFailedError
 from cost_model.tiling import Tiling
@@ -29,6 +32,7 @@ _TIME = re.compile(rf"""\btime_us["']?\s*[=:]\s*{_NUMBER}(?!\w|[.,]\d)""", re.IG
 _TAIL_BYTES = 2**16
 _SHELL_WORDS = {"|", "||", "&&", ";", ">", ">>", "<", "2>&1"}
 _CLAIM_SLACK_SECONDS = 30
+_SIGNAL_CHECK_SECONDS = 0.1
 
 
 class TrialCommand:
@@ -45,7 +49,11 @@ class TrialCommand:
         self.reads_profile = "profile_dir" in used
 
     def measure_us(self, tiling: Tiling) -> float:
-        with tempfile.TemporaryDirectory(prefix="tilewright-") as name:
+        """A signal that ends this process ends the command first."""
+        with (
+            postponed_signals() as signals,
+            tempfile.TemporaryDirectory(prefix="tilewright-") as name,
+        ):
             tiling_file, profile = Path(name, "trial.tiling.json"), Path(name, "profile")
             profile.mkdir(mode=0o700)
             save_tiling(tiling_file, self.chip, self.workload, tiling)
@@ -55,13 +63,13 @@ class TrialCommand:
                 "profile_dir": str(profile),
             }
             words = [_PLACEHOLDER.sub(lambda key: values.get(key[1], ""), w) for w in self.words]
-            printed = self._run(words, Path(name))
+            printed = self._run(words, Path(name), signals)
             time_us = _profiled_us(profile) if self.reads_profile else _printed_us(printed)
         if not 0 < time_us < 1e12:
             raise TrialFailedError(f"it reported a time of {time_us:g} us")
         return time_us
 
-    def _run(self, words: list[str], folder: Path) -> str:
+    def _run(self, words: list[str], folder: Path, signals: Sized) -> str:
         """In a process group of its own, so that nothing that it started outlives a time-out."""
         out, err = folder / "stdout", folder / "stderr"
         with out.open("wb") as stdout, err.open("wb") as stderr:
@@ -69,9 +77,7 @@ class TrialCommand:
                 words, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, process_group=0
             )
         try:
-            status = process.wait(self.timeout_s)
-        except subprocess.TimeoutExpired:
-            raise TrialFailedError(f"timed out after {self.timeout_s:g} s") from None
+            status = self._wait(process, signals)
         finally:
             if process.returncode is None:
                 os.killpg(process.pid, signal.SIGKILL)
@@ -79,6 +85,15 @@ class TrialCommand:
         if status:
             raise TrialFailedError(f"exit status {status}: {_last_line(_tail(err) or _tail(out))}")
         return _tail(out)
+
+    def _wait(self, process: subprocess.Popen[bytes], signals: Sized) -> int:
+        deadline = time.monotonic() + self.timeout_s
+        while not signals:
+            if (left_s := deadline - time.monotonic()) <= 0:
+                raise TrialFailedError(f"timed out after {self.timeout_s:g} s")
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(min(left_s, _SIGNAL_CHECK_SECONDS))
+        raise InterruptedError("the trial was stopped by a signal")
 
     def claim(self) -> dict[str, Any]:
         until = time.time() + self.timeout_s + _CLAIM_SLACK_SECONDS

@@ -5,23 +5,19 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import optuna
-from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from cost_model.chips import Chip
-from cost_model.errors import InputError
 from cost_model.schema import Model
 from cost_model.search.tuning_advisor import Advisor
+from cost_model.search.tuning_storage import open_storage
 from cost_model.tiling import Tiling
 from cost_model.workloads import AnyOperator
 
 _VERSION = 1
-_JOURNAL_START = b'{"op_code"'
-_STALE_LOCK_SECONDS = 5
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 
@@ -50,7 +46,7 @@ class Tuning:
         digest = hashlib.sha256(task.encode()).hexdigest()[:12]
         self.name = f"tilewright-{_VERSION}-{chip.name}-{workload.op}-{digest}"
         self._study = optuna.create_study(
-            storage=_storage(storage),
+            storage=None if storage is None else open_storage(storage),
             sampler=optuna.samplers.RandomSampler(),
             study_name=self.name,
             load_if_exists=True,
@@ -128,22 +124,3 @@ def _parameters(tiling: Tiling) -> Iterator[tuple[str, int]]:
             yield from ((f"{key}_{axis}", size) for axis, size in enumerate(value))
         elif isinstance(value, int):
             yield key, int(value)
-
-
-def _storage(place: str | None) -> optuna.storages.BaseStorage | None:
-    if place is None:
-        return None
-    if "://" in place:
-        try:
-            return optuna.storages.RDBStorage(place)
-        except Exception as error:  # Each database driver has errors of its own.
-            reason = str(error).partition("\n")[0]
-            raise InputError("study", f"cannot open the database: {reason}") from None
-    path = Path(place)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a+b") as file:
-        file.seek(0)
-        if not _JOURNAL_START.startswith(file.read(len(_JOURNAL_START))):
-            raise InputError("study", f"{place} is not an Optuna journal; name another file")
-    lock = JournalFileOpenLock(place, grace_period=_STALE_LOCK_SECONDS)
-    return JournalStorage(JournalFileBackend(place, lock))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import Format, FormatOption, local_chip, print_json
+from app.cli.options import ForceOption, Format, FormatOption, local_chip, print_json
 
 
 def bench(
@@ -23,6 +23,7 @@ def bench(
     collect: Annotated[
         bool, typer.Option("--collect", help="Gather the suite's profiles into runs.jsonl.")
     ] = False,
+    force: ForceOption = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Write microbenchmarks to run on your card, or collect their results."""
@@ -31,11 +32,11 @@ def bench(
     from app.hardware.bench import check_unused, collect_runs, plan_suite, write_suite
 
     if collect:
-        collected = collect_runs(folder)
+        collected = collect_runs(folder, force=force)
         return print_json(collected) if output is Format.JSON else show_collected(collected)
     if chip is None:
         raise typer.BadParameter("is needed to write a suite", param_hint="--chip")
-    check_unused(folder)
+    check_unused(folder, force=force)
     card = local_chip(chip)
     families = [name.strip().lower() for names in only or () for name in names.split(",")]
     suite = plan_suite(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, Format, FormatOption, local_chip, print_json
+from app.cli.options import ChipOption, ForceOption, Format, FormatOption, local_chip, print_json
 
 
 def capability(
@@ -16,14 +16,18 @@ def capability(
     plots: Annotated[
         Path | None, typer.Option(help="Write bandwidth.png and roofline.png to this folder.")
     ] = None,
+    force: ForceOption = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Show what a card can do, each figure marked as measured or predicted."""
     from app.cli.hardware_views import show_capability
     from app.hardware.capability import capability_of
+    from app.hardware.plot_files import check_plots_output
     from app.hardware.runs_file import read_runs
     from cost_model.errors import InputError
 
+    if plots:
+        check_plots_output(plots, force=force)
     report = capability_of(
         local_chip(chip), [run for path in runs or () for run in read_runs(path)]
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, Format, FormatOption, local_chip, print_json
+from app.cli.options import ChipOption, ForceOption, Format, FormatOption, local_chip, print_json
 from app.cli.request_options import Json, grouped, workload_options
 
 BUCKETS = 16
@@ -25,14 +25,19 @@ def table(
     samples: Annotated[
         int, typer.Option(min=2, max=4096, help="Shapes to search and fit on.")
     ] = SAMPLES,
+    force: ForceOption = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Write a C++ header that picks a tiling at run time, for ranges: --shape 1..8192,4096."""
+    from app.codegen.save import check_header_output
     from app.codegen.table.reply import shape_table
+    from app.files import write_atomically
 
+    if out:
+        check_header_output(out, force=force)
     reply = shape_table(local_chip(chip), workload, name=name, buckets=buckets, samples=samples)
     if out:
-        out.write_text(reply.header, encoding="ascii")
+        write_atomically(out, reply.header.encode("ascii"))
     if output is Format.JSON:
         print_json(reply)
         return

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, Format, FormatOption, local_chip, print_json
+from app.cli.options import ChipOption, ForceOption, Format, FormatOption, local_chip, print_json
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
 
 
@@ -30,16 +30,16 @@ def tune(
     save: Annotated[
         Path | None, typer.Option(help="Write the best to this *.tiling.json or .yaml file.")
     ] = None,
-    runs: Annotated[Path | None, typer.Option(help="Write the trials here, for calibrate.")] = None,
+    runs: Annotated[Path | None, typer.Option(help="Add the trials here, for calibrate.")] = None,
+    force: ForceOption = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Find the best tiling by measuring a few on your own card."""
     from app.cli.hardware_views import show_tuning
     from app.cli.tables import with_progress
-    from app.hardware.runs_file import write_runs
     from app.hardware.trial_command import TrialCommand, is_live
-    from app.hardware.tuning_report import report_of, runs_of
-    from app.lint.tilings.save import save_tiling
+    from app.hardware.tuning_outputs import TuningOutputs
+    from app.hardware.tuning_report import report_of
     from cost_model.requests import RecommendRequest
     from cost_model.search.tuning import Tuning
     from cost_model.tiling import Tiling
@@ -47,19 +47,19 @@ def tune(
     request = RecommendRequest.model_validate({"chip": chip, "workload": workload, "fixed": fixed})
     card = local_chip(chip)
     command = TrialCommand(run, card.name, request.workload, timeout)
+    outputs = TuningOutputs(card.name, request.workload, study, save, runs, force)
+    outputs.check()
     tuning = Tuning(card, request.workload, request.fixed or Tiling(), study)
     resumed = len(tuning.finished())
     measured = tuning.run(command.measure_us, trials, claim=command.claim, is_live=is_live)
     for _ in with_progress(measured, "Measuring", max(trials - resumed, 0)):
-        pass
+        outputs.add_trials(tuning)
+    outputs.add_trials(tuning)  # Other cards, or an earlier start, may have measured all of them.
     report = report_of(card, tuning, resumed)
+    outputs.save_best(report.best)
     if output is Format.JSON:
         print_json(report)
     else:
         show_tuning(report)
     if not report.best:
         raise typer.Exit(1)
-    if runs:
-        write_runs(runs, runs_of(report, request.workload))
-    if save:
-        save_tiling(save, card.name, request.workload, report.best.tiling)

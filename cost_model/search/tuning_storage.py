@@ -1,0 +1,117 @@
+"""Open the storage of a study: a journal file, which is repaired after a kill, or a database."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from optuna.storages import BaseStorage, RDBStorage
+from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
+
+from cost_model.errors import InputError
+
+_RECORD_START = b'{"op_code"'
+_STALE_LOCK_SECONDS = 5
+_DRIVER_PACKAGES = {
+    "psycopg": '"psycopg[binary]"',
+    "psycopg2": "psycopg2-binary",
+    "MySQLdb": "mysqlclient",
+}
+"""By module, where the package to install has another name."""
+
+
+def journal_path(place: str) -> Path | None:
+    """None for the URL of a database."""
+    return None if "://" in place else Path(place)
+
+
+def open_storage(place: str) -> BaseStorage:
+    path = journal_path(place)
+    return _journal(path) if path else _database(place)
+
+
+def _database(url: str) -> BaseStorage:
+    try:
+        return RDBStorage(url)
+    except Exception as error:  # Each database driver has errors of its own.
+        cause = error.__cause__ or error
+        reason = str(error).partition("\n")[0]
+        if url.startswith("postgres://"):
+            reason = "begin its URL with postgresql://"
+        elif isinstance(cause, ModuleNotFoundError) and cause.name:
+            package = _DRIVER_PACKAGES.get(cause.name, cause.name)
+            reason = f"it needs the driver {cause.name}; run: pip install {package}"
+        raise InputError("study", f"cannot open the database: {reason}") from None
+
+
+def _journal(path: Path) -> BaseStorage:
+    if path.exists() and not (path.is_file() and _starts_as_journal(path)):
+        raise InputError("study", f"{path} is not an Optuna journal; name another file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = _RepairingLock(path)
+    backend = JournalFileBackend(str(path), lock)
+    lock.acquire()
+    try:
+        _repair(path)
+    finally:
+        lock.release()
+    return JournalStorage(backend)
+
+
+def _starts_as_journal(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _RECORD_START.startswith(file.read(4096).lstrip(b" ")[: len(_RECORD_START)])
+
+
+class _RepairingLock(JournalFileOpenLock):
+    """Optuna takes it before each record. Another card may have been killed since the last one."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path), grace_period=_STALE_LOCK_SECONDS)
+        self._path = path
+
+    def acquire(self) -> bool:
+        super().acquire()
+        try:
+            if _lacks_line_end(self._path):
+                _repair(self._path)
+        except BaseException:
+            self.release()
+            raise
+        return True
+
+
+def _lacks_line_end(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
+        return file.read(1) not in (b"", b"\n")
+
+
+def _repair(path: Path) -> None:
+    """Overwrite each record that was cut off with spaces, which then lead the next record.
+
+    Nothing moves, so a kill during the repair loses nothing, and other cards keep their offsets.
+    A cut record is the last line, or has another record appended to it; nobody has read either.
+    Any other damage is refused, because a trial's number is its position in the journal.
+    """
+    with path.open("r+b") as file:
+        lines, offset = file.readlines(), 0
+        for number, line in enumerate(lines, 1):
+            if not _is_json(line):
+                if number < len(lines) and _RECORD_START not in line.lstrip()[1:]:
+                    raise InputError("study", f"line {number} of {path} is damaged")
+                file.seek(offset)
+                file.write(b" " * len(line))
+            elif not line.endswith(b"\n"):
+                file.seek(0, os.SEEK_END)
+                file.write(b"\n")
+            offset += len(line)
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except ValueError:
+        return False
+    return True
