@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.files import check_distinct, check_writable
 from app.hardware.runs_file import add_runs, check_runs_output
-from app.lint.tilings.save import save_tiling
+from app.lint.tilings.save import check_save, save_tiling
 from cost_model.calibration.runs import Measured, Run
 from cost_model.search.tuning import Trial, Tuning
 from cost_model.search.tuning_storage import journal_path
@@ -29,6 +29,8 @@ class TuningOutputs:
         check_distinct({"--study": journal, "--save": self.save, "--runs": self.runs})
         if journal:
             check_writable(journal)
+        if self.save:
+            check_save(self.save, self.chip, self.workload, force=self.force)
         if self.runs:
             check_runs_output(self.runs, force=self.force)
 
@@ -43,7 +45,7 @@ class TuningOutputs:
 
     def save_best(self, best: Trial | None) -> None:
         if self.save and best:
-            save_tiling(self.save, self.chip, self.workload, best.tiling)
+            save_tiling(self.save, self.chip, self.workload, best.tiling, force=self.force)
 
     def _run(self, study: str, trial: Trial) -> Run:
         return Run(

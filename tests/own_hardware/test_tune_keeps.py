@@ -133,6 +133,7 @@ def test_runs_are_added_and_never_repeated(cli, tmp_path):
     "flags",
     [
         "--runs .",
+        "--save best.txt",
         "--runs same --study same",
         "--runs a.tiling.json --save a.tiling.json",
         "--runs measure.sh/runs.jsonl",

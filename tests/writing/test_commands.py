@@ -55,6 +55,8 @@ WRITERS = {
     "capability": Writer("capability --chip 910b2 --plots out", "out/roofline.png"),
     "bench": Writer("bench out --chip 910b2 --only pipeline", "out/run.sh"),
     "collect": Writer("bench out --collect", "out/runs.jsonl", '{"loss": 0.5}\n'),
+    "save": Writer(f"recommend {ADD} --save out/a.tiling.yaml", "out/a.tiling.yaml", "a: 1\n"),
+    "best": Writer(f"{TUNE} --save out/a.tiling.json", "out/a.tiling.json", '{"a": 1}\n'),
     "runs": Writer(f"{TUNE} --runs out/runs.jsonl", "out/runs.jsonl", '{"loss": 0.5}\n'),
 }
 
