@@ -118,7 +118,7 @@ def test_a_language_is_offered_only_where_the_chip_has_it(chip, dtype, languages
 def test_ascend_c_has_the_unit_beside_each_field():
     asked = {"shape": [3, 40, 1000], "start": [1, 0, 2], "extent": [2, 32, 59]}
     source = plan_copy(PlanRequest(chip="a2", dtype="half", src="ub", dst="gm", **asked)).source
-    assert [" ".join(line.split()) for line in source.ascend_c.splitlines()[4:-2]] == [
+    assert [" ".join(line.split()) for line in source.ascend_c.splitlines()[5:-2]] == [
         "AscendC::DataCopyExtParams params{",
         "32, // blockCount (bursts)",
         "118, // blockLen (bytes)",
@@ -129,6 +129,44 @@ def test_ascend_c_has_the_unit_beside_each_field():
         "for (int64_t i0 = 0; i0 < 2; ++i0) {",
         "AscendC::DataCopyPad(gm[40002 + i0 * 40000], local[i0 * 2048], params);",
     ]
+
+
+def sources(chip, src, dst, size):
+    asked = {"chip": chip, "dtype": "float32", "src": src, "dst": dst, "shape": [size]}
+    return plan_copy(PlanRequest(**asked, split=True)).source
+
+
+@pytest.mark.parametrize("size", [64, 300_000], ids=["whole", "in chunks"])
+@pytest.mark.parametrize(
+    ("src", "dst", "order"),
+    [
+        ("gm", "ub", "notify MTE2, wait MTE2, producer_acquire, load, consumer_wait, work"),
+        ("ub", "gm", "work, notify MTE3, wait MTE3, store, producer_acquire"),
+    ],
+)
+def test_asc_stl_waits_for_the_vector_pipe(size, src, dst, order):
+    text = sources("950pr", src, dst, size).asc_stl
+    steps = re.findall(
+        r"asc_sync_(\w+)\(PIPE_V, PIPE_(\w+), EVENT_ID0\);|pipeline\.(\w+)\(stage\)"
+        r"|asc::tensor_(\w+)_async|// (?:Work|Use|Produce) .*here",
+        text,
+    )
+    found = [" ".join(filter(None, step)) or "work" for step in steps]
+    assert found == order.split(", ") * text.count("make_tensor_copy_descriptor") != []
+
+
+@pytest.mark.parametrize(
+    ("src", "dst", "waits", "order"),
+    [
+        ("gm", "ub", "V_MTE2 before, and MTE2_V after", "PIPE_ALL DataCopy PIPE_ALL Use PIPE_ALL"),
+        ("ub", "gm", "V_MTE3 before, and MTE3_V after", "Produce PIPE_ALL DataCopy PIPE_ALL"),
+    ],
+)
+def test_ascend_c_names_its_waits_or_has_them(src, dst, waits, order):
+    assert waits in sources("910b2", src, dst, 64).ascend_c
+    chunked = sources("910b2", src, dst, 300_000).ascend_c
+    steps = re.findall(r"PIPE_ALL|DataCopy(?=\w*\()|Use|Produce", chunked)
+    assert steps == order.split() * chunked.count("a chunk of") != []
 
 
 def test_a_fill_value_keeps_its_bits():

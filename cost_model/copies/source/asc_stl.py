@@ -42,6 +42,7 @@ def asc_stl_source(chunks: Sequence[Choice]) -> str | None:
         "// Needs <asc/mdspan> and <asc/tensor_copy>, in a function that returns the status.",
         "// gm: __gm__ pointer to the whole tensor. local: __ubuf__ pointer to the buffer.",
         "// pipeline: asc::pipeline_ref. stage: the stage that owns the buffer.",
+        "// The pipeline waits only for the scalar pipe, so waits for the vector pipe are added.",
         "using Flat = asc::std::dextents<asc::std::size_t, 1>;",
     ]
     for chunk, call in zip(chunks, calls, strict=True):
@@ -76,6 +77,18 @@ def _transfer(chunk: Choice, call: Call, is_chunked: bool) -> list[str]:
     ]
     acquire = "pipeline.producer_acquire(stage);"
     if window.is_load:
-        release = "// Then store it with tensor_store_async, and end with pipeline.wait()."
-        return [*views, acquire, *submit, "pipeline.consumer_wait(stage);", note, release]
-    return [*views, note, *submit, f"{acquire}  // the buffer is free once this returns"]
+        release = [
+            "// To store it: notify and wait from PIPE_V to PIPE_MTE3, call tensor_store_async,",
+            "// and end with pipeline.wait().",
+        ]
+        free = [*_wait_for_vector("MTE2", "earlier vector work on the buffer is done"), acquire]
+        # consumer_wait stops the scalar pipe, which issues every later vector instruction.
+        return [*views, *free, *submit, "pipeline.consumer_wait(stage);", note, *release]
+    ready = _wait_for_vector("MTE3", "the vector results are in the buffer")
+    return [*views, note, *ready, *submit, f"{acquire}  // the buffer is free once this returns"]
+
+
+def _wait_for_vector(pipe: str, reason: str) -> list[str]:
+    """asc-stl's own events all start or end at the scalar pipe, so this id cannot clash."""
+    flag = f"PIPE_V, PIPE_{pipe}, EVENT_ID0"
+    return [f"asc_sync_notify({flag});", f"asc_sync_wait({flag});  // {reason}"]

@@ -11,6 +11,14 @@ from cost_model.copies.planner.choice import Choice
 from cost_model.copies.source import text
 from cost_model.copies.source.calls import ascend_c_call, copied_type
 
+_NEEDED_WAITS = {
+    ("gm", "ub"): ("V_MTE2", "MTE2_V"),
+    ("ub", "gm"): ("V_MTE3", "MTE3_V"),
+    ("gm", "l1"): ("MTE1_MTE2", "MTE2_MTE1"),
+    ("l1", "gm"): ("MTE2_MTE3", "MTE3_MTE2"),
+}
+"""Before and after a copy. A TQue makes these waits, so the text names them and adds none."""
+
 
 def ascend_c_source(chunks: Sequence[Choice]) -> str:
     window = chunks[0].route.window
@@ -19,13 +27,16 @@ def ascend_c_source(chunks: Sequence[Choice]) -> str:
         f"// gm: AscendC::GlobalTensor<{element}>, the whole tensor.",
         f"// local: AscendC::LocalTensor<{element}>, {size} B of {window.local.upper()}.",
     ]
+    if not text.is_chunked(chunks):
+        before, after = _NEEDED_WAITS[window.src, window.dst]
+        lines.append(f"// Without a TQue, wait for HardEvent::{before} before, and {after} after.")
     for chunk in chunks:
         body = _prefill(chunk) if chunk.candidate.needs_prefill else []
         body += [line for call in chunk.candidate.calls for line in _call(chunk, call)]
         if text.is_chunked(chunks):
             barrier = "AscendC::PipeBarrier<PIPE_ALL>();"
             work = [f"// {text.chunk_note(chunk)}", barrier]
-            body = [*body, barrier, *work] if window.is_load else [*work, *body, barrier]
+            body = [barrier, *body, barrier, *work] if window.is_load else [*work, *body, barrier]
         lines += text.prose(chunk.candidate.why, "//")
         lines += text.in_c_loops(text.chunk_loops(chunk), body)
     return "\n".join(lines)
