@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -19,6 +20,9 @@ DEFAULT_ENCODING = "utf-8"
 ENCODING_ADVICE = 'give --encoding, such as gbk or utf-16, or save it as "CSV UTF-8"'
 EMPTY_CELLS = frozenset(("", "-", "n/a", "#n/a", "na", "nan", "none", "null"))
 """In lower case."""
+TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|合计|总计)\W*", re.IGNORECASE)
+"""The label of a row that a spreadsheet's user added below the data."""
+BROKEN_RECORD = "has a quote that is never closed, or a cell far too long"
 MAX_LINE_CHARACTERS = 2**20
 
 _SEPARATORS = ",;\t|"
@@ -44,9 +48,6 @@ class Record(NamedTuple):
     """Only the last line of a file can lack one."""
     is_broken: bool = False
     """A quote is never closed, or a cell is too long. `cells` is then of the first line only."""
-
-
-BROKEN_RECORD = "has a quote that is never closed, or a cell far too long"
 
 
 class Table:

@@ -64,7 +64,7 @@ def _show_kind(kind: Kind) -> None:
     if kind.assumed:
         say(f"   Assumed: {kind.assumed}.")
     say(f"   {kind.next_step}")
-    if kind.saving_us:
+    if kind.saving_us and kind.command:
         say(f"   {kind.command}", "dim")
 
 

@@ -16,6 +16,7 @@ from app.table_reader import (
     DEFAULT_ENCODING,
     EMPTY_CELLS,
     ENCODING_ADVICE,
+    TOTAL,
     Record,
     Table,
     decoded,
@@ -117,9 +118,9 @@ class ProfileTable:
         raise self._table.error(self.line, f"{column.title!r} is {cell[:40]!r}; write {advice}")
 
     def count(self, row: list[str], column: Column | None) -> int | None:
-        """A whole number above 0, in which 1,800 can mean only one thing."""
-        if column and re.fullmatch(r"[1-9],\d{3}", row[column.position]):
-            return int(row[column.position].replace(",", ""))
+        """A whole number above 0, in which 1,800 or 1.800 can mean only one thing."""
+        if column and re.fullmatch(r"[1-9](,|\.(?!000))\d{3}", row[column.position]):
+            return int(re.sub(r"\D", "", row[column.position]))
         return round(self.number(row, column) or 0) or None
 
     def _decimal_marks(self, rows: list[list[str]]) -> dict[int, str | None]:
@@ -140,13 +141,16 @@ class ProfileTable:
         width = len(self._table.titles)
         # `msprof op` ends each line with a comma, and some programs drop empty cells at the end.
         whole = {width, max(c.position for key, c in self.columns.items() if key) + 1}
-        for record in self._table:
+        doubtful = 0
+        for index, record in enumerate(self._table):
             if _is_cut(record, whole):
                 self.note(f"line {record.line} is cut short, so it is left out.")
                 continue
             if record.is_broken:
                 raise self._table.error(record.line, BROKEN_RECORD)
             self.has_line_end, cells = record.has_line_end, record.cells
+            is_odd = index and len(cells) not in whole and not TOTAL.fullmatch(cells[0])
+            doubtful = record.line if is_odd and 1 < len(cells) < width else 0
             if len(cells) != width:
                 whole.add(len(cells))
                 try:
@@ -154,6 +158,8 @@ class ProfileTable:
                 except InputError as error:
                     raise self._table.error(record.line, error.message) from None
             yield record.line, cells
+        if doubtful:
+            self.note(f"line {doubtful} has fewer cells than the others; check that it is whole.")
 
 
 def _is_cut(record: Record, whole_widths: set[int]) -> bool:

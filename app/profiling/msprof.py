@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.profiling.columns import BLOCK, DURATION, NAME, Column, ProfileTable, Reading
+from app.table_reader import TOTAL
 from cost_model.errors import InputError
 
 _KERNEL_FILES = ("op_summary", "kernel_details", "opbasicinfo")
@@ -16,7 +17,6 @@ _PER_CORE_FILES = ("pipeutilization", "memory", "l2cache")
 _PIPES = {"mac": "cube", "vec": "vector"}
 _PIPE_COLUMN = re.compile(r"(aic|aiv|)(mac|cube|vec|scalar|mte[123]|fixpipe)(?:exe)?(time|ratio)")
 _YES = ("yes", "y", "true", "1")
-_SUMMARY_ROW = re.compile(r"(grand |sub)?(totals?|sum|average|合计|总计)\W*", re.IGNORECASE)
 
 
 class Signature(NamedTuple):
@@ -167,7 +167,7 @@ def _is_remark(row: list[str], name: str, op: str, time: str) -> bool:
     numbers = sum(cell[0].isdigit() for cell in cells)
     no_kernel = not (name or op) and (len(cells) <= len(row) / 2 or not numbers)
     is_comment = cells[0].startswith("#") and not (name and time[:1].isdigit())
-    return len(cells) == 1 or no_kernel or is_comment or bool(_SUMMARY_ROW.fullmatch(cells[0]))
+    return len(cells) == 1 or no_kernel or is_comment or bool(TOTAL.fullmatch(cells[0]))
 
 
 def _op_in(name: str) -> str:

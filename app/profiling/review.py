@@ -16,7 +16,7 @@ from typing import IO, Any
 from pydantic import ValidationError
 
 from app.problems import faults_of
-from app.profiling import advice
+from app.profiling import advice, hf32
 from app.profiling.columns import Reading
 from app.profiling.msprof import Kernel, Signature, read_kernels
 from app.profiling.operators import Mapped, map_kernel
@@ -101,7 +101,7 @@ class Review:
     cache: str = "cold"
     workload: AnyOperator | None = None
     encoding: str = DEFAULT_ENCODING
-    _searched: dict[str, tuple[Tiling, Estimate]] = field(default_factory=dict)
+    _searched: dict[tuple[str, bool], tuple[Tiling, Estimate]] = field(default_factory=dict)
     _kinds: dict[int, Kind] = field(default_factory=dict)
 
     def run(
@@ -165,12 +165,14 @@ class Review:
         verdict: dict[str, Any]
         try:
             workload, assumed = self._mapped(kernel.signature)
-            tiling, best = self._best(workload)
+            is_hf32 = hf32.applies(kernel.signature, workload, self.chip)
+            tiling, best = self._best(workload, is_hf32)
         except ValueError as error:
             verdict = {"not_modelled": _reason(error)}
         else:
             if time_us is not None:
-                first = advice.from_model(time_us, kernel.cores, tiling, best)
+                cores = kernel.cores_of_kind(cube=workload.on_cube())
+                first = advice.from_model(time_us, cores, tiling, best)
                 steps = [first, *steps] if advice.worth_retiling(time_us, best) else [first]
             verdict = {
                 "best_us": best.time_us,
@@ -181,6 +183,12 @@ class Review:
                 "workload": workload,
                 "tiling": tiling,
             }
+            if is_hf32:
+                verdict |= {
+                    "assumed": "; ".join(filter(None, (assumed, hf32.ASSUMED))),
+                    "evidence": "inferred" if best.evidence == "measured" else best.evidence,
+                    "command": None,  # `recommend` would price it as plain float32.
+                }
         return Kind(
             rank=0,
             name=kernel.name,
@@ -200,13 +208,14 @@ class Review:
             raise UnmappedError(f"past the limit of {MAX_KINDS} kinds of kernel; split the profile")
         return Mapped(self.workload, "") if self.workload else map_kernel(signature, self.cache)
 
-    def _best(self, workload: AnyOperator) -> tuple[Tiling, Estimate]:
-        key = workload.model_dump_json()
+    def _best(self, workload: AnyOperator, is_hf32: bool) -> tuple[Tiling, Estimate]:
+        key = workload.model_dump_json(), is_hf32
         if key not in self._searched:
             if len(self._searched) >= self.most_searches:
                 raise UnmappedError("not searched; raise --max-searches")
-            tiling = best_tiling(self.chip, workload, _THROUGH_L2)
-            self._searched[key] = tiling, estimate(self.chip, workload, tiling)
+            chip = hf32.in_hf32_mode(self.chip) if is_hf32 else self.chip
+            tiling = best_tiling(chip, workload, _THROUGH_L2)
+            self._searched[key] = tiling, estimate(chip, workload, tiling)
         return self._searched[key]
 
     def _notes(self, tallies: list[_Tally]) -> Iterator[str]:

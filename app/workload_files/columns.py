@@ -9,7 +9,7 @@ import unicodedata
 from typing import Any
 
 from app.json_input import parse_json
-from app.table_reader import BROKEN_RECORD, EMPTY_CELLS, Record, Table, fitted
+from app.table_reader import BROKEN_RECORD, EMPTY_CELLS, TOTAL, Record, Table, fitted
 from app.workload_files.rows import KEYS, LABEL, Row
 from cost_model import InputError
 
@@ -26,6 +26,7 @@ _SIZE_KEYS = {"shape", "shapes", "m", "workload"}
 _SCALAR_KEYS = ("m", "n", "k", "batch", "indices", "passes", "offset_bytes")
 _GROUPED = re.compile(r"\d{1,3}([,'\s]\d{3})+")
 """A thousands separator, which is unambiguous where only one number may stand."""
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _ALIKE = 0.8
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
 _LISTED_LINES = 10
@@ -42,7 +43,7 @@ def table_rows(name: str, text: str) -> tuple[list[Row], list[str]]:
     rows, comments = [], []
     for record in table:
         cells = _rejoined(record.cells, table.separator)
-        if cells and _is_comment(keys, cells):
+        if cells and (_is_comment(keys, cells) or _is_total(keys, cells)):
             comments.append(record.line)
         elif list(map(_key, cells)) != keys:
             rows.append(_row(keys, record._replace(cells=cells)))
@@ -51,7 +52,7 @@ def table_rows(name: str, text: str) -> tuple[list[Row], list[str]]:
     if comments:
         more = len(comments) - _LISTED_LINES
         listed = ", ".join(map(str, comments[:_LISTED_LINES])) + f" and {more} more" * (more > 0)
-        notes.append(f"lines taken as comments: {listed}")
+        notes.append(f"lines taken as comments or totals: {listed}")
     return [row for row in rows if row.keys or row.problem], notes
 
 
@@ -84,6 +85,11 @@ def _is_comment(keys: list[str | None], cells: list[str]) -> bool:
     return keys[0] not in (LABEL, None) or not any(re.match(r"[\d(\[{]", cell) for cell in sizes)
 
 
+def _is_total(keys: list[str | None], cells: list[str]) -> bool:
+    """A sum of the columns has its label first, and an empty cell for the operator."""
+    return bool(TOTAL.fullmatch(cells[0])) and ("op", "") in zip(keys, cells, strict=False)
+
+
 def _rejoined(cells: list[str], separator: str) -> list[str]:
     """Put together `[8192,8192]` or a formula's brackets, typed without quotes."""
     joined: list[str] = []
@@ -113,6 +119,8 @@ def _value(key: str, cell: str) -> Any:
     cell = cell if key == LABEL else unicodedata.normalize("NFKC", cell)
     if key in _SCALAR_KEYS and _GROUPED.fullmatch(cell):
         return re.sub(r"\D", "", cell)
+    if key in _SCALAR_KEYS and _AMBIGUOUS.fullmatch(cell):
+        raise InputError(key, f"{cell} can be read two ways; write it without a point")
     if key in ("workload", "fixed", "operands") or cell.startswith("[["):
         try:
             return parse_json(cell)

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from app.profiling.columns import Reading
 from app.profiling.msprof import read_kernels
 from cost_model.errors import InputError
 
@@ -60,6 +61,8 @@ SAVED = {
     "thousands": SUMMARY.replace("1470.84", '"1,470.84"'),
     "row of units": f"{HEADER}\n,,,us,us,,,,us,%,us,%\n{BODY}",
     "total row": SUMMARY + "Total,,,,1484.2\n",
+    "no last line end": SUMMARY.rstrip(),
+    "comment": SUMMARY + "# second run\n",
     "repeated header": SUMMARY.replace("hcom_0", HEADER + "\nhcom_0"),
 }
 
@@ -67,6 +70,61 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_every_way_of_saving_reads_the_same(tmp_path, form):
     assert read(tmp_path, SAVED[form]) == READ
+
+
+def read_with_notes(tmp_path, data, encoding="utf-8"):
+    (tmp_path / "p.csv").write_bytes(data)
+    reading = Reading(encoding)
+    kernels = [(k.name, k.time_us) for k in read_kernels(tmp_path / "p.csv", reading)]
+    return kernels, " ".join(reading.notes)
+
+
+def test_a_last_row_that_is_cut_at_any_byte_is_left_out_or_questioned(tmp_path):
+    whole, last = f"{HEADER}\n{BODY}", BODY.partition("\n")[0]
+    for length in range(1, len(last)):
+        kernels, notes = read_with_notes(tmp_path, (whole + last[:length]).encode())
+        if length <= last.rindex(","):
+            assert (len(kernels), "line 4 is cut short" in notes) == (2, True), length
+        else:  # Only the ratio is cut, and the time beside it is used.
+            assert kernels[2] == ("Add1", 13.36)
+
+
+def test_a_last_cell_that_may_be_cut_gets_a_note(tmp_path):
+    kernels, notes = read_with_notes(tmp_path, b"Name,Duration(us)\na,1234.5\nb,12")
+    assert kernels == [("a", 1234.5), ("b", 12)]
+    assert "line 3 has no line end; check that its 'Duration(us)' is whole" in notes
+
+
+def test_a_short_last_row_with_a_line_end_gets_a_note(tmp_path):
+    kernels, notes = read_with_notes(tmp_path, b"Name,Duration(us),Block Dim\na,1234.5,8\nb,12\n")
+    assert (len(kernels), "line 3 has fewer cells than the others" in notes) == (2, True)
+
+
+def test_rows_without_their_empty_last_cells_are_whole(tmp_path):
+    data = b"Name,Duration(us),Block Dim,Notes\na,1,8\nb,2,8"
+    assert read_with_notes(tmp_path, data) == ([("a", 1), ("b", 2)], "")
+
+
+def test_a_name_may_start_with_a_hash(tmp_path):
+    kernels, notes = read_with_notes(tmp_path, b"Name,Duration(us)\n#1 mm,5\n# warm, twice\n")
+    assert (kernels, "skipped 1 row" in notes) == ([("#1 mm", 5)], True)
+
+
+def test_a_name_in_another_encoding_loses_no_time(tmp_path):
+    text = "Name,Duration(us)\n残差,5\n"
+    ((_, time_us),), notes = read_with_notes(tmp_path, text.encode("gbk"))
+    assert (time_us, "--encoding" in notes) == (5, True)
+    for encoding in ("gbk", "utf-16"):
+        assert read_with_notes(tmp_path, text.encode(encoding), encoding) == ([("残差", 5)], "")
+    for encoded, named in (("utf-16", "utf-8"), ("utf-8", "utf-16")):
+        with pytest.raises(InputError, match="--encoding"):
+            read_with_notes(tmp_path, text.encode(encoded), named)
+
+
+@pytest.mark.parametrize("clock", ["1800", "1,800", "1.800"])
+def test_a_clock_may_have_a_thousands_separator(tmp_path, clock):
+    (tmp_path / "p.csv").write_text(f"Op Name;Task Duration(us);Current Freq\nmm;30;{clock}\n")
+    assert [kernel.clock_mhz for kernel in read_kernels(tmp_path / "p.csv")] == [1800]
 
 
 def test_milliseconds_and_shares_are_converted(tmp_path):

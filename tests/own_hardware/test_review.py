@@ -22,8 +22,8 @@ def add(name, time_us, shape="512,1024"):
 
 @pytest.fixture
 def reviewed(cli, tmp_path):
-    def run(rows, *flags):
-        (tmp_path / "kernel_details.csv").write_text(HEADER + "".join(rows))
+    def run(rows, *flags, header=HEADER):
+        (tmp_path / "kernel_details.csv").write_text(header + "".join(rows))
         status, out, err = cli("review", tmp_path / "kernel_details.csv", "--chip", "910b2", *flags)
         assert status == 0, err
         return json.loads(out) if "json" in flags else out
@@ -120,6 +120,55 @@ def test_a_kernel_without_shapes_can_be_described(reviewed):
     workload = json.dumps({"op": "copy", "shape": [4096], "dtype": "half"})
     reply = reviewed(["mine_0,N/A,N/A,50,0\n"], "--workload", workload, "--format", "json")
     assert 0 < reply["kernels"][0]["best_us"] < 50
+
+
+MODES = (
+    "Op Name,OP Type,Task Type,Task Duration(us),Block Num,Mix Block Num,HF32 Eligible,"
+    "Input Shapes,Input Data Types,Output Shapes,Output Data Types\n"
+)
+
+
+def square(op, unit="AI_CORE", cores="24,0", hf32="NO", dtype="FLOAT"):
+    operands = f'"4096,4096;4096,4096",{dtype};{dtype},"4096,4096",{dtype}'
+    return f"{hf32},{op},{unit},90000,{cores},{hf32},{operands}\n"
+
+
+def test_a_float32_matmul_in_hf32_mode_is_priced_at_its_own_rate(reviewed):
+    rows = [square("MatMul", hf32=mode) for mode in ("YES", "NO")]
+    fast, plain = reviewed(rows, "--format", "json", header=MODES)["ranking"]
+    cube_us = 4096**3 / 2048 / 24 / 1800
+    assert cube_us < fast["best_us"] < 2 * cube_us < plain["best_us"]
+    assert (fast["name"], "HF32" in fast["assumed"], fast["command"]) == ("YES", True, None)
+    assert fast["evidence"] != "measured" and "HF32" not in plain["assumed"]
+
+
+@pytest.mark.parametrize(("op", "dtype"), [("Add", "FLOAT"), ("MatMul", "FLOAT16")])
+def test_hf32_mode_changes_nothing_else(reviewed, op, dtype):
+    rows = [square(op, hf32=mode, dtype=dtype) for mode in ("YES", "NO")]
+    reply = reviewed(rows, "--format", "json", header=MODES)
+    assert reply["searches"] == 1 and all(kind["command"] for kind in reply["ranking"])
+
+
+@pytest.mark.parametrize(
+    ("op", "unit", "cores", "launched"),
+    [
+        ("Add", "MIX_AIC", "3,6", 6),
+        ("Add", "MIX_AIV", "6,3", 6),
+        ("Add", "MIX_AIV", "6,0", 6),
+        ("MatMul", "MIX_AIC", "3,6", 3),
+        ("MatMul", "MIX_AIV", "6,3", 3),
+    ],
+)
+def test_advice_counts_the_kind_of_core_that_does_the_work(reviewed, op, unit, cores, launched):
+    assert f"instead of {launched}." in reviewed([square(op, unit, cores)], header=MODES)
+
+
+def test_the_encoding_is_a_flag_and_csv_output_keeps_the_notes(cli, tmp_path):
+    (tmp_path / "p.csv").write_text(HEADER + add("残差", 9) + add("cut", 9)[:30], "utf-16")
+    flags = ["--chip", "910b2", "--encoding", "utf-16", "--format", "csv"]
+    status, out, errors = cli("review", tmp_path / "p.csv", *flags)
+    assert (status, [row["name"] for row in csv.DictReader(io.StringIO(out))]) == (0, ["残差"])
+    assert "line 3 is cut short" in errors
 
 
 def test_names_stay_text(reviewed):

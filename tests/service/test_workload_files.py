@@ -42,6 +42,7 @@ def saved(tmp_path):
         CSV.replace('"64,1000"', "[64,1000]").replace("4096", '"4,096"').replace(",4\n", ",4.0"),
         CSV.replace(",,,,", ",NaN,N/A,-").replace("cores", "cores,notes").replace(",4\n", ",４,hi"),
         CSV.replace("\nmatmul", f"\n{CSV.split()[0]}\nmatmul"),
+        CSV.replace("\nmatmul", f"\n\ufeff{CSV.split()[0]}\nmatmul"),
         f"{json.dumps(ADD)}\n\n{json.dumps(MATMUL)}",
         f"{json.dumps(ADD)}\r\n" + json.dumps({"chip": "a3", "cores": 4, **MATMUL["workload"]}),
         json.dumps([ADD, MATMUL], indent=2),
@@ -63,7 +64,7 @@ def test_a_file_as_users_save_it_reads_as_the_clean_one(saved, text):
         ("op,shape\n", "holds no workloads"),
         (CSV.replace("cores", "coers"), "'coers' is not known; did you mean cores?"),
         (CSV.replace("cores", "Shape"), "2 columns for shape"),
-        (CSV.encode("utf-16"), 'save it as "CSV UTF-8"'),
+        (CSV.encode("utf-16"), "is not utf-8 text; give --encoding"),
     ],
     ids=lambda _: "",
 )
@@ -101,6 +102,75 @@ def test_a_bad_row_loses_no_other(cli, api, saved, request, remote):
 def test_an_unclosed_quote_in_a_long_file_loses_one_row(saved):
     rows, _ = read_rows(saved('op,shape\nadd,"8\n' + "add,1024x1024\n" * 10_000))
     assert (len(rows), [row.line for row in rows if row.problem]) == (10_001, [2])
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("name,op,shape\n#1,add,64\n# 2 mlp,add,[8,8]\n", ["#1", "# 2 mlp"]),
+        ("#,op,shape,name\n#1,add,64,a\n", ["a"]),
+        ("chip,op,shape,name\n#N/A,add,64,a\n#REF!,add,64,b\n", ["a", "b"]),
+        ("name,op,shape\nsum,add,64\n", ["sum"]),
+    ],
+    ids=range(4),
+)
+def test_a_row_that_only_looks_like_a_remark_is_read(saved, text, names):
+    rows, notes = read_rows(saved(text))
+    assert [row.name for row in rows] == names
+    assert not any("comments" in note for note in notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,op,shape\n# attention, decode, long\na,add,64\nTotal,,64\n",
+        "op,shape,name\n#add,64,old\nadd,64,a\n# the end\n",
+    ],
+    ids=range(2),
+)
+def test_comments_and_totals_are_named_in_a_note(cli, saved, text):
+    flags = ["--chip", "910b2", "--dtype", "half", "--format", "json"]
+    status, out, errors = cli("recommend", "--from", saved(text), *flags)
+    assert (status, [item["name"] for item in json.loads(out)["items"]]) == (0, ["a"])
+    assert "lines taken as comments or totals: 2, 4" in errors
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("op;m;n;k\nmatmul;4.000;64;64\n", "4.000 can be read two ways"),
+        ('op,shape\nadd,"64,10', "never closed"),
+        ('op,shape\nadd,"8\nadd,"9\n', "never closed"),
+    ],
+    ids=range(3),
+)
+def test_a_row_in_doubt_is_refused(saved, text, words):
+    rows, _ = read_rows(saved(text))
+    assert [words in row.problem.message for row in rows] == [True] * text.count("\n", 0, -1)
+
+
+def test_a_cell_may_hold_several_lines(saved):
+    rows, _ = read_rows(saved('name,op,shape\n"a,\nb",add,8\nc,add,9\n'))
+    assert [(row.line, row.name) for row in rows] == [(2, "a,\nb"), (4, "c")]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le", "UTF8"])
+@pytest.mark.parametrize(
+    "text", ["name,op,shape\r\n残差,add,64\r\n", '{"name": "残差", "op": "add", "shape": [64]}']
+)
+def test_another_encoding_is_read_when_it_is_named(saved, text, encoding):
+    (row,), _ = read_rows(saved(text.encode(encoding)), encoding)
+    assert (row.name, row.keys["op"]) == ("残差", "add")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "status", "words"),
+    [("gbk", 0, "残差"), ("ansi?", 2, "--encoding"), ("hex", 2, "not a text encoding")],
+)
+def test_the_encoding_is_a_flag(cli, saved, encoding, status, words):
+    path = saved("name,op,shape,dtype,chip\n残差,add,64,half,910b2\n".encode("gbk"))
+    found, out, errors = cli("recommend", "--from", path, "--encoding", encoding)
+    assert (found, words in out + errors) == (status, True)
 
 
 def test_a_broken_json_line_loses_no_other(cli, saved):
