@@ -1,6 +1,9 @@
 """`--save` keeps what a tiling file already holds."""
 
 import json
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -126,6 +129,17 @@ def test_the_command_keeps_other_entries_even_with_force(cli, tmp_path):
     *kept, added = yaml.safe_load(path.read_text())["entries"]
     assert (status, kept) == (0, yaml.safe_load(SEVERAL)["entries"])
     assert added["tiling"]["tile"] == json.loads(out)["best"]["tiling"]["tile"]
+
+
+def test_a_run_that_is_killed_while_it_saves_leaves_the_old_file(tmp_path):
+    path = tmp_path / "a.tiling.yaml"
+    path.write_text(SEVERAL)
+    program = (
+        "import os, signal; from app.cli.main import main; "
+        "os.fsync = lambda _: signal.raise_signal(signal.SIGKILL); main()"
+    )
+    run = subprocess.run([sys.executable, "-c", program, *FLAGS, "--save", path], check=False)
+    assert (run.returncode, path.read_text()) == (-signal.SIGKILL, SEVERAL)
 
 
 def test_a_path_that_cannot_be_used_is_refused_by_the_check(tmp_path):
