@@ -121,7 +121,8 @@ class Permute(Shaped):
         else:
             repeats = total // (layout.FRACTAL_ROWS * BLOCK_BYTES) * (2 if size == 1 else 1)
             per_band = room[read[-1]] // align
-            calls = repeats // per_band * ceil_div(per_band, MAX_REPEATS)
+            # A band's last block has its own call, to pass the CPU debugger's bounds check.
+            calls = repeats // per_band * (ceil_div(per_band - 1, MAX_REPEATS) + 1)
             turn = Instruction("transpose", dtype, "out", ("x",), calls, repeats)
         store = Access("out", dtype, "ub", "gm", "out", _dims(nest, target, after, written))
         load = self._load(_dims(nest, source, before, read))

@@ -24,6 +24,11 @@ SPLIT = Case(
     {"op": "sum", "dtype": "float32", "shape": [40, 16], "axes": [0]},
     {"tile": [4, 16], "cores": 3},
 )
+TURNED = Case(
+    "910b2",
+    {"op": "permute", "dtype": "float16", "shape": [32, 64], "perm": [1, 0]},
+    {"tile": [32, 64], "cores": 1},
+)
 
 
 def _without(event):
@@ -53,6 +58,12 @@ FAULTS = {
         "DataCopyPad(xLocal[8],",
         "outside its tensor",
     ),
+    "a band transposed in one call": (
+        TURNED,
+        r"(TransposeBand<half>.*), 3\);\n.*TransposeBand<half>.*",
+        r"\1, 4);",
+        "the CPU debugger wants a tensor of 4128 bytes, not 4096",
+    ),
     "no barrier between cores": (
         SPLIT,
         r"AscendC::SyncAll\(\)",
@@ -73,6 +84,6 @@ def test_a_planted_fault_is_caught(fault, standin, tmp_path):
         run_project(files, "2201", standin, tmp_path)
 
 
-@pytest.mark.parametrize("case", [ROWS, SPLIT], ids=str)
+@pytest.mark.parametrize("case", [ROWS, SPLIT, TURNED], ids=str)
 def test_the_kernels_are_right_without_a_fault(case, standin, tmp_path):
     Generated(case).run(standin, tmp_path)

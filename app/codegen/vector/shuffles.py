@@ -17,7 +17,11 @@ _MAX_GATHER_BYTES_950 = 2**17
 
 
 def transpose(context: Context, instruction: Instruction) -> Lines:
-    """Each call turns a band of 16 rows, one block of columns per repeat."""
+    """Each call turns a band of 16 rows, one block of columns per repeat.
+
+    The vendor's CPU debugger wants every tensor of a call to hold one repeat more than the call
+    makes. So a band's last block has a call of its own, with strides of 0, and needs no spare UB.
+    """
     dst, src = context.local(instruction.dst), context.local(instruction.sources[0])
     if dst.dtype == "bfloat16":
         dst, src = dst.seen_as(unsigned(dst.dtype)), src.seen_as(unsigned(src.dtype))
@@ -34,14 +38,15 @@ def transpose(context: Context, instruction: Instruction) -> Lines:
         return [f"TransposeBand<{c_type(dst.dtype)}>({arguments});"]
 
     def matrix(indices: list[Expr]) -> Lines:
-        blocks = divide_up(extents[columns], per_block)
+        last = divide_up(extents[columns], per_block) - 1
         return in_pieces(
             "r",
             extents[rows],
             _BAND_ROWS,
-            lambda row, _: in_pieces(
-                "c", blocks, MAX_REPEATS, lambda c, n: band(indices, row, c, n)
-            ),
+            lambda row, _: [
+                *in_pieces("c", last, MAX_REPEATS, lambda c, n: band(indices, row, c, n)),
+                *band(indices, row, last, Expr(1)),
+            ],
         )
 
     return nested([extents[axis] for axis in others], matrix)

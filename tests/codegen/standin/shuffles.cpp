@@ -19,6 +19,14 @@ void Begin(const char *name, const Local &dst, const Local &src)
             "this architecture does not have this instruction for this type");
 }
 
+// The vendor's CPU debugger counts a stride for every repeat, the last one too, and then a block
+// (asc-tools, commit 2113e48, kernel_vec_transpose_check.cpp).
+void RequireSpareRepeat(const Local &tensor, int64_t repeats, int64_t stride)
+{
+    const int64_t wanted = (repeats * stride + 1) * BLOCK, size = tensor.end - tensor.address;
+    if (size < wanted) Fail("the CPU debugger wants a tensor of %ld bytes, not %ld", wanted, size);
+}
+
 }  // namespace
 
 void Brcb(Operand dst, const Local &src, int64_t repeats)
@@ -61,6 +69,8 @@ void Transpose(const Local *dst, const Local *src, Transposition how)
     for (int i = 0; i < 16; ++i) {
         RequireAligned(dst[i]);
         RequireAligned(src[i]);
+        RequireSpareRepeat(dst[i], how.repeats, how.dstStride);
+        RequireSpareRepeat(src[i], how.repeats, how.srcStride);
     }
     // A single repeat is applied one stride along, as the vendor documents.
     const int first = how.repeats == 1;
