@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from app.codegen.kernel import kernel_parts
 from app.codegen.matmul import matmul_parts
-from app.codegen.operands import Operand, dense, operands_of
+from app.codegen.operands import Formula, Operand, dense, operands_of
 from app.codegen.reference import reference_of
 from app.codegen.request import KernelProject, KernelRequest
 from app.codegen.source import render
@@ -52,6 +52,7 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
         "arch": chip.arch.id,
         "operands": operands,
         "arguments": arguments,
+        "notes": notes_of(workload),
         "reference": reference_of(workload, operands),
         "settings": tiling_of(workload, candidates, plan).model_dump(
             exclude={"ub_offsets"}, mode="json"
@@ -63,6 +64,11 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
     return KernelProject(
         files=tuple(SourceFile(path=path, text=text) for path, text in texts.items())
     )
+
+
+def notes_of(workload: Operator) -> list[str]:
+    """Where the kernel's results may not be those that its user means."""
+    return workload.truncation_notes() if isinstance(workload, Formula) else []
 
 
 def _completed(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:

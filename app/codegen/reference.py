@@ -5,9 +5,9 @@ It is written from the workload alone, never from the plan, so it can catch a wr
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import NamedTuple
 
+from app.codegen.formula_reference import Steps, formula_lines, steps_of
 from app.codegen.literals import bits_of
 from app.codegen.operands import Formula, Operand
 from app.codegen.source import Lines
@@ -15,8 +15,8 @@ from cost_model.dtypes import is_float
 from cost_model.workloads.base import Operator
 from cost_model.workloads.cat import Cat
 from cost_model.workloads.copy import Slice
-from cost_model.workloads.formula.expression import REDUCTIONS, Graph
 from cost_model.workloads.formula.operators import Broadcast
+from cost_model.workloads.formula.types import quantises
 from cost_model.workloads.indexed import Indexed
 from cost_model.workloads.load import Load
 from cost_model.workloads.matmul.operator import Matmul
@@ -26,11 +26,8 @@ from cost_model.workloads.permute import Permute
 from cost_model.workloads.sum import Sum
 from cost_model.workloads.views import read_axis
 
-_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
-_TESTS = {"gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 _TOLERANCES = {"bfloat16": 2**-5, "float16": 2**-7, "float32": 2**-15}
 """A few units in the last place, for results that are rounded more than once."""
-_LONGEST_TERM = 70
 
 
 class Reference(NamedTuple):
@@ -40,6 +37,7 @@ class Reference(NamedTuple):
     """For each input, the arguments that tell `make_input` what numbers to draw."""
     lines: Lines
     tolerance: float = 0.0
+    steps: Steps | None = None
 
     @property
     def on_bits(self) -> bool:
@@ -54,7 +52,9 @@ def reference_of(workload: Operator, operands: list[Operand]) -> Reference:
         graph = workload.graph()
         positive = any(node.op in ("log", "sqrt") for node in graph.nodes)
         values = {each.name: _numbers(each.dtype, positive) for each in inputs}
-        return Reference(values, formula_lines(graph), coarsest)
+        dtypes = {each.name: each.dtype for each in operands}
+        error = _TOLERANCES["float32"] if quantises(graph, dtypes) else coarsest
+        return Reference(values, formula_lines(graph), coarsest, steps_of(graph, dtypes, error))
     numbers = {each.name: _numbers(each.dtype) for each in inputs}
     match workload:
         case Sum():
@@ -66,36 +66,6 @@ def reference_of(workload: Operator, operands: list[Operand]) -> Reference:
         case Indexed():
             return _indexed(workload)
     return Reference(dict.fromkeys(numbers, "None"), _moved(workload, len(inputs)))
-
-
-def formula_lines(graph: Graph) -> Lines:
-    """The formula, rebuilt from its graph so that none of the user's text is copied."""
-    uses = Counter(arg for node in graph.nodes for arg in node.args)
-    lines: Lines = []
-    terms: list[str] = []
-    for node in graph.nodes:
-        args = [terms[arg] for arg in node.args]
-        if node.op == "input":
-            term = f"{node.name}_in"
-        elif node.op == "number":
-            term = repr(node.number).removesuffix(".0")
-        elif node.op in _SYMBOLS:
-            term = f"({args[0]} {_SYMBOLS[node.op]} {args[1]})"
-        elif node.op in _TESTS:
-            term = f"np.where({args[0]} {_TESTS[node.op]} {args[1]}, 1, 0)"
-        elif node.op in REDUCTIONS:
-            term = f"np.{node.op}({_bare(args[0])}, axis=-1, keepdims=True)"
-        else:
-            term = f"np.{node.op}({', '.join(map(_bare, args))})"
-        if args and (uses[len(terms)] > 1 or len(term) > _LONGEST_TERM):
-            lines.append(f"t{len(lines)} = {_bare(term)}")
-            term = f"t{len(lines) - 1}"
-        terms.append(term)
-    return [*lines, *(f"{name}_out = {_bare(terms[index])}" for name, index in graph.outputs)]
-
-
-def _bare(term: str) -> str:
-    return term[1:-1] if term.startswith("(") else term
 
 
 def _numbers(dtype: str, positive: bool = False) -> str:

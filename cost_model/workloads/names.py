@@ -40,7 +40,9 @@ _FORMULAS = {
 _AMBIGUOUS = {
     "addrmsnorm": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g",
     "addrmsnormbias": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g + b",
-    "dequantswigluquant": "_h = silu(a * s) * (b * s); scale = max(abs(_h)) / 127; y = _h / scale",
+    "dequantswigluquant": (
+        "_h = silu(a * s) * (b * s); scale = max(abs(_h)) / 127; y = round(_h / scale)"
+    ),
     "swiglu": "silu(x) * y",
 }
 """One shape and one type do not say what these operators' operands are."""

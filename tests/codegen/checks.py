@@ -29,6 +29,7 @@ NUMPY = {
         for name in ("exp", "log", "sqrt", "abs", "tanh", "where", "maximum")
     },
     **{name: _over_rows(getattr(np, name)) for name in ("sum", "mean", "max", "min")},
+    **{name: getattr(np, name) for name in ("round", "floor", "ceil")},
     "clamp": np.clip,
     "rsqrt": lambda a: a**-0.5,
     "silu": lambda a: a / (1 + np.exp(-a)),
@@ -92,6 +93,8 @@ class Generated:
             expected = {"out": TEXTBOOK[self.workload.op](**inputs)}
         else:
             return
+        bools = [each.name for each in operands_of(self.workload) if each.dtype == "bool"]
+        expected |= {name: expected[name] != 0 for name in bools if name in expected}
         for name in (name for name in data if name.endswith("_out")):
             np.testing.assert_allclose(data[name], expected[name[:-4]], rtol=1e-6, atol=1e-9)
 

@@ -53,7 +53,7 @@ def execute(folder, *arguments):
     return done.stdout
 
 
-def _script(folder, name):
+def run_script(folder, name):
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         try:
             return runpy.run_path(f"scripts/{name}.py")
@@ -66,9 +66,9 @@ def run_project(files, arch, library, folder):
     write_project(files, folder)
     kernel = next(iter(files.values()))
     compile_program(kernel + files["main.cpp"], arch, library, folder)
-    data = _script(folder, "gen_data")
+    data = run_script(folder, "gen_data")
     execute(folder)
-    _script(folder, "verify_result")
+    run_script(folder, "verify_result")
     with (folder / "copies.csv").open() as log:
         return data, [
             {key: int(value) for key, value in row.items()} for row in csv.DictReader(log)

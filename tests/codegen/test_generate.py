@@ -169,3 +169,15 @@ def test_the_command_keeps_a_users_edits(cli, tmp_path):
     )
     assert cli(*COMMAND, "--out", tmp_path, "--force")[0] == 0
     assert "int main()" in host.read_text()
+
+
+def test_the_command_says_that_a_store_truncates(cli, tmp_path):
+    def generate(formula, *flags):
+        keys = ("--shape", "64", "--dtype", "half", "--chip", "910b2", "--operand", "q=int8")
+        return cli("generate", "fused", "--formula", formula, *keys, *flags)
+
+    note = "q is truncated toward zero when it is stored as int8. To round it, use round()"
+    assert f"// {note}" in generate("q = x / s")[1]
+    status, _, error = generate("q = x / s", "--out", tmp_path / "truncated")
+    assert (status, note in error) == (0, True)
+    assert generate("q = round(x / s)", "--out", tmp_path / "rounded")[::2] == (0, "")

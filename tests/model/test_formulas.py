@@ -17,6 +17,7 @@ BINARY = {
     **{"compare_gt": np.greater, "compare_ge": np.greater_equal, "compare_eq": np.equal},
 }
 REDUCE = {"sum": np.sum, "max": np.max, "min": np.min}
+_HALF_X = {"x": {"dtype": "float16"}}
 
 
 def plan_of(workload, tile, chip="910b2"):
@@ -87,6 +88,30 @@ def test_the_instructions_compute_the_formula(formula, columns):
         np.testing.assert_allclose(found[name], values, rtol=1e-9, atol=1e-12)
 
 
+def _stored(formula, dtype):
+    operands = {"out": {"dtype": dtype}}
+    return {"op": "fused", "formula": formula, "dtype": "float16", "operands": operands}
+
+
+@pytest.mark.parametrize(
+    ("keys", "noted"),
+    [
+        (_stored("x / (max(abs(x)) / 127)", "int8"), True),
+        (_stored("round(x) / 2", "int32"), True),
+        (_stored("where(x > 0, floor(x), 0.5)", "int32"), True),
+        ({"op": "cast", "dtype": "float32", "to": "int32"}, True),
+        ({"op": "fused", "dtype": "int8", "formula": "x * 0.5", "operands": _HALF_X}, True),
+        (_stored("clamp(round(x * 3.3) + 1, -128, 127)", "int8"), False),
+        (_stored("where(x, 1, 2) + sum(x > 0.5)", "int32"), False),
+        (_stored("x", "bool"), False),
+        ({"op": "add", "dtype": "int8"}, False),
+    ],
+)
+def test_a_store_that_truncates_is_pointed_to_the_roundings(keys, noted):
+    notes = estimate("910b2", {**keys, "shape": [64]}, {"tile": [64], "cores": 1}).notes
+    assert any("use round(), floor() or ceil()" in note for note in notes) == noted
+
+
 def test_integers_are_compared_through_their_maximum_on_a2():
     plan = plan_of({"op": "gt", "shape": [1, 9], "dtype": "int32"}, [1, 9])
     x, y = np.array([[-1, 0, 1] * 3]), np.array([[-1] * 3 + [0] * 3 + [1] * 3])
@@ -100,7 +125,12 @@ def test_integers_are_compared_through_their_maximum_on_a2():
         ("910b2", {"op": "add", "dtype": "float16"}, "add", 0),
         ("910b2", {"op": "add", "dtype": "bfloat16"}, "cast cast add cast", 2),
         ("950pr", {"op": "add", "dtype": "bfloat16"}, "add", 0),
-        ("910b2", {"op": "cast", "dtype": "float32", "to": "int8"}, "cast cast", 1),
+        ("910b2", {"op": "cast", "dtype": "float32", "to": "int8"}, "trunc cast", 1),
+        ("910b2", _stored("round(x)", "int8"), "cast round trunc cast", 2),
+        ("910b2", _stored("floor(x / 3)", "int32"), "fill cast div floor", 2),
+        ("950pr", _stored("ceil(x / 4)", "int16"), "cast muls ceil", 1),
+        ("910b2", _stored("x / 3", "float16"), "muls", 0),
+        ("910b2", _stored("x * torch.round(2.5) + np.rint(0.5)", "float16"), "muls adds", 1),
         ("910b2", {"op": "gelu", "dtype": "float32"}, "mul muls adds mul exp adds div", 1),
     ],
 )

@@ -23,6 +23,7 @@ _BINARY = {
 }
 _WITH_SCALAR = {"adds": "Adds", "muls": "Muls", "maxs": "Maxs", "mins": "Mins"}
 _UNARY = {"exp": "Exp", "log": "Ln", "sqrt": "Sqrt", "abs": "Abs"}
+_ROUND_MODES = {"round": "RINT", "floor": "FLOOR", "ceil": "CEIL", "trunc": "TRUNC"}
 _BRCB_ROWS = 8
 
 
@@ -42,6 +43,8 @@ def lines_of(context: Context, instruction: Instruction) -> Lines:
         ]
     if name in _UNARY:
         return [_call(_UNARY[name], dst, *sources, _count(context, dst))]
+    if name in _ROUND_MODES:
+        return [_cast_in_mode(_ROUND_MODES[name], dst, sources[0], _count(context, dst))]
     match action:
         case "fill":
             return [fill(dst, scalar, _count(context, dst))]
@@ -92,6 +95,10 @@ def cast(dst: Local, src: Local, count: Expr) -> str:
         mode = "TRUNC"
     elif is_float(dst.dtype) and src.size >= dst.size:
         mode = "RINT"
+    return _cast_in_mode(mode, dst, src, count)
+
+
+def _cast_in_mode(mode: str, dst: Local, src: Local, count: Expr) -> str:
     return _call("Cast", dst, src, f"AscendC::RoundMode::CAST_{mode}", count)
 
 

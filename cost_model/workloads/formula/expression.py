@@ -19,14 +19,22 @@ from cost_model.workloads.formula.table import FUNCTIONS
 
 REDUCTIONS = ("sum", "mean", "max", "min")
 COMPARISONS = ("gt", "ge", "eq", "ne")
+ROUNDINGS = ("round", "floor", "ceil")
 _ARITY = {
-    **dict.fromkeys(("exp", "log", "sqrt", "abs", *REDUCTIONS), 1),
+    **dict.fromkeys(("exp", "log", "sqrt", "abs", *ROUNDINGS, *REDUCTIONS), 1),
     "maximum": 2,
     "minimum": 2,
     "where": 3,
     **{name: len(set(re.findall(r"\b[abc]\b", body))) for name, body in FUNCTIONS.items()},
 }
-_SYNONYMS = {"ln": "log", "swish": "silu", "clip": "clamp", "amax": "max", "amin": "min"}
+_SYNONYMS = {
+    "ln": "log",
+    "swish": "silu",
+    "clip": "clamp",
+    "amax": "max",
+    "amin": "min",
+    "rint": "round",
+}
 _ARITHMETIC = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
 _COMPARE = {ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
 _MIRRORED = {ast.Lt: "gt", ast.LtE: "ge"}
@@ -41,6 +49,9 @@ _FOLDS: dict[str, Callable[..., float]] = {
     "exp": math.exp,
     "log": math.log,
     "sqrt": math.sqrt,
+    "round": round,
+    "floor": math.floor,
+    "ceil": math.ceil,
 }
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
 _MAX_POWER = 8
@@ -70,8 +81,11 @@ class Graph:
 
 
 @lru_cache(maxsize=256)
-def parse(formula: str) -> Graph:
-    """Every assigned name is an output, unless it starts with `_`. A bare expression is `out`."""
+def parse(formula: str, bools: frozenset[str] = frozenset()) -> Graph:
+    """Every assigned name is an output, unless it starts with `_`. A bare expression is `out`.
+
+    The outputs named in `bools` are true where their value is not 0, as in numpy.
+    """
     if len(formula) > limits.MAX_FORMULA_CHARACTERS:
         raise ValueError(
             f"has {len(formula)} characters; the limit is {limits.MAX_FORMULA_CHARACTERS}"
@@ -88,6 +102,9 @@ def parse(formula: str) -> Graph:
     builder = _Builder()
     for statement in statements:
         builder.assign(statement)
+    for name, result in builder.outputs.items():
+        if name in bools and builder.nodes[result].op not in COMPARISONS:
+            builder.outputs[name] = builder.apply("ne", result, builder.number(0))
     return builder.graph()
 
 
@@ -179,7 +196,7 @@ class _Builder:
             return self.add(Node(op, args))
         numbers = [self.nodes[arg].number for arg in args]
         try:
-            return self.number(_FOLDS[op](*numbers))
+            return self.number(float(_FOLDS[op](*numbers)))
         except (ArithmeticError, ValueError):
             raise ValueError(f"{op} of {numbers} has no finite value") from None
 

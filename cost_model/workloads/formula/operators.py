@@ -20,7 +20,7 @@ from cost_model.workloads.base import Shaped, Work
 from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph, parse
 from cost_model.workloads.formula.lowering import Lowering, Tensor, form_of, varies
 from cost_model.workloads.formula.table import OPERATORS, PER_COLUMN_OPERANDS
-from cost_model.workloads.formula.types import needs_float
+from cost_model.workloads.formula.types import needs_float, truncated_outputs
 from cost_model.workloads.space import AxisRange, Structure
 from cost_model.workloads.views import Axes, dense_strides, merge, strides_in
 
@@ -133,9 +133,21 @@ class _Formula(Shaped):
         results = {
             declared.get(name, _PLAIN).dtype or self.dtype for name, _ in self.graph().outputs
         }
+        notes = self.truncation_notes()
         if self.op not in ("broadcast", "gt") and results & {"int8", "uint8"}:
-            return ["8-bit results pass through float16, so they saturate instead of wrapping."]
-        return []
+            notes.append(
+                "8-bit results pass through float16, so they saturate instead of wrapping."
+            )
+        return notes
+
+    def truncation_notes(self) -> list[str]:
+        dtypes = {tensor.name: tensor.dtype for tensor in self.tensors()}
+        where = "" if self.op == "fused" else " in a formula of the op fused"
+        return [
+            f"{name} is truncated toward zero when it is stored as {dtypes[name]}. To round it, "
+            f"use round(), floor() or ceil(){where}."
+            for name in truncated_outputs(self.graph(), dtypes)
+        ]
 
     def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
         view, shape, tensors = candidates.view, self.default_view(), self.tensors()
@@ -202,7 +214,8 @@ class Fused(_Formula):
     operands: dict[str, FormulaOperand] = Field({}, max_length=MAX_FORMULA_OPERANDS)
 
     def graph(self) -> Graph:
-        return parse(self.formula)
+        bools = frozenset(name for name, each in self.operands.items() if each.dtype == "bool")
+        return parse(self.formula, bools)
 
     def declared(self) -> dict[str, FormulaOperand]:
         inputs, outputs = self.graph().inputs, dict(self.graph().outputs)

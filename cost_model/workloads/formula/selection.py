@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.dtypes import is_float, size_of
 from cost_model.plan import REPEAT_BYTES, Form
-from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph, Node
-from cost_model.workloads.formula.types import cast_route, compute_dtype
+from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, ROUNDINGS, Graph, Node
+from cost_model.workloads.formula.types import cast_route, compute_dtype, quantises
 
 _WITH_SCALAR = {"add": "adds", "mul": "muls", "maximum": "maxs", "minimum": "mins"}
 _FLAG_DTYPE = "float16"
+_ROUNDED_DIRECTLY = ("int16", "int32", "int64")
+"""One Cast from float32 rounds and converts to these. 8-bit types are rounded in float32 first."""
 
 
 class Operand(NamedTuple):
@@ -45,14 +48,10 @@ class Selection:
         self.values: list[Value] = []
         self._numbered: dict[Value, int] = {}
         self._results: dict[int, int] = {}
-        self.dtype = self._compute_dtype()
+        dtypes = {name: operand.dtype for name, operand in operands.items()}
+        self.dtype = compute_dtype(chip, graph, dtypes)
+        self._quantises = quantises(graph, dtypes)
         self.outputs = {name: self._output(operands[name], node) for name, node in graph.outputs}
-
-    def _compute_dtype(self) -> str:
-        dtypes = [self.operands[name].dtype for name in self.graph.inputs]
-        if all(node.op == "input" for node in self.graph.nodes):
-            return dtypes[0]
-        return compute_dtype(self.chip, self.graph, dtypes)
 
     def _output(self, output: Operand, index: int) -> int:
         node = self.graph.nodes[index]
@@ -60,6 +59,9 @@ class Selection:
             value = self._flag(node, output.form)
         elif node.op == "input":
             value = self._input(node.name)
+        elif node.op in ROUNDINGS and output.dtype in _ROUNDED_DIRECTLY:
+            source = self._expanded(self._result(node.args[0]), output.form)
+            value = self._emit(node.op, (source,), output.form, output.dtype)
         else:
             value = self._result(index)
         if self.values[value].form != output.form:
@@ -91,7 +93,7 @@ class Selection:
         if second.op == "number" and op == "sub":
             return self._like("adds", self._result(left), -second.number)
         if second.op == "number" and op == "div" and second.number:
-            return self._like("muls", self._result(left), 1 / second.number)
+            return self._divided(self._result(left), second.number)
         if second.op == "number" and op in _WITH_SCALAR:
             return self._like(_WITH_SCALAR[op], self._result(left), second.number)
         if first.op == "number" and op in _WITH_SCALAR:
@@ -110,7 +112,15 @@ class Selection:
         if self.row_length > REPEAT_BYTES // size_of(self.dtype):
             source = self._emit(f"fold_{kind}", (source,), "lanes", self.dtype)
         value = self._emit(f"reduce_{kind}", (source,), result, self.dtype)
-        return self._like("muls", value, 1 / self.row_length) if op == "mean" else value
+        return self._divided(value, self.row_length) if op == "mean" else value
+
+    def _divided(self, value: int, divisor: float) -> int:
+        """Muls is faster than Div, but 41 * (1 / 41) is below 1 in float32, and its floor is 0."""
+        if not self._quantises or abs(math.frexp(divisor)[0]) == 0.5:
+            return self._like("muls", value, 1 / divisor)
+        form = self.values[value].form
+        number = self._emit("fill", (), "scalar", self.dtype, divisor)
+        return self._emit("div", (value, self._readable(number, form)), form, self.dtype)
 
     def _mask(self, node: Node, form: Form) -> tuple[int, bool]:
         """A comparison's bit mask, and whether that holds its negation."""
@@ -173,7 +183,10 @@ class Selection:
 
     def _cast(self, value: int, dtype: str) -> int:
         for step in cast_route(self.values[value].dtype, dtype):
-            value = self._emit("cast", (value,), self.values[value].form, step)
+            # On the way to an 8-bit integer, the nearest float16 to 42.99 would be 43.
+            narrows = (self.values[value].dtype, step) == ("float32", "float16")
+            op = "trunc" if narrows and not is_float(dtype) else "cast"
+            value = self._emit(op, (value,), self.values[value].form, step)
         return value
 
     def _like(self, op: str, source: int, scalar: float | None = None) -> int:

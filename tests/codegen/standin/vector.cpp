@@ -85,14 +85,28 @@ bool Holds(Relation relation, Number a, Number b)
     return results[relation];
 }
 
-// Conversions to an integer round as asked, and saturate.
-Number ToInteger(Number number, Type type, Rounding rounding)
+Number ToWhole(Number number, Rounding rounding)
 {
     const Number rounded[] = {std::rint(number), std::rint(number),  std::floor(number),
                               std::ceil(number), std::round(number), std::trunc(number)};
+    return rounded[rounding];
+}
+
+// Rounds as asked to the 11 significant bits of a half, or to the fewer bits of a subnormal one.
+Number ToHalf(Number number, Rounding rounding)
+{
+    if (!std::isfinite(number)) return number;
+    const int lastBit = int(std::fmax(std::logb(number), -14)) - 10;
+    return std::ldexp(ToWhole(std::ldexp(number, -lastBit), rounding), lastBit);
+}
+
+// Conversions to an integer round as asked, and saturate. NaN becomes 0.
+Number ToInteger(Number number, Type type, Rounding rounding)
+{
+    if (std::isnan(number)) return 0;
     const bool isSigned = Of(type) & Of(I8, I16, I32, I64);
     const Number limit = std::ldexp(1.0L, 8 * SizeOf(type) - isSigned);
-    return std::clamp(rounded[rounding], isSigned ? -limit : 0, limit - 1);
+    return std::clamp(ToWhole(number, rounding), isSigned ? -limit : 0, limit - 1);
 }
 
 int64_t Offset(const Operand &operand, int64_t repeat, int64_t lane)
@@ -164,10 +178,14 @@ void Cast(const Local &dst, const Local &src, Rounding rounding, int64_t count)
     Require(std::any_of(std::begin(CONVERSIONS), std::end(CONVERSIONS), [&](const Conversion &c) {
         return c.from == src.type && c.to & Of(dst.type) && (Is950() ? c.modesOn950 : c.modesOnA2) >> rounding & 1;
     }), "this architecture does not have this conversion in this rounding mode");
-    Require(!IsFloat(dst.type) || rounding <= RINT, "only rounding to nearest is modelled for floats");
+    const bool toWhole = src.type == F32 && dst.type == F32;
+    Require(!IsFloat(dst.type) || toWhole || dst.type == F16 || rounding <= RINT,
+            "only rounding to nearest is modelled for this conversion");
     for (int64_t i = 0; i < count; ++i) {
         Value value = Lane({src}, 0, i, Same({dst}, {src}));
         if (!IsFloat(dst.type)) value.number = ToInteger(value.number, dst.type, rounding);
+        else if (toWhole) value.number = ToWhole(value.number, rounding);
+        else if (dst.type == F16) value.number = ToHalf(value.number, rounding);
         WriteValue(dst, i * SizeOf(dst.type), value);
     }
 }
