@@ -31,7 +31,7 @@ def check_output(path: Path, kind: str, is_own: Callable[[bytes], object], *, fo
     file that is not empty, and may say no by raising ValueError.
     """
     check_writable(path)
-    if force or _is_stream(path) or not path.exists():
+    if force or is_stream(path) or not path.exists():
         return
     with path.open("rb") as file:
         data = file.read(_MAX_RECOGNISED_BYTES)
@@ -46,7 +46,7 @@ def check_output(path: Path, kind: str, is_own: Callable[[bytes], object], *, fo
 def check_writable(path: Path) -> None:
     """Raises OSError, and creates nothing. Folders that are missing are no fault."""
     with _naming(path):
-        if _is_stream(path):
+        if is_stream(path):
             return
         target = _target(path)
         if target.is_dir():
@@ -62,7 +62,7 @@ def check_distinct(outputs: Mapping[str, Path | None]) -> None:
     """Refuse two flags that name one file. `outputs` has the path of each flag."""
     flags: dict[Path, str] = {}
     for flag, path in outputs.items():
-        if path and not _is_stream(path) and flags.setdefault(_target(path), flag) != flag:
+        if path and not is_stream(path) and flags.setdefault(_target(path), flag) != flag:
             raise InputError(flag, f"{path} is also the file of {flags[_target(path)]}")
 
 
@@ -74,7 +74,7 @@ def write_files(files: Mapping[Path, bytes], *, executable: Collection[Path] = (
     """Write all of the files or, if one fails, none. Creates the folders that they need."""
     for path in files:
         check_writable(path)
-    streams = list(filter(_is_stream, files))
+    streams = list(filter(is_stream, files))
     for path in streams:
         with _naming(path):
             _write_stream(path, files[path])
@@ -97,7 +97,7 @@ def write_files(files: Mapping[Path, bytes], *, executable: Collection[Path] = (
 def update_file(path: Path, change: Callable[[bytes], bytes]) -> None:
     """Write `change(old bytes)`; a missing file has none. Parallel runs wait for each other."""
     check_writable(path)
-    if _is_stream(path):
+    if is_stream(path):
         return write_atomically(path, change(b""))
     with _naming(path):
         _target(path).parent.mkdir(parents=True, exist_ok=True)
@@ -114,7 +114,8 @@ def _is_read_only(path: Path) -> bool:
     return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
+    """Whether `path` is a pipe, a device, or standard output or error."""
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:

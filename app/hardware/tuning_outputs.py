@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from app.files import check_distinct, check_writable
+from app.files import check_distinct, check_writable, is_stream
 from app.hardware.runs_file import add_runs, check_runs_output
 from app.lint.tilings.save import check_save, save_tiling
 from cost_model.calibration.runs import Measured, Run
@@ -14,7 +14,7 @@ from cost_model.search.tuning_storage import journal_path
 from cost_model.workloads import AnyOperator
 
 
-@dataclass
+@dataclass(frozen=True)
 class TuningOutputs:
     chip: str
     workload: AnyOperator
@@ -22,7 +22,6 @@ class TuningOutputs:
     save: Path | None
     runs: Path | None
     force: bool
-    _written: set[int] = field(default_factory=set, init=False)
 
     def check(self) -> None:
         journal = journal_path(self.study)
@@ -34,18 +33,20 @@ class TuningOutputs:
         if self.runs:
             check_runs_output(self.runs, force=self.force)
 
-    def add_trials(self, tuning: Tuning) -> None:
-        """Add the study's trials that gave a time, and that this object has not written yet."""
-        if not self.runs:
-            return
-        new = [t for t in tuning.finished() if t.time_us and t.number not in self._written]
-        if new:
-            add_runs(self.runs, [self._run(tuning.name, trial) for trial in new], force=self.force)
-            self._written.update(trial.number for trial in new)
+    def write_progress(self, tuning: Tuning) -> None:
+        """After each trial. A pipe is written only once, at the end."""
+        if self.runs and not is_stream(self.runs):
+            self._add_trials(self.runs, tuning)
 
-    def save_best(self, best: Trial | None) -> None:
+    def write_result(self, tuning: Tuning, best: Trial | None) -> None:
+        if self.runs:
+            self._add_trials(self.runs, tuning)
         if self.save and best:
             save_tiling(self.save, self.chip, self.workload, best.tiling, force=self.force)
+
+    def _add_trials(self, path: Path, tuning: Tuning) -> None:
+        if runs := [self._run(tuning.name, trial) for trial in tuning.finished() if trial.time_us]:
+            add_runs(path, runs, force=self.force)
 
     def _run(self, study: str, trial: Trial) -> Run:
         return Run(

@@ -114,6 +114,16 @@ def test_a_signal_ends_the_command_and_keeps_the_finished_trials(cli, tmp_path, 
     assert [trial["time_us"] for trial in json.loads(cli(*TUNE, *flags)[1])["trials"]] == [5, 7]
 
 
+def test_a_pipe_gets_each_run_once(cli, tmp_path):
+    os.mkfifo("pipe")
+    pipe = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    assert (
+        cli(*TUNE, "--run", script(tmp_path, "echo 5"), "--trials", "2", "--runs", "pipe")[0] == 0
+    )
+    assert len(os.read(pipe, 2**16).splitlines()) == 2
+    os.close(pipe)
+
+
 def test_runs_are_added_and_never_repeated(cli, tmp_path):
     def tune(time_us, name, trials):
         flags = ("--run", script(tmp_path, f"echo {time_us}"), "--study", name, "--trials", trials)

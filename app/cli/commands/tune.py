@@ -53,10 +53,9 @@ def tune(
     resumed = len(tuning.finished())
     measured = tuning.run(command.measure_us, trials, claim=command.claim, is_live=is_live)
     for _ in with_progress(measured, "Measuring", max(trials - resumed, 0)):
-        outputs.add_trials(tuning)
-    outputs.add_trials(tuning)  # Other cards, or an earlier start, may have measured all of them.
+        outputs.write_progress(tuning)
     report = report_of(card, tuning, resumed)
-    outputs.save_best(report.best)
+    outputs.write_result(tuning, report.best)
     if output is Format.JSON:
         print_json(report)
     else:
