@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := build/lowest
+UV_INSTALL := $(LOWEST)/bin/uv pip install --quiet --python $(LOWEST)/bin/python
 
-.PHONY: demo serve test check fit generated
+.PHONY: demo serve test lowest check fit generated
 
 demo: .venv/.installed  ## Recommend a tiling for a large add
 	$(BIN)/tilewright recommend add --shape 8192,8192 --dtype float16 --chip 910b2
@@ -11,6 +13,13 @@ serve: .venv/.installed  ## Run the service and the web page on 127.0.0.1:8000
 
 test: .venv/.installed-dev  ## Run the tests; the summary names any that were skipped, and why
 	$(BIN)/pytest -n auto --dist worksteal
+
+lowest:  ## Run the smoke test with the lowest versions that pyproject.toml allows
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(UV_INSTALL) --resolution lowest-direct --editable '.[plots]'
+	$(UV_INSTALL) hypothesis psutil pytest
+	$(LOWEST)/bin/pytest tests/test_smoke.py
 
 check: .venv/.installed-dev  ## Style, types and layering
 	$(BIN)/ruff check .
