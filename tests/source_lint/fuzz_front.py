@@ -11,7 +11,8 @@ import atheris
 
 with atheris.instrument_imports(include=["app.lint.source.front"]):
     from app.lint.source.front.parser import parse
-    from app.lint.source.front.preprocessor import Preprocessor, Sources, compiler_macros
+    from app.lint.source.front.preprocessor import Preprocessor, compiler_macros
+    from app.lint.source.front.sources import Sources
     from app.lint.source.limits import LimitError
 
 MACROS = compiler_macros("2201", cube=False)
@@ -52,7 +53,7 @@ def read(data):
     for path, tokens in preprocessor.pieces:
         if path != "k.cpp":
             continue
-        for _, span in tokens:
+        for span in (token.span for token in tokens):
             assert 1 <= span.column <= len(lines[span.line - 1])
             assert (span.line, span.column) < (span.end_line, span.end_column)
         with contextlib.suppress(LimitError, RecursionError):  # The linter makes notes of these.

@@ -1,6 +1,8 @@
 """Where evaluation stops. Work is counted in steps, not seconds, so results are repeatable."""
 
 MAX_FILE_CHARACTERS = 4_000_000
+MAX_UNIT_TOKENS = 1_200_000
+"""In the files of one translation unit. Memory grows with tokens, not with characters."""
 MAX_INCLUDE_DEPTH = 40
 MAX_INCLUDES = 2_000
 MAX_MACRO_DEPTH = 60
@@ -8,6 +10,8 @@ MAX_MACRO_TOKENS = 400_000
 """Tokens that macros may produce in one translation unit."""
 MAX_NESTING = 100
 """Brackets inside one another."""
+MAX_STATEMENT_ANGLES = 1_000
+"""Each `<` may open a template, so the parser keeps both readings until the statement ends."""
 MAX_CALL_DEPTH = 40
 MAX_ARRAY_ITEMS = 1024
 

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import gc
-import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from app.lint.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
+from app.lint.positions import Lines
 from app.lint.rules import RULES
 from app.lint.rules.rule import Rule
+from app.lint.selection import UNREADABLE
 from app.lint.source.events import Doubt, Launch, Problem, Reach, Replacement
-from app.lint.source.front.preprocessor import Sources
+from app.lint.source.front.sources import Sources
 from app.lint.source.front.tokens import Span
-from app.lint.source.limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_VALUE_SETS, UNIT_STEPS
+from app.lint.source.limits import (
+    MAX_BISECTIONS,
+    MAX_FILE_CHARACTERS,
+    MAX_UNIT_TOKENS,
+    MAX_VALUE_SETS,
+    UNIT_STEPS,
+)
 from app.lint.source.summary import Summary
 from app.lint.source.suppressions import suppressions
 from app.lint.source.units import Project
@@ -30,6 +37,10 @@ _Key = tuple[str, Span]
 """A rule and a place."""
 
 _LAUNCH_VALUES = ("blockDim", "tilingKey")
+_TOO_LARGE = (
+    "this file was not checked: with it, a translation unit has more than the limit of "
+    f"{MAX_UNIT_TOKENS} tokens; split it"
+)
 _SEVERITIES = ("error", "warning", "note")
 _OBJECTS_PER_COLLECTION = 10_000
 """Any more, and a server would keep the remains of many requests."""
@@ -71,6 +82,10 @@ def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Gi
                     found.reword(key, trials.errors(first)[key])
     for span, message in project.notes.items():
         found.note("not-evaluated", span, message)
+    for path in project.too_large:
+        found.add(
+            UNREADABLE, "error", Problem(Span(path, 1, 1, 1, 1), Doubt(Reach.SURE), _TOO_LARGE)
+        )
     for name in sorted(choices.keys() - project.used_values - {"blockDim"}) if texts else []:
         found.note("unused-value", Span(next(iter(texts)), 1, 1, 1, 1), _unused(name, texts))
     return LintReport(
@@ -148,7 +163,7 @@ class _Trials:
 
 
 def _unused(name: str, texts: Mapping[str, str]) -> str:
-    words = set(itertools.chain.from_iterable(re.findall(r"\w+", text) for text in texts.values()))
+    words = {word[0] for text in texts.values() for word in re.finditer(r"\w+", text)}
     for meant in _LAUNCH_VALUES:  # The source may well spell it the other way too.
         if name != meant and name.replace("_", "").lower() == meant.lower():
             return f"the value `{name}` was not used; did you mean `{meant}`?"
@@ -163,6 +178,7 @@ class _Findings:
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._texts = texts
+        self._lines = lru_cache(1)(lambda path: Lines(texts[path].removeprefix("\ufeff")))
         self._found: dict[_Key, Finding] = {}
 
     def errors(self) -> dict[_Key, Finding]:
@@ -191,12 +207,12 @@ class _Findings:
             severity, problem = "warning", _conditional(problem)
         if varied and launch.uses_values:
             problem = problem._replace(message=f"with {varied}: {problem.message}")
-        self._add(rule.name, severity, problem)
+        self.add(rule.name, severity, problem)
 
     def note(self, rule: str, span: Span, message: str) -> None:
         self._found[f"{rule} {message}", span] = _finding(rule, "note", span, message)
 
-    def _add(self, rule: str, severity: Severity, problem: Problem) -> None:
+    def add(self, rule: str, severity: Severity, problem: Problem) -> None:
         earlier = self._found.get((rule, problem.span))
         if earlier is None or _SEVERITIES.index(severity) < _SEVERITIES.index(earlier.severity):
             finding = _finding(rule, severity, problem.span, problem.message)
@@ -209,7 +225,7 @@ class _Findings:
         span = replacement.span
         if not span.editable or span.line != span.end_line or span.path not in self._texts:
             return None
-        line = re.split(r"\r\n?|\n", self._texts[span.path].removeprefix("\ufeff"))[span.line - 1]
+        line = self._lines(span.path).text_of(span.line)
         old = line[span.column - 1 : span.end_column - 1]
         bracketed = old if re.fullmatch(r"[\w.:]+|\([^()]*\)", old) else f"({old})"
         text = replacement.template.replace("{}", bracketed)
@@ -217,7 +233,7 @@ class _Findings:
         return Fix(title=replacement.title, safety="unsafe", edits=(edit,))
 
     def unsuppressed(self, sources: Sources) -> tuple[Finding, ...]:
-        comments = {path: list(suppressions(lexed)) for path, lexed in sources.lexed.items()}
+        comments = {path: list(suppressions(sources, path)) for path in sources.texts}
         kept = [
             (span, finding)
             for (_, span), finding in self._found.items()

@@ -10,7 +10,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from app.lint.source.front.tokens import Lexed, Span
+from app.lint.source.front.sources import Sources
+from app.lint.source.front.tokens import Span
 
 _COMMENT = re.compile(r"(?i)tilewright\s*[:：]\s*ignore(-file)?\b(?:\s*[\[(=:]([\w\s,，-]*))?")
 
@@ -26,9 +27,12 @@ class Suppression(NamedTuple):
         return on_line and (not self.rules or rule in self.rules)
 
 
-def suppressions(lexed: Lexed) -> Iterator[Suppression]:
+def suppressions(sources: Sources, path: str) -> Iterator[Suppression]:
+    if not _COMMENT.search(sources.texts[path]):
+        return
+    lexed = sources.lexed(path)
     comments = [(c.span, found) for c in lexed.comments if (found := _COMMENT.search(c.text))]
-    code = {token.span.line for line in lexed.lines for token in line.tokens} if comments else set()
+    code = {token.span.line for line in lexed.lines for token in line.tokens}
     for span, match in comments:
         line = span.line if span.line in code else span.end_line + 1
         names = re.findall(r"[\w-]+", (match[2] or "").lower().replace("_", "-"))

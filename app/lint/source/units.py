@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,10 +15,11 @@ from app.lint.source.evaluator.program import Inputs, Program
 from app.lint.source.evaluator.vendor.copies import struct_source
 from app.lint.source.events import Doubt, Launch, Reach
 from app.lint.source.front.parser import Parsed, parse
-from app.lint.source.front.preprocessor import PRELUDE, Preprocessor, Sources, compiler_macros
+from app.lint.source.front.preprocessor import PRELUDE, Preprocessor, compiler_macros
+from app.lint.source.front.sources import Sources
 from app.lint.source.front.syntax import Node
 from app.lint.source.front.tokens import Span, Token, lex
-from app.lint.source.limits import UNIT_STEPS, LimitError
+from app.lint.source.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
 from app.lint.values import Scalar
 from cost_model.chips import Chip
 
@@ -26,6 +28,14 @@ class Unit(NamedTuple):
     declarations: list[Node]
     copy_sites: set[Span]
     tested: set[str]
+
+
+class _Piece(NamedTuple):
+    """Stands for the code of one file after preprocessing."""
+
+    path: str
+    tokens: int
+    digest: int
 
 
 @dataclass
@@ -37,14 +47,16 @@ class Project:
     copy_sites: dict[Span, str] = field(default_factory=dict)
     reached: set[Span] = field(default_factory=set)
     notes: dict[Span, str] = field(default_factory=dict)
+    too_large: set[str] = field(default_factory=set)
     used_values: set[str] = field(default_factory=set)
     steps: int = 0
-    _parsed: dict[tuple[str, int], Parsed] = field(default_factory=dict)
+    _parsed: dict[_Piece, Parsed] = field(default_factory=dict)
     _units: dict[object, Unit] = field(default_factory=dict)
 
     def roots(self) -> list[str]:
         """Files that no other includes, those with an entry first. Then any left in a cycle."""
-        includes = {path: set(self.sources.includes(path)) for path in self.sources.lexed}
+        outlines = {path: self.sources.outline(path) for path in self.sources.texts}
+        includes = {path: outline.includes for path, outline in outlines.items()}
         included = set().union(*includes.values())
         roots, covered = [], set[str]()
         for path in sorted(includes, key=lambda path: (path in included, path)):
@@ -55,13 +67,7 @@ class Project:
                     fresh = includes[waiting.pop()] - covered
                     covered |= fresh
                     waiting += fresh
-        if len(roots) > 1:
-            roots.sort(key=lambda path: not self._mentions(path, "__global__"))
-        return roots
-
-    def _mentions(self, path: str, word: str) -> bool:
-        lines = self.sources.lexed[path].lines
-        return any(token.text == word for line in lines for token in line.tokens)
+        return sorted(roots, key=lambda path: not outlines[path].has_entry)
 
     def launches(self, root: str, values: Mapping[str, Scalar]) -> Iterator[list[Launch]]:
         """Evaluate one root with one set of values, on each kind of core that it is built for.
@@ -144,16 +150,26 @@ class Project:
         preprocessor.include(root)
         for span, reason in preprocessor.stopped:
             self.notes[span] = f"the rest of this file was not read: {reason}"
+        self.too_large |= preprocessor.too_large
         unit = Unit(list(_descriptors(arch)), set(), preprocessor.tested)
-        for path, tokens in preprocessor.pieces:
-            parsed = self._parse(path, tokens)
+        pieces = [(_Piece(p, len(t), hash(tuple(t))), t) for p, t in preprocessor.pieces]
+        self._make_room({piece for piece, _ in pieces})
+        for piece, tokens in pieces:
+            parsed = self._parse(piece, tokens)
             unit.declarations.extend(parsed.declarations)
             unit.copy_sites.update(parsed.copy_sites)
             self.copy_sites |= parsed.copy_sites
         return unit
 
-    def _parse(self, path: str, tokens: list[Token]) -> Parsed:
-        key = (path, hash(tuple(tokens)))
+    def _make_room(self, needed: set[_Piece]) -> None:
+        """Syntax trees of earlier units are kept, until all are as large as one unit may be."""
+        if sum(piece.tokens for piece in needed | self._parsed.keys()) > MAX_UNIT_TOKENS:
+            for piece in self._parsed.keys() - needed:
+                del self._parsed[piece]
+            self._units.clear()
+            gc.collect()  # The evaluator's objects refer to the trees, and to each other.
+
+    def _parse(self, key: _Piece, tokens: list[Token]) -> Parsed:
         if key not in self._parsed:
             try:
                 self._parsed[key] = parse(tokens)

@@ -21,7 +21,7 @@ Key = Sequence[str | int]
 """The way from a node to one inside it, such as `("tiling", "tile", 0)`."""
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_JSON_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"?|(?<![\w:])//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)|\t')
+_JSON_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(?<![\w:])//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)|\t')
 _PASTED_SPACES = str.maketrans("\u00a0\u3000", "  ")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]\w\w")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")

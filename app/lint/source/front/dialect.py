@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from app.lint.source.front.tokens import Token, arguments
-from app.lint.source.limits import MAX_NESTING, LimitError
+from app.lint.source.limits import MAX_NESTING, MAX_STATEMENT_ANGLES, LimitError
 
 LAUNCH = "__launch__"
 """`kernel<<<n, l2, stream>>>(x)` becomes `kernel(__launch__(n, l2, stream), x)`."""
@@ -87,8 +87,14 @@ def _is_function_macro(text: str, before: str, after: str) -> bool:
 
 
 def check_nesting(tokens: list[Token]) -> None:
-    depth = 0
+    depth = angles = 0
     for token in tokens:
+        if token.text in (";", "{", "}"):
+            angles = 0
+        elif token.text in ("<", ">"):
+            angles = angles + 1 if token.text == "<" else max(angles - 1, 0)
+            if angles > MAX_STATEMENT_ANGLES:
+                raise LimitError(f"a statement has more than {MAX_STATEMENT_ANGLES} unclosed `<`")
         if token.text in _OPENING:
             depth += 1
             if depth > MAX_NESTING:

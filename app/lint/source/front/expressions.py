@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from array import array
+
 from tree_sitter import Node as Tree
 
 from app.lint.source.front import syntax as s
@@ -26,9 +28,9 @@ class ExpressionReader:
     def __init__(self, tokens: list[Token], words: list[str]) -> None:
         self._tokens = tokens
         self._words = words
-        self._token_at = list[int]()
+        self._token_at = array("I")
         for index, word in enumerate(words):
-            self._token_at += [index] * (len(word) + 1)
+            self._token_at.extend([index] * (len(word) + 1))
 
     def extent(self, tree: Tree) -> tuple[int, int]:
         """The indices of the first and last token."""

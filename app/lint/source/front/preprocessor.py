@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
 from app.lint.source.front.conditions import holds
 from app.lint.source.front.macros import Macro, Macros
+from app.lint.source.front.sources import Sources, included_name
 from app.lint.source.front.tokens import Lexed, Span, Token, lex
-from app.lint.source.limits import MAX_INCLUDE_DEPTH, MAX_INCLUDES, LimitError
+from app.lint.source.limits import MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_UNIT_TOKENS, LimitError
 
 PRELUDE = "<ascendc>"
-_VENDOR_HEADERS = frozenset({"kernel_operator.h", "kernel_tiling.h", "kernel_basic_intf.h"})
 _ARCH_MACROS = {
     "2201": {"__CCE_AICORE__": "220", "__DAV_C220__": "1"},
     "3510": {"__CCE_AICORE__": "310", "__DAV_C310__": "1"},
@@ -30,50 +29,6 @@ def compiler_macros(arch: str, *, cube: bool) -> dict[str, str]:
         kind = "CUBE" if cube else "VEC"
         macros |= {f"__DAV_{kind}__": "1", f"__DAV_C{macros['__CCE_AICORE__']}_{kind}__": "1"}
     return macros
-
-
-def included_name(directive: list[Token]) -> str | None:
-    if len(directive) < 2 or directive[0].text != "include":
-        return None
-    return "".join(token.text for token in directive[1:]).strip('"<>').replace("\\", "/")
-
-
-class Sources:
-    """The files that exist, lexed once."""
-
-    def __init__(self, texts: Mapping[str, str]) -> None:
-        self.lexed = {path: lex(path, text) for path, text in texts.items()}
-        self._by_name: dict[str, dict[str, str]] = {}
-        for path in texts:
-            plain = posixpath.normpath(path.replace("\\", "/"))
-            self._by_name.setdefault(posixpath.basename(plain), {})[plain] = path
-
-    def resolve(self, includer: str, name: str) -> str | None:
-        """The file beside the includer, or else the one nearest to it whose path ends so."""
-        base = posixpath.basename(name)
-        named = {} if base in _VENDOR_HEADERS else self._by_name.get(base, {})
-        folder = posixpath.dirname(includer.replace("\\", "/"))
-        if beside := named.get(posixpath.normpath(posixpath.join(folder, name))):
-            return beside
-        ending = "/" + posixpath.normpath(name).replace("../", "")
-        nearness = {
-            path: _shared_folders(folder, plain)
-            for plain, path in named.items()
-            if f"/{plain}".endswith(ending) and path != includer
-        }
-        nearest = [path for path in nearness if nearness[path] == max(nearness.values())]
-        return nearest[0] if len(nearest) == 1 else None
-
-    def includes(self, path: str) -> Iterable[str]:
-        """The files that one names, under any condition."""
-        for line in self.lexed[path].lines:
-            name = included_name(line.tokens) if line.is_directive else None
-            if name and (found := self.resolve(path, name)):
-                yield found
-
-
-def _shared_folders(folder: str, path: str) -> int:
-    return posixpath.commonprefix([folder + "/", path]).count("/")
 
 
 @dataclass
@@ -93,12 +48,16 @@ class Preprocessor:
         code, built_in = _prelude(tuple(defines.items()))
         self.pieces: list[tuple[str, list[Token]]] = [(PRELUDE, code)]
         self.stopped: list[tuple[Span, str]] = []
+        self.too_large: set[str] = set()
+        """Files for which the unit had no room."""
         self.tested: set[str] = set()
         """Every name that a condition has asked about."""
         self._sources = sources
         self._given = given
         self._once: set[str] = set()
         self._includes_left = MAX_INCLUDES
+        self._tokens_left = MAX_UNIT_TOKENS
+        self._counted: set[str] = set()
         self._macros = Macros(dict(built_in))
         self._built_in = built_in
 
@@ -108,9 +67,22 @@ class Preprocessor:
         self._includes_left -= 1
         if depth > MAX_INCLUDE_DEPTH or self._includes_left < 0:
             raise LimitError("includes nest too deeply, or are too many")
-        self._read(path, self._sources.lexed[path], depth)
+        lexed, is_repeated = self._sources.lexed(path), path in self._counted
+        if is_repeated or self._takes(path, lexed.size):
+            self._counted.add(path)
+            self._read(path, lexed, depth, is_repeated=is_repeated)
 
-    def _read(self, path: str, lexed: Lexed, depth: int) -> None:
+    def _takes(self, path: str, tokens: int) -> bool:
+        """Count the tokens, if the unit has room for them. If not, the file is read no further."""
+        if tokens > self._tokens_left:
+            self.too_large.add(path)
+            self._once.add(path)
+            return False
+        self._tokens_left -= tokens
+        return True
+
+    def _read(self, path: str, lexed: Lexed, depth: int, *, is_repeated: bool) -> None:
+        """A file that is included again counts only with the code that it adds again."""
         code: list[Token] = []
         stack: list[_Conditional] = []
         for is_directive, tokens in lexed.lines:
@@ -119,6 +91,8 @@ class Preprocessor:
             active = not stack or stack[-1].active
             try:
                 if not is_directive:
+                    if active and is_repeated and not self._takes(path, len(tokens)):
+                        break
                     code += self._macros.expand(tokens) if active else []
                 elif tokens[0].text.startswith(("if", "el", "endif")):
                     self._conditional(tokens, stack, active)

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import re
+import sys
 from typing import NamedTuple
+
+from app.lint.source.limits import MAX_UNIT_TOKENS
+
+_DIRECTIVE_SIZE = 2
 
 
 class Span(NamedTuple):
@@ -18,8 +23,19 @@ class Span(NamedTuple):
 
 
 class Token(NamedTuple):
+    """`Token(text, span)`. To save memory, the tokens of a line share one `place`, that line."""
+
     text: str
-    span: Span
+    place: Span
+    column: int = 0
+    """Where it starts in a shared `place`; 0 if `place` is its own span."""
+
+    @property
+    def span(self) -> Span:
+        text, place, column = self
+        if not column:
+            return place
+        return Span(place.path, place.line, column, place.line, column + len(text))
 
 
 class Line(NamedTuple):
@@ -32,16 +48,20 @@ class Line(NamedTuple):
 class Lexed(NamedTuple):
     lines: list[Line]
     comments: list[Token]
+    size: int
+    """Its tokens and comments. A directive counts as several, for the two lines that it starts."""
 
 
+# A plain `*` on a group would keep about 100 B for each character, to be able to backtrack.
 _TOKEN = re.compile(
     r"""[^\S\n]*(?:
       (?P<word>(?!R")[^\W\d]\w*)
     | (?P<newline>\n)
-    | (?P<comment>//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z))
+    | (?P<comment>//(?:\\\n|[^\n])*+|/\*.*?(?:\*/|\Z))
     | (?P<splice>\\[^\S\n]*\n)
     | (?P<raw>R"(?P<fence>[^\s()]{0,16})\(.*?(?:\)(?P=fence)"|\Z))
-    | (?P<other>\.?\d(?:[eEpP][-+]|'(?=\w)|[\w.])*|"(?:\\.|[^"\\\n])*"?|'(?:\\.[^'\n]{0,8}|[^'\n])'
+    | (?P<other>\.?\d(?:[eEpP][-+]|'(?=\w)|[\w.])*+
+        |"(?:\\.|[^"\\\n])*+"?|'(?:\\.[^'\n]{0,8}|[^'\n])'
         |<<<|>>>|\.\.\.|<<=|>>=|::|->|\+\+|--|<<|>>|&&|\|\||\#\#|[-+*/%&|^<>=!]=|\S)
     | \Z)""",
     re.VERBOSE | re.DOTALL,
@@ -49,14 +69,18 @@ _TOKEN = re.compile(
 
 
 def lex(path: str, text: str) -> Lexed:
-    """Split a file into directives and code. Anything at all can be lexed."""
+    """Split a file into directives and code. Anything at all can be lexed.
+
+    It stops at a `size` past the limit of a translation unit, which then does not read the file.
+    """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     current: list[Token] = []
-    lexed = Lexed([Line(False, current)], [])
+    lines, comments, size = [Line(False, current)], [], 0
+    whole_line = Span(path, 1, 1, 1, 1)
     line, line_start, fresh_line, in_directive = 1, -1, True, False
     for match in _TOKEN.finditer(text):
         kind = match.lastgroup
-        if kind is None:
+        if kind is None or size > MAX_UNIT_TOKENS:
             break
         word, (start, end) = match[kind], match.span(kind)
         first_line, column = line, start - line_start
@@ -65,20 +89,28 @@ def lex(path: str, text: str) -> Lexed:
         if kind == "newline":
             if in_directive:
                 current = []
-                lexed.lines.append(Line(False, current))
+                lines.append(Line(False, current))
             fresh_line, in_directive = True, False
         elif word == "#" and fresh_line:
             current = []
-            lexed.lines.append(Line(True, current))
+            lines.append(Line(True, current))
+            size += _DIRECTIVE_SIZE
             fresh_line, in_directive = False, True
         elif kind != "splice":
-            span = Span(path, first_line, column, line, end - line_start)
-            if kind == "comment":
-                lexed.comments.append(Token(word, span))
+            size += 1
+            if kind == "raw" or line != first_line:
+                span = Span(path, first_line, column, line, end - line_start)
+                token = Token('""' if kind == "raw" else word, span)
             else:
-                current.append(Token('""' if kind == "raw" else word, span))
+                if whole_line.line != line:
+                    whole_line = Span(path, line, 1, line, 1)
+                token = Token(sys.intern(word), whole_line, column)
+            if kind == "comment":
+                comments.append(token)
+            else:
+                current.append(token)
                 fresh_line = False
-    return lexed
+    return Lexed(lines, comments, size)
 
 
 def cover(first: Span, last: Span) -> Span:
