@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from app.json_input import check_values
-from app.limits import MAX_BATCH_ITEMS
+from app.limits import MAX_BATCH_ITEMS, MAX_REPLY_BYTES
 from app.problems import Fault
 from cost_model import Recommendation
 from cost_model.requests import RecommendRequest
 from cost_model.schema import Model, omitted
 
 BATCH_PATH = "/v1/recommend/batch"
+REPLY_FULL = "reply_full"
 
 _Unread = Annotated[Any, BeforeValidator(lambda item: item, RecommendRequest)]
 """Documented as a request, but read later, so that a bad one loses no other."""
@@ -36,6 +37,19 @@ class BatchItem(Model):
 
     recommendation: Recommendation | None = omitted("What `/v1/recommend` gives for the item.")
     detail: tuple[Fault, ...] | None = omitted("Why it was refused. Each `loc` starts at the item.")
+
+
+NO_ROOM = BatchItem(
+    detail=(
+        Fault(
+            type=REPLY_FULL,
+            loc=(),
+            msg=f"the items before this one fill the {MAX_REPLY_BYTES // 2**20} MiB of a reply; "
+            "send it in another batch",
+        ),
+    )
+)
+"""The answer to each of the last items of a batch whose reply is full."""
 
 
 class BatchReply(Model):

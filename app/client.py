@@ -18,7 +18,7 @@ from typing import Any, Self, TypeVar
 import httpx
 from pydantic import BaseModel
 
-from app.batch import BATCH_PATH, BatchReply
+from app.batch import BATCH_PATH, REPLY_FULL, BatchItem, BatchReply
 from app.codegen.request import KernelProject
 from app.lint.findings import LintReport
 from app.problems import Fault, Refusal
@@ -99,7 +99,11 @@ class Client:
 
     def recommend_batch(self, items: Iterable[Body]) -> BatchReply:
         """Each item is `{chip, workload, fixed?}`. A refused one gets `detail`."""
-        return self.post(BATCH_PATH, {"items": list(items)}, BatchReply)
+        asked = list(items)
+        answers = self.post(BATCH_PATH, {"items": asked}, BatchReply).items
+        if left := [item for item, answer in zip(asked, answers, strict=True) if _is_left(answer)]:
+            answers = answers[: -len(left)] + self.recommend_batch(left).items
+        return BatchReply(items=answers)
 
     def estimate(self, chip: str, workload: Body, tiling: Body) -> Estimate:
         body = {"chip": chip, "workload": workload, "tiling": tiling}
@@ -161,6 +165,11 @@ class Client:
             raise _input_error(first, others)
         hint = "; set TILEWRIGHT_TOKEN" if status == 401 else ""
         raise ServiceError(f"{self._name} answered {status}: {first}{hint}")
+
+
+def _is_left(answer: BatchItem) -> bool:
+    """Whether the item is one of the last, for which the reply had no room."""
+    return any(fault.type == REPLY_FULL for fault in answer.detail or ())
 
 
 def _plain(value: object) -> Any:

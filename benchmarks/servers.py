@@ -35,9 +35,14 @@ class Server:
 
 
 @contextmanager
-def serving(*flags: object, **variables: str) -> Iterator[Server]:
-    """A service that is ready. The caller's own TILEWRIGHT_* variables do not reach it."""
+def serving(*flags: object, cap_bytes: int | None = None, **variables: str) -> Iterator[Server]:
+    """A service that is ready. The caller's own TILEWRIGHT_* variables do not reach it.
+
+    `cap_bytes` limits the address space of each of its processes, as `ulimit -v` does.
+    """
     command = [sys.executable, "-c", "from app.cli.main import main; main()", "serve", "--port=0"]
+    if cap_bytes:
+        command = ["prlimit", f"--as={cap_bytes}", *command]
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("TILEWRIGHT_")}
     with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("wb") as log:
         process = subprocess.Popen(

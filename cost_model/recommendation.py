@@ -13,6 +13,7 @@ from cost_model.copies import plan_window
 from cost_model.errors import InputError, TilingError
 from cost_model.estimation import estimate_plan
 from cost_model.legality import broken
+from cost_model.limits import MAX_LISTED_COPIES
 from cost_model.lowering import check_keys, lower, tiling_of
 from cost_model.plan import KernelPlan
 from cost_model.replies import Best, Option, Recommendation, TileCopy
@@ -133,8 +134,11 @@ def _copies(
     chip: Chip, workload: Operator, candidate: Candidates, plan: KernelPlan
 ) -> tuple[list[TileCopy], list[str]]:
     """The copies, and a remark for each one that the vendor's Matmul must make in several steps."""
-    copies, remarks = [], []
+    copies, remarks = list[TileCopy](), list[str]()
     for tile in workload.windows(chip, candidate, plan):
+        if len(copies) == MAX_LISTED_COPIES:
+            remarks.append(f"Only the first {MAX_LISTED_COPIES} copies are listed.")
+            break
         try:
             copies.append(_tile_copy(chip, tile))
         except InputError as error:

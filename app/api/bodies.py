@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 from contextlib import suppress
 
 from starlette.datastructures import MutableHeaders
@@ -12,11 +13,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api.refusals import RefusedError, response_to
 from app.batch import BATCH_PATH
 from app.json_input import check_values, parse_json
-from app.limits import MAX_BODY_BYTES, MAX_HELD_BODY_BYTES
+from app.limits import MAX_BODY_BYTES, MAX_HELD_BODY_BYTES, MAX_JSON_VALUES
 from cost_model import InputError
 
 _SMALL_BODY_BYTES = 4096
 """Still let in when large bodies hold all the room, so that cheap routes are never shut out."""
+_LARGE_BODY_BYTES = 2**20
+"""A refusal's traceback holds the request in a cycle, which the collector may leave for long."""
+_VALUE_BYTES = 64
+"""About what a JSON value takes once it is parsed, however short its text."""
 
 
 class CheckedBodies:
@@ -28,9 +33,11 @@ class CheckedBodies:
         if scope["type"] != "http" or scope["method"] != "POST":
             await self._app(scope, receive, send)
             return
-        body = bytearray()
+        body, values_bytes = bytearray(), 0
         try:
             await self._read(Request(scope, receive), body)
+            values_bytes = _VALUE_BYTES * min(body.count(b","), MAX_JSON_VALUES)
+            self._hold(values_bytes, body)
             _mark_as_json(MutableHeaders(scope=scope))
             _check(body, is_batch=scope["path"].endswith(BATCH_PATH))
         except (InputError, RefusedError) as error:
@@ -40,7 +47,9 @@ class CheckedBodies:
         else:
             await self._app(scope, _replaying(body, receive), send)
         finally:
-            self._held_bytes -= len(body)
+            self._held_bytes -= len(body) + values_bytes
+            if len(body) + values_bytes > _LARGE_BODY_BYTES:
+                asyncio.get_running_loop().call_soon(gc.collect)
 
     async def _read(self, request: Request, body: bytearray) -> None:
         with suppress(KeyError):
@@ -49,13 +58,16 @@ class CheckedBodies:
             async with asyncio.timeout(self._deadline_s):
                 async for chunk in request.stream():
                     body += chunk
-                    self._held_bytes += len(chunk)
-                    _check_size(len(body))
-                    if self._held_bytes > MAX_HELD_BODY_BYTES and len(body) > _SMALL_BODY_BYTES:
-                        raise RefusedError(429, "too many large requests are under way")
+                    self._hold(len(chunk), body)
         except TimeoutError:
             problem = f"the body did not arrive within {self._deadline_s:g} s"
             raise RefusedError(503, problem) from None
+
+    def _hold(self, more_bytes: int, body: bytearray) -> None:
+        self._held_bytes += more_bytes
+        _check_size(len(body))
+        if self._held_bytes > MAX_HELD_BODY_BYTES and len(body) > _SMALL_BODY_BYTES:
+            raise RefusedError(429, "too many large requests are under way")
 
 
 def _check_size(size_bytes: int) -> None:

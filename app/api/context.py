@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Annotated, Any
 
-from cachetools import LRUCache
 from fastapi import Depends, Request, Response
 from pydantic import BaseModel, ValidationError
 
 from app.api.jobs import Job, JobError, RequestT, reply_to
 from app.api.lanes import Lane
 from app.api.logs import OUR_FAULT, log
+from app.api.replies import Reply
+from app.api.runs import Runs
 from app.api.settings import Settings
-from app.batch import BatchItem, read_item
+from app.batch import NO_ROOM, BatchItem, read_item
+from app.limits import MAX_REPLY_BYTES
 from app.problems import Fault, faults_of
 from cost_model import InputError
 from cost_model.copies.answers import plan_copy, trace_copy
@@ -25,8 +27,12 @@ from cost_model.requests import RecommendRequest, answer_estimate, answer_recomm
 _QUICK_JOBS = (answer_estimate, plan_copy, trace_copy)
 """These run in threads of the serving process, so they never wait behind a search."""
 _QUICK_THREADS = 2
-_CACHE_ENTRY_BYTES = 300
-"""What an entry takes beyond its reply."""
+_ITEMS_AHEAD_PER_WORKER = 4
+"""So that one slow item of a batch does not leave the other workers idle."""
+_NO_ROOM = NO_ROOM.model_dump_json().encode()
+
+_Parts = tuple[bytes, ...]
+"""Pieces of JSON. They are never joined, so equal items share the memory of one reply."""
 
 
 class Service:
@@ -35,8 +41,8 @@ class Service:
         lane = partial(Lane, queue=settings.queue, deadline_s=settings.deadline_s)
         self._quick = lane(_QUICK_THREADS, in_processes=False)
         self._slow = lane(settings.workers or 1, in_processes=settings.workers > 0)
-        self._cache: LRUCache[bytes, bytes] = LRUCache(settings.cache_mib * 2**20, _entry_bytes)
-        self._under_way: dict[bytes, asyncio.Task[bytes]] = {}
+        self._runs = Runs(settings.cache_mib * 2**20)
+        self._reply = partial(Reply, under_way=set(), deadline_s=settings.deadline_s)
 
     @cached_property
     def chip_list(self) -> str:
@@ -48,70 +54,68 @@ class Service:
     async def answer(self, job: Job[RequestT], request: RequestT) -> Response:
         """Run `job` away from the event loop, and send its reply as JSON."""
         lane = self._quick if job in _QUICK_JOBS else self._slow
-        key = _key(job, request)
-        if (reply := self._cache.get(key)) is None:
-            async with lane.admit():
-                reply = await self._reply(lane, key, job, request)
-        return Response(reply, media_type="application/json")
+
+        async def make(reply: Reply) -> None:
+            key = _key(job, request)
+            if (text := self._runs.cached(key)) is None:
+                async with lane.admit():
+                    text = await self._runs.result(key, lane, self._work(job, request), reply)
+            reply.add(text)
+
+        return self._reply(make)
 
     async def answer_batch(self, items: Sequence[Any]) -> Response:
         """A batch is one request in the queue, whose items take turns with other users' work."""
-        replies, waiting = [b""] * len(items), enumerate(items)
+        return self._reply(partial(self._make_batch, items))
 
-        async def work_through() -> None:
-            for index, item in waiting:
-                replies[index] = await self._item(item)
+    async def _make_batch(self, items: Sequence[Any], reply: Reply) -> None:
+        """Items are added in order, so the reply is full at the same item on every service."""
+        started: list[asyncio.Task[_Parts]] = []
+        answered, ahead = 0, _ITEMS_AHEAD_PER_WORKER * self._slow.width
+        turns = asyncio.Semaphore(self._slow.width)
 
+        async def answer(item: Any) -> _Parts:
+            async with turns:
+                return await self._item(item, reply)
+
+        reply.add(b'{"items":[')
         async with self._slow.admit():
-            tasks = [asyncio.create_task(work_through()) for _ in range(self._slow.width)]
             try:
-                await asyncio.gather(*tasks)
+                while answered < len(items) and reply.size_bytes < MAX_REPLY_BYTES:
+                    started += [
+                        asyncio.create_task(answer(item))
+                        for item in items[answered + len(started) : answered + ahead]
+                    ]
+                    reply.add(b"," * bool(answered), *await started.pop(0))
+                    answered += 1
             finally:
-                for task in tasks:
+                for task in started:
                     task.cancel()
-        return Response(b'{"items":[%b]}' % b",".join(replies), media_type="application/json")
+                await asyncio.gather(*started, return_exceptions=True)
+        reply.add((b"," + _NO_ROOM) * (len(items) - answered), b"]}")
 
-    async def _item(self, item: Any) -> bytes:
-        await asyncio.sleep(0)  # A run of refused or cached items must not hold the event loop.
+    async def _item(self, item: Any, reply: Reply) -> _Parts:
         try:
             request = read_item(item)
-            key = _key(answer_recommend, request)
-            reply = await self._reply(self._slow, key, answer_recommend, request)
+            key, work = _key(answer_recommend, request), self._work(answer_recommend, request)
+            text = await self._runs.result(key, self._slow, work, reply)
         except (InputError, ValidationError) as error:
             faults = faults_of(error, RecommendRequest.model_fields)
         except JobError as error:
             log.error("%s", error)
             faults = [Fault(type="internal_server_error", loc=(), msg=OUR_FAULT)]
         else:
-            return b'{"recommendation":%b}' % reply
-        return BatchItem(detail=tuple(faults)).model_dump_json().encode()
+            return b'{"recommendation":', text, b"}"
+        return (BatchItem(detail=tuple(faults)).model_dump_json().encode(),)
 
-    async def _reply(self, lane: Lane, key: bytes, job: Job[Any], request: BaseModel) -> bytes:
-        """Equal requests share one run, which goes on into the cache if they stop waiting."""
-        if (reply := self._cache.get(key)) is not None:
-            return reply
-        if key not in self._under_way:
-            work = partial(reply_to, job, request, self.profiles)
-            self._under_way[key] = asyncio.create_task(lane.run(work))
-            self._under_way[key].add_done_callback(partial(self._keep, key))
-        return await asyncio.shield(self._under_way[key])
-
-    def _keep(self, key: bytes, task: asyncio.Task[bytes]) -> None:
-        del self._under_way[key]
-        if task.cancelled() or task.exception():
-            return
-        if _entry_bytes(task.result()) <= self._cache.maxsize:
-            self._cache[key] = task.result()
+    def _work(self, job: Job[Any], request: BaseModel) -> Callable[[], bytes]:
+        return partial(reply_to, job, request, self.profiles)
 
 
 def _key(job: Job[Any], request: BaseModel) -> bytes:
     """Keys that were left out count, since a reply says what it assumed for them."""
     text = f"{job.__module__}.{job.__qualname__} {request.model_dump_json(exclude_unset=True)}"
     return hashlib.sha256(text.encode()).digest()
-
-
-def _entry_bytes(reply: bytes) -> int:
-    return len(reply) + _CACHE_ENTRY_BYTES
 
 
 async def _service(request: Request) -> Service:

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
+from app.limits import MAX_REPLY_BYTES
 from cost_model import Chip, InputError, recommend
 
 RequestT = TypeVar("RequestT", bound=BaseModel)
 Job = Callable[[RequestT, tuple[Chip, ...]], BaseModel]
 """A module-level, pure function of a request and the service's chip profiles."""
+
+OUT_OF_MEMORY = "the service has too little memory for this request; send it in smaller parts"
+_ITEMS_PER_SLICE = 64
 
 
 class JobError(Exception):
@@ -22,11 +28,34 @@ class JobError(Exception):
 
 def reply_to(job: Job[Any], request: BaseModel, profiles: tuple[Chip, ...]) -> bytes:
     try:
-        return job(request, profiles).model_dump_json().encode()
+        return _as_json(job(request, profiles))
     except InputError:
         raise
+    except MemoryError:
+        pass  # The refusal is made below, when the traceback no longer holds the job's memory.
     except Exception as error:
         raise JobError(where_it_failed(error)) from error
+    gc.collect()
+    raise InputError("", OUT_OF_MEMORY)
+
+
+def _as_json(reply: BaseModel) -> bytes:
+    """Lists are measured in slices first, as one long string may stand in each of their items."""
+    size_bytes = 0
+    for items in (value for _, value in reply if isinstance(value, tuple)):
+        for start in range(0, len(items), _ITEMS_PER_SLICE):
+            size_bytes += len(to_json(items[start : start + _ITEMS_PER_SLICE]))
+            _check_size(size_bytes)
+    text = reply.model_dump_json().encode()
+    _check_size(len(text))
+    return text
+
+
+def _check_size(size_bytes: int) -> None:
+    if size_bytes > MAX_REPLY_BYTES:
+        limit = f"{MAX_REPLY_BYTES} B ({MAX_REPLY_BYTES // 2**20} MiB)"
+        problem = f"the reply would have at least {size_bytes} B; the most is {limit}"
+        raise InputError("", f"{problem}; send the request in smaller parts")
 
 
 def in_worker(work: Callable[[], bytes]) -> bytes:

@@ -20,12 +20,12 @@ class Lane:
     def __init__(self, width: int, queue: int, deadline_s: float, *, in_processes: bool) -> None:
         self.width = width
         self._capacity, self._deadline_s = width + queue, deadline_s
-        self._in_processes = in_processes
+        self.in_processes = in_processes
         self._slots = asyncio.Semaphore(width)
         self._admitted = 0
 
     async def start(self) -> None:
-        if self._in_processes:
+        if self.in_processes:
             await asyncio.gather(*(self.run(warm_up) for _ in range(self.width)))
 
     @asynccontextmanager
@@ -43,21 +43,26 @@ class Lane:
         finally:
             self._admitted -= 1
 
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Wait until one more job may run. Raises `TimeoutError` after a deadline."""
+        async with asyncio.timeout(self._deadline_s):
+            await self._slots.acquire()
+        try:
+            yield
+        finally:
+            self._slots.release()
+
     async def run(self, work: Callable[[], bytes]) -> bytes:
-        """Wait for a turn, then work. Raises `TimeoutError` if either outlasts a deadline.
+        """Work, during a `turn`. A worker that is cancelled, or outlasts a deadline, is killed.
 
         Work that starts late in its request's time still gets all of its own. To kill it then
         would cost a worker's start for every request in a long queue, and its result is wanted
         by the retry.
         """
-        async with asyncio.timeout(self._deadline_s):
-            await self._slots.acquire()
-        try:
-            if self._in_processes:
-                return await self._run_in_process(work)
-            return await to_thread.run_sync(work)
-        finally:
-            self._slots.release()
+        if self.in_processes:
+            return await self._run_in_process(work)
+        return await to_thread.run_sync(work)
 
     async def _run_in_process(self, work: Callable[[], bytes]) -> bytes:
         limiter = anyio.CapacityLimiter(1)  # Our slots are the limit, not anyio's shared one.

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.jobs import where_it_failed
+from app.api.jobs import OUT_OF_MEMORY, where_it_failed
 from app.api.refusals import RefusedError, response_to
 
 log = logging.getLogger("tilewright")
@@ -39,7 +39,7 @@ class RequestLog:
         except Exception as error:
             log.error("%s", where_it_failed(error))
             if not status:
-                await response_to(RefusedError(500, OUR_FAULT))(scope, receive, watch)
+                await response_to(_refusal_for(error))(scope, receive, watch)
         fields = {
             "client": (scope.get("client") or ["-"])[0],
             "method": scope["method"],
@@ -49,6 +49,12 @@ class RequestLog:
         }
         level = logging.DEBUG if scope["path"] == "/healthz" else logging.INFO
         log.log(level, "%(client)s %(method)s %(path)s %(status)s %(duration_ms)s ms", fields)
+
+
+def _refusal_for(error: Exception) -> RefusedError:
+    if isinstance(error, MemoryError):
+        return RefusedError(422, OUT_OF_MEMORY)
+    return RefusedError(500, OUR_FAULT)
 
 
 class JsonFormatter(logging.Formatter):

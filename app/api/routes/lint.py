@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from app.api.context import CurrentService
-from app.lint import linter
+from app.lint.answer import answer_lint
 from app.lint.findings import LintReport
 from app.lint.request import LintRequest
 
@@ -13,4 +13,4 @@ router = APIRouter(prefix="/v1", tags=["lint"])
 @router.post("/lint", response_model=LintReport)
 async def lint(request: LintRequest, service: CurrentService) -> Response:
     """Find what will not run, gives wrong data or is slow. The status is 200 whatever is found."""
-    return await service.answer(linter.lint, request)
+    return await service.answer(answer_lint, request)

@@ -15,6 +15,7 @@ from app.lint.tilings.issue import Issue, unreadable
 from app.lint.tilings.names import is_json
 from app.lint.tilings.rewrite import described, rewrite
 
+MAX_PROBLEMS = 20_000
 _HEADER_KEYS = ("version", "$schema", "chip", "chips", "values", "ignore")
 _EXPECTED = "expected the keys version, chip, workload and tiling, or a list under `entries`"
 
@@ -37,15 +38,21 @@ class TilingFile:
         self._lines = Lines(self._text)
         try:
             roots = read_documents(self._text, is_json=is_json(file.path))
+            for root in roots:
+                self._read(root)
         except DocumentError as error:
             self._refuse(str(error), error.offset)
             return
         if not roots:
             self._refuse(f"is empty; {_EXPECTED}", 0)
-        for root in roots:
-            self._read(root)
+
+    def _check_problems(self, node: Node) -> None:
+        if len(self.problems) >= MAX_PROBLEMS:
+            message = f"the rest was not read, after the limit of {MAX_PROBLEMS} faults"
+            raise DocumentError(message, node.start)
 
     def _read(self, root: Node) -> None:
+        self._check_problems(root)
         if not isinstance(root.value, dict):
             self._refuse(_EXPECTED, root.start)
             return
@@ -63,6 +70,7 @@ class TilingFile:
             self._add(own, root, root, header)
             return
         for node in root.children["entries"].children.values():
+            self._check_problems(node)
             self._add(node.value, node, root, header)
 
     def _add(self, keys: object, node: Node, root: Node, header: Header) -> None:

@@ -1,0 +1,170 @@
+"""The most costly legal requests that we know for each route, for `benchmarks.memory`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from app.limits import MAX_BATCH_ITEMS, MAX_BODY_BYTES, MAX_FILES, MAX_STRING_CHARACTERS
+from app.lint.source.front.tokens import lex
+from app.lint.source.limits import MAX_FILE_CHARACTERS, MAX_INCLUDES, MAX_UNIT_TOKENS
+from benchmarks.source_lint import kernel_of
+from cost_model.limits import MAX_CAT_INPUTS, MAX_FORMULA_OPERANDS
+
+Json = dict[str, Any]
+
+
+class Case(NamedTuple):
+    path: str
+    body: Callable[[], Json]
+    clients: int = 1
+    """How many send it at the same time."""
+
+
+def _on_chip(**keys: Any) -> Json:
+    return {"chip": "910b2", **keys}
+
+
+def _cat(rows: int = 1001) -> Json:
+    """The shapes are one string, so that many such workloads fit in a batch."""
+    shapes = ";".join(f"{rows},{100_001 + index}" for index in range(MAX_CAT_INPUTS))
+    return _on_chip(workload={"op": "cat", "shapes": shapes, "axis": 1, "dtype": "half"})
+
+
+def _cat_with_tails(key: str) -> Json:
+    """Every input has a tail block on each of eight axes."""
+    workload = {"op": "cat", "shapes": [[3] * 7 + [17]] * MAX_CAT_INPUTS, "dtype": "half"}
+    view = [3 * MAX_CAT_INPUTS, *[3] * 6, 17]
+    return _on_chip(workload=workload) | {key: {"view": view, "tile": [2] * 7 + [16], "cores": 48}}
+
+
+def _formula() -> Json:
+    names = [f"x{index}" for index in range(MAX_FORMULA_OPERANDS - 1)]
+    formula = " + ".join(f"exp(abs({name}) * {name} + 1) * 2" for name in names)
+    shape = [31] * 7 + [37]
+    operands = {
+        name: {"shape": [1 if index >> axis % 5 & 1 else size for axis, size in enumerate(shape)]}
+        for index, name in enumerate(names)
+    }
+    workload = {"op": "fused", "formula": formula, "shape": shape, "operands": operands}
+    return _on_chip(workload=workload | {"dtype": "half"})
+
+
+def _matmul() -> Json:
+    return _on_chip(workload={"op": "matmul", "m": 2**20, "n": 2**20, "k": 2**20, "dtype": "half"})
+
+
+def _add() -> Json:
+    return _on_chip(workload={"op": "add", "shape": [2**20, 2**20], "dtype": "half"})
+
+
+def _small_tiles() -> Json:
+    return _add() | {"tiling": {"tile": [1, 16], "cores": 48}}
+
+
+def _trace() -> Json:
+    params = {"ndNum": 1, "nValue": 16384, "dValue": 256, "srcDValue": 256}
+    params |= {"srcNdMatrixStride": 0, "dstNzC0Stride": 16384, "dstNzNStride": 1}
+    call = {"api": "DataCopy(Nd2NzParams)", "params": params | {"dstNzMatrixStride": 1}}
+    return _on_chip(dtype="half", src="gm", dst="l1", **call)
+
+
+def _plan() -> Json:
+    window = {"shape": [32] * 8, "step": [2] * 8, "perm": [7, 6, 5, 4, 3, 2, 1, 0], "split": True}
+    return _on_chip(dtype="half", src="gm", dst="ub", **window)
+
+
+def _filled(piece: str, start: str = "", end: str = "", size: int = MAX_FILE_CHARACTERS) -> str:
+    return start + piece * ((size - len(start) - len(end)) // len(piece)) + end
+
+
+def _kernels(characters: int = MAX_FILE_CHARACTERS) -> str:
+    return kernel_of(characters // 36)
+
+
+def _files(*texts: str, suffix: str = ".cpp") -> Json:
+    return _on_chip(files=[{"path": f"{n}{suffix}", "text": text} for n, text in enumerate(texts)])
+
+
+def _in_kernel(piece: str, size: int = MAX_FILE_CHARACTERS) -> str:
+    start = "__global__ __aicore__ void k(GM_ADDR x) { GlobalTensor<half> g; LocalTensor<half> u;"
+    return _filled(piece, start, "}", size)
+
+
+def _size_at_token_limit(piece: str) -> int:
+    return len(piece) * (MAX_UNIT_TOKENS // lex("", piece).size - 100)
+
+
+def _statements(piece: str) -> Json:
+    return _files(_in_kernel(piece, _size_at_token_limit(piece)))
+
+
+def _declarations(piece: str) -> Json:
+    return _files(_filled(piece, size=_size_at_token_limit(piece)))
+
+
+def _entries() -> str:
+    """About as many values as a tiling file may hold, each of which is a fault."""
+    return "version: 1\nentries:\n" + "- {a: 1}\n" * 99_000
+
+
+_BATCH, _LINT = "/v1/recommend/batch", "/v1/lint"
+_WIDE = "// \N{ROCKET}"
+"""One such character makes Python keep four bytes for every character of its string."""
+
+CASES = {
+    "recommend: cat": Case("/v1/recommend", _cat),
+    "recommend: cat with tails": Case("/v1/recommend", lambda: _cat_with_tails("fixed")),
+    "recommend: formula": Case("/v1/recommend", _formula),
+    "recommend: matmul": Case("/v1/recommend", _matmul),
+    "batch: equal cats": Case(_BATCH, lambda: {"items": [_cat()] * MAX_BATCH_ITEMS}),
+    "batch: equal cats, 4 clients": Case(_BATCH, lambda: {"items": [_cat()] * MAX_BATCH_ITEMS}, 4),
+    "batch: different cats": Case(
+        _BATCH, lambda: {"items": [_cat(1000 + n) for n in range(MAX_BATCH_ITEMS)]}
+    ),
+    "batch: many values, 128 clients": Case(
+        _BATCH, lambda: {"items": [_cat(7), [{}] * 49_000]}, 128
+    ),
+    "estimate: cat with tails": Case("/v1/estimate", lambda: _cat_with_tails("tiling")),
+    "estimate: small tiles": Case("/v1/estimate", _small_tiles),
+    "trial: cat with tails": Case("/web/trial", lambda: _cat_with_tails("tiling")),
+    "trial: small tiles": Case("/web/trial", _small_tiles),
+    "plan: eight axes, split": Case("/v1/copies/plan", _plan),
+    "trace: most pieces, 64 clients": Case("/v1/copies/trace", _trace, 64),
+    "kernel: cat": Case("/v1/kernel", _cat),
+    "kernel: cat with tails": Case("/v1/kernel", lambda: _cat_with_tails("tiling")),
+    "kernel: formula": Case("/v1/kernel", _formula),
+    "kernel: matmul": Case("/v1/kernel", _matmul),
+    "lint: cat with tails": Case(_LINT, lambda: _cat_with_tails("tiling")),
+    "lint: small tiles": Case(_LINT, _small_tiles),
+    "lint: tiling file of faults": Case(_LINT, lambda: _files(_entries(), suffix=".yaml")),
+    "lint: body of tiling files": Case(_LINT, lambda: _files(*[_entries()] * 16, suffix=".yaml")),
+    "lint: tiling file of empty lines": Case(
+        _LINT, lambda: _files("\n" * (MAX_BODY_BYTES // 2 - 100), suffix=".yaml")
+    ),
+    "lint: JSON file of one string": Case(
+        _LINT, lambda: _files(_filled("a", '"', '"', MAX_BODY_BYTES - 100), suffix=".json")
+    ),
+    "lint: file of kernels": Case(_LINT, lambda: _files(_kernels())),
+    "lint: body of kernels": Case(_LINT, lambda: _files(*[_kernels()] * 4)),
+    "lint: most files": Case(
+        _LINT, lambda: _files(*[_in_kernel(";", 0) + "//".ljust(8000)] * MAX_FILES)
+    ),
+    "lint: file of statements": Case(_LINT, lambda: _statements("a = a + 1;\n")),
+    "lint: file of declarations": Case(_LINT, lambda: _declarations("int value = 12;\n")),
+    "lint: file of copies": Case(_LINT, lambda: _statements("DataCopy(u, g, 1000);\n")),
+    "lint: file of syntax errors": Case(_LINT, lambda: _declarations("a < b, ")),
+    "lint: body of short tokens": Case(_LINT, lambda: _files(*[_filled(";")] * 4)),
+    "lint: body of directives": Case(_LINT, lambda: _files(*[_filled("#a\n")] * 3)),
+    "lint: one header, many times": Case(
+        _LINT,
+        lambda: _files('#include "1.cpp"\n' * (MAX_INCLUDES - 1), _filled("int a;", size=10**5)),
+    ),
+    "lint: wide comments, 4 clients": Case(_LINT, lambda: _files(*[_filled("a", _WIDE)] * 4), 4),
+    "lint: long path": Case(
+        _LINT,
+        lambda: _on_chip(
+            files=[{"path": "a" * (MAX_STRING_CHARACTERS - 5) + ".yaml", "text": _entries()}]
+        ),
+    ),
+}
