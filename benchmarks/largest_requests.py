@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -108,6 +109,17 @@ def _entries() -> str:
     return "version: 1\nentries:\n" + "- {a: 1}\n" * 99_000
 
 
+def _ranges() -> str:
+    workload = {"op": "cat", "dtype": "half", "shapes": [["1..9999"] * 4] * MAX_CAT_INPUTS}
+    return json.dumps({"workload": workload, "tiling": {"tile": [16], "cores": 1}})
+
+
+def _shared_values() -> str:
+    """Each entry inherits every value of the file."""
+    entry = {"workload": {}, "tiling": {}, "values": {"n": 1}}
+    return json.dumps({"values": {f"v{n}": 1 for n in range(20_000)}, "entries": [entry] * 2000})
+
+
 _BATCH, _LINT = "/v1/recommend/batch", "/v1/lint"
 _WIDE = "// \N{ROCKET}"
 """One such character makes Python keep four bytes for every character of its string."""
@@ -145,6 +157,8 @@ CASES = {
     "lint: JSON file of one string": Case(
         _LINT, lambda: _files(_filled("a", '"', '"', MAX_BODY_BYTES - 100), suffix=".json")
     ),
+    "lint: tiling file of ranges": Case(_LINT, lambda: _files(_ranges(), suffix=".json")),
+    "lint: tiling file of values": Case(_LINT, lambda: _files(_shared_values(), suffix=".json")),
     "lint: file of kernels": Case(_LINT, lambda: _files(_kernels())),
     "lint: body of kernels": Case(_LINT, lambda: _files(*[_kernels()] * 4)),
     "lint: most files": Case(

@@ -33,11 +33,11 @@ class CheckedBodies:
         if scope["type"] != "http" or scope["method"] != "POST":
             await self._app(scope, receive, send)
             return
-        body, values_bytes = bytearray(), 0
+        body, parsed_bytes = bytearray(), 0
         try:
             await self._read(Request(scope, receive), body)
-            values_bytes = _VALUE_BYTES * min(body.count(b","), MAX_JSON_VALUES)
-            self._hold(values_bytes, body)
+            parsed_bytes = _parsed_bytes(body)
+            self._hold(parsed_bytes, body)
             _mark_as_json(MutableHeaders(scope=scope))
             _check(body, is_batch=scope["path"].endswith(BATCH_PATH))
         except (InputError, RefusedError) as error:
@@ -47,8 +47,8 @@ class CheckedBodies:
         else:
             await self._app(scope, _replaying(body, receive), send)
         finally:
-            self._held_bytes -= len(body) + values_bytes
-            if len(body) + values_bytes > _LARGE_BODY_BYTES:
+            self._held_bytes -= len(body) + parsed_bytes
+            if len(body) + parsed_bytes > _LARGE_BODY_BYTES:
                 asyncio.get_running_loop().call_soon(gc.collect)
 
     async def _read(self, request: Request, body: bytearray) -> None:
@@ -68,6 +68,13 @@ class CheckedBodies:
         _check_size(len(body))
         if self._held_bytes > MAX_HELD_BODY_BYTES and len(body) > _SMALL_BODY_BYTES:
             raise RefusedError(429, "too many large requests are under way")
+
+
+def _parsed_bytes(body: bytearray) -> int:
+    """About what parsing adds. One character outside ASCII widens every character of its string."""
+    values_bytes = _VALUE_BYTES * min(body.count(b","), MAX_JSON_VALUES)
+    is_wide = not body.isascii() or b"\\u" in body
+    return values_bytes + 2 * len(body) * is_wide
 
 
 def _check_size(size_bytes: int) -> None:

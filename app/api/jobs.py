@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import signal
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -20,6 +21,7 @@ Job = Callable[[RequestT, tuple[Chip, ...]], BaseModel]
 
 OUT_OF_MEMORY = "the service has too little memory for this request; send it in smaller parts"
 _ITEMS_PER_SLICE = 64
+_LONG_JOB_S = 2
 
 
 class JobError(Exception):
@@ -62,7 +64,11 @@ def in_worker(work: Callable[[], bytes]) -> bytes:
     """Ctrl-C and systemd signal the whole process group, but workers must outlast the drain."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
-    return work()
+    started_s = time.process_time()
+    reply = work()
+    if time.process_time() - started_s > _LONG_JOB_S:
+        gc.collect()  # An idle worker would keep the job's garbage, which can be hundreds of MB.
+    return reply
 
 
 def warm_up() -> bytes:

@@ -20,6 +20,7 @@ from app.api.settings import Settings
 from app.client import Client
 from app.lint import answer
 from app.lint.tilings import file
+from benchmarks.largest_requests import CASES
 from cost_model import recommend, recommendation
 from cost_model.schema import Model
 
@@ -105,6 +106,16 @@ async def test_a_batch_stops_when_its_client_leaves(searches):
     assert (searches.begun, gone.sent) == (["a", "next"], [])
 
 
+def test_the_real_server_notices_a_closed_connection(server):
+    items = [search("910b2") | {"workload": ADD | {"shape": [n + 1, 999]}} for n in range(1000)]
+    with pytest.raises(httpx.ReadTimeout):
+        httpx.post(server.url + BATCH, json={"items": items}, timeout=0.5, trust_env=False)
+    give_up_s = time.monotonic() + 30
+    while f"POST {BATCH} 0 " not in server.log.read_text():
+        assert time.monotonic() < give_up_s
+        time.sleep(0.05)
+
+
 async def test_a_queued_request_is_dropped_unless_an_equal_one_still_waits(searches):
     app = create_app()
     ask = partial(Connection, app, "/v1/recommend")
@@ -169,9 +180,14 @@ async def test_unread_replies_are_bounded_together_until_the_deadline(searches, 
     assert await ask().status() == 200
 
 
-async def test_a_body_counts_with_its_parsed_values(searches, monkeypatch):
+@pytest.mark.parametrize(
+    ("item", "status"),
+    [("a" * 40_000, 200), ("a" * 40_000 + "核", 429), ([0] * 2000, 429)],
+    ids=["ASCII", "wide", "values"],
+)
+async def test_a_body_counts_with_what_parsing_adds(monkeypatch, item, status):
     monkeypatch.setattr(bodies, "MAX_HELD_BODY_BYTES", 100_000)
-    assert await Connection(create_app(), BATCH, {"items": [[0] * 2000]}).status() == 429
+    assert await Connection(create_app(), BATCH, {"items": [item]}).status() == status
 
 
 def test_lack_of_memory_is_a_refusal(searches, monkeypatch):
@@ -205,6 +221,12 @@ def test_findings_are_bounded(api, monkeypatch):
     assert findings[-1]["message"] == "the rest was not read, after the limit of 10 faults"
     reply = api.post("/v1/lint", json=faulty_files(3))
     assert (reply.status_code, "at most 25" in reply.text) == (422, True)
+
+
+def test_too_many_ranges_are_refused_before_their_cases_are_built(api):
+    body = CASES["lint: tiling file of ranges"].body()
+    (finding,) = api.post("/v1/lint", json=body).json()["findings"]
+    assert "more cases than the limit of 2000" in finding["message"]
 
 
 def test_a_recommendation_says_when_it_lists_only_some_copies(monkeypatch):

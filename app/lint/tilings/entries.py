@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -52,7 +53,7 @@ class Entry(Defaults):
         return self.model_copy(
             update={
                 "chip": self.chip or defaults.chip,
-                "values": defaults.values | self.values,
+                "values": ChainMap(self.values, defaults.values),  # A copy for each entry is large.
                 "ignore": defaults.ignore + self.ignore,
             }
         )

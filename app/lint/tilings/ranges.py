@@ -105,18 +105,7 @@ class Template:
         if math.prod(map(len, columns)) <= MAX_POINTS:
             rows = list(itertools.product(*columns))
         else:
-            corners = [[column[end] for column in columns] for end in (0, -1)]
-            rows = list(
-                dict.fromkeys(
-                    (*corner[:index], value, *corner[index + 1 :])
-                    for corner in corners
-                    for index, column in enumerate(columns)
-                    for value in column
-                )
-            )
-        if len(rows) > MAX_POINTS:
-            problem = f"its sizes make {len(rows)} cases, above the limit of {MAX_POINTS}"
-            raise InputError("workload", f"{problem}; split the entry")
+            rows = _each_alone(columns)
         rows.sort(key=lambda row: math.prod(value for value in row if isinstance(value, int)))
         return [dict(zip(self.axes, row, strict=True)) for row in rows]
 
@@ -125,6 +114,19 @@ class Template:
         samples = {name: axis.values for name, axis in self.axes.items()}
         steps = {name: axis.step for name, axis in self.axes.items()}
         return narrowed(point, samples, steps, fails)
+
+
+def _each_alone(columns: list[tuple[Scalar, ...]]) -> list[tuple[Scalar, ...]]:
+    """Every value of each column, with the others all at their first or all at their last."""
+    rows: dict[tuple[Scalar, ...], None] = {}
+    for end in (0, -1):
+        corner = [column[end] for column in columns]
+        for index, column in enumerate(columns):
+            rows |= {(*corner[:index], value, *corner[index + 1 :]): None for value in column}
+            if len(rows) > MAX_POINTS:
+                problem = f"its sizes make more cases than the limit of {MAX_POINTS}"
+                raise InputError("workload", f"{problem}; split the entry")
+    return list(rows)
 
 
 def _words(value: Any) -> Iterator[str]:
