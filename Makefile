@@ -19,7 +19,7 @@ lowest:  ## Run the smoke test with the lowest versions that pyproject.toml allo
 	$(LOWEST)/bin/pip install --quiet uv
 	$(UV_INSTALL) --resolution lowest-direct --editable '.[plots]'
 	$(UV_INSTALL) hypothesis psutil pytest
-	$(LOWEST)/bin/pytest tests/test_smoke.py
+	$(LOWEST)/bin/pytest tests/test_smoke.py tests/source_lint/test_pairs.py
 
 check: .venv/.installed-dev  ## Style, types and layering
 	$(BIN)/ruff check .
