@@ -5,7 +5,9 @@ Requests inside one 512 B window are served one after another, reads included. W
 data and all walk it in the same order, they queue at every step. Start each core at another place
 and wrap round: core `c` of `n` takes block `(t / n) * n + (t + c) % n` at step `t`. The vendor's
 runs gain from 2% to 49% by this, and those on a 950 disagree with each other. So where every core
-reads everything and the predicted gain is small, it is still mentioned, as a note.
+reads everything and the predicted gain is small, it is still mentioned, as a note. For a matmul
+the model predicts less than half of the gain that the vendor measured, so a matmul gets a note
+from half of the least saving that a warning needs.
 
 ## Bad
 ```yaml
@@ -47,6 +49,10 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
     elif nest.shared and not nest.staggered and nest.cores > 1 and (trial := priced.tried(change)):
         cause = f"all {nest.cores} cores read the same addresses in the same order"
         if trial.time_us < priced.time_us:
+            yield priced.issue(RULE.name, "core_order", cause, trial, "note")
+    elif priced.plan.on_cube and (trial := priced.tried(change)):
+        saving_us = priced.time_us - trial.time_us
+        if saving_us > 0 and priced.is_worthwhile(2 * saving_us):
             yield priced.issue(RULE.name, "core_order", cause, trial, "note")
 
 
