@@ -2,12 +2,14 @@
 
 import itertools
 import math
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from app.cli.model_views import show_estimate
+from benchmarks import shapes
 from cost_model import Estimate, Tiling, estimate, find_chip, recommend
 from cost_model.loops import LoopNest
 from cost_model.workloads import read_workload
@@ -54,6 +56,33 @@ def test_a_warm_cache_never_hurts(chip, op, elements, tiling):
         for cache in ("warm", "cold")
     )
     assert warm <= cold
+
+
+@pytest.mark.parametrize("share_of_l2", [0.3, 0.95, 2])
+@pytest.mark.parametrize("bypass", [False, True])
+@pytest.mark.parametrize("name", ["910b2", "910b4-1", "950dt"])
+def test_a_warm_cache_never_hurts_kernels_that_read_data_again(name, bypass, share_of_l2):
+    rows = int(find_chip(name).l2_bytes * share_of_l2) // 8192
+    by_rows = {"tile": [2, 4096], "cores": 40, "buffers": 2}
+    blocks = {"single_core": [128, 256, 4096], "base": [128, 256, 64], "cores": 20}
+    for keys, tiling in [
+        ({"op": "load", "shape": [rows, 4096], "passes": 3}, by_rows),
+        ({"op": "softmax", "shape": [rows // 8, 16384]}, by_rows | {"tile": [1, 2048]}),
+        ({"op": "gather", "shape": [rows // 2, 4096], "indices": rows // 2}, by_rows),
+        ({"op": "index_add", "shape": [rows // 2, 4096], "indices": rows // 2}, by_rows),
+        ({"op": "matmul", "m": 256, "n": rows, "k": 4096}, blocks),
+    ]:
+        keys, tiling = keys | {"dtype": "float16"}, tiling | {"l2_bypass": bypass}
+        warm, cold = (estimate(name, keys | {"cache": each}, tiling) for each in ("warm", "cold"))
+        assert warm.time_us < cold.time_us, keys["op"]
+
+
+@pytest.mark.parametrize("op", [*shapes.STREAMING, *shapes.OTHERS])
+def test_the_best_cold_tiling_of_any_operator_is_faster_warm(op):
+    rng = random.Random(op)
+    name, keys = rng.choice(shapes.CHIPS), shapes.workload(op, rng)
+    cold = recommend(name, keys).best
+    assert estimate(name, keys | {"cache": "warm"}, cold.tiling).time_us < cold.estimate.time_us
 
 
 @given(chips, ops, st.integers(1, 2**31), tilings)
