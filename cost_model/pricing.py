@@ -141,13 +141,14 @@ def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Eff
     crowding = missed / stream.moved_bytes * at_work
     cycles = gm_bandwidth.engine_cycles(chip, stream, crowding=crowding, bypass=bypass)
     queue_us = address_conflicts.queue_us(chip, stream, skew.extra_lines)
+    read_cost = chip.costs.l1_read_cost if stream.access.dst == "l1" else 1.0
     return _Copies(
         core_us=_core_us(chip, stream, cycles + skew.core_cycles),
         queue_us=scaled(queue_us, real.address_conflicts),
         moved_bytes=stream.moved_bytes,
         first_bytes=first,
         missed_bytes=missed,
-        hbm_bytes=missed * _fetched_per_byte(chip, stream, skew, real),
+        hbm_bytes=missed * _fetched_per_byte(chip, stream, skew, real) * read_cost,
         partial_writes_us=0.0,
     )
 

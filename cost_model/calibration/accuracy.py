@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cost_model.calibration import shipped
-from cost_model.calibration.fitting import Case, Fit, cross_validate, fit
+from cost_model.calibration.fitting import Case, Fit, cross_validate
 from cost_model.calibration.runs import Run, published_runs, suspect_groups
 from cost_model.estimation import estimate
 from cost_model.evidence import duration_class, kind_of
@@ -39,51 +39,65 @@ class Prediction(NamedTuple):
 class Accuracy:
     cases: Sequence[Case]
     fitted: Fit
-    by_group: list[Prediction]
-    """Each run, with its whole group left out of the fit."""
-    by_run: list[Prediction]
-    """The vendor's copy and vector runs, with only that run left out."""
+    unseen: list[Prediction]
+    """Each fitted run, by a fit that saw neither its group nor the chosen starting values."""
     peak_bandwidth: list[Prediction]
     suspect: list[Prediction]
     library: list[Prediction]
-    """The time of our recommendation, for runs whose tiling is unknown."""
+    """The time of our recommendation, for the runs that are not fitted."""
     library_through_l2: list[Prediction]
+
+    @property
+    def known_tilings(self) -> list[Prediction]:
+        return [each for each in self.unseen if has_known_tiling(each.run)]
 
 
 def is_vendor_stream(run: Run) -> bool:
     return run.set == "vendor" and run.workload.op != "matmul"
 
 
-def assess() -> Accuracy:
-    cases = shipped.published_cases()
-    runs = [case.run for case in cases]
-    parameters = shipped.parameters_for(cases)
-    fitted = fit(cases, parameters)
+def has_known_tiling(run: Run) -> bool:
+    return run.set != "library"
 
-    def left_out(fold: Callable[[Run], str | None]) -> list[Prediction]:
-        times = cross_validate(cases, parameters, list(map(fold, runs)))
-        return [
-            Prediction(*pair) for pair in zip(runs, times, strict=True) if not math.isnan(pair[1])
-        ]
 
-    def recommended(fixed: Tiling) -> list[Prediction]:
-        predictions = []
-        for run in (run for run in published_runs() if run.tiling is None):
-            chip = fitted.apply(shipped.unfitted(run.chip))
-            tiling = best_tiling(chip, run.workload, fixed)
-            predictions.append(Prediction(run, estimate(chip, run.workload, tiling).time_us))
-        return predictions
-
+def assess(cases: Sequence[Case], fitted: Fit) -> Accuracy:
+    unfitted = [run for run in published_runs() if not (run.tiling or run.assumed_tiling)]
+    library, through_l2 = zip(*(_recommended(fitted, run) for run in unfitted), strict=True)
     suspect = shipped.cases_of(run for run in published_runs() if run.group in suspect_groups())
     return Accuracy(
         cases=cases,
         fitted=fitted,
-        by_group=left_out(lambda run: run.group),
-        by_run=left_out(lambda run: run.id if is_vendor_stream(run) else None),
+        unseen=cross_validated(cases),
         peak_bandwidth=[Prediction(case.run, _at_peak_bandwidth_us(case)) for case in cases],
         suspect=[Prediction(case.run, fitted.predict_us(case)) for case in suspect],
-        library=recommended(Tiling()),
-        library_through_l2=recommended(Tiling(l2_bypass=False)),
+        library=list(library),
+        library_through_l2=list(through_l2),
+    )
+
+
+def cross_validated(cases: Sequence[Case], seed: int = 0) -> list[Prediction]:
+    """Each fold's fit draws its own starting values."""
+    folds = folds_of(cases)
+    random = np.random.default_rng(seed)
+    times = cross_validate(cases, lambda: shipped.parameters_for(cases, random), folds)
+    return [Prediction(case.run, time_us) for case, time_us in zip(cases, times, strict=True)]
+
+
+def folds_of(cases: Sequence[Case]) -> list[int]:
+    """One fold for each of the vendor's groups. The other groups are dealt to those in turn."""
+    vendor = dict.fromkeys(case.run.group for case in cases if case.run.set == "vendor")
+    groups = list(vendor | dict.fromkeys(case.run.group for case in cases))
+    return [groups.index(case.run.group) % len(vendor) for case in cases]
+
+
+def _recommended(fitted: Fit, run: Run) -> tuple[Prediction, Prediction]:
+    """By the free search, and with L2 bypass turned off."""
+    chip = fitted.apply(shipped.unfitted(run.chip))
+    free = best_tiling(chip, run.workload)
+    cached = best_tiling(chip, run.workload, Tiling(l2_bypass=False)) if free.l2_bypass else free
+    return (
+        Prediction(run, estimate(chip, run.workload, free).time_us),
+        Prediction(run, estimate(chip, run.workload, cached).time_us),
     )
 
 
@@ -96,9 +110,9 @@ def _at_peak_bandwidth_us(case: Case) -> float:
 
 
 def sizes_measured(cases: Iterable[Case]) -> dict[str, dict[str, list[int]]]:
-    """For each chip and kind of workload, the operand bytes of its runs."""
+    """For each chip and kind of workload, the operand bytes of its runs with known tilings."""
     sizes: dict[str, dict[str, list[int]]] = {}
-    for case in cases:
+    for case in (case for case in cases if has_known_tiling(case.run)):
         known = sizes.setdefault(case.chip.name, {}).setdefault(kind_of(case.run.workload), [])
         known[:] = sorted({*known, round(footprint_bytes(case.traffic))})
     return sizes

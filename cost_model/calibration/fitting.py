@@ -6,14 +6,16 @@ squares on the logarithm of predicted over measured time.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
 
 from cost_model.calibration.runs import Run
+from cost_model.calibration.stacks import stack, structure
 from cost_model.chips import Chip
 from cost_model.chips.catalog import cost_specs
 from cost_model.chips.costs import Costs
@@ -28,6 +30,8 @@ _STEP = 1e-4
 _RANKING_NOISE = 0.04
 """How far, as a logarithm, two runs of one sweep may be off relative to each other."""
 _TIME_SCALE_SPREAD = 0.7
+_FOLD_TOLERANCE = 1e-3
+"""A fold's fit stops once a step lowers its cost by less than this share."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,8 @@ class Case:
     run: Run
     chip: Chip
     traffic: Traffic
-    legal: Num
-    """Which ways of settling what the tiling leaves open can run."""
+    candidates: int
+    """The legal ways to settle what the tiling leaves open. The fastest one counts."""
     noise: float
     """How far, as a logarithm, its time may well be off."""
 
@@ -49,13 +53,21 @@ class Case:
             raise InputError("tiling", "is null, and only a run with a known tiling can be fitted")
         if faults := broken(settle(chip, run.workload, run.tiling)[1]):
             raise faults[0]
-        plan = lower(chip, run.workload, run.workload.resolve(chip, run.tiling))
-        return cls(run, chip, derive(chip, plan), legal(plan), noise)
+        candidates = run.workload.resolve(chip, run.tiling)
+        plan = lower(chip, run.workload, candidates)
+        if not candidates.is_batch():
+            return cls(run, chip, derive(chip, plan), 1, noise)
+        kept = np.flatnonzero(legal(plan))
+        plan = lower(chip, run.workload, candidates.where(kept))
+        return cls(run, chip, derive(chip, plan), len(kept), noise)
+
+    @cached_property
+    def structure(self) -> Hashable:
+        return structure(self.traffic)
 
     def predict_us(self, chip: Chip) -> Num:
         """One time, or one per row of trial constants."""
-        times = np.where(self.legal, price(chip, self.traffic).time_us, np.inf)
-        return np.atleast_1d(times).min(axis=-1)
+        return np.atleast_1d(price(chip, self.traffic).time_us).min(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -66,6 +78,8 @@ class Parameter:
     applies: Callable[[Chip, Run | None], bool] = lambda chip, run: True
     """It is asked with no run when the constants are to predict."""
     start: float = 0.0
+    centre: float = 0.0
+    """The value that the prior pulls it toward."""
 
 
 @dataclass(frozen=True)
@@ -96,21 +110,21 @@ def _costs(chip: Chip, run: Run | None, parameters: Sequence[Parameter], values:
     return Costs(**costs)
 
 
-def fit(
-    cases: Sequence[Case], parameters: Sequence[Parameter], *, start: np.ndarray | None = None
-) -> Fit:
+def fit(cases: Sequence[Case], parameters: Sequence[Parameter], *, tolerance: float = 1e-4) -> Fit:
     measured = np.log([case.run.measured.time_us for case in cases])[:, None]
     weights = _weights(cases)
     pull = np.diag([1 / parameter.spread for parameter in parameters])
+    centres = np.array([[parameter.centre] for parameter in parameters])
+    predict = predictor(cases, parameters)
     nudges = np.hstack([np.zeros((len(parameters), 1)), np.eye(len(parameters)) * _STEP])
 
     @lru_cache(maxsize=1)
     def residuals(values: tuple[float, ...]) -> np.ndarray:
         """A column at `values`, then one with each parameter nudged: all priced at once."""
         trials = np.array(values)[:, None] + nudges
-        errors = weights @ (np.log(_predict(cases, parameters, trials)) - measured)
+        errors = weights @ (np.log(predict(trials)) - measured)
         softened = errors * np.sqrt(2 / (1 + np.sqrt(1 + errors**2)))
-        return np.vstack([softened, pull @ trials])
+        return np.vstack([softened, pull @ (trials - centres)])
 
     def slopes(values: np.ndarray) -> Num:
         columns = residuals(tuple(values))
@@ -118,24 +132,56 @@ def fit(
 
     result = least_squares(
         lambda values: residuals(tuple(values))[:, 0],
-        [parameter.start for parameter in parameters] if start is None else start,
+        [parameter.start for parameter in parameters],
         slopes,
-        ftol=1e-4,
+        ftol=tolerance,
         max_nfev=60,
     )
     return Fit(parameters, result.x)
 
 
-def _predict(cases: Sequence[Case], parameters: Sequence[Parameter], trials: np.ndarray) -> Num:
-    chips: dict[tuple[object, ...], Chip] = {}
-    times = np.empty((len(cases), trials.shape[1]))
+class _Stack(NamedTuple):
+    """Cases that are priced in one call."""
+
+    rows: list[int]
+    traffic: Traffic
+    candidates: int
+    firsts: np.ndarray
+    """Where the candidates of each case begin."""
+
+    @classmethod
+    def of(cls, cases: Sequence[Case], rows: list[int]) -> _Stack:
+        counts = [cases[row].candidates for row in rows]
+        traffic = stack([cases[row].traffic for row in rows], counts)
+        return cls(rows, traffic, sum(counts), np.cumsum([0, *counts[:-1]]))
+
+    def predict_us(self, chip: Chip) -> np.ndarray:
+        times = np.atleast_2d(price(chip, self.traffic).time_us)
+        times = np.broadcast_to(times, (len(times), self.candidates))
+        return np.minimum.reduceat(times, self.firsts, axis=1).T
+
+
+def predictor(
+    cases: Sequence[Case], parameters: Sequence[Parameter]
+) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from columns of parameter values to columns of the cases' times."""
+    alike: dict[Hashable, dict[Hashable, list[int]]] = {}
     for row, case in enumerate(cases):
-        key = (case.chip.name, *(each.applies(case.chip, case.run) for each in parameters))
-        if key not in chips:
+        scope = (case.chip.name, *(each.applies(case.chip, case.run) for each in parameters))
+        alike.setdefault(scope, {}).setdefault(case.structure, []).append(row)
+    scopes = [[_Stack.of(cases, rows) for rows in own.values()] for own in alike.values()]
+
+    def predict(trials: np.ndarray) -> np.ndarray:
+        times = np.empty((len(cases), trials.shape[1]))
+        for stacks in scopes:
+            case = cases[stacks[0].rows[0]]
             costs = _costs(case.chip, case.run, parameters, trials[:, :, None])
-            chips[key] = case.chip.model_copy(update={"costs": costs})
-        times[row] = case.predict_us(chips[key])
-    return times
+            chip = case.chip.model_copy(update={"costs": costs})
+            for each in stacks:
+                times[each.rows] = each.predict_us(chip)
+        return times
+
+    return predict
 
 
 def _weights(cases: Sequence[Case]) -> np.ndarray:
@@ -157,17 +203,16 @@ def chip_parameters() -> list[Parameter]:
 
 
 def cross_validate(
-    cases: Sequence[Case],
-    parameters: Sequence[Parameter],
-    folds: Sequence[object],
-    *,
-    start: np.ndarray | None = None,
+    cases: Sequence[Case], parameters: Callable[[], Sequence[Parameter]], folds: Sequence[object]
 ) -> list[float]:
-    """Each case's time by a fit without its fold. A fold of None is never left out, and is NaN."""
+    """Each case's time by a fit without its fold. A fold of None is never left out, and is NaN.
+
+    `parameters` is called once for each fit.
+    """
     predicted = [float("nan")] * len(cases)
     for fold in dict.fromkeys(fold for fold in folds if fold is not None):
         others = [case for case, own in zip(cases, folds, strict=True) if own != fold]
-        fitted = fit(others, parameters, start=start)
+        fitted = fit(others, parameters(), tolerance=_FOLD_TOLERANCE)
         for index, own in enumerate(folds):
             if own == fold:
                 predicted[index] = fitted.predict_us(cases[index])

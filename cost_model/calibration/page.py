@@ -11,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from cost_model.calibration import accuracy, shipped
 from cost_model.calibration.accuracy import Accuracy, Prediction
 from cost_model.calibration.runs import Run
+from cost_model.chips.catalog import cost_specs
+from cost_model.chips.costs import has_moved
 
 SPEED_UPS = {
     "Large tiles (A2)": ("a2-load-ub-t1x64", "a2-load-ub-t64x1024"),
@@ -32,7 +34,10 @@ _SETS: dict[str, Callable[[Run], bool]] = {
     "vendor, copies and vector": accuracy.is_vendor_stream,
     "vendor, matmul": lambda run: run.set == "vendor" and run.workload.op == "matmul",
     "field": lambda run: run.set == "field",
-    "matmul, both sets": lambda run: run.workload.op == "matmul",
+    "matmul, vendor and field": lambda run: (
+        run.workload.op == "matmul" and accuracy.has_known_tiling(run)
+    ),
+    "library, small and thin matmuls": lambda run: run.set == "library",
 }
 
 
@@ -41,6 +46,7 @@ def _errors(predictions: Iterable[Prediction]) -> dict[str, float]:
     return {
         "runs": len(errors),
         "mean": errors.mean(),
+        "rest": np.sort(errors)[:-1].mean(),
         "median": np.median(errors),
         "worst": errors.max(),
     }
@@ -49,7 +55,7 @@ def _errors(predictions: Iterable[Prediction]) -> dict[str, float]:
 def _row(result: Accuracy, name: str, wanted: Callable[[Run], bool]) -> dict[str, object]:
     model, peak = (
         _errors(each for each in predictions if wanted(each.run))
-        for predictions in (result.by_group, result.peak_bandwidth)
+        for predictions in (result.unseen, result.peak_bandwidth)
     )
     return {"name": name, **model, "peak": peak["mean"]}
 
@@ -77,6 +83,18 @@ def _by_op(predictions: Sequence[Prediction]) -> list[tuple[str, int, float]]:
     return [(op, len(values), float(np.median(values))) for op, values in sorted(errors.items())]
 
 
+def _constants(result: Accuracy) -> tuple[list[str], list[str]]:
+    """The constants that the fit moved, and those that it was free to move but did not."""
+    architectures = {case.chip.name: case.chip.arch.id for case in result.cases}
+    moved: list[str] = []
+    unmoved: list[str] = []
+    for scope, values in shipped.fitted_costs(result.fitted, result.cases).items():
+        for name, value in values.items():
+            start = cost_specs()[name].start_for(architectures.get(scope, scope))
+            (moved if has_moved(value, start) else unmoved).append(f"`{name}` ({scope})")
+    return moved, unmoved
+
+
 def render(result: Accuracy) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True
@@ -84,18 +102,25 @@ def render(result: Accuracy) -> str:
     environment.filters["percent"] = "{:.1%}".format
     environment.filters["signed"] = "{:+.0%}".format
     chips = sorted({(case.run.chip, case.run.set) for case in result.cases})
-    constants = shipped.fitted_costs(result.fitted, result.cases)
+    moved, unmoved = _constants(result)
     return (
         environment.get_template("accuracy.md.jinja").render(
             result=result,
-            constants=sum(map(len, constants.values())),
+            moved=moved,
+            unmoved=unmoved,
             sets=[_row(result, *entry) for entry in _SETS.items()],
             chips=[_chip_row(result, *entry) for entry in chips],
-            by_run=_errors(result.by_run),
-            coverage=accuracy.interval_coverage(result.by_group),
-            intervals=accuracy.intervals(result.by_group),
-            chosen=accuracy.sweep_shares(result.by_group, lambda each: each.time_us),
-            usual=accuracy.sweep_shares(result.by_group, accuracy.all_cores_largest_tile),
+            worst=max(result.unseen, key=lambda each: abs(each.error)),
+            folds=len(set(accuracy.folds_of(result.cases))),
+            in_fit=_errors(
+                Prediction(case.run, result.fitted.predict_us(case))
+                for case in result.cases
+                if accuracy.is_vendor_stream(case.run)
+            ),
+            coverage=accuracy.interval_coverage(result.known_tilings),
+            intervals=accuracy.intervals(result.known_tilings),
+            chosen=accuracy.sweep_shares(result.known_tilings, lambda each: each.time_us),
+            usual=accuracy.sweep_shares(result.known_tilings, accuracy.all_cores_largest_tile),
             speed_ups=_speed_ups(result),
             library=_errors(result.library),
             through_l2=_errors(result.library_through_l2),
@@ -105,6 +130,10 @@ def render(result: Accuracy) -> str:
     )
 
 
+def _of_set(result: Accuracy, name: str) -> list[Prediction]:
+    return [each for each in result.unseen if each.run.set == name]
+
+
 def plot(result: Accuracy, path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -112,8 +141,9 @@ def plot(result: Accuracy, path: Path) -> None:
     axes = figure.subplots()
     series = {
         "library (our recommendation)": (result.library, "0.7", "x"),
-        "field": ([each for each in result.by_group if each.run.set == "field"], "tab:orange", "s"),
-        "vendor": ([each for each in result.by_group if each.run.set == "vendor"], "tab:blue", "o"),
+        "library (fitted)": (_of_set(result, "library"), "tab:green", "^"),
+        "field": (_of_set(result, "field"), "tab:orange", "s"),
+        "vendor": (_of_set(result, "vendor"), "tab:blue", "o"),
     }
     for label, (predictions, colour, marker) in series.items():
         measured = [each.run.measured.time_us for each in predictions]

@@ -34,10 +34,17 @@ class Run(Model):
     notes: str = ""
 
 
+class PublishedRun(Run):
+    assumed_tiling: Tiling | None = None
+    """Set on the library runs that are fitted: a good tiling without L2 bypass, as the search gave
+    it for the starting constants. It is stored so that the fit does not depend on the search."""
+    timing: str = ""
+
+
 @cache
-def published_runs() -> tuple[Run, ...]:
+def published_runs() -> tuple[PublishedRun, ...]:
     lines = Path(__file__).with_name("runs.jsonl").read_text(encoding="utf-8").splitlines()
-    return tuple(map(Run.model_validate_json, lines))
+    return tuple(map(PublishedRun.model_validate_json, lines))
 
 
 def suspect_groups() -> set[str]:

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from cost_model.calibration.fitting import Case, Fit, Parameter
-from cost_model.calibration.runs import Run, published_runs, suspect_groups
+from cost_model.calibration.runs import PublishedRun, Run, published_runs, suspect_groups
 from cost_model.chips import Chip, find_chip
 from cost_model.chips.catalog import cost_specs
-from cost_model.chips.costs import Costs
+from cost_model.chips.costs import Costs, CostSpec
 
-_NOISE = {"vendor": 0.025, "field": 0.1}
+_NOISE = {"vendor": 0.025, "field": 0.1, "library": 0.1}
+_LIBRARY_EVENTS_NOISE = 0.2
+"""Device events also time the gaps between kernels, and one source gives most of these runs."""
 _VENDOR_MATMUL_NOISE = 0.06
 """The Matmul library takes decisions of its own, which a tiling does not record."""
 _RUNS_FOR_OWN_VALUES = 5
-_AUTHOR_SPREAD = 0.25
+_AUTHOR_SPREADS = {"launch_us": 0.25, "cube_launch_us": 2.0}
+"""Matmul kernels differ far more in their fixed overhead than vector kernels do."""
 
 
 @cache
@@ -28,36 +34,60 @@ def unfitted(name: str) -> Chip:
     return chip.model_copy(update={"costs": costs})
 
 
-def cases_of(runs: Iterable[Run]) -> list[Case]:
-    return [Case.of(run, unfitted(run.chip), _noise(run)) for run in runs if run.tiling]
+def cases_of(runs: Iterable[PublishedRun]) -> list[Case]:
+    return [
+        Case.of(run.model_copy(update={"tiling": tiling}), unfitted(run.chip), _noise(run))
+        for run in runs
+        if (tiling := run.tiling or run.assumed_tiling)
+    ]
 
 
-def _noise(run: Run) -> float:
+def _noise(run: PublishedRun) -> float:
+    if run.set == "library" and run.timing == "events":
+        return _LIBRARY_EVENTS_NOISE
     return max(_NOISE[run.set], _VENDOR_MATMUL_NOISE * (run.workload.op == "matmul"))
 
 
 def published_cases() -> list[Case]:
-    """Every run with a known tiling that is not suspect."""
+    """Every run with a known or an assumed tiling that is not suspect."""
     suspect = suspect_groups()
     return cases_of(run for run in published_runs() if run.group not in suspect)
 
 
-def parameters_for(cases: Sequence[Case]) -> list[Parameter]:
-    """One per constant and scope, and a fixed overhead for each third party's kernels."""
+def parameters_for(
+    cases: Sequence[Case], random: np.random.Generator | None = None
+) -> list[Parameter]:
+    """One per constant and scope, and a fixed overhead for each third party's kernels.
+
+    With `random`, the starting values in `costs.toml` are replaced by values drawn from the bounds.
+    """
     architectures = sorted({case.chip.arch.id for case in cases})
     parts = sorted(_streamed_parts(cases))
     parameters = []
     for name, spec in cost_specs().items():
+        wide = {}
         if spec.fit == "shared":
-            parameters.append(Parameter({name: 1}, spec.spread))
+            wide = {architectures[0]: Parameter({name: 1}, spec.spread)}
         if spec.fit in ("architecture", "part"):
-            parameters += [_scoped(name, spec.spread, scope) for scope in architectures]
+            wide = {scope: _scoped(name, spec.spread, scope) for scope in architectures}
+        parameters += [
+            _drawn(each, spec, scope, random) if random else each for scope, each in wide.items()
+        ]
         if spec.fit == "part":
             # From below, since a capacity that is too large for every run has no slope.
             own = [_scoped(name, spec.part_spread, scope) for scope in parts]
             parameters += [replace(each, start=-each.spread) for each in own]
-    authors = sorted({_author(case.run) for case in cases if case.run.set == "field"})
-    return parameters + list(map(_overhead, authors))
+    field = [case.run for case in cases if case.run.set == "field"]
+    return parameters + list(map(_overhead, sorted(set(map(_overhead_of, field)))))
+
+
+def _drawn(
+    parameter: Parameter, spec: CostSpec, architecture: str, random: np.random.Generator
+) -> Parameter:
+    """It starts at a log-uniform draw. Its prior has the mean and the spread of such draws."""
+    low, high = np.log(np.divide(spec.bounds, spec.start_for(architecture)))
+    middle, spread = (low + high) / 2, (high - low) / math.sqrt(12)
+    return replace(parameter, start=random.uniform(low, high), centre=middle, spread=spread)
 
 
 def _streamed_parts(cases: Sequence[Case]) -> dict[str, Chip]:
@@ -78,15 +108,19 @@ def _scoped(name: str, spread: float, scope: str) -> Parameter:
     return Parameter({name: 1}, spread, lambda chip, _: scope in (chip.arch.id, chip.name))
 
 
-def _overhead(author: str) -> Parameter:
+def _overhead(key: tuple[str, str]) -> Parameter:
     """It keeps one author's habits from bending the constants, and is no part of a prediction."""
+    _, name = key
     return Parameter(
-        {"launch_us": 1}, _AUTHOR_SPREAD, lambda _, run: run is not None and _author(run) == author
+        {name: 1},
+        _AUTHOR_SPREADS[name],
+        lambda _, run: run is not None and run.set == "field" and _overhead_of(run) == key,
     )
 
 
-def _author(run: Run) -> str:
-    return run.id.partition("-")[0]
+def _overhead_of(run: Run) -> tuple[str, str]:
+    """The run's author, and the constant that holds the overhead of such a kernel."""
+    return run.id.partition("-")[0], "cube_launch_us" if run.workload.on_cube() else "launch_us"
 
 
 def fitted_costs(fitted: Fit, cases: Sequence[Case]) -> dict[str, dict[str, float]]:

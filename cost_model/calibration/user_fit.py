@@ -65,7 +65,7 @@ def calibrate(chip: Chip, runs: Sequence[Run]) -> tuple[Profile, Calibration]:
     after = fitted.apply(chip)
     measured = np.array([case.run.measured.time_us for case in cases])
     predicted = np.array([case.predict_us(after) for case in cases])
-    unseen = np.array(cross_validate(cases, parameters, _folds(cases)))
+    unseen = np.array(cross_validate(cases, chip_parameters, _folds(cases)))
     error_before = _error(np.array([case.predict_us(chip) for case in cases]), measured)
     error_after = _error(unseen, measured) if len(cases) > 1 else None
     if len(cases) < _FEW_RUNS:

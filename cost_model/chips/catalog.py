@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cost_model.chips.costs import CostSpec
+from cost_model.chips.costs import CostSpec, has_moved
 from cost_model.chips.schema import Chip
 from cost_model.errors import InputError
 from cost_model.spelling import did_you_mean
@@ -50,14 +50,18 @@ def _costs(name: str, architecture: str) -> dict[str, Any]:
     """Each constant from the narrowest fit that covers this part, or else as first believed."""
     fitted = _read("fitted.toml")["costs"]
     borrowed = architecture not in fitted
-    scopes = ("shared", "2201" if borrowed else architecture, name)
+    scopes = (name, "2201" if borrowed else architecture, "shared")
     costs = {}
     for key, spec in cost_specs().items():
-        value, status, source = spec.start_for(architecture), "assumed", spec.source
-        for scope in scopes:
-            if key in fitted.get(scope, {}):
-                value, status = fitted[scope][key], "assumed" if borrowed else "fitted"
-                source = f"fitted to the published runs ({scope})"
+        start = spec.start_for(architecture)
+        value, status, source = start, "assumed", spec.source
+        if scope := next((each for each in scopes if key in fitted.get(each, {})), None):
+            value = fitted[scope][key]
+            if has_moved(value, start):
+                status = "assumed" if borrowed else "fitted"
+                source += f"; fitted to the published runs ({scope})"
+            else:
+                source += "; the fit did not move it"
         costs[key] = {"value": value, "unit": spec.unit, "status": status, "source": source}
     return costs
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -9,6 +10,12 @@ from cost_model.schema import Model
 
 _Value: TypeAlias = Any
 """A number. The fitter passes arrays, to price many trial values at once."""
+_LEAST_MOVE = 0.02
+
+
+def has_moved(value: float, start: float) -> bool:
+    """Whether a fit changed a constant. One that it did not change is still an assumption."""
+    return abs(math.log(value / start)) >= _LEAST_MOVE
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,7 @@ class Costs:
     barrier_us: _Value
     hbm_efficiency: _Value
     write_back_cost: _Value
+    l1_read_cost: _Value
     idle_gap_penalty: _Value
     l2_bytes_per_cycle: _Value
     l2_usable_share: _Value
@@ -76,6 +84,9 @@ class CostSpec(Model):
 
     part_spread: float = 0.25
     """How far one part may well lie from its architecture."""
+
+    split_from: str | None = None
+    """For a ratio that a later release added: the constant that included its effect before."""
 
     def start_for(self, architecture: str) -> float:
         if isinstance(self.start, dict):

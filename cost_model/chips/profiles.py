@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tomllib
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ import tomli_w
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 
 from cost_model.chips.catalog import cost_specs, find_chip
-from cost_model.chips.costs import Evidence
+from cost_model.chips.costs import Evidence, has_moved
 from cost_model.chips.schema import Chip, Constant
 from cost_model.errors import InputError
 from cost_model.schema import Count, Model
@@ -63,12 +64,8 @@ class Profile(Model):
 
     def chip(self, name: str) -> CalibratedChip:
         base, specs = find_chip(self.base), cost_specs()
-        costs = {key: value for key, value in self.costs.items() if key in specs}
-        constants = {
-            key: Constant(value=value, unit=specs[key].unit, status="fitted", source="chip profile")
-            for key, value in costs.items()
-            if value != getattr(base.costs, key)
-        }
+        constants = dict(self._constants(base))
+        costs = {key: constant.value for key, constant in constants.items()}
         unknown = ", ".join(repr(key[:40]) for key in self.costs if key not in specs)
         note = f"The profile {name} sets constants that this release does not have: {unknown}."
         changes = {
@@ -80,6 +77,21 @@ class Profile(Model):
             "assumptions": (note,) if unknown else (),
         }
         return CalibratedChip(**dict(base) | changes, base=base.name)
+
+    def _constants(self, base: Chip) -> Iterator[tuple[str, Constant]]:
+        """Those that differ from the base's."""
+        for key, spec in cost_specs().items():
+            shipped = getattr(base.costs, key)
+            status, source = base.constants[key].status, "chip profile"
+            value = self.costs.get(key, shipped)
+            if key not in self.costs and spec.split_from in self.costs:
+                # The shipped ratio would count the effect twice.
+                value, status = 1.0, "assumed"
+                source = f"included in the profile's {spec.split_from}"
+            elif has_moved(value, shipped):
+                status = "fitted"
+            if value != shipped:
+                yield key, Constant(value=value, unit=spec.unit, status=status, source=source)
 
     def _evidence(self, shipped: Evidence) -> Evidence:
         own = {key: (*shipped.sizes.get(key, ()), *sizes) for key, sizes in self.sizes.items()}

@@ -42,6 +42,20 @@ def test_every_cost_has_a_specification():
     assert {field.name for field in fields(Costs)} == set(cost_specs())
 
 
+@pytest.mark.parametrize("chip", all_chips(), ids=lambda chip: chip.name)
+def test_a_constant_is_called_fitted_only_if_the_fit_moved_it(chip):
+    for name, spec in cost_specs().items():
+        unmoved = getattr(chip.costs, name) == pytest.approx(
+            spec.start_for(chip.arch.id), rel=0.019
+        )
+        assert not (unmoved and chip.constants[name].status == "fitted"), name
+
+
+def test_a_constant_that_no_run_shows_is_assumed():
+    a2, a5 = find_chip("910b1").constants, find_chip("950pr").constants
+    assert (a2["extra_line_cycles"].status, a5["extra_line_cycles"].status) == ("fitted", "assumed")
+
+
 def test_an_architecture_without_runs_claims_no_fitted_constant():
     assert {constant.status for constant in find_chip("310p3").constants.values()} == {
         "published",

@@ -1,6 +1,7 @@
 """The model against published measurements."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -8,11 +9,12 @@ import numpy as np
 import pytest
 
 import cost_model
-from cost_model import estimate, find_chip
+from cost_model import estimate, find_chip, recommend
 from cost_model.calibration import accuracy, shipped
-from cost_model.calibration.fitting import fit
+from cost_model.calibration.fitting import Fit, fit, predictor
 from cost_model.calibration.page import SPEED_UPS
 from cost_model.calibration.runs import published_runs, suspect_groups
+from cost_model.chips.catalog import cost_specs
 from cost_model.terms.bank_conflicts import Operand, repeat_cycles
 
 RUNS = {run.id: run for run in published_runs() if run.tiling}
@@ -34,10 +36,55 @@ def test_the_shipped_constants_are_those_of_a_fresh_fit():
     cases = shipped.published_cases()
     fitted = fit(cases, shipped.parameters_for(cases))
     for case in cases:
-        fresh_us = fitted.predict_us(case)
-        assert estimated(case.run.id).time_us == pytest.approx(fresh_us, rel=0.01), "run make fit"
+        found = estimate(case.run.chip, case.run.workload, case.run.tiling)
+        assert found.time_us == pytest.approx(fitted.predict_us(case), rel=0.01), "run make fit"
     stored = Path(cost_model.__file__).with_name("chips") / "fitted.toml"
     assert tomllib.loads(stored.read_text("utf-8"))["sizes"] == accuracy.sizes_measured(cases)
+
+
+def test_runs_priced_together_get_the_times_that_they_get_alone():
+    cases = shipped.published_cases()
+    together = predictor(cases, [])(np.zeros((0, 1)))[:, 0]
+    assert together == pytest.approx([case.predict_us(case.chip) for case in cases])
+
+
+def test_cross_validation_does_not_know_the_chosen_starting_values(monkeypatch):
+    cases = shipped.published_cases()
+
+    def drawn():
+        parameters = shipped.parameters_for(cases, np.random.default_rng(0))
+        starts = Fit(parameters, np.array([each.start + each.centre for each in parameters]) / 2)
+        return vars(starts.apply(shipped.unfitted.__wrapped__("ascend950pr")).costs)
+
+    before, specs = drawn(), cost_specs()
+    free = [name for name, spec in specs.items() if spec.fit != "none"]
+    for name in free:
+        monkeypatch.setitem(specs, name, specs[name].model_copy(update={"start": 1.0}))
+    assert drawn() == pytest.approx(before)
+    assert all(specs[name].bounds[0] < before[name] < specs[name].bounds[1] for name in free)
+
+
+def test_the_readme_states_the_figures_of_the_accuracy_page():
+    root = Path(__file__).parents[2]
+    readme, page = ((root / name).read_text("utf-8") for name in ("README.md", "docs/accuracy.md"))
+    stated = re.findall(r"\d+\.\d%", readme)
+    assert stated
+    assert set(stated) <= set(re.findall(r"\d+\.\d%", page))
+
+
+def test_a_tiny_matmul_costs_little_more_than_its_launch():
+    (run,) = (run for run in published_runs() if run.id == "cannbench2-0626")
+    assert recommend(run.chip, run.workload).best.estimate.time_us == pytest.approx(1.91, rel=0.35)
+    assert "one run" in find_chip(run.chip).constants["cube_launch_us"].source
+
+
+def test_library_matmuls_are_fitted_but_are_no_evidence_for_a_tiling():
+    runs = [run for run in published_runs() if run.assumed_tiling]
+    found = [estimate(run.chip, run.workload, run.assumed_tiling) for run in runs]
+    ratios = np.array([each.time_us for each in found]) / [run.measured.time_us for run in runs]
+    assert np.median(np.abs(ratios - 1)) < 0.08
+    thin = (each for each, run in zip(found, runs, strict=True) if run.workload.m <= 64)
+    assert {each.evidence for each in thin} == {"inferred"}
 
 
 def test_errors_on_the_published_runs():

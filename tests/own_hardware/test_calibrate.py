@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,6 +133,38 @@ def test_a_profile_of_the_first_release_opens(tmp_path):
     assert chip.costs.latency_us == find_chip("910b2").costs.latency_us
     assert result.evidence == "measured"
     assert result.interval_us[1] == pytest.approx(result.time_us * 1.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "time_us"),
+    [
+        ("a2-load-ub-t64x1024", 260.13),
+        ("a2-load-l1-t64x256", 271.86),
+        ("a2-add-db", 317.12),
+        ("a2-nd2nz-s145", 175.63),
+        ("a2-mm-k6144-same", 117.6),
+    ],
+)
+def test_a_calibrated_profile_predicts_what_it_did_in_the_first_release(name, time_us):
+    """Release 0.1.0 wrote the file, from these runs made 20% slower, and gave these times."""
+    chip = load_profile(Path(__file__).with_name("calibrated-by-0.1.0.toml"))
+    (run,) = (run for run in published_runs() if run.id == name)
+    found = estimate(chip, run.workload, run.tiling)
+    assert found.time_us == pytest.approx(time_us, abs=0.01)
+    assert chip.assumptions == ()
+
+
+def test_what_a_profile_leaves_out_follows_the_refit(tmp_path):
+    (tmp_path / "mine.toml").write_text(FIRST_RELEASE.replace("hbm_efficiency = 0.6", ""))
+    assert vars(load_profile(tmp_path / "mine.toml").costs) == vars(find_chip("910b2").costs) | {
+        "launch_us": 3.5
+    }
+
+
+def test_a_constant_that_calibration_did_not_move_stays_assumed(calibrated, tmp_path):
+    calibrated([RUN | {"measured": {"time_us": 9}}])
+    constants = load_profiles(tmp_path / "chips")[0].constants
+    assert (constants["launch_us"].status, constants["atomic_cost"].status) == ("fitted", "assumed")
 
 
 def test_a_constant_of_another_release_is_mentioned(tmp_path):
