@@ -21,6 +21,7 @@ from cost_model.lowering import lower, tiling_of
 from cost_model.plan import KernelPlan
 from cost_model.pricing import ALL_REAL, Effects, price
 from cost_model.recommendation import best_tiling
+from cost_model.search.bypass import suits_bypass
 from cost_model.tiling import Tiling
 from cost_model.traffic import Stream, derive
 
@@ -66,6 +67,10 @@ class Priced:
     def streams(self) -> tuple[Stream, ...]:
         traffic = derive(self.case.chip, self.plan)
         return traffic.loads + traffic.stores
+
+    @property
+    def suits_bypass(self) -> bool:
+        return bool(suits_bypass(self.case.chip, derive(self.case.chip, self.plan)))
 
     @property
     def tile_key(self) -> str:
