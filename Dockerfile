@@ -3,6 +3,7 @@ WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY app app
 COPY cost_model cost_model
+COPY tilewright tilewright
 RUN python -m venv /opt/tilewright && /opt/tilewright/bin/pip install --no-cache-dir .
 
 FROM python:3.11-slim

@@ -32,8 +32,8 @@ fit: .venv/.installed-dev  ## Refit the constants and rewrite docs/accuracy.md
 
 generated: .venv/.installed-dev  ## Rewrite the files that are generated from the code
 	$(BIN)/python -m app.api.openapi
-	$(BIN)/python -m app.lint.tilings.schema > schemas/tiling.schema.json
-	$(BIN)/python -m app.lint.reference > docs/rules.md
+	$(BIN)/python -m tilewright.linter.tilings.schema > schemas/tiling.schema.json
+	$(BIN)/python -m tilewright.linter.reference > docs/rules.md
 	$(BIN)/python -m cost_model.copies.reference > docs/descriptors.md
 
 $(BIN)/python:

@@ -1,1 +1,1 @@
-"""The ways in: the service, the command line, lint and code generation."""
+"""The ways in: the service, its client, the command line and the web page."""

@@ -18,14 +18,14 @@ from typing import Any, Self, TypeVar
 import httpx
 from pydantic import BaseModel
 
-from app.batch import BATCH_PATH, REPLY_FULL, BatchItem, BatchReply
-from app.codegen.request import KernelProject
-from app.lint.findings import LintReport
-from app.problems import Fault, Refusal
 from app.tokens import read_token
 from cost_model import Estimate, InputError, Recommendation, TilingError
-from cost_model.copies.requests import PlanReply, TraceReply
-from cost_model.requests import ChipList
+from cost_model.answers import ChipList
+from cost_model.copies import PlanReply, TraceReply
+from tilewright.batch import BATCH_PATH, REPLY_FULL, BatchItem, BatchReply
+from tilewright.emitter import KernelProject
+from tilewright.inputs import Fault, Refusal
+from tilewright.linter import LintReport
 
 __all__ = ["Client", "ServiceError"]
 

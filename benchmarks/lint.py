@@ -17,8 +17,8 @@ from typing import Any
 import yaml
 
 from app.cli.lint_checkers import check_locally
-from app.lint.config import Config
-from app.lint.discovery import find_batches
+from tilewright.linter.config import Config
+from tilewright.linter.discovery import find_batches
 
 ENTRIES_PER_FILE = 50
 ADVISED_ENTRIES = 150

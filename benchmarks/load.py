@@ -22,8 +22,8 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from app.limits import MAX_BODY_BYTES
 from benchmarks.servers import Server, serving
+from tilewright.limits import MAX_BODY_BYTES
 
 KERNEL = """
 extern "C" __global__ __aicore__ void rows(GM_ADDR x, uint32_t n) {

@@ -14,13 +14,13 @@ from cost_model import Tiling
 from cost_model.calibration import shipped
 from cost_model.calibration.fitting import fit
 from cost_model.calibration.runs import Measured, Run
-from cost_model.calibration.user_fit import calibrate
+from cost_model.calibration.user_fit import fit_profile
 from cost_model.calibration.user_runs import case_of
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
-from cost_model.search.tuning import Tuning
 from cost_model.workloads import AnyOperator, read_workload
 from tests.own_hardware.device import Device
+from tilewright.hardware.tuning import Tuning
 
 SPLITS = 5
 DEVICES = 5
@@ -48,7 +48,7 @@ def errors_on_the_rest(chip: Chip, runs: Sequence[Run], count: int) -> str:
     before, after = [], []
     for seed in range(SPLITS):
         shuffled = [runs[index] for index in np.random.default_rng(seed).permutation(len(runs))]
-        own = calibrate(chip, shuffled[:count])[0].chip("own")
+        own = fit_profile(chip, shuffled[:count])[0].chip("own")
         before.append(error(chip, shuffled[count:]))
         after.append(error(own, shuffled[count:]))
     return f"{np.mean(before):.1%} before, {np.mean(after):.1%} after (worst {max(after):.1%})"

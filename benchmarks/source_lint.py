@@ -12,10 +12,10 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from app.lint.findings import LintReport, SourceFile
-from app.lint.source.includes import SOURCE_SUFFIXES, read_sources
-from app.lint.source.linter import lint_source
 from cost_model.chips import find_chip
+from tilewright.linter.findings import LintReport, SourceFile
+from tilewright.linter.source.includes import SOURCE_SUFFIXES, read_sources
+from tilewright.linter.source.linter import lint_source
 
 _STAGE = """
 template <typename T>

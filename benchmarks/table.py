@@ -17,14 +17,14 @@ from pathlib import Path
 import numpy as np
 
 from app.cli.commands.table import BUCKETS, SAMPLES
-from app.codegen.table.ranges import DynamicWorkload
-from app.codegen.table.reply import shape_table
 from cost_model import Tiling, estimate
+from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
-from cost_model.legality import broken
-from cost_model.lowering import settle
-from cost_model.recommendation import best_tiling
+from cost_model.passes import broken
+from cost_model.search.lowering import resolve_tiling
 from tests.table.host import answers
+from tilewright.tables.ranges import DynamicWorkload
+from tilewright.tables.reply import shape_table
 
 SEED = 2
 TARGET_PERCENT = 3
@@ -56,7 +56,7 @@ def run(case: str, count: int) -> bool:
     percents = []
     for sizes, tiling in zip(shapes, tilings, strict=True):
         workload = dynamic.at(sizes)
-        if not broken(settle(chip, workload, Tiling(**tiling))[1], binding_only=False):
+        if not broken(resolve_tiling(chip, workload, Tiling(**tiling))[1], binding_only=False):
             best_us = estimate(chip, workload, best_tiling(chip, workload)).time_us
             percents.append(100 * max(estimate(chip, workload, tiling).time_us / best_us - 1, 0))
     print(

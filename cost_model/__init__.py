@@ -3,11 +3,9 @@
 The names in `__all__` are public. Every module of this package is private.
 """
 
+from cost_model.answers import Estimate, Recommendation, estimate, recommend
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError, TilingError
-from cost_model.estimation import estimate
-from cost_model.recommendation import recommend
-from cost_model.replies import Estimate, Recommendation
 from cost_model.tiling import Tiling
 
 __all__ = [

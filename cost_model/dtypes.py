@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 BLOCK_BYTES = 32
@@ -69,6 +71,35 @@ def c_name(dtype: str) -> str:
 
 def is_float(dtype: str) -> bool:
     return "float" in dtype
+
+
+def block_elements(dtype: str) -> int:
+    """Elements in a 32 B block. For NZ this is C0."""
+    return BLOCK_BYTES // size_of(dtype)
+
+
+def unsigned(dtype: str) -> str:
+    """The unsigned type of the same size."""
+    return f"uint{8 * size_of(dtype)}"
+
+
+def bits_of(value: float, dtype: str) -> int:
+    """`value` rounded to `dtype`, as an unsigned number. bfloat16 rounds to the nearest even."""
+    if dtype == "bfloat16":
+        wide = bits_of(value, "float32")
+        return (wide + 0x7FFF + (wide >> 16 & 1)) >> 16
+    return int(np.dtype(dtype).type(value).view(unsigned(dtype)))
+
+
+def why_not_held(value: float, dtype: str) -> str | None:
+    """Why a finite number is outside the range of a type, if it is."""
+    if dtype == "bool" or not math.isfinite(value):
+        return None
+    kind = np.dtype("float32" if dtype == "bfloat16" else dtype)
+    limits = np.finfo(kind) if is_float(dtype) else np.iinfo(kind)
+    if float(limits.min) <= value <= float(limits.max):
+        return None
+    return f"the number {value:g} does not fit {kind}: {limits.min} to {limits.max}"
 
 
 DType = Annotated[

@@ -1,4 +1,4 @@
-"""What the library refuses as too large. The limits of the service are in `app.limits`."""
+"""What the library refuses as too large. The limits of the service are in `tilewright.limits`."""
 
 MAX_RANK = 8
 MAX_ELEMENTS = 2**40

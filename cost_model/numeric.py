@@ -62,6 +62,10 @@ def always(condition: Num) -> bool:
     return bool(condition.all() if type(condition) is ndarray else condition)
 
 
+def never(condition: Num) -> bool:
+    return not (condition.any() if type(condition) is ndarray else condition)
+
+
 def is_zero(value: Num) -> bool:
     """A plain zero, which spares the work on a whole array."""
     return type(value) is not ndarray and value == 0

@@ -11,10 +11,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.refusals import RefusedError, response_to
-from app.batch import BATCH_PATH
-from app.json_input import check_values, parse_json
-from app.limits import MAX_BODY_BYTES, MAX_HELD_BODY_BYTES, MAX_JSON_VALUES
 from cost_model import InputError
+from tilewright.batch import BATCH_PATH
+from tilewright.inputs import check_values, parse_json
+from tilewright.limits import MAX_BODY_BYTES, MAX_HELD_BODY_BYTES, MAX_JSON_VALUES
 
 _SMALL_BODY_BYTES = 4096
 """Still let in when large bodies hold all the room, so that cheap routes are never shut out."""

@@ -17,12 +17,12 @@ from app.api.logs import OUR_FAULT, log
 from app.api.replies import Reply
 from app.api.runs import Runs
 from app.api.settings import Settings
-from app.batch import NO_ROOM, BatchItem, read_item
-from app.limits import MAX_REPLY_BYTES
-from app.problems import Fault, faults_of
 from cost_model import InputError
-from cost_model.copies.answers import plan_copy, trace_copy
-from cost_model.requests import RecommendRequest, answer_estimate, answer_recommend, list_chips
+from cost_model.answers import RecommendRequest, answer_estimate, answer_recommend, list_chips
+from cost_model.copies import plan_copy, trace_copy
+from tilewright.batch import NO_ROOM, BatchItem, read_item
+from tilewright.inputs import Fault, faults_of
+from tilewright.limits import MAX_REPLY_BYTES
 
 _QUICK_JOBS = (answer_estimate, plan_copy, trace_copy)
 """These run in threads of the serving process, so they never wait behind a search."""

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from app.limits import MAX_REPLY_BYTES
 from cost_model import Chip, InputError, recommend
+from tilewright.limits import MAX_REPLY_BYTES
 
 RequestT = TypeVar("RequestT", bound=BaseModel)
 Job = Callable[[RequestT, tuple[Chip, ...]], BaseModel]

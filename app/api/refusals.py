@@ -11,8 +11,8 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from app.problems import Fault, Refusal, faults_in, faults_of
 from cost_model import InputError
+from tilewright.inputs import Fault, Refusal, faults_in, faults_of
 
 RETRY_AFTER_S = 1
 

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from app.api.refusals import RefusedError
-from app.limits import MAX_HELD_REPLY_BYTES
+from tilewright.limits import MAX_HELD_REPLY_BYTES
 
 _SMALL_REPLY_BYTES = 2**16
 """Still sent when large replies hold all the room, so that cheap routes are never shut out."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from app.limits import DEFAULT_CACHE_MIB, DEFAULT_DEADLINE_S, DEFAULT_QUEUE
 from cost_model.chips import Chip
+from tilewright.limits import DEFAULT_CACHE_MIB, DEFAULT_DEADLINE_S, DEFAULT_QUEUE
 
 
 @dataclass(frozen=True)

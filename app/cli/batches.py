@@ -8,17 +8,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from app.batch import BatchItem, read_item
 from app.cli.options import Format, local_chip, print_json
 from app.cli.tables import notes, section, with_progress
-from app.problems import describe, faults_of, printable
-from app.workload_files.reader import read_rows
-from app.workload_files.rows import Json, Row
 from cost_model import InputError, recommend
-from cost_model.explanations import duration
-from cost_model.requests import RecommendRequest
+from cost_model.answers import RecommendRequest, duration
 from cost_model.schema import Model, omitted
 from cost_model.tiling import notable_settings
+from tilewright.batch import BatchItem, read_item
+from tilewright.inputs import Json, Row, describe, faults_of, printable, read_rows
 
 _ROWS_PER_REQUEST = 16
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import typer
 
-from cost_model.copies.requests import PlanReply, TraceReply, TraceRequest
+from cost_model.copies import PlanReply, TraceReply, TraceRequest
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
 

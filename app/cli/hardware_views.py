@@ -7,14 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.cli.tables import notes, say, section
-from cost_model.explanations import amount, duration
+from cost_model.answers import amount, duration
 from cost_model.tiling import Tiling, notable_settings
 
 if TYPE_CHECKING:
-    from app.hardware.bench import Collected, Suite
-    from app.hardware.capability import Capability, Figure
-    from app.hardware.tuning_report import TuningReport
-    from cost_model.calibration.user_fit import Calibration
+    from cost_model.calibration import Calibration
+    from tilewright.hardware import Capability, Collected, Figure, Suite, TuningReport
 
 _PIPE_NAMES = {"mte1": "L1 to L0", "cube": "Mmad", "fixpipe": "write-back"}
 _SHOWN_MISSING = 20

@@ -12,15 +12,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from app.cli.options import local_chip, local_profiles
-from app.limits import MAX_BODY_BYTES
-from app.lint.config import Config
-from app.lint.discovery import Batch
-from app.lint.findings import LintReport, SourceFile
-from app.lint.linter import lint_files, merged
-from app.lint.reading import file_finding
-from app.lint.request import LintRequest
-from app.lint.selection import OVERALL, Selection
-from app.lint.tilings.names import is_tiling_file
+from tilewright.limits import MAX_BODY_BYTES
+from tilewright.linter import (
+    OVERALL,
+    Batch,
+    Config,
+    LintReport,
+    LintRequest,
+    Selection,
+    SourceFile,
+    file_finding,
+    is_tiling_file,
+    lint_files,
+    merged,
+)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

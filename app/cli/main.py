@@ -54,7 +54,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build()(arguments, prog_name="tilewright")
     except (ValueError, OSError) as error:
-        from app.problems import describe
+        from tilewright.inputs import describe
 
         print(f"error: {describe(error)}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -6,12 +6,9 @@ from typing import Any
 
 from app.cli.tables import notes, say, section
 from cost_model import Estimate, Recommendation, Tiling
-from cost_model.explanations import amount, duration
-from cost_model.replies import Best, MemoryUse, TileCopy
-from cost_model.requests import ChipList, ChipSummary
+from cost_model.answers import Best, ChipList, ChipSummary, MemoryUse, TileCopy, amount, duration
 from cost_model.tiling import notable_settings
-from cost_model.workloads.base import Operator
-from cost_model.workloads.matmul.cube_tiling import CubeCall
+from cost_model.workloads import CubeCall, Operator
 
 _MOST_COPIES = 12
 

@@ -45,7 +45,7 @@ def local_chip(spelling: str) -> Chip:
     from cost_model.chips import find_chip
 
     if spelling.strip().lower().endswith(".toml"):
-        from cost_model.chips.profiles import load_profile
+        from cost_model.chips import load_profile
 
         return load_profile(Path(spelling.strip()).expanduser())
     return find_chip(spelling, local_profiles())
@@ -55,7 +55,7 @@ def local_profiles() -> tuple[Chip, ...]:
     """The chips in the directory that `TILEWRIGHT_CHIPS` names."""
     if not (directory := os.environ.get("TILEWRIGHT_CHIPS")):
         return ()
-    from cost_model.chips.profiles import load_profiles
+    from cost_model.chips import load_profiles
 
     return load_profiles(directory)
 

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from app.cli.tables import notes, print_csv, say, section
-from app.problems import printable
-from app.profiling.review import Kind, Summary
-from cost_model.explanations import duration
+from cost_model.answers import duration
+from tilewright.inputs import printable
+from tilewright.profiling import Kind, Summary
 
 _SHOWN_KINDS = 15
 _SHOWN_OPS = 8

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cost_model.loops import LoopNest
 from cost_model.numeric import ceil_div
+from cost_model.program import LoopNest
 from cost_model.schema import Model
 
 MAX_ROWS = 48

@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cost_model.chips import Chip
-from cost_model.plan import KernelPlan
-from cost_model.pricing import price
+from cost_model.pricing import derive, price
+from cost_model.program import Program
 from cost_model.schema import Model
-from cost_model.traffic import derive
 
 Pipe = Literal["mte2", "mte1", "vector", "cube", "mte3"]
 _USUAL_SHOWN = 8
@@ -85,7 +84,7 @@ class _Loop:
         return bars
 
 
-def timeline(chip: Chip, plan: KernelPlan) -> Timeline:
+def timeline(chip: Chip, plan: Program) -> Timeline:
     nest, traffic = plan.nest, derive(chip, plan)
     priced = price(chip, traffic)
     busy_us = {pipe: float(us) for pipe, us in priced.pipes_us.items()}

@@ -9,14 +9,12 @@ from typing import Any
 from app.web.tile_map import TileMap, tile_map
 from app.web.timeline import Timeline, timeline
 from cost_model import Estimate, Tiling
+from cost_model.answers import EstimateRequest, estimate_program
 from cost_model.chips import Chip, find_chip
-from cost_model.estimation import estimate_plan
-from cost_model.legality import broken
-from cost_model.lowering import lower, settle, tiling_of
-from cost_model.requests import EstimateRequest
+from cost_model.passes import broken
 from cost_model.schema import Model
-from cost_model.workloads.matmul.lowering import K
-from cost_model.workloads.matmul.operator import Matmul
+from cost_model.search import lower, resolve_tiling, tiling_of
+from cost_model.workloads import K, Matmul
 
 
 class Trial(Model):
@@ -34,14 +32,16 @@ def answer_trial(request: EstimateRequest, profiles: Sequence[Chip]) -> Trial:
     Otherwise every change to the best tiling would seem to cost bank conflicts too.
     """
     chip, workload = find_chip(request.chip, profiles), request.workload
-    candidates = replace(settle(chip, workload, request.tiling)[0], avoid_bank_conflicts=True)
+    candidates = replace(
+        resolve_tiling(chip, workload, request.tiling)[0], avoid_bank_conflicts=True
+    )
     plan = lower(chip, workload, candidates)
     if faults := broken(plan):
         raise faults[0]
     return Trial(
         workload=workload.model_dump(mode="json", exclude_unset=True),
         tiling=tiling_of(workload, candidates, plan),
-        estimate=estimate_plan(chip, workload, plan),
+        estimate=estimate_program(chip, workload, plan),
         tiles=tile_map(plan.nest, K if isinstance(workload, Matmul) else len(plan.nest.view)),
         timeline=timeline(chip, plan),
     )

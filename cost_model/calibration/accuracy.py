@@ -9,13 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cost_model.answers import best_tiling, duration_class, estimate, kind_of
 from cost_model.calibration import shipped
 from cost_model.calibration.fitting import Case, Fit, cross_validate
 from cost_model.calibration.runs import Run, published_runs, suspect_groups
-from cost_model.estimation import estimate
-from cost_model.evidence import duration_class, kind_of
-from cost_model.recommendation import best_tiling
-from cost_model.terms.l2 import footprint_bytes
+from cost_model.pricing import footprint_bytes
 from cost_model.tiling import Tiling
 
 _INTERVAL_QUANTILES = (0.1, 0.9)

@@ -16,15 +16,12 @@ from scipy.optimize import least_squares
 
 from cost_model.calibration.runs import Run
 from cost_model.calibration.stacks import stack, structure
-from cost_model.chips import Chip
-from cost_model.chips.catalog import cost_specs
-from cost_model.chips.costs import Costs
+from cost_model.chips import Chip, Costs, cost_specs
 from cost_model.errors import InputError
-from cost_model.legality import broken, legal
-from cost_model.lowering import lower, settle
 from cost_model.numeric import Num
-from cost_model.pricing import price
-from cost_model.traffic import Traffic, derive
+from cost_model.passes import broken, legal
+from cost_model.pricing import Traffic, derive, price
+from cost_model.search import lower, resolve_tiling
 
 _STEP = 1e-4
 _RANKING_NOISE = 0.04
@@ -51,7 +48,7 @@ class Case:
         """Raises `InputError` if the run has no tiling, or one that cannot run on this chip."""
         if run.tiling is None:
             raise InputError("tiling", "is null, and only a run with a known tiling can be fitted")
-        if faults := broken(settle(chip, run.workload, run.tiling)[1]):
+        if faults := broken(resolve_tiling(chip, run.workload, run.tiling)[1]):
             raise faults[0]
         candidates = run.workload.resolve(chip, run.tiling)
         plan = lower(chip, run.workload, candidates)

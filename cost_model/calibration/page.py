@@ -11,8 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from cost_model.calibration import accuracy, shipped
 from cost_model.calibration.accuracy import Accuracy, Prediction
 from cost_model.calibration.runs import Run
-from cost_model.chips.catalog import cost_specs
-from cost_model.chips.costs import has_moved
+from cost_model.chips import cost_specs, has_moved
 
 SPEED_UPS = {
     "Large tiles (A2)": ("a2-load-ub-t1x64", "a2-load-ub-t64x1024"),

@@ -12,9 +12,7 @@ import numpy as np
 
 from cost_model.calibration.fitting import Case, Fit, Parameter
 from cost_model.calibration.runs import PublishedRun, Run, published_runs, suspect_groups
-from cost_model.chips import Chip, find_chip
-from cost_model.chips.catalog import cost_specs
-from cost_model.chips.costs import Costs, CostSpec
+from cost_model.chips import Chip, Costs, CostSpec, cost_specs, find_chip
 
 _NOISE = {"vendor": 0.025, "field": 0.1, "library": 0.1}
 _LIBRARY_EVENTS_NOISE = 0.2

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cost_model.traffic import Traffic
+from cost_model.pricing import Traffic
 
 
 def structure(value: Any) -> Hashable:

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cost_model.calibration.fitting import Case, Fit, chip_parameters
-from cost_model.chips import Chip
-from cost_model.chips.costs import Costs
+from cost_model.chips import Chip, Costs
 
 _STEP = 0.01
 

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cost_model.answers import duration_class, kind_of
 from cost_model.calibration.fitting import Case, chip_parameters, cross_validate, fit
 from cost_model.calibration.runs import Run
 from cost_model.calibration.user_runs import conditions, usable_cases
-from cost_model.chips import Chip
-from cost_model.chips.catalog import cost_specs
-from cost_model.chips.profiles import VERSION, Profile, shipped_name
+from cost_model.chips import VERSION, Chip, Profile, cost_specs, shipped_name
 from cost_model.errors import InputError
-from cost_model.evidence import duration_class, kind_of
+from cost_model.pricing import l2
 from cost_model.schema import Model
-from cost_model.terms import l2
 
 _FOLDS = 5
 _FEW_RUNS = 10
@@ -55,7 +53,7 @@ class Calibration(Model):
     warnings: tuple[str, ...]
 
 
-def calibrate(chip: Chip, runs: Sequence[Run]) -> tuple[Profile, Calibration]:
+def fit_profile(chip: Chip, runs: Sequence[Run]) -> tuple[Profile, Calibration]:
     """The constants are pulled toward those of `chip` wherever the runs say nothing."""
     cases, warnings = usable_cases(chip, runs)
     if not cases:

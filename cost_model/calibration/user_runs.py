@@ -8,12 +8,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from cost_model.answers import best_tiling
 from cost_model.calibration.fitting import Case
 from cost_model.calibration.runs import Run
-from cost_model.chips import Chip, find_chip
-from cost_model.chips.profiles import shipped_name
+from cost_model.chips import Chip, find_chip, shipped_name
 from cost_model.errors import InputError
-from cost_model.recommendation import best_tiling
 from cost_model.tiling import Tiling
 
 _NOISE = 0.06

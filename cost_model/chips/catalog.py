@@ -41,11 +41,6 @@ def cost_specs() -> dict[str, CostSpec]:
     return {name: CostSpec(**spec) for name, spec in _read("costs.toml").items()}
 
 
-def instruction_cycles(name: str, element_bytes: int) -> int:
-    """Cycles per repeat of a vector instruction, without bank conflicts."""
-    return int(_read("instructions.toml").get(name, {}).get(str(element_bytes), 1))
-
-
 def _costs(name: str, architecture: str) -> dict[str, Any]:
     """Each constant from the narrowest fit that covers this part, or else as first believed."""
     fitted = _read("fitted.toml")["costs"]

@@ -16,7 +16,9 @@ Feature = Literal[
     "loop_mode",
     "nd2nz",
     "nddma",
+    "ordered_vector_calls",
     "ub_copy",
+    "vector_stack",
 ]
 
 

@@ -4,26 +4,38 @@
 requests.
 """
 
-from cost_model.copies.byte_maps import Footprint, footprint
+from cost_model.copies.answers import plan_copy, trace_copy
+from cost_model.copies.byte_maps import Footprint, footprint, sweeps_of
 from cost_model.copies.call import Call, read_call
-from cost_model.copies.descriptors.apis import APIS, find_api, find_struct
 from cost_model.copies.plan import CopyPlan, plan_totals
 from cost_model.copies.planning import plan_window
+from cost_model.copies.requests import PlanReply, PlanRequest, TraceReply, TraceRequest
 from cost_model.copies.rules import Violation, validate
+from cost_model.copies.source.calls import ascend_c_call
+from cost_model.copies.sweeps import round_up
 from cost_model.copies.window import Window
+from cost_model.isa.descriptors.apis import APIS, find_struct
 
 __all__ = [
     "APIS",
     "Call",
     "CopyPlan",
     "Footprint",
+    "PlanReply",
+    "PlanRequest",
+    "TraceReply",
+    "TraceRequest",
     "Violation",
     "Window",
-    "find_api",
+    "ascend_c_call",
     "find_struct",
     "footprint",
+    "plan_copy",
     "plan_totals",
     "plan_window",
     "read_call",
+    "round_up",
+    "sweeps_of",
+    "trace_copy",
     "validate",
 ]

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from cost_model.chips import Chip, find_chip
 from cost_model.copies.byte_maps import fill_value, footprint, has_byte_map
 from cost_model.copies.call import Call, is_known, read_call
-from cost_model.copies.descriptors import apis
-from cost_model.copies.memories import capacity_bytes
 from cost_model.copies.planner.choice import Choice, choose
 from cost_model.copies.planner.chunks import chunk_routes
 from cost_model.copies.planner.refusals import check_window
@@ -20,6 +18,7 @@ from cost_model.copies.rules import stl, validate
 from cost_model.copies.source.calls import call_source
 from cost_model.copies.tracer import Pieces, trace
 from cost_model.errors import InputError
+from cost_model.isa import apis, capacity_bytes
 
 MAX_LISTED_PIECES = 2**18
 """One for each byte of the largest UB."""

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Final, Literal, NamedTuple
 
 from cost_model.copies.call import Call, UnknownValueError
-from cost_model.copies.descriptors import apis
 from cost_model.copies.elements import element_of_bits
 from cost_model.copies.sweeps import Axis, Grid, Span, Sweep, fill, move, round_up
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.isa import apis
 
 DUMMY: Final = "dummy"
 """The fill value of bytes that are written with something that must not be relied on."""

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cost_model.chips import Chip
-from cost_model.copies.descriptors.apis import Api, find_api
-from cost_model.copies.descriptors.fields import Field, Struct
-from cost_model.copies.descriptors.transfers import LOOP_MODE_PARAMS, SLICE_INFO
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
+from cost_model.isa import LOOP_MODE_PARAMS, SLICE_INFO, Api, Field, Struct, find_api
 from cost_model.limits import MAX_RANK
 from cost_model.spelling import did_you_mean
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from cost_model.copies.descriptors import apis, cube, transfers
-from cost_model.copies.descriptors.fields import Field, Struct
 from cost_model.copies.rules import stl
+from cost_model.isa import Field, Struct, apis, cube, transfers
 
 _ARCHITECTURES = {"2201": "A2/A3", "3510": "950", "2002": "310P", "1001": "910A"}
 _INTRODUCTION = """\

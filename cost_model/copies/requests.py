@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from cost_model.copies.memories import Memory
 from cost_model.copies.plan import CopyPlan, Loop, PlannedCall
 from cost_model.copies.window import Window
 from cost_model.dtypes import DType, size_of
 from cost_model.errors import InputError
+from cost_model.isa import Memory
 from cost_model.schema import AnyCase, Count, Counts, Integers, Model, Offsets, Shape, omitted
 
 

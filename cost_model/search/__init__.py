@@ -1,1 +1,19 @@
 """The search for the best tiling. No other package imports Optuna."""
+
+from cost_model.search.batches import Batch, price_batch
+from cost_model.search.lowering import check_keys, kernel_program, lower, resolve_tiling, tiling_of
+from cost_model.search.ranking import plainest_best, runners_up
+from cost_model.search.study import search
+
+__all__ = [
+    "Batch",
+    "check_keys",
+    "kernel_program",
+    "lower",
+    "plainest_best",
+    "price_batch",
+    "resolve_tiling",
+    "runners_up",
+    "search",
+    "tiling_of",
+]

@@ -1,63 +1,45 @@
-"""The operators. Each file holds a family's request type, search space and lowering."""
+"""The operators. Each file or folder holds a request type, its space, lowering and reference."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
-from functools import cache
-from typing import Annotated, Any, get_args
-
-from pydantic import BeforeValidator, Field, TypeAdapter
-
-from cost_model.workloads.cat import Cat
-from cost_model.workloads.copy import Copy, Slice
-from cost_model.workloads.formula.operators import Broadcast, Cast, Fused, Named
-from cost_model.workloads.indexed import Indexed
-from cost_model.workloads.load import Load
+from cost_model.workloads.base import Operator
+from cost_model.workloads.catalog import OPERATORS, AnyOperator, Workload, read_workload
+from cost_model.workloads.matmul.cube_tiling import (
+    CubeCall,
+    CubeSetup,
+    cube_setup,
+    cube_tiling,
+    library_options,
+)
+from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES, K, M, N, padded_k
 from cost_model.workloads.matmul.operator import Matmul
-from cost_model.workloads.names import implied_keys, parse_op
-from cost_model.workloads.nz import Nz
-from cost_model.workloads.pad import Pad
-from cost_model.workloads.permute import Permute
-from cost_model.workloads.sum import Sum
+from cost_model.workloads.names import parse_op
+from cost_model.workloads.space import Space, Structure
+from cost_model.workloads.tensors import Tensor, dense
+from cost_model.workloads.views import Axes, dense_strides
+from cost_model.workloads.windows import TileWindow
 
-AnyOperator = (
-    Named
-    | Fused
-    | Cast
-    | Broadcast
-    | Load
-    | Copy
-    | Slice
-    | Pad
-    | Cat
-    | Permute
-    | Nz
-    | Sum
-    | Indexed
-) | Matmul
-OPERATORS = {
-    op: kind
-    for kind in get_args(AnyOperator)
-    for op in get_args(kind.model_fields["op"].annotation)
-}
-
-
-def _with_plain_op(value: Any) -> Any:
-    if not isinstance(value, Mapping):
-        return value
-    if "op" not in value:
-        raise ValueError(f"op is missing; choose from {', '.join(sorted(OPERATORS))}")
-    spelling = str(value["op"])
-    return {**implied_keys(spelling), **value, "op": parse_op(spelling, OPERATORS)}
-
-
-Workload = Annotated[AnyOperator, Field(discriminator="op"), BeforeValidator(_with_plain_op)]
-
-
-@cache
-def _adapter() -> TypeAdapter[AnyOperator]:
-    return TypeAdapter(Workload)
-
-
-def read_workload(workload: AnyOperator | Mapping[str, Any]) -> AnyOperator:
-    return _adapter().validate_python(workload)
+__all__ = [
+    "ACCUMULATOR_BYTES",
+    "OPERATORS",
+    "AnyOperator",
+    "Axes",
+    "CubeCall",
+    "CubeSetup",
+    "K",
+    "M",
+    "Matmul",
+    "N",
+    "Operator",
+    "Space",
+    "Structure",
+    "Tensor",
+    "TileWindow",
+    "Workload",
+    "cube_setup",
+    "cube_tiling",
+    "dense",
+    "dense_strides",
+    "library_options",
+    "padded_k",
+    "parse_op",
+    "read_workload",
+]

@@ -1,4 +1,4 @@
-"""What every operator provides: its request type, its search space and its lowering."""
+"""What every operator provides: its request type, its search space, its lowering and its reference."""
 
 from __future__ import annotations
 
@@ -10,16 +10,21 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import DType, size_of
+from cost_model.dtypes import DType, block_elements, size_of
 from cost_model.errors import InputError
 from cost_model.limits import MAX_ELEMENTS
-from cost_model.loops import LoopNest
 from cost_model.numeric import Num, minimum
-from cost_model.plan import WORKSPACE, KernelPlan
+from cost_model.program import (
+    WORKSPACE,
+    LoopNest,
+    Program,
+)
 from cost_model.schema import AnyCase, Model, Offset, Offsets, Shape, omitted
 from cost_model.tiling import Candidates, Tiling
-from cost_model.workloads.layout import block_elements, nest_of
+from cost_model.workloads.layout import nest_of
+from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Space, Structure, TileSpace
+from cost_model.workloads.tensors import Tensor, dense
 from cost_model.workloads.views import Axes, check_rank, dense_strides, merge
 from cost_model.workloads.windows import TileWindow, tile_windows
 
@@ -44,10 +49,25 @@ class Operator(Model):
     """Operators whose measured runs speak for each other."""
 
     @abstractmethod
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan: ...
+    def lower(self, chip: Chip, candidates: Candidates) -> Program: ...
+
+    @abstractmethod
+    def tensors(self) -> list[Tensor]:
+        """In the order of the kernel's arguments."""
+
+    @abstractmethod
+    def reference(self) -> Reference: ...
 
     @abstractmethod
     def default_view(self) -> Axes: ...
+
+    def arguments(self) -> list[Tensor]:
+        """The pointers that the kernel takes, apart from a workspace."""
+        return self.tensors()
+
+    def warnings(self) -> list[str]:
+        """Where the kernel's results may not be those that its user means."""
+        return []
 
     def views(self) -> list[Axes]:
         """The views worth searching."""
@@ -62,6 +82,10 @@ class Operator(Model):
 
     def on_cube(self) -> bool:
         return False
+
+    def reads_once(self) -> bool:
+        """Whether each input byte is read once, so that L2 has nothing to give."""
+        return True
 
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
         """Structural choices beyond the view, buffers and bypass. The plainest value is first."""
@@ -86,12 +110,15 @@ class Operator(Model):
     def nest(self, candidates: Candidates) -> LoopNest:
         return nest_of(candidates, self.reduced_axes(candidates.view))
 
-    def windows(self, chip: Chip, candidates: Candidates, plan: KernelPlan) -> Iterator[TileWindow]:
+    def windows(self, chip: Chip, candidates: Candidates, program: Program) -> Iterator[TileWindow]:
         """What a single candidate moves, for each operand and each distinct shape of tile."""
-        accesses = {access.operand: access for access in plan.accesses}
-        for operand, access in accesses.items():
+        for operand, transfer in {each.operand: each for each in program.transfers}.items():
             if operand != WORKSPACE:
-                yield from tile_windows(chip, plan.nest, access)
+                yield from tile_windows(chip, program.nest, transfer)
+
+    def chosen_keys(self, program: Program) -> dict[str, Any]:
+        """The keys of a tiling that the lowering gave a value, where the tiling had none."""
+        return {}
 
     def resolve(self, chip: Chip, tiling: Tiling) -> Candidates:
         """Fill in the defaults of a user's tiling."""
@@ -141,6 +168,13 @@ class Shaped(Operator):
 
     def input_strides(self) -> Axes:
         return self.strides or dense_strides(self.shape)
+
+    def tensors(self) -> list[Tensor]:
+        return [self.input(), dense("out", self.dtype, "output", self.default_view())]
+
+    def input(self) -> Tensor:
+        offset = self.offset_bytes // size_of(self.dtype)
+        return Tensor("x", self.dtype, "input", self.shape, self.input_strides(), offset)
 
     def check_dense_rows(self) -> None:
         """For an operator that cannot take an input whose last axis is strided."""

@@ -3,31 +3,40 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import size_of
+from cost_model.dtypes import block_elements, size_of
 from cost_model.errors import InputError
+from cost_model.isa import instruction
 from cost_model.limits import MAX_CAT_INPUTS, MAX_ELEMENTS
-from cost_model.loops import LoopNest
-from cost_model.numeric import minimum
-from cost_model.plan import Access, Buffer, KernelPlan, Stage
+from cost_model.numeric import ceil_div, minimum
+from cost_model.program import (
+    Compute,
+    Dim,
+    LoopNest,
+    Operand,
+    Place,
+    Program,
+    Size,
+    Transfer,
+    bounds_of,
+    for_each_tile,
+)
 from cost_model.schema import Integer, Shape
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Operator
+from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Structure
+from cost_model.workloads.tensors import Tensor, dense
 from cost_model.workloads.views import Axes, dense_strides, read_axis
 from cost_model.workloads.windows import TileWindow, tile_windows
-
-_PRICED_LENGTHS = 6
-"""Inputs of more distinct lengths than this are priced in as many groups."""
 
 
 def _split_shapes(value: Any) -> Any:
@@ -92,63 +101,65 @@ class Cat(Operator):
         tile = _with(candidates.tile, axis, minimum(candidates.tile[axis], max(lengths)))
         return layout.nest_of(replace(candidates, tile=tile), segments=lengths, segment_axis=axis)
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def tensors(self) -> list[Tensor]:
+        inputs = (dense(f"x{i}", self.dtype, "input", each) for i, each in enumerate(self.shapes))
+        return [*inputs, dense("out", self.dtype, "output", self.default_view())]
+
+    def arguments(self) -> list[Tensor]:
+        """The inputs come as a list of their addresses."""
+        addresses = dense("addresses", "uint64", "input", (len(self.shapes),))
+        return [addresses, dense("out", self.dtype, "output", self.default_view())]
+
+    def reference(self) -> Reference:
+        names = ", ".join(f"x{index}_in" for index in range(len(self.shapes)))
+        return Reference.moving(self.tensors(), f"np.concatenate([{names}], axis={self.axis})")
+
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)
-        lengths = nest.segments
-        starts = np.array([0, *accumulate(lengths)])
-        loads, stores = [], []
-        for members in _groups(lengths):
-            length = round(np.mean([lengths[index] for index in members]))
-            # The start that is least aligned speaks for the group.
-            start = int(np.bitwise_or.reduce(starts[members]))
-            load, store = self._accesses(nest, members[0], length, start)
-            loads.append(load._replace(stands_for=len(members)))
-            stores.append(store._replace(stands_for=len(members)))
-        local = layout.padded(nest.tile, layout.block_elements(self.dtype))
-        size = layout.whole_blocks(local.elements, self.dtype)
-        buffer = Buffer("x", "input", self.dtype, size, candidates.buffers, "raw")
-        stage = Stage("tile", tuple(loads), (), tuple(stores))
-        return KernelPlan(nest, (buffer,), (stage,), address_table=len(lengths) > 1)
+        number, start, length = nest.segment
+        local = layout.padded(nest.tile, block_elements(self.dtype))
+        buffer = layout.tile_buffer("x", "input", self.dtype, local, candidates.buffers, "raw")
+        per_length = math.prod(nest.view) // nest.view[nest.segment_axis]
+        largest = dense("x", self.dtype, "input", (max(nest.segments) * per_length,))
+        places = (Place.of(largest.buffer), Place.of(self.arguments()[0].buffer).at(number))
+        api = instruction(chip, "SetGlobalBuffer", "LISTED")
+        bind = Compute(api, tuple(map(Operand, places)), length * per_length)
+        transfers = self._transfers(nest, local, length, start)
+        return Program.over(nest, (buffer,), (for_each_tile(bind, *transfers),))
 
-    def every_access(self, nest: LoopNest) -> Iterator[tuple[Access, ...]]:
-        """The load and the store of each input. The plan prices only one of each group."""
-        lengths = nest.segments
+    def windows(self, chip: Chip, candidates: Candidates, program: Program) -> Iterator[TileWindow]:
+        nest = program.nest
+        local = layout.padded(nest.tile, block_elements(self.dtype))
+        lengths, axis = nest.segments, nest.segment_axis
         for index, (length, end) in enumerate(zip(lengths, accumulate(lengths), strict=True)):
-            yield self._accesses(nest, index, length, end - length)
-
-    def windows(self, chip: Chip, candidates: Candidates, plan: KernelPlan) -> Iterator[TileWindow]:
-        for load, store in self.every_access(plan.nest):
-            view, tile = zip(*((dim.size, dim.tile) for dim in load.dims), strict=True)
-            own = LoopNest(view, tile, plan.nest.cores)
+            tile = _with(nest.tile, axis, min(nest.tile[axis], length))
+            own = LoopNest(_with(nest.view, axis, length), tile, nest.cores)
+            load, store = self._transfers(nest, local, length, end - length)
+            load.operand, store.offset_bytes = f"x{index}", store.start * size_of(self.dtype)
             yield from tile_windows(chip, own, load)
             yield from tile_windows(chip, own, store)
 
-    def _accesses(self, nest: LoopNest, index: int, length: int, start: int) -> tuple[Access, ...]:
-        axis = nest.segment_axis
-        tile = _with(nest.tile, axis, minimum(nest.tile[axis], length))
-        own = LoopNest(_with(nest.view, axis, length), tile, nest.cores)
-        local = layout.padded(tile, layout.block_elements(self.dtype)).strides
-        target = dense_strides(nest.view)
-        source = layout.dims_of(own, dense_strides(own.view), local)
-        offset = start * target[axis] * size_of(self.dtype)
-        stored = layout.dims_of(own, target, local)
+    def _transfers(
+        self, nest: LoopNest, local: layout.Layout, length: Size, start: Size
+    ) -> tuple[Transfer, Transfer]:
+        """The load and the store of an input that has this length and start in the output."""
+        axis, target = nest.segment_axis, dense_strides(nest.view)
+        source = [
+            length * (stride // nest.view[axis]) if outer < axis else stride
+            for outer, stride in enumerate(target)
+        ]
+        longest = bounds_of(length).most
+        # Where the lengths differ, so do the tiles, as if the axis had a tail.
+        count = ceil_div(longest, nest.tile[axis]) + (not bounds_of(length).is_fixed)
+
+        def dims(strides: Sequence[Size]) -> tuple[Dim, ...]:
+            whole = layout.dims_of(nest, strides, local.strides)
+            return _with(whole, axis, whole[axis]._replace(size=longest, count=count))
+
         return (
-            Access(f"x{index}", self.dtype, "gm", "ub", "x", source),
-            Access("out", self.dtype, "ub", "gm", "x", stored, offset),
+            Transfer("x", self.dtype, "gm", "ub", "x", dims(source)),
+            Transfer("out", self.dtype, "ub", "gm", "x", dims(target), start=start * target[axis]),
         )
-
-
-def _groups(lengths: Axes) -> list[list[int]]:
-    """The inputs by length."""
-    distinct = sorted(set(lengths))
-    group_of = {
-        length: rank * min(_PRICED_LENGTHS, len(distinct)) // len(distinct)
-        for rank, length in enumerate(distinct)
-    }
-    groups: dict[int, list[int]] = {}
-    for index, length in enumerate(lengths):
-        groups.setdefault(group_of[length], []).append(index)
-    return list(groups.values())
 
 
 def _with(values: tuple[Any, ...], axis: int, value: Any) -> tuple[Any, ...]:

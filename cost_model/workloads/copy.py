@@ -7,30 +7,35 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import BLOCK_BYTES, size_of
-from cost_model.loops import LoopNest
-from cost_model.plan import Access, Buffer, Dim, Instruction, KernelPlan, Stage
+from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
+from cost_model.program import (
+    Buffer,
+    Check,
+    Compute,
+    Dim,
+    LoopNest,
+    Place,
+    Program,
+    Purpose,
+    Transfer,
+    for_each_tile,
+)
 from cost_model.schema import Counts, Integers, omitted
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Shaped
+from cost_model.workloads.reference import Reference
+from cost_model.workloads.vector import Vectors
 from cost_model.workloads.views import Axes, check_rank, dense_strides, strides_in
 
 
 def through_one_buffer(
-    nest: LoopNest,
-    dtype: str,
-    sets: int,
-    local: layout.Layout,
-    load: Access,
-    store_dims: tuple[Dim, ...],
-    instructions: tuple[Instruction, ...] = (),
-) -> KernelPlan:
-    """A plan whose buffer `x` is filled by `load`, after `instructions` if any, and stored."""
-    size = layout.whole_blocks(local.elements, dtype)
-    buffer = Buffer("x", "input", dtype, size, sets, strides=local.strides)
-    store = Access("out", dtype, "ub", "gm", "x", store_dims)
-    return KernelPlan(nest, (buffer,), (Stage("tile", (load,), instructions, (store,)),))
+    nest: LoopNest, sets: int, local: layout.Layout, load: Transfer, store_dims: tuple[Dim, ...]
+) -> Program:
+    """A program whose buffer `x` is filled by `load`, and stored."""
+    store = Transfer("out", load.dtype, "ub", "gm", "x", store_dims)
+    buffer = layout.tile_buffer("x", "input", load.dtype, local, sets)
+    return Program.over(nest, (buffer,), (for_each_tile(load, store),))
 
 
 class _Window(Shaped):
@@ -41,52 +46,63 @@ class _Window(Shaped):
     def first_byte(self) -> int:
         return self.offset_bytes
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)
         source, target = strides_in(nest.view, self.default_view(), self.operand_strides())
         size = size_of(self.dtype)
         if size in (2, 4) and 1 < source[-1] <= BLOCK_BYTES // size and chip.has("data_copy_pad"):
-            return self._gathered(nest, source, target, candidates.buffers)
-        local = layout.packed(nest, layout.block_elements(self.dtype), [source, target])
+            return self._gathered(chip, nest, source, target, candidates.buffers)
+        local = layout.packed(nest, block_elements(self.dtype), [source, target])
         load = self._load(layout.dims_of(nest, source, local.strides))
         stored = layout.dims_of(nest, target, local.strides)
-        return through_one_buffer(nest, self.dtype, candidates.buffers, local, load, stored)
+        return through_one_buffer(nest, candidates.buffers, local, load, stored)
 
-    def _load(self, dims: tuple[Dim, ...]) -> Access:
-        return Access("x", self.dtype, "gm", "ub", "x", dims, self.first_byte())
+    def _load(self, dims: tuple[Dim, ...]) -> Transfer:
+        return Transfer("x", self.dtype, "gm", "ub", "x", dims, self.first_byte())
 
-    def _gathered(self, nest: LoopNest, source: Axes, target: Axes, sets: int) -> KernelPlan:
+    def _gathered(
+        self, chip: Chip, nest: LoopNest, source: Axes, target: Axes, sets: int
+    ) -> Program:
         """For a short last stride: load the whole span, and pick from it with Gather."""
-        dtype, step, align = self.dtype, source[-1], layout.block_elements(self.dtype)
+        dtype, step, align = self.dtype, source[-1], block_elements(self.dtype)
         span = (nest.tile[-1] - 1) * step + 1
         wide = layout.padded((*nest.tile[:-1], span), align)
-        dense = layout.padded(nest.tile, align)
+        packed = layout.padded(nest.tile, align)
         *outer, last = layout.dims_of(nest, source, wide.strides)
         size = (last.size - last.count) * step + last.count
         last = last._replace(size=size, tile=span, gm_stride=1, step=step, grain=last.tile * step)
-        wide_bytes, dense_bytes = (each.elements * size_of(dtype) for each in (wide, dense))
-        buffers = (
-            Buffer("x", "input", dtype, wide_bytes, sets, "raw", strides=wide.strides),
-            Buffer("out", "output", dtype, dense_bytes, sets, strides=dense.strides),
-            Buffer("offsets", "temporary", "uint32", dense.elements * 4, form="raw"),
+        x = layout.tile_buffer("x", "input", dtype, wide, sets, "raw")
+        out = layout.tile_buffer("out", "output", dtype, packed, sets)
+        offsets = Buffer("offsets", "temporary", "uint32", packed.elements * 4, form="raw")
+        vectors, count = Vectors(chip), nest.window().span(packed.strides)
+        pick = vectors.gather(Place.of(out), Place.of(x), offsets, count)
+        stored = layout.dims_of(nest, target, packed.strides)
+        store = Transfer("out", dtype, "ub", "gm", "out", stored)
+        body = (
+            vectors.offset_table(offsets, x, out, range(len(nest.view)), step),
+            for_each_tile(self._load((*outer, last)), pick, store),
         )
-        table = layout.flat_calls(dense.elements, 4)
-        picks = layout.flat_calls(dense.elements, size_of(dtype))
-        store = Access("out", dtype, "ub", "gm", "out", layout.dims_of(nest, target, dense.strides))
-        stages = (
-            Stage("core", (), (Instruction("offset_table", "int32", "offsets", (), *table, step),)),
-            Stage(
-                "tile",
-                (self._load((*outer, last)),),
-                (Instruction("gather", dtype, "out", ("x", "offsets"), *picks),),
-                (store,),
-            ),
-        )
-        return KernelPlan(nest, buffers, stages)
+        return Program.over(nest, (x, out, offsets), body, checks=_reach_checks(chip, pick))
+
+
+def _reach_checks(chip: Chip, gather: Compute) -> tuple[Check, ...]:
+    size, spanned = gather.element_bytes, gather.operands[1].place.buffer.size_bytes
+    if not (reach := gather.api.source_bytes.get(str(size))):
+        return ()
+
+    def message() -> str:
+        limit = f"Gather on {chip.title} reaches only {reach} B of {size}-byte elements"
+        return f"spans {spanned} B of the input, but {limit}"
+
+    binds = Purpose.RECOMMEND | Purpose.GENERATE
+    return (Check(spanned <= reach, "field-overflow", "tile", message, binds),)
 
 
 class Copy(_Window):
     op: Literal["copy"]
+
+    def reference(self) -> Reference:
+        return Reference.moving(self.tensors(), "x_in")
 
 
 class Slice(_Window):
@@ -112,6 +128,12 @@ class Slice(_Window):
         unset = (None,) * len(self.shape)
         bounds = zip(self.start or unset, self.stop or unset, self.step or unset, strict=True)
         return [range(size)[slice(*each)] for size, each in zip(self.shape, bounds, strict=True)]
+
+    def reference(self) -> Reference:
+        blank = ("",) * len(self.shape)
+        parts = zip(self.start or blank, self.stop or blank, self.step or blank, strict=True)
+        slices = ", ".join(":".join(map(str, part)) for part in parts)
+        return Reference.moving(self.tensors(), f"x_in[{slices}]")
 
     def default_view(self) -> Axes:
         return tuple(map(len, self._kept()))

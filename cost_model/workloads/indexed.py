@@ -3,21 +3,35 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import size_of
+from cost_model.dtypes import block_elements
 from cost_model.errors import InputError
 from cost_model.limits import MAX_ELEMENTS
 from cost_model.numeric import Num
-from cost_model.plan import Access, Buffer, Indexing, Instruction, KernelPlan, Stage
+from cost_model.program import (
+    Buffer,
+    Indexing,
+    Loop,
+    Piece,
+    Place,
+    Program,
+    Transfer,
+    Variable,
+    for_each_tile,
+)
 from cost_model.schema import AnyCase, Count, Integer, Shape
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Operator, Work
+from cost_model.workloads.reference import RANDOM_BITS, TOLERANCES, Reference
 from cost_model.workloads.space import AxisRange, Structure
+from cost_model.workloads.tensors import Tensor, dense
+from cost_model.workloads.vector import Vectors
 from cost_model.workloads.views import Axes, dense_strides, read_axis
 
 _HOT_SHARE = 0.01
@@ -60,6 +74,9 @@ class Indexed(Operator):
         ranges = super().ranges(chip, structure)
         return [*[AxisRange(1)] * (len(ranges) - 2), *ranges[-2:]]
 
+    def reads_once(self) -> bool:
+        return self.op == "index_add" or self.indexing().distinct_share == 1
+
     def work(self, operand_bytes: float) -> Work:
         if self.op == "gather":
             return super().work(operand_bytes)
@@ -82,34 +99,63 @@ class Indexed(Operator):
         hottest = min(count, max(1, mean + math.sqrt(2 * mean * math.log(rows))))
         return Indexing(scattered, min(distinct / count, 1), hottest)
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
         if candidates.view != self.default_view():
             raise InputError("tiling.view", f"must be {list(self.default_view())}, or left out")
         nest = self.nest(candidates)
         dtype, rank, indexing = self.dtype, len(nest.view), self.indexing()
-        local = layout.padded(nest.tile, layout.block_elements(dtype))
-        dense = layout.dims_of(nest, dense_strides(nest.view), local.strides)
+        local = layout.padded(nest.tile, block_elements(dtype))
+        plain = layout.dims_of(nest, dense_strides(nest.view), local.strides)
         table = list(layout.dims_of(nest, dense_strides(self._table())[-rank:], local.strides))
-        table[-2] = table[-2]._replace(indexed=True)
-        touched = math.prod(nest.view) * size_of(dtype) * indexing.distinct_share
-        chosen = Access("x", dtype, "gm", "ub", "rows", tuple(table), indexing=indexing)
-        if self.op == "gather":
-            load = chosen._replace(reuse_bytes=2 * touched)
-            store = Access("out", dtype, "ub", "gm", "rows", dense)
-        else:
-            load = Access("updates", dtype, "gm", "ub", "rows", dense)
-            store = chosen._replace(src="ub", dst="gm", atomic=True)
-        positions = dense[-2]._replace(gm_stride=1, local_stride=1)
-        visits = nest.tiles // positions.count
-        indices = Access("indices", "int32", "gm", "ub", "indices", (positions,), visits=visits)
-        sets = candidates.buffers
+        index = Variable("index", 0, self._table()[1] - 1)
+        row = Piece("one", "r", nest.window().extents[-2], 1)
+        table[-2] = table[-2]._replace(piece=row, index=index)
+        sets, positions = candidates.buffers, plain[-2]._replace(gm_stride=1, local_stride=1)
         index_bytes = layout.whole_blocks(nest.tile[-2], "int32")
-        row_bytes = local.elements * size_of(dtype)
-        buffers = (
-            Buffer("indices", "input", "int32", index_bytes, sets, "raw"),
-            Buffer("rows", "input", dtype, row_bytes, sets, strides=local.strides),
-        )
-        lookups = Instruction(
-            "read_index", "int32", "rows", ("indices",), layout.rows_of(nest.tile), 0, pipe="scalar"
-        )
-        return KernelPlan(nest, buffers, (Stage("tile", (indices, load), (lookups,), (store,)),))
+        indices = Buffer("indices", "input", "int32", index_bytes, sets, "raw")
+        rows = layout.tile_buffer("rows", "input", dtype, local, sets)
+        load_indices = Transfer("indices", "int32", "gm", "ub", "indices", (positions,))
+        lookup = Vectors(chip).get_value(index, Place.of(indices).at(row.start))
+        chosen = Transfer("x", dtype, "gm", "ub", "rows", tuple(table), indexing=indexing)
+        if self.op == "gather":
+            store = Transfer("out", dtype, "ub", "gm", "rows", plain)
+            tile = for_each_tile(load_indices, Loop(row, (lookup, chosen)), store)
+        else:
+            load = Transfer("updates", dtype, "gm", "ub", "rows", plain)
+            added = replace(chosen, src="ub", dst="gm", atomic=True)
+            tile = for_each_tile(load_indices, load, Loop(row, (lookup, added)))
+        return Program.over(nest, (indices, rows), (tile,))
+
+    def tensors(self) -> list[Tensor]:
+        axis, dtype = read_axis(self.axis, len(self.shape)), self.dtype
+        chosen = (*self.shape[:axis], self.indices, *self.shape[axis + 1 :])
+        indices = dense("indices", "int32", "input", (self.indices,))
+        if self.op == "gather":
+            return [
+                dense("x", dtype, "input", self.shape),
+                indices,
+                dense("out", dtype, "output", chosen),
+            ]
+        return [
+            dense("x", dtype, "updated", self.shape),
+            indices,
+            dense("updates", dtype, "input", chosen),
+        ]
+
+    def reference(self) -> Reference:
+        axis = read_axis(self.axis, len(self.shape))
+        rows, count = self.shape[axis], self.indices
+        indices = {
+            "contiguous": f"np.arange({count}) % {rows}, in_order=True",
+            "permutation": f"rng.permutation({max(rows, count)})[:{count}] % {rows}, in_order=True",
+            "random": f"np.arange({rows})",
+            "hotspot": f"np.arange({math.ceil(rows * _HOT_SHARE)})",
+        }[self.pattern]
+        if self.op == "gather":
+            taken = f"out_out = x_in.take(indices_in, axis={axis})"
+            return Reference({"x": RANDOM_BITS, "indices": indices}, [taken])
+        # Whole numbers near 0 add up exactly, in whatever order the cores arrive.
+        values = {"x": "range(-1, 2)", "indices": indices, "updates": "range(-1, 2)"}
+        where = f"({'slice(None), ' * axis}indices_in)"
+        lines = ["x_out = x_in.copy()", f"np.add.at(x_out, {where}, updates_in)"]
+        return Reference(values, lines, TOLERANCES.get(self.dtype, 0.0))

@@ -1,4 +1,4 @@
-"""The pieces from which lowerings are built: local layouts, accesses and vector calls."""
+"""The pieces from which lowerings are built: local layouts and transfers."""
 
 from __future__ import annotations
 
@@ -6,19 +6,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cost_model.dtypes import BLOCK_BYTES, size_of
-from cost_model.loops import LoopNest
+from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
+from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import Num, ceil_div, minimum, pick, round_up
-from cost_model.plan import MAX_REPEATS, REPEAT_BYTES, WORKSPACE, Access, Dim
+from cost_model.program import WORKSPACE, Buffer, Dim, Form, LoopNest, Role, Size, Transfer
 from cost_model.tiling import Candidates
 from cost_model.workloads.views import Axes
-
-FRACTAL_ROWS = 16
-
-
-def block_elements(dtype: str) -> int:
-    """Elements in a 32 B block. For NZ this is C0."""
-    return BLOCK_BYTES // size_of(dtype)
 
 
 def whole_blocks(elements: Num, dtype: str) -> Num:
@@ -73,9 +66,20 @@ def _lay_out(tile: Sequence[Num], align: int, stride: Num, joins: Sequence[Num])
     return Layout(tuple(reversed(strides)), stride)
 
 
-def dims_of(nest: LoopNest, gm_strides: Axes, local_strides: Sequence[Num]) -> tuple[Dim, ...]:
+def tile_buffer(
+    name: str, role: Role, dtype: str, local: Layout, sets: int, form: Form = "tile"
+) -> Buffer:
+    size = whole_blocks(local.elements, dtype)
+    return Buffer(name, role, dtype, size, sets, form, strides=local.strides)
+
+
+def dims_of(
+    nest: LoopNest, gm_strides: Sequence[Size], local_strides: Sequence[Num]
+) -> tuple[Dim, ...]:
     """An operand that the view indexes directly."""
-    axes = zip(nest.view, nest.tile, nest.counts, gm_strides, local_strides, strict=True)
+    axes = zip(
+        nest.view, nest.tile, nest.counts, gm_strides, local_strides, nest.pieces, strict=True
+    )
     return tuple(Dim(axis, *entry) for axis, entry in enumerate(axes))
 
 
@@ -92,31 +96,15 @@ def nz_dims(rows: Dim, columns: Dim, dtype: str, c0_stride: Num) -> tuple[Dim, .
     return groups, rows._replace(gm_stride=c0, local_stride=c0), Dim(None, c0, c0, 1, 1, 1)
 
 
-def exchange(buffer: str, dtype: str, elements: Num, visits: Num, *, store: bool) -> Access:
+def workspace(dtype: str, elements: Num) -> Buffer:
+    return Buffer(WORKSPACE, "temporary", dtype, elements * size_of(dtype), memory="gm")
+
+
+def exchange(buffer: Buffer, elements: Num, start: Size, *, store: bool) -> Transfer:
     """Partial results on their way through the GM workspace, where a team's lie side by side."""
     src, dst = ("ub", "gm") if store else ("gm", "ub")
     dims = (Dim(None, elements, elements, 1, 1, 1),)
-    return Access(WORKSPACE, dtype, src, dst, buffer, dims, visits=visits)
-
-
-class Calls(NamedTuple):
-    calls: Num
-    repeats: Num
-
-
-def flat_calls(elements: Num, element_bytes: int) -> Calls:
-    """A vector instruction over contiguous elements."""
-    repeats = ceil_div(elements, REPEAT_BYTES // element_bytes)
-    return Calls(ceil_div(repeats, MAX_REPEATS), repeats)
-
-
-def row_calls(rows: Num, columns: Num, element_bytes: int) -> Calls:
-    """One over rows that lie apart: a call per row, or per repeat-wide strip if that is fewer."""
-    per_row, strips = flat_calls(columns, element_bytes)
-    by_strip = strips * ceil_div(rows, MAX_REPEATS)
-    stride_fits = columns * element_bytes <= MAX_REPEATS * BLOCK_BYTES
-    by_row = rows * per_row
-    return Calls(pick(stride_fits, minimum(by_row, by_strip), by_row), rows * strips)
+    return Transfer(WORKSPACE, buffer.dtype, src, dst, buffer.name, dims, start=start)
 
 
 def rows_of(tile: Sequence[Num]) -> Num:

@@ -7,17 +7,24 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from cost_model.chips import Chip
-from cost_model.dtypes import size_of
+from cost_model.dtypes import block_elements, size_of
 from cost_model.errors import InputError
+from cost_model.isa import FRACTAL_ROWS
 from cost_model.limits import MAX_PASSES
-from cost_model.loops import LoopNest
-from cost_model.numeric import ceil_div, round_up
-from cost_model.plan import Access, Buffer, KernelPlan, Stage
+from cost_model.numeric import round_up
+from cost_model.program import (
+    LoopNest,
+    Program,
+    Transfer,
+    for_each_tile,
+)
 from cost_model.schema import AnyCase, Whole
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Shaped, Work
+from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Structure, slice_choices
+from cost_model.workloads.tensors import Tensor
 from cost_model.workloads.views import Axes, merge, strides_in
 
 
@@ -34,6 +41,9 @@ class Load(Shaped):
     def on_cube(self) -> bool:
         return self.into == "l1"
 
+    def reads_once(self) -> bool:
+        return self.passes == 1 and not self.shared
+
     def views(self) -> list[Axes]:
         if not self.on_cube() or len(self.shape) == 1:
             return super().views()
@@ -43,7 +53,6 @@ class Load(Shaped):
         choices: dict[str, tuple[Any, ...]] = {"buffers": (1,)}
         if self.passes > 1 or self.shared:
             choices["l2_slices"] = slice_choices(chip, self.elements() * size_of(self.dtype))
-            choices["l2_bypass"] = (False,)
         if self.shared:
             choices |= {"core_order": ("same", "staggered"), "all_cores": (True,)}
         return choices
@@ -51,7 +60,7 @@ class Load(Shaped):
     def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:
         ranges = super().ranges(chip, structure)
         if self.on_cube() and len(ranges) > 1:
-            rows = AxisRange(ranges[-2].high, layout.FRACTAL_ROWS, layout.FRACTAL_ROWS)
+            rows = AxisRange(ranges[-2].high, FRACTAL_ROWS, FRACTAL_ROWS)
             return [*[AxisRange(1)] * (len(ranges) - 2), rows, ranges[-1]]
         return ranges
 
@@ -67,37 +76,24 @@ class Load(Shaped):
             slice_axis=len(candidates.view) - 1,
         )
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)
         (strides,) = strides_in(nest.view, self.shape, [self.input_strides()])
         if self.on_cube():
             local = self._nz_layout(chip, nest, strides)
         else:
-            local = layout.packed(nest, layout.block_elements(self.dtype), [strides])
-        slice_share = nest.slice_tiles / nest.counts[-1]
-        slice_bytes = self.elements() * size_of(self.dtype) * slice_share
-        readers = nest.cores if self.shared else 1
-        spread = ceil_div(readers, nest.tiles // nest.counts[-1] * nest.slice_tiles)
-        load = Access(
-            "x",
-            self.dtype,
-            "gm",
-            self.into,
-            "x",
-            layout.dims_of(nest, strides, local.strides),
-            self.offset_bytes,
-            visits=self.passes * readers,
-            engine="nd2nz" if self.on_cube() else "dma",
-            sharers=readers,
-            in_step=spread if nest.staggered else readers,
-            shared_bytes=slice_bytes if nest.staggered else 0,
-            reuse_bytes=slice_bytes,
-        )
-        size = layout.whole_blocks(local.elements, self.dtype)
-        buffer = Buffer(
-            "x", "input", self.dtype, size, candidates.buffers, "tile", self.into, local.strides
-        )
-        return KernelPlan(nest, (buffer,), (Stage("tile", (load,)),), waits_for_loads=False)
+            local = layout.packed(nest, block_elements(self.dtype), [strides])
+        dims = layout.dims_of(nest, strides, local.strides)
+        load = Transfer("x", self.dtype, "gm", self.into, "x", dims, self.offset_bytes)
+        load.engine = "nd2nz" if self.on_cube() else "dma"
+        buffer = layout.tile_buffer("x", "input", self.dtype, local, candidates.buffers)
+        return Program.over(nest, (buffer._replace(memory=self.into),), (for_each_tile(load),))
+
+    def tensors(self) -> list[Tensor]:
+        return [self.input()]
+
+    def reference(self) -> Reference:
+        return Reference.moving(self.tensors(), "")
 
     def _nz_layout(self, chip: Chip, nest: LoopNest, strides: Axes) -> layout.Layout:
         """The room of a tile in whole fractals. The strides only keep its rows apart."""
@@ -110,6 +106,6 @@ class Load(Shaped):
                 "workload.strides", f"ND2NZ needs a last stride of 1, not {strides[-1]}"
             )
         *outer, rows, columns = (1, *nest.tile) if len(nest.tile) == 1 else nest.tile
-        tile = (*outer, round_up(rows, layout.FRACTAL_ROWS), columns)
-        local = layout.padded(tile, layout.block_elements(self.dtype))
+        tile = (*outer, round_up(rows, FRACTAL_ROWS), columns)
+        local = layout.padded(tile, block_elements(self.dtype))
         return local._replace(strides=local.strides[-len(nest.tile) :])

@@ -9,16 +9,23 @@ import numpy as np
 from pydantic import model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import is_float, size_of
+from cost_model.dtypes import bits_of, block_elements, is_float
 from cost_model.errors import InputError
 from cost_model.limits import MAX_ELEMENTS
 from cost_model.numeric import ceil_div, minimum
-from cost_model.plan import Access, Dim, Instruction, KernelPlan
+from cost_model.program import (
+    Dim,
+    Place,
+    Program,
+    Transfer,
+    for_each_tile,
+)
 from cost_model.schema import Offsets, omitted
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Shaped
-from cost_model.workloads.copy import through_one_buffer
+from cost_model.workloads.reference import Reference
+from cost_model.workloads.vector import Vectors
 from cost_model.workloads.views import Axes, check_rank, dense_strides
 
 
@@ -75,7 +82,7 @@ class Pad(Shaped):
     def views(self) -> list[Axes]:
         return [tuple(axis.length for axis in self._merged())]
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)
         known = {self.views()[0]: self._merged(), self.default_view(): self._axes()}
         if nest.view not in known:
@@ -84,20 +91,26 @@ class Pad(Shaped):
         axes = known[nest.view]
         if not chip.has("data_copy_pad") and axes[-1].length > axes[-1].size:
             raise InputError("chip", f"{chip.title} lacks DataCopyPad, which padding rows needs")
-        local = layout.padded(nest.tile, layout.block_elements(self.dtype))
+        local = layout.padded(nest.tile, block_elements(self.dtype))
         value = self.value if is_float(self.dtype) else int(self.value)
         dims = []
         for index, (axis, tile) in enumerate(zip(axes, nest.tile, strict=True)):
             count = ceil_div(axis.before + axis.size, tile) - axis.before // tile
-            dim = Dim(index, axis.size, minimum(tile, axis.size), count, axis.stride, 0)
-            grain = tile | axis.before
-            dims.append(
-                dim._replace(local_stride=local.strides[index], shift=axis.before, grain=grain)
+            strides = (axis.stride, local.strides[index])
+            dim = Dim(
+                index, axis.size, minimum(tile, axis.size), count, *strides, nest.pieces[index]
             )
-        load = Access("x", self.dtype, "gm", "ub", "x", tuple(dims), self.offset_bytes, fill=value)
-        calls = layout.flat_calls(local.elements, size_of(self.dtype))
-        fill = Instruction("prefill", self.dtype, "x", (), *calls, value)
-        stored = layout.dims_of(nest, dense_strides(nest.view), local.strides)
-        return through_one_buffer(
-            nest, self.dtype, candidates.buffers, local, load, stored, (fill,)
+            dims.append(dim._replace(shift=axis.before, grain=tile | axis.before))
+        load = Transfer(
+            "x", self.dtype, "gm", "ub", "x", tuple(dims), self.offset_bytes, fill=value
         )
+        stored = layout.dims_of(nest, dense_strides(nest.view), local.strides)
+        store = Transfer("out", self.dtype, "ub", "gm", "x", stored)
+        buffer = layout.tile_buffer("x", "input", self.dtype, local, candidates.buffers)
+        fill = Vectors(chip).fill(Place.of(buffer), value, nest.window().span(local.strides))
+        return Program.over(nest, (buffer,), (for_each_tile(*fill, load, store),))
+
+    def reference(self) -> Reference:
+        widths = [(axis.before, axis.after) for axis in self._axes()]
+        value = f"x_in.dtype.type({bits_of(self.value, self.dtype):#x})"
+        return Reference.moving(self.tensors(), f"np.pad(x_in, {widths}, constant_values={value})")

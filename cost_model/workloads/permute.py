@@ -2,22 +2,45 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from cost_model.chips import Chip
-from cost_model.copies.descriptors.transfers import MAX_NDDMA_RANK
-from cost_model.dtypes import BLOCK_BYTES, size_of
-from cost_model.loops import LoopNest
-from cost_model.numeric import Num, ceil_div, round_up
-from cost_model.plan import MAX_REPEATS, Access, Buffer, Check, Dim, Instruction, KernelPlan, Stage
+from cost_model.dtypes import block_elements, size_of, unsigned
+from cost_model.isa import FRACTAL_ROWS, MAX_NDDMA_RANK, instruction
+from cost_model.numeric import Num, round_up
+from cost_model.program import (
+    Block,
+    Body,
+    Buffer,
+    Check,
+    Compute,
+    Dim,
+    LoopNest,
+    Operand,
+    Place,
+    Program,
+    Size,
+    Transfer,
+    When,
+    Window,
+    divide_up,
+    dot,
+    for_each_tile,
+    in_pieces,
+    nested,
+)
 from cost_model.schema import Integers
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Shaped
 from cost_model.workloads.copy import through_one_buffer
+from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Structure
+from cost_model.workloads.tensors import Tensor, dense
+from cost_model.workloads.vector import Vectors
 from cost_model.workloads.views import Axes, dense_strides, read_axis, strides_in
 
 
@@ -74,61 +97,95 @@ class Permute(Shaped):
         return ranges
 
     def _block_side(self) -> int:
-        return max(layout.FRACTAL_ROWS, layout.block_elements(self.dtype))
+        return max(FRACTAL_ROWS, block_elements(self.dtype))
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)
         source, target, read, written = self._orders(nest.view)
-        align = layout.block_elements(self.dtype)
+        align = block_elements(self.dtype)
         if not self._turns(nest.view):
             spacing = 1 if source[read[-1]] == target[read[-1]] == 1 else align
             local = _in_order(nest.tile, read, align, spacing)
             load = self._load(_dims(nest, source, local, read))
         elif candidates.transpose == "nddma":
             local = _dense_in_order(nest, written, align)
-            load = self._load(_dims(nest, source, local, written))._replace(engine="nddma")
+            load = replace(self._load(_dims(nest, source, local, written)), engine="nddma")
         else:
-            return self._transposed(nest, candidates.buffers)
+            return self._transposed(chip, nest, candidates.buffers)
         stored = _dims(nest, target, local, written)
-        plan = through_one_buffer(nest, self.dtype, candidates.buffers, local, load, stored)
-        if load.engine != "nddma":
-            return plan
-        return KernelPlan(nest, plan.buffers, plan.stages, checks=_nddma_checks(chip, nest))
+        program = through_one_buffer(nest, candidates.buffers, local, load, stored)
+        return program._replace(checks=_nddma_checks(chip, nest) if load.engine == "nddma" else ())
 
-    def _load(self, dims: tuple[Dim, ...]) -> Access:
-        return Access("x", self.dtype, "gm", "ub", "x", dims, self.offset_bytes)
+    def tensors(self) -> list[Tensor]:
+        shape = tuple(self.shape[axis] for axis in self._perm())
+        return [self.input(), dense("out", self.dtype, "output", shape)]
 
-    def _transposed(self, nest: LoopNest, sets: int) -> KernelPlan:
+    def reference(self) -> Reference:
+        return Reference.moving(self.tensors(), f"x_in.transpose{self.perm}")
+
+    def _load(self, dims: tuple[Dim, ...]) -> Transfer:
+        return Transfer("x", self.dtype, "gm", "ub", "x", dims, self.offset_bytes)
+
+    def _transposed(self, chip: Chip, nest: LoopNest, sets: int) -> Program:
         """Turn square blocks in UB. No instruction does for 8 B elements: they are gathered."""
         source, target, read, written = self._orders(nest.view)
-        dtype, size, align = self.dtype, size_of(self.dtype), layout.block_elements(self.dtype)
+        dtype, size, align = self.dtype, size_of(self.dtype), block_elements(self.dtype)
         side = align if size == 8 else self._block_side()
         turned = (read[-1], written[-1])
         room = [round_up(t, side) if axis in turned else t for axis, t in enumerate(nest.tile)]
         before, after = _in_order(room, read, align), _in_order(room, written, align)
-        total = before.elements * size
-        buffers = [
-            Buffer("x", "input", dtype, total, sets, "raw", strides=before.strides),
-            Buffer("out", "output", dtype, total, sets, "raw", strides=after.strides),
-        ]
-        stages = []
-        if size == 8:
-            words = layout.flat_calls(total // 4, 4)
-            buffers.append(Buffer("offsets", "temporary", "uint32", total, form="raw"))
-            table = Instruction("offset_table", "int32", "offsets", (), *words)
-            stages.append(Stage("core", (), (table,)))
-            turn = Instruction("gather", "uint32", "out", ("x", "offsets"), *words)
-        else:
-            repeats = total // (layout.FRACTAL_ROWS * BLOCK_BYTES) * (2 if size == 1 else 1)
-            per_band = room[read[-1]] // align
-            # A band's last block has its own call, to pass the CPU debugger's bounds check.
-            calls = repeats // per_band * (ceil_div(per_band - 1, MAX_REPEATS) + 1)
-            turn = Instruction("transpose", dtype, "out", ("x",), calls, repeats)
-        store = Access("out", dtype, "ub", "gm", "out", _dims(nest, target, after, written))
+        x = layout.tile_buffer("x", "input", dtype, before, sets, "raw")
+        out = layout.tile_buffer("out", "output", dtype, after, sets, "raw")
         load = self._load(_dims(nest, source, before, read))
-        return KernelPlan(
-            nest, tuple(buffers), (*stages, Stage("tile", (load,), (turn,), (store,)))
-        )
+        store = Transfer("out", dtype, "ub", "gm", "out", _dims(nest, target, after, written))
+        if size != 8:
+            turn = _turned_bands(chip, out, x, nest.window(), *turned)
+            return Program.over(nest, (x, out), (for_each_tile(load, turn, store),))
+        offsets = Buffer("offsets", "temporary", "uint32", x.size_bytes, form="raw")
+        vectors, count = Vectors(chip), nest.window().span(after.strides)
+        pick = vectors.gather(Place.of(out), Place.of(x), offsets, count)
+        body = (vectors.offset_table(offsets, x, out, written), for_each_tile(load, pick, store))
+        return Program.over(nest, (x, out, offsets), body)
+
+
+def _turned_bands(
+    chip: Chip, out: Buffer, x: Buffer, window: Window, columns: int, rows: int
+) -> Block:
+    """Each call turns a band of 16 rows of `x`, one block of columns per repeat.
+
+    The vendor's CPU debugger wants every tensor of a call to hold one repeat more than the call
+    makes. So a band's last block has a call of its own, which needs no spare UB.
+    """
+    dtype = unsigned(x.dtype) if x.dtype == "bfloat16" else x.dtype
+    api, per_block = instruction(chip, "TransDataTo5HD"), block_elements(dtype)
+    side = max(per_block, FRACTAL_ROWS)
+    before, after, extents = x.strides, out.strides, window.extents
+    others = [axis for axis in range(len(extents)) if axis not in (rows, columns)]
+    last = divide_up(extents[columns], per_block) - 1
+
+    def band(indices: list[Size], row: Size, first: Size, repeats: Size) -> Body:
+        """With 1-byte elements, a call reads half of each block and writes half of each block."""
+        column = first * per_block
+        src = dot([*indices, row, column], [*(before[a] for a in others), before[rows], 1])
+        calls = []
+        for half in range(side // FRACTAL_ROWS):
+            place = [*indices, column + half * FRACTAL_ROWS, row // side * side]
+            dst = dot(place, [*(after[a] for a in others), after[columns], 1])
+            operands = (
+                Operand(Place(out, dtype, dst), 1, after[columns]),
+                Operand(Place(x, dtype, src), 1, 1),
+            )
+            arguments = (after[columns], before[rows], row % side // FRACTAL_ROWS, half)
+            calls.append(Compute(api, operands, repeats=repeats, arguments=arguments))
+        return tuple(calls)
+
+    def matrix(indices: list[Size]) -> Body:
+        def both(row: Size, _: Size) -> Body:
+            return (When(last, band(indices, row, 0, last)), *band(indices, row, last, 1))
+
+        return in_pieces("r", extents[rows], FRACTAL_ROWS, both)
+
+    return Block(nested([extents[axis] for axis in others], matrix), independent=True)
 
 
 def _in_order(tile: Any, order: list[int], align: int, spacing: int = 1) -> layout.Layout:

@@ -2,25 +2,47 @@
 
 from __future__ import annotations
 
-import math
+from functools import partial
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import size_of
-from cost_model.loops import LoopNest
+from cost_model.dtypes import block_elements, size_of
+from cost_model.isa import instruction
 from cost_model.numeric import Num, always, ceil_div, maximum, minimum
-from cost_model.plan import REPEAT_BYTES, Access, Buffer, Instruction, KernelPlan, Stage
+from cost_model.program import (
+    Body,
+    Buffer,
+    Check,
+    Each,
+    Loop,
+    LoopNest,
+    Piece,
+    Place,
+    Program,
+    Purpose,
+    Role,
+    Rows,
+    Size,
+    Sync,
+    Transfer,
+    dot,
+    full,
+    in_pieces,
+    nested,
+)
 from cost_model.schema import Integers
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Shaped, Work
+from cost_model.workloads.reference import Reference
+from cost_model.workloads.tensors import Tensor, dense
+from cost_model.workloads.vector import Vectors, at_pitch
 from cost_model.workloads.views import Axes, dense_strides, read_axis, strides_in
 
 _WIDE = {"float16": "float32", "bfloat16": "float32", "float32": "float32", "int32": "int32"}
 _WIDE_BYTES = 4
-_LANES = REPEAT_BYTES // _WIDE_BYTES
 _STRIP_ELEMENTS = 4096
 """Half-precision input is widened this much at a time, so that it needs no second tile."""
 _PARTIALS_BYTES = 16384
@@ -63,49 +85,60 @@ class Sum(Shaped):
     def work(self, operand_bytes: float) -> Work:
         return Work(self.elements(), "elements")
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)
         reduced = nest.reduced
         dtype, wide = self.dtype, _WIDE[self.dtype]
         source, target = strides_in(nest.view, self.shape, self.operand_strides())
-        align = layout.block_elements(dtype)
+        align = block_elements(dtype)
         local = layout.padded(nest.tile, align, first_stride=1 if source[-1] == 1 else align)
         totals = _totals_layout(nest, align)
-        total = "out" if dtype == wide else "total"
-        buffers = self._buffers(nest, local, totals, candidates.buffers)
-        over_totals = layout.flat_calls(totals.elements, _WIDE_BYTES)
+        buffers = {
+            each.name: each for each in self._buffers(nest, local, totals, candidates.buffers)
+        }
+        vectors, out = Vectors(chip), Place.of(buffers["out"])
+        total = Place.of(buffers.get("total", out.buffer))
         load_dims = layout.dims_of(nest, source, local.strides)
-        load = Access("x", dtype, "gm", "ub", "x", load_dims, self.offset_bytes)
-        stages = [
-            Stage("reduction", (), (Instruction("fill", wide, total, (), *over_totals, 0),)),
-            Stage("tile", (load,), self._accumulate(nest, local, total)),
-        ]
-
-        store_dims = layout.dims_of(nest, target, totals.strides)
-        stored = tuple(
-            d._replace(size=1, tile=1, count=1) if d.axis in reduced else d for d in store_dims
-        )
-        finish = Stage("leader", stores=(Access("out", dtype, "ub", "gm", "out", stored),))
-        splits = nest.reduce_splits
-        if not always(splits == 1):
+        load = Transfer("x", dtype, "gm", "ub", "x", load_dims, self.offset_bytes)
+        added = _Accumulation(vectors, nest, buffers, total).body()
+        unit = [*vectors.fill(total, 0, totals.elements), Each("tile", (load, *added))]
+        finish: Body = ()
+        workspace: tuple[Buffer, ...] = ()
+        if not always((splits := nest.reduce_splits) == 1):
             held = minimum(splits, maximum(_PARTIALS_BYTES // (totals.elements * _WIDE_BYTES), 1))
-            buffers.append(_totals_buffer("partials", "temporary", wide, totals, held))
-            share = layout.exchange(total, wide, totals.elements, nest.units * splits, store=True)
-            stages.append(Stage("reduction", stores=(share,), barrier=True))
-            finish = _combining(finish, nest, total, wide, totals.elements, held)
+            partials = _totals_buffer("partials", "temporary", wide, totals, held)
+            buffers["partials"] = partials
+            workspace = (layout.workspace(wide, totals.elements * splits * nest.units),)
+            start = (nest.unit_number * splits + nest.member) * totals.elements
+            unit.append(layout.exchange(total.buffer, totals.elements, start, store=True))
+            unit.append(Sync(instruction(chip, "SyncAll")))
+            finish = _combined(vectors, nest, total, partials, totals.elements, held)
         if dtype != wide:
-            narrow = Instruction("cast", wide, "out", (total,), *over_totals)
-            finish = finish._replace(instructions=(*finish.instructions, narrow))
-        return KernelPlan(nest, tuple(buffers), (*stages, finish))
+            finish += (vectors.cast(out, total, totals.elements),)
+        stored = tuple(
+            dim._replace(size=1, tile=1, count=1, piece=None) if dim.axis in reduced else dim
+            for dim in layout.dims_of(nest, target, totals.strides)
+        )
+        store = Transfer("out", dtype, "ub", "gm", "out", stored)
+        body = (Each("unit", (*unit, Each("leader", (*finish, store)))),)
+        checks = (_dense_check(source),)
+        return Program.over(nest, tuple(buffers.values()), body, tensors=workspace, checks=checks)
+
+    def tensors(self) -> list[Tensor]:
+        kept = tuple(1 if axis in self._axes() else size for axis, size in enumerate(self.shape))
+        return [self.input(), dense("out", self.dtype, "output", kept)]
+
+    def reference(self) -> Reference:
+        line = f"out_out = x_in.sum(axis={self.axes}, keepdims=True)"
+        return Reference.computing(self.tensors(), [line])
 
     def _buffers(
         self, nest: LoopNest, local: layout.Layout, totals: layout.Layout, sets: int
     ) -> list[Buffer]:
         """Those that a core needs whether or not it shares its reduction."""
         dtype, wide = self.dtype, _WIDE[self.dtype]
-        size = local.elements * size_of(dtype)
         buffers = [
-            Buffer("x", "input", dtype, size, sets, strides=local.strides),
+            layout.tile_buffer("x", "input", dtype, local, sets),
             _totals_buffer("out", "output", dtype, totals),
         ]
         if dtype != wide:
@@ -117,34 +150,83 @@ class Sum(Shaped):
             buffers.append(Buffer("row_sums", "temporary", wide, rows, form="column"))
         return buffers
 
-    def _accumulate(
-        self, nest: LoopNest, local: layout.Layout, total: str
-    ) -> tuple[Instruction, ...]:
-        """Add a tile to the totals, one matrix of its last two axes at a time."""
-        wide, matrices = _WIDE[self.dtype], math.prod(nest.tile[:-2])
-        rows, columns = layout.rows_of(nest.tile[-2:]), nest.tile[-1]
-        instructions = []
-        source, pieces = "x", matrices
-        if wide != self.dtype:
-            source = "strip"
-            pieces = maximum(matrices, ceil_div(local.elements, _STRIP_ELEMENTS))
-            repeats = ceil_div(local.elements, _LANES)
-            instructions.append(Instruction("cast", wide, source, ("x",), pieces, repeats))
 
-        def step(name: str, dst: str, sources: tuple[str, ...], calls: layout.Calls) -> None:
-            count = maximum(calls.calls * matrices, pieces * (calls.calls > 0))
-            instructions.append(
-                Instruction(name, wide, dst, sources, count, calls.repeats * matrices)
+class _Accumulation:
+    """Adds a tile to the totals, one matrix of its last two axes at a time.
+
+    Half-precision input is first cast to float32, as much as the buffer `strip` holds.
+    """
+
+    def __init__(
+        self, vectors: Vectors, nest: LoopNest, buffers: dict[str, Buffer], total: Place
+    ) -> None:
+        self.vectors, self.total = vectors, total
+        self.x = Place.of(buffers["x"])
+        self.strip = Place.of(buffers["strip"]) if "strip" in buffers else None
+        self.sums = Place.of(buffers["row_sums"]) if "row_sums" in buffers else None
+        self.keeps_rows = len(nest.view) - 2 in nest.kept
+        *self.outer, self.rows, self.columns = (1, *nest.window().extents)
+        *self.x_strides, self.pitch, _ = (0, *self.x.buffer.strides)
+        *self.total_strides, self.total_pitch, _ = (0, *total.buffer.strides)
+        self.band_rows, self.band_columns = full(self.rows), full(self.columns)
+        if self.strip:
+            self.band_columns = self.strip.buffer.size_bytes // _WIDE_BYTES
+            self.band_rows = maximum(self.band_columns // maximum(self.pitch, 1), 1)
+
+    def body(self) -> Body:
+        def matrix(indices: list[Size]) -> Body:
+            x, at = self.x.at(dot(indices, self.x_strides)), dot(indices, self.total_strides)
+            some_columns = partial(self._columns, x, at)
+            return in_pieces("left", self.columns, self.band_columns, some_columns, "width")
+
+        return nested(self.outer, matrix)
+
+    def _columns(self, x: Place, at: Size, column: Size, columns: Size) -> Body:
+        vectors = self.vectors
+
+        def band(row: Size, rows: Size) -> Body:
+            source = x.at(row * self.pitch + column)
+            wide, count = (
+                at_pitch(self.strip or source, self.pitch),
+                (rows - 1) * self.pitch + columns,
             )
+            cast = (vectors.cast(self.strip, source, count),) if self.strip else ()
+            if self.sums:
+                folded = vectors.fold("sum", wide, wide, rows, columns)
+                return (
+                    *cast,
+                    *folded,
+                    *vectors.reduce_rows("sum", self.sums.at(row), wide, rows, columns),
+                )
+            totals = at_pitch(self.total.at(at + row * self.total_pitch + column), self.total_pitch)
+            return *cast, vectors.sweep("Add", (totals, wide, totals), rows, columns)
 
-        if len(nest.view) - 1 not in nest.reduced:
-            step("add_rows", total, (total, source), layout.row_calls(rows, columns, _WIDE_BYTES))
-            return tuple(instructions)
-        beyond_lanes = maximum(columns - _LANES, 0)
-        step("fold_sum", source, (source,), layout.row_calls(rows, beyond_lanes, _WIDE_BYTES))
-        step("reduce_sum", "row_sums", (source,), layout.flat_calls(rows * _LANES, _WIDE_BYTES))
-        step("add", total, (total, "row_sums"), layout.flat_calls(rows, _WIDE_BYTES))
-        return tuple(instructions)
+        bands = in_pieces("top", self.rows, self.band_rows, band, "height")
+        return (*bands, *self._add_row_sums(self.sums, at)) if self.sums else bands
+
+    def _add_row_sums(self, sums: Place, at: Size) -> Body:
+        vectors = self.vectors
+        if self.keeps_rows:
+            total = self.total.at(at)
+            return (vectors.call("Add", total, total, sums, count=self.rows),)
+        # The rows are summed too. Their one total may lie anywhere in its block, so it is added
+        # as a block of zeros round it, built where the tile is no longer needed.
+        per_block = block_elements(sums.dtype)
+        spare, lane = self.strip or self.x, at % per_block
+        total, one = self.total.at(at // per_block * per_block), Rows(sums, 0)
+        return (
+            *vectors.fold("sum", one, one, 1, self.rows),
+            *vectors.fill(spare, 0, per_block),
+            *vectors.reduce_rows("sum", spare.at(lane), one, 1, self.rows),
+            vectors.call("Add", total, total, spare, count=per_block),
+        )
+
+
+def _dense_check(strides: Axes) -> Check:
+    message = "must end in 1; copy the window to a dense tensor first"
+    return Check(
+        strides[-1] == 1, "api-unsupported", "workload.strides", lambda: message, Purpose.GENERATE
+    )
 
 
 def _totals_layout(nest: LoopNest, align: int) -> layout.Layout:
@@ -155,24 +237,22 @@ def _totals_layout(nest: LoopNest, align: int) -> layout.Layout:
 
 
 def _totals_buffer(
-    name: str, role: Any, dtype: str, totals: layout.Layout, count: Num = 1
+    name: str, role: Role, dtype: str, totals: layout.Layout, count: Num = 1
 ) -> Buffer:
     size = totals.elements * size_of(dtype) * count
     return Buffer(name, role, dtype, size, form="raw", strides=totals.strides)
 
 
-def _combining(
-    finish: Stage, nest: LoopNest, total: str, dtype: str, elements: Num, held: Num
-) -> Stage:
-    """The leader first adds up its team's partial sums, `held` of them at a time."""
+def _combined(
+    vectors: Vectors, nest: LoopNest, total: Place, partials: Buffer, elements: Num, held: Num
+) -> Body:
+    """The first core of a team adds up the team's partial sums, `held` of them at a time."""
     splits = nest.reduce_splits
-    rounds = ceil_div(splits, held)
-    fetch = layout.exchange("partials", dtype, elements * splits, nest.units, store=False)
-    piece = fetch.dims[0]._replace(tile=elements * held, count=rounds)
-    calls = layout.row_calls(held, elements, _WIDE_BYTES).calls * rounds
-    repeats = layout.row_calls(splits, elements, _WIDE_BYTES).repeats
-    return finish._replace(
-        loads=(fetch._replace(dims=(piece,)),),
-        instructions=(Instruction("combine_sum", dtype, total, ("partials",), calls, repeats),),
-        load_rounds=rounds,
+    piece = Piece("fetched", "first", elements * splits, elements * held)
+    fetch = layout.exchange(partials, piece.total, nest.unit_number * piece.total, store=False)
+    fetch.dims = (
+        fetch.dims[0]._replace(tile=piece.step, count=ceil_div(splits, held), piece=piece),
     )
+    rows = (Rows(total, 0), at_pitch(Place.of(partials), elements), Rows(total, 0))
+    added = vectors.sweep("Add", rows, piece // elements, elements)
+    return *vectors.fill(total, 0, elements), Loop(piece, (fetch, added))

@@ -1,4 +1,4 @@
-"""The GM windows that a plan's tiles move, ready for the copy planner."""
+"""The GM windows that a program's tiles move, ready for the copy planner."""
 
 from __future__ import annotations
 
@@ -7,24 +7,27 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.copies.window import Window
-from cost_model.dtypes import size_of
-from cost_model.loops import LoopNest
+from cost_model.copies import Window
+from cost_model.dtypes import block_elements, size_of
+from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import ceil_div, round_up
-from cost_model.plan import Access, Dim
-from cost_model.workloads.layout import FRACTAL_ROWS, block_elements
+from cost_model.program import (
+    Dim,
+    LoopNest,
+    Transfer,
+)
 from cost_model.workloads.views import Axes
 
 
 class TileWindow(NamedTuple):
-    access: Access
+    transfer: Transfer
     start: Axes
     extent: Axes
     """With `start`, the tile in the view."""
     window: Window
 
 
-class _Piece(NamedTuple):
+class _Part(NamedTuple):
     """What a tile covers of one axis of an operand, and the padding on either side of that."""
 
     first: int
@@ -33,53 +36,57 @@ class _Piece(NamedTuple):
     after: int = 0
 
 
-def tile_windows(chip: Chip, nest: LoopNest, access: Access) -> Iterator[TileWindow]:
+def tile_windows(chip: Chip, nest: LoopNest, transfer: Transfer) -> Iterator[TileWindow]:
     """One window for each way in which a tile meets the edges of the operand."""
-    for spans in itertools.product(*(_spans(nest, access, axis) for axis in range(len(nest.view)))):
+    for spans in itertools.product(
+        *(_spans(nest, transfer, axis) for axis in range(len(nest.view)))
+    ):
         start, extent = zip(*spans, strict=True)
-        yield TileWindow(access, start, extent, window_at(chip, access, start, extent))
+        yield TileWindow(transfer, start, extent, window_at(chip, transfer, start, extent))
 
 
-def _spans(nest: LoopNest, access: Access, axis: int) -> list[tuple[int, int]]:
+def _spans(nest: LoopNest, transfer: Transfer, axis: int) -> list[tuple[int, int]]:
     """The (start, extent) of the first tile of each kind along a view axis."""
     size, tile = nest.view[axis], int(nest.tile[axis])
-    dim = next((dim for dim in access.dims if dim.axis == axis), None)
+    dim = next((dim for dim in transfer.dims if dim.axis == axis), None)
     places = [0, size - 1]
-    if dim and access.fill is not None:
+    if dim and transfer.fill is not None:
         last = dim.shift + dim.size - 1
         places = [dim.shift, min(dim.shift + tile, last), last]
     kinds: dict[object, tuple[int, int]] = {}
     for place in places:
         start = place // tile * tile
         extent = min(tile, size - start)
-        kinds.setdefault((extent, dim and _piece(dim, start, extent)[1:]), (start, extent))
+        kinds.setdefault((extent, dim and _part(dim, start, extent)[1:]), (start, extent))
     return list(kinds.values())
 
 
-def _piece(dim: Dim, start: int, extent: int) -> _Piece:
-    if dim.indexed or (dim.size == 1 and not dim.gm_stride):
-        return _Piece(0, 1)
+def _part(dim: Dim, start: int, extent: int) -> _Part:
+    if dim.index is not None or (dim.size == 1 and not dim.gm_stride):
+        return _Part(0, 1)
     if dim.step > 1:
-        return _Piece(start * dim.step, (extent - 1) * dim.step + 1)
+        return _Part(start * dim.step, (extent - 1) * dim.step + 1)
     if dim.per > 1:
-        return _Piece(start // dim.per, ceil_div(extent, dim.per))
+        return _Part(start // dim.per, ceil_div(extent, dim.per))
     first, end = max(start - dim.shift, 0), min(start + extent - dim.shift, dim.size)
     before = first + dim.shift - start
-    return _Piece(first, end - first, before, extent - before - (end - first))
+    return _Part(first, end - first, before, extent - before - (end - first))
 
 
-def window_at(chip: Chip, access: Access, start: Sequence[int], extent: Sequence[int]) -> Window:
-    dims = access.dims
+def window_at(
+    chip: Chip, transfer: Transfer, start: Sequence[int], extent: Sequence[int]
+) -> Window:
+    dims = transfer.dims
     pieces = [
-        _Piece(0, dim.size) if dim.axis is None else _piece(dim, start[dim.axis], extent[dim.axis])
+        _Part(0, dim.size) if dim.axis is None else _part(dim, start[dim.axis], extent[dim.axis])
         for dim in dims
     ]
     first, lengths, before, after = (tuple(map(int, each)) for each in zip(*pieces, strict=True))
     gm_strides = tuple(dim.gm_stride for dim in dims)
     offset = sum(index * stride for index, stride in zip(first, gm_strides, strict=True))
-    ends = (access.dtype, access.src, access.dst)
-    offset_bytes = access.offset_bytes + offset * size_of(access.dtype)
-    if access.engine == "nd2nz":
+    ends = (transfer.dtype, transfer.src, transfer.dst)
+    offset_bytes = transfer.offset_bytes + offset * size_of(transfer.dtype)
+    if transfer.engine == "nd2nz":
         rows = int(dims[-2].tile) if len(dims) > 1 else 1
         if len(dims) == 1:
             lengths, gm_strides = (1, *lengths), (lengths[0], 1)
@@ -87,8 +94,8 @@ def window_at(chip: Chip, access: Access, start: Sequence[int], extent: Sequence
             lengths, gm_strides = lengths[1:], gm_strides[1:]
         c0_stride = round_up(rows, FRACTAL_ROWS)
         return Window(*ends, offset_bytes, lengths, gm_strides, None, "nz", c0_stride)
-    if access.fills_blocks and chip.has("data_copy_pad"):
-        after = (*after[:-1], -lengths[-1] % block_elements(access.dtype))
+    if transfer.fills_blocks and chip.has("data_copy_pad"):
+        after = (*after[:-1], -lengths[-1] % block_elements(transfer.dtype))
     local_strides = tuple(int(dim.local_stride) for dim in dims)
     return Window(
         *ends,
@@ -98,5 +105,5 @@ def window_at(chip: Chip, access: Access, start: Sequence[int], extent: Sequence
         local_strides,
         pad_before=before if any(before) else None,
         pad_after=after if any(after) else None,
-        pad_value=access.fill or 0,
+        pad_value=transfer.fill or 0,
     )

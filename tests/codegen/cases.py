@@ -9,10 +9,10 @@ import math
 import random
 from typing import NamedTuple
 
-from app.codegen.project import generate_project
 from cost_model import InputError, Tiling
 from cost_model.chips import find_chip
 from cost_model.workloads import read_workload
+from tilewright.emitter.project import generate_project
 
 CHIPS = ("910b2", "950pr")
 SHAPES = (

@@ -6,17 +6,16 @@ from collections import Counter
 
 import numpy as np
 
-from app.codegen.operands import operands_of
-from app.codegen.project import generate_project
-from app.lint.linter import lint
-from app.lint.request import LintRequest
 from cost_model import Tiling, estimate
+from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
-from cost_model.lowering import settle
-from cost_model.recommendation import best_tiling
-from cost_model.traffic import derive
+from cost_model.pricing.traffic import derive
+from cost_model.search.lowering import resolve_tiling
 from cost_model.workloads import read_workload
 from tests.codegen.harness import run_project
+from tilewright.emitter.project import generate_project
+from tilewright.linter.linter import lint
+from tilewright.linter.request import LintRequest
 
 
 def _over_rows(reduce):
@@ -56,7 +55,7 @@ class Generated:
         )
         self.project = generate_project(self.chip, self.workload, self.tiling)
         self.files = {file.path: file.text for file in self.project.files}
-        self.plan = settle(self.chip, self.workload, self.tiling)[1]
+        self.plan = resolve_tiling(self.chip, self.workload, self.tiling)[1]
 
     def run(self, library, folder):
         """It matches numpy, and moves what the model priced."""
@@ -93,7 +92,7 @@ class Generated:
             expected = {"out": TEXTBOOK[self.workload.op](**inputs)}
         else:
             return
-        bools = [each.name for each in operands_of(self.workload) if each.dtype == "bool"]
+        bools = [each.name for each in self.workload.tensors() if each.dtype == "bool"]
         expected |= {name: expected[name] != 0 for name in bools if name in expected}
         for name in (name for name in data if name.endswith("_out")):
             np.testing.assert_allclose(data[name], expected[name[:-4]], rtol=1e-6, atol=1e-9)
@@ -107,7 +106,7 @@ class Generated:
             priced = sum(stream.moved_bytes for stream in streams)
             assert moved[is_store] == round(priced), f"{moved[is_store]} B moved, {priced} B priced"
         assert len({copy["core"] for copy in copies}) >= nest.useful_cores
-        inputs = [i for i, each in enumerate(operands_of(self.workload)) if each.role == "input"]
+        inputs = [i for i, each in enumerate(self.workload.tensors()) if each.role == "input"]
         assert all(
             copy["bypass"] == (self.plan.l2_bypass and copy["tensor"] in inputs) for copy in copies
         )

@@ -8,9 +8,9 @@ from fastapi.testclient import TestClient
 
 from app.api.service import create_app
 from app.api.settings import Settings
-from app.hardware.runs_file import read_runs
 from cost_model.chips.profiles import load_profile
 from tests.compatibility.promises import ask, command_line, openapi_breaks, reply_breaks
+from tilewright.hardware.runs_file import read_runs
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 EXCHANGES = [

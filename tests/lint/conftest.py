@@ -21,8 +21,8 @@ def write(tmp_path, monkeypatch):
 @pytest.fixture
 def findings():
     """Lint one tiling file, given as text or as a mapping, in process."""
-    from app.lint.linter import lint
-    from app.lint.request import LintRequest
+    from tilewright.linter.linter import lint
+    from tilewright.linter.request import LintRequest
 
     def run(content, path="a.tiling.yaml", **request):
         text = content if isinstance(content, str) else json.dumps(content, indent=2)

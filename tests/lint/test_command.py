@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from app.cli import lint_checkers
-from app.lint.config import Config
-from app.lint.discovery import find_batches
+from tilewright.linter.config import Config
+from tilewright.linter.discovery import find_batches
 
 EXAMPLES = Path(__file__).parents[2] / "examples/tilings"
 GOOD = """\

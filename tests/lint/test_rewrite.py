@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from app.lint.tilings.document import read_documents
-from app.lint.tilings.rewrite import rewrite
+from tilewright.linter.tilings.document import read_documents
+from tilewright.linter.tilings.rewrite import rewrite
 
 LAYOUTS = {
     "block.yaml": """\

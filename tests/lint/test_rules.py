@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from app.lint.reference import rules_page
-from app.lint.rules import RULES
 from cost_model import estimate
 from cost_model.calibration.runs import published_runs
+from tilewright.linter.reference import rules_page
+from tilewright.linter.rules import RULES
 
 ROOT = Path(__file__).parents[2]
 VENDOR = {run.id: run for run in published_runs() if run.set == "vendor"}
@@ -66,7 +66,7 @@ def test_every_rule_has_every_part():
 
 def test_the_page_of_rules_is_current():
     page = (ROOT / "docs/rules.md").read_text(encoding="utf-8")
-    assert page == rules_page(), "run: python -m app.lint.reference > docs/rules.md"
+    assert page == rules_page(), "run: python -m tilewright.linter.reference > docs/rules.md"
 
 
 def test_every_run_with_a_faster_sibling_has_a_cause_listed():

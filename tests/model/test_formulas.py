@@ -5,7 +5,6 @@ import pytest
 from pydantic import ValidationError
 
 from cost_model import InputError, Tiling, estimate, find_chip
-from cost_model.lowering import settle
 from cost_model.workloads import read_workload
 
 UNARY = {"exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs}
@@ -21,30 +20,34 @@ _HALF_X = {"x": {"dtype": "float16"}}
 
 
 def plan_of(workload, tile, chip="910b2"):
-    return settle(find_chip(chip), read_workload(workload), Tiling(tile=tile, cores=1))[1]
+    """The formula's operations in order, before they become calls."""
+    chip, workload = find_chip(chip), read_workload(workload)
+    return workload.lowering(chip, workload.resolve(chip, Tiling(tile=tile, cores=1)))
+
+
+def operations_of(plan):
+    return [each for phase in plan.schedule.phases for each in phase.operations]
 
 
 def interpret(plan, inputs):
     """Run a plan of one row band, tile by tile, with one numpy array per buffer."""
     width, step = plan.nest.view[-1], plan.nest.tile[-1]
     held, outputs = {}, {}
-    for stage in plan.stages:
-        for start in range(0, width, step if stage.each == "tile" else width):
-            for load in stage.loads:
-                whole = inputs[load.operand]
-                held[load.buffer] = (
-                    whole[..., start : start + step] if whole.shape[-1] > 1 else whole
-                )
-            for each in stage.instructions:
-                given = [held[name] for name in each.sources]
+    for phase in plan.schedule.phases:
+        for start in range(0, width, step if phase.each == "tile" else width):
+            for name in phase.loads:
+                whole = inputs[name]
+                held[name] = whole[..., start : start + step] if whole.shape[-1] > 1 else whole
+            for each in phase.operations:
+                given = [held[source.buffer] for source in each.sources]
                 given += [] if each.scalar is None else [each.scalar]
                 prefix, _, kind = each.name.partition("_")
                 if prefix in ("fold", "reduce"):
-                    held[each.dst] = REDUCE[kind](given[0], axis=-1, keepdims=True)
+                    held[each.dst.buffer] = REDUCE[kind](given[0], axis=-1, keepdims=True)
                 else:
-                    held[each.dst] = (UNARY | SAME | BINARY)[each.name](*given)
-            for store in stage.stores:
-                outputs.setdefault(store.operand, []).append(held[store.buffer])
+                    held[each.dst.buffer] = (UNARY | SAME | BINARY)[each.name](*given)
+            for name in phase.stores:
+                outputs.setdefault(name, []).append(held[name])
     return {name: np.concatenate(parts, axis=-1) for name, parts in outputs.items()}
 
 
@@ -115,7 +118,7 @@ def test_a_store_that_truncates_is_pointed_to_the_roundings(keys, noted):
 def test_integers_are_compared_through_their_maximum_on_a2():
     plan = plan_of({"op": "gt", "shape": [1, 9], "dtype": "int32"}, [1, 9])
     x, y = np.array([[-1, 0, 1] * 3]), np.array([[-1] * 3 + [0] * 3 + [1] * 3])
-    assert "compare_gt" not in [each.name for each in plan.instructions]
+    assert "compare_gt" not in [each.name for each in operations_of(plan)]
     assert np.array_equal(interpret(plan, {"x": x, "y": y})["out"], x > y)
 
 
@@ -136,8 +139,8 @@ def test_integers_are_compared_through_their_maximum_on_a2():
 )
 def test_casts_and_temporaries_are_derived(chip, keys, names, temporaries):
     plan = plan_of({**keys, "shape": [256]}, [256], chip)
-    assert " ".join(each.name for each in plan.instructions) == names
-    assert sum(buffer.role == "temporary" for buffer in plan.buffers) == temporaries
+    assert " ".join(each.name for each in operations_of(plan)) == names
+    assert sum(buffer.role == "temporary" for buffer in plan.program().buffers) == temporaries
 
 
 @pytest.mark.parametrize(("op", "passes"), [("rms_norm", 2), ("softmax", 3), ("layer_norm", 3)])
@@ -145,8 +148,10 @@ def test_rows_longer_than_a_tile_take_more_passes_in_float32(op, passes):
     workload = {"op": op, "shape": [8, 4096], "dtype": "float16"}
     for tile, expected in (([1, 4096], 1), ([1, 1024], passes)):
         plan = plan_of(workload, tile)
-        assert [access.operand for access in plan.accesses].count("x") == expected
-        assert {each.dtype for each in plan.instructions if "reduce" in each.name} == {"float32"}
+        assert [each.operand for each in plan.program().transfers].count("x") == expected
+        assert {each.dst.dtype for each in operations_of(plan) if "reduce" in each.name} == {
+            "float32"
+        }
 
 
 @pytest.mark.parametrize(

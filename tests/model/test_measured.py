@@ -15,7 +15,7 @@ from cost_model.calibration.fitting import Fit, fit, predictor
 from cost_model.calibration.page import SPEED_UPS
 from cost_model.calibration.runs import published_runs, suspect_groups
 from cost_model.chips.catalog import cost_specs
-from cost_model.terms.bank_conflicts import Operand, repeat_cycles
+from cost_model.pricing.terms.bank_conflicts import BankOperand, repeat_cycles
 
 RUNS = {run.id: run for run in published_runs() if run.tiling}
 BANK_LINES = Path(__file__).with_name("bank.jsonl").read_text(encoding="utf-8").splitlines()
@@ -127,7 +127,7 @@ def test_l2_hit_rate(name):
 def test_bank_conflict_microbenchmarks(name):
     case, chip = BANK_CASES[name], find_chip("910b1")
     first, second, result = (
-        Operand(*(case[key][side] for key in ("offsets", "block_strides", "repeat_strides")))
+        BankOperand(*(case[key][side] for key in ("offsets", "block_strides", "repeat_strides")))
         for side in ("src0", "src1", "dst")
     )
     per_repeat = repeat_cycles(chip, [first, second], result)

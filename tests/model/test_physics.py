@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from app.cli.model_views import show_estimate
 from benchmarks import shapes
 from cost_model import Estimate, Tiling, estimate, find_chip, recommend
-from cost_model.loops import LoopNest
+from cost_model.program import LoopNest
 from cost_model.workloads import read_workload
 
 chips = st.sampled_from(["910b1", "910b4", "910b4-1", "950pr", "950dt"])
@@ -136,14 +136,14 @@ def test_the_first_cores_run_is_counted_exactly(axes, cores):
     assert (busiest.tiles, busiest.share) == (len(run), pytest.approx(sum(run) / sum(tiles)))
 
 
-def test_a_vector_call_is_split_at_255_repeats():
+def test_a_call_that_takes_a_count_is_not_split_at_255_repeats():
     def vector_cycles(repeats):
         size = repeats * 128
         tiling = {"tile": [size], "cores": 1, "ub_offsets": [0, 131072]}
         return estimate("910b2", workload("square", size), tiling).pipes_us["vector"] * 1800
 
     assert vector_cycles(255) == pytest.approx(22 + 255)
-    assert vector_cycles(256) == pytest.approx(2 * 22 + 256)
+    assert vector_cycles(256) == pytest.approx(22 + 256)
 
 
 def test_bypass_defers_the_write_back_and_says_so():

@@ -12,8 +12,8 @@ from cost_model import Tiling, find_chip, recommend
 from cost_model.copies import plan_totals, plan_window
 from cost_model.copies.tracer import execute
 from cost_model.dtypes import size_of
-from cost_model.lowering import settle
-from cost_model.traffic import derive
+from cost_model.pricing.traffic import derive
+from cost_model.search.lowering import resolve_tiling
 from cost_model.workloads import read_workload
 from cost_model.workloads.windows import window_at
 
@@ -161,16 +161,15 @@ def test_indexed_copies_move_one_row_or_a_dense_tile(op):
 )
 def test_what_is_priced_is_what_is_traced(chip, workload, tile):
     chip, workload = find_chip(chip), read_workload({**workload, "dtype": "float16"})
-    candidates, plan = settle(chip, workload, Tiling(tile=tile, cores=3))
+    candidates, plan = resolve_tiling(chip, workload, Tiling(tile=tile, cores=3))
     traffic, view = derive(chip, plan), candidates.view
-    for stream in (*traffic.loads, *traffic.stores):
+    for stream, transfer in zip((*traffic.loads, *traffic.stores), plan.transfers, strict=True):
         traced = np.zeros(3)
         for start in itertools.product(*map(range, [0] * len(view), view, tile)):
             extent = [min(t, size - at) for t, size, at in zip(tile, view, start, strict=True)]
-            window = window_at(chip, stream.access, start, extent)
+            window = window_at(chip, transfer, start, extent)
             traced += plan_totals(chip, plan_window(chip, window))
-        if (
-            stream.access.engine == "nd2nz"
-        ):  # The tracer cuts a row into column groups: 4, or 2 in a tail.
+        if stream.engine == "nd2nz":
+            # The tracer cuts a row into column groups: 4, or 2 in a tail.
             traced[1] /= 3
         assert [stream.calls, stream.bursts, stream.moved_bytes] == traced.tolist()

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from cost_model import Tiling, estimate
+from cost_model.answers.recommendation import searched
 from cost_model.calibration.fitting import Fit, chip_parameters
 from cost_model.chips import find_chip
-from cost_model.recommendation import searched
 
 NOISE = 0.01
 

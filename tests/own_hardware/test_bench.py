@@ -8,15 +8,15 @@ import sys
 import numpy as np
 import pytest
 
-from app.hardware.bench import QUICK_RUNS, Suite
-from app.hardware.runs_file import read_runs
-from app.hardware.suite import FAMILIES
 from cost_model import Tiling, estimate
+from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
 from cost_model.chips.profiles import load_profile
-from cost_model.recommendation import best_tiling
 from cost_model.workloads import read_workload
 from tests.own_hardware.device import Device
+from tilewright.hardware.bench import QUICK_RUNS, Suite
+from tilewright.hardware.runs_file import read_runs
+from tilewright.hardware.suite import FAMILIES
 
 TOOLS = {
     "cmake": "printf '#!/bin/sh\\n' > demo && chmod +x demo",
@@ -97,9 +97,11 @@ def test_bench_writes_over_nothing(cli, tmp_path):
 
 
 def test_without_matplotlib_the_table_is_still_given(cli, tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "app.hardware.plots", raising=False)
+    monkeypatch.delitem(sys.modules, "tilewright.hardware.plots", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
-    monkeypatch.setattr("app.hardware.capability.FAMILIES", {"pipeline": FAMILIES["pipeline"]})
+    monkeypatch.setattr(
+        "tilewright.hardware.capability.FAMILIES", {"pipeline": FAMILIES["pipeline"]}
+    )
     status, out, err = cli("capability", "--chip", "910b2", "--plots", tmp_path)
     assert status == 2
     assert "predicted" in out

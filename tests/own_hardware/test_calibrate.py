@@ -4,15 +4,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.hardware.runs_file import read_runs
 from cost_model import estimate
 from cost_model.calibration import shipped
 from cost_model.calibration.fitting import fit
 from cost_model.calibration.runs import published_runs
-from cost_model.calibration.user_fit import calibrate
+from cost_model.calibration.user_fit import fit_profile
 from cost_model.chips import find_chip
 from cost_model.chips.profiles import load_profile, load_profiles
 from cost_model.errors import InputError
+from tilewright.hardware.runs_file import read_runs
 
 FIRST_RELEASE = """
 version = 1
@@ -58,7 +58,7 @@ def test_half_the_runs_of_an_unseen_chip_predict_the_other_half():
     others = [case for case in cases if case.chip.name != name]
     chip = fit(others, shipped.parameters_for(others)).apply(shipped.unfitted(name))
     runs = [case.run for case in cases if case.chip.name == name]
-    assert error(calibrate(chip, runs[::2])[0].chip("mine"), runs[1::2]) < 0.15
+    assert error(fit_profile(chip, runs[::2])[0].chip("mine"), runs[1::2]) < 0.15
 
 
 def test_fifteen_runs_find_a_card_that_is_slower_throughout(calibrated, tmp_path):

@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from app.profiling.columns import Reading
-from app.profiling.msprof import read_kernels
 from cost_model.errors import InputError
+from tilewright.profiling.columns import Reading
+from tilewright.profiling.msprof import read_kernels
 
 SUMMARY = (
     "Op Name,OP Type,Task Type,Task Start Time(us),Task Duration(us),Block Num,Input Shapes,"

@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-from app.profiling import review
-from app.profiling.msprof import Signature
-from app.profiling.operators import map_kernel
+from tilewright.profiling import review
+from tilewright.profiling.msprof import Signature
+from tilewright.profiling.operators import map_kernel
 
 HEADER = (
     "Name,Type,Accelerator Core,Duration(us),Block Dim,Input Shapes,Input Data Types,"

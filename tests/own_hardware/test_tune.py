@@ -9,14 +9,14 @@ from functools import partial
 
 import pytest
 
-from app.hardware.runs_file import read_runs
-from app.hardware.trial_command import TrialCommand, is_live
 from cost_model import Tiling
 from cost_model.chips import find_chip
 from cost_model.errors import InputError
-from cost_model.search.tuning import TrialFailedError, Tuning
 from cost_model.workloads import read_workload
 from tests.own_hardware.device import Device
+from tilewright.hardware.runs_file import read_runs
+from tilewright.hardware.trial_command import TrialCommand, is_live
+from tilewright.hardware.tuning import TrialFailedError, Tuning
 
 ADD = read_workload({"op": "add", "shape": [2**20], "dtype": "float16"})
 TUNE = ("tune", "add", "--shape", str(2**20), "--dtype", "half", "--chip", "910b2")

@@ -11,9 +11,9 @@ from pathlib import Path
 import optuna
 import pytest
 
-from app.hardware.runs_file import read_runs
 from cost_model.errors import InputError
 from tests.own_hardware.test_tune import TUNE, script, study
+from tilewright.hardware.runs_file import read_runs
 
 PROGRAM = (sys.executable, "-c", "from app.cli.main import main; main()")
 OUTPUTS = ("--runs", "runs.jsonl", "--save", "best.tiling.yaml")

@@ -49,7 +49,7 @@ def test_the_page_of_limits_is_current():
         value = int(figure.replace(",", "")) * (2**20 if unit and "MIB" not in name else 1)
         assert getattr(importlib.import_module(module), name) == value, name
         stated.add((module, name))
-    for module in ("app.limits", "cost_model.limits"):
+    for module in ("tilewright.limits", "cost_model.limits"):
         names = filter(str.isupper, vars(importlib.import_module(module)))
         assert {(module, name) for name in names} <= stated
 

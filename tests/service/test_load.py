@@ -16,8 +16,8 @@ from app.api import bodies, lanes
 from app.api.routes import model
 from app.api.service import create_app
 from app.api.settings import Settings
-from app.limits import DEFAULT_QUEUE
 from cost_model.schema import Model
+from tilewright.limits import DEFAULT_QUEUE
 
 pytestmark = pytest.mark.anyio
 ADD = {"op": "add", "shape": [64, 64], "dtype": "float16"}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from app import limits
+from tilewright import limits
 
 ADD = {"op": "add", "shape": [64, 64], "dtype": "float16"}
 TILING = {"tile": [1, 64], "cores": 2}

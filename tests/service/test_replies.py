@@ -18,11 +18,12 @@ from app.api.routes import model
 from app.api.service import create_app
 from app.api.settings import Settings
 from app.client import Client
-from app.lint import answer
-from app.lint.tilings import file
 from benchmarks.largest_requests import CASES
-from cost_model import recommend, recommendation
+from cost_model import recommend
+from cost_model.answers import recommendation
 from cost_model.schema import Model
+from tilewright.linter import answer
+from tilewright.linter.tilings import file
 
 pytestmark = pytest.mark.anyio
 BATCH = "/v1/recommend/batch"

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from app.batch import read_item
-from app.workload_files.reader import read_rows
 from cost_model import InputError
+from tilewright.batch import read_item
+from tilewright.inputs.workload_files.reader import read_rows
 
 NO_DEFAULTS = {"chip": None, "workload": {}, "fixed": {}}
 ADD = {"chip": "910b2", "workload": {"op": "add", "shape": [64, 1000], "dtype": "float16"}}

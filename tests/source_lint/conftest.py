@@ -1,8 +1,8 @@
 import pytest
 
-from app.lint.findings import SourceFile
-from app.lint.source.linter import lint_source
 from cost_model.chips import find_chip
+from tilewright.linter.findings import SourceFile
+from tilewright.linter.source.linter import lint_source
 
 KERNEL = """#include "kernel_operator.h"
 using namespace AscendC;

@@ -9,11 +9,11 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["app.lint.source.front"]):
-    from app.lint.source.front.parser import parse
-    from app.lint.source.front.preprocessor import Preprocessor, compiler_macros
-    from app.lint.source.front.sources import Sources
-    from app.lint.source.limits import LimitError
+with atheris.instrument_imports(include=["tilewright.linter.source.front"]):
+    from tilewright.linter.source.front.parser import parse
+    from tilewright.linter.source.front.preprocessor import Preprocessor, compiler_macros
+    from tilewright.linter.source.front.sources import Sources
+    from tilewright.linter.source.limits import LimitError
 
 MACROS = compiler_macros("2201", cube=False)
 PHRASES = [

@@ -4,12 +4,12 @@ import tracemalloc
 
 import pytest
 
-from app.lint.positions import Lines
-from app.lint.source import units
-from app.lint.source.front import preprocessor, sources, tokens
-from app.lint.tilings.document import read_documents
 from benchmarks.load import KERNEL
 from cost_model.chips import find_chip
+from tilewright.linter.positions import Lines
+from tilewright.linter.source import units
+from tilewright.linter.source.front import preprocessor, sources, tokens
+from tilewright.linter.tilings.document import read_documents
 
 HEADER = "int a;" * 100
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from app.lint.source.includes import read_sources
-from app.lint.values import candidates
 from benchmarks.source_lint import HOSTILE
 from cost_model.errors import InputError
+from tilewright.linter.source.includes import read_sources
+from tilewright.linter.values import candidates
 
 BAD_COPY = "DataCopy(yGm, ub, 3);"
 

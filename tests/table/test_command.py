@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from app.codegen.table.ranges import DynamicWorkload
+from tilewright.tables.ranges import DynamicWorkload
 
 QUICK = ("--chip", "910b2", "--dtype", "fp16", "--samples", "2")
 

@@ -6,17 +6,17 @@ from statistics import fmean
 
 import pytest
 
-from app.codegen.table.fitting import fit_table
-from app.codegen.table.header import render_header
-from app.codegen.table.ranges import DynamicWorkload
-from app.codegen.table.reply import ShapeTable, shape_table
 from cost_model import Tiling, estimate
+from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
-from cost_model.legality import broken
-from cost_model.lowering import settle
 from cost_model.numeric import ceil_div
-from cost_model.recommendation import best_tiling
+from cost_model.passes import broken
+from cost_model.search.lowering import resolve_tiling
 from tests.table.host import answers
+from tilewright.tables.fitting import fit_table
+from tilewright.tables.header import render_header
+from tilewright.tables.ranges import DynamicWorkload
+from tilewright.tables.reply import ShapeTable, shape_table
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
 
@@ -47,7 +47,7 @@ def test_every_answer_is_legal_and_is_the_one_that_was_priced(chip, given, tmp_p
     reply = ShapeTable.model_construct(namespace="t", sizes=names, header=header)
     shapes = [*workload.corners(), *islice(workload.samples(7), 120)]
     for sizes, tiling in zip(shapes, answers(reply, shapes, tmp_path), strict=True):
-        compiled, plan = settle(chip, workload.at(sizes), Tiling(**tiling))
+        compiled, plan = resolve_tiling(chip, workload.at(sizes), Tiling(**tiling))
         assert broken(plan, binding_only=False) == []
         assert compiled == table.tiling(sizes)
         if compiled.base:

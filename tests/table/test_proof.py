@@ -5,10 +5,10 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from app.codegen.table import fitting
-from app.codegen.table.pool import Pool
-from app.codegen.table.ranges import DynamicWorkload
 from cost_model.chips import find_chip
+from tilewright.tables import fitting
+from tilewright.tables.pool import Pool
+from tilewright.tables.ranges import DynamicWorkload
 
 
 @pytest.mark.parametrize(

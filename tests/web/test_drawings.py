@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.web.tile_map import core_of, tile_map
-from cost_model.loops import LoopNest
+from cost_model.program import LoopNest
 from cost_model.workloads import OPERATORS
 
 ADD = {"op": "add", "shape": [1000, 1001], "dtype": "float16"}

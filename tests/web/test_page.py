@@ -15,24 +15,24 @@ ADD = {"op": "add", "shape": "1000,1001", "dtype": "float16"}
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-def settle(page):
+def resolve_tiling(page):
     page.wait_for_selector(".tool:not([hidden])[aria-busy=false]")
     expect(page.locator("#trouble")).to_be_hidden()
 
 
 def visit(page, site, **state):
     page.goto(f"{site}/#{urlencode(state)}")
-    settle(page)
+    resolve_tiling(page)
 
 
 def enter(page, label, text):
     page.get_by_role("textbox", name=label, exact=True).fill(text)
-    settle(page)
+    resolve_tiling(page)
 
 
 def press(page, name):
     page.get_by_role("button", name=name).first.click()
-    settle(page)
+    resolve_tiling(page)
 
 
 def shown_us(page, which):
@@ -75,7 +75,7 @@ def test_every_operator_answers_as_soon_as_it_is_chosen(page, site):
     visit(page, site, op="copy", shape="64,64")
     for op in OPERATORS:
         page.get_by_label("operator").select_option(op)
-        settle(page)
+        resolve_tiling(page)
         assert page.locator("#answer").get_attribute("data-stale") == "", op
         assert f"{op}.tiling.json" in page.locator("#code .files").inner_text()
     expect(page.get_by_label("transpose_a")).to_be_visible()
@@ -94,7 +94,7 @@ def test_what_if_follows_beside_the_best_and_lives_in_the_url(page, site):
     expect(page.locator("#tile-findings")).to_contain_text("slower-than-best")
 
     page.reload()
-    settle(page)
+    resolve_tiling(page)
     assert shown_us(page, "yours") == yours_us
 
     press(page, "Try Rule of thumb")
@@ -177,7 +177,7 @@ def test_the_keyboard_reaches_the_fields_and_the_tiles(page, site):
     visit(page, site, **ADD)
     tab_to("#tiling-cores")
     page.keyboard.type("2\n")
-    settle(page)
+    resolve_tiling(page)
     expect(page.locator("#yours")).to_contain_text("2 cores")
     tab_to(".tile-map")
     page.keyboard.press("ArrowRight")
@@ -204,7 +204,7 @@ def test_a_token_is_asked_for_and_kept_out_of_the_url(page, guarded_site):
     expect(page.locator("#trouble")).to_have_text("The service refused that token.")
     page.get_by_label("token").fill("open-sesame")
     page.keyboard.press("Enter")
-    settle(page)
+    resolve_tiling(page)
     assert shown_us(page, "best") > 0
     assert "sesame" not in page.url
     expect(page.get_by_label("token")).to_be_hidden()

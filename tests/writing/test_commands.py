@@ -16,9 +16,9 @@ import typer
 from matplotlib.figure import Figure
 
 from app.cli.main import build, main
-from app.files import DRAFT_PATTERN
-from app.hardware.runs_file import read_runs
-from app.hardware.suite import FAMILIES
+from tilewright.files import DRAFT_PATTERN
+from tilewright.hardware.runs_file import read_runs
+from tilewright.hardware.suite import FAMILIES
 
 RELEASED = Path(__file__).parents[1] / "compatibility/releases/0.1.0/files"
 ADD = "add --shape 65536 --dtype half --chip 910b2"
@@ -64,7 +64,9 @@ WRITERS = {
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("app.hardware.capability.FAMILIES", {"pipeline": FAMILIES["pipeline"]})
+    monkeypatch.setattr(
+        "tilewright.hardware.capability.FAMILIES", {"pipeline": FAMILIES["pipeline"]}
+    )
     Path("a.tiling.yaml").write_text(BROKEN)
     Path("out").mkdir()
 

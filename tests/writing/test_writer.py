@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from app.files import check_output, update_file, write_atomically, write_files
 from cost_model import InputError
+from tilewright.files import check_output, update_file, write_atomically, write_files
 
 
 @pytest.fixture
@@ -93,7 +93,9 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 
 
 def test_redirected_standard_output_is_added_to(old):
-    program = "import app.files as f; print(1); f.write_atomically(f.Path('/dev/stdout'), b'2')"
+    program = (
+        "import tilewright.files as f; print(1); f.write_atomically(f.Path('/dev/stdout'), b'2')"
+    )
     with old.open("ab") as log:
         subprocess.run([sys.executable, "-c", program], stdout=log, check=True)
     assert old.read_bytes() == b"old1\n2"

@@ -5,8 +5,14 @@ from __future__ import annotations
 from fastapi import APIRouter, Response
 
 from app.api.context import CurrentService
-from cost_model.copies.answers import plan_copy, trace_copy
-from cost_model.copies.requests import PlanReply, PlanRequest, TraceReply, TraceRequest
+from cost_model.copies import (
+    PlanReply,
+    PlanRequest,
+    TraceReply,
+    TraceRequest,
+    plan_copy,
+    trace_copy,
+)
 
 router = APIRouter(prefix="/v1/copies", tags=["copies"])
 

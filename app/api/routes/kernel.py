@@ -5,8 +5,7 @@ from __future__ import annotations
 from fastapi import APIRouter, Response
 
 from app.api.context import CurrentService
-from app.codegen.project import answer_kernel
-from app.codegen.request import KernelProject, KernelRequest
+from tilewright.emitter import KernelProject, KernelRequest, answer_kernel
 
 router = APIRouter(prefix="/v1", tags=["kernels"])
 

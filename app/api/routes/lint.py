@@ -3,9 +3,7 @@
 from fastapi import APIRouter, Response
 
 from app.api.context import CurrentService
-from app.lint.answer import answer_lint
-from app.lint.findings import LintReport
-from app.lint.request import LintRequest
+from tilewright.linter import LintReport, LintRequest, answer_lint
 
 router = APIRouter(prefix="/v1", tags=["lint"])
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 from fastapi import APIRouter, Response
 
 from app.api.context import CurrentService
-from app.batch import BatchReply, BatchRequest
 from cost_model import Estimate, Recommendation
-from cost_model.requests import (
+from cost_model.answers import (
     ChipList,
     EstimateRequest,
     RecommendRequest,
     answer_estimate,
     answer_recommend,
 )
+from tilewright.batch import BatchReply, BatchRequest
 
 router = APIRouter(prefix="/v1", tags=["tilings"])
 

@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from app.api.context import CurrentService
 from app.web.form import Form, describe_form
 from app.web.trial import answer_trial
-from cost_model.requests import EstimateRequest
+from cost_model.answers import EstimateRequest
 
 router = APIRouter(include_in_schema=False)
 

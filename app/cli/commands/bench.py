@@ -29,7 +29,7 @@ def bench(
     """Write microbenchmarks to run on your card, or collect their results."""
     from app.cli.hardware_views import show_collected, show_suite
     from app.cli.tables import with_progress
-    from app.hardware.bench import check_unused, collect_runs, plan_suite, write_suite
+    from tilewright.hardware import check_unused, collect_runs, plan_suite, write_suite
 
     if collect:
         collected = collect_runs(folder, force=force)

@@ -19,14 +19,13 @@ def calibrate(
 ) -> None:
     """Fit a chip profile to runs from your own card."""
     from app.cli.hardware_views import show_calibration
-    from app.files import write_atomically
-    from app.hardware.profile_file import check_profile_output
-    from app.hardware.runs_file import read_runs
-    from cost_model.calibration import user_fit
+    from cost_model.calibration import fit_profile
+    from tilewright.files import write_atomically
+    from tilewright.hardware import check_profile_output, read_runs
 
     check_profile_output(out, force=force)
     measured = [run for path in runs for run in read_runs(path)]
-    profile, report = user_fit.calibrate(local_chip(chip), measured)
+    profile, report = fit_profile(local_chip(chip), measured)
     write_atomically(out, profile.as_toml().encode())
     if output is Format.JSON:
         print_json(report)

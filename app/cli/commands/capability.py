@@ -21,10 +21,8 @@ def capability(
 ) -> None:
     """Show what a card can do, each figure marked as measured or predicted."""
     from app.cli.hardware_views import show_capability
-    from app.hardware.capability import capability_of
-    from app.hardware.plot_files import check_plots_output
-    from app.hardware.runs_file import read_runs
     from cost_model.errors import InputError
+    from tilewright.hardware import capability_of, check_plots_output, read_runs
 
     if plots:
         check_plots_output(plots, force=force)
@@ -37,7 +35,7 @@ def capability(
         show_capability(report)
     if plots:
         try:
-            from app.hardware.plots import write_plots
+            from tilewright.hardware import write_plots
         except ModuleNotFoundError:
             advice = "needs matplotlib; install tilewright with its `plots` extra"
             raise InputError("--plots", f"{advice}, or run: pip install matplotlib") from None

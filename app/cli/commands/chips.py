@@ -23,9 +23,9 @@ def chips(
 ) -> None:
     """List the chips, or show what is known about one."""
     from app.cli.model_views import show_chips, show_constants
+    from cost_model.answers import ChipList, list_chips, summarise_chip
     from cost_model.chips import find_chip
     from cost_model.errors import InputError
-    from cost_model.requests import ChipList, list_chips, summarise_chip
 
     if server:
         from app.client import Client

@@ -43,8 +43,7 @@ def copy(
     options = dict(locals())
     from app.cli.asking import ask
     from app.cli.copy_views import default_route, plan_text
-    from cost_model.copies.answers import plan_copy
-    from cost_model.copies.requests import PlanReply, PlanRequest
+    from cost_model.copies import PlanReply, PlanRequest, plan_copy
 
     given = {key: options[key] for key in PlanRequest.model_fields if options[key] is not None}
     request = PlanRequest.model_validate(given | default_route(src, dst))

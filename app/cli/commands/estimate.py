@@ -15,7 +15,7 @@ def estimate(
     """Predict the time of your own tiling, and what each effect costs."""
     from app.cli.asking import ask
     from cost_model import Estimate
-    from cost_model.requests import EstimateRequest, answer_estimate
+    from cost_model.answers import EstimateRequest, answer_estimate
 
     request = EstimateRequest.model_validate({"chip": chip, "workload": workload, "tiling": tiling})
     reply = ask(server, "/v1/estimate", answer_estimate, request, Estimate)

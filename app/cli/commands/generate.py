@@ -25,9 +25,13 @@ def generate(
 ) -> None:
     """Write the Ascend C kernel for the best tiling, or for yours."""
     from app.cli.asking import ask
-    from app.codegen.project import answer_kernel, notes_of
-    from app.codegen.request import KernelProject, KernelRequest
-    from app.codegen.save import check_project_output, save_project
+    from tilewright.emitter import (
+        KernelProject,
+        KernelRequest,
+        answer_kernel,
+        check_project_output,
+        save_project,
+    )
 
     body = {"chip": chip, "workload": workload, "tiling": fixed, "language": language}
     request = KernelRequest.model_validate(body)
@@ -35,7 +39,7 @@ def generate(
         check_project_output(out)
     project = ask(server, "/v1/kernel", answer_kernel, request, KernelProject)
     written = save_project(project, out, force=force) if out else []
-    for note in notes_of(request.workload):
+    for note in request.workload.warnings():
         typer.echo(f"note: {note}", err=True)
     if output is Format.JSON:
         print_json(project)

@@ -71,11 +71,17 @@ def lint(
     from functools import partial
 
     from app.cli.lint_checkers import check_locally, check_remotely
-    from app.lint import run
-    from app.lint.baseline import check_baseline_output
-    from app.lint.config import Config, parse_values
-    from app.lint.discovery import find_batches
-    from app.lint.output import endings
+    from tilewright.linter import (
+        Check,
+        Config,
+        check_baseline_output,
+        check_batch,
+        endings,
+        find_batches,
+        fixed,
+        parse_values,
+        saved,
+    )
 
     if write_baseline and (fix or diff):
         raise ValueError("--write-baseline cannot be combined with --fix or --diff")
@@ -93,13 +99,13 @@ def lint(
     }
     flags = {key: value for key, value in given.items() if value}
     flags_config = Config.model_validate(flags | ({"baseline": None} if write_baseline else {}))
-    check: run.Check = partial(check_remotely, url=server) if server else check_locally
-    found = [run.run(batch, check) for batch in find_batches(paths, flags_config, config)]
+    check: Check = partial(check_remotely, url=server) if server else check_locally
+    found = [check_batch(batch, check) for batch in find_batches(paths, flags_config, config)]
     if write_baseline:
         raise typer.Exit(endings.record_baseline(found, write_baseline))
-    left = [run.fixed(outcome, check, unsafe=unsafe) for outcome in found] if fix or diff else found
+    left = [fixed(outcome, check, unsafe=unsafe) for outcome in found] if fix or diff else found
     if diff:
         raise typer.Exit(endings.show_diff(found, left))
-    left = [run.saved(before, after, check) for before, after in zip(found, left, strict=True)]
+    left = [saved(before, after, check) for before, after in zip(found, left, strict=True)]
     endings.show_fixed(found, left)
     raise typer.Exit(endings.show_report(left, output))

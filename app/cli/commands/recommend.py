@@ -64,11 +64,11 @@ def _recommend_one(
 ) -> None:
     from app.cli.asking import ask
     from cost_model import Recommendation
-    from cost_model.requests import RecommendRequest, answer_recommend
+    from cost_model.answers import RecommendRequest, answer_recommend
 
     request = RecommendRequest.model_validate(body)
     if save:
-        from app.lint.tilings.save import check_save, save_tiling
+        from tilewright.linter import check_save, save_tiling
 
         chip = request.chip if server else local_chip(request.chip).name
         check_save(save, chip, request.workload, force=force)

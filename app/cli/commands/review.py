@@ -47,8 +47,8 @@ def review(
 
     from app.cli import review_views
     from app.cli.tables import with_progress
-    from app.profiling.review import Review
     from cost_model.workloads import Workload
+    from tilewright.profiling import Review
 
     described = TypeAdapter(Workload).validate_json(workload) if workload else None
     with tempfile.TemporaryFile("w+", encoding="ascii") as spool:

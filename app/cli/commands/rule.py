@@ -16,8 +16,7 @@ def rule(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Explain a lint rule, or list them all."""
-    from app.lint.rules import RULES
-    from app.lint.selection import rule_name
+    from tilewright.linter import RULES, rule_name
 
     wanted = name and rule_name(name)
     texts = [

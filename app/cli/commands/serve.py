@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from app.cli.options import Format
-from app.limits import DEFAULT_CACHE_MIB, DEFAULT_DEADLINE_S, DEFAULT_QUEUE
+from tilewright.limits import DEFAULT_CACHE_MIB, DEFAULT_DEADLINE_S, DEFAULT_QUEUE
 
 
 class LogLevel(StrEnum):
@@ -56,7 +56,7 @@ def serve(
     from app.api.server import listen, run_server
     from app.api.settings import Settings
     from app.tokens import read_token
-    from cost_model.chips.profiles import load_profiles
+    from cost_model.chips import load_profiles
 
     settings = Settings(
         workers=workers,

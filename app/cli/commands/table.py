@@ -29,9 +29,9 @@ def table(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Write a C++ header that picks a tiling at run time, for ranges: --shape 1..8192,4096."""
-    from app.codegen.save import check_header_output
-    from app.codegen.table.reply import shape_table
-    from app.files import write_atomically
+    from tilewright.emitter import check_header_output
+    from tilewright.files import write_atomically
+    from tilewright.tables import shape_table
 
     if out:
         check_header_output(out, force=force)

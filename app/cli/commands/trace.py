@@ -23,8 +23,7 @@ def trace(
     """Show what one copy call moves and fills, or which rule it breaks."""
     from app.cli.asking import ask
     from app.cli.copy_views import default_route, trace_text
-    from cost_model.copies.answers import trace_copy
-    from cost_model.copies.requests import TraceReply, TraceRequest
+    from cost_model.copies import TraceReply, TraceRequest, trace_copy
 
     call = {"chip": chip, "api": api, "dtype": dtype, "params": _params(fields)}
     request = TraceRequest.model_validate(call | default_route(src, dst))

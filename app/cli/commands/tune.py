@@ -37,12 +37,9 @@ def tune(
     """Find the best tiling by measuring a few on your own card."""
     from app.cli.hardware_views import show_tuning
     from app.cli.tables import with_progress
-    from app.hardware.trial_command import TrialCommand, is_live
-    from app.hardware.tuning_outputs import TuningOutputs
-    from app.hardware.tuning_report import report_of
-    from cost_model.requests import RecommendRequest
-    from cost_model.search.tuning import Tuning
+    from cost_model.answers import RecommendRequest
     from cost_model.tiling import Tiling
+    from tilewright.hardware import TrialCommand, Tuning, TuningOutputs, is_live, report_of
 
     request = RecommendRequest.model_validate({"chip": chip, "workload": workload, "fixed": fixed})
     card = local_chip(chip)

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from cost_model.copies.byte_maps import PaddedAxis
-from cost_model.copies.descriptors import apis
 from cost_model.copies.plan import PlannedCall
 from cost_model.copies.planner.route import Candidate, Route
 from cost_model.copies.sweeps import Axis, round_up
 from cost_model.copies.window import merged
 from cost_model.dtypes import BLOCK_BYTES
-from cost_model.plan import MAX_BURSTS
+from cost_model.isa import MAX_BURSTS, apis
 
 _ONCE = Axis(1, 0, 0)
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from cost_model.copies.memories import capacity_bytes
 from cost_model.copies.plan import totals_of
 from cost_model.copies.planner import refusals
 from cost_model.copies.planner.layouts import layouts, local_bytes
 from cost_model.copies.planner.nz import nz_bytes, nz_candidates
 from cost_model.copies.planner.route import Candidate, Route
 from cost_model.copies.planner.strided import strided_candidates
-from cost_model.terms.gm_bandwidth import copy_time_us
+from cost_model.isa import capacity_bytes
+from cost_model.pricing import copy_time_us
 
 _NEAR_TIE = 1.02
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from cost_model.copies.descriptors import apis
 from cost_model.copies.planner.route import Route
 from cost_model.copies.sweeps import round_up
 from cost_model.copies.window import Window
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.isa import apis
 
 
 def layouts(route: Route) -> list[tuple[int, ...]]:

@@ -8,11 +8,11 @@ from typing import Any
 
 from cost_model.chips import Chip
 from cost_model.copies.call import read_call
-from cost_model.copies.descriptors import apis
 from cost_model.copies.plan import Loop, PlannedCall
 from cost_model.copies.rules import validate
 from cost_model.copies.sweeps import Axis
 from cost_model.copies.window import Window
+from cost_model.isa import apis
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cost_model.copies.byte_maps import PaddedAxis
-from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.transfers import MAX_NDDMA_RANK, MAX_PAD_BYTES
 from cost_model.copies.planner.bursts import Bursts, bursts_of, plan_bursts
 from cost_model.copies.planner.route import Candidate, Route
 from cost_model.copies.planner.tails import plan_ragged_bursts
 from cost_model.copies.sweeps import Grid
 from cost_model.copies.window import merged
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.isa import MAX_NDDMA_RANK, MAX_PAD_BYTES, apis
 
 
 def strided_candidates(route: Route, local_strides: tuple[int, ...]) -> Iterator[Candidate]:

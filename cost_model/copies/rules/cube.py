@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cost_model.copies.call import Call
-from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_3510, SIGNED_OUTPUT_BIT
 from cost_model.copies.rules.violation import UNDEFINED, Check, Violation, at_most, multiple_of
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.isa import QUANT_MODES, QUANT_MODES_OF_3510, SIGNED_OUTPUT_BIT, apis
 
 _UNALIGNED = "copy-size-unaligned"
 

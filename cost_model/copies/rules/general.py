@@ -7,12 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from cost_model.copies.call import Call
-from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.fields import Field
-from cost_model.copies.descriptors.transfers import SLICE_INFO
-from cost_model.copies.memories import ALIGNMENT_BYTES
 from cost_model.copies.rules.violation import Violation, multiple_of
 from cost_model.dtypes import BLOCK_BYTES, is_float, size_of
+from cost_model.isa import ALIGNMENT_BYTES, SLICE_INFO, Field, apis
 
 _GM_UB = {"gm", "ub"}
 _GREATEST_FLOAT = {

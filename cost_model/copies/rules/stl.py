@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from cost_model.copies.byte_maps import padded_axes
 from cost_model.copies.call import Call
-from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.transfers import U20
 from cost_model.copies.rules.transfers import same_rank
 from cost_model.copies.rules.violation import Check, Violation, at_most, undefined
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.isa import U20, apis
 
 DTYPES = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "float32")
 _MAX_PADDING = 255

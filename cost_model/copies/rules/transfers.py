@@ -11,13 +11,6 @@ from functools import partial
 
 from cost_model.copies.byte_maps import padded_axes, slice_grid
 from cost_model.copies.call import Call
-from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.transfers import (
-    MAX_NDDMA_RANK,
-    MAX_PAD_BYTES,
-    U16,
-    U40,
-)
 from cost_model.copies.rules.violation import (
     UNDEFINED,
     Check,
@@ -27,7 +20,14 @@ from cost_model.copies.rules.violation import (
     undefined,
 )
 from cost_model.dtypes import BLOCK_BYTES
-from cost_model.plan import REPEAT_BYTES
+from cost_model.isa import (
+    MAX_NDDMA_RANK,
+    MAX_PAD_BYTES,
+    REPEAT_BYTES,
+    U16,
+    U40,
+    apis,
+)
 
 _MAX_SLICE_ROWS = 1536
 

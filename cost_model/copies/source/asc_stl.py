@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from cost_model.copies.byte_maps import PaddedAxis
 from cost_model.copies.call import Call, read_call
-from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.transfers import STL_DESCRIPTOR
 from cost_model.copies.planner.choice import Choice
 from cost_model.copies.rules import stl, validate
 from cost_model.copies.source import text
 from cost_model.copies.source.calls import copied_type, stl_call, stl_descriptor
 from cost_model.copies.window import merged
+from cost_model.isa import STL_DESCRIPTOR, apis
 
 
 def stl_call_for(chunk: Choice) -> Call | None:

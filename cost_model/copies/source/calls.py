@@ -1,16 +1,13 @@
-"""Print one call, from its descriptors."""
+"""Print one call, from its descriptors. Copy plans and generated kernels both use this."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from cost_model.copies.call import Call
-from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.cube import QUANT_MODES
-from cost_model.copies.descriptors.fields import Field, Struct
-from cost_model.copies.descriptors.transfers import LOOP_MODE_PARAMS, SLICE_INFO
 from cost_model.copies.source.text import commented, indented
 from cost_model.dtypes import c_name, is_float
+from cost_model.isa import LOOP_MODE_PARAMS, QUANT_MODES, SLICE_INFO, Field, Struct, apis
 
 _LAYOUT_MEMBERS = ("ndNum", "srcNdStride", "dstNdStride", "srcNzC0Stride")
 """Those that FixpipeParamsArch3510 keeps in a struct whose type depends on the layout."""
@@ -38,6 +35,8 @@ def _literal(call: Call, field: Field, value: Any) -> str:
         return element_literal(value, call.dtype)
     if field.choices:
         return f"{field.c_type}::{value}"
+    if isinstance(value, str):
+        return value  # Code that gives the value when the kernel runs.
     return f"{value}ULL" if value >= 2**63 else str(value).lower()
 
 
@@ -116,7 +115,6 @@ def _nddma(call: Call) -> Printed:
         "// Innermost axis first.",
         *_struct(call, call.api.structs[0], "loopInfo", f"<{rank}>"),
         f"AscendC::NdDmaParams<{element}, {rank}> params{{loopInfo, {value}}};  // constantValue",
-        "AscendC::NdDmaDci();  // or its cache may serve stale data",
     ]
     if not call["isNearestValueMode"]:
         return lines, f"AscendC::DataCopy<{element}, {rank}>({{operands}}, params);"
@@ -178,9 +176,16 @@ _PRINTERS = {
 }
 
 
-def ascend_c_call(call: Call, dst: str, src: str) -> tuple[list[str], list[str], list[str]]:
-    """The lines that go before any loops, the call itself, and the lines that go after."""
+def ascend_c_call(
+    call: Call, dst: str, src: str, *, stands_alone: bool = True
+) -> tuple[list[str], list[str], list[str]]:
+    """The lines that go before any loops, the call itself, and the lines that go after.
+
+    A call that `stands_alone` also gets what a whole kernel would do once, at its start.
+    """
     before, statement = _PRINTERS.get(call.api.name, _plain)(call)
+    if stands_alone and call.api.name == apis.NDDMA:
+        before.append("AscendC::NdDmaDci();  // or its cache may serve stale data")
     after = []
     if call.in_loop_mode:
         direction = f"AscendC::DataCopyMVType::{'OUT_TO_UB' if call.src == 'gm' else 'UB_TO_OUT'}"

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from cost_model.copies.call import read_call
-from cost_model.copies.descriptors import apis
 from cost_model.copies.plan import Loop, PlannedCall
 from cost_model.copies.planner.choice import Choice
 from cost_model.copies.source import text
 from cost_model.copies.source.calls import tik_call
 from cost_model.dtypes import BLOCK_BYTES
-from cost_model.plan import MAX_REPEATS, REPEAT_BYTES
+from cost_model.isa import MAX_REPEATS, REPEAT_BYTES, apis
 
 _ARCHITECTURES = ("1001", "2002")
 """Those for which TIK is known to be supported."""

@@ -4,33 +4,38 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.dtypes import BLOCK_BYTES, size_of
+from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
 from cost_model.errors import InputError
-from cost_model.loops import LoopNest
+from cost_model.isa import REPEAT_BYTES, instruction
 from cost_model.numeric import Num, always, ceil_div, maximum, minimum, round_up
-from cost_model.plan import REPEAT_BYTES, Access, Buffer, Form, Instruction, KernelPlan, Stage
+from cost_model.program import (
+    Block,
+    Body,
+    Buffer,
+    Check,
+    Dim,
+    Each,
+    Form,
+    LoopNest,
+    Node,
+    Program,
+    Purpose,
+    Role,
+    Sync,
+    Transfer,
+)
 from cost_model.workloads import layout
+from cost_model.workloads.formula.calls import BRCB_ROWS, Calls
 from cost_model.workloads.formula.expression import Graph
-from cost_model.workloads.formula.schedule import Operation, Phase, Schedule, Variable
-from cost_model.workloads.formula.selection import Operand, Selection
+from cost_model.workloads.formula.schedule import Phase, Schedule, Variable
+from cost_model.workloads.formula.selection import Selection, TileOperand
+from cost_model.workloads.tensors import Tensor
 from cost_model.workloads.views import Axes
 
-_BRCB_ROWS = 8
 _COMPARE_ELEMENTS = 128
 """Compare works on whole repeats only, so its buffers are rounded up to this."""
-
-
-class Tensor(NamedTuple):
-    """An operand in GM, with its strides over the view."""
-
-    name: str
-    dtype: str
-    strides: Axes
-    offset_bytes: int = 0
-    is_output: bool = False
 
 
 @lru_cache(maxsize=256)
@@ -52,7 +57,7 @@ def form_of(view: Axes, strides: Axes) -> Form:
 def _schedule(
     chip: Chip,
     graph: Graph,
-    operands: tuple[Operand, ...],
+    operands: tuple[TileOperand, ...],
     row_length: int,
     resident: frozenset[str],
     one_pass: bool,
@@ -66,14 +71,18 @@ class Lowering:
     def __init__(
         self, chip: Chip, graph: Graph, tensors: list[Tensor], nest: LoopNest, sets: int
     ) -> None:
-        self.nest, self.sets = nest, sets
+        self.chip, self.nest, self.sets = chip, nest, sets
+        self.buffers: dict[str, Buffer] = {}
+        self._exchanged: dict[Variable, Num] = {}
+        """Where each total that cores share lies in the workspace."""
+        self._used_workspace: Num = 0
         self.tensors = {tensor.name: tensor for tensor in tensors}
         self.forms = {tensor.name: form_of(nest.view, tensor.strides) for tensor in tensors}
         whole_rows = always(nest.tile[-1] == nest.view[-1])
         self.schedule = _schedule(
             chip,
             graph,
-            tuple(Operand(each.name, each.dtype, self.forms[each.name]) for each in tensors),
+            tuple(TileOperand(each.name, each.dtype, self.forms[each.name]) for each in tensors),
             nest.view[-1] if graph.reduces else 1,
             frozenset(each.name for each in tensors if self._resident(each, whole_rows)),
             whole_rows or not graph.reduces,
@@ -94,7 +103,7 @@ class Lowering:
         return all(size == 1 or not step for size, step in outer)
 
     def _layout(self, tensors: list[Tensor], graph: Graph) -> layout.Layout:
-        align = max(layout.block_elements(tensor.dtype) for tensor in tensors)
+        align = max(block_elements(tensor.dtype) for tensor in tensors)
         if not graph.reduces and all(form == "tile" for form in self.forms.values()):
             return layout.packed(self.nest, align, [tensor.strides for tensor in tensors])
         if self.nest.view[-1] > 1 and any(tensor.strides[-1] > 1 for tensor in tensors):
@@ -104,27 +113,42 @@ class Lowering:
             )
         return layout.padded(self.nest.tile, align)
 
-    def plan(self) -> KernelPlan:
+    def program(self) -> Program:
         phases = self.schedule.phases
-        moved = {name: p.each for p in phases for name in (*p.loads, *p.stores)}
-        buffers = [
-            self._buffer(
-                tensor.name,
-                "output" if tensor.is_output else "input",
-                self.forms[tensor.name],
-                tensor.dtype,
-            )._replace(sets=self.sets if moved[tensor.name] == "tile" else 1)
-            for tensor in self.tensors.values()
-            if tensor.name in moved
-        ]
+        moved = {name: phase.each for phase in phases for name in (*phase.loads, *phase.stores)}
+        for name, tensor in self.tensors.items():
+            if name in moved:
+                role: Role = "output" if tensor.is_output else "input"
+                sets = self.sets if moved[name] == "tile" else 1
+                self.buffers[name] = self._buffer(name, role, self.forms[name], tensor.dtype, sets)
         for each in self.schedule.temporaries:
-            buffers.append(self._buffer(each.buffer, "temporary", each.form, each.dtype))
-        return KernelPlan(self.nest, tuple(buffers), tuple(map(self._stage, phases)))
+            self.buffers[each.buffer] = self._buffer(
+                each.buffer, "temporary", each.form, each.dtype
+            )
+        first = [node for phase in phases if phase.each == "core" for node in self._nodes(phase)]
+        unit: list[Node] = []
+        passes = [phase for phase in phases if phase.each == "tile"]
+        for phase in phases:
+            if phase.each == "tile":
+                tiles = Each("tile", self._nodes(phase))
+                title = f"Pass {passes.index(phase) + 1} of {len(passes)} over the rows."
+                unit.append(Block((tiles,), title) if len(passes) > 1 else tiles)
+            elif phase.each == "reduction":
+                unit += self._nodes(phase)
+        body = (*([Block(tuple(first))] if first else []), Each("unit", tuple(unit)))
+        workspace = [layout.workspace(v.dtype, self._used_workspace) for v in self._exchanged][:1]
+        return Program.over(
+            self.nest,
+            tuple(self.buffers.values()),
+            body,
+            tensors=tuple(workspace),
+            checks=self._checks(),
+        )
 
-    def _buffer(self, name: str, role: Num, form: Form, dtype: str) -> Buffer:
+    def _buffer(self, name: str, role: Role, form: Form, dtype: str, sets: int = 1) -> Buffer:
         size = size_of(dtype)
         if form in ("blocks", "block"):
-            total = round_up(self.rows if form == "blocks" else 1, _BRCB_ROWS) * BLOCK_BYTES
+            total = round_up(self.rows if form == "blocks" else 1, BRCB_ROWS) * BLOCK_BYTES
         elif form == "lanes":
             total = self.rows * minimum(
                 layout.whole_blocks(self.nest.tile[-1], dtype), REPEAT_BYTES
@@ -134,11 +158,11 @@ class Lowering:
         elif form == "raw":
             total = self._partial_elements(dtype) * size * self.nest.reduce_splits
         else:
-            room = round_up(self._elements(form), max(self.granule, _BRCB_ROWS * (form != "tile")))
+            room = round_up(self._elements(form), max(self.granule, BRCB_ROWS * (form != "tile")))
             if form == "scalar" and not always(self.nest.reduce_splits == 1):
                 room = maximum(room, self._partial_elements(dtype))  # It is exchanged as a column.
             total = layout.whole_blocks(room, dtype)
-        return Buffer(name, role, dtype, total, form=form, strides=self._strides(form))
+        return Buffer(name, role, dtype, total, sets, form, strides=self._strides(form))
 
     def _elements(self, form: Form) -> Num:
         return {
@@ -148,7 +172,7 @@ class Lowering:
         }.get(form, 1)
 
     def _partial_elements(self, dtype: str) -> Num:
-        return round_up(self.rows, layout.block_elements(dtype))
+        return round_up(self.rows, block_elements(dtype))
 
     def _strides(self, form: Form) -> tuple[Num, ...]:
         tile = self.nest.tile
@@ -158,77 +182,60 @@ class Lowering:
             return (*(math.prod(tile[axis + 1 : -1]) for axis in range(len(tile) - 1)), 0)
         return (*[0] * (len(tile) - 1), int(form == "row"))
 
-    def _stage(self, phase: Phase) -> Stage:
+    def _nodes(self, phase: Phase) -> Body:
         nest = self.nest
-        teams = nest.units * nest.reduce_splits
-
-        def exchange(variable: Variable, count: Num, store: bool) -> Access:
-            elements = self._partial_elements(variable.dtype) * count
-            return layout.exchange(variable.buffer, variable.dtype, elements, teams, store=store)
-
-        return Stage(
-            phase.each,
-            (
-                *(self._access(name, phase) for name in phase.loads),
-                *(exchange(each, nest.reduce_splits, False) for each in phase.fetched),
-            ),
-            tuple(map(self._instruction, phase.operations)),
-            (
-                *(self._access(name, phase) for name in phase.stores),
-                *(exchange(each, 1, True) for each in phase.shared),
-            ),
-            barrier=bool(phase.shared),
+        walked = {"core": (), "reduction": nest.kept, "tile": None}[phase.each]
+        calls = Calls(self.chip, self.buffers, nest.window(walked), nest.reduce_splits)
+        stores: Body = tuple(map(self._transfer, phase.stores))
+        if stores and phase.each == "reduction":
+            stores = (Each("leader", stores),)
+        barrier = (Sync(instruction(self.chip, "SyncAll")),) if phase.shared else ()
+        return (
+            *map(self._transfer, phase.loads),
+            *(self._fetch(each, self._exchanged[total]) for each, total in phase.fetched.items()),
+            *(node for operation in phase.operations for node in calls.of(operation)),
+            *stores,
+            *map(self._share, phase.shared),
+            *barrier,
         )
 
-    def _access(self, name: str, phase: Phase) -> Access:
+    def _share(self, total: Variable) -> Transfer:
+        """Each exchange has its own part of the workspace, with room for every reduction."""
+        nest, elements = self.nest, self._partial_elements(total.dtype)
+        self._exchanged[total] = first = self._used_workspace
+        self._used_workspace = first + elements * nest.reduce_splits * nest.units
+        start = (nest.unit_number * nest.reduce_splits + nest.member) * elements + first
+        return layout.exchange(self.buffers[total.buffer], elements, start, store=True)
+
+    def _fetch(self, partials: Variable, first: Num) -> Transfer:
+        elements = self._partial_elements(partials.dtype) * self.nest.reduce_splits
+        start = self.nest.unit_number * elements + first
+        return layout.exchange(self.buffers[partials.buffer], elements, start, store=False)
+
+    def _transfer(self, name: str) -> Transfer:
         nest, tensor = self.nest, self.tensors[name]
-        dims = list(layout.dims_of(nest, tensor.strides, self._strides(self.forms[name])))
-        by_every_member = phase.each == "reduction" and not tensor.is_output
-        visits: Num = nest.reduce_splits if by_every_member else 1
-        for axis, own in enumerate(varies(nest.view, tensor.strides)):
-            if not own:
-                dims[axis] = dims[axis]._replace(size=1, tile=1, count=1, local_stride=0)
-                walked = phase.each == "tile" or axis not in nest.reduced
-                visits = visits * nest.counts[axis] if walked else visits
-        src, dst = ("ub", "gm") if tensor.is_output else ("gm", "ub")
-        access = Access(
-            name, tensor.dtype, src, dst, name, tuple(dims), tensor.offset_bytes, visits
+        dims = layout.dims_of(nest, tensor.strides, self.buffers[name].strides)
+        dims = tuple(
+            dim if own else Dim(dim.axis, 1, 1, 1, 0, 0)
+            for dim, own in zip(dims, varies(nest.view, tensor.strides), strict=True)
         )
-        if phase.each == "core":
-            readers = nest.useful_cores
-            return access._replace(visits=readers, sharers=readers, in_step=readers)
-        if tensor.is_output or (not nest.reduced and all(varies(nest.view, tensor.strides))):
-            return access
-        return access._replace(reuse_bytes=self._reuse_bytes(tensor))
+        src, dst = ("ub", "gm") if tensor.is_output else ("gm", "ub")
+        offset_bytes = tensor.offset * size_of(tensor.dtype)
+        return Transfer(name, tensor.dtype, src, dst, name, dims, offset_bytes)
 
-    def _reuse_bytes(self, tensor: Tensor) -> Num:
-        """A broadcast operand comes round once per sweep of itself; any other, once per pass."""
-        nest = self.nest
-        own = varies(nest.view, tensor.strides)
-        per_element = sum(size_of(each.dtype) for each in self.tensors.values())
-        if not all(own):
-            return (
-                math.prod(n for n, kept in zip(nest.view, own, strict=True) if kept) * per_element
-            )
-        return nest.useful_cores / nest.reduce_splits * self.rows * nest.view[-1] * per_element
+    def _checks(self) -> tuple[Check, ...]:
+        """An input that is broadcast along an axis can be shared by a tile only on its last two."""
+        nest, checks = self.nest, []
+        for name, tensor in self.tensors.items():
+            form, own = self.forms[name], varies(nest.view, tensor.strides)
+            for axis, moves in enumerate(own[:-1] if not tensor.is_output else ()):
+                if moves != (form in ("tile", "column")):
+                    checks.append(_broadcast_check(name, axis, nest.tile[axis]))
+        return tuple(checks)
 
-    def _instruction(self, operation: Operation) -> Instruction:
-        name, dst = operation.name, operation.dst
-        data = [each for each in (*operation.sources, dst) if each.form != "mask"]
-        dtype = max((each.dtype for each in data), key=size_of)
-        sources = tuple(each.buffer for each in operation.sources)
-        calls = self._calls(operation, data, size_of(dtype))
-        return Instruction(name, dtype, dst.buffer, sources, *calls, operation.scalar)
 
-    def _calls(self, operation: Operation, data: list[Variable], size: int) -> layout.Calls:
-        name, forms = operation.name, [each.form for each in data]
-        rows = 1 if forms[0] in ("row", "scalar") and forms[-1] != "tile" else self.rows
-        if name == "brcb":
-            return layout.flat_calls(rows * (BLOCK_BYTES // size), size)
-        if name.startswith("reduce_"):
-            return layout.flat_calls(rows * (REPEAT_BYTES // size), size)
-        if name.startswith("combine_"):
-            return layout.row_calls(self.nest.reduce_splits, self.rows, size)
-        if name.startswith("fold_") or (forms[-1] == "tile" and {"row", "blocks"} & set(forms)):
-            return layout.row_calls(rows, self.nest.tile[-1], size)
-        return layout.flat_calls(self._elements(forms[-1]), size)
+def _broadcast_check(name: str, axis: int, extent: Num) -> Check:
+    def message() -> str:
+        return f"is {extent} on axis {axis}, but {name} is broadcast in a way that needs 1 there"
+
+    return Check(extent == 1, "api-unsupported", "tile", message, Purpose.GENERATE)

@@ -10,18 +10,29 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import BLOCK_BYTES, DType, is_float, size_of
+from cost_model.dtypes import (
+    BLOCK_BYTES,
+    DType,
+    is_float,
+    size_of,
+)
 from cost_model.errors import InputError
 from cost_model.limits import MAX_FORMULA_OPERANDS
-from cost_model.plan import WORKSPACE, KernelPlan
+from cost_model.program import (
+    WORKSPACE,
+    Program,
+)
 from cost_model.schema import Model, Shape, omitted
 from cost_model.tiling import Candidates
 from cost_model.workloads.base import Shaped, Work
 from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph, parse
-from cost_model.workloads.formula.lowering import Lowering, Tensor, form_of, varies
+from cost_model.workloads.formula.lowering import Lowering, form_of, varies
+from cost_model.workloads.formula.reference import formula_reference
 from cost_model.workloads.formula.table import OPERATORS, PER_COLUMN_OPERANDS
 from cost_model.workloads.formula.types import needs_float, truncated_outputs
+from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Structure
+from cost_model.workloads.tensors import Tensor, Use
 from cost_model.workloads.views import Axes, dense_strides, merge, strides_in
 
 
@@ -65,7 +76,7 @@ class _Formula(Shaped):
             strides = _broadcast(name, own.shape or self.shape, strides, shape)
             dtype = own.dtype or self.dtype
             tensors.append(
-                Tensor(name, dtype, strides, offset // size_of(self.dtype) * size_of(dtype))
+                _tensor(name, dtype, "input", shape, strides, offset // size_of(self.dtype))
             )
         per_row = _per_row_nodes(graph, [each.name for each in tensors if not each.strides[-1]])
         for name, node in graph.outputs:
@@ -73,7 +84,7 @@ class _Formula(Shaped):
             dtype = declared.get(name, _PLAIN).dtype or natural
             own_shape = (*shape[:-1], 1) if node in per_row else shape
             strides = _broadcast(name, own_shape, dense_strides(own_shape), shape)
-            tensors.append(Tensor(name, dtype, strides, is_output=True))
+            tensors.append(_tensor(name, dtype, "output", shape, strides))
         return tensors
 
     def operand_strides(self) -> list[Axes]:
@@ -97,6 +108,10 @@ class _Formula(Shaped):
     def _forms(self, view: Axes) -> set[str]:
         strides = strides_in(view, self.default_view(), self.operand_strides())
         return {form_of(view, each) if all(varies(view, each)[:-2]) else "row" for each in strides}
+
+    def reads_once(self) -> bool:
+        view = self.views()[0]
+        return len(view) <= 2 or self._forms(view) == {"tile"}
 
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
         if self.graph().reduces:
@@ -129,14 +144,14 @@ class _Formula(Shaped):
         results = {
             declared.get(name, _PLAIN).dtype or self.dtype for name, _ in self.graph().outputs
         }
-        notes = self.truncation_notes()
+        notes = self.warnings()
         if self.op not in ("broadcast", "gt") and results & {"int8", "uint8"}:
             notes.append(
                 "8-bit results pass through float16, so they saturate instead of wrapping."
             )
         return notes
 
-    def truncation_notes(self) -> list[str]:
+    def warnings(self) -> list[str]:
         dtypes = {tensor.name: tensor.dtype for tensor in self.tensors()}
         where = "" if self.op == "fused" else " in a formula of the op fused"
         return [
@@ -145,7 +160,13 @@ class _Formula(Shaped):
             for name in truncated_outputs(self.graph(), dtypes)
         ]
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def reference(self) -> Reference:
+        return formula_reference(self.graph(), self.tensors())
+
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
+        return self.lowering(chip, candidates).program()
+
+    def lowering(self, chip: Chip, candidates: Candidates) -> Lowering:
         view, shape, tensors = candidates.view, self.default_view(), self.tensors()
         reduced = self.reduced_axes(view)
         if reduced and view[-1] != shape[-1]:
@@ -155,7 +176,7 @@ class _Formula(Shaped):
         strides = strides_in(view, shape, [each.strides for each in tensors])
         placed = [each._replace(strides=own) for each, own in zip(tensors, strides, strict=True)]
         nest = self.nest(candidates)
-        return Lowering(chip, self.graph(), placed, nest, candidates.buffers).plan()
+        return Lowering(chip, self.graph(), placed, nest, candidates.buffers)
 
 
 class Named(_Formula):
@@ -192,6 +213,9 @@ class Broadcast(_Formula):
     def default_view(self) -> Axes:
         return self.to
 
+    def reference(self) -> Reference:
+        return Reference.moving(self.tensors(), f"np.broadcast_to(x_in, {self.to})")
+
     def work(self, operand_bytes: float) -> Work:
         return Work(operand_bytes, "bytes")
 
@@ -222,6 +246,11 @@ class Fused(_Formula):
             if name in outputs and operand.shape:
                 raise ValueError(f"operands gives the output {name!r} a shape; the formula sets it")
         return self.operands
+
+
+def _tensor(name: str, dtype: str, role: Use, view: Axes, strides: Axes, offset: int = 0) -> Tensor:
+    shape = tuple(size if stride else 1 for size, stride in zip(view, strides, strict=True))
+    return Tensor(name, dtype, role, shape, strides, offset)
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cost_model.plan import Form
+from cost_model.program import Form
 from cost_model.workloads.formula.selection import Selection, Value
 
 _PER_ROW = ("column", "scalar", "blocks", "block")
@@ -43,8 +43,8 @@ class Phase:
     loads: list[str] = field(default_factory=list)
     operations: list[Operation] = field(default_factory=list)
     stores: list[str] = field(default_factory=list)
-    fetched: list[Variable] = field(default_factory=list)
-    """The partial results of a whole team, to be read from the workspace first."""
+    fetched: dict[Variable, Variable] = field(default_factory=dict)
+    """The partial results of a whole team, to be read from the workspace first, and their total."""
     shared: list[Variable] = field(default_factory=list)
     """This core's partial results, to be written to the workspace last."""
 
@@ -130,7 +130,7 @@ class Schedule:
             following = self._passes[level][0]
             partials = Variable("raw", value.dtype, following)
             after.shared.append(total)
-            following.fetched.append(partials)
+            following.fetched[partials] = total
             following.operations.append(Operation(f"combine_{kind}", total, (partials,)))
         return total
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.dtypes import is_float, size_of
-from cost_model.plan import REPEAT_BYTES, Form
+from cost_model.isa import REPEAT_BYTES, instruction
+from cost_model.program import Form
 from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, ROUNDINGS, Graph, Node
 from cost_model.workloads.formula.types import cast_route, compute_dtype, quantises
 
@@ -18,7 +19,7 @@ _ROUNDED_DIRECTLY = ("int16", "int32", "int64")
 """One Cast from float32 rounds and converts to these. 8-bit types are rounded in float32 first."""
 
 
-class Operand(NamedTuple):
+class TileOperand(NamedTuple):
     """An input or output as a tile sees it."""
 
     name: str
@@ -41,7 +42,7 @@ class Selection:
     """The values that give each output. Only those that an output needs are ever scheduled."""
 
     def __init__(
-        self, chip: Chip, graph: Graph, operands: Mapping[str, Operand], row_length: int
+        self, chip: Chip, graph: Graph, operands: Mapping[str, TileOperand], row_length: int
     ) -> None:
         self.chip, self.graph, self.operands = chip, graph, operands
         self.row_length = row_length
@@ -53,7 +54,7 @@ class Selection:
         self._quantises = quantises(graph, dtypes)
         self.outputs = {name: self._output(operands[name], node) for name, node in graph.outputs}
 
-    def _output(self, output: Operand, index: int) -> int:
+    def _output(self, output: TileOperand, index: int) -> int:
         node = self.graph.nodes[index]
         if node.op in COMPARISONS:
             value = self._flag(node, output.form)
@@ -126,7 +127,7 @@ class Selection:
         """A comparison's bit mask, and whether that holds its negation."""
         left, right = (self._expanded(self._result(arg), form) for arg in node.args)
         mode, negated = ("eq", True) if node.op == "ne" else (node.op, False)
-        if mode != "eq" and not is_float(self.dtype) and self.chip.arch.id != "3510":
+        if not instruction(self.chip, "Compare", mode.upper()).takes(self.dtype):
             # Integers compare only for equality here: a >= b is max(a, b) == a.
             larger = self._emit("maximum", (left, right), form, self.dtype)
             left, right = larger, left if mode == "ge" else right

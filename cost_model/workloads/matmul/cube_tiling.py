@@ -8,14 +8,14 @@ from pydantic import Field
 
 from cost_model.chips import Chip
 from cost_model.copies import read_call, validate
-from cost_model.copies.descriptors import apis
-from cost_model.copies.descriptors.cube import SIGNED_OUTPUT_BIT
-from cost_model.dtypes import size_of
+from cost_model.dtypes import block_elements, size_of
+from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS, SIGNED_OUTPUT_BIT, apis
 from cost_model.numeric import ceil_div, round_up
-from cost_model.plan import KernelPlan
+from cost_model.program import (
+    Program,
+)
 from cost_model.schema import Model, omitted
 from cost_model.tiling import Candidates
-from cost_model.workloads.layout import FRACTAL_ROWS, block_elements
 from cost_model.workloads.matmul.lowering import M, N, Side, sides, stays_in_l1
 from cost_model.workloads.matmul.operator import Matmul
 
@@ -26,7 +26,7 @@ _QUANT_MODES = {
     ("int32", "int8"): "REQ8",
 }
 _FLOAT_ONE_BITS = 0x3F800000
-_FRACTAL_BYTES = 512
+_MAX_PLAIN_PITCH = 65535
 
 
 class CubeCall(Model):
@@ -51,7 +51,7 @@ class CubeSetup(Model):
     fixpipe: CubeCall | None = omitted("Absent where the chip has no Fixpipe.")
 
 
-def cube_setup(matmul: Matmul, chip: Chip, candidates: Candidates, plan: KernelPlan) -> CubeSetup:
+def cube_setup(matmul: Matmul, chip: Chip, candidates: Candidates, plan: Program) -> CubeSetup:
     a, b = sides(matmul, candidates)
     loads = (_load_data(chip, _Block.of(matmul, side, candidates.base[2])) for side in (a, b))
     fixpipe = _fixpipe(matmul, a, b)
@@ -66,7 +66,7 @@ def _is_legal(chip: Chip, call: CubeCall) -> bool:
     return not validate(read_call(chip, call.api, call.dtype, call.src, call.dst, call.params))
 
 
-def cube_tiling(matmul: Matmul, candidates: Candidates, plan: KernelPlan) -> dict[str, int]:
+def cube_tiling(matmul: Matmul, candidates: Candidates, plan: Program) -> dict[str, int]:
     """M is that of one L2 slice. Where work items outnumber the cores, it describes one item."""
     nest = plan.nest
     a, b = sides(matmul, candidates)
@@ -100,6 +100,22 @@ def cube_tiling(matmul: Matmul, candidates: Candidates, plan: KernelPlan) -> dic
         "dbL0C": sets["l0c"],
     }
     return {name: int(value) for name, value in fields.items()}
+
+
+class LibraryOptions(NamedTuple):
+    """What the Matmul API is told beside TCubeTiling."""
+
+    staggered: bool
+    long_rows: bool
+    """A row is longer than the plain copy's field for the pitch can hold."""
+    scales: bool
+    """Fixpipe narrows an integer result."""
+
+
+def library_options(matmul: Matmul, program: Program) -> LibraryOptions:
+    longest = max(tensor.shape[-1] for tensor in matmul.tensors()[:2])
+    scales = matmul.dtype == "int8" and matmul.result_dtype() != "int32"
+    return LibraryOptions(program.nest.staggered, longest > _MAX_PLAIN_PITCH, scales)
 
 
 class _Block(NamedTuple):
@@ -146,8 +162,8 @@ class _Block(NamedTuple):
             dst=f"l0{self.operand}",
             params=params,
             issues=issues,
-            src_step_bytes=steps[0] * _FRACTAL_BYTES,
-            dst_step_bytes=steps[1] * _FRACTAL_BYTES,
+            src_step_bytes=steps[0] * FRACTAL_BYTES,
+            dst_step_bytes=steps[1] * FRACTAL_BYTES,
         )
 
 

@@ -1,4 +1,4 @@
-"""A matmul's plan: GM to L1, on to L0A and L0B, Mmad into L0C, and Fixpipe back to GM.
+"""A matmul's program: GM to L1, on to L0A and L0B, Mmad into L0C, and Fixpipe back to GM.
 
 A work item walks its base blocks of C, and for each the whole of k, one L1 load at a time. An
 operand whose step covers k stays in L1 while the other's blocks go by.
@@ -6,15 +6,37 @@ operand whose step covers k stays in L1 while the other's blocks go by.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.dtypes import size_of
+from cost_model.dtypes import block_elements, size_of
 from cost_model.errors import InputError
-from cost_model.loops import LoopNest
-from cost_model.numeric import Num, ceil_div, maximum, minimum, pick, round_up
-from cost_model.plan import Access, Buffer, Check, Dim, Instruction, KernelPlan, Stage
+from cost_model.isa import FRACTAL_ROWS, instruction
+from cost_model.numeric import Num, always, ceil_div, maximum, minimum, pick, round_up
+from cost_model.program import (
+    AxisNames,
+    Body,
+    Buffer,
+    Check,
+    Compute,
+    Dim,
+    Loop,
+    LoopNest,
+    Operand,
+    Piece,
+    Place,
+    Program,
+    Purpose,
+    Size,
+    Transfer,
+    When,
+    divide_up,
+    dot,
+    for_each_tile,
+    smaller,
+)
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 
@@ -23,6 +45,13 @@ if TYPE_CHECKING:
 
 ACCUMULATOR_BYTES = 4
 BATCH, M, N, K = range(4)
+_AXIS_NAMES = (
+    AxisNames("BATCH", "ONE", "batch", "batches"),
+    AxisNames("M", "SINGLE_M", "row", "rows"),
+    AxisNames("N", "SINGLE_N", "col", "cols"),
+    AxisNames("K", "SINGLE_K", "kFirst", "kLength"),
+)
+_MAX_SIDE = 2**31 - 1
 
 
 class Side(NamedTuple):
@@ -63,156 +92,149 @@ def stays_in_l1(matmul: Matmul, candidates: Candidates) -> tuple[Num, Num]:
     return a_outer | (whole_a & (a.blocks == 1)), b_outer | (whole_b & (b.blocks == 1))
 
 
-def lower(matmul: Matmul, chip: Chip, candidates: Candidates) -> KernelPlan:
+def lower(matmul: Matmul, chip: Chip, candidates: Candidates) -> Program:
     if matmul.dtype not in chip.arch.cube_macs:
         known = ", ".join(chip.arch.cube_macs)
         raise InputError(
             "workload.dtype", f"the cube of {chip.title} takes {known}, not {matmul.dtype}"
         )
     staggered = candidates.core_order == "staggered"
-    nest = layout.nest_of(candidates, slice_axis=M, staggered=staggered)
+    nest = layout.nest_of(candidates, slice_axis=M, staggered=staggered, axis_names=_AXIS_NAMES)
     a, b = sides(matmul, candidates)
     base_k = candidates.base[2]
-    stays = stays_in_l1(matmul, candidates)
-    sharing = _sharing(matmul, nest, a, b)
-    # A and B must start at the same k, so a staggered core can start only where both begin a load.
-    starts = ceil_div(matmul.k, maximum(a.step, b.step) * base_k) if staggered else 1
-    loads = [
-        _load(matmul, nest, side, other, base_k, stay, share, starts)
-        for side, other, stay, share in zip((a, b), (b, a), stays, sharing, strict=True)
-    ]
-    if matmul.bias:
-        loads.append(_bias(matmul, nest, a, b))
-    blocks = a.blocks * b.blocks
-    refills = ceil_div(matmul.k, minimum(a.step, b.step) * base_k)
-    stage = Stage(
-        "tile",
-        tuple(loads),
-        _instructions(matmul, chip, a, b, base_k),
-        (_store(matmul, nest, a, b),),
-        load_rounds=blocks * refills,
-        store_rounds=blocks,
-    )
     buffers = tuple(_buffers(matmul, chip, a, b, base_k))
-    return KernelPlan(nest, buffers, (stage,), checks=tuple(_checks(matmul, a, b, base_k)))
-
-
-def _dim(nest: LoopNest, side: Side) -> Dim:
-    tile = minimum(side.base, side.item)
-    grain = tile * (side.blocks > 1) | side.item * (nest.counts[side.axis] > 1)
-    return Dim(side.axis, nest.view[side.axis], tile, side.all_blocks, 0, 0, grain=grain)
-
-
-def _matrices(nest: LoopNest, rows: Dim, columns: Dim) -> tuple[Dim, ...]:
-    """Row-major matrices in GM, whose local layout is NZ."""
-    batch = Dim(BATCH, nest.view[BATCH], 1, nest.view[BATCH], rows.size * columns.size, 0)
-    return (
-        batch,
-        rows._replace(gm_stride=columns.size),
-        columns._replace(gm_stride=1, local_stride=1),
+    inside = _Library(matmul, chip, nest, candidates, buffers).body()
+    body = (for_each_tile(*_work_item(matmul, chip, nest, inside)),)
+    return Program.over(
+        nest,
+        buffers,
+        body,
+        checks=(*_checks(matmul, a, b, base_k), *_api_checks(matmul, a, b, base_k)),
     )
 
 
-class _Sharing(NamedTuple):
-    cores: Num
-    """That read one panel of the operand in the same step."""
-    step_bytes: Num
-    """The panels that all cores read for one base block each."""
-    sweep_bytes: Num
-    """What the chip reads before it returns to a panel."""
+def _work_item(matmul: Matmul, chip: Chip, nest: LoopNest, inside: Body) -> Iterator[Compute]:
+    """The calls of the vendor's Matmul API."""
+    batch, row, column, _ = (piece.start for piece in nest.pieces)
+    tensors = {each.name: each for each in matmul.tensors()}
+
+    def call(name: str, operand: str, *indices: Size, mode: bool | str = "") -> Compute:
+        place = Place.of(tensors[operand].buffer).at(dot(indices, tensors[operand].strides))
+        return Compute(instruction(chip, name, str(mode).lower()), (Operand(place),))
+
+    in_a = (0, row) if matmul.transpose_a else (row, 0)
+    in_b: tuple[Size, ...] = (column, 0) if matmul.transpose_b else (0, column)
+    if matmul.b_layout == "nz":
+        in_b = (0, column, 0) if matmul.transpose_b else (column // tensors["b"].shape[-1], 0, 0)
+    yield Compute(instruction(chip, "SetSingleShape"), arguments=(*nest.pieces[M:K], matmul.k))
+    yield call("SetTensorA", "a", batch, *in_a, mode=matmul.transpose_a)
+    yield call("SetTensorB", "b", batch, *in_b, mode=matmul.transpose_b)
+    if matmul.bias:
+        yield call("SetBias", "bias", column)
+    yield replace(call("IterateAll", "c", batch, row, column), inside=inside)
 
 
-def _sharing(matmul: Matmul, nest: LoopNest, a: Side, b: Side) -> tuple[_Sharing, _Sharing]:
-    """A wave of cores takes a near-square patch of work items, and walks each with n outermost."""
-    rows, columns = nest.slice_tiles, nest.counts[N]
-    cores = nest.useful_cores
-    patch = minimum(cores, rows * columns)
-    with_b = minimum(maximum(patch**0.5, patch / columns), rows)
-    with_a = patch / with_b
-    panel = matmul.k * size_of(matmul.dtype)
-    a_panels, b_panels = cores / with_a, cores / with_b
-    step_bytes = (a_panels * minimum(a.base, a.item) + b_panels * minimum(b.base, b.item)) * panel
-    a_sweep = (a_panels * a.item + b_panels * minimum(b.base, b.item)) * panel
-    returns_to_b = nest.counts[M] > with_b
-    b_sweep = pick(returns_to_b & (a.blocks == 1), a_sweep + matmul.n * panel, step_bytes)
-    return _Sharing(with_a, step_bytes, a_sweep), _Sharing(with_b, step_bytes, b_sweep)
+class _Library:
+    """What the vendor's Matmul does with one work item."""
 
+    def __init__(
+        self,
+        matmul: Matmul,
+        chip: Chip,
+        nest: LoopNest,
+        candidates: Candidates,
+        buffers: tuple[Buffer, ...],
+    ) -> None:
+        self.matmul, self.chip, self.nest = matmul, chip, nest
+        self.sides, self.base_k = sides(matmul, candidates), candidates.base[2]
+        self.stays = stays_in_l1(matmul, candidates)
+        self.places = {each.name: Operand(Place.of(each)) for each in buffers}
+        extents = nest.window().extents
+        self.blocks = [
+            Piece(
+                f"{side.name}Block",
+                f"{side.name}Start",
+                extents[side.axis],
+                minimum(side.base, side.item),
+            )
+            for side in self.sides
+        ]
+        shorter_step = minimum(*(side.step for side in self.sides))
+        self.chunk = Piece("chunk", "kStart", matmul.k, shorter_step * self.base_k)
 
-def _load(
-    matmul: Matmul,
-    nest: LoopNest,
-    side: Side,
-    other: Side,
-    base_k: Num,
-    stays: Num,
-    share: _Sharing,
-    starts: Num,
-) -> Access:
-    """`starts` is the number of different places along k at which cores start."""
-    chunk = minimum(side.step * base_k, matmul.k)
-    along_k = Dim(K, matmul.k, chunk, ceil_div(matmul.k, chunk), 0, 0)
-    rows, columns = (_dim(nest, side), along_k)[:: 1 if side.k_is_inner else -1]
-    dims = _matrices(nest, rows, columns)
-    nz = side.name == "b" and matmul.b_layout == "nz"
-    if nz:
-        fractals = layout.nz_dims(
-            rows, columns, matmul.dtype, round_up(rows.tile, layout.FRACTAL_ROWS)
+    def body(self) -> Body:
+        """An operand that stays in L1 has the outer loop, but the counts are the same either way."""
+        loads = [*map(self._load, (0, 1)), *([self._bias()] if self.matmul.bias else [])]
+        along_k = Loop(self.chunk, (*loads, self._products()))
+        dims = self._matrices(self._dim(0), self._dim(1))
+        store = Transfer("c", self.matmul.result_dtype(), "l0c", "gm", "c0", dims, engine="fixpipe")
+        a_is_outer = self.stays[0] & (self.sides[1].blocks > 1)
+        outer, inner = self.blocks[:: 1 if always(a_is_outer) else -1]
+        return (Loop(outer, (Loop(inner, (along_k, store)),)),)
+
+    def _products(self) -> Loop:
+        """Padded to whole fractals, each of which is one repeat."""
+        depth = Piece("depth", "kOffset", self.chunk, self.base_k)
+        deep = divide_up(depth, block_elements(self.matmul.dtype))
+        m, n = (divide_up(block, FRACTAL_ROWS) for block in self.blocks)
+
+        def call(name: str, buffers: str, repeats: Size) -> Compute:
+            operands = tuple(self.places[each] for each in buffers.split())
+            return Compute(instruction(self.chip, name), operands, repeats=repeats)
+
+        to_l0 = (call("LoadData", "a0 a1", m * deep), call("LoadData", "b0 b1", n * deep))
+        return Loop(depth, (*to_l0, call("Mmad", "c0 a0 b0", m * n * deep)))
+
+    def _dim(self, index: int) -> Dim:
+        side, block = self.sides[index], self.blocks[index]
+        nest, axis = self.nest, side.axis
+        grain = block.step * (side.blocks > 1) | side.item * (nest.counts[axis] > 1)
+        return Dim(axis, nest.view[axis], block.step, side.all_blocks, 0, 0, block, grain=grain)
+
+    def _matrices(self, rows: Dim, columns: Dim) -> tuple[Dim, ...]:
+        """Row-major matrices in GM, whose local layout is NZ."""
+        count = self.nest.view[BATCH]
+        batch = Dim(BATCH, count, 1, count, rows.size * columns.size, 0, self.nest.pieces[BATCH])
+        rows = rows._replace(gm_stride=columns.size)
+        return batch, rows, columns._replace(gm_stride=1, local_stride=1)
+
+    def _load(self, index: int) -> When:
+        matmul, side, other = self.matmul, self.sides[index], self.sides[1 - index]
+        length, stays = minimum(side.step * self.base_k, matmul.k), self.stays[index]
+        piece = Piece(f"{side.name}Chunk", self.chunk.start.name, matmul.k, length)
+        along_k = Dim(K, matmul.k, length, ceil_div(matmul.k, length), 0, 0, piece)
+        rows, columns = (self._dim(index), along_k)[:: 1 if side.k_is_inner else -1]
+        load = Transfer(
+            side.name, matmul.dtype, "gm", "l1", f"{side.name}1", self._matrices(rows, columns)
         )
-        dims = (dims[0]._replace(gm_stride=fractals[0].size * fractals[0].gm_stride), *fractals)
-    return Access(
-        side.name,
-        matmul.dtype,
-        "gm",
-        "l1",
-        f"{side.name}1",
-        dims,
-        visits=pick(stays, nest.counts[other.axis], other.all_blocks),
-        engine="dma" if nz else "nd2nz",
-        sharers=share.cores,
-        in_step=maximum(share.cores / starts, 1.0),
-        shared_bytes=pick(starts > 1, share.step_bytes, 0),
-        reuse_bytes=share.sweep_bytes,
-    )
+        if side.name == "b" and matmul.b_layout == "nz":
+            fractals = layout.nz_dims(
+                rows, columns, matmul.dtype, round_up(rows.tile, FRACTAL_ROWS)
+            )
+            batch = load.dims[0]._replace(gm_stride=fractals[0].size * fractals[0].gm_stride)
+            load.dims = (batch, *fractals)
+        else:
+            load.engine = "nd2nz"
+        load.times_per_tile = pick(stays, 1, other.all_blocks / self.nest.counts[other.axis])
+        begins_step = self.chunk.step - self.chunk.start % length
+        is_needed = 1 - self.blocks[1 - index].start * stays
+        return When(smaller(begins_step, is_needed), (load,))
 
-
-def _bias(matmul: Matmul, nest: LoopNest, a: Side, b: Side) -> Access:
-    dims = (_dim(nest, b)._replace(gm_stride=1, local_stride=1),)
-    visits = a.all_blocks * matmul.batch
-    return Access("bias", matmul.accumulator_dtype(), "gm", "l1", "bias1", dims, visits=visits)
-
-
-def _store(matmul: Matmul, nest: LoopNest, a: Side, b: Side) -> Access:
-    dims = _matrices(nest, _dim(nest, a), _dim(nest, b))
-    return Access("c", matmul.result_dtype(), "l0c", "gm", "c0", dims, engine="fixpipe")
-
-
-def _instructions(
-    matmul: Matmul, chip: Chip, a: Side, b: Side, base_k: Num
-) -> tuple[Instruction, ...]:
-    """Of one work item, padded to whole fractals."""
-    arch, dtype = chip.arch, matmul.dtype
-    m, n = (round_up(side.item, layout.FRACTAL_ROWS) * 1.0 for side in (a, b))
-    full, rest = divmod(matmul.k, base_k)
-    k = full * padded_k(matmul, base_k) + padded_k(matmul, rest)
-    calls = a.blocks * b.blocks * 1.0 * ceil_div(matmul.k, base_k)
-    to_l0a = m * k * size_of(dtype) * b.blocks / arch.l1_to_l0a_bytes_per_cycle
-    to_l0b = n * k * size_of(dtype) * a.blocks / arch.l1_to_l0b_bytes_per_cycle
-    macs = m * n * k / arch.cube_macs[dtype]
-    return (
-        Instruction("load_data", dtype, "a0", ("a1",), calls, to_l0a, pipe="mte1"),
-        Instruction("load_data", dtype, "b0", ("b1",), calls, to_l0b, pipe="mte1"),
-        Instruction("mmad", dtype, "c0", ("a0", "b0"), calls, macs, pipe="cube"),
-    )
+    def _bias(self) -> When:
+        dims = (self._dim(1)._replace(gm_stride=1, local_stride=1),)
+        load = Transfer("bias", self.matmul.accumulator_dtype(), "gm", "l1", "bias1", dims)
+        load.times_per_tile = self.sides[0].all_blocks / self.nest.counts[M]
+        return When(1 - self.chunk.start, (load,))
 
 
 def padded_k(matmul: Matmul, k: Num) -> Num:
     """L1 and L0 hold k in whole groups of 32 B, so a base k of 48 takes 64 elements of int8."""
-    return round_up(k, layout.block_elements(matmul.dtype))
+    return round_up(k, block_elements(matmul.dtype))
 
 
 def block_bytes(matmul: Matmul, base: Num, base_k: Num, *, k_is_inner: bool) -> Num:
     """The room that one base block of A or B takes in L1 and in L0."""
-    width = base if k_is_inner else round_up(base, layout.block_elements(matmul.dtype))
+    width = base if k_is_inner else round_up(base, block_elements(matmul.dtype))
     return width * padded_k(matmul, base_k) * size_of(matmul.dtype)
 
 
@@ -234,8 +256,8 @@ def _buffers(matmul: Matmul, chip: Chip, a: Side, b: Side, base_k: Num) -> Itera
 
 
 def base_k_granule(matmul: Matmul) -> int:
-    c0 = layout.block_elements(matmul.dtype)
-    return c0 if matmul.transpose_b and not matmul.transpose_a else layout.FRACTAL_ROWS
+    c0 = block_elements(matmul.dtype)
+    return c0 if matmul.transpose_b and not matmul.transpose_a else FRACTAL_ROWS
 
 
 def _checks(matmul: Matmul, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
@@ -249,14 +271,63 @@ def _checks(matmul: Matmul, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
             ),
         )
 
-    yield multiple("base", "base m", a.base, layout.FRACTAL_ROWS)
-    yield multiple("base", "base n", b.base, layout.FRACTAL_ROWS)
+    yield multiple("base", "base m", a.base, FRACTAL_ROWS)
+    yield multiple("base", "base n", b.base, FRACTAL_ROWS)
     yield multiple("base", "base k", base_k, base_k_granule(matmul))
     for side in (a, b):
         yield multiple("l1_depth", f"the depth of {side.name.upper()}", side.depth, side.step)
     if matmul.b_layout == "nz":
         # Untransposed, n runs along B's column groups, and no work item may split one.
-        step = max(
-            layout.FRACTAL_ROWS, 1 if matmul.transpose_b else layout.block_elements(matmul.dtype)
-        )
+        step = max(FRACTAL_ROWS, 1 if matmul.transpose_b else block_elements(matmul.dtype))
         yield multiple("single_core", "n", b.item, step, unless=b.item == matmul.n)
+
+
+def _api_checks(matmul: Matmul, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
+    """What the Matmul API asks beyond the chip's own limits."""
+
+    def check(ok: Num, field: str, message: Callable[[], str]) -> Check:
+        return Check(ok, "matmul-constraint", field, message, Purpose.GENERATE)
+
+    def sized(name: str, granule: int) -> Iterator[Check]:
+        size, field = getattr(matmul, name), f"workload.{name}"
+        yield check(
+            size <= _MAX_SIDE,
+            field,
+            lambda: f"is {size}, but the Matmul API takes at most {_MAX_SIDE}",
+        )
+        need = f"for a B in NZ the Matmul API needs a multiple of {granule}"
+        yield check(
+            size % granule == 0,
+            field,
+            lambda: f"is {size}, but {need}; pad it to {round_up(size, granule)}",
+        )
+
+    def deep(side: Side) -> Check:
+        need = "the Matmul API holds 1 or 2 steps"
+        return check(
+            side.depth <= 2 * side.step,
+            "l1_depth",
+            lambda: f"is {side.depth}, but {need}; use {2 * side.step}",
+        )
+
+    fractal = zip(
+        "nk" if matmul.transpose_b else "kn",
+        (FRACTAL_ROWS, block_elements(matmul.dtype)),
+        strict=True,
+    )
+    granules = dict(fractal) if matmul.b_layout == "nz" else {}
+    for name in "mnk":
+        yield from sized(name, granules.get(name, 1))
+    yield from map(deep, (a, b))
+    short, long = minimum(a.step, b.step), maximum(a.step, b.step)
+    many, few = (ceil_div(matmul.k, step * base_k) for step in (short, long))
+    need = "the Matmul API needs one to divide the other"
+    yield check(many % few == 0, "step_k", lambda: f"gives {[few, many]} loads along k, but {need}")
+    # Not in the vendor's list of rules, but its loop along k counts in whole short steps.
+    yield check(
+        (long % short == 0) | (few == 1),
+        "step_k",
+        lambda: (
+            f"has steps of {short} and {long}, but {need} unless it covers all of k; use {long // short * short} for {long}"
+        ),
+    )

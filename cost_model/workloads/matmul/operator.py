@@ -13,14 +13,18 @@ from cost_model.chips import Chip
 from cost_model.dtypes import DType
 from cost_model.errors import TilingError
 from cost_model.limits import MAX_ELEMENTS
-from cost_model.plan import KernelPlan
+from cost_model.program import (
+    Program,
+)
 from cost_model.schema import AnyCase, Count, omitted
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.base import L2_KEYS, Operator, Work, required
 from cost_model.workloads.matmul.lowering import lower
 from cost_model.workloads.matmul.space import MatmulSpace, l1_options
 from cost_model.workloads.matmul.windows import l1_windows
+from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import Space
+from cost_model.workloads.tensors import Tensor, dense, nz_shape
 from cost_model.workloads.views import Axes
 from cost_model.workloads.windows import TileWindow
 
@@ -82,11 +86,34 @@ class Matmul(Operator):
     def space(self, chip: Chip, fixed: Tiling) -> Space:
         return MatmulSpace(self, chip, fixed)
 
-    def lower(self, chip: Chip, candidates: Candidates) -> KernelPlan:
+    def lower(self, chip: Chip, candidates: Candidates) -> Program:
         return lower(self, chip, candidates)
 
-    def windows(self, chip: Chip, candidates: Candidates, plan: KernelPlan) -> Iterator[TileWindow]:
-        return l1_windows(self, chip, candidates, plan)
+    def windows(self, chip: Chip, candidates: Candidates, program: Program) -> Iterator[TileWindow]:
+        return l1_windows(self, chip, candidates, program)
+
+    def tensors(self) -> list[Tensor]:
+        batch, m, n, k = self.default_view()
+        a = (batch, k, m) if self.transpose_a else (batch, m, k)
+        b: Axes = (batch, n, k) if self.transpose_b else (batch, k, n)
+        bias = dense("bias", self.accumulator_dtype(), "input", (n,))
+        return [
+            dense("a", self.dtype, "input", a),
+            dense(
+                "b", self.dtype, "input", nz_shape(b, self.dtype) if self.b_layout == "nz" else b
+            ),
+            *([bias] if self.bias else []),
+            dense("c", self.result_dtype(), "output", (batch, m, n)),
+        ]
+
+    def reference(self) -> Reference:
+        a, b = "a_in", "b_in"
+        if self.b_layout == "nz":
+            b = f"from_nz(b_in, {(self.n, self.k) if self.transpose_b else (self.k, self.n)})"
+        a += ".swapaxes(1, 2)" * self.transpose_a
+        b += ".swapaxes(1, 2)" * self.transpose_b
+        product = f"c_out = {a}.astype(float) @ {b}.astype(float)"
+        return Reference.computing(self.tensors(), [product + " + bias_in" * self.bias])
 
     def work_item(self, single_core: Axes) -> Axes:
         """`single_core` as a tile of the view."""

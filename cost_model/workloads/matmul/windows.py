@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cost_model.chips import Chip
-from cost_model.plan import KernelPlan
+from cost_model.program import (
+    Program,
+)
 from cost_model.tiling import Candidates
 from cost_model.workloads.matmul.lowering import K
 from cost_model.workloads.windows import TileWindow, window_at
@@ -17,13 +19,13 @@ if TYPE_CHECKING:
 
 
 def l1_windows(
-    matmul: Matmul, chip: Chip, candidates: Candidates, plan: KernelPlan
+    matmul: Matmul, chip: Chip, candidates: Candidates, program: Program
 ) -> Iterator[TileWindow]:
     """Their view is [batch, m, n, k]."""
     if not chip.has("nd2nz"):
         return
-    for access in plan.stages[0].loads[:2]:
-        blocks = {dim.axis: int(dim.tile) * dim.per for dim in access.dims}
+    for transfer in program.transfers[:2]:
+        blocks = {dim.axis: int(dim.tile) * dim.per for dim in transfer.dims}
         spans = [
             _spans(size, item, blocks[axis]) if axis in blocks else [(0, min(base, item))]
             for axis, (size, item, base) in enumerate(
@@ -32,7 +34,7 @@ def l1_windows(
         ]
         for corner in itertools.product(*spans):
             start, extent = zip(*corner, strict=True)
-            yield TileWindow(access, start, extent, window_at(chip, access, start, extent))
+            yield TileWindow(transfer, start, extent, window_at(chip, transfer, start, extent))
 
 
 def _spans(size: int, item: int, block: int) -> list[tuple[int, int]]:

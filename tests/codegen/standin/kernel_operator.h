@@ -118,7 +118,7 @@ template <HardEvent event>
 void WaitFlag(int32_t id) { standin::WaitFlag(standin::Pipe(int(event) / 4), standin::Pipe(int(event) % 4), id); }
 template <pipe_t pipe>
 void PipeBarrier() { pipe == PIPE_ALL ? standin::BarrierAll() : standin::Barrier(standin::Pipe(pipe)); }
-inline bfloat16_t Cast(const float &value) { return value; }
+inline bfloat16_t ToBfloat16(const float &value) { return value; }
 inline void SyncAll() { standin::SyncAll(); }
 inline void InitSocState() { standin::InitState(); }
 inline int64_t GetBlockIdx() { return standin::CoreIndex(); }

@@ -1,1 +1,0 @@
-"""Source code from a kernel plan."""

@@ -1,1 +1,0 @@
-"""The plan's vector instructions as Ascend C calls."""

@@ -1,1 +1,0 @@
-"""Close the loop with the user's card: benchmarks, their runs, and tuning. Command line only."""

@@ -1,1 +1,0 @@
-"""The linter, for tiling files and for kernel source."""

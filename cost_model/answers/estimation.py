@@ -1,0 +1,197 @@
+"""Estimate one tiling: its time, what each effect costs, and its memory."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cost_model.answers import explanations
+from cost_model.answers.evidence import kind_of, trust
+from cost_model.answers.replies import (
+    BufferUse,
+    Estimate,
+    IndexedCosts,
+    MemoryUse,
+    Roofline,
+    Term,
+    Terms,
+    Throughput,
+)
+from cost_model.chips import Chip, find_chip
+from cost_model.numeric import Num
+from cost_model.passes import broken, cores_of, usable_bytes
+from cost_model.pricing import (
+    Effects,
+    Price,
+    Traffic,
+    derive,
+    gm_bandwidth,
+    instructions,
+    l2,
+    price,
+    sustained_us,
+)
+from cost_model.program import Program, Slot
+from cost_model.search import resolve_tiling
+from cost_model.tiling import Tiling
+from cost_model.workloads import AnyOperator, Operator, read_workload
+
+# The kernel as it is, then once with each effect ideal, all priced as one batch.
+_WHAT_IFS = Effects(*(1 - np.eye(len(Effects._fields), len(Effects._fields) + 1, k=1)))
+_UNITS: dict[str, tuple[Any, float]] = {
+    "bytes": ("GB/s", 1e9),
+    "elements": ("elements/s", 1),
+    "updates": ("updates/s", 1),
+    "flops": ("TFLOPS", 1e12),
+}
+_CLEARLY_LONGER = 1.25
+
+
+def estimate(
+    chip: str | Chip, workload: AnyOperator | Mapping[str, Any], tiling: Tiling | Mapping[str, Any]
+) -> Estimate:
+    """Predict the time of a tiling, and say why.
+
+        estimate("910b2", {"op": "add", "shape": [2**26], "dtype": "float16"},
+                 {"tile": [8192], "cores": 48, "buffers": 2})
+
+    Raises `TilingError` if the tiling cannot run.
+    """
+    chip, workload = find_chip(chip), read_workload(workload)
+    _, plan = resolve_tiling(chip, workload, Tiling.model_validate(tiling))
+    if faults := broken(plan):
+        raise faults[0]
+    return estimate_program(chip, workload, plan)
+
+
+def estimate_program(chip: Chip, workload: Operator, plan: Program) -> Estimate:
+    traffic = derive(chip, plan)
+    priced = price(chip, traffic, _WHAT_IFS)
+    time_us, *ideal_us = priced.time_us.tolist()
+    savings = Effects(*(max(time_us - ideal, 0.0) for ideal in ideal_us))
+    trusted = trust(chip, kind_of(workload), l2.footprint_bytes(traffic), time_us)
+    deferred_us = _real(priced.deferred_us)
+    notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
+    if deferred_us > 0.01 * time_us:
+        notes.append(explanations.deferred_note(_real(priced.deferred_bytes), deferred_us))
+    throughput, roofline = _roofline(chip, workload, plan, traffic, time_us, _real(priced.floor_us))
+    return Estimate(
+        time_us=time_us,
+        deferred_us=deferred_us,
+        sustained_us=sustained_us(chip, traffic),
+        interval_us=trusted.interval_us,
+        evidence=trusted.evidence,
+        extrapolated=trusted.extrapolated,
+        bottleneck=_bottleneck(priced),
+        l2_hit_rate=min(max(_real(priced.hit_rate), 0.0), 1.0),
+        terms=_terms(chip, traffic, priced, savings),
+        memory=memory_of(chip, plan),
+        launch_us=_real(priced.launch_us),
+        pipes_us={pipe: busy for pipe, us in priced.pipes_us.items() if (busy := _real(us))},
+        tiles=plan.nest.tiles,
+        tiles_per_core=math.ceil(plan.nest.busiest.tiles),
+        throughput=throughput,
+        roofline=roofline,
+        indexed=_indexed(plan, time_us, savings),
+        notes=tuple(notes),
+    )
+
+
+def _real(value: Num) -> float:
+    """The figure for the kernel as it is."""
+    return float(value.flat[0] if isinstance(value, np.ndarray) else value)
+
+
+def _bottleneck(priced: Price) -> str:
+    """A core's chain holds its other limits too, so it counts only when clearly the longest."""
+    limits = {name: _real(us) for name, us in priced.limits_us.items()}
+    limits["latency"] /= _CLEARLY_LONGER
+    return max(limits, key=limits.__getitem__)
+
+
+def _terms(chip: Chip, traffic: Traffic, priced: Price, savings: Effects) -> Terms:
+    floor_us, vector_us = _real(priced.floor_us), _real(priced.pipes_us["vector"])
+    notes = {
+        "l2": explanations.l2_note(chip, traffic, _real(priced.hit_rate), savings.l2),
+        "alignment": explanations.alignment_note(chip, traffic, savings.alignment),
+        "address_conflicts": explanations.address_conflicts_note(
+            chip, traffic, savings.address_conflicts
+        ),
+        "bank_conflicts": explanations.bank_conflicts_note(
+            vector_us, _real(priced.bank_conflicts_us), savings.bank_conflicts
+        ),
+        "overlap": explanations.overlap_note(traffic, savings.overlap),
+    }
+    floor = explanations.gm_bandwidth_note(chip, traffic, _real(priced.floor_bytes), floor_us)
+    return Terms(
+        gm_bandwidth=Term(us=floor_us, note=floor),
+        **{name: Term(us=getattr(savings, name), note=note) for name, note in notes.items()},
+    )
+
+
+def memory_of(chip: Chip, program: Program) -> dict[str, MemoryUse]:
+    """The itemised budget of each local memory."""
+    by_memory: dict[str, list[Slot]] = {}
+    for slot in program.slots:
+        by_memory.setdefault(slot.buffer.memory, []).append(slot)
+    return {
+        memory: MemoryUse(
+            used_bytes=sum(slot.buffer.size_bytes for slot in slots),
+            usable_bytes=usable_bytes(chip, memory),
+            buffers=tuple(
+                BufferUse(
+                    name=buffer.name,
+                    role=buffer.role,
+                    set=index,
+                    dtype=buffer.dtype,
+                    offset_bytes=address,
+                    size_bytes=buffer.size_bytes,
+                )
+                for buffer, index, address in slots
+            ),
+        )
+        for memory, slots in by_memory.items()
+    }
+
+
+def _roofline(
+    chip: Chip,
+    workload: Operator,
+    plan: Program,
+    traffic: Traffic,
+    time_us: float,
+    floor_us: float,
+) -> tuple[Throughput, Roofline]:
+    """The roofs: only the traffic that must happen, and only repeats spread over every core."""
+    operand_bytes = l2.footprint_bytes(traffic)
+    work = workload.work(operand_bytes)
+    unit, scale = _UNITS[work.unit]
+    per_second = work.amount / scale * 1e6
+    memory_us = max(floor_us, gm_bandwidth.l2_us(chip, operand_bytes))
+    if work.unit == "flops":
+        cycles = work.amount / 2 / chip.arch.cube_macs[workload.dtype]
+    else:
+        cycles = sum(s.repeats * instructions.repeat_cycles(chip, s) for s in traffic.steps)
+    compute_us = cycles / (cores_of(chip, on_cube=plan.on_cube) * chip.cycles_per_us)
+    return Throughput(value=per_second / time_us, unit=unit), Roofline(
+        work_per_byte=work.amount / operand_bytes,
+        memory_roof=per_second / memory_us,
+        compute_roof=per_second / compute_us if compute_us else None,
+        bound="compute" if compute_us > memory_us else "memory",
+        share_of_roof=max(memory_us, compute_us) / time_us,
+    )
+
+
+def _indexed(plan: Program, time_us: float, savings: Effects) -> IndexedCosts | None:
+    indexing = next((each.indexing for each in plan.transfers if each.indexing), None)
+    if indexing is None:
+        return None
+    return IndexedCosts(
+        traffic_us=time_us - savings.irregularity - savings.address_conflicts,
+        irregularity_us=savings.irregularity,
+        contention_us=savings.address_conflicts,
+        collision_rate=1 - indexing.distinct_share,
+    )

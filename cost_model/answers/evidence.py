@@ -1,0 +1,72 @@
+"""How far a prediction can be trusted."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.workloads import Matmul, Operator
+
+SHORT_RUN_US = 50.0
+"""Below this, a kernel's own fixed overheads matter, and errors are larger."""
+_NEAR_SIZE = 4.0
+_UNMEASURED_WIDENING = 1.5
+_NO_EVIDENCE_WIDENING = 2.5
+_THIN = 64
+_KINDS_OF_THEIR_OWN = ("slice", "pad", "broadcast", "nz2nd")
+"""Their copies differ from those of the rest of their families."""
+
+
+class Trust(NamedTuple):
+    evidence: Literal["measured", "inferred", "none"]
+    extrapolated: bool
+    interval_us: tuple[float, float]
+    note: str | None
+
+
+def duration_class(time_us: float) -> str:
+    return "short" if time_us < SHORT_RUN_US else "long"
+
+
+def kind_of(workload: Operator) -> str:
+    """A run is evidence only for workloads of its own kind. Chip profiles store these names.
+
+    The kind is the operator's family, with whatever makes the hardware work in another way.
+    """
+    if not isinstance(workload, Matmul):
+        return workload.op if workload.op in _KINDS_OF_THEIR_OWN else workload.family
+    traits = {
+        "thin": min(workload.m, workload.n, workload.k) <= _THIN,
+        "batched": workload.batch > 1,
+        "transposed-A": workload.transpose_a,
+        "NZ": workload.b_layout == "nz",
+        workload.dtype: workload.dtype not in ("float16", "bfloat16"),
+    }
+    return " ".join([*(name for name, has in traits.items() if has), workload.family])
+
+
+def trust(chip: Chip, kind: str, operand_bytes: float, time_us: float) -> Trust:
+    """Intervals are widened, by judgement, where no cross-validated run is like this one."""
+    low, high = chip.evidence.intervals[duration_class(time_us)]
+    sizes = chip.evidence.sizes.get(kind, ())
+    extrapolated = not sizes and kind not in chip.evidence.published_kinds
+
+    def interval(widening: float) -> tuple[float, float]:
+        return time_us * low**widening, time_us * high**widening
+
+    if not chip.evidence.architecture_measured:
+        note = (
+            f"There are no measurements for {chip.title} or its architecture: the constants are "
+            "those of A2, scaled by clock, cores and memory. Treat the time as a rough guide."
+        )
+        return Trust("none", extrapolated, interval(_NO_EVIDENCE_WIDENING), note)
+    if extrapolated:
+        note = f"Extrapolated: no published run with a known tiling is of this kind ({kind})."
+        return Trust("inferred", True, interval(_UNMEASURED_WIDENING), note)
+    if any(1 / _NEAR_SIZE <= operand_bytes / size <= _NEAR_SIZE for size in sizes):
+        return Trust("measured", False, interval(1), None)
+    note = (
+        f"No run of this kind and size on {chip.title} has a known tiling; the time is inferred "
+        f"from other runs on {chip.arch.name} chips."
+    )
+    return Trust("inferred", False, interval(1), note)

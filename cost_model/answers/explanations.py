@@ -1,0 +1,115 @@
+"""Each term of an estimate in one plain sentence, with its numbers."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+from cost_model.pricing import Stream, Traffic, alignment, l2
+
+
+def amount(size_bytes: float) -> str:
+    for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if size_bytes >= scale:
+            return f"{size_bytes / scale:.4g} {unit}"
+    return f"{size_bytes:.0f} B"
+
+
+def duration(time_us: float) -> str:
+    return f"{time_us:,.1f} us" if time_us >= 10 else f"{time_us:.2f} us"
+
+
+def gm_bandwidth_note(chip: Chip, traffic: Traffic, floor_bytes: float, floor_us: float) -> str:
+    stream = max((*traffic.loads, *traffic.stores), key=lambda each: each.bursts)
+    rate = chip.hbm_peak_gbps * chip.costs.hbm_efficiency
+    return (
+        f"{amount(floor_bytes)} must cross HBM, which takes {duration(floor_us)} when reads stream "
+        f"at {rate:,.0f} GB/s; {stream.operand} moves in bursts of "
+        f"{amount(stream.burst_bytes)}, {amount(stream.moved_bytes / stream.calls)} per call."
+    )
+
+
+def l2_note(chip: Chip, traffic: Traffic, hit_rate: float, saving_us: float) -> str:
+    again = [each for each in traffic.loads if each.moved_bytes > 1.5 * each.unique_bytes > 0]
+    if traffic.l2_bypass:
+        cost = f", and reading them again costs {duration(saving_us)}" if saving_us >= 0.01 else ""
+        return (
+            f"The inputs bypass L2, which leaves its {amount(chip.l2_bytes)} to the output{cost}."
+        )
+    if not again:
+        state = "warm" if traffic.warm else "cold"
+        return (
+            f"The inputs are {state} and read once; with {amount(l2.footprint_bytes(traffic))} of "
+            f"operands and {amount(chip.l2_bytes)} of L2, {hit_rate:.0%} of reads hit."
+        )
+    working_set = max(max(each.sharing.reuse_bytes, each.sharing.shared_bytes) for each in again)
+    return (
+        f"{hit_rate:.0%} of reads hit: {amount(working_set)} go by between two reads of the same "
+        f"data, in {amount(chip.l2_bytes)} of L2, and repeated misses cost {duration(saving_us)}."
+    )
+
+
+def alignment_note(chip: Chip, traffic: Traffic, saving_us: float) -> str:
+    line = chip.arch.line_bytes
+
+    def extra_lines(each: Stream) -> float:
+        offset = each.offset_bytes
+        return float(alignment.extra_units(each.burst_bytes, each.alignment_bytes, offset, line))
+
+    stream = max((*traffic.loads, *traffic.stores), key=lambda each: extra_lines(each) * each.runs)
+    if extra_lines(stream) == 0:
+        piece = chip.arch.sector_bytes
+        ragged = f", but part-filled {piece} B pieces cost {duration(saving_us)}"
+        return f"No burst touches more {line} B lines than it must{ragged * (saving_us > 0)}."
+    return (
+        f"The {stream.burst_bytes:,} B bursts of {stream.operand} are off the {line} B grid "
+        f"and touch {extra_lines(stream):.2f} extra lines each, which costs {duration(saving_us)}."
+    )
+
+
+def address_conflicts_note(chip: Chip, traffic: Traffic, saving_us: float) -> str:
+    for store in traffic.stores:
+        if store.atomic and store.indexing:
+            return (
+                f"The most wanted row takes about {store.indexing.hottest_count:,.0f} atomic adds "
+                f"in turn, which costs {duration(saving_us)}; no measurement backs this."
+            )
+    load = max(traffic.loads, key=lambda each: each.sharing.in_step)
+    window, in_step = chip.arch.conflict_window_bytes, load.sharing.in_step
+    if in_step <= 1:
+        return f"No two cores ask for the same {window} B window at the same time."
+    return (
+        f"{in_step:.3g} cores ask for the same {window} B of {load.operand} at once and "
+        f"are served in turn, which costs {duration(saving_us)}."
+    )
+
+
+def bank_conflicts_note(vector_us: float, conflicts_us: float, saving_us: float) -> str:
+    if not vector_us:
+        return "No vector instruction reads UB."
+    if not conflicts_us:
+        return f"No vector operands share a bank; the unit is busy for {duration(vector_us)}."
+    return (
+        f"Bank conflicts take {duration(conflicts_us)} of the vector unit's {duration(vector_us)}, "
+        f"of which {duration(saving_us)} is not hidden behind copies."
+    )
+
+
+def overlap_note(traffic: Traffic, saving_us: float) -> str:
+    rounds = f"{traffic.load_rounds:,.0f} round{'s' * bool(traffic.load_rounds != 1)} of loads"
+    if not traffic.waits_for_loads:
+        return f"The busiest core queues its {rounds} without waiting."
+    if traffic.load_sets == 1:
+        return (
+            f"With one buffer, the busiest core waits for each of its {rounds}; full overlap "
+            f"would save {duration(saving_us)}."
+        )
+    return (
+        f"{traffic.load_sets} buffers overlap the busiest core's {rounds} with its other work; "
+        f"filling, draining and the waits that remain cost {duration(saving_us)}."
+    )
+
+
+def deferred_note(deferred_bytes: float, deferred_us: float) -> str:
+    return (
+        f"{amount(deferred_bytes)} of the output is still in L2 when the task ends. Writing it "
+        f"back ({duration(deferred_us)}) is deferred, not saved: the next kernel may pay for it."
+    )

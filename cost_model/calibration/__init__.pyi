@@ -1,0 +1,19 @@
+from .fitting import Case, chip_parameters, fit
+from .runs import Measured, Run
+from .user_design import most_informative, sensitivities
+from .user_fit import Calibration, fit_profile
+from .user_runs import case_of, is_on
+
+__all__ = [
+    "Calibration",
+    "Case",
+    "Measured",
+    "Run",
+    "case_of",
+    "chip_parameters",
+    "fit",
+    "fit_profile",
+    "is_on",
+    "most_informative",
+    "sensitivities",
+]

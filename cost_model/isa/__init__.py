@@ -1,0 +1,67 @@
+"""Each Ascend C call, defined once. Lowering, reading, pricing and printing look it up here."""
+
+from cost_model.isa.descriptors import apis, cube, transfers
+from cost_model.isa.descriptors.apis import Api, find_api
+from cost_model.isa.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_3510, SIGNED_OUTPUT_BIT
+from cost_model.isa.descriptors.fields import Field, Struct
+from cost_model.isa.descriptors.transfers import (
+    DN2NZ_PARAMS,
+    LOOP_MODE_PARAMS,
+    MAX_BURSTS,
+    MAX_NDDMA_RANK,
+    MAX_PAD_BYTES,
+    ND2NZ_PARAMS,
+    SLICE_INFO,
+    STL_DESCRIPTOR,
+    U16,
+    U20,
+    U40,
+)
+from cost_model.isa.instructions import (
+    BLOCKS_PER_REPEAT,
+    FRACTAL_BYTES,
+    FRACTAL_ROWS,
+    MAX_REPEATS,
+    REPEAT_BYTES,
+    Instruction,
+    Pipe,
+    instruction,
+    instruction_for,
+)
+from cost_model.isa.memories import ALIGNMENT_BYTES, Memory, capacity_bytes
+
+__all__ = [
+    "ALIGNMENT_BYTES",
+    "BLOCKS_PER_REPEAT",
+    "DN2NZ_PARAMS",
+    "FRACTAL_BYTES",
+    "FRACTAL_ROWS",
+    "LOOP_MODE_PARAMS",
+    "MAX_BURSTS",
+    "MAX_NDDMA_RANK",
+    "MAX_PAD_BYTES",
+    "MAX_REPEATS",
+    "ND2NZ_PARAMS",
+    "QUANT_MODES",
+    "QUANT_MODES_OF_3510",
+    "REPEAT_BYTES",
+    "SIGNED_OUTPUT_BIT",
+    "SLICE_INFO",
+    "STL_DESCRIPTOR",
+    "U16",
+    "U20",
+    "U40",
+    "Api",
+    "Field",
+    "Instruction",
+    "Memory",
+    "Pipe",
+    "Struct",
+    "apis",
+    "capacity_bytes",
+    "cube",
+    "find_api",
+    "instruction",
+    "instruction_for",
+    "transfers",
+]

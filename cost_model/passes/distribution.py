@@ -1,0 +1,195 @@
+"""Replace `Each` by the loops in which a core finds its own tiles. For one candidate."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+from cost_model.numeric import ceil_div
+from cost_model.program import (
+    CORE,
+    Block,
+    Body,
+    Compute,
+    Copy,
+    CoreGroup,
+    Each,
+    Let,
+    Loop,
+    LoopNest,
+    Named,
+    Node,
+    Piece,
+    Program,
+    Size,
+    Symbol,
+    Sync,
+    Table,
+    When,
+    bounds_of,
+    entry,
+    last_at_most,
+    loop,
+    named,
+    nodes_of,
+    rewritten,
+    smaller,
+    within,
+)
+
+
+def distribute(program: Program) -> Program:
+    def body(group: CoreGroup) -> Body:
+        return _Dealer(group.nest).body(group.body) if group.nest else group.body
+
+    return program.with_bodies(body)
+
+
+class _Dealer:
+    def __init__(self, nest: LoopNest) -> None:
+        self.nest = nest
+        self.core = within(CORE, 0, nest.cores - 1)
+        self.splits = Named("TEAM_SIZE", nest.reduce_splits)
+        self.team = named("team", self.core // self.splits) if nest.reduce_splits > 1 else self.core
+
+    def body(self, body: Body) -> Body:
+        """The work before the loop over units is left out on cores that have no unit."""
+        done: list[Node] = [Let(self.nest.member, self.core % self.splits)]
+        for node in body:
+            if isinstance(node, Each):
+                done += self._units(rewritten(node.body, self._inside_unit))
+            elif isinstance(node, Block) and (nodes_of([node], Copy) or nodes_of([node], Compute)):
+                done.append(When(self.nest.useful_cores - self.core, (node,)))
+            else:
+                done.append(node)
+        return tuple(done)
+
+    def _inside_unit(self, node: Node) -> Body:
+        if not isinstance(node, Each):
+            return (node,)
+        nest = self.nest
+        if node.over == "leader":
+            return (When(1 - nest.member, node.body),)
+        counts = [nest.counts[axis] for axis in nest.reduced]
+
+        def one_tile(index: Size) -> Body:
+            places = dict(zip(nest.reduced, _digits(index, counts), strict=True))
+            return (Block((*self._placed(places), *node.body)),)
+
+        return _share("step", Named("STEPS", math.prod(counts)), self.splits, nest.member, one_tile)
+
+    def _units(self, body: Body) -> Body:
+        nest = self.nest
+        if nest.slices == 1 or nest.slice_axis not in nest.kept:
+            return self._dealt(list(nest.counts), 0, body)
+        tiles = Piece("sliceTiles", "sliceStart", nest.counts[nest.slice_axis], nest.slice_tiles)
+        counts: list[Size] = list(nest.counts)
+        counts[nest.slice_axis] = tiles
+        slices = Loop(tiles, self._dealt(counts, tiles.start, body))
+        return (Block((slices,), "Each L2 slice is finished before the next."),)
+
+    def _dealt(self, counts: list[Size], slice_start: Size, body: Body) -> Body:
+        nest = self.nest
+        kept = [counts[axis] for axis in nest.kept]
+        name = "reduction" if nest.reduced else "tile"
+        total = math.prod(kept)
+        if bounds_of(total).is_fixed:
+            total = Named(f"{name.upper()}S", bounds_of(total).most)
+
+        def one_unit(unit: Size) -> Body:
+            if nest.shared and nest.staggered:
+                unit = named("staggered", (unit + self.core) % total)
+            places = dict(zip(nest.kept, _digits(unit, kept), strict=True))
+            if nest.slice_axis in places:
+                places[nest.slice_axis] = places[nest.slice_axis] + slice_start
+            number: Size = 0
+            for axis, place in places.items():
+                number = number * nest.counts[axis] + place
+            number = unit if bounds_of(slice_start).most == 0 else number
+            return (Let(nest.unit_number, number), *self._placed(places), *body)
+
+        if nest.shared:
+            units = loop(name, total, one_unit)
+        else:
+            teams = Named(
+                "TEAMS" if nest.reduce_splits > 1 else "CORES", nest.cores // nest.reduce_splits
+            )
+            units = _share(name, total, teams, self.team, one_unit)
+            units += _idle_barriers(total, teams, self.team, body)
+        return loop("pass", nest.passes, lambda _: units)
+
+    def _placed(self, places: dict[int, Size]) -> Body:
+        """The start and the length of the tile that has these indices on these axes."""
+        nest = self.nest
+        lets: list[Node] = []
+        for axis, index in places.items():
+            piece, names = nest.pieces[axis], nest.names(axis)
+            tile, total = Named(names.tile, nest.tile[axis]), piece.total
+            if nest.segments and axis == nest.segment_axis:
+                index = self._in_segment(index, lets)
+            else:
+                total = Named(names.size, nest.view[axis])
+            lets += [Let(piece.start, index * tile), Let(piece, smaller(tile, total - piece.start))]
+        return tuple(lets)
+
+    def _in_segment(self, index: Size, lets: list[Node]) -> Size:
+        """Find the segment of a tile, and give the tile's index within it."""
+        nest = self.nest
+        lengths, (number, start, length) = nest.segments, nest.segment
+        tiles = [ceil_div(each, nest.tile[nest.segment_axis]) for each in lengths]
+        if not isinstance(length, Symbol):
+            lets += [Let(number, index // tiles[0]), Let(start, number * length)]
+            return index % tiles[0]
+        index = named("tileIndex", index)
+        first_tiles = Table("firstTiles", (0, *accumulate(tiles[:-1])))
+        lets += [
+            Let(number, last_at_most(first_tiles, index)),
+            Let(start, entry(Table("starts", (0, *accumulate(lengths[:-1]))), number)),
+            Let(length, entry(Table("lengths", lengths), number)),
+        ]
+        return index - entry(first_tiles, number)
+
+
+def _digits(index: Size, counts: Sequence[Size]) -> list[Size]:
+    """A row-major index, as one index per axis."""
+    digits = []
+    for axis, count in enumerate(counts):
+        digit = index // math.prod(counts[axis + 1 :])
+        is_first = all(bounds_of(outer).most == 1 for outer in counts[:axis])
+        digits.append(within(digit, 0, bounds_of(count).most - 1) if is_first else digit % count)
+    return digits
+
+
+def _run_start(total: Size, takers: Size, taker: Size) -> Size:
+    """Where a taker's run starts. The longer runs come first, and a spare taker gets nothing."""
+    taker = smaller(taker, takers)
+    return total // takers * taker + smaller(taker, total % takers)
+
+
+def _run_length(total: Size, takers: Size, taker: Size) -> Size:
+    return _run_start(total, takers, taker + 1) - _run_start(total, takers, taker)
+
+
+def _share(name: str, total: Size, takers: Size, taker: Size, body: Callable[[Size], Body]) -> Body:
+    """Deal `total` things to the takers, in near-equal runs."""
+    most, most_takers = bounds_of(total).most, bounds_of(takers).most
+    if bounds_of(taker).most == 0:
+        return loop(name, total, body)
+    if most <= most_takers:
+        return (When(total - taker, body(within(taker, 0, most - 1))),)
+    first = named(f"first{name.title()}", _run_start(total, takers, taker))
+    length = within(_run_length(total, takers, taker), 0, ceil_div(most, most_takers))
+    turns = Piece("one", f"{name}Index", named(f"{name}Count", length), 1)
+    return (Loop(turns, body(named(name, within(first + turns.start, 0, most - 1)))),)
+
+
+def _idle_barriers(total: Size, teams: Size, team: Size, body: Body) -> Body:
+    barriers = tuple(each for each in nodes_of(body, Sync) if each.api.name == "SyncAll")
+    if not barriers:
+        return ()
+    missed = (total + teams - 1) // teams - _run_length(total, teams, team)
+    waiting = Loop(Piece("one", "round", named("missedRounds", missed), 1), barriers)
+    return (
+        Block((waiting,), "A core with less work must still meet the others at every barrier."),
+    )

@@ -1,0 +1,193 @@
+"""The limits that hold for every operator. An operator's own are in its lowering."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from cost_model.chips import Chip
+from cost_model.dtypes import BLOCK_BYTES, size_of
+from cost_model.errors import TilingError
+from cost_model.isa import capacity_bytes
+from cost_model.numeric import Num, maximum, minimum, pick
+from cost_model.program import (
+    Buffer,
+    Check,
+    Dim,
+    LoopNest,
+    Program,
+    Purpose,
+    Slot,
+    Transfer,
+    bounds_of,
+)
+
+_CUBE_FIELDS = dict.fromkeys(("l0a", "l0b", "l0c", "bias_table"), "base") | {"l1": "l1_depth"}
+
+
+def usable_bytes(chip: Chip, memory: str) -> int:
+    """What a kernel may use of a local memory by default. UB and L1 have a reserved part."""
+    usable = {"ub": chip.arch.ub_usable_bytes, "l1": chip.arch.l1_usable_bytes}
+    return usable.get(memory) or capacity_bytes(chip, memory)
+
+
+def cores_of(chip: Chip, *, on_cube: bool) -> int:
+    return chip.cube_cores if on_cube else chip.vector_cores
+
+
+def legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> Num:
+    """Which candidates break no limit."""
+    ok: Num = True
+    for check in program.checks:
+        if purpose in check.binds:
+            ok = ok & check.ok
+    return ok
+
+
+def broken(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> list[TilingError]:
+    """What stops a single candidate, worst first."""
+    checks = [check for check in program.checks if purpose in check.binds and not check.ok]
+    return [
+        TilingError(check.path, check.message(), check.rule)
+        for check in sorted(checks, key=lambda check: check.binds != Purpose.ANY)
+    ]
+
+
+def general_checks(chip: Chip, program: Program, *, has_given_addresses: bool) -> Iterator[Check]:
+    yield from (_core_check(chip, group.kind, group.cores) for group in program.groups)
+    yield Check(
+        chip.has("l2_hint") or not program.l2_bypass,
+        "api-unsupported",
+        "l2_bypass",
+        lambda: f"{chip.title} has no SetL2CacheHint; set l2_bypass to false",
+    )
+    for memory in dict.fromkeys(buffer.memory for buffer in program.buffers):
+        yield from _capacity_checks(chip, program, memory)
+    if has_given_addresses:
+        yield from map(_alignment_check, program.ub_slots)
+        yield from (_overlap_check(*pair) for pair in combinations(program.ub_slots, 2))
+    if not program.on_cube:
+        yield from (_queue_check(chip, program, role) for role in ("input", "output"))
+    if not chip.has("data_copy_pad") and not program.on_cube:
+        for store in (each for each in program.transfers if not each.is_load):
+            yield from _whole_block_checks(chip, program, store)
+
+
+def _core_check(chip: Chip, kind: str, cores: Num) -> Check:
+    most = cores_of(chip, on_cube=kind == "cube")
+    return Check(
+        cores <= most,
+        "too-many-cores",
+        "cores",
+        lambda: f"{cores} cores, but {chip.title} has {most} {kind} cores; use at most {most}",
+    )
+
+
+def _capacity_checks(chip: Chip, program: Program, memory: str) -> Iterator[Check]:
+    buffers = [buffer for buffer in program.buffers if buffer.memory == memory]
+    total = sum(buffer.size_bytes * buffer.sets for buffer in buffers)
+    ends = [slot.end for slot in program.ub_slots if memory == "ub"]
+    end = maximum(total, *ends)
+
+    def check(limit: int, rule: str, words: str, binds: Purpose) -> Check:
+        def message() -> str:
+            items = " + ".join(map(_item, buffers))
+            reach = f"the buffers take {items} = {total} B"
+            if total <= limit:
+                reach = f"the buffers end at byte {end}"
+            return f"{reach}, {end - limit} B more than the {limit} B of {words}"
+
+        field = "tile" if not program.on_cube or len(program.buffers) == 1 else _CUBE_FIELDS[memory]
+        return Check(end <= limit, rule, field, message, binds)
+
+    name = f"{memory.upper().replace('_', ' ')} on {chip.title}"
+    yield check(capacity_bytes(chip, memory), "buffer-overflow", name, Purpose.ANY)
+    if (usable := usable_bytes(chip, memory)) < capacity_bytes(chip, memory):
+        yield check(
+            usable, "reserved-memory", f"{name} that are usable by default", Purpose.RECOMMEND
+        )
+
+
+def _item(buffer: Buffer) -> str:
+    sets = f"{buffer.sets} x " if buffer.sets > 1 else ""
+    return f"{sets}{buffer.size_bytes} ({buffer.name})"
+
+
+def _alignment_check(slot: Slot) -> Check:
+    below = slot.address // BLOCK_BYTES * BLOCK_BYTES
+    return Check(
+        slot.address == below,
+        "local-address-unaligned",
+        "ub_offsets",
+        lambda: (
+            f"{slot.buffer.name} starts at byte {slot.address}, which is no multiple of "
+            f"{BLOCK_BYTES}; use {below} or {below + BLOCK_BYTES}"
+        ),
+    )
+
+
+def _overlap_check(first: Slot, second: Slot) -> Check:
+    def span(slot: Slot) -> str:
+        return f"{slot.buffer.name} (bytes {slot.address} to {slot.end})"
+
+    # A vector instruction may write exactly over its source; only recommendations never do.
+    in_place = (
+        (first.buffer.role, second.buffer.role) == ("input", "output")
+        and first.set == second.set
+        and first.buffer.form == second.buffer.form == "tile"
+        and size_of(first.buffer.dtype) == size_of(second.buffer.dtype)
+    )
+    return Check(
+        first.is_apart_from(second) | (in_place & (first.address == second.address)),
+        "buffer-overflow",
+        "ub_offsets",
+        lambda: f"{span(first)} overlaps {span(second)}",
+    )
+
+
+def _queue_check(chip: Chip, program: Program, role: str) -> Check:
+    queued = sum(
+        buffer.sets for buffer in program.buffers if buffer.role == role and buffer.sets > 1
+    )
+    most = chip.arch.event_ids
+    return Check(
+        queued <= most,
+        "buffer-overflow",
+        "buffers",
+        lambda: f"{queued} {role} buffers are queued, but {chip.title} has {most} event IDs",
+        Purpose.RECOMMEND,
+    )
+
+
+def _whole_block_checks(chip: Chip, program: Program, store: Transfer) -> Iterator[Check]:
+    """Without DataCopyPad a store moves whole blocks, and rolls a ragged tail back."""
+    size = size_of(store.dtype)
+    dims = [dim for dim in store.dims if dim.gm_stride]
+    row = dims[-1] if dims and dims[-1].gm_stride == 1 else None
+    length = _shortest_piece(program.nest, row) if row else 1
+    shortest = pick(row.local_stride == 1 if row else True, length, 1) * size
+    yield Check(
+        shortest >= BLOCK_BYTES,
+        "api-unsupported",
+        "tile",
+        lambda: (
+            f"{store.operand} has a row of {shortest} B, but {chip.title} lacks DataCopyPad and "
+            f"cannot store less than {BLOCK_BYTES} B; pad the tensor to whole blocks"
+        ),
+    )
+    starts = store.offset_bytes | bounds_of(store.start).multiple * size
+    for dim in dims:
+        starts = starts | dim.gm_stride * size * (dim.tile * (dim.count > 1) if dim is row else 1)
+    yield Check(
+        (starts % BLOCK_BYTES == 0) | (program.nest.cores == 1),
+        "core-overlap",
+        "cores",
+        lambda: f"two cores would write one {BLOCK_BYTES} B block of {store.operand}; use 1 core",
+        Purpose.RECOMMEND,
+    )
+
+
+def _shortest_piece(nest: LoopNest, dim: Dim) -> Num:
+    if nest.segments and dim.axis == nest.segment_axis:
+        return minimum(*((length - 1) % dim.tile + 1 for length in set(nest.segments)))
+    return dim.size - (dim.count - 1) * dim.tile

@@ -1,0 +1,43 @@
+"""Add what a kernel does at its start and at its end: bind its tensors, and switch modes."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+from cost_model.dtypes import size_of
+from cost_model.isa import instruction
+from cost_model.program import Body, Buffer, Compute, Node, Operand, Place, Program, Sync, rewritten
+
+
+def set_modes(chip: Chip, program: Program) -> Program:
+    def call(name: str, *tensors: Buffer) -> Compute:
+        return Compute(instruction(chip, name), tuple(Operand(Place.of(each)) for each in tensors))
+
+    def with_hint(node: Node) -> Body:
+        if isinstance(node, Compute) and node.api.name == "SetGlobalBuffer":
+            tensor = node.operands[0].place.buffer
+            if program.l2_bypass and tensor.role == "input":
+                return node, call("SetL2CacheHint", tensor)
+        return (node,)
+
+    before: list[Node] = []
+    after: list[Node] = []
+    tables = {
+        each.operands[1].place.buffer.name
+        for each in program.computes
+        if each.api.name == "SetGlobalBuffer"
+    }
+    for tensor in (each for each in program.tensors if each.name not in tables):
+        before.append(call("SetGlobalBuffer", tensor))
+        before[-1].count = tensor.size_bytes // size_of(tensor.dtype)
+    for transfer in program.transfers:
+        if transfer.atomic:
+            target = next(each for each in program.tensors if each.name == transfer.operand)
+            before.append(call("SetAtomicAdd", target))
+            after.append(call("DisableDmaAtomic"))
+        if transfer.engine == "nddma":
+            before.append(call("NdDmaDci"))
+    if not program.uses_library:
+        # A library call comes with a TPipe, which does these two itself.
+        before.insert(0, call("InitSocState"))
+        after.append(Sync(instruction(chip, "PipeBarrier"), ("ALL",)))
+    return program.with_bodies(lambda group: rewritten((*before, *group.body, *after), with_hint))

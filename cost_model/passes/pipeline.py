@@ -1,0 +1,45 @@
+"""The passes in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from cost_model.chips import Chip
+from cost_model.passes.copy_calls import split_transfers
+from cost_model.passes.distribution import distribute
+from cost_model.passes.legality import general_checks
+from cost_model.passes.modes import set_modes
+from cost_model.passes.placement import place
+from cost_model.passes.simplification import simplify
+from cost_model.passes.synchronisation import synchronise
+from cost_model.passes.vector_calls import split_vector_calls
+from cost_model.program import Program
+
+
+def prepared(
+    chip: Chip, program: Program, ub_offsets: Sequence[int] = (), *, spread: bool = False
+) -> Program:
+    """A lowering's program with its vector calls, addresses and limits: ready to be priced."""
+    program = place(chip.arch, split_vector_calls(program), ub_offsets, spread=spread)
+    checks = general_checks(chip, program, has_given_addresses=bool(ub_offsets))
+    return program._replace(checks=(*checks, *program.checks))
+
+
+def finishing_steps(chip: Chip, program: Program) -> Iterator[Program]:
+    """One candidate's prepared program after each further pass. They add no call that is priced."""
+    passes: tuple[Callable[[Program], Program], ...] = (
+        lambda each: synchronise(chip, each),
+        lambda each: set_modes(chip, each),
+        lambda each: split_transfers(chip, each),
+        distribute,
+        simplify,
+    )
+    for change in passes:
+        program = change(program)
+        yield program
+
+
+def finished(chip: Chip, program: Program) -> Program:
+    """Ready to be printed or replayed."""
+    *_, last = finishing_steps(chip, program)
+    return last

@@ -1,0 +1,142 @@
+"""Give each local buffer its address."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from cost_model.chips import Architecture
+from cost_model.dtypes import BLOCK_BYTES
+from cost_model.errors import InputError
+from cost_model.isa import REPEAT_BYTES
+from cost_model.numeric import Num, maximum, minimum, pick, round_up
+from cost_model.program import Buffer, Check, Program, Purpose, Slot
+
+
+def place(
+    arch: Architecture, program: Program, given: Sequence[int] = (), *, spread: bool = False
+) -> Program:
+    """In UB: inputs and outputs, their further sets, then temporaries.
+
+    `given` holds the first addresses, in that order. With none, `spread` avoids bank conflicts.
+    """
+    buffers = [buffer for buffer in program.buffers if buffer.memory == "ub"]
+    queued = [buffer for role in ("input", "output") for buffer in buffers if buffer.role == role]
+    sets = range(max((int(buffer.sets) for buffer in queued), default=0))
+    order = [(buffer, index) for index in sets for buffer in queued if index < buffer.sets]
+    order += [(buffer, 0) for buffer in buffers if buffer.role == "temporary"]
+    if len(given) > len(order) and len(queued) == len(buffers):
+        names = ", ".join(buffer.name for buffer, _ in order) or "none"
+        raise InputError(
+            "tiling.ub_offsets", f"has {len(given)} addresses for {len(order)} buffers ({names})"
+        )
+    addresses = _packed([buffer for buffer, _ in order], given)
+    if spread and not given and order:
+        addresses = _spread(arch, program, [buffer for buffer, _ in order], addresses)
+    slots = [Slot(*entry, address) for entry, address in zip(order, addresses, strict=True)]
+    checks = program.checks
+    if given and all(isinstance(buffer.size_bytes, int) for buffer in buffers):
+        slots, checks = _with_room_for_temporaries(slots, len(given), checks)
+    return program._replace(slots=(*slots, *_cube_slots(program)), checks=checks)
+
+
+def buffers_in_place(program: Program) -> dict[str, str]:
+    """For each output that has the address of an input, that input. For one candidate."""
+    slots = program.ub_slots
+    inputs = {slot.address: slot.buffer.name for slot in slots if slot.buffer.role == "input"}
+    outputs = (slot for slot in slots if slot.buffer.role == "output" and slot.address in inputs)
+    return {slot.buffer.name: inputs[slot.address] for slot in outputs}
+
+
+def _packed(buffers: Sequence[Buffer], given: Sequence[int]) -> list[Num]:
+    addresses: list[Num] = []
+    end: Num = 0
+    for index, buffer in enumerate(buffers):
+        addresses.append(given[index] if index < len(given) else end)
+        after = addresses[-1] + buffer.size_bytes
+        end = maximum(end, after) if given else after
+    return addresses
+
+
+def _with_room_for_temporaries(
+    slots: list[Slot], given: int, checks: tuple[Check, ...]
+) -> tuple[list[Slot], tuple[Check, ...]]:
+    """A stored tiling may be of a release with other temporaries, so theirs are only wishes.
+
+    One whose address is taken, or is not given, gets the first gap that holds it.
+    """
+    placed = [slot for slot in slots if slot.buffer.role != "temporary"]
+    moved = []
+    for slot in slots[len(placed) :]:
+        gaps = sorted(round_up(each.end, BLOCK_BYTES) for each in placed)
+        starts = [slot.address, *gaps] if len(placed) < given else gaps
+        options = (slot._replace(address=start) for start in starts)
+        free = next(new for new in options if all(new.is_apart_from(old) for old in placed))
+        moved += [free] if free.address != slot.address and len(placed) < given else []
+        placed.append(free)
+    if not moved and given <= len(slots):
+        return placed, checks
+    offsets = [slot.address for slot in placed]
+    reason = f"the address of {moved[0].buffer.name} is taken" if moved else "some are left over"
+    message = f"the addresses do not suit the kernel's temporaries ({reason}); it uses {offsets}"
+    advice = Check(False, "buffer-overflow", "ub_offsets", lambda: message, Purpose(0))
+    return placed, (*checks, advice)
+
+
+def _cube_slots(program: Program) -> list[Slot]:
+    """Packed in order. A batch gets none, since its candidates differ in their sets."""
+    buffers = [buffer for buffer in program.buffers if buffer.memory != "ub"]
+    if not all(isinstance(buffer.sets, int) for buffer in buffers):
+        return []
+    ends: dict[str, Num] = {}
+    slots = []
+    for buffer in buffers:
+        for index in range(buffer.sets):
+            slots.append(Slot(buffer, index, ends.get(buffer.memory, 0)))
+            ends[buffer.memory] = slots[-1].end
+    return slots
+
+
+def _spread(
+    arch: Architecture, program: Program, buffers: Sequence[Buffer], fallback: Sequence[Num]
+) -> Sequence[Num]:
+    """Put buffers that are read together one repeat out of phase, and in other banks.
+
+    Where the gaps that this needs do not fit, the `fallback` addresses stand.
+    """
+    calls = [
+        [each.place.buffer.name for each in call.operands]
+        for call in program.computes
+        if call.api.pipe == "V"
+    ]
+    if not calls:
+        return fallback
+    period = arch.bank_groups * BLOCK_BYTES * (2 if arch.bank_switch_bytes == REPEAT_BYTES else 1)
+    shifted = _shifted_buffers(calls, {each.name for each in buffers if each.is_swept})
+    ends: list[Num] = [0, 0]
+    starts = []
+    for buffer in buffers:
+        side = buffer.name in shifted
+        starts.append(ends[side])
+        ends[side] = ends[side] + round_up(buffer.size_bytes, period)
+    highest = (arch.ub_usable_bytes - REPEAT_BYTES - ends[1]) // period * period
+    fits = highest >= ends[0]
+    next_banks = round_up(ends[0], max(arch.bank_switch_bytes, period))
+    second = minimum(next_banks, highest) + REPEAT_BYTES
+    return [
+        pick(fits, start + second if buffer.name in shifted else start, packed)
+        for buffer, start, packed in zip(buffers, starts, fallback, strict=True)
+    ]
+
+
+def _shifted_buffers(calls: list[list[str]], swept: set[str]) -> set[str]:
+    """Two-colour the buffers: sources of one call differ, and a result follows its source."""
+    shifted: dict[str, bool] = {}
+    for _, *sources in calls:
+        pair = [name for name in dict.fromkeys(sources) if name in swept][:2]
+        if len(pair) == 2:
+            first, second = sorted(pair, key=lambda name: name not in shifted)
+            shifted.setdefault(second, not shifted.setdefault(first, False))
+    for dst, *sources in calls:
+        if others := [name for name in sources if name != dst]:
+            shifted.setdefault(dst, shifted.setdefault(others[0], shifted.get(dst, False)))
+    return {name for name, is_shifted in shifted.items() if is_shifted}

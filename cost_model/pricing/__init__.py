@@ -1,0 +1,27 @@
+"""From a program to a time: its traffic, the six terms, and their total."""
+
+from cost_model.pricing.streams import Stream
+from cost_model.pricing.terms import alignment, bank_conflicts, gm_bandwidth, instructions, l2
+from cost_model.pricing.terms.gm_bandwidth import copy_time_us, l2_us
+from cost_model.pricing.terms.l2 import footprint_bytes
+from cost_model.pricing.total import ALL_REAL, Effects, Price, price, sustained_us
+from cost_model.pricing.traffic import Traffic, derive
+
+__all__ = [
+    "ALL_REAL",
+    "Effects",
+    "Price",
+    "Stream",
+    "Traffic",
+    "alignment",
+    "bank_conflicts",
+    "copy_time_us",
+    "derive",
+    "footprint_bytes",
+    "gm_bandwidth",
+    "instructions",
+    "l2",
+    "l2_us",
+    "price",
+    "sustained_us",
+]

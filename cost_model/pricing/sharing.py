@@ -1,0 +1,97 @@
+"""Which cores read the same bytes, and how much goes by before bytes are read again.
+
+Both follow from the loops round a load, and from the axes of those loops that its address follows.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from cost_model.dtypes import size_of
+from cost_model.numeric import ceil_div, maximum, minimum, pick
+from cost_model.pricing.streams import Sharing, Stream
+from cost_model.program import WORKSPACE, Context, Dim, LoopNest, Transfer
+
+
+def with_sharing(
+    nest: LoopNest, streams: Sequence[tuple[Stream, Transfer, Context]]
+) -> tuple[Stream, ...]:
+    """The loads among `streams`."""
+    sizes = {stream.operand: size_of(transfer.dtype) for stream, transfer, _ in streams}
+    element_bytes = sum(size for operand, size in sizes.items() if operand != WORKSPACE)
+    loads = [each for each in streams if each[1].is_load]
+    panels = [transfer for _, transfer, context in loads if context.in_library][:2]
+    if panels:
+        found = dict(zip(panels, _of_panels(nest, *panels), strict=True))
+        return tuple(s._replace(sharing=found.get(load, Sharing())) for s, load, _ in loads)
+    return tuple(each[0]._replace(sharing=_of_load(nest, *each, element_bytes)) for each in loads)
+
+
+def _of_load(
+    nest: LoopNest, stream: Stream, transfer: Transfer, context: Context, element_bytes: int
+) -> Sharing:
+    """`element_bytes` is what all operands together hold for one element of the view."""
+    if context.level == "core":
+        return Sharing(nest.useful_cores, nest.useful_cores)
+    if nest.shared or nest.passes > 1:
+        return _of_slices(nest, stream)
+    if transfer.indexing:
+        return Sharing(reuse_bytes=2 * stream.unique_bytes)
+    followed = {dim.axis for dim in transfer.dims if dim.piece is not None}
+    if any(size > 1 and axis not in followed for axis, size in enumerate(nest.view)):
+        # A broadcast operand is read again after one sweep of itself.
+        return Sharing(reuse_bytes=math.prod(dim.size for dim in transfer.dims) * element_bytes)
+    if not nest.reduced:
+        return Sharing()
+    # A later pass reads it again after each team has gone through one reduction.
+    unit = (nest.view[a] if a in nest.reduced else nest.tile[a] for a in range(len(nest.view)))
+    return Sharing(
+        reuse_bytes=nest.useful_cores / nest.reduce_splits * math.prod(unit) * element_bytes
+    )
+
+
+def _of_slices(nest: LoopNest, stream: Stream) -> Sharing:
+    """Every core, or every pass, reads the whole of each slice."""
+    tiles = nest.counts[nest.slice_axis]
+    slice_bytes = stream.unique_bytes * (nest.slice_tiles / tiles)
+    readers = nest.cores if nest.shared else 1
+    if not nest.staggered:
+        return Sharing(readers, readers, 0, slice_bytes)
+    in_step = ceil_div(readers, nest.tiles // tiles * nest.slice_tiles)
+    return Sharing(readers, in_step, slice_bytes, slice_bytes)
+
+
+def _of_panels(nest: LoopNest, first: Transfer, second: Transfer) -> tuple[Sharing, Sharing]:
+    """Two operands that each follow one axis of a grid of tiles, and both follow a third in full.
+
+    A wave of cores takes a near-square patch of the grid. Each core walks its tile block by block,
+    with the second operand's axis outermost.
+    """
+    (a, depth_a), (b, depth_b) = _own_and_common(first, second), _own_and_common(second, first)
+    rows, columns, cores = nest.slice_tiles, nest.counts[b.axis], nest.useful_cores
+    patch = minimum(cores, rows * columns)
+    with_b = minimum(maximum(patch**0.5, patch / columns), rows)
+    with_a = patch / with_b
+    panel = nest.view[depth_a.axis] * size_of(first.dtype)
+    a_panels, b_panels = cores / with_a, cores / with_b
+    a_block, b_block, a_tile = a.piece.step, b.piece.step, nest.tile[a.axis]
+    step_bytes = (a_panels * a_block + b_panels * b_block) * panel
+    a_sweep = (a_panels * a_tile + b_panels * b_block) * panel
+    returns_to_b = (nest.counts[a.axis] > with_b) & (a_block >= a_tile)
+    b_sweep = pick(returns_to_b, a_sweep + nest.view[b.axis] * panel, step_bytes)
+    # Both must start at the same depth, so a staggered core can start only where both begin a load.
+    starts = minimum(depth_a.count, depth_b.count) if nest.staggered else 1
+    shared_bytes = pick(starts > 1, step_bytes, 0)
+    return (
+        Sharing(with_a, maximum(with_a / starts, 1.0), shared_bytes, a_sweep),
+        Sharing(with_b, maximum(with_b / starts, 1.0), shared_bytes, b_sweep),
+    )
+
+
+def _own_and_common(transfer: Transfer, other: Transfer) -> tuple[Dim, Dim]:
+    """The dim that only this operand follows, and the last one that both follow."""
+    theirs = {dim.axis for dim in other.dims}
+    dims = [dim for dim in transfer.dims if dim.axis is not None]
+    common = [dim for dim in dims if dim.axis in theirs]
+    return next(dim for dim in dims if dim.axis not in theirs), common[-1]

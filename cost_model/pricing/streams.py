@@ -1,0 +1,163 @@
+"""Count the calls, bursts and bytes of a transfer, over all cores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from cost_model.chips import Chip
+from cost_model.dtypes import size_of
+from cost_model.numeric import Num, always, ceil_div, minimum, pick, scaled
+from cost_model.passes import Grouping, grouping_of
+from cost_model.program import (
+    WORKSPACE,
+    Context,
+    Dim,
+    Indexing,
+    LoopNest,
+    Transfer,
+    runs_per_window,
+    value_of,
+    walked_axes,
+)
+
+_PRICED_LENGTHS = 6
+"""Segments of more distinct lengths than this are priced in as many groups."""
+
+
+class Sharing(NamedTuple):
+    """How the cores meet on the bytes of one operand."""
+
+    cores: Num = 1
+    """That want the same bytes during the same step of their loops."""
+    in_step: Num = 1
+    """How many of those want them at the very same moment."""
+    shared_bytes: Num = 0
+    """What the chip touches between the first and the last of those visits."""
+    reuse_bytes: Num = 0
+    """What the chip touches between any other two visits to the same bytes."""
+
+
+class Stream(NamedTuple):
+    """All the copies of one transfer, over all cores. `core_share` of them fall to the busiest."""
+
+    operand: str
+    src: str
+    dst: str
+    calls: Num
+    bursts: Num
+    runs: Num
+    """Stretches that are contiguous in GM. Padding in the local buffer cuts them into bursts."""
+    moved_bytes: Num
+    unique_bytes: Num
+    burst_bytes: Num
+    """Of a full tile."""
+    alignment_bytes: Num
+    offset_bytes: int
+    """Bursts start at multiples of `alignment_bytes`, plus this."""
+    core_share: Num
+    engine: str = "dma"
+    atomic: bool = False
+    indexing: Indexing | None = None
+    sharing: Sharing = Sharing()
+
+
+def streams_of(
+    chip: Chip, nest: LoopNest, transfer: Transfer, context: Context, core_share: Num
+) -> Iterator[Stream]:
+    """One stream, or one for each group of segments that are about equally long."""
+    followed = {dim.axis for dim in transfer.dims if dim.piece is not None}
+    others = (nest.counts[a] for a in walked_axes(nest, context.level) if a not in followed)
+    visits = math.prod(others, start=runs_per_window(nest, context.level) * 1.0)
+    visits = visits if transfer.times_per_tile is None else visits * transfer.times_per_tile
+    grouping = grouping_of(chip, transfer)
+    if not nest.segments:
+        yield _stream(transfer, transfer.dims, grouping, visits, core_share)
+        return
+    lengths, axis, size = nest.segments, nest.segment_axis, size_of(transfer.dtype)
+    starts = np.array([0, *accumulate(lengths)])
+    for members in _groups(lengths):
+        own = [lengths[index] for index in members]
+        tile = nest.tile[axis]
+        count = sum(ceil_div(n, tile) * own.count(n) for n in set(own)) / len(own)
+        dims = list(transfer.dims)
+        dims[axis] = dims[axis]._replace(
+            size=sum(own) / len(own), tile=minimum(tile, max(own)), count=count
+        )
+        # The length and the start that are least aligned stand for the group.
+        segment = {nest.segment.length: math.gcd(*own)}
+        segment[nest.segment.start] = int(np.bitwise_or.reduce(starts[members]))
+        dims = [dim._replace(gm_stride=value_of(dim.gm_stride, segment)) for dim in dims]
+        stream = _stream(transfer, dims, grouping, visits * len(own), core_share)
+        yield stream._replace(
+            operand=f"{transfer.operand}{members[0]}" if transfer.is_load else transfer.operand,
+            unique_bytes=stream.unique_bytes * len(own),
+            offset_bytes=value_of(transfer.start, segment) * size,
+        )
+
+
+def _groups(lengths: Sequence[int]) -> list[list[int]]:
+    """The indices of the segments, by length."""
+    distinct = sorted(set(lengths))
+    group_of = {
+        length: rank * min(_PRICED_LENGTHS, len(distinct)) // len(distinct)
+        for rank, length in enumerate(distinct)
+    }
+    groups: dict[int, list[int]] = {}
+    for index, length in enumerate(lengths):
+        groups.setdefault(group_of[length], []).append(index)
+    return list(groups.values())
+
+
+def _stream(
+    transfer: Transfer, dims: Sequence[Dim], grouping: Grouping, visits: Num, core_share: Num
+) -> Stream:
+    size = size_of(transfer.dtype)
+    burst: Num = 1
+    rows: Num = 1
+    elements = calls = bursts = runs = visits
+    for dim, (level, in_call, in_run) in zip(dims, grouping.roles, strict=True):
+        in_burst = level == 0
+        elements = elements * dim.size
+        runs = runs * pick(in_run, dim.count, dim.size)
+        bursts = bursts * pick(in_burst, dim.count, dim.size)
+        calls = calls * pick(in_call, dim.count, dim.size)
+        burst = burst * pick(in_burst, dim.tile, 1)
+        rows = rows * pick((level == 1) & in_call, dim.tile, 1)
+    if not always(rows <= grouping.most_rows):
+        calls = calls * _calls_per_window(dims, grouping, rows)
+    unique = math.prod(dim.size for dim in dims if dim.gm_stride) * float(size)
+    distinct = transfer.indexing.distinct_share if transfer.indexing else 1.0
+    return Stream(
+        operand=transfer.operand,
+        src=transfer.src,
+        dst=transfer.dst,
+        calls=calls,
+        bursts=bursts,
+        runs=runs,
+        moved_bytes=elements * size,
+        unique_bytes=0.0 if transfer.operand == WORKSPACE else scaled(unique, distinct),
+        burst_bytes=burst * size,
+        alignment_bytes=grouping.alignment_bytes(dims),
+        offset_bytes=transfer.offset_bytes,
+        core_share=core_share,
+        engine=transfer.engine,
+        atomic=transfer.atomic,
+        indexing=transfer.indexing,
+    )
+
+
+def _calls_per_window(dims: Sequence[Dim], grouping: Grouping, rows: Num) -> Num:
+    """On average, where the rows do not fit one call. At most one of their axes has a tail."""
+    windows: Num = 1
+    tail_rows: Num = 1
+    for dim, role in zip(dims, grouping.roles, strict=True):
+        is_rows = (role.level == 1) & role.in_call
+        windows = windows * pick(is_rows, dim.count, 1)
+        tail_rows = tail_rows * pick(is_rows, dim.size - (dim.count - 1) * dim.tile, 1)
+    full, tail = (ceil_div(each, grouping.most_rows) for each in (rows, tail_rows))
+    return ((windows - 1) * full + pick(tail > 0, tail, 1)) / windows

@@ -1,0 +1,65 @@
+"""GM bandwidth: what one core's copy engine can do, and what all cores share."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+from cost_model.numeric import Num, maximum, minimum, pick
+from cost_model.pricing.streams import Stream
+
+
+def engine_cycles(chip: Chip, stream: Stream, *, crowding: Num = 1.0, bypass: bool = False) -> Num:
+    """Cycles that a stream keeps copy engines busy: by its calls, its bursts or its bytes.
+
+    `crowding` is the share of its bursts that miss L2, times the share of the cores at work.
+    """
+    costs = chip.costs
+    burst_cycles, bytes_per_cycle = _path(chip, stream.src, stream.dst, crowding)
+    if bypass:
+        burst_cycles = burst_cycles + costs.bypass_burst_cycles
+    if stream.engine == "nddma":
+        burst_cycles = pick(stream.burst_bytes <= 8, costs.nddma_element_cycles, burst_cycles)
+    moving = maximum(stream.bursts * burst_cycles, stream.moved_bytes / bytes_per_cycle)
+    if stream.atomic:
+        moving = moving * costs.atomic_cost
+    return maximum(stream.calls * costs.issue_cycles, moving)
+
+
+def copy_time_us(
+    chip: Chip, *, src: str, dst: str, calls: int, bursts: int, moved_bytes: int
+) -> float:
+    """How long one core's copy engine is busy with queued copies, for comparing copy plans."""
+    burst_cycles, bytes_per_cycle = _path(chip, src, dst, 1.0)
+    cycles = max(
+        calls * chip.costs.issue_cycles, bursts * burst_cycles, moved_bytes / bytes_per_cycle
+    )
+    return float(cycles / chip.cycles_per_us)
+
+
+def _path(chip: Chip, src: str, dst: str, crowding: Num) -> tuple[Num, Num]:
+    """The least cycles per burst, and the bytes per cycle, of one core on a path."""
+    costs = chip.costs
+    if src == "l0c":
+        return costs.l1_burst_cycles, costs.fixpipe_bytes_per_cycle
+    if dst == "gm":
+        return costs.store_burst_cycles, costs.store_bytes_per_cycle
+    waiting = crowding * costs.miss_burst_cycles
+    if dst == "l1":
+        return costs.l1_burst_cycles + waiting, costs.l1_bytes_per_cycle
+    return costs.ub_burst_cycles + waiting, costs.ub_bytes_per_cycle
+
+
+def hbm_us(chip: Chip, read_bytes: Num, written_bytes: Num = 0.0) -> Num:
+    """Reads and write-backs share the memory."""
+    bytes_per_us = chip.hbm_peak_gbps * 1e3 * chip.costs.hbm_efficiency
+    return (read_bytes + written_bytes * chip.costs.write_back_cost) / bytes_per_us
+
+
+def l2_us(chip: Chip, moved_bytes: Num) -> Num:
+    return moved_bytes / (chip.costs.l2_bytes_per_cycle * chip.cube_cores * chip.cycles_per_us)
+
+
+def partial_writes_us(chip: Chip, store: Stream, extra_lines: Num) -> Num:
+    """L2 merges each write to part of a line: a narrow one, or both ends of a skewed one."""
+    narrow = store.moved_bytes < store.runs * chip.arch.line_bytes
+    partial_lines = store.runs * pick(narrow, 1 + extra_lines, minimum(2 * extra_lines, 2))
+    return partial_lines * (chip.costs.partial_write_ns / 1e3)

@@ -1,0 +1,27 @@
+"""Compute time, which can overlap with copies. It is not a term of its own."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+from cost_model.numeric import Num, maximum
+from cost_model.pricing.traffic import Step
+
+PIPE_NAMES = {"V": "vector", "S": "scalar", "MTE1": "mte1", "M": "cube"}
+"""The compute pipes, as replies name them."""
+
+
+def call_cycles(chip: Chip, step: Step) -> Num:
+    costs = chip.costs
+    return {
+        "V": costs.vector_call_cycles,
+        "S": costs.index_cycles,
+        "MTE1": costs.load_data_call_cycles,
+        "M": costs.mmad_call_cycles,
+    }[step.pipe]
+
+
+def repeat_cycles(chip: Chip, step: Step) -> Num:
+    """Cycles of one repeat, if there are no bank conflicts."""
+    if step.pipe == "V" and step.sources > 1:
+        return maximum(step.repeat_cycles, chip.costs.two_source_cycles)
+    return step.repeat_cycles

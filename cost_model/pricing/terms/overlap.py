@@ -1,0 +1,84 @@
+"""Double-buffer overlap: how a core's pipes add up, and how the cores meet in shared memory."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.numeric import Num, maximum, pick, smooth_max
+from cost_model.pricing.traffic import Traffic
+
+
+class Core(NamedTuple):
+    """The busiest core: when it starts, how long its pipes are busy, and what a load waits."""
+
+    start_us: Num
+    load_us: Num
+    feed_us: Num
+    """What reads the loaded buffers: the vector unit, or the moves from L1 to L0."""
+    cube_us: Num
+    store_us: Num
+    latency_us: Num
+
+
+class Shared(NamedTuple):
+    """How long the memories that all cores share are busy."""
+
+    hbm_us: Num
+    total_us: Num
+
+
+class Schedule(NamedTuple):
+    time_us: Num
+    chain_us: Num
+    """The core's own loop of copies and waits, with the shared memory to itself."""
+
+
+def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Schedule:
+    """`real` = 0 overlaps everything.
+
+    The first load, and the last compute and store, overlap with nothing. In between, the slowest
+    of the core's chain, the shared memory and the compute sets the pace.
+    """
+    costs = chip.costs
+    rounds = maximum(traffic.load_rounds, traffic.store_rounds)
+    waits = traffic.load_rounds * core.latency_us * traffic.waits_for_loads
+    chain, compute = _steady(chip, traffic, core, waits, real)
+    ends = real / rounds
+    between = 1 - ends
+    first = core.start_us + core.load_us * ends
+    last_store = core.store_us / maximum(traffic.store_rounds, 1)
+    last = ((core.feed_us + core.cube_us) / rounds + (core.latency_us + last_store)) * real
+
+    exposed = (real - ends) * (waits / traffic.load_sets)
+    idle_share = exposed / (exposed + shared.total_us + 1e-9)
+    memory = shared.total_us + shared.hbm_us * costs.idle_gap_penalty * idle_share**2
+    alone = first + chain * between
+    if traffic.waits_for_loads:
+        copies = smooth_max(alone, memory, costs.contention_sharpness)
+    else:
+        # A deep queue of copies rides out every delay in the shared memory.
+        copies = maximum(alone, memory)
+    steady = smooth_max(copies - first, compute * between, costs.overlap_sharpness)
+    return Schedule(first + steady + last, chain)
+
+
+def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> tuple[Num, Num]:
+    """The time of the core's chain, and of the compute that runs beside it.
+
+    A buffer is held from the start of its load until it has been used, so a queue of n buffers
+    cuts that time by n.
+    """
+    _, load, feed, cube, store, _ = core
+    sets = traffic.sets
+    compute = pick(traffic.load_sets > 1, feed, feed * (1 - real))
+    held = load + waits + feed
+    if "l0c" in sets:
+        serial_feed = pick((sets["l0a"] > 1) & (sets["l0b"] > 1), 0.0, feed)
+        stall = pick(sets["l0c"] > 1, 0.0, store * chip.costs.fixpipe_stall_share)
+        compute = maximum(compute, cube + (serial_feed + stall) * real)
+    elif traffic.one_buffer_both_ways:
+        held = held + store
+    else:
+        held = maximum(held, feed + store)
+    return maximum(load, store, held * (real / traffic.load_sets)), compute

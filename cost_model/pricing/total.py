@@ -1,0 +1,204 @@
+"""Put the terms together into one time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.numeric import Num, maximum, scaled, smooth_max
+from cost_model.pricing.streams import Stream
+from cost_model.pricing.terms import (
+    address_conflicts,
+    alignment,
+    bank_conflicts,
+    gm_bandwidth,
+    instructions,
+    l2,
+    launch,
+    overlap,
+)
+from cost_model.pricing.traffic import Traffic
+from cost_model.program import WORKSPACE
+
+
+class Effects(NamedTuple):
+    """How real each effect is: 1, or 0 to price the kernel as if that effect were ideal."""
+
+    l2: Num = 1.0
+    alignment: Num = 1.0
+    address_conflicts: Num = 1.0
+    bank_conflicts: Num = 1.0
+    overlap: Num = 1.0
+    irregularity: Num = 1.0
+
+
+ALL_REAL = Effects()
+
+
+@dataclass(frozen=True)
+class Price:
+    time_us: Num
+    launch_us: Num
+    floor_us: Num
+    """What must cross HBM before the task ends, at the rate that streaming reaches."""
+    floor_bytes: Num
+    deferred_us: Num
+    deferred_bytes: Num
+    hit_rate: Num
+    bank_conflicts_us: Num
+    pipes_us: dict[str, Num]
+    limits_us: dict[str, Num]
+    """The time that each resource would need on its own."""
+
+
+class _Copies(NamedTuple):
+    """What a stream, or all those of one direction, ask of the busiest core and of the memory."""
+
+    core_us: Num
+    queue_us: Num
+    moved_bytes: Num
+    first_bytes: Num
+    missed_bytes: Num
+    hbm_bytes: Num
+    """Missed bytes, and those that are fetched with them for nothing."""
+    partial_writes_us: Num
+
+
+def _total(parts: Sequence[_Copies]) -> _Copies:
+    return _Copies(*map(sum, zip(*parts, strict=True))) if parts else _Copies(*[0.0] * 7)
+
+
+def sustained_us(chip: Chip, traffic: Traffic) -> Num:
+    """The time per call when such kernels run back to back, each on data that is not in L2.
+
+    Each call then writes back as much output of earlier calls as it leaves in L2 itself.
+    """
+    return price(chip, replace(traffic, warm=False), defers_writes=False).time_us
+
+
+def price(
+    chip: Chip, traffic: Traffic, real: Effects = ALL_REAL, *, defers_writes: bool = True
+) -> Price:
+    costs = chip.costs
+    resident = l2.resident_share(chip, traffic)
+    loads = _total([_load(chip, traffic, each, resident, real) for each in traffic.loads])
+    stores = _total([_store(chip, each, resident, real) for each in traffic.stores])
+    busy, bank_conflicts_us = _compute(chip, traffic, real)
+
+    written = sum(stream.unique_bytes for stream in traffic.stores)
+    cached = 0.0 if traffic.l2_bypass else loads.missed_bytes
+    deferred = l2.deferred_bytes(chip, written, cached) if defers_writes else 0.0
+    first = loads.first_bytes + stores.first_bytes
+    hbm = gm_bandwidth.hbm_us(chip, loads.hbm_bytes + stores.hbm_bytes, written - deferred)
+    hits = gm_bandwidth.l2_us(chip, loads.moved_bytes - loads.missed_bytes)
+    through_l2 = gm_bandwidth.l2_us(chip, loads.moved_bytes + stores.moved_bytes)
+    shared = maximum(hbm + hits, through_l2) + stores.partial_writes_us
+
+    load_us = smooth_max(loads.core_us, loads.queue_us, costs.queue_sharpness)
+    store_us = maximum(stores.core_us, stores.queue_us)
+    feed_us = busy["vector"] + (busy["scalar"] + busy["mte1"])
+    hit_rate = 1 - loads.missed_bytes / loads.moved_bytes
+    latency_us = costs.latency_us + (1 - hit_rate) * costs.miss_latency_us
+    fixed_us, ramp_us = launch.launch(chip, traffic)
+    core = overlap.Core(ramp_us, load_us, feed_us, busy["cube"], store_us, latency_us)
+    schedule = overlap.schedule(chip, traffic, core, overlap.Shared(hbm, shared), real.overlap)
+    barriers = traffic.barriers * costs.barrier_us
+    copy_engine = maximum(loads.core_us, stores.core_us)
+    return Price(
+        time_us=fixed_us + schedule.time_us + barriers,
+        launch_us=fixed_us + ramp_us,
+        floor_us=gm_bandwidth.hbm_us(chip, first, written - deferred),
+        floor_bytes=first + (written - deferred),
+        deferred_us=gm_bandwidth.hbm_us(chip, 0.0, deferred),
+        deferred_bytes=deferred,
+        hit_rate=hit_rate,
+        bank_conflicts_us=bank_conflicts_us,
+        pipes_us={"mte2": load_us, **busy, "mte3": store_us},
+        limits_us={
+            "launch": fixed_us + ramp_us,
+            "hbm": hbm,
+            "l2": shared - hbm,
+            "address_conflicts": maximum(loads.queue_us, stores.queue_us),
+            "copy_engine": copy_engine,
+            **busy,
+            "latency": schedule.chain_us,
+            "barrier": barriers,
+        },
+    )
+
+
+def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Effects) -> _Copies:
+    operand = stream.operand
+    bypass = traffic.l2_bypass and operand != WORKSPACE
+    read_before = stream is not next(s for s in traffic.loads if s.operand == operand)
+    first, again = l2.misses(
+        chip, stream, resident=resident, bypass=bypass, read_before=read_before
+    )
+    missed = first + scaled(again, real.l2)
+    skew = _skew(chip, stream, real)
+    at_work = traffic.cores / (chip.cube_cores if traffic.on_cube else chip.vector_cores)
+    crowding = missed / stream.moved_bytes * at_work
+    cycles = gm_bandwidth.engine_cycles(chip, stream, crowding=crowding, bypass=bypass)
+    queue_us = address_conflicts.queue_us(chip, stream, skew.extra_lines)
+    read_cost = chip.costs.l1_read_cost if stream.dst == "l1" else 1.0
+    return _Copies(
+        core_us=_core_us(chip, stream, cycles + skew.core_cycles),
+        queue_us=scaled(queue_us, real.address_conflicts),
+        moved_bytes=stream.moved_bytes,
+        first_bytes=first,
+        missed_bytes=missed,
+        hbm_bytes=missed * _fetched_per_byte(chip, stream, skew, real) * read_cost,
+        partial_writes_us=0.0,
+    )
+
+
+def _store(chip: Chip, stream: Stream, resident: Num, real: Effects) -> _Copies:
+    """An atomic store must first read what it adds to."""
+    skew = _skew(chip, stream, real)
+    read = stream.unique_bytes * (1 - resident) if stream.atomic else 0.0
+    return _Copies(
+        core_us=_core_us(chip, stream, gm_bandwidth.engine_cycles(chip, stream) + skew.core_cycles),
+        queue_us=scaled(address_conflicts.atomic_queue_us(chip, stream), real.address_conflicts),
+        moved_bytes=stream.moved_bytes,
+        first_bytes=read,
+        missed_bytes=read,
+        hbm_bytes=scaled(read, _fetched_per_byte(chip, stream, skew, real)),
+        partial_writes_us=gm_bandwidth.partial_writes_us(chip, stream, skew.extra_lines),
+    )
+
+
+def _skew(chip: Chip, stream: Stream, real: Effects) -> alignment.Skew:
+    return alignment.Skew(*(scaled(part, real.alignment) for part in alignment.skew(chip, stream)))
+
+
+def _core_us(chip: Chip, stream: Stream, cycles: Num) -> Num:
+    return cycles * stream.core_share / chip.cycles_per_us
+
+
+def _fetched_per_byte(chip: Chip, stream: Stream, skew: alignment.Skew, real: Effects) -> Num:
+    fetched = 1 + skew.wasted_share
+    indexing = stream.indexing
+    if indexing and indexing.scattered:
+        return fetched + alignment.lone_burst_waste(chip, stream) * real.irregularity
+    return fetched
+
+
+def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num], Num]:
+    """How long each compute pipe is busy, and how much of the vector's time is bank conflicts."""
+    busy: dict[str, Num] = dict.fromkeys(instructions.PIPE_NAMES.values(), 0.0)
+    conflicts: Num = 0.0
+    us_per_cycle = 1 / chip.cycles_per_us
+    for step in traffic.steps:
+        cycles = instructions.repeat_cycles(chip, step)
+        pipe = instructions.PIPE_NAMES[step.pipe]
+        repeats = step.repeats * step.core_share
+        calls = step.calls * step.core_share
+        busy[pipe] = busy[pipe] + (calls * instructions.call_cycles(chip, step) + repeats * cycles)
+        if pipe == "vector":
+            extra = maximum(bank_conflicts.step_cycles(chip, step) - cycles, 0.0)
+            conflicts = conflicts + repeats * extra
+    busy["vector"] = busy["vector"] + scaled(conflicts, real.bank_conflicts)
+    busy_us = {pipe: scaled(cycles, us_per_cycle) for pipe, cycles in busy.items()}
+    return busy_us, conflicts * us_per_cycle

@@ -1,0 +1,205 @@
+"""Traffic: the streams of copies and the compute steps that a program amounts to.
+
+It is plain data, with no node in it. The terms read nothing else.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.dtypes import block_elements
+from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS
+from cost_model.numeric import Num, ceil_div, maximum, minimum
+from cost_model.pricing.sharing import with_sharing
+from cost_model.pricing.streams import Stream, streams_of
+from cost_model.program import (
+    Compute,
+    Context,
+    Counter,
+    LoopNest,
+    Node,
+    Program,
+    Slot,
+    Sync,
+    Transfer,
+    full,
+    with_contexts,
+)
+
+
+class Step(NamedTuple):
+    """All the calls of one instruction on the same buffers, over all cores."""
+
+    name: str
+    pipe: str
+    calls: Num
+    repeats: Num
+    core_share: Num
+    """The share of them that falls to the busiest core."""
+    repeat_cycles: Num
+    """As the vendor publishes them, with no bank conflict."""
+    sources: int
+    """How many different buffers it reads."""
+    block_strides: tuple[Num, ...]
+    """The destination's, then those of the sources."""
+    slots: tuple[tuple[Slot, ...], ...]
+    """For each buffer set: the destination, then the sources."""
+
+
+@dataclass(frozen=True)
+class Traffic:
+    cores: Num
+    loads: tuple[Stream, ...]
+    stores: tuple[Stream, ...]
+    steps: tuple[Step, ...]
+    load_rounds: Num
+    """How often the busiest core waits for a load."""
+    store_rounds: Num
+    barriers: Num
+    sets: dict[str, Num]
+    """Buffer sets in each local memory."""
+    one_buffer_both_ways: bool
+    on_cube: bool
+    waits_for_loads: bool
+    address_table: bool
+    """The kernel first reads where its inputs are from GM."""
+    warm: bool
+    l2_bypass: bool
+
+    @property
+    def load_sets(self) -> Num:
+        """Buffer sets in the memory that the loads fill."""
+        return self.sets["l1" if self.on_cube else "ub"]
+
+
+def derive(chip: Chip, program: Program) -> Traffic:
+    """From a prepared program of one core group."""
+    nest = program.nest
+    leaves = list(with_contexts(program.body))
+    busiest = {level: _busiest(nest, level) for level in {context.level for _, context in leaves}}
+    streams = [
+        (stream, node, context)
+        for node, context in leaves
+        if isinstance(node, Transfer)
+        for stream in streams_of(chip, nest, node, context, busiest[context.level].share)
+    ]
+    loads = with_sharing(nest, streams)
+    stores = tuple(stream for stream, transfer, _ in streams if not transfer.is_load)
+    filled, drained = (
+        {t.buffer for _, t, _ in streams if t.is_load is side} for side in (True, False)
+    )
+    rounds = _rounds(leaves, busiest)
+    return Traffic(
+        cores=nest.cores,
+        loads=loads,
+        stores=stores,
+        steps=_steps(chip, program, leaves, busiest),
+        load_rounds=rounds[True],
+        store_rounds=rounds[False],
+        barriers=sum(busiest[at.level].runs for node, at in leaves if isinstance(node, Sync)),
+        sets=_sets(program),
+        one_buffer_both_ways=not filled.isdisjoint(drained),
+        on_cube=program.on_cube,
+        waits_for_loads=bool(stores),
+        address_table=len(nest.segments) > 1,
+        warm=program.warm,
+        l2_bypass=program.l2_bypass,
+    )
+
+
+class _Busiest(NamedTuple):
+    """How often the busiest core runs the body of one level, and its share of that work."""
+
+    runs: Num
+    share: Num
+
+
+_Leaves = list[tuple[Node, Context]]
+
+
+def _busiest(nest: LoopNest, level: str) -> _Busiest:
+    if level == "core":
+        return _Busiest(1, 1 / nest.useful_cores)
+    if level == "tile":
+        return _Busiest(nest.busiest.tiles * float(nest.passes), nest.busiest.share)
+    units, share = nest.busiest_units
+    return _Busiest(units, share if level == "leader" else share / nest.reduce_splits)
+
+
+def _rounds(leaves: _Leaves, busiest: dict[str, _Busiest]) -> dict[bool, Num]:
+    """For loads and for stores. Transfers that follow each other are waited for together."""
+    rounds: dict[bool, Num] = {True: 0, False: 0}
+    previous = None
+    for node, context in leaves:
+        current = (node.is_load, *context[:2]) if isinstance(node, Transfer) else None
+        if isinstance(node, Transfer) and current != previous:
+            by_index = [dim.piece for dim in node.dims if dim.index is not None]
+            refills = (each for each in context.loops if each not in by_index)
+            trips = (ceil_div(full(each.total), each.step) for each in refills)
+            total = math.prod(trips, start=busiest[context.level].runs)
+            rounds[node.is_load] = rounds[node.is_load] + total
+        previous = current
+    return rounds
+
+
+def _steps(
+    chip: Chip, program: Program, leaves: _Leaves, busiest: dict[str, _Busiest]
+) -> tuple[Step, ...]:
+    counter = Counter(program.nest)
+    slots: dict[str, list[Slot]] = {}
+    for slot in program.slots:
+        slots.setdefault(slot.buffer.name, []).append(slot)
+    steps: dict[tuple[object, ...], Step] = {}
+    for node, context in leaves:
+        if not isinstance(node, Compute) or not node.api.pipe:
+            continue
+        names = [each.place.buffer.name for each in node.operands]
+        key = (node.api, context.level, node.element_bytes, *names)
+        calls, repeats = counter.total(context), counter.total(context, node.repeat_count)
+        if step := steps.get(key):
+            steps[key] = step._replace(calls=step.calls + calls, repeats=step.repeats + repeats)
+        else:
+            placed = _by_set([slots[name] for name in names]) if node.api.pipe == "V" else ()
+            steps[key] = Step(
+                name=node.api.name,
+                pipe=node.api.pipe,
+                calls=calls,
+                repeats=repeats,
+                core_share=busiest[context.level].share,
+                repeat_cycles=repeat_cycles(chip, node),
+                sources=len(set(names[1:])),
+                block_strides=tuple(each.block_stride for each in node.operands),
+                slots=placed,
+            )
+    return tuple(steps.values())
+
+
+def repeat_cycles(chip: Chip, call: Compute) -> Num:
+    """On the cube's path, a repeat is one fractal."""
+    arch, (dst, *sources) = chip.arch, [each.place for each in call.operands]
+    if call.api.pipe == "MTE1":
+        to_a = dst.buffer.memory == "l0a"
+        rate = arch.l1_to_l0a_bytes_per_cycle if to_a else arch.l1_to_l0b_bytes_per_cycle
+        return FRACTAL_BYTES / rate
+    if call.api.pipe == "M":
+        dtype = sources[0].dtype
+        return FRACTAL_ROWS**2 * block_elements(dtype) / arch.cube_macs[dtype]
+    return call.api.repeat_cycles(call.element_bytes)
+
+
+def _by_set(operands: list[list[Slot]]) -> tuple[tuple[Slot, ...], ...]:
+    count = max(map(len, operands))
+    return tuple(tuple(sets[index % len(sets)] for sets in operands) for index in range(count))
+
+
+def _sets(program: Program) -> dict[str, Num]:
+    """In UB, some buffers are never queued. On the cube's path the shallowest one stalls all."""
+    sets: dict[str, Num] = {}
+    for buffer in program.buffers:
+        if buffer.role != "temporary":
+            combine = maximum if buffer.memory == "ub" else minimum
+            sets[buffer.memory] = combine(sets.get(buffer.memory, buffer.sets), buffer.sets)
+    return sets

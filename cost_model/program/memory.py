@@ -1,0 +1,88 @@
+"""Where a program keeps data: buffers, their addresses, and places in them."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from cost_model.dtypes import size_of
+from cost_model.numeric import Num
+from cost_model.program.sizes import Size, Variable
+
+WORKSPACE = "workspace"
+"""The GM tensor through which cores exchange partial results."""
+
+SET = Variable("set", 0, 7)
+"""Which buffer of each queue the current tile uses."""
+
+Form = Literal[
+    "tile", "row", "column", "scalar", "blocks", "block", "lanes", "mask", "strip", "raw"
+]
+"""How a buffer's elements relate to a tile of rows x pitch.
+
+tile: one each. row: one per column. column: one per row, dense. scalar: one for all.
+blocks, block: a column or a scalar with each value repeated to fill a 32 B block.
+lanes: up to one repeat per row. mask: one bit each. strip: part of a tile. raw: its own layout.
+"""
+
+Role = Literal["input", "output", "temporary"]
+
+
+class Buffer(NamedTuple):
+    """A local buffer or a GM tensor. A queue has several `sets`, which tiles use in turn."""
+
+    name: str
+    role: Role
+    dtype: str
+    size_bytes: Num
+    sets: Num = 1
+    form: Form = "tile"
+    memory: str = "ub"
+    strides: tuple[Num, ...] = ()
+    """Elements between neighbours on each axis of the view."""
+
+    @property
+    def is_swept(self) -> bool:
+        """Whether vector calls read it block after block, so that its banks matter."""
+        return self.form in ("tile", "row")
+
+
+class Slot(NamedTuple):
+    """Where one set of a local buffer lies."""
+
+    buffer: Buffer
+    set: int
+    address: Num
+
+    @property
+    def end(self) -> Num:
+        return self.address + self.buffer.size_bytes
+
+    def is_apart_from(self, other: Slot) -> Num:
+        return (self.end <= other.address) | (other.end <= self.address)
+
+
+class Place(NamedTuple):
+    """A place in a buffer, seen as elements of `dtype`. In a queue, it is in the current `SET`."""
+
+    buffer: Buffer
+    dtype: str
+    offset: Size = 0
+
+    @classmethod
+    def of(cls, buffer: Buffer) -> Place:
+        return cls(buffer, stored_dtype(buffer))
+
+    @property
+    def element_bytes(self) -> int:
+        return size_of(self.dtype)
+
+    def at(self, offset: Size) -> Place:
+        return Place(self.buffer, self.dtype, self.offset + offset)
+
+    def seen_as(self, dtype: str) -> Place:
+        return Place(self.buffer, dtype, self.offset * self.element_bytes // size_of(dtype))
+
+
+def stored_dtype(buffer: Buffer) -> str:
+    """A mask holds bits, whatever the type of the values that were compared."""
+    return "uint8" if buffer.form == "mask" else buffer.dtype

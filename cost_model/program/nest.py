@@ -1,0 +1,225 @@
+"""The loop nest of a kernel, and how its tiles are dealt to cores."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cost_model.numeric import Num, always, ceil_div, maximum, minimum
+from cost_model.program.sizes import Piece, Size, Variable, dot
+
+
+class AxisNames(NamedTuple):
+    """In the kernel: the length of an axis and of a full tile, and where the current tile lies."""
+
+    size: str
+    tile: str
+    start: str
+    extent: str
+
+    @classmethod
+    def usual(cls, rank: int, axis: int) -> AxisNames:
+        if rank == 1:
+            return cls("LENGTH", "TILE_LENGTH", "start", "length")
+        if axis == rank - 1:
+            return cls("COLS", "TILE_COLS", "col", "cols")
+        if axis == rank - 2:
+            return cls("ROWS", "TILE_ROWS", "row", "rows")
+        return cls(f"SIZE_{axis}", f"TILE_{axis}", f"start{axis}", f"extent{axis}")
+
+
+class Window(NamedTuple):
+    """The `extents` of the current tile, in buffers that have room for a full `tile`."""
+
+    extents: tuple[Size, ...]
+    tile: tuple[Num, ...]
+
+    def span(self, strides: Sequence[Num]) -> Size:
+        """The elements from its first to its last, in a buffer with those strides."""
+        if len(self.extents) == 1 and type(strides[0]) is int and strides[0] == 1:
+            return self.extents[0]
+        return dot([extent - 1 for extent in self.extents], strides) + 1
+
+    def rows(self) -> Size:
+        """The rows of the buffer from its first to its last."""
+        if len(self.tile) <= 2:
+            return (1, *self.extents)[-2]
+        outer = self.tile[:-1]
+        strides = [math.prod(outer[axis + 1 :]) for axis in range(len(outer))]
+        return Window(self.extents[:-1], outer).span(strides)
+
+
+class Segment(NamedTuple):
+    """The segment that the current tile lies in."""
+
+    number: Variable
+    start: Variable
+    length: Size
+
+
+class Run(NamedTuple):
+    """The tiles that the busiest core takes, and their share of all elements."""
+
+    tiles: Num
+    share: Num
+
+
+@dataclass(frozen=True)
+class LoopNest:
+    """A `view` cut into tiles, which cores take in row-major order, in near-equal runs.
+
+    With `reduced` axes, the tiles along them form one reduction. Each reduction is split across
+    `reduce_splits` cores, a team. Each core processes consecutive tiles.
+    """
+
+    view: tuple[int, ...]
+    tile: tuple[Num, ...]
+    cores: Num
+    reduced: tuple[int, ...] = ()
+    reduce_splits: Num = 1
+    passes: int = 1
+    shared: bool = False
+    """Every core walks every tile."""
+    staggered: bool = False
+    """Each core starts at another place in what the cores share, and wraps round."""
+    slices: Num = 1
+    """Runs of whole tiles along `slice_axis`, each dealt and finished, all passes, in turn."""
+    slice_axis: int = 0
+    segments: tuple[int, ...] = ()
+    """Lengths that make up `segment_axis`. No tile crosses from one into the next."""
+    segment_axis: int = -1
+    axis_names: tuple[AxisNames, ...] = ()
+
+    def names(self, axis: int) -> AxisNames:
+        return self.axis_names[axis] if self.axis_names else AxisNames.usual(len(self.view), axis)
+
+    @cached_property
+    def pieces(self) -> tuple[Piece, ...]:
+        """The current tile on each axis. Along segments, it starts from the start of its own."""
+        totals: list[Size] = list(self.view)
+        if self.segments:
+            totals[self.segment_axis] = self.segment.length
+        names = map(self.names, range(len(totals)))
+        return tuple(
+            Piece(name.extent, name.start, total, tile)
+            for name, total, tile in zip(names, totals, self.tile, strict=True)
+        )
+
+    @cached_property
+    def segment(self) -> Segment:
+        lengths = self.segments
+        number, multiple = Variable("input", 0, len(lengths) - 1), math.gcd(*lengths)
+        start = Variable("inputStart", 0, sum(lengths[:-1]), multiple)
+        length = Variable("inputLength", min(lengths), max(lengths), multiple)
+        return Segment(number, start, lengths[0] if length.least == length.most else length)
+
+    @property
+    def unit_number(self) -> Variable:
+        """The current unit's place in row-major order."""
+        return Variable("unitNumber", 0, self.units - 1)
+
+    @property
+    def member(self) -> Variable:
+        """This core's place among those that share its reduction."""
+        return Variable("member", 0, self.reduce_splits - 1)
+
+    def window(self, walked: Sequence[int] | None = None) -> Window:
+        """The tile, inside the loops over those axes, or over all."""
+        extents: list[Size] = list(self.tile)
+        for axis in range(len(self.view)) if walked is None else walked:
+            if not always(self.view[axis] % self.tile[axis] == 0) or axis == self.segment_axis:
+                extents[axis] = self.pieces[axis]
+        return Window(tuple(extents), self.tile)
+
+    @cached_property
+    def counts(self) -> tuple[Num, ...]:
+        """Tiles along each axis."""
+        counts = [ceil_div(size, tile) for size, tile in zip(self.view, self.tile, strict=True)]
+        if self.segments:
+            lengths, repeats = np.unique(self.segments, return_counts=True)
+            tiles, spread = np.unique(self.tile[self.segment_axis], return_inverse=True)
+            count = (ceil_div(lengths, tiles[:, None]) @ repeats)[spread]
+            counts[self.segment_axis] = count.reshape(np.shape(self.tile[self.segment_axis]))[()]
+        return tuple(counts)
+
+    @cached_property
+    def kept(self) -> tuple[int, ...]:
+        return tuple(axis for axis in range(len(self.view)) if axis not in self.reduced)
+
+    @cached_property
+    def units(self) -> Num:
+        """What is dealt whole: reductions, or tiles where nothing is reduced."""
+        return math.prod(self.counts[axis] for axis in self.kept)
+
+    @property
+    def tiles(self) -> Num:
+        return math.prod(self.counts)
+
+    @cached_property
+    def slice_tiles(self) -> Num:
+        """Tiles along `slice_axis` in one slice."""
+        return ceil_div(self.counts[self.slice_axis], self.slices)
+
+    @cached_property
+    def _deals_slices(self) -> bool:
+        return self.slice_axis in self.kept and not always(self.slices == 1)
+
+    @cached_property
+    def useful_cores(self) -> Num:
+        """How many cores can have work."""
+        if self.shared:
+            return self.cores
+        units = self.units
+        if self._deals_slices:
+            units = units // self.counts[self.slice_axis] * self.slice_tiles
+        teams = minimum(units, maximum(self.cores // self.reduce_splits, 1))
+        return teams * minimum(self.reduce_splits, self.tiles // self.units)
+
+    @cached_property
+    def busiest_units(self) -> Run:
+        """The units of the busiest core, over all slices."""
+        if self.shared:
+            return Run(self.units, 1 / self.cores)
+        teams = maximum(self.cores // self.reduce_splits, 1) if self.reduced else self.cores
+        axes = [self._axis(axis) for axis in self.kept]
+        slices = 1
+        if self._deals_slices:
+            size, tile, count = self._axis(self.slice_axis)
+            sliced = (minimum(size, tile * self.slice_tiles), tile, self.slice_tiles)
+            axes[self.kept.index(self.slice_axis)] = sliced
+            slices = count / self.slice_tiles
+        run = _first_run(axes, teams)
+        largest_tile = math.prod(self.tile[axis] / self.view[axis] for axis in self.kept)
+        return Run(run.tiles * slices, maximum(run.share, largest_tile))
+
+    @cached_property
+    def busiest(self) -> Run:
+        """The tiles of the busiest core, in one pass."""
+        if not self.reduced:
+            return self.busiest_units
+        within = _first_run([self._axis(axis) for axis in self.reduced], self.reduce_splits)
+        units = self.busiest_units
+        return Run(units.tiles * within.tiles, units.share * within.share)
+
+    def _axis(self, axis: int) -> tuple[Num, Num, Num]:
+        size, count = self.view[axis], self.counts[axis]
+        return size, size / count if axis == self.segment_axis else self.tile[axis], count
+
+
+def _first_run(axes: Sequence[tuple[Num, Num, Num]], cores: Num) -> Run:
+    """The first core's run over axes of (size, tile, count): the longest, with the fewest tails."""
+    tiles = ceil_div(math.prod(count for _, _, count in axes), cores)
+    left, share = tiles, 0.0
+    for size, tile, count in reversed(axes[1:]):
+        left, position = divmod(left, count)
+        share = (position * tile + minimum(tile, size - position * tile) * share) / size
+    if not axes:
+        return Run(tiles, 1.0)
+    size, tile, _ = axes[0]
+    done = minimum(left * tile, size)
+    return Run(tiles, (done + minimum(tile, size - done) * share) / size)

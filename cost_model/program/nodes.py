@@ -1,0 +1,233 @@
+"""The nodes of a program.
+
+A program that is ready to print holds only `Loop`, `When`, `Block`, `Let`, `Copy`, `Compute` and
+`Sync`. A lowering may also write `Each`, `Sweep` and `Transfer`, which passes replace.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from cost_model.isa import BLOCKS_PER_REPEAT, REPEAT_BYTES, Instruction, Pipe
+from cost_model.numeric import Num
+from cost_model.program.memory import Place
+from cost_model.program.sizes import Expr, Piece, Size, Symbol, Variable, divide_up
+
+CORE = Variable("core", 0, 2**16 - 1)
+"""What `GetBlockIdx` returns."""
+TURN = Variable("turn", 0, 2**31 - 1)
+"""A counter from 0, which rises by one each time that a `Let` reads it."""
+
+
+class Position(NamedTuple):
+    """A range of source text. Lines and columns count from 1."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    position: Position | None = field(default=None, kw_only=True)
+    """Where it stands in the user's source, if it was read from there."""
+
+
+Body: TypeAlias = tuple[Node, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Loop(Node):
+    """Runs its body once for each piece of `piece.total`."""
+
+    piece: Piece
+    body: Body
+
+
+@dataclass(eq=False, slots=True)
+class When(Node):
+    """A loop of zero or one trips: it runs its body if `condition` is above 0."""
+
+    condition: Size
+    body: Body
+
+
+@dataclass(eq=False, slots=True)
+class Block(Node):
+    body: Body
+    comment: str = ""
+    independent: bool = False
+    """Its calls write different bytes and read none of them, so they need no order."""
+
+
+@dataclass(eq=False, slots=True)
+class Let(Node):
+    """Gives a symbol, a named value or a table its value for the rest of the body."""
+
+    name: Expr
+    value: Size
+
+
+@dataclass(eq=False, slots=True)
+class Each(Node):
+    """A loop over the work that the loop nest gives this core.
+
+    A `unit` is a whole reduction, or one tile where nothing is reduced. Inside it, `tile` runs for
+    each of this core's tiles of the unit, and `leader` runs only on the first core that shares it.
+    """
+
+    over: Literal["unit", "tile", "leader"]
+    body: Body
+
+
+class Operand(NamedTuple):
+    """A tensor of a compute call. Strides are in blocks, and 0 repeats the same data."""
+
+    place: Place
+    block_stride: Num = 1
+    repeat_stride: Num = BLOCKS_PER_REPEAT
+
+
+@dataclass(eq=False, slots=True)
+class Compute(Node):
+    """One call on a compute pipe. The first operand is written.
+
+    It has a `count` of elements, or `repeats` of `mask` elements each.
+    """
+
+    api: Instruction
+    operands: tuple[Operand, ...] = ()
+    count: Size | None = None
+    mask: Size | None = None
+    repeats: Size | None = None
+    scalar: Size | None = None
+    arguments: tuple[Size, ...] = ()
+    """Further numbers, in the order of the call's spelling."""
+    result: Symbol | None = None
+    inside: Body = ()
+    """What the vendor's library does in this call. It is priced, and not printed."""
+
+    @property
+    def element_bytes(self) -> int:
+        """Of the widest tensor that holds data. A repeat takes 256 B of that one."""
+        return max(each.place.element_bytes for each in self.operands[: self.api.data_tensors])
+
+    @property
+    def repeat_count(self) -> Size:
+        if self.repeats is not None:
+            return self.repeats
+        return (
+            0 if self.count is None else divide_up(self.count, REPEAT_BYTES // self.element_bytes)
+        )
+
+
+class Rows(NamedTuple):
+    """An operand of a sweep. Strides are in blocks, and 0 repeats the same data."""
+
+    place: Place
+    row_stride: Num
+    block_stride: Num = 1
+    advances: bool = True
+    """False if every repeat of a row meets the same repeat of this operand."""
+
+
+@dataclass(eq=False, slots=True)
+class Sweep(Node):
+    """One instruction over `rows` x `columns` elements, in rows that lie apart."""
+
+    api: Instruction
+    operands: tuple[Rows, ...]
+    rows: Size
+    columns: Size
+
+
+Parameter: TypeAlias = "Size | str | tuple[Size, ...]"
+
+
+@dataclass(eq=False, slots=True)
+class Copy(Node):
+    """One copy call. `api` and `params` have the names of the vendor's descriptors."""
+
+    api: str
+    dst: Place
+    src: Place
+    params: Mapping[str, Parameter]
+
+
+class Dim(NamedTuple):
+    """One axis of a GM operand, cut into `count` pieces of `tile` elements. Strides are elements.
+
+    It follows `piece`, which lies on view axis `axis`. With no piece it is moved whole.
+    """
+
+    axis: int | None
+    size: Num
+    tile: Num
+    count: Num
+    gm_stride: Size
+    local_stride: Num
+    piece: Piece | None = None
+    per: int = 1
+    """View elements per element of this axis, as for the column groups of NZ."""
+    step: int = 1
+    """Elements of this axis per view element. A piece spans from the first to the last."""
+    shift: int = 0
+    """The view position of this axis's first element; the view around it is padding."""
+    index: Symbol | None = None
+    """The position in GM, if it was read from an index tensor. Each element is then a call."""
+    grain: Num | None = None
+    """A number as aligned as the starts of the pieces, if they are not multiples of `tile`."""
+
+
+class Indexing(NamedTuple):
+    """What the index values do to the rows that they select."""
+
+    scattered: bool
+    distinct_share: float
+    hottest_count: float
+    """How often the most wanted row is selected."""
+
+
+@dataclass(eq=False, slots=True)
+class Transfer(Node):
+    """The current window of a GM operand, to or from a local buffer. `dims` are in copy order."""
+
+    operand: str
+    dtype: str
+    src: str
+    dst: str
+    buffer: str
+    dims: tuple[Dim, ...]
+    offset_bytes: int = 0
+    start: Size = 0
+    """Elements that are added to the GM address, where it depends on more than the window."""
+    engine: Literal["dma", "nd2nz", "nddma", "fixpipe"] = "dma"
+    fill: float | None = None
+    """The value of the padding round an operand that is smaller than the view."""
+    fills_blocks: bool = False
+    """A ragged row is filled with zeros to the end of its last block."""
+    indexing: Indexing | None = None
+    atomic: bool = False
+    times_per_tile: Num | None = None
+    """How often a library call moves the same bytes within one tile, on average, if not once."""
+
+    @property
+    def is_load(self) -> bool:
+        return self.src == "gm"
+
+    @property
+    def pipe(self) -> Pipe:
+        return "MTE2" if self.is_load else "FIX" if self.src == "l0c" else "MTE3"
+
+
+@dataclass(eq=False, slots=True)
+class Sync(Node):
+    """A flag or a barrier. `pipes` are the source and the target of a flag, or the one pipe."""
+
+    api: Instruction
+    pipes: tuple[str, ...] = ()
+    flag: Size | None = None

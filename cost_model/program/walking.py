@@ -1,0 +1,120 @@
+"""Visit and rewrite the nodes of a program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from cost_model.program.bounds import simplified
+from cost_model.program.memory import Place
+from cost_model.program.nodes import (
+    Block,
+    Body,
+    Compute,
+    Copy,
+    Each,
+    Let,
+    Loop,
+    Node,
+    Sync,
+    When,
+)
+from cost_model.program.sizes import Expr, Size
+
+_Kind = TypeVar("_Kind", bound=Node)
+CONTAINERS = (Loop, When, Block, Each)
+
+
+def nodes_of(body: Iterable[Node], kind: type[_Kind], *, inside: bool = True) -> list[_Kind]:
+    """Those of one kind, in order, at any depth. `inside` includes what library calls do."""
+    found: list[_Kind] = []
+
+    def visit(nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            if isinstance(node, kind):
+                found.append(node)
+            if isinstance(node, CONTAINERS):
+                visit(node.body)
+            elif inside and isinstance(node, Compute):
+                visit(node.inside)
+
+    visit(body)
+    return found
+
+
+def with_body(node: Loop | When | Block | Each, body: Body) -> Node:
+    return node if body == node.body else replace(node, body=body)
+
+
+def rewritten(body: Body, change: Callable[[Node], Body]) -> Body:
+    """Each node is replaced by what `change` gives, after the nodes that it holds."""
+    done: list[Node] = []
+    for node in body:
+        if isinstance(node, CONTAINERS):
+            node = with_body(node, rewritten(node.body, change))
+        done += change(node)
+    return tuple(done)
+
+
+def places_of(node: Node) -> list[Place]:
+    """The tensors of a call, the one that it writes first."""
+    if isinstance(node, Copy):
+        return [node.dst, node.src]
+    return [each.place for each in node.operands] if isinstance(node, Compute) else []
+
+
+def given_by(node: Node) -> Expr | None:
+    """What a node gives a value, for the nodes after it."""
+    if isinstance(node, Let):
+        return node.name
+    return node.result if isinstance(node, Compute) else None
+
+
+def sizes_of(node: Node) -> Iterator[Size]:
+    """The sizes that a printable node itself holds, without those of its body."""
+    found: list[Size] = []
+
+    def note(size: Size) -> Size:
+        found.append(size)
+        return size
+
+    with_sizes(node, note)
+    return iter([simplified(node.piece.total)] if isinstance(node, Loop) else found)
+
+
+def with_sizes(node: Node, change: Callable[[Size], Size]) -> Node:
+    """A printable node with each of its own sizes changed. A loop keeps its piece."""
+
+    def optional(size: Size | None) -> Size | None:
+        return size if size is None or isinstance(size, float) else change(size)
+
+    def moved(place: Place) -> Place:
+        return place._replace(offset=change(place.offset))
+
+    def parameter(value: object) -> object:
+        if isinstance(value, tuple):
+            return tuple(map(change, value))
+        return value if isinstance(value, str | bool | float) else change(value)
+
+    match node:
+        case When():
+            return replace(node, condition=change(node.condition))
+        case Let():
+            return replace(node, value=change(node.value))
+        case Sync():
+            return replace(node, flag=optional(node.flag))
+        case Copy():
+            params = {name: parameter(value) for name, value in node.params.items()}
+            return replace(node, dst=moved(node.dst), src=moved(node.src), params=params)
+        case Compute():
+            return replace(
+                node,
+                operands=tuple(each._replace(place=moved(each.place)) for each in node.operands),
+                count=optional(node.count),
+                mask=optional(node.mask),
+                repeats=optional(node.repeats),
+                scalar=optional(node.scalar),
+                arguments=tuple(map(change, node.arguments)),
+            )
+    return node

@@ -1,0 +1,85 @@
+"""A formula as numpy code, rebuilt from its graph so that none of the user's text is copied."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from cost_model.workloads.formula.expression import REDUCTIONS, ROUNDINGS, Graph, Node
+from cost_model.workloads.formula.types import quantises, truncated_outputs
+from cost_model.workloads.reference import TOLERANCES, Reference, Steps
+from cost_model.workloads.tensors import Tensor
+
+_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
+_TESTS = {"gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+_STEPS = (*ROUNDINGS, "trunc", "gt", "ge")
+_LONGEST_TERM = 70
+_SHORT_FRACTION = 2**-8
+
+
+def formula_reference(graph: Graph, tensors: Sequence[Tensor]) -> Reference:
+    positive = any(node.op in ("log", "sqrt") for node in graph.nodes)
+    reference = Reference.computing(tensors, formula_lines(graph), positive=positive)
+    dtypes = {each.name: each.dtype for each in tensors}
+    error = TOLERANCES["float32"] if quantises(graph, dtypes) else reference.tolerance
+    return reference._replace(steps=_steps_of(graph, dtypes, error))
+
+
+def _steps_of(graph: Graph, dtypes: Mapping[str, str], error: float) -> Steps | None:
+    nodes, outputs = list(graph.nodes), dict(graph.outputs)
+    for name in truncated_outputs(graph, dtypes):
+        nodes.append(Node("trunc", (outputs[name],)))
+        outputs[name] = len(nodes) - 1
+    inexact: list[bool] = []
+    steps = []
+    for index, node in enumerate(nodes):
+        inherited = any(inexact[arg] for arg in node.args)
+        if node.op in _STEPS and inherited:
+            steps.append(index)
+        inexact.append(node.op not in _STEPS and (inherited or _loses_bits(node, nodes)))
+    if not steps:
+        return None
+    stored = Graph(tuple(nodes), tuple(outputs.items()))
+    return Steps(len(steps), formula_lines(stored, steps), error)
+
+
+def _loses_bits(node: Node, nodes: Sequence[Node]) -> bool:
+    """On the script's inputs, which are eighths. What loses none must be right at a tie too."""
+    if node.op == "div":
+        return abs(math.frexp(nodes[node.args[1]].number)[0]) != 0.5
+    return node.op in ("exp", "log", "sqrt", "mean") or node.number % _SHORT_FRACTION != 0
+
+
+def formula_lines(graph: Graph, steps: Sequence[int] = ()) -> list[str]:
+    uses = Counter(arg for node in graph.nodes for arg in node.args)
+    lines: list[str] = []
+    terms: list[str] = []
+    for index, node in enumerate(graph.nodes):
+        args = [terms[arg] for arg in node.args]
+        if index in steps:
+            args[0] = f"moved({steps.index(index)}, {_bare(args[0])})"
+        term = _term(node, args)
+        if args and (uses[index] > 1 or len(term) > _LONGEST_TERM):
+            lines.append(f"t{len(lines)} = {_bare(term)}")
+            term = f"t{len(lines) - 1}"
+        terms.append(term)
+    return [*lines, *(f"{name}_out = {_bare(terms[index])}" for name, index in graph.outputs)]
+
+
+def _term(node: Node, args: list[str]) -> str:
+    if node.op == "input":
+        return f"{node.name}_in"
+    if node.op == "number":
+        return repr(node.number).removesuffix(".0")
+    if node.op in _SYMBOLS:
+        return f"({args[0]} {_SYMBOLS[node.op]} {args[1]})"
+    if node.op in _TESTS:
+        return f"np.where({args[0]} {_TESTS[node.op]} {args[1]}, 1, 0)"
+    if node.op in REDUCTIONS:
+        return f"np.{node.op}({_bare(args[0])}, axis=-1, keepdims=True)"
+    return f"np.{node.op}({', '.join(map(_bare, args))})"
+
+
+def _bare(term: str) -> str:
+    return term[1:-1] if term.startswith("(") else term

@@ -1,0 +1,61 @@
+"""Many recommendations at once, each answered or refused on its own."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from cost_model import Recommendation
+from cost_model.answers import RecommendRequest
+from cost_model.schema import Model, omitted
+from tilewright.inputs import Fault, check_values
+from tilewright.limits import MAX_BATCH_ITEMS, MAX_REPLY_BYTES
+
+BATCH_PATH = "/v1/recommend/batch"
+REPLY_FULL = "reply_full"
+
+_Unread = Annotated[Any, BeforeValidator(lambda item: item, RecommendRequest)]
+"""Documented as a request, but read later, so that a bad one loses no other."""
+_EXAMPLE: dict[str, Any] = {
+    "items": [
+        {"chip": "910b2", "workload": {"op": op, "shape": [4096, 4096], "dtype": "float16"}}
+        for op in ("add", "softmax")
+    ]
+}
+
+
+class BatchRequest(Model):
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+    items: tuple[_Unread, ...] = Field(max_length=MAX_BATCH_ITEMS)
+
+
+class BatchItem(Model):
+    """Holds one of its two keys."""
+
+    recommendation: Recommendation | None = omitted("What `/v1/recommend` gives for the item.")
+    detail: tuple[Fault, ...] | None = omitted("Why it was refused. Each `loc` starts at the item.")
+
+
+NO_ROOM = BatchItem(
+    detail=(
+        Fault(
+            type=REPLY_FULL,
+            loc=(),
+            msg=f"the items before this one fill the {MAX_REPLY_BYTES // 2**20} MiB of a reply; "
+            "send it in another batch",
+        ),
+    )
+)
+"""The answer to each of the last items of a batch whose reply is full."""
+
+
+class BatchReply(Model):
+    items: tuple[BatchItem, ...] = Field(description="In the order of the request.")
+
+
+def read_item(item: Any) -> RecommendRequest:
+    """Raises `InputError` or `ValidationError`."""
+    check_values(item)
+    return RecommendRequest.model_validate(item)

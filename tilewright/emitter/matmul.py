@@ -1,0 +1,30 @@
+"""What the template of a kernel on the vendor's Matmul API is filled with, beside its body."""
+
+from __future__ import annotations
+
+from cost_model.program import Program
+from cost_model.tiling import Candidates
+from cost_model.workloads import Matmul, cube_tiling, library_options
+from tilewright.emitter.literals import c_type
+
+_HOST_TYPES = {
+    "float16": "FLOAT16",
+    "bfloat16": "BF16",
+    "float32": "FLOAT",
+    "int8": "INT8",
+    "int32": "INT32",
+}
+
+
+def matmul_parts(matmul: Matmul, candidates: Candidates, program: Program) -> dict[str, object]:
+    dtypes = {"bias": matmul.accumulator_dtype()} | {t.name: t.dtype for t in matmul.tensors()}
+    _, single_m, single_n, _ = candidates.tile
+    sizes = {"M": matmul.m, "N": matmul.n, "K": matmul.k}
+    return {
+        "matmul": matmul,
+        "sizes": sizes | {"SINGLE_M": single_m, "SINGLE_N": single_n},
+        "c_types": {name: c_type(dtype) for name, dtype in dtypes.items()},
+        "host_types": {name: _HOST_TYPES[dtype] for name, dtype in dtypes.items()},
+        "fields": cube_tiling(matmul, candidates, program),
+        "options": library_options(matmul, program),
+    }

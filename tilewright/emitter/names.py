@@ -1,0 +1,78 @@
+"""The names in a kernel's source, and its sizes and tensors written with them."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from itertools import count
+
+from cost_model.program import (
+    CORE,
+    SET,
+    TURN,
+    Buffer,
+    Expr,
+    Named,
+    Place,
+    Program,
+    Size,
+    Symbol,
+    Table,
+    stored_dtype,
+    text_of,
+)
+from tilewright.emitter.literals import c_type
+
+_OF_TEMPLATES = ("mm", "pipe", "tiling", "params", "padding", "loops", "loopInfo")
+
+
+def buffer_name(buffer: Buffer) -> str:
+    """Users name operands, so theirs get a suffix that no keyword, macro or other name has."""
+    if buffer.memory == "gm":
+        return f"{buffer.name}Gm"
+    if buffer.name.startswith("_t"):
+        return f"tmp{buffer.name[2:]}"
+    if buffer.role == "temporary":
+        first, *others = buffer.name.split("_")
+        return first + "".join(map(str.title, others))
+    return f"{buffer.name}Local"
+
+
+class Scope:
+    """The names of one block. None hides a name of the blocks round it."""
+
+    def __init__(self, names: ChainMap[Expr, str], taken: set[str]) -> None:
+        self._names, self._taken = names, taken
+
+    @classmethod
+    def of_kernel(cls, program: Program) -> Scope:
+        taken = {*_OF_TEMPLATES, *map(buffer_name, program.buffers), CORE.name, TURN.name}
+        return cls(ChainMap({CORE: CORE.name, TURN: f"{TURN.name}++"}), taken)
+
+    def inner(self) -> Scope:
+        return Scope(self._names.new_child(), set(self._taken))
+
+    def declare(self, value: Symbol | Named | Table) -> str:
+        options = (value.name + (str(number) if number > 1 else "") for number in count(1))
+        name = self._names[value] = next(each for each in options if each not in self._taken)
+        self._taken.add(name)
+        return name
+
+    def size(self, size: Size, *, as_factor: bool = False) -> str:
+        return text_of(size, self._names.__getitem__, as_factor=as_factor)
+
+    def typed(self, size: Size, kind: str) -> str:
+        """For a brace list, which narrows only constants."""
+        code = self.size(size)
+        return f"static_cast<{kind}>({code})" if isinstance(size, Expr) else code
+
+    def buffer(self, place: Place) -> str:
+        """The whole buffer of a place, in its type."""
+        buffer = place.buffer
+        code = buffer_name(buffer) + (f"[{self.size(SET)}]" if buffer.sets > 1 else "")
+        if c_type(place.dtype) != c_type(stored_dtype(buffer)):
+            code += f".ReinterpretCast<{c_type(place.dtype)}>()"
+        return code
+
+    def place(self, place: Place) -> str:
+        offset = self.size(place.offset)
+        return self.buffer(place) + ("" if offset == "0" else f"[{offset}]")

@@ -1,0 +1,111 @@
+"""Read and write files of measured runs, one JSON object a line."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cost_model.calibration import Run
+from cost_model.errors import InputError
+from tilewright.files import check_output, update_file
+from tilewright.inputs import describe
+
+VERSION = 1
+MAX_RUNS = 5000
+_MAX_FILE_BYTES = 32 * 2**20
+_BETWEEN_RUNS = re.compile(r"(?:[\s,\[\]\ufeff\x1a]+|(?:#|//).*)*+")
+"""So that a JSON array, indented objects, comments and joined files are read too."""
+
+
+def read_runs(path: Path) -> list[Run]:
+    """A run without an `id` is named after its line."""
+    if path.stat().st_size > _MAX_FILE_BYTES:
+        raise InputError(str(path), f"is past the limit of {_MAX_FILE_BYTES} bytes")
+    runs: list[Run] = []
+    for line, record in _records(path, path.read_text(encoding="utf-8", errors="replace")):
+        if len(runs) == MAX_RUNS:
+            raise InputError(str(path), f"has more runs than the limit of {MAX_RUNS}")
+        runs.append(_run(f"{path}, line {line}", record, f"line {line}"))
+    if not runs:
+        raise InputError(str(path), "holds no runs")
+    return runs
+
+
+def _records(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    while (gap := _BETWEEN_RUNS.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            record, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            reason = f"is not a JSON object in UTF-8 ({getattr(error, 'msg', 'too large')})"
+            raise InputError(f"{path}, line {line}", reason) from None
+        yield line, record
+
+
+def _run(place: str, record: Any, default_id: str) -> Run:
+    if not isinstance(record, dict):
+        raise InputError(place, "is not an object with chip, workload, tiling and measured")
+    if (version := record.get("version", VERSION)) != VERSION:
+        raise InputError(place, f"has version {version!r:.20}, and this release reads {VERSION}")
+    labels = {key: str(record.get(key) or "") for key in ("id", "group", "set", "notes")}
+    try:
+        return Run.model_validate(record | labels | {"id": labels["id"] or default_id})
+    except ValidationError as error:
+        raise InputError(place, describe(error)) from None
+
+
+def check_runs_output(path: Path, *, force: bool) -> None:
+    check_output(path, "a file of runs, one JSON object a line", _holds_runs, force=force)
+
+
+def add_runs(path: Path, runs: Iterable[Run], *, force: bool = False) -> None:
+    """Every other line of the file stays as it is, and no measurement is there twice."""
+    records = [
+        {"version": VERSION, **run.model_dump(mode="json", exclude_defaults=True)} for run in runs
+    ]
+
+    def with_runs(old: bytes) -> bytes:
+        new = {_identity(record): json.dumps(record).encode() + b"\n" for record in records}
+        lines = []
+        for line in old.splitlines(keepends=True) if _holds_runs(old) else ():
+            record = _record_in(line)
+            again = new.pop(_identity(record), None) if record else None
+            is_outdated = again and record["measured"] != json.loads(again)["measured"]
+            lines.append(again if again and is_outdated else line)
+        if lines and not lines[-1].endswith(b"\n"):
+            lines.append(b"\n")
+        return b"".join([*lines, *new.values()])
+
+    check_runs_output(path, force=force)
+    update_file(path, with_runs)
+
+
+def _identity(record: dict[str, Any]) -> str:
+    """A profile gives one run. Trials of two studies may share an `id`, but not also a time."""
+    return json.dumps([record.get("id"), record.get("profile") or record["measured"]])
+
+
+def _holds_runs(data: bytes) -> bool:
+    try:
+        records = [_record_in(line) for line in data.splitlines()]
+    except (ValueError, RecursionError):
+        return False
+    return any(records)
+
+
+def _record_in(line: bytes) -> dict[str, Any]:
+    """Empty for a blank line or a comment. Raises ValueError for what is not a run."""
+    line = line.removeprefix(codecs.BOM_UTF8).strip()
+    if not line or line.startswith((b"#", b"//")):
+        return {}
+    record = json.loads(line.decode(errors="replace"))
+    if not (isinstance(record, dict) and {"chip", "workload", "measured"} <= record.keys()):
+        raise ValueError("not a run")
+    return record

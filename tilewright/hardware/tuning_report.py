@@ -1,0 +1,28 @@
+"""What a study found."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+from cost_model.schema import Model
+from tilewright.hardware.tuning import Trial, Tuning
+
+
+class TuningReport(Model):
+    chip: str
+    assumptions: tuple[str, ...]
+    study: str
+    resumed_trials: int
+    """Those that had finished before this start."""
+    best: Trial | None
+    trials: tuple[Trial, ...]
+
+
+def report_of(chip: Chip, tuning: Tuning, resumed: int) -> TuningReport:
+    return TuningReport(
+        chip=chip.name,
+        assumptions=chip.assumptions,
+        study=tuning.name,
+        resumed_trials=resumed,
+        best=tuning.best(),
+        trials=tuple(tuning.finished()),
+    )

@@ -1,0 +1,115 @@
+"""Settings from `tilewright.toml`. The nearest one above a file applies to it."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from cost_model.errors import InputError
+from cost_model.schema import AnyCase, Model
+from tilewright.inputs import describe
+from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, Percent, RuleNames
+from tilewright.linter.values import Given
+
+FILE_NAME = "tilewright.toml"
+
+
+def _percent(given: Any) -> Any:
+    """Read `20`, `20%` or the ratio `1.2x`."""
+    if isinstance(given, str) and (ratio := re.fullmatch(r"\s*(\d+\.?\d*)\s*[xX×]\s*", given)):
+        return round((float(ratio[1]) - 1) * 100, 6)
+    return given.strip().removesuffix("%") if isinstance(given, str) else given
+
+
+def _flattened(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _dotted(table: Any) -> Any:
+    """TOML reads `tiling.rows = 8` as a table inside a table."""
+    return dict(_flattened(table)) if isinstance(table, dict) else table
+
+
+class Config(Model):
+    """The file's keys, which the command's flags override."""
+
+    version: Literal[1] = 1
+    chip: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    values: Annotated[dict[str, Given], BeforeValidator(_dotted)] = Field({})
+    select: RuleNames = ()
+    ignore: RuleNames = ()
+    exclude: tuple[str, ...] = ()
+    fail_on: Annotated[Literal["error", "warning", "note", "never"], AnyCase] = "error"
+    max_slowdown: Annotated[float, Field(gt=0), BeforeValidator(_percent)] | None = None
+    min_saving: Annotated[Percent, BeforeValidator(_percent)] = DEFAULT_MIN_SAVING_PERCENT
+    baseline: Path | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """Keys are spelled like the flags or with `_`, and may stand under `[lint]`."""
+        table = dict(table)
+        section = table.pop("lint") if isinstance(table.get("lint"), dict) else {}
+        keys: dict[str, Any] = {}
+        for key, value in (*table.items(), *section.items()):
+            if keys.setdefault(key.lower().replace("-", "_"), value) != value:
+                raise ValueError(f"{key} is given twice; keep one")
+        return keys
+
+    @property
+    def max_saving_percent(self) -> float | None:
+        """`max_slowdown` as findings state it: the share of its time that a tiling could save."""
+        if self.max_slowdown is None:
+            return None
+        return 100 * self.max_slowdown / (100 + self.max_slowdown)
+
+    def under(self, flags: Config) -> Config:
+        """These settings with the flags on top. Values and ignored rules add up."""
+        given = {name: getattr(flags, name) for name in flags.model_fields_set}
+        still_ignored = tuple(name for name in self.ignore if name not in flags.select)
+        added = {"values": self.values | flags.values, "ignore": still_ignored + flags.ignore}
+        return self.model_copy(update=given | added)
+
+
+def parse_values(pairs: Iterable[str]) -> dict[str, str]:
+    """Read `--value NAME=VALUE` flags."""
+    values: dict[str, str] = {}
+    for pair in pairs:
+        name, _, value = (part.strip() for part in pair.replace("＝", "=").partition("="))
+        if not name or not value or "=" in value.replace("..=", ""):
+            raise InputError("--value", f"{pair[:80]!r} is not one NAME=VALUE, such as rows=1..64")
+        if values.setdefault(name, value) != value:
+            raise InputError(
+                "--value", f"{name} is given twice; write {name}={values[name]},{value}"
+            )
+    return values
+
+
+def find_config(directory: Path) -> Path | None:
+    directory = directory.absolute()
+    files = (folder / FILE_NAME for folder in (directory, *directory.parents))
+    return next(filter(os.path.isfile, files), None)
+
+
+def read_config(file: Path) -> Config:
+    """Paths in the file count from its folder."""
+    try:
+        config = Config.model_validate(tomllib.loads(file.read_text("utf-8-sig", errors="replace")))
+    except (tomllib.TOMLDecodeError, ValidationError, RecursionError) as error:
+        raise InputError(str(file), describe(error)) from None
+    paths: dict[str, Any] = {}
+    if config.baseline:
+        paths["baseline"] = file.parent / config.baseline
+    if config.chip and config.chip.endswith(".toml"):
+        paths["chip"] = str(file.parent / config.chip)
+    return config.model_copy(update=paths)

@@ -1,0 +1,121 @@
+"""Find and read the files that the command line names, grouped by the settings that apply."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
+
+from cost_model.errors import InputError
+from tilewright.linter.config import Config, find_config, read_config
+from tilewright.linter.findings import Finding, SourceFile
+from tilewright.linter.folders import is_lost_folder, is_source, search_folder
+from tilewright.linter.reading import Reader, file_finding
+from tilewright.linter.selection import Selection
+from tilewright.linter.source.includes import read_sources
+from tilewright.linter.tilings.names import is_tiling_file
+
+_KINDS = "*.tiling.json, *.tiling.yaml or Ascend C source"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Files that share their settings."""
+
+    config: Config
+    files: tuple[SourceFile, ...]
+    paths: Mapping[str, Path] = field(default_factory=dict)
+    """Where each file is on disk, by its name in findings."""
+    problems: tuple[Finding, ...] = ()
+    """About what could not be read, or fixed."""
+
+
+def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None) -> list[Batch]:
+    """Raises InputError for a path that matches nothing, which must not pass for a clean run."""
+    nearest = cache(lambda folder: config_file or find_config(folder) or find_config(Path()))
+    faults: dict[Path | None, Finding] = {}
+
+    @cache
+    def read(file: Path | None) -> Config:
+        try:
+            return (read_config(file) if file else Config()).under(flags)
+        except (InputError, OSError) as error:
+            if config_file or not file:
+                raise
+            reason = error.message if isinstance(error, InputError) else error.strerror
+            message = f"{reason}; no file that these settings apply to was checked"
+            faults[file] = file_finding(_as_shown(file), message)
+            return flags
+
+    groups: dict[Path | None, dict[str, Path]] = defaultdict(dict)
+    for path in paths:
+        found = [file for match in _matches(path) for file in _files(match)]
+        sources = {file: nearest(file.parent) for file in found}
+        kept = {
+            file: source
+            for file, source in sources.items()
+            if not (source and _is_excluded(file, source.parent, read(source).exclude))
+        }
+        # A hook names every changed file, so one that is excluded is no mistake.
+        if all(map(is_lost_folder, kept)) and not path.is_file():
+            raise InputError(str(path), f"holds nothing to lint; looked for {_KINDS}")
+        for file, source in kept.items():
+            groups[source].setdefault(os.path.realpath(file), _as_shown(file))
+    return [
+        Batch(flags, (), problems=(faults[source],))
+        if source in faults
+        else _batch(read(source), list(files.values()))
+        for source, files in groups.items()
+    ]
+
+
+def _matches(path: Path) -> list[Path]:
+    """Expand a pattern that the shell left alone."""
+    if path.exists():
+        return [path]
+    matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    if not matches:
+        raise InputError(str(path), "no such file or directory")
+    return matches
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_dir():
+        return search_folder(path)
+    if is_tiling_file(path.name) or is_source(path):
+        return [path]
+    raise InputError(str(path), f"is not a file that lint reads: {_KINDS}")
+
+
+def _is_excluded(file: Path, root: Path, patterns: Sequence[str]) -> bool:
+    """A pattern names a path from `root`, or a file or folder anywhere below it."""
+    relative = Path(os.path.relpath(file, root))
+    places = [relative, *relative.parents[:-1]]
+    names = [name for place in places for name in (place.as_posix(), place.name)]
+    return any(fnmatch(name, Path(pattern).as_posix()) for pattern in patterns for name in names)
+
+
+def _as_shown(file: Path) -> Path:
+    """Relative to the working directory when inside it, as CI annotations need."""
+    return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+
+
+def _batch(config: Config, paths: list[Path]) -> Batch:
+    reader = Reader()
+    others = [reader.read(path) for path in paths if not (is_source(path) or is_lost_folder(path))]
+    sources = read_sources(filter(is_source, paths), reader.read)
+    notes = map(_lost_folder_note, filter(is_lost_folder, paths))
+    selection = Selection(config.select, config.ignore)
+    problems = (*reader.problems, *(n for n in notes if selection.wants(n.rule, n.severity)))
+    return Batch(config, (*filter(None, others), *sources), reader.paths, problems)
+
+
+def _lost_folder_note(link: Path) -> Finding:
+    """Not an error: most such links are left by a build, and never led to a kernel."""
+    finding = file_finding(link, f"was not searched: it is a broken link to {link.readlink()}")
+    return finding.model_copy(update={"rule": "not-evaluated", "severity": "note"})

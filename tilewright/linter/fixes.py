@@ -1,0 +1,79 @@
+"""Apply the fixes that findings carry, and write the result safely."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from cost_model.errors import InputError
+from tilewright.files import write_atomically
+from tilewright.linter.findings import Finding
+from tilewright.linter.positions import Lines
+from tilewright.linter.reading import decoded
+from tilewright.linter.selection import OVERALL
+
+_BOM = b"\xef\xbb\xbf"
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+
+
+def is_fixable(finding: Finding, *, unsafe: bool) -> bool:
+    return finding.fix is not None and (unsafe or finding.fix.safety == "safe")
+
+
+def apply_fixes(
+    texts: Mapping[str, str], findings: Iterable[Finding], *, unsafe: bool = False
+) -> dict[str, str]:
+    """The new text of each file that changes. Where fixes overlap, the largest saving wins."""
+    lines = {path: Lines(text) for path, text in texts.items()}
+    chosen: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
+    # A whole new tiling comes last: changing one key may be enough.
+    for finding in sorted(findings, key=lambda f: (f.rule == OVERALL, -(f.saving_us or 0))):
+        if not finding.fix or not is_fixable(finding, unsafe=unsafe):
+            continue
+        spans = [
+            (
+                edit.path,
+                lines[edit.path].offset(edit.line, edit.column),
+                lines[edit.path].offset(edit.end_line, edit.end_column),
+                edit.text,
+            )
+            for edit in finding.fix.edits
+        ]
+        if not any(a <= end and start <= b for p, start, end, _ in spans for a, b, _ in chosen[p]):
+            for path, start, end, text in spans:
+                chosen[path].append((start, end, text))
+    return {path: _spliced(texts[path], spans) for path, spans in chosen.items() if spans}
+
+
+def _spliced(text: str, spans: list[tuple[int, int, str]]) -> str:
+    pieces, at = [], 0
+    for start, end, replacement in sorted(spans):
+        pieces += [text[at:start], replacement]
+        at = end
+    return "".join([*pieces, text[at:]])
+
+
+def unified_diff(path: str, old: str, new: str) -> str:
+    lines = difflib.unified_diff(old.splitlines(True), new.splitlines(True), path, path)
+    ending = "\n\\ No newline at end of file\n"
+    return "".join(line if line.endswith("\n") else line + ending for line in lines)
+
+
+def save_fixed(path: Path, old: str, new: str) -> None:
+    """Replace the file, unless it no longer holds exactly the text that was checked."""
+    data = path.read_bytes()
+    if decoded(data) == new:
+        return
+    if decoded(data) != old:
+        raise InputError(str(path), "changed while it was checked")
+    body, fixed = data.removeprefix(_BOM), new.encode()
+    if body != old.encode():
+        if _NOT_ASCII.findall(fixed) != _NOT_ASCII.findall(old.encode()):
+            raise InputError(str(path), "would lose text that is not UTF-8; save it as UTF-8")
+        # Decoding kept every ASCII byte, so each stretch between them gets its own bytes back.
+        originals = iter(_NOT_ASCII.findall(body))
+        fixed = _NOT_ASCII.sub(lambda _: next(originals), fixed)
+    write_atomically(path, _BOM * data.startswith(_BOM) + fixed)

@@ -1,0 +1,94 @@
+"""The one linter behind the command and the route."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from cost_model.chips import Chip, find_chip
+from cost_model.errors import InputError
+from tilewright.linter.findings import Coverage, LintReport, SourceFile
+from tilewright.linter.request import LintRequest
+from tilewright.linter.selection import Selection
+from tilewright.linter.tilings.cases import Case
+from tilewright.linter.tilings.check import Verdict, check_case, check_entry
+from tilewright.linter.tilings.entries import Entry
+from tilewright.linter.tilings.file import TilingFile
+from tilewright.linter.tilings.names import is_tiling_file
+from tilewright.linter.values import Given
+
+_PASSED_OVER = ("cmakelists.txt", ".cmake", ".md", ".py", ".sh", ".toml")
+"""What comes with a kernel's source. Any other name is read as source, so none passes unread."""
+
+Mapper = Callable[[Callable[[Entry], Verdict], Sequence[Entry]], Iterable[Verdict]]
+"""Like `map`. The command passes one that works in parallel."""
+
+
+def lint(request: LintRequest, profiles: tuple[Chip, ...] = ()) -> LintReport:
+    chip = None if request.chip is None else find_chip(request.chip, profiles)
+    if not (chip and request.workload and request.tiling):
+        return lint_files(request.files, chip, request.values, request.selection, profiles)
+    issues = check_case(Case(chip, request.workload, request.tiling), request.selection)
+    findings = tuple(issue.finding() for issue in issues)
+    return LintReport(findings=findings, assumptions=chip.assumptions)
+
+
+def lint_files(
+    files: Sequence[SourceFile],
+    chip: Chip | None,
+    values: Mapping[str, Given],
+    selection: Selection,
+    profiles: tuple[Chip, ...] = (),
+    mapper: Mapper = map,
+) -> LintReport:
+    """`chip` is for kernel source, and for entries that name none."""
+    files = [file for file in files if not file.path.lower().endswith(_PASSED_OVER)]
+    sources = [file for file in files if not is_tiling_file(file.path)]
+    reports = [_lint_sources(sources, chip, values, selection)] if sources else []
+    tilings = [TilingFile(file) for file in files if is_tiling_file(file.path)]
+    reports += [LintReport(findings=tuple(file.problems)) for file in tilings]
+    places = [(file, entry) for file in tilings for entry in file.entries]
+    check = partial(check_entry, default_chip=chip, profiles=profiles, selection=selection)
+    verdicts = mapper(check, [entry.entry for _, entry in places])
+    for (file, entry), verdict in zip(places, verdicts, strict=True):
+        findings = tuple(file.locate(entry, issue) for issue in verdict.issues)
+        reports.append(LintReport(findings=findings, assumptions=verdict.assumptions))
+    return merged(reports)
+
+
+def _lint_sources(
+    files: list[SourceFile], chip: Chip | None, values: Mapping[str, Given], selection: Selection
+) -> LintReport:
+    from tilewright.linter.source.linter import lint_source
+
+    if chip is None:
+        raise InputError(
+            "chip",
+            f"is needed to check kernel source ({files[0].path}); "
+            "give it in the request, with --chip or in tilewright.toml",
+        )
+    report = lint_source(chip, files, values)
+    wanted = tuple(f for f in report.findings if selection.wants(f.rule, f.severity))
+    return report.model_copy(update={"findings": wanted, "assumptions": chip.assumptions})
+
+
+def merged(reports: Sequence[LintReport]) -> LintReport:
+    """One report, with its findings in the order of the files' lines."""
+    findings = dict.fromkeys(finding for report in reports for finding in report.findings)
+    return LintReport(
+        findings=tuple(sorted(findings, key=lambda f: (f.path or "", f.line or 0, f.column or 0))),
+        coverage=_total([report.coverage for report in reports if report.coverage]),
+        budgets=tuple(budget for report in reports for budget in report.budgets),
+        copies=tuple(copy for report in reports for copy in report.copies),
+        assumptions=tuple(dict.fromkeys(a for report in reports for a in report.assumptions)),
+    )
+
+
+def _total(parts: list[Coverage]) -> Coverage | None:
+    if len(parts) < 2:
+        return next(iter(parts), None)
+    return Coverage.of(
+        sum(part.copies_seen for part in parts),
+        sum(part.copies_checked for part in parts),
+        tuple(dict.fromkeys(name for part in parts for name in part.missing_values)),
+    )

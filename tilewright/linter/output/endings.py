@@ -1,0 +1,110 @@
+"""How a run of the command ends: what it prints and writes, and its exit status.
+
+Remarks go to standard error, so that a pipe gets only the report.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from typer import echo
+
+from tilewright.inputs import printable
+from tilewright.linter.baseline import write_baseline
+from tilewright.linter.findings import LintReport
+from tilewright.linter.fixes import is_fixable, unified_diff
+from tilewright.linter.linter import merged
+from tilewright.linter.output.github import as_github
+from tilewright.linter.output.sarif import as_sarif
+from tilewright.linter.output.text import as_text, counted, tally
+from tilewright.linter.positions import Lines
+from tilewright.linter.run import Outcome
+from tilewright.linter.selection import UNREADABLE
+
+PASSED, FAILED, BAD_INPUT = 0, 1, 2
+
+
+def show_report(outcomes: Sequence[Outcome], form: str) -> int:
+    report = merged([outcome.report for outcome in outcomes])
+    if form == "text":
+        echo(
+            "\n\n".join(
+                filter(None, [as_text(report, _lines(outcomes)), _summary(outcomes, report)])
+            )
+        )
+    else:
+        echo({"json": _as_json, "sarif": as_sarif, "github": as_github}[form](report))
+    for outcome in outcomes:
+        for slow in outcome.too_slow:
+            limit = outcome.batch.config.max_slowdown
+            _remark(f"{slow.path}:{slow.line}: slower than the best by more than {limit:g}%")
+    return _status(outcomes, any(outcome.fails for outcome in outcomes))
+
+
+def show_fixed(before: Sequence[Outcome], after: Sequence[Outcome]) -> None:
+    for path in _changes(before, after):
+        _remark(f"Fixed {path}")
+
+
+def show_diff(before: Sequence[Outcome], after: Sequence[Outcome]) -> int:
+    """Fails if a file would change, or if what cannot be fixed fails."""
+    changes = _changes(before, after)
+    for path, (old, new) in changes.items():
+        echo(unified_diff(path, old, new), nl=False)
+    left = tally(merged([outcome.report for outcome in after]))
+    _remark(f"Would fix {counted(len(changes), 'file')}, leaving {left}.")
+    return _status(after, bool(changes) or any(outcome.fails for outcome in after))
+
+
+def record_baseline(outcomes: Sequence[Outcome], file: Path) -> int:
+    findings = merged([outcome.report for outcome in outcomes]).findings
+    if status := _status(outcomes, fails=False):
+        return status
+    write_baseline(file, findings, _lines(outcomes))
+    _remark(f"Recorded {counted(len(findings), 'finding')} in {file}")
+    return PASSED
+
+
+def _status(outcomes: Sequence[Outcome], fails: bool) -> int:
+    unread = [f for outcome in outcomes for f in outcome.report.findings if f.rule == UNREADABLE]
+    if unread:
+        first = unread[0]
+        _remark(f"error: {first.path}:{first.line}:{first.column}: {first.message}")
+        return BAD_INPUT
+    return FAILED if fails else PASSED
+
+
+def _summary(outcomes: Sequence[Outcome], report: LintReport) -> str:
+    files = counted(sum(len(outcome.batch.files) for outcome in outcomes), "file")
+    known = sum(outcome.known for outcome in outcomes)
+    safe = sum(is_fixable(finding, unsafe=False) for finding in report.findings)
+    unsafe = sum(is_fixable(finding, unsafe=True) for finding in report.findings) - safe
+    sentences = [
+        f"Checked {files}: found {tally(report)}.",
+        f"The baseline hides {known} more." * bool(known),
+        f"--fix mends {safe}." * bool(safe),
+        f"--fix --unsafe-fixes mends {unsafe}{' more' * bool(safe)}." * bool(unsafe),
+    ]
+    return "\n".join([*map(printable, report.assumptions), " ".join(filter(None, sentences))])
+
+
+def _changes(before: Sequence[Outcome], after: Sequence[Outcome]) -> dict[str, tuple[str, str]]:
+    return {
+        old.path: (old.text, new.text)
+        for first, last in zip(before, after, strict=True)
+        for old, new in zip(first.batch.files, last.batch.files, strict=True)
+        if old != new
+    }
+
+
+def _lines(outcomes: Sequence[Outcome]) -> dict[str, Lines]:
+    return {file.path: Lines(file.text) for outcome in outcomes for file in outcome.batch.files}
+
+
+def _as_json(report: LintReport) -> str:
+    return report.model_dump_json(indent=2)
+
+
+def _remark(text: str) -> None:
+    echo(printable(text), err=True)

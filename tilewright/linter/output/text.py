@@ -1,0 +1,75 @@
+"""The report for a person at a terminal, or reading a CI log."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from rich.cells import cell_len
+from typer import style
+
+from tilewright.inputs import printable
+from tilewright.linter.findings import Finding, LintReport, UbBudget
+from tilewright.linter.positions import Lines
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_SHOWN_CHARACTERS = 120
+
+
+def as_text(report: LintReport, lines: Mapping[str, Lines]) -> str:
+    """Coloured; `typer.echo` drops the colours when the output is not a terminal."""
+    blocks = [_finding(finding, lines) for finding in report.findings]
+    blocks += [_budget(budget) for budget in report.budgets]
+    if report.coverage:
+        blocks.append(iter([f"Coverage: {printable(report.coverage.summary)}."]))
+    return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def tally(report: LintReport) -> str:
+    """Such as `1 error, 2 warnings`."""
+    counts = Counter[str](finding.severity for finding in report.findings)
+    return ", ".join(counted(counts[name], name) for name in _COLOURS if counts[name]) or "nothing"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _finding(finding: Finding, lines: Mapping[str, Lines]) -> Iterator[str]:
+    colour = _COLOURS[finding.severity]
+    place = style(printable(f"{finding.path}:{finding.line}:{finding.column}:"), bold=True)
+    label = style(f"{finding.severity}[{finding.rule}]", fg=colour, bold=True)
+    yield f"{place} {label} {printable(finding.message)}"
+    file = lines.get(finding.path or "")
+    if file and (line := file.text_of(finding.line)).strip():
+        yield from _marked(printable(line), finding, colour)
+    if finding.entry:
+        yield f"  entry: {printable(finding.entry)}"
+    if finding.help:
+        yield f"  help: {printable(finding.help)}"
+    if finding.fix:
+        yield f"  fix ({finding.fix.safety}): {printable(finding.fix.title)}"
+
+
+def _marked(line: str, finding: Finding, colour: str) -> Iterator[str]:
+    start = (finding.column or 1) - 1
+    on_one_line = finding.end_column and finding.end_line == finding.line
+    end = (finding.end_column or 0) - 1 if on_one_line else len(line.rstrip())
+    left = max(0, start - _SHOWN_CHARACTERS // 2) if len(line) > _SHOWN_CHARACTERS else 0
+    right = left + _SHOWN_CHARACTERS
+    carets = "^" * max(1, cell_len(line[start : min(end, right)]))
+    yield f"{finding.line:>5} | {line[left:right].rstrip()}"
+    yield f"{'':>5} | {' ' * cell_len(line[left:start])}{style(carets, fg=colour)}"
+
+
+def _budget(budget: UbBudget) -> Iterator[str]:
+    at_least = "" if budget.complete else "at least "
+    yield printable(
+        f"UB of {budget.kernel} ({budget.path}:{budget.line}): "
+        f"{at_least}{budget.used_bytes} of {budget.usable_bytes} B"
+    )
+    width = max((len(item.name) for item in budget.buffers), default=0)
+    for item in budget.buffers:
+        count, size = ("?" if n is None else n for n in (item.buffers, item.buffer_bytes))
+        address = "" if item.address is None else f" at {item.address}"
+        yield f"  {printable(item.name):<{width}}  {count} x {size} B{address}"

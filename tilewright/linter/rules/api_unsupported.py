@@ -1,0 +1,51 @@
+"""The chip lacks this API, mode, path or type.
+
+## Why
+DataCopyPad is missing on the 310P and the first 910, where it compiles and copies nothing. Compact
+mode, loop mode and NDDMA exist only on the 950.
+
+## Bad
+```cpp
+DataCopyPad<half, PaddingMode::Compact>(ub, gm, rows, pad);  // on an A2
+```
+
+## Good
+```cpp
+DataCopyPad(ub, gm, rows, pad);
+```
+
+## Vendor's page
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopyPad（GMToUB非对齐数据搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.findings import Severity
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.bounds import broken_limits
+from tilewright.linter.source.events import Doubt, Feature, Launch, Problem, Reach
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    if launch.is_spare:
+        return  # The entry passed it by, perhaps because of the chip.
+    severity: Severity = "warning" if launch.is_template_fragment else "error"
+    for copy, _, message in broken_limits(launch, "api-unsupported"):
+        yield Problem(copy.span, _doubt(launch, copy.doubt), message, severity=severity)
+    for run in launch.runs:
+        for event in run.events:
+            if isinstance(event, Feature) and not launch.chip.has(event.feature):
+                message = f"{launch.chip.title} has no {event.api}"
+                yield Problem(event.span, _doubt(launch, event.doubt), message, severity=severity)
+
+
+def _doubt(launch: Launch, doubt: Doubt) -> Doubt:
+    """A branch that we cannot decide may be the one for another chip."""
+    is_branch = doubt.reach == Reach.BRANCH and (doubt.names or launch.is_entry)
+    return doubt._replace(reach=Reach.GUESS) if is_branch else doubt
+
+
+RULE = Rule("api-unsupported", "error", __doc__, check_source)

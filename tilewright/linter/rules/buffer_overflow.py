@@ -1,0 +1,49 @@
+"""The buffers need more of a local memory than the chip has.
+
+## Why
+Every queue takes its length, rounded up to 32 B, once for each of its buffers. Past the end of the
+memory, the kernel faults or one buffer overwrites another. The reserved top of UB counts as full
+only if the kernel calls something that keeps its scratch data there.
+
+## Bad
+```cpp
+pipe.InitBuffer(inQueue, 2, 64 * 1024);   // 256 KiB in all, on a chip with 192 KiB
+pipe.InitBuffer(outQueue, 2, 64 * 1024);
+```
+
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [32768], cores: 48, buffers: 2}
+```
+
+## Good
+```cpp
+pipe.InitBuffer(inQueue, 2, 32 * 1024);
+pipe.InitBuffer(outQueue, 2, 32 * 1024);
+```
+
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [12288], cores: 48, buffers: 2}
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/编程指南/高级编程/硬件实现/架构规格/NPU架构版本2201.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.budget import overflows
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    return overflows(launch)
+
+
+RULE = Rule("buffer-overflow", "error", __doc__, check_source)

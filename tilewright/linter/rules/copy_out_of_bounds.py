@@ -1,0 +1,55 @@
+"""A copy or a vector write goes past its buffer, or past the declared GM tensor.
+
+## Why
+The hardware checks neither. It overwrites a neighbour, or faults when the address is unmapped. The
+usual cause is a last tile that is copied at full size.
+
+## Bad
+```cpp
+DataCopy(ub, xGm[row * cols], rowsPerTile * cols);
+```
+
+## Good
+```cpp
+DataCopy(ub, xGm[row * cols], min(rowsPerTile, rows - row) * cols);
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GM与UB连续数据搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.bounds import (
+    doubt_about,
+    limit_problems,
+    overrun,
+    vector_overruns,
+)
+from tilewright.linter.source.analysis.causes import causes
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    yield from limit_problems(launch, "copy-out-of-bounds")
+    for run in launch.runs:
+        where = f"on core {run.core}, " if run.core else ""
+        for copy in run.copies:
+            found = overrun(copy, copy.footprint)
+            if not found or not copy.descriptor or copy.gm.unwrapped_offset is not None:
+                continue
+            if any(each.rule.endswith("overflow") for each in copy.descriptor.violations):
+                continue
+            if (cause := causes(launch).get(copy.site)) and cause.explains_bounds:
+                continue
+            advice = "Clip the last tile to what is left, or correct the declared size."
+            if found.access.region.memory != "gm":
+                advice = "Buffers are sized in bytes, and each burst takes whole 32 B blocks."
+            yield Problem(copy.span, doubt_about(copy, found), f"{where}the copy {found}", advice)
+    yield from vector_overruns(launch)
+
+
+RULE = Rule("copy-out-of-bounds", "error", __doc__, check_source)

@@ -1,0 +1,36 @@
+"""A copy's size is not a whole number of 32 B blocks.
+
+## Why
+The count form of DataCopy rounds down to 32 B and drops the rest with no complaint.
+
+## Bad
+```cpp
+DataCopy(yGm, ub, 100);  // 200 B of half: the last 8 B are lost
+```
+
+## Good
+```cpp
+DataCopyPad(yGm, ub, DataCopyExtParams{1, 100 * sizeof(half), 0, 0, 0});
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GM与UB连续数据搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.bounds import limit_problems
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    exact = "DataCopyPad moves exact bytes: {1, count * sizeof(T), 0, 0, 0}."
+    rolled_back = "Copy the whole blocks, then one more block that ends with the data."
+    advice = exact if launch.chip.has("data_copy_pad") else rolled_back
+    return limit_problems(launch, "copy-size-unaligned", advice)
+
+
+RULE = Rule("copy-size-unaligned", "error", __doc__, check_source)

@@ -1,0 +1,102 @@
+"""The work is not spread well over the cores.
+
+## Why
+The busiest core sets the time. Cores that are not launched or get no tile are lost, and a few more
+tiles than cores cost a whole second wave. Each core also costs time to start, so small work can be
+quicker on fewer.
+
+## Bad
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [12288], cores: 4, buffers: 2}
+```
+
+## Good
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [12288], cores: 48, buffers: 2}
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/Tiling策略/核间负载均衡.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cost_model.isa import FRACTAL_ROWS
+from cost_model.numeric import ceil_div, round_up
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.lines import uneven_cores
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
+
+_UNEVEN = 1.05
+"""The busiest core's share, over an even one, from which other tiles are tried."""
+
+
+def check_tiling(priced: Priced) -> Iterator[Issue]:
+    nest = priced.plan.nest
+    if nest.shared:
+        # Every core reads everything, so fewer cores would be another job.
+        return
+    most = priced.chip_cores
+    changes = list(_core_counts(priced, most))
+    if nest.busiest.share * most > _UNEVEN:
+        even = _even_work_items if priced.tiling.single_core else _even_tiles
+        changes += [{**c, "cores": n} for n in {int(nest.cores), most} for c in even(priced, n)]
+    if not (trial := priced.quickest_on_merit(changes)):
+        return
+    cores = trial.tiling.cores or most
+    cause = (
+        f"{nest.useful_cores} of the chip's {most} cores have work, "
+        f"and the busiest does {100 * nest.busiest.share:.1f}% of it"
+    )
+    if cores < nest.cores:
+        cause = f"starting {nest.cores} cores costs more than they gain on so little work"
+    key = priced.tile_key if cores == nest.cores else "cores"
+    yield priced.issue(RULE.name, key, cause, trial)
+
+
+def _core_counts(priced: Priced, most: int) -> Iterator[Change]:
+    counts = sorted({most, *range(1, 8), *range(8, most, 4)}, reverse=True)
+    nest = priced.plan.nest
+    yield from ({"cores": cores} for cores in counts)
+    if nest.reduced:
+        teams = max(min(int(nest.units), most), 1)
+        for cores in counts:
+            yield {"cores": cores, "reduce_splits": max(cores // teams, 1)}
+
+
+def _even_tiles(priced: Priced, cores: int) -> Iterator[Change]:
+    """Shorten one axis of the tile, so that the tiles fill their last wave or several more."""
+    nest = priced.plan.nest
+    tile = list(map(int, nest.tile))
+    for axis in nest.kept:
+        others = int(nest.units // nest.counts[axis])
+        grain = priced.line_elements if axis == len(tile) - 1 else 1
+        for scale in (1, 2, 4):
+            waves = ceil_div(int(nest.units), cores) * scale
+            size = ceil_div(nest.view[axis], max(waves * cores // others, 1))
+            for step in dict.fromkeys((grain, min(grain, FRACTAL_ROWS))):
+                if (rounded := round_up(size, step)) < tile[axis]:
+                    yield {"tile": [*tile[:axis], rounded, *tile[axis + 1 :]]}
+
+
+def _even_work_items(priced: Priced, cores: int) -> Iterator[Change]:
+    """Each grid of rows and columns that gives every core one work item."""
+    _, m, n, k = priced.plan.nest.view
+    for rows in (rows for rows in range(1, cores + 1) if cores % rows == 0):
+        parts = ((m, rows), (n, cores // rows))
+        yield {
+            "single_core": [*(round_up(ceil_div(size, by), FRACTAL_ROWS) for size, by in parts), k]
+        }
+
+
+RULE = Rule("core-imbalance", "warning", __doc__, uneven_cores, check_tiling)

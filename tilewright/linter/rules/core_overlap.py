@@ -1,0 +1,45 @@
+"""Two cores write the same bytes of GM, with no barrier between them.
+
+## Why
+Cores run in no fixed order, so either write may win. Atomic writes, and a last piece that is rolled
+back to end with the tensor, are exempt. It is only a warning when the result is known to be right:
+every core does the same work, and it fills all that the host code allocates.
+
+## Bad
+```cpp
+DataCopy(yGm[GetBlockIdx() * TILE + i * TILE], ub, TILE);
+```
+
+## Good
+```cpp
+DataCopy(yGm[GetBlockIdx() * PER_CORE + i * TILE], ub, TILE);
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/Tiling策略/核间负载均衡.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.gm_writes import is_only_repeated, overlaps
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    for first, second, start, end in overlaps(launch):
+        copy = second.copy
+        cores = " and ".join(map(str, sorted((first.core, second.core))))
+        message = f"cores {cores} both write bytes {start} to {end} of `{copy.dst.name}`"
+        if is_only_repeated(launch, copy.dst.region.root):
+            message += "; the result is right, but every core does all of the work"
+            advice = "Launch one core, or divide the work by GetBlockIdx()."
+            yield Problem(copy.span, copy.doubt, message, advice, severity="warning")
+        else:
+            advice = "Give each core a range of its own, or let one core write what they share."
+            yield Problem(copy.span, copy.doubt, message, advice)
+
+
+RULE = Rule("core-overlap", "error", __doc__, check_source)

@@ -1,0 +1,52 @@
+"""A descriptor field, or the launch width, is outside its range.
+
+## Why
+The fields are narrow integers, and some have a lower limit still: blockCount stops at 4095. A cast
+that wraps copies other bytes with no complaint. A launch takes at most 65535 blocks.
+
+## Bad
+```cpp
+DataCopy(ub, gm, DataCopyParams{4096, 1, 0, 0});
+```
+
+## Good
+```cpp
+DataCopy(ub, gm, DataCopyParams{1, 4096, 0, 0});
+```
+
+## Vendor's page
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GM与UB高维切分数据搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.bounds import broken_limits
+from tilewright.linter.source.analysis.causes import causes
+from tilewright.linter.source.events import Doubt, Launch, Problem
+
+MAX_BLOCK_DIM = 65535
+_ADVICE = "Split the copy, or use DataCopyPad with DataCopyExtParams, whose fields are wider."
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    if launch.block_dim is not None and not 1 <= launch.block_dim <= MAX_BLOCK_DIM:
+        message = f"blockDim is {launch.block_dim}, outside 1 to {MAX_BLOCK_DIM}"
+        advice = "Launch one block for each core, and loop over the tiles in the kernel."
+        yield Problem(launch.launch_span or launch.span, Doubt(), message, advice)
+    for copy, _, message in broken_limits(launch, "field-overflow"):
+        if copy.site not in causes(launch):
+            yield Problem(copy.span, copy.doubt, message, _ADVICE)
+    for vector in launch.vectors:
+        if not vector.repeat_argument or vector.repeat_argument.held < 2:
+            continue
+        for name, stride in vector.strides.items():
+            if stride.exact > stride.held and "Rep" in name:
+                message = f"{name} is {stride.exact} blocks, which wraps to {stride.held}"
+                yield Problem(vector.span, vector.doubt, message, "Issue one call for each row.")
+
+
+RULE = Rule("field-overflow", "error", __doc__, check_source)

@@ -1,0 +1,39 @@
+"""A GM address is off the grid that the call needs.
+
+## Why
+DataCopy needs a GM address that is a multiple of the element size. DataCopyPad needs none.
+
+## Bad
+```cpp
+xGm.SetGlobalBuffer((__gm__ float *)(x + 2));
+DataCopy(ub, xGm, 64);
+```
+
+## Good
+```cpp
+xGm.SetGlobalBuffer((__gm__ float *)x + 2);
+DataCopy(ub, xGm, 64);
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GM与UB连续数据搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    for copy in launch.copies:
+        gm, size = copy.gm, copy.gm.element_bytes or 1
+        is_plain = copy.api == "DataCopy" and copy.gm_side and copy.local.region.memory == "ub"
+        if is_plain and launch.is_entry and gm.region.is_anchored and (gm.offset or 0) % size:
+            message = f"`{gm.name}` is used at byte {gm.offset}, inside an element of {size} B"
+            yield Problem(copy.span, copy.doubt, message, "Add the offset after the cast.")
+
+
+RULE = Rule("gm-address-unaligned", "error", __doc__, check_source)

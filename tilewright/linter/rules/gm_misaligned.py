@@ -1,0 +1,92 @@
+"""Much of a copy's data starts off the chip's GM line.
+
+## Why
+GM is read in whole lines: 512 B on an A2, 128 B on a 950. A burst that starts inside one touches an
+extra line, and on an A2 can fall to 70% of the aligned rate.
+
+## Bad
+```cpp
+constexpr uint32_t SHARE = AlignUp(TOTAL / CORES, 32 / sizeof(half));
+```
+
+```yaml
+chip: 910b1
+workload: {op: load, shape: [12288, 12288], dtype: float16, into: l1}
+tiling: {tile: [64, 240], cores: 24}
+```
+
+## Good
+```cpp
+constexpr uint32_t SHARE = AlignUp(TOTAL / CORES, 512 / sizeof(half));
+```
+
+```yaml
+chip: 910b1
+workload: {op: load, shape: [12288, 12288], dtype: float16, into: l1}
+tiling: {tile: [64, 256], cores: 24}
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访问/GM地址尽量512B对齐.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cost_model.dtypes import size_of
+from cost_model.numeric import round_up
+from cost_model.program import bounds_of
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.lines import misaligned_sites
+from tilewright.linter.source.events import Launch, Problem
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    return misaligned_sites(launch)
+
+
+def check_tiling(priced: Priced) -> Iterator[Issue]:
+    if not priced.term_matters("alignment"):
+        return
+    cause = priced.note_on("alignment")
+    if trial := priced.quickest(_aligned_tiles(priced)):
+        yield priced.issue(RULE.name, priced.tile_key, cause, trial)
+    elif padding := next(_paddings(priced), None):
+        time_us = priced.time_us - priced.estimate.terms.alignment.us
+        note = priced.saving(RULE.name, "note", ("workload",), cause, time_us)
+        yield replace(note, help=padding)
+
+
+def _aligned_tiles(priced: Priced) -> Iterator[Change]:
+    """Round one axis to whole lines, or run on past the ends of rows that are off the grid."""
+    key, line = priced.tile_key, priced.line_elements
+    tile = list(getattr(priced.tiling, key))
+    for axis in reversed(range(len(tile))):
+        below = tile[axis] // line * line
+        for size in (below, below + line) if below < tile[axis] else ():
+            yield {key: [*tile[:axis], size, *tile[axis + 1 :]]}
+    yield from priced.merged_views(scales=(1,))
+
+
+def _paddings(priced: Priced) -> Iterator[str]:
+    line_bytes = priced.case.chip.arch.line_bytes
+    for transfer in priced.plan.transfers:
+        line, name = line_bytes // size_of(transfer.dtype), transfer.operand
+        if transfer.offset_bytes % line_bytes:
+            yield f"start {name} at a multiple of {line_bytes} B"
+        pitches = {
+            end for dim in transfer.dims if dim.size > 1 for end in bounds_of(dim.gm_stride)[:2]
+        }
+        for pitch in sorted(pitches):
+            if pitch > 1 and pitch % line:
+                yield f"pad the rows of {name} in GM from {pitch} to {round_up(pitch, line)} elements"
+
+
+RULE = Rule("gm-misaligned", "warning", __doc__, check_source, check_tiling)

@@ -1,0 +1,47 @@
+"""Inputs that are read once pass through L2, and push the output out of it.
+
+## Why
+With `SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE)` on such inputs, the output can stay in L2 until
+the task has ended. The vendor measured 188 us against 264 us on a large add. Much of that is a
+write-back deferred, which a later kernel may pay for, so this is a note and never a warning.
+
+## Bad
+```yaml
+chip: 910b1
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [12288], cores: 48, buffers: 2}
+```
+
+## Good
+```yaml
+chip: 910b1
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [12288], cores: 48, buffers: 2, l2_bypass: true}
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访问/设置合理的L2-CacheMode.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tilewright.linter.rules.rule import Rule
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Priced
+    from tilewright.linter.tilings.issue import Issue
+
+
+def check_tiling(priced: Priced) -> Iterator[Issue]:
+    workload = priced.case.workload
+    if priced.tiling.l2_bypass or workload.cache == "warm" or not workload.reads_once():
+        return
+    if (trial := priced.tried({"l2_bypass": True})) and priced.saves(trial):
+        cause = "the inputs are read once, and bypassing L2 would defer the output's write-back"
+        yield priced.issue(RULE.name, "l2_bypass", cause, trial, "note")
+
+
+RULE = Rule("l2-bypass", "note", __doc__, check_tiling=check_tiling)

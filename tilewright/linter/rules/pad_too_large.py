@@ -1,0 +1,36 @@
+"""DataCopyPad is asked for more than 32 B of padding on one side.
+
+## Why
+leftPadding and rightPadding count elements, and each may come to 32 B at most.
+
+## Bad
+```cpp
+DataCopyPad(ub, gm, copy, DataCopyPadExtParams<float>{true, 0, 12, 0});
+```
+
+## Good
+```cpp
+Duplicate(ub, 0.0f, paddedLength);  // then wait for it
+DataCopyPad(ub, gm, copy, DataCopyPadExtParams<float>{true, 0, 4, 0});
+```
+
+## Vendor's page
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopyPad（GMToUB非对齐数据搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.bounds import limit_problems
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    advice = "Pad only to the next 32 B, and fill the rest with Duplicate beforehand."
+    return limit_problems(launch, "pad-too-large", advice)
+
+
+RULE = Rule("pad-too-large", "error", __doc__, check_source)

@@ -1,0 +1,40 @@
+"""A vector instruction is asked for more than 255 repeats.
+
+## Why
+The repeat count is 8 bits wide: 256 becomes 0, and nothing is computed.
+
+## Bad
+```cpp
+Muls(y, x, scale, 128, 32768 / 128, {1, 1, 8, 8});
+```
+
+## Good
+```cpp
+Muls(y, x, scale, 32768);
+```
+
+## Vendor's page
+asc-devkit, `include/basic_api/kernel_operator_vec_binary_intf.h`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cost_model.isa import MAX_REPEATS
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    for vector in launch.vectors:
+        if vector.repeat_argument and (repeats := vector.repeat_argument.exact) > MAX_REPEATS:
+            message = (
+                f"{vector.api} is given {repeats} repeats, above the limit of {MAX_REPEATS}; "
+                f"in 8 bits that is {repeats % (MAX_REPEATS + 1)}"
+            )
+            advice = f"Use the form that takes a count, or loop {MAX_REPEATS} repeats at a time."
+            yield Problem(vector.span, vector.doubt, message, advice)
+
+
+RULE = Rule("repeat-overflow", "error", __doc__, check_source)

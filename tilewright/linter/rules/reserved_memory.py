@@ -1,0 +1,46 @@
+"""The buffers reach into the part of UB or L1 that the vendor's libraries reserve.
+
+## Why
+By default the top of UB is kept for the scratch data of library calls. A kernel that uses it runs,
+until somebody adds such a call. On A2 and A3, the Matmul library also keeps the last 128 B of L1.
+
+## Bad
+```cpp
+pipe.InitBuffer(queue, 2, 96 * 1024);  // all 196608 B of an A2's UB
+```
+
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [16384], cores: 48, buffers: 2}
+```
+
+## Good
+```cpp
+pipe.InitBuffer(queue, 2, 90 * 1024);
+```
+
+```yaml
+chip: 910b2
+workload: {op: add, shape: [67108864], dtype: float16}
+tiling: {tile: [12288], cores: 48, buffers: 2}
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/编程指南/高级编程/硬件实现/架构规格/NPU架构版本2201.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.budget import in_reserve
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    return in_reserve(launch)
+
+
+RULE = Rule("reserved-memory", "warning", __doc__, check_source)

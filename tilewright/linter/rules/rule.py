@@ -1,0 +1,33 @@
+"""What a rule is: a name, a severity, one doc text and its checks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tilewright.linter.findings import Severity
+
+if TYPE_CHECKING:
+    from tilewright.linter.source.events import Launch, Problem
+    from tilewright.linter.tilings.advice import Priced
+    from tilewright.linter.tilings.issue import Issue
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`doc` is Markdown: a summary line, then `## Why`, `## Bad`, `## Good`, `## Vendor's page`.
+
+    `check_source` reads the events of one evaluated kernel launch. `check_tiling` prices changes
+    to a tiling that runs; the limits of a tiling are the model's own, and carry their rule's name.
+    """
+
+    name: str
+    severity: Severity
+    doc: str
+    check_source: Callable[[Launch], Iterable[Problem]] | None = None
+    check_tiling: Callable[[Priced], Iterable[Issue]] | None = None
+
+    @property
+    def summary(self) -> str:
+        return self.doc.partition("\n")[0]

@@ -1,0 +1,92 @@
+"""Tile after tile goes through one buffer, although UB has room for two.
+
+## Why
+With one buffer, a load waits for the computation on the last tile. Double buffering is the second
+argument of InitBuffer; the depth of a TQue does not turn it on.
+
+## Bad
+```cpp
+pipe.InitBuffer(inQueue, 1, TILE * sizeof(half));
+```
+
+```yaml
+chip: 910b1
+workload: {op: matmul, m: 8192, n: 8192, k: 8192, dtype: float16, transpose_b: true}
+tiling: {single_core: [2048, 1536, 8192], base: [128, 256, 64], cores: 24,
+  step_k: [4, 4], l1_depth: [4, 4]}
+```
+
+## Good
+```cpp
+pipe.InitBuffer(inQueue, 2, TILE * sizeof(half));
+```
+
+```yaml
+chip: 910b1
+workload: {op: matmul, m: 8192, n: 8192, k: 8192, dtype: float16, transpose_b: true}
+tiling: {single_core: [2048, 1536, 8192], base: [128, 256, 64], cores: 24,
+  step_k: [4, 4], l1_depth: [8, 8]}
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/流水编排/使能DoubleBuffer.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis import patterns
+from tilewright.linter.source.analysis.budget import fullest_ub
+from tilewright.linter.source.events import Launch, Problem, Replacement
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    run, single = patterns.busiest(launch), patterns.single_buffered(launch)
+    used, items = fullest_ub(run)
+    extra = sum(region.size or 0 for region in single)
+    if used + extra > launch.chip.arch.ub_usable_bytes or any(i.address is None for i in items):
+        return
+    for item in items:
+        found = [c for r, c in single.items() if (r.origin, r.root) == (item.span, item.name)]
+        if not found:
+            continue
+        first = found[0][0]
+        tiles = patterns.calls_in([copy for copy in found[0] if copy.site == first.site])
+        message = (
+            f"{tiles} tiles go through the one buffer of `{item.name}`, so they cannot overlap"
+        )
+        advice = f"Give it two buffers; UB would then hold {used + extra} B."
+        fix = item.buffers_origin and Replacement(item.buffers_origin, "2", "Use two buffers")
+        hidden = patterns.time_us(
+            launch.chip, first, tiles - 1, tiles - 1, (tiles - 1) * first.moved_bytes
+        )
+        yield Problem(item.span, first.doubt, message, advice, hidden / 2, fix)
+
+
+def check_tiling(priced: Priced) -> Iterator[Issue]:
+    if priced.term_matters("overlap") and (trial := priced.quickest(_doubled(priced))):
+        key = "l1_depth" if priced.tiling.base else "buffers"
+        yield priced.issue(RULE.name, key, priced.note_on("overlap"), trial)
+
+
+def _doubled(priced: Priced) -> Iterator[Change]:
+    """A second buffer, of the same size if that fits."""
+    now = priced.tiling
+    if now.step_k and now.l1_depth:
+        if any(step == depth for step, depth in zip(now.step_k, now.l1_depth, strict=True)):
+            for steps in (now.step_k, [max(step // 2, 1) for step in now.step_k]):
+                yield {"step_k": steps, "l1_depth": [2 * step for step in steps]}
+    elif now.buffers == 1:
+        yield {"buffers": 2}
+        for tile in priced.smaller_tiles(shares=(3 / 4, 1 / 2, 1 / 4)):
+            yield {"buffers": 2, "tile": tile}
+
+
+RULE = Rule("single-buffer", "warning", __doc__, check_source, check_tiling)

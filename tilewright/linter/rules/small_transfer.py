@@ -1,0 +1,118 @@
+"""A loop moves GM in pieces too small to reach full bandwidth.
+
+## Why
+Each call has a fixed cost. About 16 KB a call normally reaches the peak.
+
+## Bad
+```cpp
+for (uint32_t row = 0; row < 512; row++) { DataCopy(ub, xGm[row * 128], 128); /* ... */ }
+```
+
+```yaml
+chip: 910b1
+workload: {op: load, shape: [12288, 12288], dtype: float16}
+tiling: {tile: [1, 64], cores: 48}
+```
+
+## Good
+```cpp
+for (uint32_t row = 0; row < 512; row += 64) { DataCopy(ub, xGm[row * 128], 64 * 128); /* ... */ }
+```
+
+```yaml
+chip: 910b1
+workload: {op: load, shape: [12288, 12288], dtype: float16}
+tiling: {tile: [64, 1024], cores: 48}
+```
+
+## Vendor's page
+asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访问/尽量一次搬运较大的数据块.md`
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from cost_model.numeric import ceil_div
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis import patterns
+from tilewright.linter.source.events import Launch, Problem
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
+
+ADVISED_BYTES = 16384
+_ADVISED_RUN_BYTES = 512
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    for copies in patterns.sites(launch):
+        first, calls = copies[0], patterns.calls_in(copies)
+        largest = max(copy.moved_bytes for copy in copies)
+        if largest * 2 >= ADVISED_BYTES or calls < patterns.FEWEST_REPEATS or not first.footprint:
+            continue
+        if not patterns.advances(copies) or patterns.mergeable(copies):
+            continue
+        total, bursts = largest * calls, first.footprint.bursts * calls
+        fewer = ceil_div(total, ADVISED_BYTES)
+        before = patterns.time_us(launch.chip, first, calls, bursts, total)
+        after = patterns.time_us(
+            launch.chip, first, fewer, fewer if bursts == calls else bursts, total
+        )
+        message = f"{calls} copies of at most {largest} B each; about 16 KB a call reaches the peak"
+        advice = f"Handle {min(calls, ADVISED_BYTES // largest)} times as much in each iteration."
+        yield Problem(first.span, first.doubt, message, advice, before - after)
+
+
+def check_tiling(priced: Priced) -> Iterator[Issue]:
+    streams = [s for s in priced.streams if s.operand != "bias"]
+    busiest = max(streams, key=lambda stream: stream.bursts)
+    copy_bytes, run_bytes = (busiest.moved_bytes / n for n in (busiest.calls, busiest.runs))
+    # These are means, which edge tiles pull a little below the size of a full one.
+    if min(copy_bytes / ADVISED_BYTES, run_bytes / _ADVISED_RUN_BYTES) > 0.9:
+        return
+    is_matmul = priced.tiling.base is not None
+    if trial := priced.quickest_on_merit(
+        _larger_loads(priced) if is_matmul else _larger_tiles(priced)
+    ):
+        cause = f"each copy of {busiest.operand} moves {copy_bytes:.0f} B"
+        if run_bytes < copy_bytes:
+            cause += f", in pieces of {run_bytes:.0f} B"
+        yield priced.issue(RULE.name, "step_k" if is_matmul else "tile", cause, trial)
+
+
+def _larger_tiles(priced: Priced) -> Iterator[Change]:
+    """Double the last axis that can grow, or the shortest; or trade rows for longer ones."""
+    view, start = priced.plan.nest.view, list(priced.tiling.tile or ())
+    for last_first in (True, False):
+        tile = list(start)
+        while axes := [axis for axis, size in enumerate(view) if tile[axis] < size]:
+            axis = axes[-1] if last_first else min(axes, key=tile.__getitem__)
+            tile[axis] = min(2 * tile[axis], view[axis])
+            if math.prod(tile) > priced.case.chip.arch.l1_bytes:
+                break
+            yield {"tile": list(tile)}
+    *outer, rows, columns = [1, *start]
+    while outer and rows > 1 and columns < view[-1]:
+        rows, columns = rows // 2, min(2 * columns, view[-1])
+        yield {"tile": [*outer[1:], rows, columns]}
+    yield from priced.merged_views(scales=(1, 4, 16, 64, 256))
+
+
+def _larger_loads(priced: Priced) -> Iterator[Change]:
+    """More of k in each load, then a larger base block, with as many buffers in L1 as now."""
+    now = priced.tiling
+    (m, n, k), steps, depths = now.base or (), now.step_k or (), now.l1_depth or ()
+    for base in ([m, n, k], [m, 2 * n, k], [2 * m, 2 * n, k], [2 * m, 4 * n, k]):
+        for scale in (1, 2, 4, 8):
+            yield {
+                "base": base,
+                "step_k": [step * scale for step in steps],
+                "l1_depth": [depth * scale for depth in depths],
+            }
+
+
+RULE = Rule("small-transfer", "warning", __doc__, check_source, check_tiling)

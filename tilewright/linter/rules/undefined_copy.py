@@ -1,0 +1,37 @@
+"""The vendor allows this copy, but what it does is not documented, or departs from its page.
+
+## Why
+ND2NZ into UB is a software loop that follows its page only for simple parameters, and a loop size
+of 0 has no stated effect. Test such a copy on a device.
+
+## Bad
+```cpp
+DataCopy(ub, gm, Nd2NzParams{2, 32, 32, 1024, 32, 32, 1, 1024});  // two matrices
+```
+
+## Good
+```cpp
+DataCopy(ub, gm, Nd2NzParams{1, 32, 32, 0, 32, 32, 1, 0});  // once for each
+```
+
+## Vendor's page
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopy（GMToUB随路转换ND2NZ搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis.bounds import broken_limits
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    for copy, _, message in broken_limits(launch, "undefined-copy"):
+        if copy.local.region.memory:
+            yield Problem(copy.span, copy.doubt, message)
+
+
+RULE = Rule("undefined-copy", "warning", __doc__, check_source)

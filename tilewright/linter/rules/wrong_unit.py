@@ -1,0 +1,38 @@
+"""A length or gap is given in another unit than the call reads.
+
+## Why
+Units follow the call. DataCopy counts elements, or 32 B blocks in DataCopyParams. DataCopyPad
+counts bytes for blockLen and the GM gap, and blocks for the UB gap.
+
+## Bad
+```cpp
+DataCopyPad(yGm, ub, DataCopyExtParams{1, count, 0, 0, 0});
+```
+
+## Good
+```cpp
+DataCopyPad(yGm, ub, DataCopyExtParams{1, count * sizeof(float), 0, 0, 0});
+```
+
+## Vendor's page
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopyPad（UBToGM非对齐数据搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.source.analysis import causes
+from tilewright.linter.source.analysis.bounds import broken_limits
+from tilewright.linter.source.events import Launch, Problem
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    yield from causes.problems(launch, "wrong-unit")
+    for copy, _, message in broken_limits(launch, "wrong-unit"):
+        yield Problem(copy.span, copy.doubt, message, "Multiply an element count by sizeof(T).")
+
+
+RULE = Rule("wrong-unit", "error", __doc__, check_source)

@@ -1,0 +1,109 @@
+"""One run of the command over a batch: check it, drop what is known, fix, and judge the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from cost_model.errors import InputError
+from tilewright.linter.baseline import new_findings
+from tilewright.linter.discovery import Batch
+from tilewright.linter.findings import Finding, LintReport, SourceFile
+from tilewright.linter.fixes import apply_fixes, save_fixed
+from tilewright.linter.linter import merged
+from tilewright.linter.positions import Lines
+from tilewright.linter.reading import file_finding, reason_of
+from tilewright.linter.selection import OVERALL
+from tilewright.linter.tilings.names import is_tiling_file
+
+Check = Callable[[Batch], LintReport]
+
+_MAX_FIX_PASSES = 20
+_FAILING = {
+    "never": (),
+    "error": ("error",),
+    "warning": ("error", "warning"),
+    "note": ("error", "warning", "note"),
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What was found in a batch. `known` counts the findings that the baseline holds."""
+
+    batch: Batch
+    report: LintReport
+    known: int = 0
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {file.path: file.text for file in self.batch.files}
+
+    @property
+    def fails(self) -> bool:
+        failing = _FAILING[self.batch.config.fail_on]
+        return bool(self.too_slow) or any(f.severity in failing for f in self.report.findings)
+
+    @property
+    def too_slow(self) -> list[Finding]:
+        """The tilings that take more than `max_slowdown` percent longer than the best."""
+        limit = self.batch.config.max_saving_percent
+        return [
+            finding
+            for finding in self.report.findings
+            if limit is not None
+            and finding.rule == OVERALL
+            and (finding.saving_percent or 0) > limit
+        ]
+
+
+def check_batch(batch: Batch, check: Check) -> Outcome:
+    report = merged([check(batch), LintReport(findings=batch.problems)])
+    if batch.config.baseline is None:
+        return Outcome(batch, report)
+    lines = {file.path: Lines(file.text) for file in batch.files}
+    new = tuple(new_findings(batch.config.baseline, report.findings, lines))
+    known = len(report.findings) - len(new)
+    return Outcome(batch, report.model_copy(update={"findings": new}), known)
+
+
+def fixed(outcome: Outcome, check: Check, *, unsafe: bool) -> Outcome:
+    """Fix and check again, in memory, until nothing is left to fix: one fix may reveal another."""
+    for _ in range(_MAX_FIX_PASSES):
+        changed = apply_fixes(outcome.texts, outcome.report.findings, unsafe=unsafe)
+        if not changed:
+            break
+        outcome = _checked_again(outcome, changed, check)
+    return outcome
+
+
+def saved(before: Outcome, after: Outcome, check: Check) -> Outcome:
+    """Write the fixed files. One that cannot be written keeps its findings, and gets one more."""
+    old_texts, unsaved, problems = before.texts, {}, list(after.batch.problems)
+    for name, text in after.texts.items():
+        if text != old_texts[name]:
+            path = after.batch.paths[name]
+            try:
+                save_fixed(path, old_texts[name], text)
+            except (InputError, OSError) as error:
+                unsaved[name] = old_texts[name]
+                problems.append(file_finding(path, f"was not fixed: {reason_of(error)}"))
+    if not unsaved:
+        return after
+    batch = replace(after.batch, problems=tuple(problems))
+    return _checked_again(replace(after, batch=batch), unsaved, check)
+
+
+def _checked_again(outcome: Outcome, changed: dict[str, str], check: Check) -> Outcome:
+    """Tiling files stand alone, so those that did not change need no second search."""
+    texts = outcome.texts | changed
+    files = tuple(SourceFile(path=path, text=text) for path, text in texts.items())
+    settled = set(filter(is_tiling_file, texts)) - set(changed)
+    again = check_batch(
+        replace(outcome.batch, files=tuple(f for f in files if f.path not in settled)), check
+    )
+    kept = LintReport(
+        findings=tuple(f for f in outcome.report.findings if f.path in settled),
+        assumptions=outcome.report.assumptions,
+    )
+    return Outcome(replace(outcome.batch, files=files), merged([kept, again.report]), outcome.known)

@@ -1,0 +1,60 @@
+"""Gather source files and their local includes from disk, for the command line."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from tilewright.linter.findings import SourceFile
+from tilewright.linter.reading import read_file
+
+SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp", ".asc", ".cce")
+
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]{1,200})[">]', re.MULTILINE)
+_INCLUDE_FOLDERS = ("", "include", "inc", "common", "utils", "op_kernel")
+_FOLDERS_UP = 4
+
+
+def read_sources(
+    paths: Iterable[Path], read: Callable[[Path], SourceFile | None] = read_file
+) -> list[SourceFile]:
+    """The files, and those that they include from their own folder or one a little above it.
+
+    A file that links give several names is listed once, under the name that first includes it.
+    """
+    found: dict[str, SourceFile | None] = {}
+    included: set[str] = set()
+    waiting = deque((path, False) for path in paths)
+    names: dict[str, Path] = {}
+    while waiting:
+        path, is_include = waiting.popleft()
+        key = os.path.realpath(path)
+        is_renamed = is_include and key not in included and names.get(key) != _absolute(path)
+        if key not in found or (found[key] and is_renamed):
+            found[key] = source = read(path)
+            names[key] = _absolute(path)
+            waiting += ((header, True) for header in _headers(path, source.text if source else ""))
+        if is_include:
+            included.add(key)
+    return list(filter(None, found.values()))
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _headers(includer: Path, text: str) -> Iterator[Path]:
+    for name in _INCLUDE.findall(text.replace("\r", "\n")):
+        if header := next(filter(os.path.isfile, _places(includer, name.replace("\\", "/"))), None):
+            yield header
+
+
+def _places(includer: Path, name: str) -> Iterator[Path]:
+    if not name.endswith(SOURCE_SUFFIXES) or Path(name).is_absolute():
+        return
+    for levels in range(_FOLDERS_UP + 1):
+        for folder in _INCLUDE_FOLDERS:
+            yield Path(os.path.normpath(includer.parent / ("../" * levels) / folder / name))

@@ -1,0 +1,264 @@
+"""The way in: files and values to a report."""
+
+from __future__ import annotations
+
+import gc
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache, partial
+
+from cost_model.chips import Chip
+from cost_model.errors import InputError
+from cost_model.spelling import did_you_mean
+from tilewright.linter.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
+from tilewright.linter.positions import Lines
+from tilewright.linter.rules import RULES
+from tilewright.linter.rules.rule import Rule
+from tilewright.linter.selection import UNREADABLE
+from tilewright.linter.source.events import Doubt, Launch, Problem, Reach, Replacement
+from tilewright.linter.source.front.sources import Sources
+from tilewright.linter.source.front.tokens import Span
+from tilewright.linter.source.limits import (
+    MAX_BISECTIONS,
+    MAX_FILE_CHARACTERS,
+    MAX_UNIT_TOKENS,
+    MAX_VALUE_SETS,
+    UNIT_STEPS,
+)
+from tilewright.linter.source.summary import Summary
+from tilewright.linter.source.suppressions import suppressions
+from tilewright.linter.source.units import Project
+from tilewright.linter.values import Given, Scalar, candidates, narrowed, range_step
+
+_Key = tuple[str, Span]
+"""A rule and a place."""
+
+_LAUNCH_VALUES = ("blockDim", "tilingKey")
+_TOO_LARGE = (
+    "this file was not checked: with it, a translation unit has more than the limit of "
+    f"{MAX_UNIT_TOKENS} tokens; split it"
+)
+_SEVERITIES = ("error", "warning", "note")
+_OBJECTS_PER_COLLECTION = 10_000
+"""Any more, and a server would keep the remains of many requests."""
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Tokens, nodes and events live to the end, so searching them for garbage is time lost."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_rare_collections()
+def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Given]) -> LintReport:
+    """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
+    texts = _texts(files)
+    choices = {name.strip(): candidates(f"values.{name}", given) for name, given in values.items()}
+    steps = {name.strip(): range_step(f"values.{name}", given) for name, given in values.items()}
+    project, summary = Project(chip, Sources(texts)), Summary()
+    found = _Findings(texts)
+    for root in project.roots():
+        earlier = found.errors()
+        first_failing: dict[_Key, dict[str, Scalar]] = {}
+        for chosen in _value_sets(project, root, choices):
+            for variants in project.launches(root, chosen):
+                found.check(variants, _varied(chosen, choices))
+                for launch in variants:
+                    summary.add(launch)
+            first_failing = dict.fromkeys(found.errors(), chosen) | first_failing
+        trials = _Trials(project, root, texts, choices)
+        for key, chosen in first_failing.items():
+            if key not in earlier:
+                first = narrowed(chosen, choices, steps, partial(trials.fails, key))
+                if first != chosen:
+                    found.reword(key, trials.errors(first)[key])
+    for span, message in project.notes.items():
+        found.note("not-evaluated", span, message)
+    for path in project.too_large:
+        found.add(
+            UNREADABLE, "error", Problem(Span(path, 1, 1, 1, 1), Doubt(Reach.SURE), _TOO_LARGE)
+        )
+    for name in sorted(choices.keys() - project.used_values - {"blockDim"}) if texts else []:
+        found.note("unused-value", Span(next(iter(texts)), 1, 1, 1, 1), _unused(name, texts))
+    return LintReport(
+        findings=found.unsuppressed(project.sources),
+        coverage=summary.coverage(set(project.copy_sites), set(choices)),
+        budgets=summary.budgets(),
+        copies=summary.copies(),
+    )
+
+
+def _texts(files: Sequence[SourceFile]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for index, file in enumerate(files):
+        if len(file.text) > MAX_FILE_CHARACTERS:
+            message = f"has {len(file.text)} characters; the limit is {MAX_FILE_CHARACTERS}"
+            raise InputError(f"files.{index}.text", message)
+        if texts.setdefault(file.path, file.text) != file.text:
+            raise InputError(f"files.{index}.path", f"{file.path!r} is given twice, with two texts")
+    return texts
+
+
+def _value_sets(
+    project: Project, root: str, choices: dict[str, tuple[Scalar, ...]]
+) -> Iterator[dict[str, Scalar]]:
+    """Every combination in order, or an even sample with both ends if there are too many."""
+    total = math.prod(map(len, choices.values()))
+    count, limit = min(total, MAX_VALUE_SETS), project.steps + UNIT_STEPS
+    tried = 0
+    while tried < count and project.steps <= limit:
+        rest, chosen = tried * (total - 1) // max(1, count - 1), {}
+        for name, options in reversed(choices.items()):
+            rest, index = divmod(rest, len(options))
+            chosen[name] = options[index]
+        yield dict(reversed(chosen.items()))
+        tried += 1
+    if tried < total:
+        message = f"only {tried} of the {total} combinations of values were tried; give fewer"
+        project.notes[Span(root, 1, 1, 1, 1)] = message
+
+
+def _varied(chosen: Mapping[str, Scalar], choices: Mapping[str, Sequence[Scalar]]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in chosen.items() if len(choices[name]) > 1)
+
+
+class _Trials:
+    """Evaluations between the samples of ranges. They add nothing to the report by themselves."""
+
+    def __init__(
+        self,
+        project: Project,
+        root: str,
+        texts: Mapping[str, str],
+        choices: Mapping[str, Sequence[Scalar]],
+    ) -> None:
+        reached = set(project.reached)
+        self._project = replace(
+            project, copy_sites={}, reached=reached, notes={}, used_values=set(), steps=0
+        )
+        self._root, self._texts, self._choices = root, texts, choices
+        self._tried: dict[tuple[Scalar, ...], dict[_Key, Finding]] = {}
+
+    def errors(self, chosen: dict[str, Scalar]) -> dict[_Key, Finding]:
+        """None once the budget is spent, so a bisection keeps the least failure that it saw."""
+        point = tuple(chosen.values())
+        has_budget = len(self._tried) < MAX_BISECTIONS and self._project.steps <= UNIT_STEPS
+        if point not in self._tried and has_budget:
+            found = _Findings(self._texts)
+            for variants in self._project.launches(self._root, chosen):
+                found.check(variants, _varied(chosen, self._choices))
+            self._tried[point] = found.errors()
+        return self._tried.get(point, {})
+
+    def fails(self, key: _Key, chosen: dict[str, Scalar]) -> bool:
+        return key in self.errors(chosen)
+
+
+def _unused(name: str, texts: Mapping[str, str]) -> str:
+    words = {word[0] for text in texts.values() for word in re.finditer(r"\w+", text)}
+    for meant in _LAUNCH_VALUES:  # The source may well spell it the other way too.
+        if name != meant and name.replace("_", "").lower() == meant.lower():
+            return f"the value `{name}` was not used; did you mean `{meant}`?"
+    if name.removesuffix(":bytes") in words:
+        return f"the value `{name}` was not used: the code sets it itself, or never needs it"
+    hint = did_you_mean(name, {word: f"`{word}`" for word in {*words, *_LAUNCH_VALUES} - {name}})
+    return f"the value `{name}` matches no name; {hint}".rstrip("; ")
+
+
+class _Findings:
+    """One finding for each rule and place: the first of the gravest."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._texts = texts
+        self._lines = lru_cache(1)(lambda path: Lines(texts[path].removeprefix("\ufeff")))
+        self._found: dict[_Key, Finding] = {}
+
+    def errors(self) -> dict[_Key, Finding]:
+        return {key: found for key, found in self._found.items() if found.severity == "error"}
+
+    def reword(self, key: _Key, finding: Finding) -> None:
+        self._found[key] = finding
+
+    def check(self, variants: list[Launch], varied: str) -> None:
+        """Given values were chosen for one variant, so a fault is sure only if all have it."""
+        for rule in RULES:
+            check = rule.check_source or (lambda _: ())
+            found = [(launch, list(check(launch))) for launch in variants]
+            in_all = all(any(p.doubt.reach < Reach.GUESS for p in each) for _, each in found)
+            for launch, problems in found:
+                for problem in problems:
+                    if launch.uses_values and not in_all and len(variants) > 1:
+                        problem = _for_one_key(problem, launch, rule)
+                    self._report(rule, launch, problem, varied)
+
+    def _report(self, rule: Rule, launch: Launch, problem: Problem, varied: str) -> None:
+        severity = problem.severity or rule.severity
+        if problem.doubt.reach == Reach.GUESS:
+            if severity != "error" or not (problem.doubt.names and launch.uses_values):
+                return
+            severity, problem = "warning", _conditional(problem)
+        if varied and launch.uses_values:
+            problem = problem._replace(message=f"with {varied}: {problem.message}")
+        self.add(rule.name, severity, problem)
+
+    def note(self, rule: str, span: Span, message: str) -> None:
+        self._found[f"{rule} {message}", span] = _finding(rule, "note", span, message)
+
+    def add(self, rule: str, severity: Severity, problem: Problem) -> None:
+        earlier = self._found.get((rule, problem.span))
+        if earlier is None or _SEVERITIES.index(severity) < _SEVERITIES.index(earlier.severity):
+            finding = _finding(rule, severity, problem.span, problem.message)
+            saving = problem.saving_us and round(problem.saving_us, 3)
+            fix = problem.fix and self._fix(problem.fix)
+            more = {"help": problem.help, "saving_us": saving or None, "fix": fix}
+            self._found[rule, problem.span] = finding.model_copy(update=more)
+
+    def _fix(self, replacement: Replacement) -> Fix | None:
+        span = replacement.span
+        if not span.editable or span.line != span.end_line or span.path not in self._texts:
+            return None
+        line = self._lines(span.path).text_of(span.line)
+        old = line[span.column - 1 : span.end_column - 1]
+        bracketed = old if re.fullmatch(r"[\w.:]+|\([^()]*\)", old) else f"({old})"
+        text = replacement.template.replace("{}", bracketed)
+        edit = TextEdit(**dict(zip(Span._fields[:5], span, strict=False)), text=text)
+        return Fix(title=replacement.title, safety="unsafe", edits=(edit,))
+
+    def unsuppressed(self, sources: Sources) -> tuple[Finding, ...]:
+        comments = {path: list(suppressions(sources, path)) for path in sources.texts}
+        kept = [
+            (span, finding)
+            for (_, span), finding in self._found.items()
+            if span.path in comments
+            and not any(each.covers(finding.rule, span) for each in comments[span.path])
+        ]
+        return tuple(finding for _, finding in sorted(kept, key=lambda e: (e[0][:3], e[1].rule)))
+
+
+def _for_one_key(problem: Problem, launch: Launch, rule: Rule) -> Problem:
+    if rule.severity != "error":
+        return problem
+    key = "" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"
+    doubt = problem.doubt.plus(Doubt(Reach.GUESS, frozenset({"tilingKey"})))
+    return problem._replace(doubt=doubt, message=problem.message + key)
+
+
+def _conditional(problem: Problem) -> Problem:
+    names = ", ".join(f"`{name}`" for name in sorted(problem.doubt.names)[:4])
+    return problem._replace(
+        message=f"if this code is reached, {problem.message}",
+        help=f"Give {names} to settle whether it is. {problem.help}".strip(),
+    )
+
+
+def _finding(rule: str, severity: Severity, span: Span, message: str) -> Finding:
+    place = dict(zip(Span._fields[:5], span, strict=False))
+    return Finding(rule=rule, severity=severity, message=message, **place)

@@ -1,0 +1,115 @@
+"""What a report says besides findings: coverage, the copies as evaluated, and UB budgets."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from tilewright.linter.findings import BudgetItem, CopyCall, CopyField, Coverage, UbBudget
+from tilewright.linter.source.analysis.budget import fullest_ub
+from tilewright.linter.source.events import Allocation, Copy, CoreRun, Launch
+from tilewright.linter.source.front.tokens import Span
+
+
+@dataclass
+class _Site:
+    example: Copy
+    checked: bool = True
+    missing: set[str] = field(default_factory=set)
+
+
+class Summary:
+    def __init__(self) -> None:
+        self._sites: dict[Span, _Site] = {}
+        self._registers: set[Span] = set()
+        self._budgets: dict[Span, UbBudget] = {}
+
+    def add(self, launch: Launch) -> None:
+        # A function alone says nothing new about a copy that was reached with its real arguments.
+        settled = set() if launch.is_entry else set(self._sites)
+        for copy in launch.copies:
+            if copy.site in settled or (copy.site in self._sites and not copy.counts_for_coverage):
+                continue
+            site = self._sites.setdefault(copy.site, _Site(copy))
+            if not copy.checked:
+                site.checked = False
+                site.missing |= set() if launch.is_spare else copy.missing
+        for run in launch.runs:
+            self._registers |= run.register_sites
+            budget = _budget(launch, run) if not launch.is_spare else None
+            earlier = self._budgets.get(launch.span)
+            if budget and (earlier is None or budget.used_bytes > earlier.used_bytes):
+                self._budgets[launch.span] = budget
+
+    def coverage(self, seen: set[Span], given: set[str]) -> Coverage:
+        seen = (seen | self._sites.keys()) - self._registers
+        sites = [site for span, site in self._sites.items() if span in seen]
+        missing = Counter(name for site in sites for name in site.missing - given if name != "_")
+        names = tuple(sorted(missing, key=lambda name: (-missing[name], name)))
+        coverage = Coverage.of(len(seen), sum(site.checked for site in sites), names)
+        if unreached := len(seen) - len(sites):
+            summary = f"{coverage.summary} ({unreached} not reached)"
+            return coverage.model_copy(update={"summary": summary})
+        return coverage
+
+    def copies(self) -> tuple[CopyCall, ...]:
+        return tuple(_copy_call(self._sites[span]) for span in sorted(self._sites))
+
+    def budgets(self) -> tuple[UbBudget, ...]:
+        return tuple(self._budgets[span] for span in sorted(self._budgets))
+
+
+def _copy_call(site: _Site) -> CopyCall:
+    copy = site.example
+    call = copy.descriptor.call if copy.descriptor else None
+    fields = [
+        CopyField(name=name, value=value, unit=call.fields[name].meaning)
+        for name, value in (call.values.items() if call else ())
+        if call and call.fields[name].c_range and call.fields[name].unit not in ("", "reserved")
+    ]
+    return CopyCall(
+        **{key: value for key, value in copy.span._asdict().items() if key != "editable"},
+        api=call.api.name if call else copy.api,
+        src=copy.src.region.memory,
+        dst=copy.dst.region.memory,
+        fields=tuple(fields),
+        moved_bytes=copy.footprint.moved_bytes if copy.footprint else None,
+        checked=site.checked,
+    )
+
+
+def _covered_bytes(items: list[Allocation]) -> int:
+    """Gaps between hand-placed tensors do not count, and bytes that two share count once."""
+    covered = reached = 0
+    placed = [item for item in items if item.address is not None or not item.by_hand]
+    for start, end in sorted(
+        (i.end - (i.buffers or 0) * (i.buffer_bytes or 0), i.end) for i in placed
+    ):
+        covered += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return covered
+
+
+def _budget(launch: Launch, run: CoreRun) -> UbBudget | None:
+    _, items = fullest_ub(run)
+    if not items:
+        return None
+    return UbBudget(
+        kernel=launch.kernel,
+        path=launch.span.path,
+        line=launch.span.line,
+        used_bytes=_covered_bytes(items),
+        usable_bytes=launch.chip.arch.ub_usable_bytes,
+        complete=all(None not in (i.address, i.buffers, i.buffer_bytes) for i in items),
+        buffers=tuple(
+            BudgetItem(
+                name=item.name or "tensor",
+                path=item.span.path,
+                line=item.span.line,
+                address=item.address,
+                buffers=item.buffers,
+                buffer_bytes=item.buffer_bytes,
+            )
+            for item in items
+        ),
+    )

@@ -1,0 +1,222 @@
+"""Price a change to a tiling that runs. The speed rules are written in terms of this."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import cost_model
+from cost_model.answers import best_tiling, duration
+from cost_model.dtypes import size_of
+from cost_model.passes import cores_of
+from cost_model.pricing import ALL_REAL, Effects, Stream, derive, price
+from cost_model.program import Program
+from cost_model.search import lower, tiling_of
+from cost_model.tiling import Tiling
+from tilewright.linter.findings import Severity
+from tilewright.linter.tilings.cases import Case
+from tilewright.linter.tilings.issue import Issue
+from tilewright.linter.tilings.repair import changed
+from tilewright.linter.tilings.rewrite import described
+
+Change = Mapping[str, Any]
+"""New values for keys of a Tiling. None removes a key."""
+
+_NEAR = 1.01
+"""Of changes this close to the quickest, the first is offered: rules list the mildest first."""
+_OTHERS_IDEAL = Effects(l2=0, alignment=0, address_conflicts=0, bank_conflicts=0)
+_DEFAULTS = {"buffers": 1, "l2_slices": 1, "core_order": "same", "l2_bypass": False}
+
+
+class Trial(NamedTuple):
+    tiling: Tiling
+    time_us: float
+
+
+@dataclass(frozen=True)
+class Priced:
+    """A case that runs, and the least saving that is worth a finding."""
+
+    case: Case
+    min_saving_percent: float
+
+    @cached_property
+    def estimate(self) -> cost_model.Estimate:
+        return cost_model.estimate(self.case.chip, self.case.workload, self.case.tiling)
+
+    @cached_property
+    def time_us(self) -> float:
+        return time_of(self.case)
+
+    @cached_property
+    def tiling(self) -> Tiling:
+        """The tiling with nothing left to a default, and its tile clipped to the view."""
+        return tiling_of(self.case.workload, *self.case.settled)
+
+    @property
+    def plan(self) -> Program:
+        return self.case.settled[1]
+
+    @property
+    def streams(self) -> tuple[Stream, ...]:
+        traffic = derive(self.case.chip, self.plan)
+        return traffic.loads + traffic.stores
+
+    @property
+    def tile_key(self) -> str:
+        return "single_core" if self.tiling.single_core else "tile"
+
+    @property
+    def chip_cores(self) -> int:
+        return cores_of(self.case.chip, on_cube=self.plan.on_cube)
+
+    @property
+    def line_elements(self) -> int:
+        return self.case.chip.arch.line_bytes // size_of(self.case.workload.dtype)
+
+    @cached_property
+    def best(self) -> Trial | None:
+        """The recommendation with the same bypass setting, whose gain is a cost deferred."""
+        case = self.case
+        # Where every core reads everything, their number is part of the job.
+        cores = case.tiling.cores if self.plan.nest.shared else None
+        fixed = Tiling(l2_bypass=bool(case.tiling.l2_bypass), cores=cores)
+        try:
+            best = best_tiling(case.chip, case.workload, fixed)
+        except cost_model.InputError:
+            # Nothing fits the stricter limits that recommendations keep to.
+            return None
+        return Trial(self._as_terse(best), time_of(replace(case, written=best)))
+
+    def is_worthwhile(self, saving_us: float) -> bool:
+        return 100 * saving_us >= self.min_saving_percent * self.time_us
+
+    def saves(self, trial: Trial | None) -> bool:
+        return trial is not None and self.is_worthwhile(self.time_us - trial.time_us)
+
+    def term_matters(self, term: str) -> bool:
+        """Whether the saving would be worthwhile if this effect were ideal."""
+        return self.is_worthwhile(getattr(self.estimate.terms, term).us)
+
+    def note_on(self, term: str) -> str:
+        """The model's sentence on an effect, to start a message with."""
+        note: str = getattr(self.estimate.terms, term).note
+        return note[0].lower() + note[1:].removesuffix(".")
+
+    def quickest(self, changes: Iterable[Change]) -> Trial | None:
+        """The best of these changes, if it saves enough and the search too finds room to gain."""
+        if not self.saves(self.best):
+            return None
+        trials = [trial for change in changes if (trial := self.tried(change))]
+        least_us = min((trial.time_us for trial in trials), default=0.0)
+        return next((t for t in trials if t.time_us <= least_us * _NEAR and self.saves(t)), None)
+
+    def quickest_on_merit(self, changes: Iterable[Change]) -> Trial | None:
+        """As `quickest`, unless the gain only comes from an effect that has a rule of its own.
+
+        A larger tile may happen to be aligned, say. So the change must also pay when those
+        effects are ideal.
+        """
+        trial = self.quickest(changes)
+        if trial is None:
+            return None
+        after = replace(self.case, written=trial.tiling)
+        before_us, after_us = (time_of(case, _OTHERS_IDEAL) for case in (self.case, after))
+        return trial if 100 * (1 - after_us / before_us) >= self.min_saving_percent else None
+
+    def tried(self, change: Change) -> Trial | None:
+        """None if the change is not valid, or breaks a limit that holds now."""
+        try:
+            case = self._with(change)
+            held = {issue.rule for issue in self.case.broken}
+            if not case.runs or any(issue.rule not in held for issue in case.broken):
+                return None
+            return Trial(case.tiling, time_of(case))
+        except ValueError:
+            return None
+
+    def spread(self, tiling: Tiling) -> Change:
+        """The addresses and the NZ stride that keep a tiling's operands in different banks."""
+        workload = self.case.workload
+        free = changed(tiling, ub_offsets=None, nz_c0_stride=None)
+        candidates = replace(replace(self.case, written=free).settled[0], avoid_bank_conflicts=True)
+        placed = tiling_of(workload, candidates, lower(self.case.chip, workload, candidates))
+        return placed.model_dump(include={"ub_offsets", "nz_c0_stride"})
+
+    def smaller_tiles(self, shares: Sequence[float]) -> Iterator[tuple[int, ...]]:
+        """The tile cut to each share, along its outermost axis that is longer than 1."""
+        tile = self.tiling.tile or ()
+        for axis in [axis for axis, size in enumerate(tile) if size > 1][:1]:
+            for share in shares:
+                size = max(int(tile[axis] * share), 1)
+                size = self._on_lines(size) if axis == len(tile) - 1 else size
+                yield *tile[:axis], size, *tile[axis + 1 :]
+
+    def merged_views(self, scales: Sequence[int]) -> Iterator[Change]:
+        """Walk neighbouring axes as one, with tiles of each multiple of the present size."""
+        now = self.tiling
+        for view in self.case.workload.views() if now.view and now.tile else ():
+            for scale in scales if len(view) < len(now.view or ()) else ():
+                left, tile = math.prod(now.tile or ()) * scale, list[int]()
+                for size in reversed(view):
+                    wanted = max(left, 1) if tile else self._on_lines(left)
+                    tile.insert(0, min(wanted, size))
+                    left //= tile[0]
+                yield {"view": view, "tile": tile}
+
+    def _on_lines(self, elements: int) -> int:
+        return elements // self.line_elements * self.line_elements or elements
+
+    def issue(
+        self, rule: str, key: str | None, cause: str, trial: Trial, severity: Severity = "warning"
+    ) -> Issue:
+        """`key` is the key of the tiling to point at. A note has no fix."""
+        case = self.case
+        place = case.key(key) if key else ("tiling",)
+        found = self.saving(rule, severity, place, cause, trial.time_us)
+        keys = case.keys_for(trial.tiling)
+        if not case.rewritten(keys).runs:
+            # TCubeTiling cannot say it, as when work items outnumber the cores.
+            plain = (tiling.model_dump(mode="json") for tiling in (case.tiling, trial.tiling))
+            return replace(found, help=described(*plain))
+        change = described(case.keys_for(case.tiling), keys)
+        return replace(found, help=change, mended=keys if severity == "warning" else None)
+
+    def saving(
+        self, rule: str, severity: Severity, key: tuple[str | int, ...], cause: str, time_us: float
+    ) -> Issue:
+        saving_us = self.time_us - time_us
+        percent = 100 * saving_us / self.time_us
+        gain = (
+            f"the change saves {duration(saving_us)} ({percent:.0f}% of {duration(self.time_us)})"
+        )
+        message = f"{cause}; {gain}"
+        return Issue(rule, severity, key, message, "", round(saving_us, 3), round(percent, 3))
+
+    def _with(self, change: Change) -> Case:
+        """New sizes need new addresses, which stay as free of conflicts as the old ones."""
+        old = self.case.tiling
+        tiling = changed(old, **change)
+        placed = old.model_dump(include={"ub_offsets", "nz_c0_stride"}).keys() - change.keys()
+        if placed and change.keys() & {"view", "tile", "buffers", "reduce_splits"}:
+            tiling = changed(tiling, **dict.fromkeys(placed))
+            if not self.term_matters("bank_conflicts"):
+                tiling = changed(tiling, **self.spread(tiling))
+        return replace(self.case, written=tiling)
+
+    def _as_terse(self, tiling: Tiling) -> Tiling:
+        """Leave out the defaults that the user left out."""
+        defaults = _DEFAULTS | {"view": self.case.workload.default_view(), "transpose": "vector"}
+        unsaid = [
+            key
+            for key, value in defaults.items()
+            if getattr(tiling, key) == value and getattr(self.case.tiling, key) is None
+        ]
+        return changed(tiling, **dict.fromkeys(unsaid))
+
+
+def time_of(case: Case, effects: Effects = ALL_REAL) -> float:
+    return float(price(case.chip, derive(case.chip, case.settled[1]), effects).time_us)

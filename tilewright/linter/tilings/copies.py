@@ -1,0 +1,93 @@
+"""Copy parameters that an entry gives by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pydantic import Field
+
+from cost_model.chips import Chip
+from cost_model.copies import Call, footprint, read_call, validate
+from cost_model.dtypes import DType, size_of
+from cost_model.errors import InputError
+from cost_model.isa import Memory, capacity_bytes
+from cost_model.program import Program, Transfer, bounds_of
+from cost_model.schema import Count, Model, Offset, omitted
+from tilewright.linter.tilings.issue import Issue, Key
+from tilewright.linter.tilings.rewrite import described
+from tilewright.linter.tilings.slips import find_slips
+
+
+class WrittenCopy(Model):
+    """One call, with `api` and `params` spelled as the vendor does."""
+
+    api: str
+    src: Memory
+    dst: Memory
+    params: dict[str, Any]
+    dtype: DType | None = omitted("Default: the workload's.")
+    src_offset_bytes: Offset = Field(0, description="From the start of the tensor or buffer.")
+    dst_offset_bytes: Offset = 0
+    src_bytes: Count | None = omitted("The source's size. Default: the largest of the tiling's.")
+    dst_bytes: Count | None = omitted("The destination's size, with the same default.")
+
+
+def copy_issues(
+    chip: Chip, dtype: str, plan: Program | None, copies: Sequence[WrittenCopy]
+) -> Iterator[Issue]:
+    """`plan` gives the sizes of buffers and tensors; it is None if the tiling cannot run."""
+    for index, copy in enumerate(copies):
+        try:
+            call = read_call(chip, copy.api, copy.dtype or dtype, copy.src, copy.dst, copy.params)
+        except InputError as error:
+            raise InputError(f"copies.{index}.{error.field}", error.message) from None
+        violations = validate(
+            call, src_offset_bytes=copy.src_offset_bytes, dst_offset_bytes=copy.dst_offset_bytes
+        )
+        for found in violations:
+            inside = () if found.field in copy.model_fields_set else ("params",)
+            key: Key = ("copies", index, *inside, found.field)
+            yield Issue(found.rule, found.severity, key, found.message)
+        if not violations:
+            yield from _placement(call, copy, plan, index)
+
+
+def _placement(call: Call, copy: WrittenCopy, plan: Program | None, index: int) -> Iterator[Issue]:
+    """Name the slip behind a misplaced copy if there is one, and else the overrun alone."""
+    overrun = _overrun(call, copy, plan)
+    slips = find_slips(call, plan, overruns=bool(overrun)) if plan else ()
+    if slip := next((s for s in slips if not _overrun(s.corrected, copy, plan)), None):
+        key = ("copies", index, "params", slip.field)
+        yield Issue(
+            slip.rule, "error", key, slip.message, described(call.values, slip.corrected.values)
+        )
+    elif overrun:
+        yield Issue("copy-out-of-bounds", "error", ("copies", index, "params"), overrun)
+
+
+def _overrun(call: Call, copy: WrittenCopy, plan: Program | None) -> str | None:
+    touched = footprint(call)
+    for side in ("dst", "src") if touched else ():
+        memory, start = getattr(copy, side), getattr(copy, f"{side}_offset_bytes")
+        size = getattr(copy, f"{side}_bytes") or _largest_bytes(call.chip, plan, memory)
+        end = start + getattr(touched, side).end
+        if size is not None and end > size:
+            place = "tensor" if memory == "gm" else f"{memory.upper()} buffer"
+            return f"the copy reaches byte {end} of a {place} of {size} B, {end - size} B too far"
+    return None
+
+
+def _largest_bytes(chip: Chip, plan: Program | None, memory: str) -> int | None:
+    """No copy of this tiling can go past its largest tensor or buffer in that memory."""
+    if memory == "gm":
+        return max(map(_tensor_bytes, plan.transfers)) if plan else None
+    sizes = [int(b.size_bytes) for b in (plan.buffers if plan else ()) if b.memory == memory]
+    return max(sizes, default=capacity_bytes(chip, memory))
+
+
+def _tensor_bytes(transfer: Transfer) -> int:
+    last = sum((int(dim.size) - 1) * bounds_of(dim.gm_stride).most for dim in transfer.dims)
+    return transfer.offset_bytes + (bounds_of(transfer.start).most + last + 1) * size_of(
+        transfer.dtype
+    )

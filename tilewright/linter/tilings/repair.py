@@ -1,0 +1,131 @@
+"""The nearest tiling that breaks no limit."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from cost_model.answers import best_tiling
+from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
+from cost_model.errors import InputError
+from cost_model.isa import FRACTAL_ROWS
+from cost_model.numeric import round_up
+from cost_model.passes import cores_of
+from cost_model.tiling import Tiling
+from tilewright.linter.tilings.cases import Case
+from tilewright.linter.tilings.issue import Issue
+
+_MAX_STEPS = 40
+
+
+def repair_all(cases: Sequence[Case]) -> dict[str, Any] | None:
+    """The keys of one tiling that is legal in every case, if small changes lead to one."""
+    failing = [case for case in cases if case.broken]
+    if not failing or any(case.written != cases[0].written for case in cases):
+        return None
+    mended = failing[0]
+    # The largest shape usually needs the most, and leaves the others nothing to do.
+    for case in reversed(failing):
+        if not (result := _repaired(replace(case, written=mended.written))):
+            return None
+        mended = result
+    if len(cases) > 1 and any(replace(case, written=mended.written).broken for case in cases):
+        return None
+    return mended.keys_for(mended.tiling)
+
+
+def start_afresh(case: Case) -> dict[str, Any] | None:
+    """The keys of the recommendation. This alone takes a search."""
+    try:
+        fixed = Tiling(l2_bypass=bool(case.tiling.l2_bypass) and case.chip.has("l2_hint"))
+        keys = case.keys_for(best_tiling(case.chip, case.workload, fixed))
+    except InputError:
+        return None
+    return None if not case.broken or case.rewritten(keys).broken else keys
+
+
+def _repaired(case: Case) -> Case | None:
+    for _ in range(_MAX_STEPS):
+        if not case.broken:
+            return case
+        keys = case.broken[0].mended or _step(case)
+        if keys is None:
+            return None
+        case = case.rewritten(keys)
+    return None
+
+
+def changed(tiling: Tiling, **change: Any) -> Tiling:
+    """A key set to None is removed."""
+    return Tiling.model_validate(tiling.model_dump() | change)
+
+
+def _step(case: Case) -> dict[str, Any] | None:
+    tiling = changed(case.tiling, **_change(case, case.broken[0]))
+    return None if tiling == case.tiling else case.keys_for(tiling)
+
+
+def _change(case: Case, issue: Issue) -> dict[str, Any]:
+    tiling, key = case.tiling, issue.key[-1]
+    if issue.rule == "too-many-cores":
+        cores = min(tiling.cores or 1, cores_of(case.chip, on_cube=case.workload.on_cube()))
+        return {
+            "cores": cores,
+            "reduce_splits": tiling.reduce_splits and min(tiling.reduce_splits, cores),
+        }
+    if issue.rule == "core-overlap":
+        return {"cores": 1, "reduce_splits": None}
+    if key in ("l2_bypass", "nz_c0_stride", "transpose", "ub_offsets"):
+        return {str(key): None}
+    if key == "buffers":
+        return {"buffers": (tiling.buffers or 2) - 1}
+    if tiling.base:
+        return _matmul_change(case, issue)
+    if issue.rule not in ("buffer-overflow", "reserved-memory"):
+        return {}
+    return {"ub_offsets": None} if tiling.ub_offsets else _smaller_tile(case)
+
+
+def _smaller_tile(case: Case) -> dict[str, Any]:
+    """Cut the outermost axis that can give, so that bursts stay long."""
+    tile, clipped = list(case.tiling.tile or ()), case.settled[0].tile
+    axis = next((axis for axis, size in enumerate(clipped) if size > 1), None)
+    if axis is None:
+        return {"buffers": None}
+    size = size_of(case.workload.dtype)
+    grains = (
+        (case.chip.arch.line_bytes // size, BLOCK_BYTES // size) if axis == len(tile) - 1 else ()
+    )
+
+    def cut(count: int) -> dict[str, Any]:
+        return {"tile": [*tile[:axis], count, *tile[axis + 1 :]], "nz_c0_stride": None}
+
+    def overflows(count: int) -> bool:
+        trial = replace(case, written=changed(case.tiling, **cut(count)))
+        return any(i.rule == "reserved-memory" or i.rule == "buffer-overflow" for i in trial.broken)
+
+    most = bisect_left(range(1, int(clipped[axis])), True, key=overflows)
+    return cut(next((most // grain * grain for grain in grains if most >= grain), max(most, 1)))
+
+
+def _matmul_change(case: Case, issue: Issue) -> dict[str, Any]:
+    tiling, key = case.tiling, issue.key[-1]
+    base, single_core = list(tiling.base or ()), tiling.single_core or ()
+    if key == case.key("single_core")[-1]:
+        m, n, _ = single_core
+        return {"single_core": [m, round_up(n, FRACTAL_ROWS), case.workload.default_view()[-1]]}
+    if issue.rule == "matmul-constraint" and key == case.key("base")[-1]:
+        k_grain = max(FRACTAL_ROWS, block_elements(case.workload.dtype))
+        return {"base": list(map(round_up, base, (FRACTAL_ROWS, FRACTAL_ROWS, k_grain)))}
+    candidates = case.settled[0]
+    steps, depths = list(map(int, candidates.step_k)), list(map(int, candidates.l1_depth))
+    if key == case.key("l1_depth")[-1] and max(depths) > 1:
+        if all(depth in (step, 2 * step) for step, depth in zip(steps, depths, strict=True)):
+            steps, depths = [max(step // 2, 1) for step in steps], [d // 2 for d in depths]
+        pairs = zip(steps, depths, strict=True)
+        return {"step_k": steps, "l1_depth": [s * (2 if d > s else 1) for s, d in pairs]}
+    largest = base.index(max(base))
+    base[largest] = round_up(base[largest] // 2, FRACTAL_ROWS)
+    return {"base": base}

@@ -1,0 +1,5 @@
+"""Read what msprof wrote, and say which kernels a better tiling would speed up."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

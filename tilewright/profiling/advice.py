@@ -1,0 +1,82 @@
+"""What to do next about a kind of kernel."""
+
+from __future__ import annotations
+
+import shlex
+
+from cost_model import Estimate, Tiling
+from cost_model.answers import amount, duration
+from cost_model.workloads import Operator
+from tilewright.profiling.msprof import CoreFigures
+
+_BY_PIPE = {
+    "mte2": "Loads are busiest: lengthen and align the bursts, or keep reused data on chip.",
+    "mte3": "Stores are busiest: write longer, aligned rows.",
+    "mte1": "Moves from L1 to L0 are busiest: use a larger base block.",
+    "fixpipe": "Write-back is busiest: accumulate more of k for each block written.",
+    "scalar": "The scalar unit is busiest: use fewer, larger tiles and copy calls.",
+    "vector": "The vector unit is busiest: look for bank conflicts and needless casts.",
+    "cube": "The cube is busiest: only more cores or less padding can help.",
+}
+_IDLE_SHARE = 1 / 3
+_IMBALANCE = 1.2
+
+
+def from_pipes(pipe: str | None, share: float | None) -> list[str]:
+    if pipe is None or share is None:
+        return []
+    if share < _IDLE_SHARE:
+        return ["No pipe is busy a third of the time: double-buffer, or fuse it if it is short."]
+    return [_BY_PIPE[pipe]]
+
+
+def from_cores(figures: CoreFigures | None) -> list[str]:
+    if figures is None:
+        return []
+    advice = []
+    times = figures.core_times_us
+    if times and max(times) * len(times) > _IMBALANCE * sum(times):
+        advice.append(
+            f"Cores take {duration(min(times))} to {duration(max(times))}: even them out."
+        )
+    if figures.gm_bytes is not None:
+        advice.append(f"A core moves {amount(figures.gm_bytes)} to and from GM.")
+    if figures.l2_hit_rate is not None:
+        advice.append(f"{figures.l2_hit_rate:.0%} of reads hit L2.")
+    return advice
+
+
+def worth_retiling(time_us: float, best: Estimate) -> bool:
+    return time_us > best.interval_us[1]
+
+
+def from_model(time_us: float, cores: int | None, tiling: Tiling, best: Estimate) -> str:
+    if time_us < best.interval_us[0]:
+        return "Leave it: it beats the model's best (its inputs may be in L2 already)."
+    if not worth_retiling(time_us, best):
+        return "Leave it: it is within the model's error of the best."
+    instead = f" instead of {cores}" if cores and cores != tiling.cores else ""
+    blocks = f"tile {list(tiling.tile)}" if tiling.tile else f"base {list(tiling.base or ())}"
+    step = f"Retile: {blocks} on {tiling.cores} core(s){instead}."
+    if best.launch_us > best.time_us / 2:
+        return f"{step} Launch then dominates, so fusing it would save more."
+    return step
+
+
+def recommend_command(workload: Operator, chip: str) -> str:
+    """The command line that gives the tiling in full."""
+    words = ["tilewright", "recommend", workload.op]
+    for key, value in workload.model_dump(exclude_defaults=True, exclude={"op"}).items():
+        flag = "--" + key.replace("_", "-")
+        if key == "operands":
+            for name, operand in value.items():
+                words += ["--operand", f"{name}={':'.join(map(_typed, operand.values()))}"]
+        else:
+            words += [flag] if value is True else [flag, _typed(value)]
+    return shlex.join([*words, "--no-l2-bypass", "--chip", chip])
+
+
+def _typed(value: object) -> str:
+    if not isinstance(value, tuple):
+        return str(value)
+    return (";" if isinstance(value[0], tuple) else ",").join(map(_typed, value))

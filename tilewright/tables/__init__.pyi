@@ -1,0 +1,3 @@
+from .reply import shape_table
+
+__all__ = ["shape_table"]
