@@ -17,7 +17,8 @@ Json = dict[str, Any]
 
 class Case(NamedTuple):
     path: str
-    body: Callable[[], Json]
+    body: Callable[[], Json] | None = None
+    """Without a body, the request is a GET."""
     clients: int = 1
     """How many send it at the same time."""
 
@@ -123,8 +124,12 @@ def _shared_values() -> str:
 _BATCH, _LINT = "/v1/recommend/batch", "/v1/lint"
 _WIDE = "// \N{ROCKET}"
 """One such character makes Python keep four bytes for every character of its string."""
+_PAGES = ("/", "/docs", "/healthz", "/openapi.json", "/v1/chips", "/web/form")
 
 CASES = {
+    **{f"get: {path}, 64 clients": Case(path, clients=64) for path in _PAGES},
+    "get: largest asset, 64 clients": Case("/assets/swagger-ui-bundle.js", clients=64),
+    "get: long name of an asset": Case("/assets/" + "a" * 60_000),
     "recommend: cat": Case("/v1/recommend", _cat),
     "recommend: cat with tails": Case("/v1/recommend", lambda: _cat_with_tails("fixed")),
     "recommend: formula": Case("/v1/recommend", _formula),

@@ -1,8 +1,9 @@
 """The largest requests under a cap of 1 GB: `python -m benchmarks.memory [WORD...]`. Needs Linux.
 
 One service with one worker gets each request whose name has one of the words, or else all. Each
-process has the cap as a limit on its address space. Exits with status 1 on any 5xx, or if
-the peaks of resident memory of the two processes add up to more than the cap.
+process has the cap as a limit on its address space. Exits with status 1 on any 5xx, on an error
+in the service's log (a batch hides its items' errors in a 200), or if the peaks of resident memory
+of the two processes add up to more than the cap.
 """
 
 from __future__ import annotations
@@ -35,8 +36,9 @@ class Outcome(NamedTuple):
     refusal: str
 
 
-def _post(url: str, body: bytes) -> Outcome:
-    with httpx.stream("POST", url, content=body, timeout=None, trust_env=False) as reply:
+def _send(url: str, body: bytes) -> Outcome:
+    method = "POST" if body else "GET"
+    with httpx.stream(method, url, content=body, timeout=None, trust_env=False) as reply:
         if reply.is_success:
             return Outcome(reply.status_code, sum(map(len, reply.iter_bytes())), "")
         return Outcome(reply.status_code, len(reply.read()), reply.json()["detail"][0]["msg"])
@@ -51,24 +53,30 @@ def _peak_bytes(folder: Path) -> int:
     return 1024 * sum(map(int, re.findall(r"VmHWM:\s*(\d+)", (folder / "status").read_text())))
 
 
+def _logged_errors(server: Server) -> int:
+    return server.log.read_text().count(" ERROR ")
+
+
 def measure(server: Server, name: str, case: Case) -> bool:
-    body = json.dumps(case.body(), ensure_ascii=False).encode()
+    body = json.dumps(case.body(), ensure_ascii=False).encode() if case.body else b""
+    errors_before = _logged_errors(server)
     for folder in _folders(server):
         (folder / "clear_refs").write_text(_RESET_PEAK)
     started_s = time.perf_counter()
     with ThreadPoolExecutor(case.clients) as pool:
-        outcomes = list(pool.map(_post, [server.url + case.path] * case.clients, repeat(body)))
+        outcomes = list(pool.map(_send, [server.url + case.path] * case.clients, repeat(body)))
     peaks = [_peak_bytes(folder) for folder in _folders(server)]
+    errors = _logged_errors(server) - errors_before
     statuses = dict(Counter(outcome.status for outcome in outcomes))
     print(
         f"{name:<34}{len(body) / 1e6:5.1f} MB in, "
         f"{max(outcome.size_bytes for outcome in outcomes) / 1e6:5.1f} MB out, "
         f"{time.perf_counter() - started_s:5.1f} s, "
-        f"peak {' + '.join(f'{peak / 1e6:3.0f}' for peak in peaks)} MB, {statuses} "
-        f"{max(outcome.refusal for outcome in outcomes):.80}",
+        f"peak {' + '.join(f'{peak / 1e6:3.0f}' for peak in peaks)} MB, {errors} errors, "
+        f"{statuses} {max(outcome.refusal for outcome in outcomes):.80}",
         flush=True,
     )
-    return sum(peaks) <= CAP_BYTES and all(outcome.status < 500 for outcome in outcomes)
+    return sum(peaks) <= CAP_BYTES and not errors and max(statuses) < 500
 
 
 def main() -> None:

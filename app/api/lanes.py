@@ -62,12 +62,17 @@ class Lane:
         """
         if self.in_processes:
             return await self._run_in_process(work)
-        return await to_thread.run_sync(work)
+        return await to_thread.run_sync(work, limiter=_own_limiter())
 
     async def _run_in_process(self, work: Callable[[], bytes]) -> bytes:
-        limiter = anyio.CapacityLimiter(1)  # Our slots are the limit, not anyio's shared one.
+        limiter = _own_limiter()
         try:
             with anyio.fail_after(self._deadline_s + _WORKER_START_S):
                 return await to_process.run_sync(in_worker, work, cancellable=True, limiter=limiter)
         except anyio.BrokenWorkerProcess:
             raise RefusedError(503, "a worker was lost, and will be replaced") from None
+
+
+def _own_limiter() -> anyio.CapacityLimiter:
+    """A lane's slots are its limit, not anyio's shared one."""
+    return anyio.CapacityLimiter(1)

@@ -9,7 +9,9 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from anyio import to_thread
+from fastapi import APIRouter, FastAPI
+from fastapi.routing import APIRoute
 from starlette.middleware.cors import CORSMiddleware
 
 from app.api import refusals, routes
@@ -20,6 +22,8 @@ from app.api.logs import RequestLog
 from app.api.settings import Settings
 
 _API_PREFIX = "/v1/"
+_FILE_THREADS = 1
+"""For the web page's files. anyio allows 40, and each reserves about 70 MB of address space."""
 _DESCRIPTION = (
     "Tilings, copy parameters, lint and kernels for Huawei Ascend NPUs. "
     "The service is stateless, and the same request always gives the same bytes."
@@ -39,12 +43,19 @@ class _Api(FastAPI):
         return document
 
 
+def routers() -> list[APIRouter]:
+    """One for each module of `routes`."""
+    names = (found.name for found in pkgutil.iter_modules(routes.__path__))
+    return [importlib.import_module(f"{routes.__name__}.{name}").router for name in names]
+
+
 def create_app(settings: Settings | None = None) -> FastAPI:
     settings = settings or Settings()
     service = Service(settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        to_thread.current_default_thread_limiter().total_tokens = _FILE_THREADS
         await service.start()
         yield
 
@@ -59,9 +70,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
     )
     api.state.service = service
-    for found in pkgutil.iter_modules(routes.__path__):
-        router = importlib.import_module(f"{routes.__name__}.{found.name}").router
-        can_refuse = any(route.path.startswith(_API_PREFIX) for route in router.routes)
+    for router in routers():
+        paths = (route.path for route in router.routes if isinstance(route, APIRoute))
+        can_refuse = any(path.startswith(_API_PREFIX) for path in paths)
         api.include_router(router, responses=refusals.DOCUMENTED if can_refuse else None)
     refusals.add_handlers(api)
     _add_middleware(api, settings)
