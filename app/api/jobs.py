@@ -20,6 +20,8 @@ Job = Callable[[RequestT, tuple[Chip, ...]], BaseModel]
 """A module-level, pure function of a request and the service's chip profiles."""
 
 OUT_OF_MEMORY = "the service has too little memory for this request; send it in smaller parts"
+_FAILED_ALLOCATION = ("error return without exception set",)
+"""Out of memory, Python 3.11 may raise a `SystemError` with these arguments instead."""
 _ITEMS_PER_SLICE = 64
 _LONG_JOB_S = 2
 
@@ -36,7 +38,8 @@ def reply_to(job: Job[Any], request: BaseModel, profiles: tuple[Chip, ...]) -> b
     except MemoryError:
         pass  # The refusal is made below, when the traceback no longer holds the job's memory.
     except Exception as error:
-        raise JobError(where_it_failed(error)) from error
+        if error.args != _FAILED_ALLOCATION:
+            raise JobError(where_it_failed(error)) from error
     gc.collect()
     raise InputError("", OUT_OF_MEMORY)
 

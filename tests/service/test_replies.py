@@ -21,7 +21,7 @@ from app.client import Client
 from app.lint import answer
 from app.lint.tilings import file
 from benchmarks.largest_requests import CASES
-from cost_model import recommend, recommendation
+from cost_model import InputError, recommend, recommendation
 from cost_model.schema import Model
 
 pytestmark = pytest.mark.anyio
@@ -199,6 +199,18 @@ def test_lack_of_memory_is_a_refusal(searches, monkeypatch):
     monkeypatch.setattr(bodies, "parse_json", lambda _: bytes(2**62))
     for reply in (in_job, client.post("/v1/recommend", json=search("a"))):
         assert (reply.status_code, reply.json()["detail"][0]["msg"]) == (422, jobs.OUT_OF_MEMORY)
+
+
+@pytest.mark.parametrize(
+    ("message", "raised"),
+    [("error return without exception set", InputError), ("bad argument", jobs.JobError)],
+)
+def test_only_the_system_error_of_a_failed_allocation_is_a_refusal(message, raised):
+    def job(*_):
+        raise SystemError(message)
+
+    with pytest.raises(raised):
+        jobs.reply_to(job, Echo(text=""), ())
 
 
 def faulty_files(count, path="a"):

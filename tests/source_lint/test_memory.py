@@ -1,5 +1,6 @@
 """Memory is bounded for each translation unit, however many files there are."""
 
+import gc
 import tracemalloc
 
 import pytest
@@ -75,6 +76,22 @@ def test_syntax_trees_of_earlier_units_are_dropped(small_units):
     for root in project.roots():
         list(project.launches(root, {}))
     assert {piece.path for piece in project._parsed} == {"b.h", preprocessor.PRELUDE}
+
+
+def test_nothing_holds_an_earlier_unit_while_the_next_is_parsed(
+    lint_files, small_units, monkeypatch
+):
+    alive, parse = [], units.parse
+
+    def counting(code):
+        if code and code[0].span.path.endswith(".cpp"):
+            alive.append(sum(type(each) is units.Unit for each in gc.get_objects()))
+        return parse(code)
+
+    monkeypatch.setattr(units, "parse", counting)
+    gc.collect()
+    lint_files({f"{n}.cpp": HEADER + KERNEL for n in range(3)}, n=1000)
+    assert alive == [alive[0]] * 3
 
 
 def test_a_statement_that_may_open_endless_templates_is_not_parsed(lint_files):

@@ -66,20 +66,7 @@ def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Gi
     project, summary = Project(chip, Sources(texts)), Summary()
     found = _Findings(texts)
     for root in project.roots():
-        earlier = found.errors()
-        first_failing: dict[_Key, dict[str, Scalar]] = {}
-        for chosen in _value_sets(project, root, choices):
-            for variants in project.launches(root, chosen):
-                found.check(variants, _varied(chosen, choices))
-                for launch in variants:
-                    summary.add(launch)
-            first_failing = dict.fromkeys(found.errors(), chosen) | first_failing
-        trials = _Trials(project, root, texts, choices)
-        for key, chosen in first_failing.items():
-            if key not in earlier:
-                first = narrowed(chosen, choices, steps, partial(trials.fails, key))
-                if first != chosen:
-                    found.reword(key, trials.errors(first)[key])
+        _check_unit(project, root, choices, steps, found, summary)
     for span, message in project.notes.items():
         found.note("not-evaluated", span, message)
     for path in project.too_large:
@@ -94,6 +81,31 @@ def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Gi
         budgets=summary.budgets(),
         copies=summary.copies(),
     )
+
+
+def _check_unit(
+    project: Project,
+    root: str,
+    choices: dict[str, tuple[Scalar, ...]],
+    steps: Mapping[str, int],
+    found: _Findings,
+    summary: Summary,
+) -> None:
+    """Its launches and trials hold the unit's syntax trees, so none may outlive this call."""
+    earlier = found.errors()
+    first_failing: dict[_Key, dict[str, Scalar]] = {}
+    for chosen in _value_sets(project, root, choices):
+        for variants in project.launches(root, chosen):
+            found.check(variants, _varied(chosen, choices))
+            for launch in variants:
+                summary.add(launch)
+        first_failing = dict.fromkeys(found.errors(), chosen) | first_failing
+    trials = _Trials(project, root, project.sources.texts, choices)
+    for key, chosen in first_failing.items():
+        if key not in earlier:
+            first = narrowed(chosen, choices, steps, partial(trials.fails, key))
+            if first != chosen:
+                found.reword(key, trials.errors(first)[key])
 
 
 def _texts(files: Sequence[SourceFile]) -> dict[str, str]:
