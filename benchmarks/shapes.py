@@ -13,6 +13,10 @@ OTHERS = (
 )
 CHIPS = ("910b2", "910b4", "910b4-1", "950pr")
 _PRIMES = (2, 3, 7, 31, 127, 1009, 4099, 65537, 1000003)
+_TOKENS = (1, 1, 4, 16, 49, 64, 128, 512, 2048, 4096, 8192, 16384)
+_WIDTHS = (256, 896, 1536, 2048, 2880, 4096, 5120, 7168, 8192, 11008, 14336, 18432, 28672)
+_VOCABULARIES = (32000, 128256, 50257, 151936, 160000)
+_HEADS = (64, 80, 128, 192, 576)
 _FORMULAS = ("silu(x) * y", "x + w * (y - x)", "s = x + y; z = s * rsqrt(mean(s * s) + 1e-6) * w")
 
 
@@ -30,8 +34,15 @@ def _shape(rng: random.Random, bits: float, rank: int) -> list[int]:
 def workload(op: str, rng: random.Random, most_bits: float = 31) -> dict[str, Any]:
     bits = rng.uniform(0, most_bits)
     shape = _shape(rng, bits, rng.randint(1, 3))
+    keys = {"op": op, "dtype": rng.choice(("float16", "float32", "bfloat16"))}
+    if op != "matmul":
+        return keys | _keys(op, rng, shape)
+    sizes = {axis: _shape(rng, rng.uniform(0, most_bits / 2.3), 1)[0] for axis in "mnk"}
+    return {**keys, **sizes, "transpose_b": rng.random() < 0.5}
+
+
+def _keys(op: str, rng: random.Random, shape: list[int]) -> dict[str, Any]:
     rank, axis = len(shape), rng.randrange(len(shape))
-    dtype = rng.choice(("float16", "float32", "bfloat16"))
     keys: dict[str, Any] = {"shape": shape}
     match op:
         case "load":
@@ -64,13 +75,25 @@ def workload(op: str, rng: random.Random, most_bits: float = 31) -> dict[str, An
         case "gather" | "index_add":
             pattern = rng.choice(("contiguous", "permutation", "random", "hotspot"))
             keys |= {"axis": axis, "indices": rng.randint(1, shape[axis]), "pattern": pattern}
-        case "matmul":
-            keys = dict(
-                zip(
-                    "mnk",
-                    (_shape(rng, rng.uniform(0, most_bits / 2.3), 1)[0] for _ in "mnk"),
-                    strict=True,
-                )
-            )
-            keys["transpose_b"] = rng.random() < 0.5
-    return {"op": op, "dtype": dtype, **keys}
+    return keys
+
+
+def llm_workload(op: str, rng: random.Random) -> dict[str, Any]:
+    """In the sizes of a language model: from one token to a long prompt, times a layer's width."""
+    tokens = rng.choice((rng.choice(_TOKENS), rng.randint(1, 9000)))
+    keys = workload(op, rng)
+    if op == "matmul":
+        m, n, k = tokens, rng.choice(_WIDTHS + _VOCABULARIES[:2]), rng.choice(_WIDTHS)
+        kind, batch = rng.random(), 1
+        if kind < 0.2:
+            n, k = rng.choice(_WIDTHS), rng.choice(_VOCABULARIES)
+        elif kind < 0.55:
+            batch, m = rng.choice((2, 8, 12, 32, 40, 128, 256, 512)), min(tokens, 2048)
+            n, k = rng.sample((rng.choice(_HEADS), rng.choice((200, 512, 1024, 4096))), 2)
+        keys |= {"m": m, "n": n, "k": k, "batch": batch, "bias": rng.random() < 0.2}
+        keys |= {"transpose_a": rng.random() < 0.15, "b_layout": rng.choice(("nd", "nd", "nz"))}
+        return keys | {"dtype": rng.choice(("float16", "bfloat16", "float16", "int8", "float32"))}
+    shape = [tokens, rng.choice(_WIDTHS + _VOCABULARIES)]
+    if op == "permute":
+        shape = [tokens, rng.choice((8, 32, 40, 128)), rng.choice(_HEADS)]
+    return {"op": op, "dtype": keys["dtype"], **_keys(op, rng, shape)}

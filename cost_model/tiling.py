@@ -84,6 +84,10 @@ class Candidates:
         """One of the candidates, in plain numbers."""
         return self._map(lambda array: int(array[index]))
 
+    def as_batch(self) -> Candidates:
+        """A single candidate as a batch of one."""
+        return replace(self, cores=np.array([self.cores]))
+
     def where(self, kept: np.ndarray) -> Candidates:
         return self._map(lambda array: array[kept])
 

@@ -4,27 +4,32 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cost_model.answers.estimation import estimate_program
+from cost_model.answers.explanations import duration
 from cost_model.answers.replies import Best, Option, Recommendation, TileCopy
 from cost_model.answers.verdicts import why_it_lost, why_it_won
 from cost_model.chips import Chip, find_chip
 from cost_model.copies import plan_window
 from cost_model.errors import InputError, TilingError
 from cost_model.limits import MAX_LISTED_COPIES
-from cost_model.passes import broken
+from cost_model.passes import broken, legal
 from cost_model.program import Program, Purpose
 from cost_model.search import (
+    TIE,
     Batch,
+    best_by_extras,
     check_keys,
     lower,
     plainest_best,
     price_batch,
     runners_up,
+    search,
     tiling_of,
+    worthwhile_extras,
 )
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads import (
@@ -53,9 +58,7 @@ def recommend(
     """
     chip, workload = find_chip(chip), read_workload(workload)
     pins = Tiling.model_validate(fixed or {})
-    batches = searched(chip, workload, pins)
-    usual = _rule_of_thumb(chip, workload)
-    winner = _winner(batches, usual if pins == Tiling() else None)
+    batches, winner, usual = decide(chip, workload, pins)
     plan = lower(chip, workload, winner)
     tiling, estimate = tiling_of(workload, winner, plan), estimate_program(chip, workload, plan)
 
@@ -69,13 +72,14 @@ def recommend(
     baseline = loser(usual.best() if usual else winner)
     alternatives = map(loser, runners_up(batches, winner, _ALTERNATIVES))
     copies, remarks = _copies(chip, workload, winner, plan)
+    forgone = _forgone(batches, price_batch(chip, workload, {}, winner.as_batch()))
     return Recommendation(
         chip=chip.name,
         assumptions=(*chip.assumptions, *_assumptions(workload), *remarks),
         best=Best(
             tiling=tiling,
             estimate=estimate,
-            why=why_it_won(estimate, baseline.estimate),
+            why=" ".join([why_it_won(estimate, baseline.estimate), *forgone]),
             copies=tuple(copies),
             cube=cube_setup(workload, chip, winner, plan) if isinstance(workload, Matmul) else None,
         ),
@@ -86,23 +90,34 @@ def recommend(
 
 def best_tiling(chip: Chip, workload: Operator, fixed: Tiling | None = None) -> Tiling:
     """What the search finds, without the runners-up, copies and reasons."""
-    pins = fixed or Tiling()
-    usual = _rule_of_thumb(chip, workload) if pins == Tiling() else None
-    winner = _winner(searched(chip, workload, pins), usual)
+    winner = decide(chip, workload, fixed or Tiling()).winner
     return tiling_of(workload, winner, lower(chip, workload, winner))
 
 
-def _winner(batches: Sequence[Batch], usual: Batch | None) -> Candidates:
-    """Where the rule of thumb may compete, no tie is broken in favour of something slower."""
-    if usual is None:
-        return plainest_best(batches)
-    return plainest_best([*batches, usual], at_most_us=usual.best_us)
+class Decision(NamedTuple):
+    batches: list[Batch]
+    winner: Candidates
+    usual: Batch | None
+    """The rule of thumb, as a batch of one. It ignores what is fixed."""
+
+
+def decide(chip: Chip, workload: Operator, fixed: Tiling) -> Decision:
+    """The winner is no slower than the rule of thumb, nor than the same workload when cold."""
+    batches = searched(chip, workload, fixed)
+    usual = _rule_of_thumb(chip, workload, batches)
+    rivals = [usual] if usual and fixed == Tiling() else []
+    limits_us = [rival.best_us for rival in rivals]
+    if workload.cache == "warm":
+        cold = workload.model_copy(update={"cache": "cold"})
+        winner = decide(chip, cold, fixed).winner.as_batch()
+        limits_us.append(price_batch(chip, cold, {}, winner).best_us)
+        rivals.append(price_batch(chip, workload, {}, winner, judge_bypass=not fixed.l2_bypass))
+    at_most_us = min(limits_us, default=math.inf)
+    return Decision(batches, plainest_best([*batches, *rivals], at_most_us=at_most_us), usual)
 
 
 def searched(chip: Chip, workload: Operator, fixed: Tiling) -> list[Batch]:
     """Everything that the search priced. At least one candidate in it is legal."""
-    from cost_model.search import search  # Optuna is slow to import.
-
     try:
         check_keys(workload, fixed)
         batches = search(chip, workload, workload.space(chip, fixed))
@@ -130,13 +145,28 @@ def _why_nothing_fits(chip: Chip, workload: Operator, batches: Sequence[Batch]) 
     return TilingError(fault.field, f"nothing fits: {fault.message}", fault.rule)
 
 
-def _rule_of_thumb(chip: Chip, workload: Operator) -> Batch | None:
-    """The first of the usual tilings that is legal, as a batch of one."""
-    batch = price_batch(chip, workload, {}, workload.space(chip, Tiling()).rule_of_thumb())
-    first = np.flatnonzero(np.isfinite(batch.times_us))[:1]
-    if not len(first):
-        return None
-    return price_batch(chip, workload, {}, batch.candidates.where(first))
+def _rule_of_thumb(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> Batch | None:
+    """The first usual tiling that is legal and that the plainness rule does not set aside."""
+    times_us = best_by_extras(batches)
+    worthwhile = worthwhile_extras(times_us)[0]
+    for candidates in workload.space(chip, Tiling()).rule_of_thumb():
+        first = np.flatnonzero(legal(lower(chip, workload, candidates), Purpose.RECOMMEND))[:1]
+        if len(first):
+            usual = price_batch(chip, workload, {}, candidates.where(first))
+            if usual.extras <= worthwhile or usual.best_us > times_us[worthwhile] * TIE:
+                return usual
+    return None
+
+
+def _forgone(batches: Sequence[Batch], winner: Batch) -> list[str]:
+    """What a faster tiling would need, where the plainness rule sets it aside."""
+    extras, time_us = min(best_by_extras(batches).items(), key=lambda entry: entry[1])
+    if not extras - winner.extras or winner.best_us <= time_us * TIE:
+        return []
+    return [
+        f"A tiling with {' and '.join(sorted(extras - winner.extras))} is predicted to save "
+        f"{duration(winner.best_us - time_us)}, which is too little to trust."
+    ]
 
 
 def _copies(

@@ -1,12 +1,16 @@
 """The search for the best tiling. No other package imports Optuna."""
 
 from cost_model.search.batches import Batch, price_batch
+from cost_model.search.bypass import suits_bypass
 from cost_model.search.lowering import check_keys, kernel_program, lower, resolve_tiling, tiling_of
-from cost_model.search.ranking import plainest_best, runners_up
+from cost_model.search.plainness import worthwhile_extras
+from cost_model.search.ranking import TIE, best_by_extras, plainest_best, runners_up
 from cost_model.search.study import search
 
 __all__ = [
+    "TIE",
     "Batch",
+    "best_by_extras",
     "check_keys",
     "kernel_program",
     "lower",
@@ -15,5 +19,7 @@ __all__ = [
     "resolve_tiling",
     "runners_up",
     "search",
+    "suits_bypass",
     "tiling_of",
+    "worthwhile_extras",
 ]

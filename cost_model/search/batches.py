@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from cost_model.chips import Chip
+from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import Num, maximum, minimum
 from cost_model.passes import legal
 from cost_model.pricing import Traffic, derive, price
-from cost_model.program import Each, Program, Purpose, nodes_of
+from cost_model.program import Program, Purpose
+from cost_model.search.bypass import suits_bypass
 from cost_model.search.lowering import lower
+from cost_model.search.plainness import Extras, extras_of
 from cost_model.tiling import Candidates
-from cost_model.workloads import Operator, Structure
+from cost_model.workloads import M, N, Operator, Structure
 
 _SLIM_BASE = 64
 _AMPLE_CALL_BYTES = 15 * 1024
@@ -32,8 +36,9 @@ class Batch:
     """Infinite for a candidate that breaks a limit."""
     oddness: np.ndarray
     """Lower is plainer."""
+    extras: Extras = frozenset()
 
-    @property
+    @cached_property
     def best_us(self) -> float:
         return float(self.times_us.min(initial=np.inf))
 
@@ -42,17 +47,30 @@ class Batch:
 
 
 def price_batch(
-    chip: Chip, workload: Operator, structure: Structure, candidates: Candidates
+    chip: Chip,
+    workload: Operator,
+    structure: Structure,
+    candidates: Candidates,
+    *,
+    judge_bypass: bool = False,
 ) -> Batch:
+    """With `judge_bypass`, a candidate may bypass L2 only where that is advised."""
     count = len(candidates.cores)
     if not count:
         return Batch(structure, candidates, np.empty(0), np.empty(0))
     plan = lower(chip, workload, candidates)
     traffic = derive(chip, plan)
+    allowed = legal(plan, Purpose.RECOMMEND)
+    if judge_bypass and candidates.l2_bypass:
+        allowed = allowed & suits_bypass(chip, traffic)
+    if not np.any(allowed):
+        return Batch(structure, candidates, np.full(count, np.inf), np.zeros(count))
     priced = price(chip, traffic)
-    times = np.where(legal(plan, Purpose.RECOMMEND), priced.time_us, np.inf)
+    times = np.where(allowed, priced.time_us, np.inf)
     oddness = _oddness(chip, candidates, plan, traffic, priced.bank_conflicts_us)
-    return Batch(structure, candidates, times, np.broadcast_to(oddness, count))
+    return Batch(
+        structure, candidates, times, np.broadcast_to(oddness, count), extras_of(candidates, plan)
+    )
 
 
 def _oddness(
@@ -73,6 +91,7 @@ def _oddness(
         call_bytes < _AMPLE_CALL_BYTES,
         sum((size % tile > 0) * 1 for size, tile in tiles),
         sum((side & (side - 1) > 0) * 1 for side in sides),
+        candidates.l2_slices > 1,
     )
     score = 0
     for flaw in flaws:
@@ -83,13 +102,16 @@ def _oddness(
 def _special_options(candidates: Candidates, plan: Program) -> Num:
     """Slices and staggering are everyday practice in a matmul, so there they do not count."""
     if candidates.base:
-        return 0
-    passes = sum(each.over == "tile" for each in nodes_of(plan.body, Each))
+        nest = plan.nest
+        several_items = nest.slice_tiles * nest.counts[N] > nest.cores
+        ragged_items = sum(
+            (nest.tile[axis] % FRACTAL_ROWS > 0) & (nest.counts[axis] > 1) for axis in (M, N)
+        )
+        return candidates.l2_bypass + several_items * 1 + ragged_items
     return (
         candidates.l2_bypass
         + (candidates.l2_slices > 1)
         + (candidates.core_order != "same")
         + (candidates.transpose != "vector")
-        + (passes > 1)
-        + (plan.nest.reduce_splits > 1) * 1
+        + max(candidates.buffers - 2, 0)
     )

@@ -3,34 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cost_model.search.batches import Batch
+from cost_model.search.plainness import Extras, worthwhile_extras
 from cost_model.tiling import Candidates
 
 TIE = 1.01
 _FAR_BEHIND = 2.0
 
 
+def best_by_extras(batches: Sequence[Batch]) -> dict[Extras, float]:
+    """The best time with each set of extras that has a legal candidate."""
+    times_us: dict[Extras, float] = {}
+    for batch in batches:
+        if batch.best_us < times_us.get(batch.extras, np.inf):
+            times_us[batch.extras] = batch.best_us
+    return times_us
+
+
 def plainest_best(batches: Sequence[Batch], *, at_most_us: float = np.inf) -> Candidates:
-    """Of the candidates that tie with the fastest, the plainest. Some batch must have one."""
-    fastest_us = min(batch.best_us for batch in batches)
-    limit_us = max(min(fastest_us * TIE, at_most_us), fastest_us)
+    """The plainest candidate whose loss is too small to trust. Some batch must have one.
+
+    It takes no longer than `at_most_us`, if any candidate is that fast.
+    """
+    at_most_us = max(at_most_us, min(batch.best_us for batch in batches))
+    times_us = {extras: us for extras, us in best_by_extras(batches).items() if us <= at_most_us}
+    chosen, allowed_us = worthwhile_extras(times_us)
+    batches = [batch for batch in batches if batch.extras == chosen]
+    limit_us = max(min(times_us[chosen] * TIE, allowed_us, at_most_us), times_us[chosen])
     entries = []
     for batch in batches:
         tied = np.flatnonzero(batch.times_us <= limit_us)
         if len(tied):
             index = int(tied[np.lexsort((batch.times_us[tied], batch.oddness[tied]))[0]])
             candidate = batch.candidates.at(index)
-            extras = (candidate.buffers, candidate.l2_slices, candidate.core_order)
-            rank = (batch.oddness[index], np.float32(batch.times_us[index]), extras)
+            settings = (candidate.buffers, candidate.l2_slices, candidate.core_order)
+            rank = (batch.oddness[index], np.float32(batch.times_us[index]), settings)
             entries.append((rank, candidate))
     return min(entries, key=lambda entry: entry[0])[1]
 
 
 def runners_up(batches: Sequence[Batch], best: Candidates, count: int) -> list[Candidates]:
-    """The best of other structures, fastest first, then the best with far more or fewer cores."""
+    """The best of other structures, fastest first, then the best with far more or fewer cores.
+
+    What is faster only by extras that are not worthwhile is left out.
+    """
+    times_us = best_by_extras(batches)
+    plain_us = times_us[worthwhile_extras(times_us)[0]]
+    batches = [batch for batch in batches if times_us.get(batch.extras, 0) >= plain_us]
     fastest_us = min(batch.best_us for batch in batches)
     structures: dict[str, list[Batch]] = {}
     for batch in sorted(batches, key=lambda batch: batch.best_us):
@@ -62,4 +85,4 @@ def _kind(candidate: Candidates) -> tuple[object, ...]:
 def _with_other_cores(batch: Batch, best: Candidates) -> Batch:
     ratio = batch.candidates.cores / best.cores
     times = np.where((ratio <= 2 / 3) | (ratio >= 3 / 2), batch.times_us, np.inf)
-    return Batch(batch.structure, batch.candidates, times, batch.oddness)
+    return replace(batch, times_us=times)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-
-import optuna
+from collections.abc import Callable, Iterator
 
 from cost_model.chips import Chip
 from cost_model.search.batches import Batch, price_batch
+from cost_model.search.plainness import tolerated_us
+from cost_model.tiling import Candidates
 from cost_model.workloads import Operator, Space, Structure
 
 TRIALS = 24
@@ -15,31 +17,69 @@ _SEED = 0
 _REFINED_STRUCTURES = 3
 _WORTH_REFINING = 1.15
 """A coarse grid is not expected to miss its structure's best by more than this factor."""
-_REFINEMENTS = 4
-_PROGRESS = 0.999
+_REFINEMENTS = 6
+_PROGRESS = 0.998
 
-optuna.logging.set_verbosity(optuna.logging.WARNING)
+_Price = Callable[[Structure, Candidates], Batch]
 
 
 def search(chip: Chip, workload: Operator, space: Space) -> list[Batch]:
     """Every batch priced: a coarse one per structure tried, then fine ones round the best."""
-    batches = sorted(_explore(chip, workload, space), key=lambda batch: batch.best_us)
-    best_us = batches[0].best_us
-    for batch in batches[:_REFINED_STRUCTURES]:
-        for _ in range(_REFINEMENTS):
-            if not batch.best_us < best_us * _WORTH_REFINING:
-                break
-            structure, before_us = batch.structure, batch.best_us
-            batch = price_batch(chip, workload, structure, space.around(structure, batch.best()))
-            batches.append(batch)
-            best_us = min(best_us, batch.best_us)
-            if batch.best_us > before_us * _PROGRESS:
-                break
+    batches: list[Batch] = []
+    may_choose_bypass = len(space.choices["l2_bypass"]) > 1
+
+    def price(structure: Structure, candidates: Candidates) -> Batch:
+        batch = price_batch(chip, workload, structure, candidates, judge_bypass=may_choose_bypass)
+        batches.append(batch)
+        return batch
+
+    _explore(space, price)
+    for batch in list(_leaders(batches)):
+        if batch.best_us < tolerated_us(_fastest(batches).best_us) * _WORTH_REFINING:
+            _refine(space, price, batch)
+    if math.isfinite(_fastest(batches).best_us):
+        _vary(space, price, _fastest(batches))
     return batches
 
 
-def _explore(chip: Chip, workload: Operator, space: Space) -> list[Batch]:
-    """The space's starts go first. A space within the budget is all starts, and so is exhausted."""
+def _fastest(batches: list[Batch]) -> Batch:
+    return min(batches, key=lambda batch: batch.best_us)
+
+
+def _leaders(batches: list[Batch]) -> Iterator[Batch]:
+    """The best few, and the best with each set of extras, since a plainer one may win."""
+    seen = set()
+    for rank, batch in enumerate(sorted(batches, key=lambda batch: batch.best_us)):
+        kind = (batch.extras, batch.structure.get("items"))
+        if rank < _REFINED_STRUCTURES or kind not in seen:
+            yield batch
+        seen.add(kind)
+
+
+def _refine(space: Space, price: _Price, batch: Batch) -> Batch:
+    """Move to the best nearby candidate, for as long as that gains."""
+    for _ in range(_REFINEMENTS):
+        nearby = price(batch.structure, space.around(batch.structure, batch.best()))
+        if not nearby.best_us < batch.best_us * _PROGRESS:
+            return _fastest([batch, nearby])
+        batch = nearby
+    return batch
+
+
+def _vary(space: Space, price: _Price, batch: Batch) -> None:
+    """Carry the best candidate over to similar structures, and go on from one that gains."""
+    for structure in space.variants(batch.structure):
+        varied = price(structure, space.around(structure, batch.best()))
+        if varied.best_us < batch.best_us * _PROGRESS:
+            _vary(space, price, _refine(space, price, varied))
+            return
+
+
+def _explore(space: Space, price: _Price) -> None:
+    """Every structure, if the budget allows. Otherwise the sampler chooses after the first."""
+    import optuna  # It is slow to import.
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
     choices = space.choices
     distributions: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.IntDistribution(0, len(values) - 1)
@@ -48,18 +88,17 @@ def _explore(chip: Chip, workload: Operator, space: Space) -> list[Batch]:
     }
     sampler = optuna.samplers.TPESampler(seed=_SEED, n_startup_trials=0)
     study = optuna.create_study(sampler=sampler, study_name="tiling")
-    starts = {_positions(choices, start): None for start in space.starts()}
-    for positions in starts:
+    starts = list(itertools.product(*(range(len(values)) for values in choices.values())))
+    for positions in starts if len(starts) <= TRIALS else starts[:1]:
         study.enqueue_trial(dict(zip(choices, positions, strict=True)))
-    batches: dict[tuple[int, ...], Batch] = {}
-    for _ in range(min(TRIALS, math.prod(map(len, choices.values())))):
+    times_us: dict[tuple[int, ...], float] = {}
+    for _ in range(min(TRIALS, len(starts))):
         trial = study.ask(distributions)
         structure = {name: values[trial.params.get(name, 0)] for name, values in choices.items()}
         positions = _positions(choices, structure)
-        if positions not in batches:
-            batches[positions] = price_batch(chip, workload, structure, space.grid(structure))
-        study.tell(trial, batches[positions].best_us)
-    return list(batches.values())
+        if positions not in times_us:
+            times_us[positions] = price(structure, space.grid(structure)).best_us
+        study.tell(trial, times_us[positions])
 
 
 def _positions(choices: dict[str, tuple[object, ...]], structure: Structure) -> tuple[int, ...]:

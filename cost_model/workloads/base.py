@@ -83,10 +83,6 @@ class Operator(Model):
     def on_cube(self) -> bool:
         return False
 
-    def reads_once(self) -> bool:
-        """Whether each input byte is read once, so that L2 has nothing to give."""
-        return True
-
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
         """Structural choices beyond the view, buffers and bypass. The plainest value is first."""
         return {}

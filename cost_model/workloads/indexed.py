@@ -74,9 +74,6 @@ class Indexed(Operator):
         ranges = super().ranges(chip, structure)
         return [*[AxisRange(1)] * (len(ranges) - 2), *ranges[-2:]]
 
-    def reads_once(self) -> bool:
-        return self.op == "index_add" or self.indexing().distinct_share == 1
-
     def work(self, operand_bytes: float) -> Work:
         if self.op == "gather":
             return super().work(operand_bytes)

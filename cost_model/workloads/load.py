@@ -41,9 +41,6 @@ class Load(Shaped):
     def on_cube(self) -> bool:
         return self.into == "l1"
 
-    def reads_once(self) -> bool:
-        return self.passes == 1 and not self.shared
-
     def views(self) -> list[Axes]:
         if not self.on_cube() or len(self.shape) == 1:
             return super().views()
@@ -53,6 +50,7 @@ class Load(Shaped):
         choices: dict[str, tuple[Any, ...]] = {"buffers": (1,)}
         if self.passes > 1 or self.shared:
             choices["l2_slices"] = slice_choices(chip, self.elements() * size_of(self.dtype))
+            choices["l2_bypass"] = (False,)
         if self.shared:
             choices |= {"core_order": ("same", "staggered"), "all_cores": (True,)}
         return choices

@@ -13,7 +13,7 @@ import numpy as np
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.isa import capacity_bytes
-from cost_model.limits import MAX_SETTING
+from cost_model.limits import MAX_BUFFERS, MAX_SETTING
 from cost_model.numeric import Num, ceil_div, round_up
 from cost_model.passes import cores_of
 from cost_model.tiling import Candidates, Tiling
@@ -29,17 +29,17 @@ _NEARBY = np.array([0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 1, 1.04, 1.1, 1.25, 1.5, 2
 class Space(Protocol):
     choices: dict[str, tuple[Any, ...]]
 
-    def starts(self) -> Iterable[Structure]:
-        """The structures to try first."""
-
     def grid(self, structure: Structure) -> Candidates:
         """A coarse grid for one structure. It may be empty, and may hold what does not fit."""
 
     def around(self, structure: Structure, point: Candidates) -> Candidates:
         """A fine grid round one candidate."""
 
-    def rule_of_thumb(self) -> Candidates:
-        """All cores and one buffer, from the largest tile down."""
+    def variants(self, structure: Structure) -> Iterable[Structure]:
+        """Similar structures, in which the best candidate of this one may be better still."""
+
+    def rule_of_thumb(self) -> Iterable[Candidates]:
+        """All cores and one buffer, from the largest tile down. Later batches are plainer."""
 
 
 class AxisRange(NamedTuple):
@@ -71,9 +71,8 @@ def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tupl
     return choices | {key: (value,) for key, value in given.items()}
 
 
-def bypass_choices(operator: Operator, chip: Chip) -> tuple[bool, ...]:
-    worthwhile = chip.has("l2_hint") and operator.cache == "cold" and operator.reads_once()
-    return (False, True) if worthwhile else (False,)
+def bypass_choices(chip: Chip) -> tuple[bool, ...]:
+    return (False, True) if chip.has("l2_hint") else (False,)
 
 
 def slice_choices(chip: Chip, working_set_bytes: float) -> tuple[int, ...]:
@@ -97,15 +96,11 @@ class TileSpace:
         general: dict[str, tuple[Any, ...]] = {
             "view": tuple(views),
             "buffers": (2, 1),
-            "l2_bypass": bypass_choices(operator, chip),
+            "l2_bypass": bypass_choices(chip),
         }
         self.choices = pinned(general | operator.choices(chip), fixed)
         if fixed.reduce_splits and "split" in self.choices:
             self.choices["split"] = (fixed.reduce_splits > 1,)
-
-    def starts(self) -> Iterable[Structure]:
-        for values in itertools.product(*self.choices.values()):
-            yield dict(zip(self.choices, values, strict=True))
 
     def grid(self, structure: Structure) -> Candidates:
         ranges = self._ranges(structure)
@@ -139,12 +134,22 @@ class TileSpace:
         tiles, cores = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
         return self._candidates(structure, tiles, cores)
 
-    def rule_of_thumb(self) -> Candidates:
-        view = self.operator.views()[0]
-        structure = {key: values[0] for key, values in self.choices.items()}
-        structure |= {"view": view, "buffers": 1, "l2_bypass": False, "whole_rows": None}
-        structure["split"] = None
-        ranges = self._ranges(structure)
+    def variants(self, structure: Structure) -> Iterable[Structure]:
+        if 1 < structure["buffers"] < MAX_BUFFERS and not self.fixed.buffers:
+            yield {**structure, "buffers": structure["buffers"] + 1}
+        if not self.fixed.l2_slices:
+            slices = structure.get("l2_slices", 1)
+            yield from ({**structure, "l2_slices": n} for n in (slices + 1, slices - 1) if n)
+
+    def rule_of_thumb(self) -> Iterable[Candidates]:
+        plain = {key: values[0] for key, values in self.choices.items()}
+        plain |= {"buffers": 1, "l2_bypass": False}
+        yield self._largest_first(plain | {"whole_rows": None, "split": None})
+        if "split" in plain:
+            yield self._largest_first(plain)
+
+    def _largest_first(self, structure: Structure) -> Candidates:
+        view, ranges = structure["view"], self._ranges(structure)
         shares = ceil_div(math.prod(view), self.most_cores)
         sizes = (min(shares, self.budget) * 0.97 ** np.arange(400)).astype(np.int64)
         tiles = np.empty((len(view), len(sizes)), dtype=np.int64)
@@ -205,16 +210,33 @@ class TileSpace:
         tiles[shrunk] = ranges[shrunk].snap(shorter // step * step, step)
         return tiles, np.full(len(factors), point.cores)
 
+    def _split(
+        self, structure: Structure, tiles: np.ndarray, cores: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All reductions run at once. On all cores, they may also run in several rounds."""
+        view = structure["view"]
+        reduced = self.operator.reduced_axes(view)
+        counts = ceil_div(np.array(view)[:, None], tiles)
+        units = np.delete(counts, reduced, axis=0).prod(axis=0)
+        picked, splits = np.arange(len(cores)), cores // units
+        if structure["split"]:
+            most = self.fixed.cores or self.most_cores
+            full = np.flatnonzero((cores == most) & (units > 1))
+            again, teams = _cross(full[None], np.unique(most // np.arange(2, most + 1)))
+            more = teams < units[again[0]]
+            picked = np.append(picked, again[0, more])
+            splits = np.append(splits, most // teams[more])
+        steps = counts[list(reduced)].prod(axis=0)
+        return tiles[:, picked], cores[picked], np.clip(splits, 1, steps[picked])
+
     def _candidates(self, structure: Structure, tiles: np.ndarray, cores: np.ndarray) -> Candidates:
         view, fixed = structure["view"], self.fixed
         reduced = self.operator.reduced_axes(view)
-        counts = ceil_div(np.array(view)[:, None], tiles)
         wanted = np.ones(len(cores), dtype=bool)
         splits: Num = fixed.reduce_splits or 1
         split = structure.get("split", False)
         if split is not False and reduced and not fixed.reduce_splits:
-            units = np.delete(counts, reduced, axis=0).prod(axis=0)
-            splits = np.clip(cores // units, 1, counts[list(reduced)].prod(axis=0))
+            tiles, cores, splits = self._split(structure, tiles, cores)
             wanted = (splits > 1) | (split is None)
         if structure.get("whole_rows") is not None:
             wanted &= (tiles[-1] == view[-1]) == structure["whole_rows"]

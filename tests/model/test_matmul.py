@@ -6,6 +6,7 @@ from cost_model import TilingError, estimate, find_chip, recommend
 from cost_model.calibration.runs import published_runs
 from cost_model.copies import read_call, validate
 from cost_model.dtypes import size_of
+from cost_model.search.ranking import TIE
 
 SQUARE = {"op": "matmul", "m": 8192, "n": 8192, "k": 8192, "dtype": "float16", "transpose_b": True}
 TUNED = {"single_core": [2048, 1536, 8192], "base": [128, 256, 64], "cores": 24}
@@ -18,7 +19,7 @@ FULL_L1 = {"step_k": [8, 4], "l1_depth": [16, 8]}
 def test_the_large_square_is_as_good_as_the_vendors_and_looks_like_it(chip, group, areas):
     best = recommend(chip, SQUARE).best
     for run in (run for run in published_runs() if run.group == group):
-        assert best.estimate.time_us <= estimate(chip, SQUARE, run.tiling).time_us
+        assert best.estimate.time_us <= TIE * estimate(chip, SQUARE, run.tiling).time_us
     tiling = best.tiling
     assert (tiling.base[0] * tiling.base[1], tiling.base[2]) == (areas, 64)
     assert tiling.cores == find_chip(chip).cube_cores

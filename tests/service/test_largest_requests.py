@@ -8,12 +8,12 @@ import pytest
 from starlette.routing import compile_path
 
 from app.api.service import routers
-from app.limits import MAX_BATCH_ITEMS, MAX_REPLY_BYTES
-from app.lint.source.limits import MAX_FILE_CHARACTERS
 from benchmarks.largest_requests import CASES
 from benchmarks.load import KERNEL
 from benchmarks.memory import CAP_BYTES
 from benchmarks.servers import serving
+from tilewright.limits import MAX_BATCH_ITEMS, MAX_REPLY_BYTES
+from tilewright.linter.source.limits import MAX_FILE_CHARACTERS
 
 
 @pytest.fixture(scope="module")

@@ -109,10 +109,6 @@ class _Formula(Shaped):
         strides = strides_in(view, self.default_view(), self.operand_strides())
         return {form_of(view, each) if all(varies(view, each)[:-2]) else "row" for each in strides}
 
-    def reads_once(self) -> bool:
-        view = self.views()[0]
-        return len(view) <= 2 or self._forms(view) == {"tile"}
-
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
         if self.graph().reduces:
             return {"whole_rows": (True, False), "split": (False, True)}

@@ -1,27 +1,35 @@
-"""The matmul tilings worth pricing. All are legal as a TCubeTiling: one work item per core."""
+"""The matmul tilings worth pricing: ways to deal C to the cores, crossed with blockings."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cost_model.chips import Chip
-from cost_model.dtypes import block_elements, size_of
+from cost_model.dtypes import block_elements
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import ceil_div, round_up
+from cost_model.numeric import Num, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
+from cost_model.workloads.matmul.blockings import Blockings, Loads, cross
 from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES
-from cost_model.workloads.space import Structure, pinned, slice_choices
+from cost_model.workloads.space import Structure, bypass_choices, pinned
 
 if TYPE_CHECKING:
     from cost_model.workloads.matmul.operator import Matmul
 
-_SIDES = (16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384, 512)
+_SIDES = (16, 32, 48, 64, 96, 128, 160, 176, 192, 256, 384, 512, 768, 1024)
+_USUAL_BLOCKS = (
+    *((128, 256), (256, 128), (256, 256), (128, 128)),
+    *((64, 512), (512, 64), (128, 512), (512, 128), (64, 64)),
+)
+_MULTIPLES = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32])
 _STEPS = (1, 2, 4, 8, 16, 32)
-_Rows = Sequence[Sequence[int]]
+_FEW_DEALS = 24
+_BALANCED_DEALS = 400
+_ITEMS = ("one", "per_slice", "several")
 
 
 def l1_options(tiling: Tiling, side: int, k: int, base_k: int) -> list[tuple[int, int]]:
@@ -34,166 +42,206 @@ def l1_options(tiling: Tiling, side: int, k: int, base_k: int) -> list[tuple[int
     return [(step, depth) for step in sorted(steps) if tiling.step_k or depth % step == 0]
 
 
-class _Blocking(NamedTuple):
-    """How a work item is cut: its base block, and each operand's step and depth in L1."""
-
-    base_m: int
-    base_n: int
-    base_k: int
-    step_a: int
-    step_b: int
-    depth_a: int
-    depth_b: int
-
-    @property
-    def l1_elements(self) -> int:
-        return (self.base_m * self.depth_a + self.base_n * self.depth_b) * self.base_k
-
-
 class MatmulSpace:
+    """A deal says how the cores share C: the work item's m and n, the L2 slices and the most cores.
+
+    Arrays have one column for each deal, with a blocking below it where one has been chosen.
+    The choice `items` says how many work items of one matrix a core takes: `one`, one `per_slice`,
+    or `several`.
+    """
+
     def __init__(self, matmul: Matmul, chip: Chip, fixed: Tiling) -> None:
         self.matmul, self.chip, self.fixed = matmul, chip, fixed
         self.cores = fixed.cores or chip.cube_cores
-        base_m, base_n = (
-            (fixed.base[index],) if fixed.base else self._sides(size, k_is_inner)
-            for index, (size, k_is_inner) in enumerate(
-                ((matmul.m, not matmul.transpose_a), (matmul.n, matmul.transpose_b))
-            )
-        )
-        self.blocks = [
-            (m, n)
-            for m, n in itertools.product(base_m, base_n)
-            if fixed.base or m * n * ACCUMULATOR_BYTES <= chip.arch.l0c_bytes
-        ]
-        a_bytes = matmul.m * matmul.k * size_of(matmul.dtype)
+        self.blockings = Blockings(matmul, chip, fixed)
         choices = {
-            "block": tuple(sorted(self.blocks, key=_loads_per_mac)),
+            "items": _ITEMS,
             "core_order": ("same", "staggered"),
-            "l2_slices": slice_choices(chip, a_bytes) if matmul.batch == 1 else (1,),
-            "l2_bypass": (False,),
+            "l2_bypass": bypass_choices(chip),
         }
         self.choices: dict[str, tuple[Any, ...]] = pinned(choices, fixed)
-
-    def _sides(self, size: int, k_is_inner: bool) -> tuple[int, ...]:
-        step = FRACTAL_ROWS if k_is_inner else max(FRACTAL_ROWS, block_elements(self.matmul.dtype))
-        return tuple(sorted({round_up(min(side, size), step) for side in _SIDES}))
-
-    def starts(self) -> Iterable[Structure]:
-        """The blocks that load least, then ever smaller ones for when there is little to share."""
-        blocks, slices = self.choices["block"], self.choices["l2_slices"]
-        plain = [block for block in blocks if all(side & (side - 1) == 0 for side in block)]
-        orders = self.choices["core_order"][::-1]
-        trials = [(blocks[0], order, count) for count in slices for order in orders[:1]]
-        trials += [(block, order, slices[0]) for block in plain[:2] for order in orders]
-        trials += [(block, orders[0], slices[0]) for block in plain[2:12:2]]
-        for block, order, count in trials:
-            structure = {"block": block, "core_order": order, "l2_slices": count}
-            yield structure | {"l2_bypass": self.choices["l2_bypass"][0]}
+        self._coarse = cache(self._coarse_columns)
+        self._deals = cache(self._every_deal)
 
     def grid(self, structure: Structure) -> Candidates:
-        block = structure["block"]
-        items = self._items(structure, block, every=False)
-        return self._candidates(structure, _cross(items, self._blockings([block], every=False)))
+        return self._candidates(structure, self._coarse(structure["items"]))
 
     def around(self, structure: Structure, point: Candidates) -> Candidates:
-        item, block = point.tile[1:3], point.base[:2]
-        blocking = [(*point.base, *point.step_k, *point.l1_depth)]
-        rows = [
-            _cross([item], blocking),
-            _cross(self._items(structure, block, every=True), blocking),
-            _cross([item], self._blockings([block], every=True)),
-            _cross([item], self._blockings(self.blocks, every=False)),
+        """Other deals, other blocks, other loads along k, and other core counts."""
+        _, m, n, _ = point.tile
+        deal = np.array([[m], [n], [point.l2_slices], [point.cores]])
+        blocking = np.array([*point.base, *point.step_k, *point.l1_depth])[:, None]
+        block, loads = blocking[:2], Loads(*blocking[2:, 0])
+        kinds = [self._deals(items, *point.base[:2]) for items in _ITEMS]
+        deals = np.hstack(kinds)
+        same_block = np.vstack([deals, self._snug(deals[:2], block)])
+        new_blocks = cross(deal, self._blocks_for(m, n))
+        few_deals = np.hstack([deal, *(self._promising(each, block[:, 0]) for each in kinds)])
+        both_new = self._evened(cross(few_deals, self._filling_l0c(np.array(_SIDES[3:-2]))))
+        evened = self._evened(same_block[:, : kinds[0].shape[1]])
+        columns = [
+            cross(np.hstack([same_block, new_blocks]), blocking[2:]),
+            self.blockings.like(
+                np.hstack([new_blocks, both_new, evened, self._whole_blocks]), loads
+            ),
+            self.blockings.usual(new_blocks),
+            cross(deal, self.blockings.every(*point.base[:2])),
+            cross(cross(deal[:3], np.arange(1, self.cores + 1)[None]), blocking),
         ]
-        return self._candidates(structure, np.vstack(rows))
+        return self._candidates(structure, np.hstack(columns))
 
-    def rule_of_thumb(self) -> Candidates:
+    def variants(self, structure: Structure) -> Iterable[Structure]:
+        for key in ("core_order", "l2_bypass"):
+            yield from ({**structure, key: v} for v in self.choices[key] if v != structure[key])
+
+    def rule_of_thumb(self) -> Iterable[Candidates]:
         """The usual block where it fits, the squarest grid of all cores, and one L1 buffer."""
-        structure = {"l2_slices": 1}
-        blocks = sorted(self.blocks, key=lambda block: (block != (128, 256), _loads_per_mac(block)))
-        item = min(
-            self._items(structure, blocks[0], every=True),
-            key=lambda item: (-self._count(item[0], item[1], 1), sum(item)),
-        )
-        blockings = [(*block, self._base_ks(block)[0], 1, 1, 1, 1) for block in blocks]
-        return self._candidates(structure, _cross([item], blockings))
+        size = np.array([[self.matmul.m], [self.matmul.n]])
+        blocks = self._snug(size, np.array(_USUAL_BLOCKS).T)
+        deals = self._deals("one", *blocks[:, 0].tolist())
+        deals = deals[:, ((deals[:2] % FRACTAL_ROWS == 0) | (deals[:2] == size)).all(axis=0)]
+        deal = deals[:, np.lexsort((deals[0] + deals[1], -self._count(*deals[:3])))[:1]]
+        blockings = [self.blockings.plainest(*each) for each in self._snug(deal[:2], blocks).T]
+        yield self._candidates({}, cross(deal, np.array(blockings).T))
 
-    def _count(self, m: Any, n: Any, slices: int) -> Any:
-        """Work items in one slice of one batch."""
+    def _count(self, m: Num, n: Num, slices: Num) -> Num:
+        """Work items in one slice of one matrix."""
         return ceil_div(ceil_div(self.matmul.m, m), slices) * ceil_div(self.matmul.n, n)
 
-    def _items(self, structure: Structure, block: Sequence[int], *, every: bool) -> _Rows:
-        """Work items from grids of cores, rounded up to fractals and to base blocks."""
-        matmul = self.matmul
+    def _coarse_columns(self, items: str) -> np.ndarray:
+        """For each usual block, the deals that share the work best, with the usual loads."""
+        parts = []
+        size = np.array([[self.matmul.m], [self.matmul.n]])
+        blocks = self._in_l0c(self._snug(size, np.array(_USUAL_BLOCKS).T))
+        for block in np.unique(blocks, axis=1).T:
+            deals = self._promising(self._deals(items, *block.tolist()), block)
+            parts.append(np.vstack([deals, self._snug(deals[:2], block[:, None])]))
+        return self.blockings.usual(np.unique(np.hstack(parts), axis=1))
+
+    def _filling_l0c(self, sides: np.ndarray) -> np.ndarray:
+        """For each base m, the widest block that L0C holds."""
+        others = self.chip.arch.l0c_bytes // ACCUMULATOR_BYTES // sides // FRACTAL_ROWS
+        return np.array([sides, others * FRACTAL_ROWS])
+
+    def _evened(self, columns: np.ndarray) -> np.ndarray:
+        """Deals with blocks, each block cut to the least that covers its item in as many steps."""
+        items, blocks = columns[:2], columns[4:]
+        return np.vstack([columns[:4], self._snug(items, ceil_div(items, ceil_div(items, blocks)))])
+
+    def _promising(self, deals: np.ndarray, block: np.ndarray) -> np.ndarray:
+        """The few deals whose busiest core loads least, each with another grid of work items."""
+        m, n, slices, _ = deals
+        items = self._count(m, n, slices)
+        loaded = self._rounds(deals) * (m * ceil_div(n, block[1]) + n * ceil_div(m, block[0]))
+        order = np.argsort(loaded, kind="stable")
+        grids = (items << 32 | ceil_div(self.matmul.n, n))[order]
+        best = order[np.sort(np.unique(grids, return_index=True)[1])]
+        # Fewer cores launch sooner and share less, so the rest is sampled too.
+        rest = best[_FEW_DEALS // 2 :]
+        spread = rest[np.linspace(0, len(rest) - 1, min(len(rest), _FEW_DEALS // 2)).astype(int)]
+        return deals[:, np.concatenate([best[: _FEW_DEALS // 2], spread])]
+
+    def _every_deal(self, items: str, base_m: int, base_n: int) -> np.ndarray:
+        matmul, fixed, cores = self.matmul, self.fixed, self.cores
+        if fixed.single_core:
+            heights, widths = np.array(matmul.work_item(fixed.single_core)[1:3])[:, None]
+        else:
+            counts = np.arange(1, cores + 1)
+            down = counts * (fixed.l2_slices or 1)
+            if items != "one":
+                down = np.union1d(down, cores * _MULTIPLES[:6])
+            across = np.union1d(counts, cores * _MULTIPLES[:4]) if items == "several" else counts
+            heights = _lengths(matmul.m, down, base_m, exact=items == "one")
+            widths = _lengths(matmul.n, across, base_n, exact=items == "one")
+        return self._dealt(items, cross(heights[None], widths[None]))
+
+    def _dealt(self, items: str, columns: np.ndarray) -> np.ndarray:
+        """Columns that start with a work item, given the slices and cores for these `items`."""
+        cores, pinned_slices = self.cores, self.fixed.l2_slices
+        rows, across = ceil_div(np.array([[self.matmul.m], [self.matmul.n]]), columns[:2])
+        if pinned_slices or items == "one":
+            slices = np.full(len(rows), pinned_slices or 1)
+        else:
+            # A slice has rows of work items that fill the cores once, or a whole number of times.
+            full = np.maximum(cores // across, 1)
+            heights = [full, ceil_div(full, 2)]
+            if items == "several":
+                heights = [rows, *(np.maximum(cores * waves // across, 1) for waves in (2, 3))]
+            slices = ceil_div(rows, np.array(heights)).ravel()
+            columns = np.tile(columns, len(heights))
+        kinds = np.where(self._count(columns[0], columns[1], slices) > cores, 2, slices > 1)
+        deals = np.vstack([columns[:2], slices, np.full(len(slices), cores), columns[2:]])
+        return deals[:, kinds == _ITEMS.index(items)]
+
+    @cached_property
+    def _whole_blocks(self) -> np.ndarray:
+        """Deals with blocks that fill L0C, whose work items are a few whole blocks."""
         if self.fixed.single_core:
-            return [matmul.work_item(self.fixed.single_core)[1:3]]
-        rows = ceil_div(matmul.m, structure["l2_slices"])
-        items = set()
-        for down in range(1, min(self.cores, ceil_div(rows, FRACTAL_ROWS)) + 1):
-            most = self.cores // down
-            for across in range(1, most + 1) if every else {most, ceil_div(most, 2), 1}:
-                for m_step, n_step in itertools.product(*((FRACTAL_ROWS, side) for side in block)):
-                    m = min(round_up(ceil_div(rows, down), m_step), matmul.m)
-                    items.add((m, min(round_up(ceil_div(matmul.n, across), n_step), matmul.n)))
-        return sorted(items)
+            return np.empty((6, 0), dtype=np.int64)
+        size = np.array([[self.matmul.m], [self.matmul.n]])
+        counts = _MULTIPLES[None, :7]
+        pairs = cross(cross(counts, counts), self._filling_l0c(np.arange(64, 400, FRACTAL_ROWS)))
+        items = np.minimum(pairs[:2] * pairs[2:], size)
+        columns = np.vstack([items, self._snug(items, pairs[2:])])
+        deals = np.hstack([self._dealt(kind, columns) for kind in _ITEMS])
+        busiest = self._rounds(deals[:4]) * deals[0] * deals[1]
+        return deals[:, np.argsort(busiest, kind="stable")[:_BALANCED_DEALS]]
 
-    def _base_ks(self, block: Sequence[int]) -> list[int]:
-        """The deepest that L0A and L0B hold twice, then half of it."""
-        matmul, arch = self.matmul, self.chip.arch
-        if self.fixed.base:
-            return [self.fixed.base[2]]
-        step = max(FRACTAL_ROWS, block_elements(matmul.dtype))
-        room = min(arch.l0a_bytes // block[0], arch.l0b_bytes // block[1]) // size_of(matmul.dtype)
-        deepest = 1 << max(room // 2, step).bit_length() - 1
-        whole = round_up(matmul.k, step)
-        return sorted({min(deepest, whole), min(max(deepest // 2, step), whole)}, reverse=True)
+    def _rounds(self, deals: np.ndarray) -> Num:
+        """The work items of the busiest core."""
+        m, n, slices, cores = deals
+        rows = ceil_div(self.matmul.m, m)
+        in_slice = ceil_div(self._count(m, n, slices) * self.matmul.batch, cores)
+        return in_slice * rows / ceil_div(rows, slices)
 
-    def _blockings(self, blocks: Iterable[Sequence[int]], *, every: bool) -> _Rows:
-        """Those that fit L1: all, or the few deepest that are double-buffered."""
-        matmul, found = self.matmul, []
-        for m, n in blocks:
-            free_bytes = self.chip.arch.l1_usable_bytes - matmul.bias * n * ACCUMULATOR_BYTES
-            room = free_bytes // size_of(matmul.dtype)
-            for k in self._base_ks((m, n))[: None if every else 1]:
-                sides = [l1_options(self.fixed, side, matmul.k, k) for side in (0, 1)]
-                pairs = itertools.product(*sides) if every else zip(*sides, strict=False)
-                options = [
-                    _Blocking(m, n, k, step_a, step_b, depth_a, depth_b)
-                    for (step_a, depth_a), (step_b, depth_b) in pairs
-                ]
-                fitting = [each for each in options if each.l1_elements <= room]
-                doubled = [each for each in fitting if each.depth_a > each.step_a]
-                found += (fitting if every else (doubled or fitting)[-3:]) or options[:1]
-        return found
-
-    def _candidates(self, structure: Structure, rows: np.ndarray) -> Candidates:
-        matmul, fixed = self.matmul, self.fixed
-        m, n, base_m, base_n, base_k, step_a, step_b, depth_a, depth_b = rows.T
-        items = self._count(m, n, structure["l2_slices"])
-        cores = np.minimum(items * matmul.batch, self.cores)
-        if not fixed.cores:
-            waves = ceil_div(items * matmul.batch, cores)
-            cores = ceil_div(items * matmul.batch, waves)
-        loads_a, loads_b = (ceil_div(matmul.k, step * base_k) for step in (step_a, step_b))
-        in_phase = (loads_a % loads_b == 0) | (loads_b % loads_a == 0) | bool(fixed.step_k)
-        one_each = (items <= self.cores) | bool(fixed.single_core)
-        snug = bool(fixed.base) | (
-            (base_m < m + 2 * FRACTAL_ROWS) & (base_n < n + 2 * FRACTAL_ROWS)
+    def _blocks_for(self, m: int, n: int) -> np.ndarray:
+        """Base blocks in round sizes, and those that cut the work item evenly."""
+        sides = np.array(_SIDES)
+        m_sides, n_sides = (
+            np.union1d(sides, ceil_div(size, ceil_div(size, np.append(sides, 2 * sides + 64))))
+            for size in (m, n)
         )
+        blocks = self._snug(np.array([[m], [n]]), cross(m_sides[None], n_sides[None]))
+        packed = np.unique(blocks[0] << 32 | blocks[1])
+        return self._in_l0c(np.array(divmod(packed, 1 << 32)))
+
+    def _snug(self, items: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """The blocks in whole fractals, and no larger than their work items need."""
+        matmul = self.matmul
+        sides = np.minimum(items, blocks)
+        if self.fixed.base:
+            return np.broadcast_to(np.array(self.fixed.base[:2])[:, None], sides.shape)
+        turned = max(FRACTAL_ROWS, block_elements(matmul.dtype))
+        steps = [
+            [turned if matmul.transpose_a else FRACTAL_ROWS],
+            [FRACTAL_ROWS if matmul.transpose_b else turned],
+        ]
+        return np.asarray(round_up(sides, np.array(steps)))
+
+    def _in_l0c(self, blocks: np.ndarray) -> np.ndarray:
+        fits = blocks[0] * blocks[1] * ACCUMULATOR_BYTES <= self.chip.arch.l0c_bytes
+        return blocks[:, fits | bool(self.fixed.base)]
+
+    def _candidates(self, structure: Structure, columns: np.ndarray) -> Candidates:
+        matmul = self.matmul
+        m, n, slices, most, base_m, base_n, base_k, step_a, step_b, depth_a, depth_b = columns
+        items = self._count(m, n, slices) * matmul.batch
+        cores = ceil_div(items, ceil_div(items, most))
         return Candidates(
             matmul.default_view(),
             (1, m, n, matmul.k),
-            np.full(len(m), fixed.cores) if fixed.cores else cores,
+            np.full(len(m), self.fixed.cores) if self.fixed.cores else cores,
+            l2_slices=slices,
+            core_order=structure.get("core_order", "same"),
+            l2_bypass=structure.get("l2_bypass", False),
             base=(base_m, base_n, base_k),
             step_k=(step_a, step_b),
             l1_depth=(depth_a, depth_b),
-            **{key: value for key, value in structure.items() if key != "block"},
-        ).where(in_phase & one_each & snug)
+        )
 
 
-def _loads_per_mac(block: Sequence[int]) -> tuple[float, int]:
-    return 1 / block[0] + 1 / block[1], block[0]
-
-
-def _cross(items: _Rows, blockings: _Rows) -> np.ndarray:
-    left, right = np.array(items), np.array(blockings)
-    return np.hstack([np.repeat(left, len(right), axis=0), np.tile(right, (len(left), 1))])
+def _lengths(size: int, counts: np.ndarray, base: int, *, exact: bool) -> np.ndarray:
+    """Equal shares of an axis in whole fractals and whole base blocks, and a few base blocks."""
+    shares = ceil_div(size, counts)
+    lengths = [round_up(shares, FRACTAL_ROWS), round_up(shares, base), base * _MULTIPLES]
+    return np.unique(np.minimum(np.concatenate([*lengths, *[shares] * exact]), size))

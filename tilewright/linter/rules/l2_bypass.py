@@ -36,8 +36,7 @@ if TYPE_CHECKING:
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
-    workload = priced.case.workload
-    if priced.tiling.l2_bypass or workload.cache == "warm" or not workload.reads_once():
+    if priced.tiling.l2_bypass or not priced.suits_bypass:
         return
     if (trial := priced.tried({"l2_bypass": True})) and priced.saves(trial):
         cause = "the inputs are read once, and bypassing L2 would defer the output's write-back"

@@ -14,7 +14,7 @@ from cost_model.dtypes import size_of
 from cost_model.passes import cores_of
 from cost_model.pricing import ALL_REAL, Effects, Stream, derive, price
 from cost_model.program import Program
-from cost_model.search import lower, tiling_of
+from cost_model.search import lower, suits_bypass, tiling_of
 from cost_model.tiling import Tiling
 from tilewright.linter.findings import Severity
 from tilewright.linter.tilings.cases import Case
@@ -64,6 +64,10 @@ class Priced:
     def streams(self) -> tuple[Stream, ...]:
         traffic = derive(self.case.chip, self.plan)
         return traffic.loads + traffic.stores
+
+    @property
+    def suits_bypass(self) -> bool:
+        return bool(suits_bypass(self.case.chip, derive(self.case.chip, self.plan)))
 
     @property
     def tile_key(self) -> str:

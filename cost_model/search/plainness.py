@@ -1,0 +1,43 @@
+"""The plainness rule: what makes a kernel more complex must save enough time to be trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from cost_model.program import WORKSPACE, Each, Program, nodes_of
+from cost_model.tiling import Candidates
+
+LEAST_SAVING_SHARE = 0.05
+LEAST_SAVING_US = 1.0
+
+Extras = frozenset[str]
+
+
+def extras_of(candidates: Candidates, program: Program) -> Extras:
+    """What a batch does beyond a plain kernel. Only a split reduction uses a workspace."""
+    passes = sum(each.over == "tile" for each in nodes_of(program.body, Each))
+    present = {
+        "a split reduction": any(tensor.name == WORKSPACE for tensor in program.tensors),
+        "a second pass over the input": passes > 1,
+        "a third buffer": candidates.buffers > 2,
+    }
+    return frozenset(name for name, is_present in present.items() if is_present)
+
+
+def tolerated_us(fastest_us: float) -> float:
+    """A plainer tiling wins if it takes less than this."""
+    return max(fastest_us / (1 - LEAST_SAVING_SHARE), fastest_us + LEAST_SAVING_US)
+
+
+def required_us(plainer_us: float) -> float:
+    """A tiling with more extras wins only if it takes at most this."""
+    return min(plainer_us * (1 - LEAST_SAVING_SHARE), plainer_us - LEAST_SAVING_US)
+
+
+def worthwhile_extras(times_us: Mapping[Extras, float]) -> tuple[Extras, float]:
+    """Given the best time with each set of extras, the set to use and the most that it may take."""
+    limit_us = tolerated_us(min(times_us.values()))
+    near = (extras for extras, time_us in times_us.items() if time_us < limit_us)
+    chosen = min(near, key=lambda extras: (len(extras), times_us[extras]))
+    plainer = (required_us(us) for extras, us in times_us.items() if len(extras) < len(chosen))
+    return chosen, min([limit_us, *plainer])

@@ -1,0 +1,193 @@
+"""The ways to cut a work item: a base block, and each operand's step and depth in L1."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from cost_model.chips import Chip
+from cost_model.dtypes import block_elements, size_of
+from cost_model.isa import FRACTAL_ROWS
+from cost_model.numeric import Num, ceil_div, round_up
+from cost_model.tiling import Tiling
+from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES, block_bytes
+
+if TYPE_CHECKING:
+    from cost_model.workloads.matmul.operator import Matmul
+
+_BASE_KS = (16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 256, 320, 384, 512, 1024)
+_STEPS = (*range(1, 49), *range(50, 65, 2), *range(72, 129, 8))
+_SETS = np.array([[1, 1, 2, 2], [1, 2, 1, 2]])
+_MOST_RATIO_BITS = 3
+
+
+class Loads(NamedTuple):
+    """Ways to walk k, one per entry of the arrays."""
+
+    base_k: Num
+    step_a: Num
+    step_b: Num
+    depth_a: Num
+    depth_b: Num
+
+    def where(self, kept: np.ndarray) -> Loads:
+        return Loads(*(column[kept] for column in self))
+
+
+class _Sorted(NamedTuple):
+    loads: Loads
+    """By kind, and the longest first."""
+    starts: np.ndarray
+    """Where each kind begins."""
+
+
+class Blockings:
+    """Its results have a column per blocking: base m, base n, then the fields of `Loads`."""
+
+    def __init__(self, matmul: Matmul, chip: Chip, fixed: Tiling) -> None:
+        self.matmul, self.arch, self.fixed = matmul, chip.arch, fixed
+
+    @cached_property
+    def loads(self) -> Loads:
+        """The legal ones. If pinned values leave none, some stay so that the fault can be named."""
+        base_m, base_n = (self.fixed.base or (FRACTAL_ROWS,) * 2)[:2]
+        steps = np.hstack([self._step_pairs(base_k) for base_k in self._base_ks()])
+        a, b = ceil_div(self.matmul.k, steps[0] * steps[1:])
+        # The Matmul API wants one operand's count of loads to divide the other's.
+        in_phase = (a % b == 0) | (b % a == 0)
+        for pairs in (steps[:, in_phase], steps):
+            loads = self._with_depths(pairs)
+            if (fitting := self._fits(base_m, base_n, loads, l0_sets=1)).any():
+                return loads.where(fitting)
+        return loads.where(np.arange(1))
+
+    def every(self, base_m: int, base_n: int) -> np.ndarray:
+        """All that fit one base block, without those that leave out a second buffer that fits."""
+        loads = self.loads.where(self._fits(base_m, base_n, self.loads, l0_sets=1))
+        doubled = loads._replace(depth_a=2 * loads.step_a, depth_b=2 * loads.step_b)
+        is_doubled = (loads.depth_a == doubled.depth_a) & (loads.depth_b == doubled.depth_b)
+        needless = self._fits(base_m, base_n, doubled, l0_sets=1) & ~is_doubled
+        loads = loads.where(~needless) if not self.fixed.l1_depth else loads
+        return np.array(np.broadcast_arrays(base_m, base_n, *loads))
+
+    def usual(self, columns: np.ndarray) -> np.ndarray:
+        """Columns that end in a base block, each with the longest round loads of each kind."""
+        return self._longest(columns, self._usual)
+
+    def like(self, columns: np.ndarray, loads: Loads) -> np.ndarray:
+        """Columns that end in a base block, each with the longest loads of one kind.
+
+        Loads that keep to the L2 line grid, and those that do not, are tried both.
+        """
+        alike = self.loads.where(self._kind(self.loads) == self._kind(loads))
+        shortest = np.minimum(alike.step_a, alike.step_b) * alike.base_k
+        on_lines = shortest * size_of(self.matmul.dtype) % self.arch.line_bytes == 0
+        return self._longest(columns, self._by_kind(alike, on_lines))
+
+    def _longest(self, columns: np.ndarray, sorted_loads: _Sorted) -> np.ndarray:
+        """L0 holds two blocks wherever it can. A block that nothing fits gets the least loads."""
+        loads, starts = sorted_loads
+        base_m, base_n = columns[-2:]
+        _, first, inverse = np.unique(base_m << 32 | base_n, return_index=True, return_inverse=True)
+        sides = base_m[first, None], base_n[first, None]
+        fits = self._fits(*sides, loads, l0_sets=2)
+        if (tight := ~fits.any(axis=1)).any():
+            fits[tight] = self._fits(sides[0][tight], sides[1][tight], loads, l0_sets=1)
+        count = len(loads.base_k)
+        chosen = np.minimum.reduceat(np.where(fits, np.arange(count), count), starts, axis=1)
+        least = np.argmin(loads.base_k * (loads.depth_a + loads.depth_b))
+        chosen[chosen.min(axis=1) == count, 0] = least
+        owner, kind = np.nonzero(chosen[inverse] < count)
+        return np.vstack([columns[:, owner], *loads.where(chosen[inverse[owner], kind])])
+
+    def plainest(self, base_m: int, base_n: int) -> list[int]:
+        """The deepest base k that L0 holds twice, with one base block per load and one buffer."""
+        granule = self._granule()
+        sizes = round_up(np.minimum(2 ** np.arange(4, 11), self.matmul.k), granule)
+        fitting = sizes[self._fits(base_m, base_n, Loads(sizes, 1, 1, 1, 1), l0_sets=2)]
+        return [base_m, base_n, int(fitting.max(initial=granule)), 1, 1, 1, 1]
+
+    def _granule(self) -> int:
+        return max(FRACTAL_ROWS, block_elements(self.matmul.dtype))
+
+    def _base_ks(self) -> list[int]:
+        k = self.matmul.k
+        if self.fixed.base:
+            return [self.fixed.base[2]]
+        sizes = [*_BASE_KS, *(ceil_div(k, parts) for parts in (2, 3, 4) if k <= _BASE_KS[-1])]
+        return sorted({round_up(min(size, k), self._granule()) for size in sizes})
+
+    def _step_pairs(self, base_k: int) -> np.ndarray:
+        """Columns of base k and the two steps."""
+        a, b = (np.array([sorted(self._steps(side, base_k))]) for side in (0, 1))
+        return cross(np.array([[base_k]]), cross(a, b))
+
+    def _steps(self, side: int, base_k: int) -> set[int]:
+        fixed, whole = self.fixed, ceil_div(self.matmul.k, base_k)
+        if fixed.step_k:
+            return {fixed.step_k[side]}
+        if fixed.l1_depth:
+            depth = fixed.l1_depth[side]
+            return {depth, depth // 2} if depth % 2 == 0 else {depth}
+        narrowest_bytes = FRACTAL_ROWS * base_k * size_of(self.matmul.dtype)
+        longest = min(whole, max(self.arch.l1_usable_bytes // narrowest_bytes, 1))
+        steps = (*_STEPS, *(ceil_div(whole, loads) for loads in range(1, 9)))
+        return {step for step in steps if step <= longest}
+
+    def _with_depths(self, pairs: np.ndarray) -> Loads:
+        """A depth is 1 or 2 steps, unless it is pinned."""
+        if self.fixed.l1_depth:
+            return Loads(*cross(pairs, np.array(self.fixed.l1_depth)[:, None]))
+        base_k, step_a, step_b, sets_a, sets_b = cross(pairs, _SETS)
+        return Loads(base_k, step_a, step_b, step_a * sets_a, step_b * sets_b)
+
+    def _fits(self, base_m: Num, base_n: Num, loads: Loads, *, l0_sets: int) -> Num:
+        matmul, arch = self.matmul, self.arch
+        a = block_bytes(matmul, base_m, loads.base_k, k_is_inner=not matmul.transpose_a)
+        b = block_bytes(matmul, base_n, loads.base_k, k_is_inner=matmul.transpose_b)
+        in_l1 = a * loads.depth_a + b * loads.depth_b + matmul.bias * base_n * ACCUMULATOR_BYTES
+        in_l0 = (a * l0_sets <= arch.l0a_bytes) & (b * l0_sets <= arch.l0b_bytes)
+        return in_l0 & (in_l1 <= arch.l1_usable_bytes)
+
+    @cached_property
+    def _usual(self) -> _Sorted:
+        """Loads in round sizes. A single buffer holds all of k, or both operands have one."""
+        loads, k = self.loads, self.matmul.k
+        a, b = loads.step_a * loads.base_k, loads.step_b * loads.base_k
+        single_a, single_b = loads.depth_a == loads.step_a, loads.depth_b == loads.step_b
+        usual = (
+            (_is_power_of_two(loads.base_k) | (loads.base_k >= k))
+            & ((a >= k) | (_is_round(a) & (~single_a | (single_b & (a == b)))))
+            & ((b >= k) | (_is_round(b) & (~single_b | (single_a & (a == b)))))
+        )
+        if not (self.fixed.base or self.fixed.step_k or self.fixed.l1_depth):
+            loads = loads.where(usual)
+        return self._by_kind(loads, self._kind(loads))
+
+    def _kind(self, loads: Loads) -> Num:
+        """A number for the rough ratio of the two steps, and for which operands have one buffer."""
+        single_a, single_b = loads.depth_a == loads.step_a, loads.depth_b == loads.step_b
+        bits = np.round(np.log2(loads.step_a / loads.step_b))
+        ratio = np.clip(bits, -_MOST_RATIO_BITS, _MOST_RATIO_BITS) * (single_a == single_b)
+        return 4 * ratio + 2 * single_a + single_b
+
+    def _by_kind(self, loads: Loads, kinds: np.ndarray) -> _Sorted:
+        length: Num = sum(np.minimum(step * loads.base_k, self.matmul.k) for step in loads[1:3])
+        order = np.lexsort((-loads.base_k, -length, kinds))
+        return _Sorted(loads.where(order), np.unique(kinds[order], return_index=True)[1])
+
+
+def cross(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Every column of `left` above every column of `right`."""
+    return np.vstack([np.repeat(left, right.shape[1], axis=1), np.tile(right, left.shape[1])])
+
+
+def _is_power_of_two(sizes: np.ndarray) -> Num:
+    return sizes & (sizes - 1) == 0
+
+
+def _is_round(sizes: np.ndarray) -> Num:
+    """A power of two, or three times one."""
+    return sizes // (sizes & -sizes) <= 3

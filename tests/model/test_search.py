@@ -1,0 +1,101 @@
+"""Nothing beats a free recommendation, apart from what the plainness rule sets aside."""
+
+import math
+
+import pytest
+
+from benchmarks import search_quality, shapes
+from cost_model import Tiling, find_chip, recommend
+from cost_model.answers.recommendation import searched
+from cost_model.search import study
+from cost_model.search.plainness import worthwhile_extras
+from cost_model.workloads import read_workload
+
+OPS = (*shapes.STREAMING, *shapes.OTHERS)
+PLAIN, SPLIT = frozenset(), frozenset({"a split reduction"})
+ADD_NORM = {"op": "fused", "formula": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g"}
+
+
+def best(chip, workload, **fixed):
+    return recommend(chip, {"dtype": "float16", **workload}, fixed=fixed).best
+
+
+@pytest.mark.parametrize(("seed", "op"), list(enumerate(OPS, 1000)))
+def test_no_pinned_key_and_no_oracle_beats_the_search(seed, op):
+    result = search_quality.judge(*search_quality.case(seed, op), seed, tiles=400)
+    assert not result.fails(), result
+
+
+def test_a_search_that_does_not_refine_is_caught(monkeypatch):
+    monkeypatch.setattr(study, "_REFINEMENTS", 0)
+    monkeypatch.setattr(study, "_vary", lambda *_: None)
+    matmul = read_workload({"op": "matmul", "m": 3000, "n": 5000, "k": 50257, "dtype": "float16"})
+    result = search_quality.judge(find_chip("910b2"), matmul, tiles=400)
+    assert result.oracle_gap > search_quality.MOST_GAP
+    assert result.fails()
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_every_structure_is_priced(op):
+    chip, workload = search_quality.case(1, op)
+    choices = workload.space(chip, Tiling()).choices
+    priced = {tuple(batch.structure.items()) for batch in searched(chip, workload, Tiling())}
+    offered = [each for each in priced if all(v in choices.get(k, ()) for k, v in each)]
+    assert len(offered) == math.prod(map(len, choices.values()))
+
+
+def test_a_matmul_with_a_long_k_does_not_lose_to_a_pinned_base():
+    matmul = {"op": "matmul", "m": 4096, "n": 4096, "k": 128256}
+    free, pinned = best("910b2", matmul), best("910b2", matmul, base=(128, 256, 48))
+    assert free.estimate.time_us <= 1.02 * pinned.estimate.time_us
+    assert free.estimate.time_us < 20_000
+
+
+def test_a_batch_of_small_matmuls_bypasses_l2():
+    matmul = {"op": "matmul", "m": 512, "n": 512, "k": 64, "batch": 256}
+    free = best("950pr", matmul)
+    assert free.tiling.l2_bypass
+    assert free.estimate.time_us <= 1.02 * best("950pr", matmul, l2_bypass=True).estimate.time_us
+    assert free.estimate.time_us < 0.9 * best("950pr", matmul, l2_bypass=False).estimate.time_us
+
+
+def test_a_matmul_that_reads_its_operands_again_does_not_bypass_l2():
+    assert not best("910b2", {"op": "matmul", "m": 4096, "n": 4096, "k": 4096}).tiling.l2_bypass
+
+
+def test_a_warm_add_that_l2_cannot_hold_is_no_slower_than_a_cold_one():
+    add = {"op": "add", "shape": [8192, 8192]}
+    warm, cold = best("910b2", add | {"cache": "warm"}), best("910b2", add)
+    assert warm.tiling.l2_bypass
+    assert warm.estimate.time_us <= cold.estimate.time_us
+
+
+def test_one_token_is_not_split_to_save_a_fraction_of_a_microsecond():
+    token = ADD_NORM | {"shape": [1, 7168]}
+    free, split = best("910b2", token), best("910b2", token, reduce_splits=4)
+    assert 0 < free.estimate.time_us - split.estimate.time_us < 1
+    assert (free.tiling.cores, free.tiling.reduce_splits, free.tiling.tile) == (1, 1, (7168,))
+    assert "a split reduction" in free.why
+    assert "too little to trust" in free.why
+
+
+def test_a_long_row_is_split():
+    free = best("910b2", ADD_NORM | {"shape": [1, 2**20]})
+    assert free.tiling.reduce_splits > 1
+    assert "too little" not in free.why
+
+
+def test_a_third_buffer_that_saves_little_is_left_out():
+    copy = {"op": "copy", "shape": [2**20]}
+    free, three = best("910b2", copy), best("910b2", copy, buffers=3)
+    assert 0 < free.estimate.time_us - three.estimate.time_us < 1
+    assert free.tiling.buffers <= 2
+    assert "a third buffer" in free.why
+
+
+@pytest.mark.parametrize(
+    ("plain_us", "split_us", "chosen"),
+    [(100, 95.1, PLAIN), (100, 94.9, SPLIT), (3, 2.1, PLAIN), (3, 1.9, SPLIT), (3, 4, PLAIN)],
+)
+def test_an_extra_must_save_five_percent_and_a_microsecond(plain_us, split_us, chosen):
+    assert worthwhile_extras({PLAIN: plain_us, SPLIT: split_us})[0] == chosen
