@@ -32,7 +32,7 @@ fit: .venv/.installed-dev  ## Refit the constants and rewrite docs/accuracy.md
 
 generated: .venv/.installed-dev  ## Rewrite the files that are generated from the code
 	$(BIN)/python -m app.api.openapi
-	$(BIN)/python -m tilewright.linter.tilings.schema > schemas/tiling.schema.json
+	$(BIN)/python -m tilewright.linter.tiling_files.schema > schemas/tiling.schema.json
 	$(BIN)/python -m tilewright.linter.reference > docs/rules.md
 	$(BIN)/python -m cost_model.copies.reference > docs/descriptors.md
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from benchmarks.source_lint import kernel_of
 from cost_model.limits import MAX_CAT_INPUTS, MAX_FORMULA_OPERANDS
 from tilewright.limits import MAX_BATCH_ITEMS, MAX_BODY_BYTES, MAX_FILES, MAX_STRING_CHARACTERS
-from tilewright.linter.source.front.tokens import lex
-from tilewright.linter.source.limits import MAX_FILE_CHARACTERS, MAX_INCLUDES, MAX_UNIT_TOKENS
+from tilewright.reader.front.tokens import lex
+from tilewright.reader.limits import MAX_FILE_CHARACTERS, MAX_INCLUDES, MAX_UNIT_TOKENS
 
 Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tilewright.linter.fixes import apply_fixes
-from tilewright.linter.tilings.schema import tiling_schema
+from tilewright.linter.tiling_files.schema import tiling_schema
 
 ROOT = Path(__file__).parents[2]
 ADD = {"op": "add", "shape": [8192, 8192], "dtype": "float16"}
@@ -161,7 +161,7 @@ def test_copy_parameters_are_held_against_the_tiling(findings, api, change, rule
 
 def test_the_schema_is_current():
     stored = (ROOT / "schemas/tiling.schema.json").read_text(encoding="utf-8")
-    command = "python -m tilewright.linter.tilings.schema > schemas/tiling.schema.json"
+    command = "python -m tilewright.linter.tiling_files.schema > schemas/tiling.schema.json"
     assert stored == tiling_schema(), f"run: {command}"
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.lint.test_command import BROKEN, GOOD, KERNEL
 from tilewright.limits import MAX_BODY_BYTES
-from tilewright.linter.source.limits import MAX_FILE_CHARACTERS
+from tilewright.reader.limits import MAX_FILE_CHARACTERS
 
 LINT = ("lint", "ops", "--chip", "910b2", "--value", "count=1024", "--select", "error")
 OTHER = ("ops/z.tiling.yaml", "too-many-cores")

@@ -13,7 +13,7 @@ import yaml
 from cost_model import InputError, recommend
 from cost_model.workloads import OPERATORS, read_workload
 from tilewright.linter.fixes import apply_fixes
-from tilewright.linter.tilings.save import save_tiling
+from tilewright.linter.tiling_files.save import save_tiling
 
 ROUNDS = int(os.environ.get("TILEWRIGHT_LINT_ROUNDS", "1"))
 CHIPS = ("910b2", "910b4", "950pr", "910_9391", "310p3")

@@ -11,7 +11,7 @@ import yaml
 
 from cost_model import InputError, Tiling
 from cost_model.workloads import read_workload
-from tilewright.linter.tilings.save import check_save, save_tiling
+from tilewright.linter.tiling_files.save import check_save, save_tiling
 
 ADD = {"op": "add", "shape": [64, 1024], "dtype": "float16"}
 MUL = ADD | {"op": "mul"}

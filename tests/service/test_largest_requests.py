@@ -13,7 +13,7 @@ from benchmarks.load import KERNEL
 from benchmarks.memory import CAP_BYTES
 from benchmarks.servers import serving
 from tilewright.limits import MAX_BATCH_ITEMS, MAX_REPLY_BYTES
-from tilewright.linter.source.limits import MAX_FILE_CHARACTERS
+from tilewright.reader.limits import MAX_FILE_CHARACTERS
 
 
 @pytest.fixture(scope="module")

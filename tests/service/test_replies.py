@@ -23,7 +23,7 @@ from cost_model import InputError, recommend
 from cost_model.answers import recommendation
 from cost_model.schema import Model
 from tilewright.linter import answer
-from tilewright.linter.tilings import file
+from tilewright.linter.tiling_files import file
 
 pytestmark = pytest.mark.anyio
 BATCH = "/v1/recommend/batch"

@@ -10,7 +10,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(
-    include=["tilewright.linter.source.front"], exclude=["app", "cost_model", "pydantic", "numpy"]
+    include=["tilewright.reader.front"], exclude=["app", "cost_model", "pydantic", "numpy"]
 ):
     from cost_model.chips import find_chip
     from tilewright.linter.findings import SourceFile

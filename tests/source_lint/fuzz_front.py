@@ -9,11 +9,11 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["tilewright.linter.source.front"]):
-    from tilewright.linter.source.front.parser import parse
-    from tilewright.linter.source.front.preprocessor import Preprocessor, compiler_macros
-    from tilewright.linter.source.front.sources import Sources
-    from tilewright.linter.source.limits import LimitError
+with atheris.instrument_imports(include=["tilewright.reader.front"]):
+    from tilewright.reader.front.parser import parse
+    from tilewright.reader.front.preprocessor import Preprocessor, compiler_macros
+    from tilewright.reader.front.sources import Sources
+    from tilewright.reader.limits import LimitError
 
 MACROS = compiler_macros("2201", cube=False)
 PHRASES = [

@@ -8,9 +8,9 @@ import pytest
 from benchmarks.load import KERNEL
 from cost_model.chips import find_chip
 from tilewright.linter.positions import Lines
-from tilewright.linter.source import units
-from tilewright.linter.source.front import preprocessor, sources, tokens
 from tilewright.linter.tilings.document import read_documents
+from tilewright.reader import units
+from tilewright.reader.front import preprocessor, sources, tokens
 
 HEADER = "int a;" * 100
 
@@ -19,6 +19,8 @@ HEADER = "int a;" * 100
 def small_units(monkeypatch):
     for module in (preprocessor, sources, tokens, units):
         monkeypatch.setattr(module, "MAX_UNIT_TOKENS", 500)
+    yield
+    units._descriptors.cache_clear()  # They were read under the same limit.
 
 
 def errors_in(report):

@@ -7,11 +7,12 @@ from .linter import lint_files, merged
 from .output import endings
 from .reading import file_finding
 from .request import LintRequest
+from .rule_names import rule_name
 from .rules import RULES
 from .run import Check, check_batch, fixed, saved
-from .selection import OVERALL, Selection, rule_name
+from .selection import OVERALL, Selection
+from .tiling_files.save import check_save, save_tiling
 from .tilings.names import is_tiling_file
-from .tilings.save import check_save, save_tiling
 from .values import candidates
 
 __all__ = [

@@ -14,7 +14,8 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from cost_model.errors import InputError
 from cost_model.schema import AnyCase, Model
 from tilewright.inputs import describe
-from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, Percent, RuleNames
+from tilewright.linter.rule_names import RuleNames
+from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, Percent
 from tilewright.linter.values import Given
 
 FILE_NAME = "tilewright.toml"

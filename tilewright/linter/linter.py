@@ -10,10 +10,10 @@ from cost_model.errors import InputError
 from tilewright.linter.findings import Coverage, LintReport, SourceFile
 from tilewright.linter.request import LintRequest
 from tilewright.linter.selection import Selection
+from tilewright.linter.tiling_files.check import Verdict, check_case, check_entry
+from tilewright.linter.tiling_files.entries import Entry
+from tilewright.linter.tiling_files.file import TilingFile
 from tilewright.linter.tilings.cases import Case
-from tilewright.linter.tilings.check import Verdict, check_case, check_entry
-from tilewright.linter.tilings.entries import Entry
-from tilewright.linter.tilings.file import TilingFile
 from tilewright.linter.tilings.names import is_tiling_file
 from tilewright.linter.values import Given
 

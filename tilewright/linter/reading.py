@@ -11,8 +11,8 @@ from cost_model.errors import InputError
 from tilewright.limits import MAX_BODY_BYTES
 from tilewright.linter.findings import Finding, SourceFile
 from tilewright.linter.selection import UNREADABLE
-from tilewright.linter.source.limits import MAX_FILE_CHARACTERS
 from tilewright.linter.tilings.names import is_tiling_file
+from tilewright.reader import MAX_FILE_CHARACTERS
 
 
 @dataclass

@@ -10,7 +10,8 @@ from cost_model.schema import Model
 from cost_model.workloads import Workload
 from tilewright.limits import MAX_FILES
 from tilewright.linter.findings import SourceFile
-from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, Percent, RuleNames, Selection
+from tilewright.linter.rule_names import RuleNames
+from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, Percent, Selection
 from tilewright.linter.tilings.cube import AnyTiling
 from tilewright.linter.values import Given
 

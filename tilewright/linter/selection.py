@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import Field
 
-from cost_model.spelling import did_you_mean
 from tilewright.linter.findings import Severity
 
 UNREADABLE = "invalid-file"
@@ -18,34 +16,8 @@ OVERALL = "slower-than-best"
 """The rule that sums up the other speed rules."""
 
 DEFAULT_MIN_SAVING_PERCENT = 5.0
-_GROUPS = ("all", "error", "warning", "note")
 
 
-def rule_name(spelling: str, others: tuple[str, ...] = ()) -> str:
-    """The name of a rule, or one of `others`, in any case and with `_` for `-`."""
-    from tilewright.linter.rules import RULES
-
-    names = [*(rule.name for rule in RULES), *others]
-    name = spelling.strip().lower().replace("_", "-")
-    for candidate in (name, name.removesuffix("s")):
-        if candidate in names:
-            return candidate
-    hint = did_you_mean(name, names)
-    raise ValueError(f"unknown rule {spelling[:80]!r}; {hint}`tilewright rule` lists them")
-
-
-def _split(given: Any) -> Any:
-    items = [given] if isinstance(given, str) else given
-    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
-        return given
-    return [name for item in items for name in re.split(r"[\s,;，]+", item) if name]
-
-
-RuleNames = Annotated[
-    tuple[Annotated[str, AfterValidator(lambda name: rule_name(name, _GROUPS))], ...],
-    Field(max_length=200, description="Names of rules, or `error`, `warning`, `note` or `all`."),
-    BeforeValidator(_split, json_schema_input_type=list[str] | str),
-]
 Percent = Annotated[float, Field(gt=0, le=100)]
 
 

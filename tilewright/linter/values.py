@@ -11,8 +11,8 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 
 from cost_model.errors import InputError
+from tilewright.reader import Scalar
 
-Scalar = bool | int | float | str
 Given = Scalar | Sequence[Scalar]
 
 MAX_LIST_VALUES = 256

@@ -32,8 +32,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tilewright.linter.analysis.lines import shared_lines
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis.lines import shared_lines
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Priced

@@ -23,10 +23,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tilewright.linter.analysis.bounds import broken_limits
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.findings import Severity
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis.bounds import broken_limits
-from tilewright.linter.source.events import Doubt, Feature, Launch, Problem, Reach
+from tilewright.reader import Doubt, Feature, Launch, Reach
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:

@@ -35,9 +35,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tilewright.linter.analysis.banks import conflicts
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis.banks import conflicts
-from tilewright.linter.source.events import Launch, Problem
+from tilewright.reader import Launch
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Change, Priced

@@ -22,15 +22,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis.bounds import (
+from tilewright.linter.analysis.bounds import (
     doubt_about,
     limit_problems,
     overrun,
     vector_overruns,
 )
-from tilewright.linter.source.analysis.causes import causes
-from tilewright.linter.source.events import Launch, Problem
+from tilewright.linter.analysis.causes import causes
+from tilewright.linter.analysis.problems import Problem
+from tilewright.linter.rules.rule import Rule
+from tilewright.reader import Launch
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:

@@ -30,8 +30,8 @@ from typing import TYPE_CHECKING
 
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import ceil_div, round_up
+from tilewright.linter.analysis.lines import uneven_cores
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis.lines import uneven_cores
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Change, Priced

@@ -23,10 +23,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tilewright.linter.analysis.bounds import broken_limits
+from tilewright.linter.analysis.causes import causes
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis.bounds import broken_limits
-from tilewright.linter.source.analysis.causes import causes
-from tilewright.linter.source.events import Doubt, Launch, Problem
+from tilewright.reader import Doubt, Launch
 
 MAX_BLOCK_DIM = 65535
 _ADVICE = "Split the copy, or use DataCopyPad with DataCopyExtParams, whose fields are wider."

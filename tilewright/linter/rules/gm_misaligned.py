@@ -39,9 +39,10 @@ from typing import TYPE_CHECKING
 from cost_model.dtypes import size_of
 from cost_model.numeric import round_up
 from cost_model.program import bounds_of
+from tilewright.linter.analysis.lines import misaligned_sites
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis.lines import misaligned_sites
-from tilewright.linter.source.events import Launch, Problem
+from tilewright.reader import Launch
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Change, Priced

@@ -25,9 +25,10 @@ from cost_model.copies import round_up
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import MAX_BURSTS
 from cost_model.numeric import ceil_div
+from tilewright.linter.analysis import patterns
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis import patterns
-from tilewright.linter.source.events import Launch, Problem
+from tilewright.reader import Launch
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:

@@ -22,8 +22,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cost_model.isa import MAX_REPEATS
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.events import Launch, Problem
+from tilewright.reader import Launch
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:

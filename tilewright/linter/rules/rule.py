@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 from tilewright.linter.findings import Severity
 
 if TYPE_CHECKING:
-    from tilewright.linter.source.events import Launch, Problem
+    from tilewright.linter.analysis.problems import Problem
     from tilewright.linter.tilings.advice import Priced
     from tilewright.linter.tilings.issue import Issue
+    from tilewright.reader import Launch
 
 
 @dataclass(frozen=True)

@@ -37,10 +37,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tilewright.linter.analysis import patterns
+from tilewright.linter.analysis.budget import fullest_ub
+from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis import patterns
-from tilewright.linter.source.analysis.budget import fullest_ub
-from tilewright.linter.source.events import Launch, Problem, Replacement
+from tilewright.reader import Launch
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Change, Priced

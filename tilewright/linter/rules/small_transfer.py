@@ -36,9 +36,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cost_model.numeric import ceil_div
+from tilewright.linter.analysis import patterns
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.source.analysis import patterns
-from tilewright.linter.source.events import Launch, Problem
+from tilewright.reader import Launch
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Change, Priced

@@ -1,1 +1,1 @@
-"""Lint Ascend C kernel source: parse it, evaluate it to events, and let the rules read those."""
+"""Lint Ascend C source: run the rules on each kernel that the reader finds."""

@@ -13,25 +13,29 @@ from functools import lru_cache, partial
 from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.spelling import did_you_mean
+from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
 from tilewright.linter.positions import Lines
 from tilewright.linter.rules import RULES
 from tilewright.linter.rules.rule import Rule
 from tilewright.linter.selection import UNREADABLE
-from tilewright.linter.source.events import Doubt, Launch, Problem, Reach, Replacement
-from tilewright.linter.source.front.sources import Sources
-from tilewright.linter.source.front.tokens import Span
-from tilewright.linter.source.limits import (
+from tilewright.linter.source.summary import Summary
+from tilewright.linter.source.suppressions import suppressions
+from tilewright.linter.values import Given, candidates, narrowed, range_step
+from tilewright.reader import (
     MAX_BISECTIONS,
     MAX_FILE_CHARACTERS,
     MAX_UNIT_TOKENS,
     MAX_VALUE_SETS,
     UNIT_STEPS,
+    Doubt,
+    Launch,
+    Project,
+    Reach,
+    Scalar,
+    Sources,
+    Span,
 )
-from tilewright.linter.source.summary import Summary
-from tilewright.linter.source.suppressions import suppressions
-from tilewright.linter.source.units import Project
-from tilewright.linter.values import Given, Scalar, candidates, narrowed, range_step
 
 _Key = tuple[str, Span]
 """A rule and a place."""

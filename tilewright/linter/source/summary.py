@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 
+from tilewright.linter.analysis.budget import fullest_ub
 from tilewright.linter.findings import BudgetItem, CopyCall, CopyField, Coverage, UbBudget
-from tilewright.linter.source.analysis.budget import fullest_ub
-from tilewright.linter.source.events import Allocation, Copy, CoreRun, Launch
-from tilewright.linter.source.front.tokens import Span
+from tilewright.reader import Allocation, Copy, CoreRun, Launch, Span
 
 
 @dataclass

@@ -10,8 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tilewright.linter.source.front.sources import Sources
-from tilewright.linter.source.front.tokens import Span
+from tilewright.reader import Sources, Span
 
 _COMMENT = re.compile(r"(?i)tilewright\s*[:：]\s*ignore(-file)?\b(?:\s*[\[(=:]([\w\s,，-]*))?")
 

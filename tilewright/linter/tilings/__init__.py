@@ -1,1 +1,1 @@
-"""Lint tiling files: read entries, expand them into cases, check the limits, price the advice."""
+"""One tiling at one shape: its limits, its repair, and the price of a change to it."""

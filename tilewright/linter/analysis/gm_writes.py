@@ -1,0 +1,214 @@
+"""The bytes of GM that each core writes: where two cores meet, and what none of them reaches."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from cost_model.copies import sweeps_of
+from tilewright.linter.analysis.bounds import overrun
+from tilewright.linter.analysis.causes import causes
+from tilewright.reader import Copy, Division, Launch, Reach
+
+_MOST_PIECES = 500_000
+_SCRATCH = re.compile(r"(?i)work|scratch|te?mp|sync|flag|^ws")
+
+
+class Write(NamedTuple):
+    core: int
+    copy: Copy
+
+
+class Overlap(NamedTuple):
+    first: Write
+    second: Write
+    start: int
+    end: int
+
+
+class Tail(NamedTuple):
+    """Bytes of a declared output that nobody writes. `start` counts from the kernel argument."""
+
+    copy: Copy
+    start: int
+    missing_bytes: int
+    declared_bytes: int
+    division: Division | None
+
+
+def _pieces(copy: Copy) -> np.ndarray | None:
+    """Rows of start and end, in bytes from the kernel argument. None if they are too many."""
+    assert copy.descriptor and copy.dst.offset is not None
+    found = [np.empty((0, 2), np.int64)]
+    for sweep in sweeps_of(copy.descriptor.call):
+        length, steps = sweep.length, []
+        for count, step in sorted(sweep.dst.steps + copy.gm_repeats, key=lambda axis: abs(axis[1])):
+            if step == length:
+                length *= count
+            else:
+                steps.append((count, step))
+        reach = abs(copy.dst.offset) + length + sum(count * abs(step) for count, step in steps)
+        if math.prod(count for count, _ in steps) > _MOST_PIECES or reach >> 60:
+            return None
+        starts = np.array([copy.dst.offset + sweep.dst.start])
+        for count, step in steps:
+            starts = np.add.outer(starts, np.arange(count) * step).ravel()
+        found.append(np.column_stack((starts, starts + length)))
+    return np.concatenate(found)
+
+
+def _table(writes: list[Write]) -> np.ndarray | None:
+    """Rows of start, end and the index of the write, by start."""
+    rows, total = [], 0
+    for index, write in enumerate(writes):
+        pieces = _pieces(write.copy)
+        if pieces is None or (total := total + len(pieces)) > _MOST_PIECES:
+            return None
+        rows.append(np.column_stack((pieces, np.full(len(pieces), index))))
+    table = np.concatenate(rows)
+    return table[np.argsort(table[:, 0], kind="stable")]
+
+
+def _writes_by_root(launch: Launch) -> dict[str, list[Write]]:
+    by_root: dict[str, list[Write]] = {}
+    for run in launch.runs:
+        for copy in run.copies:
+            region = copy.dst.region
+            placed = region.is_anchored and copy.dst.offset is not None
+            if region.memory == "gm" and placed and copy.moved_bytes > 0:
+                by_root.setdefault(region.root, []).append(Write(run.core, copy))
+    return by_root
+
+
+def overlaps(launch: Launch) -> Iterator[Overlap]:
+    """Bytes that two cores write with no barrier between them, once for each tensor and phase."""
+    if not launch.cores or len(launch.runs) < 2 or any(run.takes_turns for run in launch.runs):
+        return
+    for writes in _writes_by_root(launch).values():
+        phases: dict[int, list[Write]] = {}
+        for write in writes:
+            copy = write.copy
+            if (
+                copy.doubt.reach == Reach.SURE
+                and not copy.atomic
+                and copy.site not in causes(launch)
+            ):
+                phases.setdefault(copy.barriers, []).append(write)
+        for racing in phases.values():
+            table = _table(racing) if racing[0].core != racing[-1].core else None
+            if table is not None:
+                yield from _first_overlap(racing, table)
+
+
+def _first_overlap(writes: list[Write], table: np.ndarray) -> Iterator[Overlap]:
+    reach = np.maximum.accumulate(table[:, 1])
+    holder = np.maximum.accumulate(np.where(table[:, 1] == reach, np.arange(len(table)), 0))
+    cores = np.array([write.core for write in writes])[table[:, 2]]
+    meets = (table[1:, 0] < reach[:-1]) & (cores[1:] != cores[holder[:-1]])
+    found = [
+        Overlap(
+            writes[table[holder[row], 2]],
+            writes[table[row + 1, 2]],
+            int(table[row + 1, 0]),
+            int(min(reach[row], table[row + 1, 1])),
+        )
+        for row in np.flatnonzero(meets)[:64]
+    ]
+    if not all(_is_rolled_back(overlap, writes) for overlap in found):
+        yield found[0]
+
+
+def _is_rolled_back(overlap: Overlap, writes: list[Write]) -> bool:
+    """A last piece moved back to end with the tensor writes its neighbour's values again."""
+    copy, earlier = overlap.second.copy, overlap.first.copy
+    ends_tensor = copy.footprint and copy.footprint.dst.end == copy.dst.room
+    is_partial = earlier.dst.offset != copy.dst.offset
+    is_shared = copy.dst.region == earlier.dst.region
+    return bool(ends_tensor and is_partial and is_shared and overlap.second.core == writes[-1].core)
+
+
+def is_only_repeated(launch: Launch, root: str) -> bool:
+    """Whether every core writes the same bytes, and they are all that the host allocated.
+
+    With no such size, this looks just like a kernel that forgot each core's offset.
+    """
+    size, run = launch.allocated_bytes.get(root), launch.runs[0]
+    if not size or run.reads_core or not run.exact or root in run.untracked_roots:
+        return False
+    read = {copy.src.region.root for copy in run.copies if copy.gm_side == "src"}
+    stores = [copy for copy in run.copies if copy.gm_side == "dst"]
+    if any(copy.atomic or copy.dst.region.root in read for copy in stores):
+        return False
+    table = _table([write for write in _writes_by_root(launch)[root] if write.core == run.core])
+    if table is None:
+        return False
+    ends = np.maximum.accumulate(table[:, 1])
+    return bool(table[0, 0] == 0 and ends[-1] == size and (table[1:, 0] <= ends[:-1]).all())
+
+
+def dropped_tails(launch: Launch) -> Iterator[Tail]:
+    """Only when every write of every core is known."""
+    if launch.cores != len(launch.runs) or not all(run.exact for run in launch.runs):
+        return
+    untracked = set().union(*(run.untracked_roots for run in launch.runs))
+    divisions = sorted(set().union(*(run.divisions for run in launch.runs)))
+    for root, writes in _writes_by_root(launch).items():
+        if (
+            root in untracked
+            or _SCRATCH.search(root)
+            or any(_is_suspect(launch, w.copy) for w in writes)
+        ):
+            continue
+        table = _table(writes)
+        windows = {write.copy.dst.region[2:4]: write.copy for write in writes}
+        for (start, size), copy in windows.items():
+            if table is not None and start is not None and size:
+                tail = _tail(copy, table, start, size, divisions)
+                if tail and (tail.division or _is_whole_tiles(launch, writes, tail)):
+                    yield tail
+                    break
+
+
+def _is_suspect(launch: Launch, copy: Copy) -> bool:
+    """Whether it may not happen, or another rule explains what it misses."""
+    faulty = (copy.descriptor and copy.descriptor.violations) or overrun(copy, copy.footprint)
+    return bool(copy.doubt.reach or faulty or copy.site in causes(launch))
+
+
+def _tail(
+    copy: Copy, table: np.ndarray, start: int, size: int, divisions: list[Division]
+) -> Tail | None:
+    inside = table[(table[:, 1] > start) & (table[:, 0] < start + size)]
+    if not len(inside) or inside[0, 0] > start:
+        return None
+    ends = np.maximum.accumulate(inside[:, 1])
+    gaps = np.append(inside[1:, 0], start + size) - ends
+    holes = np.flatnonzero(gaps > 0)
+    if not len(holes):
+        return None
+    missing, at = int(gaps[holes].sum()), int(ends[holes[0]])
+    # A quotient that drops r of n leaves the same share of the bytes unwritten.
+    for division in divisions:
+        if missing * division.dividend == size * (division.dividend % division.divisor):
+            return Tail(copy, at, missing, size, division)
+    return Tail(copy, at, missing, size, None) if list(holes) == [len(inside) - 1] else None
+
+
+def _is_whole_tiles(launch: Launch, writes: list[Write], tail: Tail) -> bool:
+    """Equal tiles back to back, which stop just short of the end, as do the reads of an input."""
+    own = [write.copy for write in writes if write.copy.dst.region == tail.copy.dst.region]
+    tiles = sum(copy.times for copy in own)
+    if tiles < 2 or tail.missing_bytes * 2 > tail.declared_bytes:
+        return False
+    if len({copy.moved_bytes for copy in own}) > 1 and len(own) < len(writes):
+        return False  # It has a tail tile, so the rest of its share is padding.
+    read: dict[object, int] = {}
+    for copy in launch.copies:
+        if copy.gm_side == "src" and copy.gm.room is not None and copy.footprint:
+            left = copy.gm.room - copy.footprint.src.end
+            read[copy.gm.region] = min(left, read.get(copy.gm.region, left))
+    return not read or any(left > 0 for left in read.values())

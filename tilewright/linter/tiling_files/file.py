@@ -1,0 +1,124 @@
+"""One tiling file: its entries, and the place in its text of whatever is found in them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from tilewright.linter.findings import Finding, Fix, SourceFile, TextEdit
+from tilewright.linter.positions import Lines
+from tilewright.linter.selection import UNREADABLE
+from tilewright.linter.tiling_files.entries import Entry, Header
+from tilewright.linter.tilings.document import DocumentError, Node, read_documents
+from tilewright.linter.tilings.issue import Issue, unreadable
+from tilewright.linter.tilings.names import is_json
+from tilewright.linter.tilings.rewrite import described, rewrite
+
+MAX_PROBLEMS = 20_000
+_HEADER_KEYS = ("version", "$schema", "chip", "chips", "values", "ignore")
+_EXPECTED = "expected the keys version, chip, workload and tiling, or a list under `entries`"
+
+
+class Written(NamedTuple):
+    """An entry, with its node and that of its document."""
+
+    entry: Entry
+    node: Node
+    root: Node
+
+
+class TilingFile:
+    """An entry that cannot be read goes into `problems`, and loses no other."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.entries: list[Written] = []
+        self.problems: list[Finding] = []
+        self._path, self._text = file.path, file.text.removeprefix("\ufeff")
+        self._lines = Lines(self._text)
+        try:
+            roots = read_documents(self._text, is_json=is_json(file.path))
+            for root in roots:
+                self._read(root)
+        except DocumentError as error:
+            self._refuse(str(error), error.offset)
+            return
+        if not roots:
+            self._refuse(f"is empty; {_EXPECTED}", 0)
+
+    def _check_problems(self, node: Node) -> None:
+        if len(self.problems) >= MAX_PROBLEMS:
+            message = f"the rest was not read, after the limit of {MAX_PROBLEMS} faults"
+            raise DocumentError(message, node.start)
+
+    def _read(self, root: Node) -> None:
+        self._check_problems(root)
+        if not isinstance(root.value, dict):
+            self._refuse(_EXPECTED, root.start)
+            return
+        keys, own = root.value, {}
+        if "entries" not in keys:
+            own = {key: value for key, value in keys.items() if key not in _HEADER_KEYS}
+        try:
+            header = Header.model_validate({k: v for k, v in keys.items() if k not in own})
+        except ValidationError as error:
+            self.problems += [
+                self._placed(i, root) for i in unreadable(error, (*_HEADER_KEYS, "entries"))
+            ]
+            return
+        if header.entries is None:
+            self._add(own, root, root, header)
+            return
+        for node in root.children["entries"].children.values():
+            self._check_problems(node)
+            self._add(node.value, node, root, header)
+
+    def _add(self, keys: object, node: Node, root: Node, header: Header) -> None:
+        try:
+            self.entries.append(Written(Entry.model_validate(keys).within(header), node, root))
+        except ValidationError as error:
+            self.problems += [self._placed(i, node) for i in unreadable(error, Entry.model_fields)]
+
+    def locate(self, written: Written, issue: Issue) -> Finding:
+        """A key that the entry inherits is found at the top of the file."""
+        first = issue.key[0] if issue.key else ""
+        inherited = first not in written.node.children and first in written.root.children
+        node = written.root if inherited else written.node
+        return self._placed(issue, node, self._fix(written, issue))
+
+    def _fix(self, written: Written, issue: Issue) -> Fix | None:
+        node = written.node.children["tiling"]
+        if issue.mended is None or node.is_shared:
+            return None
+        try:
+            start, end, text = rewrite(self._text, node, issue.mended, is_json=is_json(self._path))
+        except DocumentError:
+            return None
+        return Fix(
+            title=described(node.value, issue.mended),
+            # Copy parameters written for the old tile would no longer match it.
+            safety="unsafe" if written.entry.copies else "safe",
+            edits=(TextEdit.model_validate({**self._span(start, end), "text": text}),),
+        )
+
+    def _placed(self, issue: Issue, within: Node, fix: Fix | None = None) -> Finding:
+        """A finding marks a key and its value, as far as the end of their first line."""
+        node = within.find(issue.key)
+        start = node.start if node.key_start is None else node.key_start
+        line, _ = self._lines.position(start)
+        line_end = self._lines.offset(line, len(self._lines.text_of(line)) + 1)
+        return issue.finding(**self._span(start, min(node.end, line_end)), fix=fix)
+
+    def _refuse(self, message: str, offset: int) -> None:
+        issue = Issue(UNREADABLE, "error", (), message)
+        self.problems.append(issue.finding(**self._span(offset, offset)))
+
+    def _span(self, start: int, end: int) -> dict[str, str | int]:
+        (line, column), (end_line, end_column) = map(self._lines.position, (start, max(start, end)))
+        return {
+            "path": self._path,
+            "line": line,
+            "column": column,
+            "end_line": end_line,
+            "end_column": end_column,
+        }

@@ -1,0 +1,5 @@
+"""Read Ascend C source: parse it, evaluate it, and give the program of each kernel."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,0 +1,222 @@
+"""C's operators: widths, promotions, wrapping and truncating division, over unknowns too."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from tilewright.reader.evaluator.objects import (
+    BOOL,
+    FALSE,
+    FROM_DATA,
+    INT,
+    LONG,
+    TRUE,
+    UNKNOWN,
+    Int,
+    Object,
+    Pointer,
+    Symbol,
+    Type,
+    Unknown,
+    Value,
+    View,
+    unknown_from,
+)
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_RING: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+}
+_BITWISE = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
+_LARGEST_STEP = 512
+"""Of an unknown, we track the remainder by powers of two up to this."""
+
+
+def wrap(number: int, to: Type) -> int:
+    span = 1 << (to.bits or 64)
+    number &= span - 1
+    return number - span if to.signed and number >= span >> 1 else number
+
+
+def integer(exact: int, to: Type, in_bytes: bool = False) -> Int:
+    value = wrap(exact, to)
+    return Int(value, to, None if value == exact or abs(exact) >> 100 else exact, in_bytes)
+
+
+def to_number(value: Value, to: Type) -> Value:
+    """Convert to an integer or floating type."""
+    if isinstance(value, Int):
+        if value.type is to:
+            return value
+        if to is BOOL:
+            return TRUE if value.value else FALSE
+        if to.kind == "float":
+            return float(value.value)
+        held, intended = wrap(value.value, to), value.intended
+        return Int(held, to, None if held == intended else intended, value.in_bytes, value.scale)
+    if isinstance(value, float):
+        if to.kind == "float":
+            return value
+        return (
+            integer(bool(value) if to is BOOL else int(value), to)
+            if math.isfinite(value)
+            else UNKNOWN
+        )
+    if isinstance(value, Unknown):
+        narrow = to.kind != "int" or (to.bits or 0) < 16
+        return Unknown(value.causes) if narrow or value.path else value
+    if isinstance(value, View) and value.is_raw and to.bits == 64:
+        return value._replace(element=_ADDRESS)
+    return value if isinstance(value, Symbol) else UNKNOWN
+
+
+_ADDRESS = Type("address", "int", 8)
+
+
+def truth(value: Value) -> bool | Unknown:
+    if isinstance(value, Int):
+        return bool(value.value)
+    if isinstance(value, Unknown):
+        return value
+    if isinstance(value, float):
+        return bool(value)
+    return True if isinstance(value, Pointer) else UNKNOWN
+
+
+def _common(left: Type, right: Type) -> Type:
+    left_bits, right_bits = left.bits or 0, right.bits or 0
+    if max(left_bits, right_bits) < 32:
+        return INT
+    return left if left_bits > right_bits or (left_bits == right_bits and right.signed) else right
+
+
+def binary(symbol: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Int) and isinstance(right, Int):
+        return _integers(symbol, left, right)
+    if isinstance(left, View | Pointer) or isinstance(right, View | Pointer):
+        return _addresses(symbol, left, right)
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return _partly_known(symbol, left, right)
+    if isinstance(left, Symbol) and isinstance(right, Symbol) and symbol in ("==", "!="):
+        return TRUE if COMPARISONS[symbol](left, right) else FALSE
+    if isinstance(left, Int | float) and isinstance(right, Int | float):
+        a, b = (each.value if isinstance(each, Int) else each for each in (left, right))
+        if symbol in COMPARISONS:
+            return TRUE if COMPARISONS[symbol](a, b) else FALSE
+        if symbol in _RING:
+            return _RING[symbol](a, b)
+        if symbol == "/" and b:
+            return a / b
+    return UNKNOWN
+
+
+def _integers(symbol: str, left: Int, right: Int) -> Value:
+    to = _common(left.type, left.type if symbol in ("<<", ">>") else right.type)
+    sized = left.in_bytes or right.in_bytes
+    if act := _RING.get(symbol):
+        if left.exact is None and right.exact is None:
+            return integer(act(left.value, right.value), to, sized)
+        value, exact = wrap(act(left.value, right.value), to), act(left.intended, right.intended)
+        return Int(value, to, None if value == exact or abs(exact) >> 100 else exact, sized)
+    a, b = left.value, right.value
+    if a < 0 or b < 0:
+        a, b = wrap(a, to), wrap(b, to)
+    if compare := COMPARISONS.get(symbol):
+        return TRUE if compare(a, b) else FALSE
+    if symbol in ("/", "%") and b:
+        quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+        if symbol == "%":
+            return Int(a - quotient * b, to, None, sized)
+        lost = left.exact // b if left.exact and left.exact > 0 and b > 0 else None
+        return Int(quotient, to, lost, left.in_bytes and not right.in_bytes)
+    if symbol in _BITWISE:
+        return Int(wrap(_BITWISE[symbol](a, b), to), to, None, sized)
+    if symbol in ("<<", ">>") and 0 <= b < 64:
+        return integer(a << b if symbol == "<<" else a >> b, to, sized)
+    return UNKNOWN
+
+
+def _partly_known(symbol: str, left: Value, right: Value) -> Value:
+    result = unknown_from(left, right)
+    if not (isinstance(left, Int | Unknown) and isinstance(right, Int | Unknown)):
+        return result
+    if symbol in ("+", "-") and isinstance(left, Unknown) and left.drifts_from:
+        if isinstance(right, Int):
+            result.drifts_from, result.rest = (
+                left.drifts_from,
+                _RING[symbol](left.rest, right.value),
+            )
+        return result
+    if symbol == "<<" and isinstance(right, Int) and 0 <= right.value < 64:
+        symbol, right = "*", Int(1 << right.value, LONG)
+    (a_step, a), (b_step, b) = congruence(left), congruence(right)
+    if symbol == "*":
+        if any(isinstance(each, Int) and not each.value for each in (left, right)):
+            return Int(0, LONG)
+        result.step = math.gcd(a_step * b_step, a_step * b, b_step * a, _LARGEST_STEP)
+    elif symbol in _RING:
+        result.step = min(a_step, b_step)
+    if symbol in _RING:
+        result.rest = _RING[symbol](a, b) % result.step
+    return result
+
+
+def congruence(value: Int | Unknown) -> tuple[int, int]:
+    """A power of two, and the value's remainder by it."""
+    if isinstance(value, Int):
+        return _LARGEST_STEP, value.value % _LARGEST_STEP
+    return value.step, value.rest % value.step
+
+
+def advance(view: View, elements: Value, symbol: str = "+") -> View:
+    """The view that starts so many elements further on."""
+    bits = view.element.bits if isinstance(view.element, Type) else None
+    count = to_number(elements, LONG)
+    if isinstance(count, Int) and not count.value and count.exact is None:
+        return view
+    if bits is None or not isinstance(count, Int | Unknown):
+        distance = unknown_from(count, view.element)
+    elif bits < 8:
+        distance = binary("/", count, Int(8 // bits, LONG))
+    else:
+        distance = binary("*", count, Int(bits // 8, LONG))
+    return view.at(binary(symbol, view.offset, distance))
+
+
+def _addresses(symbol: str, left: Value, right: Value) -> Value:
+    if symbol == "+" and isinstance(right, View | Pointer):
+        left, right = right, left
+    if symbol in ("+", "-") and isinstance(right, Int | Unknown):
+        if isinstance(left, View):
+            return advance(left, right, symbol)
+        if isinstance(left, Pointer) and isinstance(right, Int):
+            return Pointer(left.cells, _RING[symbol](left.position, right.value))
+    if symbol in ("==", "!=") and isinstance(left, Pointer | Object) and isinstance(right, Int):
+        return TRUE if symbol == "!=" else FALSE
+    if symbol in ("==", "!=") and isinstance(left, View) and isinstance(right, Int):
+        if "workspace" not in left.region.root.lower():
+            return FROM_DATA  # An optional argument may be null.
+        return TRUE if symbol == "!=" else FALSE
+    return unknown_from(left, right)
+
+
+def unary(symbol: str, value: Value) -> Value:
+    if symbol == "!":
+        holds = truth(value)
+        return Unknown(holds.causes) if isinstance(holds, Unknown) else FALSE if holds else TRUE
+    if symbol == "~" and isinstance(value, Int):
+        to = _common(value.type, value.type)
+        return Int(wrap(~value.value, to), to)
+    return binary(symbol, Int(0, INT), value)

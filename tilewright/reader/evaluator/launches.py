@@ -1,0 +1,281 @@
+"""Find a translation unit's kernels, and run each on the cores that matter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from tilewright.reader.evaluator import calls, storage, templates
+from tilewright.reader.evaluator.calls import Choice, Given
+from tilewright.reader.evaluator.machine import Core, Machine
+from tilewright.reader.evaluator.objects import (
+    UNKNOWN,
+    Int,
+    Object,
+    Overloads,
+    Pointer,
+    Scope,
+    Type,
+    Unknown,
+    Value,
+    View,
+    known,
+)
+from tilewright.reader.evaluator.program import Program
+from tilewright.reader.evaluator.statements import new_machine
+from tilewright.reader.evaluator.vendor import Launched
+from tilewright.reader.events import CoreRun, Launch
+from tilewright.reader.front import syntax as s
+from tilewright.reader.front.dialect import LAUNCH
+from tilewright.reader.front.tokens import Span
+from tilewright.reader.limits import (
+    CHEAP_LAUNCH_STEPS,
+    LAUNCH_STEPS,
+    MAX_CORES_RUN,
+    SECOND_LOOK_STEPS,
+    UNIT_STEPS,
+    LimitError,
+)
+
+_CORES_PER_BLOCK = {
+    **dict.fromkeys(
+        ("vector", "mix_0_1", "KERNEL_TYPE_AIV_ONLY", "KERNEL_TYPE_MIX_AIV_1_0"), (0, 1)
+    ),
+    **dict.fromkeys(("cube", "mix_1_0", "KERNEL_TYPE_AIC_ONLY", "KERNEL_TYPE_MIX_AIC_1_0"), (1, 0)),
+    **dict.fromkeys(("mix_1_1", "KERNEL_TYPE_MIX_AIC_1_1"), (1, 1)),
+    **dict.fromkeys(("mix_1_2", "KERNEL_TYPE_MIX_AIC_1_2"), (1, 2)),
+}
+"""The cube and vector cores of one block, by how a kernel is declared."""
+
+
+class Job(NamedTuple):
+    """Something to run on each core."""
+
+    name: str
+    span: Span
+    start: Callable[[Machine], object]
+    is_entry: bool = True
+    block_dim: int | None = None
+    launch_span: Span | None = None
+    cores_per_block: tuple[int, int] | None = None
+    allocated_bytes: tuple[tuple[str, int], ...] = ()
+    is_template: bool = False
+    is_fragment: bool = False
+    """A function alone, whose parameters and members may mean something else than given names."""
+
+
+class Runner:
+    """Runs jobs for one program, and keeps what they cost and where they stopped early."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.steps = 0
+        self.called: set[s.Function] = set()
+        self.stopped: dict[Span, str] = {}
+
+    def run(self, job: Job, core: Core, *, skips_iterations: bool = True) -> Machine:
+        m = new_machine(self.program, core)
+        m.skips_iterations = skips_iterations
+        try:
+            job.start(m)
+        except (LimitError, RecursionError) as limit:
+            reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+            m.notes[job.span] = f"`{job.name}` was evaluated only in part: {reason}"
+            m.run.exact = False
+        m.run.steps = m.steps
+        self.steps += m.steps
+        self.called |= m.called
+        self.stopped |= m.notes
+        return m
+
+    def launches(self, job: Job) -> list[Launch]:
+        """One launch, or one for each tiling key if the job tests keys and none is given."""
+        program, budget = self.program, self.steps + UNIT_STEPS
+        program.tiling_keys, program.assumed_key = [], None
+        unkeyed, keyed = self._launch(job), []
+        for key in program.tiling_keys:  # It grows as keys lead to more tests.
+            if self.steps > budget:
+                self.stopped[job.span] = f"`{job.name}` was evaluated for only some tiling keys"
+                break
+            program.assumed_key = key
+            keyed.append(self._launch(job))
+        found = [each for each in keyed if each and (each.copies or each.allocations)]
+        sites = {copy.site for each in found for copy in each.copies}
+        if unkeyed and (not found or any(copy.site not in sites for copy in unkeyed.copies)):
+            found.append(unkeyed)  # It has an `else` for the other keys.
+        return found
+
+    def _launch(self, job: Job) -> Launch | None:
+        """None if the job does not run on this program's kind of core."""
+        program, declared = self.program, job.cores_per_block
+        per_block = declared and declared[not program.cube]
+        if per_block == 0:
+            return None
+        given = known(program.inputs.find("blockDim"))
+        block_dim = job.block_dim if given is None else given
+        count = (block_dim or 1) * (per_block or 1)
+        runs = self._cores_that_matter(job, count, lambda n: Core(n, block_dim, per_block))
+        is_counted = block_dim and (declared or not (program.looks_fused or program.cube))
+        launch = Launch(program.chip, job.name, job.span, runs, job.is_entry, block_dim)
+        launch.launch_span, launch.cores = job.launch_span, count if is_counted else None
+        launch.tiling_key = known(program.assumed_key)
+        launch.allocated_bytes = dict(job.allocated_bytes)
+        launch.fused = bool(declared and all(declared))
+        return launch
+
+    def _cores_that_matter(
+        self, job: Job, count: int, core: Callable[[int], Core]
+    ) -> list[CoreRun]:
+        """The first two and the last, those where behaviour changes, and all if that is of use."""
+        budget = self.steps + LAUNCH_STEPS
+        first = self.run(job, core(0)).run
+        runs = {0: first}
+
+        def visit(number: int) -> bool:
+            if number not in runs and 0 <= number < count and self.steps < budget:
+                runs[number] = self.run(job, core(number)).run
+            return number in runs
+
+        visit(count - 1)
+        gaps = [(1, count - 1)] if first.reads_core and visit(1) and count - 1 in runs else []
+        while gaps:
+            low, high = gaps.pop()
+            middle = (low + high) // 2
+            if high - low > 1 and _outline(runs[low]) != _outline(runs[high]) and visit(middle):
+                gaps += [(low, middle), (middle, high)]
+        cost = count * max(run.steps for run in runs.values())
+        limit = LAUNCH_STEPS if _can_prove_a_tail(first) else CHEAP_LAUNCH_STEPS
+        if first.reads_core and count <= MAX_CORES_RUN and cost < limit:
+            for number in range(count):
+                visit(number)
+        self._look_again(job, runs, core)
+        return [runs[number] for number in sorted(runs)]
+
+    def _look_again(self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]) -> None:
+        """Run cores in full, while that is cheap, for a copy that only skipped iterations make."""
+        budget = self.steps + SECOND_LOOK_STEPS
+        reached = {copy.site for run in runs.values() for copy in run.copies}
+        for number, run in runs.items():
+            is_cheap = self.steps + run.steps + run.skipped_steps < budget
+            if run.skipped_steps and is_cheap and run.possible_sites - reached:
+                stopped = dict(self.stopped)
+                m = self.run(job, core(number), skips_iterations=False)
+                self.stopped = stopped
+                if not m.notes and (more := {copy.site for copy in m.run.copies} - reached):
+                    runs[number] = m.run
+                    reached |= more
+
+
+def _outline(run: CoreRun) -> list[object]:
+    return [(copy.site, copy.footprint, copy.times) for copy in run.copies]
+
+
+def _can_prove_a_tail(run: CoreRun) -> bool:
+    return run.exact and any(c.gm_side == "dst" and c.gm.region.size for c in run.copies)
+
+
+def by_name(m: Machine, function: s.Function, passed: list[Given] | None = None) -> list[Given]:
+    """Arguments for a function with no caller: what the host `passed`, or else given values."""
+    arguments = []
+    for index, parameter in enumerate(function.parameters):
+        value = passed[index].value if passed and index < len(passed) else UNKNOWN
+        if isinstance(value, Unknown | View) or isinstance(parameter.type, s.PointerTo):
+            value = value if _is_host_struct(value) else m.program.inputs.get(parameter.name or "_")
+        if isinstance(parameter.type, s.PointerTo) and not isinstance(value, Unknown | Pointer):
+            value = Unknown(path=parameter.name)
+        arguments.append(Given(value))
+    return arguments
+
+
+def _is_host_struct(value: Value) -> bool:
+    return isinstance(value, Pointer) and any(isinstance(c.value, Object) for c in value.cells[:1])
+
+
+def call_by_name(
+    m: Machine,
+    function: s.Function,
+    home: Scope,
+    this: Value = None,
+    launched: Launched | None = None,
+) -> None:
+    arguments = by_name(m, function, launched and launched.arguments[1:])
+    if launched:
+        m.entangled |= launched.chosen_by
+    scope = Scope(home)
+    if launched and (
+        choice := calls.choose(m, Overloads([(function, home)]), launched.explicit, arguments)
+    ):
+        scope = choice.scope
+    else:
+        templates.bind(m, function.template or [], [], scope)
+    for index, parameter in enumerate(function.parameters):
+        target = m.evaluate(parameter.type, scope) if parameter.type else None
+        if (
+            isinstance(target, Type)
+            and target.kind == "pointer"
+            and isinstance(target.arguments[0], Unknown)
+        ):
+            arguments[index] = Given(storage.gm_pointer(parameter.name, target.arguments[0]))
+    calls.invoke(m, Choice(function, scope, function.parameters), this, arguments)
+
+
+def kernels(runner: Runner) -> Iterator[Job]:
+    """Each distinct launch in the host code, then each entry that none of them launches."""
+    entries = {f: home for f, home in runner.program.functions if "kernel" in f.marks}
+    seen: dict[object, s.Function] = {}
+    for launched in _host_launches(runner):
+        width = launched.arguments[0]
+        block_dim = known(width.value.values[0])
+        numbers = [known(a.value) for a in launched.arguments if isinstance(a.value, Int)]
+        for function, home in launched.kernel.functions:
+            key = (function, block_dim, templates.key_of(launched.explicit), *numbers)
+            fits = len(function.parameters) == len(launched.arguments) - 1
+            if function in entries and fits and key not in seen:
+                seen[key] = function
+                yield _job(function, home, launched)._replace(
+                    block_dim=block_dim, launch_span=width.span
+                )
+    for function, home in entries.items():
+        if function not in seen.values():
+            yield _job(function, home, None)
+
+
+def _job(function: s.Function, home: Scope, launched: Launched | None) -> Job:
+    kinds = {
+        _CORES_PER_BLOCK[w]
+        for w in _CORES_PER_BLOCK
+        if w in function.marks or (w.isupper() and w in function.words)
+    }
+    return Job(
+        function.name.text,
+        function.name.span,
+        lambda m: call_by_name(m, function, home, None, launched),
+        cores_per_block=kinds.pop() if len(kinds) == 1 else None,
+        allocated_bytes=tuple(_allocations(function, launched.arguments[1:])) if launched else (),
+    )
+
+
+def _allocations(function: s.Function, passed: list[Given]) -> Iterator[tuple[str, int]]:
+    """The arguments that the host gave a whole allocation of their own, with its size."""
+    roots = [each.value.region.root for each in passed if isinstance(each.value, View)]
+    for parameter, view in zip(function.parameters, (each.value for each in passed), strict=True):
+        is_own = isinstance(view, View) and roots.count(view.region.root) == 1
+        if is_own and view.region.size and known(view.offset) == 0:
+            yield parameter.name, view.region.size
+
+
+def _host_launches(runner: Runner) -> Iterator[Launched]:
+    hosts, wanted = [], {LAUNCH}
+    others = [entry for entry in runner.program.functions if "kernel" not in entry[0].marks]
+    while found := [entry for entry in others if entry[0].words & wanted]:
+        hosts += found
+        others = [entry for entry in others if entry not in found]
+        wanted = {function.name.text for function, _ in found}
+    for function, home in reversed(hosts):  # Callers first.
+        if function not in runner.called:
+            stopped = dict(runner.stopped)
+            start = partial(call_by_name, function=function, home=home)
+            job = Job(function.name.text, function.span, start)
+            yield from runner.run(job, Core()).launches
+            runner.stopped = stopped

@@ -1,0 +1,323 @@
+"""Loops, on the iterations that matter.
+
+A short loop runs in full. A long one runs its first and last few iterations, once a probe has shown
+that its counters move by constants. Any other runs once more with all that it changes unknown.
+"""
+
+from __future__ import annotations
+
+import itertools
+from typing import NamedTuple
+
+from tilewright.reader.evaluator.arithmetic import COMPARISONS, binary, integer, truth
+from tilewright.reader.evaluator.machine import Flow, Machine, Mark, merge
+from tilewright.reader.evaluator.objects import (
+    DATA,
+    UNSET,
+    VARYING,
+    Cell,
+    Int,
+    Scope,
+    Unknown,
+    Value,
+    View,
+    same,
+    unknown_from,
+)
+from tilewright.reader.events import Copy, Event, Reach
+from tilewright.reader.front import syntax as s
+from tilewright.reader.limits import (
+    CHEAP_LOOP_STEPS,
+    HURRY_STEPS,
+    LOOP_STEPS,
+    SECOND_LOOK_STEPS,
+)
+
+_FIRST_TRIPS = 3
+_LAST_TRIPS = 2
+_MOST_PASSES = 4
+_VARIES = frozenset({VARYING})
+
+
+class _Trip(NamedTuple):
+    start: Mark
+    first_event: int
+
+
+def run_loop(m: Machine, node: s.Loop, scope: Scope) -> Flow:
+    return _Loop(m, node, scope).run()
+
+
+class _Loop:
+    def __init__(self, m: Machine, node: s.Loop, scope: Scope) -> None:
+        self.m, self.node, self.scope = m, node, scope
+        self.since = len(m.frame.exits)
+        self.start = m.mark()
+        self.trips: list[_Trip] = []
+        self.unskipped = True
+
+    def run(self) -> Flow:
+        return self.m.join(self._run(), "break", self.since)
+
+    def _run(self) -> Flow:
+        m, skipped = self.m, 0
+        for number in itertools.count():
+            holds = self._holds() if number or self.node.tests_first else True
+            if holds is False:
+                return None
+            if isinstance(holds, Unknown):
+                return self._open_ended(holds, is_first=not number)
+            self.trips.append(_Trip(m.mark(), len(m.run.events)))
+            flow = self._iterate()
+            if skipped:
+                self._stand_for(skipped, *self.trips[-3:])
+                skipped = 0
+            if flow:
+                return flow
+            if waiting := m.frame.exits[self.since :]:
+                doubt = waiting[-1].doubt
+                causes = frozenset({DATA}) if doubt.reach == Reach.DATA else doubt.names
+                if number or not self.node.condition:
+                    return self._open_ended(Unknown(causes or _VARIES), is_first=False)
+            elif 0 < number < _FIRST_TRIPS and self.unskipped and m.skips_iterations:
+                skipped = self._skip_ahead()
+            elif number > 2 * _FIRST_TRIPS and self._is_too_long():
+                return self._cut_short()
+        return None
+
+    def _is_too_long(self) -> bool:
+        limit = LOOP_STEPS if self.m.skips_iterations else SECOND_LOOK_STEPS
+        return self.m.steps - self.start.step > limit
+
+    def _holds(self) -> bool | Unknown:
+        condition = self.node.condition
+        return truth(self.m.evaluate(condition, self.scope)) if condition else True
+
+    def _iterate(self) -> Flow:
+        m, since = self.m, len(self.m.frame.exits)
+        flow = m.join(m.execute(self.node.body, self.scope), "continue", since)
+        if not flow and self.node.step:
+            m.execute(self.node.step, self.scope)
+        return flow
+
+    def _changed(self, mark: Mark) -> dict[Cell, Value]:
+        before = self.m.before(mark)
+        before.pop(self.m.frame.result, None)
+        return {cell: old for cell, old in before.items() if not _covers(old, cell.value)}
+
+    def _cut_short(self) -> Flow:
+        m = self.m
+        if self._holds() is False:
+            return None
+        m.notes[self.node.span] = (
+            f"this loop was followed for {len(self.trips)} iterations and did not end; "
+            "what depends on the later ones was not checked"
+        )
+        outer, m.extrapolating = m.extrapolating, True
+        flow = self._open_ended(Unknown(_VARIES), is_first=False)
+        m.extrapolating = outer
+        return flow
+
+    def _open_ended(self, condition: Unknown, *, is_first: bool) -> Flow:
+        """Any number of further iterations: widen what changes until nothing more does."""
+        m, outer = self.m, self.m.doubt
+        m.run.exact = False
+        m.run.takes_turns |= not self.node.step  # It may be polling a flag.
+        m.doubt = outer.plus(
+            m.doubt_of(condition, Reach.LIKELY if not self.m.core.number else Reach.BRANCH)
+        )
+        m.open_loops += 1
+        causes = condition.causes | (frozenset() if condition.causes <= {DATA} else _VARIES)
+        if not is_first:
+            self._widen(self._changed(self.trips[-1].start), causes)
+        for number in range(_MOST_PASSES):
+            mark, events, exits = m.mark(), len(m.run.events), len(m.frame.exits)
+            flow = self._iterate()
+            changed = self._changed(mark)
+            self._widen(changed, causes)
+            nested = (m.open_loops > 2 and number >= is_first) or m.steps > HURRY_STEPS
+            if flow or not changed or nested or number + 1 == _MOST_PASSES:
+                break
+            if number or not is_first:  # Its events rest on values that were not widened enough.
+                del m.run.events[events:], m.frame.exits[exits:]
+        m.open_loops -= 1
+        m.doubt = outer
+        return None
+
+    def _widen(self, changed: dict[Cell, Value], causes: frozenset[str]) -> None:
+        for cell, old in changed.items():
+            self.m.write(cell, merge(old, cell.value, causes))
+
+    def _skip_ahead(self) -> int:
+        """Move the counters on to the last few iterations. Gives how many were skipped."""
+        m, last = self.m, self.trips[-1].start
+        cost, changed = m.steps - last.step, self._changed(last)
+        counters = {
+            cell: _number(cell.value).value - _number(old).value
+            for cell, old in changed.items()
+            if isinstance(_number(old), Int) and isinstance(_number(cell.value), Int)
+        }
+        left = self._trips_left(counters)
+        if left is None or left <= _LAST_TRIPS + 2 or left * cost < CHEAP_LOOP_STEPS:
+            return 0
+        affordable = left * cost < LOOP_STEPS
+        if affordable and (len(self.trips) < _FIRST_TRIPS or not self._is_regular()):
+            return 0
+        probed = self._probe(counters, set(changed))
+        if probed is None:
+            return 0
+        counters, others = probed
+        if affordable and any(isinstance(cell.value, Int) for cell in others):
+            return 0
+        if self._trips_left(counters, others) != left:
+            return 0
+        self._move(counters, others, left - _LAST_TRIPS)
+        self.unskipped = False
+        m.run.skipped_steps += (left - _LAST_TRIPS) * cost
+        return left - _LAST_TRIPS
+
+    def _move(self, counters: dict[Cell, int], others: set[Cell], trips: int) -> None:
+        for cell, delta in counters.items():
+            number = _number(cell.value)
+            self.m.write(
+                cell,
+                _with_number(cell.value, integer(number.intended + delta * trips, number.type)),
+            )
+        for cell in others:
+            self.m.write(cell, _unsettled(cell.value))
+
+    def _trips_left(self, counters: dict[Cell, int], others: set[Cell] | None = None) -> int | None:
+        """Solve the condition, if it compares two things that move by constants."""
+        test = self.node.condition
+        if not isinstance(test, s.Binary) or test.operator not in COMPARISONS:
+            return None
+
+        def after(trips: int) -> tuple[Value, Value]:
+            mark = self.m.mark()
+            self._move(counters, others or set(), trips)
+            sides = self.m.evaluate(test.left, self.scope), self.m.evaluate(test.right, self.scope)
+            self.m.undo(mark)
+            return sides
+
+        now, then = after(0), after(1)
+        if not all(isinstance(side, Int) for side in now + then):
+            return None
+        gap = now[1].value - now[0].value
+        closing = gap - (then[1].value - then[0].value)
+        if not closing or gap // closing < 1:
+            return None
+        for trips in (gap // closing, gap // closing + 1):
+            holds = [truth(binary(test.operator, *after(at))) for at in (trips - 1, trips)]
+            if holds == [True, False]:
+                return int(trips)
+        return None
+
+    def _probe(
+        self, counters: dict[Cell, int], changed: set[Cell]
+    ) -> tuple[dict[Cell, int], set[Cell]] | None:
+        """Run one iteration on symbols and undo it, to see what any iteration may do.
+
+        Gives the cells that always move by their constant and the others that may change, or None
+        if an iteration may leave the loop.
+        """
+        m, run = self.m, self.m.run
+        saved = run.exact, len(run.events), len(m.launches), m.doubt, m.batch, m.barriers
+        others = changed - counters.keys()
+        for _ in range(_MOST_PASSES):
+            mark = m.mark()
+            self._move({}, others, 0)
+            for cell in counters:
+                m.write(cell, _with_number(cell.value, Unknown(_VARIES, drifts_from=cell)))
+            inner = m.mark()
+            m.open_loops += 1
+            outer, m.probe_doubt = m.probe_doubt, m.probe_doubt or m.current_doubt()
+            leaves = bool(self._iterate()) or len(m.frame.exits) > self.since
+            m.probe_doubt = outer
+            m.open_loops -= 1
+            steady = {
+                cell: delta
+                for cell, delta in counters.items()
+                if same(_number(cell.value), Unknown(rest=delta, drifts_from=cell))
+            }
+            unsteady = (self._changed(inner).keys() | counters.keys()) - steady.keys() - others
+            m.undo(mark)
+            run.exact, events, launches, m.doubt, m.batch, m.barriers = saved
+            run.possible_sites.update(e.site for e in run.events[events:] if isinstance(e, Copy))
+            del run.events[events:], m.launches[launches:], m.frame.exits[self.since :]
+            if leaves:
+                return None
+            if not unsteady:
+                return steady, others
+            counters, others = steady, others | unsteady
+        return None
+
+    def _is_regular(self) -> bool:
+        first, second, third = self._copies_by_trip(self.trips[-3:])
+        steps = _gm_steps(first, second)
+        return steps is not None and steps == _gm_steps(second, third)
+
+    def _copies_by_trip(self, trips: list[_Trip]) -> list[list[Copy]]:
+        ends = [trip.first_event for trip in trips[1:]] + [len(self.m.run.events)]
+        return [
+            [e for e in self.m.run.events[trip.first_event : end] if isinstance(e, Copy)]
+            for trip, end in zip(trips, ends, strict=True)
+        ]
+
+    def _stand_for(self, skipped: int, *trips: _Trip) -> None:
+        """Let the iteration before a jump stand for those skipped, if the next bears it out."""
+        earlier, before, after = self._copies_by_trip(list(trips))
+        steps, leaps = _gm_steps(earlier, before), _gm_steps(before, after)
+        standing: list[Event] = self.m.run.events[trips[1].first_event : trips[2].first_event]
+        for event in standing:
+            event.times *= skipped + 1
+        if steps is None or leaps != [step * (skipped + 1) for step in steps]:
+            self.m.run.exact = False
+            return
+        for copy, step in zip(before, steps, strict=True):
+            copy.gm_repeats += ((skipped + 1, step),)
+
+
+def _gm_steps(first: list[Copy], second: list[Copy]) -> list[int] | None:
+    """How far each copy's GM address moves from one iteration to another, if nothing else does."""
+    steps = []
+    for a, b in itertools.zip_longest(first, second):
+        if not a or not b or (a.descriptor, a.gm_repeats) != (b.descriptor, b.gm_repeats):
+            return None
+        if a.gm_side and a.gm.offset is not None and b.gm.offset is not None:
+            steps.append(b.gm.offset - a.gm.offset)
+        elif a.gm_side == "dst":
+            return None
+        else:
+            steps.append(0)
+    return steps
+
+
+def _number(value: Value) -> Value:
+    return value.offset if isinstance(value, View) else value
+
+
+def _with_number(value: Value, number: Value) -> Value:
+    return value._replace(offset=number) if isinstance(value, View) else number
+
+
+def _unsettled(value: Value) -> Value:
+    if isinstance(value, View):
+        return merge(
+            value,
+            View(value.region._replace(root="?", size=None), value.element, Unknown(_VARIES)),
+            _VARIES,
+        )
+    if hasattr(value, "merged"):
+        return value.merged(value, Unknown(_VARIES))
+    return value if value is UNSET else unknown_from(value, Unknown(_VARIES))
+
+
+def _covers(old: Value, new: Value) -> bool:
+    """Whether `old` already allows for `new`, so that widening would learn nothing."""
+    if isinstance(old, Unknown) and old is not UNSET and not old.drifts_from:
+        wider = merge(old, new, old.causes)
+        return not isinstance(wider, Unknown) or wider.step == old.step
+    if isinstance(old, View) and isinstance(new, View):
+        alike = old.region == new.region or (old.region.root == "?" and old.region.size is None)
+        return alike and _covers(old.offset, new.offset)
+    return same(old, new)

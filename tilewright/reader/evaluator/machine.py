@@ -1,0 +1,259 @@
+"""The state of one run: cells and their undo journal, the step budget, and unknown branches.
+
+When a condition is unknown, both sides run. Cells on which they disagree become unknown, and a
+side that leaves early is kept aside until control would have met it again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tilewright.reader.evaluator.arithmetic import congruence
+from tilewright.reader.evaluator.objects import (
+    DATA,
+    OPAQUE,
+    UNSET,
+    VARYING,
+    Cell,
+    Int,
+    Object,
+    Scope,
+    Type,
+    Unknown,
+    Value,
+    View,
+    same,
+    unknown_from,
+)
+from tilewright.reader.evaluator.program import Program
+from tilewright.reader.events import CoreRun, Doubt, Event, Reach, Region
+from tilewright.reader.front import syntax as s
+from tilewright.reader.front.tokens import Span
+from tilewright.reader.limits import RUN_STEPS, LimitError
+
+Flow = str | None
+"""`return`, `break` or `continue`; None when control falls through."""
+
+Handler = Callable[["Machine", Any, Scope], Any]
+
+
+class Mark(NamedTuple):
+    """A moment to come back to."""
+
+    journal: int
+    step: int
+
+
+class Exit(NamedTuple):
+    """A path that left early under an unknown condition, and the cells as it left them."""
+
+    flow: str
+    state: dict[Cell, Value]
+    doubt: Doubt
+
+
+@dataclass(slots=True)
+class Frame:
+    start: Mark
+    result: Cell
+    this: Object | None = None
+    gives_reference: bool = False
+    exits: list[Exit] = field(default_factory=list)
+
+
+class Core(NamedTuple):
+    """Which core runs. What is None is unknown."""
+
+    number: int | None = 0
+    block_dim: int | None = None
+    per_block: int | None = None
+    """Vector cores in each block."""
+
+
+class Machine:
+    def __init__(
+        self,
+        program: Program,
+        core: Core,
+        expressions: Mapping[type, Handler],
+        statements: Mapping[type, Handler],
+    ) -> None:
+        self.program = program
+        self.core = core
+        self.run = CoreRun(core.number or 0)
+        self.steps = 0
+        self.depth = 0
+        self.frame = Frame(Mark(0, 0), Cell("", None, UNSET))
+        self.doubt = Doubt()
+        self.extrapolating = False
+        """Inside a loop whose counters were made unknown only to save time."""
+        self.entangled = frozenset({OPAQUE, VARYING})
+        """Unknowns that known values may depend on, so that not every branch on them is real."""
+        self.open_loops = 0
+        self.skips_iterations = True
+        self.probe_doubt: Doubt | None = None
+        """Set while a loop is probed on symbols, whose events are thrown away."""
+        self.called: set[s.Function] = set()
+        self.launches: list[Any] = []
+        self.notes: dict[Span, str] = {}
+        self.registers: dict[object, Cell] = {}
+        """State outside any object: mutable globals, and the core's modes."""
+        self.batch = self.barriers = self.leases = 0
+        self._journal: list[tuple[Cell, Value]] = []
+        self._expressions = expressions
+        self._statements = statements
+
+    def evaluate(self, node: s.Node, scope: Scope) -> Value:
+        self.steps += 1
+        return self._expressions[type(node)](self, node, scope)
+
+    def execute(self, node: s.Node, scope: Scope) -> Flow:
+        self.spend(1)
+        if handler := self._statements.get(type(node)):
+            flow: Flow = handler(self, node, scope)
+            return flow
+        self.evaluate(node, scope)
+        return None
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > RUN_STEPS:
+            raise LimitError(f"it takes more than {RUN_STEPS} steps on one core")
+
+    def emit(self, event: Event) -> None:
+        self.run.events.append(event)
+
+    def current_doubt(self) -> Doubt:
+        """With nothing but constants in play, a fault in a branch is one whenever it is taken."""
+        doubt = self.doubt
+        for waiting in self.frame.exits:
+            doubt = doubt.plus(waiting.doubt)
+        if doubt.reach == Reach.BRANCH and (self.program.inputs.used or self.core.number):
+            return doubt._replace(reach=Reach.GUESS)
+        return doubt
+
+    def new_cell(self, name: str, declared: Value, value: Value, origin: Span | None) -> Cell:
+        return Cell(name, declared, value, self.steps, origin)
+
+    def register(self, key: object, initial: Value = None) -> Cell:
+        if key not in self.registers:
+            self.registers[key] = Cell("", None, initial)
+        return self.registers[key]
+
+    def write(self, cell: Cell, value: Value) -> None:
+        self._journal.append((cell, cell.value))
+        cell.value = value
+
+    def mark(self) -> Mark:
+        self.steps += 1
+        return Mark(len(self._journal), self.steps)
+
+    def before(self, mark: Mark) -> dict[Cell, Value]:
+        """The cells that existed at `mark` and were written since, with their values then."""
+        written = self._journal[mark.journal :]
+        self.steps += len(written) // 16
+        return {cell: old for cell, old in reversed(written) if cell.born < mark.step}
+
+    def undo(self, mark: Mark) -> None:
+        while len(self._journal) > mark.journal:
+            cell, old = self._journal.pop()
+            cell.value = old
+
+    def doubt_of(self, condition: Unknown, reach: Reach) -> Doubt:
+        if condition.causes <= {DATA}:
+            return Doubt(Reach.DATA)
+        hidden = reach == Reach.BRANCH and bool(condition.causes & self.entangled)
+        return Doubt(Reach.GUESS if hidden else reach, condition.missing)
+
+    def fork(
+        self, condition: Unknown, first: Callable[[], Flow], second: Callable[[], Flow]
+    ) -> Flow:
+        """Run both sides of an unknown condition."""
+        outer, mark, exits = self.doubt, self.mark(), self.frame.exits
+        self.doubt = outer.plus(self.doubt_of(condition, Reach.BRANCH))
+        staying: list[dict[Cell, Value]] = []
+        leaving: list[Exit] = []
+        for side in (first, second):
+            events, earlier = len(self.run.events), len(exits)
+            if flow := side():
+                # Skipping the rest is a guard; doing something else first is a branch.
+                is_guard = len(self.run.events) == events and not self.core.number
+                doubt = self.doubt_of(condition, Reach.LIKELY if is_guard else Reach.BRANCH)
+                exits.append(Exit(flow, self._state(), doubt))
+            else:
+                staying.append({cell: cell.value for cell in self.before(mark)})
+            leaving += exits[earlier:]
+            del exits[earlier:]
+            self.undo(mark)
+        self.doubt = outer
+        exits += leaving
+        if not staying:
+            return self._resume(exits.pop())
+        for cell in staying[0] | staying[-1]:
+            values = [state.get(cell, cell.value) for state in staying]
+            self.write(cell, merge(values[0], values[-1], condition.causes))
+        return None
+
+    def join(self, flow: Flow, wanted: str, since: int) -> Flow:
+        """Control has come to where `wanted` leads: take in the paths that wait for it."""
+        exits = self.frame.exits
+        arriving = [each for each in exits[since:] if each.flow == wanted]
+        if not arriving:
+            return None if flow == wanted else flow
+        exits[since:] = [each for each in exits[since:] if each.flow != wanted]
+        if flow not in (None, wanted):
+            exits.append(Exit(flow or "", self._state(), arriving[0].doubt))
+            self._resume(arriving[0])
+        for other in arriving:
+            causes = other.doubt.names or {DATA if other.doubt.reach == Reach.DATA else OPAQUE}
+            for cell, value in (self._at_entry() | other.state).items():
+                if value is not cell.value:
+                    self.write(cell, merge(cell.value, value, frozenset(causes)))
+        return None
+
+    def _at_entry(self) -> dict[Cell, Value]:
+        return self.before(Mark(self.frame.start.journal, self.steps + 1))
+
+    def _state(self) -> dict[Cell, Value]:
+        return {cell: cell.value for cell in self._at_entry()}
+
+    def _resume(self, path: Exit) -> Flow:
+        for cell, value in (self._at_entry() | path.state).items():
+            if value is not cell.value:
+                self.write(cell, value)
+        return path.flow
+
+
+def merge(first: Value, second: Value, causes: frozenset[str]) -> Value:
+    """What is known of a value that is one of two. A value that was never set is never read."""
+    if second is UNSET or same(first, second):
+        return first
+    if first is UNSET:
+        return second
+    result = unknown_from(Unknown(causes), first, second)
+    if isinstance(first, View) and isinstance(second, View):
+        return _merge_views(first, second, result)
+    if isinstance(first, Int | Unknown) and isinstance(second, Int | Unknown):
+        (a_step, a), (b_step, b) = congruence(first), congruence(second)
+        apart = abs(a - b)
+        result.step = min(a_step, b_step, apart & -apart or a_step)
+        result.rest = a % result.step
+    elif hasattr(first, "merged") and type(first) is type(second):
+        return first.merged(second, result)
+    return result
+
+
+def _merge_views(first: View, second: View, either: Unknown) -> View:
+    if not first.region.root or not second.region.root:
+        return first if first.region.root else second
+    a, b = first.region, second.region
+    if a != b:
+        # Twin buffers, as in ping-pong, still bound a copy.
+        alike = a.memory != "gm" and (a.memory, a.start, a.size) == (b.memory, b.start, b.size)
+        memory = a.memory if a.memory == b.memory else None
+        vague = Region(memory, "?", None, missing=either.missing | a.missing | b.missing)
+        a = a._replace(address=None, buffers=2) if alike else vague
+    element: Type | Unknown = merge(first.element, second.element, either.causes)
+    return View(a, element, merge(first.offset, second.offset, either.causes), first.is_raw)

@@ -1,0 +1,247 @@
+"""Name lookup, and the instantiation of classes, aliases, enums and constants."""
+
+from __future__ import annotations
+
+from tilewright.reader.evaluator import templates
+from tilewright.reader.evaluator.arithmetic import binary, to_number
+from tilewright.reader.evaluator.machine import Machine
+from tilewright.reader.evaluator.objects import (
+    INT,
+    TYPES,
+    UNKNOWN,
+    Cell,
+    Int,
+    Items,
+    Overloads,
+    Pending,
+    Scope,
+    Symbol,
+    Type,
+    Unknown,
+    Value,
+)
+from tilewright.reader.evaluator.program import declare, entry_name
+from tilewright.reader.front import syntax as s
+from tilewright.reader.limits import MAX_CALL_DEPTH, LimitError
+
+VENDOR_CLASSES = frozenset(
+    {"GlobalTensor", "LocalTensor", "TQue", "TQueBind", "TBuf", "TSCM", "TPipe", "TBufPool"}
+    | {"LocalMemAllocator"}
+)
+FIXED_TYPES = {name: TYPES[name] for name in TYPES if name.startswith(("int", "uint", "bool"))}
+"""Never redefined, so found without a search."""
+_VENDOR_ENUMS = frozenset(
+    {"TPosition", "QuePosition", "Hardware", "HardEvent", "PaddingMode", "DataCopyMVType"}
+    | {"RoundMode", "SELMODE", "CMPMODE", "MaskMode", "CubeFormat", "ReduceType", "ReduceOrder"}
+)
+
+
+def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
+    """What a name denotes: a Cell, Type, Scope, Overloads or constant. None if undeclared."""
+    text = name.text
+    if text in FIXED_TYPES:
+        return FIXED_TYPES[text]
+    if name.scope is None:
+        home: Scope | None = scope
+        while home is not None and text not in home.names:
+            if home.also and (used := _holder(m, home, text, set())):
+                home = used
+                break
+            home = home.parent
+    else:
+        if name.scope.text in _VENDOR_ENUMS:
+            return Symbol(text)
+        outer = find(m, name.scope, scope) if name.scope.text else m.program.root
+        if isinstance(outer, Unknown):
+            return Unknown(outer.causes)
+        inside = outer.scope if isinstance(outer, Type) else outer
+        home = _holder(m, inside, text, set()) if isinstance(inside, Scope) else None
+        if home is None and isinstance(outer, Type):
+            return UNKNOWN
+        if outer is None and name.scope.arguments is not None:
+            return UNKNOWN
+    if home is None:
+        return _built_in(m, name, scope)
+    entry = home.names[text]
+    return _settle(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
+
+
+def member(m: Machine, owner: Type, name: s.Name, scope: Scope) -> Value | None:
+    home = _holder(m, owner.scope, name.text, set()) if owner.scope else None
+    if home is None:
+        return None
+    entry = home.names[name.text]
+    return _settle(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
+
+
+def _holder(m: Machine, scope: Scope, text: str, seen: set[int]) -> Scope | None:
+    """The scope that has `text`, among this one, its bases and the namespaces that it uses."""
+    if text in scope.names:
+        return scope
+    seen.add(id(scope))
+    if any(isinstance(used, s.Using) for used in scope.also):
+        _resolve_usings(m, scope)
+    for used in scope.also:
+        if not isinstance(used, Scope) or id(used) in seen:
+            continue
+        if found := _holder(m, used, text, seen):
+            return found
+    return None
+
+
+def _resolve_usings(m: Machine, scope: Scope) -> None:
+    usings = [used for used in scope.also if isinstance(used, s.Using)]
+    scope.also = tuple(used for used in scope.also if isinstance(used, Scope))
+    for using in usings:
+        if not using.is_namespace:
+            if scope.owner is None:
+                alias = s.Alias(using.span, using.target.text, using.target)
+                scope.also += (Scope(scope, {alias.name: Pending([alias])}),)
+        elif isinstance(target := find(m, using.target, scope), Scope) and target not in scope.also:
+            scope.also += (target,)
+
+
+def _built_in(m: Machine, name: s.Name, scope: Scope) -> Value | None:
+    text, built_in = name.text, m.program.built_in
+    if text in TYPES:
+        return TYPES[text]
+    if text in VENDOR_CLASSES:
+        return Type(text, "vendor", arguments=arguments_of(m, name, scope))
+    entry = built_in.names.get(text)
+    return _settle(m, name, entry, built_in, scope) if isinstance(entry, Pending) else entry
+
+
+def arguments_of(m: Machine, name: s.Name, scope: Scope) -> list[Value]:
+    values: list[Value] = []
+    for argument in name.arguments or []:
+        value = m.evaluate(argument, scope)
+        values += value.values if isinstance(value, Items) else [value]
+    return values
+
+
+def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) -> Value:
+    """Evaluate a declaration on first use. A template is evaluated once per argument list."""
+    first = entry.declarations[0]
+    if isinstance(first, s.Variable) and home.owner and not first.is_static:
+        return first
+    if isinstance(first, s.Class) and first.template and name.arguments is None:
+        inner: Scope | None = user
+        while inner and not (inner.owner and inner.owner.name == first.name):
+            inner = inner.parent
+        if inner:
+            return inner.owner  # Inside a template, its bare name means this instance.
+    if isinstance(first, s.Variable) and not first.is_const:
+        if first not in m.registers:
+            m.registers[first] = Cell(first.name, m.evaluate(first.type or first, home), UNKNOWN)
+        return m.registers[first]
+    target = first.target if isinstance(first, s.Alias) and not first.template else None
+    if isinstance(target, s.Name) and name.arguments is not None:  # After `using ns::Template;`.
+        m.spend(10)
+        given = [s.Literal(name.span, "", value) for value in arguments_of(m, name, user)]
+        return find(m, s.Name(target.span, target.text, list(given), target.scope), home)
+    arguments = arguments_of(m, name, user) if getattr(first, "template", None) else []
+    key = (first, home, name.text, templates.key_of(arguments) if arguments else ())
+    if key not in m.program.cache:
+        m.program.cache[key] = UNKNOWN  # A declaration that depends on itself stays unknown.
+        m.depth += 1
+        try:
+            if m.depth > MAX_CALL_DEPTH * 2:
+                raise LimitError(f"declarations depend on one another more than {m.depth - 1} deep")
+            m.program.cache[key] = _instantiate(m, name.text, entry, home, arguments, key)
+        finally:
+            m.depth -= 1
+    return m.program.cache[key]
+
+
+def _instantiate(
+    m: Machine, text: str, entry: Pending, home: Scope, arguments: list[Value], key: object
+) -> Value:
+    first = entry.declarations[0]
+    if isinstance(first, s.Enum):
+        enum = m.program.cache.get((first, home)) or _enum(m, first, home)
+        return enum if text == first.name or not enum.scope else enum.scope.names[text]
+    if isinstance(first, s.Class):
+        return _class(
+            m, [c for c in entry.declarations if isinstance(c, s.Class)], home, arguments, key
+        )
+    assert isinstance(first, s.Alias | s.Variable)
+    scope = Scope(home)
+    templates.bind(m, first.template or [], arguments, scope)
+    if isinstance(first, s.Alias):
+        target = first.target
+        return find(m, target, scope) if isinstance(target, s.Name) else m.evaluate(target, scope)
+    m.execute(first, scope)
+    return scope.names[first.name]
+
+
+def _enum(m: Machine, enum: s.Enum, home: Scope) -> Type:
+    scope = Scope(home)
+    m.program.cache[enum, home] = made = Type(enum.name, "int", 32, True, scope=scope)
+    scope.names.update(dict.fromkeys((name for name, _ in enum.members), UNKNOWN))
+    value: Value = Int(-1, INT)
+    for name, given in enum.members:
+        value = m.evaluate(given, scope) if given else binary("+", value, Int(1, INT))
+        scope.names[name] = value if isinstance(value, Int) else to_number(value, made)
+    return made
+
+
+def _class(
+    m: Machine, versions: list[s.Class], home: Scope, arguments: list[Value], key: object
+) -> Value:
+    primary = next((each for each in versions if each.pattern is None), None)
+    scope = Scope(home)
+    if primary:
+        arguments = templates.bind(m, primary.template or [], arguments, scope)
+    chosen, best = primary, -1
+    for version in versions:
+        if version.pattern is not None:
+            trial = Scope(home)
+            score = templates.match(m, version.template or [], version.pattern, arguments, trial)
+            if isinstance(score, Unknown):
+                return score
+            if score is not None and score > best:
+                chosen, best, scope = version, score, trial
+    return define_class(m, chosen, scope, arguments, key) if chosen else UNKNOWN
+
+
+def define_class(
+    m: Machine, source: s.Class, scope: Scope, arguments: list[Value], key: object
+) -> Type:
+    """Fill `scope`, which holds the template's parameters, with the members of the class."""
+    scope.owner = made = Type(source.name, "class", arguments=arguments, scope=scope)
+    m.program.cache[key] = made
+    m.program.cache[scope] = source
+    m.spend(len(source.members) // 4)
+    for item in source.members:
+        declare(scope, item)
+    for function, home in m.program.defined_outside.get(source.name, []):
+        _attach(m, function, home, made, source)
+    for base in source.bases:
+        found = m.evaluate(base, scope)
+        if isinstance(found, Type) and found.scope and found is not made:
+            scope.also += (found.scope,)
+            scope.has_unknown_base |= found.scope.has_unknown_base
+        else:
+            scope.has_unknown_base = True
+    return made
+
+
+def _attach(m: Machine, function: s.Function, home: Scope, owner: Type, source: s.Class) -> None:
+    """Add a method defined outside its class, where template parameters may have other names."""
+    scope, qualifier = owner.scope, function.name.scope
+    if scope is None or qualifier is None or not _encloses(home, scope, source):
+        return
+    own = Scope(scope)
+    parameters, pattern = function.class_template or [], qualifier.arguments or []
+    if not isinstance(templates.match(m, parameters, pattern, owner.arguments, own), int):
+        return
+    entry = scope.names.get(entry_name(function, scope))
+    if isinstance(entry, Overloads):
+        entry.functions.append((function, own))
+
+
+def _encloses(home: Scope, scope: Scope, source: s.Class) -> bool:
+    """Whether a definition belongs to this class and not to a namesake in another namespace."""
+    if source.name in home.names:
+        return scope.parent is home
+    return True

@@ -1,0 +1,223 @@
+"""The values of the evaluated program. Only a Cell changes, so that a branch can be undone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tilewright.reader.events import Region
+from tilewright.reader.front import syntax as s
+from tilewright.reader.front.tokens import Span
+
+Value = Any
+"""An instance of a class below, or a float."""
+
+DATA, OPAQUE, VARYING = "<data>", "<opaque>", "<varying>"
+"""Causes of an unknown that no given value removes: tensor contents, code that we do not have or
+model, and the counter of a loop that is not run iteration by iteration."""
+
+
+@dataclass(eq=False, slots=True)
+class Type:
+    """`kind` is int, float, void, pointer, array, class, or vendor (a class that we model)."""
+
+    name: str
+    kind: str
+    bits: int | None = None
+    signed: bool = False
+    arguments: list[Value] = field(default_factory=list)
+    scope: Scope | None = None
+
+    @property
+    def size(self) -> int | None:
+        return self.bits // 8 if self.bits and self.bits % 8 == 0 else None
+
+
+@dataclass(eq=False, slots=True)
+class Int:
+    """`exact` is the value had nothing wrapped, when that differs from `value`.
+
+    `in_bytes` and `scale` are hints at its unit; see `events.Argument`.
+    """
+
+    value: int
+    type: Type
+    exact: int | None = None
+    in_bytes: bool = False
+    scale: int = 0
+
+    @property
+    def intended(self) -> int:
+        return self.value if self.exact is None else self.exact
+
+
+@dataclass(eq=False, slots=True)
+class Unknown:
+    """A value or type that the source does not decide. It equals `rest` modulo `step`."""
+
+    causes: frozenset[str] = frozenset({OPAQUE})
+    step: int = 1
+    rest: int = 0
+    path: str = ""
+    """Set for an input whose fields may be given, such as tiling data of an unknown type."""
+    drifts_from: Cell | None = None
+    """While a loop is probed: this is that cell's value at the loop's head, plus `rest`."""
+
+    @property
+    def missing(self) -> frozenset[str]:
+        return self.causes - {DATA, OPAQUE, VARYING}
+
+
+UNKNOWN = Unknown()
+FROM_DATA = Unknown(frozenset({DATA}))
+UNSET = Unknown()
+"""In a cell that nothing has written. A field in this state is looked up among the given values."""
+
+
+def unknown_from(*values: Value) -> Unknown:
+    causes = [value.causes for value in values if isinstance(value, Unknown)]
+    return Unknown(frozenset().union(*causes)) if causes else UNKNOWN
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    name: str
+    type: Type | Unknown | None
+    value: Value
+    born: int = -1
+    origin: Span | None = None
+    is_const: bool = False
+    path: str = ""
+    """Of a field: the name by which its value may be given."""
+
+
+@dataclass(eq=False, slots=True)
+class Object:
+    type: Type
+    fields: dict[str, Cell]
+
+
+@dataclass(eq=False, slots=True)
+class Array:
+    cells: list[Cell]
+
+
+class Pointer(NamedTuple):
+    cells: list[Cell]
+    position: int = 0
+
+
+class View(NamedTuple):
+    """A tensor, or a raw pointer into GM or a local memory. `offset` is in bytes from the root."""
+
+    region: Region
+    element: Type | Unknown
+    offset: Int | Unknown
+    is_raw: bool = False
+    lease: int = 0
+
+    def at(self, offset: Int | Unknown) -> View:
+        return View(self.region, self.element, offset, self.is_raw, self.lease)
+
+
+class Items(NamedTuple):
+    """A brace list whose type is not settled yet, or a parameter pack."""
+
+    values: list[Value]
+    spans: list[Span | None]
+    names: list[str | None]
+
+
+class Symbol(NamedTuple):
+    """An enumerator of the vendor's, such as `TPosition::VECIN`."""
+
+    name: str
+
+
+class Overloads(NamedTuple):
+    """Functions of one name, each with the scope that declares it."""
+
+    functions: list[tuple[s.Function, Scope]]
+    this: Object | None = None
+
+
+class Pending(NamedTuple):
+    """Declarations of one name that are evaluated when first used."""
+
+    declarations: list[s.Node]
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    """A block, class or namespace. `also` are its bases, or the namespaces that it uses."""
+
+    parent: Scope | None
+    names: dict[str, Value] = field(default_factory=dict)
+    also: tuple[Scope | s.Using, ...] = ()
+    owner: Type | None = None
+    layout: list[tuple[s.Variable, Scope, Value]] | None = None
+    """Of a class: each field, with its scope and type, those of bases first."""
+    has_unknown_base: bool = False
+
+
+def _integers() -> dict[str, Type]:
+    return {
+        f"{prefix}int{bits}_t": Type(f"{prefix}int{bits}_t", "int", bits, not prefix)
+        for prefix in ("", "u")
+        for bits in (8, 16, 32, 64)
+    }
+
+
+def _floats() -> dict[str, Type]:
+    names_by_bits = {
+        64: "double",
+        32: "float",
+        16: "half bfloat16_t",
+        8: "fp8_e4m3fn_t fp8_e5m2_t fp8_e8m0_t hifloat8_t float8_e4m3_t float8_e5m2_t",
+        4: "int4b_t",
+        None: "fp4x2_e1m2_t fp4x2_e2m1_t",
+    }
+    return {
+        n: Type(n, "float", bits) for bits, names in names_by_bits.items() for n in names.split()
+    }
+
+
+TYPES = _integers() | _floats() | {"bool": Type("bool", "int", 8), "void": Type("void", "void")}
+TYPES |= {
+    alias: TYPES[name]
+    for name, aliases in {
+        "int32_t": "int",
+        "int8_t": "char",
+        "int64_t": "ssize_t ptrdiff_t intptr_t",
+        "uint64_t": "size_t uintptr_t",
+        "half": "float16_t __fp16",
+        "float": "float32_t",
+        "bfloat16_t": "__bf16",
+    }.items()
+    for alias in aliases.split()
+}
+BOOL, BYTE, INT, UINT = TYPES["bool"], TYPES["uint8_t"], TYPES["int32_t"], TYPES["uint32_t"]
+LONG, SIZE = TYPES["int64_t"], TYPES["uint64_t"]
+ZERO, FALSE, TRUE = Int(0, LONG), Int(0, BOOL), Int(1, BOOL)
+
+
+def known(value: Value) -> int | None:
+    return value.value if isinstance(value, Int) else None
+
+
+def same(first: Value, second: Value) -> bool:
+    """Whether two values, or two types, are known to be equal."""
+    if first is second:
+        return True
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, Int):
+        return bool(first.value == second.value)
+    if isinstance(first, Type):
+        return first.name == second.name and same(first.arguments, second.arguments)
+    if isinstance(first, View | Pointer | list):
+        return len(first) == len(second) and all(map(same, first, second))
+    if isinstance(first, Unknown):
+        drift = first.drifts_from
+        return drift is not None and (drift, first.rest) == (second.drifts_from, second.rest)
+    return bool(first == second)

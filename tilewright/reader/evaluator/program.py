@@ -1,0 +1,135 @@
+"""A translation unit's declarations by namespace, and the values that the user gave."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from cost_model.chips import Chip
+from cost_model.dtypes import c_name, parse_dtype
+from tilewright.reader.evaluator.objects import (
+    BOOL,
+    INT,
+    LONG,
+    SIZE,
+    TYPES,
+    Int,
+    Overloads,
+    Pending,
+    Scope,
+    Symbol,
+    Unknown,
+    Value,
+)
+from tilewright.reader.events import Scalar
+from tilewright.reader.front import syntax as s
+
+CONSTRUCTOR = "<constructor>"
+
+
+class Inputs:
+    """Given values, found by a name or by the end of a dotted path. Remembers which were used."""
+
+    def __init__(self, given: Mapping[str, Scalar]) -> None:
+        self._given = {name.replace("->", "."): (name, value) for name, value in given.items()}
+        self.used: set[str] = set()
+        self.declared: set[str] = set()
+        """Names asked for as fields, parameters or macros, which a namesake must not take."""
+
+    def find(self, path: str) -> Value | None:
+        while path and self._given:
+            if path in self._given:
+                name, value = self._given[path]
+                self.used.add(name)
+                return _value_of(name, value)
+            path = path.partition(".")[2]
+        return None
+
+    def get(self, path: str) -> Value:
+        found, name = self.find(path), path.rpartition(".")[2]
+        self.declared.add(name)
+        return Unknown(frozenset({name}), path=path) if found is None else found
+
+
+def _value_of(name: str, given: Scalar) -> Value:
+    if isinstance(given, bool):
+        return Int(int(given), BOOL)
+    if isinstance(given, int):
+        fitting = INT if abs(given) < 2**31 else LONG if given < 2**63 else SIZE
+        return Int(given, fitting, in_bytes="byte" in name.lower())
+    if isinstance(given, float):
+        return given
+    with suppress(ValueError):
+        return TYPES.get(given) or TYPES[c_name(parse_dtype(given))]
+    return Symbol(given.rpartition("::")[2])
+
+
+class Program:
+    def __init__(self, chip: Chip, declarations: Iterable[s.Node], inputs: Inputs, *, cube: bool):
+        self.chip = chip
+        self.inputs = inputs
+        self.cube = cube
+        self.reads_core_kind = False
+        self.looks_fused = False
+        """It works with cube cores, so a block may hold two vector cores."""
+        self.tiling_keys: list[Value] = []
+        """The keys that the kernel has tested for, when none is given."""
+        self.assumed_key: Value = None
+        self.undefined_macros: Container[str] = ()
+        """Names that `#if` took to be 0, which code must not take to be anything else."""
+        self.built_in = Scope(None)
+        self.root = Scope(None)
+        self.namespaces = [self.root]
+        self.functions: list[tuple[s.Function, Scope]] = []
+        self.classes: list[tuple[s.Class, Scope]] = []
+        self.defined_outside: dict[str, list[tuple[s.Function, Scope]]] = {}
+        """Methods that are defined after their class, by the name of the class."""
+        self.cache: dict[Any, Any] = {}
+        self._add(self.root, declarations)
+
+    def _add(self, scope: Scope, declarations: Iterable[s.Node]) -> None:
+        for item in declarations:
+            if isinstance(item, s.Namespace):
+                self._add(self._namespace(scope, item.name), item.members)
+            elif isinstance(item, s.Function) and item.name.scope:
+                self.defined_outside.setdefault(item.name.scope.text, []).append((item, scope))
+            else:
+                declare(scope, item)
+                if isinstance(item, s.Function) and item.read_body:
+                    self.functions.append((item, scope))
+                elif isinstance(item, s.Class):
+                    self.classes.append((item, scope))
+
+    def _namespace(self, outer: Scope, name: str) -> Scope:
+        if name == "__built_in__":
+            return self.built_in
+        if not isinstance(outer.names.get(name), Scope):
+            outer.names[name] = Scope(outer)
+            self.namespaces.append(outer.names[name])
+        inner: Scope = outer.names[name]
+        return inner
+
+
+def entry_name(function: s.Function, scope: Scope) -> str:
+    """Constructors are kept apart, since inside a class its own name means the type."""
+    is_constructor = scope.owner and scope.owner.name == function.name.text
+    return CONSTRUCTOR if is_constructor else function.name.text
+
+
+def declare(scope: Scope, item: s.Node) -> None:
+    """Enter a name. Nothing is evaluated until it is used."""
+    if isinstance(item, s.Using):
+        scope.also += (item,)
+    elif isinstance(item, s.Function):
+        name = entry_name(item, scope)
+        if not isinstance(scope.names.get(name), Overloads):
+            scope.names[name] = Overloads([])
+        scope.names[name].functions.append((item, scope))
+    elif isinstance(item, s.Enum):
+        for name in (item.name, *(name for name, _ in item.members if not item.scoped)):
+            scope.names[name] = Pending([item])
+    elif isinstance(item, s.Class) and isinstance(scope.names.get(item.name), Pending):
+        scope.names[item.name].declarations.append(item)
+    elif isinstance(item, s.Class | s.Alias | s.Variable) and item.name:
+        scope.names[item.name] = Pending([item])

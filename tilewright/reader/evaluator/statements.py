@@ -1,0 +1,161 @@
+"""Executing statements."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from tilewright.reader.evaluator import (
+    arithmetic,
+    calls,
+    expressions,
+    loops,
+    storage,
+    vendor,
+)
+from tilewright.reader.evaluator.calls import Given
+from tilewright.reader.evaluator.machine import Core, Flow, Handler, Machine
+from tilewright.reader.evaluator.objects import (
+    UNKNOWN,
+    UNSET,
+    Array,
+    Cell,
+    Items,
+    Object,
+    Scope,
+    Type,
+    Unknown,
+    unknown_from,
+)
+from tilewright.reader.evaluator.program import Program, declare
+from tilewright.reader.events import Doubt, Reach
+from tilewright.reader.front import syntax as s
+
+
+def new_machine(program: Program, core: Core) -> Machine:
+    return Machine(program, core, expressions.HANDLERS, _HANDLERS)
+
+
+def _sequence(m: Machine, statements: list[s.Node], scope: Scope) -> Flow:
+    for statement in statements:
+        if flow := m.execute(statement, scope):
+            return flow
+    return None
+
+
+def _block(m: Machine, node: s.Block, scope: Scope) -> Flow:
+    return _sequence(m, node.statements, Scope(scope) if node.scoped else scope)
+
+
+def _variable(m: Machine, node: s.Variable, scope: Scope) -> Flow:
+    declared = m.evaluate(node.type, scope) if node.type else UNKNOWN
+    if node.value is None:
+        value = storage.blank(m, declared, node.name)
+        calls.initialize_within(m, value)
+        if not isinstance(declared, Type):
+            value = Unknown(path=node.name)
+        scope.names[node.name] = m.new_cell(node.name, declared, value, None)
+        return None
+    initial = expressions.given(m, node.value, scope)
+    if isinstance(initial.value, Items) and not isinstance(declared, Type):
+        values = initial.value.values
+        is_auto = getattr(node.type, "text", "") == "auto"
+        initial = Given(values[0] if is_auto and len(values) == 1 else UNKNOWN)
+    scope.names[node.name] = calls.bound_cell(m, node, declared, initial)
+    vendor.name_tensor(m, scope.names[node.name])
+    return None
+
+
+def _unpack(m: Machine, node: s.Unpack, scope: Scope) -> Flow:
+    value = m.evaluate(node.value, scope)
+    cells = list(value.fields.values()) if isinstance(value, Object) else []
+    for index, name in enumerate(node.names):
+        held = storage.read(m, cells[index]) if index < len(cells) else UNKNOWN
+        scope.names[name] = m.new_cell(name, None, held, None)
+    return None
+
+
+def _declaration(m: Machine, node: s.Node, scope: Scope) -> Flow:
+    declare(scope, node)
+    return None
+
+
+def _if(m: Machine, node: s.If, scope: Scope) -> Flow:
+    def side(branch: s.Node | None) -> Flow:
+        return m.execute(branch, scope) if branch else None
+
+    holds = arithmetic.truth(m.evaluate(node.condition, scope))
+    if isinstance(holds, Unknown):
+        return m.fork(holds, lambda: side(node.then), lambda: side(node.otherwise))
+    return side(node.then if holds else node.otherwise)
+
+
+def _switch(m: Machine, node: s.Switch, scope: Scope) -> Flow:
+    value, since = m.evaluate(node.value, scope), len(m.frame.exits)
+
+    def enter(index: int) -> Flow:
+        return _sequence(
+            m, [item for _, items in node.cases[index:] for item in items], Scope(scope)
+        )
+
+    def test_from(start: int) -> Flow:
+        labels = [label for label, _ in node.cases]
+        for index, label in enumerate(labels[start:], start):
+            if label is None:
+                continue
+            holds = arithmetic.truth(arithmetic.binary("==", value, m.evaluate(label, scope)))
+            if isinstance(holds, Unknown):
+                return m.fork(holds, partial(enter, index), partial(test_from, index + 1))
+            if holds:
+                return enter(index)
+        return enter(labels.index(None)) if None in labels else None
+
+    return m.join(test_from(0), "break", since)
+
+
+def _for_each(m: Machine, node: s.ForEach, scope: Scope) -> Flow:
+    items, since = m.evaluate(node.items, scope), len(m.frame.exits)
+    if isinstance(items, Items):
+        items = Array([Cell("", None, value) for value in items.values])
+    if not isinstance(items, Array):
+        inner = Scope(scope, {node.variable.name: Cell("", None, unknown_from(items))})
+        return m.execute(s.Loop(node.span, s.Unreadable(node.span), None, node.body), inner)
+    flow = None
+    for cell in items.cells:
+        element = calls.bound_cell(m, node.variable, None, Given(storage.read(m, cell), cell))
+        inner = Scope(scope, {node.variable.name: element})
+        if flow := m.join(m.execute(node.body, inner), "continue", since):
+            break
+    return m.join(flow, "break", since)
+
+
+def _jump(m: Machine, node: s.Jump, scope: Scope) -> Flow:
+    if node.kind == "goto":
+        m.run.exact = False
+        return "return"
+    if node.value:
+        found = expressions.given(m, node.value, scope)
+        value = found.cell if m.frame.gives_reference and found.cell else found.value
+        m.write(m.frame.result, UNKNOWN if value is UNSET else value)
+    return node.kind
+
+
+def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Flow:
+    """What follows code that did not parse may have lost its guard, or a declaration."""
+    m.evaluate(node, scope)
+    if {"if", "else", "return", "break", "continue", "for", "while"} & set(node.names):
+        m.doubt = m.doubt.plus(Doubt(Reach.GUESS))
+    return None
+
+
+_HANDLERS: dict[type, Handler] = {
+    s.Block: _block,
+    s.Variable: _variable,
+    s.Unpack: _unpack,
+    s.If: _if,
+    s.Switch: _switch,
+    s.Loop: loops.run_loop,
+    s.ForEach: _for_each,
+    s.Jump: _jump,
+    s.Unreadable: _unreadable,
+    **dict.fromkeys((s.Alias, s.Using, s.Enum, s.Class), _declaration),
+}

@@ -1,0 +1,262 @@
+"""Reading, writing, converting and creating values of a declared type."""
+
+from __future__ import annotations
+
+from tilewright.reader.evaluator.arithmetic import to_number
+from tilewright.reader.evaluator.machine import Machine
+from tilewright.reader.evaluator.objects import (
+    DATA,
+    OPAQUE,
+    UNKNOWN,
+    UNSET,
+    VARYING,
+    ZERO,
+    Array,
+    Cell,
+    Int,
+    Items,
+    Object,
+    Pointer,
+    Scope,
+    Type,
+    Unknown,
+    Value,
+    View,
+    known,
+    same,
+)
+from tilewright.reader.events import Region
+from tilewright.reader.front import syntax as s
+from tilewright.reader.front.tokens import Span
+from tilewright.reader.limits import MAX_ARRAY_ITEMS, MAX_CALL_DEPTH, LimitError
+
+TENSOR_MEMORIES = {"GlobalTensor": "gm", "LocalTensor": None}
+
+
+def read(m: Machine, cell: Cell) -> Value:
+    if cell.value is not UNSET:
+        return cell.value
+    value = m.program.inputs.get(cell.path) if cell.path else UNKNOWN
+    if isinstance(value, Unknown) and not (
+        isinstance(cell.type, Type) and cell.type.kind == "pointer"
+    ):
+        return value
+    return convert(m, value, cell.type, cell.name)
+
+
+def store(m: Machine, cell: Cell, value: Value, origin: Span | None) -> Value:
+    """Assign. An object keeps its identity, as pointers to it must see the change."""
+    if isinstance(value, Unknown):
+        value = given_instead(m, cell.name, value)
+    value = convert(m, value, cell.type, cell.name)
+    if isinstance(cell.value, Object) and isinstance(value, Object):
+        for name, field in value.fields.items():
+            if (own := cell.value.fields.get(name)) and own is not field:
+                if isinstance(field.value, Object):
+                    store(m, own, field.value, field.origin)
+                else:
+                    m.write(own, field.value)
+                    own.origin = field.origin
+        return cell.value
+    m.write(cell, value)
+    cell.origin = origin
+    return value
+
+
+def given_instead(m: Machine, name: str, value: Value) -> Value:
+    """A variable that is set from data, or by code that we lack, may be given by its name."""
+    if not isinstance(value, Unknown) or not name or not value.causes <= {DATA, OPAQUE}:
+        return value
+    inputs = m.program.inputs
+    found = None if value.path or m.open_loops or name in inputs.declared else inputs.find(name)
+    return value if found is None else found
+
+
+def convert(m: Machine, value: Value, to: Value, name: str = "") -> Value:
+    """`value` as a `to`. An object is copied. A type that is not known changes nothing known."""
+    if type(value) is Int and value.type is to:
+        return value
+    if not isinstance(to, Type):
+        if isinstance(value, Int) and isinstance(to, Unknown) and to.missing:
+            return Unknown(to.causes) if not 0 <= value.value < 128 else value
+        return copied(m, value)
+    if isinstance(value, Items):
+        return from_items(m, value, to, name)
+    if to.kind in ("int", "float"):
+        return to_number(value, to)
+    if to.kind == "pointer":
+        return _to_pointer(m, value, to.arguments[0], name)
+    if to.kind == "class" and isinstance(value, Unknown):
+        return unknown_object(m, to, value, name)
+    if to.name in TENSOR_MEMORIES and not isinstance(value, View):
+        missing = value.missing if isinstance(value, Unknown) and not value.path else frozenset()
+        region = Region(TENSOR_MEMORIES[to.name], "?", None, missing=missing)
+        return View(region, element_of(to), Unknown(missing or UNKNOWN.causes))
+    return value if to.kind == "array" else copied(m, value)
+
+
+def element_of(tensor: Type) -> Value:
+    return tensor.arguments[0] if tensor.arguments else UNKNOWN
+
+
+def _to_pointer(m: Machine, value: Value, target: Value, name: str) -> Value:
+    if isinstance(value, Array):
+        return Pointer(value.cells)
+    if isinstance(value, View):
+        return value._replace(element=target, is_raw=True)
+    if isinstance(value, Pointer) and value.cells and isinstance(target, Type):
+        held = value.cells[0].type
+        if (
+            isinstance(held, Type)
+            and target.kind not in ("void", "class")
+            and not (same(held, target) or held.kind == target.kind == "pointer")
+        ):
+            forget(m, value)  # It is about to be filled in as raw words.
+            return UNKNOWN
+    if isinstance(value, Unknown) and isinstance(target, Type):
+        if target.kind in ("class", "vendor"):
+            return Pointer([m.new_cell(name, target, blank(m, target, value.path or name), None)])
+        if value.path:
+            return gm_pointer(value.path.rpartition(".")[2], target)
+    return value
+
+
+def gm_pointer(name: str, element: Value) -> View:
+    """The start of a kernel argument."""
+    return View(Region("gm", name), element, ZERO, is_raw=True)
+
+
+def copied(m: Machine, value: Value) -> Value:
+    if isinstance(value, Object):
+        return Object(value.type, {name: _copy(m, cell) for name, cell in value.fields.items()})
+    return value
+
+
+def _copy(m: Machine, cell: Cell) -> Cell:
+    m.steps += 1
+    value = cell.value
+    value = (
+        Array([_copy(m, c) for c in value.cells]) if isinstance(value, Array) else copied(m, value)
+    )
+    return Cell(cell.name, cell.type, value, m.steps, cell.origin, path=cell.path)
+
+
+def layout(m: Machine, of: Type) -> list[tuple[s.Variable, Scope, Value]]:
+    scope = of.scope
+    if scope is None:
+        return []
+    if scope.layout is None:
+        scope.layout = []
+        bases = [base.owner for base in scope.also if isinstance(base, Scope) and base.owner]
+        fields = [entry for base in bases for entry in layout(m, base)]
+        for item in m.program.cache[scope].members:
+            if isinstance(item, s.Variable) and item.name and item.type and not item.is_static:
+                fields.append((item, scope, m.evaluate(item.type, scope)))
+        scope.layout = fields
+    return scope.layout
+
+
+def blank(m: Machine, of: Value, path: str = "") -> Value:
+    """A value that no initializer or constructor has touched."""
+    if not isinstance(of, Type) or of.bits:
+        return UNSET
+    m.spend(2)
+    if of.name in TENSOR_MEMORIES:
+        return View(Region(TENSOR_MEMORIES[of.name], "", None), element_of(of), UNKNOWN)
+    if of.kind == "vendor":
+        return Object(of, {"state": m.new_cell(path.rpartition(".")[2], None, UNSET, None)})
+    if of.kind == "array":
+        item, size = of.arguments[0], known(of.arguments[1])
+        if size is None or not 0 < size <= MAX_ARRAY_ITEMS:
+            return UNSET
+        m.spend(size)
+        return Array([_blank_cell(m, item, f"{path}[{index}]") for index in range(size)])
+    if of.kind != "class":
+        return UNSET
+    if path.count(".") > MAX_CALL_DEPTH:
+        raise LimitError(f"objects nest more than {MAX_CALL_DEPTH} deep")
+    m.spend(len(layout(m, of)))
+    cells = {v.name: _blank_cell(m, held, f"{path}.{v.name}") for v, _, held in layout(m, of)}
+    return Object(of, cells)
+
+
+def _blank_cell(m: Machine, of: Value, path: str) -> Cell:
+    return Cell(path.rpartition(".")[2], of, blank(m, of, path), m.steps, None, False, path)
+
+
+def unknown_object(m: Machine, of: Type, source: Unknown, name: str) -> Value:
+    made = blank(m, of, source.path or name)
+    if not source.path and (source.missing or VARYING in source.causes):
+        forget(m, made, Unknown(source.causes))
+    return made
+
+
+def from_items(m: Machine, items: Items, to: Type, name: str) -> Value:
+    """Initialize from braces. Classes go through the evaluator, as they may have constructors."""
+    if to.kind in ("class", "vendor"):
+        return m.evaluate(
+            s.Construct(
+                items.spans[0] if items.spans and items.spans[0] else _NOWHERE, to, items, name
+            ),
+            m.program.root,
+        )
+    if to.kind != "array":
+        return convert(m, items.values[0] if items.values else ZERO, to, name)
+    item, size = to.arguments[0], known(to.arguments[1]) or len(items.values)
+    if not 0 < size <= MAX_ARRAY_ITEMS:
+        return UNKNOWN
+    m.spend(size)
+    cells = []
+    for index in range(size):
+        value, origin = (
+            (items.values[index], items.spans[index])
+            if index < len(items.values)
+            else (Items([], [], []), None)
+        )
+        label = f"{name}[{index}]"
+        cells.append(m.new_cell(label, item, convert(m, value, item, label), origin))
+    return Array(cells)
+
+
+_NOWHERE = Span("", 0, 0, 0, 0, False)
+
+
+def forget(m: Machine, value: Value, instead: Value = UNSET) -> None:
+    """Something that we cannot see may have written the numbers in or behind this value."""
+    if isinstance(value, View) and value.region.memory == "gm":
+        m.run.untracked_roots.add(value.region.root)
+    seen: set[Cell] = set()
+    waiting = _cells_in(value)
+    while waiting:
+        cell = waiting.pop()
+        m.steps += 1
+        if cell in seen or cell.is_const:
+            continue
+        seen.add(cell)
+        if isinstance(cell.value, Int | float) or cell.value is UNSET:
+            m.write(cell, instead)
+        elif isinstance(cell.value, Object | Array):
+            waiting += _cells_in(cell.value)
+
+
+def _cells_in(value: Value) -> list[Cell]:
+    if isinstance(value, Object):
+        return [] if value.type.kind == "vendor" else list(value.fields.values())
+    return list(value.cells) if isinstance(value, Array | Pointer) else []
+
+
+def size_of(m: Machine, of: Value) -> tuple[int, int] | None:
+    """The size and the alignment of a type, in bytes."""
+    m.spend(1)
+    if not isinstance(of, Type):
+        return None
+    if of.bits:
+        return max(1, of.bits // 8), max(1, of.bits // 8)
+    if of.kind == "array":
+        item, count = size_of(m, of.arguments[0]), known(of.arguments[1])
+        return (item[0] * count, item[1]) if item and count else None
+    # Packing and alignment attributes are not read, so only classes with no padding have a size.
+    sizes = [size_of(m, held) for _, _, held in layout(m, of)]
+    if not sizes or None in sizes or len({size[1] for size in sizes if size}) > 1:
+        return None
+    return sum(size[0] for size in sizes if size), sizes[0][1] if sizes[0] else 1

@@ -1,0 +1,171 @@
+"""Directives: includes among the given files, conditionals and definitions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from tilewright.reader.front.conditions import holds
+from tilewright.reader.front.macros import Macro, Macros
+from tilewright.reader.front.sources import Sources, included_name
+from tilewright.reader.front.tokens import Lexed, Span, Token, lex
+from tilewright.reader.limits import (
+    MAX_INCLUDE_DEPTH,
+    MAX_INCLUDES,
+    MAX_UNIT_TOKENS,
+    LimitError,
+)
+
+PRELUDE = "<ascendc>"
+_ARCH_MACROS = {
+    "2201": {"__CCE_AICORE__": "220", "__DAV_C220__": "1"},
+    "3510": {"__CCE_AICORE__": "310", "__DAV_C310__": "1"},
+    "2002": {"__CCE_AICORE__": "200", "__DAV_M200__": "1"},
+    "1001": {"__CCE_AICORE__": "100", "__DAV_C100__": "1"},
+}
+
+
+def compiler_macros(arch: str, *, cube: bool) -> dict[str, str]:
+    """What the vendor's compiler defines when it builds for one kind of core."""
+    macros = {"__NPU_ARCH__": arch, "__cplusplus": "201703L", **_ARCH_MACROS[arch]}
+    if arch in ("2201", "3510"):
+        kind = "CUBE" if cube else "VEC"
+        macros |= {f"__DAV_{kind}__": "1", f"__DAV_C{macros['__CCE_AICORE__']}_{kind}__": "1"}
+    return macros
+
+
+@dataclass
+class _Conditional:
+    outer_active: bool
+    taken: bool
+    active: bool
+
+
+class Preprocessor:
+    """One translation unit. `pieces` holds each file's code, an included file before its user.
+
+    `given` are the user's values, which act as definitions in conditions.
+    """
+
+    def __init__(self, sources: Sources, defines: Mapping[str, str], given: Mapping[str, str]):
+        code, built_in = _prelude(tuple(defines.items()))
+        self.pieces: list[tuple[str, list[Token]]] = [(PRELUDE, code)]
+        self.stopped: list[tuple[Span, str]] = []
+        self.too_large: set[str] = set()
+        """Files for which the unit had no room."""
+        self.tested: set[str] = set()
+        """Every name that a condition has asked about."""
+        self._sources = sources
+        self._given = given
+        self._once: set[str] = set()
+        self._includes_left = MAX_INCLUDES
+        self._tokens_left = MAX_UNIT_TOKENS
+        self._counted: set[str] = set()
+        self._macros = Macros(dict(built_in))
+        self._built_in = built_in
+
+    def include(self, path: str, depth: int = 0) -> None:
+        if path in self._once:
+            return
+        self._includes_left -= 1
+        if depth > MAX_INCLUDE_DEPTH or self._includes_left < 0:
+            raise LimitError("includes nest too deeply, or are too many")
+        lexed, is_repeated = self._sources.lexed(path), path in self._counted
+        if is_repeated or self._takes(path, lexed.size):
+            self._counted.add(path)
+            self._read(path, lexed, depth, is_repeated=is_repeated)
+
+    def _takes(self, path: str, tokens: int) -> bool:
+        """Count the tokens, if the unit has room for them. If not, the file is read no further."""
+        if tokens > self._tokens_left:
+            self.too_large.add(path)
+            self._once.add(path)
+            return False
+        self._tokens_left -= tokens
+        return True
+
+    def _read(self, path: str, lexed: Lexed, depth: int, *, is_repeated: bool) -> None:
+        """A file that is included again counts only with the code that it adds again."""
+        code: list[Token] = []
+        stack: list[_Conditional] = []
+        for is_directive, tokens in lexed.lines:
+            if not tokens:
+                continue
+            active = not stack or stack[-1].active
+            try:
+                if not is_directive:
+                    if active and is_repeated and not self._takes(path, len(tokens)):
+                        break
+                    code += self._macros.expand(tokens) if active else []
+                elif tokens[0].text.startswith(("if", "el", "endif")):
+                    self._conditional(tokens, stack, active)
+                elif active:
+                    self._directive(path, tokens, depth)
+            except (LimitError, RecursionError) as limit:
+                reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+                self.stopped.append((tokens[0].span, reason))
+                self._once.add(path)
+                break
+        self.pieces.append((path, code))
+
+    def _directive(self, path: str, tokens: list[Token], depth: int) -> None:
+        kind, name = tokens[0].text, tokens[1].text if len(tokens) > 1 else ""
+        # The evaluator relies on the prelude's meaning of the vendor's macros.
+        if kind == "define" and name and name not in self._built_in:
+            self._macros.define(tokens[1:])
+        elif kind == "undef" and name not in self._built_in:
+            self._macros.defined.pop(name, None)
+        elif (kind, name) == ("pragma", "once"):
+            self._once.add(path)
+        elif (header := included_name(tokens)) and (found := self._sources.resolve(path, header)):
+            self.include(found, depth + 1)
+
+    def _conditional(self, tokens: list[Token], stack: list[_Conditional], active: bool) -> None:
+        kind = tokens[0].text
+        if kind.startswith("if"):
+            stack.append(_Conditional(active, False, False))
+        if kind == "endif" or not stack:
+            del stack[-1:]
+            return
+        top = stack[-1]
+        top.active = top.outer_active and not top.taken and self._test(kind, tokens[1:])
+        top.taken |= top.active
+
+    def _test(self, kind: str, tokens: list[Token]) -> bool:
+        if kind == "else":
+            return True
+        if kind.endswith("def"):
+            return bool(tokens and self._defined(tokens[0].text)) != kind.endswith("ndef")
+        asking = False
+        settled = []
+        for token in tokens:
+            if token.text == "defined":
+                asking = True
+            elif asking and token.text != "(":
+                asking = False
+                settled.append(token._replace(text=str(int(self._defined(token.text)))))
+            else:
+                settled.append(token)
+        words = [token.text for token in self._macros.expand(settled)]
+        self.tested.update(words)
+        return holds([self._given.get(word, word) for word in words])
+
+    def _defined(self, name: str) -> bool:
+        self.tested.add(name)
+        return name in self._macros.defined or name in self._given
+
+
+@cache
+def _prelude(defines: tuple[tuple[str, str], ...]) -> tuple[list[Token], Mapping[str, Macro]]:
+    """The code and macros that every unit starts with. Its only directive is `#define`."""
+    source = files(__package__).joinpath("prelude.h").read_text(encoding="utf-8")
+    macros = Macros({name: Macro(None, False, [text]) for name, text in defines})
+    code: list[Token] = []
+    for is_directive, tokens in lex(PRELUDE, source).lines:
+        if is_directive:
+            macros.define(tokens[1:])
+        else:
+            code += macros.expand(tokens)
+    return code, macros.defined

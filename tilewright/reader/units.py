@@ -1,0 +1,192 @@
+"""Translation units: which files are roots, and the launches that evaluating one gives."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from tilewright.reader.evaluator import alone
+from tilewright.reader.evaluator.launches import Job, Runner, kernels
+from tilewright.reader.evaluator.machine import Machine
+from tilewright.reader.evaluator.program import Inputs, Program
+from tilewright.reader.evaluator.vendor.copies import struct_source
+from tilewright.reader.events import Doubt, Launch, Reach, Scalar
+from tilewright.reader.front.parser import Parsed, parse
+from tilewright.reader.front.preprocessor import PRELUDE, Preprocessor, compiler_macros
+from tilewright.reader.front.sources import Sources
+from tilewright.reader.front.syntax import Node
+from tilewright.reader.front.tokens import Span, Token, lex
+from tilewright.reader.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
+
+
+class Unit(NamedTuple):
+    declarations: list[Node]
+    copy_sites: set[Span]
+    tested: set[str]
+
+
+class _Piece(NamedTuple):
+    """Stands for the code of one file after preprocessing."""
+
+    path: str
+    tokens: int
+    digest: int
+
+
+@dataclass
+class Project:
+    """The given files for one chip, and what has been learnt of them so far."""
+
+    chip: Chip
+    sources: Sources
+    copy_sites: dict[Span, str] = field(default_factory=dict)
+    reached: set[Span] = field(default_factory=set)
+    notes: dict[Span, str] = field(default_factory=dict)
+    too_large: set[str] = field(default_factory=set)
+    used_values: set[str] = field(default_factory=set)
+    steps: int = 0
+    _parsed: dict[_Piece, Parsed] = field(default_factory=dict)
+    _units: dict[object, Unit] = field(default_factory=dict)
+
+    def roots(self) -> list[str]:
+        """Files that no other includes, those with an entry first. Then any left in a cycle."""
+        outlines = {path: self.sources.outline(path) for path in self.sources.texts}
+        includes = {path: outline.includes for path, outline in outlines.items()}
+        included = set().union(*includes.values())
+        roots, covered = [], set[str]()
+        for path in sorted(includes, key=lambda path: (path in included, path)):
+            if path not in covered:
+                roots.append(path)
+                waiting = [path]
+                while waiting:
+                    fresh = includes[waiting.pop()] - covered
+                    covered |= fresh
+                    waiting += fresh
+        return sorted(roots, key=lambda path: not outlines[path].has_entry)
+
+    def launches(self, root: str, values: Mapping[str, Scalar]) -> Iterator[list[Launch]]:
+        """Evaluate one root with one set of values, on each kind of core that it is built for.
+
+        Each list holds the variants of one kernel, of which a tiling key picks one.
+        """
+        limit, wants_cube = self.steps + UNIT_STEPS, False
+        runners: list[tuple[Unit, Runner]] = []
+        has_entry = False
+        for cube in (False, True):
+            if cube and not (wants_cube and self.chip.arch.id in ("2201", "3510")):
+                break
+            unit = self._unit(root, values, cube)
+            runner = self._runner(unit, values, cube)
+            runners.append((unit, runner))
+            for job in kernels(runner):
+                has_entry = True
+                wants_cube |= bool(job.cores_per_block and job.cores_per_block[0])
+                if self.chip.arch.id not in ("2201", "3510"):
+                    job = job._replace(cores_per_block=None)
+                yield from self._launch(runner, job, limit)
+            if not has_entry:
+                yield from self._alone(unit, runner, runner, limit)
+            wants_cube |= runner.program.reads_core_kind or any("CUBE" in n for n in unit.tested)
+        for unit, runner in runners if has_entry else []:
+            unvalued = self._runner(unit, {}, runner.program.cube)
+            unvalued.called = runner.called
+            yield from self._alone(unit, None, unvalued, limit)
+
+    def _alone(
+        self, unit: Unit, valued: Runner | None, runner: Runner, limit: int
+    ) -> Iterator[list[Launch]]:
+        """With no `valued` runner, an entry has passed this code by, and may do so for a reason."""
+        for job in alone.jobs(
+            runner, lambda site: site not in self.reached, unit.copy_sites - self.reached
+        ):
+            is_doubtful = valued is None or job.is_fragment
+            for variants in self._launch(runner, _in_doubt(job) if is_doubtful else job, limit):
+                for launch in variants:
+                    launch.is_spare = valued is None
+                    launch.is_template_fragment = job.is_template
+                yield variants
+
+    def _launch(self, runner: Runner, job: Job, limit: int) -> Iterator[list[Launch]]:
+        if self.steps > limit:
+            self.notes[job.span] = (
+                f"`{job.name}` was not evaluated: its file used up {UNIT_STEPS} steps"
+            )
+            return
+        before = runner.steps
+        variants = runner.launches(job)
+        self.steps += runner.steps - before
+        self.notes |= {} if job.is_fragment else runner.stopped
+        runner.stopped.clear()
+        self.used_values |= runner.program.inputs.used
+        for launch in variants:
+            launch.uses_values = bool(runner.program.inputs.used)
+            self.reached.update(copy.site for copy in launch.copies)
+        yield variants
+
+    def _runner(self, unit: Unit, values: Mapping[str, Scalar], cube: bool) -> Runner:
+        program = Program(self.chip, unit.declarations, Inputs(values), cube=cube)
+        program.undefined_macros = unit.tested
+        return Runner(program)
+
+    def _unit(self, root: str, values: Mapping[str, Scalar], cube: bool) -> Unit:
+        given = {
+            n: str(int(v) if isinstance(v, bool) else v) for n, v in values.items() if n.isupper()
+        }
+        key = (root, cube, *given.items())
+        if key not in self._units:
+            self._units = {k: unit for k, unit in self._units.items() if k[0] == root}  # type: ignore[index]
+            self._units[key] = self._read(root, given, cube)
+        self.used_values |= self._units[key].tested & given.keys()
+        return self._units[key]
+
+    def _read(self, root: str, given: dict[str, str], cube: bool) -> Unit:
+        arch = self.chip.arch.id
+        preprocessor = Preprocessor(self.sources, compiler_macros(arch, cube=cube), given)
+        preprocessor.include(root)
+        for span, reason in preprocessor.stopped:
+            self.notes[span] = f"the rest of this file was not read: {reason}"
+        self.too_large |= preprocessor.too_large
+        unit = Unit(list(_descriptors(arch)), set(), preprocessor.tested)
+        pieces = [(_Piece(p, len(t), hash(tuple(t))), t) for p, t in preprocessor.pieces]
+        self._make_room({piece for piece, _ in pieces})
+        for piece, tokens in pieces:
+            parsed = self._parse(piece, tokens)
+            unit.declarations.extend(parsed.declarations)
+            unit.copy_sites.update(parsed.copy_sites)
+            self.copy_sites |= parsed.copy_sites
+        return unit
+
+    def _make_room(self, needed: set[_Piece]) -> None:
+        """Syntax trees of earlier units are kept, until all are as large as one unit may be."""
+        if sum(piece.tokens for piece in needed | self._parsed.keys()) > MAX_UNIT_TOKENS:
+            for piece in self._parsed.keys() - needed:
+                del self._parsed[piece]
+            self._units.clear()
+            gc.collect()  # The evaluator's objects refer to the trees, and to each other.
+
+    def _parse(self, key: _Piece, tokens: list[Token]) -> Parsed:
+        if key not in self._parsed:
+            try:
+                self._parsed[key] = parse(tokens)
+            except (LimitError, RecursionError) as limit:
+                reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+                self.notes[tokens[0].span] = f"this file was not read: {reason}"
+                self._parsed[key] = Parsed([], {})
+        return self._parsed[key]
+
+
+def _in_doubt(job: Job) -> Job:
+    def start(m: Machine) -> None:
+        m.doubt = Doubt(Reach.BRANCH)
+        job.start(m)
+
+    return job._replace(start=start)
+
+
+@cache
+def _descriptors(arch: str) -> tuple[Node, ...]:
+    return tuple(parse(lex(PRELUDE, struct_source(arch)).lines[0].tokens).declarations)
