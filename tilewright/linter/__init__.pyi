@@ -1,16 +1,19 @@
 from .answer import answer_lint
-from .baseline import check_baseline_output
+from .baseline import check_baseline_output, write_baseline
 from .config import Config, parse_values
 from .discovery import Batch, find_batches
-from .findings import LintReport, SourceFile
+from .findings import Finding, LintReport, SourceFile, UbBudget
+from .fixes import is_fixable, unified_diff
 from .linter import lint_files, merged
-from .output import endings
+from .output.github import as_github
+from .output.sarif import as_sarif
+from .positions import Lines
 from .reading import file_finding
 from .request import LintRequest
 from .rule_names import rule_name
 from .rules import RULES
-from .run import Check, check_batch, fixed, saved
-from .selection import OVERALL, Selection
+from .run import Check, Outcome, check_batch, fixed, saved
+from .selection import OVERALL, UNREADABLE, Selection
 from .tiling_files.save import check_save, save_tiling
 from .tilings.names import is_tiling_file
 from .values import candidates
@@ -18,22 +21,29 @@ from .values import candidates
 __all__ = [
     "OVERALL",
     "RULES",
+    "UNREADABLE",
     "Batch",
     "Check",
     "Config",
+    "Finding",
+    "Lines",
     "LintReport",
     "LintRequest",
+    "Outcome",
     "Selection",
     "SourceFile",
+    "UbBudget",
     "answer_lint",
+    "as_github",
+    "as_sarif",
     "candidates",
     "check_baseline_output",
     "check_batch",
     "check_save",
-    "endings",
     "file_finding",
     "find_batches",
     "fixed",
+    "is_fixable",
     "is_tiling_file",
     "lint_files",
     "merged",
@@ -41,4 +51,6 @@ __all__ = [
     "rule_name",
     "save_tiling",
     "saved",
+    "unified_diff",
+    "write_baseline",
 ]

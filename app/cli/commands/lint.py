@@ -70,13 +70,13 @@ def lint(
     """Check tiling files and Ascend C source for faults and for lost speed."""
     from functools import partial
 
+    from app.cli import lint_endings
     from app.cli.lint_checkers import check_locally, check_remotely
     from tilewright.linter import (
         Check,
         Config,
         check_baseline_output,
         check_batch,
-        endings,
         find_batches,
         fixed,
         parse_values,
@@ -102,10 +102,10 @@ def lint(
     check: Check = partial(check_remotely, url=server) if server else check_locally
     found = [check_batch(batch, check) for batch in find_batches(paths, flags_config, config)]
     if write_baseline:
-        raise typer.Exit(endings.record_baseline(found, write_baseline))
+        raise typer.Exit(lint_endings.record_baseline(found, write_baseline))
     left = [fixed(outcome, check, unsafe=unsafe) for outcome in found] if fix or diff else found
     if diff:
-        raise typer.Exit(endings.show_diff(found, left))
+        raise typer.Exit(lint_endings.show_diff(found, left))
     left = [saved(before, after, check) for before, after in zip(found, left, strict=True)]
-    endings.show_fixed(found, left)
-    raise typer.Exit(endings.show_report(left, output))
+    lint_endings.show_fixed(found, left)
+    raise typer.Exit(lint_endings.show_report(left, output))

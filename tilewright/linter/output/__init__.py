@@ -1,1 +1,1 @@
-"""The report as text, SARIF or GitHub annotations. Its JSON form is the route's reply."""
+"""The report as SARIF or GitHub annotations. Its JSON form is the route's reply."""

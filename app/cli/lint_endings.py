@@ -10,17 +10,20 @@ from pathlib import Path
 
 from typer import echo
 
+from app.cli.lint_views import as_text, counted, tally
 from tilewright.inputs import printable
-from tilewright.linter.baseline import write_baseline
-from tilewright.linter.findings import LintReport
-from tilewright.linter.fixes import is_fixable, unified_diff
-from tilewright.linter.linter import merged
-from tilewright.linter.output.github import as_github
-from tilewright.linter.output.sarif import as_sarif
-from tilewright.linter.output.text import as_text, counted, tally
-from tilewright.linter.positions import Lines
-from tilewright.linter.run import Outcome
-from tilewright.linter.selection import UNREADABLE
+from tilewright.linter import (
+    UNREADABLE,
+    Lines,
+    LintReport,
+    Outcome,
+    as_github,
+    as_sarif,
+    is_fixable,
+    merged,
+    unified_diff,
+    write_baseline,
+)
 
 PASSED, FAILED, BAD_INPUT = 0, 1, 2
 

@@ -9,8 +9,7 @@ from rich.cells import cell_len
 from typer import style
 
 from tilewright.inputs import printable
-from tilewright.linter.findings import Finding, LintReport, UbBudget
-from tilewright.linter.positions import Lines
+from tilewright.linter import Finding, Lines, LintReport, UbBudget
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _SHOWN_CHARACTERS = 120
