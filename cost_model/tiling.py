@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal
 
@@ -90,6 +90,10 @@ class Candidates:
 
     def where(self, kept: np.ndarray) -> Candidates:
         return self._map(lambda array: array[kept])
+
+    def key(self) -> Hashable:
+        """Equal for equal batches."""
+        return self._map(lambda array: array.tobytes())
 
     def _map(self, change: Callable[[np.ndarray], Num]) -> Candidates:
         def visit(value: Num) -> Num:

@@ -61,14 +61,14 @@ def estimate(
     Raises `TilingError` if the tiling cannot run.
     """
     chip, workload = find_chip(chip), read_workload(workload)
-    _, plan = resolve_tiling(chip, workload, Tiling.model_validate(tiling))
-    if faults := broken(plan):
+    _, program = resolve_tiling(chip, workload, Tiling.model_validate(tiling))
+    if faults := broken(program):
         raise faults[0]
-    return estimate_program(chip, workload, plan)
+    return estimate_program(chip, workload, program)
 
 
-def estimate_program(chip: Chip, workload: Operator, plan: Program) -> Estimate:
-    traffic = derive(chip, plan)
+def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estimate:
+    traffic = derive(chip, program)
     priced = price(chip, traffic, _WHAT_IFS)
     time_us, *ideal_us = priced.time_us.tolist()
     savings = Effects(*(max(time_us - ideal, 0.0) for ideal in ideal_us))
@@ -77,7 +77,9 @@ def estimate_program(chip: Chip, workload: Operator, plan: Program) -> Estimate:
     notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
     if deferred_us > 0.01 * time_us:
         notes.append(explanations.deferred_note(_real(priced.deferred_bytes), deferred_us))
-    throughput, roofline = _roofline(chip, workload, plan, traffic, time_us, _real(priced.floor_us))
+    throughput, roofline = _roofline(
+        chip, workload, program, traffic, time_us, _real(priced.floor_us)
+    )
     return Estimate(
         time_us=time_us,
         deferred_us=deferred_us,
@@ -88,14 +90,14 @@ def estimate_program(chip: Chip, workload: Operator, plan: Program) -> Estimate:
         bottleneck=_bottleneck(priced),
         l2_hit_rate=min(max(_real(priced.hit_rate), 0.0), 1.0),
         terms=_terms(chip, traffic, priced, savings),
-        memory=memory_of(chip, plan),
+        memory=memory_of(chip, program),
         launch_us=_real(priced.launch_us),
         pipes_us={pipe: busy for pipe, us in priced.pipes_us.items() if (busy := _real(us))},
-        tiles=plan.nest.tiles,
-        tiles_per_core=math.ceil(plan.nest.busiest.tiles),
+        tiles=program.nest.tiles,
+        tiles_per_core=math.ceil(program.nest.busiest.tiles),
         throughput=throughput,
         roofline=roofline,
-        indexed=_indexed(plan, time_us, savings),
+        indexed=_indexed(program, time_us, savings),
         notes=tuple(notes),
     )
 
@@ -160,7 +162,7 @@ def memory_of(chip: Chip, program: Program) -> dict[str, MemoryUse]:
 def _roofline(
     chip: Chip,
     workload: Operator,
-    plan: Program,
+    program: Program,
     traffic: Traffic,
     time_us: float,
     floor_us: float,
@@ -175,7 +177,7 @@ def _roofline(
         cycles = work.amount / 2 / chip.arch.cube_macs[workload.dtype]
     else:
         cycles = sum(s.repeats * instructions.repeat_cycles(chip, s) for s in traffic.steps)
-    compute_us = cycles / (cores_of(chip, on_cube=plan.on_cube) * chip.cycles_per_us)
+    compute_us = cycles / (cores_of(chip, on_cube=program.on_cube) * chip.cycles_per_us)
     return Throughput(value=per_second / time_us, unit=unit), Roofline(
         work_per_byte=work.amount / operand_bytes,
         memory_roof=per_second / memory_us,
@@ -185,8 +187,8 @@ def _roofline(
     )
 
 
-def _indexed(plan: Program, time_us: float, savings: Effects) -> IndexedCosts | None:
-    indexing = next((each.indexing for each in plan.transfers if each.indexing), None)
+def _indexed(program: Program, time_us: float, savings: Effects) -> IndexedCosts | None:
+    indexing = next((each.indexing for each in program.transfers if each.indexing), None)
     if indexing is None:
         return None
     return IndexedCosts(

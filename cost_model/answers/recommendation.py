@@ -21,8 +21,10 @@ from cost_model.program import Program, Purpose
 from cost_model.search import (
     TIE,
     Batch,
+    Extras,
     best_by_extras,
     check_keys,
+    extras_of,
     lower,
     plainest_best,
     price_batch,
@@ -59,20 +61,23 @@ def recommend(
     chip, workload = find_chip(chip), read_workload(workload)
     pins = Tiling.model_validate(fixed or {})
     batches, winner, usual = decide(chip, workload, pins)
-    plan = lower(chip, workload, winner)
-    tiling, estimate = tiling_of(workload, winner, plan), estimate_program(chip, workload, plan)
+    program = lower(chip, workload, winner)
+    tiling, estimate = (
+        tiling_of(workload, winner, program),
+        estimate_program(chip, workload, program),
+    )
 
     def loser(candidate: Candidates) -> Option:
-        its_plan = lower(chip, workload, candidate)
-        its_tiling = tiling_of(workload, candidate, its_plan)
-        its_estimate = estimate_program(chip, workload, its_plan)
+        its_program = lower(chip, workload, candidate)
+        its_tiling = tiling_of(workload, candidate, its_program)
+        its_estimate = estimate_program(chip, workload, its_program)
         why = why_it_lost(its_tiling, its_estimate, tiling, estimate)
         return Option(tiling=its_tiling, estimate=its_estimate, why=why)
 
     baseline = loser(usual.best() if usual else winner)
     alternatives = map(loser, runners_up(batches, winner, _ALTERNATIVES))
-    copies, remarks = _copies(chip, workload, winner, plan)
-    forgone = _forgone(batches, price_batch(chip, workload, {}, winner.as_batch()))
+    copies, remarks = _copies(chip, workload, winner, program)
+    forgone = _forgone(batches, extras_of(winner, program), estimate.time_us)
     return Recommendation(
         chip=chip.name,
         assumptions=(*chip.assumptions, *_assumptions(workload), *remarks),
@@ -81,7 +86,9 @@ def recommend(
             estimate=estimate,
             why=" ".join([why_it_won(estimate, baseline.estimate), *forgone]),
             copies=tuple(copies),
-            cube=cube_setup(workload, chip, winner, plan) if isinstance(workload, Matmul) else None,
+            cube=cube_setup(workload, chip, winner, program)
+            if isinstance(workload, Matmul)
+            else None,
         ),
         alternatives=tuple(sorted(alternatives, key=lambda each: each.estimate.time_us)),
         baseline=baseline,
@@ -158,23 +165,23 @@ def _rule_of_thumb(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> 
     return None
 
 
-def _forgone(batches: Sequence[Batch], winner: Batch) -> list[str]:
+def _forgone(batches: Sequence[Batch], used: Extras, best_us: float) -> list[str]:
     """What a faster tiling would need, where the plainness rule sets it aside."""
     extras, time_us = min(best_by_extras(batches).items(), key=lambda entry: entry[1])
-    if not extras - winner.extras or winner.best_us <= time_us * TIE:
+    if not extras - used or best_us <= time_us * TIE:
         return []
     return [
-        f"A tiling with {' and '.join(sorted(extras - winner.extras))} is predicted to save "
-        f"{duration(winner.best_us - time_us)}, which is too little to trust."
+        f"A tiling with {' and '.join(sorted(extras - used))} is predicted to save "
+        f"{duration(best_us - time_us)}, which is too little to trust."
     ]
 
 
 def _copies(
-    chip: Chip, workload: Operator, candidate: Candidates, plan: Program
+    chip: Chip, workload: Operator, candidate: Candidates, program: Program
 ) -> tuple[list[TileCopy], list[str]]:
     """The copies, and a remark for each one that the vendor's Matmul must make in several steps."""
     copies, remarks = list[TileCopy](), list[str]()
-    for tile in workload.windows(chip, candidate, plan):
+    for tile in workload.windows(chip, candidate, program):
         if len(copies) == MAX_LISTED_COPIES:
             remarks.append(f"Only the first {MAX_LISTED_COPIES} copies are listed.")
             break

@@ -2,8 +2,9 @@
 
 from cost_model.passes.grouping import Grouping, grouping_of
 from cost_model.passes.legality import broken, cores_of, legal, usable_bytes
-from cost_model.passes.pipeline import finished, prepared
+from cost_model.passes.pipeline import finished, placed, prepared
 from cost_model.passes.printable import printing_checks
+from cost_model.passes.vector_calls import split_vector_calls
 
 __all__ = [
     "Grouping",
@@ -12,7 +13,9 @@ __all__ = [
     "finished",
     "grouping_of",
     "legal",
+    "placed",
     "prepared",
     "printing_checks",
+    "split_vector_calls",
     "usable_bytes",
 ]

@@ -20,7 +20,14 @@ def prepared(
     chip: Chip, program: Program, ub_offsets: Sequence[int] = (), *, spread: bool = False
 ) -> Program:
     """A lowering's program with its vector calls, addresses and limits: ready to be priced."""
-    program = place(chip.arch, split_vector_calls(program), ub_offsets, spread=spread)
+    return placed(chip, split_vector_calls(program), ub_offsets, spread=spread)
+
+
+def placed(
+    chip: Chip, program: Program, ub_offsets: Sequence[int] = (), *, spread: bool = False
+) -> Program:
+    """The part of `prepared` that depends on the sizes and the sets of the buffers."""
+    program = place(chip.arch, program, ub_offsets, spread=spread)
     checks = general_checks(chip, program, has_given_addresses=bool(ub_offsets))
     return program._replace(checks=(*checks, *program.checks))
 

@@ -5,7 +5,7 @@ from cost_model.pricing.terms import alignment, bank_conflicts, gm_bandwidth, in
 from cost_model.pricing.terms.gm_bandwidth import copy_time_us, l2_us
 from cost_model.pricing.terms.l2 import footprint_bytes
 from cost_model.pricing.total import ALL_REAL, Effects, Price, price, sustained_us
-from cost_model.pricing.traffic import Traffic, derive
+from cost_model.pricing.traffic import Traffic, counted, derive, with_placement
 
 __all__ = [
     "ALL_REAL",
@@ -16,6 +16,7 @@ __all__ = [
     "alignment",
     "bank_conflicts",
     "copy_time_us",
+    "counted",
     "derive",
     "footprint_bytes",
     "gm_bandwidth",
@@ -24,4 +25,5 @@ __all__ = [
     "l2_us",
     "price",
     "sustained_us",
+    "with_placement",
 ]

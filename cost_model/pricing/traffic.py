@@ -6,7 +6,7 @@ It is plain data, with no node in it. The terms read nothing else.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cost_model.chips import Chip
@@ -41,12 +41,11 @@ class Step(NamedTuple):
     """The share of them that falls to the busiest core."""
     repeat_cycles: Num
     """As the vendor publishes them, with no bank conflict."""
-    sources: int
-    """How many different buffers it reads."""
+    buffers: tuple[str, ...]
+    """The destination, then the sources."""
     block_strides: tuple[Num, ...]
-    """The destination's, then those of the sources."""
-    slots: tuple[tuple[Slot, ...], ...]
-    """For each buffer set: the destination, then the sources."""
+    slots: tuple[tuple[Slot, ...], ...] = ()
+    """Where those buffers lie, for each buffer set."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +76,25 @@ class Traffic:
 
 def derive(chip: Chip, program: Program) -> Traffic:
     """From a prepared program of one core group."""
+    return with_placement(counted(chip, program), program)
+
+
+def with_placement(traffic: Traffic, program: Program) -> Traffic:
+    """With the sets and the addresses of this program's buffers, and its use of L2."""
+    slots: dict[str, list[Slot]] = {}
+    for slot in program.slots:
+        slots.setdefault(slot.buffer.name, []).append(slot)
+    steps = tuple(
+        step._replace(slots=_by_set([slots[name] for name in step.buffers]))
+        if step.pipe == "V"
+        else step
+        for step in traffic.steps
+    )
+    return replace(traffic, steps=steps, sets=_sets(program), l2_bypass=program.l2_bypass)
+
+
+def counted(chip: Chip, program: Program) -> Traffic:
+    """The part of the traffic that does not depend on where the buffers lie."""
     nest = program.nest
     leaves = list(with_contexts(program.body))
     busiest = {level: _busiest(nest, level) for level in {context.level for _, context in leaves}}
@@ -100,7 +118,7 @@ def derive(chip: Chip, program: Program) -> Traffic:
         load_rounds=rounds[True],
         store_rounds=rounds[False],
         barriers=sum(busiest[at.level].runs for node, at in leaves if isinstance(node, Sync)),
-        sets=_sets(program),
+        sets={},
         one_buffer_both_ways=not filled.isdisjoint(drained),
         on_cube=program.on_cube,
         waits_for_loads=bool(stores),
@@ -149,9 +167,6 @@ def _steps(
     chip: Chip, program: Program, leaves: _Leaves, busiest: dict[str, _Busiest]
 ) -> tuple[Step, ...]:
     counter = Counter(program.nest)
-    slots: dict[str, list[Slot]] = {}
-    for slot in program.slots:
-        slots.setdefault(slot.buffer.name, []).append(slot)
     steps: dict[tuple[object, ...], Step] = {}
     for node, context in leaves:
         if not isinstance(node, Compute) or not node.api.pipe:
@@ -162,7 +177,6 @@ def _steps(
         if step := steps.get(key):
             steps[key] = step._replace(calls=step.calls + calls, repeats=step.repeats + repeats)
         else:
-            placed = _by_set([slots[name] for name in names]) if node.api.pipe == "V" else ()
             steps[key] = Step(
                 name=node.api.name,
                 pipe=node.api.pipe,
@@ -170,9 +184,8 @@ def _steps(
                 repeats=repeats,
                 core_share=busiest[context.level].share,
                 repeat_cycles=repeat_cycles(chip, node),
-                sources=len(set(names[1:])),
+                buffers=tuple(names),
                 block_strides=tuple(each.block_stride for each in node.operands),
-                slots=placed,
             )
     return tuple(steps.values())
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -11,10 +12,10 @@ from cost_model.chips import Chip
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import Num, maximum, minimum
 from cost_model.passes import legal
-from cost_model.pricing import Traffic, derive, price
+from cost_model.pricing import Traffic, price
 from cost_model.program import Program, Purpose
 from cost_model.search.bypass import suits_bypass
-from cost_model.search.lowering import lower
+from cost_model.search.lowering import SharedLowering
 from cost_model.search.plainness import Extras, extras_of
 from cost_model.tiling import Candidates
 from cost_model.workloads import M, N, Operator, Structure
@@ -34,8 +35,8 @@ class Batch:
     candidates: Candidates
     times_us: np.ndarray
     """Infinite for a candidate that breaks a limit."""
-    oddness: np.ndarray
-    """Lower is plainer."""
+    oddness: Callable[[], Num] = int
+    """Lower is plainer. Only a batch with one of the best times is asked for it."""
     extras: Extras = frozenset()
 
     @cached_property
@@ -53,38 +54,36 @@ def price_batch(
     candidates: Candidates,
     *,
     judge_bypass: bool = False,
+    lowering: SharedLowering | None = None,
 ) -> Batch:
     """With `judge_bypass`, a candidate may bypass L2 only where that is advised."""
     count = len(candidates.cores)
     if not count:
-        return Batch(structure, candidates, np.empty(0), np.empty(0))
-    plan = lower(chip, workload, candidates)
-    traffic = derive(chip, plan)
-    allowed = legal(plan, Purpose.RECOMMEND)
+        return Batch(structure, candidates, np.empty(0))
+    program, traffic = (lowering or SharedLowering(chip, workload))(candidates)
+    allowed = legal(program, Purpose.RECOMMEND)
     if judge_bypass and candidates.l2_bypass:
         allowed = allowed & suits_bypass(chip, traffic)
     if not np.any(allowed):
-        return Batch(structure, candidates, np.full(count, np.inf), np.zeros(count))
+        return Batch(structure, candidates, np.full(count, np.inf))
     priced = price(chip, traffic)
     times = np.where(allowed, priced.time_us, np.inf)
-    oddness = _oddness(chip, candidates, plan, traffic, priced.bank_conflicts_us)
-    return Batch(
-        structure, candidates, times, np.broadcast_to(oddness, count), extras_of(candidates, plan)
-    )
+    oddness = cache(partial(_oddness, chip, candidates, program, traffic, priced.bank_conflicts_us))
+    return Batch(structure, candidates, times, oddness, extras_of(candidates, program))
 
 
 def _oddness(
-    chip: Chip, candidates: Candidates, plan: Program, traffic: Traffic, conflicts_us: Num
+    chip: Chip, candidates: Candidates, program: Program, traffic: Traffic, conflicts_us: Num
 ) -> Num:
     """A score in which each flaw outweighs all those after it."""
-    nest = plan.nest
+    nest = program.nest
     streams = (*traffic.loads, *traffic.stores)
     tiles = list(zip(nest.view, nest.tile, strict=True))
     sides = candidates.base or [tile * (tile < size) for size, tile in tiles]
     bases = zip(candidates.base[:2], nest.tile[1:], strict=False)
     call_bytes = maximum(*(each.moved_bytes / each.calls for each in streams))
     flaws = (
-        _special_options(candidates, plan),
+        _special_options(candidates, program),
         conflicts_us > 0,
         sum((side < minimum(item, _SLIM_BASE)) * 1 for side, item in bases),
         sum((each.alignment_bytes < chip.arch.line_bytes) * 1 for each in streams),
@@ -99,10 +98,10 @@ def _oddness(
     return score
 
 
-def _special_options(candidates: Candidates, plan: Program) -> Num:
+def _special_options(candidates: Candidates, program: Program) -> Num:
     """Slices and staggering are everyday practice in a matmul, so there they do not count."""
     if candidates.base:
-        nest = plan.nest
+        nest = program.nest
         several_items = nest.slice_tiles * nest.counts[N] > nest.cores
         ragged_items = sum(
             (nest.tile[axis] % FRACTAL_ROWS > 0) & (nest.counts[axis] > 1) for axis in (M, N)

@@ -38,10 +38,11 @@ def plainest_best(batches: Sequence[Batch], *, at_most_us: float = np.inf) -> Ca
     for batch in batches:
         tied = np.flatnonzero(batch.times_us <= limit_us)
         if len(tied):
-            index = int(tied[np.lexsort((batch.times_us[tied], batch.oddness[tied]))[0]])
+            oddness = np.broadcast_to(batch.oddness(), len(batch.times_us))
+            index = int(tied[np.lexsort((batch.times_us[tied], oddness[tied]))[0]])
             candidate = batch.candidates.at(index)
             settings = (candidate.buffers, candidate.l2_slices, candidate.core_order)
-            rank = (batch.oddness[index], np.float32(batch.times_us[index]), settings)
+            rank = (oddness[index], np.float32(batch.times_us[index]), settings)
             entries.append((rank, candidate))
     return min(entries, key=lambda entry: entry[0])[1]
 

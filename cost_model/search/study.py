@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from cost_model.chips import Chip
 from cost_model.search.batches import Batch, price_batch
+from cost_model.search.lowering import SharedLowering
 from cost_model.search.plainness import tolerated_us
 from cost_model.tiling import Candidates
 from cost_model.workloads import Operator, Space, Structure
@@ -26,10 +27,13 @@ _Price = Callable[[Structure, Candidates], Batch]
 def search(chip: Chip, workload: Operator, space: Space) -> list[Batch]:
     """Every batch priced: a coarse one per structure tried, then fine ones round the best."""
     batches: list[Batch] = []
+    lowering = SharedLowering(chip, workload)
     may_choose_bypass = len(space.choices["l2_bypass"]) > 1
 
     def price(structure: Structure, candidates: Candidates) -> Batch:
-        batch = price_batch(chip, workload, structure, candidates, judge_bypass=may_choose_bypass)
+        batch = price_batch(
+            chip, workload, structure, candidates, judge_bypass=may_choose_bypass, lowering=lowering
+        )
         batches.append(batch)
         return batch
 

@@ -1,4 +1,4 @@
-"""What every operator provides: its request type, its search space, its lowering and its reference."""
+"""What every operator provides: its request type, search space, lowering and reference."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
+from cost_model.dtypes import block_elements, size_of
 from cost_model.program import (
     Buffer,
     Check,
@@ -26,7 +26,7 @@ from cost_model.workloads import layout
 from cost_model.workloads.base import Shaped
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.vector import Vectors
-from cost_model.workloads.views import Axes, check_rank, dense_strides, strides_in
+from cost_model.workloads.views import Axes, check_rank, dense_strides, merge, strides_in
 
 
 def through_one_buffer(
@@ -46,11 +46,18 @@ class _Window(Shaped):
     def first_byte(self) -> int:
         return self.offset_bytes
 
+    def views(self) -> list[Axes]:
+        """With a last axis of 1, elements are copied one by one, and Gather needs no table."""
+        view, (source, _) = merge(self.default_view(), self.operand_strides())
+        return [view, (*view, 1)] if self._suits_gather(source[-1]) else [view]
+
+    def _suits_gather(self, stride: int) -> bool:
+        return size_of(self.dtype) in (2, 4) and 1 < stride <= block_elements(self.dtype)
+
     def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)
         source, target = strides_in(nest.view, self.default_view(), self.operand_strides())
-        size = size_of(self.dtype)
-        if size in (2, 4) and 1 < source[-1] <= BLOCK_BYTES // size and chip.has("data_copy_pad"):
+        if self._suits_gather(source[-1]) and chip.has("data_copy_pad"):
             return self._gathered(chip, nest, source, target, candidates.buffers)
         local = layout.packed(nest, block_elements(self.dtype), [source, target])
         load = self._load(layout.dims_of(nest, source, local.strides))

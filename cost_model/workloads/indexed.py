@@ -29,7 +29,6 @@ from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Operator, Work
 from cost_model.workloads.reference import RANDOM_BITS, TOLERANCES, Reference
-from cost_model.workloads.space import AxisRange, Structure
 from cost_model.workloads.tensors import Tensor, dense
 from cost_model.workloads.vector import Vectors
 from cost_model.workloads.views import Axes, dense_strides, read_axis
@@ -69,10 +68,6 @@ class Indexed(Operator):
 
     def clipped(self, view: Axes, tile: tuple[Num, ...]) -> tuple[Num, ...]:
         return super().clipped(view, (1, *tile) if (len(view), len(tile)) == (3, 2) else tile)
-
-    def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:
-        ranges = super().ranges(chip, structure)
-        return [*[AxisRange(1)] * (len(ranges) - 2), *ranges[-2:]]
 
     def work(self, operand_bytes: float) -> Work:
         if self.op == "gather":

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,10 +16,9 @@ from cost_model.isa import capacity_bytes
 from cost_model.limits import MAX_BUFFERS, MAX_SETTING
 from cost_model.numeric import Num, ceil_div, round_up
 from cost_model.passes import cores_of
+from cost_model.program import LoopNest
 from cost_model.tiling import Candidates, Tiling
-
-if TYPE_CHECKING:
-    from cost_model.workloads.base import Operator
+from cost_model.workloads.views import Axes
 
 Structure = Mapping[str, Any]
 """A value for each structural choice. None, for `split` or `whole_rows`, allows both."""
@@ -84,10 +83,25 @@ def slice_choices(chip: Chip, working_set_bytes: float) -> tuple[int, ...]:
     return tuple(sorted(count for count in counts if count <= MAX_SETTING))
 
 
+class Tiled(Protocol):
+    """What `TileSpace` asks an operator. `Operator` says what each answer means."""
+
+    @property
+    def dtype(self) -> str: ...
+    def on_cube(self) -> bool: ...
+    def default_view(self) -> Axes: ...
+    def views(self) -> list[Axes]: ...
+    def reduced_axes(self, view: Axes) -> Axes: ...
+    def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]: ...
+    def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]: ...
+    def clipped(self, view: Axes, tile: tuple[Num, ...]) -> tuple[Num, ...]: ...
+    def nest(self, candidates: Candidates) -> LoopNest: ...
+
+
 class TileSpace:
     """The space of every operator that cuts a view into tiles."""
 
-    def __init__(self, operator: Operator, chip: Chip, fixed: Tiling) -> None:
+    def __init__(self, operator: Tiled, chip: Chip, fixed: Tiling) -> None:
         self.operator, self.chip, self.fixed = operator, chip, fixed
         self.most_cores = cores_of(chip, on_cube=operator.on_cube())
         memory = "l1" if operator.on_cube() else "ub"
@@ -99,10 +113,28 @@ class TileSpace:
             "l2_bypass": bypass_choices(chip),
         }
         self.choices = pinned(general | operator.choices(chip), fixed)
+        self._grids: dict[object, Candidates] = {}
         if fixed.reduce_splits and "split" in self.choices:
             self.choices["split"] = (fixed.reduce_splits > 1,)
 
     def grid(self, structure: Structure) -> Candidates:
+        return self._shared(structure, None, lambda: self._grid(structure))
+
+    def around(self, structure: Structure, point: Candidates) -> Candidates:
+        centre = (point.tile, point.cores)
+        return self._shared(structure, centre, lambda: self._around(structure, point))
+
+    def _shared(
+        self, structure: Structure, centre: object, make: Callable[[], Candidates]
+    ) -> Candidates:
+        """The tiles and the cores that are tried do not depend on `buffers` or `l2_bypass`."""
+        settings = {key: structure[key] for key in ("buffers", "l2_bypass")}
+        key = (centre, *(item for item in structure.items() if item[0] not in settings))
+        if key not in self._grids:
+            self._grids[key] = make()
+        return replace(self._grids[key], **settings)
+
+    def _grid(self, structure: Structure) -> Candidates:
         ranges = self._ranges(structure)
         most = self.most_cores
         ladder = {1, 2, 4, *(ceil_div(most * sixths, 6) for sixths in range(1, 7)), min(32, most)}
@@ -115,7 +147,7 @@ class TileSpace:
             even[axis] = np.where(innermost_cut == axis, evened, tiles[axis])
         return self._candidates(structure, np.hstack([tiles, even]), np.tile(cores, 2))
 
-    def around(self, structure: Structure, point: Candidates) -> Candidates:
+    def _around(self, structure: Structure, point: Candidates) -> Candidates:
         ranges = self._ranges(structure)
         centre = np.array(point.tile)[:, None]
         every_count = self._cores(structure, range(1, self.most_cores + 1))

@@ -55,7 +55,7 @@ class Vectors:
         return Sweep(instruction(self.chip, name), tuple(operands), rows, columns)
 
     def fill(self, dst: Place, value: float, count: Size) -> Body:
-        """Duplicate takes 2- and 4-byte types everywhere. What has no plain literal goes as bits."""
+        """Duplicate takes 2- and 4-byte types everywhere. A value with no literal goes as bits."""
         is_plain = dst.dtype in ("float16", "float32", "int16", "int32") and math.isfinite(value)
         if is_plain or why_not_held(value, dst.dtype):
             return (self.call("Duplicate", dst, count=count, scalar=value),)

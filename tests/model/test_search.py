@@ -1,13 +1,18 @@
 """Nothing beats a free recommendation, apart from what the plainness rule sets aside."""
 
 import math
+import random
 
+import numpy as np
 import pytest
 
 from benchmarks import search_quality, shapes
 from cost_model import Tiling, find_chip, recommend
 from cost_model.answers.recommendation import searched
-from cost_model.search import study
+from cost_model.passes import legal
+from cost_model.pricing import derive, price
+from cost_model.program import Purpose
+from cost_model.search import lower, study
 from cost_model.search.plainness import worthwhile_extras
 from cost_model.workloads import read_workload
 
@@ -99,3 +104,16 @@ def test_a_third_buffer_that_saves_little_is_left_out():
 )
 def test_an_extra_must_save_five_percent_and_a_microsecond(plain_us, split_us, chosen):
     assert worthwhile_extras({PLAIN: plain_us, SPLIT: split_us})[0] == chosen
+
+
+@pytest.mark.parametrize("op", ["softmax", "sum", "gather", "permute", "load"])
+def test_batches_that_share_a_lowering_cost_what_each_would_alone(op):
+    chip, workload = find_chip("910b2"), read_workload(shapes.workload(op, random.Random(3)))
+    batches = searched(chip, workload, Tiling())
+    assert len({(each.candidates.buffers, each.candidates.l2_bypass) for each in batches}) > 1
+    for batch in batches:
+        program = lower(chip, workload, batch.candidates)
+        priced = np.isfinite(batch.times_us)
+        alone_us = np.broadcast_to(price(chip, derive(chip, program)).time_us, priced.shape)
+        assert np.all(legal(program, Purpose.RECOMMEND) | ~priced)
+        np.testing.assert_allclose(batch.times_us[priced], alone_us[priced], rtol=1e-12)

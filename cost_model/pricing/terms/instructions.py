@@ -22,6 +22,6 @@ def call_cycles(chip: Chip, step: Step) -> Num:
 
 def repeat_cycles(chip: Chip, step: Step) -> Num:
     """Cycles of one repeat, if there are no bank conflicts."""
-    if step.pipe == "V" and step.sources > 1:
+    if step.pipe == "V" and len(set(step.buffers[1:])) > 1:
         return maximum(step.repeat_cycles, chip.costs.two_source_cycles)
     return step.repeat_cycles
