@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
+from cost_model.limits import MAX_RANK
 from cost_model.program import (
     Buffer,
     Check,
@@ -49,7 +50,8 @@ class _Window(Shaped):
     def views(self) -> list[Axes]:
         """With a last axis of 1, elements are copied one by one, and Gather needs no table."""
         view, (source, _) = merge(self.default_view(), self.operand_strides())
-        return [view, (*view, 1)] if self._suits_gather(source[-1]) else [view]
+        has_choice = self._suits_gather(source[-1]) and len(view) < MAX_RANK
+        return [view, (*view, 1)] if has_choice else [view]
 
     def _suits_gather(self, stride: int) -> bool:
         return size_of(self.dtype) in (2, 4) and 1 < stride <= block_elements(self.dtype)
