@@ -17,6 +17,7 @@ Feature = Literal[
     "nd2nz",
     "nddma",
     "ordered_vector_calls",
+    "split_cores",
     "ub_copy",
     "vector_stack",
 ]
@@ -68,6 +69,8 @@ class Architecture(Model):
     paths: frozenset[str]
     """Hardware copy paths, written `gm>ub`."""
     features: frozenset[Feature]
+    compiler_macros: dict[str, int]
+    """What the vendor's compiler defines, beside `__NPU_ARCH__`."""
 
 
 class Chip(Model):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-from cost_model.chips import Chip
+from cost_model.chips import Chip, Feature
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.numeric import Num
 
@@ -42,7 +42,19 @@ class Instruction:
     """Types that it does not take, although the chip has vector instructions for them."""
     cycles: Mapping[str, int] = field(default_factory=dict)
     """Per repeat without bank conflicts, by bytes per element. One where none is listed."""
+    is_elementwise: bool = True
+    """Whether each tensor has one element for each of the count."""
+    aligned: Sequence[int] | None = None
+    """The positions of the tensors that must start on a block, if not all."""
     has_count_form: bool = True
+    repeats_argument: int | None = None
+    """Which argument counts the repeats, in a form that takes no struct of strides."""
+    stride_arguments: Sequence[str] = ()
+    """The names of the strides that follow that argument."""
+    has_wide_repeats: bool = False
+    """Whether that argument is wider than 8 bits."""
+    stride_struct: str | None = None
+    """The struct that holds its strides, if not the usual one for that many tensors."""
     limits_count: bool = False
     """Whether `max_repeats` also limits the form that takes a count."""
     max_repeats: int = MAX_REPEATS
@@ -55,6 +67,11 @@ class Instruction:
     source_bytes: Mapping[str, int] = field(default_factory=dict)
     """How far it reaches into that source, by bytes per element."""
     uses_reserved_ub: bool = False
+    needs: Feature | None = None
+    sets: Mapping[str, bool] = field(default_factory=dict)
+    """The modes of the core that it turns on or off."""
+    syncs: Literal["", "queue", "flag", "pipe", "all cores", "some cores"] = ""
+    """What it orders."""
     spelling: str = "AscendC::{name}({tensors_and_scalar}, {count});"
     repeat_spelling: str = "AscendC::{name}({tensors}, {mask}, {repeats}, {{{strides}}});"
 
@@ -77,6 +94,19 @@ def instruction(chip: Chip, name: str, mode: str = "") -> Instruction:
     return _resolved(chip.arch.id, name, mode)
 
 
+def find_instruction(chip: Chip, name: str, words: Iterable[str] = ()) -> Instruction | None:
+    """The call of that name, in the mode that one of `words` names. None if it is not defined."""
+    keys = _definitions().get(name)
+    if keys is None:
+        return None
+    return instruction(chip, name, next((w for w in words if w in keys.get("modes", ())), ""))
+
+
+def library_call(name: str) -> Instruction:
+    """A call on local tensors of which nothing more is known."""
+    return Instruction(name, is_elementwise=False, aligned=(), has_count_form=False)
+
+
 def instruction_for(chip: Chip, operation: str) -> Instruction | None:
     """The call that carries out an operation of a formula, if one call does."""
     name = _by_operation().get(operation)
@@ -85,7 +115,8 @@ def instruction_for(chip: Chip, operation: str) -> Instruction | None:
 
 @cache
 def _definitions() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(files(__package__).joinpath("instructions.toml").read_text("utf-8"))
+    tables = tomllib.loads(files(__package__).joinpath("instructions.toml").read_text("utf-8"))
+    return {name: keys for first, keys in tables.items() for name in (first, *keys.pop("also", ()))}
 
 
 @cache

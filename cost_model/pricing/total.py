@@ -99,7 +99,7 @@ def price(
     load_us = smooth_max(loads.core_us, loads.queue_us, costs.queue_sharpness)
     store_us = maximum(stores.core_us, stores.queue_us)
     feed_us = busy["vector"] + (busy["scalar"] + busy["mte1"])
-    hit_rate = 1 - loads.missed_bytes / loads.moved_bytes
+    hit_rate = 1 - loads.missed_bytes / maximum(loads.moved_bytes, 1)
     latency_us = costs.latency_us + (1 - hit_rate) * costs.miss_latency_us
     fixed_us, ramp_us = launch.launch(chip, traffic)
     core = overlap.Core(ramp_us, load_us, feed_us, busy["cube"], store_us, latency_us)

@@ -17,6 +17,7 @@ from cost_model.program.nest import AxisNames, LoopNest, Window
 from cost_model.program.nodes import (
     CORE,
     TURN,
+    Allocate,
     Block,
     Body,
     Compute,
@@ -35,6 +36,7 @@ from cost_model.program.nodes import (
     Transfer,
     When,
 )
+from cost_model.program.position import Position
 from cost_model.program.program import Check, CoreGroup, Program, Purpose
 from cost_model.program.sizes import (
     Expr,
@@ -74,6 +76,7 @@ __all__ = [
     "SET",
     "TURN",
     "WORKSPACE",
+    "Allocate",
     "AxisNames",
     "Block",
     "Body",

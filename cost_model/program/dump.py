@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from cost_model.program.bounds import simplified
 from cost_model.program.memory import Buffer, Place
 from cost_model.program.nodes import (
+    Allocate,
     Block,
     Body,
     Compute,
@@ -72,7 +73,8 @@ def _heading(node: Node) -> str:
             return f"{text_of(node.name)} = {_size(node.value)}"
         case Sync():
             flag = "" if node.flag is None else f" id {_size(node.flag)}"
-            return f"{node.api.name} {' > '.join(node.pipes)}{flag}".strip()
+            queue = f" {node.queue.name}" if node.queue else ""
+            return f"{node.api.name}{queue} {' > '.join(node.pipes)}{flag}".strip()
         case Copy():
             return _call(node.api, [node.dst, node.src], dict(node.params))
         case Transfer():
@@ -83,6 +85,8 @@ def _heading(node: Node) -> str:
             return _call(node.api.name, places, {"rows": node.rows, "columns": node.columns})
         case Compute():
             return _compute(node)
+        case Allocate():
+            return f"allocate {node.buffer.memory}.{node.buffer.name}"
     return type(node).__name__
 
 

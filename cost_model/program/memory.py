@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from cost_model.dtypes import size_of
 from cost_model.numeric import Num
-from cost_model.program.sizes import Size, Variable
+from cost_model.program.position import Position
+from cost_model.program.sizes import Size, Start, Variable, full, symbols_in
 
 WORKSPACE = "workspace"
 """The GM tensor through which cores exchange partial results."""
@@ -39,6 +40,12 @@ class Buffer(NamedTuple):
     memory: str = "ub"
     strides: tuple[Num, ...] = ()
     """Elements between neighbours on each axis of the view."""
+    position: Position | None = None
+    """Where the user's source declares it. What the source leaves open is empty, or None."""
+    start: int | None = None
+    """Its address, if the source gives one. In GM it counts from the kernel's argument `name`."""
+    is_sized: bool = True
+    """False if the source does not decide its size. `size_bytes` is then 0."""
 
     @property
     def is_swept(self) -> bool:
@@ -75,6 +82,28 @@ class Place(NamedTuple):
     @property
     def element_bytes(self) -> int:
         return size_of(self.dtype)
+
+    @property
+    def offset_bytes(self) -> int | None:
+        """In the first trip of each loop. None if it is known only when the kernel runs."""
+        offset = self.offset
+        if type(offset) is not int:
+            if not all(isinstance(symbol, Start) for symbol in symbols_in(offset)):
+                return None
+            offset = int(full(offset))
+        return offset * size_of(self.dtype)
+
+    @property
+    def address(self) -> int | None:
+        """As `offset_bytes`, but from where the buffer's `start` counts, if it has one."""
+        offset = self.offset_bytes
+        return None if offset is None else (self.buffer.start or 0) + offset
+
+    @property
+    def room_bytes(self) -> int | None:
+        """From here to the end of the buffer."""
+        offset = self.offset_bytes if self.buffer.is_sized else None
+        return None if offset is None else int(self.buffer.size_bytes) - offset
 
     def at(self, offset: Size) -> Place:
         return Place(self.buffer, self.dtype, self.offset + offset)

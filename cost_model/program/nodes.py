@@ -12,23 +12,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cost_model.isa import BLOCKS_PER_REPEAT, REPEAT_BYTES, Instruction, Pipe
 from cost_model.numeric import Num
-from cost_model.program.memory import Place
+from cost_model.program.memory import Buffer, Place
+from cost_model.program.position import Position
 from cost_model.program.sizes import Expr, Piece, Size, Symbol, Variable, divide_up
 
 CORE = Variable("core", 0, 2**16 - 1)
 """What `GetBlockIdx` returns."""
 TURN = Variable("turn", 0, 2**31 - 1)
 """A counter from 0, which rises by one each time that a `Let` reads it."""
-
-
-class Position(NamedTuple):
-    """A range of source text. Lines and columns count from 1."""
-
-    path: str
-    line: int
-    column: int
-    end_line: int
-    end_column: int
 
 
 @dataclass(eq=False, slots=True)
@@ -70,6 +61,13 @@ class Let(Node):
 
     name: Expr
     value: Size
+
+
+@dataclass(eq=False, slots=True)
+class Allocate(Node):
+    """The user's kernel takes a local buffer. Those of a lowering exist from the start."""
+
+    buffer: Buffer
 
 
 @dataclass(eq=False, slots=True)
@@ -226,8 +224,12 @@ class Transfer(Node):
 
 @dataclass(eq=False, slots=True)
 class Sync(Node):
-    """A flag or a barrier. `pipes` are the source and the target of a flag, or the one pipe."""
+    """A flag, a barrier or a call of a queue.
+
+    `pipes` are the source and the target of a flag or a queue, or the one pipe of a barrier.
+    """
 
     api: Instruction
     pipes: tuple[str, ...] = ()
     flag: Size | None = None
+    queue: Buffer | None = None
