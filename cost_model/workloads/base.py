@@ -125,7 +125,8 @@ class Operator(Model):
         single = bool(reduced) and all(
             tile[axis] == size for axis, size in enumerate(view) if axis not in reduced
         )
-        splits = tiling.reduce_splits or (cores if single else 1)
+        can_split = "reduce_splits" in self.tiling_keys()
+        splits = tiling.reduce_splits or (cores if single and can_split else 1)
         given = tiling.model_dump(exclude={"view", "tile", "cores", "reduce_splits"})
         return Candidates(view, tile, cores, splits, **given)
 

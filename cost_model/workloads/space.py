@@ -176,7 +176,8 @@ class TileSpace:
     def rule_of_thumb(self) -> Iterable[Candidates]:
         plain = {key: values[0] for key, values in self.choices.items()}
         plain |= {"buffers": 1, "l2_bypass": False}
-        yield self._largest_first(plain | {"whole_rows": None, "split": None})
+        either = {key: None for key in ("whole_rows", "split") if key in plain}
+        yield self._largest_first(plain | either)
         if "split" in plain:
             yield self._largest_first(plain)
 
