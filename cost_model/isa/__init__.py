@@ -25,10 +25,8 @@ from cost_model.isa.instructions import (
     REPEAT_BYTES,
     Instruction,
     Pipe,
-    find_instruction,
     instruction,
     instruction_for,
-    library_call,
 )
 from cost_model.isa.memories import ALIGNMENT_BYTES, Memory, capacity_bytes
 
@@ -63,9 +61,7 @@ __all__ = [
     "capacity_bytes",
     "cube",
     "find_api",
-    "find_instruction",
     "instruction",
     "instruction_for",
-    "library_call",
     "transfers",
 ]

@@ -83,8 +83,8 @@ def _part_of(dim: Dim, is_padded: bool) -> _Part:
     piece = dim.piece
     if piece is None:
         return _Part(0, dim.size)
-    if dim.index is not None:
-        return _Part(dim.index, 1, piece.start)
+    if dim.indexed_at is not None:
+        return _Part(dim.indexed_at, 1, piece.start)
     if not is_padded:
         return _Part(
             piece.start // dim.per * dim.step, (divide_up(piece, dim.per) - 1) * dim.step + 1
@@ -181,7 +181,7 @@ class _Calls:
         return self._copy(apis.PAD, ends, fields | self._padding(filled))
 
     def _padding(self, filled: Size) -> dict[str, Parameter]:
-        """A2 writes the pad value only where padding is asked for, so ask for it up to the block."""
+        """A2 writes the pad value only where padding is asked for, so ask up to the block."""
         if self.transfer.fill is None and not self.transfer.fills_blocks:
             return {}
         return {
@@ -214,7 +214,7 @@ class _Calls:
     def _nddma(self, ends: _Ends) -> Copy:
         entries = list(zip(self.transfer.dims, self.parts, strict=True))[::-1]
         entries = [each for each in entries if each[0].tile > 1] or entries[:1]
-        fields = {
+        fields: dict[str, Parameter] = {
             "loopSrcStride": tuple(dim.gm_stride for dim, _ in entries),
             "loopDstStride": tuple(dim.local_stride for dim, _ in entries),
             "loopSize": tuple(part.extent for _, part in entries),

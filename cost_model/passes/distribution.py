@@ -18,7 +18,7 @@ from cost_model.program import (
     Let,
     Loop,
     LoopNest,
-    Named,
+    NamedSize,
     Node,
     Piece,
     Program,
@@ -50,7 +50,7 @@ class _Dealer:
     def __init__(self, nest: LoopNest) -> None:
         self.nest = nest
         self.core = within(CORE, 0, nest.cores - 1)
-        self.splits = Named("TEAM_SIZE", nest.reduce_splits)
+        self.splits = NamedSize("TEAM_SIZE", nest.reduce_splits)
         self.team = named("team", self.core // self.splits) if nest.reduce_splits > 1 else self.core
 
     def body(self, body: Body) -> Body:
@@ -59,7 +59,7 @@ class _Dealer:
         for node in body:
             if isinstance(node, Each):
                 done += self._units(rewritten(node.body, self._inside_unit))
-            elif isinstance(node, Block) and (nodes_of([node], Copy) or nodes_of([node], Compute)):
+            elif isinstance(node, Block) and _has_calls(node):
                 done.append(When(self.nest.useful_cores - self.core, (node,)))
             else:
                 done.append(node)
@@ -77,7 +77,9 @@ class _Dealer:
             places = dict(zip(nest.reduced, _digits(index, counts), strict=True))
             return (Block((*self._placed(places), *node.body)),)
 
-        return _share("step", Named("STEPS", math.prod(counts)), self.splits, nest.member, one_tile)
+        return _share(
+            "step", NamedSize("STEPS", math.prod(counts)), self.splits, nest.member, one_tile
+        )
 
     def _units(self, body: Body) -> Body:
         nest = self.nest
@@ -95,7 +97,7 @@ class _Dealer:
         name = "reduction" if nest.reduced else "tile"
         total = math.prod(kept)
         if bounds_of(total).is_fixed:
-            total = Named(f"{name.upper()}S", bounds_of(total).most)
+            total = NamedSize(f"{name.upper()}S", bounds_of(total).most)
 
         def one_unit(unit: Size) -> Body:
             if nest.shared and nest.staggered:
@@ -112,7 +114,7 @@ class _Dealer:
         if nest.shared:
             units = loop(name, total, one_unit)
         else:
-            teams = Named(
+            teams = NamedSize(
                 "TEAMS" if nest.reduce_splits > 1 else "CORES", nest.cores // nest.reduce_splits
             )
             units = _share(name, total, teams, self.team, one_unit)
@@ -125,11 +127,11 @@ class _Dealer:
         lets: list[Node] = []
         for axis, index in places.items():
             piece, names = nest.pieces[axis], nest.names(axis)
-            tile, total = Named(names.tile, nest.tile[axis]), piece.total
+            tile, total = NamedSize(names.tile, nest.tile[axis]), piece.total
             if nest.segments and axis == nest.segment_axis:
                 index = self._in_segment(index, lets)
             else:
-                total = Named(names.size, nest.view[axis])
+                total = NamedSize(names.size, nest.view[axis])
             lets += [Let(piece.start, index * tile), Let(piece, smaller(tile, total - piece.start))]
         return tuple(lets)
 
@@ -193,3 +195,7 @@ def _idle_barriers(total: Size, teams: Size, team: Size, body: Body) -> Body:
     return (
         Block((waiting,), "A core with less work must still meet the others at every barrier."),
     )
+
+
+def _has_calls(block: Block) -> bool:
+    return any(isinstance(node, Copy | Compute) for node in nodes_of(block.body, Node))

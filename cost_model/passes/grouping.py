@@ -19,7 +19,7 @@ from cost_model.program import Dim, Expr, Size, Transfer, bounds_of
 LOOP_MODE_LEVELS = 2
 
 
-class Role(NamedTuple):
+class DimRole(NamedTuple):
     level: Num
     in_call: Num
     in_run: Num
@@ -27,7 +27,7 @@ class Role(NamedTuple):
 
 
 class Grouping(NamedTuple):
-    roles: tuple[Role, ...]
+    roles: tuple[DimRole, ...]
     """For each of the transfer's dims."""
     most_rows: int
     element_bytes: int
@@ -46,7 +46,7 @@ class Grouping(NamedTuple):
 def grouping_of(chip: Chip, transfer: Transfer) -> Grouping:
     dims, size = transfer.dims, size_of(transfer.dtype)
     is_matrix = transfer.engine in ("nd2nz", "fixpipe")
-    roles: list[Role] = []
+    roles: list[DimRole] = []
     level: Num = 0
     in_run: Num = True
     fits: Num = True
@@ -54,10 +54,12 @@ def grouping_of(chip: Chip, transfer: Transfer) -> Grouping:
     next_local: Num = 1
     burst: Num = 1
     for depth, dim in enumerate(reversed(dims)):
-        single = dim.tile == 1 if dim.index is None and not is_matrix else False
+        single = dim.tile == 1 if dim.indexed_at is None and not is_matrix else False
         stride = _multiple(dim.gm_stride)
         joins: Num = False
-        if not (isinstance(dim.gm_stride, Expr) or dim.index is not None or (is_matrix and depth)):
+        if not (
+            isinstance(dim.gm_stride, Expr) or dim.indexed_at is not None or (is_matrix and depth)
+        ):
             joins = stride == next_gm
         in_run = in_run & either(single, joins)
         level = level + pick(either(single, joins & (dim.local_stride == next_local)), 0, 1)
@@ -69,7 +71,7 @@ def grouping_of(chip: Chip, transfer: Transfer) -> Grouping:
         if depth or not never(level):
             fits = fits & either(single | in_burst, _fits_fields(chip, transfer, dim, level, burst))
         burst = burst * pick(in_burst, dim.tile, 1)
-        roles.insert(0, Role(level, fits, in_run))
+        roles.insert(0, DimRole(level, fits, in_run))
     grouping = Grouping(tuple(roles), _most_rows(chip, transfer), size, chip.arch.line_bytes)
     deepest = _deepest_level(chip, transfer, grouping)
     covered = (role._replace(in_call=role.in_call & (role.level <= deepest)) for role in roles)
@@ -82,7 +84,7 @@ def _multiple(size: Size) -> Num:
 
 def _fits_fields(chip: Chip, transfer: Transfer, dim: Dim, level: Num, burst: Num) -> Num:
     """False where the call's fields cannot express the stride, so that a loop must."""
-    if dim.index is not None:
+    if dim.indexed_at is not None:
         return False
     if transfer.engine in ("nddma", "fixpipe"):
         return True

@@ -27,8 +27,9 @@ def set_modes(chip: Chip, program: Program) -> Program:
         if each.api.name == "SetGlobalBuffer"
     }
     for tensor in (each for each in program.tensors if each.name not in tables):
-        before.append(call("SetGlobalBuffer", tensor))
-        before[-1].count = tensor.size_bytes // size_of(tensor.dtype)
+        bind = call("SetGlobalBuffer", tensor)
+        bind.count = tensor.size_bytes // size_of(tensor.dtype)
+        before.append(bind)
     for transfer in program.transfers:
         if transfer.atomic:
             target = next(each for each in program.tensors if each.name == transfer.operand)

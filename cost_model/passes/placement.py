@@ -97,8 +97,8 @@ def _cube_slots(program: Program) -> list[Slot]:
 
 
 def _spread(
-    arch: Architecture, program: Program, buffers: Sequence[Buffer], fallback: Sequence[Num]
-) -> Sequence[Num]:
+    arch: Architecture, program: Program, buffers: Sequence[Buffer], fallback: list[Num]
+) -> list[Num]:
     """Put buffers that are read together one repeat out of phase, and in other banks.
 
     Where the gaps that this needs do not fit, the `fallback` addresses stand.

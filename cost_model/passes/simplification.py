@@ -15,7 +15,7 @@ from cost_model.program import (
     Expr,
     Let,
     Loop,
-    Named,
+    NamedSize,
     Node,
     Program,
     Size,
@@ -109,7 +109,7 @@ def _declared(body: Body, visible: frozenset[Expr]) -> Body:
     for node in body:
         for each in waiting:
             if each not in visible and symbols_in(each) <= visible:
-                done.append(Let(each, each.value if isinstance(each, Named) else each))
+                done.append(Let(each, each.value if isinstance(each, NamedSize) else each))
                 visible |= {each}
         if isinstance(node, CONTAINERS):
             own = {node.piece.start} if isinstance(node, Loop) else set()
@@ -120,14 +120,14 @@ def _declared(body: Body, visible: frozenset[Expr]) -> Body:
     return tuple(done)
 
 
-def _named_in(body: Body) -> Iterator[Named | Table]:
+def _named_in(body: Body) -> Iterator[NamedSize | Table]:
     """Each after those that it uses."""
 
-    def visit(size: Size) -> Iterator[Named | Table]:
+    def visit(size: Size) -> Iterator[NamedSize | Table]:
         if isinstance(size, Expr) and not isinstance(size, Symbol):
             for arg in size.args:
                 yield from visit(arg)
-            if isinstance(size, Named | Table):
+            if isinstance(size, NamedSize | Table):
                 yield size
 
     for node in nodes_of(body, Node, inside=False):

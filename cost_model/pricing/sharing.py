@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from cost_model.dtypes import size_of
-from cost_model.numeric import ceil_div, maximum, minimum, pick
+from cost_model.numeric import Num, ceil_div, maximum, minimum, pick
 from cost_model.pricing.streams import Sharing, Stream
-from cost_model.program import WORKSPACE, Context, Dim, LoopNest, Transfer
+from cost_model.program import WORKSPACE, Context, LoopNest, Transfer
 
 
 def with_sharing(
@@ -62,6 +63,14 @@ def _of_slices(nest: LoopNest, stream: Stream) -> Sharing:
     return Sharing(readers, in_step, slice_bytes, slice_bytes)
 
 
+class _Followed(NamedTuple):
+    """An axis of the view that a load follows, in `loads` pieces of `step` elements."""
+
+    axis: int
+    step: Num
+    loads: Num
+
+
 def _of_panels(nest: LoopNest, first: Transfer, second: Transfer) -> tuple[Sharing, Sharing]:
     """Two operands that each follow one axis of a grid of tiles, and both follow a third in full.
 
@@ -75,13 +84,13 @@ def _of_panels(nest: LoopNest, first: Transfer, second: Transfer) -> tuple[Shari
     with_a = patch / with_b
     panel = nest.view[depth_a.axis] * size_of(first.dtype)
     a_panels, b_panels = cores / with_a, cores / with_b
-    a_block, b_block, a_tile = a.piece.step, b.piece.step, nest.tile[a.axis]
+    a_block, b_block, a_tile = a.step, b.step, nest.tile[a.axis]
     step_bytes = (a_panels * a_block + b_panels * b_block) * panel
     a_sweep = (a_panels * a_tile + b_panels * b_block) * panel
     returns_to_b = (nest.counts[a.axis] > with_b) & (a_block >= a_tile)
     b_sweep = pick(returns_to_b, a_sweep + nest.view[b.axis] * panel, step_bytes)
     # Both must start at the same depth, so a staggered core can start only where both begin a load.
-    starts = minimum(depth_a.count, depth_b.count) if nest.staggered else 1
+    starts = minimum(depth_a.loads, depth_b.loads) if nest.staggered else 1
     shared_bytes = pick(starts > 1, step_bytes, 0)
     return (
         Sharing(with_a, maximum(with_a / starts, 1.0), shared_bytes, a_sweep),
@@ -89,9 +98,13 @@ def _of_panels(nest: LoopNest, first: Transfer, second: Transfer) -> tuple[Shari
     )
 
 
-def _own_and_common(transfer: Transfer, other: Transfer) -> tuple[Dim, Dim]:
-    """The dim that only this operand follows, and the last one that both follow."""
+def _own_and_common(transfer: Transfer, other: Transfer) -> tuple[_Followed, _Followed]:
+    """The axis that only this operand follows, and the last one that both follow."""
     theirs = {dim.axis for dim in other.dims}
-    dims = [dim for dim in transfer.dims if dim.axis is not None]
-    common = [dim for dim in dims if dim.axis in theirs]
-    return next(dim for dim in dims if dim.axis not in theirs), common[-1]
+    followed = [
+        _Followed(dim.axis, dim.piece.step, dim.count)
+        for dim in transfer.dims
+        if dim.axis is not None and dim.piece is not None
+    ]
+    common = [each for each in followed if each.axis in theirs]
+    return next(each for each in followed if each.axis not in theirs), common[-1]

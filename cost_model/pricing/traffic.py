@@ -16,9 +16,10 @@ from cost_model.numeric import Num, ceil_div, maximum, minimum
 from cost_model.pricing.sharing import with_sharing
 from cost_model.pricing.streams import Stream, streams_of
 from cost_model.program import (
+    CallCounter,
     Compute,
     Context,
-    Counter,
+    Level,
     LoopNest,
     Node,
     Program,
@@ -138,7 +139,7 @@ class _Busiest(NamedTuple):
 _Leaves = list[tuple[Node, Context]]
 
 
-def _busiest(nest: LoopNest, level: str) -> _Busiest:
+def _busiest(nest: LoopNest, level: Level) -> _Busiest:
     if level == "core":
         return _Busiest(1, 1 / nest.useful_cores)
     if level == "tile":
@@ -147,14 +148,14 @@ def _busiest(nest: LoopNest, level: str) -> _Busiest:
     return _Busiest(units, share if level == "leader" else share / nest.reduce_splits)
 
 
-def _rounds(leaves: _Leaves, busiest: dict[str, _Busiest]) -> dict[bool, Num]:
+def _rounds(leaves: _Leaves, busiest: dict[Level, _Busiest]) -> dict[bool, Num]:
     """For loads and for stores. Transfers that follow each other are waited for together."""
     rounds: dict[bool, Num] = {True: 0, False: 0}
     previous = None
     for node, context in leaves:
         current = (node.is_load, *context[:2]) if isinstance(node, Transfer) else None
         if isinstance(node, Transfer) and current != previous:
-            by_index = [dim.piece for dim in node.dims if dim.index is not None]
+            by_index = [dim.piece for dim in node.dims if dim.indexed_at is not None]
             refills = (each for each in context.loops if each not in by_index)
             trips = (ceil_div(full(each.total), each.step) for each in refills)
             total = math.prod(trips, start=busiest[context.level].runs)
@@ -164,9 +165,9 @@ def _rounds(leaves: _Leaves, busiest: dict[str, _Busiest]) -> dict[bool, Num]:
 
 
 def _steps(
-    chip: Chip, program: Program, leaves: _Leaves, busiest: dict[str, _Busiest]
+    chip: Chip, program: Program, leaves: _Leaves, busiest: dict[Level, _Busiest]
 ) -> tuple[Step, ...]:
-    counter = Counter(program.nest)
+    counter = CallCounter(program.nest)
     steps: dict[tuple[object, ...], Step] = {}
     for node, context in leaves:
         if not isinstance(node, Compute) or not node.api.pipe:

@@ -6,18 +6,18 @@ Lowerings and the reader of source make programs. Pricing, the lint rules and th
 from cost_model.program.bounds import bounds_of, simplified
 from cost_model.program.building import either_way, for_each_tile, in_pieces, loop, nested
 from cost_model.program.counting import (
+    CallCounter,
     Context,
-    Counter,
+    Level,
     runs_per_window,
     walked_axes,
     with_contexts,
 )
 from cost_model.program.memory import SET, WORKSPACE, Buffer, Form, Place, Role, Slot, stored_dtype
-from cost_model.program.nest import AxisNames, LoopNest, Window
+from cost_model.program.nest import AxisNames, CurrentTile, LoopNest
 from cost_model.program.nodes import (
     CORE,
     TURN,
-    Allocate,
     Block,
     Body,
     Compute,
@@ -36,11 +36,10 @@ from cost_model.program.nodes import (
     Transfer,
     When,
 )
-from cost_model.program.position import Position
 from cost_model.program.program import Check, CoreGroup, Program, Purpose
 from cost_model.program.sizes import (
     Expr,
-    Named,
+    NamedSize,
     Piece,
     Size,
     Symbol,
@@ -76,26 +75,27 @@ __all__ = [
     "SET",
     "TURN",
     "WORKSPACE",
-    "Allocate",
     "AxisNames",
     "Block",
     "Body",
     "Buffer",
+    "CallCounter",
     "Check",
     "Compute",
     "Context",
     "Copy",
     "CoreGroup",
-    "Counter",
+    "CurrentTile",
     "Dim",
     "Each",
     "Expr",
     "Form",
     "Indexing",
     "Let",
+    "Level",
     "Loop",
     "LoopNest",
-    "Named",
+    "NamedSize",
     "Node",
     "Operand",
     "Parameter",
@@ -114,7 +114,6 @@ __all__ = [
     "Transfer",
     "Variable",
     "When",
-    "Window",
     "bounds_of",
     "divide_up",
     "dot",

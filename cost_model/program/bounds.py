@@ -7,11 +7,10 @@ tail, the loop or the unaligned call that its shape can never need.
 from __future__ import annotations
 
 import math
-from functools import reduce
 from typing import NamedTuple
 
 from cost_model.numeric import ceil_div
-from cost_model.program.sizes import Expr, Named, Piece, Size, Start, Table, Variable
+from cost_model.program.sizes import Expr, NamedSize, Piece, Size, Start, Table, Variable
 
 
 class Bounds(NamedTuple):
@@ -70,8 +69,10 @@ class _Sum(NamedTuple):
             return bounds.most
         parts: list[tuple[Size, int]] = [(term, count) for (term, _), count in self.terms.items()]
         parts += [(1, self.constant)] if self.constant else []
-        added = reduce(lambda a, b: a + b, (part * n for part, n in parts if n > 0), 0)
-        return reduce(lambda a, b: a - b, (part * -n for part, n in parts if n < 0), added)
+        total: Size = 0
+        for part, count in sorted(parts, key=lambda each: each[1] < 0):
+            total = total + part * count if count > 0 else total - part * -count
+        return total
 
 
 _ZERO = _Sum(0, {})
@@ -105,7 +106,7 @@ def _work_out(size: Expr) -> _Sum:
         case Start(piece=piece):
             step = int(piece.step)
             return _term(size, 0, max(bounds_of(piece.total).most - 1, 0) // step * step, step)
-        case Named():
+        case NamedSize():
             return _named(size)
         case Table(values=values):
             return _Sum(0, {(size, Bounds(min(values), max(values), 1)): 1})
@@ -115,7 +116,7 @@ def _work_out(size: Expr) -> _Sum:
         case Expr(op="last_at_most", args=(Table(values=values) as table, value)):
             return _term(Expr(size.op, table, simplified(value)), 0, len(values) - 1)
         case Expr(op="within", args=(value, least, most)):
-            return _within(_sum_of(value), int(least), int(most))
+            return _within(_sum_of(value), bounds_of(least).least, bounds_of(most).most)
     first, second = map(_sum_of, size.args)
     if size.op in ("add", "sub"):
         return first.plus(second, 1 if size.op == "add" else -1)
@@ -131,7 +132,7 @@ def _piece(piece: Piece) -> _Sum:
     return _term(piece, least, step, multiple)
 
 
-def _named(size: Named) -> _Sum:
+def _named(size: NamedSize) -> _Sum:
     """A constant keeps its name, unless it is 0 or 1. Another name for a symbol is dropped."""
     value = _sum_of(size.value)
     written, bounds = value.written(), value.bounds
@@ -139,7 +140,7 @@ def _named(size: Named) -> _Sum:
         return _Sum(0, {(size, bounds): 1})
     if hasattr(written, "name"):
         return value
-    return _term(Named(size.name, written), *bounds)
+    return _term(NamedSize(size.name, written), *bounds)
 
 
 def _within(value: _Sum, least: int, most: int) -> _Sum:

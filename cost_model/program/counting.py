@@ -15,7 +15,16 @@ from typing import Literal, NamedTuple
 from cost_model.numeric import Num, ceil_div, maximum, never
 from cost_model.program.nest import LoopNest
 from cost_model.program.nodes import Block, Body, Compute, Each, Loop, Node, When
-from cost_model.program.sizes import OPERATIONS, Expr, Named, Piece, Size, Symbol, full, symbols_in
+from cost_model.program.sizes import (
+    OPERATIONS,
+    Expr,
+    NamedSize,
+    Piece,
+    Size,
+    Symbol,
+    full,
+    symbols_in,
+)
 
 Level = Literal["core", "unit", "tile", "leader"]
 
@@ -62,7 +71,7 @@ def runs_per_window(nest: LoopNest, level: Level) -> Num:
     return runs * nest.reduce_splits if level == "unit" else runs
 
 
-class Counter:
+class CallCounter:
     """Totals over all the cores of one group."""
 
     def __init__(self, nest: LoopNest) -> None:
@@ -135,7 +144,7 @@ def _value(size: Size, lengths: dict[Symbol, Num]) -> Num:
         return size.value(lengths)
     if isinstance(size, Symbol):
         return lengths[size] if size in lengths else full(size)
-    if isinstance(size, Named):
+    if isinstance(size, NamedSize):
         return _value(size.value, lengths)
     values = [_value(arg, lengths) for arg in size.args]
     return values[0] > 0 if size.op == "positive" else OPERATIONS[size.op](*values)

@@ -33,7 +33,7 @@ class AxisNames(NamedTuple):
         return cls(f"SIZE_{axis}", f"TILE_{axis}", f"start{axis}", f"extent{axis}")
 
 
-class Window(NamedTuple):
+class CurrentTile(NamedTuple):
     """The `extents` of the current tile, in buffers that have room for a full `tile`."""
 
     extents: tuple[Size, ...]
@@ -51,7 +51,7 @@ class Window(NamedTuple):
             return (1, *self.extents)[-2]
         outer = self.tile[:-1]
         strides = [math.prod(outer[axis + 1 :]) for axis in range(len(outer))]
-        return Window(self.extents[:-1], outer).span(strides)
+        return CurrentTile(self.extents[:-1], outer).span(strides)
 
 
 class Segment(NamedTuple):
@@ -62,7 +62,7 @@ class Segment(NamedTuple):
     length: Size
 
 
-class Run(NamedTuple):
+class CoreWork(NamedTuple):
     """The tiles that the busiest core takes, and their share of all elements."""
 
     tiles: Num
@@ -128,13 +128,13 @@ class LoopNest:
         """This core's place among those that share its reduction."""
         return Variable("member", 0, self.reduce_splits - 1)
 
-    def window(self, walked: Sequence[int] | None = None) -> Window:
+    def window(self, walked: Sequence[int] | None = None) -> CurrentTile:
         """The tile, inside the loops over those axes, or over all."""
         extents: list[Size] = list(self.tile)
         for axis in range(len(self.view)) if walked is None else walked:
             if not always(self.view[axis] % self.tile[axis] == 0) or axis == self.segment_axis:
                 extents[axis] = self.pieces[axis]
-        return Window(tuple(extents), self.tile)
+        return CurrentTile(tuple(extents), self.tile)
 
     @cached_property
     def counts(self) -> tuple[Num, ...]:
@@ -181,10 +181,10 @@ class LoopNest:
         return teams * minimum(self.reduce_splits, self.tiles // self.units)
 
     @cached_property
-    def busiest_units(self) -> Run:
+    def busiest_units(self) -> CoreWork:
         """The units of the busiest core, over all slices."""
         if self.shared:
-            return Run(self.units, 1 / self.cores)
+            return CoreWork(self.units, 1 / self.cores)
         teams = maximum(self.cores // self.reduce_splits, 1) if self.reduced else self.cores
         axes = [self._axis(axis) for axis in self.kept]
         slices = 1
@@ -195,23 +195,23 @@ class LoopNest:
             slices = count / self.slice_tiles
         run = _first_run(axes, teams)
         largest_tile = math.prod(self.tile[axis] / self.view[axis] for axis in self.kept)
-        return Run(run.tiles * slices, maximum(run.share, largest_tile))
+        return CoreWork(run.tiles * slices, maximum(run.share, largest_tile))
 
     @cached_property
-    def busiest(self) -> Run:
+    def busiest(self) -> CoreWork:
         """The tiles of the busiest core, in one pass."""
         if not self.reduced:
             return self.busiest_units
         within = _first_run([self._axis(axis) for axis in self.reduced], self.reduce_splits)
         units = self.busiest_units
-        return Run(units.tiles * within.tiles, units.share * within.share)
+        return CoreWork(units.tiles * within.tiles, units.share * within.share)
 
     def _axis(self, axis: int) -> tuple[Num, Num, Num]:
         size, count = self.view[axis], self.counts[axis]
         return size, size / count if axis == self.segment_axis else self.tile[axis], count
 
 
-def _first_run(axes: Sequence[tuple[Num, Num, Num]], cores: Num) -> Run:
+def _first_run(axes: Sequence[tuple[Num, Num, Num]], cores: Num) -> CoreWork:
     """The first core's run over axes of (size, tile, count): the longest, with the fewest tails."""
     tiles = ceil_div(math.prod(count for _, _, count in axes), cores)
     left, share = tiles, 0.0
@@ -219,7 +219,7 @@ def _first_run(axes: Sequence[tuple[Num, Num, Num]], cores: Num) -> Run:
         left, position = divmod(left, count)
         share = (position * tile + minimum(tile, size - position * tile) * share) / size
     if not axes:
-        return Run(tiles, 1.0)
+        return CoreWork(tiles, 1.0)
     size, tile, _ = axes[0]
     done = minimum(left * tile, size)
-    return Run(tiles, (done + minimum(tile, size - done) * share) / size)
+    return CoreWork(tiles, (done + minimum(tile, size - done) * share) / size)

@@ -14,7 +14,7 @@ from cost_model.isa import BLOCKS_PER_REPEAT, REPEAT_BYTES, Instruction, Pipe
 from cost_model.numeric import Num
 from cost_model.program.memory import Buffer, Place
 from cost_model.program.position import Position
-from cost_model.program.sizes import Expr, Piece, Size, Symbol, Variable, divide_up
+from cost_model.program.sizes import NamedSize, Piece, Size, Symbol, Table, Variable, divide_up
 
 CORE = Variable("core", 0, 2**16 - 1)
 """What `GetBlockIdx` returns."""
@@ -59,7 +59,7 @@ class Block(Node):
 class Let(Node):
     """Gives a symbol, a named value or a table its value for the rest of the body."""
 
-    name: Expr
+    name: Symbol | NamedSize | Table
     value: Size
 
 
@@ -175,7 +175,7 @@ class Dim(NamedTuple):
     """Elements of this axis per view element. A piece spans from the first to the last."""
     shift: int = 0
     """The view position of this axis's first element; the view around it is padding."""
-    index: Symbol | None = None
+    indexed_at: Symbol | None = None
     """The position in GM, if it was read from an index tensor. Each element is then a call."""
     grain: Num | None = None
     """A number as aligned as the starts of the pieces, if they are not multiples of `tile`."""

@@ -114,7 +114,7 @@ class Start(Symbol):
         self.piece = piece
 
 
-class Named(Expr):
+class NamedSize(Expr):
     """A value with a name for the reader of the code. It is declared only if it is used."""
 
     def __init__(self, name: str, value: Size) -> None:
@@ -156,7 +156,9 @@ def within(value: Size, least: Num, most: Num) -> Size:
 
 
 def named(name: str, value: Size) -> Size:
-    return Named(name, value) if isinstance(value, Expr) and not hasattr(value, "name") else value
+    return (
+        NamedSize(name, value) if isinstance(value, Expr) and not hasattr(value, "name") else value
+    )
 
 
 def entry(table: Table, index: Size) -> Size:
@@ -196,7 +198,7 @@ def value_of(size: Size, values: Mapping[Symbol, Num]) -> Num:
         if isinstance(size, Piece):
             return minimum(value_of(size.total, values), size.step)
         return size.least if isinstance(size, Variable) else 0
-    if isinstance(size, Named):
+    if isinstance(size, NamedSize):
         return value_of(size.value, values)
     if isinstance(size, Table):
         return size.values

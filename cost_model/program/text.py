@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from cost_model.program.sizes import Expr, Named, Size, Symbol, Table
+from cost_model.program.sizes import Expr, NamedSize, Size, Symbol, Table
 
 _INFIX = {"add": ("+", 1), "sub": ("-", 1), "mul": ("*", 2), "div": ("/", 2), "mod": ("%", 2)}
 _FUNCTIONS = {"min": "Smaller", "max": "Larger", "divide_up": "DivideUp"}
 
-Naming = Callable[[Symbol | Named | Table], str]
+Naming = Callable[[Symbol | NamedSize | Table], str]
 
 
 def text_of(
@@ -20,7 +20,7 @@ def text_of(
     def text(value: Size, least_rank: int = 0) -> str:
         if not isinstance(value, Expr):
             return str(value)
-        if isinstance(value, Symbol | Named | Table):
+        if isinstance(value, Symbol | NamedSize | Table):
             return name_of(value)
         first, second, *_ = value.args
         if value.op == "within":

@@ -31,7 +31,8 @@ def faults_in(program: Program, *, is_final: bool = False) -> Iterator[str]:
 
 def _undeclared_buffers(program: Program) -> Iterator[str]:
     used = [each.buffer for each in program.transfers]
-    for node in (*program.computes, *nodes_of(program.body, Sweep)):
+    calls: list[Compute | Sweep] = [*program.computes, *nodes_of(program.body, Sweep)]
+    for node in calls:
         buffers = (each.place.buffer for each in node.operands)
         used += [buffer.name for buffer in buffers if buffer.memory != "gm"]
     for name in sorted(set(used) - {buffer.name for buffer in program.buffers}):

@@ -101,7 +101,7 @@ class Indexed(Operator):
         table = list(layout.dims_of(nest, dense_strides(self._table())[-rank:], local.strides))
         index = Variable("index", 0, self._table()[1] - 1)
         row = Piece("one", "r", nest.window().extents[-2], 1)
-        table[-2] = table[-2]._replace(piece=row, index=index)
+        table[-2] = table[-2]._replace(piece=row, indexed_at=index)
         sets, positions = candidates.buffers, plain[-2]._replace(gm_stride=1, local_stride=1)
         index_bytes = layout.whole_blocks(nest.tile[-2], "int32")
         indices = Buffer("indices", "input", "int32", index_bytes, sets, "raw")

@@ -17,6 +17,7 @@ from cost_model.program import (
     Buffer,
     Check,
     Compute,
+    CurrentTile,
     Dim,
     LoopNest,
     Operand,
@@ -25,7 +26,6 @@ from cost_model.program import (
     Size,
     Transfer,
     When,
-    Window,
     divide_up,
     dot,
     for_each_tile,
@@ -149,7 +149,7 @@ class Permute(Shaped):
 
 
 def _turned_bands(
-    chip: Chip, out: Buffer, x: Buffer, window: Window, columns: int, rows: int
+    chip: Chip, out: Buffer, x: Buffer, window: CurrentTile, columns: int, rows: int
 ) -> Block:
     """Each call turns a band of 16 rows of `x`, one block of columns per repeat.
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from cost_model.dtypes import block_elements, size_of
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import ceil_div, round_up
-from cost_model.program import Buffer
+from cost_model.program import Buffer, Role
 from cost_model.workloads.views import Axes, dense_strides
 
 Use = Literal["input", "output", "zeroed", "updated", "scratch"]
@@ -30,7 +30,7 @@ class Tensor(NamedTuple):
 
     @property
     def buffer(self) -> Buffer:
-        role = "output" if self.is_output else "input"
+        role: Role = "output" if self.is_output else "input"
         return Buffer(self.name, role, self.dtype, self.size_bytes, memory="gm")
 
     @property

@@ -62,7 +62,7 @@ def _spans(nest: LoopNest, transfer: Transfer, axis: int) -> list[tuple[int, int
 
 
 def _part(dim: Dim, start: int, extent: int) -> _Part:
-    if dim.index is not None or (dim.size == 1 and not dim.gm_stride):
+    if dim.indexed_at is not None or (dim.size == 1 and not dim.gm_stride):
         return _Part(0, 1)
     if dim.step > 1:
         return _Part(start * dim.step, (extent - 1) * dim.step + 1)

@@ -18,7 +18,7 @@ from cost_model.program import (
     Expr,
     Let,
     Loop,
-    Named,
+    NamedSize,
     Node,
     Program,
     Size,
@@ -110,7 +110,7 @@ class _Printer:
             return [
                 f"const {kind} {scope.declare(name)}[] = {{{', '.join(map(str, name.values))}}};"
             ]
-        if isinstance(name, Named) and not isinstance(name.value, Expr):
+        if isinstance(name, NamedSize) and not isinstance(name.value, Expr):
             self.constants[scope.declare(name)] = int(name.value)
             return []
         value = scope.size(node.value)

@@ -11,7 +11,7 @@ from cost_model.program import (
     TURN,
     Buffer,
     Expr,
-    Named,
+    NamedSize,
     Place,
     Program,
     Size,
@@ -51,7 +51,7 @@ class Scope:
     def inner(self) -> Scope:
         return Scope(self._names.new_child(), set(self._taken))
 
-    def declare(self, value: Symbol | Named | Table) -> str:
+    def declare(self, value: Symbol | NamedSize | Table) -> str:
         options = (value.name + (str(number) if number > 1 else "") for number in count(1))
         name = self._names[value] = next(each for each in options if each not in self._taken)
         self._taken.add(name)

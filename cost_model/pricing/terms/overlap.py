@@ -28,13 +28,13 @@ class Shared(NamedTuple):
     total_us: Num
 
 
-class Schedule(NamedTuple):
+class Overlapped(NamedTuple):
     time_us: Num
     chain_us: Num
     """The core's own loop of copies and waits, with the shared memory to itself."""
 
 
-def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Schedule:
+def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Overlapped:
     """`real` = 0 overlaps everything.
 
     The first load, and the last compute and store, overlap with nothing. In between, the slowest
@@ -60,7 +60,7 @@ def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num
         # A deep queue of copies rides out every delay in the shared memory.
         copies = maximum(alone, memory)
     steady = smooth_max(copies - first, compute * between, costs.overlap_sharpness)
-    return Schedule(first + steady + last, chain)
+    return Overlapped(first + steady + last, chain)
 
 
 def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> tuple[Num, Num]:

@@ -13,12 +13,12 @@ from cost_model.program import (
     Body,
     Buffer,
     Compute,
+    CurrentTile,
     Operand,
     Place,
     Rows,
     Size,
     Variable,
-    Window,
     divide_up,
     loop,
     smaller,
@@ -35,7 +35,7 @@ class Calls:
     """For one window of the loop nest. `members` cores share each reduction."""
 
     def __init__(
-        self, chip: Chip, buffers: Mapping[str, Buffer], window: Window, members: Num
+        self, chip: Chip, buffers: Mapping[str, Buffer], window: CurrentTile, members: Num
     ) -> None:
         self.chip, self.vectors = chip, Vectors(chip)
         self.buffers, self.window, self.members = buffers, window, members

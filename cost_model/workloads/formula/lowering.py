@@ -29,7 +29,7 @@ from cost_model.program import (
 from cost_model.workloads import layout
 from cost_model.workloads.formula.calls import BRCB_ROWS, Calls
 from cost_model.workloads.formula.expression import Graph
-from cost_model.workloads.formula.schedule import Phase, Schedule, Variable
+from cost_model.workloads.formula.schedule import LocalValue, Phase, Schedule
 from cost_model.workloads.formula.selection import Selection, TileOperand
 from cost_model.workloads.tensors import Tensor
 from cost_model.workloads.views import Axes
@@ -73,7 +73,7 @@ class Lowering:
     ) -> None:
         self.chip, self.nest, self.sets = chip, nest, sets
         self.buffers: dict[str, Buffer] = {}
-        self._exchanged: dict[Variable, Num] = {}
+        self._exchanged: dict[LocalValue, Num] = {}
         """Where each total that cores share lies in the workspace."""
         self._used_workspace: Num = 0
         self.tensors = {tensor.name: tensor for tensor in tensors}
@@ -199,7 +199,7 @@ class Lowering:
             *barrier,
         )
 
-    def _share(self, total: Variable) -> Transfer:
+    def _share(self, total: LocalValue) -> Transfer:
         """Each exchange has its own part of the workspace, with room for every reduction."""
         nest, elements = self.nest, self._partial_elements(total.dtype)
         self._exchanged[total] = first = self._used_workspace
@@ -207,7 +207,7 @@ class Lowering:
         start = (nest.unit_number * nest.reduce_splits + nest.member) * elements + first
         return layout.exchange(self.buffers[total.buffer], elements, start, store=True)
 
-    def _fetch(self, partials: Variable, first: Num) -> Transfer:
+    def _fetch(self, partials: LocalValue, first: Num) -> Transfer:
         elements = self._partial_elements(partials.dtype) * self.nest.reduce_splits
         start = self.nest.unit_number * elements + first
         return layout.exchange(self.buffers[partials.buffer], elements, start, store=False)

@@ -20,7 +20,7 @@ _MERGE = {"sum": ("add", 0.0), "max": ("maximum", -math.inf), "min": ("minimum",
 
 
 @dataclass(eq=False)
-class Variable:
+class LocalValue:
     form: Form
     dtype: str
     phase: Phase
@@ -30,8 +30,8 @@ class Variable:
 @dataclass
 class Operation:
     name: str
-    dst: Variable
-    sources: tuple[Variable, ...]
+    dst: LocalValue
+    sources: tuple[LocalValue, ...]
     scalar: float | None = None
 
 
@@ -43,9 +43,9 @@ class Phase:
     loads: list[str] = field(default_factory=list)
     operations: list[Operation] = field(default_factory=list)
     stores: list[str] = field(default_factory=list)
-    fetched: dict[Variable, Variable] = field(default_factory=dict)
+    fetched: dict[LocalValue, LocalValue] = field(default_factory=dict)
     """The partial results of a whole team, to be read from the workspace first, and their total."""
-    shared: list[Variable] = field(default_factory=list)
+    shared: list[LocalValue] = field(default_factory=list)
     """This core's partial results, to be written to the workspace last."""
 
 
@@ -61,7 +61,7 @@ class Schedule:
         self._core = Phase("core")
         passes = range(max(self._levels) + 1)
         self._passes = [(Phase("reduction"), Phase("tile"), Phase("reduction")) for _ in passes]
-        self._known: dict[tuple[int, Phase], Variable] = {}
+        self._known: dict[tuple[int, Phase], LocalValue] = {}
         for name, index in selection.outputs.items():
             self._store(name, index)
         phases = [self._core, *(phase for each in self._passes for phase in each)]
@@ -90,54 +90,54 @@ class Schedule:
         phase = before if not self._one_pass and self._values[index].form in _PER_ROW else tiles
         result = self._need(index, phase)
         if result.buffer or result.phase is not phase or phase.each != "tile":
-            copy = Variable(result.form, result.dtype, phase)
+            copy = LocalValue(result.form, result.dtype, phase)
             phase.operations.append(Operation("expand", copy, (result,)))
             result = copy
         result.buffer = name
         phase.stores.append(name)
 
-    def _need(self, index: int, current: Phase) -> Variable:
+    def _need(self, index: int, current: Phase) -> LocalValue:
         phase = self._home(index, current)
         if (index, phase) not in self._known:
             self._known[index, phase] = self._compute(index, phase)
         return self._known[index, phase]
 
-    def _compute(self, index: int, phase: Phase) -> Variable:
+    def _compute(self, index: int, phase: Phase) -> LocalValue:
         value = self._values[index]
         if value.op == "input":
             phase.loads.append(value.name)
-            return Variable(value.form, value.dtype, phase, value.name)
+            return LocalValue(value.form, value.dtype, phase, value.name)
         if value.op.startswith("reduce_") and not self._one_pass:
             return self._accumulate(value, self._levels[index])
         return self._issue(value, phase)
 
-    def _issue(self, value: Value, phase: Phase) -> Variable:
+    def _issue(self, value: Value, phase: Phase) -> LocalValue:
         sources = tuple(self._need(source, phase) for source in value.sources)
-        result = Variable(value.form, value.dtype, phase)
+        result = LocalValue(value.form, value.dtype, phase)
         phase.operations.append(Operation(value.op, result, sources, value.scalar))
         return result
 
-    def _accumulate(self, value: Value, level: int) -> Variable:
+    def _accumulate(self, value: Value, level: int) -> LocalValue:
         """A reduction over all the tiles of a row, ready when pass `level` begins."""
         kind = value.op.removeprefix("reduce_")
         merge, identity = _MERGE[kind]
         before, tiles, after = self._passes[level - 1]
-        total = Variable(value.form, value.dtype, before)
+        total = LocalValue(value.form, value.dtype, before)
         before.operations.append(Operation("fill", total, (), identity))
         partial = self._issue(value, tiles)
         tiles.operations.append(Operation(merge, total, (total, partial)))
         if self._split:
             following = self._passes[level][0]
-            partials = Variable("raw", value.dtype, following)
+            partials = LocalValue("raw", value.dtype, following)
             after.shared.append(total)
             following.fetched[partials] = total
             following.operations.append(Operation(f"combine_{kind}", total, (partials,)))
         return total
 
 
-def _lifetimes(phases: list[Phase]) -> tuple[dict[Variable, Operation], set[Variable]]:
+def _lifetimes(phases: list[Phase]) -> tuple[dict[LocalValue, Operation], set[LocalValue]]:
     """The last operation that touches each variable, and those that outlive their phase."""
-    last_use: dict[Variable, Operation] = {}
+    last_use: dict[LocalValue, Operation] = {}
     lasting = {variable for phase in phases for variable in phase.fetched}
     for phase in phases:
         for operation in phase.operations:
@@ -148,14 +148,14 @@ def _lifetimes(phases: list[Phase]) -> tuple[dict[Variable, Operation], set[Vari
     return last_use, lasting
 
 
-def _allocate(phases: list[Phase]) -> list[Variable]:
+def _allocate(phases: list[Phase]) -> list[LocalValue]:
     """Name a buffer for each variable. One is reused from the last read of its present value."""
     last_use, lasting = _lifetimes(phases)
     unnamed = {variable for variable in last_use if not variable.buffer}
-    temporaries: list[Variable] = []
-    free: list[Variable] = []
+    temporaries: list[LocalValue] = []
+    free: list[LocalValue] = []
 
-    def assign(variable: Variable) -> None:
+    def assign(variable: LocalValue) -> None:
         kind = (variable.form, variable.dtype)
         spare = next((each for each in free if (each.form, each.dtype) == kind), None)
         if spare and variable not in lasting:
