@@ -9,6 +9,8 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from cost_model.numeric import round_up
+
 BLOCK_BYTES = 32
 """The unit of local addresses, block copies and vector strides."""
 
@@ -35,6 +37,12 @@ _TYPES = {
     "bool": _Type(1, "bool", ("bool_",)),
 }
 DTYPES = tuple(_TYPES)
+_GREATEST_FLOAT = {
+    "float16": 65504.0,
+    "bfloat16": 3.3895313892515355e38,
+    "float32": 3.4028235e38,
+    "float64": 1.7976931348623157e308,
+}
 _BY_SPELLING = {
     spelling: name
     for name, entry in _TYPES.items()
@@ -78,6 +86,11 @@ def block_elements(dtype: str) -> int:
     return BLOCK_BYTES // size_of(dtype)
 
 
+def in_whole_blocks(size_bytes: int) -> int:
+    """Rounded up to a multiple of 32 B."""
+    return int(round_up(size_bytes, BLOCK_BYTES))
+
+
 def unsigned(dtype: str) -> str:
     """The unsigned type of the same size."""
     return f"uint{8 * size_of(dtype)}"
@@ -91,15 +104,33 @@ def bits_of(value: float, dtype: str) -> int:
     return int(np.dtype(dtype).type(value).view(unsigned(dtype)))
 
 
+def value_of(bits: int, dtype: str) -> int | float:
+    """The element that the low bytes of `bits` hold."""
+    if dtype == "bfloat16":
+        return value_of(bits << 16, "float32")
+    held = np.dtype(unsigned(dtype)).type(bits % 256 ** size_of(dtype))
+    return float(held.view(dtype)) if is_float(dtype) else int(held.view(dtype))
+
+
+def bytes_of(value: float, dtype: str) -> bytes:
+    """One element as it lies in memory."""
+    return bits_of(value, dtype).to_bytes(size_of(dtype), "little")
+
+
+def range_of(dtype: str) -> tuple[float, float]:
+    """The least and the greatest finite value."""
+    if is_float(dtype):
+        return -_GREATEST_FLOAT[dtype], _GREATEST_FLOAT[dtype]
+    return (0, 1) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
 def why_not_held(value: float, dtype: str) -> str | None:
     """Why a finite number is outside the range of a type, if it is."""
-    if dtype == "bool" or not math.isfinite(value):
+    kind = "float32" if dtype == "bfloat16" else dtype
+    low, high = range_of(kind)
+    if dtype == "bool" or not math.isfinite(value) or float(low) <= value <= float(high):
         return None
-    kind = np.dtype("float32" if dtype == "bfloat16" else dtype)
-    limits = np.finfo(kind) if is_float(dtype) else np.iinfo(kind)
-    if float(limits.min) <= value <= float(limits.max):
-        return None
-    return f"the number {value:g} does not fit {kind}: {limits.min} to {limits.max}"
+    return f"the number {value:g} does not fit {kind}: {low} to {high}"
 
 
 DType = Annotated[

@@ -12,6 +12,7 @@ import typer
 from cost_model.copies import PlanReply, TraceReply, TraceRequest
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
+from cost_model.numeric import ceil_div
 
 _COLUMNS, _ROWS, _LISTED_MOVES = 64, 8, 6
 _FILLED, _UNTOUCHED = "#", "."
@@ -102,7 +103,7 @@ def _picture(title: str, pieces: list[tuple[int, int, str]], element_bytes: int)
     end, cell_bytes = max(start + length for start, length, _ in pieces), element_bytes
     while end > cell_bytes * _COLUMNS * _ROWS:
         cell_bytes *= 2
-    cells = [_UNTOUCHED] * -(-end // cell_bytes)
+    cells = [_UNTOUCHED] * ceil_div(end, cell_bytes)
     for start, length, mark in pieces:
         first, last = start // cell_bytes, (start + length - 1) // cell_bytes
         cells[first : last + 1] = mark * (last + 1 - first)

@@ -1,6 +1,12 @@
 """Chips as data: one file per part, one per architecture."""
 
-from cost_model.chips.catalog import all_chips, cost_specs, find_chip
+from cost_model.chips.catalog import (
+    all_architectures,
+    all_chips,
+    cost_specs,
+    find_architecture,
+    find_chip,
+)
 from cost_model.chips.costs import Costs, CostSpec, has_moved
 from cost_model.chips.profiles import (
     SUFFIX,
@@ -10,7 +16,7 @@ from cost_model.chips.profiles import (
     load_profiles,
     shipped_name,
 )
-from cost_model.chips.schema import Architecture, Chip, Constant, Feature
+from cost_model.chips.schema import Architecture, Chip, Constant, CopyTrait, Feature
 
 __all__ = [
     "SUFFIX",
@@ -18,12 +24,15 @@ __all__ = [
     "Architecture",
     "Chip",
     "Constant",
+    "CopyTrait",
     "CostSpec",
     "Costs",
     "Feature",
     "Profile",
+    "all_architectures",
     "all_chips",
     "cost_specs",
+    "find_architecture",
     "find_chip",
     "has_moved",
     "load_profile",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cost_model.chips.costs import CostSpec, has_moved
-from cost_model.chips.schema import Chip
+from cost_model.chips.schema import Architecture, Chip
 from cost_model.errors import InputError
 from cost_model.spelling import did_you_mean
 
@@ -37,18 +37,32 @@ def _values(facts: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
+def find_architecture(architecture: str) -> Architecture:
+    """By id, which is the name of its file."""
+    keys = dict(_read(f"architectures/{architecture}.toml"))
+    facts = _values(keys.pop("facts"))
+    return Architecture(id=architecture, **keys, **facts)
+
+
+def all_architectures() -> list[Architecture]:
+    found = (find_architecture(path.stem) for path in (_DATA / "architectures").glob("*.toml"))
+    return sorted(found, key=lambda arch: (arch.position, arch.id))
+
+
+@cache
 def cost_specs() -> dict[str, CostSpec]:
     return {name: CostSpec(**spec) for name, spec in _read("costs.toml").items()}
 
 
-def _costs(name: str, architecture: str) -> dict[str, Any]:
+def _costs(name: str, arch: Architecture) -> dict[str, Any]:
     """Each constant from the narrowest fit that covers this part, or else as first believed."""
     fitted = _read("fitted.toml")["costs"]
-    borrowed = architecture not in fitted
-    scopes = (name, "2201" if borrowed else architecture, "shared")
+    borrowed = arch.id not in fitted
+    measured = (arch.costs_from or arch.id) if borrowed else arch.id
+    scopes = (name, measured, "shared")
     costs = {}
     for key, spec in cost_specs().items():
-        start = spec.start_for(architecture)
+        start = spec.start_for(arch.id, measured)
         value, status, source = start, "assumed", spec.source
         if scope := next((each for each in scopes if key in fitted.get(each, {})), None):
             value = fitted[scope][key]
@@ -64,23 +78,23 @@ def _costs(name: str, architecture: str) -> dict[str, Any]:
 @cache
 def _load(name: str) -> Chip:
     part = _read(f"parts/{name}.toml")
-    arch = _read(f"architectures/{part['architecture']}.toml")
-    costs = _costs(name, part["architecture"])
+    arch = find_architecture(part["architecture"])
+    costs = _costs(name, arch)
     fitted = _read("fitted.toml")
     return Chip.model_validate(
         {
             "name": name,
             "title": part["title"],
-            "arch": {"id": part["architecture"], "name": arch["name"], **_values(arch["facts"])},
+            "arch": arch,
             **_values(part["facts"]),
             "costs": _values(costs),
             "evidence": {
                 "sizes": fitted["sizes"].get(name, {}),
                 "published_kinds": {kind for own in fitted["sizes"].values() for kind in own},
-                "architecture_measured": part["architecture"] in fitted["costs"],
+                "architecture_measured": arch.id in fitted["costs"],
                 "intervals": fitted["intervals"],
             },
-            "constants": part["facts"] | arch["facts"] | costs,
+            "constants": part["facts"] | _read(f"architectures/{arch.id}.toml")["facts"] | costs,
         }
     )
 

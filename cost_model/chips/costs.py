@@ -74,7 +74,7 @@ class CostSpec(Model):
     meaning: str
     unit: str
     start: float | dict[str, float]
-    """One value, or one per architecture. Architectures without runs borrow that of 2201."""
+    """One value, or one per architecture. The first is also that of any that is not listed."""
     bounds: tuple[float, float]
     source: str
     fit: Literal["none", "shared", "architecture", "part"] = "none"
@@ -88,9 +88,12 @@ class CostSpec(Model):
     split_from: str | None = None
     """For a ratio that a later release added: the constant that included its effect before."""
 
-    def start_for(self, architecture: str) -> float:
+    def start_for(self, *architectures: str) -> float:
+        """For the first of `architectures` that has a value."""
         if isinstance(self.start, dict):
-            return self.start.get(architecture, self.start["2201"])
+            return next(
+                self.start[key] for key in (*architectures, *self.start) if key in self.start
+            )
         return self.start
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from cost_model.chips.costs import Costs, Evidence
 from cost_model.schema import Model
 
@@ -21,6 +23,15 @@ Feature = Literal[
     "ub_copy",
     "vector_stack",
 ]
+CopyTrait = Literal[
+    "fixpipe_to_l1_is_nz",
+    "load_3d_cannot_transpose_bytes",
+    "load_3d_needs_repeat_stride",
+    "nd2nz_to_ub_lacks_float32",
+    "padding_value_fills_block",
+    "tik",
+    "zero_repeats_undefined",
+]
 
 
 class Constant(Model):
@@ -32,11 +43,31 @@ class Constant(Model):
     source: str
 
 
+class CopySupport(Model):
+    """The copy APIs of one architecture. `cost_model.isa` defines the APIs and their fields."""
+
+    paths: dict[str, str]
+    """For each API that it has, the paths, written `gm>ub ub>gm`."""
+    element_bytes: dict[str, tuple[int, ...]] = Field({})
+    """The element sizes of an `API`, or of an `API path`, that does not take all."""
+    fields: dict[str, dict[str, int | str]] = Field({})
+    """What differs from a field's definition. A key is `Struct.field`, then any conditions on
+    the path, such as `src=gm`. Later entries win."""
+    traits: frozenset[CopyTrait] = frozenset()
+    """Behaviour that the tables above cannot express."""
+
+
 class Architecture(Model):
     """What every part of one generation shares. `id` is the value of `__NPU_ARCH__`."""
 
-    id: Literal["2201", "3510", "2002", "1001"]
+    id: str
     name: str
+    products: str
+    position: int
+    """Its place when architectures are listed."""
+    costs_from: str | None = None
+    """The architecture whose cost constants it uses until it has measured runs."""
+    copies: CopySupport
     ub_bytes: int
     ub_usable_bytes: int
     """What a kernel may use with default compiler options."""

@@ -12,12 +12,9 @@ from cost_model.copies.planning import plan_window
 from cost_model.copies.requests import PlanReply, PlanRequest, TraceReply, TraceRequest
 from cost_model.copies.rules import Violation, validate
 from cost_model.copies.source.calls import ascend_c_call
-from cost_model.copies.sweeps import round_up
 from cost_model.copies.window import Window
-from cost_model.isa.descriptors.apis import APIS, find_struct
 
 __all__ = [
-    "APIS",
     "Call",
     "CopyPlan",
     "Footprint",
@@ -28,13 +25,11 @@ __all__ = [
     "Violation",
     "Window",
     "ascend_c_call",
-    "find_struct",
     "footprint",
     "plan_copy",
     "plan_totals",
     "plan_window",
     "read_call",
-    "round_up",
     "sweeps_of",
     "trace_copy",
     "validate",

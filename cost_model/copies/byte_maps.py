@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Final, Literal, NamedTuple
 
 from cost_model.copies.call import Call, UnknownValueError
-from cost_model.copies.elements import element_of_bits
-from cost_model.copies.sweeps import Axis, Grid, Span, Sweep, fill, move, round_up
-from cost_model.dtypes import BLOCK_BYTES
+from cost_model.copies.sweeps import Axis, Grid, Span, Sweep, fill, move
+from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks, value_of
 from cost_model.isa import apis
 
 DUMMY: Final = "dummy"
@@ -42,7 +41,7 @@ def _pad(call: Call) -> Iterator[Sweep]:
     if not count or not length:
         return
     if call.src != "gm":
-        pitch = length if compact else round_up(length) + BLOCK_BYTES * call["srcStride"]
+        pitch = length if compact else in_whole_blocks(length) + BLOCK_BYTES * call["srcStride"]
         yield move(0, 0, length, Axis(count, pitch, length + call["dstStride"]))
     elif compact:
         yield move(0, 0, length, Axis(count, length + call["srcStride"], length))
@@ -52,7 +51,7 @@ def _pad(call: Call) -> Iterator[Sweep]:
             call[name] and call[name] * call.element_bytes
             for name in ("leftPadding", "rightPadding")
         )
-        row = round_up(left + length + right)
+        row = in_whole_blocks(left + length + right)
         rows = Axis(count, length + call["srcStride"], row + BLOCK_BYTES * call["dstStride"])
         yield move(0, left, length, rows)
         yield fill(0, left, rows)
@@ -232,7 +231,7 @@ def sweeps_of(call: Call) -> list[Sweep]:
 def padding_element(call: Call) -> int | float:
     """DataCopyPadParams holds the element's bits, and DataCopyPadExtParams its value."""
     value: int = call["paddingValue"]
-    return element_of_bits(value, str(call.dtype)) if call.api.name == apis.PAD_NARROW else value
+    return value_of(value, str(call.dtype)) if call.api.name == apis.PAD_NARROW else value
 
 
 def fill_value(call: Call) -> int | float | Literal["dummy"]:
@@ -241,8 +240,9 @@ def fill_value(call: Call) -> int | float | Literal["dummy"]:
     if call.api.name in (apis.PAD, apis.PAD_NARROW):
         is_padded = call["leftPadding"] or call["rightPadding"]
         if call["isPad"]:
-            # With no padding asked for, only 3510 is known to use the value for the round-up.
-            value = padding_element(call) if is_padded or call.arch == "3510" else DUMMY
+            # With no padding asked for, not every chip is known to use the value for the round-up.
+            is_used = is_padded or call.has_trait("padding_value_fills_block")
+            value = padding_element(call) if is_used else DUMMY
         else:
             value = call.values.get("SetPadValue", DUMMY) if is_padded else DUMMY
     elif call.api.name in (apis.NDDMA, apis.STL_LOAD):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cost_model.chips import Chip
+from cost_model.chips import Chip, CopyTrait
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
-from cost_model.isa import LOOP_MODE_PARAMS, SLICE_INFO, Api, Field, Struct, find_api
+from cost_model.isa import LOOP_MODE_PARAMS, SLICE_INFO, Api, Field, find_api
 from cost_model.limits import MAX_RANK
 from cost_model.spelling import did_you_mean
 
@@ -50,6 +50,9 @@ class Call:
     def arch(self) -> str:
         return self.chip.arch.id
 
+    def has_trait(self, trait: CopyTrait) -> bool:
+        return trait in self.chip.arch.copies.traits
+
     @property
     def path(self) -> str:
         return f"{self.src}>{self.dst}"
@@ -78,12 +81,8 @@ def read_call(
     structs = found.structs_on(src, dst)
     if found.takes_loop_mode and any(key.lower() in _LOOP_MODE_KEYS for key in params):
         structs += (LOOP_MODE_PARAMS,)
-    fields = _fields_of(structs, chip.arch.id, src, dst)
+    fields = {f.name: f for struct in structs for f in struct.resolve(chip.arch.id, src, dst)}
     return Call(chip, found, dtype, src, dst, fields, _bind(fields, params, "params"))
-
-
-def _fields_of(structs: Sequence[Struct], *place: str) -> dict[str, Field]:
-    return {field.name: field for struct in structs for field in struct.resolve(*place)}
 
 
 def _bind(fields: dict[str, Field], params: Mapping[str, Any], where: str) -> dict[str, Any]:
@@ -147,7 +146,7 @@ def _read_one(field: Field, value: Any, where: str) -> Any:
         expected = "true or false"
     elif field.c_type == SLICE_INFO.name:
         if isinstance(value, Mapping):
-            return _bind(_fields_of([SLICE_INFO], ""), value, where)
+            return _bind({each.name: each for each in SLICE_INFO.fields}, value, where)
         expected = "an object with the fields of SliceInfo"
     elif isinstance(value, int | float):
         return value

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from cost_model.chips import Architecture, all_architectures
 from cost_model.copies.rules import stl
 from cost_model.isa import Field, Struct, apis, cube, transfers
 
-_ARCHITECTURES = {"2201": "A2/A3", "3510": "950", "2002": "310P", "1001": "910A"}
 _INTRODUCTION = """\
 # Copy descriptors
 
@@ -22,8 +22,8 @@ trace them.
   start of the next, and a **pitch** from start to start.
 - Units follow the call, not the struct: DataCopyPad reads `DataCopyParams` in bytes.
 - UB and L1 addresses are multiples of 32 B, L0A and L0B of 512 B, and L0C of 64 B.
-- Architectures: 2201 is A2 and A3, 3510 is 950PR and 950DT, 2002 is 310P, 1001 is 910A.
-- On 2201, a copy from UB to L1 goes through GM. TIK support on 2201 and 3510 is not confirmed.
+- Architectures: {products}.
+- On {through_gm}, a copy from UB to L1 goes through GM. TIK support on {no_tik} is not confirmed.
 - Sources: the headers and API reference of `mirror-cann/asc-devkit`, `hicann/asc-stl`, and the
   vendor's TIK reference. Nothing here has run on an NPU; each API says what confirms its formula.
 """
@@ -40,7 +40,33 @@ def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> Iterator[str
 
 
 def _places(api: apis.Api) -> list[Place]:
-    return [(arch, path) for arch, paths in api.paths.items() for path in paths.split()]
+    return [(arch.id, path) for arch in all_architectures() for path in api.paths_on(arch.id)]
+
+
+def _ids(holds: Callable[[Architecture], object]) -> list[str]:
+    return [arch.id for arch in all_architectures() if holds(arch)]
+
+
+def _element_sizes(api: apis.Api) -> list[str]:
+    """Those of whole architectures, then those of single paths."""
+    found = [
+        (path, f"{', '.join(map(str, sizes))} on {' '.join([arch.id, *path])}")
+        for arch in all_architectures()
+        for key, sizes in arch.copies.element_bytes.items()
+        for name, *path in [key.split()]
+        if name == api.name
+    ]
+    return [text for _, text in sorted(found, key=lambda each: each[0])]
+
+
+def _introduction() -> str:
+    blocks = apis.APIS[apis.BLOCKS]
+    through_gm = _ids(lambda arch: blocks.serves(arch.id, "ub", "l1") and "ub>l1" not in arch.paths)
+    return _INTRODUCTION.format(
+        products=", ".join(f"{arch.id} is {arch.products}" for arch in all_architectures()),
+        through_gm=" and ".join(through_gm),
+        no_tik=" and ".join(_ids(lambda arch: "tik" not in arch.copies.traits)),
+    )
 
 
 def _varying(values: dict[Place, str]) -> str:
@@ -92,8 +118,7 @@ def _fields(struct: Struct, places: list[Place]) -> Iterator[str]:
 def _api(api: apis.Api) -> Iterator[str]:
     yield from (f"## {api.name}", "")
     yield from (api.evidence or "Checked and printed, but not traced.", "")
-    if api.element_bytes:
-        sizes = (f"{', '.join(map(str, b))} on {place}" for place, b in api.element_bytes.items())
+    if sizes := _element_sizes(api):
         yield from (f"Bytes per element: {'; '.join(sizes)}.", "")
     for struct in api.structs:
         yield from _fields(struct, _places(api))
@@ -109,29 +134,34 @@ def _api(api: apis.Api) -> Iterator[str]:
 
 
 def _lines() -> Iterator[str]:
-    yield from (_INTRODUCTION, "## Paths", "")
+    architectures = all_architectures()
+    yield from (_introduction(), "## Paths", "")
     yield from _table(
-        ["API", *(f"{arch} ({name})" for arch, name in _ARCHITECTURES.items())],
+        ["API", *(f"{arch.id} ({arch.name})" for arch in architectures)],
         (
-            [api.name, *(api.paths.get(arch, "-").replace(" ", ", ") for arch in _ARCHITECTURES)]
+            [api.name, *(", ".join(api.paths_on(arch.id)) or "-" for arch in architectures)]
             for api in apis.APIS.values()
         ),
     )
     for api in apis.APIS.values():
         yield from _api(api)
-    yield from ("## Loop mode", "", "On 3510, these repeat a DataCopy or a DataCopyPad between GM")
+    looping = _ids(lambda arch: "loop_mode" in arch.features)
+    yield from ("## Loop mode", "")
+    yield f"On {' and '.join(looping)}, these repeat a DataCopy or a DataCopyPad between GM"
     yield from ("and UB. Both start addresses must then be multiples of 32 B.", "")
-    yield from _fields(transfers.LOOP_MODE_PARAMS, [("3510", "gm>ub"), ("3510", "ub>gm")])
+    places = [(arch, path) for arch in looping for path in ("gm>ub", "ub>gm")]
+    yield from _fields(transfers.LOOP_MODE_PARAMS, places)
     yield from ("## asc-stl status codes", "", f"asc-stl copies {', '.join(stl.DTYPES)}.", "")
     yield from ("Padding above 255 is refused as size_overflow. Some revisions of the library do",)
     yield from ("not test it, and keep its low 8 bits.", "")
     yield from _table(["Status", "Code"], ([s.name.lower(), str(s.value)] for s in stl.Status))
     yield from ("## Fixpipe modes", "", "A `V` prefix takes a tensor of scales, not `deqScalar`.")
     yield from ("`reluEn` (plain ReLU) goes with every mode. 8-bit floats count as uint8.", "")
+    newer = ", ".join(_ids(lambda arch: apis.FIXPIPE_C310 in arch.copies.paths))
     yield from _table(
         ["quantPre", "Accumulator", "Output", "Architectures"],
         (
-            [f"`{m}`", source, ", ".join(to), "3510" if m in cube.QUANT_MODES_OF_3510 else "both"]
+            [f"`{m}`", source, ", ".join(to), newer if m in cube.QUANT_MODES_OF_C310 else "both"]
             for m, (source, to) in cube.QUANT_MODES.items()
         ),
     )

@@ -9,8 +9,6 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cost_model.dtypes import BLOCK_BYTES
-
 
 @dataclass(frozen=True)
 class Axis:
@@ -81,7 +79,3 @@ def move(src: int, dst: int, length: int, *axes: Axis) -> Sweep:
 
 def fill(dst: int, length: int, *axes: Axis) -> Sweep:
     return Sweep(None, Grid(dst, ()), length).repeated(*axes)
-
-
-def round_up(size: int, multiple: int = BLOCK_BYTES) -> int:
-    return -(-size // multiple) * multiple

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from cost_model.chips import Chip
 from cost_model.copies.byte_maps import fill_value, sweeps_of
 from cost_model.copies.call import Call, read_call
-from cost_model.copies.elements import element_bytes_of
 from cost_model.copies.plan import CopyPlan, PlannedCall
 from cost_model.copies.rules import validate
 from cost_model.copies.sweeps import Axis, Grid, Sweep
+from cost_model.dtypes import bytes_of
 from cost_model.errors import InputError
 from cost_model.limits import MAX_TRACE_PIECES
 
@@ -91,7 +91,7 @@ def _each_byte(grid: Grid, length: int, memory: Bytes) -> Integers:
 
 
 def _element(value: float | str, dtype: str) -> Bytes:
-    pattern = bytes([DUMMY_BYTE]) if isinstance(value, str) else element_bytes_of(value, dtype)
+    pattern = bytes([DUMMY_BYTE]) if isinstance(value, str) else bytes_of(value, dtype)
     return np.frombuffer(pattern, dtype=np.uint8)
 
 

@@ -1,8 +1,8 @@
 """Each Ascend C call, defined once. Lowering, reading, pricing and printing look it up here."""
 
 from cost_model.isa.descriptors import apis, cube, transfers
-from cost_model.isa.descriptors.apis import Api, find_api
-from cost_model.isa.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_3510, SIGNED_OUTPUT_BIT
+from cost_model.isa.descriptors.apis import APIS, Api, find_api
+from cost_model.isa.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_C310, SIGNED_OUTPUT_BIT
 from cost_model.isa.descriptors.fields import Field, Struct
 from cost_model.isa.descriptors.transfers import (
     DN2NZ_PARAMS,
@@ -28,10 +28,12 @@ from cost_model.isa.instructions import (
     instruction,
     instruction_for,
 )
+from cost_model.isa.literals import c_type, literal, moved_dtype
 from cost_model.isa.memories import ALIGNMENT_BYTES, Memory, capacity_bytes
 
 __all__ = [
     "ALIGNMENT_BYTES",
+    "APIS",
     "BLOCKS_PER_REPEAT",
     "DN2NZ_PARAMS",
     "FRACTAL_BYTES",
@@ -43,7 +45,7 @@ __all__ = [
     "MAX_REPEATS",
     "ND2NZ_PARAMS",
     "QUANT_MODES",
-    "QUANT_MODES_OF_3510",
+    "QUANT_MODES_OF_C310",
     "REPEAT_BYTES",
     "SIGNED_OUTPUT_BIT",
     "SLICE_INFO",
@@ -58,10 +60,13 @@ __all__ = [
     "Pipe",
     "Struct",
     "apis",
+    "c_type",
     "capacity_bytes",
     "cube",
     "find_api",
     "instruction",
     "instruction_for",
+    "literal",
+    "moved_dtype",
     "transfers",
 ]

@@ -12,7 +12,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import block_elements
 from cost_model.errors import InputError
 from cost_model.limits import MAX_ELEMENTS
-from cost_model.numeric import Num
+from cost_model.numeric import Num, ceil_div
 from cost_model.program import (
     Buffer,
     Indexing,
@@ -83,7 +83,7 @@ class Indexed(Operator):
         rows, count = self._table()[1], self.indices
         scattered = self.pattern != "contiguous"
         if self.pattern in ("contiguous", "permutation"):
-            return Indexing(scattered, min(rows / count, 1), math.ceil(count / rows))
+            return Indexing(scattered, min(rows / count, 1), ceil_div(count, rows))
         if self.pattern == "hotspot":
             rows = math.ceil(rows * _HOT_SHARE)
         distinct = -rows * math.expm1(count * math.log1p(-1 / rows)) if rows > 1 else 1

@@ -76,7 +76,7 @@ def bypass_choices(chip: Chip) -> tuple[bool, ...]:
 
 def slice_choices(chip: Chip, working_set_bytes: float) -> tuple[int, ...]:
     """One slice, and a few counts from the least that makes a slice fit in L2."""
-    least = math.ceil(working_set_bytes / chip.l2_bytes)
+    least = int(ceil_div(working_set_bytes, chip.l2_bytes))
     if working_set_bytes * 2 <= chip.l2_bytes:
         return (1,)
     counts = {1, least + 1, math.ceil(least * 1.5), least * 2, least * 3, least * 4}

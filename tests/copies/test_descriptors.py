@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from cost_model.chips import all_chips, find_chip
-from cost_model.copies import APIS, find_struct, footprint, read_call, validate
+from cost_model.chips import all_architectures, all_chips, find_chip
+from cost_model.copies import footprint, read_call, validate
 from cost_model.copies.reference import page
 from cost_model.copies.source.calls import call_source
+from cost_model.isa.descriptors.apis import APIS, find_struct
 
 A2 = find_chip("910b2")
 FIXPIPE = {"nSize": 32, "mSize": 16, "srcStride": 16, "dstStride": 32}
@@ -22,10 +23,20 @@ def test_the_reference_page_is_current():
 
 def test_the_paths_of_the_apis_are_those_of_the_chips():
     for chip in all_chips():
-        served = {path for api in APIS.values() for path in api.paths.get(chip.arch.id, "").split()}
+        served = {path for api in APIS.values() for path in api.paths_on(chip.arch.id)}
         assert served - chip.arch.paths == ({"ub>l1"} if chip.arch.id == "2201" else set())
         for feature, api in (("data_copy_pad", "DataCopyPad"), ("nddma", "DataCopy(NdDmaParams)")):
-            assert chip.has(feature) == (chip.arch.id in APIS[api].paths)
+            assert chip.has(feature) == (api in chip.arch.copies.paths)
+
+
+@pytest.mark.parametrize("arch", all_architectures(), ids=lambda arch: arch.id)
+def test_an_architecture_names_only_apis_and_fields_that_exist(arch):
+    assert arch.copies.paths.keys() <= APIS.keys()
+    for name, *path in map(str.split, arch.copies.element_bytes):
+        assert set(path) < set(APIS[name].paths_on(arch.id))
+    for key in arch.copies.fields:
+        struct, field = key.split()[0].split(".")
+        assert field in [each.name for each in find_struct(struct).resolve(arch.id)]
 
 
 def test_fields_are_in_constructor_order():

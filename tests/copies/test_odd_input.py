@@ -8,11 +8,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from cost_model.copies import APIS
 from cost_model.copies.answers import plan_copy, trace_copy
 from cost_model.copies.requests import PlanRequest, TraceRequest
 from cost_model.dtypes import DTYPES
 from cost_model.errors import InputError
+from cost_model.isa import APIS
 from tests.copies.oracle import CHIPS, random_request
 
 CASES = int(os.environ.get("TILEWRIGHT_COPY_CASES", 1000))

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from cost_model.copies.answers import plan_copy, trace_copy
-from cost_model.copies.elements import element_bytes_of, word_of
 from cost_model.copies.requests import PlanRequest, TraceRequest
+from cost_model.dtypes import bytes_of, value_of
 from cost_model.errors import InputError
+from cost_model.isa import literal
 from tests.copies.oracle import NOISE, check, random_request
 
 
@@ -55,7 +56,7 @@ def run_asc_stl(chip, plan, gm, local):
     params = {
         name: eval(f"[{values}]") for name, values in re.findall(r"(\w+)\[\d] = {(.*?)}", text)
     }
-    if value := re.search(r"descriptor, \D*([\d.]+)", text):
+    if value := re.search(r"descriptor, (?:static_cast<\w+>\()?([\d.]+)", text):
         params["fill_value"] = float(value[1])
     route = {"chip": chip.name, "dtype": plan.dtype, "src": plan.src, "dst": plan.dst}
     api = re.search(r"asc::tensor_\w+_async", text)[0]
@@ -169,10 +170,20 @@ def test_ascend_c_names_its_waits_or_has_them(src, dst, waits, order):
     assert steps == order.split() * chunked.count("a chunk of") != []
 
 
-def test_a_fill_value_keeps_its_bits():
-    assert element_bytes_of(1.0, "bfloat16") == b"\x80\x3f"
-    assert (word_of(1.0, "float16"), word_of(-1, "int8"), word_of(0, "int64")) == (
-        0x3C003C00,
-        -1,
-        0,
-    )
+@pytest.mark.parametrize(
+    ("value", "dtype", "held", "text"),
+    [
+        (1.0, "bfloat16", "803f", "AscendC::ToBfloat16(1.0f)"),
+        (1.0, "float16", "003c", "static_cast<half>(1.0f)"),
+        (-1, "int8", "ff", "static_cast<int8_t>(-1)"),
+        (1, "bool", "01", "static_cast<uint8_t>(1)"),
+        (2.0, "float64", "0000000000000040", f"static_cast<uint64_t>({2**62})"),
+    ],
+)
+def test_a_fill_value_keeps_its_bits(value, dtype, held, text):
+    assert (bytes_of(value, dtype).hex(), literal(value, dtype)) == (held, text)
+    assert value_of(int.from_bytes(bytes.fromhex(held), "little"), dtype) == value
+
+
+def test_bfloat16_rounds_a_tie_to_the_even_value():
+    assert [bytes_of(1 + n / 256, "bfloat16").hex() for n in (1, 3)] == ["803f", "823f"]

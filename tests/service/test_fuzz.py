@@ -19,8 +19,8 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from cost_model.chips import all_chips
-from cost_model.copies import APIS
 from cost_model.dtypes import DTYPES
+from cost_model.isa import APIS
 
 REQUESTS = int(os.environ.get("FUZZ_REQUESTS", 200))
 SEED = int(os.environ.get("FUZZ_SEED", 0))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cost_model.chips import Chip
 from cost_model.copies import ascend_c_call, read_call
-from cost_model.isa import Field
+from cost_model.isa import Field, c_type, literal, moved_dtype
 from cost_model.program import (
     Compute,
     Copy,
@@ -18,7 +18,6 @@ from cost_model.program import (
     bounds_of,
     simplified,
 )
-from tilewright.emitter.literals import c_type, literal, moved_dtype
 from tilewright.emitter.names import Scope
 from tilewright.emitter.source import Lines, block
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
+from cost_model.isa import c_type
 from cost_model.program import (
     CORE,
     TURN,
@@ -32,7 +33,6 @@ from cost_model.program import (
     symbols_in,
 )
 from tilewright.emitter.calls import compute_lines, copy_lines, sync_lines
-from tilewright.emitter.literals import c_type
 from tilewright.emitter.names import Scope, buffer_name
 from tilewright.emitter.source import Lines, block
 

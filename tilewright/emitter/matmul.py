@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from cost_model.isa import c_type
 from cost_model.program import Program
 from cost_model.tiling import Candidates
 from cost_model.workloads import Matmul, cube_tiling, library_options
-from tilewright.emitter.literals import c_type
 
 _HOST_TYPES = {
     "float16": "FLOAT16",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from itertools import count
 
+from cost_model.isa import c_type
 from cost_model.program import (
     CORE,
     SET,
@@ -20,7 +21,6 @@ from cost_model.program import (
     stored_dtype,
     text_of,
 )
-from tilewright.emitter.literals import c_type
 
 _OF_TEMPLATES = ("mm", "pipe", "tiling", "params", "padding", "loops", "loopInfo")
 

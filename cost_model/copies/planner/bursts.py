@@ -11,9 +11,9 @@ from typing import Any
 from cost_model.copies.byte_maps import PaddedAxis
 from cost_model.copies.plan import PlannedCall
 from cost_model.copies.planner.route import Candidate, Route
-from cost_model.copies.sweeps import Axis, round_up
+from cost_model.copies.sweeps import Axis
 from cost_model.copies.window import merged
-from cost_model.dtypes import BLOCK_BYTES
+from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
 from cost_model.isa import MAX_BURSTS, apis
 
 _ONCE = Axis(1, 0, 0)
@@ -62,7 +62,7 @@ def _in_bytes(route: Route, bursts: Bursts, rows: Axis) -> tuple[str, dict[str, 
         return None
     is_load, padding = route.window.is_load, bursts.left + bursts.right
     local_step = rows.dst_step if is_load else rows.src_step
-    row = round_up(bursts.length + padding * route.window.element_bytes)
+    row = in_whole_blocks(bursts.length + padding * route.window.element_bytes)
     is_compact = rows.count > 1 and local_step == bursts.length != row and not padding
     gm_gap = (rows.src_step if is_load else rows.dst_step) - bursts.length if rows.count > 1 else 0
     local_gap, rest = divmod(0 if is_compact or rows.count == 1 else local_step - row, BLOCK_BYTES)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from cost_model.copies.planner.route import Route
-from cost_model.copies.sweeps import round_up
 from cost_model.copies.window import Window
-from cost_model.dtypes import BLOCK_BYTES
+from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
 from cost_model.isa import apis
+from cost_model.numeric import round_up
 
 
 def layouts(route: Route) -> list[tuple[int, ...]]:
@@ -53,4 +53,4 @@ def _strides(window: Window, dense_axes: int) -> tuple[int, ...]:
 
 def local_bytes(window: Window, strides: tuple[int, ...]) -> int:
     last = sum((axis.padded_size - 1) * axis.local_stride for axis in window.axes(strides))
-    return round_up((last + 1) * window.element_bytes)
+    return in_whole_blocks((last + 1) * window.element_bytes)

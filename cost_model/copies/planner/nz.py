@@ -12,10 +12,10 @@ from dataclasses import replace
 from cost_model.copies.byte_maps import PaddedAxis
 from cost_model.copies.planner.bursts import bursts_of, plan_bursts
 from cost_model.copies.planner.route import Candidate, Route
-from cost_model.copies.sweeps import round_up
 from cost_model.copies.window import Window, merged
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import DN2NZ_PARAMS, ND2NZ_PARAMS, apis
+from cost_model.numeric import round_up
 
 _FRACTAL_ROWS = 16
 _MAX_MATRIX_STRIDE = 16384

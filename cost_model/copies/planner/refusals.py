@@ -5,11 +5,12 @@ from __future__ import annotations
 from cost_model.chips import Chip
 from cost_model.copies.planner.route import Route
 from cost_model.copies.rules.general import why_not_an_element
-from cost_model.copies.sweeps import Grid, round_up
+from cost_model.copies.sweeps import Grid
 from cost_model.copies.window import Window
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.errors import InputError
 from cost_model.isa import apis, capacity_bytes
+from cost_model.numeric import round_up
 
 
 def check_window(route: Route) -> None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from cost_model.copies.planner.bursts import Bursts, plan_bursts
 from cost_model.copies.planner.route import Candidate, Route
-from cost_model.copies.sweeps import Grid, round_up
-from cost_model.dtypes import BLOCK_BYTES
+from cost_model.copies.sweeps import Grid
+from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
 from cost_model.errors import InputError
 
 
@@ -53,7 +53,7 @@ def _roll_back(route: Route, bursts: Bursts, lacks: str) -> Candidate | None:
 
 
 def _round_up(route: Route, bursts: Bursts, lacks: str) -> Candidate | None:
-    length = round_up(bursts.length)
+    length = in_whole_blocks(bursts.length)
     if not (found := plan_bursts(route, replace(bursts, length=length))):
         return None
     why = f"{lacks}, so each burst also reads the {length - bursts.length} B that follow it."

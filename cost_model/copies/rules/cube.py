@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from cost_model.copies.call import Call
 from cost_model.copies.rules.violation import UNDEFINED, Check, Violation, at_most, multiple_of
 from cost_model.dtypes import BLOCK_BYTES
-from cost_model.isa import QUANT_MODES, QUANT_MODES_OF_3510, SIGNED_OUTPUT_BIT, apis
+from cost_model.isa import QUANT_MODES, QUANT_MODES_OF_C310, SIGNED_OUTPUT_BIT, apis, cube
 
 _UNALIGNED = "copy-size-unaligned"
 
@@ -62,7 +62,8 @@ def _channels_3d(call: Call) -> Iterator[Violation]:
 
 
 def _transposes_3d(call: Call) -> Iterator[Violation]:
-    if call["enTranspose"] and call.arch == "2201" and call.element_bytes == 1:
+    cannot = call.has_trait("load_3d_cannot_transpose_bytes")
+    if cannot and call["enTranspose"] and call.element_bytes == 1:
         reason = "1-byte types do not transpose here; use LoadDataWithTranspose"
         yield _unsupported(call, "enTranspose", reason)
 
@@ -78,11 +79,11 @@ def _rows_3d(call: Call) -> Iterator[Violation]:
 
 
 def _quantises(call: Call) -> Iterator[Violation]:
+    has_all = apis.APIS[apis.FIXPIPE_C310].paths_on(call.arch)
     suited = [
         mode
         for mode, (_, outputs) in QUANT_MODES.items()
-        if call.dtype in (*outputs, None)
-        and (call.arch == "3510" or mode not in QUANT_MODES_OF_3510)
+        if call.dtype in (*outputs, None) and (has_all or mode not in QUANT_MODES_OF_C310)
     ]
     if call["quantPre"] not in suited:
         choices = ", ".join(f"{mode} (from {QUANT_MODES[mode][0]})" for mode in suited) or "no mode"
@@ -104,8 +105,8 @@ def _signs_bytes(call: Call) -> Iterator[Violation]:
 def _layout(call: Call) -> Iterator[Violation]:
     config, is_v220 = call["config"], call.api.name == apis.FIXPIPE
     if config == "CFG_COLUMN_MAJOR" and is_v220:
-        yield _unsupported(call, "config", "that needs FixpipeParamsArch3510, on 950")
-    if config == "CFG_NZ" or (call.arch, call.dst) == ("2201", "l1"):  # the only layout there
+        yield _unsupported(call, "config", f"that needs {cube.FIXPIPE_PARAMS_C310.name}, on 950")
+    if config == "CFG_NZ" or (call.dst == "l1" and call.has_trait("fixpipe_to_l1_is_nz")):
         group = 8 if call["isChannelSplit"] else 16
         yield from multiple_of(_UNALIGNED, "nSize", call["nSize"], group, "NZ column groups")
         return
@@ -152,5 +153,5 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     apis.LOAD_3D_V1: (_four_pads,),
     apis.LOAD_3D_V2: (_four_pads, _channels_3d, _columns_3d, _rows_3d, _transposes_3d),
     apis.FIXPIPE: _FIXPIPE,
-    apis.FIXPIPE_3510: (*_FIXPIPE, _two_destinations),
+    apis.FIXPIPE_C310: (*_FIXPIPE, _two_destinations),
 }

@@ -8,16 +8,10 @@ from typing import Any
 
 from cost_model.copies.call import Call
 from cost_model.copies.rules.violation import Violation, multiple_of
-from cost_model.dtypes import BLOCK_BYTES, is_float, size_of
+from cost_model.dtypes import BLOCK_BYTES, is_float, range_of
 from cost_model.isa import ALIGNMENT_BYTES, SLICE_INFO, Field, apis
 
 _GM_UB = {"gm", "ub"}
-_GREATEST_FLOAT = {
-    "float16": 65504.0,
-    "bfloat16": 3.3895313892515355e38,
-    "float32": 3.4028235e38,
-    "float64": 1.7976931348623157e308,
-}
 
 
 def _unsupported(field: str, value: str, message: str) -> Violation:
@@ -29,8 +23,8 @@ def path(call: Call) -> Iterator[Violation]:
         return
     others = [api.name for api in apis.APIS.values() if api.serves(call.arch, call.src, call.dst)]
     title, route = call.chip.title, f"{call.src.upper()} to {call.dst.upper()}"
-    if call.arch in call.api.paths:
-        problem = f"on {title}, {call.api.name} copies {call.api.paths[call.arch]}, not {call.path}"
+    if paths := call.api.paths_on(call.arch):
+        problem = f"on {title}, {call.api.name} copies {' '.join(paths)}, not {call.path}"
     else:
         problem = f"{title} has no {call.api.name}"
     if others:
@@ -43,11 +37,10 @@ def path(call: Call) -> Iterator[Violation]:
 
 
 def element_type(call: Call) -> Iterator[Violation]:
-    size, by_place = call.element_bytes, call.api.element_bytes
+    size, sizes = call.element_bytes, call.api.element_bytes_on(call.arch, call.path)
     if call.dtype == "bfloat16" and not call.chip.has("bfloat16"):
         message = f"{call.chip.title} has no bfloat16; move the same bytes as uint16"
         yield _unsupported("dtype", "bfloat16", message)
-    sizes = by_place.get(f"{call.arch} {call.path}") or by_place.get(call.arch)
     if sizes and size not in sizes:
         message = (
             f"on {call.chip.title}, {call.api.name} {call.path} takes elements of "
@@ -103,17 +96,11 @@ def _out_of_range(field: Field, name: str, value: int, low: int, high: int) -> V
 
 def why_not_an_element(value: float, dtype: str) -> str | None:
     """Why `value` cannot be held in `dtype`, as the end of a sentence, if it cannot."""
-    high: float
-    if is_float(dtype):
-        if isinstance(value, float) and not math.isfinite(value):
-            return None
-        low, high = -_GREATEST_FLOAT[dtype], _GREATEST_FLOAT[dtype]
-    elif value % 1:
+    if is_float(dtype) and isinstance(value, float) and not math.isfinite(value):
+        return None
+    if not is_float(dtype) and value % 1:
         return f"is {value}, and {dtype} holds only whole numbers"
-    else:
-        values = 2 if dtype == "bool" else 256 ** size_of(dtype)
-        low = -values // 2 if dtype.startswith("int") else 0
-        high = low + values - 1
+    low, high = range_of(dtype)
     return None if low <= value <= high else f"is {value}, and {dtype} holds {low} to {high}"
 
 

@@ -54,7 +54,7 @@ def _whole_elements(call: Call) -> Iterator[Violation]:
 
 def _backward_gap(call: Call) -> Iterator[Violation]:
     gap, least = call["srcStride"], -call["blockLen"]
-    if gap < least and call.arch == "3510" and call.src == "gm":
+    if gap < least and (call.fields["srcStride"].low or 0) < 0:
         message = f"srcStride is {gap}, below the limit of -blockLen = {least}"
         yield Violation("field-overflow", "srcStride", gap, least, message)
 
@@ -140,6 +140,7 @@ def _nd2nz_into_ub(call: Call) -> Iterator[Violation]:
     if call.dst != "ub" or not (call["ndNum"] and call["nValue"] and call["dValue"]):
         return
     per_block = BLOCK_BYTES // call.element_bytes
+    takes_float32 = not call.has_trait("nd2nz_to_ub_lacks_float32")
     conditions = {
         "ndNum": (call["ndNum"] == 1, "1"),
         "srcNdMatrixStride": (call["srcNdMatrixStride"] == 0, "0"),
@@ -147,7 +148,7 @@ def _nd2nz_into_ub(call: Call) -> Iterator[Violation]:
         "dstNzNStride": (call["dstNzNStride"] == 1, "1"),
         "dValue": (call["dValue"] % per_block == 0, f"a multiple of {per_block}"),
         "nValue": (call["nValue"] <= 255 or call["srcDValue"] == call["dValue"], "at most 255"),
-        "dtype": ((call.arch, call.dtype) != ("2201", "float32"), "not float32"),
+        "dtype": (call.dtype != "float32" or takes_float32, "not float32"),
     }
     for name, (holds, needed) in conditions.items():
         if not holds:
@@ -193,8 +194,9 @@ def _masked_types(call: Call) -> Iterator[Violation]:
 
 
 def _no_repeats(call: Call) -> Iterator[Violation]:
-    if call.arch == "3510" and call["repeatTime"] == 0:
-        yield undefined("repeatTime", 0, "repeatTime 0 is not guaranteed to do nothing on 950")
+    if call.has_trait("zero_repeats_undefined") and call["repeatTime"] == 0:
+        message = f"repeatTime 0 is not guaranteed to do nothing on {call.chip.arch.name}"
+        yield undefined("repeatTime", 0, message)
 
 
 def same_rank(call: Call) -> Iterator[Violation]:

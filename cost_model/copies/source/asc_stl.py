@@ -9,9 +9,9 @@ from cost_model.copies.call import Call, read_call
 from cost_model.copies.planner.choice import Choice
 from cost_model.copies.rules import stl, validate
 from cost_model.copies.source import text
-from cost_model.copies.source.calls import copied_type, stl_call, stl_descriptor
+from cost_model.copies.source.calls import stl_call, stl_descriptor
 from cost_model.copies.window import merged
-from cost_model.isa import STL_DESCRIPTOR, apis
+from cost_model.isa import STL_DESCRIPTOR, apis, c_type
 
 
 def stl_call_for(chunk: Choice) -> Call | None:
@@ -53,7 +53,7 @@ def asc_stl_source(chunks: Sequence[Choice]) -> str | None:
 
 def _transfer(chunk: Choice, call: Call, is_chunked: bool) -> list[str]:
     window, needs = chunk.route.window, stl.needs(call)
-    element = copied_type(window.dtype)
+    element = c_type(window.dtype)
     gm_type, ub_type = (f"const {element}", element)[:: 1 if window.is_load else -1]
     steps = (loop.src_step + loop.dst_step for loop in chunk.route.chunk_loops)
     start = text.index(window.offset_bytes, steps, window.element_bytes)

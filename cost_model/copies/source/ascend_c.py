@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from cost_model.copies.call import read_call
-from cost_model.copies.elements import word_of
 from cost_model.copies.plan import PlannedCall
 from cost_model.copies.planner.choice import Choice
 from cost_model.copies.source import text
-from cost_model.copies.source.calls import ascend_c_call, copied_type
+from cost_model.copies.source.calls import ascend_c_call
+from cost_model.dtypes import bytes_of
+from cost_model.isa import c_type
 
 _NEEDED_WAITS = {
     ("gm", "ub"): ("V_MTE2", "MTE2_V"),
@@ -22,7 +23,7 @@ _NEEDED_WAITS = {
 
 def ascend_c_source(chunks: Sequence[Choice]) -> str:
     window = chunks[0].route.window
-    element, size = copied_type(window.dtype), max(chunk.local_bytes for chunk in chunks)
+    element, size = c_type(window.dtype), max(chunk.local_bytes for chunk in chunks)
     lines = [
         f"// gm: AscendC::GlobalTensor<{element}>, the whole tensor.",
         f"// local: AscendC::LocalTensor<{element}>, {size} B of {window.local.upper()}.",
@@ -45,7 +46,8 @@ def ascend_c_source(chunks: Sequence[Choice]) -> str:
 def _prefill(chunk: Choice) -> list[str]:
     """As 32-bit words, which Duplicate takes on every chip."""
     window = chunk.route.window
-    word, words = word_of(window.pad_value, window.dtype), chunk.local_bytes // 4
+    repeated = bytes_of(window.pad_value, window.dtype) * 4
+    word, words = int.from_bytes(repeated[:4], "little", signed=True), chunk.local_bytes // 4
     return [
         "AscendC::PipeBarrier<PIPE_ALL>();  // earlier users of the buffer must be done",
         f"// Each word is the bits of {window.pad_value} as {window.dtype}.",

@@ -6,33 +6,30 @@ from typing import Any
 
 from cost_model.copies.call import Call
 from cost_model.copies.source.text import commented, indented
-from cost_model.dtypes import c_name, is_float
-from cost_model.isa import LOOP_MODE_PARAMS, QUANT_MODES, SLICE_INFO, Field, Struct, apis
+from cost_model.isa import (
+    LOOP_MODE_PARAMS,
+    QUANT_MODES,
+    SLICE_INFO,
+    Field,
+    Struct,
+    apis,
+    c_type,
+    literal,
+)
 
 _LAYOUT_MEMBERS = ("ndNum", "srcNdStride", "dstNdStride", "srcNzC0Stride")
-"""Those that FixpipeParamsArch3510 keeps in a struct whose type depends on the layout."""
+"""Those that FixpipeParamsC310 keeps in a struct whose type depends on the layout."""
 
 
-def copied_type(dtype: str | None) -> str:
-    """The C type to copy as. Before 950 the copy APIs do not list bool."""
-    return "T" if dtype is None else c_name("uint8" if dtype == "bool" else dtype)
-
-
-def element_literal(value: float, dtype: str | None) -> str:
-    if not value:
-        return "0"
-    if dtype == "bfloat16":
-        return f"AscendC::ToBfloat16({float(value)}f)"
-    if dtype and is_float(dtype):
-        return f"static_cast<{c_name(dtype)}>({float(value)}f)"
-    return str(int(value))
+def _element(call: Call, value: float) -> str:
+    return literal(value, call.dtype) if value and call.dtype else str(int(value))
 
 
 def _literal(call: Call, field: Field, value: Any) -> str:
     if isinstance(value, list):
         return "{" + ", ".join(_literal(call, field, entry) for entry in value) + "}"
     if field.c_type == "T":
-        return element_literal(value, call.dtype)
+        return _element(call, value)
     if field.choices:
         return f"{field.c_type}::{value}"
     if isinstance(value, str):
@@ -82,7 +79,7 @@ Printed = tuple[list[str], str]
 
 def _pad(call: Call) -> Printed:
     lines, arguments = _struct(call, call.api.structs[0], "params"), "params"
-    element = copied_type(call.dtype)
+    element = c_type(call.dtype)
     if call.src == "gm":
         template = f"<{element}>" if call.api.name == apis.PAD else ""
         lines += _struct(call, call.api.load_structs[0], "padding", template)
@@ -91,7 +88,7 @@ def _pad(call: Call) -> Printed:
         lines += _struct(call, call.api.ub_to_l1_structs[0], "toNz")
         arguments += ", toNz"
     if "SetPadValue" in call.values:
-        value = element_literal(call["SetPadValue"], call.dtype)
+        value = _element(call, call["SetPadValue"])
         lines.append(f"AscendC::SetPadValue<{element}>({value});")
     mode = f"<{element}, AscendC::PaddingMode::Compact>" if call["mode"] == "Compact" else ""
     return lines, f"AscendC::DataCopyPad{mode}({{operands}}, {arguments});"
@@ -109,8 +106,8 @@ def _slice(call: Call) -> Printed:
 
 
 def _nddma(call: Call) -> Printed:
-    rank, element = len(call["loopSize"]), copied_type(call.dtype)
-    value = element_literal(call["constantValue"], call.dtype)
+    rank, element = len(call["loopSize"]), c_type(call.dtype)
+    value = _element(call, call["constantValue"])
     lines = [
         "// Innermost axis first.",
         *_struct(call, call.api.structs[0], "loopInfo", f"<{rank}>"),
@@ -126,7 +123,7 @@ def _masked_copy(call: Call) -> Printed:
     mask, lines = call["mask"], _struct(call, call.api.structs[1], "params")
     rest = f"{call['repeatTime']} /* repeats */, params);"
     if call["maskMode"] == "COUNTER":
-        element, count = copied_type(call.dtype), mask[0] if isinstance(mask, list) else mask
+        element, count = c_type(call.dtype), mask[0] if isinstance(mask, list) else mask
         lines += [
             "AscendC::SetMaskCount();",
             f"AscendC::SetVectorMask<{element}, AscendC::MaskMode::COUNTER>({count});",
@@ -143,13 +140,13 @@ def _masked_copy(call: Call) -> Printed:
 def _fixpipe(call: Call) -> Printed:
     mode, config = call["quantPre"], f"AscendC::{call['config']}"
     layout = f"AscendC::CO2Layout::{call['config'].removeprefix('CFG_')}"
-    template = f"<{layout}>" if call.api.name == apis.FIXPIPE_3510 else ""
+    template = f"<{layout}>" if call.api.name == apis.FIXPIPE_C310 else ""
     lines = _struct(call, call.api.structs[0], "params", template)
     if call.dst == "ub":
         config = "toUb"
         lines.append(f"static constexpr AscendC::FixpipeConfig toUb = {{{layout}, true}};")
     accumulator = call.dtype if mode == "NoQuant" else QUANT_MODES[mode][0]
-    types = f"{copied_type(call.dtype)}, {copied_type(accumulator)}"
+    types = f"{c_type(call.dtype)}, {c_type(accumulator)}"
     scales = "scales, " if mode.startswith("V") else ""
     return lines, f"AscendC::Fixpipe<{types}, {config}>({{operands}}, {scales}params);"
 
@@ -159,9 +156,10 @@ def _plain(call: Call) -> Printed:
     if not struct.name:
         return [], f"AscendC::{function}({{operands}}, {call['count']});  // count (elements)"
     is_template = any(field.c_type == "T" for field in struct.fields)
-    lines = _struct(call, struct, "params", f"<{copied_type(call.dtype)}>" * is_template)
-    if (call.api.name, call.arch) == (apis.LOAD_3D_V2, "3510"):
-        lines.append("// On 950, first give the destination's stride to SetLoadDataRepeat.")
+    lines = _struct(call, struct, "params", f"<{c_type(call.dtype)}>" * is_template)
+    if call.api.name == apis.LOAD_3D_V2 and call.has_trait("load_3d_needs_repeat_stride"):
+        advice = "first give the destination's stride to SetLoadDataRepeat"
+        lines.append(f"// On {call.chip.arch.name}, {advice}.")
     return lines, f"AscendC::{function}({{operands}}, params);"
 
 
@@ -172,7 +170,7 @@ _PRINTERS = {
     apis.NDDMA: _nddma,
     apis.COPY: _masked_copy,
     apis.FIXPIPE: _fixpipe,
-    apis.FIXPIPE_3510: _fixpipe,
+    apis.FIXPIPE_C310: _fixpipe,
 }
 
 
@@ -220,8 +218,8 @@ def stl_descriptor(call: Call) -> list[str]:
 
 
 def stl_call(call: Call, dst: str, src: str) -> str:
-    fill = f", {element_literal(call['fill_value'], call.dtype)}" if call.src == "gm" else ""
-    template = f"<{copied_type(call.dtype)}, {len(call['extents'])}>"
+    fill = f", {_element(call, call['fill_value'])}" if call.src == "gm" else ""
+    template = f"<{c_type(call.dtype)}, {len(call['extents'])}>"
     return f"{call.api.name}{template}(pipeline, stage, {dst}, {src}, descriptor{fill})"
 
 

@@ -12,8 +12,6 @@ from cost_model.copies.source.calls import tik_call
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import MAX_REPEATS, REPEAT_BYTES, apis
 
-_ARCHITECTURES = ("1001", "2002")
-"""Those for which TIK is known to be supported."""
 _DUPLICATED_DTYPES = ("float16", "float32", "int16", "uint16", "int32", "uint32")
 _SCOPES = {"ub": "tik.scope_ubuf", "l1": "tik.scope_cbuf"}
 
@@ -23,7 +21,7 @@ def tik_source(chunks: Sequence[Choice]) -> str | None:
     chip, window = chunks[0].route.chip, chunks[0].route.window
     calls = [call for chunk in chunks for call in chunk.candidate.calls]
     if (
-        chip.arch.id not in _ARCHITECTURES
+        "tik" not in chip.arch.copies.traits
         or any(call.api not in (apis.COUNT, apis.BLOCKS) for call in calls)
         or (chunks[0].candidate.needs_prefill and window.dtype not in _DUPLICATED_DTYPES)
     ):

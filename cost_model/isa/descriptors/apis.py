@@ -1,12 +1,12 @@
-"""Every copy API: its descriptors, and the architectures, paths and types that it serves."""
+"""Every copy API: its descriptors. The file of an architecture says which of them it has."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 
+from cost_model.chips import find_architecture
 from cost_model.errors import InputError
 from cost_model.isa.descriptors import cube, transfers
 from cost_model.isa.descriptors.fields import Struct
@@ -33,7 +33,7 @@ LOAD_3D_V2 = "LoadData(LoadData3DParamsV2)"
 LOAD_TRANSPOSE = "LoadDataWithTranspose(LoadData2dTransposeParams)"
 LOAD_TRANSPOSE_V2 = "LoadDataWithTranspose(LoadData2dTransposeParamsV2)"
 FIXPIPE = "Fixpipe(FixpipeParamsV220)"
-FIXPIPE_3510 = "Fixpipe(FixpipeParamsArch3510)"
+FIXPIPE_C310 = f"Fixpipe({cube.FIXPIPE_PARAMS_C310.name})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +41,25 @@ class Api:
     name: str
     structs: tuple[Struct, ...]
     """In the order of the call's arguments, after the two tensors."""
-    paths: Mapping[str, str]
-    """The paths that each architecture serves, written `gm>ub ub>gm`."""
-    evidence: str
+    evidence: str = ""
     """What confirms the byte map. Empty for an API that is not traced."""
     load_structs: tuple[Struct, ...] = ()
     """What a copy from GM takes as well."""
     ub_to_l1_structs: tuple[Struct, ...] = ()
     """What a copy from UB to L1 takes as well."""
-    element_bytes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
-    """The element sizes that it takes, by architecture or `architecture path`, if not all."""
     takes_loop_mode: bool = False
 
+    def paths_on(self, arch: str) -> list[str]:
+        """Each is written `gm>ub`. There is none where the architecture lacks the API."""
+        return find_architecture(arch).copies.paths.get(self.name, "").split()
+
     def serves(self, arch: str, src: str, dst: str) -> bool:
-        return f"{src}>{dst}" in self.paths.get(arch, "").split()
+        return f"{src}>{dst}" in self.paths_on(arch)
+
+    def element_bytes_on(self, arch: str, path: str) -> tuple[int, ...] | None:
+        """The element sizes that it takes, if not all."""
+        sizes = find_architecture(arch).copies.element_bytes
+        return sizes.get(f"{self.name} {path}") or sizes.get(self.name)
 
     def structs_on(self, src: str, dst: str) -> tuple[Struct, ...]:
         if (src, dst) == ("ub", "l1"):
@@ -62,35 +67,15 @@ class Api:
         return self.structs + self.load_structs if src == "gm" else self.structs
 
 
-def _on(architectures: str, paths: str) -> dict[str, str]:
-    return dict.fromkeys(architectures.split(), paths)
-
-
-def _sizes(architectures: str, *sizes: int) -> dict[str, tuple[int, ...]]:
-    return dict.fromkeys(architectures.split(), sizes)
-
-
-_ALL = "2201 3510 2002 1001"
-_GM_UB = "gm>ub ub>gm"
-_L1_L0 = "l1>l0a l1>l0b"
-_BASIC = f"{_GM_UB} ub>ub gm>l1"
-_BLOCK_PATHS = {
-    "2201": f"{_BASIC} ub>l1 l1>gm",
-    "3510": f"{_BASIC} ub>l1 l1>ub",
-    "2002": f"{_BASIC} ub>l1 l1>ub",
-    "1001": f"{_BASIC} l1>ub",
-}
-_CUBE_SIZES = _sizes("2201 3510", 1, 2, 4) | _sizes("2002 1001", 1, 2)
 _OUTPUT = "Reproduces output that the vendor publishes."
 _UNCONFIRMED = "Unconfirmed: follows the vendor's text, and no vendor output checks it."
 
 _APIS = (
-    Api(COUNT, (transfers.COUNT,), _BLOCK_PATHS, _OUTPUT, takes_loop_mode=True),
-    Api(BLOCKS, (transfers.DATA_COPY_PARAMS,), _BLOCK_PATHS, _UNCONFIRMED, takes_loop_mode=True),
+    Api(COUNT, (transfers.COUNT,), _OUTPUT, takes_loop_mode=True),
+    Api(BLOCKS, (transfers.DATA_COPY_PARAMS,), _UNCONFIRMED, takes_loop_mode=True),
     Api(
         PAD,
         (transfers.DATA_COPY_EXT_PARAMS, transfers.PADDING_MODE),
-        {"2201": f"{_GM_UB} ub>l1", "3510": f"{_GM_UB} gm>l1 ub>l1"},
         "Loads into UB reproduce the vendor's golden data, Compact and loop mode included. "
         "Unconfirmed: gaps, left padding, Compact stores and loads into L1.",
         load_structs=(transfers.DATA_COPY_PAD_EXT_PARAMS, transfers.SET_PAD_VALUE),
@@ -100,7 +85,6 @@ _APIS = (
     Api(
         PAD_NARROW,
         (transfers.DATA_COPY_PARAMS_IN_BYTES, transfers.PADDING_MODE),
-        {"2201": f"{_GM_UB} ub>l1", "3510": f"{_GM_UB} gm>l1 ub>l1"},
         "Unconfirmed: read from the vendor's source. paddingValue holds the bits of the element.",
         load_structs=(transfers.DATA_COPY_PAD_PARAMS, transfers.SET_PAD_VALUE),
         ub_to_l1_structs=(transfers.ND2NZ_PARAMS,),
@@ -109,108 +93,41 @@ _APIS = (
     Api(
         SLICE,
         (transfers.SLICE_ARGUMENTS,),
-        _on("2201 3510 2002", _GM_UB),
         f"{_OUTPUT} Unconfirmed: stores, and more than two axes.",
-        element_bytes=_sizes("2201 2002", 1, 2, 4),
     ),
     Api(
         ND2NZ,
         (transfers.ND2NZ_PARAMS,),
-        _on("2201 3510", "gm>l1 gm>ub ub>l1") | _on("2002", "gm>l1 gm>ub"),
         "Reproduces the vendor's output for one float16 matrix into UB. Unconfirmed into L1.",
-        element_bytes=_sizes(_ALL, 1, 2, 4) | {"2002 gm>l1": (2, 4)},
     ),
-    Api(
-        DN2NZ,
-        (transfers.DN2NZ_PARAMS,),
-        _on("3510", "gm>l1"),
-        _UNCONFIRMED,
-        element_bytes=_sizes("3510", 1, 2, 4),
-    ),
+    Api(DN2NZ, (transfers.DN2NZ_PARAMS,), _UNCONFIRMED),
     Api(
         NZ2ND,
         (transfers.NZ2ND_PARAMS_FULL,),
-        _on("2201 3510 2002", "ub>gm"),
         "Reproduces the vendor's output for one float16 matrix. Unconfirmed for any other.",
-        element_bytes=_sizes("2201 2002", 2, 4),
     ),
-    Api(NDDMA, (transfers.NDDMA_LOOP_INFO, transfers.NDDMA_FILL), _on("3510", "gm>ub"), _OUTPUT),
+    Api(NDDMA, (transfers.NDDMA_LOOP_INFO, transfers.NDDMA_FILL), _OUTPUT),
     Api(
         COPY,
         (transfers.COPY_ARGUMENTS, transfers.COPY_REPEAT_PARAMS, transfers.MASK_MODE),
-        _on("2201 3510", "ub>ub"),
         _UNCONFIRMED,
-        element_bytes=_sizes("2201", 2, 4),
     ),
-    Api(COPY_COUNT, (transfers.COPY_COUNT,), _on("3510", "ub>ub"), _UNCONFIRMED),
-    Api(TIK, (transfers.TIK_DATA_MOVE,), _on(_ALL, _BASIC), _UNCONFIRMED),
+    Api(COPY_COUNT, (transfers.COPY_COUNT,), _UNCONFIRMED),
+    Api(TIK, (transfers.TIK_DATA_MOVE,), _UNCONFIRMED),
     Api(
         STL_LOAD,
         (transfers.STL_DESCRIPTOR, transfers.STL_FILL, transfers.STL_ARGUMENTS),
-        _on("3510", "gm>ub"),
         "Unconfirmed: read from the asc-stl source, which calls NDDMA.",
     ),
-    Api(
-        STL_STORE,
-        (transfers.STL_DESCRIPTOR, transfers.STL_ARGUMENTS),
-        _on("3510", "ub>gm"),
-        _UNCONFIRMED,
-    ),
-    Api(
-        LOAD_2D,
-        (cube.LOAD_DATA_2D_PARAMS,),
-        _on("2201 2002 1001", f"{_L1_L0} gm>l1 gm>l0a gm>l0b") | _on("3510", f"{_L1_L0} gm>l1"),
-        "",
-        element_bytes=_CUBE_SIZES,
-    ),
-    Api(
-        LOAD_2D_V2,
-        (cube.LOAD_DATA_2D_PARAMS_V2,),
-        _on("3510", f"{_L1_L0} gm>l1"),
-        "",
-        element_bytes=_sizes("3510", 1, 2, 4),
-    ),
-    Api(
-        LOAD_3D_V1,
-        (cube.LOAD_DATA_3D_PARAMS_V1,),
-        _on("2002 1001", _L1_L0),
-        "",
-        element_bytes=_sizes("2002 1001", 1, 2),
-    ),
-    Api(
-        LOAD_3D_V2,
-        (cube.LOAD_DATA_3D_PARAMS_V2,),
-        _on("2201 3510 2002", _L1_L0),
-        "",
-        element_bytes=_sizes("2201 3510", 1, 2, 4) | {"2002": (1, 2), "2201 l1>l0b": (2, 4)},
-    ),
-    Api(
-        LOAD_TRANSPOSE,
-        (cube.LOAD_DATA_TRANSPOSE_PARAMS,),
-        {"2201": _L1_L0, "3510": "l1>l0b"},
-        "",
-        element_bytes=_sizes("2201 3510", 1, 2, 4),
-    ),
-    Api(
-        LOAD_TRANSPOSE_V2,
-        (cube.LOAD_DATA_TRANSPOSE_PARAMS_V2,),
-        _on("3510", "l1>l0b"),
-        "",
-        element_bytes=_sizes("3510", 1, 2, 4),
-    ),
-    Api(
-        FIXPIPE,
-        (cube.FIXPIPE_PARAMS_V220, cube.FIXPIPE_CONFIG),
-        _on("2201 3510", "l0c>gm l0c>l1"),
-        "",
-        element_bytes={"2201 l0c>l1": (1, 2)},
-    ),
-    Api(
-        FIXPIPE_3510,
-        (cube.FIXPIPE_PARAMS_3510, cube.FIXPIPE_CONFIG),
-        _on("3510", "l0c>gm l0c>l1 l0c>ub"),
-        "",
-    ),
+    Api(STL_STORE, (transfers.STL_DESCRIPTOR, transfers.STL_ARGUMENTS), _UNCONFIRMED),
+    Api(LOAD_2D, (cube.LOAD_DATA_2D_PARAMS,)),
+    Api(LOAD_2D_V2, (cube.LOAD_DATA_2D_PARAMS_V2,)),
+    Api(LOAD_3D_V1, (cube.LOAD_DATA_3D_PARAMS_V1,)),
+    Api(LOAD_3D_V2, (cube.LOAD_DATA_3D_PARAMS_V2,)),
+    Api(LOAD_TRANSPOSE, (cube.LOAD_DATA_TRANSPOSE_PARAMS,)),
+    Api(LOAD_TRANSPOSE_V2, (cube.LOAD_DATA_TRANSPOSE_PARAMS_V2,)),
+    Api(FIXPIPE, (cube.FIXPIPE_PARAMS_V220, cube.FIXPIPE_CONFIG)),
+    Api(FIXPIPE_C310, (cube.FIXPIPE_PARAMS_C310, cube.FIXPIPE_CONFIG)),
 )
 APIS = {api.name: api for api in _APIS}
 
@@ -230,7 +147,7 @@ _SPELLINGS = {
     "LoadData3D": LOAD_3D_V2,
     "LoadDataWithTranspose": LOAD_TRANSPOSE,
     "Fixpipe": FIXPIPE,
-    "Fixpipe(FixpipeParamsC310)": FIXPIPE_3510,
+    "Fixpipe(FixpipeParamsC310)": FIXPIPE_C310,
 }
 _NOT_MODELLED = {
     r"sparse": "sparse loads (LoadDataWithSparse) are not modelled; load the dense matrix",

@@ -21,7 +21,7 @@ LOAD_DATA_2D_PARAMS = Struct(
         _REPEATS,
         pitch("srcStride", "uint16_t", "fractals", default=0),
         _SID,
-        gap("dstGap", "uint16_t", "fractals", note="Ignored on 1001, and by its page on 3510."),
+        gap("dstGap", "uint16_t", "fractals", note="Ignored on 910A, and by its page on 950."),
         flag("ifTranspose", "2-byte types from L1 only."),
         _ADDRESS_MODE,
     ),
@@ -122,7 +122,7 @@ _SCALED = {
     "REQ8": ("int32", _BYTES),
 }
 # The 8-bit float outputs are described by their bytes.
-_SCALED_ON_3510 = {
+_SCALED_WITH_C310 = {
     "QF322FP8_PRE": ("float32", ("uint8",)),
     "QF322HIF8_PRE": ("float32", ("uint8",)),
     "QF322HIF8_PRE_HYBRID": ("float32", ("uint8",)),
@@ -135,10 +135,11 @@ QUANT_MODES: dict[str, tuple[str, tuple[str, ...]]] = {
     "NoQuant": ("the same", ("float32", "int32")),
     "F322F16": ("float32", ("float16",)),
     "F322BF16": ("float32", ("bfloat16",)),
-    **{v + name: types for name, types in (_SCALED | _SCALED_ON_3510).items() for v in ("", "V")},
+    **{v + name: types for name, types in (_SCALED | _SCALED_WITH_C310).items() for v in ("", "V")},
 }
 """Each mode's accumulator type and output types. A V prefix takes a tensor of scales."""
-QUANT_MODES_OF_3510 = frozenset(v + name for name in _SCALED_ON_3510 for v in ("", "V"))
+QUANT_MODES_OF_C310 = frozenset(v + name for name in _SCALED_WITH_C310 for v in ("", "V"))
+"""The modes that only an architecture with FixpipeParamsC310 has."""
 
 SIGNED_OUTPUT_BIT = 1 << 46
 """Of deqScalar. Without it, 8-bit output is uint8 whatever the type of the tensor."""
@@ -170,7 +171,7 @@ FIXPIPE_PARAMS_V220 = Struct(
         *_FIXPIPE_FLAGS,
     ),
 )
-FIXPIPE_PARAMS_3510 = Struct(
+FIXPIPE_PARAMS_C310 = Struct(
     "FixpipeParamsArch3510",
     (
         *_FIXPIPE_SIZES,

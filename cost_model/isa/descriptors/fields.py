@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal
 
+from cost_model.chips import find_architecture
 from cost_model.dtypes import BLOCK_BYTES
 
 _UNIT_BYTES = {"bytes": 1, "blocks": BLOCK_BYTES, "fractals": 512}
@@ -18,8 +19,8 @@ _UNIT_ELEMENTS = {"elements": 1, "16 elements": 16, "256 elements": 256}
 class Field:
     """One member of a descriptor, or one argument of a call.
 
-    `when` holds what differs by architecture or path. Each key is a list of conditions that must
-    all hold, such as `3510 src=gm`, and later entries win.
+    `when` holds what differs by path. Each key is a list of conditions that must all hold, such
+    as `src=ub dst=l1`, and later entries win. What differs by architecture is in its file.
     """
 
     name: str
@@ -109,12 +110,14 @@ class Struct:
 
 @cache
 def _resolve(struct: Struct, arch: str, src: str, dst: str) -> tuple[Field, ...]:
-    facts = {arch, f"src={src}", f"dst={dst}"}
+    facts = {f"src={src}", f"dst={dst}"}
+    own = find_architecture(arch).copies.fields
     resolved = []
     for member in struct.fields:
         changes: dict[str, Any] = {"when": {}}
-        for conditions, change in member.when.items():
-            if facts.issuperset(conditions.split()):
+        holding = {*facts, f"{struct.name}.{member.name}"}
+        for conditions, change in (*member.when.items(), *own.items()):
+            if holding.issuperset(conditions.split()):
                 changes |= change
         resolved.append(replace(member, **changes))
     return tuple(resolved)

@@ -16,7 +16,6 @@ MAX_PAD_BYTES = 32
 MAX_NDDMA_RANK = 5
 U16, U20, U21, U40 = 2**16 - 1, 2**20 - 1, 2**21 - 1, 2**40 - 1
 
-_NO_EMPTY_COPY = {"2002": {"low": 1}, "1001": {"low": 1}}
 _NO_EMPTY_L1_COPY = {"dst=l1": {"low": 1}}
 _THROUGH_GM = {"src=ub dst=l1": {"unit": "bytes"}}
 """DataCopyPad from UB to L1 stores to a GM workspace, then loads it with ND2NZ."""
@@ -28,8 +27,8 @@ COPY_COUNT = Struct("", (Field("count", "uint32_t", "elements"),))
 DATA_COPY_PARAMS = Struct(
     "DataCopyParams",
     (
-        replace(_BLOCK_COUNT, when=_NO_EMPTY_COPY),
-        Field("blockLen", "uint16_t", "blocks", when=_NO_EMPTY_COPY),
+        _BLOCK_COUNT,
+        Field("blockLen", "uint16_t", "blocks"),
         gap("srcStride", "uint16_t", "blocks", aliases=("srcGap",)),
         gap("dstStride", "uint16_t", "blocks", aliases=("dstGap",)),
     ),
@@ -46,7 +45,6 @@ DATA_COPY_PARAMS_IN_BYTES = Struct(
 )
 """DataCopyParams as DataCopyPad reads it: units follow the call, not the struct."""
 
-_WIDE_GAP = {"c_type": "int64_t", "low": 0, "high": U16}
 DATA_COPY_EXT_PARAMS = Struct(
     "DataCopyExtParams",
     (
@@ -64,23 +62,9 @@ DATA_COPY_EXT_PARAMS = Struct(
             "uint32_t",
             "blocks",
             note="A negative gap goes no lower than -blockLen, which repeats the first burst.",
-            when={
-                "src=gm": {"unit": "bytes"},
-                "3510": _WIDE_GAP,
-                "3510 src=gm": {"low": -U21, "high": U40},
-            },
+            when={"src=gm": {"unit": "bytes"}},
         ),
-        gap(
-            "dstStride",
-            "uint32_t",
-            "blocks",
-            when={
-                "dst=gm": {"unit": "bytes"},
-                **_THROUGH_GM,
-                "3510": _WIDE_GAP,
-                "3510 dst=gm": {"high": U40},
-            },
-        ),
+        gap("dstStride", "uint32_t", "blocks", when={"dst=gm": {"unit": "bytes"}, **_THROUGH_GM}),
         Field("rsv", "uint32_t", "reserved", 0, 0, default=0),
     ),
 )
@@ -108,7 +92,7 @@ PADDING_MODE = Struct(
             "PaddingMode",
             default="Normal",
             choices=("Normal", "Compact"),
-            note="A template argument. Compact (3510) packs the bursts in the local buffer.",
+            note="A template argument. Compact (950) packs the bursts in the local buffer.",
         ),
     ),
 )
@@ -151,9 +135,6 @@ SLICE_ARGUMENTS = Struct(
     ),
 )
 
-# The vendor's own Matmul passes source strides above 65535 on 3510, where the members are wider.
-_WIDE_STRIDE = {"3510": {"c_type": "uint64_t"}, "3510 src=gm dst=l1": {"high": U40}}
-_WIDE_SIZE = {"3510": {"c_type": "uint32_t"}}
 _NOT_EMPTY_FROM_UB = {"src=ub": {"low": 1}}
 _NZ_ROWS = Field("nValue", "uint16_t", "rows", 0, 16384, when=_NOT_EMPTY_FROM_UB)
 _NZ_STRIDES = (
@@ -165,11 +146,11 @@ ND2NZ_PARAMS = Struct(
     (
         Field("ndNum", "uint16_t", "matrices", 0, 4095, when={"src=ub": {"low": 1, "high": 1}}),
         _NZ_ROWS,
-        Field("dValue", "uint16_t", "elements", 0, U16, when=_WIDE_SIZE | _NOT_EMPTY_FROM_UB),
-        pitch("srcNdMatrixStride", "uint16_t", "elements", 0, U16, default=0, when=_WIDE_STRIDE),
-        pitch("srcDValue", "uint16_t", "elements", 1, U16, when=_WIDE_STRIDE),
+        Field("dValue", "uint16_t", "elements", 0, U16, when=_NOT_EMPTY_FROM_UB),
+        pitch("srcNdMatrixStride", "uint16_t", "elements", 0, U16, default=0),
+        pitch("srcDValue", "uint16_t", "elements", 1, U16),
         *_NZ_STRIDES,
-        pitch("dstNzMatrixStride", "uint16_t", "elements", 0, U16, default=0, when=_WIDE_SIZE),
+        pitch("dstNzMatrixStride", "uint16_t", "elements", 0, U16, default=0),
     ),
 )
 DN2NZ_PARAMS = Struct(

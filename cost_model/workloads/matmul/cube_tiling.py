@@ -172,7 +172,7 @@ def _load_data(chip: Chip, block: _Block) -> CubeCall | None:
     size = size_of(block.dtype)
     if block.is_turned and size == 1 and (block.l1_pitch % 2 or 2 * block.deep > block.l1_pitch):
         return None  # bytes turn in squares of 32 rows, which L1 must hold whole
-    if chip.arch.id == "3510":
+    if apis.LOAD_2D_V2 in chip.arch.copies.paths:
         return _load_2d_v2(block)
     if not block.is_turned or size == 2:
         return _load_2d(block)

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from cost_model.copies import Call, Footprint, footprint, round_up, sweeps_of
-from cost_model.dtypes import BLOCK_BYTES
+from cost_model.copies import Call, Footprint, footprint, sweeps_of
+from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
 from cost_model.isa import apis
 from tilewright.linter.analysis.bounds import SIDES, doubt_about, overrun
 from tilewright.linter.analysis.problems import Problem, Replacement
@@ -107,7 +107,7 @@ def _fills(access: Access, call: Call, touched: Footprint, side: str) -> bool:
     """Whether the bursts go through the whole tensor."""
     end, rows = getattr(touched, side).end, call.values.get("blockCount", 1)
     if access.region.memory != "gm":
-        end = round_up(end)
+        end = in_whole_blocks(end)
     return bool(end == access.room or rows * (_pitch(call, side) or 0) == access.region.size)
 
 
@@ -280,7 +280,7 @@ class _Diagnosis:
         """Whether a copy in the same direction takes up, on either side, where this one stops."""
         for side in SIDES:
             access, end = getattr(copy, side), getattr(copy.footprint, side).end
-            stop = (access.offset or 0) + (end if side == copy.gm_side else round_up(end))
+            stop = (access.offset or 0) + (end if side == copy.gm_side else in_whole_blocks(end))
             for other in self._launch.copies:
                 start = getattr(other, side)
                 if (start.region.root, start.offset) == (access.region.root, stop):

@@ -21,8 +21,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cost_model.copies import round_up
-from cost_model.dtypes import BLOCK_BYTES
+from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
 from cost_model.isa import MAX_BURSTS
 from cost_model.numeric import ceil_div
 from tilewright.linter.analysis import patterns
@@ -37,7 +36,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             continue
         first, calls, gm_step, local_step = series
         length, all_calls = first.moved_bytes, patterns.calls_in(copies)
-        gm_gap, local_gap = gm_step - length, (local_step - round_up(length)) // BLOCK_BYTES
+        gm_gap, local_gap = gm_step - length, (local_step - in_whole_blocks(length)) // BLOCK_BYTES
         merged = ceil_div(all_calls, min(calls, MAX_BURSTS))
         before, after = (
             patterns.time_us(launch.chip, first, count, all_calls, all_calls * length)

@@ -149,7 +149,7 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_list(self, data: Any) -> yaml.SequenceNode:
         is_flow = not any(isinstance(item, dict) for item in data)
-        return self.represent_sequence("tag:yaml.org,2002:seq", data, is_flow)
+        return self.represent_sequence(self.DEFAULT_SEQUENCE_TAG, data, is_flow)
 
 
 _Dumper.add_representer(list, _Dumper.represent_list)
