@@ -72,6 +72,8 @@ class Candidates:
     base: tuple[Num, ...] = ()
     step_k: tuple[Num, ...] = ()
     l1_depth: tuple[Num, ...] = ()
+    step_mn: tuple[int, int] = (1, 1)
+    """Base blocks along m and n per L1 load. Only a TCubeTiling sets it, and it is not priced."""
     ub_offsets: tuple[int, ...] = ()
     avoid_bank_conflicts: bool = False
     """Choose addresses and strides that are not given to avoid conflicts, instead of packing."""

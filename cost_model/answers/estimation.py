@@ -34,7 +34,7 @@ from cost_model.pricing import (
     price,
     sustained_us,
 )
-from cost_model.program import Program, Slot
+from cost_model.program import Program, Purpose, Slot
 from cost_model.search import resolve_tiling
 from cost_model.tiling import Tiling
 from cost_model.workloads import AnyOperator, Operator, read_workload
@@ -75,6 +75,11 @@ def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estima
     trusted = trust(chip, kind_of(workload), l2.footprint_bytes(traffic), time_us)
     deferred_us = _real(priced.deferred_us)
     notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
+    notes += [
+        f"No kernel can be generated for this {check.field}: {check.message()}."
+        for check in program.checks
+        if check.is_reported and Purpose.GENERATE in check.binds
+    ]
     if deferred_us > 0.01 * time_us:
         notes.append(explanations.deferred_note(_real(priced.deferred_bytes), deferred_us))
     throughput, roofline = _roofline(

@@ -32,6 +32,8 @@ class Check(NamedTuple):
     """Why it is broken, for a single candidate."""
     binds: Purpose = Purpose.ANY
     """What it stops."""
+    entry: int = 0
+    """Which value is at fault, where the key holds several."""
 
     @property
     def is_error(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
+from cost_model.numeric import never
 from cost_model.passes import (
     broken,
     finished,
@@ -116,7 +117,9 @@ def resolve_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> tuple[Cand
     candidates = workload.resolve(chip, tiling)
     program = lower(chip, workload, candidates)
     if candidates.is_batch():
-        times = np.where(legal(program), price(chip, derive(chip, program)).time_us, np.inf)
+        usable = legal(program, Purpose.GENERATE)
+        usable = legal(program) if never(usable) else usable
+        times = np.where(usable, price(chip, derive(chip, program)).time_us, np.inf)
         candidates = candidates.at(int(np.argmin(times)))
         program = lower(chip, workload, candidates)
     return candidates, program

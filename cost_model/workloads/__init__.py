@@ -9,8 +9,8 @@ from cost_model.workloads.matmul.cube_tiling import (
     cube_tiling,
     library_options,
 )
-from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES, K, M, N, padded_k
 from cost_model.workloads.matmul.operator import Matmul
+from cost_model.workloads.matmul.sides import K, M, N
 from cost_model.workloads.names import parse_op
 from cost_model.workloads.space import Space, Structure
 from cost_model.workloads.tensors import Tensor, dense
@@ -18,7 +18,6 @@ from cost_model.workloads.views import Axes, dense_strides
 from cost_model.workloads.windows import TileWindow
 
 __all__ = [
-    "ACCUMULATOR_BYTES",
     "OPERATORS",
     "AnyOperator",
     "Axes",
@@ -39,7 +38,6 @@ __all__ = [
     "dense",
     "dense_strides",
     "library_options",
-    "padded_k",
     "parse_op",
     "read_workload",
 ]

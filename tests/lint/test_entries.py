@@ -114,7 +114,7 @@ entries:
         ({"stepM": 2}, "matmul-constraint", "stepM is 2"),
         ({"stepKa": 3, "depthA1": 6}, "matmul-constraint", "43 loads"),
         ({"baseM": 250}, "matmul-constraint", "multiple of 16"),
-        ({"dbL0C": 2}, "buffer-overflow", "2 x 256 x 256 x 4"),
+        ({"dbL0C": 2}, "buffer-overflow", "2 x 262144"),
         ({"stepKa": 8, "depthA1": 16}, "buffer-overflow", "L1"),
     ],
 )
@@ -128,9 +128,21 @@ def test_a_broken_tcube_tiling_is_found_and_fixed_in_its_own_names(findings, cha
     assert not findings(mended, **ERRORS)
 
 
-def test_the_matmul_api_s_rules_bind_only_its_own_names(findings):
-    plain = {"single_core": [1024, 1024, 8192], "base": [256, 256, 64], "cores": 32}
-    assert not findings(CUBE | {"tiling": plain | {"step_k": [2, 3], "l1_depth": [6, 6]}}, **ERRORS)
+def test_a_fault_points_at_the_field_of_its_own_operand(findings):
+    text = yaml.safe_dump(CUBE | {"tiling": CUBE["tiling"] | {"stepKb": 2, "depthB1": 8}})
+    [finding] = findings(text, **ERRORS)
+    assert "depthB1" in text.splitlines()[finding.line - 1]
+
+
+def test_a_depth_counts_the_blocks_along_m_too(findings):
+    workload = {"op": "matmul", "m": 256, "n": 128, "k": 128, "dtype": "float16"}
+    sizes = {"singleCoreM": 256, "singleCoreN": 128, "singleCoreK": 128, "usedCoreNum": 1}
+    blocks = {"baseM": 64, "baseN": 64, "baseK": 64, "stepKa": 2, "stepKb": 2, "depthB1": 2}
+    entry = {"chip": "910b2", "workload": workload}
+    for depth, faults in ((2, 1), (4, 0), (8, 0), (12, 1)):
+        text = yaml.safe_dump(entry | {"tiling": sizes | blocks | {"stepM": 2, "depthA1": depth}})
+        assert len(findings(text, **ERRORS)) == faults
+        assert not faults or not findings(fixed(text, findings, **ERRORS), **ERRORS)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,48 @@
+import re
+import shutil
+import subprocess
+import sys
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 
 from cost_model import InputError, find_chip
-from cost_model.chips import all_chips
+from cost_model.chips import all_architectures, all_chips
 from cost_model.chips.catalog import cost_specs
 from cost_model.chips.costs import Costs
+
+ROOT = Path(__file__).parents[2]
+USES_A_NEW_CHIP = """
+import cost_model
+add = {"op": "add", "shape": [999, 999], "dtype": "float16"}
+matmul = {"op": "matmul", "m": 99, "n": 99, "k": 99, "dtype": "float16"}
+print(cost_model.recommend("future", add).best.estimate.evidence)
+print(cost_model.recommend("future", matmul).best.cube.load_data[0].api)
+"""
+
+
+def test_at_most_five_lines_of_python_name_an_architecture():
+    """Digits inside a vendor's name, such as that of a struct, count too."""
+    ids = re.compile(rf"(?<!\d)({'|'.join(arch.id for arch in all_architectures())})(?!\d)")
+    lines = [
+        f"{path.relative_to(ROOT)}: {line}"
+        for package in ("app", "tilewright", "cost_model")
+        for path in (ROOT / package).rglob("*.py")
+        for line in path.read_text(encoding="utf-8").splitlines()
+        if ids.search(line)
+    ]
+    assert len(lines) <= 5, "\n".join(lines)
+
+
+def test_a_chip_of_a_new_architecture_is_two_data_files(tmp_path):
+    chips = shutil.copytree(ROOT / "cost_model", tmp_path / "cost_model") / "chips"
+    known = (chips / "architectures/3510.toml").read_text(encoding="utf-8")
+    (chips / "architectures/9001.toml").write_text('costs_from = "3510"\n' + known, "utf-8")
+    part = (chips / "parts/ascend950pr_9579.toml").read_text(encoding="utf-8")
+    (chips / "parts/future.toml").write_text(part.replace('"3510"', '"9001"'), "utf-8")
+    output = subprocess.check_output([sys.executable, "-c", USES_A_NEW_CHIP], cwd=tmp_path)
+    assert output.split() == [b"none", b"LoadData(LoadData2DParamsV2)"]
 
 
 @pytest.mark.parametrize("chip", all_chips(), ids=lambda chip: chip.name)

@@ -9,8 +9,8 @@ import pytest
 from cost_model import Tiling, estimate
 from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
-from cost_model.numeric import ceil_div
 from cost_model.passes import broken
+from cost_model.program import Purpose
 from cost_model.search.lowering import resolve_tiling
 from tests.table.host import answers
 from tilewright.tables.fitting import fit_table
@@ -47,19 +47,14 @@ def test_every_answer_is_legal_and_is_the_one_that_was_priced(chip, given, tmp_p
     reply = ShapeTable.model_construct(namespace="t", sizes=names, header=header)
     shapes = [*workload.corners(), *islice(workload.samples(7), 120)]
     for sizes, tiling in zip(shapes, answers(reply, shapes, tmp_path), strict=True):
-        compiled, plan = resolve_tiling(chip, workload.at(sizes), Tiling(**tiling))
-        assert broken(plan, binding_only=False) == []
+        compiled, program = resolve_tiling(chip, workload.at(sizes), Tiling(**tiling))
+        assert broken(program, Purpose.RECOMMEND) == []
         assert compiled == table.tiling(sizes)
         if compiled.base:
-            assert_fits_the_matmul_api(compiled, plan.nest)
+            assert broken(program, Purpose.GENERATE) == []
+            assert program.nest.slice_tiles * program.nest.counts[2] <= compiled.cores
         else:
-            assert plan.nest.useful_cores == compiled.cores
-
-
-def assert_fits_the_matmul_api(tiling, nest):
-    fewer, more = sorted(ceil_div(tiling.view[3], step * tiling.base[2]) for step in tiling.step_k)
-    assert more % fewer == 0
-    assert nest.slice_tiles * nest.counts[2] <= tiling.cores
+            assert program.nest.useful_cores == compiled.cores
 
 
 @pytest.fixture(scope="module")

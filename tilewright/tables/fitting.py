@@ -119,11 +119,11 @@ def _fit(chip: Chip, workload: DynamicWorkload, seen: dict[Sizes, _Sample], most
 
 
 def _nest(chip: Chip, largest: _Sample) -> Nest:
-    plan = lower(chip, largest.workload, largest.best)
+    program = lower(chip, largest.workload, largest.best)
     fractal = max(FRACTAL_ROWS, block_elements(largest.workload.dtype))
     return Nest(
-        plan.nest.reduced,
-        plan.nest.slice_axis,
+        program.nest.reduced,
+        program.nest.slice_axis,
         fractal,
         "nz_c0_stride" in largest.workload.tiling_keys(),
     )

@@ -32,20 +32,27 @@ class Prover:
     def __init__(self, chip: Chip, workload: DynamicWorkload, nest: Nest) -> None:
         self.chip, self.workload, self.nest = chip, workload, nest
         self._with_view = cache(workload.with_view)
-        self._plan = cache(self._lower)
+        self._program = cache(self._lower)
 
     def is_legal(self, recipe: Recipe) -> bool:
         """By the limits of a recommendation, which keeps out of the reserved UB."""
-        plans = map(self._plan, self._worst_cases(recipe))
-        return all(legal(plan, Purpose.RECOMMEND) for plan in plans)
+        programs = map(self._program, self._worst_cases(recipe))
+        return all(legal(program, Purpose.RECOMMEND) for program in programs)
 
     def placed(self, recipe: Recipe) -> Recipe:
         """With addresses that avoid bank conflicts, if one set of them suits every case."""
-        plans = {case: self._plan(case) for case in self._worst_cases(recipe)}
-        if len({tuple(slot.buffer.name for slot in plan.slots) for plan in plans.values()}) > 1:
+        programs = {case: self._program(case) for case in self._worst_cases(recipe)}
+        if (
+            len(
+                {tuple(slot.buffer.name for slot in program.slots) for program in programs.values()}
+            )
+            > 1
+        ):
             return recipe
-        fullest = max(plans, key=lambda case: sum(s.buffer.size_bytes for s in plans[case].slots))
-        slots = self._plan(replace(fullest, avoid_bank_conflicts=True)).slots
+        fullest = max(
+            programs, key=lambda case: sum(s.buffer.size_bytes for s in programs[case].slots)
+        )
+        slots = self._program(replace(fullest, avoid_bank_conflicts=True)).slots
         offsets = tuple(int(slot.address) for slot in slots)
         placed = replace(recipe, full=replace(recipe.full, ub_offsets=offsets))
         return placed if self.is_legal(placed) else recipe
@@ -54,16 +61,16 @@ class Prover:
         """A buffer that takes partial results in rounds holds whole rows of them, so a smaller
         tile can make it larger, but never twice as large. It gets that much room.
         """
-        plan = lower(self.chip, self._with_view(case.view), case)
-        fetches = (each for each in plan.transfers if each.operand == WORKSPACE and each.is_load)
+        program = lower(self.chip, self._with_view(case.view), case)
+        fetches = (each for each in program.transfers if each.operand == WORKSPACE and each.is_load)
         refilled = {each.buffer for each in fetches if each.dims[0].count > 1}
         if not refilled:
-            return plan
+            return program
         buffers = tuple(
             each._replace(size_bytes=2 * each.size_bytes) if each.name in refilled else each
-            for each in plan.buffers
+            for each in program.buffers
         )
-        roomy = plan._replace(buffers=buffers)
+        roomy = program._replace(buffers=buffers)
         return prepared(self.chip, roomy, case.ub_offsets, spread=case.avoid_bank_conflicts)
 
     def _worst_cases(self, recipe: Recipe) -> Iterator[Candidates]:

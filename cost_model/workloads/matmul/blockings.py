@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,9 @@ from cost_model.dtypes import block_elements, size_of
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import Num, ceil_div, round_up
 from cost_model.tiling import Tiling
+from cost_model.workloads.matmul.definition import MatmulDefinition
+from cost_model.workloads.matmul.limits import steps_agree
 from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES, block_bytes
-
-if TYPE_CHECKING:
-    from cost_model.workloads.matmul.operator import Matmul
 
 _BASE_KS = (16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 256, 320, 384, 512, 1024)
 _STEPS = (*range(1, 49), *range(50, 65, 2), *range(72, 129, 8))
@@ -46,7 +45,7 @@ class _Sorted(NamedTuple):
 class Blockings:
     """Its results have a column per blocking: base m, base n, then the fields of `Loads`."""
 
-    def __init__(self, matmul: Matmul, chip: Chip, fixed: Tiling) -> None:
+    def __init__(self, matmul: MatmulDefinition, chip: Chip, fixed: Tiling) -> None:
         self.matmul, self.arch, self.fixed = matmul, chip.arch, fixed
 
     @cached_property
@@ -54,10 +53,7 @@ class Blockings:
         """The legal ones. If pinned values leave none, some stay so that the fault can be named."""
         base_m, base_n = (self.fixed.base or (FRACTAL_ROWS,) * 2)[:2]
         steps = np.hstack([self._step_pairs(base_k) for base_k in self._base_ks()])
-        a, b = ceil_div(self.matmul.k, steps[0] * steps[1:])
-        # The Matmul API wants one operand's count of loads to divide the other's.
-        in_phase = (a % b == 0) | (b % a == 0)
-        for pairs in (steps[:, in_phase], steps):
+        for pairs in (steps[:, steps_agree(self.matmul.k, *steps)], steps):
             loads = self._with_depths(pairs)
             if (fitting := self._fits(base_m, base_n, loads, l0_sets=1)).any():
                 return loads.where(fitting)

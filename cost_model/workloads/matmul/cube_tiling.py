@@ -8,16 +8,14 @@ from pydantic import Field
 
 from cost_model.chips import Chip
 from cost_model.copies import read_call, validate
-from cost_model.dtypes import block_elements, size_of
-from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS, SIGNED_OUTPUT_BIT, apis
+from cost_model.dtypes import bits_of, block_elements, size_of
+from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS, SIGNED_OUTPUT_BIT, U16, apis
 from cost_model.numeric import ceil_div, round_up
-from cost_model.program import (
-    Program,
-)
+from cost_model.program import Program
 from cost_model.schema import Model, omitted
 from cost_model.tiling import Candidates
-from cost_model.workloads.matmul.lowering import M, N, Side, sides, stays_in_l1
 from cost_model.workloads.matmul.operator import Matmul
+from cost_model.workloads.matmul.sides import M, N, Side, sides, stays_in_l1
 
 _QUANT_MODES = {
     ("float32", "float16"): "F322F16",
@@ -25,8 +23,6 @@ _QUANT_MODES = {
     ("int32", "float16"): "DEQF16",
     ("int32", "int8"): "REQ8",
 }
-_FLOAT_ONE_BITS = 0x3F800000
-_MAX_PLAIN_PITCH = 65535
 
 
 class CubeCall(Model):
@@ -51,12 +47,12 @@ class CubeSetup(Model):
     fixpipe: CubeCall | None = omitted("Absent where the chip has no Fixpipe.")
 
 
-def cube_setup(matmul: Matmul, chip: Chip, candidates: Candidates, plan: Program) -> CubeSetup:
+def cube_setup(matmul: Matmul, chip: Chip, candidates: Candidates, program: Program) -> CubeSetup:
     a, b = sides(matmul, candidates)
     loads = (_load_data(chip, _Block.of(matmul, side, candidates.base[2])) for side in (a, b))
     fixpipe = _fixpipe(matmul, a, b)
     return CubeSetup(
-        tiling=cube_tiling(matmul, candidates, plan),
+        tiling=cube_tiling(matmul, candidates, program),
         load_data=tuple(load for load in loads if load and _is_legal(chip, load)),
         fixpipe=fixpipe if _is_legal(chip, fixpipe) else None,
     )
@@ -66,14 +62,14 @@ def _is_legal(chip: Chip, call: CubeCall) -> bool:
     return not validate(read_call(chip, call.api, call.dtype, call.src, call.dst, call.params))
 
 
-def cube_tiling(matmul: Matmul, candidates: Candidates, plan: Program) -> dict[str, int]:
+def cube_tiling(matmul: Matmul, candidates: Candidates, program: Program) -> dict[str, int]:
     """M is that of one L2 slice. Where work items outnumber the cores, it describes one item."""
-    nest = plan.nest
+    nest = program.nest
     a, b = sides(matmul, candidates)
     down, across = nest.slice_tiles, nest.counts[N]
     if down * across > nest.cores:
         down = across = 1
-    sets = {buffer.memory: buffer.sets for buffer in plan.buffers}
+    sets = {buffer.memory: buffer.sets for buffer in program.buffers}
     a_stays, _ = stays_in_l1(matmul, candidates)
     fields = {
         "usedCoreNum": down * across,
@@ -87,8 +83,8 @@ def cube_tiling(matmul: Matmul, candidates: Candidates, plan: Program) -> dict[s
         "baseM": a.base,
         "baseN": b.base,
         "baseK": candidates.base[2],
-        "depthA1": min(a.depth, 2 * a.step),
-        "depthB1": min(b.depth, 2 * b.step),
+        "depthA1": a.depth,
+        "depthB1": b.depth,
         "stepM": 1,
         "stepN": 1,
         "stepKa": a.step,
@@ -115,7 +111,7 @@ class LibraryOptions(NamedTuple):
 def library_options(matmul: Matmul, program: Program) -> LibraryOptions:
     longest = max(tensor.shape[-1] for tensor in matmul.tensors()[:2])
     scales = matmul.dtype == "int8" and matmul.result_dtype() != "int32"
-    return LibraryOptions(program.nest.staggered, longest > _MAX_PLAIN_PITCH, scales)
+    return LibraryOptions(program.nest.staggered, longest > U16, scales)
 
 
 class _Block(NamedTuple):
@@ -260,9 +256,8 @@ def _fixpipe(matmul: Matmul, a: Side, b: Side) -> CubeCall:
         "quantPre": _QUANT_MODES.get((source, matmul.result_dtype()), "NoQuant"),
     }
     if source == "int32" and params["quantPre"] != "NoQuant":
-        params["deqScalar"] = _FLOAT_ONE_BITS | SIGNED_OUTPUT_BIT * (
-            matmul.result_dtype() == "int8"
-        )
+        sign = SIGNED_OUTPUT_BIT * (matmul.result_dtype() == "int8")
+        params["deqScalar"] = bits_of(1.0, "float32") | sign
     return CubeCall(
         operand="c",
         api=apis.FIXPIPE,

@@ -6,9 +6,8 @@ operand whose step covers k stays in L1 while the other's blocks go by.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
@@ -19,7 +18,6 @@ from cost_model.program import (
     AxisNames,
     Body,
     Buffer,
-    Check,
     Compute,
     Dim,
     Loop,
@@ -28,7 +26,6 @@ from cost_model.program import (
     Piece,
     Place,
     Program,
-    Purpose,
     Size,
     Transfer,
     When,
@@ -39,60 +36,20 @@ from cost_model.program import (
 )
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
-
-if TYPE_CHECKING:
-    from cost_model.workloads.matmul.operator import Matmul
+from cost_model.workloads.matmul.definition import MatmulDefinition
+from cost_model.workloads.matmul.limits import matmul_checks
+from cost_model.workloads.matmul.sides import BATCH, K, M, Side, sides, stays_in_l1
 
 ACCUMULATOR_BYTES = 4
-BATCH, M, N, K = range(4)
 _AXIS_NAMES = (
     AxisNames("BATCH", "ONE", "batch", "batches"),
     AxisNames("M", "SINGLE_M", "row", "rows"),
     AxisNames("N", "SINGLE_N", "col", "cols"),
     AxisNames("K", "SINGLE_K", "kFirst", "kLength"),
 )
-_MAX_SIDE = 2**31 - 1
 
 
-class Side(NamedTuple):
-    """A with m, or B with n."""
-
-    name: str
-    axis: int
-    k_is_inner: bool
-    item: Num
-    base: Num
-    step: Num
-    depth: Num
-    blocks: Num
-    """Base blocks in a full work item."""
-    all_blocks: Num
-    """Base blocks along the whole axis."""
-
-
-def sides(matmul: Matmul, candidates: Candidates) -> list[Side]:
-    found = []
-    inner = (not matmul.transpose_a, matmul.transpose_b)
-    for index, (name, axis) in enumerate((("a", M), ("b", N))):
-        size, item, base = candidates.view[axis], candidates.tile[axis], candidates.base[index]
-        blocks = ceil_div(item, base)
-        every = size // item * blocks + ceil_div(size % item, base)
-        step, depth = candidates.step_k[index], candidates.l1_depth[index]
-        found.append(Side(name, axis, inner[index], item, base, step, depth, blocks, every))
-    return found
-
-
-def stays_in_l1(matmul: Matmul, candidates: Candidates) -> tuple[Num, Num]:
-    """Whether A, and whether B, is loaded once per work item. Only one loop can be outermost."""
-    a, b = sides(matmul, candidates)
-    whole_a, whole_b = (side.step * candidates.base[2] >= matmul.k for side in (a, b))
-    a_gains_more = a.item * (b.blocks - 1) >= b.item * (a.blocks - 1)
-    a_outer = whole_a & pick(whole_b, a_gains_more, True)
-    b_outer = whole_b & pick(a_outer, False, True)
-    return a_outer | (whole_a & (a.blocks == 1)), b_outer | (whole_b & (b.blocks == 1))
-
-
-def lower(matmul: Matmul, chip: Chip, candidates: Candidates) -> Program:
+def lower(matmul: MatmulDefinition, chip: Chip, candidates: Candidates) -> Program:
     if matmul.dtype not in chip.arch.cube_macs:
         known = ", ".join(chip.arch.cube_macs)
         raise InputError(
@@ -105,15 +62,12 @@ def lower(matmul: Matmul, chip: Chip, candidates: Candidates) -> Program:
     buffers = tuple(_buffers(matmul, chip, a, b, base_k))
     inside = _Library(matmul, chip, nest, candidates, buffers).body()
     body = (for_each_tile(*_work_item(matmul, chip, nest, inside)),)
-    return Program.over(
-        nest,
-        buffers,
-        body,
-        checks=(*_checks(matmul, a, b, base_k), *_api_checks(matmul, a, b, base_k)),
-    )
+    return Program.over(nest, buffers, body, checks=tuple(matmul_checks(matmul, candidates)))
 
 
-def _work_item(matmul: Matmul, chip: Chip, nest: LoopNest, inside: Body) -> Iterator[Compute]:
+def _work_item(
+    matmul: MatmulDefinition, chip: Chip, nest: LoopNest, inside: Body
+) -> Iterator[Compute]:
     """The calls of the vendor's Matmul API."""
     batch, row, column, _ = (piece.start for piece in nest.pieces)
     tensors = {each.name: each for each in matmul.tensors()}
@@ -139,7 +93,7 @@ class _Library:
 
     def __init__(
         self,
-        matmul: Matmul,
+        matmul: MatmulDefinition,
         chip: Chip,
         nest: LoopNest,
         candidates: Candidates,
@@ -163,7 +117,7 @@ class _Library:
         self.chunk = Piece("chunk", "kStart", matmul.k, shorter_step * self.base_k)
 
     def body(self) -> Body:
-        """An operand that stays in L1 has the outer loop, but the counts are the same either way."""
+        """An operand that stays in L1 has the outer loop. The counts are the same either way."""
         loads = [*map(self._load, (0, 1)), *([self._bias()] if self.matmul.bias else [])]
         along_k = Loop(self.chunk, (*loads, self._products()))
         dims = self._matrices(self._dim(0), self._dim(1))
@@ -227,18 +181,19 @@ class _Library:
         return When(1 - self.chunk.start, (load,))
 
 
-def padded_k(matmul: Matmul, k: Num) -> Num:
-    """L1 and L0 hold k in whole groups of 32 B, so a base k of 48 takes 64 elements of int8."""
-    return round_up(k, block_elements(matmul.dtype))
+def block_bytes(matmul: MatmulDefinition, base: Num, base_k: Num, *, k_is_inner: bool) -> Num:
+    """The room that one base block of A or B takes in L1 and in L0.
+
+    They hold k in whole groups of 32 B, so a base k of 48 takes 64 elements of int8.
+    """
+    group = block_elements(matmul.dtype)
+    width = base if k_is_inner else round_up(base, group)
+    return width * round_up(base_k, group) * size_of(matmul.dtype)
 
 
-def block_bytes(matmul: Matmul, base: Num, base_k: Num, *, k_is_inner: bool) -> Num:
-    """The room that one base block of A or B takes in L1 and in L0."""
-    width = base if k_is_inner else round_up(base, block_elements(matmul.dtype))
-    return width * padded_k(matmul, base_k) * size_of(matmul.dtype)
-
-
-def _buffers(matmul: Matmul, chip: Chip, a: Side, b: Side, base_k: Num) -> Iterator[Buffer]:
+def _buffers(
+    matmul: MatmulDefinition, chip: Chip, a: Side, b: Side, base_k: Num
+) -> Iterator[Buffer]:
     arch, dtype, wide = chip.arch, matmul.dtype, matmul.accumulator_dtype()
     for side, l0_bytes in ((a, arch.l0a_bytes), (b, arch.l0b_bytes)):
         block = block_bytes(matmul, side.base, base_k, k_is_inner=side.k_is_inner)
@@ -253,81 +208,3 @@ def _buffers(matmul: Matmul, chip: Chip, a: Side, b: Side, base_k: Num) -> Itera
         yield Buffer("bias1", "temporary", wide, size, 1, "raw", "l1")
         if arch.bias_table_bytes:
             yield Buffer("bias0", "temporary", wide, size, 1, "raw", "bias_table")
-
-
-def base_k_granule(matmul: Matmul) -> int:
-    c0 = block_elements(matmul.dtype)
-    return c0 if matmul.transpose_b and not matmul.transpose_a else FRACTAL_ROWS
-
-
-def _checks(matmul: Matmul, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
-    def multiple(field: str, name: str, value: Num, step: Num, unless: Num = False) -> Check:
-        return Check(
-            (value % step == 0) | unless,
-            "matmul-constraint",
-            field,
-            lambda: (
-                f"{name} is {value}, which is no multiple of {step}; use {round_up(value, step)}"
-            ),
-        )
-
-    yield multiple("base", "base m", a.base, FRACTAL_ROWS)
-    yield multiple("base", "base n", b.base, FRACTAL_ROWS)
-    yield multiple("base", "base k", base_k, base_k_granule(matmul))
-    for side in (a, b):
-        yield multiple("l1_depth", f"the depth of {side.name.upper()}", side.depth, side.step)
-    if matmul.b_layout == "nz":
-        # Untransposed, n runs along B's column groups, and no work item may split one.
-        step = max(FRACTAL_ROWS, 1 if matmul.transpose_b else block_elements(matmul.dtype))
-        yield multiple("single_core", "n", b.item, step, unless=b.item == matmul.n)
-
-
-def _api_checks(matmul: Matmul, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
-    """What the Matmul API asks beyond the chip's own limits."""
-
-    def check(ok: Num, field: str, message: Callable[[], str]) -> Check:
-        return Check(ok, "matmul-constraint", field, message, Purpose.GENERATE)
-
-    def sized(name: str, granule: int) -> Iterator[Check]:
-        size, field = getattr(matmul, name), f"workload.{name}"
-        yield check(
-            size <= _MAX_SIDE,
-            field,
-            lambda: f"is {size}, but the Matmul API takes at most {_MAX_SIDE}",
-        )
-        need = f"for a B in NZ the Matmul API needs a multiple of {granule}"
-        yield check(
-            size % granule == 0,
-            field,
-            lambda: f"is {size}, but {need}; pad it to {round_up(size, granule)}",
-        )
-
-    def deep(side: Side) -> Check:
-        need = "the Matmul API holds 1 or 2 steps"
-        return check(
-            side.depth <= 2 * side.step,
-            "l1_depth",
-            lambda: f"is {side.depth}, but {need}; use {2 * side.step}",
-        )
-
-    fractal = zip(
-        "nk" if matmul.transpose_b else "kn",
-        (FRACTAL_ROWS, block_elements(matmul.dtype)),
-        strict=True,
-    )
-    granules = dict(fractal) if matmul.b_layout == "nz" else {}
-    for name in "mnk":
-        yield from sized(name, granules.get(name, 1))
-    yield from map(deep, (a, b))
-    short, long = minimum(a.step, b.step), maximum(a.step, b.step)
-    many, few = (ceil_div(matmul.k, step * base_k) for step in (short, long))
-    need = "the Matmul API needs one to divide the other"
-    yield check(many % few == 0, "step_k", lambda: f"gives {[few, many]} loads along k, but {need}")
-    # Not in the vendor's list of rules, but its loop along k counts in whole short steps.
-    yield check(
-        (long % short == 0) | (few == 1),
-        "step_k",
-        lambda: (
-            f"has steps of {short} and {long}, but {need} unless it covers all of k; use {long // short * short} for {long}"
-        ),
-    )

@@ -4,85 +4,22 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import model_validator
 
 from cost_model.chips import Chip
-from cost_model.dtypes import DType
-from cost_model.errors import TilingError
-from cost_model.limits import MAX_ELEMENTS
-from cost_model.program import (
-    Program,
-)
-from cost_model.schema import AnyCase, Count, omitted
+from cost_model.program import Program
 from cost_model.tiling import Candidates, Tiling
-from cost_model.workloads.base import L2_KEYS, Operator, Work, required
+from cost_model.workloads.base import required
+from cost_model.workloads.matmul.definition import MatmulDefinition
 from cost_model.workloads.matmul.lowering import lower
 from cost_model.workloads.matmul.space import MatmulSpace, l1_options
 from cost_model.workloads.matmul.windows import l1_windows
-from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import Space
-from cost_model.workloads.tensors import Tensor, dense, nz_shape
-from cost_model.workloads.views import Axes
 from cost_model.workloads.windows import TileWindow
 
-_OUTPUTS = {
-    "float16": ("float16", "float32", "bfloat16"),
-    "bfloat16": ("bfloat16", "float32", "float16"),
-    "float32": ("float32", "float16", "bfloat16"),
-    "int8": ("int32", "float16", "int8"),
-}
-"""For each input type, the types that Fixpipe can write. The first is the default."""
 
-
-class Matmul(Operator):
-    op: Literal["matmul"]
-    m: Count
-    n: Count
-    k: Count
-    batch: Count = 1
-    transpose_a: bool = False
-    transpose_b: bool = False
-    out_dtype: DType | None = omitted("Default: the input's, or int32 for int8.")
-    bias: bool = False
-    b_layout: Annotated[Literal["nd", "nz"], AnyCase] = "nd"
-
-    family = "matmul"
-
-    @model_validator(mode="after")
-    def _check_matmul(self) -> Self:
-        if self.dtype not in _OUTPUTS:
-            raise ValueError(f"dtype must be one of {', '.join(_OUTPUTS)}, not {self.dtype}")
-        if self.result_dtype() not in _OUTPUTS[self.dtype]:
-            allowed = ", ".join(_OUTPUTS[self.dtype])
-            raise ValueError(
-                f"out_dtype for {self.dtype} is one of {allowed}, not {self.out_dtype}"
-            )
-        largest = self.batch * max(self.m * self.k, self.k * self.n, self.m * self.n)
-        if largest > MAX_ELEMENTS:
-            raise ValueError(f"an operand has {largest} elements; the limit is {MAX_ELEMENTS}")
-        return self
-
-    def result_dtype(self) -> str:
-        return self.out_dtype or _OUTPUTS[self.dtype][0]
-
-    def accumulator_dtype(self) -> str:
-        return "int32" if self.dtype == "int8" else "float32"
-
-    def default_view(self) -> Axes:
-        return self.batch, self.m, self.n, self.k
-
-    def on_cube(self) -> bool:
-        return True
-
-    def tiling_keys(self) -> set[str]:
-        return {"single_core", "base", "step_k", "l1_depth", "cores", *L2_KEYS}
-
-    def work(self, operand_bytes: float) -> Work:
-        return Work(2.0 * self.batch * self.m * self.n * self.k, "flops")
-
+class Matmul(MatmulDefinition):
     def space(self, chip: Chip, fixed: Tiling) -> Space:
         return MatmulSpace(self, chip, fixed)
 
@@ -92,42 +29,8 @@ class Matmul(Operator):
     def windows(self, chip: Chip, candidates: Candidates, program: Program) -> Iterator[TileWindow]:
         return l1_windows(self, chip, candidates, program)
 
-    def tensors(self) -> list[Tensor]:
-        batch, m, n, k = self.default_view()
-        a = (batch, k, m) if self.transpose_a else (batch, m, k)
-        b: Axes = (batch, n, k) if self.transpose_b else (batch, k, n)
-        bias = dense("bias", self.accumulator_dtype(), "input", (n,))
-        return [
-            dense("a", self.dtype, "input", a),
-            dense(
-                "b", self.dtype, "input", nz_shape(b, self.dtype) if self.b_layout == "nz" else b
-            ),
-            *([bias] if self.bias else []),
-            dense("c", self.result_dtype(), "output", (batch, m, n)),
-        ]
-
-    def reference(self) -> Reference:
-        a, b = "a_in", "b_in"
-        if self.b_layout == "nz":
-            b = f"from_nz(b_in, {(self.n, self.k) if self.transpose_b else (self.k, self.n)})"
-        a += ".swapaxes(1, 2)" * self.transpose_a
-        b += ".swapaxes(1, 2)" * self.transpose_b
-        product = f"c_out = {a}.astype(float) @ {b}.astype(float)"
-        return Reference.computing(self.tensors(), [product + " + bias_in" * self.bias])
-
-    def work_item(self, single_core: Axes) -> Axes:
-        """`single_core` as a tile of the view."""
-        m, n, k = single_core
-        if k < self.k:
-            raise TilingError(
-                "tiling.single_core",
-                f"k is {k}, but a work item takes all of it; use {self.k}",
-                "matmul-constraint",
-            )
-        return 1, min(m, self.m), min(n, self.n), self.k
-
     def resolve(self, chip: Chip, tiling: Tiling) -> Candidates:
-        """Where the steps or depths are left open, the candidates are the ways to settle them."""
+        """Where the steps or depths are left open, the candidates are the ways to fill them in."""
         base = required(tiling.base, "base")
         sides = [l1_options(tiling, side, self.k, base[2]) for side in (0, 1)]
         options = np.array([(*a, *b) for a, b in itertools.product(*sides)]).T

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,9 @@ from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import Num, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.matmul.blockings import Blockings, Loads, cross
+from cost_model.workloads.matmul.definition import MatmulDefinition
 from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES
 from cost_model.workloads.space import Structure, bypass_choices, pinned
-
-if TYPE_CHECKING:
-    from cost_model.workloads.matmul.operator import Matmul
 
 _SIDES = (16, 32, 48, 64, 96, 128, 160, 176, 192, 256, 384, 512, 768, 1024)
 _USUAL_BLOCKS = (
@@ -39,6 +37,8 @@ def l1_options(tiling: Tiling, side: int, k: int, base_k: int) -> list[tuple[int
     if not tiling.l1_depth:
         return [(step, step * sets) for step in sorted(steps) for sets in (1, 2)]
     depth = tiling.l1_depth[side]
+    if not tiling.step_k:
+        steps |= {depth, ceil_div(depth, 2)}
     return [(step, depth) for step in sorted(steps) if tiling.step_k or depth % step == 0]
 
 
@@ -50,7 +50,7 @@ class MatmulSpace:
     or `several`.
     """
 
-    def __init__(self, matmul: Matmul, chip: Chip, fixed: Tiling) -> None:
+    def __init__(self, matmul: MatmulDefinition, chip: Chip, fixed: Tiling) -> None:
         self.matmul, self.chip, self.fixed = matmul, chip, fixed
         self.cores = fixed.cores or chip.cube_cores
         self.blockings = Blockings(matmul, chip, fixed)

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from cost_model.chips import Chip
-from cost_model.program import (
-    Program,
-)
+from cost_model.program import Program
 from cost_model.tiling import Candidates
-from cost_model.workloads.matmul.lowering import K
+from cost_model.workloads.matmul.definition import MatmulDefinition
+from cost_model.workloads.matmul.sides import K
 from cost_model.workloads.windows import TileWindow, window_at
-
-if TYPE_CHECKING:
-    from cost_model.workloads.matmul.operator import Matmul
 
 
 def l1_windows(
-    matmul: Matmul, chip: Chip, candidates: Candidates, program: Program
+    matmul: MatmulDefinition, chip: Chip, candidates: Candidates, program: Program
 ) -> Iterator[TileWindow]:
     """Their view is [batch, m, n, k]."""
     if not chip.has("nd2nz"):

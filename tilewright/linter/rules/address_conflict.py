@@ -43,14 +43,14 @@ if TYPE_CHECKING:
 def check_tiling(priced: Priced) -> Iterator[Issue]:
     change = {"core_order": "staggered"}
     cause = priced.note_on("address_conflicts")
-    nest = priced.plan.nest
+    nest = priced.program.nest
     if trial := priced.quickest([change]):
         yield priced.issue(RULE.name, "core_order", cause, trial)
     elif nest.shared and not nest.staggered and nest.cores > 1 and (trial := priced.tried(change)):
         cause = f"all {nest.cores} cores read the same addresses in the same order"
         if trial.time_us < priced.time_us:
             yield priced.issue(RULE.name, "core_order", cause, trial, "note")
-    elif priced.plan.on_cube and (trial := priced.tried(change)):
+    elif priced.program.on_cube and (trial := priced.tried(change)):
         saving_us = priced.time_us - trial.time_us
         if saving_us > 0 and priced.is_worthwhile(2 * saving_us):
             yield priced.issue(RULE.name, "core_order", cause, trial, "note")

@@ -42,7 +42,7 @@ _UNEVEN = 1.05
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
-    nest = priced.plan.nest
+    nest = priced.program.nest
     if nest.shared:
         # Every core reads everything, so fewer cores would be another job.
         return
@@ -66,7 +66,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
 
 def _core_counts(priced: Priced, most: int) -> Iterator[Change]:
     counts = sorted({most, *range(1, 8), *range(8, most, 4)}, reverse=True)
-    nest = priced.plan.nest
+    nest = priced.program.nest
     yield from ({"cores": cores} for cores in counts)
     if nest.reduced:
         teams = max(min(int(nest.units), most), 1)
@@ -76,7 +76,7 @@ def _core_counts(priced: Priced, most: int) -> Iterator[Change]:
 
 def _even_tiles(priced: Priced, cores: int) -> Iterator[Change]:
     """Shorten one axis of the tile, so that the tiles fill their last wave or several more."""
-    nest = priced.plan.nest
+    nest = priced.program.nest
     tile = list(map(int, nest.tile))
     for axis in nest.kept:
         others = int(nest.units // nest.counts[axis])
@@ -91,7 +91,7 @@ def _even_tiles(priced: Priced, cores: int) -> Iterator[Change]:
 
 def _even_work_items(priced: Priced, cores: int) -> Iterator[Change]:
     """Each grid of rows and columns that gives every core one work item."""
-    _, m, n, k = priced.plan.nest.view
+    _, m, n, k = priced.program.nest.view
     for rows in (rows for rows in range(1, cores + 1) if cores % rows == 0):
         parts = ((m, rows), (n, cores // rows))
         yield {

@@ -78,7 +78,7 @@ def _aligned_tiles(priced: Priced) -> Iterator[Change]:
 
 def _paddings(priced: Priced) -> Iterator[str]:
     line_bytes = priced.case.chip.arch.line_bytes
-    for transfer in priced.plan.transfers:
+    for transfer in priced.program.transfers:
         line, name = line_bytes // size_of(transfer.dtype), transfer.operand
         if transfer.offset_bytes % line_bytes:
             yield f"start {name} at a multiple of {line_bytes} B"

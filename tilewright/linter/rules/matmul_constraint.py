@@ -2,9 +2,10 @@
 
 ## Why
 The cube works on whole fractals, so a base block is a multiple of 16 rows and columns. A work item
-takes all of k, and L1 holds whole steps. A tiling written under TCubeTiling's names must also meet
-the Matmul API's rules: one work item for each core, a depth of one or two times its steps, and
-the MDL template's limits on `stepM`, `stepN` and the loads along K.
+takes all of k, and L1 holds whole steps. The Matmul API also needs a depth of one or two steps, and
+steps of A and B that divide each other. Under the plain names that is a warning, because a kernel
+that calls Mmad itself can still run. Under TCubeTiling's names it is an error, and there must also
+be one work item for each core, and `stepM` and `stepN` of 1 unless one load holds all of K.
 
 ## Bad
 ```yaml

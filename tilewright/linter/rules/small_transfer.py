@@ -87,7 +87,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
 
 def _larger_tiles(priced: Priced) -> Iterator[Change]:
     """Double the last axis that can grow, or the shortest; or trade rows for longer ones."""
-    view, start = priced.plan.nest.view, list(priced.tiling.tile or ())
+    view, start = priced.program.nest.view, list(priced.tiling.tile or ())
     for last_first in (True, False):
         tile = list(start)
         while axes := [axis for axis, size in enumerate(view) if tile[axis] < size]:

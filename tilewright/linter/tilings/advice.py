@@ -54,20 +54,20 @@ class Priced:
     @cached_property
     def tiling(self) -> Tiling:
         """The tiling with nothing left to a default, and its tile clipped to the view."""
-        return tiling_of(self.case.workload, *self.case.settled)
+        return tiling_of(self.case.workload, *self.case.resolved)
 
     @property
-    def plan(self) -> Program:
-        return self.case.settled[1]
+    def program(self) -> Program:
+        return self.case.resolved[1]
 
     @property
     def streams(self) -> tuple[Stream, ...]:
-        traffic = derive(self.case.chip, self.plan)
+        traffic = derive(self.case.chip, self.program)
         return traffic.loads + traffic.stores
 
     @property
     def suits_bypass(self) -> bool:
-        return bool(suits_bypass(self.case.chip, derive(self.case.chip, self.plan)))
+        return bool(suits_bypass(self.case.chip, derive(self.case.chip, self.program)))
 
     @property
     def tile_key(self) -> str:
@@ -75,7 +75,7 @@ class Priced:
 
     @property
     def chip_cores(self) -> int:
-        return cores_of(self.case.chip, on_cube=self.plan.on_cube)
+        return cores_of(self.case.chip, on_cube=self.program.on_cube)
 
     @property
     def line_elements(self) -> int:
@@ -86,7 +86,7 @@ class Priced:
         """The recommendation with the same bypass setting, whose gain is a cost deferred."""
         case = self.case
         # Where every core reads everything, their number is part of the job.
-        cores = case.tiling.cores if self.plan.nest.shared else None
+        cores = case.tiling.cores if self.program.nest.shared else None
         fixed = Tiling(l2_bypass=bool(case.tiling.l2_bypass), cores=cores)
         try:
             best = best_tiling(case.chip, case.workload, fixed)
@@ -131,12 +131,18 @@ class Priced:
         before_us, after_us = (time_of(case, _OTHERS_IDEAL) for case in (self.case, after))
         return trial if 100 * (1 - after_us / before_us) >= self.min_saving_percent else None
 
+    @cached_property
+    def _broken_rules(self) -> set[str]:
+        """Under the plain names too, since changes are tried under those."""
+        case = self.case
+        plain = case if case.written is case.tiling else replace(case, written=case.tiling)
+        return {issue.rule for issue in (*case.broken, *plain.broken)}
+
     def tried(self, change: Change) -> Trial | None:
         """None if the change is not valid, or breaks a limit that holds now."""
         try:
             case = self._with(change)
-            held = {issue.rule for issue in self.case.broken}
-            if not case.runs or any(issue.rule not in held for issue in case.broken):
+            if not case.runs or any(issue.rule not in self._broken_rules for issue in case.broken):
                 return None
             return Trial(case.tiling, time_of(case))
         except ValueError:
@@ -146,7 +152,9 @@ class Priced:
         """The addresses and the NZ stride that keep a tiling's operands in different banks."""
         workload = self.case.workload
         free = changed(tiling, ub_offsets=None, nz_c0_stride=None)
-        candidates = replace(replace(self.case, written=free).settled[0], avoid_bank_conflicts=True)
+        candidates = replace(
+            replace(self.case, written=free).resolved[0], avoid_bank_conflicts=True
+        )
         placed = tiling_of(workload, candidates, lower(self.case.chip, workload, candidates))
         return placed.model_dump(include={"ub_offsets", "nz_c0_stride"})
 
@@ -223,4 +231,4 @@ class Priced:
 
 
 def time_of(case: Case, effects: Effects = ALL_REAL) -> float:
-    return float(price(case.chip, derive(case.chip, case.settled[1]), effects).time_us)
+    return float(price(case.chip, derive(case.chip, case.resolved[1]), effects).time_us)

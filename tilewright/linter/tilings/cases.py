@@ -11,13 +11,19 @@ from pydantic import TypeAdapter
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError, TilingError
-from cost_model.program import Program
+from cost_model.program import Program, Purpose
 from cost_model.schema import Model
 from cost_model.search import resolve_tiling
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads import AnyOperator, Matmul, Workload
 from tilewright.linter.tilings.copies import WrittenCopy, copy_issues
-from tilewright.linter.tilings.cube import NAMES, AnyTiling, CubeTiling, cube_issues
+from tilewright.linter.tilings.cube import (
+    CHECKED_NAMES,
+    AnyTiling,
+    CubeTiling,
+    cube_issues,
+    cube_program,
+)
 from tilewright.linter.tilings.issue import Issue, Key
 
 _TILING: TypeAdapter[Tiling | CubeTiling] = TypeAdapter(AnyTiling)
@@ -50,25 +56,41 @@ class Case:
         return self.written.plain() if isinstance(self.written, CubeTiling) else self.written
 
     @cached_property
-    def settled(self) -> tuple[Candidates, Program]:
-        """The tiling with its defaults filled in, and its plan."""
+    def resolved(self) -> tuple[Candidates, Program]:
+        """The tiling with its defaults filled in, and its program."""
         return resolve_tiling(self.chip, self.workload, self.tiling)
 
     @cached_property
     def broken(self) -> list[Issue]:
         """The limits that the tiling breaks. One that a kernel can live with is a warning."""
-        issues = list(self._cube_issues())
+        written, workload = self.written, self.workload
         try:
-            checks = [check for check in self.settled[1].checks if check.is_reported]
+            if not isinstance(written, CubeTiling):
+                return self._issues_of(self.resolved[1], Purpose.ESTIMATE)
+            if not isinstance(workload, Matmul):
+                raise InputError("tiling", f"TCubeTiling is for matmul, not {workload.op}")
+            program = cube_program(self.chip, workload, written)
         except TilingError as error:
             key = self.key(error.field.removeprefix("tiling."))
-            return [Issue(error.rule, "error", key, error.message), *issues]
-        overflows = any(check.is_error and check.rule == "buffer-overflow" for check in checks)
-        return [
-            Issue(c.rule, "error" if c.is_error else "warning", self.key(c.field), c.message())
-            for c in checks
-            if not (overflows and c.rule == "reserved-memory")
-        ] + issues
+            return [Issue(error.rule, "error", key, error.message)]
+        # A TCubeTiling goes to the Matmul API, as the tiling of a generated kernel does.
+        issues = self._issues_of(program, Purpose.GENERATE)
+        return [*issues, *cube_issues(self.chip, workload, written, program)]
+
+    def _issues_of(self, program: Program, purpose: Purpose) -> list[Issue]:
+        """A check that stops `purpose` is an error."""
+        issues = [
+            Issue(
+                check.rule,
+                "error" if purpose in check.binds else "warning",
+                self.key(check.field, check.entry),
+                check.message(),
+            )
+            for check in program.checks
+            if check.is_reported or (purpose in check.binds and not check.ok)
+        ]
+        overflows = any((i.rule, i.severity) == ("buffer-overflow", "error") for i in issues)
+        return [issue for issue in issues if not (overflows and issue.rule == "reserved-memory")]
 
     @property
     def runs(self) -> bool:
@@ -84,13 +106,15 @@ class Case:
 
     def issues(self) -> list[Issue]:
         """Everything that can be said without pricing."""
-        plan = self.settled[1] if self.copies and self.runs else None
-        return [*self.broken, *copy_issues(self.chip, self.workload.dtype, plan, self.copies)]
+        program = self.resolved[1] if self.copies and self.runs else None
+        return [*self.broken, *copy_issues(self.chip, self.workload.dtype, program, self.copies)]
 
-    def key(self, name: str) -> Key:
-        """Where the user wrote this key of a Tiling."""
-        is_cube = isinstance(self.written, CubeTiling)
-        return "tiling", NAMES[name][0] if is_cube and name in NAMES else name
+    def key(self, name: str, entry: int = 0) -> Key:
+        """Where the user wrote this key of a Tiling, or this path that starts with `workload`."""
+        if name.startswith("workload"):
+            return tuple(name.split("."))
+        is_renamed = isinstance(self.written, CubeTiling) and name in CHECKED_NAMES
+        return "tiling", CHECKED_NAMES[name][entry] if is_renamed else name
 
     def keys_for(self, tiling: Tiling) -> dict[str, Any]:
         """`tiling` under the names that the user wrote."""
@@ -101,10 +125,3 @@ class Case:
     def rewritten(self, keys: Mapping[str, Any]) -> Case:
         """This case with other keys under `tiling`."""
         return replace(self, written=_TILING.validate_python(keys))
-
-    def _cube_issues(self) -> list[Issue]:
-        if not isinstance(self.written, CubeTiling):
-            return []
-        if not isinstance(self.workload, Matmul):
-            raise InputError("tiling", f"TCubeTiling is for matmul, not {self.workload.op}")
-        return list(cube_issues(self.chip, self.workload, self.written))

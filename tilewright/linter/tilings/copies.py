@@ -34,9 +34,9 @@ class WrittenCopy(Model):
 
 
 def copy_issues(
-    chip: Chip, dtype: str, plan: Program | None, copies: Sequence[WrittenCopy]
+    chip: Chip, dtype: str, program: Program | None, copies: Sequence[WrittenCopy]
 ) -> Iterator[Issue]:
-    """`plan` gives the sizes of buffers and tensors; it is None if the tiling cannot run."""
+    """`program` gives the sizes of buffers and tensors; it is None if the tiling cannot run."""
     for index, copy in enumerate(copies):
         try:
             call = read_call(chip, copy.api, copy.dtype or dtype, copy.src, copy.dst, copy.params)
@@ -50,14 +50,16 @@ def copy_issues(
             key: Key = ("copies", index, *inside, found.field)
             yield Issue(found.rule, found.severity, key, found.message)
         if not violations:
-            yield from _placement(call, copy, plan, index)
+            yield from _placement(call, copy, program, index)
 
 
-def _placement(call: Call, copy: WrittenCopy, plan: Program | None, index: int) -> Iterator[Issue]:
+def _placement(
+    call: Call, copy: WrittenCopy, program: Program | None, index: int
+) -> Iterator[Issue]:
     """Name the slip behind a misplaced copy if there is one, and else the overrun alone."""
-    overrun = _overrun(call, copy, plan)
-    slips = find_slips(call, plan, overruns=bool(overrun)) if plan else ()
-    if slip := next((s for s in slips if not _overrun(s.corrected, copy, plan)), None):
+    overrun = _overrun(call, copy, program)
+    slips = find_slips(call, program, overruns=bool(overrun)) if program else ()
+    if slip := next((s for s in slips if not _overrun(s.corrected, copy, program)), None):
         key = ("copies", index, "params", slip.field)
         yield Issue(
             slip.rule, "error", key, slip.message, described(call.values, slip.corrected.values)
@@ -66,11 +68,11 @@ def _placement(call: Call, copy: WrittenCopy, plan: Program | None, index: int) 
         yield Issue("copy-out-of-bounds", "error", ("copies", index, "params"), overrun)
 
 
-def _overrun(call: Call, copy: WrittenCopy, plan: Program | None) -> str | None:
+def _overrun(call: Call, copy: WrittenCopy, program: Program | None) -> str | None:
     touched = footprint(call)
     for side in ("dst", "src") if touched else ():
         memory, start = getattr(copy, side), getattr(copy, f"{side}_offset_bytes")
-        size = getattr(copy, f"{side}_bytes") or _largest_bytes(call.chip, plan, memory)
+        size = getattr(copy, f"{side}_bytes") or _largest_bytes(call.chip, program, memory)
         end = start + getattr(touched, side).end
         if size is not None and end > size:
             place = "tensor" if memory == "gm" else f"{memory.upper()} buffer"
@@ -78,11 +80,11 @@ def _overrun(call: Call, copy: WrittenCopy, plan: Program | None) -> str | None:
     return None
 
 
-def _largest_bytes(chip: Chip, plan: Program | None, memory: str) -> int | None:
+def _largest_bytes(chip: Chip, program: Program | None, memory: str) -> int | None:
     """No copy of this tiling can go past its largest tensor or buffer in that memory."""
     if memory == "gm":
-        return max(map(_tensor_bytes, plan.transfers)) if plan else None
-    sizes = [int(b.size_bytes) for b in (plan.buffers if plan else ()) if b.memory == memory]
+        return max(map(_tensor_bytes, program.transfers)) if program else None
+    sizes = [int(b.size_bytes) for b in (program.buffers if program else ()) if b.memory == memory]
     return max(sizes, default=capacity_bytes(chip, memory))
 
 

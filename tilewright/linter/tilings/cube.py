@@ -1,22 +1,25 @@
-"""A matmul tiling under the names of the vendor's TCubeTiling, and the rules that bind those."""
+"""A matmul tiling under the names of the vendor's TCubeTiling."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
 from cost_model.chips import Chip
-from cost_model.dtypes import block_elements, size_of
 from cost_model.errors import InputError
-from cost_model.isa import FRACTAL_ROWS
+from cost_model.isa import capacity_bytes
+from cost_model.numeric import ceil_div
+from cost_model.program import LoopNest, Program
 from cost_model.schema import Count, Model, Offset, Whole, omitted
+from cost_model.search import lower
 from cost_model.tiling import CoreOrder, Setting, Tiling
-from cost_model.workloads import ACCUMULATOR_BYTES, Matmul, padded_k
+from cost_model.workloads import M, Matmul, N
 from tilewright.linter.tilings.issue import Issue
 
+_RULE = "matmul-constraint"
 _Buffers = Annotated[int, Field(ge=1, le=2), Whole]
 _UNREAD = "Accepted, so that a dump can be pasted, and not read."
 
@@ -28,6 +31,8 @@ NAMES = {
     "l1_depth": ("depthA1", "depthB1"),
 }
 """The fields that each key of a Tiling stands for."""
+CHECKED_NAMES = NAMES | {"step_mn": ("stepM", "stepN")}
+"""The same for the `field` of a program's checks."""
 
 
 class CubeTiling(Model):
@@ -84,7 +89,7 @@ class CubeTiling(Model):
             values = value if isinstance(value, list) else [value]
             written |= dict(zip(NAMES.get(key, (key,)), values, strict=True))
         if tiling.l1_depth != self.plain().l1_depth or tiling.step_k != self.plain().step_k:
-            written |= {name: 1 for name in ("stepM", "stepN") if name in written}
+            written |= {name: 1 for name in CHECKED_NAMES["step_mn"] if name in written}
         return written
 
 
@@ -100,24 +105,27 @@ AnyTiling = Annotated[
 ]
 
 
-_Broken = tuple[str, str, dict[str, int]]
-"""The field at fault, why, and the change that meets the rule."""
-
-
-def cube_issues(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Iterator[Issue]:
-    """What the Matmul API asks beyond the chip's physical limits."""
+def cube_program(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Program:
+    """The program of one call of the Matmul API."""
     _check_agreement(matmul, cube)
-    written, matmul = cube.model_dump(exclude_unset=True), cube.part_of(matmul)
-    broken = (
-        *_sizes(matmul, cube),
-        *_cores(chip, matmul, cube),
-        *_depths(cube),
-        *_mdl(matmul, cube),
-    )
-    for name, message, change in broken:
-        mended = written | change if change else None
-        yield Issue("matmul-constraint", "error", ("tiling", name), message, mended=mended)
-    yield from _double_buffers(chip, matmul, cube)
+    part = cube.part_of(matmul)
+    candidates = part.resolve(chip, cube.plain())
+    return lower(chip, part, replace(candidates, step_mn=(cube.stepM, cube.stepN)))
+
+
+def cube_issues(chip: Chip, matmul: Matmul, cube: CubeTiling, program: Program) -> Iterator[Issue]:
+    """Where a field differs from what the program works out for itself.
+
+    A plain tiling cannot have these faults: its work items are clipped and looped over, and L0 is
+    double buffered where two blocks fit.
+    """
+    written = cube.model_dump(exclude_unset=True)
+    for name, size in zip(NAMES["single_core"], program.nest.view[M:], strict=True):
+        if written[name] > size:
+            message = f"{name} is {written[name]}, more than all {size}"
+            yield Issue(_RULE, "error", ("tiling", name), message, mended=written | {name: size})
+    yield from _cores(chip, matmul, cube, program.nest)
+    yield from _double_buffers(chip, cube, program)
 
 
 def _check_agreement(matmul: Matmul, cube: CubeTiling) -> None:
@@ -130,75 +138,35 @@ def _check_agreement(matmul: Matmul, cube: CubeTiling) -> None:
         raise InputError("tiling.isBias", "differs from the workload's `bias`; make them agree")
 
 
-def _sizes(matmul: Matmul, cube: CubeTiling) -> Iterator[_Broken]:
-    for name, size in zip(NAMES["single_core"], (matmul.m, matmul.n, matmul.k), strict=True):
-        if getattr(cube, name) > size:
-            yield name, f"{name} is {getattr(cube, name)}, more than all {size}", {name: size}
-    c0 = block_elements(matmul.dtype)
-    for name, size, step in (("N", matmul.n, FRACTAL_ROWS), ("K", matmul.k, c0)):
-        if matmul.b_layout == "nz" and size % step:
-            yield f"singleCore{name}", f"{name} is {size}, but NZ needs a multiple of {step}", {}
-
-
-def _cores(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Iterator[_Broken]:
-    m, n = cube.singleCoreM, cube.singleCoreN
-    height = math.ceil(matmul.m / (cube.l2_slices or 1))
-    rows, columns = math.ceil(height / m), math.ceil(matmul.n / n)
+def _cores(chip: Chip, matmul: Matmul, cube: CubeTiling, nest: LoopNest) -> Iterator[Issue]:
+    rows, columns = nest.slice_tiles, nest.counts[N]
     items = rows * columns
     if cube.usedCoreNum in (items, items * matmul.batch):
         return
+    height, width = ceil_div(nest.view[M], cube.l2_slices or 1), nest.view[N]
     change = {"usedCoreNum": items}
     if columns > chip.cube_cores:
-        change = {"singleCoreN": math.ceil(matmul.n / chip.cube_cores)}
+        change = {"singleCoreN": ceil_div(width, chip.cube_cores)}
     elif items > chip.cube_cores:
-        change = {"singleCoreM": math.ceil(height / (chip.cube_cores // columns))}
-    product = f"ceil({height} / {m}) x ceil({matmul.n} / {n}) = {rows} x {columns} = {items}"
-    yield "usedCoreNum", f"usedCoreNum is {cube.usedCoreNum}, but the work makes {product}", change
+        change = {"singleCoreM": ceil_div(height, chip.cube_cores // columns)}
+    grid = f"ceil({height} / {cube.singleCoreM}) x ceil({width} / {cube.singleCoreN})"
+    work = f"{grid} = {rows} x {columns} = {items}"
+    message = f"usedCoreNum is {cube.usedCoreNum}, but the work makes {work}"
+    mended = cube.model_dump(exclude_unset=True) | change
+    yield Issue(_RULE, "error", ("tiling", "usedCoreNum"), message, mended=mended)
 
 
-def _depths(cube: CubeTiling) -> Iterator[_Broken]:
-    for depth, outer, inner in (("depthA1", "stepM", "stepKa"), ("depthB1", "stepN", "stepKb")):
-        given, steps = getattr(cube, depth), (getattr(cube, outer), getattr(cube, inner))
-        one = steps[0] * steps[1]
-        # A depth that is no multiple of its step breaks a physical limit, which is reported.
-        if given not in (one, 2 * one) and given % steps[1] == 0:
-            product = f"{outer} x {inner} = {steps[0]} x {steps[1]}"
-            message = f"{depth} is {given}, but {product} allows only {one} or {2 * one}"
-            yield depth, message, {depth: 2 * one if given > one else one}
-
-
-def _mdl(matmul: Matmul, cube: CubeTiling) -> Iterator[_Broken]:
-    loads = []
-    for outer, inner in (("stepM", "stepKa"), ("stepN", "stepKb")):
-        chunk = cube.baseK * getattr(cube, inner)
-        loads.append(math.ceil(matmul.k / chunk))
-        if loads[-1] > 1 and getattr(cube, outer) > 1:
-            part = f"baseK x {inner} = {chunk} holds only part of K = {matmul.k}"
-            message = f"{outer} is {getattr(cube, outer)}, but {part}; the MDL template needs 1"
-            yield outer, message, {outer: 1}
-    if max(loads) % min(loads):
-        counts = f"A takes {loads[0]} loads along K and B takes {loads[1]}"
-        step = min(cube.stepKa, cube.stepKb)
-        change = {"stepKa": step, "stepKb": step}
-        yield "stepKa", f"{counts}, but the MDL template needs one to divide the other", change
-
-
-def _double_buffers(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Iterator[Issue]:
+def _double_buffers(chip: Chip, cube: CubeTiling, program: Program) -> Iterator[Issue]:
     """The kernel doubles L0A and L0B only when both flags are 2, so one alone is a warning."""
-    size, arch = size_of(matmul.dtype), chip.arch
-    both, k = cube.dbL0A == cube.dbL0B == 2, padded_k(matmul, cube.baseK)
-    for memory, sizes, limit, binds in (
-        ("L0A", (cube.baseM, k, size), arch.l0a_bytes, both),
-        ("L0B", (cube.baseN, k, size), arch.l0b_bytes, both),
-        ("L0C", (cube.baseM, cube.baseN, ACCUMULATOR_BYTES), arch.l0c_bytes, True),
-    ):
-        flag, block = f"db{memory}", sizes[0] * sizes[1] * sizes[2]
-        if getattr(cube, flag) == 2 and block <= limit < 2 * block:
+    for buffer in (each for each in program.buffers if each.memory.startswith("l0")):
+        memory, block = buffer.memory.upper(), buffer.size_bytes
+        flag, limit = f"db{memory}", capacity_bytes(chip, buffer.memory)
+        if getattr(cube, flag) > buffer.sets and block <= limit:
             yield Issue(
                 "buffer-overflow",
-                "error" if binds else "warning",
+                "error" if memory == "L0C" or cube.dbL0A == cube.dbL0B else "warning",
                 ("tiling", flag),
-                f"two base blocks take 2 x {' x '.join(map(str, sizes))} = {2 * block} B, "
+                f"two base blocks take 2 x {block} = {2 * block} B, "
                 f"more than the {limit} B of {memory} on {chip.title}",
                 mended=cube.model_dump(exclude_unset=True) | {flag: 1},
             )

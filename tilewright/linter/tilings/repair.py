@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import mul
 from typing import Any
 
 from cost_model.answers import best_tiling
@@ -15,6 +16,7 @@ from cost_model.numeric import round_up
 from cost_model.passes import cores_of
 from cost_model.tiling import Tiling
 from tilewright.linter.tilings.cases import Case
+from tilewright.linter.tilings.cube import CHECKED_NAMES
 from tilewright.linter.tilings.issue import Issue
 
 _MAX_STEPS = 40
@@ -63,7 +65,15 @@ def changed(tiling: Tiling, **change: Any) -> Tiling:
 
 
 def _step(case: Case) -> dict[str, Any] | None:
-    tiling = changed(case.tiling, **_change(case, case.broken[0]))
+    issue = case.broken[0]
+    if issue.key[0] != "tiling":
+        return None
+    tiling = changed(case.tiling, **_change(case, issue))
+    for name in CHECKED_NAMES["step_mn"]:
+        # A plain tiling loads one base block along m and n, so its depths need these at 1.
+        is_at_fault = issue.key[-1] == name or tiling == case.tiling
+        if is_at_fault and getattr(case.written, name, 1) > 1:
+            return case.keys_for(case.tiling) | {name: 1}
     return None if tiling == case.tiling else case.keys_for(tiling)
 
 
@@ -90,7 +100,7 @@ def _change(case: Case, issue: Issue) -> dict[str, Any]:
 
 def _smaller_tile(case: Case) -> dict[str, Any]:
     """Cut the outermost axis that can give, so that bursts stay long."""
-    tile, clipped = list(case.tiling.tile or ()), case.settled[0].tile
+    tile, clipped = list(case.tiling.tile or ()), case.resolved[0].tile
     axis = next((axis for axis, size in enumerate(clipped) if size > 1), None)
     if axis is None:
         return {"buffers": None}
@@ -111,21 +121,25 @@ def _smaller_tile(case: Case) -> dict[str, Any]:
 
 
 def _matmul_change(case: Case, issue: Issue) -> dict[str, Any]:
-    tiling, key = case.tiling, issue.key[-1]
+    tiling, written = case.tiling, issue.key[-1]
+    key = next((key for key, names in CHECKED_NAMES.items() if written in names), written)
     base, single_core = list(tiling.base or ()), tiling.single_core or ()
-    if key == case.key("single_core")[-1]:
+    if key == "single_core":
         m, n, _ = single_core
         return {"single_core": [m, round_up(n, FRACTAL_ROWS), case.workload.default_view()[-1]]}
-    if issue.rule == "matmul-constraint" and key == case.key("base")[-1]:
+    if issue.rule == "matmul-constraint" and key == "base":
         k_grain = max(FRACTAL_ROWS, block_elements(case.workload.dtype))
         return {"base": list(map(round_up, base, (FRACTAL_ROWS, FRACTAL_ROWS, k_grain)))}
-    candidates = case.settled[0]
+    candidates = case.resolved[0]
     steps, depths = list(map(int, candidates.step_k)), list(map(int, candidates.l1_depth))
-    if key == case.key("l1_depth")[-1] and max(depths) > 1:
-        if all(depth in (step, 2 * step) for step, depth in zip(steps, depths, strict=True)):
-            steps, depths = [max(step // 2, 1) for step in steps], [d // 2 for d in depths]
-        pairs = zip(steps, depths, strict=True)
-        return {"step_k": steps, "l1_depth": [s * (2 if d > s else 1) for s, d in pairs]}
+    if key == "step_k" or (key == "l1_depth" and max(depths) > 1):
+        sets = [2 if depth > step else 1 for step, depth in zip(steps, depths, strict=True)]
+        if key == "step_k":
+            steps = [min(steps)] * 2
+        elif depths == list(map(mul, steps, sets)) and issue.rule != "matmul-constraint":
+            sets = sets if max(steps) > 1 else [1, 1]
+            steps = [max(step // 2, 1) for step in steps]
+        return {"step_k": steps, "l1_depth": list(map(mul, steps, sets))}
     largest = base.index(max(base))
     base[largest] = round_up(base[largest] // 2, FRACTAL_ROWS)
     return {"base": base}

@@ -24,11 +24,11 @@ class Slip(NamedTuple):
     corrected: Call
 
 
-def find_slips(call: Call, plan: Program, *, overruns: bool) -> Iterator[Slip]:
+def find_slips(call: Call, program: Program, *, overruns: bool) -> Iterator[Slip]:
     if call.api.name not in (apis.BLOCKS, apis.PAD, apis.PAD_NARROW) or "gm" not in call.path:
         return
     gap = "srcStride" if call.src == "gm" else "dstStride"
-    pitches, lengths = _row_pitches(plan), _tile_lengths(plan)
+    pitches, lengths = _row_pitches(program), _tile_lengths(program)
 
     def pitch_of(each: Call) -> int:
         return _bytes(each, "blockLen") + _bytes(each, gap)
@@ -63,21 +63,21 @@ def _corrections(call: Call, gap: str) -> Iterator[Slip]:
                 yield Slip("wrong-unit", name, message, _with(call, values))
 
 
-def _row_pitches(plan: Program) -> set[int]:
+def _row_pitches(program: Program) -> set[int]:
     return {
         pitch * size_of(transfer.dtype)
-        for transfer in plan.transfers
+        for transfer in program.transfers
         for dim in transfer.dims
         for pitch in bounds_of(dim.gm_stride)[:2]
         if pitch > 1
     }
 
 
-def _tile_lengths(plan: Program) -> set[int]:
+def _tile_lengths(program: Program) -> set[int]:
     """The bytes in a row of a full or an edge tile, and in a whole tile."""
     return {
         int(elements) * size_of(transfer.dtype)
-        for transfer in plan.transfers
+        for transfer in program.transfers
         for row in transfer.dims[-1:]
         for elements in (row.tile, row.size % row.tile, math.prod(d.tile for d in transfer.dims))
         if elements

@@ -1,0 +1,118 @@
+"""The rules of a matmul tiling. The sizes of the memories are checked for every operator alike.
+
+A rule of the cube stops every use of a tiling. A rule of the vendor's Matmul API stops the search
+and the generator, but not an estimate: a kernel that calls Mmad itself can break it and still run.
+A workload that the API does not take stops only the generator, since no tiling can mend it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cost_model.dtypes import block_elements
+from cost_model.isa import FRACTAL_ROWS
+from cost_model.numeric import Num, ceil_div, maximum, minimum, pick, round_up
+from cost_model.program import (
+    Check,
+    Purpose,
+)
+from cost_model.tiling import Candidates
+from cost_model.workloads.matmul.definition import MatmulDefinition
+from cost_model.workloads.matmul.sides import Side, sides
+
+_RULE = "matmul-constraint"
+_API = Purpose.RECOMMEND | Purpose.GENERATE
+_MAX_SIZE = 2**31 - 1
+
+
+def matmul_checks(matmul: MatmulDefinition, candidates: Candidates) -> Iterator[Check]:
+    a, b = sides(matmul, candidates)
+    base_k = candidates.base[2]
+    yield from _cube_checks(matmul, a, b, base_k)
+    yield from _workload_checks(matmul)
+    for entry, side in enumerate((a, b)):
+        yield from _load_checks(matmul, side, base_k, entry, candidates.step_mn[entry])
+    yield _steps_check(matmul.k, base_k, a.step, b.step)
+
+
+def steps_agree(k: int, base_k: Num, step_a: Num, step_b: Num) -> Num:
+    """Whether the Matmul API can walk k with these two steps."""
+    return _steps_check(k, base_k, step_a, step_b).ok
+
+
+def _cube_checks(matmul: MatmulDefinition, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
+    def multiple(key: str, entry: int, name: str, value: Num, step: Num) -> Check:
+        def message() -> str:
+            return f"{name} is {value}, which is no multiple of {step}; use {round_up(value, step)}"
+
+        return Check(value % step == 0, _RULE, key, message, entry=entry)
+
+    c0 = block_elements(matmul.dtype)
+    k_granule = c0 if a.k_is_inner and b.k_is_inner else FRACTAL_ROWS
+    yield multiple("base", 0, "base m", a.base, FRACTAL_ROWS)
+    yield multiple("base", 1, "base n", b.base, FRACTAL_ROWS)
+    yield multiple("base", 2, "base k", base_k, k_granule)
+    for entry, side in enumerate((a, b)):
+        name = f"the depth of {side.name.upper()}"
+        yield multiple("l1_depth", entry, name, side.depth, side.step)
+    if matmul.b_layout == "nz":
+        # Untransposed, n runs along B's column groups, and no work item may split one.
+        step = max(FRACTAL_ROWS, 1 if matmul.transpose_b else c0)
+        yield multiple("single_core", 1, "n", b.item, pick(b.item == matmul.n, 1, step))
+
+
+def _workload_checks(matmul: MatmulDefinition) -> Iterator[Check]:
+    def check(ok: bool, name: str, need: str) -> Check:
+        message = f"{name} is {getattr(matmul, name)}, but {need}"
+        return Check(ok, _RULE, f"workload.{name}", lambda: message, Purpose.GENERATE)
+
+    for name in "mnk":
+        if getattr(matmul, name) > _MAX_SIZE:
+            yield check(False, name, f"the Matmul API takes at most {_MAX_SIZE}")
+    if matmul.b_layout == "nz":
+        axes = "nk" if matmul.transpose_b else "kn"
+        for name, granule in zip(axes, (FRACTAL_ROWS, block_elements(matmul.dtype)), strict=True):
+            size = getattr(matmul, name)
+            need = f"for a B in NZ the Matmul API needs a multiple of {granule}"
+            yield check(size % granule == 0, name, f"{need}; pad it to {round_up(size, granule)}")
+
+
+def _load_checks(
+    matmul: MatmulDefinition, side: Side, base_k: Num, entry: int, width: int
+) -> Iterator[Check]:
+    """One load of L1 is `side.step` base blocks along k, by `width` along m or n."""
+    load = side.step * width
+
+    def too_deep() -> str:
+        return (
+            f"the depth of {side.name.upper()} is {side.depth}, but the Matmul API holds "
+            f"1 or 2 steps in L1; use {load} or {2 * load}"
+        )
+
+    def too_wide() -> str:
+        return (
+            f"step{'MN'[entry]} is {width}, but one load of {side.name.upper()} holds only "
+            f"{side.step * base_k} of k = {matmul.k}; the MDL template needs 1"
+        )
+
+    # A depth that is no multiple of its step breaks a rule of the cube, which says so.
+    fits = (side.depth == load) | (side.depth == 2 * load) | (side.depth % side.step != 0)
+    yield Check(fits, _RULE, "l1_depth", too_deep, _API, entry)
+    if width > 1:
+        yield Check(side.step * base_k >= matmul.k, _RULE, "step_mn", too_wide, _API, entry)
+
+
+def _steps_check(k: int, base_k: Num, step_a: Num, step_b: Num) -> Check:
+    short, long = minimum(step_a, step_b), maximum(step_a, step_b)
+    many, few = ceil_div(k, short * base_k), ceil_div(k, long * base_k)
+
+    def message() -> str:
+        need = "the Matmul API needs one to divide the other"
+        if many % few:
+            return f"the steps give {few} loads and {many} loads along k, but {need}"
+        fix = f"use {long // short * short} for {long}"
+        return f"the steps are {short} and {long}, but {need} unless it covers all of k; {fix}"
+
+    # The second is not in the vendor's list of rules, but its loop counts in whole short steps.
+    ok = (many % few == 0) & ((long % short == 0) | (few == 1))
+    return Check(ok, _RULE, "step_k", message, _API)
