@@ -20,11 +20,11 @@ from pydantic import BaseModel
 
 from app.tokens import read_token
 from cost_model import Estimate, InputError, Recommendation, TilingError
-from cost_model.answers import ChipList
+from cost_model.answers import ChipList, summary_of
 from cost_model.copies import PlanReply, TraceReply
 from tilewright.batch import BATCH_PATH, REPLY_FULL, BatchItem, BatchReply
 from tilewright.emitter import KernelProject
-from tilewright.inputs import Fault, Refusal
+from tilewright.inputs import Refusal
 from tilewright.linter import LintReport
 
 __all__ = ["Client", "ServiceError"]
@@ -157,12 +157,18 @@ class Client:
             # A later service may add fields.
             if status == 200:
                 return reply.model_validate_json(response.content, extra="ignore")
-            first, *others = Refusal.model_validate_json(response.content, extra="ignore").detail
-        except ValueError:
+            faults = Refusal.model_validate_json(response.content, extra="ignore").detail
+            first = faults[0]
+        except (ValueError, IndexError):
             problem = f"answered {status}, and not as Tilewright does; check the address"
             raise ServiceError(f"{self._name} {problem}") from None
         if status in (413, 422):
-            raise _input_error(first, others)
+            field, message = summary_of(faults)
+            raise (
+                TilingError(field, message, first.rule)
+                if first.rule
+                else InputError(field, message)
+            )
         hint = "; set TILEWRIGHT_TOKEN" if status == 401 else ""
         raise ServiceError(f"{self._name} answered {status}: {first}{hint}")
 
@@ -185,8 +191,3 @@ def _pause_s(attempt: int, response: httpx.Response | None) -> float:
     asked = response.headers.get("Retry-After", "") if response else ""
     growing_s = min(_FIRST_PAUSE_S * 2.0**attempt, _LONGEST_PAUSE_S)
     return max(growing_s, int(asked) if asked.isdecimal() else 0) * random.uniform(1, 1.5)
-
-
-def _input_error(first: Fault, others: list[Fault]) -> InputError:
-    field, message = first.field or "request", "\n".join([first.msg, *map(str, others)])
-    return TilingError(field, message, first.rule) if first.rule else InputError(field, message)

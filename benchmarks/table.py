@@ -16,13 +16,13 @@ from pathlib import Path
 
 import numpy as np
 
-from app.cli.commands.table import BUCKETS, SAMPLES
 from cost_model import Tiling, estimate
 from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
 from cost_model.passes import broken
 from cost_model.search.lowering import resolve_tiling
 from tests.table.host import answers
+from tilewright.limits import DEFAULT_BUCKETS, DEFAULT_SAMPLES
 from tilewright.tables.ranges import DynamicWorkload
 from tilewright.tables.reply import shape_table
 
@@ -47,7 +47,7 @@ CASES = {
 def run(case: str, count: int) -> bool:
     chip, given = find_chip(CASES[case][0]), {"dtype": "float16", **CASES[case][1]}
     started = time.process_time()
-    reply = shape_table(chip, given, name=None, buckets=BUCKETS, samples=SAMPLES)
+    reply = shape_table(chip, given, name=None, buckets=DEFAULT_BUCKETS, samples=DEFAULT_SAMPLES)
     fitting_s = time.process_time() - started
     dynamic = DynamicWorkload(given)
     shapes = list(islice(dynamic.samples(SEED), count))

@@ -2,6 +2,8 @@
 
 InputError          a request that cannot be answered, with the field at fault
 └── TilingError     a tiling that cannot run, with the lint rule that it breaks
+
+An `InputError` for a value that pydantic refused is also a `ValidationError`: see `answers.faults`.
 """
 
 from __future__ import annotations

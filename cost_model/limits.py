@@ -1,5 +1,6 @@
-"""What the library refuses as too large. The limits of the service are in `tilewright.limits`."""
+"""What the model refuses as too large. The other limits are in `tilewright.limits`."""
 
+MAX_FAULTS = 20
 MAX_RANK = 8
 MAX_ELEMENTS = 2**40
 MAX_CAT_INPUTS = 1024

@@ -1,1 +1,14 @@
-"""The advisor, and the public Python API."""
+"""Tilings, copy parameters, lint and kernels for Huawei Ascend NPUs.
+
+    import tilewright
+
+    add = {"op": "add", "shape": [8192, 8192], "dtype": "float16"}
+    print(tilewright.recommend("910b2", add).best.tiling)
+
+The names in `__all__` are public, and each is loaded when it is first used. They are listed in
+`__init__.pyi`. Every module of this package is private.
+"""
+
+from lazy_loader import attach_stub as _attach_stub
+
+__getattr__, __dir__, __all__ = _attach_stub(__name__, __file__)

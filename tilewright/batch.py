@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from cost_model import Recommendation
-from cost_model.answers import RecommendRequest
+from cost_model.answers import Fault, RecommendRequest
 from cost_model.schema import Model, omitted
-from tilewright.inputs import Fault, check_values
+from tilewright.inputs import check_values
 from tilewright.limits import MAX_BATCH_ITEMS, MAX_REPLY_BYTES
 
 BATCH_PATH = "/v1/recommend/batch"

@@ -1,4 +1,4 @@
-"""What the service refuses as too much. The limits of the library are in `cost_model.limits`."""
+"""Limits and defaults of the service and the advisor. The model's are in `cost_model.limits`."""
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_HELD_BODY_BYTES = 64 * 2**20
@@ -12,9 +12,14 @@ MAX_NUMBER_DIGITS = 30
 MAX_FILES = 2000
 MAX_FINDINGS = 100_000
 MAX_BATCH_ITEMS = 1000
-MAX_FAULTS = 20
 MAX_WORKLOAD_FILE_BYTES = 16 * 2**20
 
 DEFAULT_QUEUE = 128
 DEFAULT_DEADLINE_S = 120
 DEFAULT_CACHE_MIB = 24
+
+DEFAULT_BUCKETS = 16
+MAX_BUCKETS = 64
+DEFAULT_SAMPLES = 192
+MAX_SAMPLES = 4096
+DEFAULT_SEARCHES = 1000

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request, Response
 from pydantic import BaseModel, ValidationError
 
+from app.answers import answer_estimate, answer_plan, answer_recommend
 from app.api.jobs import Job, JobError, RequestT, reply_to
 from app.api.lanes import Lane
 from app.api.logs import OUR_FAULT, log
@@ -18,13 +19,12 @@ from app.api.replies import Reply
 from app.api.runs import Runs
 from app.api.settings import Settings
 from cost_model import InputError
-from cost_model.answers import RecommendRequest, answer_estimate, answer_recommend, list_chips
-from cost_model.copies import plan_copy, trace_copy
+from cost_model.answers import Fault, RecommendRequest, faults_of, list_chips
+from cost_model.copies import trace_copy
 from tilewright.batch import NO_ROOM, BatchItem, read_item
-from tilewright.inputs import Fault, faults_of
 from tilewright.limits import MAX_REPLY_BYTES
 
-_QUICK_JOBS = (answer_estimate, plan_copy, trace_copy)
+_QUICK_JOBS = (answer_estimate, answer_plan, trace_copy)
 """These run in threads of the serving process, so they never wait behind a search."""
 _QUICK_THREADS = 2
 _ITEMS_AHEAD_PER_WORKER = 4

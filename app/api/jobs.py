@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from cost_model import Chip, InputError, recommend
+from app.process import collect_garbage_rarely, keep_freed_memory
+from tilewright import Chip, InputError, recommend
 from tilewright.limits import MAX_REPLY_BYTES
 
 RequestT = TypeVar("RequestT", bound=BaseModel)
@@ -67,6 +68,8 @@ def in_worker(work: Callable[[], bytes]) -> bytes:
     """Ctrl-C and systemd signal the whole process group, but workers must outlast the drain."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
+    keep_freed_memory()
+    collect_garbage_rarely()
     started_s = time.process_time()
     reply = work()
     if time.process_time() - started_s > _LONG_JOB_S:

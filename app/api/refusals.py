@@ -12,7 +12,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from cost_model import InputError
-from tilewright.inputs import Fault, Refusal, faults_in, faults_of
+from cost_model.answers import Fault, faults_in, faults_of
+from tilewright.inputs import Refusal
 
 RETRY_AFTER_S = 1
 

@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from app.cli.options import Format, local_chip, print_json
 from app.cli.tables import notes, section, with_progress
-from cost_model import InputError, recommend
-from cost_model.answers import RecommendRequest, duration
+from cost_model.answers import RecommendRequest, duration, faults_of
 from cost_model.schema import Model, omitted
 from cost_model.tiling import notable_settings
+from tilewright import InputError, recommend
 from tilewright.batch import BatchItem, read_item
-from tilewright.inputs import Json, Row, describe, faults_of, printable, read_rows
+from tilewright.inputs import Json, Row, describe, printable, read_rows
 
 _ROWS_PER_REQUEST = 16
 
@@ -70,7 +70,7 @@ def _answer(request: RecommendRequest) -> BatchItem:
         return BatchItem(recommendation=recommend(chip, request.workload, fixed=request.fixed))
     except InputError as error:
         return BatchItem(detail=tuple(faults_of(error)))
-    except OSError as error:  # The row names a chip profile that cannot be opened.
+    except OSError as error:  # The folder of chip profiles cannot be opened.
         return BatchItem(detail=tuple(faults_of(InputError("chip", describe(error)))))
 
 

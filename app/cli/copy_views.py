@@ -19,16 +19,6 @@ _FILLED, _UNTOUCHED = "#", "."
 _COLOURS = ("cyan", "green", "magenta", "yellow")
 
 
-def default_route(src: str | None, dst: str | None) -> dict[str, str]:
-    """The side that is left out is UB if the other is GM, and else GM."""
-
-    def opposite(memory: str | None) -> str:
-        return "ub" if (memory or "").strip().lower() == "gm" else "gm"
-
-    src = src or opposite(dst)
-    return {"src": src, "dst": dst or opposite(src)}
-
-
 def _heading(text: str) -> str:
     return typer.style(text, bold=True)
 

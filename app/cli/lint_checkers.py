@@ -11,19 +11,17 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar
 
-from app.cli.options import local_chip, local_profiles
+from app.cli.options import local_profiles
+from app.process import keep_freed_memory
 from tilewright.limits import MAX_BODY_BYTES
 from tilewright.linter import (
-    OVERALL,
     Batch,
-    Config,
     LintReport,
     LintRequest,
-    Selection,
     SourceFile,
     file_finding,
     is_tiling_file,
-    lint_files,
+    lint_batch,
     merged,
 )
 
@@ -37,22 +35,17 @@ _REQUESTS_AT_ONCE = 4
 
 
 def check_locally(batch: Batch, workers: int | None = None) -> LintReport:
-    """Entries may name the user's chip profiles, the one given as the batch's chip included."""
-    config = batch.config
-    chip = local_chip(config.chip) if config.chip else None
-    profiles = (*([chip] if chip and not chip.assumptions else []), *local_profiles())
-
     def in_parallel(check: Callable[[Item], Result], items: Sequence[Item]) -> Iterable[Result]:
         return _with_progress(_map(check, items, workers or _processors()), len(items))
 
-    return lint_files(batch.files, chip, config.values, _selection(config), profiles, in_parallel)
+    return lint_batch(batch, local_profiles(), in_parallel)
 
 
 def check_remotely(batch: Batch, url: str) -> LintReport:
     """Each tiling file is a request of its own. All source goes in one, for its includes."""
     from app.client import Client
 
-    selection = _selection(batch.config)
+    selection = batch.config.selection
 
     def ask(files: tuple[SourceFile, ...]) -> LintReport:
         request = LintRequest(
@@ -74,17 +67,6 @@ def check_remotely(batch: Batch, url: str) -> LintReport:
         return merged(list(_with_progress(pool.map(ask, parts), len(parts))))
 
 
-def _selection(config: Config) -> Selection:
-    """`max_slowdown` is judged on `slower-than-best`, which must therefore be raised in time."""
-    if config.max_saving_percent is None:
-        return Selection(config.select, config.ignore, config.min_saving)
-    return Selection(
-        (*(config.select or ("all",)), OVERALL),
-        tuple(name for name in config.ignore if name != OVERALL),
-        min(config.min_saving, config.max_saving_percent),
-    )
-
-
 def _processors() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -102,7 +84,7 @@ def _map(check: Callable[[Item], Result], items: Sequence[Item], workers: int) -
             and each_s * done > _CHUNK_S
             and each_s * len(items[done:]) > _WORTH_WORKERS_S
         ):
-            with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+            with ProcessPoolExecutor(workers, get_context("spawn"), keep_freed_memory) as pool:
                 yield from pool.map(check, items[done:], chunksize=int(_CHUNK_S / each_s) + 1)
             return
 

@@ -7,11 +7,28 @@ import io
 import os
 import pkgutil
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from app.cli import commands
+from app.process import keep_freed_memory
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Recent versions of typer refuse a value in pydantic's words, which do not quote it."""
+        try:
+            return super().parse_args(ctx, args)
+        except typer.BadParameter as error:
+            from pydantic import ValidationError
+
+            from cost_model.answers import faults_of
+
+            if isinstance(error.__cause__, ValidationError):
+                error.message = faults_of(error.__cause__)[0].msg
+            raise
 
 
 def _print_version(wanted: bool) -> None:
@@ -42,13 +59,14 @@ def build() -> typer.Typer:
     cli.callback()(_common_options)
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        cli.command(found.name)(getattr(module, found.name))
+        cli.command(found.name, cls=_Command)(getattr(module, found.name))
     return cli
 
 
 def main(arguments: list[str] | None = None) -> None:
     # We multiply no large matrices, and a pool of BLAS threads costs start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    keep_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show every name.
     try:

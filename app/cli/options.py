@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -34,6 +33,9 @@ ForceOption = Annotated[
 EncodingOption = Annotated[
     str, typer.Option("--encoding", help="Of the file that is read, such as gbk or utf-16.")
 ]
+ShowProgramOption = Annotated[
+    bool, typer.Option("--show-program", help="Print the kernel's buffers, loops and calls.")
+]
 ServerOption = Annotated[
     str | None,
     typer.Option("--server", envvar="TILEWRIGHT_SERVER", help="Ask this service instead."),
@@ -42,13 +44,9 @@ ServerOption = Annotated[
 
 def local_chip(spelling: str) -> Chip:
     """What `--chip` names: a profile file, one in `TILEWRIGHT_CHIPS`, or a shipped part."""
-    from cost_model.chips import find_chip
+    from tilewright.inputs import is_profile_file, read_chip
 
-    if spelling.strip().lower().endswith(".toml"):
-        from cost_model.chips import load_profile
-
-        return load_profile(Path(spelling.strip()).expanduser())
-    return find_chip(spelling, local_profiles())
+    return read_chip(spelling, () if is_profile_file(spelling) else local_profiles())
 
 
 def local_profiles() -> tuple[Chip, ...]:

@@ -1,8 +1,15 @@
 """Estimates and recommendations, with their reasons, as users get them."""
 
+from cost_model.answers.arguments import (
+    TilingLike,
+    WorkloadLike,
+    tiling_argument,
+    workload_argument,
+)
 from cost_model.answers.estimation import estimate, estimate_program
 from cost_model.answers.evidence import duration_class, kind_of
 from cost_model.answers.explanations import amount, duration
+from cost_model.answers.faults import Fault, faults_in, faults_of, short_errors, shown, summary_of
 from cost_model.answers.recommendation import best_tiling, recommend, searched
 from cost_model.answers.replies import (
     Best,
@@ -18,8 +25,6 @@ from cost_model.answers.requests import (
     ChipSummary,
     EstimateRequest,
     RecommendRequest,
-    answer_estimate,
-    answer_recommend,
     list_chips,
     summarise_chip,
 )
@@ -31,22 +36,30 @@ __all__ = [
     "ChipSummary",
     "Estimate",
     "EstimateRequest",
+    "Fault",
     "MemoryUse",
     "RecommendRequest",
     "Recommendation",
     "Throughput",
     "TileCopy",
+    "TilingLike",
+    "WorkloadLike",
     "amount",
-    "answer_estimate",
-    "answer_recommend",
     "best_tiling",
     "duration",
     "duration_class",
     "estimate",
     "estimate_program",
+    "faults_in",
+    "faults_of",
     "kind_of",
     "list_chips",
     "recommend",
     "searched",
+    "short_errors",
+    "shown",
     "summarise_chip",
+    "summary_of",
+    "tiling_argument",
+    "workload_argument",
 ]

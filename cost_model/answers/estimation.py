@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from cost_model.answers import explanations
+from cost_model.answers.arguments import (
+    TilingLike,
+    WorkloadLike,
+    tiling_argument,
+    workload_argument,
+)
 from cost_model.answers.evidence import kind_of, trust
 from cost_model.answers.replies import (
     BufferUse,
@@ -36,8 +41,7 @@ from cost_model.pricing import (
 )
 from cost_model.program import Program, Purpose, Slot
 from cost_model.search import resolve_tiling
-from cost_model.tiling import Tiling
-from cost_model.workloads import AnyOperator, Operator, read_workload
+from cost_model.workloads import Operator
 
 # The kernel as it is, then once with each effect ideal, all priced as one batch.
 _WHAT_IFS = Effects(*(1 - np.eye(len(Effects._fields), len(Effects._fields) + 1, k=1)))
@@ -50,9 +54,7 @@ _UNITS: dict[str, tuple[Any, float]] = {
 _CLEARLY_LONGER = 1.25
 
 
-def estimate(
-    chip: str | Chip, workload: AnyOperator | Mapping[str, Any], tiling: Tiling | Mapping[str, Any]
-) -> Estimate:
+def estimate(chip: str | Chip, workload: WorkloadLike, tiling: TilingLike) -> Estimate:
     """Predict the time of a tiling, and say why.
 
         estimate("910b2", {"op": "add", "shape": [2**26], "dtype": "float16"},
@@ -60,8 +62,8 @@ def estimate(
 
     Raises `TilingError` if the tiling cannot run.
     """
-    chip, workload = find_chip(chip), read_workload(workload)
-    _, program = resolve_tiling(chip, workload, Tiling.model_validate(tiling))
+    chip, workload = find_chip(chip), workload_argument(workload)
+    _, program = resolve_tiling(chip, workload, tiling_argument(tiling))
     if faults := broken(program):
         raise faults[0]
     return estimate_program(chip, workload, program)

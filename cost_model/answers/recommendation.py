@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from cost_model.answers.arguments import (
+    TilingLike,
+    WorkloadLike,
+    tiling_argument,
+    workload_argument,
+)
 from cost_model.answers.estimation import estimate_program
 from cost_model.answers.explanations import duration
+from cost_model.answers.other_shapes import adaptation_note, adapted, is_for_another_shape
 from cost_model.answers.replies import Best, Option, Recommendation, TileCopy
 from cost_model.answers.verdicts import why_it_lost, why_it_won
 from cost_model.chips import Chip, find_chip
@@ -35,12 +42,10 @@ from cost_model.search import (
 )
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads import (
-    AnyOperator,
     Matmul,
     Operator,
     TileWindow,
     cube_setup,
-    read_workload,
 )
 
 _ALTERNATIVES = 3
@@ -48,19 +53,20 @@ _ALTERNATIVES = 3
 
 def recommend(
     chip: str | Chip,
-    workload: AnyOperator | Mapping[str, Any],
+    workload: WorkloadLike,
     *,
-    fixed: Tiling | Mapping[str, Any] | None = None,
+    fixed: TilingLike | None = None,
 ) -> Recommendation:
     """The best tiling, with its copies, a few runners-up and the rule-of-thumb baseline.
 
         recommend("910b2", {"op": "add", "shape": [8192, 8192], "dtype": "float16"})
 
-    `fixed` is a part of a tiling that must be kept. Raises `InputError` if nothing fits.
+    `fixed` is a part of a tiling that must be kept, or the whole tiling of another shape.
+    Raises `InputError` if nothing fits.
     """
-    chip, workload = find_chip(chip), read_workload(workload)
-    pins = Tiling.model_validate(fixed or {})
-    batches, winner, usual = decide(chip, workload, pins)
+    chip, workload = find_chip(chip), workload_argument(workload)
+    pins = tiling_argument(fixed or {}, "fixed")
+    (batches, winner, usual), adaptation = _decide_for_any_shape(chip, workload, pins)
     program = lower(chip, workload, winner)
     tiling, estimate = (
         tiling_of(workload, winner, program),
@@ -80,7 +86,7 @@ def recommend(
     forgone = _forgone(batches, extras_of(winner, program), estimate.time_us)
     return Recommendation(
         chip=chip.name,
-        assumptions=(*chip.assumptions, *_assumptions(workload), *remarks),
+        assumptions=(*chip.assumptions, *_assumptions(workload), *adaptation, *remarks),
         best=Best(
             tiling=tiling,
             estimate=estimate,
@@ -121,6 +127,19 @@ def decide(chip: Chip, workload: Operator, fixed: Tiling) -> Decision:
         rivals.append(price_batch(chip, workload, {}, winner, judge_bypass=not fixed.l2_bypass))
     at_most_us = min(limits_us, default=math.inf)
     return Decision(batches, plainest_best([*batches, *rivals], at_most_us=at_most_us), usual)
+
+
+def _decide_for_any_shape(
+    chip: Chip, workload: Operator, fixed: Tiling
+) -> tuple[Decision, list[str]]:
+    """With a note of what was kept, if `fixed` is the tiling of another shape."""
+    if not is_for_another_shape(chip, workload, fixed):
+        return decide(chip, workload, fixed), []
+    sized, plain = adapted(workload, fixed)
+    try:
+        return decide(chip, workload, sized), [adaptation_note(fixed, sized)]
+    except InputError:
+        return decide(chip, workload, plain), [adaptation_note(fixed, plain)]
 
 
 def searched(chip: Chip, workload: Operator, fixed: Tiling) -> list[Batch]:

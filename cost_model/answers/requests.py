@@ -1,4 +1,4 @@
-"""The bodies of the model's routes, and the pure functions that answer them."""
+"""The bodies of the model's routes, and the list of chips."""
 
 from __future__ import annotations
 
@@ -7,10 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
 
-from cost_model.answers.estimation import estimate
-from cost_model.answers.recommendation import recommend
-from cost_model.answers.replies import Estimate, Recommendation
-from cost_model.chips import Chip, Constant, all_chips, find_chip
+from cost_model.chips import Chip, Constant, all_chips
 from cost_model.schema import Model, omitted
 from cost_model.tiling import Tiling
 from cost_model.workloads import Workload
@@ -55,14 +52,6 @@ class ChipSummary(Model):
 
 class ChipList(Model):
     chips: tuple[ChipSummary, ...]
-
-
-def answer_recommend(request: RecommendRequest, profiles: Sequence[Chip]) -> Recommendation:
-    return recommend(find_chip(request.chip, profiles), request.workload, fixed=request.fixed)
-
-
-def answer_estimate(request: EstimateRequest, profiles: Sequence[Chip]) -> Estimate:
-    return estimate(find_chip(request.chip, profiles), request.workload, request.tiling)
 
 
 def list_chips(profiles: Sequence[Chip]) -> ChipList:

@@ -127,6 +127,8 @@ def find_chip(spelling: str | Chip, profiles: Sequence[Chip] = ()) -> Chip:
     """
     if isinstance(spelling, Chip):
         return spelling
+    if not isinstance(spelling, str):
+        raise InputError("chip", f"expected a name, such as '910b2', not {spelling!r:.80}")
     for profile in profiles:
         if profile.name.lower() == spelling.strip().lower():
             return profile

@@ -13,6 +13,7 @@ from cost_model.program.counting import (
     walked_axes,
     with_contexts,
 )
+from cost_model.program.dump import dump_program
 from cost_model.program.memory import SET, WORKSPACE, Buffer, Form, Place, Role, Slot, stored_dtype
 from cost_model.program.nest import AxisNames, CurrentTile, LoopNest
 from cost_model.program.nodes import (
@@ -117,6 +118,7 @@ __all__ = [
     "bounds_of",
     "divide_up",
     "dot",
+    "dump_program",
     "either_way",
     "entry",
     "for_each_tile",

@@ -24,10 +24,6 @@ _SLIM_BASE = 64
 _AMPLE_CALL_BYTES = 15 * 1024
 """Tiles of 16 KiB, which the vendor advises, and their tails move about this much per call."""
 
-# Once one large block has been freed, glibc keeps freed memory instead of faulting it in again for
-# every batch, which is half of a batch's time. The block itself is never touched.
-np.empty(16 << 20, dtype=np.uint8)
-
 
 @dataclass(frozen=True)
 class Batch:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import logging
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from cost_model.chips import Chip
 from cost_model.search.batches import Batch, price_batch
@@ -15,6 +17,7 @@ from cost_model.workloads import Operator, Space, Structure
 
 TRIALS = 24
 _SEED = 0
+_STUDY_NAME = "tilewright-search"
 _REFINED_STRUCTURES = 3
 _WORTH_REFINING = 1.15
 """A coarse grid is not expected to miss its structure's best by more than this factor."""
@@ -83,7 +86,6 @@ def _explore(space: Space, price: _Price) -> None:
     """Every structure, if the budget allows. Otherwise the sampler chooses after the first."""
     import optuna  # It is slow to import.
 
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
     choices = space.choices
     distributions: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.IntDistribution(0, len(values) - 1)
@@ -91,7 +93,8 @@ def _explore(space: Space, price: _Price) -> None:
         if len(values) > 1
     }
     sampler = optuna.samplers.TPESampler(seed=_SEED, n_startup_trials=0)
-    study = optuna.create_study(sampler=sampler, study_name="tiling")
+    with _without_creation_message(optuna.storages.InMemoryStorage.__module__):
+        study = optuna.create_study(sampler=sampler, study_name=_STUDY_NAME)
     starts = list(itertools.product(*(range(len(values)) for values in choices.values())))
     for positions in starts if len(starts) <= TRIALS else starts[:1]:
         study.enqueue_trial(dict(zip(choices, positions, strict=True)))
@@ -103,6 +106,21 @@ def _explore(space: Space, price: _Price) -> None:
         if positions not in times_us:
             times_us[positions] = price(structure, space.grid(structure)).best_us
         study.tell(trial, times_us[positions])
+
+
+@contextmanager
+def _without_creation_message(logger_name: str) -> Iterator[None]:
+    """Optuna logs each new study. Its log level is the user's, so only our message is dropped."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return _STUDY_NAME not in record.getMessage()
+
+    logger = logging.getLogger(logger_name)
+    logger.addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_wanted)
 
 
 def _positions(choices: dict[str, tuple[object, ...]], structure: Structure) -> tuple[int, ...]:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from cost_model.limits import MAX_FAULTS
 from tilewright import limits
 
 ADD = {"op": "add", "shape": [64, 64], "dtype": "float16"}
@@ -73,7 +74,7 @@ def test_a_union_is_one_fault_under_the_users_own_keys(api):
 def test_a_refusal_stays_short(api):
     body = estimate({"dtype": "x" * 60_000}, {"k" * 500 + str(n): 1 for n in range(500)})
     reply = api.post("/v1/estimate", content=body)
-    assert len(reply.json()["detail"]) == limits.MAX_FAULTS
+    assert len(reply.json()["detail"]) == MAX_FAULTS
     assert len(reply.content) < 20_000
 
 

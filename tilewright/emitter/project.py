@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from cost_model.answers import best_tiling
-from cost_model.chips import Chip, find_chip
+from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
 from cost_model.program import WORKSPACE, Program
@@ -14,13 +12,9 @@ from cost_model.tiling import Tiling
 from cost_model.workloads import Matmul, Operator, Tensor, dense
 from tilewright.emitter.kernel import kernel_text
 from tilewright.emitter.matmul import matmul_parts
-from tilewright.emitter.request import KernelProject, KernelRequest
+from tilewright.emitter.request import KernelProject
 from tilewright.emitter.source import render
 from tilewright.linter import SourceFile
-
-
-def answer_kernel(request: KernelRequest, profiles: Sequence[Chip]) -> KernelProject:
-    return generate_project(find_chip(request.chip, profiles), request.workload, request.tiling)
 
 
 def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = None) -> KernelProject:
@@ -30,7 +24,7 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
             f"there is no generator for {chip.title}, which lacks DataCopyPad; "
             "kernels are generated for A2, A3 and 950 chips",
         )
-    tiling = _completed(chip, workload, tiling or Tiling())
+    tiling = completed_tiling(chip, workload, tiling or Tiling())
     candidates, program = resolve_tiling(chip, workload, tiling)
     kernel = kernel_text(chip, kernel_program(chip, workload, program))
     shared = {
@@ -57,7 +51,7 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
     )
 
 
-def _completed(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:
+def completed_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:
     if tiling.cores and (tiling.tile or (tiling.single_core and tiling.base)):
         return tiling
     try:

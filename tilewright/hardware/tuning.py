@@ -19,8 +19,6 @@ from tilewright.hardware.tuning_storage import open_storage
 
 _VERSION = 1
 
-optuna.logging.set_verbosity(optuna.logging.WARNING)
-
 
 class TrialFailedError(Exception):
     """A measurement that gave no time. The message says why."""

@@ -1,5 +1,7 @@
+from .chips import ChipLike, is_profile_file, read_chip
 from .json_input import check_values, parse_json
-from .problems import Fault, Refusal, describe, faults_in, faults_of, printable
+from .paths import Paths, read_paths
+from .problems import Refusal, describe, file_errors, printable
 from .table_reader import (
     BROKEN_RECORD,
     DEFAULT_ENCODING,
@@ -20,8 +22,9 @@ __all__ = [
     "EMPTY_CELLS",
     "ENCODING_ADVICE",
     "TOTAL",
-    "Fault",
+    "ChipLike",
     "Json",
+    "Paths",
     "Record",
     "Refusal",
     "Row",
@@ -29,10 +32,12 @@ __all__ = [
     "check_values",
     "decoded",
     "describe",
-    "faults_in",
-    "faults_of",
+    "file_errors",
     "fitted",
+    "is_profile_file",
     "parse_json",
     "printable",
+    "read_chip",
+    "read_paths",
     "read_rows",
 ]

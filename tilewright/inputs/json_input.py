@@ -10,7 +10,7 @@ from itertools import accumulate, islice
 from typing import Any
 
 from cost_model import InputError
-from tilewright.inputs.problems import shown
+from cost_model.answers import shown
 from tilewright.limits import (
     MAX_JSON_DEPTH,
     MAX_JSON_KEYS,

@@ -1,62 +1,15 @@
-"""Put bad input into words, the same way for every way in."""
+"""Bad input as the service, the command and the Python API report it."""
 
 from __future__ import annotations
 
-import re
-import reprlib
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
-from cost_model import InputError, Tiling, TilingError
-from cost_model.schema import Model, omitted
-from cost_model.spelling import did_you_mean
-from cost_model.workloads import OPERATORS
-from tilewright.limits import MAX_FAULTS
-
-Location = tuple[str | int, ...]
-Detail = Mapping[str, Any]
-"""One entry of a pydantic error list."""
-
-_MESSAGE_CHARACTERS = 1000
-_TILING_KINDS = ("Tiling", "TCubeTiling")
-_OPEN_MAPPINGS = (None, "operands", "params", "values")
-"""Under these, a key such as `int` is the user's own."""
-_UNION_MEMBER = re.compile(r"bool|int|float|str|constrained-\w+|[\w-]+\[.*\]")
-_EXPECTED = {
-    "bool": "true or false",
-    "dict": "an object",
-    "finite": "a finite number",
-    "float": "a number",
-    "int": "a whole number",
-    "is": "a list",
-    "list": "a list",
-    "model": "an object",
-    "sequence": "a list",
-    "string": "text",
-    "tuple": "a list",
-}
-"""By the first word of pydantic's name for the error."""
-
-
-class Fault(Model):
-    """One reason for a refusal, in the shape that FastAPI gives it."""
-
-    type: str = Field(description="The kind of fault, such as `missing` or `busy`.")
-    loc: Location = Field(description="The way to the field at fault.")
-    msg: str = Field(description="The value, the limit and the nearest valid value.")
-    rule: str | None = omitted("For a tiling that cannot run: the lint rule that it breaks.")
-
-    @property
-    def field(self) -> str:
-        return ".".join(map(str, self.loc[1:] if self.loc[:1] == ("body",) else self.loc))
-
-    def __str__(self) -> str:
-        return f"{self.field}: {self.msg}" if self.field else self.msg
-
-    def within(self, *outer: str | int) -> Fault:
-        return self.model_copy(update={"loc": (*outer, *self.loc)})
+from cost_model import InputError
+from cost_model.answers import Fault, faults_of
+from cost_model.schema import Model
 
 
 class Refusal(Model):
@@ -77,137 +30,16 @@ def describe(error: Exception) -> str:
 
 
 def printable(text: str) -> str:
-    """Users' text must not steer a terminal."""
+    """Users' text must not control a terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def faults_of(error: InputError | ValidationError, keys: Collection[str] = ()) -> list[Fault]:
-    """`keys` are those that the outermost object may have, to offer for a mistyped one."""
-    if isinstance(error, ValidationError):
-        return faults_in(error.errors(include_url=False), keys)
-    rule = error.rule if isinstance(error, TilingError) else None
-    location = _split(error.field)
-    return [Fault(type="value_error", loc=location, msg=_shortened(error.message), rule=rule)]
-
-
-def faults_in(details: Sequence[Detail], keys: Collection[str] = ()) -> list[Fault]:
-    """One fault per field. pydantic lists one per member of a union, and blames parents too."""
-    by_field: dict[Location, list[Detail]] = {}
-    for detail in details[: 10 * MAX_FAULTS]:
-        by_field.setdefault(_location(detail), []).append(detail)
-    parents = {field[:depth] for field in by_field for depth in range(len(field))}
-    groups = [group for field, group in by_field.items() if field not in parents]
-    # An unknown key is likely the cause of the missing one, so it goes first.
-    groups.sort(key=lambda group: group[0]["type"] != "extra_forbidden")
-    return [_fault_of_union(group, keys) for group in groups[:MAX_FAULTS]]
-
-
-def shown(value: object) -> str:
-    """A user's value, short and printable."""
-    if value is None or isinstance(value, bool):
-        return {None: "null", True: "true", False: "false"}[value]
-    return reprlib.repr(value)
-
-
-def _fault_of_union(group: Sequence[Detail], keys: Collection[str]) -> Fault:
-    """The member that got furthest speaks; if none knew the value's type, all do."""
-    particular = [detail for detail in group if not _expected(detail)]
-    if particular:
-        return _fault(particular[0], keys)
-    expected = " or ".join(dict.fromkeys(map(_expected, group)))
-    message = f"expected {expected}, not {shown(group[0]['input'])}"
-    return Fault(type=group[0]["type"], loc=_location(group[0]), msg=message)
-
-
-def _fault(detail: Detail, keys: Collection[str]) -> Fault:
-    message = _shortened(_message(detail, keys))
-    return Fault(type=detail["type"], loc=_location(detail), msg=message)
-
-
-def _location(detail: Detail) -> Location:
-    """The keys as the user wrote them, without the names that pydantic gives a union's members."""
-    given = tuple(detail["loc"])
-    last_is_key = detail["type"] in ("extra_forbidden", "missing")
-    location = tuple(
-        _shortened(part, 80) if isinstance(part, str) else part
-        for index, part in enumerate(given)
-        if (last_is_key and index == len(given) - 1) or not _is_member(given, index)
-    )
-    cause = detail.get("ctx", {}).get("error")
-    if not isinstance(cause, InputError):
-        return location
-    inner = _split(cause.field)
-    return (*location, *inner[location[-1:] == inner[:1] :])
-
-
-def _is_member(location: Location, index: int) -> bool:
-    part, parent = location[index], location[index - 1] if index else None
-    return (
-        (parent == "workload" and part in OPERATORS)
-        or (parent == "tiling" and part in _TILING_KINDS)
-        or (parent not in _OPEN_MAPPINGS and bool(_UNION_MEMBER.fullmatch(str(part))))
-    )
-
-
-def _split(field: str) -> Location:
-    parts = (_shortened(part, 80) for part in field.split(".") if part)
-    return tuple(int(part) if part.isdecimal() else part for part in parts)
-
-
-def _expected(detail: Detail) -> str:
-    """What was wanted, if the fault is a value of the wrong type."""
-    kind = detail["type"]
-    is_wrong_type = kind.endswith(("_type", "_parsing", "_number", "_str", "_instance_of"))
-    return _EXPECTED.get(kind.partition("_")[0], "") if is_wrong_type else ""
-
-
-def _message(detail: Detail, keys: Collection[str]) -> str:
-    value, context = detail.get("input"), detail.get("ctx", {})
-    match detail["type"]:
-        case "missing":
-            return "is missing"
-        case "extra_forbidden":
-            return "unknown key" + _choices(detail["loc"][-1], _keys_beside(detail["loc"], keys))
-        case "value_error":
-            cause = context.get("error", detail["msg"])
-            return cause.message if isinstance(cause, InputError) else str(cause)
-        case "greater_than_equal":
-            return f"{shown(value)} is too small; the least is {context['ge']}"
-        case "less_than_equal":
-            return f"{shown(value)} is too large; the most is {context['le']}"
-        case "too_short":
-            return f"has {len(value or ())} items; the least is {context['min_length']}"
-        case "too_long":
-            return f"has {len(value or ())} items; the most is {context['max_length']}"
-        case "string_too_long":
-            return f"has {len(value or '')} characters; the most is {context['max_length']}"
-        case "int_from_float":
-            return f"{shown(value)} is not a whole number; the nearest is {round(value or 0)}"
-        case "literal_error":
-            choices = re.split(r", | or ", context["expected"].replace("'", ""))
-            return f"{shown(value)} is not known" + _choices(value, choices)
-    wanted = f"expected {_expected(detail)}" if _expected(detail) else detail["msg"]
-    return f"{wanted}, not {shown(value)}"
-
-
-def _keys_beside(location: Location, outermost: Collection[str]) -> Collection[str]:
-    match location:
-        case (*_, "workload", str(op), _) if op in OPERATORS:
-            return list(OPERATORS[op].model_fields)
-        case (*_, "tiling" | "fixed" | "Tiling", _):
-            return Tiling.model_fields
-        case ("body", _) | (_,):
-            return outermost
-    return ()
-
-
-def _choices(word: object, choices: Collection[str]) -> str:
-    hint = did_you_mean(str(word).strip().lower(), list(choices))
-    return f"; {hint}choose from {', '.join(choices)}" if choices else ""
-
-
-def _shortened(text: str, most: int = _MESSAGE_CHARACTERS) -> str:
-    """Without the middle of a long value that it quotes, and fit to be sent as UTF-8."""
-    if len(text) > most:
-        text = f"{text[: most // 2]} ... {text[-most // 2 :]}"
-    return text.encode(errors="backslashreplace").decode()
+@contextmanager
+def file_errors() -> Iterator[None]:
+    """A file that cannot be read is bad input like any other."""
+    try:
+        yield
+    except OSError as error:
+        if not error.filename:
+            raise
+        raise InputError(str(error.filename), error.strerror or "cannot be read") from None

@@ -1,10 +1,9 @@
-from .answer import answer_lint
 from .baseline import check_baseline_output, write_baseline
 from .config import Config, parse_values
 from .discovery import Batch, find_batches
 from .findings import Finding, LintReport, SourceFile, UbBudget
 from .fixes import is_fixable, unified_diff
-from .linter import lint_files, merged
+from .linter import merged
 from .output.github import as_github
 from .output.sarif import as_sarif
 from .positions import Lines
@@ -12,14 +11,13 @@ from .reading import file_finding
 from .request import LintRequest
 from .rule_names import rule_name
 from .rules import RULES
-from .run import Check, Outcome, check_batch, fixed, saved
-from .selection import OVERALL, UNREADABLE, Selection
+from .run import Check, Outcome, check_batch, fixed, lint_batch, saved
+from .selection import UNREADABLE
 from .tiling_files.save import check_save, save_tiling
 from .tilings.names import is_tiling_file
 from .values import candidates
 
 __all__ = [
-    "OVERALL",
     "RULES",
     "UNREADABLE",
     "Batch",
@@ -30,10 +28,8 @@ __all__ = [
     "LintReport",
     "LintRequest",
     "Outcome",
-    "Selection",
     "SourceFile",
     "UbBudget",
-    "answer_lint",
     "as_github",
     "as_sarif",
     "candidates",
@@ -45,7 +41,7 @@ __all__ = [
     "fixed",
     "is_fixable",
     "is_tiling_file",
-    "lint_files",
+    "lint_batch",
     "merged",
     "parse_values",
     "rule_name",

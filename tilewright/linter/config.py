@@ -15,7 +15,7 @@ from cost_model.errors import InputError
 from cost_model.schema import AnyCase, Model
 from tilewright.inputs import describe
 from tilewright.linter.rule_names import RuleNames
-from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, Percent
+from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, OVERALL, Percent, Selection
 from tilewright.linter.values import Given
 
 FILE_NAME = "tilewright.toml"
@@ -73,6 +73,17 @@ class Config(Model):
         if self.max_slowdown is None:
             return None
         return 100 * self.max_slowdown / (100 + self.max_slowdown)
+
+    @property
+    def selection(self) -> Selection:
+        """`max_slowdown` is judged on `slower-than-best`, so that rule is then always wanted."""
+        if self.max_saving_percent is None:
+            return Selection(self.select, self.ignore, self.min_saving)
+        return Selection(
+            (*(self.select or ("all",)), OVERALL),
+            tuple(name for name in self.ignore if name != OVERALL),
+            min(self.min_saving, self.max_saving_percent),
+        )
 
     def under(self, flags: Config) -> Config:
         """These settings with the flags on top. Values and ignored rules add up."""

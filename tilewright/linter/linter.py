@@ -26,6 +26,11 @@ Mapper = Callable[[Callable[[Entry], Verdict], Sequence[Entry]], Iterable[Verdic
 
 def lint(request: LintRequest, profiles: tuple[Chip, ...] = ()) -> LintReport:
     chip = None if request.chip is None else find_chip(request.chip, profiles)
+    return lint_on_chip(chip, request, profiles)
+
+
+def lint_on_chip(chip: Chip | None, request: LintRequest, profiles: tuple[Chip, ...]) -> LintReport:
+    """`chip` is the one that the request names."""
     if not (chip and request.workload and request.tiling):
         return lint_files(request.files, chip, request.values, request.selection, profiles)
     issues = check_case(Case(chip, request.workload, request.tiling), request.selection)

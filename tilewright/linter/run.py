@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from cost_model import Chip
 from cost_model.errors import InputError
+from tilewright.inputs import read_chip
 from tilewright.linter.baseline import new_findings
 from tilewright.linter.discovery import Batch
 from tilewright.linter.findings import Finding, LintReport, SourceFile
 from tilewright.linter.fixes import apply_fixes, save_fixed
-from tilewright.linter.linter import merged
+from tilewright.linter.linter import Mapper, lint_files, merged
 from tilewright.linter.positions import Lines
 from tilewright.linter.reading import file_finding, reason_of
 from tilewright.linter.selection import OVERALL
@@ -55,6 +57,22 @@ class Outcome:
             and finding.rule == OVERALL
             and (finding.saving_percent or 0) > limit
         ]
+
+
+def lint_batch(
+    batch: Batch, profiles: tuple[Chip, ...], mapper: Mapper = map, chip: Chip | None = None
+) -> LintReport:
+    """Check a batch on this machine. `chip` replaces the one in the batch's settings."""
+    config = batch.config
+    if chip is None and config.chip:
+        chip = read_chip(config.chip, profiles)
+    profiles = with_own_chip(chip, profiles)
+    return lint_files(batch.files, chip, config.values, config.selection, profiles, mapper)
+
+
+def with_own_chip(chip: Chip | None, profiles: tuple[Chip, ...]) -> tuple[Chip, ...]:
+    """Entries may also name the chip of the run, which may come from a profile file."""
+    return (chip, *profiles) if chip and not chip.assumptions else profiles
 
 
 def check_batch(batch: Batch, check: Check) -> Outcome:

@@ -1,4 +1,5 @@
+from .api import open_review
 from .msprof import main_kernel
-from .review import Kind, Review, Summary
+from .review import Kind, Summary
 
-__all__ = ["Kind", "Review", "Summary", "main_kernel"]
+__all__ = ["Kind", "Summary", "main_kernel", "open_review"]

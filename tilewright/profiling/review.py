@@ -16,12 +16,12 @@ from typing import IO, Any
 from pydantic import ValidationError
 
 from cost_model import Estimate, Tiling, estimate
-from cost_model.answers import best_tiling
+from cost_model.answers import best_tiling, faults_of
 from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.schema import Model
 from cost_model.workloads import AnyOperator, Workload
-from tilewright.inputs import DEFAULT_ENCODING, faults_of
+from tilewright.inputs import DEFAULT_ENCODING
 from tilewright.profiling import advice, hf32
 from tilewright.profiling.columns import Reading
 from tilewright.profiling.msprof import Kernel, Signature, read_kernels

@@ -1,3 +1,1 @@
-from .reply import shape_table
-
-__all__ = ["shape_table"]
+__all__ = []

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from fastapi import APIRouter, Response
 
+from app.answers import answer_plan
 from app.api.context import CurrentService
 from cost_model.copies import (
     PlanReply,
     PlanRequest,
     TraceReply,
     TraceRequest,
-    plan_copy,
     trace_copy,
 )
 
@@ -20,7 +20,7 @@ router = APIRouter(prefix="/v1/copies", tags=["copies"])
 @router.post("/plan", response_model=PlanReply)
 async def plan(request: PlanRequest, service: CurrentService) -> Response:
     """The calls that move a window of a GM tensor to or from UB or L1, and their source text."""
-    return await service.answer(plan_copy, request)
+    return await service.answer(answer_plan, request)
 
 
 @router.post("/trace", response_model=TraceReply)

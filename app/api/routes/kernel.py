@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from fastapi import APIRouter, Response
 
+from app.answers import answer_kernel
 from app.api.context import CurrentService
-from tilewright.emitter import KernelProject, KernelRequest, answer_kernel
+from tilewright.emitter import KernelProject, KernelRequest
 
 router = APIRouter(prefix="/v1", tags=["kernels"])
 

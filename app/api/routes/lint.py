@@ -2,8 +2,9 @@
 
 from fastapi import APIRouter, Response
 
+from app.answers import answer_lint
 from app.api.context import CurrentService
-from tilewright.linter import LintReport, LintRequest, answer_lint
+from tilewright.linter import LintReport, LintRequest
 
 router = APIRouter(prefix="/v1", tags=["lint"])
 

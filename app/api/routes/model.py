@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from fastapi import APIRouter, Response
 
+from app.answers import answer_estimate, answer_recommend
 from app.api.context import CurrentService
 from cost_model import Estimate, Recommendation
 from cost_model.answers import (
     ChipList,
     EstimateRequest,
     RecommendRequest,
-    answer_estimate,
-    answer_recommend,
 )
 from tilewright.batch import BatchReply, BatchRequest
 

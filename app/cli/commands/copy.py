@@ -41,13 +41,15 @@ def copy(
 ) -> None:
     """Plan the calls that move a window of a GM tensor to or from UB or L1."""
     options = dict(locals())
+    from app.answers import answer_plan
     from app.cli.asking import ask
-    from app.cli.copy_views import default_route, plan_text
-    from cost_model.copies import PlanReply, PlanRequest, plan_copy
+    from app.cli.copy_views import plan_text
+    from cost_model.copies import PlanReply, PlanRequest
+    from tilewright.copies import default_route
 
     given = {key: options[key] for key in PlanRequest.model_fields if options[key] is not None}
     request = PlanRequest.model_validate(given | default_route(src, dst))
-    reply = ask(server, "/v1/copies/plan", plan_copy, request, PlanReply)
+    reply = ask(server, "/v1/copies/plan", answer_plan, request, PlanReply)
     if output is Format.JSON:
         print_json(reply)
     else:

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, Format, FormatOption, ServerOption, print_json
+from app.cli.options import (
+    ChipOption,
+    Format,
+    FormatOption,
+    ServerOption,
+    ShowProgramOption,
+    print_json,
+)
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
 
 
@@ -22,17 +29,21 @@ def generate(
     language: Annotated[str, typer.Option(help="Only ascendc.")] = "ascendc",
     server: ServerOption = None,
     output: FormatOption = Format.TEXT,
+    show_program: ShowProgramOption = False,
 ) -> None:
     """Write the Ascend C kernel for the best tiling, or for yours."""
+    from app.answers import answer_kernel
     from app.cli.asking import ask
+    from app.cli.program_views import check_local, show_kernel_program
     from tilewright.emitter import (
         KernelProject,
         KernelRequest,
-        answer_kernel,
         check_project_output,
         save_project,
     )
 
+    if show_program:
+        check_local(server)
     body = {"chip": chip, "workload": workload, "tiling": fixed, "language": language}
     request = KernelRequest.model_validate(body)
     if out:
@@ -45,5 +56,7 @@ def generate(
         print_json(project)
     elif out:
         print(*(f"wrote {path}" for path in written), sep="\n")
-    else:
+    elif not show_program:
         print(project.files[0].text, end="")
+    if show_program:
+        show_kernel_program(chip, request.workload, request.tiling, output)

@@ -10,6 +10,7 @@ import typer
 from typer import Option
 
 from app.cli.options import ForceOption, ServerOption
+from app.process import collect_garbage_rarely
 
 
 class ReportFormat(StrEnum):
@@ -83,6 +84,7 @@ def lint(
         saved,
     )
 
+    collect_garbage_rarely()
     if write_baseline and (fix or diff):
         raise ValueError("--write-baseline cannot be combined with --fix or --diff")
     if write_baseline:

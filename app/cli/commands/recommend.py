@@ -11,6 +11,7 @@ from app.cli.options import (
     Format,
     FormatOption,
     ServerOption,
+    ShowProgramOption,
     local_chip,
     print_json,
 )
@@ -43,16 +44,19 @@ def recommend(
     force: ForceOption = False,
     server: ServerOption = None,
     output: FormatOption = Format.TEXT,
+    show_program: ShowProgramOption = False,
 ) -> None:
     """Find the best tiling for a workload, with its copy parameters and the reasons."""
     body = {"chip": chip, "workload": workload, "fixed": fixed}
     if source is None:
         if chip is None:
             raise ValueError("--chip is missing; give one, such as 910b2 (`tilewright chips`)")
-        _recommend_one(body, save, force, server, output)
+        _recommend_one(body, save, force, server, output, show_program)
         return
     if save:
         raise ValueError("--save writes one tiling, so it cannot go with --from")
+    if show_program:
+        raise ValueError("--show-program prints one program, so it cannot go with --from")
     from app.cli.batches import recommend_from
 
     if not recommend_from(source, encoding, body, server, output):
@@ -60,12 +64,21 @@ def recommend(
 
 
 def _recommend_one(
-    body: Json, save: Path | None, force: bool, server: str | None, output: Format
+    body: Json,
+    save: Path | None,
+    force: bool,
+    server: str | None,
+    output: Format,
+    show_program: bool,
 ) -> None:
+    from app.answers import answer_recommend
     from app.cli.asking import ask
+    from app.cli.program_views import check_local, show_priced_program
     from cost_model import Recommendation
-    from cost_model.answers import RecommendRequest, answer_recommend
+    from cost_model.answers import RecommendRequest
 
+    if show_program:
+        check_local(server)
     request = RecommendRequest.model_validate(body)
     if save:
         from tilewright.linter import check_save, save_tiling
@@ -81,3 +94,5 @@ def _recommend_one(
         from app.cli.model_views import show_recommendation
 
         show_recommendation(request.workload, reply)
+    if show_program:
+        show_priced_program(request.chip, request.workload, reply.best.tiling, output)

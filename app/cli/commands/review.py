@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import ChipOption, EncodingOption, local_chip
+from tilewright.limits import DEFAULT_SEARCHES
 
 
 class ReviewFormat(StrEnum):
@@ -34,25 +35,26 @@ def review(
     ] = None,
     max_searches: Annotated[
         int, typer.Option(min=0, help="Distinct workloads to search, longest first.")
-    ] = 1000,
+    ] = DEFAULT_SEARCHES,
     encoding: EncodingOption = "utf-8",
     output: Annotated[
         ReviewFormat, typer.Option("--format", case_sensitive=False)
     ] = ReviewFormat.TEXT,
 ) -> None:
     """Rank the kernels of an msprof profile by the time that a better tiling could save."""
-    import tempfile
-
-    from pydantic import TypeAdapter
-
     from app.cli import review_views
     from app.cli.tables import with_progress
-    from cost_model.workloads import Workload
-    from tilewright.profiling import Review
+    from tilewright.inputs import parse_json
+    from tilewright.profiling import open_review
 
-    described = TypeAdapter(Workload).validate_json(workload) if workload else None
-    with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
-        job = Review(local_chip(chip), chip, spool, max_searches, cache.value, described, encoding)
+    with open_review(
+        local_chip(chip),
+        chip,
+        cache=cache.value,
+        workload=parse_json(workload) if workload else None,
+        max_searches=max_searches,
+        encoding=encoding,
+    ) as job:
         summary = job.run(profiles, lambda kinds: with_progress(kinds, "Searching"))
         if output is ReviewFormat.JSON:
             review_views.print_review_json(summary, job.rows_as_json())

@@ -6,11 +6,10 @@ from typing import Annotated
 
 import typer
 
+import tilewright
 from app.cli.options import ChipOption, ForceOption, Format, FormatOption, local_chip, print_json
 from app.cli.request_options import Json, grouped, workload_options
-
-BUCKETS = 16
-SAMPLES = 192
+from tilewright.limits import DEFAULT_BUCKETS, DEFAULT_SAMPLES, MAX_BUCKETS, MAX_SAMPLES
 
 
 @grouped(workload=workload_options)
@@ -21,21 +20,24 @@ def table(
     name: Annotated[
         str | None, typer.Option(help="The namespace is NAME_tiling. Default: the operator.")
     ] = None,
-    buckets: Annotated[int, typer.Option(min=1, max=64, help="At most this many.")] = BUCKETS,
+    buckets: Annotated[
+        int, typer.Option(min=1, max=MAX_BUCKETS, help="At most this many.")
+    ] = DEFAULT_BUCKETS,
     samples: Annotated[
-        int, typer.Option(min=2, max=4096, help="Shapes to search and fit on.")
-    ] = SAMPLES,
+        int, typer.Option(min=2, max=MAX_SAMPLES, help="Shapes to search and fit on.")
+    ] = DEFAULT_SAMPLES,
     force: ForceOption = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Write a C++ header that picks a tiling at run time, for ranges: --shape 1..8192,4096."""
     from tilewright.emitter import check_header_output
     from tilewright.files import write_atomically
-    from tilewright.tables import shape_table
 
     if out:
         check_header_output(out, force=force)
-    reply = shape_table(local_chip(chip), workload, name=name, buckets=buckets, samples=samples)
+    reply = tilewright.table(
+        local_chip(chip), workload, name=name, buckets=buckets, samples=samples
+    )
     if out:
         write_atomically(out, reply.header.encode("ascii"))
     if output is Format.JSON:

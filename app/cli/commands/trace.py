@@ -22,8 +22,9 @@ def trace(
 ) -> None:
     """Show what one copy call moves and fills, or which rule it breaks."""
     from app.cli.asking import ask
-    from app.cli.copy_views import default_route, trace_text
+    from app.cli.copy_views import trace_text
     from cost_model.copies import TraceReply, TraceRequest, trace_copy
+    from tilewright.copies import default_route
 
     call = {"chip": chip, "api": api, "dtype": dtype, "params": _params(fields)}
     request = TraceRequest.model_validate(call | default_route(src, dst))

@@ -37,10 +37,12 @@ def tune(
     """Find the best tiling by measuring a few on your own card."""
     from app.cli.hardware_views import show_tuning
     from app.cli.tables import with_progress
+    from app.process import hide_optuna_progress
     from cost_model.answers import RecommendRequest
     from cost_model.tiling import Tiling
     from tilewright.hardware import TrialCommand, Tuning, TuningOutputs, is_live, report_of
 
+    hide_optuna_progress()
     request = RecommendRequest.model_validate({"chip": chip, "workload": workload, "fixed": fixed})
     card = local_chip(chip)
     command = TrialCommand(run, card.name, request.workload, timeout)

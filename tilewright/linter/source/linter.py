@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -46,22 +44,8 @@ _TOO_LARGE = (
     f"{MAX_UNIT_TOKENS} tokens; split it"
 )
 _SEVERITIES = ("error", "warning", "note")
-_OBJECTS_PER_COLLECTION = 10_000
-"""Any more, and a server would keep the remains of many requests."""
 
 
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Tokens, nodes and events live to the end, so searching them for garbage is time lost."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_rare_collections()
 def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Given]) -> LintReport:
     """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
     texts = _texts(files)

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from cost_model.answers import faults_of
 from cost_model.errors import InputError
-from tilewright.inputs import faults_of
 from tilewright.linter.findings import Finding, Severity
 from tilewright.linter.selection import UNREADABLE
 

@@ -1,0 +1,28 @@
+"""Settings for speed that affect a whole process. Only our own processes make them."""
+
+import gc
+import logging
+from functools import cache
+
+_LARGE_BLOCK_BYTES = 16 * 2**20
+_OBJECTS_PER_COLLECTION = 10_000
+"""With more, a worker would keep the garbage of many requests."""
+
+
+@cache
+def keep_freed_memory() -> None:
+    """After it has freed one large block, glibc keeps freed memory for the next allocation.
+
+    Otherwise the search has page faults for the arrays of every batch. The block is never touched.
+    """
+    bytes(_LARGE_BLOCK_BYTES)
+
+
+def collect_garbage_rarely() -> None:
+    """The reader keeps its tokens and nodes to the end, so frequent collections free nothing."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+
+
+def hide_optuna_progress() -> None:
+    """Call it after Optuna is imported, since that sets its level."""
+    logging.getLogger("optuna").setLevel(logging.WARNING)

@@ -1,0 +1,39 @@
+from .copies import PlanReply, plan_copy
+from .emitter.api import generate
+from .emitter.request import KernelProject
+from .linter.api import lint
+from .linter.findings import LintReport
+from .model import (
+    Chip,
+    Estimate,
+    InputError,
+    Recommendation,
+    Tiling,
+    TilingError,
+    estimate,
+    recommend,
+)
+from .profiling.api import ProfileReview, review
+from .tables.api import table
+from .tables.reply import ShapeTable
+
+__all__ = [
+    "Chip",
+    "Estimate",
+    "InputError",
+    "KernelProject",
+    "LintReport",
+    "PlanReply",
+    "ProfileReview",
+    "Recommendation",
+    "ShapeTable",
+    "Tiling",
+    "TilingError",
+    "estimate",
+    "generate",
+    "lint",
+    "plan_copy",
+    "recommend",
+    "review",
+    "table",
+]

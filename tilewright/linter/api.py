@@ -1,0 +1,100 @@
+"""`tilewright.lint`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cost_model import Chip, InputError
+from cost_model.answers import (
+    TilingLike,
+    WorkloadLike,
+    short_errors,
+)
+from tilewright.inputs import ChipLike, Paths, file_errors, read_chip, read_paths
+from tilewright.limits import MAX_FINDINGS
+from tilewright.linter.config import Config
+from tilewright.linter.discovery import Batch, find_batches
+from tilewright.linter.findings import LintReport, SourceFile
+from tilewright.linter.linter import lint_on_chip, merged
+from tilewright.linter.request import LintRequest
+from tilewright.linter.run import check_batch, lint_batch, with_own_chip
+from tilewright.linter.tilings.names import is_tiling_file
+from tilewright.linter.values import Given
+
+
+@short_errors()
+@file_errors()
+def lint(
+    chip: ChipLike | None = None,
+    *,
+    workload: WorkloadLike | None = None,
+    tiling: TilingLike | None = None,
+    files: Sequence[SourceFile | Mapping[str, str]] | None = None,
+    paths: Paths | None = None,
+    values: Mapping[str, Given] | None = None,
+    select: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    min_saving_percent: float | None = None,
+    profiles: Iterable[ChipLike] = (),
+) -> LintReport:
+    """Find what will not run, gives wrong data or is slow. Give one of three subjects:
+
+        lint("910b2", workload=add, tiling={"tile": [1, 256], "cores": 48})
+        lint("910b2", files=[{"path": "add.cpp", "text": source}], values={"rows": "1..4096"})
+        lint("910b2", paths=["kernels/", "add.tiling.json"])
+
+    Only `paths` reads the disk. It applies `tilewright.toml` and its baseline, as the command does.
+    `profiles` are the chip profiles that entries of tiling files may name.
+    """
+    if isinstance(profiles, str | Chip) or not isinstance(profiles, Iterable):
+        raise InputError("profiles", "expected a list of chip profiles")
+    known = tuple(map(read_chip, profiles))
+    card = None if chip is None else read_chip(chip, known)
+    settings = {"values": values, "select": select, "ignore": ignore}
+    if paths is not None:
+        if any(subject is not None for subject in (workload, tiling, files)):
+            raise InputError("paths", "cannot go with `files`, `workload` or `tiling`")
+        flags = Config.model_validate(_given(**settings, min_saving=min_saving_percent))
+        return _lint_paths(read_paths(paths), card, flags, known)
+    subject = _given(chip=card and card.name, workload=workload, tiling=tiling, files=files)
+    request = LintRequest.model_validate(
+        subject | _given(**settings, min_saving_percent=min_saving_percent)
+    )
+    known = with_own_chip(card, known)
+    return (
+        _lint_texts(card, request, known) if request.files else lint_on_chip(card, request, known)
+    )
+
+
+def _given(**keys: Any) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _lint_paths(
+    paths: list[Path], chip: Chip | None, flags: Config, profiles: tuple[Chip, ...]
+) -> LintReport:
+    def check(batch: Batch) -> LintReport:
+        return lint_batch(batch, profiles, chip=chip)
+
+    if not paths:
+        raise InputError("paths", "is empty; name a file or a folder")
+    return merged([check_batch(batch, check).report for batch in find_batches(paths, flags, None)])
+
+
+def _lint_texts(chip: Chip | None, request: LintRequest, profiles: tuple[Chip, ...]) -> LintReport:
+    """Tiling files are read one at a time: in memory, each is many times as large as its text."""
+    sources = tuple(file for file in request.files if not is_tiling_file(file.path))
+    tilings = [(file,) for file in request.files if is_tiling_file(file.path)]
+    reports, findings = [], 0
+    for files in (sources, *tilings):
+        reports.append(lint_on_chip(chip, request.model_copy(update={"files": files}), profiles))
+        findings += len(reports[-1].findings)
+        if findings > MAX_FINDINGS:
+            raise InputError(
+                "files",
+                f"have at least {findings} findings, and a reply lists at most {MAX_FINDINGS}; "
+                "send fewer or smaller files",
+            )
+    return merged(reports)

@@ -1,0 +1,82 @@
+"""`tilewright.review`."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from cost_model import Chip, InputError
+from cost_model.answers import (
+    WorkloadLike,
+    short_errors,
+)
+from cost_model.schema import AnyCase, Model, Whole
+from cost_model.workloads import Workload
+from tilewright.inputs import DEFAULT_ENCODING, ChipLike, Paths, file_errors, read_chip, read_paths
+from tilewright.limits import DEFAULT_SEARCHES
+from tilewright.profiling.review import Review, Summary
+
+
+class ReviewedKernel(Model):
+    """One row of the profile. `rank` is that of its kind in `ranking`."""
+
+    name: str
+    time_us: float | None
+    rank: int
+    best_us: float | None
+    not_modelled: str | None
+
+
+class ProfileReview(Summary):
+    kernels: tuple[ReviewedKernel, ...]
+
+
+class _Options(Model):
+    cache: Annotated[Literal["cold", "warm"], AnyCase]
+    workload: Workload | None
+    max_searches: Annotated[int, Field(ge=0), Whole]
+    encoding: str
+
+
+@file_errors()
+def review(
+    chip: ChipLike,
+    paths: Paths,
+    *,
+    cache: Literal["cold", "warm"] = "cold",
+    workload: WorkloadLike | None = None,
+    max_searches: int = DEFAULT_SEARCHES,
+    encoding: str = DEFAULT_ENCODING,
+) -> ProfileReview:
+    """Rank the kernels of an msprof profile by the time that a better tiling could save.
+
+        review("910b2", "kernel_details.csv").ranking
+
+    `paths` are CSV files, or folders that msprof wrote. `workload` describes the only kernel of a
+    profile that has no shapes.
+    """
+    if not (profiles := read_paths(paths)):
+        raise InputError("paths", "is empty; name a profile")
+    with open_review(
+        chip, cache=cache, workload=workload, max_searches=max_searches, encoding=encoding
+    ) as job:
+        summary = job.run(profiles)
+        kernels = tuple(map(ReviewedKernel.model_validate_json, job.rows_as_json()))
+    return ProfileReview(**dict(summary), kernels=kernels)
+
+
+@contextmanager
+def open_review(chip: ChipLike, spelling: str | None = None, **options: object) -> Iterator[Review]:
+    """A review whose rows are on disk. `spelling` names the chip in the advised commands."""
+    with short_errors():
+        given = _Options.model_validate(options)
+    card = read_chip(chip)
+    spelling = spelling or (card.name if isinstance(chip, Chip) else str(chip))
+    with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
+        yield Review(
+            card, spelling, spool, given.max_searches, given.cache, given.workload, given.encoding
+        )
