@@ -86,8 +86,8 @@ def _summary(outcomes: Sequence[Outcome], report: LintReport) -> str:
     sentences = [
         f"Checked {files}: found {tally(report)}.",
         f"The baseline hides {known} more." * bool(known),
-        f"--fix mends {safe}." * bool(safe),
-        f"--fix --unsafe-fixes mends {unsafe}{' more' * bool(safe)}." * bool(unsafe),
+        f"--fix corrects {safe}." * bool(safe),
+        f"--fix --unsafe-fixes corrects {unsafe}{' more' * bool(safe)}." * bool(unsafe),
     ]
     return "\n".join([*map(printable, report.assumptions), " ".join(filter(None, sentences))])
 

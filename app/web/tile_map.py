@@ -96,7 +96,7 @@ def tile_map(nest: LoopNest, drawn_axes: int) -> TileMap:
 
 
 def core_of(nest: LoopNest, place: Sequence[int]) -> int | None:
-    """The core that takes the tile at a place on the tile grid. Each L2 slice is dealt afresh."""
+    """The core that takes the tile at a place on the tile grid. Each L2 slice starts at core 0."""
     if nest.shared:
         return None
     place, counts = list(place), list(map(int, nest.counts))
@@ -105,15 +105,15 @@ def core_of(nest: LoopNest, place: Sequence[int]) -> int | None:
         done, place[axis] = divmod(place[axis], per_slice)
         counts[axis] = min(per_slice, counts[axis] - done * per_slice)
 
-    def taker(axes: Sequence[int], takers: int) -> int:
+    def owner(axes: Sequence[int], count: int) -> int:
         index = 0
         for each in axes:
             index = index * counts[each] + place[each]
-        return _run_of(index, math.prod(counts[each] for each in axes), takers)
+        return _run_of(index, math.prod(counts[each] for each in axes), count)
 
     splits = int(nest.reduce_splits)
-    team = taker(nest.kept, max(int(nest.cores) // splits, 1))
-    return team * splits + taker(nest.reduced, splits)
+    group = owner(nest.kept, max(int(nest.cores) // splits, 1))
+    return group * splits + owner(nest.reduced, splits)
 
 
 def _run_of(index: int, total: int, runs: int) -> int:

@@ -6,9 +6,11 @@ import re
 import reprlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import Field, ValidationError
+from pydantic_core import PydanticCustomError
+from pydantic_core.core_schema import ErrorType
 
 from cost_model.errors import InputError, TilingError
 from cost_model.limits import MAX_FAULTS
@@ -67,6 +69,9 @@ class _InvalidInputError(InputError, ValidationError):  # type: ignore[misc]
 
     faults: list[Fault]
 
+    def __init__(self, *_: object) -> None:
+        """pydantic calls this with its own arguments. `_invalid_input` sets ours."""
+
     def __repr__(self) -> str:
         return f"InputError({self.field!r}, {self.message!r})"
 
@@ -75,10 +80,17 @@ class _InvalidInputError(InputError, ValidationError):  # type: ignore[misc]
 
 
 def _invalid_input(title: str, details: list[Any], faults: list[Fault]) -> InputError:
-    error = _InvalidInputError.from_exception_data(title, details)
+    error = _InvalidInputError.from_exception_data(title, list(map(_restated, details)))
     error.field, error.message = error.args = summary_of(faults)
     error.faults = faults
     return error
+
+
+def _restated(detail: Detail) -> Any:
+    """pydantic builds an error from the name of its type only if that is one of the core's."""
+    if detail["type"] in get_args(ErrorType):
+        return detail
+    return {**detail, "type": PydanticCustomError(detail["type"], detail["msg"])}
 
 
 @contextmanager

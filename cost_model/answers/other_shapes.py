@@ -9,6 +9,8 @@ from __future__ import annotations
 from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.numeric import round_up
+from cost_model.passes import cores_of
+from cost_model.program import LoopNest
 from cost_model.search import lower
 from cost_model.tiling import Tiling
 from cost_model.workloads import Operator
@@ -33,10 +35,14 @@ def is_for_another_shape(chip: Chip, workload: Operator, fixed: Tiling) -> bool:
     return False
 
 
-def adapted(workload: Operator, fixed: Tiling) -> tuple[Tiling, Tiling]:
-    """What can be kept of it, and what is left if those tile sizes do not fit."""
-    plain = fixed.model_dump(exclude=_OF_THE_SHAPE | _SIZES)
-    sized = fixed.model_dump(exclude=_OF_THE_SHAPE)
+def adapted(chip: Chip, workload: Operator, fixed: Tiling) -> tuple[Tiling, Tiling]:
+    """What can be kept of it, and what is left if those tile sizes do not fit.
+
+    A count of cores below the chip's was chosen for the old shape too.
+    """
+    has_all_cores = fixed.cores == cores_of(chip, on_cube=workload.on_cube())
+    dropped = _OF_THE_SHAPE if has_all_cores else {*_OF_THE_SHAPE, "cores"}
+    plain, sized = fixed.model_dump(exclude=dropped | _SIZES), fixed.model_dump(exclude=dropped)
     if fixed.view and fixed.tile:
         views = (*workload.views(), workload.default_view())
         view = next((each for each in views if _suits(fixed.tile, fixed.view, each)), None)
@@ -58,3 +64,13 @@ def adaptation_note(fixed: Tiling, kept: Tiling) -> str:
         f"The fixed tiling is for another shape. Kept: {', '.join(names)}. "
         f"Chosen again: {', '.join(others)}."
     )
+
+
+def idle_core_notes(fixed: Tiling, nest: LoopNest) -> list[str]:
+    """A matmul's tiling does not state its shape, so it is kept wherever it can run."""
+    if not fixed.single_core or nest.useful_cores >= nest.cores:
+        return []
+    return [
+        f"Only {nest.useful_cores} of {nest.cores} cores have work. If the fixed single_core and "
+        "l2_slices were chosen for another shape, leave them out."
+    ]

@@ -16,7 +16,12 @@ from cost_model.answers.arguments import (
 )
 from cost_model.answers.estimation import estimate_program
 from cost_model.answers.explanations import duration
-from cost_model.answers.other_shapes import adaptation_note, adapted, is_for_another_shape
+from cost_model.answers.other_shapes import (
+    adaptation_note,
+    adapted,
+    idle_core_notes,
+    is_for_another_shape,
+)
 from cost_model.answers.replies import Best, Option, Recommendation, TileCopy
 from cost_model.answers.verdicts import why_it_lost, why_it_won
 from cost_model.chips import Chip, find_chip
@@ -83,6 +88,8 @@ def recommend(
     baseline = loser(usual.best() if usual else winner)
     alternatives = map(loser, runners_up(batches, winner, _ALTERNATIVES))
     copies, remarks = _copies(chip, workload, winner, program)
+    if not adaptation:
+        remarks += idle_core_notes(pins, program.nest)
     forgone = _forgone(batches, extras_of(winner, program), estimate.time_us)
     return Recommendation(
         chip=chip.name,
@@ -135,7 +142,7 @@ def _decide_for_any_shape(
     """With a note of what was kept, if `fixed` is the tiling of another shape."""
     if not is_for_another_shape(chip, workload, fixed):
         return decide(chip, workload, fixed), []
-    sized, plain = adapted(workload, fixed)
+    sized, plain = adapted(chip, workload, fixed)
     try:
         return decide(chip, workload, sized), [adaptation_note(fixed, sized)]
     except InputError:

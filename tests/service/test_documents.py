@@ -12,6 +12,7 @@ import pytest
 import typer
 
 import cost_model
+import tilewright
 from app import client
 from app.cli.main import build
 
@@ -65,11 +66,15 @@ def test_the_page_of_the_service_has_every_route_and_setting(api):
 def test_the_public_names_are_those_on_their_page():
     stated = set(
         re.findall(
-            r"^\| `((?:cost_model|app|Client)\.[\w.]+)", page("docs/python.md"), re.MULTILINE
+            r"(?:^\||`,) `((?:tilewright|cost_model|app|Client)\.[\w.]+)",
+            page("docs/python.md"),
+            re.MULTILINE,
         )
     )
     public = {
-        f"{module.__name__}.{name}" for module in (cost_model, client) for name in module.__all__
+        f"{module.__name__}.{name}"
+        for module in (tilewright, cost_model, client)
+        for name in module.__all__
     }
     public |= {f"Client.{name}" for name in vars(client.Client) if not name.startswith("_")}
     assert stated == public

@@ -100,10 +100,10 @@ export class TileTab {
     this.#trial = trial;
     whatIf.showSettled(byId("tiling"), trial.tiling);
     this.#draw([...assumptions, ...trial.estimate.notes]);
-    const settled = { chip, workload: trial.workload, tiling: trial.tiling };
+    const resolved = { chip, workload: trial.workload, tiling: trial.tiling };
     await Promise.all([
-      this.#lint(settled, signal),
-      showCode(byId("code"), settled, edited ? null : best, signal),
+      this.#lint(resolved, signal),
+      showCode(byId("code"), resolved, edited ? null : best, signal),
     ]);
   }
 
