@@ -40,4 +40,5 @@ def answer_kernel(request: KernelRequest, profiles: Sequence[Chip]) -> tilewrigh
 
 def answer_lint(request: LintRequest, profiles: Sequence[Chip]) -> tilewright.LintReport:
     chip = None if request.chip is None else find_chip(request.chip, profiles)
-    return tilewright.lint(**dict(request) | {"chip": chip, "profiles": profiles})
+    keys = {key: value for key, value in request if key != "chip"}
+    return tilewright.lint(chip, profiles=profiles, **keys)

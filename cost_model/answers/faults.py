@@ -64,7 +64,7 @@ class Fault(Model):
         return self.model_copy(update={"loc": (*outer, *self.loc)})
 
 
-class _InvalidInputError(InputError, ValidationError):  # type: ignore[misc]
+class _InvalidInputError(InputError, ValidationError):
     """What pydantic refused, in our words. Code that catches a `ValidationError` catches it too."""
 
     faults: list[Fault]
@@ -127,7 +127,7 @@ def faults_of(error: InputError | ValidationError, keys: Collection[str] = ()) -
 
 
 def faults_in(details: Sequence[Detail], keys: Collection[str] = ()) -> list[Fault]:
-    """One fault per field. pydantic lists one per member of a union, and one for each parent too."""
+    """One fault per field. pydantic lists one for each member of a union, and for each parent."""
     by_field: dict[Location, list[Detail]] = {}
     for detail in details[: 10 * MAX_FAULTS]:
         by_field.setdefault(_location(detail), []).append(detail)

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 
 FIRST_USE = """
 import gc, logging, os, random, signal, sys, warnings
-import numpy, optuna  # What their own import does is not ours.
+import numpy, optuna, scipy.sparse, scipy.special  # What their own import does is not ours.
 
 def state():
     loggers = logging.root.manager.loggerDict.values()
