@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 from contextlib import suppress
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.api.memory import release_memory
 from app.api.refusals import RefusedError, response_to
 from app.batch import BATCH_PATH
 from app.json_input import check_values, parse_json
@@ -49,7 +49,7 @@ class CheckedBodies:
         finally:
             self._held_bytes -= len(body) + parsed_bytes
             if len(body) + parsed_bytes > _LARGE_BODY_BYTES:
-                asyncio.get_running_loop().call_soon(gc.collect)
+                asyncio.get_running_loop().call_soon(release_memory)
 
     async def _read(self, request: Request, body: bytearray) -> None:
         with suppress(KeyError):

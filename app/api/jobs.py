@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import signal
 import time
 import traceback
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from app.api.memory import release_memory
 from app.limits import MAX_REPLY_BYTES
 from cost_model import Chip, InputError, recommend
 
@@ -40,7 +40,7 @@ def reply_to(job: Job[Any], request: BaseModel, profiles: tuple[Chip, ...]) -> b
     except Exception as error:
         if error.args != _FAILED_ALLOCATION:
             raise JobError(where_it_failed(error)) from error
-    gc.collect()
+    release_memory()
     raise InputError("", OUT_OF_MEMORY)
 
 
@@ -70,7 +70,7 @@ def in_worker(work: Callable[[], bytes]) -> bytes:
     started_s = time.process_time()
     reply = work()
     if time.process_time() - started_s > _LONG_JOB_S:
-        gc.collect()  # An idle worker would keep the job's garbage, which can be hundreds of MB.
+        release_memory()  # An idle worker would keep the job's garbage, up to hundreds of MB.
     return reply
 
 
