@@ -137,6 +137,8 @@ class TileSpace:
     def variants(self, structure: Structure) -> Iterable[Structure]:
         if 1 < structure["buffers"] < MAX_BUFFERS and not self.fixed.buffers:
             yield {**structure, "buffers": structure["buffers"] + 1}
+        if structure["buffers"] > 2 and not self.fixed.buffers:
+            yield {**structure, "buffers": 2}
         if not self.fixed.l2_slices:
             slices = structure.get("l2_slices", 1)
             yield from ({**structure, "l2_slices": n} for n in (slices + 1, slices - 1) if n)

@@ -17,7 +17,7 @@ from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES, block_bytes
 if TYPE_CHECKING:
     from cost_model.workloads.matmul.operator import Matmul
 
-_BASE_KS = (16, 32, 48, 64, 80, 96, 112, 128, 160, 192, 256, 320, 384, 512, 1024)
+_BASE_KS = (16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 192, 256, 320, 384, 512, 1024)
 _STEPS = (*range(1, 49), *range(50, 65, 2), *range(72, 129, 8))
 _SETS = np.array([[1, 1, 2, 2], [1, 2, 1, 2]])
 _MOST_RATIO_BITS = 3
@@ -116,7 +116,8 @@ class Blockings:
         k = self.matmul.k
         if self.fixed.base:
             return [self.fixed.base[2]]
-        sizes = [*_BASE_KS, *(ceil_div(k, parts) for parts in (2, 3, 4) if k <= _BASE_KS[-1])]
+        shares = (ceil_div(k, parts) for parts in range(2, 9))
+        sizes = [*_BASE_KS, *(share for share in shares if share <= _BASE_KS[-2])]
         return sorted({round_up(min(size, k), self._granule()) for size in sizes})
 
     def _step_pairs(self, base_k: int) -> np.ndarray:

@@ -75,7 +75,9 @@ class MatmulSpace:
         deals = np.hstack(kinds)
         same_block = np.vstack([deals, self._snug(deals[:2], block)])
         new_blocks = cross(deal, self._blocks_for(m, n))
-        few_deals = np.hstack([deal, *(self._promising(each, block[:, 0]) for each in kinds)])
+        as_many = kinds[0][:, self._count(*kinds[0][:3]) == self._count(m, n, point.l2_slices)]
+        groups = (*kinds, as_many)
+        few_deals = np.hstack([deal, *(self._promising(each, block[:, 0]) for each in groups)])
         both_new = self._evened(cross(few_deals, self._filling_l0c(np.array(_SIDES[3:-2]))))
         evened = self._evened(same_block[:, : kinds[0].shape[1]])
         columns = [
