@@ -96,15 +96,25 @@ class LoopNest:
             return Run(self.units, 1 / self.cores)
         teams = maximum(self.cores // self.reduce_splits, 1) if self.reduced else self.cores
         axes = [self._axis(axis) for axis in self.kept]
-        slices = 1
-        if self._deals_slices:
-            size, tile, count = self._axis(self.slice_axis)
-            sliced = (minimum(size, tile * self.slice_tiles), tile, self.slice_tiles)
-            axes[self.kept.index(self.slice_axis)] = sliced
-            slices = count / self.slice_tiles
-        run = _first_run(axes, teams)
+        run = self._sliced_run(axes, teams) if self._deals_slices else _first_run(axes, teams)
         largest_tile = math.prod(self.tile[axis] / self.view[axis] for axis in self.kept)
-        return Run(run.tiles * slices, maximum(run.share, largest_tile))
+        return Run(run.tiles, maximum(run.share, largest_tile))
+
+    def _sliced_run(self, axes: Sequence[tuple[Num, Num, Num]], cores: Num) -> Run:
+        """Each slice is dealt on its own, so a short last slice may leave cores idle."""
+        index = self.kept.index(self.slice_axis)
+        size, tile, count = axes[index]
+        full = ceil_div(count, self.slice_tiles) - 1
+        length = tile * self.slice_tiles
+        kinds = (
+            (full, length, self.slice_tiles),
+            (1, size - full * length, count - full * self.slice_tiles),
+        )
+        tiles, share = 0, 0.0
+        for slices, part, steps in kinds:
+            run = _first_run([*axes[:index], (part, tile, steps), *axes[index + 1 :]], cores)
+            tiles, share = tiles + slices * run.tiles, share + slices * run.share * part / size
+        return Run(tiles, share)
 
     @cached_property
     def busiest(self) -> Run:

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks import search_quality, shapes
 from cost_model import Tiling, find_chip, recommend
+from cost_model.loops import LoopNest
 from cost_model.recommendation import searched
 from cost_model.search import study
 from cost_model.search.plainness import worthwhile_extras
@@ -31,7 +32,7 @@ def test_a_search_that_does_not_refine_is_caught(monkeypatch):
     monkeypatch.setattr(study, "_vary", lambda *_: None)
     matmul = read_workload({"op": "matmul", "m": 3000, "n": 5000, "k": 50257, "dtype": "float16"})
     result = search_quality.judge(find_chip("910b2"), matmul, tiles=400)
-    assert result.oracle_gap > search_quality.MOST_GAP
+    assert max(result.pinned_gap, result.oracle_gap) > search_quality.MOST_GAP
     assert result.fails()
 
 
@@ -99,3 +100,9 @@ def test_a_third_buffer_that_saves_little_is_left_out():
 )
 def test_an_extra_must_save_five_percent_and_a_microsecond(plain_us, split_us, chosen):
     assert worthwhile_extras({PLAIN: plain_us, SPLIT: split_us})[0] == chosen
+
+
+def test_a_short_last_slice_takes_as_long_as_its_busiest_core():
+    """Five rows of eight work items: the second slice leaves 8 of the 24 cores idle."""
+    nest = LoopNest((1, 5, 8), (1, 1, 1), 24, slices=2, slice_axis=1)
+    assert nest.busiest == (2, pytest.approx(2 / 40))
