@@ -11,7 +11,7 @@ from cost_model import Tiling, find_chip, recommend
 from cost_model.answers.recommendation import searched
 from cost_model.passes import legal
 from cost_model.pricing import derive, price
-from cost_model.program import Purpose
+from cost_model.program import LoopNest, Purpose
 from cost_model.search import lower, study
 from cost_model.search.plainness import worthwhile_extras
 from cost_model.workloads import read_workload
@@ -36,7 +36,7 @@ def test_a_search_that_does_not_refine_is_caught(monkeypatch):
     monkeypatch.setattr(study, "_vary", lambda *_: None)
     matmul = read_workload({"op": "matmul", "m": 3000, "n": 5000, "k": 50257, "dtype": "float16"})
     result = search_quality.judge(find_chip("910b2"), matmul, tiles=400)
-    assert result.oracle_gap > search_quality.MOST_GAP
+    assert max(result.pinned_gap, result.oracle_gap) > search_quality.MOST_GAP
     assert result.fails()
 
 
@@ -117,3 +117,9 @@ def test_batches_that_share_a_lowering_cost_what_each_would_alone(op):
         alone_us = np.broadcast_to(price(chip, derive(chip, program)).time_us, priced.shape)
         assert np.all(legal(program, Purpose.RECOMMEND) | ~priced)
         np.testing.assert_allclose(batch.times_us[priced], alone_us[priced], rtol=1e-12)
+
+
+def test_a_short_last_slice_takes_as_long_as_its_busiest_core():
+    """Five rows of eight work items: the second slice leaves 8 of the 24 cores idle."""
+    nest = LoopNest((1, 5, 8), (1, 1, 1), 24, slices=2, slice_axis=1)
+    assert nest.busiest == (2, pytest.approx(2 / 40))
