@@ -16,7 +16,7 @@ BATCH_PATH = "/v1/recommend/batch"
 REPLY_FULL = "reply_full"
 
 _Unread = Annotated[Any, BeforeValidator(lambda item: item, RecommendRequest)]
-"""Documented as a request, but read later, so that a bad one loses no other."""
+"""Documented as a request, but read later, so that a bad one does not fail the others."""
 _EXAMPLE: dict[str, Any] = {
     "items": [
         {"chip": "910b2", "workload": {"op": op, "shape": [4096, 4096], "dtype": "float16"}}

@@ -14,7 +14,7 @@ _OPEN_FOLDER = "/assets/"
 
 
 class TokenRequired:
-    """Stands before the body is read, so that a stranger's costs nothing."""
+    """Runs before the body is read, so that a request without the token uses no memory."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token.encode()

@@ -1,4 +1,4 @@
-"""Take in each request's body within the limits, before any route sees it."""
+"""Read each request's body within the limits, before any route sees it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from tilewright.inputs import check_values, parse_json
 from tilewright.limits import MAX_BODY_BYTES, MAX_HELD_BODY_BYTES, MAX_JSON_VALUES
 
 _SMALL_BODY_BYTES = 4096
-"""Still let in when large bodies hold all the room, so that cheap routes are never shut out."""
+"""A body this small is accepted even when large bodies use all the allowed memory."""
 _LARGE_BODY_BYTES = 2**20
 """A refusal's traceback holds the request in a cycle, which the collector may leave for long."""
 _VALUE_BYTES = 64

@@ -1,4 +1,4 @@
-"""What a worker does. Worker processes import this module, so it keeps clear of FastAPI."""
+"""What a worker does. Worker processes import this module, so it does not import FastAPI."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def _check_size(size_bytes: int) -> None:
 
 
 def in_worker(work: Callable[[], bytes]) -> bytes:
-    """Ctrl-C and systemd signal the whole process group, but workers must outlast the drain."""
+    """Ctrl-C and systemd signal the whole process group, but accepted work must finish first."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     keep_freed_memory()
@@ -78,7 +78,7 @@ def in_worker(work: Callable[[], bytes]) -> bytes:
 
 
 def warm_up() -> bytes:
-    """Pay for the imports before the first user does."""
+    """Load the imports before the first request."""
     recommend("910b2", {"op": "add", "shape": [64, 64], "dtype": "float16"})
     return b""
 

@@ -1,4 +1,4 @@
-"""Bounded places to work: a few jobs run, a queue of requests waits, and the rest are refused."""
+"""Limits on work: a few jobs run, a queue of requests waits, and the rest are refused."""
 
 from __future__ import annotations
 

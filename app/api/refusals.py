@@ -1,4 +1,4 @@
-"""Every way in which the service says no, with one shape of body."""
+"""Every refusal of the service. All have the same form of body."""
 
 from __future__ import annotations
 

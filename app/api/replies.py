@@ -13,7 +13,7 @@ from app.api.refusals import RefusedError
 from tilewright.limits import MAX_HELD_REPLY_BYTES
 
 _SMALL_REPLY_BYTES = 2**16
-"""Still sent when large replies hold all the room, so that cheap routes are never shut out."""
+"""A reply this small is sent even when large replies use all the allowed memory."""
 _CHUNK_BYTES = 2**18
 """The server keeps a copy of what the client has not read yet, so it gets a reply in chunks."""
 

@@ -1,4 +1,4 @@
-"""What `copy` and `trace` share, and how their answers look in a terminal."""
+"""The answers of `copy` and `trace`, as a terminal shows them."""
 
 from __future__ import annotations
 

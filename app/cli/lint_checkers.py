@@ -72,7 +72,7 @@ def _processors() -> int:
 
 
 def _map(check: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
-    """Work here until the pace shows that the rest is worth handing to worker processes."""
+    """Work in this process, until the time per item shows that workers would be faster."""
     started_s = 0.0
     for done, item in enumerate(items, 1):
         yield check(item)

@@ -1,4 +1,4 @@
-"""Put bad input into words, the same way for every way in."""
+"""Put bad input into words, the same for the API, the command and the service."""
 
 from __future__ import annotations
 

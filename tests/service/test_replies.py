@@ -22,7 +22,7 @@ from benchmarks.largest_requests import CASES
 from cost_model import InputError, recommend
 from cost_model.answers import recommendation
 from cost_model.schema import Model
-from tilewright.linter import answer
+from tilewright.linter import api as lint_api
 from tilewright.linter.tiling_files import file
 
 pytestmark = pytest.mark.anyio
@@ -228,7 +228,7 @@ def test_a_reply_past_its_limit_is_refused(api, monkeypatch):
 
 def test_findings_are_bounded(api, monkeypatch):
     monkeypatch.setattr(file, "MAX_PROBLEMS", 10)
-    monkeypatch.setattr(answer, "MAX_FINDINGS", 25)
+    monkeypatch.setattr(lint_api, "MAX_FINDINGS", 25)
     findings = api.post("/v1/lint", json=faulty_files(2)).json()["findings"]
     assert len(findings) == 22
     assert findings[-1]["message"] == "the rest was not read, after the limit of 10 faults"

@@ -1,4 +1,4 @@
-"""Read JSON from users within the limits, so that nothing after it meets what cannot be handled."""
+"""Read JSON from users, and refuse what is past the limits before other code sees it."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def parse_json(text: str) -> Any:
 
 
 def check_values(value: Any, field: str = "") -> None:
-    """Refuse, by its field, a value that JSON can spell and no request can mean."""
+    """Refuse, by its field, a value that is valid JSON but is valid in no request."""
     if isinstance(value, dict):
         for key in value:
             _check_text(key, field, MAX_STRING_CHARACTERS)

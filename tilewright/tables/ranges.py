@@ -8,7 +8,7 @@ import math
 import random
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from cost_model.errors import InputError
@@ -101,8 +101,9 @@ class DynamicWorkload:
             followed = [self._add(key, shape, axis, f"dim{axis}") for axis in range(len(shape))]
         if op == "broadcast" and "shape" in fields:
             self._follow("workload.shape", fields, followed)
-        for name, operand in fields.get("operands", {}).items():
-            if "shape" in operand:
+        operands = fields.get("operands")  # Operands of a wrong type are refused with the workload.
+        for name, operand in operands.items() if isinstance(operands, dict) else ():
+            if isinstance(operand, dict) and "shape" in operand:
                 self._follow(f"workload.operands.{name[:40]}.shape", operand, followed)
         for name in _COUNTS:
             if name in fields:
@@ -152,7 +153,10 @@ class DynamicWorkload:
 def _supported_op(given: Mapping[str, Any]) -> str:
     if "op" not in given:
         raise InputError("workload.op", "is missing; name an operator, such as softmax")
-    op = parse_op(str(given["op"]), OPERATORS)
+    try:
+        op = parse_op(str(given["op"]), OPERATORS)
+    except ValueError as error:
+        raise InputError("workload.op", str(error)) from None
     if op in _REFUSED_OPS:
         raise InputError("workload.op", f"{op} has no table: {_REFUSED_OPS[op]}")
     for key, why in _REFUSED_KEYS.items():
@@ -162,7 +166,8 @@ def _supported_op(given: Mapping[str, Any]) -> str:
 
 
 def _axes_of(field: str, shape: Any) -> list[int | range]:
-    text = shape if isinstance(shape, str) else ",".join(map(str, shape))
+    is_list = isinstance(shape, Iterable) and not isinstance(shape, str)
+    text = ",".join(map(str, shape)) if is_list else str(shape)
     try:
         return list(parse_integers(text))
     except ValueError:
