@@ -67,7 +67,7 @@ def test_the_public_names_are_those_on_their_page():
     stated = set(
         re.findall(
             r"(?:^\||`,) `((?:tilewright|cost_model|app|Client)\.[\w.]+)",
-            page("docs/python.md"),
+            page("docs/python.md").partition("## Stored formats")[0],
             re.MULTILINE,
         )
     )
