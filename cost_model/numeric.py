@@ -2,33 +2,62 @@
 
 The model is written once for both: an estimate passes plain numbers, and a search passes arrays
 with one entry per candidate. Plain numbers bypass numpy, which is slow on them.
+
+A `Truth` is also an `Int`, and an `Int` is also a `Num`. The overloads say that a result is of
+the same kind as the arguments. The type of an array's elements is not checked.
 """
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeGuard, overload
 
 import numpy as np
 from numpy import ndarray
 
-Num: TypeAlias = Any
-"""A number, or an array with one entry per candidate."""
+Truth: TypeAlias = bool | ndarray
+"""A truth value, or an array with one for each candidate."""
+Int: TypeAlias = int | ndarray
+"""A whole number, or an array with one for each candidate."""
+Num: TypeAlias = int | float | ndarray
+"""A real number, or an array with one for each candidate."""
 
 
+@overload
+def ceil_div(value: int, divisor: int) -> int: ...
+@overload
+def ceil_div(value: ndarray, divisor: Int) -> ndarray: ...
+@overload
+def ceil_div(value: int, divisor: ndarray) -> ndarray: ...
+@overload
+def ceil_div(value: Int, divisor: Int) -> Int: ...
+@overload
+def ceil_div(value: Num, divisor: Num) -> Num: ...
 def ceil_div(value: Num, divisor: Num) -> Num:
     return -(-value // divisor)
 
 
+@overload
+def round_up(value: int, step: int) -> int: ...
+@overload
+def round_up(value: ndarray, step: Int) -> ndarray: ...
+@overload
+def round_up(value: Int, step: Int) -> Int: ...
+@overload
+def round_up(value: Num, step: Num) -> Num: ...
 def round_up(value: Num, step: Num) -> Num:
     if type(step) is int and step & (step - 1) == 0 and _is_whole(value):
         return (value + (step - 1)) & -step  # Masking spares an array the slow division.
     return ceil_div(value, step) * step
 
 
-def _is_whole(value: Num) -> bool:
+def _is_whole(value: Num) -> TypeGuard[Int]:
     return type(value) is int or (type(value) is ndarray and value.dtype.kind == "i")
 
 
+@overload
+def maximum(first: Int, *others: Int) -> Int: ...
+@overload
+def maximum(first: Num, *others: Num) -> Num: ...
 def maximum(first: Num, *others: Num) -> Num:
     for other in others:
         if type(first) is ndarray or type(other) is ndarray:
@@ -38,6 +67,10 @@ def maximum(first: Num, *others: Num) -> Num:
     return first
 
 
+@overload
+def minimum(first: Int, *others: Int) -> Int: ...
+@overload
+def minimum(first: Num, *others: Num) -> Num: ...
 def minimum(first: Num, *others: Num) -> Num:
     for other in others:
         if type(first) is ndarray or type(other) is ndarray:
@@ -47,18 +80,29 @@ def minimum(first: Num, *others: Num) -> Num:
     return first
 
 
-def pick(condition: Num, if_true: Num, if_false: Num) -> Num:
+@overload
+def pick(condition: Truth, if_true: Truth, if_false: Truth) -> Truth: ...
+@overload
+def pick(condition: Truth, if_true: Int, if_false: Int) -> Int: ...
+@overload
+def pick(condition: Truth, if_true: Num, if_false: Num) -> Num: ...
+def pick(condition: Truth, if_true: Num, if_false: Num) -> Num:
     if type(condition) is ndarray:
         return np.where(condition, if_true, if_false)
     return if_true if condition else if_false
 
 
-def either(first: Num, second: Num) -> Num:
+def either(first: Truth, second: Truth) -> Truth:
     """Logical or, which stays a plain truth value if `second` settles it."""
     return True if second is True else first | second
 
 
-def always(condition: Num) -> bool:
+def plain(value: Num) -> float:
+    """The number of a single candidate. Unlike `float`, it keeps a whole number exact."""
+    return value.item() if isinstance(value, ndarray) else value
+
+
+def always(condition: Truth) -> bool:
     return bool(condition.all() if type(condition) is ndarray else condition)
 
 

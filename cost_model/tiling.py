@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import TypeVar
 
 from cost_model.limits import MAX_BUFFERS, MAX_LOCAL_OFFSETS, MAX_SETTING
-from cost_model.numeric import Num
+from cost_model.numeric import Int
 from cost_model.schema import AnyCase, Count, Counts, Model, Offset, Typed, Whole, omitted
 
 CoreOrder = Annotated[Literal["same", "staggered"], AnyCase]
@@ -19,6 +20,7 @@ Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
 _Pair = Annotated[tuple[Setting, ...], Field(min_length=2, max_length=2), Typed]
 _THREE = Field(min_length=3, max_length=3)
 _SWITCHED_OFF = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
+_N = TypeVar("_N", bound=Int, default=Int, covariant=True)
 
 
 class Tiling(Model):
@@ -56,22 +58,25 @@ def notable_settings(tiling: Tiling) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Candidates:
-    """Tilings that share one structure, with no default left open. Only numbers may be arrays."""
+class Candidates(Generic[_N]):
+    """Tilings that share one structure, with no default left open. Only numbers may be arrays.
+
+    `Candidates[int]` is a single one, which holds no array.
+    """
 
     view: tuple[int, ...]
-    tile: tuple[Num, ...]
-    cores: Num
-    reduce_splits: Num = 1
+    tile: tuple[_N, ...]
+    cores: _N
+    reduce_splits: _N | int = 1
     buffers: int = 1
-    l2_slices: Num = 1
+    l2_slices: _N | int = 1
     core_order: str = "same"
     l2_bypass: bool = False
-    nz_c0_stride: Num | None = None
+    nz_c0_stride: _N | None = None
     transpose: str = "vector"
-    base: tuple[Num, ...] = ()
-    step_k: tuple[Num, ...] = ()
-    l1_depth: tuple[Num, ...] = ()
+    base: tuple[_N, ...] = ()
+    step_k: tuple[_N, ...] = ()
+    l1_depth: tuple[_N, ...] = ()
     step_mn: tuple[int, int] = (1, 1)
     """Base blocks along m and n per L1 load. Only a TCubeTiling sets it, and it is not priced."""
     ub_offsets: tuple[int, ...] = ()
@@ -82,13 +87,14 @@ class Candidates:
         numbers = (self.cores, *self.tile, *self.step_k, *self.l1_depth)
         return any(isinstance(number, np.ndarray) for number in numbers)
 
-    def at(self, index: int) -> Candidates:
+    def at(self, index: int) -> Candidates[int]:
         """One of the candidates, in plain numbers."""
         return self._map(lambda array: int(array[index]))
 
     def as_batch(self) -> Candidates:
         """A single candidate as a batch of one."""
-        return replace(self, cores=np.array([self.cores]))
+        batch: Candidates = self
+        return replace(batch, cores=np.array([self.cores]))
 
     def where(self, kept: np.ndarray) -> Candidates:
         return self._map(lambda array: array[kept])
@@ -97,8 +103,8 @@ class Candidates:
         """Equal for equal batches."""
         return self._map(lambda array: array.tobytes())
 
-    def _map(self, change: Callable[[np.ndarray], Num]) -> Candidates:
-        def visit(value: Num) -> Num:
+    def _map(self, change: Callable[[np.ndarray], object]) -> Candidates[Any]:
+        def visit(value: object) -> Any:
             if isinstance(value, tuple):
                 return tuple(map(visit, value))
             return change(value) if isinstance(value, np.ndarray) else value

@@ -101,7 +101,7 @@ def timeline(chip: Chip, plan: Program) -> Timeline:
     shared_us = priced.limits_us["hbm"] + priced.limits_us["l2"]
     most_wait_us = 2 * chip.costs.latency_us + max(shared_us - busy_us["mte2"], 0) / loop.loads
     loop_us = priced.time_us - priced.launch_us - priced.limits_us["barrier"]
-    wait_us = _wait_that_fits(loop, loop_us, most_wait_us)
+    wait_us = _wait_that_fits(loop, float(loop_us), float(most_wait_us))
     first_store = next(filter(loop.stores_in, range(_MOST_SHOWN)), 0)
     shown = min(loop.rounds, max(_USUAL_SHOWN, first_store + 3))
     return Timeline(rounds=loop.rounds, rounds_shown=shown, bars=tuple(loop.play(shown, wait_us)))

@@ -72,9 +72,10 @@ def estimate(chip: str | Chip, workload: WorkloadLike, tiling: TilingLike) -> Es
 def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estimate:
     traffic = derive(chip, program)
     priced = price(chip, traffic, _WHAT_IFS)
-    time_us, *ideal_us = priced.time_us.tolist()
-    savings = Effects(*(max(time_us - ideal, 0.0) for ideal in ideal_us))
-    trusted = trust(chip, kind_of(workload), l2.footprint_bytes(traffic), time_us)
+    time_us, *ideal_us = np.asarray(priced.time_us).tolist()
+    ideals = zip(Effects._fields, ideal_us, strict=True)
+    savings = {effect: max(time_us - ideal, 0.0) for effect, ideal in ideals}
+    trusted = trust(chip, kind_of(workload), float(l2.footprint_bytes(traffic)), time_us)
     deferred_us = _real(priced.deferred_us)
     notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
     notes += [
@@ -121,23 +122,23 @@ def _bottleneck(priced: Price) -> str:
     return max(limits, key=limits.__getitem__)
 
 
-def _terms(chip: Chip, traffic: Traffic, priced: Price, savings: Effects) -> Terms:
+def _terms(chip: Chip, traffic: Traffic, priced: Price, savings: dict[str, float]) -> Terms:
     floor_us, vector_us = _real(priced.floor_us), _real(priced.pipes_us["vector"])
     notes = {
-        "l2": explanations.l2_note(chip, traffic, _real(priced.hit_rate), savings.l2),
-        "alignment": explanations.alignment_note(chip, traffic, savings.alignment),
+        "l2": explanations.l2_note(chip, traffic, _real(priced.hit_rate), savings["l2"]),
+        "alignment": explanations.alignment_note(chip, traffic, savings["alignment"]),
         "address_conflicts": explanations.address_conflicts_note(
-            chip, traffic, savings.address_conflicts
+            chip, traffic, savings["address_conflicts"]
         ),
         "bank_conflicts": explanations.bank_conflicts_note(
-            vector_us, _real(priced.bank_conflicts_us), savings.bank_conflicts
+            vector_us, _real(priced.bank_conflicts_us), savings["bank_conflicts"]
         ),
-        "overlap": explanations.overlap_note(traffic, savings.overlap),
+        "overlap": explanations.overlap_note(traffic, savings["overlap"]),
     }
     floor = explanations.gm_bandwidth_note(chip, traffic, _real(priced.floor_bytes), floor_us)
     return Terms(
         gm_bandwidth=Term(us=floor_us, note=floor),
-        **{name: Term(us=getattr(savings, name), note=note) for name, note in notes.items()},
+        **{name: Term(us=savings[name], note=note) for name, note in notes.items()},
     )
 
 
@@ -175,13 +176,13 @@ def _roofline(
     floor_us: float,
 ) -> tuple[Throughput, Roofline]:
     """The roofs: only the traffic that must happen, and only repeats spread over every core."""
-    operand_bytes = l2.footprint_bytes(traffic)
+    operand_bytes = float(l2.footprint_bytes(traffic))
     work = workload.work(operand_bytes)
     unit, scale = _UNITS[work.unit]
     per_second = work.amount / scale * 1e6
     memory_us = max(floor_us, gm_bandwidth.l2_us(chip, operand_bytes))
     if work.unit == "flops":
-        cycles = work.amount / 2 / chip.arch.cube_macs[workload.dtype]
+        cycles: Num = work.amount / 2 / chip.arch.cube_macs[workload.dtype]
     else:
         cycles = sum(s.repeats * instructions.repeat_cycles(chip, s) for s in traffic.steps)
     compute_us = cycles / (cores_of(chip, on_cube=program.on_cube) * chip.cycles_per_us)
@@ -194,13 +195,13 @@ def _roofline(
     )
 
 
-def _indexed(program: Program, time_us: float, savings: Effects) -> IndexedCosts | None:
+def _indexed(program: Program, time_us: float, savings: dict[str, float]) -> IndexedCosts | None:
     indexing = next((each.indexing for each in program.transfers if each.indexing), None)
     if indexing is None:
         return None
     return IndexedCosts(
-        traffic_us=time_us - savings.irregularity - savings.address_conflicts,
-        irregularity_us=savings.irregularity,
-        contention_us=savings.address_conflicts,
+        traffic_us=time_us - savings["irregularity"] - savings["address_conflicts"],
+        irregularity_us=savings["irregularity"],
+        contention_us=savings["address_conflicts"],
         collision_rate=1 - indexing.distinct_share,
     )

@@ -19,11 +19,12 @@ def duration(time_us: float) -> str:
 
 def gm_bandwidth_note(chip: Chip, traffic: Traffic, floor_bytes: float, floor_us: float) -> str:
     stream = max((*traffic.loads, *traffic.stores), key=lambda each: each.bursts)
+    burst_bytes, call_bytes = float(stream.burst_bytes), float(stream.moved_bytes / stream.calls)
     rate = chip.hbm_peak_gbps * chip.costs.hbm_efficiency
     return (
         f"{amount(floor_bytes)} must cross HBM, which takes {duration(floor_us)} when reads stream "
         f"at {rate:,.0f} GB/s; {stream.operand} moves in bursts of "
-        f"{amount(stream.burst_bytes)}, {amount(stream.moved_bytes / stream.calls)} per call."
+        f"{amount(burst_bytes)}, {amount(call_bytes)} per call."
     )
 
 
@@ -36,11 +37,12 @@ def l2_note(chip: Chip, traffic: Traffic, hit_rate: float, saving_us: float) -> 
         )
     if not again:
         state = "warm" if traffic.warm else "cold"
+        footprint = float(l2.footprint_bytes(traffic))
         return (
-            f"The inputs are {state} and read once; with {amount(l2.footprint_bytes(traffic))} of "
+            f"The inputs are {state} and read once; with {amount(footprint)} of "
             f"operands and {amount(chip.l2_bytes)} of L2, {hit_rate:.0%} of reads hit."
         )
-    working_set = max(max(each.sharing.reuse_bytes, each.sharing.shared_bytes) for each in again)
+    working_set = float(max(max(s.sharing.reuse_bytes, s.sharing.shared_bytes) for s in again))
     return (
         f"{hit_rate:.0%} of reads hit: {amount(working_set)} go by between two reads of the same "
         f"data, in {amount(chip.l2_bytes)} of L2, and repeated misses cost {duration(saving_us)}."

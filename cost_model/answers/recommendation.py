@@ -116,7 +116,7 @@ def best_tiling(chip: Chip, workload: Operator, fixed: Tiling | None = None) -> 
 
 class Decision(NamedTuple):
     batches: list[Batch]
-    winner: Candidates
+    winner: Candidates[int]
     usual: Batch | None
     """The rule of thumb, as a batch of one. It ignores what is fixed."""
 

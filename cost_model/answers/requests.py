@@ -68,7 +68,7 @@ def summarise_chip(chip: Chip) -> ChipSummary:
         clock_mhz=chip.clock_mhz,
         ub_usable_bytes=chip.arch.ub_usable_bytes,
         l2_bytes=chip.l2_bytes,
-        hbm_gbps=round(chip.hbm_peak_gbps * chip.costs.hbm_efficiency),
+        hbm_gbps=round(chip.hbm_peak_gbps * float(chip.costs.hbm_efficiency)),
         measured_families=tuple(chip.evidence.sizes),
         constants=chip.constants,
     )

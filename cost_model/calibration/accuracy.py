@@ -112,7 +112,7 @@ def sizes_measured(cases: Iterable[Case]) -> dict[str, dict[str, list[int]]]:
     sizes: dict[str, dict[str, list[int]]] = {}
     for case in (case for case in cases if has_known_tiling(case.run)):
         known = sizes.setdefault(case.chip.name, {}).setdefault(kind_of(case.run.workload), [])
-        known[:] = sorted({*known, round(footprint_bytes(case.traffic))})
+        known[:] = sorted({*known, round(float(footprint_bytes(case.traffic)))})
     return sizes
 
 

@@ -64,7 +64,8 @@ class Case:
 
     def predict_us(self, chip: Chip) -> Num:
         """One time, or one per row of trial constants."""
-        return np.atleast_1d(price(chip, self.traffic).time_us).min(axis=-1)
+        times: Num = np.atleast_1d(price(chip, self.traffic).time_us).min(axis=-1)
+        return times
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,9 @@ class Fit:
         return float(case.predict_us(self.apply(case.chip)))
 
 
-def _costs(chip: Chip, run: Run | None, parameters: Sequence[Parameter], values: Num) -> Costs:
+def _costs(
+    chip: Chip, run: Run | None, parameters: Sequence[Parameter], values: np.ndarray
+) -> Costs:
     exponents: dict[str, Num] = {}
     for parameter, value in zip(parameters, values, strict=True):
         if parameter.applies(chip, run):
@@ -123,9 +126,10 @@ def fit(cases: Sequence[Case], parameters: Sequence[Parameter], *, tolerance: fl
         softened = errors * np.sqrt(2 / (1 + np.sqrt(1 + errors**2)))
         return np.vstack([softened, pull @ (trials - centres)])
 
-    def slopes(values: np.ndarray) -> Num:
+    def slopes(values: np.ndarray) -> np.ndarray:
         columns = residuals(tuple(values))
-        return (columns[:, 1:] - columns[:, :1]) / _STEP
+        jacobian: np.ndarray = (columns[:, 1:] - columns[:, :1]) / _STEP
+        return jacobian
 
     result = least_squares(
         lambda values: residuals(tuple(values))[:, 0],

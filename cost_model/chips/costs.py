@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
+from pydantic import GetPydanticSchema
+
+from cost_model.numeric import Num
 from cost_model.schema import Model
 
-_Value: TypeAlias = Any
-"""A number. The fitter passes arrays, to price many trial values at once."""
+_Value: TypeAlias = Annotated[Num, GetPydanticSchema(lambda _, schema_of: schema_of(object))]
+"""The fitter passes arrays, to price many trial values at once. Pydantic takes them as they are."""
 _LEAST_MOVE = 0.02
 
 

@@ -65,7 +65,7 @@ class Profile(Model):
     def chip(self, name: str) -> CalibratedChip:
         base, specs = find_chip(self.base), cost_specs()
         constants = dict(self._constants(base))
-        costs = {key: constant.value for key, constant in constants.items()}
+        costs = {key: c.value for key, c in constants.items() if isinstance(c.value, int | float)}
         unknown = ", ".join(repr(key[:40]) for key in self.costs if key not in specs)
         note = f"The profile {name} sets constants that this release does not have: {unknown}."
         changes = {

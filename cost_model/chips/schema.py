@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from cost_model.chips.costs import Costs, Evidence
+from cost_model.numeric import Num
 from cost_model.schema import Model
 
 Feature = Literal[
@@ -127,7 +128,7 @@ class Chip(Model):
         return hash(self.name)
 
     @property
-    def cycles_per_us(self) -> Any:
+    def cycles_per_us(self) -> Num:
         return self.clock_mhz * self.costs.clock_ratio
 
     def has(self, feature: Feature) -> bool:

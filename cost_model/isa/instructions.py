@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from cost_model.chips import Chip, Feature
 from cost_model.dtypes import BLOCK_BYTES
-from cost_model.numeric import Num
+from cost_model.numeric import Int
 
 REPEAT_BYTES = 256
 """What one repeat of a vector instruction reads from each source."""
@@ -81,7 +81,7 @@ class Instruction:
     def repeat_cycles(self, element_bytes: int) -> int:
         return self.cycles.get(str(element_bytes), 1)
 
-    def advance_bytes(self, position: int, element_bytes: int, repeat_stride: Num) -> Num:
+    def advance_bytes(self, position: int, element_bytes: int, repeat_stride: Int) -> Int:
         """How far the tensor at that position moves from one repeat to the next."""
         if self.whole_source and position == 1:
             return 0

@@ -95,7 +95,7 @@ def _part_of(dim: Dim, is_padded: bool) -> _Part:
         return _Part(piece.start, piece)
     inset = within(first + dim.shift - piece.start, 0, piece.step - 1)
     return _Part(
-        first, within(overlap, dim.size if dim.count == 1 else 1, dim.tile), inset, overlap
+        first, within(overlap, dim.size if dim.tile_count == 1 else 1, dim.tile), inset, overlap
     )
 
 
@@ -201,7 +201,7 @@ class _Calls:
 
     def _nd2nz(self, ends: _Ends, rows: _Axis, columns: Size) -> Copy:
         dims = self.transfer.dims
-        fields = {
+        fields: dict[str, Parameter] = {
             "ndNum": 1,
             "nValue": rows.extent,
             "dValue": columns,

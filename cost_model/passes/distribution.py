@@ -139,7 +139,7 @@ class _Dealer:
         """Find the segment of a tile, and give the tile's index within it."""
         nest = self.nest
         lengths, (number, start, length) = nest.segments, nest.segment
-        tiles = [ceil_div(each, nest.tile[nest.segment_axis]) for each in lengths]
+        tiles = [ceil_div(each, int(nest.tile[nest.segment_axis])) for each in lengths]
         if not isinstance(length, Symbol):
             lets += [Let(number, index // tiles[0]), Let(start, number * length)]
             return index % tiles[0]

@@ -13,16 +13,16 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.isa import apis
-from cost_model.numeric import Num, either, never, pick
+from cost_model.numeric import Int, Truth, either, never, pick
 from cost_model.program import Dim, Expr, Size, Transfer, bounds_of
 
 LOOP_MODE_LEVELS = 2
 
 
 class DimRole(NamedTuple):
-    level: Num
-    in_call: Num
-    in_run: Num
+    level: Int
+    in_call: Truth
+    in_run: Truth
     """Whether it continues the stretch that is contiguous in GM."""
 
 
@@ -33,12 +33,12 @@ class Grouping(NamedTuple):
     element_bytes: int
     line_bytes: int
 
-    def alignment_bytes(self, dims: Sequence[Dim]) -> Num:
+    def alignment_bytes(self, dims: Sequence[Dim]) -> Int:
         """Bursts start at multiples of this, plus the operand's offset. It is at most a line."""
-        starts: Num = self.line_bytes
+        starts: Int = self.line_bytes
         for dim, role in zip(dims, self.roles, strict=True):
             grain = dim.tile if dim.grain is None else dim.grain
-            steps = pick(role.level == 0, grain * (dim.count > 1), 1)
+            steps = pick(role.level == 0, grain * (dim.tile_count > 1), 1)
             starts = starts | _multiple(dim.gm_stride) * self.element_bytes * steps
         return starts & -starts
 
@@ -47,16 +47,16 @@ def grouping_of(chip: Chip, transfer: Transfer) -> Grouping:
     dims, size = transfer.dims, size_of(transfer.dtype)
     is_matrix = transfer.engine in ("nd2nz", "fixpipe")
     roles: list[DimRole] = []
-    level: Num = 0
-    in_run: Num = True
-    fits: Num = True
-    next_gm: Num = 1
-    next_local: Num = 1
-    burst: Num = 1
+    level: Int = 0
+    in_run: Truth = True
+    fits: Truth = True
+    next_gm: Int = 1
+    next_local: Int = 1
+    burst: Int = 1
     for depth, dim in enumerate(reversed(dims)):
         single = dim.tile == 1 if dim.indexed_at is None and not is_matrix else False
         stride = _multiple(dim.gm_stride)
-        joins: Num = False
+        joins: Truth = False
         if not (
             isinstance(dim.gm_stride, Expr) or dim.indexed_at is not None or (is_matrix and depth)
         ):
@@ -65,7 +65,7 @@ def grouping_of(chip: Chip, transfer: Transfer) -> Grouping:
         level = level + pick(either(single, joins & (dim.local_stride == next_local)), 0, 1)
         if depth < len(dims) - 1:
             # Only an axis that is moved whole has the same length in every tile.
-            next_gm = pick(single, next_gm, pick(dim.count == 1, stride * dim.tile, -1))
+            next_gm = pick(single, next_gm, pick(dim.tile_count == 1, stride * dim.tile, -1))
             next_local = pick(single, next_local, dim.local_stride * dim.tile)
         in_burst = level == 0
         if depth or not never(level):
@@ -78,11 +78,11 @@ def grouping_of(chip: Chip, transfer: Transfer) -> Grouping:
     return grouping._replace(roles=tuple(covered))
 
 
-def _multiple(size: Size) -> Num:
+def _multiple(size: Size) -> Int:
     return bounds_of(size).multiple if isinstance(size, Expr) else size
 
 
-def _fits_fields(chip: Chip, transfer: Transfer, dim: Dim, level: Num, burst: Num) -> Num:
+def _fits_fields(chip: Chip, transfer: Transfer, dim: Dim, level: Int, burst: Int) -> Truth:
     """False where the call's fields cannot express the stride, so that a loop must."""
     if dim.indexed_at is not None:
         return False
@@ -98,7 +98,7 @@ def _fits_fields(chip: Chip, transfer: Transfer, dim: Dim, level: Num, burst: Nu
     return (level > 1) | gaps_fit
 
 
-def _deepest_level(chip: Chip, transfer: Transfer, grouping: Grouping) -> Num:
+def _deepest_level(chip: Chip, transfer: Transfer, grouping: Grouping) -> Int:
     if transfer.engine == "nddma":
         return len(transfer.dims)
     has_loops = chip.has("loop_mode") and "ub" in (transfer.src, transfer.dst)

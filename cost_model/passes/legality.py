@@ -9,7 +9,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import TilingError
 from cost_model.isa import capacity_bytes
-from cost_model.numeric import Num, maximum, minimum, pick
+from cost_model.numeric import Int, Truth, maximum, minimum, pick
 from cost_model.program import (
     Buffer,
     Check,
@@ -20,6 +20,7 @@ from cost_model.program import (
     Slot,
     Transfer,
     bounds_of,
+    full,
 )
 
 _CUBE_FIELDS = dict.fromkeys(("l0a", "l0b", "l0c", "bias_table"), "base") | {"l1": "l1_depth"}
@@ -35,9 +36,9 @@ def cores_of(chip: Chip, *, on_cube: bool) -> int:
     return chip.cube_cores if on_cube else chip.vector_cores
 
 
-def legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> Num:
+def legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> Truth:
     """Which candidates break no limit."""
-    ok: Num = True
+    ok: Truth = True
     for check in program.checks:
         if purpose in check.binds:
             ok = ok & check.ok
@@ -73,7 +74,7 @@ def general_checks(chip: Chip, program: Program, *, has_given_addresses: bool) -
             yield from _whole_block_checks(chip, program, store)
 
 
-def _core_check(chip: Chip, kind: str, cores: Num) -> Check:
+def _core_check(chip: Chip, kind: str, cores: Int) -> Check:
     most = cores_of(chip, on_cube=kind == "cube")
     return Check(
         cores <= most,
@@ -175,9 +176,10 @@ def _whole_block_checks(chip: Chip, program: Program, store: Transfer) -> Iterat
             f"cannot store less than {BLOCK_BYTES} B; pad the tensor to whole blocks"
         ),
     )
-    starts = store.offset_bytes | bounds_of(store.start).multiple * size
+    starts: Int = store.offset_bytes | bounds_of(store.start).multiple * size
     for dim in dims:
-        starts = starts | dim.gm_stride * size * (dim.tile * (dim.count > 1) if dim is row else 1)
+        step = dim.tile * (dim.tile_count > 1) if dim is row else 1
+        starts = starts | full(dim.gm_stride) * size * step
     yield Check(
         (starts % BLOCK_BYTES == 0) | (program.nest.cores == 1),
         "core-overlap",
@@ -187,7 +189,8 @@ def _whole_block_checks(chip: Chip, program: Program, store: Transfer) -> Iterat
     )
 
 
-def _shortest_piece(nest: LoopNest, dim: Dim) -> Num:
+def _shortest_piece(nest: LoopNest, dim: Dim) -> Int:
     if nest.segments and dim.axis == nest.segment_axis:
-        return minimum(*((length - 1) % dim.tile + 1 for length in set(nest.segments)))
-    return dim.size - (dim.count - 1) * dim.tile
+        tails: list[Int] = [(length - 1) % dim.tile + 1 for length in set(nest.segments)]
+        return minimum(*tails)
+    return dim.size - (dim.tile_count - 1) * dim.tile

@@ -8,7 +8,7 @@ from cost_model.chips import Architecture
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.errors import InputError
 from cost_model.isa import REPEAT_BYTES
-from cost_model.numeric import Num, maximum, minimum, pick, round_up
+from cost_model.numeric import Int, maximum, minimum, pick, round_up
 from cost_model.program import Buffer, Check, Program, Purpose, Slot
 
 
@@ -47,9 +47,9 @@ def buffers_in_place(program: Program) -> dict[str, str]:
     return {slot.buffer.name: inputs[slot.address] for slot in outputs}
 
 
-def _packed(buffers: Sequence[Buffer], given: Sequence[int]) -> list[Num]:
-    addresses: list[Num] = []
-    end: Num = 0
+def _packed(buffers: Sequence[Buffer], given: Sequence[int]) -> list[Int]:
+    addresses: list[Int] = []
+    end: Int = 0
     for index, buffer in enumerate(buffers):
         addresses.append(given[index] if index < len(given) else end)
         after = addresses[-1] + buffer.size_bytes
@@ -87,7 +87,7 @@ def _cube_slots(program: Program) -> list[Slot]:
     buffers = [buffer for buffer in program.buffers if buffer.memory != "ub"]
     if not all(isinstance(buffer.sets, int) for buffer in buffers):
         return []
-    ends: dict[str, Num] = {}
+    ends: dict[str, Int] = {}
     slots = []
     for buffer in buffers:
         for index in range(buffer.sets):
@@ -97,8 +97,8 @@ def _cube_slots(program: Program) -> list[Slot]:
 
 
 def _spread(
-    arch: Architecture, program: Program, buffers: Sequence[Buffer], fallback: list[Num]
-) -> list[Num]:
+    arch: Architecture, program: Program, buffers: Sequence[Buffer], fallback: list[Int]
+) -> list[Int]:
     """Put buffers that are read together one repeat out of phase, and in other banks.
 
     Where the gaps that this needs do not fit, the `fallback` addresses stand.
@@ -112,7 +112,7 @@ def _spread(
         return fallback
     period = arch.bank_groups * BLOCK_BYTES * (2 if arch.bank_switch_bytes == REPEAT_BYTES else 1)
     shifted = _shifted_buffers(calls, {each.name for each in buffers if each.is_swept})
-    ends: list[Num] = [0, 0]
+    ends: list[Int] = [0, 0]
     starts = []
     for buffer in buffers:
         side = buffer.name in shifted

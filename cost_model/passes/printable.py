@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of, why_not_held
+from cost_model.numeric import plain
 from cost_model.passes.grouping import grouping_of
 from cost_model.passes.placement import buffers_in_place
 from cost_model.program import Check, Compute, Each, Expr, Program, Purpose, Transfer, nodes_of
@@ -72,7 +73,8 @@ def _call_faults(chip: Chip, call: Compute) -> Iterator[tuple[str, str]]:
         message = f"{chip.title} cannot broadcast a value along a row in {dtype}; use a 4-byte type"
         yield "workload.dtype", message
     if not (call.scalar is None or isinstance(call.scalar, Expr)):
-        yield from (("workload", why) for why in filter(None, [why_not_held(call.scalar, dtype)]))
+        why = why_not_held(plain(call.scalar), dtype)
+        yield from [("workload", why)] if why else []
 
 
 def _transfer_faults(chip: Chip, transfer: Transfer) -> Iterator[tuple[str, str]]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import BLOCKS_PER_REPEAT, REPEAT_BYTES
-from cost_model.numeric import Num, ceil_div, never, pick
+from cost_model.numeric import Int, Truth, ceil_div, never, pick
 from cost_model.program import (
     Block,
     Body,
@@ -80,8 +81,8 @@ def _swept(sweep: Sweep) -> Body:
     """A call for each row, or for each strip that is one repeat wide, whichever makes fewer."""
     api, dst = sweep.api, sweep.operands[0]
     rows, strips = full(sweep.rows), ceil_div(full(sweep.columns), _lanes(sweep))
-    can_strip: Num = dst.place.element_bytes < 8
-    can_row: Num = True
+    can_strip: Truth = dst.place.element_bytes < 8
+    can_row: Truth = True
     for each in sweep.operands:
         can_strip = can_strip & (each.row_stride <= api.max_repeat_stride)
         can_row = can_row & (_strip_stride(each) <= api.max_repeat_stride)
@@ -125,7 +126,7 @@ def _by_row(sweep: Sweep) -> Body:
 
 
 def _call(
-    sweep: Sweep, row: Size, column: Size, mask: Size, repeats: Size, strides: list[Num]
+    sweep: Sweep, row: Size, column: Size, mask: Size, repeats: Size, strides: Sequence[Int]
 ) -> Compute:
     operands = tuple(
         Operand(_at(each, row, column), each.block_stride, stride)
@@ -138,7 +139,7 @@ def _lanes(sweep: Sweep) -> int:
     return REPEAT_BYTES // sweep.operands[0].place.element_bytes
 
 
-def _strip_stride(operand: Rows) -> Num:
+def _strip_stride(operand: Rows) -> Int:
     return BLOCKS_PER_REPEAT * operand.block_stride if operand.advances else 0
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cost_model.dtypes import size_of
-from cost_model.numeric import Num, ceil_div, maximum, minimum, pick
+from cost_model.numeric import Int, ceil_div, maximum, minimum, pick
 from cost_model.pricing.streams import Sharing, Stream
 from cost_model.program import WORKSPACE, Context, LoopNest, Transfer
 
@@ -67,8 +67,8 @@ class _Followed(NamedTuple):
     """An axis of the view that a load follows, in `loads` pieces of `step` elements."""
 
     axis: int
-    step: Num
-    loads: Num
+    step: Int
+    loads: Int
 
 
 def _of_panels(nest: LoopNest, first: Transfer, second: Transfer) -> tuple[Sharing, Sharing]:
@@ -102,7 +102,7 @@ def _own_and_common(transfer: Transfer, other: Transfer) -> tuple[_Followed, _Fo
     """The axis that only this operand follows, and the last one that both follow."""
     theirs = {dim.axis for dim in other.dims}
     followed = [
-        _Followed(dim.axis, dim.piece.step, dim.count)
+        _Followed(dim.axis, dim.piece.step, dim.tile_count)
         for dim in transfer.dims
         if dim.axis is not None and dim.piece is not None
     ]

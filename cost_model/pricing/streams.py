@@ -11,7 +11,7 @@ import numpy as np
 
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
-from cost_model.numeric import Num, always, ceil_div, minimum, pick, scaled
+from cost_model.numeric import Int, Num, always, ceil_div, minimum, pick, scaled
 from cost_model.passes import Grouping, grouping_of
 from cost_model.program import (
     WORKSPACE,
@@ -19,6 +19,7 @@ from cost_model.program import (
     Dim,
     Indexing,
     LoopNest,
+    Symbol,
     Transfer,
     runs_per_window,
     value_of,
@@ -54,9 +55,9 @@ class Stream(NamedTuple):
     """Stretches that are contiguous in GM. Padding in the local buffer cuts them into bursts."""
     moved_bytes: Num
     unique_bytes: Num
-    burst_bytes: Num
+    burst_bytes: Int
     """Of a full tile."""
-    alignment_bytes: Num
+    alignment_bytes: Int
     offset_bytes: int
     """Bursts start at multiples of `alignment_bytes`, plus this."""
     core_share: Num
@@ -83,20 +84,25 @@ def streams_of(
     for members in _groups(lengths):
         own = [lengths[index] for index in members]
         tile = nest.tile[axis]
-        count = sum(ceil_div(n, tile) * own.count(n) for n in set(own)) / len(own)
+        count: Num = sum(ceil_div(n, tile) * own.count(n) for n in set(own)) / len(own)
         dims = list(transfer.dims)
+        # A group's means may be fractions. These dims are only counted, and no program holds them.
         dims[axis] = dims[axis]._replace(
-            size=sum(own) / len(own), tile=minimum(tile, max(own)), count=count
+            size=sum(own) / len(own),  # type: ignore[arg-type]
+            tile=minimum(tile, max(own)),
+            tile_count=count,  # type: ignore[arg-type]
         )
         # The length and the start that are least aligned stand for the group.
-        segment = {nest.segment.length: math.gcd(*own)}
-        segment[nest.segment.start] = int(np.bitwise_or.reduce(starts[members]))
+        _, start, length = nest.segment
+        segment: dict[Symbol, int] = {start: int(np.bitwise_or.reduce(starts[members]))}
+        if isinstance(length, Symbol):
+            segment[length] = math.gcd(*own)
         dims = [dim._replace(gm_stride=value_of(dim.gm_stride, segment)) for dim in dims]
         stream = _stream(transfer, dims, grouping, visits * len(own), core_share)
         yield stream._replace(
             operand=f"{transfer.operand}{members[0]}" if transfer.is_load else transfer.operand,
             unique_bytes=stream.unique_bytes * len(own),
-            offset_bytes=value_of(transfer.start, segment) * size,
+            offset_bytes=int(value_of(transfer.start, segment)) * size,
         )
 
 
@@ -117,15 +123,15 @@ def _stream(
     transfer: Transfer, dims: Sequence[Dim], grouping: Grouping, visits: Num, core_share: Num
 ) -> Stream:
     size = size_of(transfer.dtype)
-    burst: Num = 1
+    burst: Int = 1
     rows: Num = 1
     elements = calls = bursts = runs = visits
     for dim, (level, in_call, in_run) in zip(dims, grouping.roles, strict=True):
         in_burst = level == 0
         elements = elements * dim.size
-        runs = runs * pick(in_run, dim.count, dim.size)
-        bursts = bursts * pick(in_burst, dim.count, dim.size)
-        calls = calls * pick(in_call, dim.count, dim.size)
+        runs = runs * pick(in_run, dim.tile_count, dim.size)
+        bursts = bursts * pick(in_burst, dim.tile_count, dim.size)
+        calls = calls * pick(in_call, dim.tile_count, dim.size)
         burst = burst * pick(in_burst, dim.tile, 1)
         rows = rows * pick((level == 1) & in_call, dim.tile, 1)
     if not always(rows <= grouping.most_rows):
@@ -157,7 +163,7 @@ def _calls_per_window(dims: Sequence[Dim], grouping: Grouping, rows: Num) -> Num
     tail_rows: Num = 1
     for dim, role in zip(dims, grouping.roles, strict=True):
         is_rows = (role.level == 1) & role.in_call
-        windows = windows * pick(is_rows, dim.count, 1)
-        tail_rows = tail_rows * pick(is_rows, dim.size - (dim.count - 1) * dim.tile, 1)
+        windows = windows * pick(is_rows, dim.tile_count, 1)
+        tail_rows = tail_rows * pick(is_rows, dim.size - (dim.tile_count - 1) * dim.tile, 1)
     full, tail = (ceil_div(each, grouping.most_rows) for each in (rows, tail_rows))
     return ((windows - 1) * full + pick(tail > 0, tail, 1)) / windows

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements
 from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS
-from cost_model.numeric import Num, ceil_div, maximum, minimum
+from cost_model.numeric import Int, Num, ceil_div, maximum, minimum
 from cost_model.pricing.sharing import with_sharing
 from cost_model.pricing.streams import Stream, streams_of
 from cost_model.program import (
@@ -44,14 +44,14 @@ class Step(NamedTuple):
     """As the vendor publishes them, with no bank conflict."""
     buffers: tuple[str, ...]
     """The destination, then the sources."""
-    block_strides: tuple[Num, ...]
+    block_strides: tuple[Int, ...]
     slots: tuple[tuple[Slot, ...], ...] = ()
     """Where those buffers lie, for each buffer set."""
 
 
 @dataclass(frozen=True)
 class Traffic:
-    cores: Num
+    cores: Int
     loads: tuple[Stream, ...]
     stores: tuple[Stream, ...]
     steps: tuple[Step, ...]
@@ -59,7 +59,7 @@ class Traffic:
     """How often the busiest core waits for a load."""
     store_rounds: Num
     barriers: Num
-    sets: dict[str, Num]
+    sets: dict[str, Int]
     """Buffer sets in each local memory."""
     one_buffer_both_ways: bool
     on_cube: bool
@@ -70,7 +70,7 @@ class Traffic:
     l2_bypass: bool
 
     @property
-    def load_sets(self) -> Num:
+    def load_sets(self) -> Int:
         """Buffer sets in the memory that the loads fill."""
         return self.sets["l1" if self.on_cube else "ub"]
 
@@ -209,9 +209,9 @@ def _by_set(operands: list[list[Slot]]) -> tuple[tuple[Slot, ...], ...]:
     return tuple(tuple(sets[index % len(sets)] for sets in operands) for index in range(count))
 
 
-def _sets(program: Program) -> dict[str, Num]:
+def _sets(program: Program) -> dict[str, Int]:
     """In UB, some buffers are never queued. On the cube's path the shallowest one stalls all."""
-    sets: dict[str, Num] = {}
+    sets: dict[str, Int] = {}
     for buffer in program.buffers:
         if buffer.role != "temporary":
             combine = maximum if buffer.memory == "ub" else minimum

@@ -100,7 +100,7 @@ def _sum_of(size: Size) -> _Sum:
 def _work_out(size: Expr) -> _Sum:
     match size:
         case Variable():
-            return _term(size, size.least, size.most, size.multiple)
+            return _term(size, size.least, int(size.most), size.multiple)
         case Piece():
             return _piece(size)
         case Start(piece=piece):

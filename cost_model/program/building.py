@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from cost_model.numeric import Num, always, never
+from cost_model.numeric import Int, Truth, always, never
 from cost_model.program.nodes import Body, Each, Loop, Node, When
 from cost_model.program.sizes import Piece, Size, full
 
 
 def in_pieces(
-    name: str, total: Size, most: Num, body: Callable[[Size, Size], Body], length_name: str = ""
+    name: str, total: Size, most: Int, body: Callable[[Size, Size], Body], length_name: str = ""
 ) -> Body:
     """`body(start, length)` for each piece of `total`, none longer than `most`.
 
@@ -37,7 +37,7 @@ def nested(
     return loop(f"i{depth}", counts[depth], lambda index: nested(counts, body, [*chosen, index]))
 
 
-def either_way(condition: Num, if_true: Callable[[], Body], if_false: Callable[[], Body]) -> Body:
+def either_way(condition: Truth, if_true: Callable[[], Body], if_false: Callable[[], Body]) -> Body:
     """A choice that is made for each candidate before the kernel runs."""
     if always(condition):
         return if_true()

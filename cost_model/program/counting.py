@@ -12,7 +12,7 @@ from functools import reduce
 from operator import mul
 from typing import Literal, NamedTuple
 
-from cost_model.numeric import Num, ceil_div, maximum, never
+from cost_model.numeric import Int, Num, ceil_div, maximum, never
 from cost_model.program.nest import LoopNest
 from cost_model.program.nodes import Block, Body, Compute, Each, Loop, Node, When
 from cost_model.program.sizes import (
@@ -63,7 +63,7 @@ def walked_axes(nest: LoopNest, level: Level) -> Sequence[int]:
     return () if level == "core" else range(len(nest.view)) if level == "tile" else nest.kept
 
 
-def runs_per_window(nest: LoopNest, level: Level) -> Num:
+def runs_per_window(nest: LoopNest, level: Level) -> Int:
     """How often, over all cores, a node at that level runs for one position of those axes."""
     if level == "core":
         return nest.useful_cores
@@ -81,7 +81,8 @@ class CallCounter:
 
     def total(self, context: Context, amount: Size = 1) -> Num:
         """The sum of `amount` over every time that a node in this context runs."""
-        weight, factors = 1, []
+        weight: Int = 1
+        factors = []
         for factor in (*map(_as_factor, context.conditions), *_factors(amount)):
             if isinstance(factor, Expr):
                 factors.append(factor)
@@ -95,7 +96,7 @@ class CallCounter:
     def _summed(self, context: Context, factors: list[Expr]) -> Num:
         nest = self._nest
         tiles = [nest.pieces[axis] for axis in walked_axes(nest, context.level)]
-        total = runs_per_window(nest, context.level) * 1.0
+        total: Num = runs_per_window(nest, context.level) * 1.0
         for piece in reversed((*tiles, *context.loops)):
             inside = [factor for factor in factors if piece in symbols_in(factor)]
             if not inside and piece in self._counts:
@@ -129,7 +130,7 @@ class _Sum(Expr):
         if not isinstance(amount, Expr):
             return ceil_div(total, piece.step)
         whole, tail = divmod(total, piece.step)
-        result = whole * 1.0
+        result: Num = whole * 1.0
         if not never(whole):
             result = result * _value(amount, lengths | {piece: piece.step})
         if not never(tail):

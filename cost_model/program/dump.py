@@ -196,7 +196,7 @@ def _place(place: Place) -> str:
 def _parameter(value: Parameter) -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(map(_size, value))}]"
-    return value if isinstance(value, str) else _size(value)
+    return str(value) if isinstance(value, str | float) else _size(value)
 
 
 def _size(size: Size) -> str:

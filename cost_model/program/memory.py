@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from cost_model.dtypes import size_of
-from cost_model.numeric import Num
+from cost_model.numeric import Int, Truth
 from cost_model.program.position import Position
 from cost_model.program.sizes import Size, Start, Variable, full, symbols_in
 
@@ -34,11 +34,11 @@ class Buffer(NamedTuple):
     name: str
     role: Role
     dtype: str
-    size_bytes: Num
-    sets: Num = 1
+    size_bytes: Int
+    sets: Int = 1
     form: Form = "tile"
     memory: str = "ub"
-    strides: tuple[Num, ...] = ()
+    strides: tuple[Int, ...] = ()
     """Elements between neighbours on each axis of the view."""
     position: Position | None = None
     """Where the user's source declares it. What the source leaves open is empty, or None."""
@@ -58,13 +58,13 @@ class Slot(NamedTuple):
 
     buffer: Buffer
     set: int
-    address: Num
+    address: Int
 
     @property
-    def end(self) -> Num:
+    def end(self) -> Int:
         return self.address + self.buffer.size_bytes
 
-    def is_apart_from(self, other: Slot) -> Num:
+    def is_apart_from(self, other: Slot) -> Truth:
         return (self.end <= other.address) | (other.end <= self.address)
 
 

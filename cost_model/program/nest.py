@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cost_model.numeric import Num, always, ceil_div, maximum, minimum
+from cost_model.numeric import Int, Num, always, ceil_div, maximum, minimum
 from cost_model.program.sizes import Piece, Size, Variable, dot
 
 
@@ -37,9 +37,9 @@ class CurrentTile(NamedTuple):
     """The `extents` of the current tile, in buffers that have room for a full `tile`."""
 
     extents: tuple[Size, ...]
-    tile: tuple[Num, ...]
+    tile: tuple[Int, ...]
 
-    def span(self, strides: Sequence[Num]) -> Size:
+    def span(self, strides: Sequence[Int]) -> Size:
         """The elements from its first to its last, in a buffer with those strides."""
         if len(self.extents) == 1 and type(strides[0]) is int and strides[0] == 1:
             return self.extents[0]
@@ -78,16 +78,16 @@ class LoopNest:
     """
 
     view: tuple[int, ...]
-    tile: tuple[Num, ...]
-    cores: Num
+    tile: tuple[Int, ...]
+    cores: Int
     reduced: tuple[int, ...] = ()
-    reduce_splits: Num = 1
+    reduce_splits: Int = 1
     passes: int = 1
     shared: bool = False
     """Every core walks every tile."""
     staggered: bool = False
     """Each core starts at another place in what the cores share, and wraps round."""
-    slices: Num = 1
+    slices: Int = 1
     """Runs of whole tiles along `slice_axis`, each dealt and finished, all passes, in turn."""
     slice_axis: int = 0
     segments: tuple[int, ...] = ()
@@ -137,7 +137,7 @@ class LoopNest:
         return CurrentTile(tuple(extents), self.tile)
 
     @cached_property
-    def counts(self) -> tuple[Num, ...]:
+    def counts(self) -> tuple[Int, ...]:
         """Tiles along each axis."""
         counts = [ceil_div(size, tile) for size, tile in zip(self.view, self.tile, strict=True)]
         if self.segments:
@@ -152,16 +152,16 @@ class LoopNest:
         return tuple(axis for axis in range(len(self.view)) if axis not in self.reduced)
 
     @cached_property
-    def units(self) -> Num:
+    def units(self) -> Int:
         """What is dealt whole: reductions, or tiles where nothing is reduced."""
         return math.prod(self.counts[axis] for axis in self.kept)
 
     @property
-    def tiles(self) -> Num:
+    def tiles(self) -> Int:
         return math.prod(self.counts)
 
     @cached_property
-    def slice_tiles(self) -> Num:
+    def slice_tiles(self) -> Int:
         """Tiles along `slice_axis` in one slice."""
         return ceil_div(self.counts[self.slice_axis], self.slices)
 
@@ -170,7 +170,7 @@ class LoopNest:
         return self.slice_axis in self.kept and not always(self.slices == 1)
 
     @cached_property
-    def useful_cores(self) -> Num:
+    def useful_cores(self) -> Int:
         """How many cores can have work."""
         if self.shared:
             return self.cores
@@ -191,7 +191,7 @@ class LoopNest:
         largest_tile = math.prod(self.tile[axis] / self.view[axis] for axis in self.kept)
         return CoreWork(run.tiles, maximum(run.share, largest_tile))
 
-    def _sliced_run(self, axes: Sequence[tuple[Num, Num, Num]], cores: Num) -> CoreWork:
+    def _sliced_run(self, axes: Sequence[tuple[Num, Num, Int]], cores: Int) -> CoreWork:
         """Each slice is dealt on its own, so a short last slice may leave cores idle."""
         index = self.kept.index(self.slice_axis)
         size, tile, count = axes[index]
@@ -201,7 +201,8 @@ class LoopNest:
             (full, length, self.slice_tiles),
             (1, size - full * length, count - full * self.slice_tiles),
         )
-        tiles, share = 0, 0.0
+        tiles: Num = 0
+        share: Num = 0.0
         for slices, part, steps in kinds:
             run = _first_run([*axes[:index], (part, tile, steps), *axes[index + 1 :]], cores)
             tiles, share = tiles + slices * run.tiles, share + slices * run.share * part / size
@@ -216,15 +217,16 @@ class LoopNest:
         units = self.busiest_units
         return CoreWork(units.tiles * within.tiles, units.share * within.share)
 
-    def _axis(self, axis: int) -> tuple[Num, Num, Num]:
+    def _axis(self, axis: int) -> tuple[Num, Num, Int]:
         size, count = self.view[axis], self.counts[axis]
         return size, size / count if axis == self.segment_axis else self.tile[axis], count
 
 
-def _first_run(axes: Sequence[tuple[Num, Num, Num]], cores: Num) -> CoreWork:
+def _first_run(axes: Sequence[tuple[Num, Num, Int]], cores: Int) -> CoreWork:
     """The first core's run over axes of (size, tile, count): the longest, with the fewest tails."""
     tiles = ceil_div(math.prod(count for _, _, count in axes), cores)
-    left, share = tiles, 0.0
+    left = tiles
+    share: Num = 0.0
     for size, tile, count in reversed(axes[1:]):
         left, position = divmod(left, count)
         share = (position * tile + minimum(tile, size - position * tile) * share) / size

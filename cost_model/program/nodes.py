@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from cost_model.isa import BLOCKS_PER_REPEAT, REPEAT_BYTES, Instruction, Pipe
-from cost_model.numeric import Num
+from cost_model.numeric import Int, Num
 from cost_model.program.memory import Buffer, Place
 from cost_model.program.position import Position
 from cost_model.program.sizes import NamedSize, Piece, Size, Symbol, Table, Variable, divide_up
@@ -86,8 +86,8 @@ class Operand(NamedTuple):
     """A tensor of a compute call. Strides are in blocks, and 0 repeats the same data."""
 
     place: Place
-    block_stride: Num = 1
-    repeat_stride: Num = BLOCKS_PER_REPEAT
+    block_stride: Int = 1
+    repeat_stride: Int = BLOCKS_PER_REPEAT
 
 
 @dataclass(eq=False, slots=True)
@@ -102,7 +102,7 @@ class Compute(Node):
     count: Size | None = None
     mask: Size | None = None
     repeats: Size | None = None
-    scalar: Size | None = None
+    scalar: Size | float | None = None
     arguments: tuple[Size, ...] = ()
     """Further numbers, in the order of the call's spelling."""
     result: Symbol | None = None
@@ -127,8 +127,8 @@ class Rows(NamedTuple):
     """An operand of a sweep. Strides are in blocks, and 0 repeats the same data."""
 
     place: Place
-    row_stride: Num
-    block_stride: Num = 1
+    row_stride: Int
+    block_stride: Int = 1
     advances: bool = True
     """False if every repeat of a row meets the same repeat of this operand."""
 
@@ -143,7 +143,7 @@ class Sweep(Node):
     columns: Size
 
 
-Parameter: TypeAlias = "Size | str | tuple[Size, ...]"
+Parameter: TypeAlias = "Size | float | str | tuple[Size, ...]"
 
 
 @dataclass(eq=False, slots=True)
@@ -157,17 +157,18 @@ class Copy(Node):
 
 
 class Dim(NamedTuple):
-    """One axis of a GM operand, cut into `count` pieces of `tile` elements. Strides are elements.
+    """One axis of a GM operand, cut into `tile_count` pieces of `tile` elements.
 
-    It follows `piece`, which lies on view axis `axis`. With no piece it is moved whole.
+    It follows `piece`, which lies on view axis `axis`. With no piece it is moved whole. Strides
+    are in elements.
     """
 
     axis: int | None
-    size: Num
-    tile: Num
-    count: Num
+    size: Int
+    tile: Int
+    tile_count: Int
     gm_stride: Size
-    local_stride: Num
+    local_stride: Int
     piece: Piece | None = None
     per: int = 1
     """View elements per element of this axis, as for the column groups of NZ."""
@@ -177,7 +178,7 @@ class Dim(NamedTuple):
     """The view position of this axis's first element; the view around it is padding."""
     indexed_at: Symbol | None = None
     """The position in GM, if it was read from an index tensor. Each element is then a call."""
-    grain: Num | None = None
+    grain: Int | None = None
     """A number as aligned as the starts of the pieces, if they are not multiples of `tile`."""
 
 

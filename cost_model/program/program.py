@@ -6,7 +6,7 @@ from collections.abc import Callable
 from enum import Flag, auto
 from typing import Literal, NamedTuple
 
-from cost_model.numeric import Num
+from cost_model.numeric import Int, Truth
 from cost_model.program.memory import Buffer, Slot
 from cost_model.program.nest import LoopNest
 from cost_model.program.nodes import Body, Compute, Transfer
@@ -25,7 +25,7 @@ class Purpose(Flag):
 class Check(NamedTuple):
     """A limit. `field` is a key of the tiling, or a path that starts with `workload`."""
 
-    ok: Num
+    ok: Truth
     rule: str
     field: str
     message: Callable[[], str]
@@ -54,7 +54,7 @@ class CoreGroup(NamedTuple):
     """Cores of one kind that run the same body. `nest` says what `Each` loops over."""
 
     kind: Literal["vector", "cube"]
-    cores: Num
+    cores: Int
     body: Body
     nest: LoopNest | None = None
 

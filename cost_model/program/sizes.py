@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from numpy import ndarray
 
-from cost_model.numeric import Num, ceil_div, maximum, minimum
+from cost_model.numeric import Int, ceil_div, maximum, minimum
 
 
 class Expr:
@@ -23,7 +23,7 @@ class Expr:
     _key: tuple[object, ...] | None = None
     _hash = 0
     _symbols: frozenset[Symbol] | None = None
-    _full: Num | None = None
+    _full: Int | None = None
     simplest: Any = None
     """What `bounds.py` worked out about it."""
 
@@ -75,7 +75,7 @@ class Expr:
         raise TypeError("the value of this size is known only when the kernel runs")
 
 
-Size: TypeAlias = "Num | Expr"
+Size: TypeAlias = "Int | Expr"
 
 
 class Symbol(Expr):
@@ -89,7 +89,7 @@ class Symbol(Expr):
 class Variable(Symbol):
     """A symbol with the bounds that its values keep to, and a number that divides all of them."""
 
-    def __init__(self, name: str, least: int, most: int, multiple: int = 1) -> None:
+    def __init__(self, name: str, least: int, most: Int, multiple: int = 1) -> None:
         super().__init__(name, least, most, multiple)
         self.least, self.most, self.multiple = least, most, multiple
 
@@ -97,7 +97,7 @@ class Variable(Symbol):
 class Piece(Symbol):
     """The length of one piece, when `total` is cut into pieces of `step` and a shorter tail."""
 
-    def __init__(self, name: str, start_name: str, total: Size, step: Num) -> None:
+    def __init__(self, name: str, start_name: str, total: Size, step: Int) -> None:
         super().__init__(name, total, step)
         self.total, self.step, self._start_name = total, step, start_name
 
@@ -150,7 +150,7 @@ def divide_up(value: Size, divisor: Size) -> Size:
     return ceil_div(value, divisor)
 
 
-def within(value: Size, least: Num, most: Num) -> Size:
+def within(value: Size, least: Int, most: Int) -> Size:
     """The same value, where the caller knows tighter bounds than its parts imply."""
     return Expr("within", value, least, most) if isinstance(value, Expr) else value
 
@@ -188,7 +188,7 @@ def symbols_in(size: Size) -> frozenset[Symbol]:
     return size._symbols
 
 
-def value_of(size: Size, values: Mapping[Symbol, Num]) -> Num:
+def value_of(size: Size, values: Mapping[Symbol, Int]) -> Int:
     """A piece that has no value is the first, which is a full one."""
     if not isinstance(size, Expr):
         return size
@@ -200,12 +200,11 @@ def value_of(size: Size, values: Mapping[Symbol, Num]) -> Num:
         return size.least if isinstance(size, Variable) else 0
     if isinstance(size, NamedSize):
         return value_of(size.value, values)
-    if isinstance(size, Table):
-        return size.values
-    return OPERATIONS[size.op](*[value_of(arg, values) for arg in size.args])
+    args = [arg.values if type(arg) is Table else value_of(arg, values) for arg in size.args]
+    return OPERATIONS[size.op](*args)
 
 
-def full(size: Size) -> Num:
+def full(size: Size) -> Int:
     """The value for a full tile. Choices that hold for the whole kernel are made on it."""
     if not isinstance(size, Expr):
         return size
@@ -220,7 +219,7 @@ def _is(size: Size, number: int) -> bool:
 
 _NONE: frozenset[Symbol] = frozenset()
 
-OPERATIONS: dict[str, Callable[..., Num]] = {
+OPERATIONS: dict[str, Callable[..., Int]] = {
     "add": operator.add,
     "sub": operator.sub,
     "mul": operator.mul,

@@ -17,6 +17,7 @@ from cost_model.program.nodes import (
     Let,
     Loop,
     Node,
+    Parameter,
     Sync,
     When,
 )
@@ -87,12 +88,12 @@ def with_sizes(node: Node, change: Callable[[Size], Size]) -> Node:
     """A printable node with each of its own sizes changed. A loop keeps its piece."""
 
     def optional(size: Size | None) -> Size | None:
-        return size if size is None or isinstance(size, float) else change(size)
+        return None if size is None else change(size)
 
     def moved(place: Place) -> Place:
         return place._replace(offset=change(place.offset))
 
-    def parameter(value: object) -> object:
+    def parameter(value: Parameter) -> Parameter:
         if isinstance(value, tuple):
             return tuple(map(change, value))
         return value if isinstance(value, str | bool | float) else change(value)
@@ -114,7 +115,7 @@ def with_sizes(node: Node, change: Callable[[Size], Size]) -> Node:
                 count=optional(node.count),
                 mask=optional(node.mask),
                 repeats=optional(node.repeats),
-                scalar=optional(node.scalar),
+                scalar=node.scalar if isinstance(node.scalar, float) else optional(node.scalar),
                 arguments=tuple(map(change, node.arguments)),
             )
     return node

@@ -10,7 +10,7 @@ import numpy as np
 
 from cost_model.chips import Chip
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import Num, maximum, minimum
+from cost_model.numeric import Int, Num, maximum, minimum
 from cost_model.passes import legal
 from cost_model.pricing import Traffic, price
 from cost_model.program import Program, Purpose
@@ -31,7 +31,7 @@ class Batch:
     candidates: Candidates
     times_us: np.ndarray
     """Infinite for a candidate that breaks a limit."""
-    oddness: Callable[[], Num] = int
+    oddness: Callable[[], Int] = int
     """Lower is plainer. Only a batch with one of the best times is asked for it."""
     extras: Extras = frozenset()
 
@@ -39,7 +39,7 @@ class Batch:
     def best_us(self) -> float:
         return float(self.times_us.min(initial=np.inf))
 
-    def best(self) -> Candidates:
+    def best(self) -> Candidates[int]:
         return self.candidates.at(int(self.times_us.argmin()))
 
 
@@ -53,7 +53,7 @@ def price_batch(
     lowering: SharedLowering | None = None,
 ) -> Batch:
     """With `judge_bypass`, a candidate may bypass L2 only where that is advised."""
-    count = len(candidates.cores)
+    count = np.size(candidates.cores)
     if not count:
         return Batch(structure, candidates, np.empty(0))
     program, traffic = (lowering or SharedLowering(chip, workload))(candidates)
@@ -70,7 +70,7 @@ def price_batch(
 
 def _oddness(
     chip: Chip, candidates: Candidates, program: Program, traffic: Traffic, conflicts_us: Num
-) -> Num:
+) -> Int:
     """A score in which each flaw outweighs all those after it."""
     nest = program.nest
     streams = (*traffic.loads, *traffic.stores)
@@ -78,7 +78,7 @@ def _oddness(
     sides = candidates.base or [tile * (tile < size) for size, tile in tiles]
     bases = zip(candidates.base[:2], nest.tile[1:], strict=False)
     call_bytes = maximum(*(each.moved_bytes / each.calls for each in streams))
-    flaws = (
+    flaws: tuple[Int, ...] = (
         _special_options(candidates, program),
         conflicts_us > 0,
         sum((side < minimum(item, _SLIM_BASE)) * 1 for side, item in bases),
@@ -88,13 +88,13 @@ def _oddness(
         sum((side & (side - 1) > 0) * 1 for side in sides),
         candidates.l2_slices > 1,
     )
-    score = 0
+    score: Int = 0
     for flaw in flaws:
         score = score * 64 + flaw
     return score
 
 
-def _special_options(candidates: Candidates, program: Program) -> Num:
+def _special_options(candidates: Candidates, program: Program) -> Int:
     """Slices and staggering are everyday practice in a matmul, so there they do not count."""
     if candidates.base:
         nest = program.nest

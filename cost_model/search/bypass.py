@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum
+from cost_model.numeric import Num, Truth, maximum
 from cost_model.pricing import Traffic, l2
 from cost_model.program import WORKSPACE
 
@@ -13,20 +11,20 @@ _READ_ONCE = 1.25
 """Copied bytes per distinct byte. It allows for the few rows that a gather selects twice."""
 
 
-def suits_bypass(chip: Chip, traffic: Traffic) -> Num:
+def suits_bypass(chip: Chip, traffic: Traffic) -> Truth:
     """Whether the largest input is read once, and is cold or too large to stay in L2.
 
     The tiling decides this: a matmul reads an operand once only if it stays in L1. A smaller
     input, such as a weight, may be read by every core. Those reads are priced as misses.
     """
     unique: dict[str, Num] = {}
-    moved: dict[str, Num] = Counter()
+    moved: dict[str, Num] = {}
     for stream in traffic.loads:
         if (operand := stream.operand) != WORKSPACE:
             unique[operand] = stream.unique_bytes
-            moved[operand] = moved[operand] + stream.moved_bytes
+            moved[operand] = moved.get(operand, 0) + stream.moved_bytes
     largest = maximum(*unique.values())
-    read_once: Num = False
+    read_once: Truth = False
     for operand, size in unique.items():
         read_once = read_once | ((size == largest) & (moved[operand] <= size * _READ_ONCE))
     return read_once & (l2.resident_share(chip, traffic) < 1)

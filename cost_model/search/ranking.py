@@ -24,7 +24,7 @@ def best_by_extras(batches: Sequence[Batch]) -> dict[Extras, float]:
     return times_us
 
 
-def plainest_best(batches: Sequence[Batch], *, at_most_us: float = np.inf) -> Candidates:
+def plainest_best(batches: Sequence[Batch], *, at_most_us: float = np.inf) -> Candidates[int]:
     """The plainest candidate whose loss is too small to trust. Some batch must have one.
 
     It takes no longer than `at_most_us`, if any candidate is that fast.
@@ -47,7 +47,9 @@ def plainest_best(batches: Sequence[Batch], *, at_most_us: float = np.inf) -> Ca
     return min(entries, key=lambda entry: entry[0])[1]
 
 
-def runners_up(batches: Sequence[Batch], best: Candidates, count: int) -> list[Candidates]:
+def runners_up(
+    batches: Sequence[Batch], best: Candidates[int], count: int
+) -> list[Candidates[int]]:
     """The best of other structures, fastest first, then the best with far more or fewer cores.
 
     What is faster only by extras that are not worthwhile is left out.
@@ -71,7 +73,7 @@ def runners_up(batches: Sequence[Batch], best: Candidates, count: int) -> list[C
     return list(dict.fromkeys(others))[:count]
 
 
-def _kind(candidate: Candidates) -> tuple[object, ...]:
+def _kind(candidate: Candidates[int]) -> tuple[object, ...]:
     return (
         candidate.buffers,
         candidate.l2_bypass,
@@ -83,7 +85,7 @@ def _kind(candidate: Candidates) -> tuple[object, ...]:
     )
 
 
-def _with_other_cores(batch: Batch, best: Candidates) -> Batch:
+def _with_other_cores(batch: Batch, best: Candidates[int]) -> Batch:
     ratio = batch.candidates.cores / best.cores
     times = np.where((ratio <= 2 / 3) | (ratio >= 3 / 2), batch.times_us, np.inf)
     return replace(batch, times_us=times)

@@ -13,7 +13,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import DType, block_elements, size_of
 from cost_model.errors import InputError
 from cost_model.limits import MAX_ELEMENTS
-from cost_model.numeric import Num, minimum
+from cost_model.numeric import Int, minimum
 from cost_model.program import (
     WORKSPACE,
     LoopNest,
@@ -130,7 +130,7 @@ class Operator(Model):
         given = tiling.model_dump(exclude={"view", "tile", "cores", "reduce_splits"})
         return Candidates(view, tile, cores, splits, **given)
 
-    def clipped(self, view: Axes, tile: tuple[Num, ...]) -> tuple[Num, ...]:
+    def clipped(self, view: Axes, tile: tuple[Int, ...]) -> tuple[Int, ...]:
         """A user's tile, no larger than the view."""
         if len(tile) != len(view):
             fitting = [list(each) for each in self.views() if len(each) == len(tile)]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -27,6 +27,7 @@ from cost_model.program import (
     Transfer,
     bounds_of,
     for_each_tile,
+    full,
 )
 from cost_model.schema import Integer, Shape
 from cost_model.tiling import Candidates
@@ -37,6 +38,8 @@ from cost_model.workloads.space import AxisRange, Structure
 from cost_model.workloads.tensors import Tensor, dense
 from cost_model.workloads.views import Axes, dense_strides, read_axis
 from cost_model.workloads.windows import TileWindow, tile_windows
+
+_T = TypeVar("_T")
 
 
 def _split_shapes(value: Any) -> Any:
@@ -135,7 +138,8 @@ class Cat(Operator):
             tile = _with(nest.tile, axis, min(nest.tile[axis], length))
             own = LoopNest(_with(nest.view, axis, length), tile, nest.cores)
             load, store = self._transfers(nest, local, length, end - length)
-            load.operand, store.offset_bytes = f"x{index}", store.start * size_of(self.dtype)
+            load.operand = f"x{index}"
+            store.offset_bytes = int(full(store.start)) * size_of(self.dtype)
             yield from tile_windows(chip, own, load)
             yield from tile_windows(chip, own, store)
 
@@ -154,7 +158,7 @@ class Cat(Operator):
 
         def dims(strides: Sequence[Size]) -> tuple[Dim, ...]:
             whole = layout.dims_of(nest, strides, local.strides)
-            return _with(whole, axis, whole[axis]._replace(size=longest, count=count))
+            return _with(whole, axis, whole[axis]._replace(size=longest, tile_count=count))
 
         return (
             Transfer("x", self.dtype, "gm", "ub", "x", dims(source)),
@@ -162,7 +166,7 @@ class Cat(Operator):
         )
 
 
-def _with(values: tuple[Any, ...], axis: int, value: Any) -> tuple[Any, ...]:
+def _with(values: tuple[_T, ...], axis: int, value: _T) -> tuple[_T, ...]:
     return (*values[:axis], value, *values[axis + 1 :])
 
 

@@ -78,7 +78,7 @@ class _Window(Shaped):
         wide = layout.padded((*nest.tile[:-1], span), align)
         packed = layout.padded(nest.tile, align)
         *outer, last = layout.dims_of(nest, source, wide.strides)
-        size = (last.size - last.count) * step + last.count
+        size = (last.size - last.tile_count) * step + last.tile_count
         last = last._replace(size=size, tile=span, gm_stride=1, step=step, grain=last.tile * step)
         x = layout.tile_buffer("x", "input", dtype, wide, sets, "raw")
         out = layout.tile_buffer("out", "output", dtype, packed, sets)

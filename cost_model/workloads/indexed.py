@@ -12,7 +12,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import block_elements
 from cost_model.errors import InputError
 from cost_model.limits import MAX_ELEMENTS
-from cost_model.numeric import Num, ceil_div
+from cost_model.numeric import Int, ceil_div
 from cost_model.program import (
     Buffer,
     Indexing,
@@ -66,7 +66,7 @@ class Indexed(Operator):
         outer, _, row = self._table()
         return (outer, self.indices, row) if outer > 1 else (self.indices, row)
 
-    def clipped(self, view: Axes, tile: tuple[Num, ...]) -> tuple[Num, ...]:
+    def clipped(self, view: Axes, tile: tuple[Int, ...]) -> tuple[Int, ...]:
         return super().clipped(view, (1, *tile) if (len(view), len(tile)) == (3, 2) else tile)
 
     def work(self, operand_bytes: float) -> Work:

@@ -4,22 +4,46 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, Unpack
 
 from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import Num, ceil_div, minimum, pick, round_up
-from cost_model.program import WORKSPACE, Buffer, Dim, Form, LoopNest, Role, Size, Transfer
+from cost_model.numeric import Int, Truth, ceil_div, minimum, pick, round_up
+from cost_model.program import (
+    WORKSPACE,
+    AxisNames,
+    Buffer,
+    Dim,
+    Form,
+    LoopNest,
+    Role,
+    Size,
+    Transfer,
+)
 from cost_model.tiling import Candidates
 from cost_model.workloads.views import Axes
 
 
-def whole_blocks(elements: Num, dtype: str) -> Num:
+def whole_blocks(elements: Int, dtype: str) -> Int:
     """The bytes of a buffer of that many elements."""
     return round_up(elements * size_of(dtype), BLOCK_BYTES)
 
 
-def nest_of(candidates: Candidates, reduced: Axes = (), **structure: Num) -> LoopNest:
+class _Structure(TypedDict, total=False):
+    """The fields of a `LoopNest` that the operator decides, and not the tiling."""
+
+    passes: int
+    shared: bool
+    staggered: bool
+    slice_axis: int
+    segments: tuple[int, ...]
+    segment_axis: int
+    axis_names: tuple[AxisNames, ...]
+
+
+def nest_of(
+    candidates: Candidates, reduced: Axes = (), **structure: Unpack[_Structure]
+) -> LoopNest:
     view, tile = candidates.view, candidates.tile
     # No more cores can share a reduction than it has tiles.
     tiles = math.prod(ceil_div(view[axis], tile[axis]) for axis in reduced)
@@ -32,11 +56,11 @@ def nest_of(candidates: Candidates, reduced: Axes = (), **structure: Num) -> Loo
 class Layout(NamedTuple):
     """A tile in a local buffer."""
 
-    strides: tuple[Num, ...]
-    elements: Num
+    strides: tuple[Int, ...]
+    elements: Int
 
 
-def padded(tile: Sequence[Num], align: int, *, first_stride: int = 1) -> Layout:
+def padded(tile: Sequence[Int], align: int, *, first_stride: int = 1) -> Layout:
     """Each row starts on a multiple of `align` elements."""
     return _lay_out(tile, align, first_stride, [False] * len(tile))
 
@@ -49,16 +73,16 @@ def packed(nest: LoopNest, align: int, gm_strides: Sequence[Axes]) -> Layout:
     view = nest.view
     if view[-1] > 1 and any(strides[-1] != 1 for strides in gm_strides):
         return padded(nest.tile, align, first_stride=align)
-    joins: list[Num] = [False]
+    joins: list[Truth] = [False]
     for axis in range(1, len(view)):
         contiguous = all(each[axis - 1] == each[axis] * view[axis] for each in gm_strides)
         joins.append(contiguous and nest.tile[axis] == view[axis])
     return _lay_out(nest.tile, align, 1, joins)
 
 
-def _lay_out(tile: Sequence[Num], align: int, stride: Num, joins: Sequence[Num]) -> Layout:
+def _lay_out(tile: Sequence[Int], align: int, stride: Int, joins: Sequence[Truth]) -> Layout:
     strides = []
-    in_burst: Num = True
+    in_burst: Truth = True
     for extent, joins_outer in zip(reversed(tile), reversed(joins), strict=True):
         strides.append(stride)
         in_burst = in_burst & joins_outer
@@ -74,7 +98,7 @@ def tile_buffer(
 
 
 def dims_of(
-    nest: LoopNest, gm_strides: Sequence[Size], local_strides: Sequence[Num]
+    nest: LoopNest, gm_strides: Sequence[Size], local_strides: Sequence[Int]
 ) -> tuple[Dim, ...]:
     """An operand that the view indexes directly."""
     axes = zip(
@@ -83,7 +107,7 @@ def dims_of(
     return tuple(Dim(axis, *entry) for axis, entry in enumerate(axes))
 
 
-def nz_dims(rows: Dim, columns: Dim, dtype: str, c0_stride: Num) -> tuple[Dim, ...]:
+def nz_dims(rows: Dim, columns: Dim, dtype: str, c0_stride: Int) -> tuple[Dim, ...]:
     """The dims of a matrix that GM holds in NZ: column groups, rows, and one group's columns."""
     c0 = block_elements(dtype)
     groups = columns._replace(
@@ -96,16 +120,16 @@ def nz_dims(rows: Dim, columns: Dim, dtype: str, c0_stride: Num) -> tuple[Dim, .
     return groups, rows._replace(gm_stride=c0, local_stride=c0), Dim(None, c0, c0, 1, 1, 1)
 
 
-def workspace(dtype: str, elements: Num) -> Buffer:
+def workspace(dtype: str, elements: Int) -> Buffer:
     return Buffer(WORKSPACE, "temporary", dtype, elements * size_of(dtype), memory="gm")
 
 
-def exchange(buffer: Buffer, elements: Num, start: Size, *, store: bool) -> Transfer:
+def exchange(buffer: Buffer, elements: Int, start: Size, *, store: bool) -> Transfer:
     """Partial results on their way through the GM workspace, where a team's lie side by side."""
     src, dst = ("ub", "gm") if store else ("gm", "ub")
     dims = (Dim(None, elements, elements, 1, 1, 1),)
     return Transfer(WORKSPACE, buffer.dtype, src, dst, buffer.name, dims, start=start)
 
 
-def rows_of(tile: Sequence[Num]) -> Num:
+def rows_of(tile: Sequence[Int]) -> Int:
     return math.prod(tile[:-1])

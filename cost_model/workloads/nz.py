@@ -11,7 +11,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
 from cost_model.errors import InputError
 from cost_model.isa import FRACTAL_ROWS, instruction
-from cost_model.numeric import Num, ceil_div, round_up
+from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.program import (
     Block,
     Body,
@@ -127,7 +127,7 @@ class Nz(Shaped):
         result = "to_nz(np.atleast_2d(x_in))" if self.op == "nd2nz" else from_nz
         return Reference.moving(self.tensors(), result)
 
-    def _nz_dims(self, nest: LoopNest, stride: Num, matrix_elements: Num) -> tuple[Dim, ...]:
+    def _nz_dims(self, nest: LoopNest, stride: Int, matrix_elements: Int) -> tuple[Dim, ...]:
         unplaced = (0,) * len(nest.view)
         *outer, columns = layout.dims_of(nest, unplaced, unplaced)
         rows = outer.pop() if outer else Dim(None, 1, 1, 1, 0, 0)
@@ -139,7 +139,7 @@ class Nz(Shaped):
         return (*outer, *matrix)
 
 
-def _checks(chip: Chip, nest: LoopNest, rows: Num, stride: Num, c0: int) -> tuple[Check, ...]:
+def _checks(chip: Chip, nest: LoopNest, rows: Int, stride: Int, c0: int) -> tuple[Check, ...]:
     columns, most = nest.tile[-1], instruction(chip, "Copy").max_block_stride
     return (
         Check(

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of, unsigned
 from cost_model.isa import FRACTAL_ROWS, MAX_NDDMA_RANK, instruction
-from cost_model.numeric import Num, round_up
+from cost_model.numeric import Int, round_up
 from cost_model.program import (
     Block,
     Body,
@@ -210,7 +210,7 @@ def _dims(nest: LoopNest, strides: Axes, local: layout.Layout, order: list[int])
 
 
 def _nddma_checks(chip: Chip, nest: LoopNest) -> tuple[Check, ...]:
-    spanned: Num = sum((tile > 1) * 1 for tile in nest.tile)
+    spanned: Int = sum((tile > 1) * 1 for tile in nest.tile)
     return (
         Check(
             chip.has("nddma"),

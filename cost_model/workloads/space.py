@@ -14,7 +14,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.isa import capacity_bytes
 from cost_model.limits import MAX_BUFFERS, MAX_SETTING
-from cost_model.numeric import Num, ceil_div, round_up
+from cost_model.numeric import Int, Num, ceil_div, round_up
 from cost_model.passes import cores_of
 from cost_model.program import LoopNest
 from cost_model.tiling import Candidates, Tiling
@@ -31,7 +31,7 @@ class Space(Protocol):
     def grid(self, structure: Structure) -> Candidates:
         """A coarse grid for one structure. It may be empty, and may hold what does not fit."""
 
-    def around(self, structure: Structure, point: Candidates) -> Candidates:
+    def around(self, structure: Structure, point: Candidates[int]) -> Candidates:
         """A fine grid round one candidate."""
 
     def variants(self, structure: Structure) -> Iterable[Structure]:
@@ -49,14 +49,16 @@ class AxisRange(NamedTuple):
     preferred: int = 1
     low: int = 1
 
-    def snap(self, values: Num, step: int) -> Num:
-        return np.clip(round_up(np.maximum(values, 1).astype(np.int64), step), self.low, self.high)
+    def snap(self, values: Num, step: int) -> np.ndarray:
+        whole = np.maximum(values, 1).astype(np.int64)
+        snapped: np.ndarray = np.clip(round_up(whole, step), self.low, self.high)
+        return snapped
 
     def ladder(self, limit: int, *, fine: bool) -> list[int]:
         powers = 2 ** np.arange(min(self.high, limit).bit_length() + 1)
         values = np.concatenate([powers, powers * 3 // 2]) if fine else powers
         large = values >= self.preferred
-        snapped: Num = np.where(
+        snapped = np.where(
             large, self.snap(values, self.preferred), self.snap(values, self.granule)
         )
         return sorted({*map(int, snapped), self.high})
@@ -94,7 +96,7 @@ class Tiled(Protocol):
     def reduced_axes(self, view: Axes) -> Axes: ...
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]: ...
     def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]: ...
-    def clipped(self, view: Axes, tile: tuple[Num, ...]) -> tuple[Num, ...]: ...
+    def clipped(self, view: Axes, tile: tuple[Int, ...]) -> tuple[Int, ...]: ...
     def nest(self, candidates: Candidates) -> LoopNest: ...
 
 
@@ -120,7 +122,7 @@ class TileSpace:
     def grid(self, structure: Structure) -> Candidates:
         return self._shared(structure, None, lambda: self._grid(structure))
 
-    def around(self, structure: Structure, point: Candidates) -> Candidates:
+    def around(self, structure: Structure, point: Candidates[int]) -> Candidates:
         centre = (point.tile, point.cores)
         return self._shared(structure, centre, lambda: self._around(structure, point))
 
@@ -147,7 +149,7 @@ class TileSpace:
             even[axis] = np.where(innermost_cut == axis, evened, tiles[axis])
         return self._candidates(structure, np.hstack([tiles, even]), np.tile(cores, 2))
 
-    def _around(self, structure: Structure, point: Candidates) -> Candidates:
+    def _around(self, structure: Structure, point: Candidates[int]) -> Candidates:
         ranges = self._ranges(structure)
         centre = np.array(point.tile)[:, None]
         every_count = self._cores(structure, range(1, self.most_cores + 1))
@@ -197,7 +199,7 @@ class TileSpace:
         if not self.fixed.tile:
             return self.operator.ranges(self.chip, structure)
         tile = self.operator.clipped(structure["view"], self.fixed.tile)
-        return [AxisRange(size, low=size) for size in tile]
+        return [AxisRange(size, low=size) for size in map(int, tile)]
 
     def _cores(self, structure: Structure, counts: Iterable[int]) -> np.ndarray:
         if self.fixed.cores or structure.get("all_cores"):
@@ -220,21 +222,21 @@ class TileSpace:
         fitting = [tile for tile in tiles if least <= math.prod(tile) <= self.budget]
         return np.array(sorted({tuple(low), *fitting})).T
 
-    def _even(self, structure: Structure, tiles: np.ndarray, cores: np.ndarray, axis: int) -> Num:
+    def _even(self, structure: Structure, tiles: np.ndarray, cores: np.ndarray, axis: int) -> Int:
         """The smallest tile along `axis` that needs no more waves of the cores."""
         view = structure["view"]
         reduced = self.operator.reduced_axes(view)
         counts = ceil_div(np.array(view)[:, None], tiles)
         units = np.delete(counts, reduced, axis=0).prod(axis=0)
         dealt = counts[list(reduced)].prod(axis=0) if axis in reduced else units
-        takers: Num = cores
+        takers: Int = cores
         if axis in reduced:
             takers = np.maximum(cores // units, 1) if structure.get("split") else 1
-        count = round_up(dealt, takers) // (dealt // counts[axis])
-        return ceil_div(view[axis], count)
+        count: Int = round_up(dealt, takers) // (dealt // counts[axis])
+        return ceil_div(int(view[axis]), count)
 
     def _trades(
-        self, ranges: list[AxisRange], point: Candidates, grown: int, shrunk: int
+        self, ranges: list[AxisRange], point: Candidates[int], grown: int, shrunk: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Tiles of about the same size, longer on one axis and shorter on another."""
         factors = np.array([1.1, 1.25, 1.5, 2, 3, 4, 8, 16])
@@ -268,7 +270,7 @@ class TileSpace:
         view, fixed = structure["view"], self.fixed
         reduced = self.operator.reduced_axes(view)
         wanted = np.ones(len(cores), dtype=bool)
-        splits: Num = fixed.reduce_splits or 1
+        splits: Int = fixed.reduce_splits or 1
         split = structure.get("split", False)
         if split is not False and reduced and not fixed.reduce_splits:
             tiles, cores, splits = self._split(structure, tiles, cores)

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
 from cost_model.isa import instruction
-from cost_model.numeric import Num, always, ceil_div, maximum, minimum
+from cost_model.numeric import Int, always, ceil_div, maximum, minimum
 from cost_model.program import (
     Body,
     Buffer,
@@ -116,7 +116,7 @@ class Sum(Shaped):
         if dtype != wide:
             finish += (vectors.cast(out, total, totals.elements),)
         stored = tuple(
-            dim._replace(size=1, tile=1, count=1, piece=None) if dim.axis in reduced else dim
+            dim._replace(size=1, tile=1, tile_count=1, piece=None) if dim.axis in reduced else dim
             for dim in layout.dims_of(nest, target, totals.strides)
         )
         store = Transfer("out", dtype, "ub", "gm", "out", stored)
@@ -237,21 +237,22 @@ def _totals_layout(nest: LoopNest, align: int) -> layout.Layout:
 
 
 def _totals_buffer(
-    name: str, role: Role, dtype: str, totals: layout.Layout, count: Num = 1
+    name: str, role: Role, dtype: str, totals: layout.Layout, count: Int = 1
 ) -> Buffer:
     size = totals.elements * size_of(dtype) * count
     return Buffer(name, role, dtype, size, form="raw", strides=totals.strides)
 
 
 def _combined(
-    vectors: Vectors, nest: LoopNest, total: Place, partials: Buffer, elements: Num, held: Num
+    vectors: Vectors, nest: LoopNest, total: Place, partials: Buffer, elements: Int, held: Int
 ) -> Body:
     """The first core of a team adds up the team's partial sums, `held` of them at a time."""
     splits = nest.reduce_splits
-    piece = Piece("fetched", "first", elements * splits, elements * held)
-    fetch = layout.exchange(partials, piece.total, nest.unit_number * piece.total, store=False)
+    of_team = elements * splits
+    piece = Piece("fetched", "first", of_team, elements * held)
+    fetch = layout.exchange(partials, of_team, nest.unit_number * of_team, store=False)
     fetch.dims = (
-        fetch.dims[0]._replace(tile=piece.step, count=ceil_div(splits, held), piece=piece),
+        fetch.dims[0]._replace(tile=piece.step, tile_count=ceil_div(splits, held), piece=piece),
     )
     rows = (Rows(total, 0), at_pitch(Place.of(partials), elements), Rows(total, 0))
     added = vectors.sweep("Add", rows, piece // elements, elements)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, bits_of, is_float, unsigned, why_not_held
 from cost_model.isa import BLOCKS_PER_REPEAT, REPEAT_BYTES, instruction
-from cost_model.numeric import Num, always, never, pick
+from cost_model.numeric import Int, always, never, pick
 from cost_model.program import (
     Block,
     Body,
@@ -35,7 +35,7 @@ _TABLE_GROWTH = 8
 _WORD_BYTES = 4
 
 
-def at_pitch(place: Place, pitch: Num) -> Rows:
+def at_pitch(place: Place, pitch: Int) -> Rows:
     """Rows that start `pitch` elements apart."""
     return Rows(place, pitch * place.element_bytes // BLOCK_BYTES)
 
@@ -45,7 +45,12 @@ class Vectors:
     chip: Chip
 
     def call(
-        self, name: str, *places: Place, count: Size, scalar: Size | None = None, mode: str = ""
+        self,
+        name: str,
+        *places: Place,
+        count: Size,
+        scalar: Size | float | None = None,
+        mode: str = "",
     ) -> Compute:
         """The form that takes a count of contiguous elements."""
         api = instruction(self.chip, name, mode)
@@ -152,7 +157,7 @@ class Vectors:
         why = "The padding of each row is gathered too, from anywhere inside the buffer."
         return Block((*body, Block((last,), why)), "Byte offsets for Gather.")
 
-    def _extended(self, table: Place, filled: Num, wanted: Num, step: Num) -> Body:
+    def _extended(self, table: Place, filled: Int, wanted: Int, step: Int) -> Body:
         """Repeat the first `filled` offsets, each time `step` bytes further, up to `wanted`."""
         if never(filled < wanted):
             return ()

@@ -15,6 +15,7 @@ from cost_model.program import (
     Dim,
     LoopNest,
     Transfer,
+    full,
 )
 from cost_model.workloads.views import Axes
 
@@ -51,7 +52,7 @@ def _spans(nest: LoopNest, transfer: Transfer, axis: int) -> list[tuple[int, int
     dim = next((dim for dim in transfer.dims if dim.axis == axis), None)
     places = [0, size - 1]
     if dim and transfer.fill is not None:
-        last = dim.shift + dim.size - 1
+        last = dim.shift + int(dim.size) - 1
         places = [dim.shift, min(dim.shift + tile, last), last]
     kinds: dict[object, tuple[int, int]] = {}
     for place in places:
@@ -68,7 +69,7 @@ def _part(dim: Dim, start: int, extent: int) -> _Part:
         return _Part(start * dim.step, (extent - 1) * dim.step + 1)
     if dim.per > 1:
         return _Part(start // dim.per, ceil_div(extent, dim.per))
-    first, end = max(start - dim.shift, 0), min(start + extent - dim.shift, dim.size)
+    first, end = max(start - dim.shift, 0), min(start + extent - dim.shift, int(dim.size))
     before = first + dim.shift - start
     return _Part(first, end - first, before, extent - before - (end - first))
 
@@ -78,11 +79,13 @@ def window_at(
 ) -> Window:
     dims = transfer.dims
     pieces = [
-        _Part(0, dim.size) if dim.axis is None else _part(dim, start[dim.axis], extent[dim.axis])
+        _Part(0, int(dim.size))
+        if dim.axis is None
+        else _part(dim, start[dim.axis], extent[dim.axis])
         for dim in dims
     ]
     first, lengths, before, after = (tuple(map(int, each)) for each in zip(*pieces, strict=True))
-    gm_strides = tuple(dim.gm_stride for dim in dims)
+    gm_strides = tuple(int(full(dim.gm_stride)) for dim in dims)
     offset = sum(index * stride for index, stride in zip(first, gm_strides, strict=True))
     ends = (transfer.dtype, transfer.src, transfer.dst)
     offset_bytes = transfer.offset_bytes + offset * size_of(transfer.dtype)

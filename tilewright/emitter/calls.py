@@ -7,6 +7,7 @@ from dataclasses import replace
 from cost_model.chips import Chip
 from cost_model.copies import ascend_c_call, read_call
 from cost_model.isa import Field, c_type, literal, moved_dtype
+from cost_model.numeric import plain
 from cost_model.program import (
     Compute,
     Copy,
@@ -54,8 +55,10 @@ def compute_lines(scope: Scope, call: Compute) -> Lines:
     return text.splitlines()
 
 
-def _scalar(scope: Scope, value: Size, dtype: str) -> str:
-    return scope.typed(value, c_type(dtype)) if isinstance(value, Expr) else literal(value, dtype)
+def _scalar(scope: Scope, value: Size | float, dtype: str) -> str:
+    if isinstance(value, Expr):
+        return scope.typed(value, c_type(dtype))
+    return literal(plain(value), dtype)
 
 
 def copy_lines(chip: Chip, scope: Scope, copy: Copy) -> Lines:
@@ -82,7 +85,7 @@ def _largest(value: Parameter) -> object:
 def _field(scope: Scope, field: Field, value: Parameter, place: Place) -> object:
     if isinstance(value, tuple):
         return [_field(scope, field, each, place) for each in value]
-    if isinstance(value, str):
+    if isinstance(value, str | float):
         return value
     bounds = bounds_of(value)
     # sizeof shows the unit, but it is unsigned.

@@ -63,6 +63,6 @@ def completed_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:
 
 def _workspace(program: Program) -> list[Tensor]:
     """The host asks the vendor's library how large its own workspace is."""
-    sizes = [(each.dtype, each.size_bytes // size_of(each.dtype)) for each in program.tensors]
+    sizes = [(each.dtype, int(each.size_bytes) // size_of(each.dtype)) for each in program.tensors]
     sizes += [("uint8", 1)] * program.uses_library
     return [dense(WORKSPACE, dtype, "scratch", (elements,)) for dtype, elements in sizes]

@@ -87,7 +87,8 @@ def _figure(chip: Chip, benchmark: Benchmark, runs: Sequence[Run]) -> Figure:
     predicted = estimate(chip, workload, tiling)
     time_us = run.measured.time_us if run else predicted.time_us
     speed = predicted.throughput
-    operand_bytes = footprint_bytes(derive(chip, resolve_tiling(chip, workload, tiling)[1]))
+    traffic = derive(chip, resolve_tiling(chip, workload, tiling)[1])
+    operand_bytes = float(footprint_bytes(traffic))
     stated = (run.measured.model_extra or {}) if run and workload.op == "matmul" else {}
     return Figure(
         name=name,

@@ -47,7 +47,7 @@ class Table:
     nest: Nest
     buckets: list[Bucket]
 
-    def tiling(self, sizes: Sizes) -> Candidates:
+    def tiling(self, sizes: Sizes) -> Candidates[int]:
         view = self.workload.view(sizes)
         bucket = next(bucket for bucket in self.buckets if bucket.holds(view))
         return bucket.recipe.tiling(self.nest, view)
@@ -55,7 +55,7 @@ class Table:
 
 class _Sample(NamedTuple):
     workload: AnyOperator
-    best: Candidates
+    best: Candidates[int]
     best_us: float
 
 
@@ -139,13 +139,13 @@ def _costs(
     return np.asarray(losses + _WEIGHT_OF_SQUARE * losses**2)
 
 
-def _losses(chip: Chip, sample: _Sample, tilings: Sequence[Candidates]) -> np.ndarray:
+def _losses(chip: Chip, sample: _Sample, tilings: Sequence[Candidates[int]]) -> np.ndarray:
     """Beating the search is no gain, so that it cannot hide a loss elsewhere."""
     losses: np.ndarray = _times_us(chip, sample.workload, tilings) / sample.best_us - 1
     return np.where(losses > 0, losses, 0)
 
 
-def _times_us(chip: Chip, workload: AnyOperator, tilings: Sequence[Candidates]) -> np.ndarray:
+def _times_us(chip: Chip, workload: AnyOperator, tilings: Sequence[Candidates[int]]) -> np.ndarray:
     """Priced in batches of one structure."""
     groups: dict[object, list[int]] = defaultdict(list)
     for index, each in enumerate(tilings):
@@ -159,7 +159,7 @@ def _times_us(chip: Chip, workload: AnyOperator, tilings: Sequence[Candidates]) 
     return times
 
 
-def _stacked(tilings: Sequence[Candidates]) -> Candidates:
+def _stacked(tilings: Sequence[Candidates[int]]) -> Candidates:
     """A batch cannot hold NZ strides, so it asks for the odd ones that recipes choose."""
     first, arrays = tilings[0], dict[str, Any]()
     for name in ("tile", "cores", "reduce_splits", "base", "step_k", "l1_depth", "ub_offsets"):

@@ -32,7 +32,7 @@ class Pool:
         self._fitted = cache(self._fit)
         self._placed = cache(lambda recipe: list(self._place(recipe)))
 
-    def recipes(self, winners: Iterable[Candidates]) -> list[Recipe]:
+    def recipes(self, winners: Iterable[Candidates[int]]) -> list[Recipe]:
         """Each winner with its own core count, and with one that grows with the work."""
         found: dict[Recipe, None] = {}
         for winner in winners:
@@ -43,7 +43,7 @@ class Pool:
                 found[replace(recipe, full=replace(recipe.full, cores=winner.cores))] = None
         return list(found)
 
-    def _draft(self, winner: Candidates, tile: Axes, granule: Axes, even_axis: int) -> Recipe:
+    def _draft(self, winner: Candidates[int], tile: Axes, granule: Axes, even_axis: int) -> Recipe:
         full = replace(
             winner,
             view=(),
@@ -54,7 +54,7 @@ class Pool:
         )
         return Recipe(full, self.lows, self.highs, granule, (1,) * len(tile), even_axis)
 
-    def _on_cube(self, winner: Candidates) -> Iterator[Recipe]:
+    def _on_cube(self, winner: Candidates[int]) -> Iterator[Recipe]:
         """Work items have no largest size. One side keeps its count; the other fills the chip."""
         if self.lows[K] < self.highs[K]:
             winner = _with_equal_steps(winner)
@@ -66,7 +66,7 @@ class Pool:
                 if self.prover.is_legal(recipe):
                     yield recipe
 
-    def _on_vectors(self, winner: Candidates) -> Iterator[Recipe]:
+    def _on_vectors(self, winner: Candidates[int]) -> Iterator[Recipe]:
         """The winner's tile, grown along the axis that is shared out or along its rows."""
         granule = tuple(
             limits.preferred if tile % limits.preferred == 0 and tile < size else limits.granule
@@ -88,7 +88,7 @@ class Pool:
             # The very widest may leave no room for the gaps that avoid bank conflicts.
             yield from self._fitted(widest, last, rows)
 
-    def _even_axes(self, winner: Candidates) -> list[int]:
+    def _even_axes(self, winner: Candidates[int]) -> list[int]:
         """The outermost and the innermost of those along which the winner shares out its work."""
         free = [axis for axis, limits in enumerate(self.ranges) if limits.high > 1]
         dealt = [axis for axis in free if (axis in self.nest.reduced) == (winner.reduce_splits > 1)]
@@ -129,7 +129,7 @@ def _narrowed(recipe: Recipe, whole_rows: bool | None) -> Recipe:
     return replace(recipe, least_view=(*recipe.least_view[:-1], min(max(width + 1, least), most)))
 
 
-def _with_equal_steps(winner: Candidates) -> Candidates:
+def _with_equal_steps(winner: Candidates[int]) -> Candidates[int]:
     """The Matmul API wants one side's count of L1 loads to divide the other's, whatever k is."""
     step = min(winner.step_k)
     sets = (depth // own for depth, own in zip(winner.l1_depth, winner.step_k, strict=True))

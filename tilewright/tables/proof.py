@@ -57,13 +57,13 @@ class Prover:
         placed = replace(recipe, full=replace(recipe.full, ub_offsets=offsets))
         return placed if self.is_legal(placed) else recipe
 
-    def _lower(self, case: Candidates) -> Program:
+    def _lower(self, case: Candidates[int]) -> Program:
         """A buffer that takes partial results in rounds holds whole rows of them, so a smaller
         tile can make it larger, but never twice as large. It gets that much room.
         """
         program = lower(self.chip, self._with_view(case.view), case)
         fetches = (each for each in program.transfers if each.operand == WORKSPACE and each.is_load)
-        refilled = {each.buffer for each in fetches if each.dims[0].count > 1}
+        refilled = {each.buffer for each in fetches if each.dims[0].tile_count > 1}
         if not refilled:
             return program
         buffers = tuple(
@@ -73,7 +73,7 @@ class Prover:
         roomy = program._replace(buffers=buffers)
         return prepared(self.chip, roomy, case.ub_offsets, spread=case.avoid_bank_conflicts)
 
-    def _worst_cases(self, recipe: Recipe) -> Iterator[Candidates]:
+    def _worst_cases(self, recipe: Recipe) -> Iterator[Candidates[int]]:
         full, axes = recipe.full, range(len(self.workload.axes))
         for cases in itertools.product(*(self._cases(recipe, axis) for axis in axes)):
             view, tile = zip(*cases, strict=True)

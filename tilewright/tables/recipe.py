@@ -25,7 +25,7 @@ class Nest(NamedTuple):
 class Recipe:
     """Tiles are at most `full.tile`, and shrink so that the cores get even shares."""
 
-    full: Candidates
+    full: Candidates[int]
     """The settings, the largest tile, and the most cores and reduction splits. It has no view."""
     least_view: Axes
     most_view: Axes
@@ -42,7 +42,7 @@ class Recipe:
         bounds = zip(self.least_view, view, self.most_view, strict=True)
         return all(least <= size <= most for least, size, most in bounds)
 
-    def tiling(self, nest: Nest, view: Axes) -> Candidates:
+    def tiling(self, nest: Nest, view: Axes) -> Candidates[int]:
         full, even = self.full, self.even_axis
         cores = min(full.cores, math.isqrt(ceil_div(math.prod(view), self.grain) - 1) + 1)
         lengths = list(view)
@@ -71,8 +71,8 @@ class Recipe:
 
 
 def sized(
-    nest: Nest, full: Candidates, view: Axes, tile: Axes, cores: int, splits: int
-) -> Candidates:
+    nest: Nest, full: Candidates[int], view: Axes, tile: Axes, cores: int, splits: int
+) -> Candidates[int]:
     """`full` for a smaller tile, with the settings that follow from it."""
     stride = (1, *tile)[-2] | 1 if nest.odd_nz_stride else None
     found = replace(

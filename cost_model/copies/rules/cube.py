@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cost_model.copies.call import Call
-from cost_model.copies.rules.violation import UNDEFINED, Check, Violation, at_most, multiple_of
+from cost_model.copies.rules.violation import UNDEFINED, CallRule, Violation, at_most, multiple_of
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import QUANT_MODES, QUANT_MODES_OF_C310, SIGNED_OUTPUT_BIT, apis, cube
 
@@ -147,7 +147,7 @@ def _two_destinations(call: Call) -> Iterator[Violation]:
 
 
 _FIXPIPE = (_quantises, _signs_bytes, _layout, _splits_channels, _unit_flag)
-CHECKS: dict[str, tuple[Check, ...]] = {
+CHECKS: dict[str, tuple[CallRule, ...]] = {
     apis.LOAD_2D: (_transposes_2d, _steps_backwards),
     apis.LOAD_2D_V2: (_transposes_squares,),
     apis.LOAD_3D_V1: (_four_pads,),

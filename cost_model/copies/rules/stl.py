@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cost_model.copies.byte_maps import padded_axes
 from cost_model.copies.call import Call
 from cost_model.copies.rules.transfers import same_rank
-from cost_model.copies.rules.violation import Check, Violation, at_most, undefined
+from cost_model.copies.rules.violation import CallRule, Violation, at_most, undefined
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import U20, apis
 
@@ -111,7 +111,7 @@ def _stores_rows(call: Call) -> Iterator[Violation]:
         yield undefined("destination_strides", str(call["destination_strides"]), message)
 
 
-CHECKS: dict[str, tuple[Check, ...]] = {
+CHECKS: dict[str, tuple[CallRule, ...]] = {
     apis.STL_LOAD: (_element_type, same_rank, _status, _fits_nddma),
     apis.STL_STORE: (_element_type, same_rank, _status, _stores_rows),
 }

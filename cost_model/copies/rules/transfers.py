@@ -13,7 +13,7 @@ from cost_model.copies.byte_maps import padded_axes, slice_grid
 from cost_model.copies.call import Call
 from cost_model.copies.rules.violation import (
     UNDEFINED,
-    Check,
+    CallRule,
     Violation,
     at_most,
     multiple_of,
@@ -241,7 +241,7 @@ _PAD = (
     partial(_zero_for_wide_types, "paddingValue"),
     *_LOOP_MODE,
 )
-CHECKS: dict[str, tuple[Check, ...]] = {
+CHECKS: dict[str, tuple[CallRule, ...]] = {
     apis.COUNT: (_whole_blocks, *_LOOP_MODE),
     apis.BLOCKS: _LOOP_MODE,
     apis.PAD: _PAD,

@@ -26,7 +26,7 @@ class Violation:
     """Whether the bytes that move are known all the same."""
 
 
-Check = Callable[[Call], Iterator[Violation]]
+CallRule = Callable[[Call], Iterator[Violation]]
 
 
 def multiple_of(

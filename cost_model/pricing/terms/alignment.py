@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, minimum
+from cost_model.numeric import Int, Num, maximum, minimum
 from cost_model.pricing.streams import Stream
 
 
@@ -17,13 +17,13 @@ class Skew(NamedTuple):
     """Bytes fetched for nothing, per byte wanted."""
 
 
-def extra_units(burst_bytes: Num, alignment_bytes: Num, offset_bytes: int, unit_bytes: int) -> Num:
+def extra_units(burst_bytes: Int, alignment_bytes: Int, offset_bytes: int, unit_bytes: int) -> Num:
     """How many units of the address grid a burst touches beyond those that it must, on average.
 
     Bursts start at `offset_bytes` plus evenly spread multiples of `alignment_bytes`, a power of 2.
     """
     grain = minimum(alignment_bytes, unit_bytes)
-    touched = ((burst_bytes - 1 + (offset_bytes & grain - 1)) & -grain) + unit_bytes
+    touched: Int = ((burst_bytes - 1 + (offset_bytes & grain - 1)) & -grain) + unit_bytes
     return (touched - maximum(burst_bytes, unit_bytes)) / unit_bytes
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from cost_model.chips import Architecture, Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.isa import BLOCKS_PER_REPEAT
-from cost_model.numeric import Num, always, ceil_div, maximum
+from cost_model.numeric import Int, Num, Truth, always, ceil_div, maximum
 from cost_model.pricing.traffic import Step
 from cost_model.program import Slot
 
@@ -95,9 +95,10 @@ def step_cycles(chip: Chip, step: Step) -> Num:
     tables = _tables(_Banks.of(chip.arch))
     write, *reads = step.block_strides
     # A block stride of 0 reads one block for the whole repeat, which cannot conflict with itself.
-    strided = [tables["strided read"][each % _PHASES] for each in reads if not always(each <= 1)]
+    strided: list[Num] = [tables["strided read"][s % _PHASES] for s in reads if not always(s <= 1)]
     if strided or not always(write == 1):
-        return maximum(tables["strided write"][write % _PHASES], *strided)
+        write_cycles: Num = tables["strided write"][write % _PHASES]
+        return maximum(write_cycles, *strided)
     cycles = [_dense_cycles(chip, tables, dst, sources) for dst, *sources in step.slots]
     return sum(cycles) / len(cycles)
 
@@ -114,11 +115,12 @@ def _dense_cycles(chip: Chip, tables: dict[str, np.ndarray], dst: Slot, sources:
     return cycles
 
 
-def _distance(first: Slot, second: Slot) -> Num:
-    return (second.address - first.address) // BLOCK_BYTES & _PHASES - 1
+def _distance(first: Slot, second: Slot) -> Int:
+    blocks: Int = (second.address - first.address) // BLOCK_BYTES
+    return blocks & _PHASES - 1
 
 
-def _same_banks(arch: Architecture, first: Slot, second: Slot) -> Num:
+def _same_banks(arch: Architecture, first: Slot, second: Slot) -> Truth:
     """Whether two buffers, half-way through, lie in the same banks of their groups."""
     if arch.bank_switch_bytes <= _PHASES * BLOCK_BYTES:
         return True

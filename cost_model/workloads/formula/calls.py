@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, block_elements
 from cost_model.isa import REPEAT_BYTES, instruction, instruction_for
-from cost_model.numeric import Num
+from cost_model.numeric import Int
 from cost_model.program import (
     Block,
     Body,
@@ -35,7 +35,7 @@ class Calls:
     """For one window of the loop nest. `members` cores share each reduction."""
 
     def __init__(
-        self, chip: Chip, buffers: Mapping[str, Buffer], window: CurrentTile, members: Num
+        self, chip: Chip, buffers: Mapping[str, Buffer], window: CurrentTile, members: Int
     ) -> None:
         self.chip, self.vectors = chip, Vectors(chip)
         self.buffers, self.window, self.members = buffers, window, members

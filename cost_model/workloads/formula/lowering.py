@@ -9,7 +9,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
 from cost_model.errors import InputError
 from cost_model.isa import REPEAT_BYTES, instruction
-from cost_model.numeric import Num, always, ceil_div, maximum, minimum, round_up
+from cost_model.numeric import Int, always, ceil_div, maximum, minimum, round_up
 from cost_model.program import (
     Block,
     Body,
@@ -73,9 +73,9 @@ class Lowering:
     ) -> None:
         self.chip, self.nest, self.sets = chip, nest, sets
         self.buffers: dict[str, Buffer] = {}
-        self._exchanged: dict[LocalValue, Num] = {}
+        self._exchanged: dict[LocalValue, Int] = {}
         """Where each total that cores share lies in the workspace."""
-        self._used_workspace: Num = 0
+        self._used_workspace: Int = 0
         self.tensors = {tensor.name: tensor for tensor in tensors}
         self.forms = {tensor.name: form_of(nest.view, tensor.strides) for tensor in tensors}
         whole_rows = always(nest.tile[-1] == nest.view[-1])
@@ -164,17 +164,17 @@ class Lowering:
             total = layout.whole_blocks(room, dtype)
         return Buffer(name, role, dtype, total, sets, form, strides=self._strides(form))
 
-    def _elements(self, form: Form) -> Num:
+    def _elements(self, form: Form) -> Int:
         return {
             "tile": self.local.elements,
             "row": self.local.strides[-2] if len(self.nest.view) > 1 else self.local.elements,
             "column": self.rows,
         }.get(form, 1)
 
-    def _partial_elements(self, dtype: str) -> Num:
+    def _partial_elements(self, dtype: str) -> Int:
         return round_up(self.rows, block_elements(dtype))
 
-    def _strides(self, form: Form) -> tuple[Num, ...]:
+    def _strides(self, form: Form) -> tuple[Int, ...]:
         tile = self.nest.tile
         if form == "tile":
             return self.local.strides
@@ -207,7 +207,7 @@ class Lowering:
         start = (nest.unit_number * nest.reduce_splits + nest.member) * elements + first
         return layout.exchange(self.buffers[total.buffer], elements, start, store=True)
 
-    def _fetch(self, partials: LocalValue, first: Num) -> Transfer:
+    def _fetch(self, partials: LocalValue, first: Int) -> Transfer:
         elements = self._partial_elements(partials.dtype) * self.nest.reduce_splits
         start = self.nest.unit_number * elements + first
         return layout.exchange(self.buffers[partials.buffer], elements, start, store=False)
@@ -234,7 +234,7 @@ class Lowering:
         return tuple(checks)
 
 
-def _broadcast_check(name: str, axis: int, extent: Num) -> Check:
+def _broadcast_check(name: str, axis: int, extent: Int) -> Check:
     def message() -> str:
         return f"is {extent} on axis {axis}, but {name} is broadcast in a way that needs 1 there"
 

@@ -10,7 +10,7 @@ import numpy as np
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import Num, ceil_div, round_up
+from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Tiling
 from cost_model.workloads.matmul.definition import MatmulDefinition
 from cost_model.workloads.matmul.limits import steps_agree
@@ -25,11 +25,11 @@ _MOST_RATIO_BITS = 3
 class Loads(NamedTuple):
     """Ways to walk k, one per entry of the arrays."""
 
-    base_k: Num
-    step_a: Num
-    step_b: Num
-    depth_a: Num
-    depth_b: Num
+    base_k: np.ndarray
+    step_a: np.ndarray
+    step_b: np.ndarray
+    depth_a: np.ndarray
+    depth_b: np.ndarray
 
     def where(self, kept: np.ndarray) -> Loads:
         return Loads(*(column[kept] for column in self))
@@ -102,7 +102,8 @@ class Blockings:
         """The deepest base k that L0 holds twice, with one base block per load and one buffer."""
         granule = self._granule()
         sizes = round_up(np.minimum(2 ** np.arange(4, 11), self.matmul.k), granule)
-        fitting = sizes[self._fits(base_m, base_n, Loads(sizes, 1, 1, 1, 1), l0_sets=2)]
+        one = np.ones_like(sizes)
+        fitting = sizes[self._fits(base_m, base_n, Loads(sizes, one, one, one, one), l0_sets=2)]
         return [base_m, base_n, int(fitting.max(initial=granule)), 1, 1, 1, 1]
 
     def _granule(self) -> int:
@@ -140,13 +141,13 @@ class Blockings:
         base_k, step_a, step_b, sets_a, sets_b = cross(pairs, _SETS)
         return Loads(base_k, step_a, step_b, step_a * sets_a, step_b * sets_b)
 
-    def _fits(self, base_m: Num, base_n: Num, loads: Loads, *, l0_sets: int) -> Num:
+    def _fits(self, base_m: Int, base_n: Int, loads: Loads, *, l0_sets: int) -> np.ndarray:
         matmul, arch = self.matmul, self.arch
         a = block_bytes(matmul, base_m, loads.base_k, k_is_inner=not matmul.transpose_a)
         b = block_bytes(matmul, base_n, loads.base_k, k_is_inner=matmul.transpose_b)
         in_l1 = a * loads.depth_a + b * loads.depth_b + matmul.bias * base_n * ACCUMULATOR_BYTES
         in_l0 = (a * l0_sets <= arch.l0a_bytes) & (b * l0_sets <= arch.l0b_bytes)
-        return in_l0 & (in_l1 <= arch.l1_usable_bytes)
+        return np.asarray(in_l0 & (in_l1 <= arch.l1_usable_bytes))
 
     @cached_property
     def _usual(self) -> _Sorted:
@@ -163,16 +164,17 @@ class Blockings:
             loads = loads.where(usual)
         return self._by_kind(loads, self._kind(loads))
 
-    def _kind(self, loads: Loads) -> Num:
+    def _kind(self, loads: Loads) -> np.ndarray:
         """A number for the rough ratio of the two steps, and for which operands have one buffer."""
         single_a, single_b = loads.depth_a == loads.step_a, loads.depth_b == loads.step_b
         bits = np.round(np.log2(loads.step_a / loads.step_b))
         ratio = np.clip(bits, -_MOST_RATIO_BITS, _MOST_RATIO_BITS) * (single_a == single_b)
-        return 4 * ratio + 2 * single_a + single_b
+        kinds: np.ndarray = 4 * ratio + 2 * single_a + single_b
+        return kinds
 
     def _by_kind(self, loads: Loads, kinds: np.ndarray) -> _Sorted:
-        length: Num = sum(np.minimum(step * loads.base_k, self.matmul.k) for step in loads[1:3])
-        order = np.lexsort((-loads.base_k, -length, kinds))
+        a, b = (np.minimum(step * loads.base_k, self.matmul.k) for step in loads[1:3])
+        order = np.lexsort((-loads.base_k, -(a + b), kinds))
         return _Sorted(loads.where(order), np.unique(kinds[order], return_index=True)[1])
 
 
@@ -181,10 +183,12 @@ def cross(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.vstack([np.repeat(left, right.shape[1], axis=1), np.tile(right, left.shape[1])])
 
 
-def _is_power_of_two(sizes: np.ndarray) -> Num:
-    return sizes & (sizes - 1) == 0
+def _is_power_of_two(sizes: np.ndarray) -> np.ndarray:
+    is_power: np.ndarray = sizes & (sizes - 1) == 0
+    return is_power
 
 
-def _is_round(sizes: np.ndarray) -> Num:
+def _is_round(sizes: np.ndarray) -> np.ndarray:
     """A power of two, or three times one."""
-    return sizes // (sizes & -sizes) <= 3
+    odd_part: np.ndarray = sizes // (sizes & -sizes)
+    return odd_part <= 3

@@ -49,7 +49,7 @@ class CubeSetup(Model):
 
 def cube_setup(matmul: Matmul, chip: Chip, candidates: Candidates, program: Program) -> CubeSetup:
     a, b = sides(matmul, candidates)
-    loads = (_load_data(chip, _Block.of(matmul, side, candidates.base[2])) for side in (a, b))
+    loads = (_load_data(chip, _Block.of(matmul, side, int(candidates.base[2]))) for side in (a, b))
     fixpipe = _fixpipe(matmul, a, b)
     return CubeSetup(
         tiling=cube_tiling(matmul, candidates, program),
@@ -129,8 +129,8 @@ class _Block(NamedTuple):
 
     @classmethod
     def of(cls, matmul: Matmul, side: Side, base_k: int) -> _Block:
-        width = min(side.base, side.item)
-        rows = width if side.k_is_inner else min(side.step * base_k, matmul.k)
+        width = int(min(side.base, side.item))
+        rows = width if side.k_is_inner else min(int(side.step) * base_k, matmul.k)
         pitch = ceil_div(rows, FRACTAL_ROWS)
         return cls(
             side.name, matmul.dtype, not side.k_is_inner, width, min(base_k, matmul.k), pitch
@@ -139,12 +139,12 @@ class _Block(NamedTuple):
     @property
     def wide(self) -> int:
         """Fractals in L0 along m or n."""
-        return int(ceil_div(self.width, FRACTAL_ROWS))
+        return ceil_div(self.width, FRACTAL_ROWS)
 
     @property
     def deep(self) -> int:
         """Fractals in L0 along k."""
-        return int(ceil_div(self.k, block_elements(self.dtype)))
+        return ceil_div(self.k, block_elements(self.dtype))
 
     def load(
         self, api: str, params: dict[str, Any], issues: int = 1, steps: tuple[int, int] = (0, 0)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from cost_model.dtypes import block_elements
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import Num, ceil_div, maximum, minimum, pick, round_up
+from cost_model.numeric import Int, Truth, ceil_div, maximum, minimum, pick, round_up
 from cost_model.program import (
     Check,
     Purpose,
@@ -35,13 +35,13 @@ def matmul_checks(matmul: MatmulDefinition, candidates: Candidates) -> Iterator[
     yield _steps_check(matmul.k, base_k, a.step, b.step)
 
 
-def steps_agree(k: int, base_k: Num, step_a: Num, step_b: Num) -> Num:
+def steps_agree(k: int, base_k: Int, step_a: Int, step_b: Int) -> Truth:
     """Whether the Matmul API can walk k with these two steps."""
     return _steps_check(k, base_k, step_a, step_b).ok
 
 
-def _cube_checks(matmul: MatmulDefinition, a: Side, b: Side, base_k: Num) -> Iterator[Check]:
-    def multiple(key: str, entry: int, name: str, value: Num, step: Num) -> Check:
+def _cube_checks(matmul: MatmulDefinition, a: Side, b: Side, base_k: Int) -> Iterator[Check]:
+    def multiple(key: str, entry: int, name: str, value: Int, step: Int) -> Check:
         def message() -> str:
             return f"{name} is {value}, which is no multiple of {step}; use {round_up(value, step)}"
 
@@ -78,7 +78,7 @@ def _workload_checks(matmul: MatmulDefinition) -> Iterator[Check]:
 
 
 def _load_checks(
-    matmul: MatmulDefinition, side: Side, base_k: Num, entry: int, width: int
+    matmul: MatmulDefinition, side: Side, base_k: Int, entry: int, width: int
 ) -> Iterator[Check]:
     """One load of L1 is `side.step` base blocks along k, by `width` along m or n."""
     load = side.step * width
@@ -102,7 +102,7 @@ def _load_checks(
         yield Check(side.step * base_k >= matmul.k, _RULE, "step_mn", too_wide, _API, entry)
 
 
-def _steps_check(k: int, base_k: Num, step_a: Num, step_b: Num) -> Check:
+def _steps_check(k: int, base_k: Int, step_a: Int, step_b: Int) -> Check:
     short, long = minimum(step_a, step_b), maximum(step_a, step_b)
     many, few = ceil_div(k, short * base_k), ceil_div(k, long * base_k)
 

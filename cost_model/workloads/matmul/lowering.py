@@ -13,7 +13,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
 from cost_model.errors import InputError
 from cost_model.isa import FRACTAL_ROWS, instruction
-from cost_model.numeric import Num, always, ceil_div, maximum, minimum, pick, round_up
+from cost_model.numeric import Int, always, ceil_div, maximum, minimum, pick, round_up
 from cost_model.program import (
     AxisNames,
     Body,
@@ -181,7 +181,7 @@ class _Library:
         return When(1 - self.chunk.start, (load,))
 
 
-def block_bytes(matmul: MatmulDefinition, base: Num, base_k: Num, *, k_is_inner: bool) -> Num:
+def block_bytes(matmul: MatmulDefinition, base: Int, base_k: Int, *, k_is_inner: bool) -> Int:
     """The room that one base block of A or B takes in L1 and in L0.
 
     They hold k in whole groups of 32 B, so a base k of 48 takes 64 elements of int8.
@@ -192,7 +192,7 @@ def block_bytes(matmul: MatmulDefinition, base: Num, base_k: Num, *, k_is_inner:
 
 
 def _buffers(
-    matmul: MatmulDefinition, chip: Chip, a: Side, b: Side, base_k: Num
+    matmul: MatmulDefinition, chip: Chip, a: Side, b: Side, base_k: Int
 ) -> Iterator[Buffer]:
     arch, dtype, wide = chip.arch, matmul.dtype, matmul.accumulator_dtype()
     for side, l0_bytes in ((a, arch.l0a_bytes), (b, arch.l0b_bytes)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cost_model.numeric import Num, ceil_div, pick
+from cost_model.numeric import Int, Truth, ceil_div, pick
 from cost_model.tiling import Candidates
 from cost_model.workloads.matmul.definition import MatmulDefinition
 
@@ -17,13 +17,13 @@ class Side(NamedTuple):
     name: str
     axis: int
     k_is_inner: bool
-    item: Num
-    base: Num
-    step: Num
-    depth: Num
-    blocks: Num
+    item: Int
+    base: Int
+    step: Int
+    depth: Int
+    blocks: Int
     """Base blocks in a full work item."""
-    all_blocks: Num
+    all_blocks: Int
     """Base blocks along the whole axis."""
 
 
@@ -39,7 +39,7 @@ def sides(matmul: MatmulDefinition, candidates: Candidates) -> list[Side]:
     return found
 
 
-def stays_in_l1(matmul: MatmulDefinition, candidates: Candidates) -> tuple[Num, Num]:
+def stays_in_l1(matmul: MatmulDefinition, candidates: Candidates) -> tuple[Truth, Truth]:
     """Whether A, and whether B, is loaded once per work item. Only one loop can be outermost."""
     a, b = sides(matmul, candidates)
     whole_a, whole_b = (side.step * candidates.base[2] >= matmul.k for side in (a, b))

@@ -11,7 +11,7 @@ import numpy as np
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import Num, ceil_div, round_up
+from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.matmul.blockings import Blockings, Loads, cross
 from cost_model.workloads.matmul.definition import MatmulDefinition
@@ -66,7 +66,7 @@ class MatmulSpace:
     def grid(self, structure: Structure) -> Candidates:
         return self._candidates(structure, self._coarse(structure["items"]))
 
-    def around(self, structure: Structure, point: Candidates) -> Candidates:
+    def around(self, structure: Structure, point: Candidates[int]) -> Candidates:
         """Other deals, other blocks, other loads along k, and other core counts."""
         _, m, n, _ = point.tile
         deal = np.array([[m], [n], [point.l2_slices], [point.cores]])
@@ -102,11 +102,12 @@ class MatmulSpace:
         blocks = self._snug(size, np.array(_USUAL_BLOCKS).T)
         deals = self._deals("one", *blocks[:, 0].tolist())
         deals = deals[:, ((deals[:2] % FRACTAL_ROWS == 0) | (deals[:2] == size)).all(axis=0)]
-        deal = deals[:, np.lexsort((deals[0] + deals[1], -self._count(*deals[:3])))[:1]]
+        items = np.asarray(self._count(*deals[:3]))
+        deal = deals[:, np.lexsort((deals[0] + deals[1], -items))[:1]]
         blockings = [self.blockings.plainest(*each) for each in self._snug(deal[:2], blocks).T]
         yield self._candidates({}, cross(deal, np.array(blockings).T))
 
-    def _count(self, m: Num, n: Num, slices: Num) -> Num:
+    def _count(self, m: Int, n: Int, slices: Int) -> Int:
         """Work items in one slice of one matrix."""
         return ceil_div(ceil_div(self.matmul.m, m), slices) * ceil_div(self.matmul.n, n)
 
@@ -133,7 +134,7 @@ class MatmulSpace:
     def _promising(self, deals: np.ndarray, block: np.ndarray) -> np.ndarray:
         """The few deals whose busiest core loads least, each with another grid of work items."""
         m, n, slices, _ = deals
-        items = self._count(m, n, slices)
+        items = np.asarray(self._count(m, n, slices))
         loaded = self._rounds(deals) * (m * ceil_div(n, block[1]) + n * ceil_div(m, block[0]))
         order = np.argsort(loaded, kind="stable")
         grids = (items << 32 | ceil_div(self.matmul.n, n))[order]
@@ -189,12 +190,12 @@ class MatmulSpace:
         busiest = self._rounds(deals[:4]) * deals[0] * deals[1]
         return deals[:, np.argsort(busiest, kind="stable")[:_BALANCED_DEALS]]
 
-    def _rounds(self, deals: np.ndarray) -> Num:
+    def _rounds(self, deals: np.ndarray) -> np.ndarray:
         """The work items of the busiest core."""
         m, n, slices, cores = deals
         rows = ceil_div(self.matmul.m, m)
         in_slice = ceil_div(self._count(m, n, slices) * self.matmul.batch, cores)
-        return in_slice * rows / ceil_div(rows, slices)
+        return np.asarray(in_slice * rows / ceil_div(rows, slices))
 
     def _blocks_for(self, m: int, n: int) -> np.ndarray:
         """Base blocks in round sizes, and those that cut the work item evenly."""

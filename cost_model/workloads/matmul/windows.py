@@ -22,7 +22,7 @@ def l1_windows(
     for transfer in program.transfers[:2]:
         blocks = {dim.axis: int(dim.tile) * dim.per for dim in transfer.dims}
         spans = [
-            _spans(size, item, blocks[axis]) if axis in blocks else [(0, min(base, item))]
+            _spans(size, int(item), blocks[axis]) if axis in blocks else [(0, min(base, item))]
             for axis, (size, item, base) in enumerate(
                 zip(candidates.view, candidates.tile, (1, *candidates.base[:K]), strict=True)
             )
