@@ -88,7 +88,7 @@ def block_elements(dtype: str) -> int:
 
 def in_whole_blocks(size_bytes: int) -> int:
     """Rounded up to a multiple of 32 B."""
-    return int(round_up(size_bytes, BLOCK_BYTES))
+    return round_up(size_bytes, BLOCK_BYTES)
 
 
 def unsigned(dtype: str) -> str:
@@ -104,10 +104,10 @@ def bits_of(value: float, dtype: str) -> int:
     return int(np.dtype(dtype).type(value).view(unsigned(dtype)))
 
 
-def value_of(bits: int, dtype: str) -> int | float:
+def element_of(bits: int, dtype: str) -> int | float:
     """The element that the low bytes of `bits` hold."""
     if dtype == "bfloat16":
-        return value_of(bits << 16, "float32")
+        return element_of(bits << 16, "float32")
     held = np.dtype(unsigned(dtype)).type(bits % 256 ** size_of(dtype))
     return float(held.view(dtype)) if is_float(dtype) else int(held.view(dtype))
 

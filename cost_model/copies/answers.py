@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from cost_model.chips import Chip, find_chip
 from cost_model.copies.byte_maps import fill_value, footprint, has_byte_map
 from cost_model.copies.call import Call, is_known, read_call
-from cost_model.copies.planner.choice import Choice, choose
+from cost_model.copies.planner.choice import ChosenCopy, choose
 from cost_model.copies.planner.chunks import chunk_routes
 from cost_model.copies.planner.refusals import check_window
 from cost_model.copies.planner.route import Route, as_loop
@@ -40,7 +40,7 @@ def plan_copy(request: PlanRequest, profiles: Sequence[Chip] = ()) -> PlanReply:
     return PlanReply(**dict(plan), chunks=chunks, chip=chip.name, assumptions=assumptions)
 
 
-def _chunk(choice: Choice) -> Chunk:
+def _chunk(choice: ChosenCopy) -> Chunk:
     return Chunk(
         extent=choice.route.window.extent,
         loops=tuple(map(as_loop, choice.route.chunk_loops)),

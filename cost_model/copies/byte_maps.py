@@ -7,36 +7,36 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Final, Literal, NamedTuple
 
 from cost_model.copies.call import Call, UnknownValueError
-from cost_model.copies.sweeps import Axis, Grid, Span, Sweep, fill, move
-from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks, value_of
+from cost_model.copies.sweeps import Axis, ByteRange, ByteSweep, Grid, fill, move
+from cost_model.dtypes import BLOCK_BYTES, element_of, in_whole_blocks
 from cost_model.isa import apis
 
 DUMMY: Final = "dummy"
 """The fill value of bytes that are written with something that must not be relied on."""
 
 
-def _count(call: Call) -> Iterator[Sweep]:
+def _count(call: Call) -> Iterator[ByteSweep]:
     yield move(0, 0, call["count"] * call.element_bytes // BLOCK_BYTES * BLOCK_BYTES)
 
 
-def _copy_count(call: Call) -> Iterator[Sweep]:
+def _copy_count(call: Call) -> Iterator[ByteSweep]:
     yield move(0, 0, call["count"] * call.element_bytes)
 
 
-def _block_bursts(count: int, blocks: int, src_gap: int, dst_gap: int) -> Sweep:
+def _block_bursts(count: int, blocks: int, src_gap: int, dst_gap: int) -> ByteSweep:
     bursts = Axis(count, BLOCK_BYTES * (blocks + src_gap), BLOCK_BYTES * (blocks + dst_gap))
     return move(0, 0, BLOCK_BYTES * blocks, bursts)
 
 
-def _blocks(call: Call) -> Iterator[Sweep]:
+def _blocks(call: Call) -> Iterator[ByteSweep]:
     yield _block_bursts(call["blockCount"], call["blockLen"], call["srcStride"], call["dstStride"])
 
 
-def _tik(call: Call) -> Iterator[Sweep]:
+def _tik(call: Call) -> Iterator[ByteSweep]:
     yield _block_bursts(call["nburst"], call["burst"], call["src_stride"], call["dst_stride"])
 
 
-def _pad(call: Call) -> Iterator[Sweep]:
+def _pad(call: Call) -> Iterator[ByteSweep]:
     count, length, compact = call["blockCount"], call["blockLen"], call["mode"] == "Compact"
     if not count or not length:
         return
@@ -72,12 +72,12 @@ def slice_grid(call: Call, side: str) -> Grid:
     return Grid(start, tuple(reversed(steps)))
 
 
-def _slice(call: Call) -> Iterator[Sweep]:
+def _slice(call: Call) -> Iterator[ByteSweep]:
     length = call["srcSliceInfo"][0]["burstLen"] * BLOCK_BYTES
-    yield Sweep(slice_grid(call, "src"), slice_grid(call, "dst"), length)
+    yield ByteSweep(slice_grid(call, "src"), slice_grid(call, "dst"), length)
 
 
-def _to_nz(call: Call) -> Iterator[Sweep]:
+def _to_nz(call: Call) -> Iterator[ByteSweep]:
     size, transposed = call.element_bytes, call.api.name == apis.DN2NZ
     per_block, source_pitch = BLOCK_BYTES // size, size * call["srcDValue"]
     row_step, column_step = (size, source_pitch) if transposed else (source_pitch, size)
@@ -90,7 +90,7 @@ def _to_nz(call: Call) -> Iterator[Sweep]:
     whole, rest = divmod(call["dValue"], per_block)
     groups = Axis(whole, per_block * column_step, BLOCK_BYTES * call["dstNzC0Stride"])
 
-    def columns(count: int) -> Sweep:
+    def columns(count: int) -> ByteSweep:
         if transposed:
             return move(0, 0, size, Axis(count, column_step, size))
         return move(0, 0, count * size)
@@ -102,7 +102,7 @@ def _to_nz(call: Call) -> Iterator[Sweep]:
         yield fill(dst + rest * size, BLOCK_BYTES - rest * size, matrices, rows)
 
 
-def _from_nz(call: Call) -> Iterator[Sweep]:
+def _from_nz(call: Call) -> Iterator[ByteSweep]:
     size = call.element_bytes
     group = 16 * size
     yield move(
@@ -117,7 +117,7 @@ def _from_nz(call: Call) -> Iterator[Sweep]:
     )
 
 
-def _masked_copy(call: Call) -> Iterator[Sweep]:
+def _masked_copy(call: Call) -> Iterator[ByteSweep]:
     size, mask = call.element_bytes, call["mask"]
     repeats = Axis(
         call["repeatTime"], BLOCK_BYTES * call["srcRepeatSize"], BLOCK_BYTES * call["dstRepeatSize"]
@@ -158,7 +158,7 @@ def padded_axes(call: Call) -> list[PaddedAxis]:
     return [PaddedAxis(*entry) for entry in zip(*arrays, strict=False)]
 
 
-def _elements(src: int | None, dst: int, size: int, axes: Iterable[Axis]) -> Sweep:
+def _elements(src: int | None, dst: int, size: int, axes: Iterable[Axis]) -> ByteSweep:
     """Single elements on a grid, joined into longer pieces where they follow one another."""
     outer, length = [axis for axis in axes if axis.count != 1], size
     while outer and outer[-1].dst_step == length and (src is None or outer[-1].src_step == length):
@@ -166,7 +166,7 @@ def _elements(src: int | None, dst: int, size: int, axes: Iterable[Axis]) -> Swe
     return fill(dst, length, *outer) if src is None else move(src, dst, length, *outer)
 
 
-def _padded_load(call: Call) -> Iterator[Sweep]:
+def _padded_load(call: Call) -> Iterator[ByteSweep]:
     """Each axis is a left pad, the data and a right pad; every mix of those is one sweep."""
     size = call.element_bytes
     nearest = call.api.name == apis.NDDMA and call["isNearestValueMode"]
@@ -185,14 +185,14 @@ def _padded_load(call: Call) -> Iterator[Sweep]:
         yield _elements(src_start, sum(dst_starts), size, axes)
 
 
-def _padded_store(call: Call) -> Iterator[Sweep]:
+def _padded_store(call: Call) -> Iterator[ByteSweep]:
     size, axes = call.element_bytes, padded_axes(call)
     start = size * sum(axis.left * axis.local_stride for axis in axes)
     steps = (Axis(axis.size, size * axis.local_stride, size * axis.gm_stride) for axis in axes)
     yield _elements(start, 0, size, steps)
 
 
-_FORMULAS: dict[str, Callable[[Call], Iterator[Sweep]]] = {
+_FORMULAS: dict[str, Callable[[Call], Iterator[ByteSweep]]] = {
     apis.COUNT: _count,
     apis.BLOCKS: _blocks,
     apis.PAD: _pad,
@@ -216,7 +216,7 @@ def has_byte_map(call: Call) -> bool:
     return call.api.name in _FORMULAS and (is_plain or call.path != "ub>l1")
 
 
-def sweeps_of(call: Call) -> list[Sweep]:
+def sweeps_of(call: Call) -> list[ByteSweep]:
     """Everything that a valid call moves and fills. Raises UnknownValueError if it cannot tell."""
     sweeps = [sweep for sweep in _FORMULAS[call.api.name](call) if sweep.length]
     if call.in_loop_mode:
@@ -231,7 +231,7 @@ def sweeps_of(call: Call) -> list[Sweep]:
 def padding_element(call: Call) -> int | float:
     """DataCopyPadParams holds the element's bits, and DataCopyPadExtParams its value."""
     value: int = call["paddingValue"]
-    return value_of(value, str(call.dtype)) if call.api.name == apis.PAD_NARROW else value
+    return element_of(value, str(call.dtype)) if call.api.name == apis.PAD_NARROW else value
 
 
 def fill_value(call: Call) -> int | float | Literal["dummy"]:
@@ -253,8 +253,8 @@ def fill_value(call: Call) -> int | float | Literal["dummy"]:
 class Footprint(NamedTuple):
     """What a call touches, in bytes from the two tensors passed to it."""
 
-    src: Span
-    dst: Span
+    src: ByteRange
+    dst: ByteRange
     """Fills included."""
     bursts: int
     moved_bytes: int
@@ -279,5 +279,7 @@ def footprint(call: Call) -> Footprint | None:
     )
 
 
-def _hull(spans: list[Span]) -> Span:
-    return Span(min((s.start for s in spans), default=0), max((s.end for s in spans), default=0))
+def _hull(spans: list[ByteRange]) -> ByteRange:
+    return ByteRange(
+        min((s.start for s in spans), default=0), max((s.end for s in spans), default=0)
+    )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cost_model.chips import Chip
 from cost_model.copies.plan import CopyPlan, Source
-from cost_model.copies.planner.choice import Choice, choose
+from cost_model.copies.planner.choice import ChosenCopy, choose
 from cost_model.copies.planner.route import Route
 from cost_model.copies.source.asc_stl import asc_stl_source
 from cost_model.copies.source.ascend_c import ascend_c_source
@@ -19,7 +19,7 @@ def plan_window(chip: Chip, window: Window) -> CopyPlan:
     return plan_of([choose(Route(chip, window))])
 
 
-def plan_of(chunks: Sequence[Choice]) -> CopyPlan:
+def plan_of(chunks: Sequence[ChosenCopy]) -> CopyPlan:
     """The plan of the first chunk, with source text for them all."""
     first = chunks[0]
     window, candidate = first.route.window, first.candidate

@@ -19,7 +19,7 @@ class Axis:
     dst_step: int
 
 
-class Span(NamedTuple):
+class ByteRange(NamedTuple):
     """The bytes from `start` up to, and not including, `end`."""
 
     start: int
@@ -38,9 +38,9 @@ class Grid:
     def size(self) -> int:
         return math.prod(count for count, _ in self.steps)
 
-    def span(self, length: int) -> Span:
+    def span(self, length: int) -> ByteRange:
         reaches = [(count - 1) * step for count, step in self.steps]
-        return Span(
+        return ByteRange(
             self.start + sum(reach for reach in reaches if reach < 0),
             self.start + sum(reach for reach in reaches if reach > 0) + length,
         )
@@ -55,27 +55,27 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class ByteSweep:
     """Pieces of `length` bytes, paired in order. With no source, the pieces are filled."""
 
     src: Grid | None
     dst: Grid
     length: int
 
-    def repeated(self, *axes: Axis, src_offset: int = 0, dst_offset: int = 0) -> Sweep:
+    def repeated(self, *axes: Axis, src_offset: int = 0, dst_offset: int = 0) -> ByteSweep:
         """This sweep, shifted, inside further loops."""
         src_steps = tuple((axis.count, axis.src_step) for axis in axes)
         dst_steps = tuple((axis.count, axis.dst_step) for axis in axes)
-        return Sweep(
+        return ByteSweep(
             self.src and Grid(self.src.start + src_offset, src_steps + self.src.steps),
             Grid(self.dst.start + dst_offset, dst_steps + self.dst.steps),
             self.length,
         )
 
 
-def move(src: int, dst: int, length: int, *axes: Axis) -> Sweep:
-    return Sweep(Grid(src, ()), Grid(dst, ()), length).repeated(*axes)
+def move(src: int, dst: int, length: int, *axes: Axis) -> ByteSweep:
+    return ByteSweep(Grid(src, ()), Grid(dst, ()), length).repeated(*axes)
 
 
-def fill(dst: int, length: int, *axes: Axis) -> Sweep:
-    return Sweep(None, Grid(dst, ()), length).repeated(*axes)
+def fill(dst: int, length: int, *axes: Axis) -> ByteSweep:
+    return ByteSweep(None, Grid(dst, ()), length).repeated(*axes)

@@ -13,7 +13,7 @@ from cost_model.copies.byte_maps import fill_value, sweeps_of
 from cost_model.copies.call import Call, read_call
 from cost_model.copies.plan import CopyPlan, PlannedCall
 from cost_model.copies.rules import validate
-from cost_model.copies.sweeps import Axis, Grid, Sweep
+from cost_model.copies.sweeps import Axis, ByteSweep, Grid
 from cost_model.dtypes import bytes_of
 from cost_model.errors import InputError
 from cost_model.limits import MAX_TRACE_PIECES
@@ -50,7 +50,7 @@ def _addresses(grid: Grid) -> Integers:
     return addresses
 
 
-def _listed(sweeps: Iterable[Sweep]) -> Integers:
+def _listed(sweeps: Iterable[ByteSweep]) -> Integers:
     """A fill is listed as a move onto itself, so that both merge by one rule."""
     rows = [np.empty((0, 3), dtype=np.int64)]
     for sweep in sweeps:

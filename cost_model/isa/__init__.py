@@ -29,7 +29,7 @@ from cost_model.isa.instructions import (
     instruction_for,
 )
 from cost_model.isa.literals import c_type, literal, moved_dtype
-from cost_model.isa.memories import ALIGNMENT_BYTES, Memory, capacity_bytes
+from cost_model.isa.memories import ALIGNMENT_BYTES, Memory, capacity_bytes, fractal_granule
 
 __all__ = [
     "ALIGNMENT_BYTES",
@@ -64,6 +64,7 @@ __all__ = [
     "capacity_bytes",
     "cube",
     "find_api",
+    "fractal_granule",
     "instruction",
     "instruction_for",
     "literal",

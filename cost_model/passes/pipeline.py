@@ -9,7 +9,7 @@ from cost_model.passes.copy_calls import split_transfers
 from cost_model.passes.distribution import distribute
 from cost_model.passes.legality import general_checks
 from cost_model.passes.modes import set_modes
-from cost_model.passes.placement import place
+from cost_model.passes.placement import lacks_room_for_temporaries, other_addresses, place
 from cost_model.passes.simplification import simplify
 from cost_model.passes.synchronisation import synchronise
 from cost_model.passes.vector_calls import split_vector_calls
@@ -27,7 +27,15 @@ def placed(
     chip: Chip, program: Program, ub_offsets: Sequence[int] = (), *, spread: bool = False
 ) -> Program:
     """The part of `prepared` that depends on the sizes and the sets of the buffers."""
-    program = place(chip.arch, program, ub_offsets, spread=spread)
+    result = _with_checks(chip, place(chip.arch, program, ub_offsets, spread=spread), ub_offsets)
+    if ub_offsets and lacks_room_for_temporaries(chip.arch, result, ub_offsets):
+        packed = place(chip.arch, program)
+        advice = other_addresses(packed.ub_slots, "they leave too little room")
+        return _with_checks(chip, packed._replace(checks=(*packed.checks, advice)), ())
+    return result
+
+
+def _with_checks(chip: Chip, program: Program, ub_offsets: Sequence[int]) -> Program:
     checks = general_checks(chip, program, has_given_addresses=bool(ub_offsets))
     return program._replace(checks=(*checks, *program.checks))
 

@@ -75,11 +75,28 @@ def _with_room_for_temporaries(
         placed.append(free)
     if not moved and given <= len(slots):
         return placed, checks
-    offsets = [slot.address for slot in placed]
     reason = f"the address of {moved[0].buffer.name} is taken" if moved else "some are left over"
+    return placed, (*checks, other_addresses(placed, reason))
+
+
+def lacks_room_for_temporaries(arch: Architecture, program: Program, given: Sequence[int]) -> bool:
+    """Whether sound addresses push a temporary out of the usable UB, and packing would not."""
+    slots, usable = program.ub_slots, arch.ub_usable_bytes
+    if not all(isinstance(slot.end, int) for slot in slots) or max(given) >= usable:
+        return False
+    errors = (c for c in program.checks if c.field == "ub_offsets" and Purpose.ESTIMATE in c.binds)
+    return (
+        {slot.buffer.role for slot in slots if slot.end > usable} == {"temporary"}
+        and sum(slot.buffer.size_bytes for slot in slots) <= usable
+        and all(check.ok for check in errors)
+    )
+
+
+def other_addresses(slots: Sequence[Slot], reason: str) -> Check:
+    """Lint reports it, and it stops nothing."""
+    offsets = [slot.address for slot in slots]
     message = f"the addresses do not suit the kernel's temporaries ({reason}); it uses {offsets}"
-    advice = Check(False, "buffer-overflow", "ub_offsets", lambda: message, Purpose(0))
-    return placed, (*checks, advice)
+    return Check(False, "buffer-overflow", "ub_offsets", lambda: message, Purpose(0))
 
 
 def _cube_slots(program: Program) -> list[Slot]:

@@ -36,11 +36,6 @@ class Check(NamedTuple):
     """Which value is at fault, where the key holds several."""
 
     @property
-    def is_error(self) -> bool:
-        """Whether no kernel can run with this tiling."""
-        return Purpose.ESTIMATE in self.binds
-
-    @property
     def is_reported(self) -> bool:
         """Whether lint reports it: it is broken, and is not a limit of the generator alone."""
         return not self.ok and self.binds != Purpose.GENERATE

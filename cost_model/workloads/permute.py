@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of, unsigned
-from cost_model.isa import FRACTAL_ROWS, MAX_NDDMA_RANK, instruction
+from cost_model.isa import FRACTAL_ROWS, MAX_NDDMA_RANK, fractal_granule, instruction
 from cost_model.numeric import Int, round_up
 from cost_model.program import (
     Block,
@@ -97,7 +97,7 @@ class Permute(Shaped):
         return ranges
 
     def _block_side(self) -> int:
-        return max(FRACTAL_ROWS, block_elements(self.dtype))
+        return fractal_granule(self.dtype)
 
     def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)

@@ -10,7 +10,7 @@ import pytest
 
 from cost_model.copies.answers import plan_copy, trace_copy
 from cost_model.copies.requests import PlanRequest, TraceRequest
-from cost_model.dtypes import bytes_of, value_of
+from cost_model.dtypes import bytes_of, element_of
 from cost_model.errors import InputError
 from cost_model.isa import literal
 from tests.copies.oracle import NOISE, check, random_request
@@ -182,7 +182,7 @@ def test_ascend_c_names_its_waits_or_has_them(src, dst, waits, order):
 )
 def test_a_fill_value_keeps_its_bits(value, dtype, held, text):
     assert (bytes_of(value, dtype).hex(), literal(value, dtype)) == (held, text)
-    assert value_of(int.from_bytes(bytes.fromhex(held), "little"), dtype) == value
+    assert element_of(int.from_bytes(bytes.fromhex(held), "little"), dtype) == value
 
 
 def test_bfloat16_rounds_a_tie_to_the_even_value():

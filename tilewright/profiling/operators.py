@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from cost_model.workloads import AnyOperator, dense_strides, read_workload
 from tilewright.profiling.msprof import Signature
-from tilewright.profiling.tensors import Tensor, UnmappedError, read_tensors
+from tilewright.profiling.tensors import ProfiledTensor, UnmappedError, read_tensors
 
 Json = dict[str, Any]
 _OTHER_UNITS = re.compile(r"cpu|hccl|communication|dsa|dvpp|sdma", re.IGNORECASE)
@@ -51,11 +51,13 @@ def map_kernel(signature: Signature, cache: str = "cold") -> Mapped:
     return Mapped(read_workload(usual | keys), assumed)
 
 
-def _over(op: str, tensor: Tensor, **keys: Any) -> Json:
+def _over(op: str, tensor: ProfiledTensor, **keys: Any) -> Json:
     return {"op": op, "shape": tensor.shape or (1,), **keys}
 
 
-def _formula(formula: str, inputs: list[Tensor], output: Tensor, *, named: str = "") -> Json:
+def _formula(
+    formula: str, inputs: list[ProfiledTensor], output: ProfiledTensor, *, named: str = ""
+) -> Json:
     """The formula's `a`, `b`, `c` and `d` are the inputs in order."""
     names = sorted(set(re.findall(r"\b[a-d]\b", formula)))
     given = {name: inputs[index] if inputs[index:] else None for index, name in enumerate(names)}
@@ -77,12 +79,12 @@ def _formula(formula: str, inputs: list[Tensor], output: Tensor, *, named: str =
     return _over("fused", output, dtype=dtype, formula=formula, operands=operands)
 
 
-def _swiglu(inputs: list[Tensor], output: Tensor) -> Json:
+def _swiglu(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     """Its operands are the two halves of each row of one tensor."""
     return _over("fused", output, formula="silu(a) * b", strides=dense_strides(inputs[0].shape))
 
 
-def _norm(op: str, inputs: list[Tensor], output: Tensor) -> Json:
+def _norm(op: str, inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     """The weight's shape says how many of the last axes are normalised together."""
     shape = inputs[0].shape
     weights = [each.shape for each in inputs[1:] if each.shape and each.shape[-1] == shape[-1]]
@@ -90,7 +92,7 @@ def _norm(op: str, inputs: list[Tensor], output: Tensor) -> Json:
     return {"op": op, "shape": (math.prod(shape) // row, row)}
 
 
-def _softmax(inputs: list[Tensor], output: Tensor) -> Json:
+def _softmax(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     return _over("softmax", inputs[0], assumed="over the last axis")
 
 
@@ -102,7 +104,7 @@ def _kept_axes(shape: tuple[int, ...], kept: tuple[int, ...]) -> list[int]:
     return [next(axis for axis in axes if shape[axis] == size) for size in kept if size > 1]
 
 
-def _sum(inputs: list[Tensor], output: Tensor, *, stand_in: bool = False) -> Json:
+def _sum(inputs: list[ProfiledTensor], output: ProfiledTensor, *, stand_in: bool = False) -> Json:
     kept = _kept_axes(inputs[0].shape, output.shape)
     axes = [axis for axis in range(len(inputs[0].shape)) if axis not in kept]
     if not axes:
@@ -110,7 +112,7 @@ def _sum(inputs: list[Tensor], output: Tensor, *, stand_in: bool = False) -> Jso
     return _over("sum", inputs[0], axes=axes, assumed="priced as a sum" * stand_in)
 
 
-def _permute(inputs: list[Tensor], output: Tensor) -> Json:
+def _permute(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     shape, perm = inputs[0].shape, list[int]()
     for size in output.shape:
         perm.append(next(a for a, own in enumerate(shape) if own == size and a not in perm))
@@ -122,22 +124,22 @@ def _permute(inputs: list[Tensor], output: Tensor) -> Json:
     return _over("permute", inputs[0], perm=perm, assumed="the order of equal axes" * bool(twins))
 
 
-def _slice(inputs: list[Tensor], output: Tensor) -> Json:
+def _slice(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     if len(inputs[0].shape) != len(output.shape):
         return _dense_copy(inputs, output)
     return _over("slice", inputs[0], stop=output.shape, assumed="starts at 0, with a step of 1")
 
 
-def _dense_copy(inputs: list[Tensor], output: Tensor) -> Json:
+def _dense_copy(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     return _over("copy", output, assumed="dense, since strides are not in the profile")
 
 
-def _pad(inputs: list[Tensor], output: Tensor) -> Json:
+def _pad(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     after = [size - inputs[0].shape[axis] for axis, size in enumerate(output.shape)]
     return _over("pad", inputs[0], after=after, assumed="all padding at the ends")
 
 
-def _cat(inputs: list[Tensor], output: Tensor) -> Json:
+def _cat(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     """Some versions take the axis as one more input, which is a scalar or of another type."""
     shapes = [
         each.shape
@@ -150,7 +152,7 @@ def _cat(inputs: list[Tensor], output: Tensor) -> Json:
     return {"op": "cat", "shapes": shapes, "axis": axis, "dtype": output.dtype}
 
 
-def _gather(inputs: list[Tensor], output: Tensor) -> Json:
+def _gather(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     table, indices = inputs[0].shape, inputs[1].shape
     axis = next(
         axis
@@ -162,7 +164,7 @@ def _gather(inputs: list[Tensor], output: Tensor) -> Json:
     return _over("gather", inputs[0], indices=count, axis=axis, assumed="random indices")
 
 
-def _index_add(inputs: list[Tensor], output: Tensor) -> Json:
+def _index_add(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     table, count = inputs[0].shape, math.prod(inputs[1].shape)
     axis = next(
         a for a in range(len(table)) if (*table[:a], count, *table[a + 1 :]) == inputs[2].shape
@@ -170,14 +172,14 @@ def _index_add(inputs: list[Tensor], output: Tensor) -> Json:
     return _over("index_add", inputs[0], indices=count, axis=axis, assumed="random indices")
 
 
-def _trans_data(inputs: list[Tensor], output: Tensor) -> Json:
+def _trans_data(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     source = inputs[0]
     if source.is_nz == output.is_nz:
         raise UnmappedError("only conversions between ND and FRACTAL_NZ are modelled")
     return _over("nz2nd", output) if source.is_nz else _over("nd2nz", source)
 
 
-def _matmul(inputs: list[Tensor], output: Tensor) -> Json:
+def _matmul(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     a, b, c = (each.matrix_shape for each in (inputs[0], inputs[1], output))
     m, n = c[-2], c[-1]
     slack = 32 if any(each.is_nz for each in (*inputs[:2], output)) else 1
@@ -232,7 +234,7 @@ _FORMULAS = {
     **{name: f"{name}(a)" for name in ("abs", "exp", "log", "sqrt", "rsqrt", "reciprocal")},
     **{name: f"{name}(a)" for name in ("relu", "sigmoid", "tanh")},
 }
-_Mapper = Callable[[list[Tensor], Tensor], Json]
+_Mapper = Callable[[list[ProfiledTensor], ProfiledTensor], Json]
 _BY_NAMES: dict[str, _Mapper] = {
     **{names: partial(_formula, formula) for names, formula in _FORMULAS.items()},
     **{op: partial(_formula, formula, named=op) for op, formula in _NAMED.items()},

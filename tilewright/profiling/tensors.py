@@ -13,7 +13,7 @@ class UnmappedError(ValueError):
     """A kernel that is no workload of the model. The message says why."""
 
 
-class Tensor(NamedTuple):
+class ProfiledTensor(NamedTuple):
     shape: tuple[int, ...]
     """As stored. Empty for a scalar, or an optional operand that was not given."""
     spelled_dtype: str
@@ -36,10 +36,10 @@ class Tensor(NamedTuple):
         return *batch, row_groups * rows, column_groups * columns
 
 
-def read_tensors(shapes: str, dtypes: str, formats: str) -> list[Tensor]:
+def read_tensors(shapes: str, dtypes: str, formats: str) -> list[ProfiledTensor]:
     cells = [re.sub(r"[\"'“”]", "", cell).split(";") for cell in (shapes, dtypes, formats)]
     return [
-        Tensor(_shape(shape), dtype.strip(), layout.strip().upper())
+        ProfiledTensor(_shape(shape), dtype.strip(), layout.strip().upper())
         for shape, dtype, layout in itertools.zip_longest(*cells, fillvalue="")
     ]
 

@@ -14,9 +14,8 @@ from pydantic import Field
 
 from cost_model.answers import searched
 from cost_model.chips import Chip
-from cost_model.dtypes import block_elements
 from cost_model.errors import InputError
-from cost_model.isa import FRACTAL_ROWS
+from cost_model.isa import fractal_granule
 from cost_model.schema import Model
 from cost_model.search import lower, plainest_best, price_batch
 from cost_model.tiling import Candidates, Tiling
@@ -24,7 +23,7 @@ from cost_model.workloads import AnyOperator
 from tilewright.tables.buckets import Bucket, Splitter
 from tilewright.tables.pool import Pool
 from tilewright.tables.ranges import DynamicWorkload, Sizes
-from tilewright.tables.recipe import Nest, Recipe
+from tilewright.tables.recipe import Recipe, TableLayout
 
 _FITTING_SEED, _CHECKING_SEED = 0, 1
 _WEIGHT_OF_SQUARE = 4
@@ -41,10 +40,10 @@ class Loss(Model):
 
 
 @dataclass(frozen=True)
-class Table:
+class FittedTable:
     chip: Chip
     workload: DynamicWorkload
-    nest: Nest
+    nest: TableLayout
     buckets: list[Bucket]
 
     def tiling(self, sizes: Sizes) -> Candidates[int]:
@@ -61,7 +60,7 @@ class _Sample(NamedTuple):
 
 def fit_table(
     chip: Chip, workload: DynamicWorkload, *, buckets: int, samples: int
-) -> tuple[Table, Loss]:
+) -> tuple[FittedTable, Loss]:
     """At most `buckets` buckets, fitted on `samples` shapes and checked on half as many more."""
     _check_supported(chip, workload)
     seen = [*workload.corners(), *islice(workload.samples(_FITTING_SEED), samples)]
@@ -105,7 +104,9 @@ def _search(chip: Chip, workload: AnyOperator) -> _Sample:
     return _Sample(workload, best, float(_times_us(chip, workload, [best])[0]))
 
 
-def _fit(chip: Chip, workload: DynamicWorkload, seen: dict[Sizes, _Sample], most: int) -> Table:
+def _fit(
+    chip: Chip, workload: DynamicWorkload, seen: dict[Sizes, _Sample], most: int
+) -> FittedTable:
     views = {workload.view(sizes): sample for sizes, sample in seen.items()}
     nest = _nest(chip, seen[workload.highs])
     winners = [sample.best for view, sample in views.items() if sample.best.view == view]
@@ -115,13 +116,13 @@ def _fit(chip: Chip, workload: DynamicWorkload, seen: dict[Sizes, _Sample], most
         raise InputError("workload", "no one tiling is legal over the whole range; narrow it")
     costs = np.array([_costs(chip, nest, view, each, recipes) for view, each in views.items()])
     buckets = Splitter(list(views), recipes, costs).buckets(lows, highs, most)
-    return Table(chip, workload, nest, buckets)
+    return FittedTable(chip, workload, nest, buckets)
 
 
-def _nest(chip: Chip, largest: _Sample) -> Nest:
+def _nest(chip: Chip, largest: _Sample) -> TableLayout:
     program = lower(chip, largest.workload, largest.best)
-    fractal = max(FRACTAL_ROWS, block_elements(largest.workload.dtype))
-    return Nest(
+    fractal = fractal_granule(largest.workload.dtype)
+    return TableLayout(
         program.nest.reduced,
         program.nest.slice_axis,
         fractal,
@@ -130,7 +131,7 @@ def _nest(chip: Chip, largest: _Sample) -> Nest:
 
 
 def _costs(
-    chip: Chip, nest: Nest, view: tuple[int, ...], sample: _Sample, recipes: Sequence[Recipe]
+    chip: Chip, nest: TableLayout, view: tuple[int, ...], sample: _Sample, recipes: Sequence[Recipe]
 ) -> np.ndarray:
     """Each recipe's loss, plus its square so that no shape is sacrificed to the mean."""
     usable = [index for index, recipe in enumerate(recipes) if recipe.accepts(view)]

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from cost_model.errors import InputError
-from tilewright.tables.fitting import Loss, Table
+from tilewright.tables.fitting import FittedTable, Loss
 from tilewright.tables.ranges import DynamicWorkload, ViewAxis
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
@@ -29,7 +29,7 @@ def namespace_for(name: str) -> str:
     return f"{name}_tiling"
 
 
-def render_header(table: Table, loss: Loss, namespace: str) -> str:
+def render_header(table: FittedTable, loss: Loss, namespace: str) -> str:
     """`namespace` comes from `namespace_for`."""
     workload = table.workload
     environment = jinja2.Environment(

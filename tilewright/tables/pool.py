@@ -17,14 +17,14 @@ from cost_model.tiling import Candidates
 from cost_model.workloads import Axes, K, M, N
 from tilewright.tables.proof import SHORT_ROW, Prover
 from tilewright.tables.ranges import DynamicWorkload
-from tilewright.tables.recipe import Nest, Recipe
+from tilewright.tables.recipe import Recipe, TableLayout
 
 _TILE_LADDER = sorted({steps << power for steps in range(1, 16) for power in range(17)})
 """Lengths to try, in granules: each at most an eighth above the last, once past 8."""
 
 
 class Pool:
-    def __init__(self, chip: Chip, workload: DynamicWorkload, nest: Nest) -> None:
+    def __init__(self, chip: Chip, workload: DynamicWorkload, nest: TableLayout) -> None:
         self.nest, self.prover = nest, Prover(chip, workload, nest)
         self.lows, self.highs = workload.view(workload.lows), workload.view(workload.highs)
         self.ranges = workload.largest.ranges(chip, {"view": self.highs})
@@ -91,9 +91,11 @@ class Pool:
     def _even_axes(self, winner: Candidates[int]) -> list[int]:
         """The outermost and the innermost of those along which the winner shares out its work."""
         free = [axis for axis, limits in enumerate(self.ranges) if limits.high > 1]
-        dealt = [axis for axis in free if (axis in self.nest.reduced) == (winner.reduce_splits > 1)]
-        cut = [axis for axis in dealt if winner.tile[axis] < winner.view[axis]]
-        return sorted({(dealt or free or [0])[0], *cut[-1:]})
+        shared = [
+            axis for axis in free if (axis in self.nest.reduced) == (winner.reduce_splits > 1)
+        ]
+        cut = [axis for axis in shared if winner.tile[axis] < winner.view[axis]]
+        return sorted({(shared or free or [0])[0], *cut[-1:]})
 
     def _fit(self, draft: Recipe, axis: int, whole_rows: bool | None) -> list[Recipe]:
         """The draft with each of the two longest legal tiles along `axis`, the longer last."""
@@ -120,7 +122,7 @@ class Pool:
 
 
 def _narrowed(recipe: Recipe, whole_rows: bool | None) -> Recipe:
-    """Only for views whose rows are whole, or only for the others: that settles the buffers."""
+    """Only for views with whole rows, or only for the others, since their buffers differ."""
     least, most, width = recipe.least_view[-1], recipe.most_view[-1], recipe.full.tile[-1]
     if whole_rows:
         return replace(recipe, most_view=(*recipe.most_view[:-1], max(min(width, most), least)))

@@ -17,42 +17,45 @@ from functools import cache
 from cost_model.chips import Chip
 from cost_model.isa import REPEAT_BYTES
 from cost_model.numeric import ceil_div
-from cost_model.passes import legal, prepared
-from cost_model.program import WORKSPACE, Program, Purpose
+from cost_model.passes import prepared
+from cost_model.program import WORKSPACE, Program
 from cost_model.search import lower
 from cost_model.tiling import Candidates
 from tilewright.tables.ranges import DynamicWorkload
-from tilewright.tables.recipe import Nest, Recipe, sized
+from tilewright.tables.recipe import Recipe, TableLayout, sized
 
 SHORT_ROW = REPEAT_BYTES // 4
 """Reductions work in float32, and take a row of up to this many elements in one repeat."""
 
 
 class Prover:
-    def __init__(self, chip: Chip, workload: DynamicWorkload, nest: Nest) -> None:
+    def __init__(self, chip: Chip, workload: DynamicWorkload, nest: TableLayout) -> None:
         self.chip, self.workload, self.nest = chip, workload, nest
         self._with_view = cache(workload.with_view)
         self._program = cache(self._lower)
 
     def is_legal(self, recipe: Recipe) -> bool:
-        """By the limits of a recommendation, which keeps out of the reserved UB."""
+        """By all that lint reports: the limits of a recommendation, and the addresses."""
         programs = map(self._program, self._worst_cases(recipe))
-        return all(legal(program, Purpose.RECOMMEND) for program in programs)
+        return not any(check.is_reported for program in programs for check in program.checks)
 
     def placed(self, recipe: Recipe) -> Recipe:
         """With addresses that avoid bank conflicts, if one set of them suits every case."""
         programs = {case: self._program(case) for case in self._worst_cases(recipe)}
         if (
             len(
-                {tuple(slot.buffer.name for slot in program.slots) for program in programs.values()}
+                {
+                    tuple(slot.buffer.name for slot in program.ub_slots)
+                    for program in programs.values()
+                }
             )
             > 1
         ):
             return recipe
         fullest = max(
-            programs, key=lambda case: sum(s.buffer.size_bytes for s in programs[case].slots)
+            programs, key=lambda case: sum(s.buffer.size_bytes for s in programs[case].ub_slots)
         )
-        slots = self._program(replace(fullest, avoid_bank_conflicts=True)).slots
+        slots = self._program(replace(fullest, avoid_bank_conflicts=True)).ub_slots
         offsets = tuple(int(slot.address) for slot in slots)
         placed = replace(recipe, full=replace(recipe.full, ub_offsets=offsets))
         return placed if self.is_legal(placed) else recipe
@@ -101,5 +104,5 @@ class Prover:
     def _is_shared_out(self, recipe: Recipe, axis: int) -> bool:
         """Whether the axis may be cut although one tile could hold it."""
         sliced = axis == self.nest.slice_axis and recipe.full.l2_slices > 1
-        has_takers = axis not in self.nest.reduced or recipe.full.reduce_splits > 1
-        return sliced or recipe.least_tiles[axis] > 1 or (axis == recipe.even_axis and has_takers)
+        is_divided = axis not in self.nest.reduced or recipe.full.reduce_splits > 1
+        return sliced or recipe.least_tiles[axis] > 1 or (axis == recipe.even_axis and is_divided)

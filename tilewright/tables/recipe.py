@@ -11,7 +11,7 @@ from cost_model.tiling import Candidates
 from cost_model.workloads import Axes
 
 
-class Nest(NamedTuple):
+class TableLayout(NamedTuple):
     """What all recipes of one table share."""
 
     reduced: Axes
@@ -42,7 +42,7 @@ class Recipe:
         bounds = zip(self.least_view, view, self.most_view, strict=True)
         return all(least <= size <= most for least, size, most in bounds)
 
-    def tiling(self, nest: Nest, view: Axes) -> Candidates[int]:
+    def tiling(self, nest: TableLayout, view: Axes) -> Candidates[int]:
         full, even = self.full, self.even_axis
         cores = min(full.cores, math.isqrt(ceil_div(math.prod(view), self.grain) - 1) + 1)
         lengths = list(view)
@@ -54,9 +54,9 @@ class Recipe:
 
         units, steps = _units_and_steps(nest, counts)
         splits = min(max(cores // units, 2), full.reduce_splits, steps)
-        teams = max(cores // splits, 1)
-        dealt, takers = (steps, splits) if even in nest.reduced else (units, teams)
-        counts[even] = round_up(dealt, takers) // (dealt // counts[even])
+        groups = max(cores // splits, 1)
+        pieces, workers = (steps, splits) if even in nest.reduced else (units, groups)
+        counts[even] = round_up(pieces, workers) // (pieces // counts[even])
 
         tile = tuple(
             min(size, round_up(ceil_div(length, count), granule))
@@ -66,12 +66,12 @@ class Recipe:
         )
         units, steps = _units_and_steps(nest, list(map(ceil_div, lengths, tile)))
         splits = min(splits, steps)
-        waves = ceil_div(units, teams)
+        waves = ceil_div(units, groups)
         return sized(nest, full, view, tile, ceil_div(units, waves) * splits, splits)
 
 
 def sized(
-    nest: Nest, full: Candidates[int], view: Axes, tile: Axes, cores: int, splits: int
+    nest: TableLayout, full: Candidates[int], view: Axes, tile: Axes, cores: int, splits: int
 ) -> Candidates[int]:
     """`full` for a smaller tile, with the settings that follow from it."""
     stride = (1, *tile)[-2] | 1 if nest.odd_nz_stride else None
@@ -87,7 +87,7 @@ def sized(
     return replace(found, base=base, step_k=steps, l1_depth=depths)
 
 
-def _units_and_steps(nest: Nest, counts: list[int]) -> tuple[int, int]:
-    """What is dealt whole, and the tiles of one reduction."""
+def _units_and_steps(nest: TableLayout, counts: list[int]) -> tuple[int, int]:
+    """The independent units of work, and the tiles of one reduction."""
     steps = math.prod(counts[axis] for axis in nest.reduced)
     return math.prod(counts) // steps, steps

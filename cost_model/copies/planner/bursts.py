@@ -10,7 +10,7 @@ from typing import Any
 
 from cost_model.copies.byte_maps import PaddedAxis
 from cost_model.copies.plan import PlannedCall
-from cost_model.copies.planner.route import Candidate, Route
+from cost_model.copies.planner.route import CopyOption, Route
 from cost_model.copies.sweeps import Axis
 from cost_model.copies.window import merged
 from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
@@ -129,7 +129,7 @@ def _calls(
     return calls
 
 
-def plan_bursts(route: Route, bursts: Bursts) -> Candidate | None:
+def plan_bursts(route: Route, bursts: Bursts) -> CopyOption | None:
     """The legal way with the fewest calls, in whole blocks where that takes no more."""
     choices = [(_ONCE, bursts.axes)]
     if bursts.axes:
@@ -138,7 +138,7 @@ def plan_bursts(route: Route, bursts: Bursts) -> Candidate | None:
     for (rows, outer), form in itertools.product(choices, (_in_blocks, _in_bytes)):
         for in_hardware in range(min(2, len(outer)) if has_loop_mode else 0, -1, -1):
             if calls := _calls(route, bursts, form, rows, outer, in_hardware):
-                return Candidate(tuple(calls), _explain(bursts, calls[0], rows))
+                return CopyOption(tuple(calls), _explain(bursts, calls[0], rows))
     return None
 
 

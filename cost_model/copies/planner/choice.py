@@ -9,7 +9,7 @@ from cost_model.copies.plan import totals_of
 from cost_model.copies.planner import refusals
 from cost_model.copies.planner.layouts import layouts, local_bytes
 from cost_model.copies.planner.nz import nz_bytes, nz_candidates
-from cost_model.copies.planner.route import Candidate, Route
+from cost_model.copies.planner.route import CopyOption, Route
 from cost_model.copies.planner.strided import strided_candidates
 from cost_model.isa import capacity_bytes
 from cost_model.pricing import copy_time_us
@@ -18,14 +18,14 @@ _NEAR_TIE = 1.02
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenCopy:
     route: Route
     local_strides: tuple[int, ...] | None
     local_bytes: int
-    candidate: Candidate
+    candidate: CopyOption
 
 
-def choose(route: Route) -> Choice:
+def choose(route: Route) -> ChosenCopy:
     """Raises InputError with the reason when the chip cannot move the window."""
     refusals.check_window(route)
     window, too_large = route.window, []
@@ -36,13 +36,13 @@ def choose(route: Route) -> Choice:
             # A caller who pins the layout has priced the plain form, and must get that one.
             is_pinned = (window.local_strides or window.nz_c0_stride) and not window.is_padded
             best = plainest if is_pinned else _cheapest(route, [plainest, *candidates], size)
-            return Choice(route, strides, size, best)
+            return ChosenCopy(route, strides, size, best)
     if too_large:
         raise refusals.too_large(route.chip, window, min(too_large))
     raise refusals.no_legal_call(route)
 
 
-def _options(route: Route) -> Iterator[tuple[tuple[int, ...] | None, int, Iterator[Candidate]]]:
+def _options(route: Route) -> Iterator[tuple[tuple[int, ...] | None, int, Iterator[CopyOption]]]:
     if route.window.layout == "nz":
         yield None, nz_bytes(route.window), nz_candidates(route)
     else:
@@ -50,7 +50,7 @@ def _options(route: Route) -> Iterator[tuple[tuple[int, ...] | None, int, Iterat
             yield strides, local_bytes(route.window, strides), strided_candidates(route, strides)
 
 
-def _cheapest(route: Route, candidates: list[Candidate], buffer_bytes: int) -> Candidate:
+def _cheapest(route: Route, candidates: list[CopyOption], buffer_bytes: int) -> CopyOption:
     if len(candidates) == 1:
         return candidates[0]
     times_us = [_time_us(route, candidate, buffer_bytes) for candidate in candidates]
@@ -66,7 +66,7 @@ def _cheapest(route: Route, candidates: list[Candidate], buffer_bytes: int) -> C
     return replace(candidates[best], why=f"{candidates[best].why} {verdict}")
 
 
-def _time_us(route: Route, candidate: Candidate, buffer_bytes: int) -> float:
+def _time_us(route: Route, candidate: CopyOption, buffer_bytes: int) -> float:
     """A prefill is priced as one more copy of the whole buffer, which the rest must wait for."""
     chip, window = route.chip, route.window
     stages = [tuple(totals_of(chip, window.dtype, window.src, window.dst, candidate.calls))]

@@ -11,19 +11,18 @@ from dataclasses import replace
 
 from cost_model.copies.byte_maps import PaddedAxis
 from cost_model.copies.planner.bursts import bursts_of, plan_bursts
-from cost_model.copies.planner.route import Candidate, Route
+from cost_model.copies.planner.route import CopyOption, Route
 from cost_model.copies.window import Window, merged
 from cost_model.dtypes import BLOCK_BYTES
-from cost_model.isa import DN2NZ_PARAMS, ND2NZ_PARAMS, apis
+from cost_model.isa import DN2NZ_PARAMS, FRACTAL_ROWS, ND2NZ_PARAMS, apis
 from cost_model.numeric import round_up
 
-_FRACTAL_ROWS = 16
 _MAX_MATRIX_STRIDE = 16384
 """The lower of the vendor's two limits for dstNzMatrixStride."""
 
 
 def c0_stride(window: Window) -> int:
-    return window.nz_c0_stride or round_up(window.extent[-2], _FRACTAL_ROWS)
+    return window.nz_c0_stride or round_up(window.extent[-2], FRACTAL_ROWS)
 
 
 def _matrix_elements(window: Window) -> int:
@@ -44,7 +43,7 @@ def _batch_axes(window: Window) -> list[PaddedAxis]:
     )
 
 
-def nz_candidates(route: Route) -> Iterator[Candidate]:
+def nz_candidates(route: Route) -> Iterator[CopyOption]:
     """Into UB the vendor's ND2NZ is a software loop that departs from its page, so is not used."""
     if route.window.local == "l1" and (found := _converted_on_the_way(route)):
         yield found
@@ -54,7 +53,7 @@ def nz_candidates(route: Route) -> Iterator[Candidate]:
             yield found
 
 
-def _converted_on_the_way(route: Route) -> Candidate | None:
+def _converted_on_the_way(route: Route) -> CopyOption | None:
     window, size = route.window, route.window.element_bytes
     (rows, columns), (row_stride, column_stride) = window.extent[-2:], window.gm_strides[-2:]
     if column_stride == 1 or columns == 1:
@@ -79,11 +78,11 @@ def _converted_on_the_way(route: Route) -> Candidate | None:
             why = f"{struct.name}: it makes NZ on the way, with zeros after the last column."
             if call_rows != rows:
                 why += f" A row pitch of {pitch} does not fit srcDValue, so each row is a call."
-            return Candidate((call,), why)
+            return CopyOption((call,), why)
     return None
 
 
-def _by_column_group(route: Route, rows_inside: bool) -> Candidate | None:
+def _by_column_group(route: Route, rows_inside: bool) -> CopyOption | None:
     window, per_block = route.window, BLOCK_BYTES // route.window.element_bytes
     if window.gm_strides[-1] != 1 and window.extent[-1] > 1:
         return None
@@ -107,4 +106,4 @@ def _by_column_group(route: Route, rows_inside: bool) -> Candidate | None:
         return None
     why = f"NZ is moved one {'column group' if rows_inside else 'row'} at a time."
     calls = tuple(call for found in planned for call in found.calls)
-    return Candidate(calls, " ".join((why, *(found.why for found in planned))))
+    return CopyOption(calls, " ".join((why, *(found.why for found in planned))))

@@ -16,7 +16,7 @@ from cost_model.isa import apis
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CopyOption:
     """One legal way to move a window."""
 
     calls: tuple[PlannedCall, ...]

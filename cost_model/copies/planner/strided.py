@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from cost_model.copies.byte_maps import PaddedAxis
 from cost_model.copies.planner.bursts import Bursts, bursts_of, plan_bursts
-from cost_model.copies.planner.route import Candidate, Route
+from cost_model.copies.planner.route import CopyOption, Route
 from cost_model.copies.planner.tails import plan_ragged_bursts
 from cost_model.copies.sweeps import Grid
 from cost_model.copies.window import merged
@@ -15,7 +15,7 @@ from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import MAX_NDDMA_RANK, MAX_PAD_BYTES, apis
 
 
-def strided_candidates(route: Route, local_strides: tuple[int, ...]) -> Iterator[Candidate]:
+def strided_candidates(route: Route, local_strides: tuple[int, ...]) -> Iterator[CopyOption]:
     """The legal ways, plainest first."""
     axes = route.window.axes(local_strides)
     # Scattered elements packed side by side are what NDDMA is for.
@@ -26,7 +26,7 @@ def strided_candidates(route: Route, local_strides: tuple[int, ...]) -> Iterator
             yield found
 
 
-def _with_bursts(route: Route, axes: list[PaddedAxis]) -> Candidate | None:
+def _with_bursts(route: Route, axes: list[PaddedAxis]) -> CopyOption | None:
     window = route.window
     start = window.element_bytes * sum(axis.left * axis.local_stride for axis in axes)
     bursts = bursts_of(route, axes, window.offset_bytes, start)
@@ -39,7 +39,7 @@ def _with_bursts(route: Route, axes: list[PaddedAxis]) -> Candidate | None:
     return plan_bursts(route, bursts)
 
 
-def _padded_on_the_way(route: Route, bursts: Bursts, axes: list[PaddedAxis]) -> Candidate | None:
+def _padded_on_the_way(route: Route, bursts: Bursts, axes: list[PaddedAxis]) -> CopyOption | None:
     """DataCopyPad pads the innermost axis, by up to a block on each side."""
     *outer, row = axes
     size, value = route.window.element_bytes, route.window.pad_value
@@ -53,7 +53,7 @@ def _padded_on_the_way(route: Route, bursts: Bursts, axes: list[PaddedAxis]) -> 
     return plan_bursts(route, padded)
 
 
-def _over_prefill(route: Route, bursts: Bursts) -> Candidate | None:
+def _over_prefill(route: Route, bursts: Bursts) -> CopyOption | None:
     """Fill the buffer first; then each burst need only be padded out to the blocks it touches."""
     size = route.window.element_bytes
     left, right = (
@@ -76,7 +76,7 @@ def _over_prefill(route: Route, bursts: Bursts) -> Candidate | None:
     return replace(found, why=f"{why} {found.why}", needs_prefill=True)
 
 
-def _with_nddma(route: Route, axes: list[PaddedAxis]) -> Candidate | None:
+def _with_nddma(route: Route, axes: list[PaddedAxis]) -> CopyOption | None:
     """NDDMA takes the inner five axes, and software loops any that are left."""
     if not route.has(apis.NDDMA):
         return None
@@ -99,4 +99,4 @@ def _with_nddma(route: Route, axes: list[PaddedAxis]) -> Candidate | None:
     if not (call := route.call(apis.NDDMA, params, window.offset_bytes, 0, loops)):
         return None
     pads = ", and pads them" if window.is_padded else ""
-    return Candidate((call,), f"NDDMA: one call walks {len(inner)} axes at any strides{pads}.")
+    return CopyOption((call,), f"NDDMA: one call walks {len(inner)} axes at any strides{pads}.")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from cost_model.copies.planner.bursts import Bursts, plan_bursts
-from cost_model.copies.planner.route import Candidate, Route
+from cost_model.copies.planner.route import CopyOption, Route
 from cost_model.copies.sweeps import Grid
 from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
 from cost_model.errors import InputError
 
 
-def plan_ragged_bursts(route: Route, bursts: Bursts) -> Candidate | None:
+def plan_ragged_bursts(route: Route, bursts: Bursts) -> CopyOption | None:
     window = route.window
     lacks = f"{route.chip.title} has no DataCopyPad from {window.src} to {window.dst}"
     # A tail has its own block at the end of each local row, so merged rows cannot have one.
@@ -31,7 +31,7 @@ def plan_ragged_bursts(route: Route, bursts: Bursts) -> Candidate | None:
     )
 
 
-def _roll_back(route: Route, bursts: Bursts, lacks: str) -> Candidate | None:
+def _roll_back(route: Route, bursts: Bursts, lacks: str) -> CopyOption | None:
     whole = bursts.length // BLOCK_BYTES * BLOCK_BYTES
     last_block = replace(
         bursts,
@@ -49,10 +49,10 @@ def _roll_back(route: Route, bursts: Bursts, lacks: str) -> Candidate | None:
         f"held at byte {whole} of its local row, and repeat {whole + BLOCK_BYTES - bursts.length} "
         f"B that come before.{' The two stores overlap, so a barrier parts them.' * is_store}"
     )
-    return Candidate((*body.calls, first, *tail.calls[1:]), f"{body.why} {why}", whole)
+    return CopyOption((*body.calls, first, *tail.calls[1:]), f"{body.why} {why}", whole)
 
 
-def _round_up(route: Route, bursts: Bursts, lacks: str) -> Candidate | None:
+def _round_up(route: Route, bursts: Bursts, lacks: str) -> CopyOption | None:
     length = in_whole_blocks(bursts.length)
     if not (found := plan_bursts(route, replace(bursts, length=length))):
         return None

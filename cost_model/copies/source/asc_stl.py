@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cost_model.copies.byte_maps import PaddedAxis
 from cost_model.copies.call import Call, read_call
-from cost_model.copies.planner.choice import Choice
+from cost_model.copies.planner.choice import ChosenCopy
 from cost_model.copies.rules import stl, validate
 from cost_model.copies.source import text
 from cost_model.copies.source.calls import stl_call, stl_descriptor
@@ -14,7 +14,7 @@ from cost_model.copies.window import merged
 from cost_model.isa import STL_DESCRIPTOR, apis, c_type
 
 
-def stl_call_for(chunk: Choice) -> Call | None:
+def stl_call_for(chunk: ChosenCopy) -> Call | None:
     """The tensor copy that gives the same bytes as the plan, if there is a legal one."""
     route, window = chunk.route, chunk.route.window
     api = apis.STL_LOAD if window.is_load else apis.STL_STORE
@@ -33,7 +33,7 @@ def stl_call_for(chunk: Choice) -> Call | None:
     return None if any(validate(call, **{side: start}) for start in starts) else call
 
 
-def asc_stl_source(chunks: Sequence[Choice]) -> str | None:
+def asc_stl_source(chunks: Sequence[ChosenCopy]) -> str | None:
     calls = [call for chunk in chunks if (call := stl_call_for(chunk))]
     if len(calls) < len(chunks):
         return None
@@ -51,7 +51,7 @@ def asc_stl_source(chunks: Sequence[Choice]) -> str | None:
     return "\n".join(lines)
 
 
-def _transfer(chunk: Choice, call: Call, is_chunked: bool) -> list[str]:
+def _transfer(chunk: ChosenCopy, call: Call, is_chunked: bool) -> list[str]:
     window, needs = chunk.route.window, stl.needs(call)
     element = c_type(window.dtype)
     gm_type, ub_type = (f"const {element}", element)[:: 1 if window.is_load else -1]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cost_model.copies.call import read_call
 from cost_model.copies.plan import PlannedCall
-from cost_model.copies.planner.choice import Choice
+from cost_model.copies.planner.choice import ChosenCopy
 from cost_model.copies.source import text
 from cost_model.copies.source.calls import ascend_c_call
 from cost_model.dtypes import bytes_of
@@ -21,7 +21,7 @@ _NEEDED_WAITS = {
 """Before and after a copy. A TQue makes these waits, so the text names them and adds none."""
 
 
-def ascend_c_source(chunks: Sequence[Choice]) -> str:
+def ascend_c_source(chunks: Sequence[ChosenCopy]) -> str:
     window = chunks[0].route.window
     element, size = c_type(window.dtype), max(chunk.local_bytes for chunk in chunks)
     lines = [
@@ -43,7 +43,7 @@ def ascend_c_source(chunks: Sequence[Choice]) -> str:
     return "\n".join(lines)
 
 
-def _prefill(chunk: Choice) -> list[str]:
+def _prefill(chunk: ChosenCopy) -> list[str]:
     """As 32-bit words, which Duplicate takes on every chip."""
     window = chunk.route.window
     repeated = bytes_of(window.pad_value, window.dtype) * 4
@@ -56,7 +56,7 @@ def _prefill(chunk: Choice) -> list[str]:
     ]
 
 
-def _call(chunk: Choice, planned: PlannedCall) -> list[str]:
+def _call(chunk: ChosenCopy, planned: PlannedCall) -> list[str]:
     chip, window = chunk.route.chip, chunk.route.window
     call = read_call(chip, planned.api, window.dtype, window.src, window.dst, planned.params)
     before, statement, after = ascend_c_call(call, *text.operands(chunk, planned))

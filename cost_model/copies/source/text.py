@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from cost_model.copies.plan import Loop, PlannedCall
-from cost_model.copies.planner.choice import Choice
+from cost_model.copies.planner.choice import ChosenCopy
 from cost_model.copies.planner.route import as_loop
 
 
@@ -31,11 +31,11 @@ def index(offset_bytes: int, steps_bytes: Iterable[int], element_bytes: int) -> 
     return " + ".join(terms).replace("+ -", "- ") or "0"
 
 
-def chunk_loops(chunk: Choice) -> list[Loop]:
+def chunk_loops(chunk: ChosenCopy) -> list[Loop]:
     return [as_loop(axis) for axis in chunk.route.chunk_loops]
 
 
-def operands(chunk: Choice, call: PlannedCall) -> tuple[str, str]:
+def operands(chunk: ChosenCopy, call: PlannedCall) -> tuple[str, str]:
     """The destination and the source of a planned call, as `local[...]` and `gm[...]`."""
     window, loops = chunk.route.window, [*chunk_loops(chunk), *call.loops]
     size = window.element_bytes
@@ -51,11 +51,11 @@ def in_c_loops(loops: Sequence[Loop], body: list[str], depth: int = 0) -> list[s
     return body
 
 
-def is_chunked(chunks: Sequence[Choice]) -> bool:
+def is_chunked(chunks: Sequence[ChosenCopy]) -> bool:
     return len(chunks) > 1 or bool(chunks[0].route.chunk_loops)
 
 
-def chunk_note(chunk: Choice) -> str:
+def chunk_note(chunk: ChosenCopy) -> str:
     window = chunk.route.window
     verb = "Use" if window.is_load else "Produce"
     strides = list(chunk.local_strides or ())

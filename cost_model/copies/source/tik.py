@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cost_model.copies.call import read_call
 from cost_model.copies.plan import Loop, PlannedCall
-from cost_model.copies.planner.choice import Choice
+from cost_model.copies.planner.choice import ChosenCopy
 from cost_model.copies.source import text
 from cost_model.copies.source.calls import tik_call
 from cost_model.dtypes import BLOCK_BYTES
@@ -16,7 +16,7 @@ _DUPLICATED_DTYPES = ("float16", "float32", "int16", "uint16", "int32", "uint32"
 _SCOPES = {"ub": "tik.scope_ubuf", "l1": "tik.scope_cbuf"}
 
 
-def tik_source(chunks: Sequence[Choice]) -> str | None:
+def tik_source(chunks: Sequence[ChosenCopy]) -> str | None:
     """None where the chip has no TIK, or data_move cannot do what the plan does."""
     chip, window = chunks[0].route.chip, chunks[0].route.window
     calls = [call for chunk in chunks for call in chunk.candidate.calls]
@@ -54,7 +54,7 @@ def _in_loops(loops: Sequence[Loop], body: list[str], depth: int) -> list[str]:
     return body
 
 
-def _move(chunk: Choice, planned: PlannedCall) -> list[str]:
+def _move(chunk: ChosenCopy, planned: PlannedCall) -> list[str]:
     window, given = chunk.route.window, planned.params
     blocks = given.get("blockLen") or given["count"] * window.element_bytes // BLOCK_BYTES
     params = {
@@ -68,7 +68,7 @@ def _move(chunk: Choice, planned: PlannedCall) -> list[str]:
     return _in_loops(planned.loops, lines, len(chunk.route.chunk_loops))
 
 
-def _vector_work(chunk: Choice, template: str) -> list[str]:
+def _vector_work(chunk: ChosenCopy, template: str) -> list[str]:
     """One line per vector call that it takes to cover the buffer; the last is masked."""
     size = chunk.route.window.element_bytes
     lanes = REPEAT_BYTES // size

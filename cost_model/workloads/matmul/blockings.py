@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cost_model.chips import Chip
-from cost_model.dtypes import block_elements, size_of
-from cost_model.isa import FRACTAL_ROWS
+from cost_model.dtypes import size_of
+from cost_model.isa import FRACTAL_ROWS, fractal_granule
 from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Tiling
 from cost_model.workloads.matmul.definition import MatmulDefinition
@@ -100,14 +100,11 @@ class Blockings:
 
     def plainest(self, base_m: int, base_n: int) -> list[int]:
         """The deepest base k that L0 holds twice, with one base block per load and one buffer."""
-        granule = self._granule()
+        granule = fractal_granule(self.matmul.dtype)
         sizes = round_up(np.minimum(2 ** np.arange(4, 11), self.matmul.k), granule)
         one = np.ones_like(sizes)
         fitting = sizes[self._fits(base_m, base_n, Loads(sizes, one, one, one, one), l0_sets=2)]
         return [base_m, base_n, int(fitting.max(initial=granule)), 1, 1, 1, 1]
-
-    def _granule(self) -> int:
-        return max(FRACTAL_ROWS, block_elements(self.matmul.dtype))
 
     def _base_ks(self) -> list[int]:
         k = self.matmul.k
@@ -115,7 +112,8 @@ class Blockings:
             return [self.fixed.base[2]]
         shares = (ceil_div(k, parts) for parts in range(2, 9))
         sizes = [*_BASE_KS, *(share for share in shares if share <= _BASE_KS[-2])]
-        return sorted({round_up(min(size, k), self._granule()) for size in sizes})
+        granule = fractal_granule(self.matmul.dtype)
+        return sorted({round_up(min(size, k), granule) for size in sizes})
 
     def _step_pairs(self, base_k: int) -> np.ndarray:
         """Columns of base k and the two steps."""

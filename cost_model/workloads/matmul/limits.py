@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cost_model.dtypes import block_elements
-from cost_model.isa import FRACTAL_ROWS
+from cost_model.isa import FRACTAL_ROWS, fractal_granule
 from cost_model.numeric import Int, Truth, ceil_div, maximum, minimum, pick, round_up
 from cost_model.program import (
     Check,
@@ -57,7 +57,7 @@ def _cube_checks(matmul: MatmulDefinition, a: Side, b: Side, base_k: Int) -> Ite
         yield multiple("l1_depth", entry, name, side.depth, side.step)
     if matmul.b_layout == "nz":
         # Untransposed, n runs along B's column groups, and no work item may split one.
-        step = max(FRACTAL_ROWS, 1 if matmul.transpose_b else c0)
+        step = FRACTAL_ROWS if matmul.transpose_b else fractal_granule(matmul.dtype)
         yield multiple("single_core", 1, "n", b.item, pick(b.item == matmul.n, 1, step))
 
 

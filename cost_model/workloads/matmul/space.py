@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from cost_model.chips import Chip
-from cost_model.dtypes import block_elements
-from cost_model.isa import FRACTAL_ROWS
+from cost_model.isa import FRACTAL_ROWS, fractal_granule
 from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.matmul.blockings import Blockings, Loads, cross
@@ -214,7 +213,7 @@ class MatmulSpace:
         sides = np.minimum(items, blocks)
         if self.fixed.base:
             return np.broadcast_to(np.array(self.fixed.base[:2])[:, None], sides.shape)
-        turned = max(FRACTAL_ROWS, block_elements(matmul.dtype))
+        turned = fractal_granule(matmul.dtype)
         steps = [
             [turned if matmul.transpose_a else FRACTAL_ROWS],
             [FRACTAL_ROWS if matmul.transpose_b else turned],

@@ -9,9 +9,9 @@ from operator import mul
 from typing import Any
 
 from cost_model.answers import best_tiling
-from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
+from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import InputError
-from cost_model.isa import FRACTAL_ROWS
+from cost_model.isa import FRACTAL_ROWS, fractal_granule
 from cost_model.numeric import round_up
 from cost_model.passes import cores_of
 from cost_model.tiling import Tiling
@@ -128,7 +128,7 @@ def _matmul_change(case: Case, issue: Issue) -> dict[str, Any]:
         m, n, _ = single_core
         return {"single_core": [m, round_up(n, FRACTAL_ROWS), case.workload.default_view()[-1]]}
     if issue.rule == "matmul-constraint" and key == "base":
-        k_grain = max(FRACTAL_ROWS, block_elements(case.workload.dtype))
+        k_grain = fractal_granule(case.workload.dtype)
         return {"base": list(map(round_up, base, (FRACTAL_ROWS, FRACTAL_ROWS, k_grain)))}
     candidates = case.resolved[0]
     steps, depths = list(map(int, candidates.step_k)), list(map(int, candidates.l1_depth))
