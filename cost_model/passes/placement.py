@@ -87,7 +87,7 @@ def lacks_room_for_temporaries(arch: Architecture, program: Program, given: Sequ
     errors = (c for c in program.checks if c.field == "ub_offsets" and Purpose.ESTIMATE in c.binds)
     return (
         {slot.buffer.role for slot in slots if slot.end > usable} == {"temporary"}
-        and sum(slot.buffer.size_bytes for slot in slots) <= usable
+        and sum(int(slot.buffer.size_bytes) for slot in slots) <= usable
         and all(check.ok for check in errors)
     )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -29,6 +29,7 @@ from cost_model.workloads.views import Axes, check_rank, dense_strides, merge
 from cost_model.workloads.windows import TileWindow, tile_windows
 
 L2_KEYS = ("l2_slices", "core_order", "l2_bypass")
+_T = TypeVar("_T")
 
 
 class Work(NamedTuple):
@@ -192,7 +193,7 @@ class Shaped(Operator):
         return math.prod(self.shape)
 
 
-def required(value: Any, key: str) -> Any:
+def required(value: _T | None, key: str) -> _T:
     if value is None:
         raise InputError(f"tiling.{key}", "is missing; give it, or ask for a recommendation")
     return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -188,7 +189,7 @@ def _turned_bands(
     return Block(nested([extents[axis] for axis in others], matrix), independent=True)
 
 
-def _in_order(tile: Any, order: list[int], align: int, spacing: int = 1) -> layout.Layout:
+def _in_order(tile: Sequence[Int], order: list[int], align: int, spacing: int = 1) -> layout.Layout:
     """Rows padded to blocks, with the axes in `order`; the strides are by view axis."""
     local = layout.padded([tile[axis] for axis in order], align, first_stride=spacing)
     return _by_view_axis(local, order)

@@ -57,7 +57,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
 _MAX_POWER = 8
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     """An operation on earlier nodes, an `input` with its `name`, or a `number`."""
 
     op: str
@@ -68,7 +68,7 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    nodes: tuple[Node, ...]
+    nodes: tuple[GraphNode, ...]
     outputs: tuple[tuple[str, int], ...]
 
     @cached_property
@@ -112,7 +112,7 @@ class _Builder:
     """Equal operations become one node."""
 
     def __init__(self) -> None:
-        self.nodes: list[Node] = []
+        self.nodes: list[GraphNode] = []
         self.names: dict[str, int] = {}
         self.outputs: dict[str, int] = {}
 
@@ -151,7 +151,7 @@ class _Builder:
                 return self.number(float(value))
             case ast.Name(id=name):
                 if name not in names:
-                    self.names[name] = self.add(Node("input", name=_checked(name)))
+                    self.names[name] = self.add(GraphNode("input", name=_checked(name)))
                 return names[name]
             case ast.UnaryOp(op=ast.UAdd(), operand=operand):
                 return read(operand)
@@ -179,7 +179,7 @@ class _Builder:
         body = ast.parse(FUNCTIONS[name], mode="eval").body
         return self.read(body, dict(zip("abc", arguments, strict=False)), depth)
 
-    def power(self, base: int, exponent: Node) -> int:
+    def power(self, base: int, exponent: GraphNode) -> int:
         size = abs(exponent.number)
         if exponent.op != "number" or size not in (0.5, *range(1, _MAX_POWER + 1)):
             raise ValueError(
@@ -193,7 +193,7 @@ class _Builder:
 
     def apply(self, op: str, *args: int) -> int:
         if op not in _FOLDS or any(self.nodes[arg].op != "number" for arg in args):
-            return self.add(Node(op, args))
+            return self.add(GraphNode(op, args))
         numbers = [self.nodes[arg].number for arg in args]
         try:
             return self.number(float(_FOLDS[op](*numbers)))
@@ -203,9 +203,9 @@ class _Builder:
     def number(self, value: float) -> int:
         if not abs(value) < 1e38:
             raise ValueError(f"the number {value} does not fit float32")
-        return self.add(Node("number", number=value))
+        return self.add(GraphNode("number", number=value))
 
-    def add(self, node: Node) -> int:
+    def add(self, node: GraphNode) -> int:
         if node in self.nodes:
             return self.nodes.index(node)
         if len(self.nodes) >= limits.MAX_FORMULA_OPERATIONS:

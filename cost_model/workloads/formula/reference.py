@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from cost_model.workloads.formula.expression import REDUCTIONS, ROUNDINGS, Graph, Node
+from cost_model.workloads.formula.expression import REDUCTIONS, ROUNDINGS, Graph, GraphNode
 from cost_model.workloads.formula.types import quantises, truncated_outputs
 from cost_model.workloads.reference import TOLERANCES, Reference, Steps
 from cost_model.workloads.tensors import Tensor
@@ -29,7 +29,7 @@ def formula_reference(graph: Graph, tensors: Sequence[Tensor]) -> Reference:
 def _steps_of(graph: Graph, dtypes: Mapping[str, str], error: float) -> Steps | None:
     nodes, outputs = list(graph.nodes), dict(graph.outputs)
     for name in truncated_outputs(graph, dtypes):
-        nodes.append(Node("trunc", (outputs[name],)))
+        nodes.append(GraphNode("trunc", (outputs[name],)))
         outputs[name] = len(nodes) - 1
     inexact: list[bool] = []
     steps = []
@@ -44,7 +44,7 @@ def _steps_of(graph: Graph, dtypes: Mapping[str, str], error: float) -> Steps | 
     return Steps(len(steps), formula_lines(stored, steps), error)
 
 
-def _loses_bits(node: Node, nodes: Sequence[Node]) -> bool:
+def _loses_bits(node: GraphNode, nodes: Sequence[GraphNode]) -> bool:
     """On the script's inputs, which are eighths. What loses none must be right at a tie too."""
     if node.op == "div":
         return abs(math.frexp(nodes[node.args[1]].number)[0]) != 0.5
@@ -67,7 +67,7 @@ def formula_lines(graph: Graph, steps: Sequence[int] = ()) -> list[str]:
     return [*lines, *(f"{name}_out = {_bare(terms[index])}" for name, index in graph.outputs)]
 
 
-def _term(node: Node, args: list[str]) -> str:
+def _term(node: GraphNode, args: list[str]) -> str:
     if node.op == "input":
         return f"{node.name}_in"
     if node.op == "number":

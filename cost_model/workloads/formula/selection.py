@@ -10,7 +10,13 @@ from cost_model.chips import Chip
 from cost_model.dtypes import is_float, size_of
 from cost_model.isa import REPEAT_BYTES, instruction
 from cost_model.program import Form
-from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, ROUNDINGS, Graph, Node
+from cost_model.workloads.formula.expression import (
+    COMPARISONS,
+    REDUCTIONS,
+    ROUNDINGS,
+    Graph,
+    GraphNode,
+)
 from cost_model.workloads.formula.types import cast_route, compute_dtype, quantises
 
 _WITH_SCALAR = {"add": "adds", "mul": "muls", "maximum": "maxs", "minimum": "mins"}
@@ -74,7 +80,7 @@ class Selection:
             self._results[index] = self._select(self.graph.nodes[index])
         return self._results[index]
 
-    def _select(self, node: Node) -> int:
+    def _select(self, node: GraphNode) -> int:
         if node.op == "input":
             return self._cast(self._input(node.name), self.dtype)
         if node.op == "number":
@@ -123,7 +129,7 @@ class Selection:
         number = self._emit("fill", (), "scalar", self.dtype, divisor)
         return self._emit("div", (value, self._readable(number, form)), form, self.dtype)
 
-    def _mask(self, node: Node, form: Form) -> tuple[int, bool]:
+    def _mask(self, node: GraphNode, form: Form) -> tuple[int, bool]:
         """A comparison's bit mask, and whether that holds its negation."""
         left, right = (self._expanded(self._result(arg), form) for arg in node.args)
         mode, negated = ("eq", True) if node.op == "ne" else (node.op, False)
@@ -134,13 +140,13 @@ class Selection:
             mode, negated = "eq", mode == "gt"
         return self._emit(f"compare_{mode}", (left, right), "mask", self.dtype), negated
 
-    def _flag(self, node: Node, form: Form) -> int:
+    def _flag(self, node: GraphNode, form: Form) -> int:
         """A comparison as 1 or 0. `select` with one source takes its scalar where the bit is 0."""
         mask, negated = self._mask(node, form)
         where_set = self._emit("fill", (), form, _FLAG_DTYPE, float(not negated))
         return self._emit("select", (mask, where_set), form, _FLAG_DTYPE, float(negated))
 
-    def _where(self, node: Node) -> int:
+    def _where(self, node: GraphNode) -> int:
         form = self._form(node.args)
         test = self.graph.nodes[node.args[0]]
         if test.op in COMPARISONS:
