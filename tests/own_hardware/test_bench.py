@@ -97,6 +97,7 @@ def test_bench_writes_over_nothing(cli, tmp_path):
 
 
 def test_without_matplotlib_the_table_is_still_given(cli, tmp_path, monkeypatch):
+    monkeypatch.delitem(vars(sys.modules["tilewright.hardware"]), "write_plots", raising=False)
     monkeypatch.delitem(sys.modules, "tilewright.hardware.plots", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
     monkeypatch.setattr(
