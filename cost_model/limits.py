@@ -12,6 +12,8 @@ MAX_FORMULA_OPERANDS = 32
 MAX_TRACE_PIECES = 1_000_000
 MAX_FORMULA_OPERATIONS = 256
 MAX_BUFFERS = 8
+MAX_GENERATED_BUFFERS = 5
+"""Of 8 event IDs, two belong to the vendor's library and one is for copies outside the queues."""
 MAX_LOCAL_OFFSETS = 512
 MAX_SETTING = 2**20
 """For a tiling's cores, splits, slices, strides and matmul blocks."""

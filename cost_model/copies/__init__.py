@@ -11,7 +11,7 @@ from cost_model.copies.plan import CopyPlan, plan_totals
 from cost_model.copies.planning import plan_window
 from cost_model.copies.requests import PlanReply, PlanRequest, TraceReply, TraceRequest
 from cost_model.copies.rules import Violation, validate
-from cost_model.copies.source.calls import ascend_c_call
+from cost_model.copies.source.calls import kernel_call
 from cost_model.copies.window import Window
 
 __all__ = [
@@ -24,8 +24,8 @@ __all__ = [
     "TraceRequest",
     "Violation",
     "Window",
-    "ascend_c_call",
     "footprint",
+    "kernel_call",
     "plan_copy",
     "plan_totals",
     "plan_window",

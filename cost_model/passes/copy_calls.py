@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ from cost_model.program import (
     Body,
     Copy,
     Dim,
+    Loop,
     Node,
     Parameter,
+    Piece,
     Place,
     Program,
     Size,
@@ -26,10 +29,8 @@ from cost_model.program import (
     bounds_of,
     divide_up,
     dot,
-    in_pieces,
     larger,
     named,
-    nested,
     rewritten,
     smaller,
     within,
@@ -116,7 +117,7 @@ class _Calls:
         inset = dot([part.inset for part in self.parts], [dim.local_stride for dim in dims])
         gm = gm.at(first + transfer.start + transfer.offset_bytes // self.size)
         body = self._calls(_Ends(gm, local.at(inset - self.left)))
-        for part in self.parts:
+        for part in reversed(self.parts):
             body = (When(part.overlap, body),)
         return body
 
@@ -128,17 +129,20 @@ class _Calls:
         call: Callable[[_Ends, _Axis, Size], Copy] = (
             self._nd2nz if self.transfer.engine == "nd2nz" else self._plain
         )
-        loop_mode = self._loop_mode([axis for level, axis in covered.items() if level > 1])
+        outer = [axis for level, axis in covered.items() if level > 1]
+        loop_mode, times = self._loop_mode(outer), math.prod(axis.extent for axis in outer)
 
-        def some_rows(at: _Ends, first: Size, count: Size) -> Body:
-            copy = call(at.moved([first], [rows]), rows._replace(extent=count), burst)
-            return (Copy(copy.api, copy.dst, copy.src, {**copy.params, **loop_mode}),)
-
-        def all_rows(indices: list[Size]) -> Body:
-            at, most = ends.moved(indices, looped), self.grouping.most_rows
-            return in_pieces("first", rows.extent, most, lambda first, n: some_rows(at, first, n))
-
-        return nested([axis.extent for axis in looped], all_rows)
+        # The first tile may not be the largest, so only its bounds can remove a loop, later.
+        loops = [Piece("one", f"i{depth}", axis.extent, 1) for depth, axis in enumerate(looped)]
+        some = Piece("someRows", "firstRow", rows.extent, self.grouping.most_rows)
+        at = ends.moved([each.start for each in (*loops, some)], [*looped, rows])
+        copy = call(at, rows._replace(extent=some), burst)
+        node: Node = replace(
+            copy, params={**copy.params, **loop_mode}, elements=copy.elements * times
+        )
+        for piece in reversed((*loops, some)):
+            node = Loop(piece, (node,))
+        return (node,)
 
     def _axes(self) -> tuple[dict[int, _Axis], list[_Axis]]:
         """One axis for each level: those in the call by level, and the others outermost first."""
@@ -166,7 +170,7 @@ class _Calls:
             bounds_of(each).is_multiple_of(per_block) for each in (burst, gm_gap, self.left)
         )
         if whole and not several:
-            return self._copy(apis.COUNT, ends, {"count": burst})
+            return self._copy(apis.COUNT, ends, {"count": burst}, burst)
         gap = bounds_of(gm_gap)
         if (
             whole
@@ -175,10 +179,10 @@ class _Calls:
         ):
             gaps = self._sides("srcStride", "dstStride", gm_gap // per_block, local_gap)
             fields = {"blockCount": rows.extent, "blockLen": burst // per_block, **gaps}
-            return self._copy(apis.BLOCKS, ends, fields)
+            return self._copy(apis.BLOCKS, ends, fields, rows.extent * burst)
         gaps = self._sides("srcStride", "dstStride", gm_gap * self.size, local_gap)
         fields = {"blockCount": rows.extent, "blockLen": burst * self.size, **gaps}
-        return self._copy(apis.PAD, ends, fields | self._padding(filled))
+        return self._copy(apis.PAD, ends, fields | self._padding(filled), rows.extent * burst)
 
     def _padding(self, filled: Size) -> dict[str, Parameter]:
         """A2 writes the pad value only where padding is asked for, so ask up to the block."""
@@ -209,7 +213,7 @@ class _Calls:
             "dstNzC0Stride": round_up(dims[-2].tile if len(dims) > 1 else 1, FRACTAL_ROWS),
             "dstNzNStride": 1,
         }
-        return self._copy(apis.ND2NZ, ends, fields)
+        return self._copy(apis.ND2NZ, ends, fields, rows.extent * columns)
 
     def _nddma(self, ends: _Ends) -> Copy:
         entries = list(zip(self.transfer.dims, self.parts, strict=True))[::-1]
@@ -219,7 +223,8 @@ class _Calls:
             "loopDstStride": tuple(dim.local_stride for dim, _ in entries),
             "loopSize": tuple(part.extent for _, part in entries),
         }
-        return self._copy(apis.NDDMA, ends, fields)
+        elements: Size = math.prod(part.extent for _, part in entries)
+        return self._copy(apis.NDDMA, ends, fields, elements)
 
     def _sides(self, source: str, target: str, gm: Size, local: Size) -> dict[str, Parameter]:
         return {source: gm, target: local} if self.transfer.is_load else {source: local, target: gm}
@@ -228,6 +233,6 @@ class _Calls:
         transfer = self.transfer
         return apis.field_range(self.chip.arch.id, api, field, transfer.src, transfer.dst)[1]
 
-    def _copy(self, api: str, ends: _Ends, params: dict[str, Parameter]) -> Copy:
+    def _copy(self, api: str, ends: _Ends, params: dict[str, Parameter], elements: Size) -> Copy:
         dst, src = (ends.local, ends.gm) if self.transfer.is_load else ends
-        return Copy(api, dst, src, params)
+        return Copy(api, dst, src, params, elements)

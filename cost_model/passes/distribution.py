@@ -28,7 +28,9 @@ from cost_model.program import (
     Table,
     When,
     bounds_of,
+    divide_up,
     entry,
+    larger,
     last_at_most,
     loop,
     named,
@@ -55,9 +57,10 @@ class _Dealer:
 
     def body(self, body: Body) -> Body:
         """The work before the loop over units is left out on cores that have no unit."""
-        done: list[Node] = [Let(self.nest.member, self.core % self.splits)]
+        done: list[Node] = []
         for node in body:
             if isinstance(node, Each):
+                done.append(Let(self.nest.member, self.core % self.splits))
                 done += self._units(rewritten(node.body, self._inside_unit))
             elif isinstance(node, Block) and _has_calls(node):
                 done.append(When(self.nest.useful_cores - self.core, (node,)))
@@ -75,7 +78,7 @@ class _Dealer:
 
         def one_tile(index: Size) -> Body:
             places = dict(zip(nest.reduced, _digits(index, counts), strict=True))
-            return (Block((*self._placed(places), *node.body)),)
+            return (Block((*self._placed(places), *node.body), is_round=True),)
 
         return _share(
             "step", NamedSize("STEPS", math.prod(counts)), self.splits, nest.member, one_tile
@@ -118,7 +121,7 @@ class _Dealer:
                 "TEAMS" if nest.reduce_splits > 1 else "CORES", nest.cores // nest.reduce_splits
             )
             units = _share(name, total, teams, self.team, one_unit)
-            units += _idle_barriers(total, teams, self.team, body)
+            units += _idle_barriers(name, total, teams, self.team, body)
         return loop("pass", nest.passes, lambda _: units)
 
     def _placed(self, places: dict[int, Size]) -> Body:
@@ -143,7 +146,7 @@ class _Dealer:
         if not isinstance(length, Symbol):
             lets += [Let(number, index // tiles[0]), Let(start, number * length)]
             return index % tiles[0]
-        index = named("tileIndex", index)
+        index = named("tileOnAxis", index)
         first_tiles = Table("firstTiles", (0, *accumulate(tiles[:-1])))
         lets += [
             Let(number, last_at_most(first_tiles, index)),
@@ -163,14 +166,25 @@ def _digits(index: Size, counts: Sequence[Size]) -> list[Size]:
     return digits
 
 
-def _run_start(total: Size, takers: Size, taker: Size) -> Size:
-    """Where a taker's run starts. The longer runs come first, and a spare taker gets nothing."""
-    taker = smaller(taker, takers)
-    return total // takers * taker + smaller(taker, total % takers)
+def _constant_or_named(name: str, constant_name: str, value: Size) -> Size:
+    bounds = bounds_of(value)
+    return NamedSize(constant_name, bounds.most) if bounds.is_fixed else named(name, value)
 
 
-def _run_length(total: Size, takers: Size, taker: Size) -> Size:
-    return _run_start(total, takers, taker + 1) - _run_start(total, takers, taker)
+def _is_below(index: Size, limit: Size) -> Size:
+    """1 or 0."""
+    return smaller(larger(limit - index, 0), 1)
+
+
+def _run(name: str, total: Size, takers: Size, taker: Size) -> tuple[Size, Size]:
+    """Where a taker's run starts, and its length.
+
+    The first takers get one more than the others, and a core that is in no team gets nothing.
+    """
+    base = _constant_or_named(f"{name}sEach", f"{name.upper()}S_EACH", total // takers)
+    extra = _constant_or_named(f"extra{name.title()}s", f"EXTRA_{name.upper()}S", total % takers)
+    length = (base + _is_below(taker, extra)) * _is_below(taker, takers)
+    return taker * base + smaller(taker, extra), length
 
 
 def _share(name: str, total: Size, takers: Size, taker: Size, body: Callable[[Size], Body]) -> Body:
@@ -180,17 +194,18 @@ def _share(name: str, total: Size, takers: Size, taker: Size, body: Callable[[Si
         return loop(name, total, body)
     if most <= most_takers:
         return (When(total - taker, body(within(taker, 0, most - 1))),)
-    first = named(f"first{name.title()}", _run_start(total, takers, taker))
-    length = within(_run_length(total, takers, taker), 0, ceil_div(most, most_takers))
+    start, length = _run(name, total, takers, taker)
+    length = within(length, 0, ceil_div(most, most_takers))
     turns = Piece("one", f"{name}Index", named(f"{name}Count", length), 1)
-    return (Loop(turns, body(named(name, within(first + turns.start, 0, most - 1)))),)
+    index = named(f"first{name.title()}", start) + turns.start
+    return (Loop(turns, body(named(name, within(index, 0, most - 1)))),)
 
 
-def _idle_barriers(total: Size, teams: Size, team: Size, body: Body) -> Body:
-    barriers = tuple(each for each in nodes_of(body, Sync) if each.api.name == "SyncAll")
+def _idle_barriers(name: str, total: Size, teams: Size, team: Size, body: Body) -> Body:
+    barriers = tuple(each for each in nodes_of(body, Sync) if each.api.syncs == "all cores")
     if not barriers:
         return ()
-    missed = (total + teams - 1) // teams - _run_length(total, teams, team)
+    missed = divide_up(total, teams) - _run(name, total, teams, team)[1]
     waiting = Loop(Piece("one", "round", named("missedRounds", missed), 1), barriers)
     return (
         Block((waiting,), "A core with less work must still meet the others at every barrier."),

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of, why_not_held
+from cost_model.limits import MAX_GENERATED_BUFFERS
 from cost_model.numeric import plain
 from cost_model.passes.grouping import grouping_of
 from cost_model.passes.placement import buffers_in_place
 from cost_model.program import Check, Compute, Each, Expr, Program, Purpose, Transfer, nodes_of
-
-_FREE_EVENT_IDS = 6
-"""The other two belong to the vendor's library."""
 
 
 def printing_checks(chip: Chip, program: Program) -> Iterator[Check]:
@@ -29,8 +27,8 @@ def _faults(chip: Chip, program: Program) -> Iterator[tuple[str, str, str]]:
             where = f"at byte {end}, in reserved UB that this kernel's vector calls use"
             yield "reserved-memory", "tile", f"the buffers end {where}; keep them within {usable} B"
     sets = max((slot.set + 1 for slot in program.ub_slots), default=1)
-    if sets >= _FREE_EVENT_IDS and program.waits_for_loads:
-        message = f"{sets} sets need too many event IDs; use at most {_FREE_EVENT_IDS - 1}"
+    if sets > MAX_GENERATED_BUFFERS and program.waits_for_loads:
+        message = f"{sets} sets need too many event IDs; use at most {MAX_GENERATED_BUFFERS}"
         yield "buffer-overflow", "buffers", message
     for output, source in buffers_in_place(program).items():
         if not _can_share(program, source, output):

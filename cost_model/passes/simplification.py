@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from cost_model.program import (
     TURN,
     Block,
     Body,
+    Compute,
     Expr,
     Let,
     Loop,
@@ -24,8 +26,10 @@ from cost_model.program import (
     When,
     bounds_of,
     given_by,
+    named,
     nodes_of,
     places_of,
+    rewritten,
     simplified,
     sizes_of,
     smaller,
@@ -36,7 +40,7 @@ from cost_model.program import (
 
 def simplify(program: Program) -> Program:
     def body(nodes: Body) -> Body:
-        used, _ = _without_unused_lets(_simplified(nodes, frozenset()))
+        used, _ = _without_unused_lets(_with_named_counts(_simplified(nodes, frozenset())))
         return _declared(used, frozenset({CORE, TURN}))
 
     return program.with_bodies(lambda group: body(group.body))
@@ -52,7 +56,9 @@ def _simplified(body: Body, known: frozenset[Size]) -> Body:
             done += _guarded(simplified(node.condition), node.body, known)
         elif isinstance(node, Block):
             inner = _simplified(node.body, known)
-            is_needed = node.comment or any(isinstance(each, Let) for each in inner)
+            is_needed = (
+                node.comment or node.is_round or any(isinstance(each, Let) for each in inner)
+            )
             done += [replace(node, body=inner)] if inner and is_needed else inner
         else:
             done.append(with_sizes(node, simplified))
@@ -83,6 +89,18 @@ def _has_calls(body: Body) -> bool:
     return any(not isinstance(node, Let) for node in body)
 
 
+def _with_named_counts(body: Body) -> Body:
+    """A count that several calls work out gets a name."""
+    counts = Counter(call.count for call in nodes_of(body, Compute, inside=False))
+
+    def with_name(node: Node) -> Body:
+        if isinstance(node, Compute) and node.count is not None and counts[node.count] > 1:
+            return (replace(node, count=simplified(named("count", node.count))),)
+        return (node,)
+
+    return rewritten(body, with_name)
+
+
 def _without_unused_lets(body: Body) -> tuple[Body, set[Symbol]]:
     """Also gives the symbols that the body needs from outside."""
     done: list[Node] = []
@@ -103,11 +121,10 @@ def _without_unused_lets(body: Body) -> tuple[Body, set[Symbol]]:
 
 
 def _declared(body: Body, visible: frozenset[Expr]) -> Body:
-    """Declare each named value as soon as all that it depends on has a value."""
-    waiting = list(dict.fromkeys(_named_in(body)))
+    """Declare each named value just before its first use, outside the loops that it can leave."""
     done: list[Node] = []
     for node in body:
-        for each in waiting:
+        for each in _named_in((node,)):
             if each not in visible and symbols_in(each) <= visible:
                 done.append(Let(each, each.value if isinstance(each, NamedSize) else each))
                 visible |= {each}

@@ -13,6 +13,7 @@ from itertools import groupby, pairwise
 
 from cost_model.chips import Chip
 from cost_model.isa import instruction
+from cost_model.numeric import always
 from cost_model.passes.placement import buffers_in_place
 from cost_model.passes.vector_barriers import with_vector_barriers
 from cost_model.program import (
@@ -22,6 +23,7 @@ from cost_model.program import (
     Block,
     Body,
     Compute,
+    CoreGroup,
     Each,
     Let,
     Node,
@@ -29,6 +31,7 @@ from cost_model.program import (
     Size,
     Sync,
     Transfer,
+    When,
     nodes_of,
     with_body,
 )
@@ -38,13 +41,14 @@ _Event = tuple[str, str]
 
 
 def synchronise(chip: Chip, program: Program) -> Program:
-    def body(nodes: Body) -> Body:
-        flags = _Flags(chip, program)
+    def body(group: CoreGroup) -> Body:
+        flags, nodes, nest = _Flags(chip, program), group.body, group.nest
         if not chip.has("ordered_vector_calls"):
-            nodes = with_vector_barriers(chip, nodes, flags.queued)
+            has_one_tile = nest is not None and always(nest.busiest.tiles * nest.passes <= 1)
+            nodes = with_vector_barriers(chip, nodes, flags.queued, has_one_tile=has_one_tile)
         return flags.kernel(nodes)
 
-    return program.with_bodies(lambda group: body(group.body))
+    return program.with_bodies(body)
 
 
 def queued_buffers(program: Program) -> set[str]:
@@ -64,28 +68,33 @@ class _Flags:
 
     def kernel(self, body: Body) -> Body:
         """Every flag that was set must have been waited for by the end."""
-        work = self._outside_tiles(body, is_first=True)
+        work = self._outside_tiles(body, is_idle=True)
         free = Block(self._for_every_set("SetFlag"), "Every buffer starts out free.")
         return (free, *work, *self._for_every_set("WaitFlag"))
 
-    def _outside_tiles(self, body: Body, *, is_first: bool = False) -> Body:
-        """`is_first`: no vector call has been made yet."""
+    def _outside_tiles(self, body: Body, *, is_idle: bool = False) -> Body:
+        """`is_idle`: no pipe has had a call since the start, or since a SyncAll."""
         done: list[Node] = []
+        handing_back: Body = ()
         for pipe, grouped in groupby(body, _borrowing_pipe):
             nodes = tuple(grouped)
+            done += () if _waits_for_all(nodes[0]) else handing_back
+            handing_back = self._fence((pipe, "V"), self._sets) if pipe else ()
             if pipe:
-                before = () if is_first else self._fence(("V", pipe), self._sets)
-                done += (*before, *nodes, *self._fence((pipe, "V"), self._sets))
+                done += nodes if is_idle else (*self._fence(("V", pipe), self._sets), *nodes)
+                is_idle = False
                 continue
             for node in nodes:
                 if isinstance(node, Each) and node.over == "tile":
                     node = replace(node, body=self._per_tile(node.body))
                 elif isinstance(node, CONTAINERS):
-                    at_start = is_first and isinstance(node, Block)
-                    node = with_body(node, self._outside_tiles(node.body, is_first=at_start))
-                is_first = is_first and not any(each.api.pipe for each in nodes_of([node], Compute))
+                    inner = self._outside_tiles(node.body, is_idle=is_idle and _runs_once(node))
+                    node = with_body(node, inner)
+                has_calls = any(each.api.pipe for each in nodes_of([node], Compute))
+                has_calls = has_calls or bool(nodes_of([node], Transfer))
+                is_idle = _waits_for_all(node) or (is_idle and not has_calls)
                 done.append(node)
-        return tuple(done)
+        return (*done, *handing_back)
 
     def _per_tile(self, steps: Body) -> Body:
         paths: dict[str, list[tuple[int, str]]] = {}
@@ -123,6 +132,14 @@ class _Flags:
 
     def _flag(self, name: str, event: _Event, flag: Size) -> Sync:
         return Sync(instruction(self._chip, name), event, flag)
+
+
+def _waits_for_all(node: Node) -> bool:
+    return isinstance(node, Sync) and node.api.syncs == "all cores"
+
+
+def _runs_once(node: Node) -> bool:
+    return isinstance(node, Block | When) or (isinstance(node, Each) and node.over == "leader")
 
 
 def _borrowing_pipe(node: Node) -> str:

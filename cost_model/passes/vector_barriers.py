@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import takewhile
 from typing import NamedTuple
 
 from cost_model.chips import Chip
@@ -41,9 +42,16 @@ class _Touched(NamedTuple):
         return self.written & (later.read | later.written) | self.read & later.written
 
 
-def with_vector_barriers(chip: Chip, body: Body, queued: Collection[str]) -> Body:
+def with_vector_barriers(
+    chip: Chip, body: Body, queued: Collection[str], *, has_one_tile: bool = False
+) -> Body:
     """A `queued` buffer passes through a copy before the next tile's vector calls see it."""
     barrier = Sync(instruction(chip, "PipeBarrier"), ("V",))
+
+    def repeats(node: Node) -> bool:
+        if isinstance(node, Each):
+            return node.over != "leader" and not has_one_tile
+        return isinstance(node, Loop)
 
     def ordered(nodes: Body) -> tuple[Body, _Touched]:
         """Also gives what the calls after the last barrier touch."""
@@ -56,8 +64,8 @@ def with_vector_barriers(chip: Chip, body: Body, queued: Collection[str]) -> Bod
                 pending = _Touched()
             if isinstance(node, CONTAINERS) and not (isinstance(node, Block) and node.independent):
                 inner, left = ordered(node.body)
-                again = left.clashes(touched).difference(queued if isinstance(node, Each) else ())
-                if again and isinstance(node, Loop | Each):
+                again = left.clashes(_Touched.by(_before_barrier(inner, barrier)))
+                if repeats(node) and again.difference(queued if isinstance(node, Each) else ()):
                     inner, left = (*inner, barrier), _Touched()
                 node = with_body(node, inner)
             done.append(node)
@@ -65,3 +73,8 @@ def with_vector_barriers(chip: Chip, body: Body, queued: Collection[str]) -> Bod
         return tuple(done), pending
 
     return ordered(body)[0]
+
+
+def _before_barrier(body: Body, barrier: Sync) -> Body:
+    """What can run before the first barrier that always runs."""
+    return tuple(takewhile(lambda node: node is not barrier, body))

@@ -53,6 +53,8 @@ class Block(Node):
     comment: str = ""
     independent: bool = False
     """Its calls write different bytes and read none of them, so they need no order."""
+    is_round: bool = False
+    """It fills the next set of buffers. A timeline numbers these."""
 
 
 @dataclass(eq=False, slots=True)
@@ -154,6 +156,24 @@ class Copy(Node):
     dst: Place
     src: Place
     params: Mapping[str, Parameter]
+    elements: Size
+    """How many it moves, without padding."""
+
+    @property
+    def is_load(self) -> bool:
+        return self.src.buffer.memory == "gm"
+
+    @property
+    def operand(self) -> str:
+        return (self.src if self.is_load else self.dst).buffer.name
+
+    @property
+    def pipe(self) -> Pipe:
+        return _copy_pipe(self.src.buffer.memory)
+
+
+def _copy_pipe(src: str) -> Pipe:
+    return "MTE2" if src == "gm" else "FIX" if src == "l0c" else "MTE3"
 
 
 class Dim(NamedTuple):
@@ -220,7 +240,7 @@ class Transfer(Node):
 
     @property
     def pipe(self) -> Pipe:
-        return "MTE2" if self.is_load else "FIX" if self.src == "l0c" else "MTE3"
+        return _copy_pipe(self.src)
 
 
 @dataclass(eq=False, slots=True)

@@ -2,7 +2,14 @@
 
 from cost_model.search.batches import Batch, price_batch
 from cost_model.search.bypass import suits_bypass
-from cost_model.search.lowering import check_keys, kernel_program, lower, resolve_tiling, tiling_of
+from cost_model.search.lowering import (
+    check_keys,
+    kernel_program,
+    lower,
+    resolve_tiling,
+    tiling_of,
+    with_arguments,
+)
 from cost_model.search.plainness import Extras, extras_of, worthwhile_extras
 from cost_model.search.ranking import TIE, best_by_extras, plainest_best, runners_up
 from cost_model.search.study import search
@@ -23,5 +30,6 @@ __all__ = [
     "search",
     "suits_bypass",
     "tiling_of",
+    "with_arguments",
     "worthwhile_extras",
 ]

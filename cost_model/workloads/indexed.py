@@ -99,7 +99,8 @@ class Indexed(Operator):
         local = layout.padded(nest.tile, block_elements(dtype))
         plain = layout.dims_of(nest, dense_strides(nest.view), local.strides)
         table = list(layout.dims_of(nest, dense_strides(self._table())[-rank:], local.strides))
-        index = Variable("index", 0, self._table()[1] - 1)
+        # With one possible value, the kernel would read an index that it never uses.
+        index = Variable("index", 0, max(self._table()[1] - 1, 1))
         row = Piece("one", "r", nest.window().extents[-2], 1)
         table[-2] = table[-2]._replace(piece=row, indexed_at=index)
         sets, positions = candidates.buffers, plain[-2]._replace(gm_stride=1, local_stride=1)

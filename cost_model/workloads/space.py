@@ -13,7 +13,7 @@ import numpy as np
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.isa import capacity_bytes
-from cost_model.limits import MAX_BUFFERS, MAX_SETTING
+from cost_model.limits import MAX_GENERATED_BUFFERS, MAX_SETTING
 from cost_model.numeric import Int, Num, ceil_div, round_up
 from cost_model.passes import cores_of
 from cost_model.program import LoopNest
@@ -169,7 +169,7 @@ class TileSpace:
         return self._candidates(structure, tiles, cores)
 
     def variants(self, structure: Structure) -> Iterable[Structure]:
-        if 1 < structure["buffers"] < MAX_BUFFERS and not self.fixed.buffers:
+        if 1 < structure["buffers"] < MAX_GENERATED_BUFFERS and not self.fixed.buffers:
             yield {**structure, "buffers": structure["buffers"] + 1}
         if structure["buffers"] > 2 and not self.fixed.buffers:
             yield {**structure, "buffers": 2}

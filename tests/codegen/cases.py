@@ -29,6 +29,7 @@ SHAPES = (
     (4, 16, 64),
     (2, 3, 5, 70),
 )
+MATMUL_SHAPES = ((1, 1, 1), (7, 13, 31), (64, 64, 64), (67, 37, 101), (3, 130, 70), (100, 70, 17))
 FLOATS = ("float16", "float32", "bfloat16")
 MOVED = (*FLOATS, "int8", "int64")
 FORMULAS = (
@@ -182,6 +183,36 @@ def matrix_case(family, chip, shape, *, recommended, seed=0):
     return Case(chip, workload, None if recommended else _random_tiling(rng, chip, workload))
 
 
+def matrix_cases(family, chip):
+    """Each shape has its recommended tiling on one chip, and a random one on the other."""
+    if family == "matmul":
+        return [_matmul_case(chip, index) for index in range(len(MATMUL_SHAPES))]
+    return [
+        matrix_case(family, chip, shape, recommended=(index + CHIPS.index(chip)) % 2 == 0)
+        for index, shape in enumerate(SHAPES)
+    ]
+
+
+def _matmul_case(chip, index):
+    rng = random.Random(f"matmul {chip} {index}")
+    m, n, k = MATMUL_SHAPES[index]
+    flags = {key: rng.random() < 0.4 for key in ("transpose_a", "transpose_b", "bias")}
+    dtype = rng.choice((*FLOATS, "int8"))
+    workload = {"op": "matmul", "dtype": dtype, "m": m, "n": n, "k": k, **flags}
+    workload["batch"] = rng.choice((1, 1, 2))
+    if (index + CHIPS.index(chip)) % 2 == 0:
+        return Case(chip, workload)
+    step = rng.choice((1, 2))
+    tiling = {
+        "single_core": [min(m, rng.choice((32, 48))), min(n, rng.choice((32, 64))), k],
+        "base": [rng.choice((16, 32)), rng.choice((16, 32)), 32],
+        "step_k": [step, step],
+        "l1_depth": [2 * step, step],
+        "cores": rng.choice((1, 2, 3)),
+    }
+    return Case(chip, workload, tiling)
+
+
 def _case(chip, op, dtype, shape, tiling=None, **keys):
     return Case(
         chip, {"op": op, "dtype": dtype, **({"shape": shape} if shape else {}), **keys}, tiling
@@ -242,7 +273,7 @@ QUICK = (
     ),
     _case("910b2", "matmul", "float16", None, _BLOCKED, m=70, n=50, k=40, batch=2, bias=True),
 )
-"""One of each kind of kernel, for every run of the tests."""
+"""One of each kind of kernel."""
 
 _IN_PLACE = {"ub_offsets": [0, 4096, 0, 8192, 12288, 8192]}
 _STAGGERED = {**_BLOCKED, "single_core": [32, 32, 48], "core_order": "staggered"}
@@ -294,6 +325,10 @@ CORNERS = (
     _case("950pr", "fused", "bfloat16", [1001], formula="maximum(x * 2, y) + 1"),
     _case("910b2", "pad", "bfloat16", [5, 7], before=[1, 2], after=[0, 3], value=-1.5),
     _case("910b2", "pad", "int64", [5, 7], before=[1, 0], after=[2, 3]),
+    _case("910b2", "pad", "int8", [5, 3, 9], _tiled([2, 3, 9], 2), before=[3, 1, 0]),
+    _case(
+        "950pr", "cat", "int8", None, _tiled([4, 2, 8], 2), shapes=[[1, 3, 9], [7, 3, 9]], axis=0
+    ),
     _case("950pr", "pad", "bool", [5, 7], before=[1, 2], value=1),
     _case("910b2", "permute", "int8", [67, 101], perm=[1, 0]),
     _case("910b2", "permute", "float64", [3, 37, 21], _tiled([2, 10, 9], 3), perm=[2, 0, 1]),

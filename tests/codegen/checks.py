@@ -2,16 +2,17 @@
 
 import math
 import re
-from collections import Counter
 
 import numpy as np
 
 from cost_model import Tiling, estimate
 from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
-from cost_model.pricing.traffic import derive
-from cost_model.search.lowering import resolve_tiling
+from cost_model.passes.pipeline import finishing_steps
+from cost_model.program.verifier import faults_in
+from cost_model.search.lowering import resolve_tiling, with_arguments
 from cost_model.workloads import read_workload
+from tests.codegen.counts import check_counts
 from tests.codegen.harness import run_project
 from tilewright.emitter.project import generate_project
 from tilewright.linter.linter import lint
@@ -55,15 +56,25 @@ class Generated:
         )
         self.project = generate_project(self.chip, self.workload, self.tiling)
         self.files = {file.path: file.text for file in self.project.files}
-        self.plan = resolve_tiling(self.chip, self.workload, self.tiling)[1]
+        self.program = resolve_tiling(self.chip, self.workload, self.tiling)[1]
 
     def run(self, library, folder):
-        """It matches numpy, and moves what the model priced."""
-        data, copies = run_project(self.files, self.chip.arch.id, library, folder)
+        return self.check(*run_project(self.files, self.chip.arch.id, library, folder))
+
+    def check(self, data, log):
+        """It matched numpy, and made the calls that the model priced. Gives the log."""
         self._check_reference(data)
-        if self.workload.op != "matmul":
-            self._check_traffic(copies)
-        return copies
+        self._check_bypass(log.copies)
+        check_counts(self.chip, self.workload, self.program, log)
+        return log
+
+    def verify(self):
+        """The verifier finds no fault after any pass."""
+        prepared = with_arguments(self.workload, self.program)
+        *steps, last = prepared, *finishing_steps(self.chip, prepared)
+        for number, step in enumerate(steps):
+            assert not list(faults_in(step)), f"after {number} finishing passes"
+        assert not list(faults_in(last, is_final=True))
 
     def lint(self):
         """The linter checks every copy, finds no error, and reads the estimate's budget."""
@@ -97,16 +108,9 @@ class Generated:
         for name in (name for name in data if name.endswith("_out")):
             np.testing.assert_allclose(data[name], expected[name[:-4]], rtol=1e-6, atol=1e-9)
 
-    def _check_traffic(self, copies):
-        traffic, nest = derive(self.chip, self.plan), self.plan.nest
-        moved = Counter()
-        for copy in copies:
-            moved[copy["is_store"]] += copy["bursts"] * copy["burst_bytes"]
-        for is_store, streams in enumerate((traffic.loads, traffic.stores)):
-            priced = sum(stream.moved_bytes for stream in streams)
-            assert moved[is_store] == round(priced), f"{moved[is_store]} B moved, {priced} B priced"
-        assert len({copy["core"] for copy in copies}) >= nest.useful_cores
+    def _check_bypass(self, copies):
         inputs = [i for i, each in enumerate(self.workload.tensors()) if each.role == "input"]
         assert all(
-            copy["bypass"] == (self.plan.l2_bypass and copy["tensor"] in inputs) for copy in copies
+            copy["bypass"] == (self.program.l2_bypass and copy["tensor"] in inputs)
+            for copy in copies
         )

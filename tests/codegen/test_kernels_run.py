@@ -1,51 +1,45 @@
-"""Generated kernels compile without warnings, run on the stand-in, match numpy and pass the linter.
-
-TILEWRIGHT_FULL_KERNELS=1 adds the corner cases and every family on every chip and shape.
+"""Generated kernels compile without warnings, run on the stand-in, match numpy, make the calls that
+were priced, and pass the verifier and the linter.
 """
-
-import os
 
 import pytest
 
-from tests.codegen.cases import CHIPS, CORNERS, FAMILIES, QUICK, SHAPES, matrix_case
+from tests.codegen.cases import CHIPS, CORNERS, FAMILIES, QUICK, matrix_cases
 from tests.codegen.checks import Generated
-
-full = pytest.mark.skipif(
-    not os.environ.get("TILEWRIGHT_FULL_KERNELS"), reason="set TILEWRIGHT_FULL_KERNELS=1"
-)
+from tests.codegen.harness import compile_together, program_of, run_compiled
 
 
-@pytest.mark.parametrize("case", QUICK, ids=str)
-def test_it_matches_numpy(case, standin, tmp_path):
-    Generated(case).run(standin, tmp_path)
+def _check_all(cases, standin, folder):
+    """For one chip. Every case runs, so a failure names all that fail."""
+    kernels = [Generated(case) for case in cases]
+    texts = [program_of(each.files) for each in kernels]
+    compile_together(texts, kernels[0].chip.arch.id, standin, folder)
+    failures = []
+    for number, (case, kernel) in enumerate(zip(cases, kernels, strict=True)):
+        try:
+            kernel.verify()
+            command = ("../demo", str(number))
+            kernel.check(*run_compiled(kernel.files, folder / str(number), command))
+            if not kernel.program.uses_library:
+                kernel.lint()
+        except AssertionError as failure:
+            failure.add_note(f"in {case!r}")
+            failures.append(failure)
+    if failures:
+        raise ExceptionGroup(f"{len(failures)} of {len(cases)} kernels fail", failures)
 
 
-@pytest.mark.parametrize("case", QUICK[:-1], ids=str)
-def test_the_linter_checks_all_of_it(case):
-    Generated(case).lint()
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("family", [*FAMILIES, "matmul"])
+def test_matrix(family, chip, standin, tmp_path):
+    _check_all(matrix_cases(family, chip), standin, tmp_path)
 
 
-@full
-@pytest.mark.parametrize("case", CORNERS, ids=str)
-def test_corner(case, standin, tmp_path):
-    generated = Generated(case)
-    generated.run(standin, tmp_path)
-    if case.workload["op"] != "matmul":
-        generated.lint()
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("cases", [QUICK, CORNERS], ids=["kinds", "corners"])
+def test_chosen_cases(cases, chip, standin, tmp_path):
+    _check_all([case for case in cases if case.chip == chip], standin, tmp_path)
 
 
-def _matrix():
-    """Each shape has its recommended tiling on one chip, and a random one on the other."""
-    for family in FAMILIES:
-        for index, shape in enumerate(SHAPES):
-            for side, chip in enumerate(CHIPS):
-                yield family, chip, shape, (index + side) % 2 == 0
-
-
-if not full.args[0]:
-
-    @pytest.mark.parametrize(("family", "chip", "shape", "recommended"), list(_matrix()), ids=str)
-    def test_matrix(family, chip, shape, recommended, standin, tmp_path):
-        generated = Generated(matrix_case(family, chip, shape, recommended=recommended))
-        generated.run(standin, tmp_path)
-        generated.lint()
+def test_a_matmul_compiles_with_only_its_own_headers(standin, tmp_path):
+    Generated(QUICK[-1]).run(standin, tmp_path)

@@ -87,3 +87,18 @@ def test_a_planted_fault_is_caught(fault, standin, tmp_path):
 @pytest.mark.parametrize("case", [ROWS, SPLIT, TURNED], ids=str)
 def test_the_kernels_are_right_without_a_fault(case, standin, tmp_path):
     Generated(case).run(standin, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "complaint"),
+    [
+        (r"(.*Mul\(.*\n)(.*PipeBarrier.*\n)", r"\1\2\1\2", "'Mul', 'calls'.: '20 made, 10"),
+        (r"(Mul\(.*), count\);", r"\1, 224);", "'Mul', 'repeats'.: '40 made, 37"),
+    ],
+)
+def test_work_that_is_not_priced_is_caught(pattern, replacement, complaint, standin, tmp_path):
+    kernel = Generated(ROWS)
+    path = next(iter(kernel.files))
+    kernel.files[path] = re.sub(pattern, replacement, kernel.files[path])
+    with pytest.raises(AssertionError, match=complaint):
+        kernel.run(standin, tmp_path)

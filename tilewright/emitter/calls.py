@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from cost_model.chips import Chip
-from cost_model.copies import ascend_c_call, read_call
+from cost_model.copies import kernel_call, read_call
 from cost_model.isa import Field, c_type, literal, moved_dtype
 from cost_model.numeric import plain
 from cost_model.program import (
@@ -20,12 +20,13 @@ from cost_model.program import (
     simplified,
 )
 from tilewright.emitter.names import Scope
-from tilewright.emitter.source import Lines, block
+from tilewright.emitter.source import Lines
 
 
 def sync_lines(scope: Scope, node: Sync) -> Lines:
     flag = "" if node.flag is None else scope.size(node.flag)
-    return [node.api.spelling.format(pipes=node.pipes, flag=flag)]
+    event = f"EVENT_ID{flag}" if flag.isdigit() else flag
+    return [node.api.spelling.format(pipes=node.pipes, flag=flag, event=event)]
 
 
 def compute_lines(scope: Scope, call: Compute) -> Lines:
@@ -72,8 +73,7 @@ def copy_lines(chip: Chip, scope: Scope, copy: Copy) -> Lines:
     }
     call = replace(call, values=call.values | code)
     ends = (scope.place(copy.dst), scope.place(copy.src))
-    before, statement, after = ascend_c_call(call, *ends, stands_alone=False)
-    return block("", [*before, *statement, *after]) if before else statement
+    return kernel_call(call, *ends)
 
 
 def _largest(value: Parameter) -> object:

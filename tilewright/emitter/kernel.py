@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from cost_model.chips import Chip
@@ -37,6 +38,7 @@ from tilewright.emitter.names import Scope, buffer_name
 from tilewright.emitter.source import Lines, block
 
 _IS_GROUP = {"cube": "if ASCEND_IS_AIC", "vector": "if ASCEND_IS_AIV"}
+_CUBE_POSITIONS = {"l1": "A1", "l0a": "A2", "l0b": "B2", "l0c": "CO1"}
 _BUILT_IN = {
     CORE: f"const int64_t {CORE.name} = AscendC::GetBlockIdx();",
     TURN: f"int32_t {TURN.name} = 0;",
@@ -54,30 +56,47 @@ def kernel_text(chip: Chip, program: Program) -> KernelText:
     printer, scope = _Printer(chip, program), Scope.of_kernel(program)
     nodes = nodes_of(program.body, Node, inside=False)
     used = {symbol for node in nodes for size in sizes_of(node) for symbol in symbols_in(size)}
-    work: Lines = []
-    for group in program.groups:
-        lines = printer.lines(group.body, scope.inner(), in_paragraphs=True)
-        work += block(_IS_GROUP[group.kind], lines) if len(program.groups) > 1 else lines
     variables = [line for symbol, line in _BUILT_IN.items() if symbol in used]
-    paragraphs = [[] if program.uses_library else list(_declarations(program)), variables, work]
+    paragraphs = [[] if program.uses_library else list(_declarations(program)), variables]
+    for group in program.groups:
+        if len(program.groups) > 1:
+            paragraphs.append(
+                block(_IS_GROUP[group.kind], printer.lines(group.body, scope.inner()))
+            )
+            continue
+        setup = tuple(takewhile(_sets_up, group.body))
+        work = printer.lines(group.body[len(setup) :], scope, in_paragraphs=True)
+        paragraphs = [printer.lines(setup, scope), *paragraphs, work]
     body = [line for paragraph in paragraphs if paragraph for line in ("", *paragraph)][1:]
     return KernelText(_qualifiers(program), printer.constants, body)
+
+
+def _sets_up(node: Node) -> bool:
+    """Whether it can stand before the local buffers and the variables are declared."""
+    is_mode = isinstance(node, Compute) and not node.api.pipe
+    return is_mode and not any(map(symbols_in, sizes_of(node)))
 
 
 class _Printer:
     def __init__(self, chip: Chip, program: Program) -> None:
         self._chip = chip
-        self.constants = {"CORES": int(program.groups[0].cores)}
+        self.constants = {"CORES": int(min(group.cores for group in program.groups))}
 
     def lines(self, body: Body, scope: Scope, *, in_paragraphs: bool = False) -> Lines:
+        """A paragraph is a loop, a condition or a block, with the values declared before it."""
         lines: Lines = []
-        for node in body:
-            own = self._node(node, scope)
-            stands_apart = in_paragraphs and isinstance(node, Loop | When | Block)
-            lines += [*[""] * bool(lines and lines[-1]), *own, ""] if stands_apart else own
-        return lines[:-1] if lines[-1:] == [""] else lines
+        after_paragraph = after_let = False
+        for number, node in enumerate(body, 1):
+            if not (own := self._node(node, scope, is_last=number == len(body))):
+                continue
+            is_paragraph, is_let = isinstance(node, Loop | When | Block), isinstance(node, Let)
+            stands_apart = after_paragraph or ((is_paragraph or is_let) and not after_let)
+            lines += ["", *own] if in_paragraphs and stands_apart and lines else own
+            after_paragraph, after_let = is_paragraph, is_let
+        return lines
 
-    def _node(self, node: Node, scope: Scope) -> Lines:
+    def _node(self, node: Node, scope: Scope, *, is_last: bool) -> Lines:
+        """The last node of a body needs no braces round the names that it declares."""
         match node:
             case Loop(piece=piece):
                 inner, total = scope.inner(), scope.size(simplified(piece.total))
@@ -90,7 +109,7 @@ class _Printer:
                 return block(head, self.lines(node.body, scope.inner()))
             case Block():
                 comment = [f"// {node.comment}"] if node.comment else []
-                if any(isinstance(each, Let) for each in node.body):
+                if not is_last and any(isinstance(each, Let) for each in node.body):
                     return [*comment, *block("", self.lines(node.body, scope.inner()))]
                 return [*comment, *self.lines(node.body, scope)]
             case Let():
@@ -119,7 +138,8 @@ class _Printer:
 
 def _condition(scope: Scope, size: Size) -> str:
     if isinstance(size, Expr) and size.op == "sub":
-        return f"{scope.size(size.args[1])} < {scope.size(size.args[0])}"
+        more, less = map(scope.size, size.args)
+        return f"{less} < {more}" if symbols_in(size.args[1]) else f"{more} > {less}"
     return f"{scope.size(size)} > 0"
 
 
@@ -139,8 +159,8 @@ def _declarations(program: Program) -> Iterator[str]:
 
 def _position(program: Program, buffer: Buffer) -> str:
     """The three vector positions are all UB, but DataCopyPad is documented for only two of them."""
-    if buffer.memory == "l1":
-        return "A1"
+    if buffer.memory in _CUBE_POSITIONS:
+        return _CUBE_POSITIONS[buffer.memory]
     copies = nodes_of(program.body, Copy)
     if any(copy.dst.buffer is buffer for copy in copies):
         return "VECIN"
@@ -149,8 +169,9 @@ def _position(program: Program, buffer: Buffer) -> str:
 
 def _qualifiers(program: Program) -> str:
     if len(program.groups) > 1:
-        return "__global__ __mix__(1, 2)"
-    if any(each.api.name == "SyncAll" for each in nodes_of(program.body, Sync)):
+        cores = {group.kind: group.cores for group in program.groups}
+        return f"__global__ __mix__(1, {cores['vector'] // cores['cube']})"
+    if any(each.api.syncs == "all cores" for each in nodes_of(program.body, Sync)):
         # SyncAll needs the mixed kernel type, and all its cores at once.
         return "__schedmode__(1) __global__ __mix__(0, 1)"
     return f"__global__ __{program.groups[0].kind}__"

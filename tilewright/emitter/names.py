@@ -22,7 +22,7 @@ from cost_model.program import (
     text_of,
 )
 
-_OF_TEMPLATES = ("mm", "pipe", "tiling", "params", "padding", "loops", "loopInfo")
+_OF_TEMPLATES = ("mm", "pipe", "tiling")
 
 
 def buffer_name(buffer: Buffer) -> str:

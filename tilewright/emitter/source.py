@@ -30,13 +30,16 @@ def wrapped(lines: Lines, depth: int = 0) -> str:
 
 
 def _break_point(line: str) -> int:
-    """After the last comma that fits, among those inside the fewest parentheses."""
+    """After the last comma that fits, among those inside the fewest brackets."""
     commas = [
-        match.end() for match in re.finditer(",(?= )(?![^<]*>>>)", line[:_WIDTH].partition("//")[0])
+        match.end()
+        for match in re.finditer(r",(?= )(?! \w+>|[^<]*>>>)", line[:_WIDTH].partition("//")[0])
     ]
-    return max(
-        commas, key=lambda at: (line.count(")", 0, at) - line.count("(", 0, at), at), default=0
-    )
+
+    def depth(at: int) -> int:
+        return sum((sign in "({<") - (sign in ")}>") for sign in re.sub(" [<>]=? ", "", line[:at]))
+
+    return max(commas, key=lambda at: (-depth(at), at), default=0)
 
 
 @cache

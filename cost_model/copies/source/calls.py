@@ -174,23 +174,51 @@ _PRINTERS = {
 }
 
 
-def ascend_c_call(
-    call: Call, dst: str, src: str, *, stands_alone: bool = True
-) -> tuple[list[str], list[str], list[str]]:
-    """The lines that go before any loops, the call itself, and the lines that go after.
-
-    A call that `stands_alone` also gets what a whole kernel would do once, at its start.
-    """
+def ascend_c_call(call: Call, dst: str, src: str) -> tuple[list[str], list[str], list[str]]:
+    """The lines that go before any loops, the call itself, and the lines that go after."""
     before, statement = _PRINTERS.get(call.api.name, _plain)(call)
-    if stands_alone and call.api.name == apis.NDDMA:
+    if call.api.name == apis.NDDMA:
         before.append("AscendC::NdDmaDci();  // or its cache may serve stale data")
     after = []
     if call.in_loop_mode:
-        direction = f"AscendC::DataCopyMVType::{'OUT_TO_UB' if call.src == 'gm' else 'UB_TO_OUT'}"
+        direction = _direction(call)
         before += _struct(call, LOOP_MODE_PARAMS, "loops")
         before.append(f"AscendC::SetLoopModePara(loops, {direction});")
         after.append(f"AscendC::ResetLoopModePara({direction});")
     return before, statement.replace("{operands}", f"{dst}, {src}").splitlines(), after
+
+
+def _direction(call: Call) -> str:
+    return f"AscendC::DataCopyMVType::{'OUT_TO_UB' if call.src == 'gm' else 'UB_TO_OUT'}"
+
+
+def _temporary(call: Call, struct: Struct, template: str = "") -> str:
+    fields = struct.resolve(call.arch, call.src, call.dst)
+    values = ", ".join(_literal(call, field, call[field.name]) for field in fields)
+    is_default = all(call[field.name] == field.default for field in fields)
+    return f"AscendC::{struct.name}{template}{{{'' if is_default else values}}}"
+
+
+def kernel_call(call: Call, dst: str, src: str) -> list[str]:
+    """A copy between GM and a local buffer, as a whole kernel has it: short, and with no names."""
+    api, element = call.api, c_type(call.dtype)
+    function, struct = api.name.partition("(")[0], api.structs[0]
+    if api.name == apis.NDDMA:
+        rank = len(call["loopSize"])
+        function, loops = f"DataCopy<{element}, {rank}>", _temporary(call, struct, f"<{rank}>")
+        arguments = [f"AscendC::NdDmaParams<{element}, {rank}>{{{loops}, 0}}"]
+    else:
+        arguments = [_temporary(call, struct) if struct.name else str(call["count"])]
+    if api.name == apis.PAD and call.src == "gm":
+        arguments.append(_temporary(call, api.load_structs[0], f"<{element}>"))
+    statement = f"AscendC::{function}({', '.join([dst, src, *arguments])});"
+    if not call.in_loop_mode:
+        return [statement]
+    return [
+        f"AscendC::SetLoopModePara({_temporary(call, LOOP_MODE_PARAMS)}, {_direction(call)});",
+        statement,
+        f"AscendC::ResetLoopModePara({_direction(call)});",
+    ]
 
 
 def tik_call(call: Call, dst: str, src: str) -> list[str]:

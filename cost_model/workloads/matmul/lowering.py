@@ -16,6 +16,7 @@ from cost_model.isa import FRACTAL_ROWS, instruction
 from cost_model.numeric import Int, always, ceil_div, maximum, minimum, pick, round_up
 from cost_model.program import (
     AxisNames,
+    Block,
     Body,
     Buffer,
     Compute,
@@ -119,7 +120,7 @@ class _Library:
     def body(self) -> Body:
         """An operand that stays in L1 has the outer loop. The counts are the same either way."""
         loads = [*map(self._load, (0, 1)), *([self._bias()] if self.matmul.bias else [])]
-        along_k = Loop(self.chunk, (*loads, self._products()))
+        along_k = Loop(self.chunk, (Block((*loads, self._products()), is_round=True),))
         dims = self._matrices(self._dim(0), self._dim(1))
         store = Transfer("c", self.matmul.result_dtype(), "l0c", "gm", "c0", dims, engine="fixpipe")
         a_is_outer = self.stays[0] & (self.sides[1].blocks > 1)

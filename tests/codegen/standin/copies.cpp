@@ -65,7 +65,7 @@ void ForEachPiece(const Global &gm, int64_t count, int64_t bytes, Move move)
     const auto &mode = loopModes[Current().pipe == MTE3];
     Require(!mode || OffsetOf(gm) % BLOCK == 0, "loop mode needs a GM address that is a multiple of 32");
     const auto [inner, outer] = mode.value_or(std::array{Loop{1, 0, 0}, Loop{1, 0, 0}});
-    LogCopy(gm, count * inner.size * outer.size, bytes);
+    LogCopy(gm, Current().pipe == MTE3, count * inner.size * outer.size, bytes);
     for (int64_t j = 0; j < outer.size; ++j)
         for (int64_t i = 0; i < inner.size; ++i)
             for (int64_t piece = 0; piece < count; ++piece)
@@ -152,7 +152,11 @@ void LoadNd(const Local &dst, const Global &src, const Axis *axes, int rank, uin
         RequireRange("loopSize", axis->size, 1, (1 << 20) - 1);
         elements *= axis->size;
     }
-    LogCopy(src, elements, SizeOf(dst.type));
+    // Inner axes that are contiguous on both sides make one burst.
+    int64_t burst = 1;
+    for (const Axis *axis = axes; axis < axes + rank && axis->srcStride == burst && axis->dstStride == burst; ++axis)
+        burst *= axis->size;
+    LogCopy(src, false, elements / burst, burst * SizeOf(dst.type));
     WalkNd(dst, 0, src, 0, axes, rank - 1, true, padBits);
 }
 
@@ -170,7 +174,7 @@ void LoadNz(const Local &dst, const Global &src, NzLayout nz)
     RequireRange("dstNzC0Stride", nz.dstGroup, 1, 16384);
     RequireRange("dstNzNStride", nz.dstRow, 1, 16384);
     RequireRange("dstNzMatrixStride", nz.dstMatrix, 0, 65535);
-    LogCopy(src, nz.matrices * nz.rows, bytes);
+    LogCopy(src, false, nz.matrices * nz.rows, bytes);
     for (int64_t m = 0; m < nz.matrices; ++m)
         for (int64_t r = 0; r < nz.rows; ++r)
             for (int64_t b = 0; b < RoundUp(bytes); ++b) {

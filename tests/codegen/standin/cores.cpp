@@ -165,6 +165,7 @@ void BarrierAll()
 void SyncAll()
 {
     Core *const self = core;
+    LogCompute("SyncAll", 0);
     BarrierAll();
     ++self->epoch;
     paused.release();

@@ -1,6 +1,5 @@
 // Device memory as the host allocates it, with guard bytes, and races between cores.
 #include <algorithm>
-#include <cstdio>
 #include <list>
 #include <vector>
 
@@ -37,7 +36,6 @@ struct Allocation {
 };
 
 std::list<Allocation> allocations;
-FILE *copyLog = nullptr;
 
 Allocation &Owner(const void *at)
 {
@@ -106,13 +104,7 @@ void AddAtomically(const Global &tensor, int64_t offset, Type type, Value value)
 }
 
 int64_t OffsetOf(const Global &tensor) { return tensor.at - Owner(tensor.end - 1).Start(); }
-
-void LogCopy(const Global &tensor, int64_t bursts, int64_t burstBytes)
-{
-    std::fprintf(copyLog, "%d,%d,%d,%ld,%ld,%ld,%d\n", CoreIndex(), Current().pipe == MTE3,
-                 Owner(tensor.end - 1).index, OffsetOf(tensor), bursts, burstBytes,
-                 tensor.bypassesL2);
-}
+int IndexOf(const Global &tensor) { return Owner(tensor.end - 1).index; }
 
 }  // namespace standin
 
@@ -120,15 +112,15 @@ using namespace standin;
 
 aclError aclInit(const char *)
 {
-    copyLog = std::fopen("copies.csv", "w");
-    std::fputs("core,is_store,tensor,offset,bursts,burst_bytes,bypass\n", copyLog);
+    OpenLogs();
     return ACL_SUCCESS;
 }
 
 aclError aclFinalize()
 {
     Require(allocations.empty(), "device memory was not freed");
-    return std::fclose(copyLog);
+    CloseLogs();
+    return ACL_SUCCESS;
 }
 
 aclError aclrtMalloc(void **at, size_t bytes, aclrtMemMallocPolicy)

@@ -97,7 +97,15 @@ Byte Read(const Global &tensor, int64_t offset);
 void Write(const Global &tensor, int64_t offset, Byte byte);
 void AddAtomically(const Global &tensor, int64_t offset, Type type, Value value);
 int64_t OffsetOf(const Global &tensor);  // in its allocation, which starts 512 B-aligned
-void LogCopy(const Global &tensor, int64_t bursts, int64_t burstBytes);
+int IndexOf(const Global &tensor);       // of its allocation, in the order that the host made them
+
+// log.cpp: a row for each call that a core makes. A scalar call has no repeats.
+void OpenLogs();
+void CloseLogs();
+void LogCopy(const Global &tensor, bool isStore, int64_t bursts, int64_t burstBytes);
+void LogCompute(const char *name, int64_t repeats);
+void LogWorkItem(int64_t rows, int64_t columns, int64_t depth);
+int64_t RepeatsOf(int64_t count, Type widest);
 
 // copies.cpp
 struct Pieces {

@@ -9,9 +9,10 @@ void Move(const Local &dst, int64_t to, const Local &src, int64_t from)
     for (int i = 0; i < SizeOf(dst.type); ++i) Write(dst, to + i, Read(src, from + i));
 }
 
-void Begin(const char *name, const Local &dst, const Local &src)
+void Begin(const char *name, const Local &dst, const Local &src, int64_t repeats)
 {
     Issue(V, name);
+    LogCompute(name, repeats);
     RequireAligned(dst);
     RequireAligned(src);
     const int size = SizeOf(dst.type);
@@ -31,7 +32,7 @@ void RequireSpareRepeat(const Local &tensor, int64_t repeats, int64_t stride)
 
 void Brcb(Operand dst, const Local &src, int64_t repeats)
 {
-    Begin("Brcb", dst.tensor, src);
+    Begin("Brcb", dst.tensor, src, repeats);
     RequireRange("repeatTime", repeats, 1, 255);
     RequireRange("dstBlkStride", dst.blockStride, 1, 65535);
     const int size = SizeOf(src.type);
@@ -43,7 +44,7 @@ void Brcb(Operand dst, const Local &src, int64_t repeats)
 
 void Gather(const Local &dst, const Local &src, const Local &offsets, int64_t base, int64_t count)
 {
-    Begin("Gather", dst, src);
+    Begin("Gather", dst, src, RepeatsOf(count, dst.type));
     RequireAligned(offsets);
     const int size = SizeOf(dst.type);
     // On A2 the whole repeats are counted in a uint8_t.
@@ -63,6 +64,7 @@ void Gather(const Local &dst, const Local &src, const Local &offsets, int64_t ba
 void Transpose(const Local *dst, const Local *src, Transposition how)
 {
     Issue(V, "TransDataTo5HD");
+    LogCompute("TransDataTo5HD", how.repeats);
     const int size = SizeOf(src->type);
     Require(size <= 4 && (Is950() || src->type != BF16), "TransDataTo5HD does not take this type");
     RequireRange("repeatTimes", how.repeats, 1, 255);
@@ -85,6 +87,7 @@ void Transpose(const Local *dst, const Local *src, Transposition how)
 Number GetValue(const Local &tensor, int64_t index)
 {
     Issue(S, "GetValue");
+    LogCompute("GetValue", 0);
     const Value value = ReadValue(tensor, index * SizeOf(tensor.type));
     Require(value.defined, "the value is poison");
     return value.number;
@@ -93,6 +96,7 @@ Number GetValue(const Local &tensor, int64_t index)
 void SetValue(const Local &tensor, int64_t index, Number number)
 {
     Issue(S, "SetValue");
+    LogCompute("SetValue", 0);
     WriteValue(tensor, index * SizeOf(tensor.type), {number, true});
 }
 

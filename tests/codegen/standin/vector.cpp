@@ -132,8 +132,13 @@ Value Lane(const Operand &operand, int64_t repeat, int64_t lane, bool inPlace = 
 void Begin(const char *name, std::initializer_list<Operand> operands, Extent extent)
 {
     Issue(V, name);
-    for (const Operand &operand : operands)
-        if (!operand.isScalar) RequireAligned(operand.tensor);
+    int64_t repeats = extent.repeats;
+    for (const Operand &operand : operands) {
+        if (operand.isScalar) continue;
+        RequireAligned(operand.tensor);
+        if (extent.repeats == COUNTED) repeats = std::max(repeats, RepeatsOf(extent.lanes, operand.tensor.type));
+    }
+    LogCompute(name, repeats);
     if (extent.repeats == COUNTED) return RequireRange("count", extent.lanes, 1, INT32_MAX);
     RequireRange("mask", extent.lanes, 1, REPEAT / SizeOf(operands.begin()->tensor.type));
     RequireRange("repeatTime", extent.repeats, 1, 255);

@@ -1,5 +1,5 @@
-// The Matmul API as a plain triple loop. It checks which blocks a kernel asks for, and says nothing
-// of what the vendor's implementation does with the tiling.
+// The Matmul API as a plain triple loop. It checks which blocks a kernel asks for, and logs the base
+// blocks that the tiling cuts them into. It says nothing of how the vendor's implementation loads them.
 #pragma once
 
 #include "kernel_operator.h"
@@ -46,6 +46,7 @@ public:
     {
         standin::Issue(standin::S, "IterateAll");
         standin::Require(a.transposed <= A::mayTranspose && b.transposed <= B::mayTranspose, "ISTRANS is false");
+        LogBaseBlocks(c);
         for (int64_t m = 0; m < rows; ++m)
             for (int64_t n = 0; n < columns; ++n) {
                 standin::Number sum = tiling.isBias ? At<Bias>(bias, 0, n, 1, wholeN) : 0;
@@ -64,6 +65,23 @@ private:
         standin::Global gm;
         bool transposed;
     };
+
+    // One Mmad for each baseM x baseN x baseK, in whole fractals, and one Fixpipe for each baseM x baseN.
+    void LogBaseBlocks(const GlobalTensor<typename C::T> &c) const
+    {
+        const auto part = [](int64_t first, int64_t base, int64_t all) { return all - first < base ? all - first : base; };
+        const auto fractals = [](int64_t length, int64_t side) { return (length + side - 1) / side; };
+        standin::LogWorkItem(rows, columns, wholeK);
+        for (int64_t m = 0; m < rows; m += tiling.baseM)
+            for (int64_t n = 0; n < columns; n += tiling.baseN) {
+                const int64_t high = part(m, tiling.baseM, rows), wide = part(n, tiling.baseN, columns);
+                for (int64_t k = 0; k < wholeK; k += tiling.baseK) {
+                    const int64_t deep = fractals(part(k, tiling.baseK, wholeK), standin::BLOCK / sizeof(typename A::T));
+                    standin::LogCompute("Mmad", fractals(high, 16) * fractals(wide, 16) * deep);
+                }
+                standin::LogCopy(c[m * wholeN + n].raw, true, high, wide * sizeof(typename C::T));
+            }
+    }
 
     template <typename Kind>
     static standin::Number At(const Matrix &matrix, int64_t row, int64_t column, int64_t height, int64_t width)
