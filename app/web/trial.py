@@ -43,5 +43,5 @@ def answer_trial(request: EstimateRequest, profiles: Sequence[Chip]) -> Trial:
         tiling=tiling_of(workload, candidates, plan),
         estimate=estimate_program(chip, workload, plan),
         tiles=tile_map(plan.nest, K if isinstance(workload, Matmul) else len(plan.nest.view)),
-        timeline=timeline(chip, plan),
+        timeline=timeline(chip, workload, plan),
     )

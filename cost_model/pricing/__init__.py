@@ -1,5 +1,7 @@
 """From a program to a time: its traffic, the six terms, and their total."""
 
+from cost_model.pricing.durations import PricedDurations
+from cost_model.pricing.replay import Span, replayed
 from cost_model.pricing.streams import Stream
 from cost_model.pricing.terms import alignment, bank_conflicts, gm_bandwidth, instructions, l2
 from cost_model.pricing.terms.gm_bandwidth import copy_time_us, l2_us
@@ -11,6 +13,8 @@ __all__ = [
     "ALL_REAL",
     "Effects",
     "Price",
+    "PricedDurations",
+    "Span",
     "Stream",
     "Traffic",
     "alignment",
@@ -24,6 +28,7 @@ __all__ = [
     "l2",
     "l2_us",
     "price",
+    "replayed",
     "sustained_us",
     "with_placement",
 ]

@@ -48,6 +48,7 @@ class Price:
     deferred_bytes: Num
     hit_rate: Num
     bank_conflicts_us: Num
+    core: overlap.Core
     pipes_us: dict[str, Num]
     limits_us: dict[str, Num]
     """The time that each resource would need on its own."""
@@ -115,6 +116,7 @@ def price(
         deferred_bytes=deferred,
         hit_rate=hit_rate,
         bank_conflicts_us=bank_conflicts_us,
+        core=core,
         pipes_us={"mte2": load_us, **busy, "mte3": store_us},
         limits_us={
             "launch": fixed_us + ramp_us,

@@ -141,9 +141,10 @@ def _statement(node: Node) -> str:
         case Let():
             return f"{text_of(node.name)} = {_size(node.value)}"
         case Sync():
-            flag = "" if node.flag is None else f", id={_size(node.flag)}"
+            flag = "" if node.flag is None else f"id={_size(node.flag)}"
             queue = f" {node.queue.name}" if node.queue else ""
-            return f"{node.api.name}{queue} {' to '.join(node.pipes)}{flag}".strip()
+            arguments = ", ".join(filter(None, [" to ".join(node.pipes), flag]))
+            return f"{node.api.name}{queue} {arguments}".strip()
         case Copy():
             return _call(node.api, [node.dst, node.src], dict(node.params))
         case Transfer():

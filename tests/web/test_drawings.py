@@ -95,11 +95,38 @@ def test_the_trial_of_the_best_is_the_best_and_its_timeline_keeps_order(api, wor
     reply = trial(api, workload, best["tiling"])
     assert (reply["tiling"], reply["estimate"]) == (best["tiling"], best["estimate"])
     assert math.prod(reply["tiles"]["counts"]) == best["estimate"]["tiles"]
-    for key in ("pipe", "round"):
-        bars = sorted(reply["timeline"]["bars"], key=lambda bar, key=key: bar[key])
-        assert bars
-        for first, second in itertools.pairwise(bars):
-            assert first[key] != second[key] or first["end_us"] <= second["start_us"]
+    check_order(reply["timeline"])
+
+
+def check_order(timeline):
+    """A lane's bars follow each other, and so do its rounds."""
+    bars = sorted(timeline["bars"], key=lambda bar: bar["pipe"])
+    assert max(bar["round"] for bar in bars) + 1 == timeline["rounds_shown"] <= timeline["rounds"]
+    assert all(0 <= bar["wait_us"] < bar["end_us"] - bar["start_us"] for bar in bars)
+    for first, second in itertools.pairwise(bars):
+        if first["pipe"] == second["pipe"]:
+            assert first["end_us"] <= second["start_us"]
+            assert first["round"] <= second["round"]
+
+
+MATMUL = {"op": "matmul", "m": 64, "n": 64, "k": 512, "dtype": "float16"}
+DEEP = {"single_core": [64, 64, 512], "base": [64, 64, 64], "step_k": [1, 1], "l1_depth": [3, 2]}
+
+
+@pytest.mark.parametrize(
+    ("chip", "workload", "tiling"),
+    [
+        ("310p3", ADD, {"view": [1001000], "tile": [8192], "cores": 8}),
+        ("910a", {**ADD, "op": "copy"}, {"tile": [4, 1001], "cores": 30}),
+        ("910a", MATMUL, {**DEEP, "cores": 1}),
+        ("910b2", MATMUL, {**DEEP, "cores": 1}),
+        ("910b2", ADD, {"view": [1001000], "tile": [512], "cores": 8, "buffers": 8}),
+    ],
+)
+def test_a_tiling_with_no_kernel_still_has_a_timeline(api, chip, workload, tiling):
+    request = {"chip": chip, "workload": workload, "tiling": tiling}
+    assert api.post("/v1/kernel", json=request).status_code == 422
+    check_order(api.post("/web/trial", json=request).json()["timeline"])
 
 
 @pytest.mark.parametrize(("buffers", "overlaps"), [(1, False), (2, True)])

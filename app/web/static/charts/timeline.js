@@ -6,6 +6,7 @@ import { counted, duration, percent, whole } from "../format.js";
 const LANES = {
   mte2: { title: "Load", kind: "input" },
   mte1: { title: "To L0", kind: "input" },
+  scalar: { title: "Scalar", kind: "temporary" },
   vector: { title: "Compute", kind: "temporary" },
   cube: { title: "Cube", kind: "temporary" },
   mte3: { title: "Store", kind: "output" },
@@ -20,8 +21,7 @@ export function drawTimeline({ bars, rounds, rounds_shown }, estimate) {
   });
 
   function lane([pipe, { title, kind }]) {
-    const busyUs =
-      (estimate.pipes_us[pipe] ?? 0) + (pipe === "vector" ? (estimate.pipes_us.scalar ?? 0) : 0);
+    const busyUs = estimate.pipes_us[pipe] ?? 0;
     const draw = ({ round, start_us, end_us, wait_us }) => [
       html(
         "div",
@@ -60,7 +60,7 @@ export function drawTimeline({ bars, rounds, rounds_shown }, estimate) {
     html(
       "p",
       { class: "hint" },
-      `A sketch of ${shown} after the launch. Hatching is waiting for memory.`,
+      `A replay of ${shown} after the launch. Hatching is waiting for memory.`,
     ),
   ];
 }
