@@ -3,11 +3,12 @@
 from cost_model.pricing.durations import PricedDurations
 from cost_model.pricing.replay import Span, replayed
 from cost_model.pricing.streams import Stream
+from cost_model.pricing.streams import Sharing, Stream
 from cost_model.pricing.terms import alignment, bank_conflicts, gm_bandwidth, instructions, l2
 from cost_model.pricing.terms.gm_bandwidth import copy_time_us, l2_us
 from cost_model.pricing.terms.l2 import footprint_bytes
 from cost_model.pricing.total import ALL_REAL, Effects, Price, price, sustained_us
-from cost_model.pricing.traffic import Traffic, counted, derive, with_placement
+from cost_model.pricing.traffic import Step, Traffic, counted, derive, repeat_cycles, with_placement
 
 __all__ = [
     "ALL_REAL",
@@ -15,6 +16,8 @@ __all__ = [
     "Price",
     "PricedDurations",
     "Span",
+    "Sharing",
+    "Step",
     "Stream",
     "Traffic",
     "alignment",
@@ -29,6 +32,7 @@ __all__ = [
     "l2_us",
     "price",
     "replayed",
+    "repeat_cycles",
     "sustained_us",
     "with_placement",
 ]

@@ -102,6 +102,7 @@ __all__ = [
     "Parameter",
     "Piece",
     "Place",
+    "Position",
     "Program",
     "Purpose",
     "Role",

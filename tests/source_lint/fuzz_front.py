@@ -9,13 +9,15 @@ import sys
 
 import atheris
 
+from cost_model import find_chip
+
 with atheris.instrument_imports(include=["tilewright.reader.front"]):
     from tilewright.reader.front.parser import parse
     from tilewright.reader.front.preprocessor import Preprocessor, compiler_macros
     from tilewright.reader.front.sources import Sources
     from tilewright.reader.limits import LimitError
 
-MACROS = compiler_macros("2201", cube=False)
+MACROS = compiler_macros(find_chip("910b2"), cube=False)
 PHRASES = [
     "\n#define F(a, ...) a##1 #a __VA_ARGS__\n",
     "\n#define N (F(2) << 1)\n",

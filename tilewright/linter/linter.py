@@ -72,7 +72,7 @@ def _lint_sources(
             f"is needed to check kernel source ({files[0].path}); "
             "give it in the request, with --chip or in tilewright.toml",
         )
-    report = lint_source(chip, files, values)
+    report = lint_source(chip, files, values, selection.min_saving_percent)
     wanted = tuple(f for f in report.findings if selection.wants(f.rule, f.severity))
     return report.model_copy(update={"findings": wanted, "assumptions": chip.assumptions})
 

@@ -1,23 +1,8 @@
-from .events import (
-    Access,
-    Allocation,
-    Argument,
-    Copy,
-    CoreRun,
-    Division,
-    Doubt,
-    Event,
-    Feature,
-    Launch,
-    Operand,
-    Reach,
-    Region,
-    Scalar,
-    Vector,
-)
+from .doubt import Doubt, Reach
 from .front.sources import Sources
-from .front.tokens import Span
+from .launch import CoreRun, Division, Launch, Scalar, Site
 from .limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_UNIT_TOKENS, MAX_VALUE_SETS, UNIT_STEPS
+from .nodes import Argument, Read, ReadAllocate, ReadCompute, ReadCopy, ReadSync
 from .units import Project
 
 __all__ = [
@@ -26,22 +11,19 @@ __all__ = [
     "MAX_UNIT_TOKENS",
     "MAX_VALUE_SETS",
     "UNIT_STEPS",
-    "Access",
-    "Allocation",
     "Argument",
-    "Copy",
     "CoreRun",
     "Division",
     "Doubt",
-    "Event",
-    "Feature",
     "Launch",
-    "Operand",
     "Project",
     "Reach",
-    "Region",
+    "Read",
+    "ReadAllocate",
+    "ReadCompute",
+    "ReadCopy",
+    "ReadSync",
     "Scalar",
+    "Site",
     "Sources",
-    "Span",
-    "Vector",
 ]

@@ -14,6 +14,8 @@ MAX_STATEMENT_ANGLES = 1_000
 """Each `<` may open a template, so the parser keeps both readings until the statement ends."""
 MAX_CALL_DEPTH = 40
 MAX_ARRAY_ITEMS = 1024
+MAX_QUEUE_BUFFERS = 255
+"""What the count of `InitBuffer` can hold."""
 
 RUN_STEPS = 400_000
 """One kernel on one core."""

@@ -9,23 +9,25 @@ from functools import cache
 from typing import NamedTuple
 
 from cost_model.chips import Chip
+from cost_model.program import Position
+from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import alone
 from tilewright.reader.evaluator.launches import Job, Runner, kernels
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.program import Inputs, Program
 from tilewright.reader.evaluator.vendor.copies import struct_source
-from tilewright.reader.events import Doubt, Launch, Reach, Scalar
 from tilewright.reader.front.parser import Parsed, parse
 from tilewright.reader.front.preprocessor import PRELUDE, Preprocessor, compiler_macros
 from tilewright.reader.front.sources import Sources
 from tilewright.reader.front.syntax import Node
-from tilewright.reader.front.tokens import Span, Token, lex
+from tilewright.reader.front.tokens import Token, lex
+from tilewright.reader.launch import Launch, Scalar
 from tilewright.reader.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
 
 
 class Unit(NamedTuple):
     declarations: list[Node]
-    copy_sites: set[Span]
+    copy_sites: set[Position]
     tested: set[str]
 
 
@@ -43,9 +45,9 @@ class Project:
 
     chip: Chip
     sources: Sources
-    copy_sites: dict[Span, str] = field(default_factory=dict)
-    reached: set[Span] = field(default_factory=set)
-    notes: dict[Span, str] = field(default_factory=dict)
+    copy_sites: dict[Position, str] = field(default_factory=dict)
+    reached: set[Position] = field(default_factory=set)
+    notes: dict[Position, str] = field(default_factory=dict)
     too_large: set[str] = field(default_factory=set)
     used_values: set[str] = field(default_factory=set)
     steps: int = 0
@@ -77,7 +79,7 @@ class Project:
         runners: list[tuple[Unit, Runner]] = []
         has_entry = False
         for cube in (False, True):
-            if cube and not (wants_cube and self.chip.arch.id in ("2201", "3510")):
+            if cube and not (wants_cube and self.chip.has("split_cores")):
                 break
             unit = self._unit(root, values, cube)
             runner = self._runner(unit, values, cube)
@@ -85,7 +87,7 @@ class Project:
             for job in kernels(runner):
                 has_entry = True
                 wants_cube |= bool(job.cores_per_block and job.cores_per_block[0])
-                if self.chip.arch.id not in ("2201", "3510"):
+                if not self.chip.has("split_cores"):
                     job = job._replace(cores_per_block=None)
                 yield from self._launch(runner, job, limit)
             if not has_entry:
@@ -144,13 +146,12 @@ class Project:
         return self._units[key]
 
     def _read(self, root: str, given: dict[str, str], cube: bool) -> Unit:
-        arch = self.chip.arch.id
-        preprocessor = Preprocessor(self.sources, compiler_macros(arch, cube=cube), given)
+        preprocessor = Preprocessor(self.sources, compiler_macros(self.chip, cube=cube), given)
         preprocessor.include(root)
         for span, reason in preprocessor.stopped:
             self.notes[span] = f"the rest of this file was not read: {reason}"
         self.too_large |= preprocessor.too_large
-        unit = Unit(list(_descriptors(arch)), set(), preprocessor.tested)
+        unit = Unit(list(_descriptors(self.chip.arch.id)), set(), preprocessor.tested)
         pieces = [(_Piece(p, len(t), hash(tuple(t))), t) for p, t in preprocessor.pieces]
         self._make_room({piece for piece, _ in pieces})
         for piece, tokens in pieces:

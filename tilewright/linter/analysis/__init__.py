@@ -1,1 +1,1 @@
-"""What rules work out from events: bounds, the causes of faults, GM writes and copy patterns."""
+"""What rules work out from a kernel's program: bounds, causes of faults, GM writes and time."""

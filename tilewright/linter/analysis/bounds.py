@@ -6,38 +6,39 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cost_model.copies import Footprint
+from cost_model.program import Place
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.findings import Severity
-from tilewright.reader import Access, Allocation, Copy, Doubt, Launch, Reach, Vector
+from tilewright.reader import Doubt, Launch, Reach, ReadAllocate, ReadCompute, ReadCopy
 
 SIDES = ("src", "dst")
 
 
 class Overrun(NamedTuple):
     side: str
-    access: Access
+    place: Place
     start: int
     end: int
     """In bytes from the start of the tensor or buffer."""
 
     def __str__(self) -> str:
         verb = "reads" if self.side == "src" else "writes"
-        region = self.access.region
-        holds = "is declared with" if region.memory == "gm" else "holds"
-        where = f"bytes {self.start} to {self.end} of `{self.access.name}`"
-        return f"{verb} {where}, which {holds} {region.size} B"
+        buffer = self.place.buffer
+        holds = "is declared with" if buffer.memory == "gm" else "holds"
+        where = f"bytes {self.start} to {self.end} of `{buffer.name}`"
+        return f"{verb} {where}, which {holds} {buffer.size_bytes} B"
 
 
-def outside(side: str, access: Access, start: int, end: int) -> Overrun | None:
+def outside(side: str, place: Place, start: int, end: int) -> Overrun | None:
     """`start` and `end` count from the operand."""
-    room, size = access.room, access.region.size
-    if room is None or size is None or start >= end:
+    room, size = place.room_bytes, place.buffer.size_bytes
+    if room is None or start >= end:
         return None
     at = size - room
-    return Overrun(side, access, at + start, at + end) if end > room or at + start < 0 else None
+    return Overrun(side, place, at + start, at + end) if end > room or at + start < 0 else None
 
 
-def overrun(copy: Copy, footprint: Footprint | None) -> Overrun | None:
+def overrun(copy: ReadCopy, footprint: Footprint | None) -> Overrun | None:
     """The side on which the copy would leave its tensor, the local one first."""
     if footprint is None:
         return None
@@ -48,27 +49,28 @@ def overrun(copy: Copy, footprint: Footprint | None) -> Overrun | None:
 def vector_overruns(launch: Launch) -> Iterator[Problem]:
     """A write into memory that nothing else holds does no harm yet, so it is only a warning."""
     for run in launch.runs:
-        live: list[Allocation] = []
-        for event in run.events:
-            if isinstance(event, Allocation):
-                live = [*live, event] if event.by_hand else list(event.live)
-            elif isinstance(event, Vector):
-                access, extent = event.operands[0][:2]
-                if found := outside("dst", access, 0, extent or 0):
-                    is_last = bool(live) and max(live, key=lambda a: a.end).name == access.name
+        live: list[ReadAllocate] = []
+        for call in run.calls:
+            if isinstance(call, ReadAllocate):
+                live = [*live, call] if call.by_hand else list(call.live)
+            elif isinstance(call, ReadCompute) and call.has_strides:
+                place = call.operands[0].place
+                if found := outside("dst", place, 0, call.extents[0] or 0):
+                    last = max(live, key=lambda each: each.end, default=None)
+                    is_last = last and last.buffer.name == place.buffer.name
                     severity: Severity = "warning" if is_last else "error"
-                    message = f"{event.api} {found}"
-                    yield Problem(event.span, event.doubt, message, severity=severity)
+                    message = f"{call.api.name} {found}"
+                    yield Problem(call.position, call.doubt, message, severity=severity)
 
 
-def doubt_about(copy: Copy, found: Overrun | None) -> Doubt:
+def doubt_about(copy: ReadCopy, found: Overrun | None) -> Doubt:
     """An unknown guard is usually there to keep a copy inside its GM tensor."""
-    if found and found.access.region.memory == "gm" and copy.doubt.reach >= Reach.LIKELY:
+    if found and found.place.buffer.memory == "gm" and copy.doubt.reach >= Reach.LIKELY:
         return copy.doubt._replace(reach=Reach.GUESS)
     return copy.doubt
 
 
-def broken_limits(launch: Launch, rule: str) -> Iterator[tuple[Copy, str, str]]:
+def broken_limits(launch: Launch, rule: str) -> Iterator[tuple[ReadCopy, str, str]]:
     """The copies whose descriptor breaks a rule, each with the field and the message."""
     seen = set()
     for copy in launch.copies:
@@ -80,4 +82,4 @@ def broken_limits(launch: Launch, rule: str) -> Iterator[tuple[Copy, str, str]]:
 
 def limit_problems(launch: Launch, rule: str, advice: str = "") -> Iterator[Problem]:
     for copy, _, message in broken_limits(launch, rule):
-        yield Problem(copy.span, copy.doubt, message, advice)
+        yield Problem(copy.position, copy.doubt, message, advice)

@@ -12,7 +12,7 @@ import numpy as np
 from cost_model.copies import sweeps_of
 from tilewright.linter.analysis.bounds import overrun
 from tilewright.linter.analysis.causes import causes
-from tilewright.reader import Copy, Division, Launch, Reach
+from tilewright.reader import Division, Launch, Reach, ReadCopy, ReadSync
 
 _MOST_PIECES = 500_000
 _SCRATCH = re.compile(r"(?i)work|scratch|te?mp|sync|flag|^ws")
@@ -20,7 +20,9 @@ _SCRATCH = re.compile(r"(?i)work|scratch|te?mp|sync|flag|^ws")
 
 class Write(NamedTuple):
     core: int
-    copy: Copy
+    copy: ReadCopy
+    barriers: int
+    """How often its core has waited for all the others before."""
 
 
 class Overlap(NamedTuple):
@@ -33,16 +35,16 @@ class Overlap(NamedTuple):
 class Tail(NamedTuple):
     """Bytes of a declared output that nobody writes. `start` counts from the kernel argument."""
 
-    copy: Copy
+    copy: ReadCopy
     start: int
     missing_bytes: int
     declared_bytes: int
     division: Division | None
 
 
-def _pieces(copy: Copy) -> np.ndarray | None:
+def _pieces(copy: ReadCopy) -> np.ndarray | None:
     """Rows of start and end, in bytes from the kernel argument. None if they are too many."""
-    assert copy.descriptor and copy.dst.offset is not None
+    assert copy.descriptor and copy.dst.address is not None
     found = [np.empty((0, 2), np.int64)]
     for sweep in sweeps_of(copy.descriptor.call):
         length, steps = sweep.length, []
@@ -51,10 +53,10 @@ def _pieces(copy: Copy) -> np.ndarray | None:
                 length *= count
             else:
                 steps.append((count, step))
-        reach = abs(copy.dst.offset) + length + sum(count * abs(step) for count, step in steps)
+        reach = abs(copy.dst.address) + length + sum(count * abs(step) for count, step in steps)
         if math.prod(count for count, _ in steps) > _MOST_PIECES or reach >> 60:
             return None
-        starts = np.array([copy.dst.offset + sweep.dst.start])
+        starts = np.array([copy.dst.address + sweep.dst.start])
         for count, step in steps:
             starts = np.add.outer(starts, np.arange(count) * step).ravel()
         found.append(np.column_stack((starts, starts + length)))
@@ -76,11 +78,14 @@ def _table(writes: list[Write]) -> np.ndarray | None:
 def _writes_by_root(launch: Launch) -> dict[str, list[Write]]:
     by_root: dict[str, list[Write]] = {}
     for run in launch.runs:
-        for copy in run.copies:
-            region = copy.dst.region
-            placed = region.is_anchored and copy.dst.offset is not None
-            if region.memory == "gm" and placed and copy.moved_bytes > 0:
-                by_root.setdefault(region.root, []).append(Write(run.core, copy))
+        barriers = 0
+        for call in run.calls:
+            if isinstance(call, ReadSync):
+                barriers += call.api.syncs == "all cores"
+            elif isinstance(call, ReadCopy) and call.moved_bytes > 0:
+                tensor = call.dst.buffer
+                if tensor.memory == "gm" and None not in (tensor.start, call.dst.address):
+                    by_root.setdefault(tensor.name, []).append(Write(run.core, call, barriers))
     return by_root
 
 
@@ -97,7 +102,7 @@ def overlaps(launch: Launch) -> Iterator[Overlap]:
                 and not copy.atomic
                 and copy.site not in causes(launch)
             ):
-                phases.setdefault(copy.barriers, []).append(write)
+                phases.setdefault(write.barriers, []).append(write)
         for racing in phases.values():
             table = _table(racing) if racing[0].core != racing[-1].core else None
             if table is not None:
@@ -125,9 +130,9 @@ def _first_overlap(writes: list[Write], table: np.ndarray) -> Iterator[Overlap]:
 def _is_rolled_back(overlap: Overlap, writes: list[Write]) -> bool:
     """A last piece moved back to end with the tensor writes its neighbour's values again."""
     copy, earlier = overlap.second.copy, overlap.first.copy
-    ends_tensor = copy.footprint and copy.footprint.dst.end == copy.dst.room
-    is_partial = earlier.dst.offset != copy.dst.offset
-    is_shared = copy.dst.region == earlier.dst.region
+    ends_tensor = copy.footprint and copy.footprint.dst.end == copy.dst.room_bytes
+    is_partial = earlier.dst.address != copy.dst.address
+    is_shared = copy.dst.buffer == earlier.dst.buffer
     return bool(ends_tensor and is_partial and is_shared and overlap.second.core == writes[-1].core)
 
 
@@ -139,9 +144,9 @@ def is_only_repeated(launch: Launch, root: str) -> bool:
     size, run = launch.allocated_bytes.get(root), launch.runs[0]
     if not size or run.reads_core or not run.exact or root in run.untracked_roots:
         return False
-    read = {copy.src.region.root for copy in run.copies if copy.gm_side == "src"}
+    read = {copy.src.buffer.name for copy in run.copies if copy.gm_side == "src"}
     stores = [copy for copy in run.copies if copy.gm_side == "dst"]
-    if any(copy.atomic or copy.dst.region.root in read for copy in stores):
+    if any(copy.atomic or copy.dst.buffer.name in read for copy in stores):
         return False
     table = _table([write for write in _writes_by_root(launch)[root] if write.core == run.core])
     if table is None:
@@ -164,7 +169,7 @@ def dropped_tails(launch: Launch) -> Iterator[Tail]:
         ):
             continue
         table = _table(writes)
-        windows = {write.copy.dst.region[2:4]: write.copy for write in writes}
+        windows = {(c.dst.buffer.start, c.dst.buffer.size_bytes): c for _, c, _ in writes}
         for (start, size), copy in windows.items():
             if table is not None and start is not None and size:
                 tail = _tail(copy, table, start, size, divisions)
@@ -173,14 +178,14 @@ def dropped_tails(launch: Launch) -> Iterator[Tail]:
                     break
 
 
-def _is_suspect(launch: Launch, copy: Copy) -> bool:
+def _is_suspect(launch: Launch, copy: ReadCopy) -> bool:
     """Whether it may not happen, or another rule explains what it misses."""
     faulty = (copy.descriptor and copy.descriptor.violations) or overrun(copy, copy.footprint)
     return bool(copy.doubt.reach or faulty or copy.site in causes(launch))
 
 
 def _tail(
-    copy: Copy, table: np.ndarray, start: int, size: int, divisions: list[Division]
+    copy: ReadCopy, table: np.ndarray, start: int, size: int, divisions: list[Division]
 ) -> Tail | None:
     inside = table[(table[:, 1] > start) & (table[:, 0] < start + size)]
     if not len(inside) or inside[0, 0] > start:
@@ -200,7 +205,7 @@ def _tail(
 
 def _is_whole_tiles(launch: Launch, writes: list[Write], tail: Tail) -> bool:
     """Equal tiles back to back, which stop just short of the end, as do the reads of an input."""
-    own = [write.copy for write in writes if write.copy.dst.region == tail.copy.dst.region]
+    own = [write.copy for write in writes if write.copy.dst.buffer == tail.copy.dst.buffer]
     tiles = sum(copy.times for copy in own)
     if tiles < 2 or tail.missing_bytes * 2 > tail.declared_bytes:
         return False
@@ -208,7 +213,7 @@ def _is_whole_tiles(launch: Launch, writes: list[Write], tail: Tail) -> bool:
         return False  # It has a tail tile, so the rest of its share is padding.
     read: dict[object, int] = {}
     for copy in launch.copies:
-        if copy.gm_side == "src" and copy.gm.room is not None and copy.footprint:
-            left = copy.gm.room - copy.footprint.src.end
-            read[copy.gm.region] = min(left, read.get(copy.gm.region, left))
+        if copy.gm_side == "src" and copy.gm.room_bytes is not None and copy.footprint:
+            left = copy.gm.room_bytes - copy.footprint.src.end
+            read[copy.gm.buffer] = min(left, read.get(copy.gm.buffer, left))
     return not read or any(left > 0 for left in read.values())

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from cost_model.program import Position
 from tilewright.linter.findings import Severity
-from tilewright.reader import Doubt, Span
+from tilewright.reader import Doubt
 
 
 class Replacement(NamedTuple):
     """Write `template` over the span, with `{}` standing for the text that is there."""
 
-    span: Span
+    span: Position
     template: str
     title: str
 
 
 class Problem(NamedTuple):
-    """A finding before it has a rule's name. It holds only if the event is reached."""
+    """A finding before it has a rule's name. It holds only if the call is reached."""
 
-    span: Span
+    span: Position
     doubt: Doubt
     message: str
     help: str = ""
     saving_us: float | None = None
     fix: Replacement | None = None
     severity: Severity | None = None
-    """If not the rule's own."""
+    """If it is neither the rule's own nor decided by the saving."""
+    saving_percent: float | None = None
+    """Of the kernel's time. Below the least that is worth a warning, the finding is a note."""

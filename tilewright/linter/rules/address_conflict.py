@@ -30,14 +30,45 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访�
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from tilewright.linter.analysis.lines import shared_lines
+from cost_model.pricing import Stream
+from tilewright.linter.analysis import patterns, savings, traffic
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
+from tilewright.linter.tilings.advice import Priced
+from tilewright.linter.tilings.issue import Issue
+from tilewright.reader import Launch, Reach
 
-if TYPE_CHECKING:
-    from tilewright.linter.tilings.advice import Priced
-    from tilewright.linter.tilings.issue import Issue
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    if (launch.cores or 0) < patterns.FEWEST_REPEATS or len(launch.runs) < 2:
+        return
+    walks = {
+        site: copies[0]
+        for site, copies in launch.runs[0].by_site.items()
+        if patterns.calls_in(copies) >= patterns.FEWEST_REPEATS
+        and patterns.advances(copies)
+        and copies[0].doubt.reach <= Reach.DATA
+        and traffic.are_in_step(launch.chip, copies, launch.runs[1].by_site.get(site, []))
+    }
+    window = launch.chip.arch.conflict_window_bytes
+    advice = "Start each core at another tile: (step + GetBlockIdx()) % tiles."
+    problems = [
+        Problem(
+            c.position,
+            c.doubt,
+            f"cores queue on the same {window} B lines of `{name}`, in step",
+            advice,
+        )
+        for (_, name), c in walks.items()
+    ]
+    if problems:
+        kernel = savings.priced(launch)
+        yield from kernel.saving(problems, kernel.with_streams(dict.fromkeys(walks, _staggered)))
+
+
+def _staggered(stream: Stream) -> Stream:
+    return stream._replace(sharing=stream.sharing._replace(in_step=1))
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
@@ -56,4 +87,4 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
             yield priced.issue(RULE.name, "core_order", cause, trial, "note")
 
 
-RULE = Rule("address-conflict", "warning", __doc__, shared_lines, check_tiling)
+RULE = Rule("address-conflict", "warning", __doc__, check_source, check_tiling)

@@ -27,7 +27,7 @@ from tilewright.linter.analysis.bounds import broken_limits
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.findings import Severity
 from tilewright.linter.rules.rule import Rule
-from tilewright.reader import Doubt, Feature, Launch, Reach
+from tilewright.reader import Doubt, Launch, Reach, Read
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -35,12 +35,19 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         return  # The entry passed it by, perhaps because of the chip.
     severity: Severity = "warning" if launch.is_template_fragment else "error"
     for copy, _, message in broken_limits(launch, "api-unsupported"):
-        yield Problem(copy.span, _doubt(launch, copy.doubt), message, severity=severity)
-    for run in launch.runs:
-        for event in run.events:
-            if isinstance(event, Feature) and not launch.chip.has(event.feature):
-                message = f"{launch.chip.title} has no {event.api}"
-                yield Problem(event.span, _doubt(launch, event.doubt), message, severity=severity)
+        yield Problem(copy.position, _doubt(launch, copy.doubt), message, severity=severity)
+    for call, name in _calls_lacking(launch):
+        message = f"{launch.chip.title} has no {name}"
+        yield Problem(call.position, _doubt(launch, call.doubt), message, severity=severity)
+
+
+def _calls_lacking(launch: Launch) -> Iterator[tuple[Read, str]]:
+    """Whatever their arguments are."""
+    for call in (call for run in launch.runs for call in run.computes):
+        if call.api.needs and not launch.chip.has(call.api.needs):
+            yield call, call.api.name
+    if not launch.chip.has("data_copy_pad"):
+        yield from ((c, c.function) for c in launch.copies if c.function == "DataCopyPad")
 
 
 def _doubt(launch: Launch, doubt: Doubt) -> Doubt:

@@ -33,20 +33,57 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访�
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from tilewright.linter.analysis.banks import conflicts
+from cost_model.chips import Chip
+from cost_model.pricing import Step, bank_conflicts, instructions
+from cost_model.program import Position
+from tilewright.linter.analysis import patterns, savings, traffic
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.reader import Launch
+from tilewright.linter.tilings.advice import Change, Priced
+from tilewright.linter.tilings.issue import Issue
+from tilewright.reader import Launch, Reach, ReadCompute
 
-if TYPE_CHECKING:
-    from tilewright.linter.tilings.advice import Change, Priced
-    from tilewright.linter.tilings.issue import Issue
+_FEWEST_REPEATS = 8
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    return conflicts(launch)
+    sites: dict[Position, list[ReadCompute]] = {}
+    for call in patterns.busiest(launch).vectors:
+        if call.has_strides and call.doubt.reach <= Reach.LIKELY:
+            sites.setdefault(call.position, []).append(call)
+    problems = [found for calls in sites.values() if (found := _conflict(launch.chip, calls))]
+    if problems:
+        kernel = savings.priced(launch)
+        yield from kernel.saving(problems, kernel.with_steps({p.span for p in problems}, _apart))
+
+
+def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:
+    """From a block stride, or from two sources that keep meeting."""
+    first = calls[0]
+    strided = [each for each in first.operands if each.block_stride and each.block_stride % 2 == 0]
+    if not strided and len(first.operands) < 3:
+        return None
+    step = traffic.step_of(chip, calls)
+    cycles, least = bank_conflicts.step_cycles(chip, step), instructions.repeat_cycles(chip, step)
+    if step.repeats < _FEWEST_REPEATS or cycles < 2 or cycles <= least:
+        return None
+    if strided:
+        place, stride, _ = max(strided, key=lambda each: each.block_stride & -each.block_stride)
+        cause = f"a block stride of {stride} puts blocks of `{place.buffer.name}` in one bank group"
+        advice = f"Leave a spare block in each row, for a stride of {stride + 1}."
+    else:
+        sources = (each.place for each in first.operands[1:])
+        both = " and ".join(f"`{each.buffer.name}` at byte {each.address}" for each in sources)
+        cause = f"{both} are read from the same bank groups"
+        advice = "Move the later of them on by 256 B, by padding the buffer before it."
+    effect = f"each repeat of {first.api.name} takes {cycles:.2g} cycles, not {least:.2g}"
+    return Problem(first.position, first.doubt, f"{cause}, so {effect}", advice)
+
+
+def _apart(step: Step) -> Step:
+    """The same calls with nothing for their operands to meet."""
+    return step._replace(block_strides=(1,), slots=tuple(slots[:1] for slots in step.slots))
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

@@ -40,16 +40,18 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         where = f"on core {run.core}, " if run.core else ""
         for copy in run.copies:
             found = overrun(copy, copy.footprint)
-            if not found or not copy.descriptor or copy.gm.unwrapped_offset is not None:
+            if not found or not copy.descriptor or copy.unwrapped_address is not None:
                 continue
             if any(each.rule.endswith("overflow") for each in copy.descriptor.violations):
                 continue
             if (cause := causes(launch).get(copy.site)) and cause.explains_bounds:
                 continue
             advice = "Clip the last tile to what is left, or correct the declared size."
-            if found.access.region.memory != "gm":
+            if found.place.buffer.memory != "gm":
                 advice = "Buffers are sized in bytes, and each burst takes whole 32 B blocks."
-            yield Problem(copy.span, doubt_about(copy, found), f"{where}the copy {found}", advice)
+            yield Problem(
+                copy.position, doubt_about(copy, found), f"{where}the copy {found}", advice
+            )
     yield from vector_overruns(launch)
 
 

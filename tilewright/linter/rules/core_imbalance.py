@@ -26,19 +26,49 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/Tiling策�
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import ceil_div, round_up
-from tilewright.linter.analysis.lines import uneven_cores
+from cost_model.pricing import Traffic
+from tilewright.linter.analysis import patterns, savings
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-
-if TYPE_CHECKING:
-    from tilewright.linter.tilings.advice import Change, Priced
-    from tilewright.linter.tilings.issue import Issue
+from tilewright.linter.tilings.advice import Change, Priced
+from tilewright.linter.tilings.issue import Issue
+from tilewright.reader import Launch
 
 _UNEVEN = 1.05
 """The busiest core's share, over an even one, from which other tiles are tried."""
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    """When the busiest core moves far more than an even share, by more than one of its tiles."""
+    if launch.cores != len(launch.runs) or not all(run.exact for run in launch.runs):
+        return
+    busiest = patterns.busiest(launch)
+    most = patterns.moved_bytes(busiest)
+    mean = sum(map(patterns.moved_bytes, launch.runs)) // len(launch.runs)
+    copies = max(busiest.by_site.values(), key=patterns.calls_in, default=[])
+    tiles = patterns.calls_in(copies)
+    if tiles > 1 and most - mean > max(most // tiles, most // 4):
+        message = f"core {busiest.core} moves {most} B, and the average core {mean} B"
+        advice = "Deal the remainder out, one more tile to each of the first cores."
+        kernel = savings.priced(launch)
+        problem = Problem(copies[0].position, copies[0].doubt, message, advice)
+        yield from kernel.saving([problem], _with_less_work(kernel.traffic, mean / most))
+
+
+def _with_less_work(now: Traffic, share: float) -> Traffic:
+    """The busiest core keeps only that share of what it does."""
+    return replace(
+        now,
+        loads=tuple(each._replace(core_share=each.core_share * share) for each in now.loads),
+        stores=tuple(each._replace(core_share=each.core_share * share) for each in now.stores),
+        steps=tuple(each._replace(core_share=each.core_share * share) for each in now.steps),
+        load_rounds=max(now.load_rounds * share, 1),
+        store_rounds=now.store_rounds * share,
+    )
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
@@ -99,4 +129,4 @@ def _even_work_items(priced: Priced, cores: int) -> Iterator[Change]:
         }
 
 
-RULE = Rule("core-imbalance", "warning", __doc__, uneven_cores, check_tiling)
+RULE = Rule("core-imbalance", "warning", __doc__, check_source, check_tiling)

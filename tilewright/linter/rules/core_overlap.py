@@ -33,14 +33,14 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     for first, second, start, end in overlaps(launch):
         copy = second.copy
         cores = " and ".join(map(str, sorted((first.core, second.core))))
-        message = f"cores {cores} both write bytes {start} to {end} of `{copy.dst.name}`"
-        if is_only_repeated(launch, copy.dst.region.root):
+        message = f"cores {cores} both write bytes {start} to {end} of `{copy.dst.buffer.name}`"
+        if is_only_repeated(launch, copy.dst.buffer.name):
             message += "; the result is right, but every core does all of the work"
             advice = "Launch one core, or divide the work by GetBlockIdx()."
-            yield Problem(copy.span, copy.doubt, message, advice, severity="warning")
+            yield Problem(copy.position, copy.doubt, message, advice, severity="warning")
         else:
             advice = "Give each core a range of its own, or let one core write what they share."
-            yield Problem(copy.span, copy.doubt, message, advice)
+            yield Problem(copy.position, copy.doubt, message, advice)
 
 
 RULE = Rule("core-overlap", "error", __doc__, check_source)

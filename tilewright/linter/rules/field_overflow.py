@@ -40,14 +40,16 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         yield Problem(launch.launch_span or launch.span, Doubt(), message, advice)
     for copy, _, message in broken_limits(launch, "field-overflow"):
         if copy.site not in causes(launch):
-            yield Problem(copy.span, copy.doubt, message, _ADVICE)
+            yield Problem(copy.position, copy.doubt, message, _ADVICE)
     for vector in launch.vectors:
-        if not vector.repeat_argument or vector.repeat_argument.held < 2:
+        if not vector.written_repeats or vector.written_repeats.held < 2:
             continue
-        for name, stride in vector.strides.items():
+        for name, stride in vector.written_strides.items():
             if stride.exact > stride.held and "Rep" in name:
                 message = f"{name} is {stride.exact} blocks, which wraps to {stride.held}"
-                yield Problem(vector.span, vector.doubt, message, "Issue one call for each row.")
+                yield Problem(
+                    vector.position, vector.doubt, message, "Issue one call for each row."
+                )
 
 
 RULE = Rule("field-overflow", "error", __doc__, check_source)

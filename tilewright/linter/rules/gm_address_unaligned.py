@@ -30,11 +30,19 @@ from tilewright.reader import Launch
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     for copy in launch.copies:
-        gm, size = copy.gm, copy.gm.element_bytes or 1
-        is_plain = copy.api == "DataCopy" and copy.gm_side and copy.local.region.memory == "ub"
-        if is_plain and launch.is_entry and gm.region.is_anchored and (gm.offset or 0) % size:
-            message = f"`{gm.name}` is used at byte {gm.offset}, inside an element of {size} B"
-            yield Problem(copy.span, copy.doubt, message, "Add the offset after the cast.")
+        gm, call = copy.gm, copy.descriptor and copy.descriptor.call
+        size = call.element_bytes if call and call.dtype else 1
+        is_plain = copy.function == "DataCopy" and copy.gm_side and copy.local.buffer.memory == "ub"
+        if (
+            is_plain
+            and launch.is_entry
+            and gm.buffer.start is not None
+            and (gm.address or 0) % size
+        ):
+            message = (
+                f"`{gm.buffer.name}` is used at byte {gm.address}, inside an element of {size} B"
+            )
+            yield Problem(copy.position, copy.doubt, message, "Add the offset after the cast.")
 
 
 RULE = Rule("gm-address-unaligned", "error", __doc__, check_source)

@@ -32,25 +32,77 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访�
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 from cost_model.dtypes import size_of
 from cost_model.numeric import round_up
+from cost_model.pricing import Stream
 from cost_model.program import bounds_of
-from tilewright.linter.analysis.lines import misaligned_sites
+from tilewright.linter.analysis import savings, traffic
+from tilewright.linter.analysis.causes import causes
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.reader import Launch
+from tilewright.linter.tilings.advice import Change, Priced
+from tilewright.linter.tilings.issue import Issue
+from tilewright.reader import Launch, Reach, ReadCopy
 
-if TYPE_CHECKING:
-    from tilewright.linter.tilings.advice import Change, Priced
-    from tilewright.linter.tilings.issue import Issue
+_LEAST_SHARE = 0.25
+"""Of a site's bytes. Below this it is only a tail that is misaligned."""
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    return misaligned_sites(launch)
+    line = launch.chip.arch.line_bytes
+    found = {
+        site: problem
+        for site, copies in launch.by_site.items()
+        if site[0] not in causes(launch) and (problem := _off_grid(copies, line))
+    }
+    if not found:
+        return
+    kernel = savings.priced(launch)
+    aligned = partial(Stream._replace, alignment_bytes=line, offset_bytes=0)
+    problems = kernel.saving(
+        list(found.values()), kernel.with_streams(dict.fromkeys(found, aligned))
+    )
+    yield from problems
+
+
+def _off_grid(copies: list[ReadCopy], line: int) -> Problem | None:
+    placed = [
+        copy
+        for copy in copies
+        if None not in (copy.gm.address, copy.gm.buffer.start) and copy.doubt.reach <= Reach.LIKELY
+    ]
+    shares = [(copy, _share_off_grid(copy, line)) for copy in placed]
+    off = sum(copy.moved_bytes * copy.times * share for copy, share in shares)
+    total = sum(copy.moved_bytes * copy.times for copy in placed)
+    if not off or off < _LEAST_SHARE * total:
+        return None
+    copy = next(copy for copy, share in shares if share)
+    start, name = copy.gm.address or 0, copy.gm.buffer.name
+    why = (
+        f"one starts at byte {start}"
+        if start % line
+        else f"its rows are {_steps(copy, line)[0]} B apart"
+    )
+    message = f"{off / total:.0%} of this copy of `{name}` is off the {line} B grid: {why}"
+    advice = f"Make each core's share, each tile and the row pitch a multiple of {line} B."
+    return Problem(copy.position, copy.doubt, message, advice)
+
+
+def _steps(copy: ReadCopy, line: int) -> list[int]:
+    """The steps between its bursts, and those of its loops, that leave the grid."""
+    return [step for _, step in (*traffic.gaps_of(copy), *copy.gm_repeats) if step % line]
+
+
+def _share_off_grid(copy: ReadCopy, line: int) -> float:
+    if copy.moved_bytes < line:
+        return 0.0
+    grain = math.gcd(line, *_steps(copy, line))
+    return 1.0 if (copy.gm.address or 0) % grain else 1 - grain / line
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
@@ -87,7 +139,8 @@ def _paddings(priced: Priced) -> Iterator[str]:
         }
         for pitch in sorted(pitches):
             if pitch > 1 and pitch % line:
-                yield f"pad the rows of {name} in GM from {pitch} to {round_up(pitch, line)} elements"
+                padded = round_up(pitch, line)
+                yield f"pad the rows of {name} in GM from {pitch} to {padded} elements"
 
 
 RULE = Rule("gm-misaligned", "warning", __doc__, check_source, check_tiling)

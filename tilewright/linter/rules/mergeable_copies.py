@@ -23,31 +23,32 @@ from collections.abc import Iterator
 
 from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
 from cost_model.isa import MAX_BURSTS
-from cost_model.numeric import ceil_div
-from tilewright.linter.analysis import patterns
+from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Launch
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
+    problems, changes = [], {}
     for copies in patterns.sites(launch):
         if not (series := patterns.mergeable(copies)):
             continue
         first, calls, gm_step, local_step = series
-        length, all_calls = first.moved_bytes, patterns.calls_in(copies)
+        length, merged = first.moved_bytes, min(calls, MAX_BURSTS)
         gm_gap, local_gap = gm_step - length, (local_step - in_whole_blocks(length)) // BLOCK_BYTES
-        merged = ceil_div(all_calls, min(calls, MAX_BURSTS))
-        before, after = (
-            patterns.time_us(launch.chip, first, count, all_calls, all_calls * length)
-            for count in (all_calls, merged)
-        )
         message = f"{calls} copies of {length} B, {gm_step} B apart, are one strided copy"
         advice = (
-            f"Use blockCount {min(calls, MAX_BURSTS)} and bursts of {length} B, with gaps of "
+            f"Use blockCount {merged} and bursts of {length} B, with gaps of "
             f"{gm_gap} B in GM and {local_gap} blocks in the local buffer."
         )
-        yield Problem(first.span, first.doubt, message, advice, before - after)
+        problems.append(Problem(first.position, first.doubt, message, advice))
+        changes[patterns.site_of(first)] = savings.in_fewer_calls(
+            merged, joins_bursts=gm_gap == local_gap == 0
+        )
+    if problems:
+        kernel = savings.priced(launch)
+        yield from kernel.saving(problems, kernel.with_streams(changes))
 
 
 RULE = Rule("mergeable-copies", "warning", __doc__, check_source)

@@ -31,14 +31,14 @@ from tilewright.reader import Launch
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     for copy in launch.copies:
-        meant, held = copy.gm.unwrapped_offset, copy.gm.offset
+        meant, held = copy.unwrapped_address, copy.gm.address
         if copy.gm_side and meant is not None and held is not None and meant - held >= 2**32:
             message = (
-                f"the offset into `{copy.gm.name}` should be {meant} B, but 32-bit arithmetic "
-                f"wraps it to {held} B"
+                f"the offset into `{copy.gm.buffer.name}` should be {meant} B, but 32-bit "
+                f"arithmetic wraps it to {held} B"
             )
             advice = "Cast the first factor to uint64_t, and keep the offset in 64 bits."
-            yield Problem(copy.span, copy.doubt, message, advice)
+            yield Problem(copy.position, copy.doubt, message, advice)
 
 
 RULE = Rule("offset-overflow", "error", __doc__, check_source)

@@ -29,13 +29,13 @@ from tilewright.reader import Launch
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     for vector in launch.vectors:
-        if vector.repeat_argument and (repeats := vector.repeat_argument.exact) > MAX_REPEATS:
+        if vector.written_repeats and (repeats := vector.written_repeats.exact) > MAX_REPEATS:
             message = (
-                f"{vector.api} is given {repeats} repeats, above the limit of {MAX_REPEATS}; "
+                f"{vector.api.name} is given {repeats} repeats, above the limit of {MAX_REPEATS}; "
                 f"in 8 bits that is {repeats % (MAX_REPEATS + 1)}"
             )
             advice = f"Use the form that takes a count, or loop {MAX_REPEATS} repeats at a time."
-            yield Problem(vector.span, vector.doubt, message, advice)
+            yield Problem(vector.position, vector.doubt, message, advice)
 
 
 RULE = Rule("repeat-overflow", "error", __doc__, check_source)

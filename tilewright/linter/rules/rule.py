@@ -4,22 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.findings import Severity
-
-if TYPE_CHECKING:
-    from tilewright.linter.analysis.problems import Problem
-    from tilewright.linter.tilings.advice import Priced
-    from tilewright.linter.tilings.issue import Issue
-    from tilewright.reader import Launch
+from tilewright.linter.tilings.advice import Priced
+from tilewright.linter.tilings.issue import Issue
+from tilewright.reader import Launch
 
 
 @dataclass(frozen=True)
 class Rule:
     """`doc` is Markdown: a summary line, then `## Why`, `## Bad`, `## Good`, `## Vendor's page`.
 
-    `check_source` reads the events of one evaluated kernel launch. `check_tiling` prices changes
+    `check_source` reads the program of one kernel launch. `check_tiling` prices changes
     to a tiling that runs; the limits of a tiling are the model's own, and carry their rule's name.
     """
 

@@ -35,40 +35,36 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/流水编�
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from tilewright.linter.analysis import patterns
+from cost_model.passes import usable_bytes
+from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.budget import fullest_ub
 from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.rules.rule import Rule
+from tilewright.linter.tilings.advice import Change, Priced
+from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch
-
-if TYPE_CHECKING:
-    from tilewright.linter.tilings.advice import Change, Priced
-    from tilewright.linter.tilings.issue import Issue
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    run, single = patterns.busiest(launch), patterns.single_buffered(launch)
-    used, items = fullest_ub(run)
-    extra = sum(region.size or 0 for region in single)
-    if used + extra > launch.chip.arch.ub_usable_bytes or any(i.address is None for i in items):
+    single = patterns.single_buffered(launch)
+    used, items = fullest_ub(patterns.busiest(launch))
+    doubled = used + sum(buffer.size_bytes for buffer in single)
+    if doubled > usable_bytes(launch.chip, "ub") or any(i.buffer.start is None for i in items):
         return
-    for item in items:
-        found = [c for r, c in single.items() if (r.origin, r.root) == (item.span, item.name)]
-        if not found:
-            continue
-        first = found[0][0]
-        tiles = patterns.calls_in([copy for copy in found[0] if copy.site == first.site])
-        message = (
-            f"{tiles} tiles go through the one buffer of `{item.name}`, so they cannot overlap"
-        )
-        advice = f"Give it two buffers; UB would then hold {used + extra} B."
-        fix = item.buffers_origin and Replacement(item.buffers_origin, "2", "Use two buffers")
-        hidden = patterns.time_us(
-            launch.chip, first, tiles - 1, tiles - 1, (tiles - 1) * first.moved_bytes
-        )
-        yield Problem(item.span, first.doubt, message, advice, hidden / 2, fix)
+    problems = []
+    for item in (item for item in items if item.buffer in single):
+        first, name = single[item.buffer][0], item.buffer.name
+        tiles = patterns.calls_in([copy for copy in single[item.buffer] if copy.site == first.site])
+        message = f"{tiles} tiles go through the one buffer of `{name}`, so they cannot overlap"
+        advice = f"Give it two buffers; UB would then hold {doubled} B."
+        fix = item.count_origin and Replacement(item.count_origin, "2", "Use two buffers")
+        problems.append(Problem(item.position, first.doubt, message, advice, fix=fix))
+    if problems:
+        kernel = savings.priced(launch)
+        sets = dict.fromkeys(kernel.traffic.sets, 2)
+        yield from kernel.saving(problems, replace(kernel.traffic, sets=sets))
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

@@ -33,23 +33,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from cost_model.numeric import ceil_div
-from tilewright.linter.analysis import patterns
+from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
+from tilewright.linter.tilings.advice import Change, Priced
+from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch
-
-if TYPE_CHECKING:
-    from tilewright.linter.tilings.advice import Change, Priced
-    from tilewright.linter.tilings.issue import Issue
 
 ADVISED_BYTES = 16384
 _ADVISED_RUN_BYTES = 512
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
+    problems, changes, factors = [], {}, []
     for copies in patterns.sites(launch):
         first, calls = copies[0], patterns.calls_in(copies)
         largest = max(copy.moved_bytes for copy in copies)
@@ -57,15 +55,21 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             continue
         if not patterns.advances(copies) or patterns.mergeable(copies):
             continue
-        total, bursts = largest * calls, first.footprint.bursts * calls
-        fewer = ceil_div(total, ADVISED_BYTES)
-        before = patterns.time_us(launch.chip, first, calls, bursts, total)
-        after = patterns.time_us(
-            launch.chip, first, fewer, fewer if bursts == calls else bursts, total
-        )
+        factors.append(factor := min(calls, ADVISED_BYTES // largest))
         message = f"{calls} copies of at most {largest} B each; about 16 KB a call reaches the peak"
-        advice = f"Handle {min(calls, ADVISED_BYTES // largest)} times as much in each iteration."
-        yield Problem(first.span, first.doubt, message, advice, before - after)
+        advice = f"Handle {factor} times as much in each iteration."
+        problems.append(Problem(first.position, first.doubt, message, advice))
+        changes[patterns.site_of(first)] = savings.in_fewer_calls(
+            factor, joins_bursts=first.footprint.bursts == 1
+        )
+    if problems:
+        kernel, factor = savings.priced(launch), min(factors)
+        mended = kernel.with_streams(changes)
+        rounds = {
+            "load_rounds": max(mended.load_rounds / factor, 1),
+            "store_rounds": mended.store_rounds / factor,
+        }
+        yield from kernel.saving(problems, replace(mended, **rounds))
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

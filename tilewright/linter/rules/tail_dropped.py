@@ -31,8 +31,8 @@ from tilewright.reader import Launch
 def check_source(launch: Launch) -> Iterator[Problem]:
     for copy, start, missing_bytes, declared_bytes, division in dropped_tails(launch):
         message = (
-            f"{missing_bytes} of the {declared_bytes} B declared for `{copy.dst.name}` are never "
-            f"written, from byte {start}"
+            f"{missing_bytes} of the {declared_bytes} B declared for `{copy.dst.buffer.name}` "
+            f"are never written, from byte {start}"
         )
         if division:
             where, dividend, divisor = division
@@ -40,7 +40,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         advice = (
             "Round the division up and clip the last tile, or copy the remainder after the loop."
         )
-        yield Problem(copy.span, copy.doubt, message, advice)
+        yield Problem(copy.position, copy.doubt, message, advice)
 
 
 RULE = Rule("tail-dropped", "error", __doc__, check_source)

@@ -1,4 +1,4 @@
-"""A tiling launches more cores than the chip has.
+"""A tiling, or a kernel that calls SyncAll, launches more cores than the chip has.
 
 ## Why
 A tiling's `cores` are physical cores that each take one run of tiles. Parts of one family differ:
@@ -24,6 +24,24 @@ asc-devkit,
 `docs/zh/guide/算子实践参考/SIMD算子性能优化/头尾开销优化/设置合适的核数和算子Kernel类型.md`
 """
 
-from tilewright.linter.rules.rule import Rule
+from __future__ import annotations
 
-RULE = Rule("too-many-cores", "error", __doc__)
+from collections.abc import Iterator
+
+from cost_model.passes import cores_of
+from tilewright.linter.analysis.problems import Problem
+from tilewright.linter.rules.rule import Rule
+from tilewright.reader import Launch, ReadSync
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    """Without a barrier, further blocks only wait for a free core."""
+    chip, cores = launch.chip, launch.cores or 0
+    most = cores_of(chip, on_cube=launch.kind == "cube")
+    for call in launch.runs[0].calls if cores > most else ():
+        if isinstance(call, ReadSync) and call.api.syncs == "all cores":
+            message = f"SyncAll waits for {cores} {launch.kind} cores, but {chip.title} has {most}"
+            yield Problem(call.position, call.doubt, message, f"Launch at most {most}.")
+
+
+RULE = Rule("too-many-cores", "error", __doc__, check_source)

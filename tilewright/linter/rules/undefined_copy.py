@@ -31,8 +31,8 @@ from tilewright.reader import Launch
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     for copy, _, message in broken_limits(launch, "undefined-copy"):
-        if copy.local.region.memory:
-            yield Problem(copy.span, copy.doubt, message)
+        if copy.local.buffer.memory:
+            yield Problem(copy.position, copy.doubt, message)
 
 
 RULE = Rule("undefined-copy", "warning", __doc__, check_source)

@@ -33,7 +33,7 @@ from tilewright.reader import Launch
 def check_source(launch: Launch) -> Iterator[Problem]:
     yield from causes.problems(launch, "wrong-unit")
     for copy, _, message in broken_limits(launch, "wrong-unit"):
-        yield Problem(copy.span, copy.doubt, message, "Multiply an element count by sizeof(T).")
+        yield Problem(copy.position, copy.doubt, message, "Multiply an element count by sizeof(T).")
 
 
 RULE = Rule("wrong-unit", "error", __doc__, check_source)

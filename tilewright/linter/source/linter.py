@@ -10,13 +10,14 @@ from functools import lru_cache, partial
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
+from cost_model.program import Position
 from cost_model.spelling import did_you_mean
 from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
 from tilewright.linter.positions import Lines
 from tilewright.linter.rules import RULES
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.selection import UNREADABLE
+from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, UNREADABLE
 from tilewright.linter.source.summary import Summary
 from tilewright.linter.source.suppressions import suppressions
 from tilewright.linter.values import Given, candidates, narrowed, range_step
@@ -32,10 +33,9 @@ from tilewright.reader import (
     Reach,
     Scalar,
     Sources,
-    Span,
 )
 
-_Key = tuple[str, Span]
+_Key = tuple[str, Position]
 """A rule and a place."""
 
 _LAUNCH_VALUES = ("blockDim", "tilingKey")
@@ -46,23 +46,28 @@ _TOO_LARGE = (
 _SEVERITIES = ("error", "warning", "note")
 
 
-def lint_source(chip: Chip, files: Sequence[SourceFile], values: Mapping[str, Given]) -> LintReport:
+def lint_source(
+    chip: Chip,
+    files: Sequence[SourceFile],
+    values: Mapping[str, Given],
+    min_saving_percent: float = DEFAULT_MIN_SAVING_PERCENT,
+) -> LintReport:
     """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
     texts = _texts(files)
     choices = {name.strip(): candidates(f"values.{name}", given) for name, given in values.items()}
     steps = {name.strip(): range_step(f"values.{name}", given) for name, given in values.items()}
     project, summary = Project(chip, Sources(texts)), Summary()
-    found = _Findings(texts)
+    found = _Findings(texts, min_saving_percent)
     for root in project.roots():
         _check_unit(project, root, choices, steps, found, summary)
     for span, message in project.notes.items():
         found.note("not-evaluated", span, message)
     for path in project.too_large:
         found.add(
-            UNREADABLE, "error", Problem(Span(path, 1, 1, 1, 1), Doubt(Reach.SURE), _TOO_LARGE)
+            UNREADABLE, "error", Problem(Position(path, 1, 1, 1, 1), Doubt(Reach.SURE), _TOO_LARGE)
         )
     for name in sorted(choices.keys() - project.used_values - {"blockDim"}) if texts else []:
-        found.note("unused-value", Span(next(iter(texts)), 1, 1, 1, 1), _unused(name, texts))
+        found.note("unused-value", Position(next(iter(texts)), 1, 1, 1, 1), _unused(name, texts))
     return LintReport(
         findings=found.unsuppressed(project.sources),
         coverage=summary.coverage(set(project.copy_sites), set(choices)),
@@ -123,7 +128,7 @@ def _value_sets(
         tried += 1
     if tried < total:
         message = f"only {tried} of the {total} combinations of values were tried; give fewer"
-        project.notes[Span(root, 1, 1, 1, 1)] = message
+        project.notes[Position(root, 1, 1, 1, 1)] = message
 
 
 def _varied(chosen: Mapping[str, Scalar], choices: Mapping[str, Sequence[Scalar]]) -> str:
@@ -176,8 +181,10 @@ def _unused(name: str, texts: Mapping[str, str]) -> str:
 class _Findings:
     """One finding for each rule and place: the first of the gravest."""
 
-    def __init__(self, texts: Mapping[str, str]) -> None:
-        self._texts = texts
+    def __init__(
+        self, texts: Mapping[str, str], min_saving_percent: float = DEFAULT_MIN_SAVING_PERCENT
+    ) -> None:
+        self._texts, self._min_saving_percent = texts, min_saving_percent
         self._lines = lru_cache(1)(lambda path: Lines(texts[path].removeprefix("\ufeff")))
         self._found: dict[_Key, Finding] = {}
 
@@ -200,7 +207,9 @@ class _Findings:
                     self._report(rule, launch, problem, varied)
 
     def _report(self, rule: Rule, launch: Launch, problem: Problem, varied: str) -> None:
-        severity = problem.severity or rule.severity
+        percent = problem.saving_percent
+        is_minor = percent is not None and percent < self._min_saving_percent
+        severity = problem.severity or ("note" if is_minor else rule.severity)
         if problem.doubt.reach == Reach.GUESS:
             if severity != "error" or not (problem.doubt.names and launch.uses_values):
                 return
@@ -209,7 +218,7 @@ class _Findings:
             problem = problem._replace(message=f"with {varied}: {problem.message}")
         self.add(rule.name, severity, problem)
 
-    def note(self, rule: str, span: Span, message: str) -> None:
+    def note(self, rule: str, span: Position, message: str) -> None:
         self._found[f"{rule} {message}", span] = _finding(rule, "note", span, message)
 
     def add(self, rule: str, severity: Severity, problem: Problem) -> None:
@@ -217,8 +226,14 @@ class _Findings:
         if earlier is None or _SEVERITIES.index(severity) < _SEVERITIES.index(earlier.severity):
             finding = _finding(rule, severity, problem.span, problem.message)
             saving = problem.saving_us and round(problem.saving_us, 3)
+            percent = problem.saving_percent and round(problem.saving_percent, 3)
             fix = problem.fix and self._fix(problem.fix)
-            more = {"help": problem.help, "saving_us": saving or None, "fix": fix}
+            more = {
+                "help": problem.help,
+                "saving_us": saving or None,
+                "saving_percent": percent or None,
+                "fix": fix,
+            }
             self._found[rule, problem.span] = finding.model_copy(update=more)
 
     def _fix(self, replacement: Replacement) -> Fix | None:
@@ -229,7 +244,7 @@ class _Findings:
         old = line[span.column - 1 : span.end_column - 1]
         bracketed = old if re.fullmatch(r"[\w.:]+|\([^()]*\)", old) else f"({old})"
         text = replacement.template.replace("{}", bracketed)
-        edit = TextEdit(**dict(zip(Span._fields[:5], span, strict=False)), text=text)
+        edit = TextEdit(**dict(zip(Position._fields[:5], span, strict=False)), text=text)
         return Fix(title=replacement.title, safety="unsafe", edits=(edit,))
 
     def unsuppressed(self, sources: Sources) -> tuple[Finding, ...]:
@@ -259,6 +274,6 @@ def _conditional(problem: Problem) -> Problem:
     )
 
 
-def _finding(rule: str, severity: Severity, span: Span, message: str) -> Finding:
-    place = dict(zip(Span._fields[:5], span, strict=False))
+def _finding(rule: str, severity: Severity, span: Position, message: str) -> Finding:
+    place = dict(zip(Position._fields[:5], span, strict=False))
     return Finding(rule=rule, severity=severity, message=message, **place)

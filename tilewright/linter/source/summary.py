@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 
+from cost_model.passes import usable_bytes
+from cost_model.program import Position
 from tilewright.linter.analysis.budget import fullest_ub
 from tilewright.linter.findings import BudgetItem, CopyCall, CopyField, Coverage, UbBudget
-from tilewright.reader import Allocation, Copy, CoreRun, Launch, Span
+from tilewright.reader import CoreRun, Launch, ReadAllocate, ReadCopy
 
 
 @dataclass
 class _Site:
-    example: Copy
+    example: ReadCopy
     checked: bool = True
     missing: set[str] = field(default_factory=set)
 
 
 class Summary:
     def __init__(self) -> None:
-        self._sites: dict[Span, _Site] = {}
-        self._registers: set[Span] = set()
-        self._budgets: dict[Span, UbBudget] = {}
+        self._sites: dict[Position, _Site] = {}
+        self._registers: set[Position] = set()
+        self._budgets: dict[Position, UbBudget] = {}
 
     def add(self, launch: Launch) -> None:
         # A function alone says nothing new about a copy that was reached with its real arguments.
@@ -40,7 +42,7 @@ class Summary:
             if budget and (earlier is None or budget.used_bytes > earlier.used_bytes):
                 self._budgets[launch.span] = budget
 
-    def coverage(self, seen: set[Span], given: set[str]) -> Coverage:
+    def coverage(self, seen: set[Position], given: set[str]) -> Coverage:
         seen = (seen | self._sites.keys()) - self._registers
         sites = [site for span, site in self._sites.items() if span in seen]
         missing = Counter(name for site in sites for name in site.missing - given if name != "_")
@@ -67,23 +69,21 @@ def _copy_call(site: _Site) -> CopyCall:
         if call and call.fields[name].c_range and call.fields[name].unit not in ("", "reserved")
     ]
     return CopyCall(
-        **{key: value for key, value in copy.span._asdict().items() if key != "editable"},
-        api=call.api.name if call else copy.api,
-        src=copy.src.region.memory,
-        dst=copy.dst.region.memory,
+        **{key: value for key, value in copy.position._asdict().items() if key != "editable"},
+        api=call.api.name if call else copy.function,
+        src=copy.src.buffer.memory or None,
+        dst=copy.dst.buffer.memory or None,
         fields=tuple(fields),
         moved_bytes=copy.footprint.moved_bytes if copy.footprint else None,
         checked=site.checked,
     )
 
 
-def _covered_bytes(items: list[Allocation]) -> int:
+def _covered_bytes(items: list[ReadAllocate]) -> int:
     """Gaps between hand-placed tensors do not count, and bytes that two share count once."""
     covered = reached = 0
-    placed = [item for item in items if item.address is not None or not item.by_hand]
-    for start, end in sorted(
-        (i.end - (i.buffers or 0) * (i.buffer_bytes or 0), i.end) for i in placed
-    ):
+    placed = [item for item in items if item.buffer.start is not None or not item.by_hand]
+    for start, end in sorted((i.end - i.total_bytes, i.end) for i in placed):
         covered += max(0, end - max(start, reached))
         reached = max(reached, end)
     return covered
@@ -98,16 +98,16 @@ def _budget(launch: Launch, run: CoreRun) -> UbBudget | None:
         path=launch.span.path,
         line=launch.span.line,
         used_bytes=_covered_bytes(items),
-        usable_bytes=launch.chip.arch.ub_usable_bytes,
-        complete=all(None not in (i.address, i.buffers, i.buffer_bytes) for i in items),
+        usable_bytes=usable_bytes(launch.chip, "ub"),
+        complete=all(i.is_sized and i.buffer.start is not None for i in items),
         buffers=tuple(
             BudgetItem(
-                name=item.name or "tensor",
-                path=item.span.path,
-                line=item.span.line,
-                address=item.address,
-                buffers=item.buffers,
-                buffer_bytes=item.buffer_bytes,
+                name=item.buffer.name,
+                path=item.position.path,
+                line=item.position.line,
+                address=item.buffer.start,
+                buffers=item.count,
+                buffer_bytes=item.buffer.size_bytes if item.buffer.is_sized else None,
             )
             for item in items
         ),

@@ -10,18 +10,19 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tilewright.reader import Sources, Span
+from cost_model.program import Position
+from tilewright.reader import Sources
 
 _COMMENT = re.compile(r"(?i)tilewright\s*[:：]\s*ignore(-file)?\b(?:\s*[\[(=:]([\w\s,，-]*))?")
 
 
 class Suppression(NamedTuple):
-    comment: Span
+    comment: Position
     line: int | None
     """None for the whole file."""
     rules: frozenset[str]
 
-    def covers(self, rule: str, span: Span) -> bool:
+    def covers(self, rule: str, span: Position) -> bool:
         on_line = self.line is None or span.line <= self.line <= span.end_line
         return on_line and (not self.rules or rule in self.rules)
 

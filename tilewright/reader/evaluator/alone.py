@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from cost_model.program import Position
 from tilewright.reader.evaluator import calls, names, storage, templates
 from tilewright.reader.evaluator.launches import Job, Runner, by_name, call_by_name
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.objects import Object, Overloads, Scope, Type
 from tilewright.reader.evaluator.program import CONSTRUCTOR, Program
 from tilewright.reader.front import syntax as s
-from tilewright.reader.front.tokens import Span
 
 _LIFE_CYCLE = ("Init", "Process")
 """The methods that a kernel class is driven by, in the vendor's convention."""
@@ -24,14 +24,16 @@ class _Routine(NamedTuple):
     owner: s.Class | None = None
 
 
-def jobs(runner: Runner, is_wanted: Callable[[Span], bool], sites: set[Span]) -> Iterator[Job]:
+def jobs(
+    runner: Runner, is_wanted: Callable[[Position], bool], sites: set[Position]
+) -> Iterator[Job]:
     """Jobs that reach the copy `sites`, callers before callees. Run each before taking the next."""
     routines = _routines(runner.program)
-    lines: dict[str, list[Span]] = {}
+    lines: dict[str, list[Position]] = {}
     for site in sites:
         lines.setdefault(site.path, []).append(site)
 
-    def sites_in(function: s.Function) -> list[Span]:
+    def sites_in(function: s.Function) -> list[Position]:
         span = function.span
         return [
             site for site in lines.get(span.path, []) if span.line <= site.line <= span.end_line

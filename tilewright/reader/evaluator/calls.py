@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cost_model.program import Position
+from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import storage, templates
 from tilewright.reader.evaluator.machine import Frame, Machine
 from tilewright.reader.evaluator.objects import (
@@ -24,9 +26,7 @@ from tilewright.reader.evaluator.objects import (
     same,
 )
 from tilewright.reader.evaluator.program import CONSTRUCTOR
-from tilewright.reader.events import Doubt, Reach
 from tilewright.reader.front import syntax as s
-from tilewright.reader.front.tokens import Span
 from tilewright.reader.limits import MAX_CALL_DEPTH, LimitError
 
 DISABLED = Type("disabled", "void")
@@ -39,7 +39,7 @@ class Given:
 
     value: Value
     cell: Cell | None = None
-    span: Span | None = None
+    span: Position | None = None
 
 
 class Choice(NamedTuple):

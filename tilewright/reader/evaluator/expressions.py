@@ -36,10 +36,10 @@ from tilewright.reader.evaluator.objects import (
     known,
     unknown_from,
 )
-from tilewright.reader.events import Division
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.conditions import integer_literal
 from tilewright.reader.front.dialect import LAUNCH
+from tilewright.reader.launch import Division
 
 _WORDS = {"true": TRUE, "false": FALSE, "nullptr": ZERO, "NULL": ZERO}
 _AUTO = "auto"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from cost_model.program import Position
 from tilewright.reader.evaluator import calls, storage, templates
 from tilewright.reader.evaluator.calls import Choice, Given
 from tilewright.reader.evaluator.machine import Core, Machine
@@ -25,10 +26,9 @@ from tilewright.reader.evaluator.objects import (
 from tilewright.reader.evaluator.program import Program
 from tilewright.reader.evaluator.statements import new_machine
 from tilewright.reader.evaluator.vendor import Launched
-from tilewright.reader.events import CoreRun, Launch
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.dialect import LAUNCH
-from tilewright.reader.front.tokens import Span
+from tilewright.reader.launch import CoreRun, Launch
 from tilewright.reader.limits import (
     CHEAP_LAUNCH_STEPS,
     LAUNCH_STEPS,
@@ -53,11 +53,11 @@ class Job(NamedTuple):
     """Something to run on each core."""
 
     name: str
-    span: Span
+    span: Position
     start: Callable[[Machine], object]
     is_entry: bool = True
     block_dim: int | None = None
-    launch_span: Span | None = None
+    launch_span: Position | None = None
     cores_per_block: tuple[int, int] | None = None
     allocated_bytes: tuple[tuple[str, int], ...] = ()
     is_template: bool = False
@@ -72,7 +72,7 @@ class Runner:
         self.program = program
         self.steps = 0
         self.called: set[s.Function] = set()
-        self.stopped: dict[Span, str] = {}
+        self.stopped: dict[Position, str] = {}
 
     def run(self, job: Job, core: Core, *, skips_iterations: bool = True) -> Machine:
         m = new_machine(self.program, core)
@@ -117,7 +117,15 @@ class Runner:
         count = (block_dim or 1) * (per_block or 1)
         runs = self._cores_that_matter(job, count, lambda n: Core(n, block_dim, per_block))
         is_counted = block_dim and (declared or not (program.looks_fused or program.cube))
-        launch = Launch(program.chip, job.name, job.span, runs, job.is_entry, block_dim)
+        launch = Launch(
+            program.chip,
+            job.name,
+            job.span,
+            "cube" if program.cube else "vector",
+            runs,
+            job.is_entry,
+            block_dim,
+        )
         launch.launch_span, launch.cores = job.launch_span, count if is_counted else None
         launch.tiling_key = known(program.assumed_key)
         launch.allocated_bytes = dict(job.allocated_bytes)
@@ -172,7 +180,7 @@ def _outline(run: CoreRun) -> list[object]:
 
 
 def _can_prove_a_tail(run: CoreRun) -> bool:
-    return run.exact and any(c.gm_side == "dst" and c.gm.region.size for c in run.copies)
+    return run.exact and any(c.gm_side == "dst" and c.gm.buffer.size_bytes for c in run.copies)
 
 
 def by_name(m: Machine, function: s.Function, passed: list[Given] | None = None) -> list[Given]:

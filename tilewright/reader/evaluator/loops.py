@@ -9,6 +9,8 @@ from __future__ import annotations
 import itertools
 from typing import NamedTuple
 
+from cost_model.program import Loop, Piece, nodes_of
+from tilewright.reader.doubt import Reach
 from tilewright.reader.evaluator.arithmetic import COMPARISONS, binary, integer, truth
 from tilewright.reader.evaluator.machine import Flow, Machine, Mark, merge
 from tilewright.reader.evaluator.objects import (
@@ -24,7 +26,6 @@ from tilewright.reader.evaluator.objects import (
     same,
     unknown_from,
 )
-from tilewright.reader.events import Copy, Event, Reach
 from tilewright.reader.front import syntax as s
 from tilewright.reader.limits import (
     CHEAP_LOOP_STEPS,
@@ -32,6 +33,7 @@ from tilewright.reader.limits import (
     LOOP_STEPS,
     SECOND_LOOK_STEPS,
 )
+from tilewright.reader.nodes import Read, ReadCopy
 
 _FIRST_TRIPS = 3
 _LAST_TRIPS = 2
@@ -41,7 +43,7 @@ _VARIES = frozenset({VARYING})
 
 class _Trip(NamedTuple):
     start: Mark
-    first_event: int
+    first_node: int
 
 
 def run_loop(m: Machine, node: s.Loop, scope: Scope) -> Flow:
@@ -67,7 +69,7 @@ class _Loop:
                 return None
             if isinstance(holds, Unknown):
                 return self._open_ended(holds, is_first=not number)
-            self.trips.append(_Trip(m.mark(), len(m.run.events)))
+            self.trips.append(_Trip(m.mark(), len(m.run.body)))
             flow = self._iterate()
             if skipped:
                 self._stand_for(skipped, *self.trips[-3:])
@@ -131,15 +133,15 @@ class _Loop:
         if not is_first:
             self._widen(self._changed(self.trips[-1].start), causes)
         for number in range(_MOST_PASSES):
-            mark, events, exits = m.mark(), len(m.run.events), len(m.frame.exits)
+            mark, nodes, exits = m.mark(), len(m.run.body), len(m.frame.exits)
             flow = self._iterate()
             changed = self._changed(mark)
             self._widen(changed, causes)
             nested = (m.open_loops > 2 and number >= is_first) or m.steps > HURRY_STEPS
             if flow or not changed or nested or number + 1 == _MOST_PASSES:
                 break
-            if number or not is_first:  # Its events rest on values that were not widened enough.
-                del m.run.events[events:], m.frame.exits[exits:]
+            if number or not is_first:  # Its nodes rest on values that were not widened enough.
+                del m.run.body[nodes:], m.frame.exits[exits:]
         m.open_loops -= 1
         m.doubt = outer
         return None
@@ -221,7 +223,7 @@ class _Loop:
         if an iteration may leave the loop.
         """
         m, run = self.m, self.m.run
-        saved = run.exact, len(run.events), len(m.launches), m.doubt, m.batch, m.barriers
+        saved = run.exact, len(run.body), len(m.launches), m.doubt, m.batch
         others = changed - counters.keys()
         for _ in range(_MOST_PASSES):
             mark = m.mark()
@@ -241,9 +243,9 @@ class _Loop:
             }
             unsteady = (self._changed(inner).keys() | counters.keys()) - steady.keys() - others
             m.undo(mark)
-            run.exact, events, launches, m.doubt, m.batch, m.barriers = saved
-            run.possible_sites.update(e.site for e in run.events[events:] if isinstance(e, Copy))
-            del run.events[events:], m.launches[launches:], m.frame.exits[self.since :]
+            run.exact, nodes, launches, m.doubt, m.batch = saved
+            run.possible_sites.update(c.site for c in nodes_of(run.body[nodes:], ReadCopy))
+            del run.body[nodes:], m.launches[launches:], m.frame.exits[self.since :]
             if leaves:
                 return None
             if not unsteady:
@@ -256,40 +258,54 @@ class _Loop:
         steps = _gm_steps(first, second)
         return steps is not None and steps == _gm_steps(second, third)
 
-    def _copies_by_trip(self, trips: list[_Trip]) -> list[list[Copy]]:
-        ends = [trip.first_event for trip in trips[1:]] + [len(self.m.run.events)]
+    def _copies_by_trip(self, trips: list[_Trip]) -> list[list[ReadCopy]]:
+        ends = [trip.first_node for trip in trips[1:]] + [len(self.m.run.body)]
         return [
-            [e for e in self.m.run.events[trip.first_event : end] if isinstance(e, Copy)]
+            nodes_of(self.m.run.body[trip.first_node : end], ReadCopy, inside=False)
             for trip, end in zip(trips, ends, strict=True)
         ]
 
     def _stand_for(self, skipped: int, *trips: _Trip) -> None:
-        """Let the iteration before a jump stand for those skipped, if the next bears it out."""
+        """Make the iteration before a jump a `Loop` over itself and those that were skipped.
+
+        Its GM addresses move with the loop, if the iteration after the jump bears that out.
+        """
+        run, line = self.m.run, self.node.span.line
         earlier, before, after = self._copies_by_trip(list(trips))
         steps, leaps = _gm_steps(earlier, before), _gm_steps(before, after)
-        standing: list[Event] = self.m.run.events[trips[1].first_event : trips[2].first_event]
-        for event in standing:
-            event.times *= skipped + 1
+        standing = slice(trips[1].first_node, trips[2].first_node)
+        piece = Piece(f"trip{self.start.step}", f"line{line}", skipped + 1, 1)
+        if body := tuple(run.body[standing]):
+            run.body[standing] = [Loop(piece, body, position=self.node.span)]
+        for call in nodes_of(body, Read, inside=False):
+            call.loops += (piece,)
+            call.times *= skipped + 1
         if steps is None or leaps != [step * (skipped + 1) for step in steps]:
-            self.m.run.exact = False
+            run.exact = False
             return
         for copy, step in zip(before, steps, strict=True):
-            copy.gm_repeats += ((skipped + 1, step),)
+            if step:
+                setattr(copy, copy.gm_side or "", copy.gm.at(piece.start * step))
 
 
-def _gm_steps(first: list[Copy], second: list[Copy]) -> list[int] | None:
-    """How far each copy's GM address moves from one iteration to another, if nothing else does."""
+def _gm_steps(first: list[ReadCopy], second: list[ReadCopy]) -> list[int] | None:
+    """How many elements each copy's GM address moves between iterations, if nothing else does."""
     steps = []
     for a, b in itertools.zip_longest(first, second):
-        if not a or not b or (a.descriptor, a.gm_repeats) != (b.descriptor, b.gm_repeats):
+        if not a or not b or _pattern(a) != _pattern(b):
             return None
-        if a.gm_side and a.gm.offset is not None and b.gm.offset is not None:
-            steps.append(b.gm.offset - a.gm.offset)
+        start, end = a.gm.address, b.gm.address
+        if a.gm_side and start is not None and end is not None:
+            steps.append((end - start) // a.gm.element_bytes)
         elif a.gm_side == "dst":
             return None
         else:
             steps.append(0)
     return steps
+
+
+def _pattern(copy: ReadCopy) -> tuple[object, ...]:
+    return copy.descriptor, copy.gm.dtype, copy.gm_repeats
 
 
 def _number(value: Value) -> Value:

@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from cost_model.program import Compute, Node, Position, Sync
+from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator.arithmetic import congruence
 from tilewright.reader.evaluator.objects import (
     DATA,
@@ -19,6 +21,7 @@ from tilewright.reader.evaluator.objects import (
     Cell,
     Int,
     Object,
+    Region,
     Scope,
     Type,
     Unknown,
@@ -28,9 +31,8 @@ from tilewright.reader.evaluator.objects import (
     unknown_from,
 )
 from tilewright.reader.evaluator.program import Program
-from tilewright.reader.events import CoreRun, Doubt, Event, Reach, Region
 from tilewright.reader.front import syntax as s
-from tilewright.reader.front.tokens import Span
+from tilewright.reader.launch import CoreRun
 from tilewright.reader.limits import RUN_STEPS, LimitError
 
 Flow = str | None
@@ -94,13 +96,13 @@ class Machine:
         self.open_loops = 0
         self.skips_iterations = True
         self.probe_doubt: Doubt | None = None
-        """Set while a loop is probed on symbols, whose events are thrown away."""
+        """Set while a loop is probed on symbols, whose nodes are thrown away."""
         self.called: set[s.Function] = set()
         self.launches: list[Any] = []
-        self.notes: dict[Span, str] = {}
+        self.notes: dict[Position, str] = {}
         self.registers: dict[object, Cell] = {}
         """State outside any object: mutable globals, and the core's modes."""
-        self.batch = self.barriers = self.leases = 0
+        self.batch = 0
         self._journal: list[tuple[Cell, Value]] = []
         self._expressions = expressions
         self._statements = statements
@@ -122,8 +124,8 @@ class Machine:
         if self.steps > RUN_STEPS:
             raise LimitError(f"it takes more than {RUN_STEPS} steps on one core")
 
-    def emit(self, event: Event) -> None:
-        self.run.events.append(event)
+    def emit(self, node: Node) -> None:
+        self.run.body.append(node)
 
     def current_doubt(self) -> Doubt:
         """With nothing but constants in play, a fault in a branch is one whenever it is taken."""
@@ -134,7 +136,7 @@ class Machine:
             return doubt._replace(reach=Reach.GUESS)
         return doubt
 
-    def new_cell(self, name: str, declared: Value, value: Value, origin: Span | None) -> Cell:
+    def new_cell(self, name: str, declared: Value, value: Value, origin: Position | None) -> Cell:
         return Cell(name, declared, value, self.steps, origin)
 
     def register(self, key: object, initial: Value = None) -> Cell:
@@ -176,10 +178,10 @@ class Machine:
         staying: list[dict[Cell, Value]] = []
         leaving: list[Exit] = []
         for side in (first, second):
-            events, earlier = len(self.run.events), len(exits)
+            nodes, earlier = len(self.run.body), len(exits)
             if flow := side():
                 # Skipping the rest is a guard; doing something else first is a branch.
-                is_guard = len(self.run.events) == events and not self.core.number
+                is_guard = not (self.core.number or any(map(_is_work, self.run.body[nodes:])))
                 doubt = self.doubt_of(condition, Reach.LIKELY if is_guard else Reach.BRANCH)
                 exits.append(Exit(flow, self._state(), doubt))
             else:
@@ -224,6 +226,12 @@ class Machine:
             if value is not cell.value:
                 self.write(cell, value)
         return path.flow
+
+
+def _is_work(node: Node) -> bool:
+    if isinstance(node, Compute):
+        return node.api.pipe not in ("", "S")
+    return not isinstance(node, Sync)
 
 
 def merge(first: Value, second: Value, causes: frozenset[str]) -> Value:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tilewright.reader.events import Region
+from cost_model.program import Buffer, Position, Role
 from tilewright.reader.front import syntax as s
-from tilewright.reader.front.tokens import Span
 
 Value = Any
 """An instance of a class below, or a float."""
@@ -37,7 +36,7 @@ class Type:
 class Int:
     """`exact` is the value had nothing wrapped, when that differs from `value`.
 
-    `in_bytes` and `scale` are hints at its unit; see `events.Argument`.
+    `in_bytes` and `scale` are hints at its unit; see `nodes.Argument`.
     """
 
     value: int
@@ -85,7 +84,7 @@ class Cell:
     type: Type | Unknown | None
     value: Value
     born: int = -1
-    origin: Span | None = None
+    origin: Position | None = None
     is_const: bool = False
     path: str = ""
     """Of a field: the name by which its value may be given."""
@@ -107,6 +106,41 @@ class Pointer(NamedTuple):
     position: int = 0
 
 
+class Region(NamedTuple):
+    """A local buffer, or a GM tensor as declared, in bytes from the start of `root`.
+
+    A GM root is a kernel argument. A local root is an allocation, at `address` if that is known.
+    """
+
+    memory: str | None
+    root: str
+    start: int | None = 0
+    size: int | None = None
+    address: int | None = None
+    missing: frozenset[str] = frozenset()
+    origin: Position | None = None
+    buffers: int = 1
+    role: Role = "temporary"
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether offsets count from a known place, so that cores can be compared."""
+        return bool(self.root) and "?" not in self.root
+
+    @property
+    def buffer(self) -> Buffer:
+        """As a program declares it. Its type is given where it is used."""
+        base = 0 if self.memory == "gm" and self.is_anchored else self.address
+        start = None if base is None or self.start is None else base + self.start
+        name, size = self.root.removesuffix("+?"), self.size
+        return Buffer(
+            *(name, self.role, "", size or 0, self.buffers, "raw", self.memory or ""),
+            position=self.origin,
+            start=start,
+            is_sized=size is not None,
+        )
+
+
 class View(NamedTuple):
     """A tensor, or a raw pointer into GM or a local memory. `offset` is in bytes from the root."""
 
@@ -114,17 +148,16 @@ class View(NamedTuple):
     element: Type | Unknown
     offset: Int | Unknown
     is_raw: bool = False
-    lease: int = 0
 
     def at(self, offset: Int | Unknown) -> View:
-        return View(self.region, self.element, offset, self.is_raw, self.lease)
+        return View(self.region, self.element, offset, self.is_raw)
 
 
 class Items(NamedTuple):
     """A brace list whose type is not settled yet, or a parameter pack."""
 
     values: list[Value]
-    spans: list[Span | None]
+    spans: list[Position | None]
     names: list[str | None]
 
 

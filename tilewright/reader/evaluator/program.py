@@ -22,8 +22,8 @@ from tilewright.reader.evaluator.objects import (
     Unknown,
     Value,
 )
-from tilewright.reader.events import Scalar
 from tilewright.reader.front import syntax as s
+from tilewright.reader.launch import Scalar
 
 CONSTRUCTOR = "<constructor>"
 

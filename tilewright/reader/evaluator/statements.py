@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import (
     arithmetic,
     calls,
@@ -27,7 +28,6 @@ from tilewright.reader.evaluator.objects import (
     unknown_from,
 )
 from tilewright.reader.evaluator.program import Program, declare
-from tilewright.reader.events import Doubt, Reach
 from tilewright.reader.front import syntax as s
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cost_model.program import Position
 from tilewright.reader.evaluator.arithmetic import to_number
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.objects import (
@@ -17,6 +18,7 @@ from tilewright.reader.evaluator.objects import (
     Items,
     Object,
     Pointer,
+    Region,
     Scope,
     Type,
     Unknown,
@@ -25,9 +27,7 @@ from tilewright.reader.evaluator.objects import (
     known,
     same,
 )
-from tilewright.reader.events import Region
 from tilewright.reader.front import syntax as s
-from tilewright.reader.front.tokens import Span
 from tilewright.reader.limits import MAX_ARRAY_ITEMS, MAX_CALL_DEPTH, LimitError
 
 TENSOR_MEMORIES = {"GlobalTensor": "gm", "LocalTensor": None}
@@ -44,7 +44,7 @@ def read(m: Machine, cell: Cell) -> Value:
     return convert(m, value, cell.type, cell.name)
 
 
-def store(m: Machine, cell: Cell, value: Value, origin: Span | None) -> Value:
+def store(m: Machine, cell: Cell, value: Value, origin: Position | None) -> Value:
     """Assign. An object keeps its identity, as pointers to it must see the change."""
     if isinstance(value, Unknown):
         value = given_instead(m, cell.name, value)
@@ -218,7 +218,7 @@ def from_items(m: Machine, items: Items, to: Type, name: str) -> Value:
     return Array(cells)
 
 
-_NOWHERE = Span("", 0, 0, 0, 0, False)
+_NOWHERE = Position("", 0, 0, 0, 0, False)
 
 
 def forget(m: Machine, value: Value, instead: Value = UNSET) -> None:

@@ -6,8 +6,9 @@ from array import array
 
 from tree_sitter import Node as Tree
 
+from cost_model.program import Position
 from tilewright.reader.front import syntax as s
-from tilewright.reader.front.tokens import Span, Token, cover
+from tilewright.reader.front.tokens import Token, cover
 
 _PLAIN_NAMES = frozenset(
     {"identifier", "type_identifier", "field_identifier", "namespace_identifier", "primitive_type"}
@@ -37,7 +38,7 @@ class ExpressionReader:
         start, end = tree.byte_range
         return self._token_at[start], self._token_at[end - 1 if end > start else start]
 
-    def span(self, tree: Tree) -> Span:
+    def span(self, tree: Tree) -> Position:
         first, last = self.extent(tree)
         start = self._tokens[first].span
         return start if first == last else cover(start, self._tokens[last].span)
@@ -87,7 +88,7 @@ class ExpressionReader:
             return inner
         return self._operation(tree, kind, span) or self._type(tree, kind, span)
 
-    def _operation(self, tree: Tree, kind: str, span: Span) -> s.Node | None:
+    def _operation(self, tree: Tree, kind: str, span: Position) -> s.Node | None:
         field = tree.child_by_field_name
         symbol = field("operator")
         operator = "" if symbol is None else _SPELLED.get(symbol.type, symbol.type)
@@ -129,7 +130,7 @@ class ExpressionReader:
                 return s.Literal(span, '""')
         return None
 
-    def _call(self, tree: Tree, span: Span) -> s.Node:
+    def _call(self, tree: Tree, span: Position) -> s.Node:
         callee = self.child(tree, "function")
         arguments = self.each(tree.child_by_field_name("arguments"))
         if isinstance(callee, s.Name) and callee.text in _CASTS and callee.arguments and arguments:
@@ -144,7 +145,7 @@ class ExpressionReader:
             braces.items.append(self.child(item, "value") if designated else self.expression(item))
         return braces
 
-    def _type(self, tree: Tree, kind: str, span: Span) -> s.Node:
+    def _type(self, tree: Tree, kind: str, span: Position) -> s.Node:
         field = tree.child_by_field_name
         if kind in _TEMPLATE_NAMES:
             name = self.name(field("name"), tree)

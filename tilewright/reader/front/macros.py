@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tilewright.reader.front.tokens import Span, Token, arguments, cover
+from cost_model.program import Position
+from tilewright.reader.front.tokens import Token, arguments, cover
 from tilewright.reader.limits import MAX_MACRO_DEPTH, MAX_MACRO_TOKENS, LimitError
 
 
@@ -71,7 +72,12 @@ class Macros:
             raise LimitError(f"macros expand to more than {MAX_MACRO_TOKENS} tokens")
 
     def _substitute(
-        self, macro: Macro, parts: list[list[Token]], span: Span, active: frozenset[str], depth: int
+        self,
+        macro: Macro,
+        parts: list[list[Token]],
+        span: Position,
+        active: frozenset[str],
+        depth: int,
     ) -> list[Token]:
         if macro.parameters is not None or "," in macro.body or "=" in macro.body:
             span = span._replace(editable=False)
@@ -104,7 +110,7 @@ class Macros:
         return written
 
 
-def _bind(macro: Macro, parts: list[list[Token]], span: Span) -> dict[str, list[Token]]:
+def _bind(macro: Macro, parts: list[list[Token]], span: Position) -> dict[str, list[Token]]:
     names = macro.parameters or []
     given = {name: parts[index] if index < len(parts) else [] for index, name in enumerate(names)}
     if macro.variadic and names:

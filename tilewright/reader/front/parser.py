@@ -8,10 +8,11 @@ from typing import NamedTuple
 import tree_sitter
 import tree_sitter_cpp
 
+from cost_model.program import Position
 from tilewright.reader.front import dialect
 from tilewright.reader.front.declarations import DeclarationReader
 from tilewright.reader.front.syntax import Node
-from tilewright.reader.front.tokens import Span, Token
+from tilewright.reader.front.tokens import Token
 
 COPY_APIS = frozenset({"DataCopy", "DataCopyPad"})
 _REGISTER_NAMESPACES = frozenset({"MicroAPI", "Reg"})
@@ -21,7 +22,7 @@ _LONGEST_CALL_TOKENS = 400
 
 class Parsed(NamedTuple):
     declarations: list[Node]
-    copy_sites: dict[Span, str]
+    copy_sites: dict[Position, str]
     """The name in every copy call, found among the tokens so that a syntax error hides none."""
 
 

@@ -1,5 +1,5 @@
 // What the evaluator knows of the vendor's headers, beyond the calls that it models itself.
-// The copy descriptors are not here: they are made from their definitions in cost_model.copies.
+// The copy descriptors are not here: they are made from their definitions in cost_model.isa.
 
 #define GM_ADDR uint8_t *
 #define GET_TILING_DATA(name, from) __tiling_type__ name = __tiling__()
@@ -34,6 +34,8 @@ constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 constexpr uint16_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, DEFAULT_C0_SIZE = 32;
 constexpr int32_t BLOCK_CUBE = 16, DEFAULT_BLK_NUM = 8, MAX_REPEAT_TIMES = 255, K_MAX_DIM = 8;
 constexpr uint8_t DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
+constexpr int32_t EVENT_ID0 = 0, EVENT_ID1 = 1, EVENT_ID2 = 2, EVENT_ID3 = 3;
+constexpr int32_t EVENT_ID4 = 4, EVENT_ID5 = 5, EVENT_ID6 = 6, EVENT_ID7 = 7;
 constexpr uint8_t UINT8_MAX = 255;
 constexpr uint16_t UINT16_MAX = 65535;
 constexpr int32_t INT32_MAX = 2147483647;
@@ -74,6 +76,11 @@ struct UnaryRepeatParams {
 struct BinaryRepeatParams {
     uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
     uint8_t dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
+};
+struct TransDataTo5HDParams {
+    bool dstHighHalf = false, srcHighHalf = false;
+    uint8_t repeatTimes = 1;
+    uint16_t dstRepStride = 0, srcRepStride = 0;
 };
 struct BrcbRepeatParams { uint16_t dstBlkStride = 1, dstRepStride = 8; };
 

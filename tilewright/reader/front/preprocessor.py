@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from cost_model.chips import Chip
+from cost_model.program import Position
 from tilewright.reader.front.conditions import holds
 from tilewright.reader.front.macros import Macro, Macros
 from tilewright.reader.front.sources import Sources, included_name
-from tilewright.reader.front.tokens import Lexed, Span, Token, lex
+from tilewright.reader.front.tokens import Lexed, Token, lex
 from tilewright.reader.limits import (
     MAX_INCLUDE_DEPTH,
     MAX_INCLUDES,
@@ -19,18 +21,13 @@ from tilewright.reader.limits import (
 )
 
 PRELUDE = "<ascendc>"
-_ARCH_MACROS = {
-    "2201": {"__CCE_AICORE__": "220", "__DAV_C220__": "1"},
-    "3510": {"__CCE_AICORE__": "310", "__DAV_C310__": "1"},
-    "2002": {"__CCE_AICORE__": "200", "__DAV_M200__": "1"},
-    "1001": {"__CCE_AICORE__": "100", "__DAV_C100__": "1"},
-}
 
 
-def compiler_macros(arch: str, *, cube: bool) -> dict[str, str]:
+def compiler_macros(chip: Chip, *, cube: bool) -> dict[str, str]:
     """What the vendor's compiler defines when it builds for one kind of core."""
-    macros = {"__NPU_ARCH__": arch, "__cplusplus": "201703L", **_ARCH_MACROS[arch]}
-    if arch in ("2201", "3510"):
+    macros = {"__NPU_ARCH__": chip.arch.id, "__cplusplus": "201703L"}
+    macros |= {name: str(value) for name, value in chip.arch.compiler_macros.items()}
+    if chip.has("split_cores"):
         kind = "CUBE" if cube else "VEC"
         macros |= {f"__DAV_{kind}__": "1", f"__DAV_C{macros['__CCE_AICORE__']}_{kind}__": "1"}
     return macros
@@ -52,7 +49,7 @@ class Preprocessor:
     def __init__(self, sources: Sources, defines: Mapping[str, str], given: Mapping[str, str]):
         code, built_in = _prelude(tuple(defines.items()))
         self.pieces: list[tuple[str, list[Token]]] = [(PRELUDE, code)]
-        self.stopped: list[tuple[Span, str]] = []
+        self.stopped: list[tuple[Position, str]] = []
         self.too_large: set[str] = set()
         """Files for which the unit had no room."""
         self.tested: set[str] = set()

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from tilewright.reader.front.tokens import Span
+from cost_model.program import Position
 
 
 @dataclass(eq=False, slots=True)
 class Node:
-    span: Span
+    span: Position
 
 
 @dataclass(eq=False, slots=True)

@@ -6,36 +6,26 @@ import re
 import sys
 from typing import NamedTuple
 
+from cost_model.program import Position
 from tilewright.reader.limits import MAX_UNIT_TOKENS
 
 _DIRECTIVE_SIZE = 2
-
-
-class Span(NamedTuple):
-    """A stretch of a file, in characters from 1. It is not `editable` if a macro wrote it."""
-
-    path: str
-    line: int
-    column: int
-    end_line: int
-    end_column: int
-    editable: bool = True
 
 
 class Token(NamedTuple):
     """`Token(text, span)`. To save memory, the tokens of a line share one `place`, that line."""
 
     text: str
-    place: Span
+    place: Position
     column: int = 0
     """Where it starts in a shared `place`; 0 if `place` is its own span."""
 
     @property
-    def span(self) -> Span:
+    def span(self) -> Position:
         text, place, column = self
         if not column:
             return place
-        return Span(place.path, place.line, column, place.line, column + len(text))
+        return Position(place.path, place.line, column, place.line, column + len(text))
 
 
 class Line(NamedTuple):
@@ -76,7 +66,7 @@ def lex(path: str, text: str) -> Lexed:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     current: list[Token] = []
     lines, comments, size = [Line(False, current)], [], 0
-    whole_line = Span(path, 1, 1, 1, 1)
+    whole_line = Position(path, 1, 1, 1, 1)
     line, line_start, fresh_line, in_directive = 1, -1, True, False
     for match in _TOKEN.finditer(text):
         kind = match.lastgroup
@@ -99,11 +89,11 @@ def lex(path: str, text: str) -> Lexed:
         elif kind != "splice":
             size += 1
             if kind == "raw" or line != first_line:
-                span = Span(path, first_line, column, line, end - line_start)
+                span = Position(path, first_line, column, line, end - line_start)
                 token = Token('""' if kind == "raw" else word, span)
             else:
                 if whole_line.line != line:
-                    whole_line = Span(path, line, 1, line, 1)
+                    whole_line = Position(path, line, 1, line, 1)
                 token = Token(sys.intern(word), whole_line, column)
             if kind == "comment":
                 comments.append(token)
@@ -113,12 +103,12 @@ def lex(path: str, text: str) -> Lexed:
     return Lexed(lines, comments, size)
 
 
-def cover(first: Span, last: Span) -> Span:
+def cover(first: Position, last: Position) -> Position:
     """From the start of one span to the end of another."""
     if last.path != first.path or last[3:5] < first[3:5]:
         return first._replace(editable=False)
     editable = first.editable and last.editable
-    return Span(first.path, first.line, first.column, last.end_line, last.end_column, editable)
+    return Position(first.path, first.line, first.column, last.end_line, last.end_column, editable)
 
 
 def arguments(tokens: list[Token], opening: int) -> tuple[list[list[Token]], int]:

@@ -1,0 +1,96 @@
+"""A generated kernel, read back from its source, is the kernel that was priced."""
+
+from collections import Counter
+
+import pytest
+
+from cost_model.pricing import derive
+from cost_model.program import Compute, Transfer, nodes_of
+from tests.codegen.cases import CHIPS, FAMILIES, QUICK, Case, matrix_case
+from tests.codegen.checks import Generated
+from tilewright.linter.analysis.traffic import count
+from tilewright.linter.findings import SourceFile
+from tilewright.linter.selection import Selection
+from tilewright.linter.source.linter import lint_source
+from tilewright.linter.tiling_files.check import check_case
+from tilewright.linter.tilings.cases import Case as TilingCase
+from tilewright.reader.evaluator import launches, loops
+from tilewright.reader.front.sources import Sources
+from tilewright.reader.units import Project
+
+PRICED = [
+    *(case for case in QUICK if case.workload["op"] != "matmul"),
+    *(
+        matrix_case(family, chip, (31, 257), recommended=False)
+        for family in FAMILIES
+        for chip in CHIPS
+    ),
+]
+RECOMMENDED = [
+    matrix_case(family, chip, shape, recommended=True)
+    for family in FAMILIES
+    for chip, shape in zip(CHIPS * 2, [(130, 1000), (2048, 4096), (2048, 4096), (130, 1000)], strict=True)
+]
+MATMULS = [Case(chip, {"op": "matmul", "m": 300, "n": 700, "k": 200, "dtype": "float16"}) for chip in CHIPS]
+
+
+@pytest.fixture
+def in_full(monkeypatch):
+    """Every core and every iteration, where lint lets some stand for the others."""
+    monkeypatch.setattr(launches, "CHEAP_LAUNCH_STEPS", 10**9)
+    monkeypatch.setattr(launches, "LAUNCH_STEPS", 10**9)
+    monkeypatch.setattr(loops, "CHEAP_LOOP_STEPS", 10**9)
+    monkeypatch.setattr(loops, "LOOP_STEPS", 10**9)
+
+
+def read_back(kernel):
+    source = kernel.project.files[0]
+    project = Project(kernel.chip, Sources({source.path: source.text}))
+    (launch,) = (each for variants in project.launches(source.path, {}) for each in variants)
+    assert not project.notes
+    return launch
+
+
+def totals(traffic):
+    found = Counter()
+    for stream in (*traffic.loads, *traffic.stores):
+        found[f"{stream.src}>{stream.dst} calls"] += stream.calls
+        found[f"{stream.src}>{stream.dst} bytes"] += stream.moved_bytes
+    for step in traffic.steps:
+        found[f"{step.name} calls"] += step.calls
+        found[f"{step.name} repeats"] += step.repeats
+    return {key: round(value) for key, value in found.items() if value}
+
+
+@pytest.mark.parametrize("case", PRICED, ids=str)
+def test_the_source_makes_the_calls_and_moves_the_bytes_that_are_priced(case, in_full):
+    kernel = Generated(case)
+    priced, read = derive(kernel.chip, kernel.plan), count(read_back(kernel)).traffic
+    assert totals(read) == totals(priced) != {}
+    assert read.cores == priced.cores
+
+
+@pytest.mark.parametrize("case", MATMULS, ids=str)
+def test_a_matmul_calls_the_library_once_for_each_work_item_that_is_priced(case, in_full):
+    """The copies are inside the vendor's library, whose source is not read."""
+    kernel = Generated(case)
+    program = read_back(kernel).program
+    calls = sum(
+        group.cores * call.times
+        for group in program.groups
+        for call in nodes_of(group.body, Compute)
+        if call.api.name == "IterateAll"
+    )
+    assert program.on_cube
+    assert calls == kernel.plan.nest.tiles
+
+
+@pytest.mark.parametrize("case", RECOMMENDED + MATMULS, ids=str)
+def test_the_source_of_a_recommendation_draws_no_warning_that_its_tiling_does_not(case):
+    kernel = Generated(case)
+    source = kernel.project.files[0]
+    findings = lint_source(kernel.chip, [SourceFile(path=source.path, text=source.text)], {}).findings
+    of_source = {each.rule: each for each in findings if each.severity != "note"}
+    issues = check_case(TilingCase(kernel.chip, kernel.workload, kernel.tiling), Selection())
+    of_tiling = {each.rule for each in issues if each.severity != "note"}
+    assert [each for rule, each in of_source.items() if rule not in of_tiling] == []

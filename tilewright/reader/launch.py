@@ -1,0 +1,146 @@
+"""A kernel as it was read: its program, and what the reader learnt beside that."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.program import CoreGroup, Node, Position, Program, Slot, nodes_of
+from tilewright.reader.limits import MAX_QUEUE_BUFFERS
+from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy
+
+Scalar = bool | int | float | str
+"""A value that the user gives for a name in the source."""
+
+Site = tuple[Position, str]
+"""A copy call in the source, and the GM tensor that it is given."""
+
+
+class Division(NamedTuple):
+    """An integer division that dropped a remainder."""
+
+    span: Position
+    dividend: int
+    divisor: int
+
+
+@dataclass(eq=False)
+class CoreRun:
+    """One core's nodes in order. It is `exact` if they hold every GM write that it makes."""
+
+    core: int
+    body: list[Node] = field(default_factory=list)
+    exact: bool = True
+    untracked_roots: set[str] = field(default_factory=set)
+    """GM arguments handed to something that is not modelled."""
+    divisions: set[Division] = field(default_factory=set)
+    register_sites: set[Position] = field(default_factory=set)
+    """Calls named DataCopy that turned out to move registers."""
+    takes_turns: bool = False
+    """It waits for particular cores, so their writes may be ordered."""
+    reads_core: bool = False
+    """It asked which core it is. Until one does, all cores do the same."""
+    steps: int = 0
+    skipped_steps: int = 0
+    """About how many more it would have taken, had no iteration been skipped."""
+    possible_sites: set[Position] = field(default_factory=set)
+    """Copies that a skipped iteration may make."""
+
+    @cached_property
+    def calls(self) -> list[Read]:
+        """The body without its loops."""
+        return nodes_of(self.body, Read, inside=False)
+
+    @cached_property
+    def copies(self) -> list[ReadCopy]:
+        return [call for call in self.calls if isinstance(call, ReadCopy)]
+
+    @cached_property
+    def computes(self) -> list[ReadCompute]:
+        return [call for call in self.calls if isinstance(call, ReadCompute)]
+
+    @cached_property
+    def vectors(self) -> list[ReadCompute]:
+        """Those on the vector and cube pipes, calls of the vendor's library included."""
+        return [call for call in self.computes if call.api.pipe not in ("", "S")]
+
+    @cached_property
+    def allocations(self) -> list[ReadAllocate]:
+        return [call for call in self.calls if isinstance(call, ReadAllocate)]
+
+    @cached_property
+    def by_site(self) -> dict[Site, list[ReadCopy]]:
+        """GM copies whose size is known, by call site and GM tensor."""
+        sites: dict[Site, list[ReadCopy]] = {}
+        for copy in self.copies:
+            if copy.gm_side and copy.moved_bytes:
+                sites.setdefault((copy.site, copy.gm.buffer.name), []).append(copy)
+        return sites
+
+
+@dataclass(eq=False)
+class Launch:
+    """A kernel on the cores that matter, or a function evaluated alone."""
+
+    chip: Chip
+    kernel: str
+    span: Position
+    kind: Literal["vector", "cube"]
+    runs: list[CoreRun]
+    is_entry: bool = True
+    block_dim: int | None = None
+    launch_span: Position | None = None
+    cores: int | None = None
+    """How many cores run this code, if that is known."""
+    fused: bool = False
+    tiling_key: int | None = None
+    """The key that was assumed, when none was given."""
+    is_template_fragment: bool = False
+    """A function template with no caller, which may never be built for this chip."""
+    is_spare: bool = False
+    """Code that the file has an entry for, which did not reach it."""
+    uses_values: bool = False
+    allocated_bytes: dict[str, int] = field(default_factory=dict)
+    """By GM argument, where the host code shows it."""
+    worked_out: dict[str, Any] = field(default_factory=dict)
+    """Results that several rules share."""
+
+    @cached_property
+    def program(self) -> Program:
+        """A group for each core that was run. It also stands for the cores up to the next one."""
+        ends = [*(run.core for run in self.runs[1:]), max(self.cores or 0, self.runs[-1].core + 1)]
+        groups = tuple(
+            CoreGroup(self.kind, end - run.core, tuple(run.body))
+            for run, end in zip(self.runs, ends, strict=True)
+        )
+        buffers = tuple(dict.fromkeys(each.buffer for each in self.allocations))
+        tensors = tuple(dict.fromkeys(copy.gm.buffer for copy in self.copies if copy.gm_side))
+        slots = tuple(
+            Slot(buffer, index, buffer.start + index * buffer.size_bytes)
+            for buffer in sorted(buffers, key=lambda buffer: buffer.memory != "ub")
+            if buffer.start is not None
+            for index in range(min(buffer.sets, MAX_QUEUE_BUFFERS))
+        )
+        return Program(groups, buffers, tensors, slots)
+
+    @cached_property
+    def copies(self) -> list[ReadCopy]:
+        return [copy for run in self.runs for copy in run.copies]
+
+    @cached_property
+    def by_site(self) -> dict[Site, list[ReadCopy]]:
+        sites: dict[Site, list[ReadCopy]] = {}
+        for run in self.runs:
+            for key, copies in run.by_site.items():
+                sites.setdefault(key, []).extend(copies)
+        return sites
+
+    @cached_property
+    def vectors(self) -> list[ReadCompute]:
+        return [call for run in self.runs for call in run.vectors]
+
+    @cached_property
+    def allocations(self) -> list[ReadAllocate]:
+        return [call for run in self.runs for call in run.allocations]

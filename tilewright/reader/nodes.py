@@ -1,0 +1,172 @@
+"""The nodes of a program that was read, with what only a reader of source knows of them.
+
+Each is a node of `cost_model.program`, so whatever reads a lowered program can read these too.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from cost_model.copies import Call, Footprint, Violation
+from cost_model.dtypes import BLOCK_BYTES
+from cost_model.isa import MAX_REPEATS, REPEAT_BYTES
+from cost_model.program import (
+    Allocate,
+    Buffer,
+    Compute,
+    Copy,
+    Node,
+    Piece,
+    Place,
+    Position,
+    Sync,
+    value_of,
+)
+from tilewright.reader.doubt import Doubt
+
+
+class Argument(NamedTuple):
+    """A size or stride as the code computed it, before any cast cut it short."""
+
+    exact: int
+    held: int
+    origin: Position | None
+    in_bytes: bool
+    """It comes from `sizeof`, or from a given value that has "byte" in its name."""
+    scale: int
+    """How it was last converted: 4 after `n * 4` or `n * ITEM_SIZE`, -32 after `n / 32`, or 0."""
+
+
+class Descriptor(NamedTuple):
+    """A copy's parameters, read against the vendor's limits."""
+
+    call: Call
+    violations: tuple[Violation, ...]
+    footprint: Footprint | None
+
+
+@dataclass(eq=False, kw_only=True)
+class Read(Node):
+    position: Position = field()
+    doubt: Doubt
+    loops: tuple[Piece, ...] = ()
+    """The loops round it, innermost first. Only iterations that were skipped make a `Loop`."""
+    times: int = 1
+    """The product of their trips."""
+
+
+@dataclass(eq=False, kw_only=True)
+class ReadAllocate(Read, Allocate):
+    count: int | None
+    """The sets of the buffer, if the source decides that."""
+    end: int
+    """The least that the memory must hold."""
+    live: tuple[ReadAllocate, ...] = ()
+    """Everything that its pipe or pool holds from here on, this one last."""
+    by_hand: bool = False
+    pool: Buffer | None = None
+    count_origin: Position | None = None
+
+    @property
+    def total_bytes(self) -> int:
+        """0 if unknown."""
+        return (self.count or 0) * int(self.buffer.size_bytes)
+
+    @property
+    def is_sized(self) -> bool:
+        return self.count is not None and self.buffer.is_sized
+
+
+@dataclass(eq=False, kw_only=True)
+class ReadCopy(Read, Copy):
+    """Its GM offset follows its `loops`, where it moves by a constant. Its local one does not."""
+
+    site: Position
+    """Of the function's name."""
+    descriptor: Descriptor | None
+    written: dict[str, Argument]
+    """How the code computed `params`."""
+    missing: frozenset[str]
+    """The values that would make it `checked`."""
+    unwrapped_address: int | None
+    """What the GM address would be, had its 32-bit arithmetic not wrapped."""
+    atomic: bool
+    batch: int
+    """Copies of one batch were issued with no wait or computation between them."""
+    counts_for_coverage: bool
+
+    @property
+    def function(self) -> str:
+        return self.api.partition("(")[0]
+
+    @cached_property
+    def footprint(self) -> Footprint | None:
+        return self.descriptor.footprint if self.descriptor else None
+
+    @cached_property
+    def moved_bytes(self) -> int:
+        """0 if unknown."""
+        return self.footprint.moved_bytes if self.footprint else 0
+
+    @cached_property
+    def gm_side(self) -> str | None:
+        return {self.dst.buffer.memory: "dst", self.src.buffer.memory: "src"}.get("gm")
+
+    @property
+    def gm(self) -> Place:
+        return self.src if self.gm_side == "src" else self.dst
+
+    @property
+    def local(self) -> Place:
+        return self.dst if self.gm_side == "src" else self.src
+
+    @property
+    def gm_repeats(self) -> tuple[tuple[int, int], ...]:
+        """The trips and the step in bytes of each loop that moves its GM address."""
+        gm = self.gm
+        if not self.loops or (first := gm.offset_bytes) is None:
+            return ()
+        seconds = (value_of(gm.offset, {loop.start: 1}) * gm.element_bytes for loop in self.loops)
+        steps = zip(self.loops, seconds, strict=True)
+        return tuple((loop.total, second - first) for loop, second in steps if second != first)
+
+    @property
+    def checked(self) -> bool:
+        local = [side for side in (self.src, self.dst) if side.buffer.memory != "gm"]
+        return self.footprint is not None and all(side.room_bytes is not None for side in local)
+
+
+@dataclass(eq=False, kw_only=True)
+class ReadCompute(Read, Compute):
+    """A `count`, `mask` or `repeats` that the source does not decide is None."""
+
+    has_strides: bool = False
+    """Whether the strides of its operands are known."""
+    written_repeats: Argument | None = None
+    """Where they have to fit in 8 bits."""
+    written_strides: dict[str, Argument] = field(default_factory=dict)
+
+    @cached_property
+    def extents(self) -> tuple[int | None, ...]:
+        """The bytes that it touches from the start of each operand."""
+        return tuple(map(self._extent, range(len(self.operands))))
+
+    def _extent(self, index: int) -> int | None:
+        place, block_stride, repeat_stride = self.operands[index]
+        if not self.has_strides:
+            return None
+        if self.count is not None:
+            return int(self.count * place.element_bytes)
+        used, repeats = (self.mask or 0) * place.element_bytes, self.repeats or 0
+        if not 0 < used <= REPEAT_BYTES or not 0 < repeats <= MAX_REPEATS:
+            return None
+        last_block, last_byte = divmod(used - 1, BLOCK_BYTES)
+        blocks = (repeats - 1) * repeat_stride + last_block * block_stride
+        return int(blocks * BLOCK_BYTES + last_byte + 1)
+
+
+@dataclass(eq=False, kw_only=True)
+class ReadSync(Read, Sync):
+    pass
