@@ -25,8 +25,10 @@ from cost_model.isa.instructions import (
     REPEAT_BYTES,
     Instruction,
     Pipe,
+    find_instruction,
     instruction,
     instruction_for,
+    library_call,
 )
 from cost_model.isa.literals import c_type, literal, moved_dtype
 from cost_model.isa.memories import ALIGNMENT_BYTES, Memory, capacity_bytes, fractal_granule
@@ -65,8 +67,10 @@ __all__ = [
     "cube",
     "find_api",
     "fractal_granule",
+    "find_instruction",
     "instruction",
     "instruction_for",
+    "library_call",
     "literal",
     "moved_dtype",
     "transfers",

@@ -19,6 +19,7 @@ from cost_model.program.nest import AxisNames, CurrentTile, LoopNest
 from cost_model.program.nodes import (
     CORE,
     TURN,
+    Allocate,
     Block,
     Body,
     Compute,
@@ -37,6 +38,7 @@ from cost_model.program.nodes import (
     Transfer,
     When,
 )
+from cost_model.program.position import Position
 from cost_model.program.program import Check, CoreGroup, Program, Purpose
 from cost_model.program.sizes import (
     Expr,
@@ -76,6 +78,7 @@ __all__ = [
     "SET",
     "TURN",
     "WORKSPACE",
+    "Allocate",
     "AxisNames",
     "Block",
     "Body",

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from cost_model.pricing import derive
-from cost_model.program import Compute, Transfer, nodes_of
+from cost_model.program import Compute, nodes_of
 from tests.codegen.cases import CHIPS, FAMILIES, QUICK, Case, matrix_case
 from tests.codegen.checks import Generated
 from tilewright.linter.analysis.traffic import count
@@ -29,9 +29,13 @@ PRICED = [
 RECOMMENDED = [
     matrix_case(family, chip, shape, recommended=True)
     for family in FAMILIES
-    for chip, shape in zip(CHIPS * 2, [(130, 1000), (2048, 4096), (2048, 4096), (130, 1000)], strict=True)
+    for chip, shape in zip(
+        CHIPS * 2, [(130, 1000), (2048, 4096), (2048, 4096), (130, 1000)], strict=True
+    )
 ]
-MATMULS = [Case(chip, {"op": "matmul", "m": 300, "n": 700, "k": 200, "dtype": "float16"}) for chip in CHIPS]
+MATMULS = [
+    Case(chip, {"op": "matmul", "m": 300, "n": 700, "k": 200, "dtype": "float16"}) for chip in CHIPS
+]
 
 
 @pytest.fixture
@@ -89,7 +93,9 @@ def test_a_matmul_calls_the_library_once_for_each_work_item_that_is_priced(case,
 def test_the_source_of_a_recommendation_draws_no_warning_that_its_tiling_does_not(case):
     kernel = Generated(case)
     source = kernel.project.files[0]
-    findings = lint_source(kernel.chip, [SourceFile(path=source.path, text=source.text)], {}).findings
+    findings = lint_source(
+        kernel.chip, [SourceFile(path=source.path, text=source.text)], {}
+    ).findings
     of_source = {each.rule: each for each in findings if each.severity != "note"}
     issues = check_case(TilingCase(kernel.chip, kernel.workload, kernel.tiling), Selection())
     of_tiling = {each.rule for each in issues if each.severity != "note"}

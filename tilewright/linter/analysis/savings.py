@@ -21,6 +21,8 @@ class PricedLaunch:
         self._chip, self._counted = launch.chip, count(launch)
         self.traffic = self._counted.traffic
         self.time_us = float(price(self._chip, self.traffic).time_us)
+        self._may_queue = any(copy.atomic and copy.gm.address is None for copy in launch.copies)
+        """Atomic stores to rows that the data selects may take any time."""
 
     def streams(self) -> Iterable[tuple[Site, Stream]]:
         sites = self._counted.load_sites + self._counted.store_sites
@@ -40,7 +42,7 @@ class PricedLaunch:
     def saving(self, problems: Sequence[Problem], mended: Traffic) -> Iterator[Problem]:
         """Each problem gets the saving of mending them all, as one alone may save nothing."""
         saving_us = max(self.time_us - float(price(self._chip, mended).time_us), 0.0)
-        percent = 100 * saving_us / self.time_us
+        percent = 0.0 if self._may_queue else 100 * saving_us / self.time_us
         return (each._replace(saving_us=saving_us, saving_percent=percent) for each in problems)
 
 

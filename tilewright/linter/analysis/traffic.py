@@ -17,6 +17,7 @@ from tilewright.reader import CoreRun, Launch, Reach, Read, ReadCompute, ReadCop
 
 _MOST_PLACEMENTS = 8
 """Of a call's operands. They are averaged, as the sets of a queue are."""
+_MINOR_SHARE = 0.1
 
 
 class Counted(NamedTuple):
@@ -58,7 +59,7 @@ def count(launch: Launch) -> Counted:
         {c.local.buffer for c in busiest.copies if c.gm_side == side} for side in ("src", "dst")
     )
     rounds = _rounds(busiest)
-    sets = 1 if patterns.single_buffered(launch) else 2
+    sets = _sets(launch)
     traffic = Traffic(
         cores=sum(group.cores for group in groups),
         loads=tuple(stream for _, stream in loads),
@@ -89,6 +90,14 @@ def _priced_calls(run: CoreRun) -> Iterator[Read]:
         is_compute = isinstance(call, ReadCompute) and call.api.pipe in ("V", "S")
         if (is_copy or is_compute) and call.doubt.reach <= Reach.LIKELY:
             yield call
+
+
+def _sets(launch: Launch) -> int:
+    """The model has one count for a memory. A small result in one buffer does not decide it."""
+    single = patterns.single_buffered(launch).values()
+    single_bytes = sum(copy.moved_bytes * copy.times for copies in single for copy in copies)
+    all_bytes = patterns.moved_bytes(patterns.busiest(launch))
+    return 1 if single_bytes > _MINOR_SHARE * all_bytes else 2
 
 
 def _rounds(run: CoreRun) -> dict[str | None, int]:

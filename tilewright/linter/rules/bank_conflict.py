@@ -3,6 +3,7 @@
 ## Why
 A group serves one access a cycle. A block stride that is a multiple of the number of groups, or
 operands that lie a multiple of 512 B apart, make a repeat take up to eight cycles, not one.
+In source, conflicts that add half to the vector pipe's time are a warning whatever they save.
 
 ## Bad
 ```cpp
@@ -35,7 +36,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cost_model.chips import Chip
-from cost_model.pricing import Step, bank_conflicts, instructions
+from cost_model.pricing import Step, bank_conflicts, instructions, price
 from cost_model.program import Position
 from tilewright.linter.analysis import patterns, savings, traffic
 from tilewright.linter.analysis.problems import Problem
@@ -45,6 +46,8 @@ from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch, Reach, ReadCompute
 
 _FEWEST_REPEATS = 8
+_SLOWDOWN = 1.5
+"""Of the vector pipe."""
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -53,9 +56,13 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         if call.has_strides and call.doubt.reach <= Reach.LIKELY:
             sites.setdefault(call.position, []).append(call)
     problems = [found for calls in sites.values() if (found := _conflict(launch.chip, calls))]
-    if problems:
-        kernel = savings.priced(launch)
-        yield from kernel.saving(problems, kernel.with_steps({p.span for p in problems}, _apart))
+    if not problems:
+        return
+    kernel = savings.priced(launch)
+    mended = kernel.with_steps({problem.span for problem in problems}, _apart)
+    now_us, mended_us = (price(launch.chip, t).pipes_us["vector"] for t in (kernel.traffic, mended))
+    for problem in kernel.saving(problems, mended):
+        yield problem._replace(severity="warning") if now_us >= _SLOWDOWN * mended_us else problem
 
 
 def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:

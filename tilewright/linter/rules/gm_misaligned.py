@@ -2,7 +2,8 @@
 
 ## Why
 GM is read in whole lines: 512 B on an A2, 128 B on a 950. A burst that starts inside one touches an
-extra line, and on an A2 can fall to 70% of the aligned rate.
+extra line, and on an A2 can fall to 70% of the aligned rate. Where the shape is the cause, it is a
+note. In source, a flat split off the grid is a warning whatever it saves, as it is free to move.
 
 ## Bad
 ```cpp
@@ -51,6 +52,8 @@ from tilewright.reader import Launch, Reach, ReadCopy
 
 _LEAST_SHARE = 0.25
 """Of a site's bytes. Below this it is only a tail that is misaligned."""
+_ROW_WORDS = ("Reduce", "Norm", "SoftMax")
+"""In the names of calls that work on whole rows."""
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -64,10 +67,40 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         return
     kernel = savings.priced(launch)
     aligned = partial(Stream._replace, alignment_bytes=line, offset_bytes=0)
-    problems = kernel.saving(
-        list(found.values()), kernel.with_streams(dict.fromkeys(found, aligned))
+    mended = kernel.with_streams(dict.fromkeys(found, aligned))
+    is_flat = _is_flat(launch)
+    for site, problem in zip(found, kernel.saving(list(found.values()), mended), strict=True):
+        if is_flat:
+            yield problem._replace(severity="warning")
+        elif _is_due_to_tile(launch.by_site[site], line):
+            yield problem
+        else:
+            advice = f"The shape decides this. Padding the rows in GM to {line} B would avoid it."
+            yield problem._replace(severity="note", help=advice)
+
+
+def _is_flat(launch: Launch) -> bool:
+    """Whether all tensors are cut at the same elements, with no regard to rows."""
+    if any(word in call.api.name for call in launch.vectors for word in _ROW_WORDS):
+        return False
+    cuts: dict[tuple[str, str | None], set[int]] = {}
+    for copies in launch.by_site.values():
+        for copy in copies:
+            has_rows = copy.footprint and copy.footprint.bursts > 1
+            if copy.gm.address is None or copy.gm.buffer.start is None or has_rows:
+                return False
+            start = copy.gm.address // copy.gm.element_bytes
+            cuts.setdefault((copy.gm.buffer.name, copy.gm_side), set()).add(start)
+    return len(set(map(frozenset, cuts.values()))) == 1
+
+
+def _is_due_to_tile(copies: list[ReadCopy], line: int) -> bool:
+    """The rows start on the grid, and the tiles cut them off it."""
+    pitches = {step for copy in copies for _, step in traffic.gaps_of(copy)}
+    starts_on_grid = any(
+        copy.gm.address is not None and copy.gm.address % line == 0 for copy in copies
     )
-    yield from problems
+    return bool(pitches) and starts_on_grid and not any(pitch % line for pitch in pitches)
 
 
 def _off_grid(copies: list[ReadCopy], line: int) -> Problem | None:

@@ -1,7 +1,8 @@
 """A loop issues copies that one strided copy could make.
 
 ## Why
-One call with blockCount and gaps costs one issue, where a loop pays for every row.
+One call with blockCount and gaps costs one issue, where a loop pays for every row. The change
+needs no memory, so this is a warning whatever it saves.
 
 ## Bad
 ```cpp
@@ -42,7 +43,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             f"Use blockCount {merged} and bursts of {length} B, with gaps of "
             f"{gm_gap} B in GM and {local_gap} blocks in the local buffer."
         )
-        problems.append(Problem(first.position, first.doubt, message, advice))
+        problems.append(Problem(first.position, first.doubt, message, advice, severity="warning"))
         changes[patterns.site_of(first)] = savings.in_fewer_calls(
             merged, joins_bursts=gm_gap == local_gap == 0
         )
