@@ -29,9 +29,8 @@ PRICED = [
 RECOMMENDED = [
     matrix_case(family, chip, shape, recommended=True)
     for family in FAMILIES
-    for chip, shape in zip(
-        CHIPS * 2, [(130, 1000), (2048, 4096), (2048, 4096), (130, 1000)], strict=True
-    )
+    for chip in CHIPS
+    for shape in [(130, 1000), (1024, 1024)]
 ]
 MATMULS = [
     Case(chip, {"op": "matmul", "m": 300, "n": 700, "k": 200, "dtype": "float16"}) for chip in CHIPS

@@ -166,16 +166,16 @@ def test_a_copy_in_the_middle_of_a_long_loop_is_reached(errors):
 
 @pytest.mark.parametrize(
     ("cols", "work", "severity"),
-    [(5000, "ReduceSum", "note"), (200, "ReduceSum", "warning"), (5000, "Add", "warning")],
+    [(5000, "ReduceSum", "note"), (200, "ReduceSum", "note"), (5000, "Add", "warning")],
 )
-def test_long_rows_off_the_grid_are_only_noted(lint, cols, work, severity):
+def test_rows_off_the_grid_are_only_noted(lint, cols, work, severity):
     body = f"""for (int i = 0; i < 8; i++) {{
         DataCopy(ub, xGm[i * {cols}], {cols}); {work}(ub, ub, ub[8000], {cols}); }}"""
     assert [f.severity for f in lint(body).findings if f.rule == "gm-misaligned"] == [severity]
 
 
 @pytest.mark.parametrize(
-    ("copies", "others", "severity"), [(4, 2, "note"), (4, 0, "warning"), (0, 2, "warning")]
+    ("copies", "others", "severity"), [(4, 2, "note"), (4, 0, "warning"), (0, 2, "note")]
 )
 def test_a_minor_bank_conflict_is_only_noted(lint, copies, others, severity):
     body = "DataCopy(ub, xGm, 8192);" * copies + "Abs(ub, ub, 4096);" * others

@@ -22,6 +22,7 @@ from cost_model.program import (
     Place,
     Position,
     Sync,
+    full,
     value_of,
 )
 from tilewright.reader.doubt import Doubt
@@ -130,7 +131,7 @@ class ReadCopy(Read, Copy):
             return ()
         seconds = (value_of(gm.offset, {loop.start: 1}) * gm.element_bytes for loop in self.loops)
         steps = zip(self.loops, seconds, strict=True)
-        return tuple((loop.total, second - first) for loop, second in steps if second != first)
+        return tuple((int(full(loop.total)), int(at) - first) for loop, at in steps if at != first)
 
     @property
     def checked(self) -> bool:
@@ -142,6 +143,9 @@ class ReadCopy(Read, Copy):
 class ReadCompute(Read, Compute):
     """A `count`, `mask` or `repeats` that the source does not decide is None."""
 
+    count: int | None = None
+    mask: int | None = None
+    repeats: int | None = None
     has_strides: bool = False
     """Whether the strides of its operands are known."""
     written_repeats: Argument | None = None
@@ -158,7 +162,7 @@ class ReadCompute(Read, Compute):
         if not self.has_strides:
             return None
         if self.count is not None:
-            return int(self.count * place.element_bytes)
+            return self.count * place.element_bytes
         used, repeats = (self.mask or 0) * place.element_bytes, self.repeats or 0
         if not 0 < used <= REPEAT_BYTES or not 0 < repeats <= MAX_REPEATS:
             return None

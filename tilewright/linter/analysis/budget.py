@@ -49,7 +49,7 @@ def in_reserve(launch: Launch) -> Iterator[Problem]:
 def _limit(launch: Launch, run: CoreRun, allocation: ReadAllocate) -> tuple[int | None, str]:
     arch, buffer = launch.chip.arch, allocation.buffer
     if pool := allocation.pool:
-        return pool.size_bytes if pool.is_sized else None, f"the pool `{pool.name}`"
+        return int(pool.size_bytes) if pool.is_sized else None, f"the pool `{pool.name}`"
     limit = capacity_bytes(launch.chip, buffer.memory)
     if buffer.memory != "ub" or not arch.ub_scratch_start_bytes < allocation.end <= limit:
         return limit, buffer.memory.upper()

@@ -111,9 +111,8 @@ def _fills(place: Place, call: Call, touched: Footprint, side: str) -> bool:
     end, rows = getattr(touched, side).end, call.values.get("blockCount", 1)
     if place.buffer.memory != "gm":
         end = in_whole_blocks(end)
-    return bool(
-        end == place.room_bytes or rows * (_pitch(call, side) or 0) == place.buffer.size_bytes
-    )
+    pitch = _pitch(call, side)
+    return bool(end == place.room_bytes or (pitch and rows * pitch == place.buffer.size_bytes))
 
 
 def _local_side(copy: ReadCopy) -> str:

@@ -169,7 +169,7 @@ def dropped_tails(launch: Launch) -> Iterator[Tail]:
         ):
             continue
         table = _table(writes)
-        windows = {(c.dst.buffer.start, c.dst.buffer.size_bytes): c for _, c, _ in writes}
+        windows = {(c.dst.buffer.start, int(c.dst.buffer.size_bytes)): c for _, c, _ in writes}
         for (start, size), copy in windows.items():
             if table is not None and start is not None and size:
                 tail = _tail(copy, table, start, size, divisions)

@@ -11,7 +11,7 @@ from cost_model.chips import Chip
 from cost_model.copies import sweeps_of
 from cost_model.isa import apis
 from cost_model.pricing import Sharing, Step, Stream, Traffic, repeat_cycles
-from cost_model.program import Position, Slot
+from cost_model.program import Position, Slot, full
 from tilewright.linter.analysis import patterns
 from tilewright.reader import CoreRun, Launch, Reach, Read, ReadCompute, ReadCopy, ReadSync, Site
 
@@ -48,10 +48,10 @@ def count(launch: Launch) -> Counted:
             if isinstance(call, ReadCopy):
                 own.setdefault((patterns.site_of(call), call.footprint), []).append(call)
             elif isinstance(call, ReadCompute):
-                entry = (group.cores, run is busiest, call)
+                entry = (int(group.cores), run is busiest, call)
                 calls.setdefault((call.position, call.api), []).append(entry)
         for key, copies in own.items():
-            shares.setdefault(key, []).append(_Share(group.cores, copies, run is busiest))
+            shares.setdefault(key, []).append(_Share(int(group.cores), copies, run is busiest))
     streams = [(site, _stream(launch.chip, each)) for (site, _), each in shares.items()]
     loads = [each for each in streams if each[1].src == "gm"]
     stores = [each for each in streams if each[1].src != "gm"]
@@ -188,7 +188,7 @@ def _step_of_all(chip: Chip, calls: Sequence[tuple[int, bool, ReadCompute]]) -> 
     busiest = [call for _, is_busiest, call in calls if is_busiest]
     return step_of(chip, busiest or [calls[0][2]])._replace(
         calls=total,
-        repeats=sum(cores * call.times * call.repeat_count for cores, _, call in calls),
+        repeats=sum(cores * call.times * full(call.repeat_count) for cores, _, call in calls),
         core_share=sum(call.times for call in busiest) / total,
     )
 
@@ -202,7 +202,7 @@ def step_of(chip: Chip, calls: Sequence[ReadCompute]) -> Step:
         name=first.api.name,
         pipe=first.api.pipe,
         calls=sum(call.times for call in calls),
-        repeats=sum(call.times * call.repeat_count for call in calls),
+        repeats=sum(call.times * full(call.repeat_count) for call in calls),
         core_share=1.0,
         repeat_cycles=repeat_cycles(chip, first),
         buffers=tuple(slot.buffer.name for slot in placements[0]),

@@ -63,8 +63,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         problems.append(Problem(item.position, first.doubt, message, advice, fix=fix))
     if problems:
         kernel = savings.priced(launch)
-        sets = dict.fromkeys(kernel.traffic.sets, 2)
-        yield from kernel.saving(problems, replace(kernel.traffic, sets=sets))
+        yield from kernel.saving(problems, replace(kernel.traffic, sets={"ub": 2, "l1": 2}))
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

@@ -65,11 +65,8 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     if problems:
         kernel, factor = savings.priced(launch), min(factors)
         mended = kernel.with_streams(changes)
-        rounds = {
-            "load_rounds": max(mended.load_rounds / factor, 1),
-            "store_rounds": mended.store_rounds / factor,
-        }
-        yield from kernel.saving(problems, replace(mended, **rounds))
+        loads, stores = max(mended.load_rounds / factor, 1), mended.store_rounds / factor
+        yield from kernel.saving(problems, replace(mended, load_rounds=loads, store_rounds=stores))
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
