@@ -45,7 +45,7 @@ def test_the_groups_stand_for_all_cores_and_the_slots_for_all_sets():
     assert sum(group.cores for group in program.groups) == 40
     slots = [(slot.buffer.name, slot.address) for slot in program.slots]
     assert slots == [("buf", 0), ("in", 65536), ("in", 81920)]
-    assert "DataCopy(count) ub.in[0], gm.x[0], count=4096  # k.cpp:18" in dump_program(program)
+    assert "DataCopy(count) ub.in, gm.x, count=4096  # k.cpp:18" in dump_program(program)
 
 
 def test_queue_calls_name_their_buffer_and_their_pipes():
@@ -88,3 +88,20 @@ def test_the_least_saving_decides_between_a_warning_and_a_note():
 def test_a_barrier_needs_every_block_to_have_a_core(errors):
     assert errors("SyncAll();", blockDim=49) == ["too-many-cores"]
     assert errors("SyncAll();", blockDim=48) == errors("", blockDim=49) == []
+
+
+@pytest.mark.parametrize("chip", ["910b2", "950pr", "310p3"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Add(ub[8192], ub, ub[4096], 4096); Abs(ub, ub, 64, -200000, {1, 1, 8, 8});",
+        "for (int i = 0; i < 9; i++) DataCopy(yGm[i * 200], ub, 200);",
+        "for (int64_t i = 0; i < 1ll << 62; i++) " * 5 + "DataCopy(ub, xGm[i], 8);",
+        "for (int i = 0; i < 9; i++) DataCopy(ub, xGm[-1000 * i], {4095, 65535, 1, 1});",
+    ],
+    ids=["negative repeats", "no load", "huge loops", "huge copies"],
+)
+@pytest.mark.parametrize("blocks", [0, 2**62])
+def test_an_odd_kernel_has_a_price(lint, body, chip, blocks):
+    findings = lint(body, chip=chip, blockDim=blocks).findings
+    assert all(0 <= (each.saving_percent or 0) <= 100 for each in findings)

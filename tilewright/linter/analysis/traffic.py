@@ -188,7 +188,7 @@ def _step_of_all(chip: Chip, calls: Sequence[tuple[int, bool, ReadCompute]]) -> 
     busiest = [call for _, is_busiest, call in calls if is_busiest]
     return step_of(chip, busiest or [calls[0][2]])._replace(
         calls=total,
-        repeats=sum(cores * call.times * full(call.repeat_count) for cores, _, call in calls),
+        repeats=sum(cores * _repeats(call) for cores, _, call in calls),
         core_share=sum(call.times for call in busiest) / total,
     )
 
@@ -202,13 +202,17 @@ def step_of(chip: Chip, calls: Sequence[ReadCompute]) -> Step:
         name=first.api.name,
         pipe=first.api.pipe,
         calls=sum(call.times for call in calls),
-        repeats=sum(call.times * full(call.repeat_count) for call in calls),
+        repeats=sum(_repeats(call) for call in calls),
         core_share=1.0,
         repeat_cycles=repeat_cycles(chip, first),
         buffers=tuple(slot.buffer.name for slot in placements[0]),
         block_strides=(strides[0] or 1, *strides[1:]),
         slots=placements,
     )
+
+
+def _repeats(call: ReadCompute) -> int:
+    return call.times * max(int(full(call.repeat_count)), 0)
 
 
 def _slots(call: ReadCompute) -> tuple[Slot, ...]:
