@@ -2,7 +2,6 @@
 
 from cost_model.pricing.durations import PricedDurations
 from cost_model.pricing.replay import Span, replayed
-from cost_model.pricing.streams import Stream
 from cost_model.pricing.streams import Sharing, Stream
 from cost_model.pricing.terms import alignment, bank_conflicts, gm_bandwidth, instructions, l2
 from cost_model.pricing.terms.gm_bandwidth import copy_time_us, l2_us
@@ -15,8 +14,8 @@ __all__ = [
     "Effects",
     "Price",
     "PricedDurations",
-    "Span",
     "Sharing",
+    "Span",
     "Step",
     "Stream",
     "Traffic",
@@ -31,8 +30,8 @@ __all__ = [
     "l2",
     "l2_us",
     "price",
-    "replayed",
     "repeat_cycles",
+    "replayed",
     "sustained_us",
     "with_placement",
 ]
