@@ -68,7 +68,7 @@ def totals(traffic):
 @pytest.mark.parametrize("case", PRICED, ids=str)
 def test_the_source_makes_the_calls_and_moves_the_bytes_that_are_priced(case, in_full):
     kernel = Generated(case)
-    priced, read = derive(kernel.chip, kernel.plan), count(read_back(kernel)).traffic
+    priced, read = derive(kernel.chip, kernel.program), count(read_back(kernel)).traffic
     assert totals(read) == totals(priced) != {}
     assert read.cores == priced.cores
 
@@ -85,7 +85,7 @@ def test_a_matmul_calls_the_library_once_for_each_work_item_that_is_priced(case,
         if call.api.name == "IterateAll"
     )
     assert program.on_cube
-    assert calls == kernel.plan.nest.tiles
+    assert calls == kernel.program.nest.tiles
 
 
 @pytest.mark.parametrize("case", RECOMMENDED + MATMULS, ids=str)
