@@ -58,6 +58,13 @@ FAULTS = {
         "DataCopyPad(xLocal[set][8],",
         "outside its tensor",
     ),
+    "a counter that overflows": (ROWS, "turn = 0", "turn = INT32_MAX - 1", "integer overflow"),
+    "a set that is not there": (
+        ROWS,
+        r"DataCopyPad\(xLocal\[set\],",
+        "DataCopyPad(*(xLocal + set + 1 - core),",
+        "AddressSanitizer|insufficient space",
+    ),
     "a band transposed in one call": (
         TURNED,
         r"(TransposeRows<half>.*), 3, 0, 0\);\n.*TransposeRows<half>.*",
