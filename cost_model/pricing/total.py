@@ -84,7 +84,9 @@ def price(
 ) -> Price:
     costs = chip.costs
     resident = l2.resident_share(chip, traffic)
-    loads = _total([_load(chip, traffic, each, resident, real) for each in traffic.loads])
+    each_load = [(each, _load(chip, traffic, each, resident, real)) for each in traffic.loads]
+    loads = _total([copies for _, copies in each_load])
+    fetch_us = sum(copies.core_us for each, copies in each_load if each.operand == WORKSPACE)
     stores = _total([_store(chip, each, resident, real) for each in traffic.stores])
     busy, bank_conflicts_us = _compute(chip, traffic, real)
 
@@ -97,7 +99,7 @@ def price(
     through_l2 = gm_bandwidth.l2_us(chip, loads.moved_bytes + stores.moved_bytes)
     shared = maximum(hbm + hits, through_l2) + stores.partial_writes_us
 
-    load_us = smooth_max(loads.core_us, loads.queue_us, costs.queue_sharpness)
+    load_us = smooth_max(loads.core_us - fetch_us, loads.queue_us, costs.queue_sharpness)
     store_us = maximum(stores.core_us, stores.queue_us)
     feed_us = busy["vector"] + (busy["scalar"] + busy["mte1"])
     hit_rate = 1 - loads.missed_bytes / maximum(loads.moved_bytes, 1)
@@ -105,7 +107,9 @@ def price(
     fixed_us, ramp_us = launch.launch(chip, traffic)
     core = overlap.Core(ramp_us, load_us, feed_us, busy["cube"], store_us, latency_us)
     schedule = overlap.schedule(chip, traffic, core, overlap.Shared(hbm, shared), real.overlap)
-    barriers = traffic.barriers * costs.barrier_us
+    # Partial results are fetched after a barrier, into one buffer, so nothing overlaps with that.
+    exchange_us = fetch_us + traffic.exchange_rounds * costs.latency_us
+    barriers = traffic.barriers * costs.barrier_us + exchange_us
     copy_engine = maximum(loads.core_us, stores.core_us)
     return Price(
         time_us=fixed_us + schedule.time_us + barriers,
@@ -117,7 +121,7 @@ def price(
         hit_rate=hit_rate,
         bank_conflicts_us=bank_conflicts_us,
         core=core,
-        pipes_us={"mte2": load_us, **busy, "mte3": store_us},
+        pipes_us={"mte2": load_us + fetch_us, **busy, "mte3": store_us},
         limits_us={
             "launch": fixed_us + ramp_us,
             "hbm": hbm,

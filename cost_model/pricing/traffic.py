@@ -6,6 +6,8 @@ It is plain data, with no node in it. The terms read nothing else.
 from __future__ import annotations
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,6 +18,7 @@ from cost_model.numeric import Int, Num, ceil_div, maximum, minimum
 from cost_model.pricing.sharing import with_sharing
 from cost_model.pricing.streams import Stream, streams_of
 from cost_model.program import (
+    WORKSPACE,
     CallCounter,
     Compute,
     Context,
@@ -68,6 +71,10 @@ class Traffic:
     """The kernel first reads where its inputs are from GM."""
     warm: bool
     l2_bypass: bool
+    scalar_rounds: Num = 0
+    """The load rounds that the scalar unit waits for. It issues no other call in that time."""
+    exchange_rounds: Num = 0
+    """The further rounds in which the core fetches partial results from the workspace."""
 
     @property
     def load_sets(self) -> Int:
@@ -110,14 +117,17 @@ def counted(chip: Chip, program: Program) -> Traffic:
     filled, drained = (
         {t.buffer for _, t, _ in streams if t.is_load is side} for side in (True, False)
     )
-    rounds = _rounds(leaves, busiest)
+    steps = _steps(chip, program, leaves, busiest)
+    rounds = _rounds(leaves, busiest, steps)
     return Traffic(
         cores=nest.cores,
         loads=loads,
         stores=stores,
-        steps=_steps(chip, program, leaves, busiest),
-        load_rounds=rounds[True],
-        store_rounds=rounds[False],
+        steps=steps,
+        load_rounds=rounds["load"] + rounds["scalar"],
+        store_rounds=rounds["store"],
+        scalar_rounds=rounds["scalar"],
+        exchange_rounds=rounds["exchange"],
         barriers=sum(busiest[at.level].runs for node, at in leaves if isinstance(node, Sync)),
         sets={},
         one_buffer_both_ways=not filled.isdisjoint(drained),
@@ -148,9 +158,11 @@ def _busiest(nest: LoopNest, level: Level) -> _Busiest:
     return _Busiest(units, share if level == "leader" else share / nest.reduce_splits)
 
 
-def _rounds(leaves: _Leaves, busiest: dict[Level, _Busiest]) -> dict[bool, Num]:
-    """For loads and for stores. Transfers that follow each other are waited for together."""
-    rounds: dict[bool, Num] = {True: 0, False: 0}
+def _rounds(
+    leaves: _Leaves, busiest: dict[Level, _Busiest], steps: Sequence[Step]
+) -> dict[str, Num]:
+    """By kind. Transfers that follow each other are waited for together, as the first one is."""
+    rounds: dict[str, Num] = defaultdict(int)
     previous = None
     for node, context in leaves:
         current = (node.is_load, *context[:2]) if isinstance(node, Transfer) else None
@@ -158,10 +170,19 @@ def _rounds(leaves: _Leaves, busiest: dict[Level, _Busiest]) -> dict[bool, Num]:
             by_index = [dim.piece for dim in node.dims if dim.indexed_at is not None]
             refills = (each for each in context.loops if each not in by_index)
             trips = (ceil_div(full(each.total), each.step) for each in refills)
-            total = math.prod(trips, start=busiest[context.level].runs)
-            rounds[node.is_load] = rounds[node.is_load] + total
+            kind = _kind_of_round(node, steps)
+            rounds[kind] = rounds[kind] + math.prod(trips, start=busiest[context.level].runs)
         previous = current
     return rounds
+
+
+def _kind_of_round(transfer: Transfer, steps: Sequence[Step]) -> str:
+    if not transfer.is_load:
+        return "store"
+    if transfer.operand == WORKSPACE:
+        return "exchange"
+    by_scalar = any(step.pipe == "S" and transfer.buffer in step.buffers for step in steps)
+    return "scalar" if by_scalar else "load"
 
 
 def _steps(

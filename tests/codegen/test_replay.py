@@ -91,6 +91,15 @@ def test_the_replay_takes_as_long_as_the_closed_form(family, chip_name, buffers)
     assert busy_us == pytest.approx(priced_us, rel=0.03)
 
 
+@pytest.mark.parametrize("buffers", [2, 5])
+def test_more_buffers_do_not_hide_the_fetching_of_partial_results(buffers):
+    chip = find_chip("910b2")
+    workload = read_workload({"op": "sum", "dtype": "half", **CASES["sum"][0]})
+    tiling = Tiling(tile=(4, 3000), cores=36, buffers=buffers)
+    priced = price(chip, derive(chip, resolve_tiling(chip, workload, tiling)[1]))
+    assert priced.limits_us["barrier"] > 36 * chip.costs.latency_us
+
+
 @pytest.mark.parametrize("family", ["copy", "softmax", "sum", "gather", "matmul"])
 def test_extending_the_steady_state_is_as_good_as_playing_every_trip(family, monkeypatch):
     case = _kernel(family, "910b2", 2)

@@ -57,7 +57,7 @@ def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num
     if traffic.waits_for_loads:
         copies = smooth_max(alone, memory, costs.contention_sharpness)
     else:
-        # A deep queue of copies rides out every delay in the shared memory.
+        # Queued copies hide the delays of the shared memory.
         copies = maximum(alone, memory)
     steady = smooth_max(copies - first, compute * between, costs.overlap_sharpness)
     return Overlapped(first + steady + last, chain)
@@ -67,7 +67,7 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
     """The time of the core's chain, and of the compute that runs beside it.
 
     A buffer is held from the start of its load until it has been used, so a queue of n buffers
-    cuts that time by n.
+    cuts that time by n. It does not cut the waits of the scalar unit.
     """
     _, load, feed, cube, store, _ = core
     sets = traffic.sets
@@ -81,4 +81,5 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
         held = held + store
     else:
         held = maximum(held, feed + store)
-    return maximum(load, store, held * (real / traffic.load_sets)), compute
+    blocked = traffic.scalar_rounds * core.latency_us
+    return maximum(load, store, ((held - blocked) / traffic.load_sets + blocked) * real), compute
