@@ -12,9 +12,11 @@ from cost_model.copies.planning import plan_window
 from cost_model.copies.requests import PlanReply, PlanRequest, TraceReply, TraceRequest
 from cost_model.copies.rules import Violation, validate
 from cost_model.copies.source.calls import kernel_call
+from cost_model.copies.sweeps import ByteSweep
 from cost_model.copies.window import Window
 
 __all__ = [
+    "ByteSweep",
     "Call",
     "CopyPlan",
     "Footprint",

@@ -99,7 +99,8 @@ def find_instruction(chip: Chip, name: str, words: Iterable[str] = ()) -> Instru
     keys = _definitions().get(name)
     if keys is None:
         return None
-    return instruction(chip, name, next((w for w in words if w in keys.get("modes", ())), ""))
+    modes = keys.get("modes")
+    return instruction(chip, name, next((w for w in words if w in modes), "") if modes else "")
 
 
 def library_call(name: str) -> Instruction:

@@ -5,11 +5,11 @@ Each is a node of `cost_model.program`, so whatever reads a lowered program can 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
-from cost_model.copies import Call, Footprint, Violation
+from cost_model.copies import ByteSweep, Call, Footprint, Violation
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import MAX_REPEATS, REPEAT_BYTES
 from cost_model.program import (
@@ -18,12 +18,9 @@ from cost_model.program import (
     Compute,
     Copy,
     Node,
-    Piece,
     Place,
     Position,
     Sync,
-    full,
-    value_of,
 )
 from tilewright.reader.doubt import Doubt
 
@@ -46,16 +43,16 @@ class Descriptor(NamedTuple):
     call: Call
     violations: tuple[Violation, ...]
     footprint: Footprint | None
+    sweeps: Sequence[ByteSweep]
+    """Empty where there is no footprint."""
 
 
 @dataclass(eq=False, kw_only=True)
 class Read(Node):
     position: Position = field()
     doubt: Doubt
-    loops: tuple[Piece, ...] = ()
-    """The loops round it, innermost first. Only iterations that were skipped make a `Loop`."""
     times: int = 1
-    """The product of their trips."""
+    """The trips of the loops round it. Only iterations that were skipped make a `Loop`."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -82,7 +79,7 @@ class ReadAllocate(Read, Allocate):
 
 @dataclass(eq=False, kw_only=True)
 class ReadCopy(Read, Copy):
-    """Its GM offset follows its `loops`, where it moves by a constant. Its local one does not."""
+    """Its GM offset follows the loops round it. Its local one is that of their first trip."""
 
     site: Position
     """Of the function's name."""
@@ -97,23 +94,18 @@ class ReadCopy(Read, Copy):
     batch: int
     """Copies of one batch were issued with no wait or computation between them."""
     counts_for_coverage: bool
+    gm_repeats: tuple[tuple[int, int], ...] = ()
+    """The trips and the step in bytes of each loop that moves its GM address."""
+
+    def __post_init__(self) -> None:
+        self.footprint: Footprint | None = self.descriptor.footprint if self.descriptor else None
+        self.moved_bytes: int = self.footprint.moved_bytes if self.footprint else 0
+        """0 if unknown."""
+        self.gm_side = {self.dst.buffer.memory: "dst", self.src.buffer.memory: "src"}.get("gm")
 
     @property
     def function(self) -> str:
         return self.api.partition("(")[0]
-
-    @cached_property
-    def footprint(self) -> Footprint | None:
-        return self.descriptor.footprint if self.descriptor else None
-
-    @cached_property
-    def moved_bytes(self) -> int:
-        """0 if unknown."""
-        return self.footprint.moved_bytes if self.footprint else 0
-
-    @cached_property
-    def gm_side(self) -> str | None:
-        return {self.dst.buffer.memory: "dst", self.src.buffer.memory: "src"}.get("gm")
 
     @property
     def gm(self) -> Place:
@@ -122,16 +114,6 @@ class ReadCopy(Read, Copy):
     @property
     def local(self) -> Place:
         return self.dst if self.gm_side == "src" else self.src
-
-    @property
-    def gm_repeats(self) -> tuple[tuple[int, int], ...]:
-        """The trips and the step in bytes of each loop that moves its GM address."""
-        gm = self.gm
-        if not self.loops or (first := gm.offset_bytes) is None:
-            return ()
-        seconds = (value_of(gm.offset, {loop.start: 1}) * gm.element_bytes for loop in self.loops)
-        steps = zip(self.loops, seconds, strict=True)
-        return tuple((int(full(loop.total)), int(at) - first) for loop, at in steps if at != first)
 
     @property
     def checked(self) -> bool:
@@ -152,7 +134,7 @@ class ReadCompute(Read, Compute):
     """Where they have to fit in 8 bits."""
     written_strides: dict[str, Argument] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def extents(self) -> tuple[int | None, ...]:
         """The bytes that it touches from the start of each operand."""
         return tuple(map(self._extent, range(len(self.operands))))

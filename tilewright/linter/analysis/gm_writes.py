@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cost_model.copies import sweeps_of
 from tilewright.linter.analysis.bounds import overrun
 from tilewright.linter.analysis.causes import causes
 from tilewright.reader import Division, Launch, Reach, ReadCopy, ReadSync
@@ -46,7 +45,7 @@ def _pieces(copy: ReadCopy) -> np.ndarray | None:
     """Rows of start and end, in bytes from the kernel argument. None if they are too many."""
     assert copy.descriptor and copy.dst.address is not None
     found = [np.empty((0, 2), np.int64)]
-    for sweep in sweeps_of(copy.descriptor.call):
+    for sweep in copy.descriptor.sweeps:
         length, steps = sweep.length, []
         for count, step in sorted(sweep.dst.steps + copy.gm_repeats, key=lambda axis: abs(axis[1])):
             if step == length:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.copies import sweeps_of
 from cost_model.isa import apis
 from cost_model.pricing import Sharing, Step, Stream, Traffic, repeat_cycles
 from cost_model.program import Position, Slot, full
@@ -141,7 +140,7 @@ def _stream(chip: Chip, shares: Sequence[_Share]) -> Stream:
 def gaps_of(copy: ReadCopy) -> list[tuple[int, int]]:
     """The count and the byte step of each axis of a copy that is not contiguous in GM."""
     assert copy.descriptor
-    sweep = sweeps_of(copy.descriptor.call)[0]
+    sweep = copy.descriptor.sweeps[0]
     grid, length, gaps = getattr(sweep, copy.gm_side or "src"), sweep.length, []
     for count, step in sorted(grid.steps if grid else (), key=lambda axis: abs(axis[1])):
         if step == length:
@@ -196,7 +195,8 @@ def _step_of_all(chip: Chip, calls: Sequence[tuple[int, bool, ReadCompute]]) -> 
 def step_of(chip: Chip, calls: Sequence[ReadCompute]) -> Step:
     """The calls of one site on one core."""
     first = calls[0]
-    placements = tuple(dict.fromkeys(map(_slots, calls[:_MOST_PLACEMENTS])))
+    distinct = {call.operands: call for call in calls[:_MOST_PLACEMENTS]}
+    placements = tuple(map(_slots, distinct.values()))
     strides = [operand.block_stride for operand in first.operands]
     return Step(
         name=first.api.name,

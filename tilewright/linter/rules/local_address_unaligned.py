@@ -56,6 +56,8 @@ def _misaligned(call: Read, name: str, *places: Place) -> Iterator[Problem]:
 
 def _past_block(place: Place) -> int:
     """Also where the offset is unknown, if its unknown part moves it by whole blocks."""
+    if (address := place.address) is not None:
+        return address % BLOCK_BYTES
     size = place.element_bytes
     if any(
         not bounds_of(each * size).is_multiple_of(BLOCK_BYTES) for each in symbols_in(place.offset)

@@ -278,13 +278,13 @@ class _Loop:
         if body := tuple(run.body[standing]):
             run.body[standing] = [Loop(piece, body, position=self.node.span)]
         for call in nodes_of(body, Read, inside=False):
-            call.loops += (piece,)
             call.times *= skipped + 1
         if steps is None or leaps != [step * (skipped + 1) for step in steps]:
             run.exact = False
             return
         for copy, step in zip(before, steps, strict=True):
             if step:
+                copy.gm_repeats += ((skipped + 1, step * copy.gm.element_bytes),)
                 setattr(copy, copy.gm_side or "", copy.gm.at(piece.start * step))
 
 

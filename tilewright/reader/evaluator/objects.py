@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cost_model.program import Buffer, Position, Role
@@ -130,15 +131,24 @@ class Region(NamedTuple):
     @property
     def buffer(self) -> Buffer:
         """As a program declares it. Its type is given where it is used."""
-        base = 0 if self.memory == "gm" and self.is_anchored else self.address
-        start = None if base is None or self.start is None else base + self.start
-        name, size = self.root.removesuffix("+?"), self.size
-        return Buffer(
-            *(name, self.role, "", size or 0, self.buffers, "raw", self.memory or ""),
-            position=self.origin,
-            start=start,
-            is_sized=size is not None,
-        )
+        return _buffer_of(self)
+
+
+@lru_cache(256)
+def _buffer_of(region: Region) -> Buffer:
+    base = 0 if region.memory == "gm" and region.is_anchored else region.address
+    return Buffer(
+        region.root.removesuffix("+?"),
+        region.role,
+        dtype="",
+        size_bytes=region.size or 0,
+        sets=region.buffers,
+        form="raw",
+        memory=region.memory or "",
+        position=region.origin,
+        start=None if base is None or region.start is None else base + region.start,
+        is_sized=region.size is not None,
+    )
 
 
 class View(NamedTuple):
