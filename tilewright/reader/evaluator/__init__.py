@@ -1,1 +1,1 @@
-"""A C++ evaluator over partly known values, which turns a kernel into events."""
+"""A C++ evaluator over partly known values, which turns a kernel into a program."""
