@@ -1,0 +1,151 @@
+"""A case: one call of an operator, with what its host code decided. Plain data that runs nothing."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
+from typing_extensions import TypeAliasType
+
+from cost_model.dtypes import DTYPES, parse_dtype, size_of
+from cost_model.limits import MAX_ELEMENTS
+from cost_model.schema import AnyCase, Model, Offset, Whole, omitted, parse_integers
+
+MAX_TENSOR_RANK = 25
+"""The most axes that the vendor's `gert::Shape` holds."""
+
+TENSOR_BITS = {dtype: 8 * size_of(dtype) for dtype in DTYPES} | {
+    "int4": 4,
+    "uint1": 1,
+    "complex32": 32,
+    "complex64": 64,
+    "complex128": 128,
+    "qint8": 8,
+    "qint16": 16,
+    "qint32": 32,
+    "quint8": 8,
+    "quint16": 16,
+    "hifloat8": 8,
+    "float8_e5m2": 8,
+    "float8_e4m3fn": 8,
+    "float8_e8m0": 8,
+    "float4_e2m1": 4,
+    "float4_e1m2": 4,
+}
+"""Bits per element. An operator may take more types than the cost model knows."""
+
+
+def parse_tensor_dtype(spelling: Any) -> str:
+    key = str(spelling).strip().lower().removeprefix("ge::").removeprefix("dt_")
+    return key if key in TENSOR_BITS else parse_dtype(spelling)
+
+
+def _check_elements(shape: tuple[int, ...]) -> tuple[int, ...]:
+    if math.prod(shape) > MAX_ELEMENTS:
+        raise ValueError(f"{list(shape)} has more elements than the limit of {MAX_ELEMENTS}")
+    return shape
+
+
+Unsigned = Annotated[int, Field(ge=0, lt=2**64), Whole]
+Number = bool | Annotated[int, Field(ge=-(2**63), lt=2**64)] | float
+AttrValue = Number | str | tuple[Number | str, ...] | tuple[tuple[Number, ...], ...]
+TilingValue = TypeAliasType("TilingValue", "Number | list[TilingValue] | dict[str, TilingValue]")
+"""A field of TilingData: a number, an array or a nested struct."""
+
+
+class Tensor(Model):
+    """One tensor of a call. A scalar has the shape `[]`, and an axis may be 0."""
+
+    shape: Annotated[
+        tuple[Offset, ...],
+        Field(max_length=MAX_TENSOR_RANK),
+        BeforeValidator(parse_integers, json_schema_input_type=list[int] | str),
+        AfterValidator(_check_elements),
+    ]
+    dtype: Annotated[str, BeforeValidator(parse_tensor_dtype)]
+    name: str | None = omitted()
+    format: str | None = omitted("Such as `ND`, `NCHW` or `FRACTAL_NZ`.")
+    value: Number | tuple[Number, ...] | None = omitted("Its elements, if the host reads them.")
+
+    @property
+    def size_bytes(self) -> int:
+        return -(-math.prod(self.shape) * TENSOR_BITS[self.dtype] // 8)
+
+
+def _argument_kind(value: Any) -> str:
+    return "list" if isinstance(value, list | tuple) else "tensor"
+
+
+Argument = (
+    Annotated[
+        Annotated[Tensor, Tag("tensor")] | Annotated[tuple[Tensor, ...], Tag("list")],
+        Discriminator(_argument_kind),
+    ]
+    | None
+)
+"""A kernel argument: a tensor, a tensor list, or None for an optional tensor that is absent."""
+
+
+class HostDecision(Model):
+    """What the tiling function decided."""
+
+    tiling_key: Unsigned
+    block_dim: Unsigned
+    workspace_bytes: Unsigned = Field(description="It includes the vendor library's part.")
+    tiling_data: dict[str, TilingValue] = Field(description="A missing field is unknown.")
+    schedule_mode: Unsigned | None = omitted(
+        "The argument of SetScheduleMode, or 0 if it was not called. Unknown if left out."
+    )
+    approximate: tuple[str, ...] = omitted(
+        "What depends on a stand-in for one of the vendor's tiling helpers: `tiling_key`, "
+        "`block_dim`, `workspace_bytes`, or a dotted path such as `tiling_data.cube.baseM`. "
+        "A path covers everything below it.",
+        default=(),
+    )
+
+
+class HostRefusal(Model):
+    """The host code returned an error status. This is no fault."""
+
+    refused: str = Field(description="The message that it logged.")
+    approximate: bool = omitted(
+        "The refusal may come from a stand-in for one of the vendor's tiling helpers.",
+        default=False,
+    )
+
+
+class HostFault(Model):
+    """The host code crashed, divided by zero, hung or ran out of memory."""
+
+    fault: str = Field(description="What happened, as a sentence.")
+    path: str | None = omitted("The source file, relative to the operator's folder.")
+    line: int | None = omitted()
+    approximate: bool = omitted(
+        "The fault may come from a stand-in for one of the vendor's tiling helpers.", default=False
+    )
+
+
+def _host_kind(value: Any) -> str:
+    keys = value if isinstance(value, dict) else getattr(type(value), "model_fields", ())
+    return next((kind for kind in ("refused", "fault") if kind in keys), "decided")
+
+
+Host = Annotated[
+    Annotated[HostDecision, Tag("decided")]
+    | Annotated[HostRefusal, Tag("refused")]
+    | Annotated[HostFault, Tag("fault")],
+    Discriminator(_host_kind),
+]
+
+
+class Case(Model):
+    """One call of an operator. Tensors are in the order of the kernel's arguments."""
+
+    inputs: tuple[Argument, ...] = ()
+    outputs: tuple[Argument, ...] | None = omitted("Left out, InferShape gives them.")
+    attrs: dict[str, AttrValue] = Field({}, description="The OpDef's defaults fill in the rest.")
+    host: Host | None = omitted("A case that has this needs no compiler.")
+    cache: Annotated[Literal["cold", "warm"], AnyCase] = omitted(
+        "`warm`: its tensors were just used.", default="cold"
+    )
