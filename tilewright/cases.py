@@ -1,4 +1,4 @@
-"""A case: one call of an operator, with what its host code decided. Plain data that runs nothing."""
+"""A case: one call of an operator, with what its host code decided. It is plain data."""
 
 from __future__ import annotations
 

@@ -1,0 +1,104 @@
+"""Choose the sources that an operator needs on one chip, and make a program of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tilewright.host.compiler import Cause
+from tilewright.host.errors import HostBuildError
+from tilewright.host.linker import link, qualified_name, undefined_symbols
+from tilewright.host.objects import Compiled, Objects
+from tilewright.host.sources import Sources
+
+_OP_ADD = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
+_TILING = re.compile(r"\.\s*(?:Set)?Tiling\s*\(")
+_INFER_SHAPE = re.compile(r"\.\s*(?:Set)?InferShape\s*\(")
+_TEMPLATE = re.compile(r"\w*REGISTER\w*TEMPLATE\w*\s*\(")
+_MAX_SOURCES = 100
+
+
+@dataclass(frozen=True)
+class Build:
+    program: Path
+    sources: tuple[str, ...]
+    failed: dict[str, Cause]
+    """Sources that did not compile. None of them registers a tiling function or a template."""
+    undefined: tuple[str, ...]
+
+
+def build(objects: Objects) -> Build:
+    sources = objects.sources
+    done: dict[str, Compiled] = {}
+    wanted = sources.own + _registered_elsewhere(sources)
+    for source in sorted(wanted, key=lambda source: not _decides_tiling(sources, source)):
+        done[source] = objects.compile(source)
+        if isinstance(cause := done[source].result, Cause) and _decides_tiling(sources, source):
+            raise HostBuildError(advice(cause))
+    while True:
+        files = [each.result for each in done.values() if isinstance(each.result, Path)]
+        undefined = undefined_symbols(objects, files)
+        more = _defining(sources, undefined, done)
+        if not more or len(done) > _MAX_SOURCES:
+            break
+        done |= {source: objects.compile(source) for source in more}
+    failed = {name: each.result for name, each in done.items() if isinstance(each.result, Cause)}
+    program = link(objects, files, undefined)
+    if objects.compiler.calls:
+        objects.cache.prune()
+    return Build(program, tuple(name for name in done if name not in failed), failed, (*undefined,))
+
+
+def advice(cause: Cause) -> str:
+    if cause.missing_header:
+        return f"{cause}. Add its folder as an include folder, or give cases that have `host`"
+    return (
+        f"{cause}. Correct the code, or add the include folder or define that it needs. If it uses "
+        "a part of CANN that Tilewright's headers lack, give cases that have `host`"
+    )
+
+
+def _decides_tiling(sources: Sources, source: str) -> bool:
+    """Without such a file, the program would decide something else and give no sign of it."""
+    return any(mark.search(sources.text(source)) for mark in (_OP_ADD, _TILING, _TEMPLATE))
+
+
+def _registered_elsewhere(sources: Sources) -> list[str]:
+    """The files with the tiling function and InferShape, where the chip's own sources lack them."""
+    text = "\n".join(map(sources.text, sources.own))
+    types = _OP_ADD.findall(text)
+    names_type = re.compile(rf"\(\s*(?:{'|'.join(types)})\s*[,)]")
+    found: list[str] = []
+    for mark in (_TILING, _INFER_SHAPE):
+        if mark.search(text):
+            continue
+        others = [file for file in sources.for_other_chips if mark.search(sources.text(file))]
+        if types and not others and (mark is _TILING or found):
+            texts = {file: sources.text(file) for file in sources.neighbours()}
+            others = [
+                f for f, code in texts.items() if names_type.search(code) and mark.search(code)
+            ]
+        found += others
+    return list(dict.fromkeys(found))
+
+
+def _defining(sources: Sources, symbols: Sequence[str], done: dict[str, Compiled]) -> list[str]:
+    """The sources, not yet tried, that seem to define one of the symbols."""
+    if not symbols:
+        return []
+    definition = re.compile("|".join(sorted({_definition_pattern(symbol) for symbol in symbols})))
+    read = {file for each in done.values() if isinstance(each.result, Path) for file in each.reads}
+    candidates = dict.fromkeys([*sources.for_other_chips, *sources.beside(read)])
+    return [
+        file for file in candidates if file not in done and definition.search(sources.text(file))
+    ]
+
+
+def _definition_pattern(symbol: str) -> str:
+    *scopes, name = map(re.escape, qualified_name(symbol))
+    if symbol.startswith("_ZT") or re.search(rf"{name}[CD]\d", symbol):
+        return rf"\b{name}::~?\w+\s*\([^;{{]*\{{"
+    scope = rf"(?:{scopes[-1]}::)?" if scopes else ""
+    return rf"[\s*&]{scope}{name}\s*\([^;{{()]*\)[\s\w]*\{{"

@@ -1,0 +1,86 @@
+"""The folder of built files. Each is named after a hash of everything that it was made from."""
+
+from __future__ import annotations
+
+import atexit
+import hashlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+KEEP_DAYS = 30
+"""A file that no build has used for this long is deleted."""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str | None:
+    """None for a file that does not exist, which is a state that a build can depend on too."""
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return None
+
+
+class Cache:
+    def __init__(self, folder: Path | None = None) -> None:
+        """Where the folder cannot be written, a temporary one serves until the process ends."""
+        try:
+            self.folder = (folder or _default_folder()).absolute() / "host-builds"
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not os.access(self.folder, os.W_OK):
+                raise PermissionError
+        except (OSError, RuntimeError):
+            self.folder = Path(tempfile.mkdtemp(prefix="tilewright-"))
+            atexit.register(shutil.rmtree, self.folder, ignore_errors=True)
+
+    def find(self, name: str) -> Path | None:
+        path = self.folder / name
+        try:
+            os.utime(path)
+        except OSError:
+            return None
+        return path
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """A folder to build in. Only `keep` makes a file visible to other processes."""
+        with tempfile.TemporaryDirectory(prefix="draft-", dir=self.folder) as name:
+            yield Path(name)
+
+    def keep(self, draft: Path, name: str) -> Path:
+        path = self.folder / name
+        try:
+            draft.replace(path)
+        except OSError:
+            if not path.is_dir():  # A folder that another process has just kept is the same.
+                raise
+        return path
+
+    def read(self, name: str) -> str | None:
+        path = self.find(name)
+        return path.read_text(encoding="utf-8") if path else None
+
+    def write(self, name: str, text: str) -> None:
+        with self.draft() as folder:
+            (folder / name).write_text(text, encoding="utf-8")
+            self.keep(folder / name, name)
+
+    def prune(self) -> None:
+        oldest = time.time() - KEEP_DAYS * 86400
+        for path in self.folder.iterdir():
+            with suppress(OSError):
+                if path.stat().st_mtime < oldest:
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _default_folder() -> Path:
+    if chosen := os.environ.get("TILEWRIGHT_CACHE_DIR"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tilewright"

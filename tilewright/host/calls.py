@@ -1,0 +1,149 @@
+"""Check a case against the OpDef, and fill in what the OpDef gives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cost_model.errors import InputError
+from tilewright.cases import Argument, AttrValue, Case, Tensor
+from tilewright.host.definition import Attribute, AttrType, OpDef, Parameter
+
+_EMPTY: dict[str, AttrValue] = {"bool": False, "int": 0, "float": 0.0, "string": ""}
+
+
+@dataclass(frozen=True)
+class Call:
+    """Everything that the host code can read. It has an entry for each argument of the OpDef."""
+
+    inputs: list[Argument]
+    outputs: list[Argument]
+    attrs: dict[str, tuple[AttrType, AttrValue]]
+    infers_outputs: bool
+    """The outputs are placeholders, for InferShape and InferDataType to fill in."""
+
+
+def members(argument: Argument) -> tuple[Tensor, ...]:
+    return (argument,) if isinstance(argument, Tensor) else argument or ()
+
+
+def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Call:
+    """Without an OpDef, the case's own order of attributes counts."""
+    if definition is None:
+        if case.outputs is None:
+            raise InputError("outputs", "are needed, because the operator has no OpDef")
+        attrs = {name: (_type_of(value), value) for name, value in case.attrs.items()}
+        return Call(list(case.inputs), list(case.outputs), attrs, infers_outputs=False)
+    inputs = _arguments("inputs", case.inputs, definition.inputs)
+    matching = definition.matching(
+        [each[0].dtype if each else None for each in map(members, inputs)]
+    )
+    if case.outputs is None:
+        outputs = _placeholders(definition, inputs, matching, has_infer_shape)
+    else:
+        outputs = _arguments("outputs", case.outputs, definition.outputs)
+    return Call(
+        _with_formats(inputs, definition.inputs, matching),
+        _with_formats(outputs, definition.outputs, matching),
+        _attrs(case, definition),
+        infers_outputs=case.outputs is None,
+    )
+
+
+def _arguments(
+    field: str, given: Sequence[Argument], parameters: Sequence[Parameter]
+) -> list[Argument]:
+    names = ", ".join(parameter.name for parameter in parameters)
+    if len(given) > len(parameters):
+        raise InputError(field, f"has {len(given)} entries, but the OpDef has only: {names}")
+    arguments = [*given, *[None] * (len(parameters) - len(given))]
+    for index, (argument, parameter) in enumerate(zip(arguments, parameters, strict=True)):
+        if argument is None and parameter.kind == "required":
+            raise InputError(
+                f"{field}.{index}", f"{parameter.name} is required; the order is {names}"
+            )
+        if isinstance(argument, tuple) and parameter.kind != "list":
+            raise InputError(f"{field}.{index}", f"{parameter.name} is one tensor, not a list")
+    return arguments
+
+
+def _with_formats(
+    arguments: list[Argument], parameters: Sequence[Parameter], matching: list[int]
+) -> list[Argument]:
+    """A tensor with no format is ND, unless the OpDef does not allow that."""
+    for index, parameter in enumerate(parameters):
+        if matching and all(parameter.formats[i] != "ND" for i in matching):
+            default = parameter.formats[matching[0]]
+            tensors = tuple(
+                tensor.model_copy(update={"format": tensor.format or default})
+                for tensor in members(arguments[index])
+            )
+            arguments[index] = tensors if parameter.kind == "list" else next(iter(tensors), None)
+    return arguments
+
+
+def _placeholders(
+    definition: OpDef, inputs: list[Argument], matching: list[int], has_infer_shape: bool
+) -> list[Argument]:
+    by_name = {p.name: members(each) for p, each in zip(definition.inputs, inputs, strict=True)}
+    first_list = next((by_name[p.name] for p in definition.inputs if p.kind == "list"), ())
+    first_dtype = next((each[0].dtype for each in by_name.values() if each), "undefined")
+    outputs: list[Argument] = []
+    for parameter in definition.outputs:
+        leaders = by_name.get(parameter.shape_follows or "")
+        if not leaders and not has_infer_shape:
+            raise InputError("outputs", "are needed, because the operator has no InferShape")
+        count = max(len(first_list), 1) if parameter.kind == "list" else 1
+        shapes = [leader.shape for leader in leaders] if leaders else [()] * count
+        dtypes = [parameter.dtypes[i] for i in matching] or parameter.dtypes
+        dtype = first_dtype if first_dtype in dtypes else dtypes[0]
+        tensors = tuple(Tensor.model_construct(shape=shape, dtype=dtype) for shape in shapes)
+        outputs.append(tensors if parameter.kind == "list" else tensors[0])
+    return outputs
+
+
+def _attrs(case: Case, definition: OpDef) -> dict[str, tuple[AttrType, AttrValue]]:
+    names = [attr.name for attr in definition.attrs]
+    for name in case.attrs:
+        if name not in names:
+            known = ", ".join(names) or "no attributes"
+            raise InputError(f"attrs.{name}", f"is unknown; {definition.type} has {known}")
+    return {attr.name: (attr.type, _value(attr, case)) for attr in definition.attrs}
+
+
+def _value(attr: Attribute, case: Case) -> AttrValue:
+    if attr.name in case.attrs:
+        try:
+            value: AttrValue = _as_type(case.attrs[attr.name], attr.type)
+        except ValueError:
+            expected = attr.type.replace("list_", "list of ")
+            raise InputError(
+                f"attrs.{attr.name}",
+                f"is {case.attrs[attr.name]!r}; the OpDef's type is {expected}",
+            ) from None
+        return value
+    if attr.default is not None:
+        return attr.default
+    if attr.required:
+        raise InputError(f"attrs.{attr.name}", "is required, and the OpDef has no default for it")
+    return _EMPTY.get(attr.type, ())
+
+
+def _as_type(value: Any, kind: str) -> Any:
+    if kind.startswith("list_"):
+        items = value if isinstance(value, tuple) else (value,)
+        return tuple(_as_type(item, kind.removeprefix("list_")) for item in items)
+    if isinstance(value, tuple) or isinstance(value, str) != (kind == "string"):
+        raise ValueError
+    converted = {"bool": bool, "int": int, "float": float, "string": str}[kind](value)
+    if kind != "float" and (converted != value or (kind == "int" and converted >= 2**63)):
+        raise ValueError
+    return converted
+
+
+def _type_of(value: Any) -> Any:
+    if isinstance(value, tuple):
+        kinds = {_type_of(item) for item in value}
+        return "list_" + ("float" if "float" in kinds else min(kinds, default="int"))
+    return {bool: "bool", int: "int", float: "float", str: "string"}[type(value)]

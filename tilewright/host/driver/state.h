@@ -1,0 +1,57 @@
+// What host code has told the driver during the current case: the functions of hooks.h.
+#pragma once
+
+#include "io.h"
+
+namespace tilewright {
+namespace {
+
+constexpr size_t kTilingCapacity = 256 << 10;
+constexpr int kMaxErrors = 3;
+
+// Plain data, because a signal handler reads it.
+struct State {
+    const char *stage;
+    int variant;  // 0 for our best estimates.
+    bool usedStandIn;
+    size_t missingValue;  // The input's index plus one, or 0.
+    const char *structName;
+    int errorCount;
+    char errors[kMaxErrors][600];
+} state = {"start"};
+
+alignas(64) char tilingBytes[kTilingCapacity];
+
+}  // namespace
+
+void LogError(const char *format, ...)
+{
+    if (state.errorCount < kMaxErrors) {
+        va_list values;
+        va_start(values, format);
+        std::vsnprintf(state.errors[state.errorCount++], sizeof state.errors[0], format, values);
+        va_end(values);
+    }
+}
+
+void NoteMissingValue(size_t input) { state.missingValue = input + 1; }
+
+void NoteStruct(const void *address, const std::type_info &type)
+{
+    if (address == tilingBytes) {
+        state.structName = type.name();
+    }
+}
+
+int64_t StandIn(int64_t estimate)
+{
+    state.usedStandIn = true;
+    switch (state.variant) {
+        case 0: return estimate;
+        case 1: return (estimate + 7) / 8;
+        case 2: return 2 * estimate + 32;
+        default: return 4 * estimate + 32768;
+    }
+}
+
+}  // namespace tilewright

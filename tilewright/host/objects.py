@@ -1,0 +1,101 @@
+"""Compile one source file, or find the result in the cache. A compile error is cached too."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from tilewright.host.cache import Cache, digest, file_digest
+from tilewright.host.compiler import Cause, Compiler, first_cause
+from tilewright.host.errors import HostBuildError
+from tilewright.host.sources import Sources
+from tilewright.host.toolkit import find_toolkit
+
+_MAX_ADDED_FOLDERS = 12
+
+
+@dataclass(frozen=True)
+class Compiled:
+    source: str
+    reads: tuple[str, ...]
+    """The files of the operator and its repository that the result depends on."""
+    result: Path | Cause
+
+
+class Objects:
+    def __init__(
+        self,
+        sources: Sources,
+        cache: Cache,
+        include_dirs: Sequence[Path],
+        defines: Sequence[str],
+    ) -> None:
+        self.compiler, self.sources, self.cache = Compiler(), sources, cache
+        self.toolkit = find_toolkit(self.compiler, cache)
+        given = [sources.relative(folder.resolve()) for folder in include_dirs]
+        self._folders = given + sources.include_folders()
+        self._defines = [f"-D{define}" for define in defines]
+
+    def compile(self, source: str) -> Compiled:
+        """A header that is not found is looked for in the repository, and its folder is added."""
+        compiled = self._cached(source)
+        for _ in range(_MAX_ADDED_FOLDERS):
+            header = isinstance(compiled.result, Cause) and compiled.result.missing_header
+            folder = header and self.sources.folder_with(header)
+            if not folder or folder in self._folders:
+                break
+            self._folders.append(folder)
+            compiled = self._cached(source)
+        return compiled
+
+    def _cached(self, source: str) -> Compiled:
+        flags = [*self._defines, *(f"-I{folder}" for folder in self._folders)]
+        # A new header of the operator can hide one that was read, so their names count too.
+        key = digest(self.toolkit.folder.name, flags, self.sources.headers, source)
+        key = digest(key, file_digest(self.sources.folder / source))
+        if (listed := self.cache.read(f"{key}.reads")) is not None:
+            reads = tuple(json.loads(listed))
+            name = self._name(key, reads)
+            if path := self.cache.find(f"{name}.o"):
+                return Compiled(source, reads, path)
+            if (cause := self.cache.read(f"{name}.error")) is not None:
+                return Compiled(source, reads, Cause(*json.loads(cause)))
+        return self._compile(source, flags, key)
+
+    def _compile(self, source: str, flags: list[str], key: str) -> Compiled:
+        with self.cache.draft() as draft:
+            target, rule = draft / "source.o", draft / "source.d"
+            command = [*self.toolkit.flags, *flags, "-MMD", "-MF", rule, "-MT", "all", source]
+            output = self.compiler.run([*command, "-c", "-o", target], self.sources.folder)
+            cause = None if output is None else first_cause(output)
+            if cause and not cause.path:
+                raise HostBuildError(f"the compiler failed on {source}: {cause}")
+            if cause:  # A failed run leaves no complete list of what it read.
+                command[command.index("-MMD")] = "-MM"
+                self.compiler.run([*command, "-MG"], self.sources.folder)
+            reads = _prerequisites(rule)
+            if cause and cause.path and (header := cause.missing_header):
+                reads += [
+                    f"{folder}/{header}" for folder in (*self._folders, Path(cause.path).parent)
+                ]
+            name = self._name(key, reads)
+            self.cache.write(f"{key}.reads", json.dumps(reads))
+            if not cause:
+                return Compiled(source, tuple(reads), self.cache.keep(target, f"{name}.o"))
+            if rule.exists():
+                self.cache.write(f"{name}.error", json.dumps(astuple(cause)))
+            return Compiled(source, tuple(reads), cause)
+
+    def _name(self, key: str, reads: Sequence[str]) -> str:
+        return digest(key, [(file, file_digest(self.sources.folder / file)) for file in reads])
+
+
+def _prerequisites(rule: Path) -> list[str]:
+    """The files in a make rule, without our own headers."""
+    text = rule.read_text(errors="surrogateescape") if rule.exists() else ""
+    words = re.findall(r"(?:\\[ #]|\S)+", text.replace("\\\n", " ").partition(":")[2])
+    files = (re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words)
+    return [file for file in files if ".toolkit/" not in file]

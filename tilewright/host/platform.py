@@ -1,0 +1,55 @@
+"""What the vendor's platform calls report for a chip. The names are those of platform.h."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+
+_MIB = 2**20
+_A2_RESERVED_BYTES = 256
+"""PlatformAscendC takes this from UB and L1 on A2 and A3, for messages between cube and vector."""
+_SHORT_NAMES = {
+    "1001": "Ascend910",
+    "2002": "Ascend310P",
+    "2201": "Ascend910B",
+    "3510": "Ascend950",
+}
+
+
+def soc_name(chip: Chip) -> str:
+    """The chip's name in `AICore().AddConfig`, but for the case of its letters."""
+    return "Ascend910_93" if "910_93" in chip.title else _SHORT_NAMES[chip.arch.id]
+
+
+def platform_settings(chip: Chip) -> dict[str, int | str]:
+    arch = chip.arch
+    reserved = _A2_RESERVED_BYTES if arch.id == "2201" else 0
+    ub_bytes = arch.ub_usable_bytes if arch.id == "3510" else arch.ub_bytes
+    is_split = arch.id in ("2201", "3510")
+    return {
+        "architecture": arch.id,
+        "cube_cores": chip.cube_cores,
+        "vector_cores": chip.vector_cores,
+        "ub": ub_bytes,
+        "host_ub": ub_bytes - reserved,
+        "l1": arch.l1_bytes,
+        "host_l1": arch.l1_bytes - reserved,
+        "l0a": arch.l0a_bytes,
+        "l0b": arch.l0b_bytes,
+        "l0c": arch.l0c_bytes,
+        "bt": arch.bias_table_bytes,
+        "l2": chip.l2_bytes,
+        "hbm": chip.memory_bytes,
+        "library_workspace": (16 if is_split else 2) * _MIB,
+        "version.SoC_version": chip.title.replace(" ", ""),
+        "version.Short_SoC_version": soc_name(chip),
+        "SoCInfo.ai_core_cnt": chip.cube_cores,
+        "SoCInfo.cube_core_cnt": chip.cube_cores,
+        "SoCInfo.vector_core_cnt": chip.vector_cores,
+        "SoCInfo.l2_size": chip.l2_bytes,
+        "SoCInfo.cube_vector_combine": "split" if is_split else "fuse",
+        "AICoreSpec.cube_freq": round(chip.clock_mhz),
+        "AICoreSpec.ub_size": ub_bytes,
+        "AICoreintrinsicDtypeMap.Intrinsic_fix_pipe_l0c2out": (
+            "f32,s32,f16" if chip.has("fixpipe") else "none"
+        ),
+    }

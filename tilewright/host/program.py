@@ -1,0 +1,198 @@
+"""An operator's host code, built for one chip and ready to run cases."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from cost_model.chips import Chip
+from cost_model.errors import InputError
+from tilewright.cases import Argument, Case, HostFault, HostRefusal, Tensor
+from tilewright.host.approximate import VARIANTS, AnyHost, with_marks
+from tilewright.host.build import advice, build
+from tilewright.host.cache import Cache
+from tilewright.host.calls import Call, call_of, members
+from tilewright.host.definition import OpDef, read_definition
+from tilewright.host.errors import HostBuildError
+from tilewright.host.objects import Objects
+from tilewright.host.platform import platform_settings, soc_name
+from tilewright.host.process import HostLimits, Process, Reply
+from tilewright.host.replies import Replies
+from tilewright.host.sources import Sources
+from tilewright.host.wire import encode
+
+
+def build_host(
+    folder: Path | str,
+    chip: Chip,
+    *,
+    op: str | None = None,
+    include_dirs: Sequence[Path | str] = (),
+    defines: Sequence[str] = (),
+    limits: HostLimits | None = None,
+    cache_dir: Path | None = None,
+) -> HostProgram:
+    """Compile `folder/op_host`, or find it in the cache, and read its OpDef.
+
+        program = build_host("examples/operators/row_scale", find_chip("910b2"))
+        [case] = program.run([Case(inputs=[...])])
+
+    `op` is the operator type, for a folder that defines several. `defines` are `NAME` or
+    `NAME=VALUE`. Raises HostBuildError if there is no compiler or the build fails.
+    """
+    for include in include_dirs:
+        if not Path(include).is_dir():
+            raise InputError("include_dirs", f"{include} is not a folder")
+    for define in defines:
+        if not re.match(r"[A-Za-z_]\w*($|[=(])", define):
+            raise InputError("defines", f"{define!r} is not NAME or NAME=VALUE")
+    sources = Sources(Path(folder), chip.arch.id)
+    objects = Objects(sources, Cache(cache_dir), list(map(Path, include_dirs)), defines)
+    return HostProgram(objects, chip, op, limits or HostLimits())
+
+
+class HostProgram:
+    """Get one from `build_host`."""
+
+    folder: Path
+    """The operator's folder. Every other path is relative to it."""
+    op: str
+    """The operator type, such as `RowScale`."""
+    definition: OpDef | None
+    """None if the host code has a tiling function but no OpDef."""
+    infers_outputs: bool
+    """Whether it has an InferShape function."""
+    sources: tuple[str, ...]
+    """The files that were linked."""
+    notes: tuple[str, ...]
+    """Sentences for the user, such as a file that was left out."""
+    compiler_calls: int
+    """0 if everything came from the cache."""
+
+    def __init__(self, objects: Objects, chip: Chip, op: str | None, limits: HostLimits) -> None:
+        self._build = build(objects)
+        self._replies = Replies(self._build, objects.sources, objects.cache)
+        process = Process(self._build.program, platform_settings(chip), limits)
+        described = process.describe()
+        if "fault" in described:
+            fault = self._replies.fault(described, limits)
+            place = f"{fault.path}:{fault.line}: " if fault.path else ""
+            raise HostBuildError(f"{place}{fault.fault} This happened before the first case")
+        self.folder = objects.sources.folder
+        chosen = self._choose(described["operators"], op)
+        self._process = replace(process, settings={**process.settings, "operator": chosen["type"]})
+        self._formats = {name.upper(): number for number, name in enumerate(described["formats"])}
+        self.op = chosen["type"]
+        self.definition = read_definition(chosen) if chosen["definition"] else None
+        self.infers_outputs = bool(chosen["infer_shape"])
+        self.sources = self._build.sources
+        self.compiler_calls = objects.compiler.calls
+        notes = [f"{file} was left out: {why}." for file, why in self._build.failed.items()]
+        if self.definition and soc_name(chip).lower() not in map(str.lower, self.definition.socs):
+            notes.append(f"The OpDef of {self.op} has no AddConfig for {soc_name(chip).lower()}.")
+        self.notes = tuple(notes)
+
+    def run(self, cases: Iterable[Case]) -> list[Case]:
+        """The cases in order, each with `host`, `outputs` and `attrs` filled in.
+
+        One child process runs them all, so give thousands at once. A `host` that a case already
+        has is replaced. A refusal or a fault is a case's `host`, and loses no other case. A case
+        that does not fit the OpDef raises InputError, with a field such as `cases.3.attrs.axis`.
+        """
+        cases = list(cases)
+        calls, lines = [], []
+        for index, case in enumerate(cases):
+            try:
+                calls.append(self._call_of(case))
+                lines.append(encode(calls[-1], self._formats))
+            except InputError as error:
+                raise InputError(f"cases.{index}.{error.field}", error.message) from None
+        replies = self._process.run([f"0 {line}" for line in lines])
+        hosts = [self._host_of(index, reply) for index, reply in enumerate(replies)]
+        estimated = [index for index, reply in enumerate(replies) if reply.get("stand_in")]
+        again = iter(self._process.run([f"{v} {lines[i]}" for i in estimated for v in VARIANTS]))
+        for index in estimated:
+            variants = [self._host_of(index, next(again)) for _ in VARIANTS]
+            hosts[index] = with_marks(hosts[index], variants)
+        return list(map(_filled, cases, calls, replies, hosts))
+
+    def _call_of(self, case: Case) -> Call:
+        try:
+            return call_of(case, self.definition, self.infers_outputs)
+        except InputError as error:
+            if error.field == "outputs" and case.outputs is None and self._build.failed:
+                raise InputError("outputs", f"{error.message}. {self.notes[0]}") from None
+            raise
+
+    def _host_of(self, index: int, reply: Reply) -> AnyHost:
+        host = self._replies.host_of(reply, self._process.limits)
+        if not (position := reply.get("missing_value")):
+            return host
+        name = self.definition.inputs[position - 1].name if self.definition else "this input"
+        if isinstance(host, HostFault) and reply["fault"] == "address":
+            field = f"cases.{index}.inputs.{position - 1}.value"
+            raise InputError(
+                field, f"is needed, because the host code reads the elements of {name}"
+            )
+        if isinstance(host, HostRefusal):
+            return HostRefusal(refused=f"{host.refused} (the case gives no `value` for {name})")
+        return host
+
+    def _choose(self, operators: list[dict[str, Any]], op: str | None) -> dict[str, Any]:
+        tiled = {each["type"]: each for each in operators if each["tiling"]}
+        defined = [each["type"] for each in operators if each["definition"]]
+        for names in ([op] if op else [self.folder.name], [] if op else defined or list(tiled)):
+            wanted = set(map(_without_style, names))
+            if len(found := [name for name in tiled if _without_style(name) in wanted]) == 1:
+                return tiled[found[0]]
+        if tiled and (op or not defined or set(defined) & set(tiled)):
+            given = f"{op!r} is not defined" if op else "is needed"
+            raise InputError("op", f"{given}; this folder has {', '.join(sorted(tiled))}")
+        if self._build.failed:
+            raise HostBuildError(advice(next(iter(self._build.failed.values()))))
+        raise HostBuildError(
+            f"no tiling function is registered{' for ' + defined[0] if defined else ''}. Register "
+            "one with IMPL_OP_OPTILING or AICore().SetTiling, or give cases that have `host`"
+        )
+
+
+def _without_style(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def _filled(case: Case, call: Call, reply: Reply, host: AnyHost) -> Case:
+    attrs = {name: value for name, (_, value) in call.attrs.items() if _is_finite(value)}
+    update: dict[str, Any] = {"host": host, "attrs": attrs}
+    if "outputs" in reply:
+        try:
+            update["outputs"] = _inferred(call.outputs, reply["outputs"])
+        except ValidationError:
+            shapes = ", ".join(f"{dtype} {shape}" for dtype, shape in reply["outputs"])
+            text = f"InferShape gave outputs of unknown size or type ({shapes}); give `outputs`"
+            update["host"] = host if isinstance(host, HostRefusal) else HostRefusal(refused=text)
+    return case.model_copy(update=update)
+
+
+def _inferred(placeholders: list[Argument], inferred: list[Any]) -> tuple[Argument, ...]:
+    rows = iter(inferred)
+    outputs: list[Argument] = []
+    for argument in placeholders:
+        pairs = zip(members(argument), rows, strict=False)
+        tensors = tuple(
+            Tensor(shape=s, dtype=dtype, format=old.format) for old, (dtype, s) in pairs
+        )
+        outputs.append(tensors if isinstance(argument, tuple) else tensors[0])
+    return tuple(outputs)
+
+
+def _is_finite(value: Any) -> bool:
+    """JSON cannot hold a default of infinity, so such an attribute stays left out."""
+    if isinstance(value, tuple):
+        return all(map(_is_finite, value))
+    return not isinstance(value, float) or math.isfinite(value)

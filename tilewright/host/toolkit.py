@@ -1,0 +1,69 @@
+"""What every operator's build shares: our headers under the vendor's names, and the driver."""
+
+from __future__ import annotations
+
+import shutil
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from tilewright.host.cache import Cache, digest, file_digest
+from tilewright.host.compiler import FLAGS, Compiler, first_cause
+from tilewright.host.errors import HostBuildError
+
+_HERE = Path(__file__).parent
+_NAMES = _HERE / "vendor_headers.toml"
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    folder: Path
+
+    @property
+    def flags(self) -> tuple[str | Path, ...]:
+        """The headers are system headers, so the repository's own of the same name come first."""
+        return (*FLAGS, "-isystem", self.folder / "include", "-include", self.folder / "prelude.h")
+
+    @property
+    def driver(self) -> Path:
+        return self.folder / "driver.o"
+
+
+def find_toolkit(compiler: Compiler, cache: Cache) -> Toolkit:
+    """It is built once for each compiler and each version of our headers."""
+    files = [_NAMES, *sorted(_HERE.glob("include/*/*.h")), *sorted(_HERE.glob("driver/*"))]
+    name = digest(compiler.identity, [file_digest(file) for file in files]) + ".toolkit"
+    if not cache.find(name):
+        with cache.draft() as draft:
+            _write_headers(draft / name)
+            cache.keep(draft / name, name)
+    toolkit = Toolkit(cache.folder / name)
+    # These are compiled where they stay, because a precompiled header records its sources' paths.
+    prelude = (*FLAGS, "-isystem", toolkit.folder / "include", "-x", "c++-header")
+    for target, arguments in (
+        ("prelude.h.gch", (*prelude, toolkit.folder / "prelude.h")),
+        (toolkit.driver.name, (*toolkit.flags, "-g0", "-c", _HERE / "driver" / "main.cpp")),
+    ):
+        if not (toolkit.folder / target).exists():
+            with cache.draft() as draft:
+                output = compiler.run([*arguments, "-o", draft / target], draft)
+                if output is not None or not (draft / target).exists():
+                    raise HostBuildError(
+                        f"{compiler.words[0]} cannot compile C++17: {first_cause(output or '')}. "
+                        "Set CXX to a recent g++ or clang++"
+                    )
+                cache.keep(draft / target, f"{name}/{target}")
+    return toolkit
+
+
+def _write_headers(folder: Path) -> None:
+    shutil.copytree(_HERE / "include", folder / "include")
+    (folder / "prelude.h").write_text('#include "tilewright/prelude.h"\n')
+    table = tomllib.loads(_NAMES.read_text(encoding="utf-8"))
+    for own, names in table["headers"].items():
+        text = "" if own == "prelude.h" else f'#include "tilewright/{own}"\n'
+        for prefix in ("", *table["folders"]):
+            for name in names:
+                path = folder / "include" / prefix / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text)
