@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from pydantic import ValidationError
 
 from cost_model.errors import InputError
 from tilewright.cases import Argument, AttrValue, Case, Tensor
@@ -22,6 +25,14 @@ class Call:
     attrs: dict[str, tuple[AttrType, AttrValue]]
     infers_outputs: bool
     """The outputs are placeholders, for InferShape and InferDataType to fill in."""
+    missing_attrs: tuple[str, ...] = ()
+    """Required, but not given. They are placeholders, which the host must not read."""
+
+    @property
+    def known_attrs(self) -> dict[str, AttrValue]:
+        """JSON cannot hold a default of infinity, so such an attribute stays left out."""
+        values = {name: value for name, (_, value) in self.attrs.items() if _is_finite(value)}
+        return {name: value for name, value in values.items() if name not in self.missing_attrs}
 
 
 def members(argument: Argument) -> tuple[Tensor, ...]:
@@ -48,6 +59,7 @@ def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Call
         _with_formats(outputs, definition.outputs, matching),
         _attrs(case, definition),
         infers_outputs=case.outputs is None,
+        missing_attrs=tuple(attr.name for attr in definition.attrs if _is_missing(attr, case)),
     )
 
 
@@ -104,12 +116,31 @@ def _placeholders(
 
 
 def _attrs(case: Case, definition: OpDef) -> dict[str, tuple[AttrType, AttrValue]]:
+    """Some hosts read an attribute that their OpDef omits. It follows the declared ones."""
+    declared = {attr.name: (attr.type, _value(attr, case)) for attr in definition.attrs}
+    others = {name: value for name, value in case.attrs.items() if name not in declared}
+    return declared | {name: (_type_of(value), value) for name, value in others.items()}
+
+
+def check_attrs(case: Case, definition: OpDef, read: int, decided: bool) -> None:
+    """After a run: an attribute that the host read is given, and an undeclared one was read.
+
+    `read` has one bit for each attribute of the call.
+    """
     names = [attr.name for attr in definition.attrs]
-    for name in case.attrs:
-        if name not in names:
+    others = [name for name in case.attrs if name not in names]
+    for index, name in enumerate(others, start=len(names)):
+        # A host that stopped early may not have come to it. With declared ones, suspect a typo.
+        if not read >> index & 1 and (decided or names):
             known = ", ".join(names) or "no attributes"
             raise InputError(f"attrs.{name}", f"is unknown; {definition.type} has {known}")
-    return {attr.name: (attr.type, _value(attr, case)) for attr in definition.attrs}
+    for index, attr in enumerate(definition.attrs):
+        if _is_missing(attr, case) and read >> index & 1:
+            raise InputError(f"attrs.{attr.name}", "is required, and the OpDef has no default")
+
+
+def _is_missing(attr: Attribute, case: Case) -> bool:
+    return attr.required and attr.default is None and attr.name not in case.attrs
 
 
 def _value(attr: Attribute, case: Case) -> AttrValue:
@@ -123,11 +154,7 @@ def _value(attr: Attribute, case: Case) -> AttrValue:
                 f"is {case.attrs[attr.name]!r}; the OpDef's type is {expected}",
             ) from None
         return value
-    if attr.default is not None:
-        return attr.default
-    if attr.required:
-        raise InputError(f"attrs.{attr.name}", "is required, and the OpDef has no default for it")
-    return _EMPTY.get(attr.type, ())
+    return _EMPTY.get(attr.type, ()) if attr.default is None else attr.default
 
 
 def _as_type(value: Any, kind: str) -> Any:
@@ -147,3 +174,25 @@ def _type_of(value: Any) -> Any:
         kinds = {_type_of(item) for item in value}
         return "list_" + ("float" if "float" in kinds else min(kinds, default="int"))
     return {bool: "bool", int: "int", float: "float", str: "string"}[type(value)]
+
+
+def _is_finite(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_finite, value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def inferred_outputs(call: Call, inferred: list[Any]) -> tuple[Argument, ...] | None:
+    """From the driver's pairs of type and shape. None if one of them is not known."""
+    pairs = iter(inferred)
+    outputs: list[Argument] = []
+    for argument in call.outputs:
+        try:
+            tensors = tuple(
+                Tensor(shape=shape, dtype=dtype, format=placeholder.format)
+                for placeholder, (dtype, shape) in zip(members(argument), pairs, strict=False)
+            )
+        except ValidationError:
+            return None
+        outputs.append(tensors if isinstance(argument, tuple) else tensors[0])
+    return tuple(outputs)

@@ -28,7 +28,14 @@ FLAGS = (
     "-fsanitize=integer-divide-by-zero",
     "-fdiagnostics-color=never",
 )
-LINK_FLAGS = ("-no-pie", "-pthread", "-Wl,--allow-multiple-definition", "-Wl,--no-demangle")
+LINK_FLAGS = (
+    "-no-pie",
+    "-pthread",
+    "-Wl,--allow-multiple-definition",
+    "-Wl,--no-demangle",
+    "-Wl,-z,now",
+    "-Wl,--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release",
+)
 
 _WITHOUT_COMPILER = "or give cases that already have `host`"
 _ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)

@@ -68,8 +68,8 @@ def _link(objects: Objects, files: Sequence[Path], undefined: Sequence[str]) -> 
         for index, symbol in enumerate(undefined)
     ]
     with objects.cache.draft() as draft:
-        arguments = [*LINK_FLAGS, *addresses, *files, objects.toolkit.driver, "-o", draft / "host"]
-        output = objects.compiler.run(arguments, draft)
+        inputs = [*files, objects.toolkit.driver]
+        output = objects.compiler.run([*LINK_FLAGS, *addresses, *inputs, "-o", "host"], draft)
         if output is None:
             objects.cache.keep(draft / "host", f"{_name(objects, files)}.program")
         return output

@@ -84,7 +84,7 @@ class Process:
             finally:
                 os.close(writing)
             selector.register(pipe, selectors.EVENT_READ)
-            chunks = []
+            chunks: list[bytes] = []
             try:
                 while count > 0:
                     if not selector.select(patience_s):

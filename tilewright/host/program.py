@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from cost_model.chips import Chip
 from cost_model.errors import InputError
-from tilewright.cases import Argument, Case, HostFault, HostRefusal, Tensor
+from tilewright.cases import Case, HostRefusal
 from tilewright.host.approximate import VARIANTS, AnyHost, with_marks
 from tilewright.host.build import advice, build
 from tilewright.host.cache import Cache
-from tilewright.host.calls import Call, call_of, members
+from tilewright.host.calls import Call, call_of, check_attrs, inferred_outputs
 from tilewright.host.definition import OpDef, read_definition
 from tilewright.host.errors import HostBuildError
 from tilewright.host.objects import Objects
@@ -108,19 +106,20 @@ class HostProgram:
         cases = list(cases)
         calls, lines = [], []
         for index, case in enumerate(cases):
-            try:
+            with _in_case(index):
                 calls.append(self._call_of(case))
                 lines.append(encode(calls[-1], self._formats))
-            except InputError as error:
-                raise InputError(f"cases.{index}.{error.field}", error.message) from None
         replies = self._process.run([f"0 {line}" for line in lines])
-        hosts = [self._host_of(index, reply) for index, reply in enumerate(replies)]
+        hosts = [self._host_of(reply) for reply in replies]
+        for index, (case, reply) in enumerate(zip(cases, replies, strict=True)):
+            with _in_case(index):
+                self._check_what_was_read(case, reply)
         estimated = [index for index, reply in enumerate(replies) if reply.get("stand_in")]
         again = iter(self._process.run([f"{v} {lines[i]}" for i in estimated for v in VARIANTS]))
         for index in estimated:
-            variants = [self._host_of(index, next(again)) for _ in VARIANTS]
+            variants = [self._host_of(next(again)) for _ in VARIANTS]
             hosts[index] = with_marks(hosts[index], variants)
-        return list(map(_filled, cases, calls, replies, hosts))
+        return _filled(cases, calls, replies, hosts)
 
     def _call_of(self, case: Case) -> Call:
         try:
@@ -130,19 +129,23 @@ class HostProgram:
                 raise InputError("outputs", f"{error.message}. {self.notes[0]}") from None
             raise
 
-    def _host_of(self, index: int, reply: Reply) -> AnyHost:
+    def _host_of(self, reply: Reply) -> AnyHost:
         host = self._replies.host_of(reply, self._process.limits)
-        if not (position := reply.get("missing_value")):
-            return host
-        name = self.definition.inputs[position - 1].name if self.definition else "this input"
-        if isinstance(host, HostFault) and reply["fault"] == "address":
-            field = f"cases.{index}.inputs.{position - 1}.value"
-            raise InputError(
-                field, f"is needed, because the host code reads the elements of {name}"
-            )
-        if isinstance(host, HostRefusal):
+        if isinstance(host, HostRefusal) and (name := self._input_without_value(reply)):
             return HostRefusal(refused=f"{host.refused} (the case gives no `value` for {name})")
         return host
+
+    def _check_what_was_read(self, case: Case, reply: Reply) -> None:
+        if reply.get("fault") == "address" and (name := self._input_without_value(reply)):
+            field = f"inputs.{reply['missing_value'] - 1}.value"
+            raise InputError(field, f"is needed, because the host reads the elements of {name}")
+        if self.definition and "attrs_read" in reply:
+            check_attrs(case, self.definition, reply["attrs_read"], decided="key" in reply)
+
+    def _input_without_value(self, reply: Reply) -> str | None:
+        if not (position := reply.get("missing_value")):
+            return None
+        return self.definition.inputs[position - 1].name if self.definition else "an input"
 
     def _choose(self, operators: list[dict[str, Any]], op: str | None) -> dict[str, Any]:
         tiled = {each["type"]: each for each in operators if each["tiling"]}
@@ -166,33 +169,33 @@ def _without_style(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _filled(case: Case, call: Call, reply: Reply, host: AnyHost) -> Case:
-    attrs = {name: value for name, (_, value) in call.attrs.items() if _is_finite(value)}
-    update: dict[str, Any] = {"host": host, "attrs": attrs}
-    if "outputs" in reply:
-        try:
-            update["outputs"] = _inferred(call.outputs, reply["outputs"])
-        except ValidationError:
-            shapes = ", ".join(f"{dtype} {shape}" for dtype, shape in reply["outputs"])
-            text = f"InferShape gave outputs of unknown size or type ({shapes}); give `outputs`"
-            update["host"] = host if isinstance(host, HostRefusal) else HostRefusal(refused=text)
-    return case.model_copy(update=update)
+@contextmanager
+def _in_case(index: int) -> Iterator[None]:
+    try:
+        yield
+    except HostBuildError:
+        raise
+    except InputError as error:
+        raise InputError(f"cases.{index}.{error.field}", error.message) from None
 
 
-def _inferred(placeholders: list[Argument], inferred: list[Any]) -> tuple[Argument, ...]:
-    rows = iter(inferred)
-    outputs: list[Argument] = []
-    for argument in placeholders:
-        pairs = zip(members(argument), rows, strict=False)
-        tensors = tuple(
-            Tensor(shape=s, dtype=dtype, format=old.format) for old, (dtype, s) in pairs
-        )
-        outputs.append(tensors if isinstance(argument, tuple) else tensors[0])
-    return tuple(outputs)
-
-
-def _is_finite(value: Any) -> bool:
-    """JSON cannot hold a default of infinity, so such an attribute stays left out."""
-    if isinstance(value, tuple):
-        return all(map(_is_finite, value))
-    return not isinstance(value, float) or math.isfinite(value)
+def _filled(
+    cases: list[Case], calls: list[Call], replies: list[Reply], hosts: list[AnyHost]
+) -> list[Case]:
+    """Outputs that InferShape never gives are an error. For some shapes only, it is a refusal."""
+    inferred = {
+        index: inferred_outputs(calls[index], reply["outputs"])
+        for index, reply in enumerate(replies)
+        if "outputs" in reply
+    }
+    for index in (index for index, outputs in inferred.items() if outputs is None):
+        gave = ", ".join(f"{dtype} {shape or '?'}" for dtype, shape in replies[index]["outputs"])
+        text = f"InferShape gave an output of unknown size or type ({gave})"
+        if not any(inferred.values()):
+            raise InputError(f"cases.{index}.outputs", f"are needed, because {text}")
+        hosts[index] = HostRefusal(refused=text)
+    filled = []
+    for index, case in enumerate(cases):
+        update = {"attrs": calls[index].known_attrs, "outputs": inferred.get(index, case.outputs)}
+        filled.append(case.model_copy(update={**update, "host": hosts[index]}))
+    return filled

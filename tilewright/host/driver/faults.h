@@ -19,7 +19,7 @@ enum { kFinished = 113, kFaulted, kHung };
 constexpr uintptr_t kUndefinedStart = 0x100000, kUndefinedEnd = 0x200000;
 constexpr int kWallTimeFactor = 5;
 
-double limitSeconds;
+TILEWRIGHT_DRIVER_DATA double limitSeconds;
 uintptr_t stoppedAt;  // The instruction at which a signal arrived.
 
 double CpuSeconds()
@@ -56,11 +56,12 @@ void SetLimits(rlim_t memoryBytes)
 {
     const double seconds = limitSeconds;
     StartTimers(0);
-    static char reply[4096];
+    char reply[4096];
     char *end = reply + std::sprintf(reply,
         "{\"fault\":\"%s\",\"stage\":\"%s\",\"address\":%zu,\"seconds\":%g,\"stand_in\":%d,"
-        "\"missing_value\":%zu,\"stopped_at\":%zu,\"detail\":\"",
-        kind, state.stage, address, seconds, state.usedStandIn, state.missingValue, stoppedAt);
+        "\"missing_value\":%zu,\"attrs_read\":%lu,\"stopped_at\":%zu,\"detail\":\"",
+        kind, state.stage, address, seconds, state.usedStandIn, state.missingValue,
+        state.attrsRead, stoppedAt);
     for (int i = 0; i < 300 && detail[i]; ++i) {
         const unsigned char letter = detail[i];
         *end++ = letter < ' ' || letter == '"' || letter == '\\' ? ' ' : letter;
@@ -118,8 +119,7 @@ void OnExit() { ReportFault("exit"); }
 
 void CatchFaults()
 {
-    static char handlerStack[256 << 10];
-    const stack_t stack = {handlerStack, 0, sizeof handlerStack};
+    const stack_t stack = {std::malloc(256 << 10), 0, 256 << 10};
     sigaltstack(&stack, nullptr);
     struct sigaction action = {};
     action.sa_sigaction = OnSignal;

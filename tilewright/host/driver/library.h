@@ -32,8 +32,8 @@ const TypeRow &RowOf(ge::DataType type)
 }
 
 // The layout of the TilingDef that was saved at the start of the tiling data, as JSON.
-std::string savedLayout;
-const optiling::TilingDef *boundDefinition;
+TILEWRIGHT_DRIVER_DATA std::string savedLayout;
+TILEWRIGHT_DRIVER_DATA const optiling::TilingDef *boundDefinition;
 
 void SaveBoundDefinition()
 {
@@ -133,7 +133,8 @@ void optiling::TilingDef::AddField(tilewright::Field &field, const void *value)
     link = lastField_ = reinterpret_cast<char *>(&field) - self;
 }
 
-// Returns the size. The layout is a JSON list of [name, offset, kind, size, count, nested layout].
+// Returns the size. The layout is JSON, escaped for use inside a JSON string. For each field it has
+// [name, offset, kind, size, count, nested layout].
 size_t optiling::TilingDef::Write(char *buffer, std::string *layout) const
 {
     const char *self = reinterpret_cast<const char *>(this);
@@ -143,7 +144,7 @@ size_t optiling::TilingDef::Write(char *buffer, std::string *layout) const
         const size_t unit = field.kind == 's' ? 8 : field.size;
         offset = (offset + unit - 1) / unit * unit;
         if (layout) {
-            tilewright::Append(*layout, "[\"%s\",%zu,\"%c\",%zu,%zu,[", field.name, offset, field.kind,
+            tilewright::Append(*layout, R"([\"%s\",%zu,\"%c\",%zu,%zu,[)", field.name, offset, field.kind,
                                field.size, field.count);
         }
         if (field.kind == 's') {

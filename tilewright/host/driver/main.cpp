@@ -11,6 +11,7 @@
 #include "library.h"
 #include "registry.h"
 #include "run_case.h"
+#include "statics.h"
 
 namespace tilewright {
 namespace {
@@ -32,7 +33,7 @@ double CaseLimitSeconds(const Progress &progress)
 
 [[noreturn]] void Work(char *cases, size_t size, Progress &progress)
 {
-    while (progress.offset < size) {
+    while (progress.offset < size && !StaticsChanged()) {
         char *line = cases + progress.offset;
         progress.offset += std::strcspn(line, "\n") + 1;
         const double start = CpuSeconds();
@@ -45,13 +46,16 @@ double CaseLimitSeconds(const Progress &progress)
     _exit(kFinished);
 }
 
-// One worker runs all the cases. After a fault, a new one continues with the next case.
+// One worker runs all the cases. After a fault or a change to static variables, a new one continues.
 int RunCases(const char *path)
 {
     size_t size = 0;
     char *cases = ReadFile(path, size);
     void *shared = mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     Progress &progress = *static_cast<Progress *>(shared);
+    tilingBytes = static_cast<char *>(
+        mmap(nullptr, kTilingCapacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    WatchStatics();
     while (progress.offset < size) {
         const pid_t worker = fork();
         if (worker == 0) {

@@ -1,6 +1,8 @@
 // One case: read its line, call the operator's functions, and write what they decided.
 #pragma once
 
+#include <sys/mman.h>
+
 #include "faults.h"
 #include "registry.h"
 
@@ -145,6 +147,10 @@ bool InferOutputs(const Functions &functions, gert::ComputeNodeInfo &node, std::
     gert::InferShapeContext shapes;
     gert::InferDataTypeContext types;
     shapes.node = types.node = &node;
+    for (size_t i = 0; i < node.outputs.tensorCount && functions.inferShape; ++i) {
+        gert::Shape &shape = node.outputs.tensors[i].shape.MutableOriginShape();
+        shape.isSet = !shape.IsScalar();
+    }
     state.stage = "InferShape";
     if (functions.inferShape && functions.inferShape(&shapes) != ge::GRAPH_SUCCESS) {
         return false;
@@ -157,32 +163,25 @@ bool InferOutputs(const Functions &functions, gert::ComputeNodeInfo &node, std::
     for (size_t i = 0; i < node.outputs.tensorCount; ++i) {
         gert::Tensor &tensor = node.outputs.tensors[i];
         tensor.shape.MutableStorageShape() = tensor.shape.GetOriginShape();
+        const gert::Shape &shape = tensor.GetOriginShape();
         Append(json, "[\"%s\",", RowOf(tensor.type).name);
-        (json += Ops::Base::ToString(tensor.GetOriginShape())) += "],";
+        (json += shape.isSet ? Ops::Base::ToString(shape) : "null") += "],";
     }
     Close(json, "],");
     return true;
 }
 
-// Compile info is made once for a process, as the framework does for a compiled kernel.
 bool ParseCompileInfo(const Functions &functions, gert::TilingContext &context)
 {
-    static void *compileInfo;
-    static bool usedStandIn;
-    if (functions.parse && (!compileInfo || usedStandIn)) {
-        gert::TilingParseContext parse;
-        parse.node = context.node;
-        parse.platform = context.platform;
-        parse.compileInfo = functions.newCompileInfo();
-        state.stage = "TilingParse";
-        if (functions.parse(&parse) != ge::GRAPH_SUCCESS) {
-            return false;
-        }
-        compileInfo = parse.compileInfo;
-        usedStandIn = state.usedStandIn;
+    if (!functions.parse) {
+        return true;
     }
-    context.compileInfo = compileInfo;
-    return true;
+    gert::TilingParseContext parse;
+    parse.node = context.node;
+    parse.platform = context.platform;
+    parse.compileInfo = context.compileInfo = functions.newCompileInfo();
+    state.stage = "TilingParse";
+    return functions.parse(&parse) == ge::GRAPH_SUCCESS;
 }
 
 void AppendDecision(std::string &json, const gert::TilingContext &context)
@@ -192,15 +191,7 @@ void AppendDecision(std::string &json, const gert::TilingContext &context)
            context.tilingData->size);
     if (savedLayout.size() > 0) {
         // A string, so that the reader parses each different layout only once.
-        std::string layout = "[";
-        Close(layout += savedLayout, "]");
-        static std::string lastLayout, quoted;
-        if (layout != lastLayout) {
-            lastLayout = layout;
-            quoted.clear();
-            AppendString(quoted, layout.c_str());
-        }
-        ((json += "\"layout\":") += quoted) += ",";
+        Close((json += "\"layout\":\"[") += savedLayout, "]\",");
     } else if (state.structName) {
         Append(json, "\"struct\":\"%s\",", state.structName);
     }
@@ -223,7 +214,7 @@ bool Tile(const Functions &functions, gert::ComputeNodeInfo &node, std::string &
 {
     static fe::PlatFormInfos platform;
     gert::TilingData data{kTilingCapacity, 0, tilingBytes};
-    std::memset(tilingBytes, 0, kTilingCapacity);
+    madvise(tilingBytes, kTilingCapacity, MADV_DONTNEED);  // Zeroes only the pages that were used.
     savedLayout.clear();
     gert::TilingContext context;
     context.node = &node;
@@ -258,7 +249,8 @@ std::string RunCase(char *line)
     if ((infers && !InferOutputs(functions, node, json)) || !Tile(functions, node, json)) {
         AppendRefusal(json);
     }
-    Append(json, ",\"stand_in\":%d,\"missing_value\":%zu}\n", state.usedStandIn, state.missingValue);
+    Append(json, ",\"stand_in\":%d,\"missing_value\":%zu,\"attrs_read\":%lu}\n", state.usedStandIn,
+           state.missingValue, state.attrsRead);
     return json;
 }
 

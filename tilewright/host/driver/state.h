@@ -3,6 +3,9 @@
 
 #include "io.h"
 
+// For the driver's variables that change during a case. statics.h leaves this section out.
+#define TILEWRIGHT_DRIVER_DATA __attribute__((section("tilewright_driver")))
+
 namespace tilewright {
 namespace {
 
@@ -10,17 +13,18 @@ constexpr size_t kTilingCapacity = 256 << 10;
 constexpr int kMaxErrors = 3;
 
 // Plain data, because a signal handler reads it.
-struct State {
+TILEWRIGHT_DRIVER_DATA struct State {
     const char *stage;
     int variant;  // 0 for our best estimates.
     bool usedStandIn;
     size_t missingValue;  // The input's index plus one, or 0.
+    uint64_t attrsRead;    // One bit for each.
     const char *structName;
     int errorCount;
     char errors[kMaxErrors][600];
 } state = {"start"};
 
-alignas(64) char tilingBytes[kTilingCapacity];
+char *tilingBytes;  // Zeros at the start of a case.
 
 }  // namespace
 
@@ -35,6 +39,8 @@ void LogError(const char *format, ...)
 }
 
 void NoteMissingValue(size_t input) { state.missingValue = input + 1; }
+
+void NoteAttr(size_t index) { state.attrsRead |= index < 64 ? uint64_t{1} << index : 0; }
 
 void NoteStruct(const void *address, const std::type_info &type)
 {

@@ -17,6 +17,9 @@ void LogError(const char *format, ...);
 // The host asked for the elements of an input whose case has no `value`.
 void NoteMissingValue(size_t input);
 
+// The host asked for this attribute.
+void NoteAttr(size_t index);
+
 // A plain struct of this type was stored at `address`. Only the tiling data's address counts.
 void NoteStruct(const void *address, const std::type_info &type);
 

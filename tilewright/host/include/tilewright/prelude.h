@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cfloat>
 #include <cinttypes>
 #include <climits>
 #include <cmath>
@@ -35,3 +34,9 @@
 #include "tilewright/platform.h"
 #include "tilewright/securec.h"
 #include "tilewright/tiling_data.h"
+
+// The vendor's headers make these names visible, and host code relies on that.
+namespace AscendC {}
+using std::map;
+using std::string;
+using std::vector;

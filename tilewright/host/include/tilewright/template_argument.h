@@ -8,7 +8,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "tilewright/types.h"
+#include "tilewright/c_types.h"
 
 #define ASCENDC_TPL_1_BW 1
 #define ASCENDC_TPL_2_BW 2
@@ -23,13 +23,6 @@
 #define ASCENDC_TPL_MIX_AIC_1_0 5
 #define ASCENDC_TPL_MIX_AIC_1_1 6
 #define ASCENDC_TPL_MIX_AIC_1_2 7
-
-#define TILEWRIGHT_ENTRY(name, number, bits, spelling) C_##name = number,
-enum { TILEWRIGHT_DATA_TYPES(TILEWRIGHT_ENTRY) };
-#undef TILEWRIGHT_ENTRY
-#define TILEWRIGHT_ENTRY(name) C_FORMAT_##name,
-enum { TILEWRIGHT_FORMATS(TILEWRIGHT_ENTRY) };
-#undef TILEWRIGHT_ENTRY
 
 namespace tilewright {
 

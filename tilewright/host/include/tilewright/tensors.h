@@ -56,15 +56,15 @@ public:
         }
     }
     size_t GetDimNum() const { return rank_; }
-    void SetDimNum(size_t rank) { rank_ = rank; }
+    void SetDimNum(size_t rank) { rank_ = rank, isSet = true; }
     bool IsScalar() const { return rank_ == 0; }
-    void SetScalar() { rank_ = 0; }
+    void SetScalar() { SetDimNum(0); }
     int64_t GetDim(size_t axis) const { return axis < kMaxDimNum ? dims_[axis] : kInvalidDimValue; }
     void SetDim(size_t axis, int64_t size)
     {
         if (axis < kMaxDimNum) {
             dims_[axis] = size;
-            rank_ = axis < rank_ ? rank_ : axis + 1;
+            SetDimNum(axis < rank_ ? rank_ : axis + 1);
         }
     }
     Shape &AppendDim(int64_t size)
@@ -90,6 +90,8 @@ public:
                __builtin_memcmp(dims_, other.dims_, rank_ * sizeof(int64_t)) == 0;
     }
     bool operator!=(const Shape &other) const { return !(*this == other); }
+
+    bool isSet = true;  // False for an output that InferShape has not written. It is no scalar.
 
 private:
     size_t rank_ = 0;
@@ -218,6 +220,7 @@ struct RuntimeAttrs {
     template <typename T>
     const T *GetAttrPointer(size_t index) const
     {
+        tilewright::NoteAttr(index);
         return index < count ? static_cast<const T *>(values[index]) : nullptr;
     }
     const int64_t *GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
 #include <string>
+#include <vector>
 
 // The vendor's name, its number, bits per element, and the name in a case.
 #define TILEWRIGHT_DATA_TYPES(X)                \
@@ -63,6 +67,13 @@
     X(FRACTAL_NZ_C0_2) X(FRACTAL_NZ_C0_4) X(FRACTAL_NZ_C0_8)
 
 namespace ge {
+
+// Host code with `using namespace ge` relies on these.
+using std::function;
+using std::map;
+using std::shared_ptr;
+using std::string;
+using std::vector;
 
 using char_t = char;
 using float32_t = float;
