@@ -1,24 +1,19 @@
-"""Settings from `tilewright.toml`. The nearest one above a file applies to it."""
+"""The settings of lint, as `tilewright.toml` and the flags give them."""
 
 from __future__ import annotations
 
-import os
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cost_model.errors import InputError
 from cost_model.schema import AnyCase, Model
-from tilewright.inputs import describe
 from tilewright.linter.rule_names import RuleNames
 from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, OVERALL, Percent, Selection
 from tilewright.linter.values import Given
-
-FILE_NAME = "tilewright.toml"
 
 
 def _percent(given: Any) -> Any:
@@ -44,13 +39,16 @@ def _dotted(table: Any) -> Any:
 class Config(Model):
     """The file's keys, which the command's flags override."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] | None = None
+    root: bool = False
+    """Inherit nothing from the files above this one."""
     chip: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     values: Annotated[dict[str, Given], BeforeValidator(_dotted)] = Field({})
     select: RuleNames = ()
     ignore: RuleNames = ()
     exclude: tuple[str, ...] = ()
     fail_on: Annotated[Literal["error", "warning", "note", "never"], AnyCase] = "error"
+    fail_on_incomplete: bool = False
     max_slowdown: Annotated[float, Field(gt=0), BeforeValidator(_percent)] | None = None
     min_saving: Annotated[Percent, BeforeValidator(_percent)] = DEFAULT_MIN_SAVING_PERCENT
     baseline: Path | None = None
@@ -65,6 +63,8 @@ class Config(Model):
         for key, value in (*table.items(), *section.items()):
             if keys.setdefault(key.lower().replace("-", "_"), value) != value:
                 raise ValueError(f"{key} is given twice; keep one")
+        if "run_host" in keys:
+            raise ValueError("a file cannot ask for code to be run; give --run-host to the command")
         return keys
 
     @property
@@ -86,7 +86,7 @@ class Config(Model):
         )
 
     def under(self, flags: Config) -> Config:
-        """These settings with the flags on top. Values and ignored rules add up."""
+        """These settings with flags, or a nested file, on top. Values and ignored rules add up."""
         given = {name: getattr(flags, name) for name in flags.model_fields_set}
         still_ignored = tuple(name for name in self.ignore if name not in flags.select)
         added = {"values": self.values | flags.values, "ignore": still_ignored + flags.ignore}
@@ -105,23 +105,3 @@ def parse_values(pairs: Iterable[str]) -> dict[str, str]:
                 "--value", f"{name} is given twice; write {name}={values[name]},{value}"
             )
     return values
-
-
-def find_config(directory: Path) -> Path | None:
-    directory = directory.absolute()
-    files = (folder / FILE_NAME for folder in (directory, *directory.parents))
-    return next(filter(os.path.isfile, files), None)
-
-
-def read_config(file: Path) -> Config:
-    """Paths in the file count from its folder."""
-    try:
-        config = Config.model_validate(tomllib.loads(file.read_text("utf-8-sig", errors="replace")))
-    except (tomllib.TOMLDecodeError, ValidationError, RecursionError) as error:
-        raise InputError(str(file), describe(error)) from None
-    paths: dict[str, Any] = {}
-    if config.baseline:
-        paths["baseline"] = file.parent / config.baseline
-    if config.chip and config.chip.endswith(".toml"):
-        paths["chip"] = str(file.parent / config.chip)
-    return config.model_copy(update=paths)

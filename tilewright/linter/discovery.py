@@ -6,13 +6,13 @@ import glob
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from fnmatch import fnmatch
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from cost_model.errors import InputError
-from tilewright.linter.config import Config, find_config, read_config
+from tilewright.linter.config import Config
+from tilewright.linter.config_files import Settings, as_shown, find_config, read_settings
 from tilewright.linter.findings import Finding, SourceFile
 from tilewright.linter.folders import is_lost_folder, is_source, search_folder
 from tilewright.linter.reading import Reader, file_finding
@@ -33,6 +33,7 @@ class Batch:
     """Where each file is on disk, by its name in findings."""
     problems: tuple[Finding, ...] = ()
     """About what could not be read, or fixed."""
+    remarks: tuple[str, ...] = ()
 
 
 def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None) -> list[Batch]:
@@ -41,31 +42,33 @@ def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None)
     faults: dict[Path | None, Finding] = {}
 
     @cache
-    def read(file: Path | None) -> Config:
+    def read(file: Path | None) -> Settings:
         try:
-            return (read_config(file) if file else Config()).under(flags)
+            own = read_settings(file, inherit=not config_file) if file else Settings(Config())
+            return replace(own, config=own.config.under(flags))
         except (InputError, OSError) as error:
             if config_file or not file:
                 raise
-            reason = error.message if isinstance(error, InputError) else error.strerror
+            if isinstance(error, InputError):
+                at_fault, reason = error.field, error.message
+            else:
+                at_fault, reason = error.filename or file, str(error.strerror)
             message = f"{reason}; no file that these settings apply to was checked"
-            faults[file] = file_finding(_as_shown(file), message)
-            return flags
+            faults[file] = file_finding(as_shown(Path(at_fault)), message)
+            return Settings(flags)
 
     groups: dict[Path | None, dict[str, Path]] = defaultdict(dict)
     for path in paths:
         found = [file for match in _matches(path) for file in _files(match)]
         sources = {file: nearest(file.parent) for file in found}
         kept = {
-            file: source
-            for file, source in sources.items()
-            if not (source and _is_excluded(file, source.parent, read(source).exclude))
+            file: source for file, source in sources.items() if not read(source).excludes_file(file)
         }
         # A hook names every changed file, so one that is excluded is no mistake.
         if all(map(is_lost_folder, kept)) and not path.is_file():
             raise InputError(str(path), f"holds nothing to lint; looked for {_KINDS}")
         for file, source in kept.items():
-            groups[source].setdefault(os.path.realpath(file), _as_shown(file))
+            groups[source].setdefault(os.path.realpath(file), as_shown(file))
     return [
         Batch(flags, (), problems=(faults[source],))
         if source in faults
@@ -92,27 +95,16 @@ def _files(path: Path) -> list[Path]:
     raise InputError(str(path), f"is not a file that lint reads: {_KINDS}")
 
 
-def _is_excluded(file: Path, root: Path, patterns: Sequence[str]) -> bool:
-    """A pattern names a path from `root`, or a file or folder anywhere below it."""
-    relative = Path(os.path.relpath(file, root))
-    places = [relative, *relative.parents[:-1]]
-    names = [name for place in places for name in (place.as_posix(), place.name)]
-    return any(fnmatch(name, Path(pattern).as_posix()) for pattern in patterns for name in names)
-
-
-def _as_shown(file: Path) -> Path:
-    """Relative to the working directory when inside it, as CI annotations need."""
-    return file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
-
-
-def _batch(config: Config, paths: list[Path]) -> Batch:
-    reader = Reader()
+def _batch(settings: Settings, paths: list[Path]) -> Batch:
+    config, reader = settings.config, Reader()
     others = [reader.read(path) for path in paths if not (is_source(path) or is_lost_folder(path))]
     sources = read_sources(filter(is_source, paths), reader.read)
     notes = map(_lost_folder_note, filter(is_lost_folder, paths))
     selection = Selection(config.select, config.ignore)
     problems = (*reader.problems, *(n for n in notes if selection.wants(n.rule, n.severity)))
-    return Batch(config, (*filter(None, others), *sources), reader.paths, problems)
+    return Batch(
+        config, (*filter(None, others), *sources), reader.paths, problems, settings.remarks
+    )
 
 
 def _lost_folder_note(link: Path) -> Finding:

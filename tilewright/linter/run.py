@@ -76,7 +76,7 @@ def with_own_chip(chip: Chip | None, profiles: tuple[Chip, ...]) -> tuple[Chip, 
 
 
 def check_batch(batch: Batch, check: Check) -> Outcome:
-    report = merged([check(batch), LintReport(findings=batch.problems)])
+    report = merged([check(batch), LintReport(findings=batch.problems, assumptions=batch.remarks)])
     if batch.config.baseline is None:
         return Outcome(batch, report)
     lines = {file.path: Lines(file.text) for file in batch.files}

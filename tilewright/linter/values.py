@@ -1,4 +1,4 @@
-"""Run-time values as users give them: a number, a name, a list or a range.
+"""Run-time values as users give them: a number, a name, a list, a range or an expression.
 
 `1,2,8` and `[1, 2, 8]` are lists. `1..4096` is a range with both ends included, and `64..4096:64`
 has a step. A range is tried at its edges and alignment classes, not at every value.
@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from cost_model.errors import InputError
 from cost_model.numeric import round_up
+from tilewright.linter.expressions import Expression, in_order
 from tilewright.reader import Scalar
 
 Given = Scalar | Sequence[Scalar]
@@ -24,19 +25,74 @@ _NUMBER = r"[-+]?(?:0[xX][0-9a-fA-F]{1,16}|\d[\d_]{0,24})"
 _RANGE = re.compile(
     rf"({_NUMBER})\s*(?:\.\.[.=]?|~|-|\bto\b)\s*({_NUMBER})(?:\s*(?::|\bstep\b)\s*({_NUMBER}))?"
 )
+_INTEGER = re.compile(rf"({_NUMBER})[uUlL]{{0,3}}")
+_FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?f?")
 _NAME = re.compile(r"[A-Za-z_][\w:.]{0,99}")
 _EDGES = (8, 16, 32, 64, 128, 256, 512, 4096, 65536)
 
 
+class Values:
+    """Named values. Those that are written in terms of others follow them, and vary with them."""
+
+    def __init__(self, given: Mapping[str, Given]) -> None:
+        named = {name.strip(): value for name, value in given.items()}
+        self.derived = derived_values("values", named)
+        free = {name: value for name, value in named.items() if name not in self.derived}
+        self.choices = {name: candidates(f"values.{name}", it) for name, it in free.items()}
+        self.steps = {name: range_step(f"values.{name}", it) for name, it in free.items()}
+        self.names = set(named)
+        self.operands = {name for each in self.derived.values() for name in each.names}
+
+    def completed(self, chosen: Mapping[str, Scalar]) -> dict[str, Scalar]:
+        """One of each of the `choices`, with the values that follow from them."""
+        values = dict(chosen)
+        for name, expression in self.derived.items():
+            values[name] = expression(values)
+        return values
+
+
+def derived_values(field: str, given: Mapping[str, object]) -> dict[str, Expression]:
+    """Those of `given` that are expressions, each after the ones that it uses."""
+    return in_order(
+        {
+            name: Expression(f"{field}.{name}", text, given)
+            for name, text in given.items()
+            if isinstance(text, str) and text != name and is_expression(text, given)
+        }
+    )
+
+
+def is_expression(text: str, known: Collection[str]) -> bool:
+    """Whether it is a known name or has arithmetic. `1-8` is a range, and `1e-6` a number."""
+    plain = unicodedata.normalize("NFKC", text).strip()
+    if plain in known or re.search(r"\w\s*\(", plain):
+        return True
+    if re.search(r"[,;、~]|\.\.", plain):
+        return False
+    plain = plain.strip("\"'[](){} ")
+    is_literal = _RANGE.fullmatch(plain) or _FLOAT.fullmatch(plain) or _INTEGER.fullmatch(plain)
+    return not is_literal and bool(re.search(r"[-+*/%×]", plain))
+
+
 def candidates(field: str, given: Given) -> tuple[Scalar, ...]:
     """The values to try, in the order given; a range goes upward. `field` is named in errors."""
+    found: list[Scalar] = []
+    for part in value_parts(field, given):
+        if isinstance(part, range):
+            found += sample_range(part.start, part.stop - 1, part.step)
+        else:
+            found.append(part)
+    return tuple(dict.fromkeys(found))
+
+
+def value_parts(field: str, given: Given) -> list[Scalar | range]:
+    """The single values and the ranges that were written."""
     parts = _split(field, given) if isinstance(given, str) else given
     if not isinstance(parts, Sequence):
-        return (parts,)
+        return [parts]
     if not 1 <= len(parts) <= MAX_LIST_VALUES:
         raise InputError(field, f"has {len(parts)} values; give 1 to {MAX_LIST_VALUES}")
-    found = [value for part in parts for value in _expand(field, part)]
-    return tuple(dict.fromkeys(found))
+    return [_read_part(field, part) for part in parts]
 
 
 def sample_range(low: int, high: int, step: int = 1) -> tuple[int, ...]:
@@ -92,23 +148,23 @@ def _integer(text: str) -> int:
     return int(text, 16) if "x" in text.lower() else int(text.replace("_", ""))
 
 
-def _expand(field: str, part: Scalar) -> tuple[Scalar, ...]:
+def _read_part(field: str, part: Scalar) -> Scalar | range:
     if not isinstance(part, str):
-        return (part,)
+        return part
     text = part.strip()
-    if match := re.fullmatch(rf"({_NUMBER})[uUlL]{{0,3}}", text):
-        return (_integer(match[1]),)
+    if match := _INTEGER.fullmatch(text):
+        return _integer(match[1])
     if match := _RANGE.fullmatch(text):
         low, high, step = (_integer(number) for number in match.groups("1"))
         if low > high or step < 1:
             raise InputError(field, f"the range {text!r} is empty; write it like 1..4096:64")
-        return sample_range(low, high, step)
-    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?f?", text):
-        return (float(text.removesuffix("f")),)
+        return range(low, high + 1, step)
+    if _FLOAT.fullmatch(text):
+        return float(text.removesuffix("f"))
     if text.lower() in ("true", "false"):
-        return (text.lower() == "true",)
+        return text.lower() == "true"
     if _NAME.fullmatch(text):
-        return (text,)
+        return text
     raise InputError(
         field, f"{part[:60]!r} is not a number, a type, a list (1,2,8) or a range (1..4096)"
     )

@@ -20,7 +20,7 @@ from tilewright.linter.rules.rule import Rule
 from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, UNREADABLE
 from tilewright.linter.source.summary import Summary
 from tilewright.linter.source.suppressions import suppressions
-from tilewright.linter.values import Given, candidates, narrowed, range_step
+from tilewright.linter.values import Given, Values, narrowed
 from tilewright.reader import (
     MAX_BISECTIONS,
     MAX_FILE_CHARACTERS,
@@ -54,23 +54,24 @@ def lint_source(
 ) -> LintReport:
     """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
     texts = _texts(files)
-    choices = {name.strip(): candidates(f"values.{name}", given) for name, given in values.items()}
-    steps = {name.strip(): range_step(f"values.{name}", given) for name, given in values.items()}
+    given = Values(values)
     project, summary = Project(chip, Sources(texts)), Summary()
     found = _Findings(texts, min_saving_percent)
     for root in project.roots():
-        _check_unit(project, root, choices, steps, found, summary)
+        _check_unit(project, root, given, found, summary)
     for span, message in project.notes.items():
         found.note("not-evaluated", span, message)
     for path in project.too_large:
         found.add(
             UNREADABLE, "error", Problem(Position(path, 1, 1, 1, 1), Doubt(Reach.SURE), _TOO_LARGE)
         )
-    for name in sorted(choices.keys() - project.used_values - {"blockDim"}) if texts else []:
+    for name in (
+        sorted(given.names - given.operands - project.used_values - {"blockDim"}) if texts else []
+    ):
         found.note("unused-value", Position(next(iter(texts)), 1, 1, 1, 1), _unused(name, texts))
     return LintReport(
         findings=found.unsuppressed(project.sources),
-        coverage=summary.coverage(set(project.copy_sites), set(choices)),
+        coverage=summary.coverage(set(project.copy_sites), given.names),
         budgets=summary.budgets(),
         copies=summary.copies(),
     )
@@ -79,24 +80,23 @@ def lint_source(
 def _check_unit(
     project: Project,
     root: str,
-    choices: dict[str, tuple[Scalar, ...]],
-    steps: Mapping[str, int],
+    given: Values,
     found: _Findings,
     summary: Summary,
 ) -> None:
     """Its launches and trials hold the unit's syntax trees, so none may outlive this call."""
-    earlier = found.errors()
+    earlier, choices = found.errors(), given.choices
     first_failing: dict[_Key, dict[str, Scalar]] = {}
     for chosen in _value_sets(project, root, choices):
-        for variants in project.launches(root, chosen):
+        for variants in project.launches(root, given.completed(chosen)):
             found.check(variants, _varied(chosen, choices))
             for launch in variants:
                 summary.add(launch)
         first_failing = dict.fromkeys(found.errors(), chosen) | first_failing
-    trials = _Trials(project, root, project.sources.texts, choices)
+    trials = _Trials(project, root, project.sources.texts, given)
     for key, chosen in first_failing.items():
         if key not in earlier:
-            first = narrowed(chosen, choices, steps, partial(trials.fails, key))
+            first = narrowed(chosen, choices, given.steps, partial(trials.fails, key))
             if first != chosen:
                 found.reword(key, trials.errors(first)[key])
 
@@ -143,13 +143,13 @@ class _Trials:
         project: Project,
         root: str,
         texts: Mapping[str, str],
-        choices: Mapping[str, Sequence[Scalar]],
+        given: Values,
     ) -> None:
         reached = set(project.reached)
         self._project = replace(
             project, copy_sites={}, reached=reached, notes={}, used_values=set(), steps=0
         )
-        self._root, self._texts, self._choices = root, texts, choices
+        self._root, self._texts, self._given = root, texts, given
         self._tried: dict[tuple[Scalar, ...], dict[_Key, Finding]] = {}
 
     def errors(self, chosen: dict[str, Scalar]) -> dict[_Key, Finding]:
@@ -158,8 +158,8 @@ class _Trials:
         has_budget = len(self._tried) < MAX_BISECTIONS and self._project.steps <= UNIT_STEPS
         if point not in self._tried and has_budget:
             found = _Findings(self._texts)
-            for variants in self._project.launches(self._root, chosen):
-                found.check(variants, _varied(chosen, self._choices))
+            for variants in self._project.launches(self._root, self._given.completed(chosen)):
+                found.check(variants, _varied(chosen, self._given.choices))
             self._tried[point] = found.errors()
         return self._tried.get(point, {})
 
