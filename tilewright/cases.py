@@ -15,6 +15,8 @@ from cost_model.schema import AnyCase, Model, Offset, Whole, omitted, parse_inte
 MAX_TENSOR_RANK = 25
 """The most axes that the vendor's `gert::Shape` holds."""
 
+MAX_BLOCK_DIM = 65535
+
 TENSOR_BITS = {dtype: 8 * size_of(dtype) for dtype in DTYPES} | {
     "int4": 4,
     "uint1": 1,
@@ -104,6 +106,10 @@ class HostDecision(Model):
         default=(),
     )
 
+    @property
+    def can_launch(self) -> bool:
+        return 1 <= self.block_dim <= MAX_BLOCK_DIM
+
 
 class HostRefusal(Model):
     """The host code returned an error status. This is no fault."""
@@ -149,3 +155,17 @@ class Case(Model):
     cache: Annotated[Literal["cold", "warm"], AnyCase] = omitted(
         "`warm`: its tensors were just used.", default="cold"
     )
+
+    @property
+    def summary(self) -> str:
+        """Its inputs, such as `float16[64,4096], none`."""
+        return ", ".join(map(describe_argument, self.inputs))
+
+
+def describe_argument(argument: Argument) -> str:
+    if argument is None:
+        return "none"
+    if isinstance(argument, Tensor):
+        return f"{argument.dtype}[{','.join(map(str, argument.shape))}]"
+    more = f", and {len(argument) - 3} more" if argument[3:] else ""
+    return f"({', '.join(map(describe_argument, argument[:3]))}{more})"

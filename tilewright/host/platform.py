@@ -20,6 +20,11 @@ def soc_name(chip: Chip) -> str:
     return "Ascend910_93" if "910_93" in chip.title else _SHORT_NAMES[chip.arch.id]
 
 
+def library_workspace_bytes(chip: Chip) -> int:
+    """What `GetLibApiWorkSpaceSize` reports."""
+    return (16 if chip.has("split_cores") else 2) * _MIB
+
+
 def platform_settings(chip: Chip) -> dict[str, int | str]:
     arch = chip.arch
     reserved = _A2_RESERVED_BYTES if arch.id == "2201" else 0
@@ -39,7 +44,7 @@ def platform_settings(chip: Chip) -> dict[str, int | str]:
         "bt": arch.bias_table_bytes,
         "l2": chip.l2_bytes,
         "hbm": chip.memory_bytes,
-        "library_workspace": (16 if is_split else 2) * _MIB,
+        "library_workspace": library_workspace_bytes(chip),
         "version.SoC_version": chip.title.replace(" ", ""),
         "version.Short_SoC_version": soc_name(chip),
         "SoCInfo.ai_core_cnt": chip.cube_cores,

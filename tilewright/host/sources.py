@@ -27,7 +27,7 @@ _ARCHITECTURE_WORDS = {
     "1001": re.compile(r"arch10|ascend910(?![b_\d])"),
     "2002": re.compile(r"arch20|ascend310p"),
     "2201": re.compile(r"arch22|arch32|ascend910b|ascend910_93"),
-    "3510": re.compile(r"arch35|reg_?base|ascend950|ascend910_95"),
+    "3510": re.compile(r"arch35|reg_?base|_apt\.cpp$|ascend950|ascend910_95"),
 }
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
@@ -35,6 +35,12 @@ _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 def is_operator(folder: Path) -> bool:
     """Whether a folder has host code to build."""
     return (folder / "op_host").is_dir()
+
+
+def suits_architecture(file: str, architecture: str) -> bool:
+    """False if the file's name says that it is only for other chips."""
+    named = [key for key, words in _ARCHITECTURE_WORDS.items() if words.search(file.lower())]
+    return not named or architecture in named
 
 
 class Sources:
@@ -56,9 +62,7 @@ class Sources:
         self._ancestors = _ancestors_in_repository(self.folder)
 
     def suits_chip(self, file: str) -> bool:
-        """False if its name says that it is only for other chips."""
-        named = [key for key, words in _ARCHITECTURE_WORDS.items() if words.search(file.lower())]
-        return not named or self._architecture in named
+        return suits_architecture(file, self._architecture)
 
     def text(self, file: str) -> str:
         """The code of a file, without its comments."""

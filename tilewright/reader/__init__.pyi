@@ -1,4 +1,6 @@
+from .binding import TILING, Binding, Entry, GmArgument, member_name
 from .doubt import Doubt, Reach
+from .front.preprocessor import PRELUDE
 from .front.sources import Sources
 from .launch import CoreRun, Division, Launch, Scalar, Site
 from .limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_UNIT_TOKENS, MAX_VALUE_SETS, UNIT_STEPS
@@ -10,11 +12,16 @@ __all__ = [
     "MAX_FILE_CHARACTERS",
     "MAX_UNIT_TOKENS",
     "MAX_VALUE_SETS",
+    "PRELUDE",
+    "TILING",
     "UNIT_STEPS",
     "Argument",
+    "Binding",
     "CoreRun",
     "Division",
     "Doubt",
+    "Entry",
+    "GmArgument",
     "Launch",
     "Project",
     "Reach",
@@ -26,4 +33,5 @@ __all__ = [
     "Scalar",
     "Site",
     "Sources",
+    "member_name",
 ]

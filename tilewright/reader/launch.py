@@ -47,6 +47,8 @@ class CoreRun:
     """About how many more it would have taken, had no iteration been skipped."""
     possible_sites: set[Position] = field(default_factory=set)
     """Copies that a skipped iteration may make."""
+    tested_keys: dict[int | None, Position] = field(default_factory=dict)
+    """What `TILING_KEY_IS` was asked, and where. None stands for a key that is unknown."""
 
     @cached_property
     def calls(self) -> list[Read]:

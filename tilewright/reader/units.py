@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.program import Position
+from tilewright.reader.binding import Binding, Entry
 from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import alone
 from tilewright.reader.evaluator.launches import Job, Runner, kernels
@@ -19,7 +20,7 @@ from tilewright.reader.evaluator.vendor.copies import struct_source
 from tilewright.reader.front.parser import Parsed, parse
 from tilewright.reader.front.preprocessor import PRELUDE, Preprocessor, compiler_macros
 from tilewright.reader.front.sources import Sources
-from tilewright.reader.front.syntax import Node
+from tilewright.reader.front.syntax import Node, PointerTo
 from tilewright.reader.front.tokens import Token, lex
 from tilewright.reader.launch import Launch, Scalar
 from tilewright.reader.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
@@ -51,8 +52,29 @@ class Project:
     too_large: set[str] = field(default_factory=set)
     used_values: set[str] = field(default_factory=set)
     steps: int = 0
+    binding: Binding | None = None
+    """With one, only its entry is evaluated."""
+    _unread: dict[Position, str] = field(default_factory=dict)
     _parsed: dict[_Piece, Parsed] = field(default_factory=dict)
     _units: dict[object, Unit] = field(default_factory=dict)
+
+    def for_case(self, binding: Binding | None) -> Project:
+        """A project that has evaluated nothing yet, and shares the parsed files with this one."""
+        return replace(self, reached=set(), notes={}, used_values=set(), steps=0, binding=binding)
+
+    def entries(self, root: str, values: Mapping[str, Scalar]) -> list[Entry]:
+        functions = self._runner(self._unit(root, values, False), values, False).program.functions
+        return [
+            Entry(
+                function.name.text,
+                function.name.span,
+                tuple(
+                    each.name for each in function.parameters if isinstance(each.type, PointerTo)
+                ),
+            )
+            for function, _ in functions
+            if "kernel" in function.marks
+        ]
 
     def roots(self) -> list[str]:
         """Files that no other includes, those with an entry first. Then any left in a cycle."""
@@ -86,6 +108,8 @@ class Project:
             runners.append((unit, runner))
             for job in kernels(runner):
                 has_entry = True
+                if self.binding and job.name != self.binding.entry.name:
+                    continue
                 wants_cube |= bool(job.cores_per_block and job.cores_per_block[0])
                 if not self.chip.has("split_cores"):
                     job = job._replace(cores_per_block=None)
@@ -93,7 +117,7 @@ class Project:
             if not has_entry:
                 yield from self._alone(unit, runner, runner, limit)
             wants_cube |= runner.program.reads_core_kind or any("CUBE" in n for n in unit.tested)
-        for unit, runner in runners if has_entry else []:
+        for unit, runner in runners if has_entry and not self.binding else []:
             unvalued = self._runner(unit, {}, runner.program.cube)
             unvalued.called = runner.called
             yield from self._alone(unit, None, unvalued, limit)
@@ -130,7 +154,7 @@ class Project:
         yield variants
 
     def _runner(self, unit: Unit, values: Mapping[str, Scalar], cube: bool) -> Runner:
-        program = Program(self.chip, unit.declarations, Inputs(values), cube=cube)
+        program = Program(self.chip, unit.declarations, Inputs(values, self.binding), cube=cube)
         program.undefined_macros = unit.tested
         return Runner(program)
 
@@ -140,8 +164,10 @@ class Project:
         }
         key = (root, cube, *given.items())
         if key not in self._units:
-            self._units = {k: unit for k, unit in self._units.items() if k[0] == root}  # type: ignore[index]
+            for other in [k for k in self._units if k[0] != root]:  # type: ignore[index]
+                del self._units[other]
             self._units[key] = self._read(root, given, cube)
+        self.notes |= self._unread
         self.used_values |= self._units[key].tested & given.keys()
         return self._units[key]
 
@@ -149,7 +175,7 @@ class Project:
         preprocessor = Preprocessor(self.sources, compiler_macros(self.chip, cube=cube), given)
         preprocessor.include(root)
         for span, reason in preprocessor.stopped:
-            self.notes[span] = f"the rest of this file was not read: {reason}"
+            self._unread[span] = f"the rest of this file was not read: {reason}"
         self.too_large |= preprocessor.too_large
         unit = Unit(list(_descriptors(self.chip.arch.id)), set(), preprocessor.tested)
         pieces = [(_Piece(p, len(t), hash(tuple(t))), t) for p, t in preprocessor.pieces]
@@ -175,7 +201,7 @@ class Project:
                 self._parsed[key] = parse(tokens)
             except (LimitError, RecursionError) as limit:
                 reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
-                self.notes[tokens[0].span] = f"this file was not read: {reason}"
+                self._unread[tokens[0].span] = f"this file was not read: {reason}"
                 self._parsed[key] = Parsed([], {})
         return self._parsed[key]
 

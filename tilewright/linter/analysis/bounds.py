@@ -24,7 +24,7 @@ class Overrun(NamedTuple):
     def __str__(self) -> str:
         verb = "reads" if self.side == "src" else "writes"
         buffer = self.place.buffer
-        holds = "is declared with" if buffer.memory == "gm" else "holds"
+        holds = "is declared with" if buffer.memory == "gm" and buffer.position else "holds"
         where = f"bytes {self.start} to {self.end} of `{buffer.name}`"
         return f"{verb} {where}, which {holds} {buffer.size_bytes} B"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from tilewright.linter.analysis.case_run import CaseRun
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.findings import Severity
 from tilewright.linter.tilings.advice import Priced
@@ -16,8 +17,9 @@ from tilewright.reader import Launch
 class Rule:
     """`doc` is Markdown: a summary line, then `## Why`, `## Bad`, `## Good`, `## Vendor's page`.
 
-    `check_source` reads the program of one kernel launch. `check_tiling` prices changes
-    to a tiling that runs; the limits of a tiling are the model's own, and carry their rule's name.
+    `check_source` reads the program of one kernel launch, and `check_case` one call of an operator.
+    `check_tiling` prices changes to a tiling that runs; the limits of a tiling are the model's own,
+    and carry their rule's name.
     """
 
     name: str
@@ -25,6 +27,7 @@ class Rule:
     doc: str
     check_source: Callable[[Launch], Iterable[Problem]] | None = None
     check_tiling: Callable[[Priced], Iterable[Issue]] | None = None
+    check_case: Callable[[CaseRun], Iterable[Problem]] | None = None
 
     @property
     def summary(self) -> str:

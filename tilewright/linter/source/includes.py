@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tilewright.linter.findings import SourceFile
@@ -19,7 +19,9 @@ _FOLDERS_UP = 4
 
 
 def read_sources(
-    paths: Iterable[Path], read: Callable[[Path], SourceFile | None] = read_file
+    paths: Iterable[Path],
+    read: Callable[[Path], SourceFile | None] = read_file,
+    include_dirs: Sequence[Path] = (),
 ) -> list[SourceFile]:
     """The files, and those that they include from their own folder or one a little above it.
 
@@ -36,7 +38,8 @@ def read_sources(
         if key not in found or (found[key] and is_renamed):
             found[key] = source = read(path)
             names[key] = _absolute(path)
-            waiting += ((header, True) for header in _headers(path, source.text if source else ""))
+            headers = _headers(path, source.text if source else "", include_dirs)
+            waiting += ((header, True) for header in headers)
         if is_include:
             included.add(key)
     return list(filter(None, found.values()))
@@ -46,15 +49,19 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _headers(includer: Path, text: str) -> Iterator[Path]:
+def _headers(includer: Path, text: str, include_dirs: Sequence[Path]) -> Iterator[Path]:
     for name in _INCLUDE.findall(text.replace("\r", "\n")):
-        if header := next(filter(os.path.isfile, _places(includer, name.replace("\\", "/"))), None):
+        places = _places(includer, name.replace("\\", "/"), include_dirs)
+        if header := next(filter(os.path.isfile, places), None):
             yield header
 
 
-def _places(includer: Path, name: str) -> Iterator[Path]:
+def _places(includer: Path, name: str, include_dirs: Sequence[Path]) -> Iterator[Path]:
     if not name.endswith(SOURCE_SUFFIXES) or Path(name).is_absolute():
         return
+    yield from (
+        Path(os.path.normpath(folder / name)) for folder in (includer.parent, *include_dirs)
+    )
     for levels in range(_FOLDERS_UP + 1):
         for folder in _INCLUDE_FOLDERS:
             yield Path(os.path.normpath(includer.parent / ("../" * levels) / folder / name))

@@ -26,6 +26,7 @@ from tilewright.reader import (
     MAX_FILE_CHARACTERS,
     MAX_UNIT_TOKENS,
     MAX_VALUE_SETS,
+    PRELUDE,
     UNIT_STEPS,
     Doubt,
     Launch,
@@ -53,22 +54,13 @@ def lint_source(
     min_saving_percent: float = DEFAULT_MIN_SAVING_PERCENT,
 ) -> LintReport:
     """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
-    texts = _texts(files)
+    texts = texts_of(files)
     given = Values(values)
     project, summary = Project(chip, Sources(texts)), Summary()
-    found = _Findings(texts, min_saving_percent)
+    found = Findings(texts, min_saving_percent)
     for root in project.roots():
         _check_unit(project, root, given, found, summary)
-    for span, message in project.notes.items():
-        found.note("not-evaluated", span, message)
-    for path in project.too_large:
-        found.add(
-            UNREADABLE, "error", Problem(Position(path, 1, 1, 1, 1), Doubt(Reach.SURE), _TOO_LARGE)
-        )
-    for name in (
-        sorted(given.names - given.operands - project.used_values - {"blockDim"}) if texts else []
-    ):
-        found.note("unused-value", Position(next(iter(texts)), 1, 1, 1, 1), _unused(name, texts))
+    found.add_notes(project, given.names - given.operands)
     return LintReport(
         findings=found.unsuppressed(project.sources),
         coverage=summary.coverage(set(project.copy_sites), given.names),
@@ -81,7 +73,7 @@ def _check_unit(
     project: Project,
     root: str,
     given: Values,
-    found: _Findings,
+    found: Findings,
     summary: Summary,
 ) -> None:
     """Its launches and trials hold the unit's syntax trees, so none may outlive this call."""
@@ -101,7 +93,7 @@ def _check_unit(
                 found.reword(key, trials.errors(first)[key])
 
 
-def _texts(files: Sequence[SourceFile]) -> dict[str, str]:
+def texts_of(files: Sequence[SourceFile]) -> dict[str, str]:
     texts: dict[str, str] = {}
     for index, file in enumerate(files):
         if len(file.text) > MAX_FILE_CHARACTERS:
@@ -157,7 +149,7 @@ class _Trials:
         point = tuple(chosen.values())
         has_budget = len(self._tried) < MAX_BISECTIONS and self._project.steps <= UNIT_STEPS
         if point not in self._tried and has_budget:
-            found = _Findings(self._texts)
+            found = Findings(self._texts)
             for variants in self._project.launches(self._root, self._given.completed(chosen)):
                 found.check(variants, _varied(chosen, self._given.choices))
             self._tried[point] = found.errors()
@@ -178,7 +170,7 @@ def _unused(name: str, texts: Mapping[str, str]) -> str:
     return f"the value `{name}` matches no name; {hint}".rstrip("; ")
 
 
-class _Findings:
+class Findings:
     """One finding for each rule and place: the first of the gravest."""
 
     def __init__(
@@ -218,6 +210,16 @@ class _Findings:
             problem = problem._replace(message=f"with {varied}: {problem.message}")
         self.add(rule.name, severity, problem)
 
+    def add_notes(self, project: Project, given: set[str]) -> None:
+        """Where reading or evaluation stopped, and the given values that nothing used."""
+        for span, message in project.notes.items():
+            self.note("not-evaluated", span, message)
+        for path in project.too_large:
+            self.add(UNREADABLE, "error", Problem(Position(path, 1, 1, 1, 1), Doubt(), _TOO_LARGE))
+        for name in sorted(given - project.used_values - {"blockDim"}) if self._texts else []:
+            first = Position(next(iter(self._texts)), 1, 1, 1, 1)
+            self.note("unused-value", first, _unused(name, self._texts))
+
     def note(self, rule: str, span: Position, message: str) -> None:
         self._found[f"{rule} {message}", span] = _finding(rule, "note", span, message)
 
@@ -252,8 +254,8 @@ class _Findings:
         kept = [
             (span, finding)
             for (_, span), finding in self._found.items()
-            if span.path in comments
-            and not any(each.covers(finding.rule, span) for each in comments[span.path])
+            if span.path not in ("", PRELUDE)
+            and not any(each.covers(finding.rule, span) for each in comments.get(span.path, ()))
         ]
         return tuple(finding for _, finding in sorted(kept, key=lambda e: (e[0][:3], e[1].rule)))
 

@@ -137,7 +137,7 @@ def _pointee(m: Machine, value: Value) -> Value:
 def _dereference(m: Machine, value: Value) -> Value:
     if isinstance(value, View) and getattr(value.element, "kind", "class") == "class":
         # A struct read straight from GM is tiling data.
-        record = Unknown(path=value.region.root)
+        record = Unknown(path=m.program.inputs.record_path(value.region.root))
         return storage.convert(m, record, value.element)
     return value if isinstance(value, Unknown) else _element(m, value, ZERO)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from cost_model.chips import Chip
 from cost_model.dtypes import c_name, parse_dtype
+from tilewright.reader.binding import TILING, Binding, GmArgument
 from tilewright.reader.evaluator.objects import (
     BOOL,
     INT,
@@ -31,7 +32,8 @@ CONSTRUCTOR = "<constructor>"
 class Inputs:
     """Given values, found by a name or by the end of a dotted path. Remembers which were used."""
 
-    def __init__(self, given: Mapping[str, Scalar]) -> None:
+    def __init__(self, given: Mapping[str, Scalar], binding: Binding | None = None) -> None:
+        self.binding = binding
         self._given = {name.replace("->", "."): (name, value) for name, value in given.items()}
         self.used: set[str] = set()
         self.declared: set[str] = set()
@@ -45,6 +47,14 @@ class Inputs:
                 return _value_of(name, value)
             path = path.partition(".")[2]
         return None
+
+    def argument(self, root: str) -> GmArgument | None:
+        """What the case says about a kernel argument."""
+        return self.binding.arguments.get(root) if self.binding else None
+
+    def record_path(self, root: str) -> str:
+        """The name under which the fields of a struct in this kernel argument are given."""
+        return TILING if self.binding and self.binding.tiling == root else root
 
     def get(self, path: str) -> Value:
         found, name = self.find(path), path.rpartition(".")[2]

@@ -55,7 +55,8 @@ def store(m: Machine, cell: Cell, value: Value, origin: Position | None) -> Valu
                 if isinstance(field.value, Object):
                     store(m, own, field.value, field.origin)
                 else:
-                    m.write(own, field.value)
+                    is_given = m.program.inputs.binding and field.value is UNSET and field.path
+                    m.write(own, read(m, field) if is_given else field.value)
                     own.origin = field.origin
         return cell.value
     m.write(cell, value)

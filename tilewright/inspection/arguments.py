@@ -1,0 +1,154 @@
+"""Which tensor of a case each argument of the kernel gets."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.errors import InputError
+from tilewright.cases import TENSOR_BITS, Argument, Case, HostDecision, Tensor
+from tilewright.host import library_workspace_bytes
+from tilewright.inspection.operator import Signature, plain_name
+from tilewright.inspection.reply import Role
+from tilewright.reader import Binding, Entry, GmArgument, member_name
+
+_TILING = re.compile(r"(?i)til")
+_WORKSPACE = re.compile(r"(?i)work|^ws")
+
+
+class Parameter(NamedTuple):
+    """A tensor argument of the kernel."""
+
+    name: str
+    role: Role | None = None
+    tensor: Argument = None
+    is_named: bool = False
+    """The case gives it, or says that it is absent."""
+    defined_name: str | None = None
+    """Its name in the OpDef."""
+
+    @property
+    def tensors(self) -> tuple[Tensor, ...]:
+        return (self.tensor,) if isinstance(self.tensor, Tensor) else self.tensor or ()
+
+
+class Arguments(NamedTuple):
+    parameters: tuple[Parameter, ...]
+    binding: Binding
+
+    @property
+    def pure_outputs(self) -> tuple[str, ...]:
+        """The outputs that are not inputs too. The OpDef gives such a pair one name."""
+        inputs = {each.defined_name for each in self.parameters if each.role == "input"} - {None}
+        outputs = (each for each in self.parameters if each.role == "output")
+        return tuple(each.name for each in outputs if each.defined_name not in inputs)
+
+    def without_workspace_size(self) -> Arguments:
+        memory = {
+            name: each._replace(size_bytes=None) if each.library_bytes else each
+            for name, each in self.binding.arguments.items()
+        }
+        return self._replace(binding=self.binding._replace(arguments=memory))
+
+
+def bind(chip: Chip, entry: Entry, case: Case, signature: Signature | None) -> Arguments:
+    names, tiling, workspace = _split(entry, case, signature)
+    parameters = _parameters(entry, names, case, signature)
+    memory = {name: each for p in parameters for name, each in _memory_of(p).items()}
+    if workspace:
+        parameters.append(Parameter(workspace, "workspace"))
+        if isinstance(case.host, HostDecision):
+            library_bytes = library_workspace_bytes(chip)
+            memory[workspace] = GmArgument(case.host.workspace_bytes, library_bytes=library_bytes)
+    return Arguments(tuple(parameters), Binding(entry, memory, tiling))
+
+
+def _split(
+    entry: Entry, case: Case, signature: Signature | None
+) -> tuple[list[str], str | None, str | None]:
+    """An operator's kernel ends with the workspace and the tiling data, whatever their names."""
+    names = list(entry.pointers)
+    tensors = sum(map(len, signature or (case.inputs, case.outputs or ())))
+    has_both = case.host is not None and len(names) >= tensors + 2 and bool(signature or tensors)
+    tiling = names.pop() if names and (has_both or _TILING.search(names[-1])) else None
+    is_last = bool(names) and (
+        _WORKSPACE.search(names[-1]) or (has_both and (signature or len(names) == tensors + 1))
+    )
+    return names, tiling, names.pop() if is_last else None
+
+
+def _parameters(
+    entry: Entry, names: list[str], case: Case, signature: Signature | None
+) -> list[Parameter]:
+    inputs, outputs = case.inputs, case.outputs or ()
+    if len(inputs) + len(outputs) > len(names):
+        raise InputError(
+            "inputs",
+            f"the case has {len(inputs)} inputs and {len(outputs)} outputs, but `{entry.name}` "
+            f"takes {len(names)} tensors: {', '.join(names)}",
+        )
+    if signature and _fits(signature, case, len(names)):
+        defined = [*signature.inputs, *signature.outputs]
+        given = [*_padded(inputs, len(signature.inputs)), *_padded(outputs, len(signature.outputs))]
+        return [
+            Parameter(
+                name,
+                "input" if index < len(signature.inputs) else "output",
+                given[index] if index < len(given) else None,
+                index < (len(given) if case.outputs is not None else len(signature.inputs)),
+                defined[index] if index < len(defined) else None,
+            )
+            for index, name in enumerate(names)
+        ]
+    parameters = [Parameter(name) for name in names]
+    for index, tensor in enumerate(inputs):
+        parameters[index] = Parameter(names[index], "input", tensor, is_named=True)
+    start = _first_output(names, case)
+    for index, tensor in enumerate(outputs if start is not None else (), start or 0):
+        parameters[index] = Parameter(names[index], "output", tensor, is_named=True)
+    return parameters
+
+
+def _fits(signature: Signature, case: Case, count: int) -> bool:
+    inputs, outputs = map(len, signature)
+    return inputs + outputs <= count and (
+        len(case.inputs) <= inputs and len(case.outputs or ()) <= outputs
+    )
+
+
+def _padded(tensors: tuple[Argument, ...], count: int) -> list[Argument]:
+    return [*tensors, *[None] * (count - len(tensors))]
+
+
+def _first_output(names: list[str], case: Case) -> int | None:
+    """With no OpDef, a case that leaves tensors out must name an output to place its outputs."""
+    outputs = case.outputs or ()
+    starts = range(len(case.inputs), len(names) - len(outputs) + 1)
+    named = [
+        start
+        for start in starts
+        for name, tensor in zip(names[start:], outputs, strict=False)
+        if isinstance(tensor, Tensor) and plain_name(tensor.name or "") == plain_name(name)
+    ]
+    return starts[0] if len(starts) == 1 else next(iter(named), None)
+
+
+def _memory_of(parameter: Parameter) -> dict[str, GmArgument]:
+    name, tensor = parameter.name, parameter.tensor
+    if tensor is None:
+        return {name: GmArgument(0, is_absent=True)} if parameter.is_named else {}
+    if isinstance(tensor, Tensor):
+        return {name: _tensor_memory(tensor)}
+    members = {member_name(name, index): _tensor_memory(each) for index, each in enumerate(tensor)}
+    return {name: GmArgument(members=len(tensor)), **members}
+
+
+def _tensor_memory(tensor: Tensor) -> GmArgument:
+    value = tensor.value
+    return GmArgument(
+        tensor.size_bytes,
+        shape=tensor.shape,
+        elements=() if value is None else value if isinstance(value, tuple) else (value,),
+        element_bytes=TENSOR_BITS[tensor.dtype] // 8,
+    )

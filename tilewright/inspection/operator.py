@@ -1,0 +1,69 @@
+"""What an operator's file names and its OpDef say, without compiling anything."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from tilewright.host import OpDef, suits_architecture
+
+_COMMENT = re.compile(r"//[^\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
+_PARAMETER = re.compile(r'\b(Input|Output)\(\s*"(\w+)"\s*\)')
+
+
+class Signature(NamedTuple):
+    """The names of an operator's tensors."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+    @classmethod
+    def of(cls, definition: OpDef) -> Signature:
+        inputs, outputs = definition.inputs, definition.outputs
+        return cls(tuple(each.name for each in inputs), tuple(each.name for each in outputs))
+
+
+def is_host_file(path: str) -> bool:
+    folders = [part for part in _parts(path)[:-1] if part in ("op_host", "op_kernel")]
+    return folders[-1:] == ["op_host"]
+
+
+def written_signature(host_texts: Mapping[str, str]) -> Signature | None:
+    """From the text of the OpDef, if there is exactly one."""
+    codes = [_COMMENT.sub(" ", text) for text in host_texts.values() if "OP_ADD" in text]
+    if sum(len(re.findall(r"\bOP_ADD\s*\(", code)) for code in codes) != 1:
+        return None
+    found = dict.fromkeys(each for code in codes for each in _PARAMETER.findall(code))
+    inputs, outputs = (tuple(n for s, n in found if s == side) for side in ("Input", "Output"))
+    return Signature(inputs, outputs) if found else None
+
+
+def entry_files(paths: Iterable[str], architecture: str, folder: str = "") -> list[str]:
+    """Of the files that have an entry, those that may be built for this chip, the likeliest first.
+
+    `folder` is the operator's, if the files come from several.
+    """
+
+    def rank(path: str) -> tuple[object, ...]:
+        parts = _parts(path)
+        is_own = _parts(folder) == parts[: len(_parts(folder))]
+        is_for_any = suits_architecture(_in_kernel(path), "")
+        return not is_own, is_for_any, parts[-2:-1] != ("op_kernel",), path
+
+    return sorted((p for p in paths if suits_architecture(_in_kernel(p), architecture)), key=rank)
+
+
+def plain_name(name: str) -> str:
+    """The same for `inputX`, `input_x` and `input_x_gm`."""
+    return re.sub(r"(?<=.)(gm|gmaddr|addr|ptr)$", "", name.replace("_", "").lower())
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return PurePosixPath(path.replace("\\", "/")).parts
+
+
+def _in_kernel(path: str) -> str:
+    """The folders above an operator say nothing about the chip."""
+    return path.rpartition("op_kernel")[2] if "op_kernel" in path else _parts(path)[-1]

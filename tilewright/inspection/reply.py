@@ -1,0 +1,71 @@
+"""What `inspect` reports."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from cost_model.answers import Estimate
+from cost_model.schema import Model, omitted
+from tilewright.cases import Argument, Case, Host
+from tilewright.linter import Coverage, Finding, UbBudget
+
+Role = Literal["input", "output", "workspace"]
+
+
+class TensorBytes(Model):
+    """One argument of the kernel. A tensor list is the sum of its tensors."""
+
+    name: str
+    role: Role
+    size_bytes: int | None = Field(description="Null if unknown, and 0 if the tensor is absent.")
+    read_bytes: int = Field(description="Summed over cores.")
+    written_bytes: int = Field(description="Summed over cores.")
+    exact: bool = Field(description="If false, some accesses are missing or may not happen.")
+    library_bytes: int | None = omitted(
+        "Of a workspace: the part of `size_bytes` that belongs to the vendor's library."
+    )
+
+
+class Gap(Model):
+    """Code that the case may run, and that was not evaluated."""
+
+    path: str
+    line: int
+    reason: str
+
+
+class CaseCoverage(Coverage):
+    """It counts only the code that the case runs."""
+
+    complete: bool = Field(
+        description="Every copy, vector call and wait that this case runs was evaluated."
+    )
+    gaps: tuple[Gap, ...] = ()
+
+
+class CaseReport(Case):
+    """A case with its keys filled in, and what the kernel does in it."""
+
+    outputs: tuple[Argument, ...] | None = None
+    host: Host | None = Field(None, description="Null for kernel source with no host.")
+    cache: Literal["cold", "warm"] = "cold"
+    findings: tuple[Finding, ...]
+    coverage: CaseCoverage
+    tensors: tuple[TensorBytes, ...] = ()
+    budgets: tuple[UbBudget, ...] = ()
+    estimate: Estimate | None = None
+    reason: str | None = Field(None, description="Why `estimate` is null.")
+
+    @property
+    def case(self) -> Case:
+        return Case(**{key: getattr(self, key) for key in Case.model_fields})
+
+
+class Inspection(Model):
+    """The cases, in the order in which they were given."""
+
+    cases: tuple[CaseReport, ...]
+    notes: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()

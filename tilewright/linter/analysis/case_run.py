@@ -1,0 +1,50 @@
+"""One call of an operator: what its host decided, and what its kernel then did."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from cost_model.program import Position
+from tilewright.cases import Case, HostDecision
+from tilewright.reader import Binding, CoreRun, Launch
+
+
+class CaseRun(NamedTuple):
+    case: Case
+    span: Position
+    """The kernel's entry, or the start of a file if there is none."""
+    binding: Binding | None = None
+    outputs: tuple[str, ...] = ()
+    """The names of the binding's arguments that are outputs and are not inputs too."""
+    launches: Sequence[Launch] = ()
+    """One for each kind of core. There is none if the host did not decide."""
+    is_complete: bool = False
+    """Every call that the kernel makes was evaluated."""
+    host_texts: Mapping[str, str] = {}
+
+    @property
+    def decision(self) -> HostDecision | None:
+        return self.case.host if isinstance(self.case.host, HostDecision) else None
+
+    @property
+    def runs(self) -> list[CoreRun]:
+        return [run for launch in self.launches for run in launch.runs]
+
+    @property
+    def has_empty_outputs(self) -> bool:
+        """Whether the case gives outputs, and none of them has an element."""
+        listed = [each if isinstance(each, tuple) else (each,) for each in self.case.outputs or ()]
+        return bool(listed) and not any(t and t.size_bytes for each in listed for t in each)
+
+    def host_call(self, name: str) -> Position | None:
+        """Where the host code calls this method, if it does so in one place only."""
+        calls = [
+            Position(path, number, found.start(1) + 1, number, found.end(1) + 1)
+            for path, text in self.host_texts.items()
+            if name in text
+            for number, line in enumerate(text.split("\n"), 1)
+            if (found := re.search(rf"[.>]\s*({name})\s*\(", line.partition("//")[0]))
+        ]
+        return calls[0] if len(calls) == 1 else None

@@ -1,0 +1,55 @@
+"""The host code crashes, divides by zero, hangs, or asks for a launch that cannot start.
+
+## Why
+The tiling function runs inside the user's process, so a crash ends that process. An empty tensor is
+the usual cause. To refuse a shape, return `ge::GRAPH_FAILED`; a refusal is no fault. A blockDim
+must be from 1 to 65535. A blockDim of 0 is only a warning if every output is empty, because
+a framework may skip that launch.
+
+## Bad
+```cpp
+uint32_t cores = std::min(rows, coreNum);
+uint32_t share = (rows + cores - 1) / cores;
+```
+
+## Good
+```cpp
+uint32_t cores = std::max(1u, std::min(rows, coreNum));
+uint32_t share = (rows + cores - 1) / cores;
+```
+
+## Vendor's page
+None: this rule reports what happened when the host code ran.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cost_model.program import Position
+from tilewright.cases import HostFault
+from tilewright.linter.analysis.case_run import CaseRun
+from tilewright.linter.analysis.problems import Problem
+from tilewright.linter.rules.rule import Rule
+from tilewright.reader import Doubt
+
+
+def check_case(run: CaseRun) -> Iterator[Problem]:
+    host = run.case.host
+    if isinstance(host, HostFault):
+        line = host.line or 1
+        span = Position(host.path, line, 1, line + 1, 1) if host.path else run.span
+        advice = "Handle this shape, or refuse it by returning ge::GRAPH_FAILED."
+        yield Problem(span, Doubt(), host.fault[:1].lower() + host.fault[1:].rstrip("."), advice)
+    elif run.decision and not run.decision.can_launch:
+        block_dim = run.decision.block_dim
+        yield Problem(
+            run.host_call("SetBlockDim") or run.span,
+            Doubt(),
+            f"the host sets blockDim to {block_dim}, so the kernel cannot start",
+            "Launch at least one core, and at most 65535.",
+            severity="warning" if not block_dim and run.has_empty_outputs else None,
+        )
+
+
+RULE = Rule("host-fault", "error", __doc__, check_case=check_case)

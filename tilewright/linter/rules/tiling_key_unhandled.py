@@ -1,0 +1,58 @@
+"""The host sets a tiling key for which the kernel has no branch.
+
+## Why
+The kernel is built once for each key that it tests with `TILING_KEY_IS`. With any other key nothing
+computes the outputs. A kernel that does work in a last `else` is exempt, and so is a case whose
+outputs are all empty.
+
+## Bad
+```cpp
+// The host sets 10 or 20.
+if (TILING_KEY_IS(10)) { OneTile(); }
+```
+
+## Good
+```cpp
+// The host sets 10 or 20.
+if (TILING_KEY_IS(10)) { OneTile(); } else if (TILING_KEY_IS(20)) { ManyTiles(); }
+```
+
+## Vendor's page
+asc-devkit, `TILING_KEY_IS.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.analysis.case_run import CaseRun
+from tilewright.linter.analysis.problems import Problem
+from tilewright.linter.rules.rule import Rule
+from tilewright.reader import CoreRun, Doubt
+
+_MOST_KEYS = 8
+
+
+def check_case(run: CaseRun) -> Iterator[Problem]:
+    tested = {key: span for each in run.runs for key, span in each.tested_keys.items()}
+    if not run.decision or not tested or None in tested or run.decision.tiling_key in tested:
+        return
+    if run.has_empty_outputs or any(map(_may_write, run.runs)):
+        return
+    keys = [str(key) for key in tested]
+    keys[_MOST_KEYS:] = [f"{len(keys) - _MOST_KEYS} more"] if keys[_MOST_KEYS:] else []
+    message = (
+        f"the host sets tiling key {run.decision.tiling_key}, but the kernel tests only "
+        f"{', '.join(keys)}, so it writes nothing"
+    )
+    advice = "Add a branch for this key, or make the host choose a key that the kernel has."
+    yield Problem(next(iter(tested.values())), Doubt(), message, advice)
+
+
+def _may_write(run: CoreRun) -> bool:
+    return any(copy.dst.buffer.memory in ("gm", "") for copy in run.copies) or bool(
+        run.untracked_roots or not run.exact
+    )
+
+
+RULE = Rule("tiling-key-unhandled", "error", __doc__, check_case=check_case)

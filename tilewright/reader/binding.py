@@ -1,0 +1,50 @@
+"""What a case says about the arguments of a kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cost_model.program import Position
+
+TILING = "tiling"
+"""The first part of the name of each field of TilingData, as in `tiling.split.perCore`."""
+
+
+class Entry(NamedTuple):
+    """A `__global__` function."""
+
+    name: str
+    span: Position
+    pointers: tuple[str, ...]
+    """The names of its parameters that are addresses."""
+
+
+class GmArgument(NamedTuple):
+    """The memory behind one address. A size of None is unknown."""
+
+    size_bytes: int | None = None
+    is_absent: bool = False
+    """It is optional and not given, so the address is null."""
+    library_bytes: int = 0
+    """Of a workspace: the part at its start that belongs to the vendor's library."""
+    members: int | None = None
+    """Of a tensor list: how many tensors it has. Each is an argument named by `member_name`."""
+    shape: tuple[int, ...] = ()
+    elements: tuple[float, ...] = ()
+    """Its first elements, if the case gives them. One number stands for all."""
+    element_bytes: int = 0
+
+
+class Binding(NamedTuple):
+    """One call of one entry."""
+
+    entry: Entry
+    arguments: Mapping[str, GmArgument]
+    """By the name of the parameter."""
+    tiling: str | None = None
+    """The parameter that holds TilingData."""
+
+
+def member_name(argument: str, index: int) -> str:
+    return f"{argument}[{index}]"
