@@ -80,6 +80,7 @@ class Machine:
         program: Program,
         core: Core,
         expressions: Mapping[type, Handler],
+        locators: Mapping[type, Handler],
         statements: Mapping[type, Handler],
     ) -> None:
         self.program = program
@@ -105,11 +106,17 @@ class Machine:
         self.batch = 0
         self._journal: list[tuple[Cell, Value]] = []
         self._expressions = expressions
+        self._locators = locators
         self._statements = statements
 
     def evaluate(self, node: s.Node, scope: Scope) -> Value:
         self.steps += 1
         return self._expressions[type(node)](self, node, scope)
+
+    def locate(self, node: s.Node, scope: Scope) -> Value:
+        """As `evaluate`, but gives the Cell where the expression names one."""
+        self.steps += 1
+        return self._locators.get(type(node), Machine.evaluate)(self, node, scope)
 
     def execute(self, node: s.Node, scope: Scope) -> Flow:
         self.spend(1)

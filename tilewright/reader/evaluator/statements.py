@@ -7,6 +7,7 @@ from functools import partial
 from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import (
     arithmetic,
+    call_sites,
     calls,
     expressions,
     loops,
@@ -32,7 +33,7 @@ from tilewright.reader.front import syntax as s
 
 
 def new_machine(program: Program, core: Core) -> Machine:
-    return Machine(program, core, expressions.HANDLERS, _HANDLERS)
+    return Machine(program, core, expressions.HANDLERS, expressions.LOCATORS, _HANDLERS)
 
 
 def _sequence(m: Machine, statements: list[s.Node], scope: Scope) -> Flow:
@@ -55,7 +56,7 @@ def _variable(m: Machine, node: s.Variable, scope: Scope) -> Flow:
             value = Unknown(path=node.name)
         scope.names[node.name] = m.new_cell(node.name, declared, value, None)
         return None
-    initial = expressions.given(m, node.value, scope)
+    initial = call_sites.given(m, node.value, scope)
     if isinstance(initial.value, Items) and not isinstance(declared, Type):
         values = initial.value.values
         is_auto = getattr(node.type, "text", "") == "auto"
@@ -133,7 +134,7 @@ def _jump(m: Machine, node: s.Jump, scope: Scope) -> Flow:
         m.run.exact = False
         return "return"
     if node.value:
-        found = expressions.given(m, node.value, scope)
+        found = call_sites.given(m, node.value, scope)
         value = found.cell if m.frame.gives_reference and found.cell else found.value
         m.write(m.frame.result, UNKNOWN if value is UNSET else value)
     return node.kind

@@ -1,0 +1,88 @@
+"""A call expression: its arguments, and whose function it calls."""
+
+from __future__ import annotations
+
+from tilewright.reader.evaluator import calls, names, places, storage, vendor
+from tilewright.reader.evaluator.calls import Given
+from tilewright.reader.evaluator.machine import Machine
+from tilewright.reader.evaluator.objects import (
+    FROM_DATA,
+    UNKNOWN,
+    UNSET,
+    Cell,
+    Items,
+    Object,
+    Overloads,
+    Pointer,
+    Scope,
+    Type,
+    Unknown,
+    Value,
+    View,
+)
+from tilewright.reader.front import syntax as s
+from tilewright.reader.front.dialect import LAUNCH
+
+
+def given(m: Machine, node: s.Node, scope: Scope) -> Given:
+    found = m.locate(node, scope)
+    if isinstance(found, Cell):
+        value = storage.read(m, found) if found.value is UNSET else found.value
+        return Given(value, found, node.span)
+    return Given(found, None, node.span)
+
+
+def _arguments(m: Machine, nodes: list[s.Node], scope: Scope) -> list[Given]:
+    arguments: list[Given] = []
+    for node in nodes:
+        argument = given(m, node, scope)
+        if type(node) is s.Unary and node.operator == "...":
+            arguments += map(Given, getattr(argument.value, "values", []))
+        else:
+            arguments.append(argument)
+    return arguments
+
+
+def call(m: Machine, node: s.Call, scope: Scope) -> Value:
+    callee, receiver = node.callee, None
+    this = m.frame.this
+    if isinstance(callee, s.Member):
+        receiver, name = given(m, callee.owner, scope), callee.name
+        if isinstance(receiver.value, Pointer):
+            held = places.dereference(m, receiver.value)
+            receiver = Given(storage.read(m, held), held) if isinstance(held, Cell) else Given(held)
+        this = receiver.value if isinstance(receiver.value, Object) else None
+        target = places.member(m, this, name, scope) if this and this.type.kind == "class" else None
+    elif isinstance(callee, s.Name):
+        name, target = callee, names.find(m, callee, scope)
+        target = places.locate_name(m, callee, scope) if isinstance(target, s.Variable) else target
+    else:
+        name, target = s.Name(node.span, ""), m.locate(callee, scope)
+    arguments = _arguments(m, node.arguments, scope)
+    target = storage.read(m, target) if isinstance(target, Cell) else target
+    if isinstance(target, Type):
+        items = Items(
+            [a.value for a in arguments], [a.span for a in arguments], [None] * len(arguments)
+        )
+        if target.kind == "vendor":
+            return vendor.construct(m, target, items, "", node.span)
+        return storage.convert(m, items, target)
+    if isinstance(target, Object):
+        return places.call_method(m, target, "operator()", arguments)
+    if isinstance(target, View):
+        m.run.untracked_roots.add(target.region.root)
+        return FROM_DATA
+    explicit = names.arguments_of(m, name, scope) if name.arguments else []
+    is_vector_call = name.text == "Ceil" and arguments and isinstance(arguments[0].value, View)
+    if isinstance(target, Overloads) and not is_vector_call:
+        if (
+            node.arguments
+            and getattr(getattr(node.arguments[0], "callee", None), "text", "") == LAUNCH
+        ):
+            m.launches.append(vendor.Launched(target, explicit, arguments, m.current_doubt().names))
+            return UNKNOWN
+        if choice := calls.choose(m, target, explicit, arguments):
+            return calls.invoke(m, choice, target.this or this, arguments)
+    if isinstance(target, Unknown) and receiver is None and len(arguments) == 1:
+        return storage.convert(m, arguments[0].value, target) if target.missing else UNKNOWN
+    return vendor.call(m, vendor.Request(name, node, explicit, arguments, receiver))

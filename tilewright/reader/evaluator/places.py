@@ -1,0 +1,154 @@
+"""Expressions that name a place: variables, members, elements and what a pointer points to."""
+
+from __future__ import annotations
+
+from tilewright.reader.evaluator import arithmetic, calls, names, storage, vendor
+from tilewright.reader.evaluator.calls import Given
+from tilewright.reader.evaluator.machine import Machine, merge
+from tilewright.reader.evaluator.objects import (
+    FROM_DATA,
+    LONG,
+    UNKNOWN,
+    UNSET,
+    ZERO,
+    Array,
+    Cell,
+    Int,
+    Object,
+    Overloads,
+    Pointer,
+    Scope,
+    Type,
+    Unknown,
+    Value,
+    View,
+    unknown_from,
+)
+from tilewright.reader.front import syntax as s
+
+AUTO = "auto"
+
+
+def locate_member(m: Machine, node: s.Member, scope: Scope) -> Value:
+    return member(m, _pointee(m, m.evaluate(node.owner, scope)), node.name, scope)
+
+
+def locate_element(m: Machine, node: s.Index, scope: Scope) -> Value:
+    return _element(m, m.evaluate(node.owner, scope), m.evaluate(node.index, scope))
+
+
+def locate_unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
+    if node.operator == "*":
+        return dereference(m, m.evaluate(node.operand, scope))
+    return m.evaluate(node, scope)
+
+
+def read_name(m: Machine, node: s.Name, scope: Scope) -> Value:
+    found = names.FIXED_TYPES.get(node.text) or locate_name(m, node, scope)
+    if type(found) is not Cell:
+        return found
+    return storage.read(m, found) if found.value is UNSET else found.value
+
+
+def locate_name(m: Machine, node: s.Name, scope: Scope) -> Value:
+    local = None if node.scope else scope.names.get(node.text)
+    if type(local) is Cell:
+        return local
+    found = names.find(m, node, scope)
+    if type(found) is s.Variable:
+        return m.frame.this.fields.get(found.name, UNKNOWN) if m.frame.this else UNKNOWN
+    if found is not None:
+        return found
+    this = m.frame.this
+    if node.text == "this":
+        return Pointer([Cell("this", this.type, this)]) if this else UNKNOWN
+    if node.text == AUTO:
+        return UNKNOWN
+    if this and node.text in this.fields:
+        return this.fields[node.text]
+    return vendor.undeclared(m, node)
+
+
+def _pointee(m: Machine, value: Value) -> Value:
+    if isinstance(value, Pointer) or (isinstance(value, View) and value.is_raw):
+        target = dereference(m, value)
+        return storage.read(m, target) if isinstance(target, Cell) else target
+    return value
+
+
+def dereference(m: Machine, value: Value) -> Value:
+    if isinstance(value, View) and getattr(value.element, "kind", "class") == "class":
+        # A struct read straight from GM is tiling data.
+        record = Unknown(path=m.program.inputs.record_path(value.region.root))
+        return storage.convert(m, record, value.element)
+    return value if isinstance(value, Unknown) else _element(m, value, ZERO)
+
+
+def member(m: Machine, owner: Value, name: s.Name, scope: Scope) -> Value:
+    if isinstance(owner, Object):
+        text = vendor.FIELD_ALIASES.get(name.text, name.text)
+        if cell := owner.fields.get(name.text) or owner.fields.get(text):
+            return cell
+        found = names.member(m, owner.type, name, scope)
+        return UNKNOWN if found is None else found
+    if isinstance(owner, Unknown) and owner.path:
+        value = m.program.inputs.get(f"{owner.path}.{name.text}")
+        if isinstance(value, Int):
+            return arithmetic.to_number(value, _tiling_field_type(m, name.text))
+        return value
+    return unknown_from(owner)
+
+
+def _tiling_field_type(m: Machine, name: str) -> Type:
+    """GET_TILING_DATA names no struct. Unless those in sight agree, nothing may be seen to wrap."""
+    key = ("tiling field", name)
+    if key not in m.program.cache:
+        declared = [
+            m.evaluate(member.type, home)
+            for struct, home in m.program.classes
+            if "tiling" in struct.name.lower() and not struct.template
+            for member in struct.members
+            if isinstance(member, s.Variable) and member.name == name and member.type
+        ]
+        agreed = declared and all(each is declared[0] for each in declared)
+        is_integer = agreed and isinstance(declared[0], Type) and declared[0].kind == "int"
+        m.program.cache[key] = declared[0] if is_integer else LONG
+    found: Type = m.program.cache[key]
+    return found
+
+
+def _element(m: Machine, owner: Value, index: Value) -> Value:
+    if isinstance(owner, View):
+        if owner.is_raw:
+            m.run.untracked_roots.add(owner.region.root)
+        return FROM_DATA if owner.is_raw else arithmetic.advance(owner, index)
+    if isinstance(owner, Array | Pointer) and owner.cells:
+        if not isinstance(index, Int):
+            return AnyOf(m, owner.cells, unknown_from(index))
+        position = index.value + (owner.position if isinstance(owner, Pointer) else 0)
+        return owner.cells[position] if 0 <= position < len(owner.cells) else UNKNOWN
+    if isinstance(owner, Object):
+        return call_method(m, owner, "operator[]", [Given(index)])
+    if isinstance(owner, Unknown) and owner.path and isinstance(index, Int):
+        return m.program.inputs.get(f"{owner.path}[{index.value}]")
+    return unknown_from(owner, index)
+
+
+class AnyOf(Cell):
+    """An element at an unknown index: what they all share. Writing it may change any of them."""
+
+    def __init__(self, m: Machine, cells: list[Cell], index: Unknown) -> None:
+        m.spend(len(cells))
+        value = storage.read(m, cells[0])
+        for cell in cells[1:]:
+            value = merge(value, storage.read(m, cell), index.causes)
+        if isinstance(cells[0].value, Object) and cells[0].value.type.kind == "vendor":
+            value = vendor.any_of(m, [cell.value for cell in cells], index)
+        super().__init__("", cells[0].type, value, m.steps)
+        self.cells, self.causes = cells, index.causes
+
+
+def call_method(m: Machine, owner: Object, name: str, arguments: list[Given]) -> Value:
+    found = owner.type.scope.names.get(name) if owner.type.scope else None
+    choice = calls.choose(m, found, [], arguments) if isinstance(found, Overloads) else None
+    return calls.invoke(m, choice, owner, arguments) if choice else UNKNOWN
