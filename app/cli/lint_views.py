@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from pathlib import PurePath
 
 from rich.cells import cell_len
 from typer import style
 
 from tilewright.inputs import printable
-from tilewright.linter import Finding, Lines, LintReport, UbBudget
+from tilewright.linter import Coverage, Finding, Lines, LintReport, UbBudget
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _SHOWN_CHARACTERS = 120
@@ -20,7 +21,7 @@ def as_text(report: LintReport, lines: Mapping[str, Lines]) -> str:
     blocks = [_finding(finding, lines) for finding in report.findings]
     blocks += [_budget(budget) for budget in report.budgets]
     if report.coverage:
-        blocks.append(iter([f"Coverage: {printable(report.coverage.summary)}."]))
+        blocks.append(coverage_lines(report.coverage))
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
@@ -44,10 +45,23 @@ def _finding(finding: Finding, lines: Mapping[str, Lines]) -> Iterator[str]:
         yield from _marked(printable(line), finding, colour)
     if finding.entry:
         yield f"  entry: {printable(finding.entry)}"
+    if len(finding.calls) > 1:
+        steps = (
+            f"{call.function} ({PurePath(call.path).name}:{call.line})" for call in finding.calls
+        )
+        yield f"  calls: {printable(' > '.join(steps))}"
     if finding.help:
         yield f"  help: {printable(finding.help)}"
     if finding.fix:
         yield f"  fix ({finding.fix.safety}): {printable(finding.fix.title)}"
+
+
+def coverage_lines(coverage: Coverage, most: int = 10) -> Iterator[str]:
+    yield f"Coverage: {printable(coverage.summary)}."
+    for each in coverage.gaps[:most]:
+        yield printable(f"  {each.path}:{each.line}: {each.reason}")
+    if len(coverage.gaps) > most:
+        yield "  and more, which `--format json` lists"
 
 
 def _marked(line: str, finding: Finding, colour: str) -> Iterator[str]:

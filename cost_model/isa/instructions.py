@@ -47,6 +47,8 @@ class Instruction:
     aligned: Sequence[int] | None = None
     """The positions of the tensors that must start on a block, if not all."""
     has_count_form: bool = True
+    scalar_argument: int | None = None
+    """Which argument may be a scalar operand, whose value changes nothing that is touched."""
     repeats_argument: int | None = None
     """Which argument counts the repeats, in a form that takes no struct of strides."""
     stride_arguments: Sequence[str] = ()

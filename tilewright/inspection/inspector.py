@@ -12,7 +12,6 @@ from cost_model.errors import InputError
 from cost_model.program import Position
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal
 from tilewright.inspection.arguments import Arguments, bind
-from tilewright.inspection.coverage import case_coverage, nothing_evaluated
 from tilewright.inspection.operator import (
     Signature,
     entry_files,
@@ -20,13 +19,14 @@ from tilewright.inspection.operator import (
     plain_name,
     written_signature,
 )
-from tilewright.inspection.reply import CaseCoverage, CaseReport, Inspection, TensorBytes
+from tilewright.inspection.reply import CaseReport, Inspection, TensorBytes
 from tilewright.inspection.tensors import tensor_bytes
 from tilewright.inspection.values import host_values, overridden, single_values, type_macros
 from tilewright.linter import (
     DEFAULT_MIN_SAVING_PERCENT,
     RULES,
     CaseRun,
+    Coverage,
     Finding,
     Findings,
     Given,
@@ -47,7 +47,7 @@ _APPROXIMATE = (
 @dataclass
 class _Outcome:
     findings: tuple[Finding, ...]
-    coverage: CaseCoverage
+    coverage: Coverage
     tensors: tuple[TensorBytes, ...] = ()
     budgets: tuple[UbBudget, ...] = ()
 
@@ -137,7 +137,7 @@ class Inspector:
     def _evaluate(self, case: Case, *, only_exact: bool = False) -> _Outcome:
         host = case.host
         if isinstance(host, HostRefusal):
-            return _Outcome((), nothing_evaluated("the host refused the case, so no kernel runs"))
+            return _Outcome((), Coverage.of_nothing("the host refused the case, so no kernel runs"))
         if isinstance(host, HostFault) or (host and not host.can_launch):
             return self._without_kernel(case, only_exact=only_exact)
         root, entry = self._find_entry()
@@ -160,7 +160,7 @@ class Inspector:
         for launch in launches:
             summary.add(launch)
         found.add_notes(project, set(self._given))
-        coverage = case_coverage(summary.coverage(set(), set(self._given)), project, launches)
+        coverage = summary.coverage(project, set(self._given))
         binding = arguments.binding
         run = CaseRun(
             case,
@@ -175,7 +175,7 @@ class Inspector:
         return _Outcome(self._case_findings(run, found), coverage, tensors, summary.budgets())
 
     def _without_kernel(self, case: Case, *, only_exact: bool) -> _Outcome:
-        coverage = nothing_evaluated("the host failed, so no kernel runs")
+        coverage = Coverage.of_nothing("the host failed, so no kernel runs")
         host = case.host
         if only_exact and isinstance(host, HostDecision) and "block_dim" in host.approximate:
             return _Outcome((), coverage)

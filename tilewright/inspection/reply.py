@@ -28,23 +28,6 @@ class TensorBytes(Model):
     )
 
 
-class Gap(Model):
-    """Code that the case may run, and that was not evaluated."""
-
-    path: str
-    line: int
-    reason: str
-
-
-class CaseCoverage(Coverage):
-    """It counts only the code that the case runs."""
-
-    complete: bool = Field(
-        description="Every copy, vector call and wait that this case runs was evaluated."
-    )
-    gaps: tuple[Gap, ...] = ()
-
-
 class CaseReport(Case):
     """A case with its keys filled in, and what the kernel does in it."""
 
@@ -52,7 +35,7 @@ class CaseReport(Case):
     host: Host | None = Field(None, description="Null for kernel source with no host.")
     cache: Literal["cold", "warm"] = "cold"
     findings: tuple[Finding, ...]
-    coverage: CaseCoverage
+    coverage: Coverage
     tensors: tuple[TensorBytes, ...] = ()
     budgets: tuple[UbBudget, ...] = ()
     estimate: Estimate | None = None

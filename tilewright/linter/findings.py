@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Literal
 
-from cost_model.schema import Model
+from cost_model.schema import Model, omitted
 
 Severity = Literal["error", "warning", "note"]
+MOST_GAPS = 50
 
 
 class TextEdit(Model):
@@ -28,6 +29,14 @@ class Fix(Model):
     edits: tuple[TextEdit, ...]
 
 
+class CallStep(Model):
+    """A function, and the line that calls it. For the entry, the line that defines it."""
+
+    function: str
+    path: str
+    line: int
+
+
 class Finding(Model):
     """One problem. An error means that the kernel will not run, or gives wrong data."""
 
@@ -45,6 +54,16 @@ class Finding(Model):
     entry: str | None = None
     """The entry of a tiling file, and the chip, that it is about."""
     fix: Fix | None = None
+    calls: tuple[CallStep, ...] = omitted("The chain of calls from the entry.", default=())
+
+
+class Gap(Model):
+    """Code that runs, or may run, and was not evaluated."""
+
+    path: str
+    line: int
+    reason: str
+    """Names the value or the construct at fault."""
 
 
 class Coverage(Model):
@@ -54,16 +73,38 @@ class Coverage(Model):
     copies_checked: int
     missing_values: tuple[str, ...]
     summary: str
+    complete: bool = False
+    """Every copy, vector call and wait that runs was evaluated."""
+    gaps: tuple[Gap, ...] = ()
+    """In the order in which they were met, up to `MOST_GAPS`."""
 
     @classmethod
-    def of(cls, seen: int, checked: int, missing: tuple[str, ...]) -> Coverage:
+    def of(
+        cls,
+        seen: int,
+        checked: int,
+        missing: tuple[str, ...],
+        gaps: tuple[Gap, ...] = (),
+    ) -> Coverage:
         """The coverage with its sentence. `missing` has the most useful value first."""
         summary = f"checked {checked} of {seen} {'copy' if seen == 1 else 'copies'}"
         if missing and checked < seen:
             summary += f"; give {_listed(missing)} for the rest"
+        elif gaps and checked == seen:
+            places = "1 place was" if len(gaps) == 1 else f"{len(gaps)} places were"
+            summary += f"; {places} not evaluated in full"
         return cls(
-            copies_seen=seen, copies_checked=checked, missing_values=missing, summary=summary
+            copies_seen=seen,
+            copies_checked=checked,
+            missing_values=missing,
+            summary=summary,
+            complete=not gaps,
+            gaps=gaps[:MOST_GAPS],
         )
+
+    @classmethod
+    def of_nothing(cls, reason: str) -> Coverage:
+        return cls(copies_seen=0, copies_checked=0, missing_values=(), summary=reason)
 
 
 def _listed(names: tuple[str, ...], most: int = 6) -> str:

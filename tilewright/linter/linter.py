@@ -96,4 +96,5 @@ def _total(parts: list[Coverage]) -> Coverage | None:
         sum(part.copies_seen for part in parts),
         sum(part.copies_checked for part in parts),
         tuple(dict.fromkeys(name for part in parts for name in part.missing_values)),
+        tuple(dict.fromkeys(each for part in parts for each in part.gaps)),
     )

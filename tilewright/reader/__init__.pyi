@@ -2,6 +2,7 @@ from .binding import TILING, Binding, Entry, GmArgument, member_name
 from .doubt import Doubt, Reach
 from .front.preprocessor import PRELUDE
 from .front.sources import Sources
+from .gaps import Gap
 from .launch import CoreRun, Division, Launch, Scalar, Site
 from .limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_UNIT_TOKENS, MAX_VALUE_SETS, UNIT_STEPS
 from .nodes import Argument, Read, ReadAllocate, ReadCompute, ReadCopy, ReadSync
@@ -21,6 +22,7 @@ __all__ = [
     "Division",
     "Doubt",
     "Entry",
+    "Gap",
     "GmArgument",
     "Launch",
     "Project",

@@ -1,9 +1,12 @@
-"""How sure the reader is that a call is made."""
+"""How a call is reached, and how sure the reader is that it is made."""
 
 from __future__ import annotations
 
 from enum import IntEnum
 from typing import NamedTuple
+
+from cost_model.program import Position
+from tilewright.reader.gaps import NO_CAUSES, missing_among
 
 
 class Reach(IntEnum):
@@ -20,8 +23,15 @@ class Reach(IntEnum):
 
 class Doubt(NamedTuple):
     reach: Reach = Reach.SURE
-    names: frozenset[str] = frozenset()
-    """The values that would settle it."""
+    causes: frozenset[str] = NO_CAUSES
+    """Of the unknown conditions on the way."""
+    calls: tuple[tuple[str, Position], ...] = ()
+    """The entry and its place, then each function on the way and the place that calls it."""
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The values that would settle it."""
+        return missing_among(self.causes)
 
     def plus(self, other: Doubt) -> Doubt:
-        return Doubt(max(self.reach, other.reach), self.names | other.names)
+        return Doubt(max(self.reach, other.reach), self.causes | other.causes, self.calls)

@@ -8,8 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.program import CoreGroup, Node, Position, Program, Slot, nodes_of
+from tilewright.reader.doubt import Reach
+from tilewright.reader.gaps import Gap, depending_on
 from tilewright.reader.limits import MAX_QUEUE_BUFFERS
-from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy
+from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy, ReadSync
 
 Scalar = bool | int | float | str
 """A value that the user gives for a name in the source."""
@@ -46,9 +48,19 @@ class CoreRun:
     skipped_steps: int = 0
     """About how many more it would have taken, had no iteration been skipped."""
     possible_sites: set[Position] = field(default_factory=set)
-    """Copies that a skipped iteration may make."""
+    """Calls that only some iterations of a loop make, where iterations were skipped."""
+    unread: dict[Position, Gap] = field(default_factory=dict)
+    """Code that it reached and that made no node."""
+    true_bytes: dict[str, int] = field(default_factory=dict)
+    """The given sizes of the GM arguments that it uses."""
     tested_keys: dict[int | None, Position] = field(default_factory=dict)
     """What `TILING_KEY_IS` was asked, and where. None stands for a key that is unknown."""
+    has_undeclared_key: bool = False
+    """The given key is none that `ASCENDC_TPL_ARGS_DECL` allows, so nothing was run."""
+
+    @property
+    def sites(self) -> set[Position]:
+        return {call.site if isinstance(call, ReadCopy) else call.position for call in self.calls}
 
     @cached_property
     def calls(self) -> list[Read]:
@@ -128,6 +140,22 @@ class Launch:
         return Program(groups, buffers, tensors, slots)
 
     @cached_property
+    def gaps(self) -> list[Gap]:
+        """One for each copy, vector call, wait or other code that was not evaluated."""
+        gaps = {span: gap for run in self.runs for span, gap in run.unread.items()}
+        if self.is_entry and self.block_dim is None and self.runs[0].reads_core:
+            message = "only core 0 was evaluated, because `blockDim` is unknown"
+            gaps.setdefault(self.span, Gap(self.span, message))
+        for call in (call for run in self.runs for call in run.calls):
+            is_doubted = call.doubt.reach > Reach.DATA and _counts(call)
+            if (call.unknowns or is_doubted) and call.position not in gaps:
+                gaps[call.position] = _gap_at(call)
+        possible = set[Position]().union(*(run.possible_sites for run in self.runs))
+        for site in sorted(possible.difference(*(run.sites for run in self.runs if possible))):
+            gaps[site] = Gap(site, "only loop iterations that were skipped may make this call")
+        return list(gaps.values())
+
+    @cached_property
     def copies(self) -> list[ReadCopy]:
         return [copy for run in self.runs for copy in run.copies]
 
@@ -146,3 +174,18 @@ class Launch:
     @cached_property
     def allocations(self) -> list[ReadAllocate]:
         return [call for run in self.runs for call in run.allocations]
+
+
+def _counts(call: Read) -> bool:
+    if isinstance(call, ReadCompute):
+        return call.api.pipe not in ("", "S")
+    return isinstance(call, ReadCopy | ReadSync)
+
+
+def _gap_at(call: Read) -> Gap:
+    name = (
+        call.api.name if isinstance(call, ReadCompute | ReadSync) else getattr(call, "function", "")
+    )
+    if call.unknowns:
+        return depending_on(call.position, f"this {name}", call.unknowns)
+    return depending_on(call.position, f"whether this {name} runs", call.doubt.causes)

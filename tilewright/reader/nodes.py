@@ -23,6 +23,7 @@ from cost_model.program import (
     Sync,
 )
 from tilewright.reader.doubt import Doubt
+from tilewright.reader.gaps import NO_CAUSES
 
 
 class Argument(NamedTuple):
@@ -53,6 +54,8 @@ class Read(Node):
     doubt: Doubt
     times: int = 1
     """The trips of the loops round it. Only iterations that were skipped make a `Loop`."""
+    unknowns: frozenset[str] = NO_CAUSES
+    """The causes of whatever was not evaluated in its tensors, sizes or flag."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -86,8 +89,6 @@ class ReadCopy(Read, Copy):
     descriptor: Descriptor | None
     written: dict[str, Argument]
     """How the code computed `params`."""
-    missing: frozenset[str]
-    """The values that would make it `checked`."""
     unwrapped_address: int | None
     """What the GM address would be, had its 32-bit arithmetic not wrapped."""
     atomic: bool

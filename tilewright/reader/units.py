@@ -17,19 +17,24 @@ from tilewright.reader.evaluator.launches import Job, Runner, kernels
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.program import Inputs, Program
 from tilewright.reader.evaluator.vendor.copies import struct_source
+from tilewright.reader.front.build import TILING_KEY, compiler_macros, implied
 from tilewright.reader.front.parser import Parsed, parse
-from tilewright.reader.front.preprocessor import PRELUDE, Preprocessor, compiler_macros
+from tilewright.reader.front.preprocessor import PRELUDE, Preprocessor
 from tilewright.reader.front.sources import Sources
 from tilewright.reader.front.syntax import Node, PointerTo
 from tilewright.reader.front.tokens import Token, lex
+from tilewright.reader.gaps import Gap
 from tilewright.reader.launch import Launch, Scalar
 from tilewright.reader.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
 
 
 class Unit(NamedTuple):
     declarations: list[Node]
-    copy_sites: set[Position]
+    copy_sites: dict[Position, str]
     tested: set[str]
+    hidden: dict[Position, Gap]
+    given: dict[str, str]
+    """The values that it was read with."""
 
 
 class _Piece(NamedTuple):
@@ -47,6 +52,9 @@ class Project:
     chip: Chip
     sources: Sources
     copy_sites: dict[Position, str] = field(default_factory=dict)
+    """Those that count: with a tiling key, only those in the code that it runs."""
+    hidden: dict[Position, Gap] = field(default_factory=dict)
+    """Code with copies that count, which `#if` left out or which did not parse."""
     reached: set[Position] = field(default_factory=set)
     notes: dict[Position, str] = field(default_factory=dict)
     too_large: set[str] = field(default_factory=set)
@@ -56,11 +64,20 @@ class Project:
     """With one, only its entry is evaluated."""
     _unread: dict[Position, str] = field(default_factory=dict)
     _parsed: dict[_Piece, Parsed] = field(default_factory=dict)
-    _units: dict[object, Unit] = field(default_factory=dict)
+    _units: dict[tuple[str, bool], Unit] = field(default_factory=dict)
 
     def for_case(self, binding: Binding | None) -> Project:
         """A project that has evaluated nothing yet, and shares the parsed files with this one."""
-        return replace(self, reached=set(), notes={}, used_values=set(), steps=0, binding=binding)
+        return replace(
+            self,
+            copy_sites={},
+            hidden={},
+            reached=set(),
+            notes={},
+            used_values=set(),
+            steps=0,
+            binding=binding,
+        )
 
     def entries(self, root: str, values: Mapping[str, Scalar]) -> list[Entry]:
         functions = self._runner(self._unit(root, values, False), values, False).program.functions
@@ -99,7 +116,7 @@ class Project:
         """
         limit, wants_cube = self.steps + UNIT_STEPS, False
         runners: list[tuple[Unit, Runner]] = []
-        has_entry = False
+        has_entry, is_one_call = False, bool(self.binding or TILING_KEY in values)
         for cube in (False, True):
             if cube and not (wants_cube and self.chip.has("split_cores")):
                 break
@@ -113,11 +130,19 @@ class Project:
                 wants_cube |= bool(job.cores_per_block and job.cores_per_block[0])
                 if not self.chip.has("split_cores"):
                     job = job._replace(cores_per_block=None)
-                yield from self._launch(runner, job, limit)
+                for variants in self._launch(runner, job, limit):
+                    gaps = [gap for launch in variants for gap in launch.gaps]
+                    self.copy_sites |= _inside(gaps, unit.copy_sites)
+                    yield variants
+            if not (has_entry and is_one_call):
+                self.copy_sites |= unit.copy_sites
+                self.hidden |= {
+                    at: gap for at, gap in unit.hidden.items() if _inside([gap], unit.copy_sites)
+                }
             if not has_entry:
                 yield from self._alone(unit, runner, runner, limit)
             wants_cube |= runner.program.reads_core_kind or any("CUBE" in n for n in unit.tested)
-        for unit, runner in runners if has_entry and not self.binding else []:
+        for unit, runner in runners if has_entry and not is_one_call else []:
             unvalued = self._runner(unit, {}, runner.program.cube)
             unvalued.called = runner.called
             yield from self._alone(unit, None, unvalued, limit)
@@ -127,7 +152,7 @@ class Project:
     ) -> Iterator[list[Launch]]:
         """With no `valued` runner, an entry has passed this code by, and may do so for a reason."""
         for job in alone.jobs(
-            runner, lambda site: site not in self.reached, unit.copy_sites - self.reached
+            runner, lambda site: site not in self.reached, unit.copy_sites.keys() - self.reached
         ):
             is_doubtful = valued is None or job.is_fragment
             for variants in self._launch(runner, _in_doubt(job) if is_doubtful else job, limit):
@@ -155,21 +180,26 @@ class Project:
 
     def _runner(self, unit: Unit, values: Mapping[str, Scalar], cube: bool) -> Runner:
         program = Program(self.chip, unit.declarations, Inputs(values, self.binding), cube=cube)
-        program.undefined_macros = unit.tested
+        program.undefined_macros, program.hidden = unit.tested, unit.hidden
         return Runner(program)
 
     def _unit(self, root: str, values: Mapping[str, Scalar], cube: bool) -> Unit:
         given = {
-            n: str(int(v) if isinstance(v, bool) else v) for n, v in values.items() if n.isupper()
+            name: str(int(value) if isinstance(value, bool) else value)
+            for name, value in values.items()
+            if name.isupper() or name == TILING_KEY
         }
-        key = (root, cube, *given.items())
-        if key not in self._units:
-            for other in [k for k in self._units if k[0] != root]:  # type: ignore[index]
+        sources = {name: name for name in given}
+        for name, (value, source) in implied(given).items():
+            given[name], sources[name] = value, source
+        unit = self._units.get((root, cube))
+        if unit is None or any(given.get(name) != unit.given.get(name) for name in unit.tested):
+            for other in [key for key in self._units if key[0] != root]:
                 del self._units[other]
-            self._units[key] = self._read(root, given, cube)
+            unit = self._units[root, cube] = self._read(root, given, cube)
         self.notes |= self._unread
-        self.used_values |= self._units[key].tested & given.keys()
-        return self._units[key]
+        self.used_values |= {sources[name] for name in unit.tested & given.keys()}
+        return unit
 
     def _read(self, root: str, given: dict[str, str], cube: bool) -> Unit:
         preprocessor = Preprocessor(self.sources, compiler_macros(self.chip, cube=cube), given)
@@ -177,14 +207,20 @@ class Project:
         for span, reason in preprocessor.stopped:
             self._unread[span] = f"the rest of this file was not read: {reason}"
         self.too_large |= preprocessor.too_large
-        unit = Unit(list(_descriptors(self.chip.arch.id)), set(), preprocessor.tested)
+        unit = Unit(
+            list(_descriptors(self.chip.arch.id)),
+            preprocessor.hidden_copies,
+            preprocessor.tested,
+            preprocessor.hidden,
+            given,
+        )
         pieces = [(_Piece(p, len(t), hash(tuple(t))), t) for p, t in preprocessor.pieces]
         self._make_room({piece for piece, _ in pieces})
         for piece, tokens in pieces:
             parsed = self._parse(piece, tokens)
             unit.declarations.extend(parsed.declarations)
             unit.copy_sites.update(parsed.copy_sites)
-            self.copy_sites |= parsed.copy_sites
+            unit.hidden.update({at: Gap(at, "this code could not be parsed") for at in parsed.lost})
         return unit
 
     def _make_room(self, needed: set[_Piece]) -> None:
@@ -204,6 +240,10 @@ class Project:
                 self._unread[tokens[0].span] = f"this file was not read: {reason}"
                 self._parsed[key] = Parsed([], {})
         return self._parsed[key]
+
+
+def _inside(gaps: list[Gap], sites: dict[Position, str]) -> dict[Position, str]:
+    return {site: name for site, name in sites.items() if any(gap.covers(site) for gap in gaps)}
 
 
 def _in_doubt(job: Job) -> Job:

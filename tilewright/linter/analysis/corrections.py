@@ -1,4 +1,4 @@
-"""A copy as it would be with a length or a gap corrected, and how either call lies in its tensors."""
+"""A copy with a length or a gap corrected, and how a call lies in its tensors."""
 
 from __future__ import annotations
 

@@ -167,14 +167,21 @@ def dropped_tails(launch: Launch) -> Iterator[Tail]:
             or any(_is_suspect(launch, w.copy) for w in writes)
         ):
             continue
-        table = _table(writes)
+        table, is_output = _table(writes), _must_be_filled(launch, root, writes)
         windows = {(c.dst.buffer.start, int(c.dst.buffer.size_bytes)): c for _, c, _ in writes}
         for (start, size), copy in windows.items():
             if table is not None and start is not None and size:
-                tail = _tail(copy, table, start, size, divisions)
-                if tail and (tail.division or _is_whole_tiles(launch, writes, tail)):
+                tail = _tail(copy, table, start, size, divisions, is_whole=is_output)
+                if tail and (is_output or tail.division or _is_whole_tiles(launch, writes, tail)):
                     yield tail
                     break
+
+
+def _must_be_filled(launch: Launch, root: str, writes: list[Write]) -> bool:
+    """Its true size is known, and it is not updated in place."""
+    is_read = any(copy.gm_side == "src" and copy.gm.buffer.name == root for copy in launch.copies)
+    is_sized = any(root in run.true_bytes for run in launch.runs)
+    return is_sized and not is_read and not any(write.copy.atomic for write in writes)
 
 
 def _is_suspect(launch: Launch, copy: ReadCopy) -> bool:
@@ -184,11 +191,19 @@ def _is_suspect(launch: Launch, copy: ReadCopy) -> bool:
 
 
 def _tail(
-    copy: ReadCopy, table: np.ndarray, start: int, size: int, divisions: list[Division]
+    copy: ReadCopy,
+    table: np.ndarray,
+    start: int,
+    size: int,
+    divisions: list[Division],
+    *,
+    is_whole: bool,
 ) -> Tail | None:
+    """Unless the tensor `is_whole`, only a hole that looks like a dropped remainder counts."""
     inside = table[(table[:, 1] > start) & (table[:, 0] < start + size)]
-    if not len(inside) or inside[0, 0] > start:
+    if not len(inside) or (inside[0, 0] > start and not is_whole):
         return None
+    inside = np.vstack(([start, start, 0], inside))
     ends = np.maximum.accumulate(inside[:, 1])
     gaps = np.append(inside[1:, 0], start + size) - ends
     holes = np.flatnonzero(gaps > 0)
@@ -199,7 +214,11 @@ def _tail(
     for division in divisions:
         if missing * division.dividend == size * (division.dividend % division.divisor):
             return Tail(copy, at, missing, size, division)
-    return Tail(copy, at, missing, size, None) if list(holes) == [len(inside) - 1] else None
+    return (
+        Tail(copy, at, missing, size, None)
+        if is_whole or list(holes) == [len(inside) - 1]
+        else None
+    )
 
 
 def _is_whole_tiles(launch: Launch, writes: list[Write], tail: Tail) -> bool:

@@ -97,6 +97,8 @@ def single_buffered(launch: Launch) -> dict[Buffer, list[ReadCopy]]:
             continue
         if len(places[first.gm.buffer.name, first.gm_side]) > 1:
             continue  # Ping-pong by hand.
+        if first.local.address is None:
+            continue  # Each copy may fill another part.
         refills = [copy for copy in copies if copy.local.address == first.local.address]
         is_split = len({(c.local.address) for c in copies}) > len(
             {c.local.address for c in copies if c.batch == first.batch}

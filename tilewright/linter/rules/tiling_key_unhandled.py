@@ -34,6 +34,12 @@ _MOST_KEYS = 8
 
 
 def check_case(run: CaseRun) -> Iterator[Problem]:
+    if run.decision and any(each.has_undeclared_key for each in run.runs):
+        message = (
+            f"the host sets tiling key {run.decision.tiling_key}, which holds template arguments "
+            "that ASCENDC_TPL_ARGS_DECL does not declare"
+        )
+        yield Problem(run.span, Doubt(), message, "Make the key with GET_TPL_TILING_KEY.")
     tested = {key: span for each in run.runs for key, span in each.tested_keys.items()}
     if not run.decision or not tested or None in tested or run.decision.tiling_key in tested:
         return

@@ -13,7 +13,15 @@ from cost_model.errors import InputError
 from cost_model.program import Position
 from cost_model.spelling import did_you_mean
 from tilewright.linter.analysis.problems import Problem, Replacement
-from tilewright.linter.findings import Finding, Fix, LintReport, Severity, SourceFile, TextEdit
+from tilewright.linter.findings import (
+    CallStep,
+    Finding,
+    Fix,
+    LintReport,
+    Severity,
+    SourceFile,
+    TextEdit,
+)
 from tilewright.linter.positions import Lines
 from tilewright.linter.rules import RULES
 from tilewright.linter.rules.rule import Rule
@@ -63,7 +71,7 @@ def lint_source(
     found.add_notes(project, given.names - given.operands)
     return LintReport(
         findings=found.unsuppressed(project.sources),
-        coverage=summary.coverage(set(project.copy_sites), given.names),
+        coverage=summary.coverage(project, given.names),
         budgets=summary.budgets(),
         copies=summary.copies(),
     )
@@ -139,7 +147,7 @@ class _Trials:
     ) -> None:
         reached = set(project.reached)
         self._project = replace(
-            project, copy_sites={}, reached=reached, notes={}, used_values=set(), steps=0
+            project, copy_sites={}, hidden={}, reached=reached, notes={}, used_values=set(), steps=0
         )
         self._root, self._texts, self._given = root, texts, given
         self._tried: dict[tuple[Scalar, ...], dict[_Key, Finding]] = {}
@@ -235,6 +243,7 @@ class Findings:
                 "saving_us": saving or None,
                 "saving_percent": percent or None,
                 "fix": fix,
+                "calls": _calls(problem.doubt),
             }
             self._found[rule, problem.span] = finding.model_copy(update=more)
 
@@ -274,6 +283,10 @@ def _conditional(problem: Problem) -> Problem:
         message=f"if this code is reached, {problem.message}",
         help=f"Give {names} to settle whether it is. {problem.help}".strip(),
     )
+
+
+def _calls(doubt: Doubt) -> tuple[CallStep, ...]:
+    return tuple(CallStep(function=name, path=at.path, line=at.line) for name, at in doubt.calls)
 
 
 def _finding(rule: str, severity: Severity, span: Position, message: str) -> Finding:

@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from cost_model.passes import usable_bytes
 from cost_model.program import Position
+from tilewright.linter import findings
 from tilewright.linter.analysis.budget import fullest_ub
-from tilewright.linter.findings import BudgetItem, CopyCall, CopyField, Coverage, UbBudget
-from tilewright.reader import CoreRun, Launch, ReadAllocate, ReadCopy
+from tilewright.linter.findings import (
+    BudgetItem,
+    CopyCall,
+    CopyField,
+    Coverage,
+    UbBudget,
+)
+from tilewright.reader import CoreRun, Gap, Launch, Project, ReadAllocate, ReadCopy
 
 
 @dataclass
 class _Site:
     example: ReadCopy
     checked: bool = True
-    missing: set[str] = field(default_factory=set)
 
 
 class Summary:
     def __init__(self) -> None:
         self._sites: dict[Position, _Site] = {}
+        self._gaps: dict[Position, Gap] = {}
         self._registers: set[Position] = set()
         self._budgets: dict[Position, UbBudget] = {}
 
@@ -32,22 +39,33 @@ class Summary:
             if copy.site in settled or (copy.site in self._sites and not copy.counts_for_coverage):
                 continue
             site = self._sites.setdefault(copy.site, _Site(copy))
-            if not copy.checked:
-                site.checked = False
-                site.missing |= set() if launch.is_spare else copy.missing
+            site.checked &= copy.checked
+        for gap in [] if launch.is_spare else launch.gaps:
+            if not any(map(gap.covers, settled)):
+                earlier = self._gaps.get(gap.span, gap)
+                self._gaps[gap.span] = earlier._replace(missing=earlier.missing | gap.missing)
         for run in launch.runs:
             self._registers |= run.register_sites
             budget = _budget(launch, run) if not launch.is_spare else None
-            earlier = self._budgets.get(launch.span)
-            if budget and (earlier is None or budget.used_bytes > earlier.used_bytes):
+            fullest = self._budgets.get(launch.span)
+            if budget and (fullest is None or budget.used_bytes > fullest.used_bytes):
                 self._budgets[launch.span] = budget
 
-    def coverage(self, seen: set[Position], given: set[str]) -> Coverage:
-        seen = (seen | self._sites.keys()) - self._registers
+    def coverage(self, project: Project, given: set[str]) -> Coverage:
+        seen = (project.copy_sites.keys() | self._sites.keys()) - self._registers
         sites = [site for span, site in self._sites.items() if span in seen]
-        missing = Counter(name for site in sites for name in site.missing - given if name != "_")
+        gaps = {span: Gap(span, note) for span, note in project.notes.items()}
+        for path in project.too_large:
+            start = Position(path, 1, 1, 1, 1)
+            gaps[start] = Gap(start, "this file is too large to be read")
+        gaps |= project.hidden | self._gaps
+        missing = Counter(name for gap in gaps.values() for name in gap.missing - given - {"_"})
+        unchecked = tuple(
+            findings.Gap(path=span.path, line=span.line, reason=gap.message)
+            for span, gap in gaps.items()
+        )
         names = tuple(sorted(missing, key=lambda name: (-missing[name], name)))
-        coverage = Coverage.of(len(seen), sum(site.checked for site in sites), names)
+        coverage = Coverage.of(len(seen), sum(site.checked for site in sites), names, unchecked)
         if unreached := len(seen) - len(sites):
             summary = f"{coverage.summary} ({unreached} not reached)"
             return coverage.model_copy(update={"summary": summary})

@@ -53,8 +53,12 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
             receiver = Given(storage.read(m, held), held) if isinstance(held, Cell) else Given(held)
         this = receiver.value if isinstance(receiver.value, Object) else None
         target = places.member(m, this, name, scope) if this and this.type.kind == "class" else None
+        if name.scope or getattr(callee.owner, "text", "") == "this":
+            target = _method(m, name, scope, this) or target
     elif isinstance(callee, s.Name):
         name, target = callee, names.find(m, callee, scope)
+        if this and (target is None or isinstance(target, Overloads)):
+            target = _overridden(m, name, target, this, scope)
         target = places.locate_name(m, callee, scope) if isinstance(target, s.Variable) else target
     else:
         name, target = s.Name(node.span, ""), m.locate(callee, scope)
@@ -82,7 +86,26 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
             m.launches.append(vendor.Launched(target, explicit, arguments, m.current_doubt().names))
             return UNKNOWN
         if choice := calls.choose(m, target, explicit, arguments):
-            return calls.invoke(m, choice, target.this or this, arguments)
+            return calls.invoke(m, choice, target.this or this, arguments, name.span)
     if isinstance(target, Unknown) and receiver is None and len(arguments) == 1:
         return storage.convert(m, arguments[0].value, target) if target.missing else UNKNOWN
     return vendor.call(m, vendor.Request(name, node, explicit, arguments, receiver))
+
+
+def _method(m: Machine, name: s.Name, scope: Scope, this: Object | None) -> Value:
+    """`this->f` and `x.Base::f` start from the class that is named, not from that of the object."""
+    found = names.find(m, name, scope)
+    if not this or not isinstance(found, Overloads) or not names.class_of(found.functions[0][1]):
+        return None
+    return _overridden(m, name, found, this, scope)
+
+
+def _overridden(
+    m: Machine, name: s.Name, found: Overloads | None, this: Object, scope: Scope
+) -> Value:
+    """A virtual function is that of the object's own class, unless the call names a class."""
+    home = found.functions[0][1] if found else scope
+    owner = None if name.scope else names.class_of(home)
+    if owner and owner is not this.type.scope and names.is_virtual(owner, name.text):
+        return names.member(m, this.type, name, scope) or found
+    return found

@@ -27,6 +27,7 @@ from tilewright.reader.evaluator.objects import (
 )
 from tilewright.reader.evaluator.program import CONSTRUCTOR
 from tilewright.reader.front import syntax as s
+from tilewright.reader.gaps import causes_from
 from tilewright.reader.limits import MAX_CALL_DEPTH, LimitError
 
 DISABLED = Type("disabled", "void")
@@ -67,7 +68,7 @@ def choose(
         scope = Scope(home)
         _bind_template(m, function, overloads, explicit, arguments, scope)
         choice = Choice(function, scope, parameters)
-        if len(defined) == 1:
+        if len(defined) == 1 and not function.name.arguments:
             return choice
         if (score := _fit(m, choice, explicit, arguments)) is not None:
             ranked.append((score, choice))
@@ -162,14 +163,24 @@ def _argument_fit(declared: Value, argument: Given) -> int | None:
     return None if decided and declared.name in storage.TENSOR_MEMORIES else 2
 
 
-def invoke(m: Machine, choice: Choice, this: Object | None, arguments: list[Given]) -> Value:
-    """Run a function. Gives its result, or a Cell if it returns a reference."""
+def invoke(
+    m: Machine,
+    choice: Choice,
+    this: Object | None,
+    arguments: list[Given],
+    site: Position | None = None,
+) -> Value:
+    """Run a function, called at `site`. Gives its result, or a Cell if it returns a reference."""
     function, scope = choice.function, Scope(choice.scope)
     if m.depth >= MAX_CALL_DEPTH:
         raise LimitError(f"calls nest more than {MAX_CALL_DEPTH} deep, at {function.name.text}")
     _pass_arguments(m, choice, arguments, scope)
     outer = m.frame, m.doubt, m.depth
-    m.doubt = m.current_doubt() if choice.is_sure else m.doubt.plus(Doubt(Reach.GUESS))
+    doubt = m.current_doubt()
+    if not choice.is_sure:
+        causes = causes_from(f"which overload of `{function.name.text}` is called")
+        doubt = doubt.plus(Doubt(Reach.GUESS, causes))
+    m.doubt = Doubt(*doubt[:2], (*doubt.calls, (function.name.text, site or function.name.span)))
     result = m.new_cell("", None, UNSET, None)
     m.frame = Frame(m.mark(), result, this, function.gives_reference)
     m.depth += 1

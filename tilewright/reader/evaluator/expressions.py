@@ -33,6 +33,7 @@ from tilewright.reader.evaluator.objects import (
     Unknown,
     Value,
     known,
+    unknown_because,
     unknown_from,
 )
 from tilewright.reader.front import syntax as s
@@ -169,7 +170,7 @@ def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Value:
         if isinstance(found, Cell):
             storage.forget(m, Pointer([found]), UNKNOWN)
     m.run.exact = False
-    return UNKNOWN
+    return unknown_because(f"an expression on line {node.span.line} that could not be read")
 
 
 def _pointer_type(m: Machine, node: s.PointerTo, scope: Scope) -> Value:

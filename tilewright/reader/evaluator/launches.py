@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cost_model.program import Position
-from tilewright.reader.evaluator import calls, storage, templates
+from tilewright.reader.evaluator import calls, keys, storage, templates
 from tilewright.reader.evaluator.calls import Choice, Given
 from tilewright.reader.evaluator.machine import Core, Machine
 from tilewright.reader.evaluator.objects import (
@@ -83,6 +83,8 @@ class Runner:
             reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
             m.notes[job.span] = f"`{job.name}` was evaluated only in part: {reason}"
             m.run.exact = False
+        for span, note in m.notes.items():
+            m.leave_unread(span, note)
         m.run.steps = m.steps
         self.steps += m.steps
         self.called |= m.called
@@ -100,7 +102,7 @@ class Runner:
                 break
             program.assumed_key = key
             keyed.append(self._launch(job))
-        found = [each for each in keyed if each and (each.copies or each.allocations)]
+        found = [each for each in keyed if each and (each.copies or each.allocations or each.gaps)]
         sites = {copy.site for each in found for copy in each.copies}
         if unkeyed and (not found or any(copy.site not in sites for copy in unkeyed.copies)):
             found.append(unkeyed)  # It has an `else` for the other keys.
@@ -161,18 +163,20 @@ class Runner:
         return [runs[number] for number in sorted(runs)]
 
     def _look_again(self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]) -> None:
-        """Run cores in full, while that is cheap, for a copy that only skipped iterations make."""
+        """Run cores in full, while that is cheap, for a call that only skipped iterations make."""
         budget = self.steps + SECOND_LOOK_STEPS
-        reached = {copy.site for run in runs.values() for copy in run.copies}
+        if not any(run.possible_sites for run in runs.values()):
+            return
+        reached = set[Position]().union(*(run.sites for run in runs.values()))
         for number, run in runs.items():
             is_cheap = self.steps + run.steps + run.skipped_steps < budget
             if run.skipped_steps and is_cheap and run.possible_sites - reached:
                 stopped = dict(self.stopped)
                 m = self.run(job, core(number), skips_iterations=False)
                 self.stopped = stopped
-                if not m.notes and (more := {copy.site for copy in m.run.copies} - reached):
+                if not m.notes:
                     runs[number] = m.run
-                    reached |= more
+                    reached |= m.run.sites
 
 
 def _outline(run: CoreRun) -> list[object]:
@@ -216,7 +220,11 @@ def call_by_name(
     ):
         scope = choice.scope
     else:
-        templates.bind(m, function.template or [], [], scope)
+        is_keyed = "kernel" in function.marks and function.template
+        keyed = keys.template_arguments(m) if is_keyed else None
+        if m.run.has_undeclared_key:
+            return
+        templates.bind(m, function.template or [], keyed or [], scope)
     for index, parameter in enumerate(function.parameters):
         target = m.evaluate(parameter.type, scope) if parameter.type else None
         if (
@@ -225,7 +233,9 @@ def call_by_name(
             and isinstance(target.arguments[0], Unknown)
         ):
             arguments[index] = Given(storage.gm_pointer(parameter.name, target.arguments[0]))
-    calls.invoke(m, Choice(function, scope, function.parameters), this, arguments)
+    calls.invoke(
+        m, Choice(function, scope, function.parameters), this, arguments, function.name.span
+    )
 
 
 def kernels(runner: Runner) -> Iterator[Job]:

@@ -14,9 +14,7 @@ from tilewright.reader.doubt import Reach
 from tilewright.reader.evaluator.arithmetic import COMPARISONS, binary, integer, truth
 from tilewright.reader.evaluator.machine import Flow, Machine, Mark, merge
 from tilewright.reader.evaluator.objects import (
-    DATA,
     UNSET,
-    VARYING,
     Cell,
     Int,
     Scope,
@@ -27,6 +25,7 @@ from tilewright.reader.evaluator.objects import (
     unknown_from,
 )
 from tilewright.reader.front import syntax as s
+from tilewright.reader.gaps import DATA, VARYING
 from tilewright.reader.limits import (
     CHEAP_LOOP_STEPS,
     HURRY_STEPS,
@@ -78,7 +77,7 @@ class _Loop:
                 return flow
             if waiting := m.frame.exits[self.since :]:
                 doubt = waiting[-1].doubt
-                causes = frozenset({DATA}) if doubt.reach == Reach.DATA else doubt.names
+                causes = frozenset({DATA}) if doubt.reach == Reach.DATA else doubt.causes
                 if number or not self.node.condition:
                     return self._open_ended(Unknown(causes or _VARIES), is_first=False)
             elif 0 < number < _FIRST_TRIPS and self.unskipped and m.skips_iterations:
@@ -244,7 +243,6 @@ class _Loop:
             unsteady = (self._changed(inner).keys() | counters.keys()) - steady.keys() - others
             m.undo(mark)
             run.exact, nodes, launches, m.doubt, m.batch = saved
-            run.possible_sites.update(c.site for c in nodes_of(run.body[nodes:], ReadCopy))
             del run.body[nodes:], m.launches[launches:], m.frame.exits[self.since :]
             if leaves:
                 return None

@@ -14,10 +14,7 @@ from cost_model.program import Compute, Node, Position, Sync
 from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator.arithmetic import congruence
 from tilewright.reader.evaluator.objects import (
-    DATA,
-    OPAQUE,
     UNSET,
-    VARYING,
     Cell,
     Int,
     Object,
@@ -32,6 +29,7 @@ from tilewright.reader.evaluator.objects import (
 )
 from tilewright.reader.evaluator.program import Program
 from tilewright.reader.front import syntax as s
+from tilewright.reader.gaps import DATA, NO_CAUSES, OPAQUE, VARYING, Gap
 from tilewright.reader.launch import CoreRun
 from tilewright.reader.limits import RUN_STEPS, LimitError
 
@@ -134,6 +132,19 @@ class Machine:
     def emit(self, node: Node) -> None:
         self.run.body.append(node)
 
+    def leave_unread(
+        self, span: Position, message: str, missing: frozenset[str] = NO_CAUSES
+    ) -> None:
+        self.run.unread.setdefault(span, Gap(span, message, missing))
+
+    def records(self, site: Position) -> bool:
+        """Whether a call becomes a node. A probe notes those that only some iterations make."""
+        if self.probe_doubt is None:
+            return True
+        if self.probe_doubt[:2] != self.current_doubt()[:2]:
+            self.run.possible_sites.add(site)
+        return False
+
     def current_doubt(self) -> Doubt:
         """With nothing but constants in play, a fault in a branch is one whenever it is taken."""
         doubt = self.doubt
@@ -174,7 +185,7 @@ class Machine:
         if condition.causes <= {DATA}:
             return Doubt(Reach.DATA)
         hidden = reach == Reach.BRANCH and bool(condition.causes & self.entangled)
-        return Doubt(Reach.GUESS if hidden else reach, condition.missing)
+        return Doubt(Reach.GUESS if hidden else reach, condition.causes)
 
     def fork(
         self, condition: Unknown, first: Callable[[], Flow], second: Callable[[], Flow]
@@ -216,7 +227,7 @@ class Machine:
             exits.append(Exit(flow or "", self._state(), arriving[0].doubt))
             self._resume(arriving[0])
         for other in arriving:
-            causes = other.doubt.names or {DATA if other.doubt.reach == Reach.DATA else OPAQUE}
+            causes = other.doubt.causes or {DATA if other.doubt.reach == Reach.DATA else OPAQUE}
             for cell, value in (self._at_entry() | other.state).items():
                 if value is not cell.value:
                     self.write(cell, merge(cell.value, value, frozenset(causes)))
@@ -268,7 +279,7 @@ def _merge_views(first: View, second: View, either: Unknown) -> View:
         # Twin buffers, as in ping-pong, still bound a copy.
         alike = a.memory != "gm" and (a.memory, a.start, a.size) == (b.memory, b.start, b.size)
         memory = a.memory if a.memory == b.memory else None
-        vague = Region(memory, "?", None, missing=either.missing | a.missing | b.missing)
+        vague = Region(memory, "?", None, causes=either.causes | a.causes | b.causes)
         a = a._replace(address=None, buffers=2) if alike else vague
     element: Type | Unknown = merge(first.element, second.element, either.causes)
     return View(a, element, merge(first.offset, second.offset, either.causes), first.is_raw)

@@ -74,6 +74,19 @@ def member(m: Machine, owner: Type, name: s.Name, scope: Scope) -> Value | None:
     return _settle(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
 
 
+def class_of(scope: Scope | None) -> Scope | None:
+    while scope and not scope.owner:
+        scope = scope.parent
+    return scope
+
+
+def is_virtual(owner: Scope, text: str) -> bool:
+    entry = owner.names.get(text)
+    if isinstance(entry, Overloads) and any(each.is_virtual for each, _ in entry.functions):
+        return True
+    return any(isinstance(base, Scope) and is_virtual(base, text) for base in owner.also)
+
+
 def _holder(m: Machine, scope: Scope, text: str, seen: set[int]) -> Scope | None:
     """The scope that has `text`, among this one, its bases and the namespaces that it uses."""
     if text in scope.names:
@@ -169,7 +182,17 @@ def _instantiate(
     templates.bind(m, first.template or [], arguments, scope)
     if isinstance(first, s.Alias):
         target = first.target
-        return find(m, target, scope) if isinstance(target, s.Name) else m.evaluate(target, scope)
+        if isinstance(target, s.Name) and (target.scope or not target.text.isupper()):
+            return find(m, target, scope)  # It may be a namespace or function of the vendor's.
+        return m.evaluate(target, scope)
+    for version in entry.declarations[1:]:
+        if isinstance(version, s.Variable) and version.pattern is not None:
+            trial = Scope(home)
+            fit = templates.match(m, version.template or [], version.pattern, arguments, trial)
+            if isinstance(fit, Unknown):
+                return fit
+            if fit is not None:
+                first, scope = version, trial
     m.execute(first, scope)
     return scope.names[first.name]
 
@@ -188,11 +211,13 @@ def _enum(m: Machine, enum: s.Enum, home: Scope) -> Type:
 def _class(
     m: Machine, versions: list[s.Class], home: Scope, arguments: list[Value], key: object
 ) -> Value:
-    primary = next((each for each in versions if each.pattern is None), None)
     scope = Scope(home)
-    if primary:
-        arguments = templates.bind(m, primary.template or [], arguments, scope)
-    chosen, best = primary, -1
+    chosen, best = None, -1
+    for primary in (each for each in versions if each.pattern is None):
+        trial = Scope(home)  # An earlier declaration may hold the defaults.
+        arguments = templates.bind(m, primary.template or [], arguments, trial)
+        if primary.has_body and not chosen:
+            chosen, scope = primary, trial
     for version in versions:
         if version.pattern is not None:
             trial = Scope(home)

@@ -8,13 +8,10 @@ from typing import Any, NamedTuple
 
 from cost_model.program import Buffer, Position, Role
 from tilewright.reader.front import syntax as s
+from tilewright.reader.gaps import DATA, OPAQUE, causes_from, missing_among
 
 Value = Any
 """An instance of a class below, or a float."""
-
-DATA, OPAQUE, VARYING = "<data>", "<opaque>", "<varying>"
-"""Causes of an unknown that no given value removes: tensor contents, code that we do not have or
-model, and the counter of a loop that is not run iteration by iteration."""
 
 
 @dataclass(eq=False, slots=True)
@@ -65,13 +62,17 @@ class Unknown:
 
     @property
     def missing(self) -> frozenset[str]:
-        return self.causes - {DATA, OPAQUE, VARYING}
+        return missing_among(self.causes)
 
 
 UNKNOWN = Unknown()
 FROM_DATA = Unknown(frozenset({DATA}))
 UNSET = Unknown()
 """In a cell that nothing has written. A field in this state is looked up among the given values."""
+
+
+def unknown_because(phrase: str) -> Unknown:
+    return Unknown(causes_from(phrase))
 
 
 def unknown_from(*values: Value) -> Unknown:
@@ -118,7 +119,8 @@ class Region(NamedTuple):
     start: int | None = 0
     size: int | None = None
     address: int | None = None
-    missing: frozenset[str] = frozenset()
+    causes: frozenset[str] = frozenset()
+    """Why its size or place is unknown."""
     origin: Position | None = None
     buffers: int = 1
     role: Role = "temporary"
@@ -213,8 +215,8 @@ def _integers() -> dict[str, Type]:
 
 def _floats() -> dict[str, Type]:
     names_by_bits = {
-        64: "double",
-        32: "float",
+        64: "double complex64",
+        32: "float complex32",
         16: "half bfloat16_t",
         8: "fp8_e4m3fn_t fp8_e5m2_t fp8_e8m0_t hifloat8_t float8_e4m3_t float8_e5m2_t",
         4: "int4b_t",

@@ -8,6 +8,7 @@ from typing import Any
 
 from cost_model.chips import Chip
 from cost_model.dtypes import c_name, parse_dtype
+from cost_model.program import Position
 from tilewright.reader.binding import TILING, Binding, GmArgument
 from tilewright.reader.evaluator.objects import (
     BOOL,
@@ -24,6 +25,8 @@ from tilewright.reader.evaluator.objects import (
     Value,
 )
 from tilewright.reader.front import syntax as s
+from tilewright.reader.front.build import CONSTANTS, implied
+from tilewright.reader.gaps import Gap
 from tilewright.reader.launch import Scalar
 
 CONSTRUCTOR = "<constructor>"
@@ -35,6 +38,7 @@ class Inputs:
     def __init__(self, given: Mapping[str, Scalar], binding: Binding | None = None) -> None:
         self.binding = binding
         self._given = {name.replace("->", "."): (name, value) for name, value in given.items()}
+        self._given |= {name: (source, value) for name, (value, source) in implied(given).items()}
         self.used: set[str] = set()
         self.declared: set[str] = set()
         """Names asked for as fields, parameters or macros, which a namesake must not take."""
@@ -70,6 +74,8 @@ def _value_of(name: str, given: Scalar) -> Value:
         return Int(given, fitting, in_bytes="byte" in name.lower())
     if isinstance(given, float):
         return given
+    if given in CONSTANTS:
+        return Int(CONSTANTS[given], INT)
     with suppress(ValueError):
         return TYPES.get(given) or TYPES[c_name(parse_dtype(given))]
     return Symbol(given.rpartition("::")[2])
@@ -88,6 +94,8 @@ class Program:
         self.assumed_key: Value = None
         self.undefined_macros: Container[str] = ()
         """Names that `#if` took to be 0, which code must not take to be anything else."""
+        self.hidden: Mapping[Position, Gap] = {}
+        """Code that `#if` left out for want of a macro."""
         self.built_in = Scope(None)
         self.root = Scope(None)
         self.namespaces = [self.root]
@@ -108,7 +116,7 @@ class Program:
                 declare(scope, item)
                 if isinstance(item, s.Function) and item.read_body:
                     self.functions.append((item, scope))
-                elif isinstance(item, s.Class):
+                elif isinstance(item, s.Class) and item.has_body:
                     self.classes.append((item, scope))
 
     def _namespace(self, outer: Scope, name: str) -> Scope:
@@ -141,5 +149,8 @@ def declare(scope: Scope, item: s.Node) -> None:
             scope.names[name] = Pending([item])
     elif isinstance(item, s.Class) and isinstance(scope.names.get(item.name), Pending):
         scope.names[item.name].declarations.append(item)
+    elif isinstance(item, s.Variable) and item.pattern is not None:
+        if isinstance(scope.names.get(item.name), Pending):
+            scope.names[item.name].declarations.append(item)
     elif isinstance(item, s.Class | s.Alias | s.Variable) and item.name:
         scope.names[item.name] = Pending([item])

@@ -30,6 +30,7 @@ from tilewright.reader.evaluator.objects import (
 )
 from tilewright.reader.evaluator.program import Program, declare
 from tilewright.reader.front import syntax as s
+from tilewright.reader.gaps import causes_from
 
 
 def new_machine(program: Program, core: Core) -> Machine:
@@ -132,6 +133,7 @@ def _for_each(m: Machine, node: s.ForEach, scope: Scope) -> Flow:
 def _jump(m: Machine, node: s.Jump, scope: Scope) -> Flow:
     if node.kind == "goto":
         m.run.exact = False
+        m.leave_unread(node.span, "`goto` is not followed")
         return "return"
     if node.value:
         found = call_sites.given(m, node.value, scope)
@@ -143,8 +145,17 @@ def _jump(m: Machine, node: s.Jump, scope: Scope) -> Flow:
 def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Flow:
     """What follows code that did not parse may have lost its guard, or a declaration."""
     m.evaluate(node, scope)
+    m.leave_unread(node.span, "this statement could not be parsed")
     if {"if", "else", "return", "break", "continue", "for", "while"} & set(node.names):
-        m.doubt = m.doubt.plus(Doubt(Reach.GUESS))
+        m.doubt = m.doubt.plus(
+            Doubt(Reach.GUESS, causes_from("a statement that could not be parsed"))
+        )
+    return None
+
+
+def _hidden(m: Machine, node: s.Hidden, scope: Scope) -> Flow:
+    m.leave_unread(*m.program.hidden[node.span])
+    m.run.exact = False
     return None
 
 
@@ -158,5 +169,6 @@ _HANDLERS: dict[type, Handler] = {
     s.ForEach: _for_each,
     s.Jump: _jump,
     s.Unreadable: _unreadable,
+    s.Hidden: _hidden,
     **dict.fromkeys((s.Alias, s.Using, s.Enum, s.Class), _declaration),
 }

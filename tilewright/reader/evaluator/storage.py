@@ -6,11 +6,8 @@ from cost_model.program import Position
 from tilewright.reader.evaluator.arithmetic import to_number
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.objects import (
-    DATA,
-    OPAQUE,
     UNKNOWN,
     UNSET,
-    VARYING,
     ZERO,
     Array,
     Cell,
@@ -28,6 +25,7 @@ from tilewright.reader.evaluator.objects import (
     same,
 )
 from tilewright.reader.front import syntax as s
+from tilewright.reader.gaps import VARYING
 from tilewright.reader.limits import MAX_ARRAY_ITEMS, MAX_CALL_DEPTH, LimitError
 
 TENSOR_MEMORIES = {"GlobalTensor": "gm", "LocalTensor": None}
@@ -66,7 +64,7 @@ def store(m: Machine, cell: Cell, value: Value, origin: Position | None) -> Valu
 
 def given_instead(m: Machine, name: str, value: Value) -> Value:
     """A variable that is set from data, or by code that we lack, may be given by its name."""
-    if not isinstance(value, Unknown) or not name or not value.causes <= {DATA, OPAQUE}:
+    if not isinstance(value, Unknown) or not name or value.missing or VARYING in value.causes:
         return value
     inputs = m.program.inputs
     found = None if value.path or m.open_loops or name in inputs.declared else inputs.find(name)
@@ -90,9 +88,9 @@ def convert(m: Machine, value: Value, to: Value, name: str = "") -> Value:
     if to.kind == "class" and isinstance(value, Unknown):
         return unknown_object(m, to, value, name)
     if to.name in TENSOR_MEMORIES and not isinstance(value, View):
-        missing = value.missing if isinstance(value, Unknown) and not value.path else frozenset()
-        region = Region(TENSOR_MEMORIES[to.name], "?", None, missing=missing)
-        return View(region, element_of(to), Unknown(missing or UNKNOWN.causes))
+        causes = value.causes if isinstance(value, Unknown) and not value.path else UNKNOWN.causes
+        region = Region(TENSOR_MEMORIES[to.name], "?", None, causes=causes)
+        return View(region, element_of(to), Unknown(causes))
     return value if to.kind == "array" else copied(m, value)
 
 
@@ -227,7 +225,7 @@ def forget(m: Machine, value: Value, instead: Value = UNSET) -> None:
     if isinstance(value, View) and value.region.memory == "gm":
         m.run.untracked_roots.add(value.region.root)
     seen: set[Cell] = set()
-    waiting = _cells_in(value)
+    waiting = cells_in(value)
     while waiting:
         cell = waiting.pop()
         m.steps += 1
@@ -237,10 +235,10 @@ def forget(m: Machine, value: Value, instead: Value = UNSET) -> None:
         if isinstance(cell.value, Int | float) or cell.value is UNSET:
             m.write(cell, instead)
         elif isinstance(cell.value, Object | Array):
-            waiting += _cells_in(cell.value)
+            waiting += cells_in(cell.value)
 
 
-def _cells_in(value: Value) -> list[Cell]:
+def cells_in(value: Value) -> list[Cell]:
     if isinstance(value, Object):
         return [] if value.type.kind == "vendor" else list(value.fields.values())
     return list(value.cells) if isinstance(value, Array | Pointer) else []

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+
 from tree_sitter import Node as Tree
 
+from cost_model.program import Position
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.expressions import ExpressionReader
 from tilewright.reader.front.tokens import Token
@@ -19,9 +22,20 @@ _JUMPS = frozenset({"return_statement", "break_statement", "continue_statement",
 
 
 class DeclarationReader(ExpressionReader):
-    def __init__(self, tokens: list[Token], words: list[str], marks: dict[int, str]) -> None:
+    def __init__(
+        self,
+        tokens: list[Token],
+        words: list[str],
+        marks: dict[int, str],
+        hidden: dict[int, list[Position]],
+    ) -> None:
         super().__init__(tokens, words)
         self._marks = marks
+        self._hidden = hidden
+        self._stray = [
+            i for i, word in enumerate(words) if len(word) == 1 and word != tokens[i].text
+        ]
+        self.lost: list[Position] = []
 
     def members(self, tree: Tree | None) -> list[s.Node]:
         """What a file, namespace or class declares."""
@@ -29,6 +43,8 @@ class DeclarationReader(ExpressionReader):
 
     def _declaration(self, tree: Tree) -> list[s.Node]:
         kind, field = tree.type, tree.child_by_field_name
+        if kind == "ERROR":
+            self.lost.append(self.span(tree))
         if kind in _GROUPS:
             return self.members(tree)
         if kind in _VARIABLES:
@@ -72,7 +88,12 @@ class DeclarationReader(ExpressionReader):
 
     def _template(self, tree: Tree) -> list[s.Node]:
         parameters = self._parameters(tree.child_by_field_name("parameters"))
-        declared = self._declaration(tree.named_children[-1])
+        inner = tree.named_children[-1]
+        declared = self._declaration(inner)
+        if inner.type in _CLASSES and not declared:
+            name = self.name(inner.child_by_field_name("name"), inner)
+            if name.arguments is None:
+                declared = [s.Class(self.span(inner), name.text, [], [], has_body=False)]
         for item in declared:
             if isinstance(item, s.Function) and item.name.scope and item.name.scope.arguments:
                 if tree.named_children[-1].type == "template_declaration":
@@ -139,7 +160,8 @@ class DeclarationReader(ExpressionReader):
                 inner = declarator.named_children[-1] if declarator.named_child_count else None
             else:
                 name = self.name(declarator, tree)
-                variable.name = "" if name.scope or name.arguments else name.text
+                variable.name = "" if name.scope else name.text
+                variable.pattern = name.arguments
             declarator = inner
         return variable
 
@@ -163,7 +185,8 @@ class DeclarationReader(ExpressionReader):
         if signature is None or declarator is None:
             return []
         body = tree.child_by_field_name("body")
-        if body is None and tree.type == "function_definition":
+        is_virtual = any(self.first_word(item) == "virtual" for item in tree.children)
+        if body is None and tree.type == "function_definition" and not is_virtual:
             return []  # `= default` or `= delete`
         result = self.optional(tree, "type")
         if result and declarator.type == "pointer_declarator":
@@ -177,6 +200,7 @@ class DeclarationReader(ExpressionReader):
             result,
             (lambda: self.statement(body)) if body else None,
             gives_reference=declarator.type == "reference_declarator",
+            is_virtual=is_virtual,
             marks=frozenset(marks.split()),
             words=frozenset(self.words(body) if body else ()),
         )
@@ -200,13 +224,19 @@ class DeclarationReader(ExpressionReader):
     def statement(self, tree: Tree) -> s.Node:
         kind, span = tree.type, self.span(tree)
         if kind == "compound_statement":
-            return s.Block(span, [self.statement(item) for item in tree.named_children])
+            statements: list[s.Node] = []
+            for item in tree.children[1:]:
+                statements += map(s.Hidden, self._hidden.get(self.extent(item)[0], ()))
+                statements += [self.statement(item)] if item.is_named else []
+            return s.Block(span, statements)
         if control := self._control(tree, kind):
             return control
+        if kind == "else_clause" and tree.named_child_count == 1:
+            return self.statement(tree.named_children[0])
         if kind in _JUMPS:
             value = next(iter(self.each(tree)), None) if not tree.has_error else s.Unreadable(span)
             return s.Jump(span, self.words(tree)[0], value)
-        if tree.has_error:
+        if tree.has_error or (self._stray and self._has_stray(tree)):
             return self.unreadable(tree)
         if kind == "declaration" or kind in _LOCAL_DECLARATIONS:
             local = kind == "declaration"
@@ -216,6 +246,10 @@ class DeclarationReader(ExpressionReader):
             inner = tree.named_children[-1:]
             return self.statement(inner[0]) if inner else s.Block(span, [])
         return self.expression(tree)
+
+    def _has_stray(self, tree: Tree) -> bool:
+        first, last = self.extent(tree)
+        return bisect_left(self._stray, first) < bisect_left(self._stray, last + 1)
 
     def _part(self, tree: Tree, field: str) -> s.Node | None:
         found = tree.child_by_field_name(field)

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
+from typing import NamedTuple
 
+from cost_model.program import Position
 from tilewright.reader.front.tokens import Token, arguments
 from tilewright.reader.limits import MAX_NESTING, MAX_STATEMENT_ANGLES, LimitError
 
 LAUNCH = "__launch__"
 """`kernel<<<n, l2, stream>>>(x)` becomes `kernel(__launch__(n, l2, stream), x)`."""
+
+HIDDEN = "__hidden__"
+"""Stands where `#if` left code out for want of a macro."""
 
 _QUALIFIER = re.compile(
     r"__(aicore|gm|ubuf|cbuf|ca|cb|cc|fbuf|ssbuf|biasbuf|local_mem|restrict|inline|forceinline"
@@ -23,13 +29,28 @@ _FUNCTION_MACRO = re.compile(r"[A-Z_]*(DEVICE|AICORE|INLINE)[A-Z_]*")
 _CORE_TESTS = frozenset(
     {"ASCEND_IS_AIV", "ASCEND_IS_AIC", "ASCEND_IS_NOT_AIV", "ASCEND_IS_NOT_AIC"}
 )
+_SIGNS = frozenset("+-*&")
+_BEFORE_A_TYPE = frozenset({"typename", "class", "struct", "using", "enum"})
+_TYPE_NAME = re.compile(
+    r"\w+_t|int|long|short|char|unsigned|bool|half|float|double|void|decltype|type|[TU]\d?|DTYPE_\w+"
+)
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 _SPECIAL = re.compile(rf"__.*|{_QUALIFIER.pattern}|{_FUNCTION_MACRO.pattern}|ASCEND_IS.*")
 _PUNCTUATION = frozenset({"<<<", ">>>", "[", "operator", *_ATTRIBUTES})
 
 
-def plain_cpp(tokens: list[Token]) -> tuple[list[Token], dict[int, str]]:
-    """The rewritten tokens, and marks such as `kernel` by the index of the token that follows."""
+class Plain(NamedTuple):
+    """The rewritten tokens. What was taken out is kept by the index of the token that follows."""
+
+    tokens: list[Token]
+    marks: dict[int, str]
+    """Such as `kernel`."""
+    hidden: dict[int, list[Position]]
+
+
+def plain_cpp(tokens: list[Token]) -> Plain:
+    tokens = _without_false_casts(tokens)
+    hidden: dict[int, list[Position]] = {}
     special = {text for text in {t.text for t in tokens} if _SPECIAL.fullmatch(text)} | _PUNCTUATION
     plain: list[Token] = []
     marks: dict[int, str] = {}
@@ -51,6 +72,9 @@ def plain_cpp(tokens: list[Token]) -> tuple[list[Token], dict[int, str]]:
                 mark = "mix_" + "_".join(part[0].text for part in parts if part)
             marks[len(plain)] = f"{marks.get(len(plain), '')} {mark}"
             words = []
+        elif text == HIDDEN:
+            hidden.setdefault(len(plain), []).append(token.span)
+            words = []
         elif text in _ATTRIBUTES and after[0] == "(":
             words, resume = [], _skip_parenthesis(tokens, index + 1)[1]
         elif text == "[" and after[0] in ("[", "aicore", "host"):
@@ -71,7 +95,33 @@ def plain_cpp(tokens: list[Token]) -> tuple[list[Token], dict[int, str]]:
         elif _QUALIFIER.fullmatch(text) or _is_function_macro(text, before, after[0]):
             words = []
         plain += [Token(word, token.span) for word in words]
-    return plain, marks
+    return Plain(plain, marks, hidden)
+
+
+def _without_false_casts(tokens: list[Token]) -> list[Token]:
+    """The grammar reads `(y) + 1` as a cast of `+1`. With two pairs of brackets it cannot."""
+    words = [token.text for token in tokens]
+    types = {name for word, name in pairwise(words) if word in _BEFORE_A_TYPE}
+    opened: list[int] = []
+    doubled: set[int] = set()
+    for index, word in enumerate(words[:-1]):
+        if word == "(":
+            opened.append(index)
+        elif word == ")" and opened:
+            start = opened.pop()
+            is_call = words[start - 1].isidentifier() and words[start - 1] != "return"
+            if words[index + 1] in _SIGNS and not is_call and _is_value(words, start + 1, types):
+                doubled |= {start, index}
+    return [each for i, token in enumerate(tokens) for each in (token,) * (1 + (i in doubled))]
+
+
+def _is_value(words: list[str], start: int, types: set[str]) -> bool:
+    """Whether a name starts here that is no type, alone or with an index or arguments."""
+    while words[start + 1 : start + 2] == ["::"] and start + 3 < len(words):
+        start += 2
+    name = words[start]
+    is_type = name in types or _TYPE_NAME.fullmatch(name)
+    return name.isidentifier() and not is_type and words[start + 1] in (")", "[", "(")
 
 
 def _skip_parenthesis(tokens: list[Token], opening: int) -> tuple[list[list[Token]], int]:

@@ -15,6 +15,22 @@
 #define END_TILING_DATA_DEF };
 #define TILING_KEY_IS(key) __key_is__(key)
 #define TILING_KEY_VAR tilingKey
+// Each template parameter of a key is {kind, bits, declared values}; see evaluator/keys.py.
+#define ASCENDC_TPL_ARGS_DECL(op, ...) auto __tpl_parameters__() { return {__VA_ARGS__}; }
+#define ASCENDC_TPL_BOOL_DECL(...) {0, 1}
+#define ASCENDC_TPL_DTYPE_DECL(...) {0, 8}
+#define ASCENDC_TPL_FORMAT_DECL(...) {0, 8}
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(...) {0, 8}
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) {1, bits, __VA_ARGS__}
+#define ASCENDC_TPL_DATATYPE_DECL(...) {2, 8}
+#define ASCENDC_TPL_SEL(...)
+#define ASCENDC_TPL_1_BW 1
+#define ASCENDC_TPL_2_BW 2
+#define ASCENDC_TPL_4_BW 4
+#define ASCENDC_TPL_8_BW 8
+#define ASCENDC_TPL_UI_RANGE 0
+#define ASCENDC_TPL_UI_LIST 1
+#define ASCENDC_TPL_UI_MIX 2
 #define ASCEND_IS_AIV (g_coreType == AIV)
 #define ASCEND_IS_AIC (g_coreType == AIC)
 #define ASCEND_IS_NOT_AIV (g_coreType != AIV)

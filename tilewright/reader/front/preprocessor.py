@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 
-from cost_model.chips import Chip
 from cost_model.program import Position
+from tilewright.reader.front.build import CONSTANTS, is_left_to_the_build
 from tilewright.reader.front.conditions import holds
+from tilewright.reader.front.dialect import HIDDEN
 from tilewright.reader.front.macros import Macro, Macros
+from tilewright.reader.front.parser import copy_sites
 from tilewright.reader.front.sources import Sources, included_name
-from tilewright.reader.front.tokens import Lexed, Token, lex
+from tilewright.reader.front.tokens import Lexed, Token, cover, lex
+from tilewright.reader.gaps import NO_CAUSES, Gap
 from tilewright.reader.limits import (
     MAX_INCLUDE_DEPTH,
     MAX_INCLUDES,
@@ -21,16 +26,10 @@ from tilewright.reader.limits import (
 )
 
 PRELUDE = "<ascendc>"
-
-
-def compiler_macros(chip: Chip, *, cube: bool) -> dict[str, str]:
-    """What the vendor's compiler defines when it builds for one kind of core."""
-    macros = {"__NPU_ARCH__": chip.arch.id, "__cplusplus": "201703L"}
-    macros |= {name: str(value) for name, value in chip.arch.compiler_macros.items()}
-    if chip.has("split_cores"):
-        kind = "CUBE" if cube else "VEC"
-        macros |= {f"__DAV_{kind}__": "1", f"__DAV_C{macros['__CCE_AICORE__']}_{kind}__": "1"}
-    return macros
+_ONLY_PRINTS = re.compile(
+    r"(?i)print|dump|assert|(^|_)log[a-z]?(_|$)|^(if|for|sizeof|static_cast)$"
+)
+_MOST_TRIALS = 8
 
 
 @dataclass
@@ -38,6 +37,10 @@ class _Conditional:
     outer_active: bool
     taken: bool
     active: bool
+    taken_by: frozenset[str] = NO_CAUSES
+    """The undefined macros that decided for the branch that was taken."""
+    hidden_by: frozenset[str] = NO_CAUSES
+    """Those that decided against the present branch."""
 
 
 class Preprocessor:
@@ -54,6 +57,10 @@ class Preprocessor:
         """Files for which the unit had no room."""
         self.tested: set[str] = set()
         """Every name that a condition has asked about."""
+        self.hidden: dict[Position, Gap] = {}
+        self.hidden_copies: dict[Position, str] = {}
+        self._settled = {*CONSTANTS, *given.values()}
+        """Names that are no macro of the build's, such as those that the source may define."""
         self._sources = sources
         self._given = given
         self._once: set[str] = set()
@@ -96,10 +103,16 @@ class Preprocessor:
                     if active and is_repeated and not self._takes(path, len(tokens)):
                         break
                     code += self._macros.expand(tokens) if active else []
+                    if not active and (
+                        by := next(filter(None, (c.hidden_by for c in stack)), None)
+                    ):
+                        code += self._hide(tokens, by)
                 elif tokens[0].text.startswith(("if", "el", "endif")):
                     self._conditional(tokens, stack, active)
                 elif active:
                     self._directive(path, tokens, depth)
+                if is_directive and tokens[0].text in ("define", "undef"):
+                    self._settled.update(token.text for token in tokens[1:2])
             except (LimitError, RecursionError) as limit:
                 reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
                 self.stopped.append((tokens[0].span, reason))
@@ -127,31 +140,58 @@ class Preprocessor:
             del stack[-1:]
             return
         top = stack[-1]
-        top.active = top.outer_active and not top.taken and self._test(kind, tokens[1:])
-        top.taken |= top.active
+        top.active, top.hidden_by = False, top.taken_by
+        if top.outer_active and not top.taken:
+            top.active, undefined = self._test(kind, tokens[1:])
+            top.hidden_by = NO_CAUSES if top.active else undefined
+            top.taken, top.taken_by = top.active, undefined if top.active else NO_CAUSES
 
-    def _test(self, kind: str, tokens: list[Token]) -> bool:
+    def _test(self, kind: str, tokens: list[Token]) -> tuple[bool, frozenset[str]]:
+        """Whether it holds, and the undefined macros that could change that."""
         if kind == "else":
-            return True
+            return True, NO_CAUSES
         if kind.endswith("def"):
-            return bool(tokens and self._defined(tokens[0].text)) != kind.endswith("ndef")
+            asked = ["!", "defined"] if kind.endswith("ndef") else ["defined"]
+            tokens = [
+                each._replace(text=word) for each in tokens[:1] for word in (*asked, each.text)
+            ]
         asking = False
         settled = []
         for token in tokens:
             if token.text == "defined":
                 asking = True
             elif asking and token.text != "(":
-                asking = False
-                settled.append(token._replace(text=str(int(self._defined(token.text)))))
+                asking = False  # A name that is left counts as 0.
+                settled.append(token._replace(text="1") if self._defined(token.text) else token)
             else:
                 settled.append(token)
         words = [token.text for token in self._macros.expand(settled)]
         self.tested.update(words)
-        return holds([self._given.get(word, word) for word in words])
+        words = [self._given.get(word, word) for word in words]
+        undefined = set(filter(is_left_to_the_build, words)) - self._settled
+        words = [str(CONSTANTS.get(word, word)) for word in words]
+        result = holds(words)
+        trials = {"1", *filter(str.isdigit, words)} if undefined else set()
+        may_change = any(
+            holds([trial if word in undefined else word for word in words]) != result
+            for trial in sorted(trials)[:_MOST_TRIALS]
+        )
+        return result, frozenset(undefined) if may_change else NO_CAUSES
 
     def _defined(self, name: str) -> bool:
         self.tested.add(name)
-        return name in self._macros.defined or name in self._given
+        return name in self._macros.defined or name in self._given or name in CONSTANTS
+
+    def _hide(self, tokens: list[Token], macros: frozenset[str]) -> list[Token]:
+        """Note code that calls something, and give what stands in its place."""
+        calls = (a.text for a, b in pairwise(tokens) if b.text in ("(", "<"))
+        if not any(name.isidentifier() and not _ONLY_PRINTS.search(name) for name in calls):
+            return []
+        span, names = cover(tokens[0].span, tokens[-1].span), "`, `".join(sorted(macros))
+        message = f"`#if` leaves this code out, since nothing defines `{names}`"
+        self.hidden[span] = Gap(span, message, macros)
+        self.hidden_copies |= copy_sites(tokens)
+        return [Token(HIDDEN, span)]
 
 
 @cache

@@ -26,6 +26,11 @@ class Unreadable(Node):
 
 
 @dataclass(eq=False, slots=True)
+class Hidden(Node):
+    """Where `#if` left code out for want of a macro."""
+
+
+@dataclass(eq=False, slots=True)
 class Literal(Node):
     text: str
     value: object = None
@@ -128,6 +133,8 @@ class Variable(Node):
     is_static: bool = False
     is_pack: bool = False
     template: list[Variable] | None = None
+    pattern: list[Node] | None = None
+    """The arguments of a specialization."""
 
 
 @dataclass(eq=False, slots=True)
@@ -171,6 +178,7 @@ class Class(Node):
     members: list[Node]
     pattern: list[Node] | None = None
     template: list[Variable] | None = None
+    has_body: bool = True
 
 
 @dataclass(eq=False)
@@ -182,6 +190,7 @@ class Function(Node):
     result: Node | None
     read_body: Callable[[], Node] | None
     gives_reference: bool = False
+    is_virtual: bool = False
     initializers: list[tuple[Name, Braces]] = field(default_factory=list)
     template: list[Variable] | None = None
     class_template: list[Variable] | None = None

@@ -1,0 +1,49 @@
+"""What was not evaluated, and why.
+
+A cause is the name of a value that may be given, or a phrase in angle brackets.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from cost_model.program import Position
+
+DATA, OPAQUE, VARYING = "<data>", "<opaque>", "<varying>"
+"""Causes of an unknown that no given value removes: tensor contents, code that we do not have or
+model, and the counter of a loop that is not run iteration by iteration."""
+
+NO_CAUSES = frozenset[str]()
+_PHRASES = {DATA: "what a tensor holds", VARYING: "loop iterations that were not followed"}
+
+
+class Gap(NamedTuple):
+    """Code that a run reaches, or may reach, and that was not evaluated."""
+
+    span: Position
+    message: str
+    missing: frozenset[str] = NO_CAUSES
+    """The values that would help."""
+
+    def covers(self, site: Position) -> bool:
+        span = self.span
+        return span.path == site.path and span[1:3] <= site[1:3] <= span[3:5]
+
+
+def causes_from(phrase: str) -> frozenset[str]:
+    """The causes of a value that comes from this piece of code."""
+    return frozenset({OPAQUE, f"<{phrase}>"})
+
+
+@lru_cache(4096)
+def missing_among(causes: frozenset[str]) -> frozenset[str]:
+    return frozenset(cause for cause in causes if not cause.startswith("<"))
+
+
+def depending_on(span: Position, subject: str, causes: frozenset[str]) -> Gap:
+    missing = missing_among(causes)
+    phrases = [f"`{name}`" for name in sorted(missing)]
+    phrases += [_PHRASES.get(each, each[1:-1]) for each in sorted(causes - missing - {OPAQUE})]
+    reason = ", ".join(phrases[:4]) or "a value that the reader cannot work out"
+    return Gap(span, f"{subject} depends on {reason}", missing)
