@@ -42,3 +42,8 @@ def answer_lint(request: LintRequest, profiles: Sequence[Chip]) -> tilewright.Li
     chip = None if request.chip is None else find_chip(request.chip, profiles)
     keys = {key: value for key, value in request if key != "chip"}
     return tilewright.lint(chip, profiles=profiles, **keys)
+
+
+def answer_inspect(request: InspectRequest, profiles: Sequence[Chip]) -> tilewright.Inspection:
+    chip = find_chip(request.chip, profiles)
+    return tilewright.inspect(chip, files=request.files, cases=request.cases, values=request.values)

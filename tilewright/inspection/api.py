@@ -3,25 +3,81 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from cost_model.chips import Chip
+from pydantic import TypeAdapter
+
+from cost_model.answers import short_errors
 from cost_model.errors import InputError
 from tilewright.cases import Case
-from tilewright.host import build_host
+from tilewright.inputs import ChipLike, Paths, file_errors, read_chip, read_paths
+from tilewright.inspection.case_files import read_case, read_cases
 from tilewright.inspection.disk import read_operator
 from tilewright.inspection.inspector import Inspector
+from tilewright.inspection.preparation import HostOptions, prepare
 from tilewright.inspection.reply import Inspection
-from tilewright.linter import Given
+from tilewright.inspection.request import InspectRequest
+from tilewright.limits import MAX_INSPECT_STEPS
+from tilewright.linter.findings import SourceFile
+from tilewright.linter.values import Given
+
+Cases = str | PathLike[str] | Sequence[Case | Mapping[str, Any]]
 
 
-def inspect_path(
-    chip: Chip, path: Path, cases: Sequence[Case], values: Mapping[str, Given], *, run_host: bool
+@short_errors()
+@file_errors()
+def inspect(
+    chip: ChipLike,
+    path: str | PathLike[str] | None = None,
+    *,
+    files: Sequence[SourceFile | Mapping[str, str]] | None = None,
+    cases: Cases | None = None,
+    values: Mapping[str, Given] | None = None,
+    run_host: bool = False,
+    include_dirs: Paths = (),
+    defines: Sequence[str] = (),
+    op: str | None = None,
 ) -> Inspection:
-    folder, files, _ = read_operator(path)
-    if run_host:
-        cases = build_host(folder, chip).run(cases)
-    for index, case in enumerate(cases):
-        if case.host is None:
-            raise InputError(f"cases.{index}.host", "is missing; give it, or add --run-host")
-    return Inspector(chip, files, values, folder=folder.as_posix()).inspect(cases)
+    """Show what an operator's host decides for each case, and what its kernel then does.
+
+        x, gamma = {"shape": [64, 4096], "dtype": "half"}, {"shape": [4096], "dtype": "half"}
+        inspect("910b2", "ops/row_scale", cases=[{"inputs": [x, gamma]}], run_host=True)
+        inspect("910b2", files=[{"path": "add.cpp", "text": source}], values={"blockDim": 8})
+
+    `cases` is a list, or the path of a file. `run_host` compiles the code in `op_host` and runs it
+    with your rights; without it, nothing is compiled or run.
+    """
+    card, listed = read_chip(chip), _read(cases)
+    if (path is None) == (files is None):
+        raise InputError("path", "give either `path` or `files`")
+    if files is not None:
+        if run_host or include_dirs or defines or op:
+            raise InputError("files", "cannot go with the options for host code; give `path`")
+        keys = {"chip": card.name, "files": files, "cases": listed, "values": values or {}}
+        request = InspectRequest.model_validate(keys)
+        inspector = Inspector(card, request.files, request.values)
+        return inspector.inspect(request.cases, max_steps=MAX_INSPECT_STEPS)
+    folders = read_paths(include_dirs, "include_dirs")
+    host = HostOptions(run_host, folders, _checked("defines", list[str], defines), op)
+    operator = read_operator(_checked("path", Path, path), folders)
+    given = _checked("values", dict[str, Given], values or {})
+    return prepare(card, operator, listed, given, host).inspect(card)
+
+
+def _checked(field: str, kind: Any, value: object) -> Any:
+    with short_errors(field):
+        return TypeAdapter(kind).validate_python(value)
+
+
+def _read(cases: Cases | None) -> list[Case]:
+    if isinstance(cases, str | PathLike):
+        return list(read_cases(Path(cases)).values())
+    listed = []
+    for index, item in enumerate(_checked("cases", list[Any], cases or [])):
+        try:
+            listed.append(read_case(item))
+        except InputError as error:
+            raise InputError(f"cases.{index}.{error.field}".rstrip("."), error.message) from None
+    return listed

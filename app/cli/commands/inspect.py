@@ -2,28 +2,112 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer import Option
 
-from app.cli.options import ChipOption, Format, FormatOption, local_chip, print_json
+from app.cli.options import (
+    ChipOption,
+    ForceOption,
+    Format,
+    FormatOption,
+    ServerOption,
+    local_chip,
+    print_json,
+)
+from app.process import collect_garbage_rarely
+
+Texts = list[str] | None
+
+
+class FailOn(StrEnum):
+    """Each level includes those before it."""
+
+    NEVER = "never"
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+def _option(names: str, metavar: str, text: str) -> Any:
+    return Option(*names.split(), metavar=metavar, help=text, show_default=False)
 
 
 def inspect(
     path: Annotated[Path, typer.Argument(help="An operator's folder, or kernel source.")],
     chip: ChipOption,
-    cases: Annotated[Path | None, typer.Option("--cases", help="One case on each line.")] = None,
-    run_host: Annotated[bool, typer.Option("--run-host", help="Compile and run op_host.")] = False,
-    values: Annotated[list[str] | None, typer.Option("--value", metavar="NAME=VALUE")] = None,
-    output: FormatOption = Format.JSON,
+    inputs: Annotated[
+        Texts, _option("--input --shape", "TENSOR", "Once for each input: 64,4096:half, or none.")
+    ] = None,
+    outputs: Annotated[
+        Texts, _option("--output", "TENSOR", "Once for each output, if InferShape is missing.")
+    ] = None,
+    dtype: Annotated[str | None, _option("--dtype", "TYPE", "For tensors that name none.")] = None,
+    attrs: Annotated[Texts, _option("--attr", "NAME=VALUE", "An attribute.")] = None,
+    cases: Annotated[
+        Path | None, _option("--cases", "FILE", "JSON Lines with one case on each line.")
+    ] = None,
+    run_host: Annotated[
+        bool, Option("--run-host", help="Compile op_host, and run it with your rights.")
+    ] = False,
+    include_dirs: Annotated[
+        list[Path] | None, _option("--include -I", "FOLDER", "Look for headers here too.")
+    ] = None,
+    defines: Annotated[Texts, _option("--define -D", "NAME[=VALUE]", "Define a macro.")] = None,
+    op: Annotated[str | None, _option("--op", "TYPE", "If op_host defines several.")] = None,
+    values: Annotated[
+        Texts, _option("--value", "NAME=VALUE", "For the kernel; it replaces the host's value.")
+    ] = None,
+    save: Annotated[
+        Path | None, _option("--save", "FILE", "Save the cases with what the host decided.")
+    ] = None,
+    force: ForceOption = False,
+    fail_on: Annotated[FailOn, Option(case_sensitive=False)] = FailOn.ERROR,
+    require_coverage: Annotated[
+        bool, Option("--require-coverage", help="Fail if some code was not evaluated.")
+    ] = False,
+    server: ServerOption = None,
+    output: FormatOption = Format.TEXT,
 ) -> None:
     """Show what an operator's host decides for a shape, and what its kernel then does."""
-    from tilewright.inspection import inspect_path, read_cases
+    from app.cli.inspect_requests import inspect_remotely, naming_places
+    from app.cli.inspect_views import show_inspection
+    from tilewright.inspection.case_files import check_cases_output, read_cases, save_cases
+    from tilewright.inspection.disk import read_operator
+    from tilewright.inspection.preparation import HostOptions, prepare
+    from tilewright.inspection.typed_case import typed_case
     from tilewright.linter import parse_values
 
-    listed = read_cases(cases) if cases else []
-    given = parse_values(values or [])
-    reply = inspect_path(local_chip(chip), path, listed, given, run_host=run_host)
-    print_json(reply)
-    raise typer.Exit(any(f.severity == "error" for case in reply.cases for f in case.findings))
+    collect_garbage_rarely()
+    is_typed = bool(inputs or outputs or attrs or dtype)
+    if cases and is_typed:
+        raise ValueError("--cases cannot be combined with --input, --output, --attr or --dtype")
+    if save:
+        check_cases_output(save, force=force)
+    operator = read_operator(path, include_dirs or ())
+    placed = read_cases(cases) if cases else {}
+    if is_typed:
+        placed[""] = typed_case(inputs or (), outputs or (), attrs or (), dtype, operator.signature)
+    if save and not (run_host or (placed and all(case.host for case in placed.values()))):
+        raise ValueError("--save needs --run-host, or cases that have `host`")
+    host = HostOptions(run_host, include_dirs or (), defines or (), op)
+    card = None if server and not run_host else local_chip(chip)
+    with naming_places(list(placed)):
+        prepared = prepare(card, operator, list(placed.values()), parse_values(values or []), host)
+        if save:
+            save_cases(save, prepared.cases, force=force)
+        reply = (
+            prepared.inspect(card)
+            if card and not server
+            else inspect_remotely(prepared, chip, str(server))
+        )
+    if output is Format.JSON:
+        print_json(reply)
+    else:
+        show_inspection(reply, operator.files)
+    failing = list(FailOn)[: list(FailOn).index(fail_on) + 1]
+    has_findings = any(f.severity in failing for case in reply.cases for f in case.findings)
+    raise typer.Exit(int(has_findings or (require_coverage and any(c.is_unchecked for c in reply.cases))))

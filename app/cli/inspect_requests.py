@@ -1,0 +1,50 @@
+"""How `inspect` asks a service, and how it names the case at fault."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from cost_model import InputError
+from tilewright.cases import Case
+from tilewright.inspection.case_files import at_place
+from tilewright.inspection.preparation import Prepared
+from tilewright.inspection.reply import CaseReport, Inspection
+
+_CASES_PER_REQUEST = 16
+_CASE_FIELD = re.compile(r"cases\.(\d+)\.?(.*)")
+
+
+@contextmanager
+def naming_places(places: Sequence[str]) -> Iterator[None]:
+    """An error in `cases.3` names that case's line. The place of a typed case is empty."""
+    try:
+        yield
+    except InputError as error:
+        if not (found := _CASE_FIELD.fullmatch(error.field)):
+            raise
+        place, field = places[int(found[1])] if places else "", found[2]
+        raise at_place(place or field, place and field, error.message) from None
+
+
+def inspect_remotely(prepared: Prepared, chip: str, url: str) -> Inspection:
+    """Host code has run on this machine already. The service gets only files and plain data."""
+    from app.client import Client
+
+    def ask(start: int, cases: Sequence[Case]) -> Inspection:
+        try:
+            return client.inspect(chip, files=files, cases=cases, values=prepared.values)
+        except InputError as error:
+            found = _CASE_FIELD.fullmatch(error.field)
+            field = f"cases.{start + int(found[1])}.{found[2]}" if found else error.field
+            raise InputError(field, error.message) from None
+
+    files, reports = prepared.operator.files, list[CaseReport]()
+    with Client(url) as client:
+        for start in range(0, len(prepared.cases) or 1, _CASES_PER_REQUEST):
+            reply = ask(start, prepared.cases[start : start + _CASES_PER_REQUEST])
+            reports += reply.cases
+    if prepared.cases:
+        reports = [report.labelled(f"case {n}") for n, report in enumerate(reports, 1)]
+    return reply.model_copy(update={"cases": tuple(reports), "notes": prepared.notes})

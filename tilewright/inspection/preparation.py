@@ -1,0 +1,77 @@
+"""What happens on the user's machine before cases are inspected: here host code may be run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.errors import InputError
+from tilewright.cases import Case
+from tilewright.host import build_host
+from tilewright.inspection.disk import OperatorFiles
+from tilewright.inspection.inspector import Inspector
+from tilewright.inspection.operator import Signature, is_host_file
+from tilewright.inspection.reply import Inspection
+from tilewright.linter.values import Given, candidates
+
+
+class HostOptions(NamedTuple):
+    run: bool = False
+    include_dirs: Sequence[Path] = ()
+    defines: Sequence[str] = ()
+    op: str | None = None
+
+
+class Prepared(NamedTuple):
+    """Plain data, which the service can inspect as well as this machine."""
+
+    operator: OperatorFiles
+    cases: Sequence[Case]
+    values: Mapping[str, Given]
+    signature: Signature | None = None
+    notes: tuple[str, ...] = ()
+
+    def inspect(self, chip: Chip) -> Inspection:
+        files, folder = self.operator.files, self.operator.folder.as_posix()
+        inspector = Inspector(chip, files, self.values, folder=folder, signature=self.signature)
+        return inspector.inspect(self.cases).model_copy(update={"notes": self.notes})
+
+
+def prepare(
+    chip: Chip,
+    operator: OperatorFiles,
+    cases: Sequence[Case],
+    values: Mapping[str, Given],
+    host: HostOptions,
+) -> Prepared:
+    """With `host.run`, the tiling function decides every case anew."""
+    if not cases and (host.run or (operator.has_host and not values)):
+        raise InputError("cases", "are needed; give --cases FILE, or --input for each tensor")
+    values = dict(_defined_values(operator, host.defines)) | dict(values)
+    if not host.run:
+        for index, case in enumerate(cases):
+            if case.host is None and operator.has_host:
+                raise InputError(
+                    f"cases.{index}.host",
+                    "is missing; add --run-host, which compiles and runs the code in op_host",
+                )
+        return Prepared(operator, cases, values)
+    program = build_host(
+        operator.folder, chip, op=host.op, include_dirs=host.include_dirs, defines=host.defines
+    )
+    signature = program.definition and Signature.of(program.definition)
+    return Prepared(operator, program.run(cases), values, signature, program.notes)
+
+
+def _defined_values(operator: OperatorFiles, defines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The definitions that the kernel names, and that are a number, a type or a name."""
+    texts = [file.text for file in operator.files if not is_host_file(file.path)]
+    for define in defines:
+        name, has_value, value = define.partition("=")
+        with suppress(InputError):
+            is_plain = len(candidates(name, value if has_value else 1)) == 1
+            if is_plain and name.isidentifier() and any(name in text for text in texts):
+                yield name, value if has_value else "1"
