@@ -25,6 +25,7 @@ from cost_model.copies import PlanReply, TraceReply
 from tilewright.batch import BATCH_PATH, REPLY_FULL, BatchItem, BatchReply
 from tilewright.emitter import KernelProject
 from tilewright.inputs import Refusal
+from tilewright.inspection.reply import Inspection
 from tilewright.linter import LintReport
 
 __all__ = ["Client", "ServiceError"]
@@ -120,6 +121,10 @@ class Client:
     def lint(self, chip: str | None = None, **keys: Any) -> LintReport:
         """`lint("910b2", workload=..., tiling=...)` or `lint("910b2", files=..., values=...)`"""
         return self.post("/v1/lint", {"chip": chip, **keys}, LintReport)
+
+    def inspect(self, chip: str, **keys: Any) -> Inspection:
+        """`inspect("910b2", files=..., cases=...)`, where each case has `host`."""
+        return self.post("/v1/inspect", {"chip": chip, **keys}, Inspection)
 
     def kernel(self, chip: str, workload: Body, tiling: Body | None = None) -> KernelProject:
         body = {"chip": chip, "workload": workload, "tiling": tiling}

@@ -1,6 +1,8 @@
 from .copies import PlanReply, plan_copy
 from .emitter.api import generate
 from .emitter.request import KernelProject
+from .inspection.api import inspect
+from .inspection.reply import Inspection
 from .linter.api import lint
 from .linter.findings import LintReport
 from .model import (
@@ -21,6 +23,7 @@ __all__ = [
     "Chip",
     "Estimate",
     "InputError",
+    "Inspection",
     "KernelProject",
     "LintReport",
     "PlanReply",
@@ -31,6 +34,7 @@ __all__ = [
     "TilingError",
     "estimate",
     "generate",
+    "inspect",
     "lint",
     "plan_copy",
     "recommend",

@@ -63,7 +63,7 @@ def inspect(
     host = HostOptions(run_host, folders, _checked("defines", list[str], defines), op)
     operator = read_operator(_checked("path", Path, path), folders)
     given = _checked("values", dict[str, Given], values or {})
-    return prepare(card, operator, listed, given, host).inspect(card)
+    return prepare(lambda: card, operator, listed, given, host).inspect(card)
 
 
 def _checked(field: str, kind: Any, value: object) -> Any:

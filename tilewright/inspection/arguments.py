@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from cost_model.chips import Chip
@@ -11,7 +12,7 @@ from tilewright.cases import TENSOR_BITS, Argument, Case, HostDecision, Tensor
 from tilewright.host import library_workspace_bytes
 from tilewright.inspection.operator import Signature, plain_name
 from tilewright.inspection.reply import Role
-from tilewright.reader import Binding, Entry, GmArgument, member_name
+from tilewright.reader import Scalar, Binding, Entry, GmArgument, member_name
 
 _TILING = re.compile(r"(?i)til")
 _WORKSPACE = re.compile(r"(?i)work|^ws")
@@ -36,13 +37,8 @@ class Parameter(NamedTuple):
 class Arguments(NamedTuple):
     parameters: tuple[Parameter, ...]
     binding: Binding
-
-    @property
-    def pure_outputs(self) -> tuple[str, ...]:
-        """The outputs that are not inputs too. The OpDef gives such a pair one name."""
-        inputs = {each.defined_name for each in self.parameters if each.role == "input"} - {None}
-        outputs = (each for each in self.parameters if each.role == "output")
-        return tuple(each.name for each in outputs if each.defined_name not in inputs)
+    given_bytes: Mapping[str, int]
+    """Sizes that the user gave as values. They replace those of the case."""
 
     def without_workspace_size(self) -> Arguments:
         memory = {
@@ -52,16 +48,27 @@ class Arguments(NamedTuple):
         return self._replace(binding=self.binding._replace(arguments=memory))
 
 
-def bind(chip: Chip, entry: Entry, case: Case, signature: Signature | None) -> Arguments:
+def bind(
+    chip: Chip, entry: Entry, case: Case, signature: Signature | None, values: Mapping[str, Scalar]
+) -> Arguments:
     names, tiling, workspace = _split(entry, case, signature)
     parameters = _parameters(entry, names, case, signature)
-    memory = {name: each for p in parameters for name, each in _memory_of(p).items()}
+    # The OpDef gives one name to an input and an output that are the same memory.
+    inputs = {each.defined_name for each in parameters if each.role == "input"} - {None}
+    memory = {
+        name: each._replace(is_output=p.role == "output" and p.defined_name not in inputs)
+        for p in parameters
+        for name, each in _memory_of(p).items()
+    }
     if workspace:
         parameters.append(Parameter(workspace, "workspace"))
         if isinstance(case.host, HostDecision):
             library_bytes = library_workspace_bytes(chip)
             memory[workspace] = GmArgument(case.host.workspace_bytes, library_bytes=library_bytes)
-    return Arguments(tuple(parameters), Binding(entry, memory, tiling))
+    sizes = {each.name: values.get(f"{each.name}:bytes") for each in parameters}
+    given = {name: size for name, size in sizes.items() if isinstance(size, int)}
+    memory = {name: each for name, each in memory.items() if name not in given}
+    return Arguments(tuple(parameters), Binding(entry, memory, tiling), given)
 
 
 def _split(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cost_model.errors import InputError
 from tilewright.host import is_operator
+from tilewright.inspection.operator import Signature, is_host_file, written_signature
 from tilewright.linter import SOURCE_SUFFIXES, SourceFile, read_file, read_sources
 
 _PARTS = ("op_host", "op_kernel")
@@ -19,6 +20,10 @@ class OperatorFiles(NamedTuple):
     folder: Path
     files: list[SourceFile]
     has_host: bool
+
+    @property
+    def signature(self) -> Signature | None:
+        return written_signature({f.path: f.text for f in self.files if is_host_file(f.path)})
 
 
 def read_operator(path: Path, include_dirs: Sequence[Path] = ()) -> OperatorFiles:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.program import Position
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal
 from tilewright.inspection.arguments import Arguments, bind
+from tilewright.inspection.kernels import Kernel, find_kernels
+from tilewright.linter import Values
 from tilewright.inspection.operator import (
     Signature,
     entry_files,
@@ -38,6 +42,8 @@ from tilewright.linter import (
 from tilewright.reader import Entry, Launch, Project, Sources
 
 _NO_ESTIMATE = "the time of a kernel that is read from source is not estimated yet"
+_CHARACTERS_PER_STEP = 16
+"""A case costs some time for the size of the files, however little of them it runs."""
 _APPROXIMATE = (
     "This depends on a value that stands in for the answer of the vendor's tiling helper, "
     "so it may not happen."
@@ -50,16 +56,6 @@ class _Outcome:
     coverage: Coverage
     tensors: tuple[TensorBytes, ...] = ()
     budgets: tuple[UbBudget, ...] = ()
-
-
-def inspect_cases(
-    chip: Chip,
-    files: Sequence[SourceFile],
-    cases: Sequence[Case],
-    values: Mapping[str, Given] | None = None,
-) -> Inspection:
-    """With no cases there is one, made of the values."""
-    return Inspector(chip, files, values).inspect(cases)
 
 
 class Inspector:
@@ -80,7 +76,8 @@ class Inspector:
         min_saving_percent: float = DEFAULT_MIN_SAVING_PERCENT,
     ) -> None:
         self._chip, self._folder, self._min_saving_percent = chip, folder, min_saving_percent
-        self._given = single_values(values or {})
+        given = Values(values or {})
+        self._given, self._operands = single_values(given), given.operands
         self._texts = texts_of(files)
         self._host_texts = {p: text for p, text in self._texts.items() if is_host_file(p)}
         self._signature = signature or written_signature(self._host_texts)
@@ -90,32 +87,42 @@ class Inspector:
             for text in self._texts.values()
             for name in re.findall(r"\b(?:ORIG_DTYPE|DTYPE|FORMAT)_\w+", text)
         }
-        self._entry: tuple[str, Entry] | None = None
+        self._steps = 0
 
-    def inspect(self, cases: Sequence[Case]) -> Inspection:
+    @cached_property
+    def _kernels(self) -> list[Kernel]:
+        """The operator's own, or else every kernel of the source."""
+        return find_kernels(self._project, self._given, self._folder)
+
+    def inspect(self, cases: Sequence[Case], *, max_steps: float = math.inf) -> Inspection:
+        """With no cases there is one, made of the values."""
         reports = []
         for index, case in enumerate(cases or [Case()]):
+            if self._steps > max_steps:
+                raise InputError(
+                    "cases",
+                    f"the first {index} used up the limit of {max_steps} steps of evaluation; "
+                    "send fewer in one request",
+                )
             try:
-                reports.append(self.report(case, f"case {index + 1}" if cases else ""))
+                reports.append(self.report(case).labelled(f"case {index + 1}" if cases else ""))
             except InputError as error:
                 if error.field == "files":
                     raise
                 raise InputError(f"cases.{index}.{error.field}", error.message) from None
         return Inspection(cases=tuple(reports), assumptions=self._chip.assumptions)
 
-    def report(self, case: Case, label: str = "") -> CaseReport:
-        """Each finding names the case by `label` and its shapes."""
+    def report(self, case: Case) -> CaseReport:
         outcome = self._evaluate(case)
-        name = ": ".join(filter(None, (label, case.summary))) or None
-        findings = self._without_approximate_errors(case, outcome.findings)
+        self._steps += sum(map(len, self._texts.values())) // _CHARACTERS_PER_STEP
         return CaseReport(
             **dict(case),
-            findings=tuple(finding.model_copy(update={"entry": name}) for finding in findings),
+            findings=self._without_approximate_errors(case, outcome.findings),
             coverage=outcome.coverage,
             tensors=outcome.tensors,
             budgets=outcome.budgets,
             reason=_NO_ESTIMATE,
-        )
+        ).labelled("")
 
     def _without_approximate_errors(
         self, case: Case, findings: tuple[Finding, ...]
@@ -140,39 +147,40 @@ class Inspector:
             return _Outcome((), Coverage.of_nothing("the host refused the case, so no kernel runs"))
         if isinstance(host, HostFault) or (host and not host.can_launch):
             return self._without_kernel(case, only_exact=only_exact)
-        root, entry = self._find_entry()
-        arguments = bind(self._chip, entry, case, self._signature)
-        if host and only_exact and "workspace_bytes" in host.approximate:
-            arguments = arguments.without_workspace_size()
-        values = type_macros(arguments.parameters, self._macros)
-        values |= host_values(host, only_exact=only_exact) if host else {}
-        project = self._project.for_case(arguments.binding)
-        variants = list(project.launches(root, overridden(values, self._given)))
-        return self._outcome(case, arguments, project, variants)
-
-    def _outcome(
-        self, case: Case, arguments: Arguments, project: Project, variants: list[list[Launch]]
-    ) -> _Outcome:
-        found, summary = Findings(self._texts, self._min_saving_percent), Summary()
-        launches = [launch for each in variants for launch in each]
-        for each in variants:
-            found.check(each, "")
-        for launch in launches:
-            summary.add(launch)
-        found.add_notes(project, set(self._given))
+        is_one_call = bool(host or case.inputs or case.outputs)
+        kernels = self._kernels[:1] if is_one_call else self._kernels
+        project, summary = self._project.for_case(None), Summary()
+        found = Findings(self._texts, self._min_saving_percent)
+        calls = []
+        for kernel in kernels:
+            arguments = bind(self._chip, kernel.entry, case, self._signature, self._given)
+            if host and only_exact and "workspace_bytes" in host.approximate:
+                arguments = arguments.without_workspace_size()
+            values = type_macros(arguments.parameters, self._macros)
+            values |= host_values(host, only_exact=only_exact) if host else {}
+            project.binding, launches = arguments.binding, list[Launch]()
+            for variants in project.launches(kernel.root, overridden(values, self._given)):
+                found.check(variants, "")
+                launches += variants
+            for launch in launches:
+                summary.add(launch)
+            if not launches:
+                project.notes[kernel.entry.span] = f"`{kernel.entry.name}` was not evaluated"
+            calls.append((arguments, launches))
+        self._steps += project.steps
+        found.add_notes(project, self._given.keys() - self._operands)
         coverage = summary.coverage(project, set(self._given))
-        binding = arguments.binding
-        run = CaseRun(
-            case,
-            binding.entry.span,
-            binding,
-            arguments.pure_outputs,
-            launches,
-            coverage.complete,
-            self._host_texts,
-        )
-        tensors = tensor_bytes(arguments, launches, is_complete=coverage.complete)
-        return _Outcome(self._case_findings(run, found), coverage, tensors, summary.budgets())
+        tensors: list[TensorBytes] = []
+        for arguments, launches in calls:
+            rows = tensor_bytes(arguments, launches, is_complete=coverage.complete)
+            entry = arguments.binding.entry
+            named = {"kernel": entry.name} if len(calls) > 1 else {}
+            tensors += (row.model_copy(update=named) for row in rows)
+            written = {row.name: row.written_bytes for row in rows if row.exact}
+            run = CaseRun(case, entry.span, arguments.binding, launches, written, self._host_texts)
+            _check_case(run, found)
+        findings = found.unsuppressed(project.sources)
+        return _Outcome(findings, coverage, tuple(tensors), summary.budgets())
 
     def _without_kernel(self, case: Case, *, only_exact: bool) -> _Outcome:
         coverage = Coverage.of_nothing("the host failed, so no kernel runs")
@@ -185,7 +193,9 @@ class Inspector:
             )
         first = next(iter(self._host_texts or self._texts), self._folder)
         run = CaseRun(case, Position(first, 1, 1, 1, 1), host_texts=self._host_texts)
-        return _Outcome(self._case_findings(run, Findings(self._texts)), coverage)
+        found = Findings(self._texts)
+        _check_case(run, found)
+        return _Outcome(found.unsuppressed(self._project.sources), coverage)
 
     def _named(self, path: str) -> str:
         """A path from the operator's folder, as the files spell it."""
@@ -193,23 +203,8 @@ class Inspector:
         ending = (each for each in self._texts if each.endswith(f"/{path}"))
         return joined if self._folder or joined in self._texts else next(ending, joined)
 
-    def _case_findings(self, run: CaseRun, found: Findings) -> tuple[Finding, ...]:
-        for rule in RULES:
-            for problem in rule.check_case(run) if rule.check_case else ():
-                found.add(rule.name, problem.severity or rule.severity, problem)
-        return found.unsuppressed(self._project.sources)
 
-    def _find_entry(self) -> tuple[str, Entry]:
-        if self._entry is None:
-            paths = [p for p, t in self._texts.items() if "__global__" in t and not is_host_file(p)]
-            for path in entry_files(paths, self._chip.arch.id, self._folder):
-                entries = self._project.entries(path, self._given)
-                stem = plain_name(posixpath.basename(path).partition(".")[0].removesuffix("_apt"))
-                if entries:
-                    self._entry = path, max(entries, key=lambda e: plain_name(e.name) == stem)
-                    break
-            else:
-                raise InputError(
-                    "files", f"have no `__global__` kernel for {self._chip.title}; give op_kernel"
-                )
-        return self._entry
+def _check_case(run: CaseRun, found: Findings) -> None:
+    for rule in RULES:
+        for problem in rule.check_case(run) if rule.check_case else ():
+            found.add(rule.name, problem.severity or rule.severity, problem)

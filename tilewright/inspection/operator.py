@@ -40,21 +40,6 @@ def written_signature(host_texts: Mapping[str, str]) -> Signature | None:
     return Signature(inputs, outputs) if found else None
 
 
-def entry_files(paths: Iterable[str], architecture: str, folder: str = "") -> list[str]:
-    """Of the files that have an entry, those that may be built for this chip, the likeliest first.
-
-    `folder` is the operator's, if the files come from several.
-    """
-
-    def rank(path: str) -> tuple[object, ...]:
-        parts = _parts(path)
-        is_own = _parts(folder) == parts[: len(_parts(folder))]
-        is_for_any = suits_architecture(_in_kernel(path), "")
-        return not is_own, is_for_any, parts[-2:-1] != ("op_kernel",), path
-
-    return sorted((p for p in paths if suits_architecture(_in_kernel(p), architecture)), key=rank)
-
-
 def plain_name(name: str) -> str:
     """The same for `inputX`, `input_x` and `input_x_gm`."""
     return re.sub(r"(?<=.)(gm|gmaddr|addr|ptr)$", "", name.replace("_", "").lower())
@@ -64,6 +49,3 @@ def _parts(path: str) -> tuple[str, ...]:
     return PurePosixPath(path.replace("\\", "/")).parts
 
 
-def _in_kernel(path: str) -> str:
-    """The folders above an operator say nothing about the chip."""
-    return path.rpartition("op_kernel")[2] if "op_kernel" in path else _parts(path)[-1]

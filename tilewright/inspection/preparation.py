@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -41,13 +41,13 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    chip: Chip,
+    chip: Callable[[], Chip],
     operator: OperatorFiles,
     cases: Sequence[Case],
     values: Mapping[str, Given],
     host: HostOptions,
 ) -> Prepared:
-    """With `host.run`, the tiling function decides every case anew."""
+    """With `host.run`, the tiling function decides every case anew. Only then is `chip` needed."""
     if not cases and (host.run or (operator.has_host and not values)):
         raise InputError("cases", "are needed; give --cases FILE, or --input for each tensor")
     values = dict(_defined_values(operator, host.defines)) | dict(values)
@@ -60,7 +60,7 @@ def prepare(
                 )
         return Prepared(operator, cases, values)
     program = build_host(
-        operator.folder, chip, op=host.op, include_dirs=host.include_dirs, defines=host.defines
+        operator.folder, chip(), op=host.op, include_dirs=host.include_dirs, defines=host.defines
     )
     signature = program.definition and Signature.of(program.definition)
     return Prepared(operator, program.run(cases), values, signature, program.notes)

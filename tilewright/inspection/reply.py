@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cost_model.answers import Estimate
 from cost_model.schema import Model, omitted
-from tilewright.cases import Argument, Case, Host
+from tilewright.cases import Argument, Case, Host, HostRefusal
 from tilewright.linter import Coverage, Finding, UbBudget
 
 Role = Literal["input", "output", "workspace"]
@@ -18,6 +18,7 @@ class TensorBytes(Model):
     """One argument of the kernel. A tensor list is the sum of its tensors."""
 
     name: str
+    kernel: str | None = omitted("Only for source with several kernels.")
     role: Role
     size_bytes: int | None = Field(description="Null if unknown, and 0 if the tensor is absent.")
     read_bytes: int = Field(description="Summed over cores.")
@@ -44,6 +45,18 @@ class CaseReport(Case):
     @property
     def case(self) -> Case:
         return Case(**{key: getattr(self, key) for key in Case.model_fields})
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Something that may run was not evaluated. After a sure refusal, nothing runs."""
+        is_refused = isinstance(self.host, HostRefusal) and not self.host.approximate
+        return not (self.coverage.complete or is_refused)
+
+    def labelled(self, label: str) -> CaseReport:
+        """Each finding names the case, by this label and by its inputs."""
+        name = ": ".join(filter(None, (label, self.summary))) or None
+        findings = tuple(each.model_copy(update={"entry": name}) for each in self.findings)
+        return self.model_copy(update={"findings": findings})
 
 
 class Inspection(Model):

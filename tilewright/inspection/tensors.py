@@ -3,57 +3,67 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from cost_model.program import Place
-from tilewright.inspection.arguments import Arguments
+from tilewright.inspection.arguments import Arguments, Parameter
 from tilewright.inspection.reply import TensorBytes
 from tilewright.reader import CoreRun, Launch, Reach, Read
+
+_Moved = Counter[tuple[str, bool]]
+"""Bytes, by argument and by whether they are written."""
 
 
 def tensor_bytes(
     arguments: Arguments, launches: Sequence[Launch], *, is_complete: bool
 ) -> tuple[TensorBytes, ...]:
-    read, written, inexact = Counter[str](), Counter[str](), set[str]()
-    for run, cores in _runs(launches):
-        for call, place, moved, writes in _accesses(run):
-            name = place.buffer.name.partition("[")[0]
-            (written if writes else read)[name] += moved * call.times * cores
-            if call.doubt.reach != Reach.SURE:
-                inexact.add(name)
-    names = {parameter.name for parameter in arguments.parameters}
-    is_exact = is_complete and read.keys() | written.keys() <= names
-    rows = []
-    for parameter in arguments.parameters:
-        name, memory = parameter.name, arguments.binding.arguments.get(parameter.name)
-        size = memory.size_bytes if memory else None
-        if memory and memory.members is not None:
-            size = sum(tensor.size_bytes for tensor in parameter.tensors)
-        role = parameter.role or ("output" if written[name] else "input")
-        is_workspace = memory and role == "workspace"
-        rows.append(
-            TensorBytes(
-                name=name,
-                role=role,
-                size_bytes=size,
-                read_bytes=read[name],
-                written_bytes=written[name],
-                exact=is_exact and name not in inexact,
-                library_bytes=min(memory.library_bytes, size or 0)
-                if memory and is_workspace
-                else None,
-            )
-        )
-    return tuple(rows)
-
-
-def _runs(launches: Iterable[Launch]) -> Iterator[tuple[CoreRun, int]]:
-    """Each core that was run, with the number of cores that do the same."""
+    """Launches on one kind of core are alternatives, so the most that any of them moves counts."""
+    by_kind: dict[str, _Moved] = {}
     for launch in launches:
-        if launch.is_entry:
-            last = max(launch.cores or launch.block_dim or 0, launch.runs[-1].core + 1)
-            ends = [*(run.core for run in launch.runs[1:]), last]
-            yield from ((run, end - run.core) for run, end in zip(launch.runs, ends, strict=True))
+        by_kind[launch.kind] = by_kind.get(launch.kind, Counter()) | _moved(launch)
+    moved = sum(by_kind.values(), _Moved())
+    runs = [run for launch in launches for run in launch.runs]
+    doubted = {
+        _argument_of(place.buffer.name)
+        for run in runs
+        for call, place, _, _ in _accesses(run)
+        if call.doubt.reach != Reach.SURE
+    }
+    doubted.update(_argument_of(root) for run in runs for root in run.uncounted_roots)
+    names = {parameter.name for parameter in arguments.parameters} | {arguments.binding.tiling}
+    is_exact = is_complete and len(by_kind) == len(launches) and {n for n, _ in moved} <= names
+    return tuple(
+        _row(arguments, parameter, moved, is_exact=is_exact and parameter.name not in doubted)
+        for parameter in arguments.parameters
+    )
+
+
+def _row(arguments: Arguments, parameter: Parameter, moved: _Moved, *, is_exact: bool) -> TensorBytes:
+    name, memory = parameter.name, arguments.binding.arguments.get(parameter.name)
+    size = memory.size_bytes if memory else arguments.given_bytes.get(name)
+    if memory and memory.members is not None:
+        size = sum(tensor.size_bytes for tensor in parameter.tensors)
+    has_library = memory and memory.library_bytes
+    return TensorBytes(
+        name=name,
+        role=parameter.role or ("output" if moved[name, True] else "input"),
+        size_bytes=size,
+        read_bytes=moved[name, False],
+        written_bytes=moved[name, True],
+        exact=is_exact,
+        library_bytes=min(memory.library_bytes, size or 0) if memory and has_library else None,
+    )
+
+
+def _moved(launch: Launch) -> _Moved:
+    """A core that was run stands for the cores up to the next one, which do the same."""
+    moved = _Moved()
+    last = max(launch.cores or launch.block_dim or 0, launch.runs[-1].core + 1)
+    ends = [*(run.core for run in launch.runs[1:]), last]
+    for run, end in zip(launch.runs, ends, strict=True):
+        for call, place, size, writes in _accesses(run):
+            moved[_argument_of(place.buffer.name), writes] += size * call.times * (end - run.core)
+    return moved
 
 
 def _accesses(run: CoreRun) -> Iterator[tuple[Read, Place, int, bool]]:
@@ -64,3 +74,8 @@ def _accesses(run: CoreRun) -> Iterator[tuple[Read, Place, int, bool]]:
     for call in run.computes:
         if call.api.pipe == "S" and (place := call.operands[0].place).buffer.memory == "gm":
             yield call, place, place.element_bytes, call.api.writes
+
+
+def _argument_of(root: str) -> str:
+    """A tensor of a list counts for the list."""
+    return root.partition("[")[0].removesuffix("+?")

@@ -23,9 +23,8 @@ _C_TYPES = {dtype: c_name(dtype) for dtype in DTYPES} | {
 _GE_NAMES = {"float32": "float", "float64": "double", "bfloat16": "bf16"}
 
 
-def single_values(values: Mapping[str, Given]) -> dict[str, Scalar]:
+def single_values(given: Values) -> dict[str, Scalar]:
     """The user's values. A case is one call, so each has one value."""
-    given = Values(values)
     for name, choices in given.choices.items():
         if len(choices) > 1:
             raise InputError(

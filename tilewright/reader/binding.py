@@ -26,6 +26,8 @@ class GmArgument(NamedTuple):
     size_bytes: int | None = None
     is_absent: bool = False
     """It is optional and not given, so the address is null."""
+    is_output: bool = False
+    """The kernel is to fill it. A tensor that is updated in place is not."""
     library_bytes: int = 0
     """Of a workspace: the part at its start that belongs to the vendor's library."""
     members: int | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,8 +67,8 @@ def inspect(
     ] = None,
     force: ForceOption = False,
     fail_on: Annotated[FailOn, Option(case_sensitive=False)] = FailOn.ERROR,
-    require_coverage: Annotated[
-        bool, Option("--require-coverage", help="Fail if some code was not evaluated.")
+    fail_on_incomplete: Annotated[
+        bool, Option("--fail-on-incomplete", help="Fail if some code was not evaluated.")
     ] = False,
     server: ServerOption = None,
     output: FormatOption = Format.TEXT,
@@ -94,20 +95,15 @@ def inspect(
     if save and not (run_host or (placed and all(case.host for case in placed.values()))):
         raise ValueError("--save needs --run-host, or cases that have `host`")
     host = HostOptions(run_host, include_dirs or (), defines or (), op)
-    card = None if server and not run_host else local_chip(chip)
     with naming_places(list(placed)):
-        prepared = prepare(card, operator, list(placed.values()), parse_values(values or []), host)
+        prepared = prepare(partial(local_chip, chip), operator, list(placed.values()), parse_values(values or []), host)
         if save:
             save_cases(save, prepared.cases, force=force)
-        reply = (
-            prepared.inspect(card)
-            if card and not server
-            else inspect_remotely(prepared, chip, str(server))
-        )
+        reply = inspect_remotely(prepared, chip, server) if server else prepared.inspect(local_chip(chip))
     if output is Format.JSON:
         print_json(reply)
     else:
         show_inspection(reply, operator.files)
     failing = list(FailOn)[: list(FailOn).index(fail_on) + 1]
     has_findings = any(f.severity in failing for case in reply.cases for f in case.findings)
-    raise typer.Exit(int(has_findings or (require_coverage and any(c.is_unchecked for c in reply.cases))))
+    raise typer.Exit(int(has_findings or (fail_on_incomplete and any(c.is_unchecked for c in reply.cases))))

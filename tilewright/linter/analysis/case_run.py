@@ -16,12 +16,10 @@ class CaseRun(NamedTuple):
     span: Position
     """The kernel's entry, or the start of a file if there is none."""
     binding: Binding | None = None
-    outputs: tuple[str, ...] = ()
-    """The names of the binding's arguments that are outputs and are not inputs too."""
     launches: Sequence[Launch] = ()
     """One for each kind of core. There is none if the host did not decide."""
-    is_complete: bool = False
-    """Every call that the kernel makes was evaluated."""
+    written_bytes: Mapping[str, int] = {}
+    """By argument, over all cores, where every write is known."""
     host_texts: Mapping[str, str] = {}
 
     @property

@@ -1,0 +1,65 @@
+"""Which `__global__` functions of the files are built for a chip."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cost_model.errors import InputError
+from tilewright.host import suits_architecture
+from tilewright.inspection.operator import is_host_file, plain_name
+from tilewright.reader import Entry, Project, Scalar
+
+_HEADERS = (".h", ".hpp")
+
+
+class Kernel(NamedTuple):
+    root: str
+    """The file that is compiled."""
+    entry: Entry
+
+
+def find_kernels(project: Project, values: Mapping[str, Scalar], folder: str) -> list[Kernel]:
+    """The likeliest first. An operator has one, though its files may hold those of others."""
+    architecture = project.chip.arch.id
+    texts = {path: text for path, text in project.sources.texts.items() if not is_host_file(path)}
+    has_entry = any("__global__" in text for text in texts.values())
+    roots = [
+        path
+        for path, text in texts.items()
+        if ("__global__" in text or (has_entry and not path.endswith(_HEADERS)))
+        and suits_architecture(_inside_kernel(path), architecture)
+    ]
+    kernels: dict[Entry, Kernel] = {}
+    for root in sorted(roots, key=lambda path: _rank(path, folder)):
+        stem = plain_name(posixpath.basename(root).partition(".")[0].removesuffix("_apt"))
+        entries = project.entries(root, values)
+        for entry in sorted(entries, key=lambda entry: plain_name(entry.name) != stem):
+            kernels.setdefault(entry, Kernel(root, entry))
+        if kernels and "op_kernel" in root:
+            break
+    if not kernels:
+        raise InputError("files", f"have no `__global__` kernel for {project.chip.title}")
+    return list(kernels.values())
+
+
+def _rank(path: str, folder: str) -> tuple[object, ...]:
+    """The operator's own files come first, and of those the one that is only for this chip."""
+    own = posixpath.normpath(posixpath.join(folder, "op_kernel"))
+    name = _inside_kernel(path)
+    stem = plain_name(posixpath.basename(name).partition(".")[0].removesuffix("_apt"))
+    return (
+        not path.startswith(f"{own}/"),
+        path.endswith(_HEADERS),
+        suits_architecture(name, ""),
+        name.count("/"),
+        stem != plain_name(posixpath.basename(path.rpartition("/op_kernel")[0])),
+        path,
+    )
+
+
+def _inside_kernel(path: str) -> str:
+    """The folders above an operator say nothing about the chip."""
+    path = path.replace("\\", "/")
+    return path.rpartition("op_kernel/")[2] if "op_kernel/" in path else posixpath.basename(path)
