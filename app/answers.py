@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cost_model.answers import EstimateRequest, RecommendRequest
     from cost_model.copies import PlanRequest
     from tilewright.emitter import KernelRequest
-    from tilewright.inspection.request import InspectRequest
+    from tilewright.inspection import InspectRequest
     from tilewright.linter import LintRequest
 
 

@@ -25,7 +25,7 @@ from cost_model.copies import PlanReply, TraceReply
 from tilewright.batch import BATCH_PATH, REPLY_FULL, BatchItem, BatchReply
 from tilewright.emitter import KernelProject
 from tilewright.inputs import Refusal
-from tilewright.inspection.reply import Inspection
+from tilewright.inspection import Inspection
 from tilewright.linter import LintReport
 
 __all__ = ["Client", "ServiceError"]

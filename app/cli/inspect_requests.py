@@ -8,9 +8,7 @@ from contextlib import contextmanager
 
 from cost_model import InputError
 from tilewright.cases import Case
-from tilewright.inspection.case_files import at_place
-from tilewright.inspection.preparation import Prepared
-from tilewright.inspection.reply import CaseReport, Inspection
+from tilewright.inspection import CaseReport, Inspection, Prepared, at_place
 
 _CASES_PER_REQUEST = 16
 _CASE_FIELD = re.compile(r"cases\.(\d+)\.?(.*)")

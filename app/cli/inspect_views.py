@@ -8,8 +8,8 @@ import typer
 
 from app.cli.lint_views import as_text, counted, tally
 from app.cli.tables import notes, say, section
-from tilewright.cases import HostDecision, HostRefusal, TilingValue, describe_argument
-from tilewright.inspection.reply import CaseReport, Inspection, TensorBytes
+from tilewright.cases import HostDecision, HostRefusal, describe_argument
+from tilewright.inspection import CaseReport, Inspection, TensorBytes
 from tilewright.linter import Lines, LintReport, SourceFile, UbBudget
 
 _SHOWN_ITEMS = 8
@@ -96,7 +96,9 @@ def _show_budget(budget: UbBudget) -> None:
 
 
 def _tensor_row(tensor: TensorBytes) -> tuple[str, ...]:
-    moved = (f"{n:,}{'' if tensor.exact else ' (?)'}" for n in (tensor.read_bytes, tensor.written_bytes))
+    moved = (
+        f"{n:,}{'' if tensor.exact else ' (?)'}" for n in (tensor.read_bytes, tensor.written_bytes)
+    )
     name = f"{tensor.kernel}: {tensor.name}" if tensor.kernel else tensor.name
     return name, tensor.role, _number(tensor.size_bytes), *moved
 

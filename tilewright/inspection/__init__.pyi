@@ -1,4 +1,22 @@
-from .api import inspect_path
-from .case_files import read_cases
+from .case_files import at_place, check_cases_output, read_cases, save_cases
+from .disk import read_operator
+from .preparation import HostOptions, Prepared, prepare
+from .reply import CaseReport, Inspection, TensorBytes
+from .request import InspectRequest
+from .typed_case import typed_case
 
-__all__ = ["inspect_path", "read_cases"]
+__all__ = [
+    "CaseReport",
+    "HostOptions",
+    "InspectRequest",
+    "Inspection",
+    "Prepared",
+    "TensorBytes",
+    "at_place",
+    "check_cases_output",
+    "prepare",
+    "read_cases",
+    "read_operator",
+    "save_cases",
+    "typed_case",
+]

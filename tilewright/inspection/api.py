@@ -20,8 +20,7 @@ from tilewright.inspection.preparation import HostOptions, prepare
 from tilewright.inspection.reply import Inspection
 from tilewright.inspection.request import InspectRequest
 from tilewright.limits import MAX_INSPECT_STEPS
-from tilewright.linter.findings import SourceFile
-from tilewright.linter.values import Given
+from tilewright.linter import Given, SourceFile
 
 Cases = str | PathLike[str] | Sequence[Case | Mapping[str, Any]]
 

@@ -12,7 +12,7 @@ from tilewright.cases import TENSOR_BITS, Argument, Case, HostDecision, Tensor
 from tilewright.host import library_workspace_bytes
 from tilewright.inspection.operator import Signature, plain_name
 from tilewright.inspection.reply import Role
-from tilewright.reader import Scalar, Binding, Entry, GmArgument, member_name
+from tilewright.reader import Binding, Entry, GmArgument, Scalar, member_name
 
 _TILING = re.compile(r"(?i)til")
 _WORKSPACE = re.compile(r"(?i)work|^ws")
@@ -148,14 +148,14 @@ def _memory_of(parameter: Parameter) -> dict[str, GmArgument]:
     if isinstance(tensor, Tensor):
         return {name: _tensor_memory(tensor)}
     members = {member_name(name, index): _tensor_memory(each) for index, each in enumerate(tensor)}
-    return {name: GmArgument(members=len(tensor)), **members}
+    words = sum(1 + max(len(each.shape), 1) for each in tensor)
+    return {name: GmArgument(members=len(tensor), shape_words=words), **members}
 
 
 def _tensor_memory(tensor: Tensor) -> GmArgument:
     value = tensor.value
     return GmArgument(
         tensor.size_bytes,
-        shape=tensor.shape,
         elements=() if value is None else value if isinstance(value, tuple) else (value,),
         element_bytes=TENSOR_BITS[tensor.dtype] // 8,
     )

@@ -84,7 +84,9 @@ def _text_of(path: Path) -> str:
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
         data = file.read(MAX_CASE_FILE_BYTES + 1)
     if len(data) > MAX_CASE_FILE_BYTES:
-        raise InputError(str(path), f"is larger than the limit of {MAX_CASE_FILE_BYTES} B; split it")
+        raise InputError(
+            str(path), f"is larger than the limit of {MAX_CASE_FILE_BYTES} B; split it"
+        )
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
 

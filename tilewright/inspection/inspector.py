@@ -13,14 +13,11 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.program import Position
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal
-from tilewright.inspection.arguments import Arguments, bind
+from tilewright.inspection.arguments import bind
 from tilewright.inspection.kernels import Kernel, find_kernels
-from tilewright.linter import Values
 from tilewright.inspection.operator import (
     Signature,
-    entry_files,
     is_host_file,
-    plain_name,
     written_signature,
 )
 from tilewright.inspection.reply import CaseReport, Inspection, TensorBytes
@@ -37,9 +34,10 @@ from tilewright.linter import (
     SourceFile,
     Summary,
     UbBudget,
+    Values,
     texts_of,
 )
-from tilewright.reader import Entry, Launch, Project, Sources
+from tilewright.reader import Launch, Project, Sources
 
 _NO_ESTIMATE = "the time of a kernel that is read from source is not estimated yet"
 _CHARACTERS_PER_STEP = 16

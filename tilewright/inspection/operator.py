@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from tilewright.host import OpDef, suits_architecture
+from tilewright.host import OpDef
 
 _COMMENT = re.compile(r"//[^\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
 _PARAMETER = re.compile(r'\b(Input|Output)\(\s*"(\w+)"\s*\)')
@@ -47,5 +47,3 @@ def plain_name(name: str) -> str:
 
 def _parts(path: str) -> tuple[str, ...]:
     return PurePosixPath(path.replace("\\", "/")).parts
-
-

@@ -15,7 +15,7 @@ from tilewright.inspection.disk import OperatorFiles
 from tilewright.inspection.inspector import Inspector
 from tilewright.inspection.operator import Signature, is_host_file
 from tilewright.inspection.reply import Inspection
-from tilewright.linter.values import Given, candidates
+from tilewright.linter import Given, candidates
 
 
 class HostOptions(NamedTuple):

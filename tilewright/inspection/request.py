@@ -8,8 +8,7 @@ from cost_model.errors import InputError
 from cost_model.schema import Model
 from tilewright.cases import Case
 from tilewright.limits import MAX_CASES, MAX_FILES
-from tilewright.linter.findings import SourceFile
-from tilewright.linter.values import Given
+from tilewright.linter import Given, SourceFile
 
 _KERNEL = """\
 __global__ __aicore__ void fill(GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {

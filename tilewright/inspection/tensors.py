@@ -38,7 +38,9 @@ def tensor_bytes(
     )
 
 
-def _row(arguments: Arguments, parameter: Parameter, moved: _Moved, *, is_exact: bool) -> TensorBytes:
+def _row(
+    arguments: Arguments, parameter: Parameter, moved: _Moved, *, is_exact: bool
+) -> TensorBytes:
     name, memory = parameter.name, arguments.binding.arguments.get(parameter.name)
     size = memory.size_bytes if memory else arguments.given_bytes.get(name)
     if memory and memory.members is not None:

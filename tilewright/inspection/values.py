@@ -8,7 +8,7 @@ from cost_model.dtypes import DTYPES, c_name
 from cost_model.errors import InputError
 from tilewright.cases import HostDecision, TilingValue
 from tilewright.inspection.arguments import Parameter
-from tilewright.linter import Given, Values
+from tilewright.linter import Values
 from tilewright.reader import TILING, Scalar
 
 _C_TYPES = {dtype: c_name(dtype) for dtype in DTYPES} | {

@@ -32,7 +32,8 @@ class GmArgument(NamedTuple):
     """Of a workspace: the part at its start that belongs to the vendor's library."""
     members: int | None = None
     """Of a tensor list: how many tensors it has. Each is an argument named by `member_name`."""
-    shape: tuple[int, ...] = ()
+    shape_words: int = 0
+    """Of a tensor list: the 64-bit words that describe its shapes."""
     elements: tuple[float, ...] = ()
     """Its first elements, if the case gives them. One number stands for all."""
     element_bytes: int = 0

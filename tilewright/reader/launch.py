@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.program import CoreGroup, Node, Position, Program, Slot, nodes_of
+from tilewright.reader.binding import Binding
 from tilewright.reader.doubt import Reach
 from tilewright.reader.gaps import Gap, depending_on
 from tilewright.reader.limits import MAX_QUEUE_BUFFERS
@@ -37,6 +38,8 @@ class CoreRun:
     exact: bool = True
     untracked_roots: set[str] = field(default_factory=set)
     """GM arguments handed to something that is not modelled."""
+    uncounted_roots: set[str] = field(default_factory=set)
+    """Those of them that may be read or written with no node to show it."""
     divisions: set[Division] = field(default_factory=set)
     register_sites: set[Position] = field(default_factory=set)
     """Calls named DataCopy that turned out to move registers."""
@@ -61,6 +64,10 @@ class CoreRun:
     @property
     def sites(self) -> set[Position]:
         return {call.site if isinstance(call, ReadCopy) else call.position for call in self.calls}
+
+    def lose_track_of(self, root: str) -> None:
+        self.untracked_roots.add(root)
+        self.uncounted_roots.add(root)
 
     @cached_property
     def calls(self) -> list[Read]:
@@ -118,6 +125,7 @@ class Launch:
     uses_values: bool = False
     allocated_bytes: dict[str, int] = field(default_factory=dict)
     """By GM argument, where the host code shows it."""
+    binding: Binding | None = None
     worked_out: dict[str, Any] = field(default_factory=dict)
     """Results that several rules share."""
 

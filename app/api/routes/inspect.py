@@ -4,8 +4,7 @@ from fastapi import APIRouter, Response
 
 from app.answers import answer_inspect
 from app.api.context import CurrentService
-from tilewright.inspection.reply import Inspection
-from tilewright.inspection.request import InspectRequest
+from tilewright.inspection import Inspection, InspectRequest
 
 router = APIRouter(prefix="/v1", tags=["lint"])
 

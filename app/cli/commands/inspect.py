@@ -76,10 +76,15 @@ def inspect(
     """Show what an operator's host decides for a shape, and what its kernel then does."""
     from app.cli.inspect_requests import inspect_remotely, naming_places
     from app.cli.inspect_views import show_inspection
-    from tilewright.inspection.case_files import check_cases_output, read_cases, save_cases
-    from tilewright.inspection.disk import read_operator
-    from tilewright.inspection.preparation import HostOptions, prepare
-    from tilewright.inspection.typed_case import typed_case
+    from tilewright.inspection import (
+        HostOptions,
+        check_cases_output,
+        prepare,
+        read_cases,
+        read_operator,
+        save_cases,
+        typed_case,
+    )
     from tilewright.linter import parse_values
 
     collect_garbage_rarely()
@@ -96,14 +101,26 @@ def inspect(
         raise ValueError("--save needs --run-host, or cases that have `host`")
     host = HostOptions(run_host, include_dirs or (), defines or (), op)
     with naming_places(list(placed)):
-        prepared = prepare(partial(local_chip, chip), operator, list(placed.values()), parse_values(values or []), host)
+        prepared = prepare(
+            partial(local_chip, chip),
+            operator,
+            list(placed.values()),
+            parse_values(values or []),
+            host,
+        )
         if save:
             save_cases(save, prepared.cases, force=force)
-        reply = inspect_remotely(prepared, chip, server) if server else prepared.inspect(local_chip(chip))
+        reply = (
+            inspect_remotely(prepared, chip, server)
+            if server
+            else prepared.inspect(local_chip(chip))
+        )
     if output is Format.JSON:
         print_json(reply)
     else:
         show_inspection(reply, operator.files)
     failing = list(FailOn)[: list(FailOn).index(fail_on) + 1]
     has_findings = any(f.severity in failing for case in reply.cases for f in case.findings)
-    raise typer.Exit(int(has_findings or (fail_on_incomplete and any(c.is_unchecked for c in reply.cases))))
+    raise typer.Exit(
+        int(has_findings or (fail_on_incomplete and any(c.is_unchecked for c in reply.cases)))
+    )

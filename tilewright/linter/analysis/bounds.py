@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cost_model.copies import Footprint
+from cost_model.dtypes import BLOCK_BYTES
 from cost_model.program import Place
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.findings import Severity
@@ -20,6 +21,13 @@ class Overrun(NamedTuple):
     start: int
     end: int
     """In bytes from the start of the tensor or buffer."""
+
+    @property
+    def is_rounding(self) -> bool:
+        """It ends less than one block after a tensor of a case, where an allocator adds padding."""
+        buffer = self.place.buffer
+        is_of_case = buffer.memory == "gm" and not buffer.position and buffer.size_bytes
+        return bool(is_of_case and self.start >= 0 and self.end - buffer.size_bytes < BLOCK_BYTES)
 
     def __str__(self) -> str:
         verb = "reads" if self.side == "src" else "writes"
@@ -42,8 +50,25 @@ def overrun(copy: ReadCopy, footprint: Footprint | None) -> Overrun | None:
     """The side on which the copy would leave its tensor, the local one first."""
     if footprint is None:
         return None
-    src, dst = outside("src", copy.src, *footprint.src), outside("dst", copy.dst, *footprint.dst)
+    sides = outside("src", copy.src, *footprint.src), outside("dst", copy.dst, *footprint.dst)
+    src, dst = (None if each and each.is_rounding else each for each in sides)
     return (dst or src) if copy.gm_side == "src" else (src or dst)
+
+
+def rounded_stores(launch: Launch) -> Iterator[Problem]:
+    """Stores that end less than one block after a tensor. The host sizes a workspace exactly."""
+    for copy in launch.copies if launch.binding else ():
+        found = copy.footprint and outside("dst", copy.dst, *copy.footprint.dst)
+        if launch.binding and found and found.is_rounding:
+            is_workspace = launch.binding.arguments[copy.dst.buffer.name].library_bytes
+            advice = (
+                "Round each part of the workspace up in the host, as the kernel does."
+                if is_workspace
+                else "This is safe only if padding follows the tensor. DataCopyPad stores exactly."
+            )
+            severity: Severity = "error" if is_workspace else "warning"
+            doubt = doubt_about(copy, found)
+            yield Problem(copy.position, doubt, f"the copy {found}", advice, severity=severity)
 
 
 def vector_overruns(launch: Launch) -> Iterator[Problem]:

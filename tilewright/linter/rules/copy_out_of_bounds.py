@@ -1,8 +1,12 @@
-"""A copy or a vector write goes past its buffer, or past the declared GM tensor.
+"""A copy or a vector write goes past its buffer, or past its GM tensor.
 
 ## Why
 The hardware checks neither. It overwrites a neighbour, or faults when the address is unmapped. The
 usual cause is a last tile that is copied at full size.
+
+In a case of an operator, the bound is the tensor's true size. Allocators pad a tensor, so a copy
+may end up to 31 B after it: a load is then not reported, and a store is a warning. A store past the
+workspace is always an error.
 
 ## Bad
 ```cpp
@@ -26,6 +30,7 @@ from tilewright.linter.analysis.bounds import (
     doubt_about,
     limit_problems,
     overrun,
+    rounded_stores,
     vector_overruns,
 )
 from tilewright.linter.analysis.causes import causes
@@ -52,6 +57,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             yield Problem(
                 copy.position, doubt_about(copy, found), f"{where}the copy {found}", advice
             )
+    yield from rounded_stores(launch)
     yield from vector_overruns(launch)
 
 

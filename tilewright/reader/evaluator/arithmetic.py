@@ -92,6 +92,8 @@ def truth(value: Value) -> bool | Unknown:
         return value
     if isinstance(value, float):
         return bool(value)
+    if isinstance(value, View) and value.region.is_null is not None:
+        return not value.region.is_null
     return True if isinstance(value, Pointer) else UNKNOWN
 
 
@@ -196,7 +198,7 @@ def advance(view: View, elements: Value, symbol: str = "+") -> View:
 
 
 def _addresses(symbol: str, left: Value, right: Value) -> Value:
-    if symbol == "+" and isinstance(right, View | Pointer):
+    if symbol in ("+", "==", "!=") and isinstance(right, View | Pointer):
         left, right = right, left
     if symbol in ("+", "-") and isinstance(right, Int | Unknown):
         if isinstance(left, View):
@@ -206,6 +208,8 @@ def _addresses(symbol: str, left: Value, right: Value) -> Value:
     if symbol in ("==", "!=") and isinstance(left, Pointer | Object) and isinstance(right, Int):
         return TRUE if symbol == "!=" else FALSE
     if symbol in ("==", "!=") and isinstance(left, View) and isinstance(right, Int):
+        if left.region.is_null is not None:
+            return TRUE if (symbol == "==") == left.region.is_null else FALSE
         if "workspace" not in left.region.root.lower():
             return FROM_DATA  # An optional argument may be null.
         return TRUE if symbol == "!=" else FALSE

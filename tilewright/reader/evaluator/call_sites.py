@@ -74,7 +74,7 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
     if isinstance(target, Object):
         return places.call_method(m, target, "operator()", arguments)
     if isinstance(target, View):
-        m.run.untracked_roots.add(target.region.root)
+        m.run.lose_track_of(target.region.root)
         return FROM_DATA
     explicit = names.arguments_of(m, name, scope) if name.arguments else []
     is_vector_call = name.text == "Ceil" and arguments and isinstance(arguments[0].value, View)

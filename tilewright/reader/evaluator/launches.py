@@ -7,7 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from cost_model.program import Position
-from tilewright.reader.evaluator import calls, keys, storage, templates
+from tilewright.reader.evaluator import calls, keys, templates
+from tilewright.reader.evaluator.arguments import gm_pointer
 from tilewright.reader.evaluator.calls import Choice, Given
 from tilewright.reader.evaluator.machine import Core, Machine
 from tilewright.reader.evaluator.objects import (
@@ -131,6 +132,7 @@ class Runner:
         launch.launch_span, launch.cores = job.launch_span, count if is_counted else None
         launch.tiling_key = known(program.assumed_key)
         launch.allocated_bytes = dict(job.allocated_bytes)
+        launch.binding = program.inputs.binding
         launch.fused = bool(declared and all(declared))
         return launch
 
@@ -232,7 +234,7 @@ def call_by_name(
             and target.kind == "pointer"
             and isinstance(target.arguments[0], Unknown)
         ):
-            arguments[index] = Given(storage.gm_pointer(parameter.name, target.arguments[0]))
+            arguments[index] = Given(gm_pointer(m, parameter.name, target.arguments[0]))
     calls.invoke(
         m, Choice(function, scope, function.parameters), this, arguments, function.name.span
     )

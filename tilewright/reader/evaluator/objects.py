@@ -124,6 +124,8 @@ class Region(NamedTuple):
     origin: Position | None = None
     buffers: int = 1
     role: Role = "temporary"
+    is_null: bool | None = None
+    """Of a kernel argument: whether it is absent, if a case says."""
 
     @property
     def is_anchored(self) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from tilewright.reader.evaluator import arithmetic, calls, names, storage, vendor
+from tilewright.reader.evaluator.arguments import element_at
 from tilewright.reader.evaluator.calls import Given
 from tilewright.reader.evaluator.machine import Machine, merge
 from tilewright.reader.evaluator.objects import (
-    FROM_DATA,
     LONG,
     UNKNOWN,
     UNSET,
@@ -119,9 +119,10 @@ def _tiling_field_type(m: Machine, name: str) -> Type:
 
 def _element(m: Machine, owner: Value, index: Value) -> Value:
     if isinstance(owner, View):
-        if owner.is_raw:
-            m.run.untracked_roots.add(owner.region.root)
-        return FROM_DATA if owner.is_raw else arithmetic.advance(owner, index)
+        if not owner.is_raw:
+            return arithmetic.advance(owner, index)
+        m.run.lose_track_of(owner.region.root)
+        return element_at(m, arithmetic.advance(owner, index))
     if isinstance(owner, Array | Pointer) and owner.cells:
         if not isinstance(index, Int):
             return AnyOf(m, owner.cells, unknown_from(index))

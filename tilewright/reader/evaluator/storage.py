@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cost_model.program import Position
+from tilewright.reader.evaluator.arguments import gm_pointer
 from tilewright.reader.evaluator.arithmetic import to_number
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.objects import (
@@ -116,13 +117,8 @@ def _to_pointer(m: Machine, value: Value, target: Value, name: str) -> Value:
         if target.kind in ("class", "vendor"):
             return Pointer([m.new_cell(name, target, blank(m, target, value.path or name), None)])
         if value.path:
-            return gm_pointer(value.path.rpartition(".")[2], target)
+            return gm_pointer(m, value.path.rpartition(".")[2], target)
     return value
-
-
-def gm_pointer(name: str, element: Value) -> View:
-    """The start of a kernel argument."""
-    return View(Region("gm", name), element, ZERO, is_raw=True)
 
 
 def copied(m: Machine, value: Value) -> Value:
@@ -223,7 +219,7 @@ _NOWHERE = Position("", 0, 0, 0, 0, False)
 def forget(m: Machine, value: Value, instead: Value = UNSET) -> None:
     """Something that we cannot see may have written the numbers in or behind this value."""
     if isinstance(value, View) and value.region.memory == "gm":
-        m.run.untracked_roots.add(value.region.root)
+        m.run.lose_track_of(value.region.root)
     seen: set[Cell] = set()
     waiting = cells_in(value)
     while waiting:

@@ -85,6 +85,15 @@ template <class A, class B> auto CeilAlign(A a, B b) { return CeilDivision(a, b)
 constexpr uint32_t GetDataBlockSizeInBytes() { return 32; }
 constexpr uint32_t GetVecLen() { return 256; }
 
+struct ListTensorDesc {
+    uint8_t *list;
+    ListTensorDesc() {}
+    ListTensorDesc(void *data, uint32_t length = 0, uint32_t shapeSize = 0) { list = data; }
+    void Init(void *data, uint32_t length = 0, uint32_t shapeSize = 0) { list = data; }
+    uint32_t GetSize() { return __list_length__(list); }
+    template <class T> T *GetDataPtr(uint32_t index) { return __list_member__(list, index); }
+};
+
 struct UnaryRepeatParams {
     uint16_t dstBlkStride = 1, srcBlkStride = 1;
     uint8_t dstRepStride = 8, srcRepStride = 8;
