@@ -1,9 +1,9 @@
 from .case_files import at_place, check_cases_output, read_cases, save_cases
 from .disk import read_operator
+from .flags import typed_case
 from .preparation import HostOptions, Prepared, prepare
 from .reply import CaseReport, Inspection, TensorBytes
 from .request import InspectRequest
-from .typed_case import typed_case
 
 __all__ = [
     "CaseReport",
