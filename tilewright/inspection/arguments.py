@@ -40,6 +40,10 @@ class Arguments(NamedTuple):
     given_bytes: Mapping[str, int]
     """Sizes that the user gave as values. They replace those of the case."""
 
+    def without_outputs_to_fill(self) -> Arguments:
+        memory = {n: each._replace(is_output=False) for n, each in self.binding.arguments.items()}
+        return self._replace(binding=self.binding._replace(arguments=memory))
+
     def without_workspace_size(self) -> Arguments:
         memory = {
             name: each._replace(size_bytes=None) if each.library_bytes else each

@@ -17,6 +17,7 @@ from tilewright.inspection.arguments import bind
 from tilewright.inspection.kernels import Kernel, find_kernels
 from tilewright.inspection.operator import (
     Signature,
+    fills_outputs,
     is_host_file,
     written_signature,
 )
@@ -79,6 +80,7 @@ class Inspector:
         self._texts = texts_of(files)
         self._host_texts = {p: text for p, text in self._texts.items() if is_host_file(p)}
         self._signature = signature or written_signature(self._host_texts)
+        self._fills_outputs = fills_outputs(self._host_texts)
         self._project = Project(chip, Sources(self._texts))
         self._macros = {
             name
@@ -152,6 +154,8 @@ class Inspector:
         calls = []
         for kernel in kernels:
             arguments = bind(self._chip, kernel.entry, case, self._signature, self._given)
+            if not self._fills_outputs:
+                arguments = arguments.without_outputs_to_fill()
             if host and only_exact and "workspace_bytes" in host.approximate:
                 arguments = arguments.without_workspace_size()
             values = type_macros(arguments.parameters, self._macros)

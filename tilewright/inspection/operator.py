@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tilewright.host import OpDef
 
 _COMMENT = re.compile(r"//[^\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
+_PARTLY_WRITTEN = re.compile(r"\.\s*(InitValue|OutputShapeDependOnCompute)\s*\(")
 _PARAMETER = re.compile(r'\b(Input|Output)\(\s*"(\w+)"\s*\)')
 
 
@@ -38,6 +39,11 @@ def written_signature(host_texts: Mapping[str, str]) -> Signature | None:
     found = dict.fromkeys(each for code in codes for each in _PARAMETER.findall(code))
     inputs, outputs = (tuple(n for s, n in found if s == side) for side in ("Input", "Output"))
     return Signature(inputs, outputs) if found else None
+
+
+def fills_outputs(host_texts: Mapping[str, str]) -> bool:
+    """False if the OpDef has an output filled beforehand, or one whose shape the kernel decides."""
+    return not any(_PARTLY_WRITTEN.search(text) for text in host_texts.values())
 
 
 def plain_name(name: str) -> str:

@@ -31,7 +31,8 @@ def tensor_bytes(
     }
     doubted.update(_argument_of(root) for run in runs for root in run.uncounted_roots)
     names = {parameter.name for parameter in arguments.parameters} | {arguments.binding.tiling}
-    is_exact = is_complete and len(by_kind) == len(launches) and {n for n, _ in moved} <= names
+    is_exact = is_complete and all(run.exact for run in runs)
+    is_exact &= len(by_kind) == len(launches) and {n for n, _ in moved} <= names
     return tuple(
         _row(arguments, parameter, moved, is_exact=is_exact and parameter.name not in doubted)
         for parameter in arguments.parameters

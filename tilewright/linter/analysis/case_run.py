@@ -31,6 +31,19 @@ class CaseRun(NamedTuple):
         return [run for launch in self.launches for run in launch.runs]
 
     @property
+    def tested_keys(self) -> dict[int | None, Position]:
+        return {key: span for run in self.runs for key, span in run.tested_keys.items()}
+
+    @property
+    def matches_no_key(self) -> bool:
+        """The kernel tests tiling keys, all of them known, and the host's is none of them."""
+        tested = self.tested_keys
+        is_missed = (
+            self.decision and tested and not {None, self.decision.tiling_key} & tested.keys()
+        )
+        return bool(is_missed) or any(run.has_undeclared_key for run in self.runs)
+
+    @property
     def has_empty_outputs(self) -> bool:
         """Whether the case gives outputs, and none of them has an element."""
         listed = [each if isinstance(each, tuple) else (each,) for each in self.case.outputs or ()]

@@ -39,6 +39,8 @@ class Tail(NamedTuple):
     missing_bytes: int
     declared_bytes: int
     division: Division | None
+    may_be_meant: bool = False
+    """Most of the tensor is left out, or pieces of many sizes are, as in a triangular matrix."""
 
 
 def _pieces(copy: ReadCopy) -> np.ndarray | None:
@@ -154,16 +156,19 @@ def is_only_repeated(launch: Launch, root: str) -> bool:
     return bool(table[0, 0] == 0 and ends[-1] == size and (table[1:, 0] <= ends[:-1]).all())
 
 
+def has_every_write(launch: Launch) -> bool:
+    return launch.cores == len(launch.runs) and all(run.exact for run in launch.runs)
+
+
 def dropped_tails(launch: Launch) -> Iterator[Tail]:
-    """Only when every write of every core is known."""
-    if launch.cores != len(launch.runs) or not all(run.exact for run in launch.runs):
+    if not has_every_write(launch):
         return
     untracked = set().union(*(run.untracked_roots for run in launch.runs))
     divisions = sorted(set().union(*(run.divisions for run in launch.runs)))
     for root, writes in _writes_by_root(launch).items():
         if (
             root in untracked
-            or _SCRATCH.search(root)
+            or not _may_need_filling(launch, root)
             or any(_is_suspect(launch, w.copy) for w in writes)
         ):
             continue
@@ -175,6 +180,12 @@ def dropped_tails(launch: Launch) -> Iterator[Tail]:
                 if tail and (is_output or tail.division or _is_whole_tiles(launch, writes, tail)):
                     yield tail
                     break
+
+
+def _may_need_filling(launch: Launch, root: str) -> bool:
+    """In a case, the other kind of core may write the rest."""
+    argument = launch.binding.arguments.get(root) if launch.binding else None
+    return argument.is_output and not launch.fused if argument else not _SCRATCH.search(root)
 
 
 def _must_be_filled(launch: Launch, root: str, writes: list[Write]) -> bool:
@@ -214,11 +225,10 @@ def _tail(
     for division in divisions:
         if missing * division.dividend == size * (division.dividend % division.divisor):
             return Tail(copy, at, missing, size, division)
-    return (
-        Tail(copy, at, missing, size, None)
-        if is_whole or list(holes) == [len(inside) - 1]
-        else None
-    )
+    if not is_whole and list(holes) != [len(inside) - 1]:
+        return None
+    may_be_meant = is_whole and (missing * 2 > size or len(np.unique(gaps[holes])) > 2)
+    return Tail(copy, at, missing, size, None, may_be_meant)
 
 
 def _is_whole_tiles(launch: Launch, writes: list[Write], tail: Tail) -> bool:

@@ -1,8 +1,10 @@
-"""Part of a declared output is written by no core.
+"""Part of an output is written by no core.
 
 ## Why
 Integer division rounds down, so a count of tiles, or of rows per core, loses the remainder. This is
-checked when SetGlobalBuffer is given a size and every write of every core is known.
+checked when the output's size is known, from a case or from SetGlobalBuffer, and every write is
+known. It is only a warning where the kernel may mean it: most of the output is left out, or pieces
+of many sizes are. An output that is also an input, or has `InitValue`, is exempt.
 
 ## Bad
 ```cpp
@@ -22,25 +24,59 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tilewright.linter.analysis.gm_writes import dropped_tails
+from tilewright.linter.analysis.case_run import CaseRun
+from tilewright.linter.analysis.gm_writes import dropped_tails, has_every_write
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.reader import Launch
+from tilewright.reader import Doubt, Launch
+
+_ADVICE = "Round the division up and clip the last tile, or copy the remainder after the loop."
+_IF_MEANT = "If that is not meant, check the output's shape, and how the host divides the work."
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    for copy, start, missing_bytes, declared_bytes, division in dropped_tails(launch):
-        message = (
-            f"{missing_bytes} of the {declared_bytes} B declared for `{copy.dst.buffer.name}` "
-            f"are never written, from byte {start}"
-        )
+    for copy, start, missing_bytes, size_bytes, division, may_be_meant in dropped_tails(launch):
+        buffer = copy.dst.buffer
+        whole = f"{size_bytes} B {'declared for' if buffer.position else 'of'} `{buffer.name}`"
+        message = f"{missing_bytes} of the {whole} are never written, from byte {start}"
         if division:
             where, dividend, divisor = division
             message += f": {dividend} / {divisor} on line {where.line} drops {dividend % divisor}"
-        advice = (
-            "Round the division up and clip the last tile, or copy the remainder after the loop."
-        )
-        yield Problem(copy.position, copy.doubt, message, advice)
+        if may_be_meant:
+            yield Problem(copy.position, copy.doubt, message, _IF_MEANT, severity="warning")
+        else:
+            yield Problem(copy.position, copy.doubt, message, _ADVICE)
 
 
-RULE = Rule("tail-dropped", "error", __doc__, check_source)
+def check_case(run: CaseRun) -> Iterator[Problem]:
+    """By the count of bytes alone: an output with no store, or a launch too large to follow."""
+    if not run.binding or run.matches_no_key:
+        return
+    written = run.written_bytes
+    for name, argument in run.binding.arguments.items():
+        size = argument.size_bytes or 0
+        if not argument.is_output or written.get(name, size) >= size:
+            continue
+        stores = [c for each in run.runs for c in each.copies if c.dst.buffer.name == name]
+        if not written[name]:
+            yield from _never_written(run, name, size)
+        elif stores and not all(map(has_every_write, run.launches)):
+            missing = size - written[name]
+            message = f"at least {missing} of the {size} B of `{name}` are never written"
+            is_sure = missing * 2 <= size and not any(copy.atomic for copy in stores)
+            problem = Problem(stores[-1].position, stores[-1].doubt, message, _ADVICE)
+            yield problem if is_sure else problem._replace(help=_IF_MEANT, severity="warning")
+
+
+def _never_written(run: CaseRun, name: str, size: int) -> Iterator[Problem]:
+    """A kernel that writes something else may work in place, or leave out an optional output."""
+    arguments = run.binding.arguments if run.binding else {}
+    others = [arguments[n] for n, count in run.written_bytes.items() if count and n in arguments]
+    if any(not (each.is_output or each.library_bytes) for each in others):
+        return
+    is_idle = not others and any(each.allocations for each in run.runs)
+    message = f"no core writes any of the {size} B of `{name}`"
+    yield Problem(run.span, Doubt(), message, _IF_MEANT, severity=None if is_idle else "warning")
+
+
+RULE = Rule("tail-dropped", "error", __doc__, check_source, check_case=check_case)

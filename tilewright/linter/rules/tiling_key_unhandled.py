@@ -40,8 +40,8 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
             "that ASCENDC_TPL_ARGS_DECL does not declare"
         )
         yield Problem(run.span, Doubt(), message, "Make the key with GET_TPL_TILING_KEY.")
-    tested = {key: span for each in run.runs for key, span in each.tested_keys.items()}
-    if not run.decision or not tested or None in tested or run.decision.tiling_key in tested:
+    tested = run.tested_keys
+    if not (run.decision and tested and run.matches_no_key):
         return
     if run.has_empty_outputs or any(map(_may_write, run.runs)):
         return
