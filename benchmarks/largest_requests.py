@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 
 from benchmarks.source_lint import kernel_of
 from cost_model.limits import MAX_CAT_INPUTS, MAX_FORMULA_OPERANDS
-from tilewright.limits import MAX_BATCH_ITEMS, MAX_BODY_BYTES, MAX_FILES, MAX_STRING_CHARACTERS
+from tilewright.limits import (
+    MAX_BATCH_ITEMS,
+    MAX_BODY_BYTES,
+    MAX_CASES,
+    MAX_FILES,
+    MAX_JSON_VALUES,
+    MAX_STRING_CHARACTERS,
+)
 from tilewright.reader.front.tokens import lex
 from tilewright.reader.limits import MAX_FILE_CHARACTERS, MAX_INCLUDES, MAX_UNIT_TOKENS
 
@@ -121,7 +128,12 @@ def _shared_values() -> str:
     return json.dumps({"values": {f"v{n}": 1 for n in range(20_000)}, "entries": [entry] * 2000})
 
 
-_BATCH, _LINT = "/v1/recommend/batch", "/v1/lint"
+def _with_cases(request: Json, count: int, fields: int = 1) -> Json:
+    host = {"tiling_key": 0, "block_dim": 48, "workspace_bytes": 0}
+    return request | {"cases": [{"host": host | {"tiling_data": {"n": [1] * fields}}}] * count}
+
+
+_BATCH, _LINT, _INSPECT = "/v1/recommend/batch", "/v1/lint", "/v1/inspect"
 _WIDE = "// \N{ROCKET}"
 """One such character makes Python keep four bytes for every character of its string."""
 _PAGES = ("/", "/docs", "/healthz", "/openapi.json", "/v1/chips", "/web/form")
@@ -180,6 +192,15 @@ CASES = {
         lambda: _files('#include "1.cpp"\n' * (MAX_INCLUDES - 1), _filled("int a;", size=10**5)),
     ),
     "lint: wide comments, 4 clients": Case(_LINT, lambda: _files(*[_filled("a", _WIDE)] * 4), 4),
+    "inspect: file of kernels, no case": Case(_INSPECT, lambda: _files(_kernels())),
+    "inspect: body of kernels": Case(_INSPECT, lambda: _with_cases(_files(*[_kernels()] * 4), 2)),
+    "inspect: most cases, many findings": Case(
+        _INSPECT,
+        lambda: _with_cases(_files(_in_kernel("DataCopy(u, g, 1001);\n", 10**5)), MAX_CASES),
+    ),
+    "inspect: most tiling data": Case(
+        _INSPECT, lambda: _with_cases(_files(_in_kernel(";", 0)), 1, MAX_JSON_VALUES - 100)
+    ),
     "lint: long path": Case(
         _LINT,
         lambda: _on_chip(

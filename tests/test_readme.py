@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,10 @@ LISTED = re.findall(r"^tilewright (?!serve)(.*)$", README, flags=re.MULTILINE)
 
 
 @pytest.mark.parametrize("command", [*SHOWN, *LISTED])
-def test_a_command(cli, monkeypatch, command):
+def test_a_command(cli, monkeypatch, tmp_path, command):
+    if "--run-host" in command and not (shutil.which("g++") or shutil.which("clang++")):
+        pytest.skip("there is no C++ compiler")
+    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(tmp_path))
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("COLUMNS", "100")
     status, printed, _ = cli(*shlex.split(command))

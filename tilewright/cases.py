@@ -76,12 +76,13 @@ class Tensor(Model):
 
 
 def _argument_kind(value: Any) -> str:
-    return "list" if isinstance(value, list | tuple) else "tensor"
+    """A tag with brackets is left out of the field that an error names."""
+    return "kind[list]" if isinstance(value, list | tuple) else "kind[tensor]"
 
 
 Argument = (
     Annotated[
-        Annotated[Tensor, Tag("tensor")] | Annotated[tuple[Tensor, ...], Tag("list")],
+        Annotated[Tensor, Tag("kind[tensor]")] | Annotated[tuple[Tensor, ...], Tag("kind[list]")],
         Discriminator(_argument_kind),
     ]
     | None
@@ -134,13 +135,13 @@ class HostFault(Model):
 
 def _host_kind(value: Any) -> str:
     keys = value if isinstance(value, dict) else getattr(type(value), "model_fields", ())
-    return next((kind for kind in ("refused", "fault") if kind in keys), "decided")
+    return f"kind[{next((key for key in ('refused', 'fault') if key in keys), 'decided')}]"
 
 
 Host = Annotated[
-    Annotated[HostDecision, Tag("decided")]
-    | Annotated[HostRefusal, Tag("refused")]
-    | Annotated[HostFault, Tag("fault")],
+    Annotated[HostDecision, Tag("kind[decided]")]
+    | Annotated[HostRefusal, Tag("kind[refused]")]
+    | Annotated[HostFault, Tag("kind[fault]")],
     Discriminator(_host_kind),
 ]
 

@@ -3,7 +3,17 @@
 import pytest
 
 import tilewright
-from tests.inspection.operators import LIBRARY, SHARES, clone, faults, files, host, moved, report, tensor
+from tests.inspection.operators import (
+    LIBRARY,
+    SHARES,
+    clone,
+    faults,
+    files,
+    host,
+    moved,
+    report,
+    tensor,
+)
 from tilewright.reader import units
 
 X = tensor(4096)
@@ -24,7 +34,9 @@ def test_bytes_are_summed_over_cores_in_the_type_of_the_case(dtype, size):
 
 
 def test_cores_and_iterations_that_were_skipped_count():
-    body = "for (int i = 0; i < 900; i++) Move<float>(y, x, (GetBlockIdx() * 900 + i) * 64, 64, buf);"
+    body = (
+        "for (int i = 0; i < 900; i++) Move<float>(y, x, (GetBlockIdx() * 900 + i) * 64, 64, buf);"
+    )
     found = report(clone(4000 * 900 * 64, block_dim=4000), body)
     assert moved(found)["y"][3] == 4000 * 900 * 256
 
@@ -111,7 +123,10 @@ def test_source_with_no_host_is_one_case_of_values():
     values = {"share": 1024, "blockDim": 4, "DTYPE_X": "half", "x:bytes": 8192}
     (found,) = tilewright.inspect("910b2", files=files(), values=values).cases
     assert (found.host, found.coverage.complete) == (None, True)
-    assert (moved(found)["x"], moved(found)["y"]) == (("input", 8192, 8192, 0), ("output", None, 0, 8192))
+    assert (moved(found)["x"], moved(found)["y"]) == (
+        ("input", 8192, 8192, 0),
+        ("output", None, 0, 8192),
+    )
     del values["blockDim"]
     assert not tilewright.inspect("910b2", files=files(), values=values).cases[0].coverage.complete
 
@@ -127,7 +142,9 @@ def test_an_operator_is_parsed_once_and_no_case_affects_another(monkeypatch):
     cases = [clone(share=2048), clone(), clone(dtype="half")]
     alone = [report(case) for case in cases]
     parsed, parse = [], units.parse
-    monkeypatch.setattr(units, "parse", lambda tokens: parsed.append(tokens[0].span.path) or parse(tokens))
+    monkeypatch.setattr(
+        units, "parse", lambda tokens: parsed.append(tokens[0].span.path) or parse(tokens)
+    )
     together = tilewright.inspect("910b2", files=files(), cases=cases).cases
     assert parsed.count("op_kernel/move.cpp") == 1
     assert [each.labelled("") for each in together] == [each.labelled("") for each in alone]

@@ -26,7 +26,9 @@ def test_the_true_size_is_the_bound(inputs, outputs, expected):
     assert faults(report(case)) == expected
 
 
-@pytest.mark.parametrize(("size", "fits"), [(LIBRARY + 128, True), (LIBRARY + 124, False), (128, False)])
+@pytest.mark.parametrize(
+    ("size", "fits"), [(LIBRARY + 128, True), (LIBRARY + 124, False), (128, False)]
+)
 def test_a_workspace_starts_with_the_librarys_part(size, fits):
     found = report(clone(workspace=size), SCRATCH)
     assert faults(found) == ([] if fits else [("error", BOUNDS)])
@@ -104,7 +106,9 @@ def test_barrier_unscheduled(case, warns):
 def test_a_host_fault_has_its_line_and_a_refusal_is_no_fault():
     fault = {"fault": "The tiling function divided by zero.", "path": "op_host/t.cpp", "line": 7}
     found = report(clone() | {"host": fault})
-    assert [(f.rule, f.path, f.line) for f in found.findings] == [("host-fault", "op_host/t.cpp", 7)]
+    assert [(f.rule, f.path, f.line) for f in found.findings] == [
+        ("host-fault", "op_host/t.cpp", 7)
+    ]
     refused = report(clone() | {"host": {"refused": "rank 9"}})
     assert (refused.findings, refused.coverage.complete, refused.is_unchecked) == ((), False, False)
     assert (found.coverage.complete, found.is_unchecked) == (False, True)
@@ -112,7 +116,11 @@ def test_a_host_fault_has_its_line_and_a_refusal_is_no_fault():
 
 @pytest.mark.parametrize(
     ("case", "severity"),
-    [(clone(block_dim=0), "error"), (clone(0, block_dim=0), "warning"), (clone(block_dim=2**16), "error")],
+    [
+        (clone(block_dim=0), "error"),
+        (clone(0, block_dim=0), "warning"),
+        (clone(block_dim=2**16), "error"),
+    ],
 )
 def test_a_launch_that_cannot_start(case, severity):
     assert faults(report(case)) == [(severity, "host-fault")]

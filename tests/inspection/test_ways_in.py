@@ -11,7 +11,7 @@ import pytest
 import tilewright
 from app import client as client_module
 from tests.inspection.operators import clone, files, host, tensor
-from tilewright.inspection import api as inspection_api
+from tilewright.inspection import inspector
 from tilewright.inspection.case_files import read_cases
 from tilewright.inspection.flags import typed_case
 from tilewright.inspection.operator import Signature
@@ -46,7 +46,10 @@ def operator(tmp_path, monkeypatch):
 )
 def test_files_as_they_are_saved(tmp_path, data):
     (tmp_path / "c").write_bytes(data)
-    assert [case.inputs[0].shape for case in read_cases(tmp_path / "c").values()] == [(4096,), (8192,)]
+    assert [case.inputs[0].shape for case in read_cases(tmp_path / "c").values()] == [
+        (4096,),
+        (8192,),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -133,14 +136,18 @@ def test_include_folders_and_defines_reach_the_kernel(cli, operator):
     text = '#include "types.h"\n' + files()[0]["text"].replace("DTYPE_X", "ITEM")
     Path("move/op_kernel/move.cpp").write_text(text)
     checked = (*INSPECT, "--cases", "cases.jsonl", "--fail-on-incomplete")
-    assert [cli(*checked, *more)[0] for more in (["-DWIDE"], ["-Ifar/away"], ["-DWIDE", "-Ifar/away"])] == [1, 1, 0]
+    assert [
+        cli(*checked, *more)[0] for more in (["-DWIDE"], ["-Ifar/away"], ["-DWIDE", "-Ifar/away"])
+    ] == [1, 1, 0]
 
 
 def test_a_report_can_be_read_as_cases(cli, operator):
     first = cli(*INSPECT, "--cases", "cases.jsonl", "--format", "json")[1]
     Path("report.json").write_text(first)
     assert cli(*INSPECT, "--cases", "report.json", "--format", "json")[1] == first
-    assert json.loads(first) == tilewright.inspect("910b2", "move", cases="cases.jsonl").model_dump(mode="json")
+    assert json.loads(first) == tilewright.inspect("910b2", "move", cases="cases.jsonl").model_dump(
+        mode="json"
+    )
 
 
 def test_a_server_gives_the_same_report(cli, operator, api, monkeypatch):
@@ -149,7 +156,9 @@ def test_a_server_gives_the_same_report(cli, operator, api, monkeypatch):
         return httpx.Response(reply.status_code, content=reply.content)
 
     real = client_module.Client
-    monkeypatch.setattr(client_module, "Client", lambda url: real(url, transport=httpx.MockTransport(forward)))
+    monkeypatch.setattr(
+        client_module, "Client", lambda url: real(url, transport=httpx.MockTransport(forward))
+    )
     Path("cases.jsonl").write_text(json.dumps([clone(block_dim=1 + n % 5) for n in range(18)]))
     arguments = (*INSPECT, "--cases", "cases.jsonl", "--format", "json")
     assert cli(*arguments, "--server", "http://testserver") == cli(*arguments)
@@ -159,13 +168,16 @@ def test_the_service_runs_nothing(api, monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", None)
     body = {"chip": "910b2", "files": files(definition='Input("x"); Output("y");')}
     assert api.post("/v1/inspect", json=body | {"cases": CASES}).status_code == 200
-    for more, loc in (({"cases": [clone(), {"inputs": []}]}, ["cases", 1, "host"]), ({"run_host": True}, ["run_host"])):
+    for more, loc in (
+        ({"cases": [clone(), {"inputs": []}]}, ["cases", 1, "host"]),
+        ({"run_host": True}, ["run_host"]),
+    ):
         reply = api.post("/v1/inspect", json=body | more)
         assert (reply.status_code, reply.json()["detail"][0]["loc"]) == (422, ["body", *loc])
 
 
 def test_the_work_of_a_request_is_limited(monkeypatch):
-    monkeypatch.setattr(inspection_api, "MAX_INSPECT_STEPS", 100)
+    monkeypatch.setattr(inspector, "MAX_INSPECT_STEPS", 100)
     with pytest.raises(tilewright.InputError, match="cases: the first 1 used up"):
         tilewright.inspect("910b2", files=files(), cases=CASES)
 
@@ -178,7 +190,11 @@ def test_saved_cases_need_no_compiler(cli, tmp_path, monkeypatch):
     for shape in ("1000,1000", "7", "7"):
         status, out, _ = cli(*command, "--run-host", "--input", f"{shape}:half", "--save", saved)
     (last,) = json.loads(out)["cases"]
-    assert (status, last["coverage"]["complete"], last["tensors"][1]["written_bytes"]) == (0, True, 14)
+    assert (status, last["coverage"]["complete"], last["tensors"][1]["written_bytes"]) == (
+        0,
+        True,
+        14,
+    )
     monkeypatch.setenv("CXX", "no-such-compiler")
     again = json.loads(cli(*command, "--cases", saved)[1])["cases"]
     assert [case["tensors"][1]["written_bytes"] for case in again] == [2_000_000, 14]

@@ -28,6 +28,7 @@ def test_the_package_shows_only_its_public_names():
     assert FUNCTIONS == [
         "estimate",
         "generate",
+        "inspect",
         "lint",
         "plan_copy",
         "recommend",

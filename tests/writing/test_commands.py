@@ -21,6 +21,7 @@ from tilewright.hardware.runs_file import read_runs
 from tilewright.hardware.suite import FAMILIES
 
 RELEASED = Path(__file__).parents[1] / "compatibility/releases/0.1.0/files"
+OPERATOR = Path(__file__).parents[2] / "examples/operators/row_scale"
 ADD = "add --shape 65536 --dtype half --chip 910b2"
 TUNE = f"tune {ADD} --run 'sh -c \"echo 5\"' --trials 1"
 BROKEN = """\
@@ -56,6 +57,11 @@ WRITERS = {
     "bench": Writer("bench out --chip 910b2 --only pipeline", "out/run.sh"),
     "collect": Writer("bench out --collect", "out/runs.jsonl", '{"loss": 0.5}\n'),
     "save": Writer(f"recommend {ADD} --save out/a.tiling.yaml", "out/a.tiling.yaml", "a: 1\n"),
+    "cases": Writer(
+        f"inspect '{OPERATOR}' --chip 910b2 --cases refused.jsonl --save out/cases.jsonl",
+        "out/cases.jsonl",
+        '{"inputs": []}\n',
+    ),
     "best": Writer(f"{TUNE} --save out/a.tiling.json", "out/a.tiling.json", '{"a": 1}\n'),
     "runs": Writer(f"{TUNE} --runs out/runs.jsonl", "out/runs.jsonl", '{"loss": 0.5}\n'),
 }
@@ -68,6 +74,7 @@ def scratch(tmp_path, monkeypatch):
         "tilewright.hardware.capability.FAMILIES", {"pipeline": FAMILIES["pipeline"]}
     )
     Path("a.tiling.yaml").write_text(BROKEN)
+    Path("refused.jsonl").write_text('{"host": {"refused": "it has no input"}}')
     Path("out").mkdir()
 
 

@@ -19,7 +19,6 @@ from tilewright.inspection.inspector import Inspector
 from tilewright.inspection.preparation import HostOptions, prepare
 from tilewright.inspection.reply import Inspection
 from tilewright.inspection.request import InspectRequest
-from tilewright.limits import MAX_INSPECT_STEPS
 from tilewright.linter import Given, SourceFile
 
 Cases = str | PathLike[str] | Sequence[Case | Mapping[str, Any]]
@@ -57,7 +56,7 @@ def inspect(
         keys = {"chip": card.name, "files": files, "cases": listed, "values": values or {}}
         request = InspectRequest.model_validate(keys)
         inspector = Inspector(card, request.files, request.values)
-        return inspector.inspect(request.cases, max_steps=MAX_INSPECT_STEPS)
+        return inspector.inspect(request.cases, is_request=True)
     folders = read_paths(include_dirs, "include_dirs")
     host = HostOptions(run_host, folders, _checked("defines", list[str], defines), op)
     operator = read_operator(_checked("path", Path, path), folders)

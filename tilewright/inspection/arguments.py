@@ -64,6 +64,8 @@ def bind(
         for p in parameters
         for name, each in _memory_of(p).items()
     }
+    if case.host:
+        memory = dict.fromkeys(names, GmArgument(is_absent=None)) | memory
     if workspace:
         parameters.append(Parameter(workspace, "workspace"))
         if isinstance(case.host, HostDecision):

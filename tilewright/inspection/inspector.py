@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -24,6 +23,7 @@ from tilewright.inspection.operator import (
 from tilewright.inspection.reply import CaseReport, Inspection, TensorBytes
 from tilewright.inspection.tensors import tensor_bytes
 from tilewright.inspection.values import host_values, overridden, single_values, type_macros
+from tilewright.limits import MAX_FINDINGS, MAX_INSPECT_STEPS
 from tilewright.linter import (
     DEFAULT_MIN_SAVING_PERCENT,
     RULES,
@@ -94,16 +94,12 @@ class Inspector:
         """The operator's own, or else every kernel of the source."""
         return find_kernels(self._project, self._given, self._folder)
 
-    def inspect(self, cases: Sequence[Case], *, max_steps: float = math.inf) -> Inspection:
-        """With no cases there is one, made of the values."""
-        reports = []
+    def inspect(self, cases: Sequence[Case], *, is_request: bool = False) -> Inspection:
+        """With no cases there is one, made of the values. A request has limits on its work."""
+        reports: list[CaseReport] = []
         for index, case in enumerate(cases or [Case()]):
-            if self._steps > max_steps:
-                raise InputError(
-                    "cases",
-                    f"the first {index} used up the limit of {max_steps} steps of evaluation; "
-                    "send fewer in one request",
-                )
+            if is_request:
+                self._check_limits(reports)
             try:
                 reports.append(self.report(case).labelled(f"case {index + 1}" if cases else ""))
             except InputError as error:
@@ -111,6 +107,16 @@ class Inspector:
                     raise
                 raise InputError(f"cases.{index}.{error.field}", error.message) from None
         return Inspection(cases=tuple(reports), assumptions=self._chip.assumptions)
+
+    def _check_limits(self, reports: list[CaseReport]) -> None:
+        findings = sum(len(each.findings) for each in reports)
+        for used, limit, unit in (
+            (self._steps, MAX_INSPECT_STEPS, "steps of evaluation"),
+            (findings, MAX_FINDINGS, "findings"),
+        ):
+            if used > limit:
+                problem = f"the first {len(reports)} used up the limit of {limit} {unit}"
+                raise InputError("cases", f"{problem}; send fewer in one request")
 
     def report(self, case: Case) -> CaseReport:
         outcome = self._evaluate(case)

@@ -24,8 +24,8 @@ class GmArgument(NamedTuple):
     """The memory behind one address. A size of None is unknown."""
 
     size_bytes: int | None = None
-    is_absent: bool = False
-    """It is optional and not given, so the address is null."""
+    is_absent: bool | None = False
+    """It is optional and not given, so the address is null. None if the case does not say."""
     is_output: bool = False
     """The kernel is to fill it. A tensor that is updated in place is not."""
     library_bytes: int = 0
