@@ -94,7 +94,8 @@ def test_type_macros_have_the_names_of_the_opdef():
     ],
 )
 def test_a_tensor_list(address):
-    body = f"int i = GetBlockIdx(); Move<DTYPE_X>({address.format('y')}, {address.format('x')}, 0, t.n[i], buf);"
+    to, source = map(address.format, "yx")
+    body = f"int i = GetBlockIdx(); Move<DTYPE_X>({to}, {source}, 0, t.n[i], buf);"
     tensors = [tensor(8, 16), tensor(64)]
     case = {"inputs": [tensors], "outputs": [tensors], "host": host(2, n=[128, 64])}
     found = report(case, body)

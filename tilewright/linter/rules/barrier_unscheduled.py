@@ -18,7 +18,7 @@ context->SetScheduleMode(1);
 ```
 
 ## Vendor's page
-asc-devkit, `SyncAll.md`
+None is cited here. The calls are `SyncAll` and `TilingContext::SetScheduleMode`.
 """
 
 from __future__ import annotations

@@ -18,7 +18,7 @@ if (TILING_KEY_IS(10)) { OneTile(); } else if (TILING_KEY_IS(20)) { ManyTiles();
 ```
 
 ## Vendor's page
-asc-devkit, `TILING_KEY_IS.md`
+None is cited here. The macro is `TILING_KEY_IS` in the Ascend C API.
 """
 
 from __future__ import annotations
