@@ -62,7 +62,7 @@ def prepare(
     program = build_host(
         operator.folder, chip(), op=host.op, include_dirs=host.include_dirs, defines=host.defines
     )
-    signature = program.definition and Signature.of(program.definition)
+    signature = Signature.of(program.definition) if program.definition else None
     return Prepared(operator, program.run(cases), values, signature, program.notes)
 
 
