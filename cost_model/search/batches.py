@@ -20,6 +20,7 @@ from cost_model.search.plainness import Extras, extras_of
 from cost_model.tiling import Candidates
 from cost_model.workloads import M, N, Operator, Structure
 
+_FEW = 5
 _SLIM_BASE = 64
 _AMPLE_CALL_BYTES = 15 * 1024
 """Tiles of 16 KiB, which the vendor advises, and their tails move about this much per call."""
@@ -41,6 +42,15 @@ class Batch:
 
     def best(self) -> Candidates[int]:
         return self.candidates.at(int(self.times_us.argmin()))
+
+    @cached_property
+    def best_few(self) -> dict[float, Candidates[int]]:
+        """By their times. Equal times are mostly one kernel, so one candidate stands for each."""
+        found, times_us = {}, self.times_us.copy()
+        while len(found) < _FEW and (time_us := float(times_us.min(initial=np.inf))) < np.inf:
+            found[time_us] = self.candidates.at(int(times_us.argmin()))
+            times_us[times_us == time_us] = np.inf
+        return found
 
 
 def price_batch(

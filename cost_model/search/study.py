@@ -5,15 +5,17 @@ from __future__ import annotations
 import itertools
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 from cost_model.chips import Chip
 from cost_model.search.batches import Batch, price_batch
 from cost_model.search.lowering import SharedLowering
 from cost_model.search.plainness import tolerated_us
 from cost_model.tiling import Candidates
-from cost_model.workloads import Operator, Space, Structure
+from cost_model.workloads import JointSpace, Operator, Space, Structure
 
 TRIALS = 24
 _SEED = 0
@@ -22,6 +24,8 @@ _REFINED_STRUCTURES = 3
 _WORTH_REFINING = 1.15
 """A coarse grid is not expected to miss its structure's best by more than this factor."""
 _REFINEMENTS = 6
+_JOINT_TRIES = 12
+_PATIENCE = 3
 _PROGRESS = 0.998
 
 _Price = Callable[[Structure, Candidates], Batch]
@@ -29,24 +33,88 @@ _Price = Callable[[Structure, Candidates], Batch]
 
 def search(chip: Chip, workload: Operator, space: Space) -> list[Batch]:
     """Every batch priced: a coarse one per structure tried, then fine ones round the best."""
-    batches: list[Batch] = []
-    lowering = SharedLowering(chip, workload)
-    may_choose_bypass = len(space.choices["l2_bypass"]) > 1
+    run = _Search(chip, workload, space)
+    _explore(space, run.price)
+    for batch in list(_leaders(run.batches)):
+        if batch.best_us < tolerated_us(_fastest(run.batches).best_us) * _WORTH_REFINING:
+            run.refine(batch)
+    if math.isfinite(_fastest(run.batches).best_us):
+        run.vary(run.move_jointly(_fastest(run.batches)))
+    return run.batches
 
-    def price(structure: Structure, candidates: Candidates) -> Batch:
-        batch = price_batch(
-            chip, workload, structure, candidates, judge_bypass=may_choose_bypass, lowering=lowering
+
+class _Search:
+    """The batches priced so far, and the ways to go on from one of them."""
+
+    def __init__(self, chip: Chip, workload: Operator, space: Space) -> None:
+        self.batches: list[Batch] = []
+        self._space = space
+        self._joint = space if isinstance(space, JointSpace) else None
+        self._priced = partial(
+            price_batch,
+            chip,
+            workload,
+            judge_bypass=len(space.choices["l2_bypass"]) > 1,
+            lowering=SharedLowering(chip, workload),
         )
-        batches.append(batch)
+        self._nearby: dict[Hashable, Batch] = {}
+
+    def price(self, structure: Structure, candidates: Candidates) -> Batch:
+        self.batches.append(self._priced(structure, candidates))
+        return self.batches[-1]
+
+    def refine(self, batch: Batch) -> Batch:
+        """Move to the best nearby candidate while that gains, or once if joint moves follow."""
+        for _ in range(1 if self._joint else _REFINEMENTS):
+            nearby = self._around(batch.structure, batch.best())
+            if not _gains(nearby, batch):
+                return _fastest([batch, nearby])
+            batch = nearby
         return batch
 
-    _explore(space, price)
-    for batch in list(_leaders(batches)):
-        if batch.best_us < tolerated_us(_fastest(batches).best_us) * _WORTH_REFINING:
-            _refine(space, price, batch)
-    if math.isfinite(_fastest(batches).best_us):
-        _vary(space, price, _fastest(batches))
-    return batches
+    def move_jointly(self, batch: Batch) -> Batch:
+        """Go on from the good candidates of all batches, until a few tries gain nothing."""
+        if not self._joint:
+            return batch
+        misses = 0
+        for _ in range(_JOINT_TRIES):
+            structure = batch.structure
+            if misses == 1:
+                moved = self._around(structure, batch.best())
+            else:
+                moves = self._joint.joint_moves(structure, self._parents(), len(self.batches))
+                moved = self.price(structure, moves)
+            misses = 0 if _gains(moved, batch) else misses + 1
+            batch = _fastest([batch, moved])
+            if misses == _PATIENCE:
+                break
+        return batch
+
+    def vary(self, batch: Batch) -> None:
+        """Carry the best candidate over to similar structures, and go on from one that gains."""
+        for structure in self._space.variants(batch.structure):
+            varied = self._around(structure, batch.best())
+            if _gains(varied, batch):
+                self.vary(self.move_jointly(varied) if self._joint else self.refine(varied))
+                return
+
+    def _around(self, structure: Structure, point: Candidates[int]) -> Batch:
+        """Several structures often lead to one point. A matmul's `items` is only for its start."""
+        centre = replace(point, **{k: v for k, v in structure.items() if hasattr(point, k)})
+        key = (centre, *(item for item in structure.items() if item[0] != "items"))
+        if key not in self._nearby:
+            self._nearby[key] = self.price(structure, self._space.around(structure, point))
+        return self._nearby[key]
+
+    def _parents(self) -> list[Candidates[int]]:
+        reach_us = _fastest(self.batches).best_us * _WORTH_REFINING
+        near = (batch for batch in self.batches if batch.best_us < reach_us)
+        found = {us: each for batch in near for us, each in batch.best_few.items()}
+        return [found[us] for us in sorted(found) if us < reach_us]
+
+
+def _gains(new: Batch, old: Batch) -> bool:
+    return new.best_us < old.best_us * _PROGRESS
 
 
 def _fastest(batches: list[Batch]) -> Batch:
@@ -54,32 +122,19 @@ def _fastest(batches: list[Batch]) -> Batch:
 
 
 def _leaders(batches: list[Batch]) -> Iterator[Batch]:
-    """The best few, and the best with each set of extras, since a plainer one may win."""
-    seen = set()
+    """The best few, and the best with each set of extras, since a plainer one may win.
+
+    One that differs from a better one only in its core order is left to `vary`.
+    """
+    seen, points = set(), set()
+    batches = [batch for batch in batches if math.isfinite(batch.best_us)]
     for rank, batch in enumerate(sorted(batches, key=lambda batch: batch.best_us)):
         kind = (batch.extras, batch.structure.get("items"))
-        if rank < _REFINED_STRUCTURES or kind not in seen:
+        point = replace(batch.best(), core_order="same")
+        if (rank < _REFINED_STRUCTURES and point not in points) or kind not in seen:
             yield batch
         seen.add(kind)
-
-
-def _refine(space: Space, price: _Price, batch: Batch) -> Batch:
-    """Move to the best nearby candidate, for as long as that gains."""
-    for _ in range(_REFINEMENTS):
-        nearby = price(batch.structure, space.around(batch.structure, batch.best()))
-        if not nearby.best_us < batch.best_us * _PROGRESS:
-            return _fastest([batch, nearby])
-        batch = nearby
-    return batch
-
-
-def _vary(space: Space, price: _Price, batch: Batch) -> None:
-    """Carry the best candidate over to similar structures, and go on from one that gains."""
-    for structure in space.variants(batch.structure):
-        varied = price(structure, space.around(structure, batch.best()))
-        if varied.best_us < batch.best_us * _PROGRESS:
-            _vary(space, price, _refine(space, price, varied))
-            return
+        points.add(point)
 
 
 def _explore(space: Space, price: _Price) -> None:

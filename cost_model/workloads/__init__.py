@@ -12,7 +12,7 @@ from cost_model.workloads.matmul.cube_tiling import (
 from cost_model.workloads.matmul.operator import Matmul
 from cost_model.workloads.matmul.sides import K, M, N
 from cost_model.workloads.names import parse_op
-from cost_model.workloads.space import Space, Structure
+from cost_model.workloads.space import JointSpace, Space, Structure
 from cost_model.workloads.tensors import Tensor, dense
 from cost_model.workloads.views import Axes, dense_strides
 from cost_model.workloads.windows import TileWindow
@@ -23,6 +23,7 @@ __all__ = [
     "Axes",
     "CubeCall",
     "CubeSetup",
+    "JointSpace",
     "K",
     "M",
     "Matmul",

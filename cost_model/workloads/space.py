@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -39,6 +39,16 @@ class Space(Protocol):
 
     def rule_of_thumb(self) -> Iterable[Candidates]:
         """All cores and one buffer, from the largest tile down. Later batches are plainer."""
+
+
+@runtime_checkable
+class JointSpace(Protocol):
+    """A space with too many numbers for `around` to change them all together."""
+
+    def joint_moves(
+        self, structure: Structure, parents: Sequence[Candidates[int]], seed: int
+    ) -> Candidates:
+        """A sample of changes to several numbers at once. The best parents come first."""
 
 
 class AxisRange(NamedTuple):

@@ -47,6 +47,7 @@ class Blockings:
 
     def __init__(self, matmul: MatmulDefinition, chip: Chip, fixed: Tiling) -> None:
         self.matmul, self.arch, self.fixed = matmul, chip.arch, fixed
+        self.granule = fractal_granule(matmul.dtype)
 
     @cached_property
     def loads(self) -> Loads:
@@ -77,7 +78,7 @@ class Blockings:
 
         Loads that keep to the L2 line grid, and those that do not, are tried both.
         """
-        alike = self.loads.where(self._kind(self.loads) == self._kind(loads))
+        alike = self.loads.where(self._kinds == self._kind(loads))
         shortest = np.minimum(alike.step_a, alike.step_b) * alike.base_k
         on_lines = shortest * size_of(self.matmul.dtype) % self.arch.line_bytes == 0
         return self._longest(columns, self._by_kind(alike, on_lines))
@@ -100,11 +101,59 @@ class Blockings:
 
     def plainest(self, base_m: int, base_n: int) -> list[int]:
         """The deepest base k that L0 holds twice, with one base block per load and one buffer."""
-        granule = fractal_granule(self.matmul.dtype)
-        sizes = round_up(np.minimum(2 ** np.arange(4, 11), self.matmul.k), granule)
+        sizes = round_up(np.minimum(2 ** np.arange(4, 11), self.matmul.k), self.granule)
         one = np.ones_like(sizes)
         fitting = sizes[self._fits(base_m, base_n, Loads(sizes, one, one, one, one), l0_sets=2)]
-        return [base_m, base_n, int(fitting.max(initial=granule)), 1, 1, 1, 1]
+        return [base_m, base_n, int(fitting.max(initial=self.granule)), 1, 1, 1, 1]
+
+    def snug(self, items: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """The blocks in whole fractals, and no larger than their work items need."""
+        matmul = self.matmul
+        sides = np.minimum(items, blocks)
+        if self.fixed.base:
+            return np.broadcast_to(np.array(self.fixed.base[:2])[:, None], sides.shape)
+        steps = [
+            [self.granule if matmul.transpose_a else FRACTAL_ROWS],
+            [FRACTAL_ROWS if matmul.transpose_b else self.granule],
+        ]
+        return np.asarray(round_up(sides, np.array(steps)))
+
+    def widest_beside(self, side: np.ndarray) -> np.ndarray:
+        """The longest other side of a base block that L0C holds, and at least one fractal."""
+        fractals = self.arch.l0c_bytes // ACCUMULATOR_BYTES // FRACTAL_ROWS // side
+        return np.asarray(np.maximum(fractals, 1) * FRACTAL_ROWS)
+
+    def deepest_base_k(self, base_m: Int, base_n: Int) -> np.ndarray:
+        """That L0A and L0B hold twice, or else the least."""
+        a, b = self._block_bytes(base_m, base_n, self.granule)
+        granules = np.minimum(self.arch.l0a_bytes // (2 * a), self.arch.l0b_bytes // (2 * b))
+        most = ceil_div(self.matmul.k, self.granule)
+        return np.asarray(np.clip(granules, 1, most) * self.granule)
+
+    def fitted(
+        self,
+        blocks: np.ndarray,
+        base_k: np.ndarray,
+        steps: np.ndarray,
+        sets: np.ndarray,
+        may_grow: np.ndarray,
+    ) -> Loads:
+        """Both steps scaled to fit L1, one a multiple of the other. A step that covers k stays."""
+        (base_m, base_n), whole = blocks, ceil_div(self.matmul.k, base_k)
+        stays, shorter = steps >= whole, steps.min(axis=0)
+        ratios = np.rint(steps / shorter).astype(np.int64) * ~stays
+        step_bytes = np.array(self._block_bytes(base_m, base_n, base_k)) * sets
+        room = self._l1_room(base_n) - (step_bytes * whole * stays).sum(axis=0)
+        longest = room // np.maximum((step_bytes * ratios).sum(axis=0), 1)
+        shorter = np.maximum(np.where(may_grow, longest, np.minimum(shorter, longest)), 1)
+        steps = np.where(stays, whole, np.minimum(shorter * ratios, whole))
+        return Loads(base_k, *steps, *steps * sets)
+
+    def are_legal(self, blockings: np.ndarray) -> np.ndarray:
+        base_m, base_n, *rest = blockings
+        in_l0c = base_m * base_n * ACCUMULATOR_BYTES <= self.arch.l0c_bytes
+        fits = self._fits(base_m, base_n, Loads(*rest), l0_sets=1)
+        return np.asarray(in_l0c & fits & steps_agree(self.matmul.k, *rest[:3]))
 
     def _base_ks(self) -> list[int]:
         k = self.matmul.k
@@ -112,8 +161,7 @@ class Blockings:
             return [self.fixed.base[2]]
         shares = (ceil_div(k, parts) for parts in range(2, 9))
         sizes = [*_BASE_KS, *(share for share in shares if share <= _BASE_KS[-2])]
-        granule = fractal_granule(self.matmul.dtype)
-        return sorted({round_up(min(size, k), granule) for size in sizes})
+        return sorted({round_up(min(size, k), self.granule) for size in sizes})
 
     def _step_pairs(self, base_k: int) -> np.ndarray:
         """Columns of base k and the two steps."""
@@ -140,12 +188,20 @@ class Blockings:
         return Loads(base_k, step_a, step_b, step_a * sets_a, step_b * sets_b)
 
     def _fits(self, base_m: Int, base_n: Int, loads: Loads, *, l0_sets: int) -> np.ndarray:
-        matmul, arch = self.matmul, self.arch
-        a = block_bytes(matmul, base_m, loads.base_k, k_is_inner=not matmul.transpose_a)
-        b = block_bytes(matmul, base_n, loads.base_k, k_is_inner=matmul.transpose_b)
-        in_l1 = a * loads.depth_a + b * loads.depth_b + matmul.bias * base_n * ACCUMULATOR_BYTES
-        in_l0 = (a * l0_sets <= arch.l0a_bytes) & (b * l0_sets <= arch.l0b_bytes)
-        return np.asarray(in_l0 & (in_l1 <= arch.l1_usable_bytes))
+        a, b = self._block_bytes(base_m, base_n, loads.base_k)
+        in_l0 = (a <= self.arch.l0a_bytes // l0_sets) & (b <= self.arch.l0b_bytes // l0_sets)
+        return np.asarray(in_l0 & (a * loads.depth_a + b * loads.depth_b <= self._l1_room(base_n)))
+
+    def _block_bytes(self, base_m: Int, base_n: Int, base_k: Int) -> tuple[Int, Int]:
+        matmul = self.matmul
+        return (
+            block_bytes(matmul, base_m, base_k, k_is_inner=not matmul.transpose_a),
+            block_bytes(matmul, base_n, base_k, k_is_inner=matmul.transpose_b),
+        )
+
+    def _l1_room(self, base_n: Int) -> Int:
+        """For A and B."""
+        return self.arch.l1_usable_bytes - self.matmul.bias * base_n * ACCUMULATOR_BYTES
 
     @cached_property
     def _usual(self) -> _Sorted:
@@ -161,6 +217,10 @@ class Blockings:
         if not (self.fixed.base or self.fixed.step_k or self.fixed.l1_depth):
             loads = loads.where(usual)
         return self._by_kind(loads, self._kind(loads))
+
+    @cached_property
+    def _kinds(self) -> np.ndarray:
+        return self._kind(self.loads)
 
     def _kind(self, loads: Loads) -> np.ndarray:
         """A number for the rough ratio of the two steps, and for which operands have one buffer."""

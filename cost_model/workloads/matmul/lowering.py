@@ -189,7 +189,7 @@ def block_bytes(matmul: MatmulDefinition, base: Int, base_k: Int, *, k_is_inner:
     """
     group = block_elements(matmul.dtype)
     width = base if k_is_inner else round_up(base, group)
-    return width * round_up(base_k, group) * size_of(matmul.dtype)
+    return width * (round_up(base_k, group) * size_of(matmul.dtype))
 
 
 def _buffers(

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from cost_model.chips import Chip
-from cost_model.isa import FRACTAL_ROWS, fractal_granule
+from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.matmul.blockings import Blockings, Loads, cross
 from cost_model.workloads.matmul.definition import MatmulDefinition
+from cost_model.workloads.matmul.joint_moves import JointMoves
 from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES
 from cost_model.workloads.space import Structure, bypass_choices, pinned
 
@@ -24,8 +25,10 @@ _USUAL_BLOCKS = (
 )
 _MULTIPLES = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32])
 _STEPS = (1, 2, 4, 8, 16, 32)
+_MOST_SLICE_ROWS = 24
 _FEW_DEALS = 24
 _BALANCED_DEALS = 400
+_HASH_FACTOR = 6364136223846793005
 _ITEMS = ("one", "per_slice", "several")
 
 
@@ -60,36 +63,21 @@ class MatmulSpace:
         }
         self.choices: dict[str, tuple[Any, ...]] = pinned(choices, fixed)
         self._coarse = cache(self._coarse_columns)
+        self._nearby = cache(self._nearby_columns)
         self._deals = cache(self._every_deal)
 
     def grid(self, structure: Structure) -> Candidates:
         return self._candidates(structure, self._coarse(structure["items"]))
 
     def around(self, structure: Structure, point: Candidates[int]) -> Candidates:
-        """Other deals, other blocks, other loads along k, and other core counts."""
-        _, m, n, _ = point.tile
-        deal = np.array([[m], [n], [point.l2_slices], [point.cores]])
-        blocking = np.array([*point.base, *point.step_k, *point.l1_depth])[:, None]
-        block, loads = blocking[:2], Loads(*blocking[2:, 0])
-        kinds = [self._deals(items, *point.base[:2]) for items in _ITEMS]
-        deals = np.hstack(kinds)
-        same_block = np.vstack([deals, self._snug(deals[:2], block)])
-        new_blocks = cross(deal, self._blocks_for(m, n))
-        as_many = kinds[0][:, self._count(*kinds[0][:3]) == self._count(m, n, point.l2_slices)]
-        groups = (*kinds, as_many)
-        few_deals = np.hstack([deal, *(self._promising(each, block[:, 0]) for each in groups)])
-        both_new = self._evened(cross(few_deals, self._filling_l0c(np.array(_SIDES[3:-2]))))
-        evened = self._evened(same_block[:, : kinds[0].shape[1]])
-        columns = [
-            cross(np.hstack([same_block, new_blocks]), blocking[2:]),
-            self.blockings.like(
-                np.hstack([new_blocks, both_new, evened, self._whole_blocks]), loads
-            ),
-            self.blockings.usual(new_blocks),
-            cross(deal, self.blockings.every(*point.base[:2])),
-            cross(cross(deal[:3], np.arange(1, self.cores + 1)[None]), blocking),
-        ]
-        return self._candidates(structure, np.hstack(columns))
+        return self._candidates(structure, self._nearby(_column(point)))
+
+    def joint_moves(
+        self, structure: Structure, parents: Sequence[Candidates[int]], seed: int
+    ) -> Candidates:
+        moves = JointMoves(self.blockings, self.cores, seed)
+        columns = moves.of(np.array([_column(each) for each in parents]).T)
+        return self._candidates(structure, _distinct(columns))
 
     def variants(self, structure: Structure) -> Iterable[Structure]:
         for key in ("core_order", "l2_bypass"):
@@ -98,12 +86,14 @@ class MatmulSpace:
     def rule_of_thumb(self) -> Iterable[Candidates]:
         """The usual block where it fits, the squarest grid of all cores, and one L1 buffer."""
         size = np.array([[self.matmul.m], [self.matmul.n]])
-        blocks = self._snug(size, np.array(_USUAL_BLOCKS).T)
+        blocks = self.blockings.snug(size, np.array(_USUAL_BLOCKS).T)
         deals = self._deals("one", *blocks[:, 0].tolist())
         deals = deals[:, ((deals[:2] % FRACTAL_ROWS == 0) | (deals[:2] == size)).all(axis=0)]
         items = np.asarray(self._count(*deals[:3]))
         deal = deals[:, np.lexsort((deals[0] + deals[1], -items))[:1]]
-        blockings = [self.blockings.plainest(*each) for each in self._snug(deal[:2], blocks).T]
+        blockings = [
+            self.blockings.plainest(*each) for each in self.blockings.snug(deal[:2], blocks).T
+        ]
         yield self._candidates({}, cross(deal, np.array(blockings).T))
 
     def _count(self, m: Int, n: Int, slices: Int) -> Int:
@@ -114,21 +104,60 @@ class MatmulSpace:
         """For each usual block, the deals that share the work best, with the usual loads."""
         parts = []
         size = np.array([[self.matmul.m], [self.matmul.n]])
-        blocks = self._in_l0c(self._snug(size, np.array(_USUAL_BLOCKS).T))
+        blocks = self._in_l0c(self.blockings.snug(size, np.array(_USUAL_BLOCKS).T))
         for block in np.unique(blocks, axis=1).T:
             deals = self._promising(self._deals(items, *block.tolist()), block)
-            parts.append(np.vstack([deals, self._snug(deals[:2], block[:, None])]))
-        return self.blockings.usual(np.unique(np.hstack(parts), axis=1))
+            parts.append(np.vstack([deals, self.blockings.snug(deals[:2], block[:, None])]))
+        return _distinct(self.blockings.usual(_distinct(np.hstack(parts))))
+
+    def _nearby_columns(self, column: tuple[int, ...]) -> np.ndarray:
+        """Other deals, other blocks, other loads along k, and other core counts."""
+        m, n, slices, _, base_m, base_n, *_ = column
+        deal, blocking = np.split(np.array(column)[:, None], [4])
+        block, loads = blocking[:2], Loads(*blocking[2:, 0])
+        kinds = [self._deals(items, base_m, base_n) for items in _ITEMS]
+        deals = np.hstack(kinds)
+        same_block = np.vstack([deals, self.blockings.snug(deals[:2], block)])
+        new_blocks = cross(deal, self._blocks_for(m, n))
+        as_many = kinds[0][:, self._count(*kinds[0][:3]) == self._count(m, n, slices)]
+        groups = (*kinds, as_many)
+        few_deals = np.hstack([deal, *(self._promising(each, block[:, 0]) for each in groups)])
+        both_new = self._evened(cross(few_deals, self._filling_l0c(np.array(_SIDES[3:-2]))))
+        evened = self._evened(same_block[:, : kinds[0].shape[1]])
+        columns = [
+            cross(np.hstack([same_block, new_blocks]), blocking[2:]),
+            self.blockings.like(
+                np.hstack([new_blocks, both_new, evened, self._whole_blocks]), loads
+            ),
+            self.blockings.usual(new_blocks),
+            cross(self._resliced(n, block), blocking[2:]),
+            cross(deal, self.blockings.every(base_m, base_n)),
+            cross(cross(deal[:3], np.arange(1, self.cores + 1)[None]), blocking),
+        ]
+        return _distinct(np.hstack(columns))
+
+    def _resliced(self, width: int, block: np.ndarray) -> np.ndarray:
+        """Deals of one width, with the block. Some pairs of a height and slices balance better."""
+        if self.fixed.single_core or self.fixed.l2_slices:
+            return np.empty((6, 0), dtype=np.int64)
+        m, whole_blocks = self.matmul.m, block[0] * _MULTIPLES[:6]
+        rows = np.union1d(np.arange(1, self.cores + 1), ceil_div(m, whole_blocks))
+        heights = np.union1d(ceil_div(m, rows), np.minimum(whole_blocks, m))
+        heights, in_slice = cross(heights[None], np.arange(1, _MOST_SLICE_ROWS + 1)[None])
+        slices = ceil_div(ceil_div(m, heights), in_slice)
+        deals = _distinct(np.array(np.broadcast_arrays(heights, width, slices, self.cores)))
+        return np.vstack([deals, self.blockings.snug(deals[:2], block)])
 
     def _filling_l0c(self, sides: np.ndarray) -> np.ndarray:
         """For each base m, the widest block that L0C holds."""
-        others = self.chip.arch.l0c_bytes // ACCUMULATOR_BYTES // sides // FRACTAL_ROWS
-        return np.array([sides, others * FRACTAL_ROWS])
+        return np.array([sides, self.blockings.widest_beside(sides)])
 
     def _evened(self, columns: np.ndarray) -> np.ndarray:
         """Deals with blocks, each block cut to the least that covers its item in as many steps."""
         items, blocks = columns[:2], columns[4:]
-        return np.vstack([columns[:4], self._snug(items, ceil_div(items, ceil_div(items, blocks)))])
+        return np.vstack(
+            [columns[:4], self.blockings.snug(items, ceil_div(items, ceil_div(items, blocks)))]
+        )
 
     def _promising(self, deals: np.ndarray, block: np.ndarray) -> np.ndarray:
         """The few deals whose busiest core loads least, each with another grid of work items."""
@@ -184,7 +213,7 @@ class MatmulSpace:
         counts = _MULTIPLES[None, :7]
         pairs = cross(cross(counts, counts), self._filling_l0c(np.arange(64, 400, FRACTAL_ROWS)))
         items = np.minimum(pairs[:2] * pairs[2:], size)
-        columns = np.vstack([items, self._snug(items, pairs[2:])])
+        columns = np.vstack([items, self.blockings.snug(items, pairs[2:])])
         deals = np.hstack([self._dealt(kind, columns) for kind in _ITEMS])
         busiest = self._rounds(deals[:4]) * deals[0] * deals[1]
         return deals[:, np.argsort(busiest, kind="stable")[:_BALANCED_DEALS]]
@@ -203,22 +232,9 @@ class MatmulSpace:
             np.union1d(sides, ceil_div(size, ceil_div(size, np.append(sides, 2 * sides + 64))))
             for size in (m, n)
         )
-        blocks = self._snug(np.array([[m], [n]]), cross(m_sides[None], n_sides[None]))
+        blocks = self.blockings.snug(np.array([[m], [n]]), cross(m_sides[None], n_sides[None]))
         packed = np.unique(blocks[0] << 32 | blocks[1])
         return self._in_l0c(np.array(divmod(packed, 1 << 32)))
-
-    def _snug(self, items: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-        """The blocks in whole fractals, and no larger than their work items need."""
-        matmul = self.matmul
-        sides = np.minimum(items, blocks)
-        if self.fixed.base:
-            return np.broadcast_to(np.array(self.fixed.base[:2])[:, None], sides.shape)
-        turned = fractal_granule(matmul.dtype)
-        steps = [
-            [turned if matmul.transpose_a else FRACTAL_ROWS],
-            [FRACTAL_ROWS if matmul.transpose_b else turned],
-        ]
-        return np.asarray(round_up(sides, np.array(steps)))
 
     def _in_l0c(self, blocks: np.ndarray) -> np.ndarray:
         fits = blocks[0] * blocks[1] * ACCUMULATOR_BYTES <= self.chip.arch.l0c_bytes
@@ -240,6 +256,17 @@ class MatmulSpace:
             step_k=(step_a, step_b),
             l1_depth=(depth_a, depth_b),
         )
+
+
+def _column(point: Candidates[int]) -> tuple[int, ...]:
+    deal = (*point.tile[1:3], point.l2_slices, point.cores)
+    return (*deal, *point.base, *point.step_k, *point.l1_depth)
+
+
+def _distinct(columns: np.ndarray) -> np.ndarray:
+    """In their order. A hash of each column is compared, which is far faster than the column."""
+    weights = np.cumprod(np.full(len(columns), _HASH_FACTOR))
+    return columns.take(np.sort(np.unique(weights @ columns, return_index=True)[1]), axis=1)
 
 
 def _lengths(size: int, counts: np.ndarray, base: int, *, exact: bool) -> np.ndarray:
