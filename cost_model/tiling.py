@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Generic, Literal
 
 import numpy as np
@@ -109,4 +109,4 @@ class Candidates(Generic[_N]):
                 return tuple(map(visit, value))
             return change(value) if isinstance(value, np.ndarray) else value
 
-        return replace(self, **{f.name: visit(getattr(self, f.name)) for f in fields(self)})
+        return Candidates(**{name: visit(value) for name, value in vars(self).items()})

@@ -26,6 +26,7 @@ _WORTH_REFINING = 1.15
 _REFINEMENTS = 6
 _JOINT_TRIES = 12
 _PATIENCE = 3
+"""Tries in a row that gain nothing. The second prices the grid round the best candidate."""
 _PROGRESS = 0.998
 
 _Price = Callable[[Structure, Candidates], Batch]

@@ -22,6 +22,7 @@ from cost_model.workloads.views import Axes
 
 Structure = Mapping[str, Any]
 """A value for each structural choice. None, for `split` or `whole_rows`, allows both."""
+_HASH_FACTOR = 6364136223846793005
 _NEARBY = np.array([0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 1, 1.04, 1.1, 1.25, 1.5, 2, 3])
 
 
@@ -61,7 +62,7 @@ class AxisRange(NamedTuple):
 
     def snap(self, values: Num, step: int) -> np.ndarray:
         whole = np.maximum(values, 1).astype(np.int64)
-        snapped: np.ndarray = np.clip(round_up(whole, step), self.low, self.high)
+        snapped: np.ndarray = np.minimum(np.maximum(round_up(whole, step), self.low), self.high)
         return snapped
 
     def ladder(self, limit: int, *, fine: bool) -> list[int]:
@@ -80,6 +81,12 @@ def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tupl
         include={"view", "buffers", "l2_slices", "core_order", "l2_bypass", "transpose"}
     )
     return choices | {key: (value,) for key, value in given.items()}
+
+
+def first_of_equals(columns: np.ndarray) -> np.ndarray:
+    """The index of each distinct column, in order. Their hashes are far faster to compare."""
+    hashes = np.cumprod(np.full(len(columns), _HASH_FACTOR)) @ columns
+    return np.sort(np.unique(hashes, return_index=True)[1])
 
 
 def bypass_choices(chip: Chip) -> tuple[bool, ...]:
@@ -297,10 +304,13 @@ class TileSpace:
             avoid_bank_conflicts=True,
         )
         settings = {key: value for key, value in structure.items() if hasattr(candidates, key)}
-        candidates = replace(candidates, **settings).where(wanted)
-        if fixed.cores:
-            return candidates
-        return replace(candidates, cores=self.operator.nest(candidates).useful_cores)
+        candidates = replace(candidates, **settings)
+        if not wanted.all():
+            candidates = candidates.where(wanted)
+        if not fixed.cores:
+            candidates = replace(candidates, cores=self.operator.nest(candidates).useful_cores)
+        numbers = np.broadcast_arrays(*candidates.tile, candidates.cores, candidates.reduce_splits)
+        return candidates.where(first_of_equals(np.array(numbers)))
 
 
 def _cross(tiles: np.ndarray, cores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

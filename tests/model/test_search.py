@@ -13,7 +13,7 @@ from cost_model.passes import legal
 from cost_model.pricing import derive, price
 from cost_model.program import LoopNest, Purpose
 from cost_model.search import lower, study
-from cost_model.search.plainness import worthwhile_extras
+from cost_model.search.plainness import required_us, worthwhile_extras
 from cost_model.workloads import read_workload
 
 OPS = (*shapes.STREAMING, *shapes.OTHERS)
@@ -32,8 +32,8 @@ def test_no_pinned_key_and_no_oracle_beats_the_search(seed, op):
 
 
 def test_a_search_that_does_not_refine_is_caught(monkeypatch):
-    monkeypatch.setattr(study, "_REFINEMENTS", 0)
-    monkeypatch.setattr(study, "_vary", lambda *_: None)
+    for step in ("refine", "move_jointly", "vary"):
+        monkeypatch.setattr(study._Search, step, lambda _, batch: batch)
     matmul = read_workload({"op": "matmul", "m": 3000, "n": 5000, "k": 50257, "dtype": "float16"})
     result = search_quality.judge(find_chip("910b2"), matmul, tiles=400)
     assert max(result.pinned_gap, result.oracle_gap) > search_quality.MOST_GAP
@@ -54,6 +54,52 @@ def test_a_matmul_with_a_long_k_does_not_lose_to_a_pinned_base():
     free, pinned = best("910b2", matmul), best("910b2", matmul, base=(128, 256, 48))
     assert free.estimate.time_us <= 1.02 * pinned.estimate.time_us
     assert free.estimate.time_us < 20_000
+
+
+@pytest.mark.parametrize(
+    ("chip", "matmul", "rival"),
+    [
+        (
+            "910b2",
+            {"m": 16384, "n": 4096, "k": 50257, "transpose_b": True},
+            {"single_core": (191, 158, 50257), "base": (192, 160, 144), "step_k": (5, 5)},
+        ),
+        (
+            "910b4",
+            {"m": 2048, "n": 1024, "k": 80, "batch": 8, "b_layout": "nz", "cache": "warm"},
+            {"single_core": (121, 1024, 80), "base": (128, 256, 32), "l2_slices": 4},
+        ),
+        (
+            "910b4",
+            {"m": 10489, "n": 1166, "k": 128, "dtype": "float32", "cache": "warm"},
+            {"single_core": (525, 960, 128), "base": (48, 320, 16), "step_k": (2, 8)},
+        ),
+    ],
+)
+def test_a_matmul_finds_what_gains_only_if_several_keys_change_together(chip, matmul, rival):
+    free, pinned = (best(chip, {"op": "matmul", **matmul}, **keys) for keys in ({}, rival))
+    assert free.estimate.time_us <= 1.02 * pinned.estimate.time_us
+
+
+@pytest.mark.parametrize(
+    "pin",
+    [
+        {"single_core": (200, 300, 700)},
+        {"base": (96, 160, 48)},
+        {"step_k": (3, 6)},
+        {"l1_depth": (4, 6)},
+        {"cores": 7},
+        {"l2_slices": 3},
+    ],
+)
+def test_every_matmul_candidate_keeps_a_pinned_key(pin):
+    matmul = read_workload({"op": "matmul", "m": 3000, "n": 1100, "k": 700, "dtype": "float16"})
+    ((key, value),) = pin.items()
+    for batch in searched(find_chip("910b2"), matmul, Tiling(**pin)):
+        each = batch.candidates
+        found = each.tile[1:] if key == "single_core" else getattr(each, key)
+        pairs = zip(found, value, strict=True) if isinstance(value, tuple) else [(found, value)]
+        assert all(np.all(numbers == pinned) for numbers, pinned in pairs)
 
 
 def test_a_batch_of_small_matmuls_bypasses_l2():
@@ -87,6 +133,17 @@ def test_one_token_is_not_split_to_save_a_fraction_of_a_microsecond():
 def test_a_long_row_is_split():
     free = best("910b2", ADD_NORM | {"shape": [1, 2**20]})
     assert free.tiling.reduce_splits > 1
+    assert "too little" not in free.why
+
+
+def test_a_third_buffer_that_saves_enough_is_recommended():
+    gather = {"op": "gather", "shape": [130427], "indices": 21711, "pattern": "hotspot"}
+    gather["dtype"] = "float32"
+    free, two, three = (
+        best("950pr", gather, **pin) for pin in ({}, {"buffers": 2}, {"buffers": 3})
+    )
+    assert three.estimate.time_us <= required_us(two.estimate.time_us)
+    assert free.tiling.buffers >= 3
     assert "too little" not in free.why
 
 

@@ -16,7 +16,7 @@ from cost_model.workloads.matmul.blockings import Blockings, Loads, cross
 from cost_model.workloads.matmul.definition import MatmulDefinition
 from cost_model.workloads.matmul.joint_moves import JointMoves
 from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES
-from cost_model.workloads.space import Structure, bypass_choices, pinned
+from cost_model.workloads.space import Structure, bypass_choices, first_of_equals, pinned
 
 _SIDES = (16, 32, 48, 64, 96, 128, 160, 176, 192, 256, 384, 512, 768, 1024)
 _USUAL_BLOCKS = (
@@ -28,7 +28,6 @@ _STEPS = (1, 2, 4, 8, 16, 32)
 _MOST_SLICE_ROWS = 24
 _FEW_DEALS = 24
 _BALANCED_DEALS = 400
-_HASH_FACTOR = 6364136223846793005
 _ITEMS = ("one", "per_slice", "several")
 
 
@@ -264,9 +263,7 @@ def _column(point: Candidates[int]) -> tuple[int, ...]:
 
 
 def _distinct(columns: np.ndarray) -> np.ndarray:
-    """In their order. A hash of each column is compared, which is far faster than the column."""
-    weights = np.cumprod(np.full(len(columns), _HASH_FACTOR))
-    return columns.take(np.sort(np.unique(weights @ columns, return_index=True)[1]), axis=1)
+    return columns.take(first_of_equals(columns), axis=1)
 
 
 def _lengths(size: int, counts: np.ndarray, base: int, *, exact: bool) -> np.ndarray:
