@@ -46,7 +46,8 @@ class Batch:
     @cached_property
     def best_few(self) -> dict[float, Candidates[int]]:
         """By their times. Equal times are mostly one kernel, so one candidate stands for each."""
-        found, times_us = {}, self.times_us.copy()
+        found: dict[float, Candidates[int]] = {}
+        times_us = self.times_us.copy()
         while len(found) < _FEW and (time_us := float(times_us.min(initial=np.inf))) < np.inf:
             found[time_us] = self.candidates.at(int(times_us.argmin()))
             times_us[times_us == time_us] = np.inf

@@ -7,6 +7,7 @@ again. There are too many such combinations to list, so a seeded sample of them 
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.limits import MAX_SETTING
@@ -41,7 +42,7 @@ class JointMoves:
         columns = np.vstack([items, slices, np.minimum(cores, self.most_cores), blocks, *loads])
         return columns[:, self.blockings.are_legal(columns[4:])]
 
-    def _one_of(self, *options: tuple[int, Int]) -> np.ndarray:
+    def _one_of(self, *options: tuple[int, ArrayLike]) -> np.ndarray:
         """For each draw, one of the options, as often as their weights say."""
         weights, values = zip(*options, strict=True)
         chosen = np.repeat(np.arange(len(weights)), weights)
@@ -54,7 +55,8 @@ class JointMoves:
     def _scaled(self, values: np.ndarray) -> np.ndarray:
         """Up to four times as much or as little, and mostly near."""
         spread = 2 * self._random(values.shape) - 1
-        return np.maximum(np.rint(values * 4 ** (spread * np.abs(spread))), 1).astype(np.int64)
+        scaled = np.rint(values * 4 ** (spread * np.abs(spread)))
+        return np.asarray(np.maximum(scaled, 1), dtype=np.int64)
 
     def _blocks(self, own: np.ndarray, other: np.ndarray) -> np.ndarray:
         if self.fixed.base:
@@ -87,7 +89,7 @@ class JointMoves:
             even = _evened(size, item)
             rounded = round_up(even, FRACTAL_ROWS), round_up(even, block)
             sides.append(self._one_of((3, item), (2, even), (1, rounded[0]), (1, rounded[1])))
-        return np.minimum(sides, self.size)
+        return np.asarray(np.minimum(sides, self.size))
 
     def _slices(self, own: np.ndarray, height: np.ndarray) -> np.ndarray:
         rows = ceil_div(self.matmul.m, height)
@@ -117,6 +119,6 @@ class JointMoves:
         return blockings.fitted(blocks, base_k, np.array(steps), np.array(sets), may_grow)
 
 
-def _evened(whole: Int, part: Int) -> Int:
+def _evened(whole: Int, part: np.ndarray) -> np.ndarray:
     """The least part that covers `whole` in as many steps."""
-    return ceil_div(whole, ceil_div(whole, part))
+    return np.asarray(ceil_div(whole, ceil_div(whole, part)))

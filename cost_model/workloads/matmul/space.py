@@ -10,6 +10,7 @@ import numpy as np
 
 from cost_model.chips import Chip
 from cost_model.isa import FRACTAL_ROWS
+from cost_model.limits import MAX_SETTING
 from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.matmul.blockings import Blockings, Loads, cross
@@ -143,7 +144,7 @@ class MatmulSpace:
         rows = np.union1d(np.arange(1, self.cores + 1), ceil_div(m, whole_blocks))
         heights = np.union1d(ceil_div(m, rows), np.minimum(whole_blocks, m))
         heights, in_slice = cross(heights[None], np.arange(1, _MOST_SLICE_ROWS + 1)[None])
-        slices = ceil_div(ceil_div(m, heights), in_slice)
+        slices = np.minimum(ceil_div(ceil_div(m, heights), in_slice), MAX_SETTING)
         deals = _distinct(np.array(np.broadcast_arrays(heights, width, slices, self.cores)))
         return np.vstack([deals, self.blockings.snug(deals[:2], block)])
 
