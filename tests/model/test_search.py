@@ -9,6 +9,7 @@ import pytest
 from benchmarks import search_quality, shapes
 from cost_model import Tiling, find_chip, recommend
 from cost_model.answers.recommendation import searched
+from cost_model.limits import MAX_SETTING
 from cost_model.passes import legal
 from cost_model.pricing import derive, price
 from cost_model.program import LoopNest, Purpose
@@ -100,6 +101,12 @@ def test_every_matmul_candidate_keeps_a_pinned_key(pin):
         found = each.tile[1:] if key == "single_core" else getattr(each, key)
         pairs = zip(found, value, strict=True) if isinstance(value, tuple) else [(found, value)]
         assert all(np.all(numbers == pinned) for numbers, pinned in pairs)
+
+
+def test_a_very_tall_matmul_has_no_more_slices_than_a_tiling_can_hold():
+    matmul = {"op": "matmul", "m": 2**31 - 1, "n": 16, "k": 16, "dtype": "int8"}
+    reply = recommend("910b2", matmul, fixed={"base": (16, 16, 16)})
+    assert all(each.tiling.l2_slices <= MAX_SETTING for each in (reply.best, *reply.alternatives))
 
 
 def test_a_batch_of_small_matmuls_bypasses_l2():

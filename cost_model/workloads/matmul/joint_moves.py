@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.limits import MAX_SETTING
 from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.workloads.matmul.blockings import Blockings, Loads
 
@@ -95,7 +94,7 @@ class JointMoves:
         rows = ceil_div(self.matmul.m, height)
         any_count = np.rint(rows ** self._random(_DRAWS)).astype(np.int64)
         slices = self._one_of((4, own[2]), (1, 1), (1, self._scaled(own[2])), (2, any_count))
-        return _evened(rows, np.minimum(slices, MAX_SETTING))
+        return _evened(rows, slices)
 
     def _loads(self, loads: Loads, blocks: np.ndarray) -> Loads:
         """As long as the parent's, or longer or shorter, and then fitted to L1."""

@@ -144,7 +144,7 @@ class MatmulSpace:
         rows = np.union1d(np.arange(1, self.cores + 1), ceil_div(m, whole_blocks))
         heights = np.union1d(ceil_div(m, rows), np.minimum(whole_blocks, m))
         heights, in_slice = cross(heights[None], np.arange(1, _MOST_SLICE_ROWS + 1)[None])
-        slices = np.minimum(ceil_div(ceil_div(m, heights), in_slice), MAX_SETTING)
+        slices = ceil_div(ceil_div(m, heights), in_slice)
         deals = _distinct(np.array(np.broadcast_arrays(heights, width, slices, self.cores)))
         return np.vstack([deals, self.blockings.snug(deals[:2], block)])
 
@@ -243,6 +243,7 @@ class MatmulSpace:
     def _candidates(self, structure: Structure, columns: np.ndarray) -> Candidates:
         matmul = self.matmul
         m, n, slices, most, base_m, base_n, base_k, step_a, step_b, depth_a, depth_b = columns
+        slices = np.minimum(slices, MAX_SETTING)
         items = self._count(m, n, slices) * matmul.batch
         cores = ceil_div(items, ceil_div(items, most))
         return Candidates(
