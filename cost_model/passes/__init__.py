@@ -1,5 +1,6 @@
 """The passes over a program: splitting at limits, placement, synchronisation and legality."""
 
+from cost_model.passes.copy_calls import part_of
 from cost_model.passes.grouping import Grouping, grouping_of
 from cost_model.passes.legality import broken, cores_of, legal, usable_bytes
 from cost_model.passes.pipeline import finished, placed, prepared
@@ -13,6 +14,7 @@ __all__ = [
     "finished",
     "grouping_of",
     "legal",
+    "part_of",
     "placed",
     "prepared",
     "printing_checks",

@@ -59,7 +59,7 @@ class _Axis(NamedTuple):
     local_stride: int = 0
 
 
-class _Part(NamedTuple):
+class TilePart(NamedTuple):
     """What the current tile covers of one dim, and where that lies in the local buffer."""
 
     first: Size
@@ -80,22 +80,22 @@ class _Ends(NamedTuple):
         )
 
 
-def _part_of(dim: Dim, is_padded: bool) -> _Part:
+def part_of(transfer: Transfer, dim: Dim) -> TilePart:
     piece = dim.piece
     if piece is None:
-        return _Part(0, dim.size)
+        return TilePart(0, dim.size)
     if dim.indexed_at is not None:
-        return _Part(dim.indexed_at, 1, piece.start)
-    if not is_padded:
-        return _Part(
+        return TilePart(dim.indexed_at, 1, piece.start)
+    if transfer.fill is None:
+        return TilePart(
             piece.start // dim.per * dim.step, (divide_up(piece, dim.per) - 1) * dim.step + 1
         )
     first = named(f"{piece.start.name}In", larger(piece.start - dim.shift, 0))
     overlap = named(f"{piece.name}In", smaller(piece.start + piece - dim.shift, dim.size) - first)
     if dim.shift == 0 and dim.size == piece.total:
-        return _Part(piece.start, piece)
+        return TilePart(piece.start, piece)
     inset = within(first + dim.shift - piece.start, 0, piece.step - 1)
-    return _Part(
+    return TilePart(
         first, within(overlap, dim.size if dim.tile_count == 1 else 1, dim.tile), inset, overlap
     )
 
@@ -104,7 +104,7 @@ class _Calls:
     def __init__(self, chip: Chip, transfer: Transfer) -> None:
         self.chip, self.transfer = chip, transfer
         self.grouping = grouping_of(chip, transfer)
-        self.parts = [_part_of(dim, transfer.fill is not None) for dim in transfer.dims]
+        self.parts = [part_of(transfer, dim) for dim in transfer.dims]
         self.size = size_of(transfer.dtype)
         self.per_block = block_elements(transfer.dtype)
         self.left = named(

@@ -10,12 +10,15 @@ from cost_model.chips import Chip
 from cost_model.copies import Window
 from cost_model.dtypes import block_elements, size_of
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import ceil_div, round_up
+from cost_model.numeric import round_up
+from cost_model.passes import part_of
 from cost_model.program import (
     Dim,
     LoopNest,
+    Symbol,
     Transfer,
     full,
+    value_of,
 )
 from cost_model.workloads.views import Axes
 
@@ -58,33 +61,26 @@ def _spans(nest: LoopNest, transfer: Transfer, axis: int) -> list[tuple[int, int
     for place in places:
         start = place // tile * tile
         extent = min(tile, size - start)
-        kinds.setdefault((extent, dim and _part(dim, start, extent)[1:]), (start, extent))
+        kinds.setdefault((extent, dim and _part(transfer, dim, start, extent)[1:]), (start, extent))
     return list(kinds.values())
 
 
-def _part(dim: Dim, start: int, extent: int) -> _Part:
-    if dim.indexed_at is not None or (dim.size == 1 and not dim.gm_stride):
-        return _Part(0, 1)
-    if dim.step > 1:
-        return _Part(start * dim.step, (extent - 1) * dim.step + 1)
-    if dim.per > 1:
-        return _Part(start // dim.per, ceil_div(extent, dim.per))
-    first, end = max(start - dim.shift, 0), min(start + extent - dim.shift, int(dim.size))
-    before = first + dim.shift - start
-    return _Part(first, end - first, before, extent - before - (end - first))
+def _part(transfer: Transfer, dim: Dim, start: int, extent: int) -> _Part:
+    """What the kernel's copy calls cover, for the tile at this place on the dim's axis."""
+    piece = dim.piece
+    tile: dict[Symbol, int] = {} if piece is None else {piece.start: start, piece: extent}
+    first, length, inset, _ = (int(value_of(each, tile)) for each in part_of(transfer, dim))
+    if transfer.fill is None or piece is None:
+        return _Part(first, length)
+    return _Part(first, length, inset, extent - inset - length)
 
 
 def window_at(
     chip: Chip, transfer: Transfer, start: Sequence[int], extent: Sequence[int]
 ) -> Window:
     dims = transfer.dims
-    pieces = [
-        _Part(0, int(dim.size))
-        if dim.axis is None
-        else _part(dim, start[dim.axis], extent[dim.axis])
-        for dim in dims
-    ]
-    first, lengths, before, after = (tuple(map(int, each)) for each in zip(*pieces, strict=True))
+    parts = (_part(transfer, dim, start[dim.axis or 0], extent[dim.axis or 0]) for dim in dims)
+    first, lengths, before, after = zip(*parts, strict=True)
     gm_strides = tuple(int(full(dim.gm_stride)) for dim in dims)
     offset = sum(index * stride for index, stride in zip(first, gm_strides, strict=True))
     ends = (transfer.dtype, transfer.src, transfer.dst)
