@@ -7,7 +7,7 @@ from cost_model.answers.arguments import (
     workload_argument,
 )
 from cost_model.answers.estimation import estimate, estimate_program
-from cost_model.answers.evidence import duration_class, kind_of
+from cost_model.answers.evidence import duration_class
 from cost_model.answers.explanations import amount, duration
 from cost_model.answers.faults import Fault, faults_in, faults_of, short_errors, shown, summary_of
 from cost_model.answers.recommendation import best_tiling, recommend, searched
@@ -52,7 +52,6 @@ __all__ = [
     "estimate_program",
     "faults_in",
     "faults_of",
-    "kind_of",
     "list_chips",
     "recommend",
     "searched",

@@ -14,7 +14,7 @@ from cost_model.answers.arguments import (
     tiling_argument,
     workload_argument,
 )
-from cost_model.answers.evidence import kind_of, trust
+from cost_model.answers.evidence import trust
 from cost_model.answers.replies import (
     BufferUse,
     Estimate,
@@ -75,7 +75,7 @@ def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estima
     time_us, *ideal_us = np.asarray(priced.time_us).tolist()
     ideals = zip(Effects._fields, ideal_us, strict=True)
     savings = {effect: max(time_us - ideal, 0.0) for effect, ideal in ideals}
-    trusted = trust(chip, kind_of(workload), float(l2.footprint_bytes(traffic)), time_us)
+    trusted = trust(chip, workload.kind(), float(l2.footprint_bytes(traffic)), time_us)
     deferred_us = _real(priced.deferred_us)
     notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
     notes += [

@@ -5,16 +5,12 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.workloads import Matmul, Operator
 
 SHORT_RUN_US = 50.0
 """Below this, a kernel's own fixed overheads matter, and errors are larger."""
 _NEAR_SIZE = 4.0
 _UNMEASURED_WIDENING = 1.5
 _NO_EVIDENCE_WIDENING = 2.5
-_THIN = 64
-_KINDS_OF_THEIR_OWN = ("slice", "pad", "broadcast", "nz2nd")
-"""Their copies differ from those of the rest of their families."""
 
 
 class Trust(NamedTuple):
@@ -26,23 +22,6 @@ class Trust(NamedTuple):
 
 def duration_class(time_us: float) -> str:
     return "short" if time_us < SHORT_RUN_US else "long"
-
-
-def kind_of(workload: Operator) -> str:
-    """A run is evidence only for workloads of its own kind. Chip profiles store these names.
-
-    The kind is the operator's family, with whatever makes the hardware work in another way.
-    """
-    if not isinstance(workload, Matmul):
-        return workload.op if workload.op in _KINDS_OF_THEIR_OWN else workload.family
-    traits = {
-        "thin": min(workload.m, workload.n, workload.k) <= _THIN,
-        "batched": workload.batch > 1,
-        "transposed-A": workload.transpose_a,
-        "NZ": workload.b_layout == "nz",
-        workload.dtype: workload.dtype not in ("float16", "bfloat16"),
-    }
-    return " ".join([*(name for name, has in traits.items() if has), workload.family])
 
 
 def trust(chip: Chip, kind: str, operand_bytes: float, time_us: float) -> Trust:

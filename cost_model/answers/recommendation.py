@@ -215,7 +215,7 @@ def _copies(
             copies.append(_tile_copy(chip, tile))
         except InputError as error:
             reason = f"a tile of {tile.transfer.operand} has no direct copy: {error.message}"
-            if not isinstance(workload, Matmul):
+            if not program.uses_library:
                 raise InputError("workload", reason) from None
             remarks.append(f"Left out of the copies, since {reason}.")
     return copies, list(dict.fromkeys(remarks))

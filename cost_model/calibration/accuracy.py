@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cost_model.answers import best_tiling, duration_class, estimate, kind_of
+from cost_model.answers import best_tiling, duration_class, estimate
 from cost_model.calibration import shipped
 from cost_model.calibration.fitting import Case, Fit, cross_validate
 from cost_model.calibration.runs import Run, published_runs, suspect_groups
@@ -111,7 +111,7 @@ def sizes_measured(cases: Iterable[Case]) -> dict[str, dict[str, list[int]]]:
     """For each chip and kind of workload, the operand bytes of its runs with known tilings."""
     sizes: dict[str, dict[str, list[int]]] = {}
     for case in (case for case in cases if has_known_tiling(case.run)):
-        known = sizes.setdefault(case.chip.name, {}).setdefault(kind_of(case.run.workload), [])
+        known = sizes.setdefault(case.chip.name, {}).setdefault(case.run.workload.kind(), [])
         known[:] = sorted({*known, round(float(footprint_bytes(case.traffic)))})
     return sizes
 

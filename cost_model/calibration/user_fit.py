@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cost_model.answers import duration_class, kind_of
+from cost_model.answers import duration_class
 from cost_model.calibration.fitting import Case, chip_parameters, cross_validate, fit
 from cost_model.calibration.runs import Run
 from cost_model.calibration.user_runs import conditions, usable_cases
@@ -154,7 +154,7 @@ def _sizes(cases: Sequence[Case]) -> dict[str, tuple[int, ...]]:
     sizes: dict[str, set[int]] = {}
     for case in (case for case in cases if "guessed" not in (case.run.model_extra or {})):
         operand_bytes = round(float(np.max(l2.footprint_bytes(case.traffic))))
-        sizes.setdefault(kind_of(case.run.workload), set()).add(operand_bytes)
+        sizes.setdefault(case.run.workload.kind(), set()).add(operand_bytes)
     return {kind: tuple(sorted(own)) for kind, own in sorted(sizes.items())}
 
 

@@ -48,6 +48,8 @@ class Operator(Model):
 
     family: ClassVar[str]
     """Operators whose measured runs speak for each other."""
+    ops_of_own_kind: ClassVar[tuple[str, ...]] = ()
+    """Those whose copies differ from the copies of the rest of the family."""
 
     @abstractmethod
     def lower(self, chip: Chip, candidates: Candidates) -> Program: ...
@@ -65,6 +67,13 @@ class Operator(Model):
     def arguments(self) -> list[Tensor]:
         """The pointers that the kernel takes, apart from a workspace."""
         return self.tensors()
+
+    def kind(self) -> str:
+        """A run is evidence only for workloads of its own kind. Chip profiles store these names.
+
+        The kind is the family, with whatever makes the hardware work in another way.
+        """
+        return self.op if self.op in self.ops_of_own_kind else self.family
 
     def warnings(self) -> list[str]:
         """Where the kernel's results may not be those that its user means."""

@@ -43,6 +43,7 @@ class _Window(Shaped):
     """Reads the window that `operand_strides` and `first_byte` describe."""
 
     family = "copy"
+    ops_of_own_kind = ("slice",)
 
     def first_byte(self) -> int:
         return self.offset_bytes

@@ -46,6 +46,7 @@ class Nz(Shaped):
     op: Literal["nd2nz", "nz2nd"]
 
     family = "nz"
+    ops_of_own_kind = ("nz2nd",)
 
     @model_validator(mode="after")
     def _check_matrix(self) -> Self:

@@ -46,7 +46,7 @@ class Pad(Shaped):
     after: Offsets | None = omitted("Elements added at the end of each axis.")
     value: float = 0
 
-    family = "copy"
+    family = "pad"
 
     @model_validator(mode="after")
     def _check_padding(self) -> Self:

@@ -203,6 +203,8 @@ class Broadcast(_Formula):
     op: Literal["broadcast"]
     to: Shape = Field(description="The output's shape.")
 
+    ops_of_own_kind = ("broadcast",)
+
     def graph(self) -> Graph:
         return parse(OPERATORS[self.op])
 

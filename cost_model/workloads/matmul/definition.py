@@ -15,6 +15,7 @@ from cost_model.workloads.reference import Reference
 from cost_model.workloads.tensors import Tensor, dense, nz_shape
 from cost_model.workloads.views import Axes
 
+_THIN = 64
 _OUTPUTS = {
     "float16": ("float16", "float32", "bfloat16"),
     "bfloat16": ("bfloat16", "float32", "float16"),
@@ -62,6 +63,16 @@ class MatmulDefinition(Operator):
 
     def default_view(self) -> Axes:
         return self.batch, self.m, self.n, self.k
+
+    def kind(self) -> str:
+        traits = {
+            "thin": min(self.m, self.n, self.k) <= _THIN,
+            "batched": self.batch > 1,
+            "transposed-A": self.transpose_a,
+            "NZ": self.b_layout == "nz",
+            self.dtype: self.dtype not in ("float16", "bfloat16"),
+        }
+        return " ".join([*(name for name, has in traits.items() if has), self.family])
 
     def on_cube(self) -> bool:
         return True
