@@ -27,7 +27,7 @@ from cost_model.answers.replies import (
 )
 from cost_model.chips import Chip, find_chip
 from cost_model.numeric import Num
-from cost_model.passes import broken, cores_of, usable_bytes
+from cost_model.passes import cores_of, require_legal, usable_bytes
 from cost_model.pricing import (
     Effects,
     Price,
@@ -64,8 +64,7 @@ def estimate(chip: str | Chip, workload: WorkloadLike, tiling: TilingLike) -> Es
     """
     chip, workload = find_chip(chip), workload_argument(workload)
     _, program = resolve_tiling(chip, workload, tiling_argument(tiling))
-    if faults := broken(program):
-        raise faults[0]
+    require_legal(program)
     return estimate_program(chip, workload, program)
 
 

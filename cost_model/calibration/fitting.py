@@ -19,7 +19,7 @@ from cost_model.calibration.stacks import stack, structure
 from cost_model.chips import Chip, Costs, cost_specs
 from cost_model.errors import InputError
 from cost_model.numeric import Num
-from cost_model.passes import broken, legal
+from cost_model.passes import legal, require_legal
 from cost_model.pricing import Traffic, derive, price
 from cost_model.search import lower, resolve_tiling
 
@@ -48,15 +48,14 @@ class Case:
         """Raises `InputError` if the run has no tiling, or one that cannot run on this chip."""
         if run.tiling is None:
             raise InputError("tiling", "is null, and only a run with a known tiling can be fitted")
-        if faults := broken(resolve_tiling(chip, run.workload, run.tiling)[1]):
-            raise faults[0]
+        require_legal(resolve_tiling(chip, run.workload, run.tiling)[1])
         candidates = run.workload.resolve(chip, run.tiling)
-        plan = lower(chip, run.workload, candidates)
+        program = lower(chip, run.workload, candidates)
         if not candidates.is_batch():
-            return cls(run, chip, derive(chip, plan), 1, noise)
-        kept = np.flatnonzero(legal(plan))
-        plan = lower(chip, run.workload, candidates.where(kept))
-        return cls(run, chip, derive(chip, plan), len(kept), noise)
+            return cls(run, chip, derive(chip, program), 1, noise)
+        kept = np.flatnonzero(legal(program))
+        program = lower(chip, run.workload, candidates.where(kept))
+        return cls(run, chip, derive(chip, program), len(kept), noise)
 
     @cached_property
     def structure(self) -> Hashable:

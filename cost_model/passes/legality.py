@@ -45,6 +45,12 @@ def legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> Truth:
     return ok
 
 
+def require_legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> None:
+    """Raises the worst `TilingError` of a single candidate."""
+    if faults := broken(program, purpose):
+        raise faults[0]
+
+
 def broken(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> list[TilingError]:
     """What stops a single candidate, worst first."""
     checks = [check for check in program.checks if purpose in check.binds and not check.ok]

@@ -11,12 +11,12 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.numeric import never
 from cost_model.passes import (
-    broken,
     finished,
     legal,
     placed,
     prepared,
     printing_checks,
+    require_legal,
     split_vector_calls,
 )
 from cost_model.pricing import Traffic, counted, derive, price, with_placement
@@ -91,12 +91,8 @@ def with_arguments(workload: Operator, program: Program) -> Program:
 
 def kernel_program(chip: Chip, workload: Operator, program: Program) -> Program:
     """One candidate's program, ready to be printed. Raises `TilingError` if it cannot be."""
-    faults = broken(program, Purpose.GENERATE)
-    if not faults:
-        checks = tuple(printing_checks(chip, program))
-        faults = broken(program._replace(checks=checks), Purpose.GENERATE)
-    if faults:
-        raise faults[0]
+    require_legal(program, Purpose.GENERATE)
+    require_legal(program._replace(checks=tuple(printing_checks(chip, program))), Purpose.GENERATE)
     return finished(chip, with_arguments(workload, program))
 
 
@@ -111,10 +107,15 @@ def check_keys(workload: Operator, tiling: Tiling) -> None:
             )
 
 
-def resolve_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> tuple[Candidates, Program]:
-    """One candidate and its program. What the tiling leaves open takes its best legal value."""
+def resolve_tiling(
+    chip: Chip, workload: Operator, tiling: Tiling, *, spread: bool = False
+) -> tuple[Candidates, Program]:
+    """One candidate and its program. What the tiling leaves open takes its best legal value.
+
+    With `spread`, buffers that have no address are placed as a recommendation places them.
+    """
     check_keys(workload, tiling)
-    candidates = workload.resolve(chip, tiling)
+    candidates = replace(workload.resolve(chip, tiling), avoid_bank_conflicts=spread)
     program = lower(chip, workload, candidates)
     if candidates.is_batch():
         usable = legal(program, Purpose.GENERATE)

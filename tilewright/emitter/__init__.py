@@ -1,4 +1,4 @@
-"""Source code from a kernel plan."""
+"""Ascend C projects, printed from programs."""
 
 from lazy_loader import attach_stub
 

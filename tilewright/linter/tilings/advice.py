@@ -14,7 +14,7 @@ from cost_model.dtypes import size_of
 from cost_model.passes import cores_of
 from cost_model.pricing import ALL_REAL, Effects, Stream, derive, price
 from cost_model.program import Program
-from cost_model.search import lower, suits_bypass, tiling_of
+from cost_model.search import resolve_tiling, suits_bypass, tiling_of
 from cost_model.tiling import Tiling
 from tilewright.linter.findings import Severity
 from tilewright.linter.tilings.cases import Case
@@ -152,10 +152,8 @@ class Priced:
         """The addresses and the NZ stride that keep a tiling's operands in different banks."""
         workload = self.case.workload
         free = changed(tiling, ub_offsets=None, nz_c0_stride=None)
-        candidates = replace(
-            replace(self.case, written=free).resolved[0], avoid_bank_conflicts=True
-        )
-        placed = tiling_of(workload, candidates, lower(self.case.chip, workload, candidates))
+        resolved = resolve_tiling(self.case.chip, workload, free, spread=True)
+        placed = tiling_of(workload, *resolved)
         return placed.model_dump(include={"ub_offsets", "nz_c0_stride"})
 
     def smaller_tiles(self, shares: Sequence[float]) -> Iterator[tuple[int, ...]]:
