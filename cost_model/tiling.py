@@ -19,7 +19,6 @@ Transpose = Annotated[Literal["vector", "nddma"], AnyCase]
 Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
 _Pair = Annotated[tuple[Setting, ...], Field(min_length=2, max_length=2), Typed]
 _THREE = Field(min_length=3, max_length=3)
-_SWITCHED_OFF = {"l2_slices": 1, "core_order": "same", "l2_bypass": False, "reduce_splits": 1}
 _N = TypeVar("_N", bound=Int, default=Int, covariant=True)
 
 
@@ -51,10 +50,16 @@ class Tiling(Model):
     )
 
 
+def defaults(*keys: str) -> dict[str, Any]:
+    """The values of those keys that change nothing."""
+    return {key: getattr(Candidates, key) for key in keys}
+
+
 def notable_settings(tiling: Tiling) -> dict[str, Any]:
     """What is worth showing of a tiling: no addresses, and no option that is switched off."""
     settings = tiling.model_dump(mode="json", exclude={"ub_offsets"})
-    return {key: value for key, value in settings.items() if value != _SWITCHED_OFF.get(key)}
+    off = defaults("l2_slices", "core_order", "l2_bypass", "reduce_splits")
+    return {key: value for key, value in settings.items() if value != off.get(key)}
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from cost_model.isa.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_C310, SI
 from cost_model.isa.descriptors.fields import Field, Struct
 from cost_model.isa.descriptors.transfers import (
     DN2NZ_PARAMS,
+    LOOP_MODE_LEVELS,
     LOOP_MODE_PARAMS,
     MAX_BURSTS,
     MAX_NDDMA_RANK,
@@ -40,6 +41,7 @@ __all__ = [
     "DN2NZ_PARAMS",
     "FRACTAL_BYTES",
     "FRACTAL_ROWS",
+    "LOOP_MODE_LEVELS",
     "LOOP_MODE_PARAMS",
     "MAX_BURSTS",
     "MAX_NDDMA_RANK",

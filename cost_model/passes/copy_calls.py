@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
-from cost_model.isa import FRACTAL_ROWS, apis
+from cost_model.isa import FRACTAL_ROWS, LOOP_MODE_LEVELS, apis
 from cost_model.numeric import round_up
-from cost_model.passes.grouping import LOOP_MODE_LEVELS, grouping_of
+from cost_model.passes.grouping import grouping_of
 from cost_model.program import (
     Body,
     Copy,

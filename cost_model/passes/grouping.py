@@ -12,11 +12,9 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
-from cost_model.isa import apis
+from cost_model.isa import LOOP_MODE_LEVELS, apis
 from cost_model.numeric import Int, Truth, either, never, pick
 from cost_model.program import Dim, Expr, Size, Transfer, bounds_of
-
-LOOP_MODE_LEVELS = 2
 
 
 class DimRole(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.numeric import Num, maximum, scaled, smooth_max
+from cost_model.passes import cores_of
 from cost_model.pricing.streams import Stream
 from cost_model.pricing.terms import (
     address_conflicts,
@@ -144,7 +145,7 @@ def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Eff
     )
     missed = first + scaled(again, real.l2)
     skew = _skew(chip, stream, real)
-    at_work = traffic.cores / (chip.cube_cores if traffic.on_cube else chip.vector_cores)
+    at_work = traffic.cores / cores_of(chip, on_cube=traffic.on_cube)
     crowding = missed / stream.moved_bytes * at_work
     cycles = gm_bandwidth.engine_cycles(chip, stream, crowding=crowding, bypass=bypass)
     queue_us = address_conflicts.queue_us(chip, stream, skew.extra_lines)

@@ -132,7 +132,7 @@ def counted(chip: Chip, program: Program) -> Traffic:
         sets={},
         one_buffer_both_ways=not filled.isdisjoint(drained),
         on_cube=program.on_cube,
-        waits_for_loads=bool(stores),
+        waits_for_loads=program.waits_for_loads,
         address_table=len(nest.segments) > 1,
         warm=program.warm,
         l2_bypass=program.l2_bypass,

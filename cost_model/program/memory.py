@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from cost_model.dtypes import size_of
+from cost_model.limits import MAX_BUFFERS
 from cost_model.numeric import Int, Truth
 from cost_model.program.position import Position
 from cost_model.program.sizes import Size, Start, Variable, full, symbols_in
@@ -12,7 +13,7 @@ from cost_model.program.sizes import Size, Start, Variable, full, symbols_in
 WORKSPACE = "workspace"
 """The GM tensor through which cores exchange partial results."""
 
-SET = Variable("set", 0, 7)
+SET = Variable("set", 0, MAX_BUFFERS - 1)
 """Which buffer of each queue the current tile uses."""
 
 Form = Literal[

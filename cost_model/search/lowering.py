@@ -21,10 +21,10 @@ from cost_model.passes import (
 )
 from cost_model.pricing import Traffic, counted, derive, price, with_placement
 from cost_model.program import Check, Program, Purpose
-from cost_model.tiling import Candidates, Tiling
+from cost_model.tiling import Candidates, Tiling, defaults
 from cost_model.workloads import Operator
 
-_NEUTRAL = {"reduce_splits": 1, "buffers": 1, "transpose": "vector", "ub_offsets": ()}
+_NEUTRAL = defaults("reduce_splits", "buffers", "transpose", "ub_offsets")
 
 
 def lower(chip: Chip, workload: Operator, candidates: Candidates) -> Program:

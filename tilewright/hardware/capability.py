@@ -13,6 +13,7 @@ from cost_model.errors import InputError
 from cost_model.pricing import derive, footprint_bytes, l2_us
 from cost_model.schema import Model
 from cost_model.search import resolve_tiling
+from cost_model.tiling import defaults
 from cost_model.workloads import Workload
 from tilewright.hardware.suite import BY_SIZE, FAMILIES, Benchmark
 
@@ -107,7 +108,7 @@ def _figure(chip: Chip, benchmark: Benchmark, runs: Sequence[Run]) -> Figure:
 def _is_of(run: Run, benchmark: Benchmark) -> bool:
     if run.tiling is None or run.workload.model_dump() != benchmark.workload.model_dump():
         return False
-    settings = {"l2_bypass": False, "buffers": 1} | run.tiling.model_dump()
+    settings = defaults("l2_bypass", "buffers") | run.tiling.model_dump()
     return all(settings.get(key) == value for key, value in benchmark.fixed.model_dump().items())
 
 

@@ -14,7 +14,7 @@ from cost_model.copies.planner.route import CopyOption, Route
 from cost_model.copies.sweeps import Axis
 from cost_model.copies.window import merged
 from cost_model.dtypes import BLOCK_BYTES, in_whole_blocks
-from cost_model.isa import MAX_BURSTS, apis
+from cost_model.isa import LOOP_MODE_LEVELS, MAX_BURSTS, apis
 
 _ONCE = Axis(1, 0, 0)
 
@@ -136,7 +136,7 @@ def plan_bursts(route: Route, bursts: Bursts) -> CopyOption | None:
         choices.insert(0, (bursts.axes[-1], bursts.axes[:-1]))
     has_loop_mode = route.chip.has("loop_mode") and route.window.local == "ub"
     for (rows, outer), form in itertools.product(choices, (_in_blocks, _in_bytes)):
-        for in_hardware in range(min(2, len(outer)) if has_loop_mode else 0, -1, -1):
+        for in_hardware in range(min(LOOP_MODE_LEVELS, len(outer)) if has_loop_mode else 0, -1, -1):
             if calls := _calls(route, bursts, form, rows, outer, in_hardware):
                 return CopyOption(tuple(calls), _explain(bursts, calls[0], rows))
     return None

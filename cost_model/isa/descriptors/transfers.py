@@ -14,6 +14,7 @@ MAX_BURSTS = 4095
 """Of one copy call."""
 MAX_PAD_BYTES = 32
 MAX_NDDMA_RANK = 5
+LOOP_MODE_LEVELS = 2
 U16, U20, U21, U40 = 2**16 - 1, 2**20 - 1, 2**21 - 1, 2**40 - 1
 
 _NO_EMPTY_L1_COPY = {"dst=l1": {"low": 1}}

@@ -14,8 +14,8 @@ from cost_model.dtypes import size_of
 from cost_model.passes import cores_of
 from cost_model.pricing import ALL_REAL, Effects, Stream, derive, price
 from cost_model.program import Program
-from cost_model.search import resolve_tiling, suits_bypass, tiling_of
-from cost_model.tiling import Tiling
+from cost_model.search import TIE, resolve_tiling, suits_bypass, tiling_of
+from cost_model.tiling import Tiling, defaults
 from tilewright.linter.findings import Severity
 from tilewright.linter.tilings.cases import Case
 from tilewright.linter.tilings.issue import Issue
@@ -25,10 +25,8 @@ from tilewright.linter.tilings.rewrite import described
 Change = Mapping[str, Any]
 """New values for keys of a Tiling. None removes a key."""
 
-_NEAR = 1.01
-"""Of changes this close to the quickest, the first is offered: rules list the mildest first."""
 _OTHERS_IDEAL = Effects(l2=0, alignment=0, address_conflicts=0, bank_conflicts=0)
-_DEFAULTS = {"buffers": 1, "l2_slices": 1, "core_order": "same", "l2_bypass": False}
+_DEFAULTS = defaults("buffers", "l2_slices", "core_order", "l2_bypass", "transpose")
 
 
 class Trial(NamedTuple):
@@ -111,12 +109,15 @@ class Priced:
         return note[0].lower() + note[1:].removesuffix(".")
 
     def quickest(self, changes: Iterable[Change]) -> Trial | None:
-        """The best of these changes, if it saves enough and the search too finds room to gain."""
+        """The best of these changes, if it saves enough and the search too finds room to gain.
+
+        A tie goes to the first, because rules list the mildest change first.
+        """
         if not self.saves(self.best):
             return None
         trials = [trial for change in changes if (trial := self.tried(change))]
         least_us = min((trial.time_us for trial in trials), default=0.0)
-        return next((t for t in trials if t.time_us <= least_us * _NEAR and self.saves(t)), None)
+        return next((t for t in trials if t.time_us <= least_us * TIE and self.saves(t)), None)
 
     def quickest_on_merit(self, changes: Iterable[Change]) -> Trial | None:
         """As `quickest`, unless the gain only comes from an effect that has a rule of its own.
@@ -219,10 +220,10 @@ class Priced:
 
     def _as_terse(self, tiling: Tiling) -> Tiling:
         """Leave out the defaults that the user left out."""
-        defaults = _DEFAULTS | {"view": self.case.workload.default_view(), "transpose": "vector"}
+        usual = _DEFAULTS | {"view": self.case.workload.default_view()}
         unsaid = [
             key
-            for key, value in defaults.items()
+            for key, value in usual.items()
             if getattr(tiling, key) == value and getattr(self.case.tiling, key) is None
         ]
         return changed(tiling, **dict.fromkeys(unsaid))
