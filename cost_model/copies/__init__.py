@@ -7,7 +7,7 @@ requests.
 from cost_model.copies.answers import plan_copy, trace_copy
 from cost_model.copies.byte_maps import Footprint, footprint, sweeps_of
 from cost_model.copies.call import Call, read_call
-from cost_model.copies.plan import CopyPlan, plan_totals
+from cost_model.copies.plan import CopyPlan
 from cost_model.copies.planning import plan_window
 from cost_model.copies.requests import PlanReply, PlanRequest, TraceReply, TraceRequest
 from cost_model.copies.rules import Violation, validate
@@ -29,7 +29,6 @@ __all__ = [
     "footprint",
     "kernel_call",
     "plan_copy",
-    "plan_totals",
     "plan_window",
     "read_call",
     "sweeps_of",

@@ -80,8 +80,3 @@ def totals_of(chip: Chip, dtype: str, src: str, dst: str, calls: Iterable[Planne
                 bursts += planned.issues * sweep.src.size
                 moved_bytes += planned.issues * sweep.src.size * sweep.length
     return Totals(issued, bursts, moved_bytes)
-
-
-def plan_totals(chip: Chip, plan: CopyPlan) -> Totals:
-    """What a plan issues and moves, in closed form."""
-    return totals_of(chip, plan.dtype, plan.src, plan.dst, plan.calls)

@@ -35,11 +35,6 @@ def simplified(size: Size) -> Size:
     return _sum_of(size).written()
 
 
-def are_equal(first: Size, second: Size) -> bool:
-    """Whether they are known to be equal in every case."""
-    return bounds_of(first - second)[:2] == (0, 0)
-
-
 class _Sum(NamedTuple):
     """A constant, plus whole multiples of terms that cannot be taken apart."""
 

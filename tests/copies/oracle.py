@@ -6,6 +6,7 @@ import numpy as np
 
 from cost_model.chips import find_chip
 from cost_model.copies.answers import plan_copy
+from cost_model.copies.plan import totals_of
 from cost_model.copies.requests import PlanRequest
 from cost_model.copies.tracer import execute
 
@@ -139,3 +140,7 @@ def check(request, run=execute):
         spare = np.arange(1, 1 + -expected.shape[-1] % (32 // size))
         assert not local.view(bits)[places[0][1][..., -1:] + spare].any()
     return plan
+
+
+def plan_totals(chip, plan):
+    return totals_of(chip, plan.dtype, plan.src, plan.dst, plan.calls)

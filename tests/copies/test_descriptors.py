@@ -8,12 +8,18 @@ from cost_model.chips import all_architectures, all_chips, find_chip
 from cost_model.copies import footprint, read_call, validate
 from cost_model.copies.reference import page
 from cost_model.copies.source.calls import call_source
-from cost_model.isa.descriptors.apis import APIS, find_struct
+from cost_model.isa import LOOP_MODE_PARAMS, SLICE_INFO
+from cost_model.isa.descriptors.apis import APIS
 
 A2 = find_chip("910b2")
 FIXPIPE = {"nSize": 32, "mSize": 16, "srcStride": 16, "dstStride": 32}
 IMAGE = {"padList": [1, 1, 1, 1], "l1H": 8, "l1W": 8, "filterW": 3, "filterH": 3}
 IMAGE_V2 = IMAGE | {"channelSize": 16, "kExtension": 144, "mExtension": 64}
+
+
+def find_struct(name):
+    used = (struct for api in APIS.values() for struct in api.structs_on("gm", "ub"))
+    return next(s for s in (*used, LOOP_MODE_PARAMS, SLICE_INFO) if name in (s.name, *s.aliases))
 
 
 def test_the_reference_page_is_current():

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from cost_model.chips import find_chip
-from cost_model.copies import Window, plan_totals, plan_window
+from cost_model.copies import Window, plan_window
 from cost_model.copies.answers import plan_copy
 from cost_model.copies.requests import PlanRequest
 from cost_model.copies.tracer import execute
-from tests.copies.oracle import CHIPS, NOISE, check
+from tests.copies.oracle import CHIPS, NOISE, check, plan_totals
 
 LOAD, STORE = {"src": "gm", "dst": "ub"}, {"src": "ub", "dst": "gm"}
 BLOCKS, PAD, NDDMA = "DataCopy(DataCopyParams)", "DataCopyPad", "DataCopy(NdDmaParams)"

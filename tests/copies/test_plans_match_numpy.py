@@ -9,10 +9,9 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from cost_model.chips import find_chip
-from cost_model.copies import plan_totals
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
-from tests.copies.oracle import CHIPS, check, random_request
+from tests.copies.oracle import CHIPS, check, plan_totals, random_request
 
 LONG_RUN = int(os.environ.get("TILEWRIGHT_COPY_CASES", 0))
 EXTRAS = {"perm", "broadcast_to", "layout", "pad_before", "local_strides"}

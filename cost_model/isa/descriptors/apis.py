@@ -182,15 +182,6 @@ def find_api(spelling: str) -> Api:
     )
 
 
-def find_struct(name: str) -> Struct | None:
-    """The struct that source code calls `name`, with units as its first API reads them."""
-    used = (struct for api in _APIS for struct in api.structs_on("gm", "ub"))
-    for struct in (*used, transfers.LOOP_MODE_PARAMS, transfers.SLICE_INFO):
-        if name and name in (struct.name, *struct.aliases):
-            return struct
-    return None
-
-
 @cache
 def field_range(arch: str, api: str, name: str, src: str, dst: str) -> tuple[int, int]:
     """The least and the greatest legal value of an integer field."""
