@@ -20,7 +20,7 @@ _PHASES = 16
 """Blocks after which the pattern of groups and banks repeats."""
 
 
-class BankOperand(NamedTuple):
+class _Access(NamedTuple):
     """A vector operand: its byte address, and its strides in blocks."""
 
     address: int
@@ -47,7 +47,7 @@ class _Banks(NamedTuple):
     def bank(self, block: int) -> tuple[int, int]:
         return block % self.groups, block * BLOCK_BYTES // self.switch_bytes % self.per_group
 
-    def read_cycles(self, reads: Sequence[BankOperand]) -> float:
+    def read_cycles(self, reads: Sequence[_Access]) -> float:
         total = 0
         for repeat in range(_PHASES):
             blocks = set().union(*(read.blocks(repeat) for read in reads))
@@ -55,10 +55,10 @@ class _Banks(NamedTuple):
             total += max(in_bank, ceil_div(self._fullest_group(blocks), self.read_ports))
         return total / _PHASES
 
-    def write_cycles(self, write: BankOperand) -> float:
+    def write_cycles(self, write: _Access) -> float:
         return self._fullest_group(write.blocks(0))
 
-    def clash_share(self, reads: Sequence[BankOperand], write: BankOperand) -> float:
+    def clash_share(self, reads: Sequence[_Access], write: _Access) -> float:
         """How often a read meets the write, which lags one repeat behind, in the same bank."""
         clashes = 0
         for repeat in range(_PHASES):
@@ -70,23 +70,16 @@ class _Banks(NamedTuple):
         return max(Counter(block % self.groups for block in blocks).values(), default=1)
 
 
-def repeat_cycles(chip: Chip, reads: Sequence[BankOperand], write: BankOperand) -> float:
-    """Cycles that the banks need for one repeat; 1 means no conflict."""
-    banks = _Banks.of(chip.arch)
-    clash = banks.clash_share(reads, write) * chip.costs.read_write_conflict_cycles
-    return float(max(banks.read_cycles(reads), banks.write_cycles(write), 1 + clash))
-
-
 @cache
 def _tables(banks: _Banks) -> dict[str, np.ndarray]:
-    """`repeat_cycles` for whole batches: its parts, by a stride or by a distance in blocks."""
-    strided = [BankOperand(0, _PHASES + phase, 1) for phase in range(_PHASES)]
-    shifted = [BankOperand((2 * _PHASES + phase) * BLOCK_BYTES) for phase in range(_PHASES)]
+    """Cycles and clashes for whole batches, by a stride or by a distance in blocks."""
+    strided = [_Access(0, _PHASES + phase, 1) for phase in range(_PHASES)]
+    shifted = [_Access((2 * _PHASES + phase) * BLOCK_BYTES) for phase in range(_PHASES)]
     return {
         "strided read": np.array([banks.read_cycles([each]) for each in strided]),
         "strided write": np.array([banks.write_cycles(each) for each in strided]),
-        "two reads": np.array([banks.read_cycles([BankOperand(0), each]) for each in shifted]),
-        "clash": np.array([banks.clash_share([BankOperand(0)], each) for each in shifted]),
+        "two reads": np.array([banks.read_cycles([_Access(0), each]) for each in shifted]),
+        "clash": np.array([banks.clash_share([_Access(0)], each) for each in shifted]),
     }
 
 
