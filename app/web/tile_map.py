@@ -96,7 +96,10 @@ def tile_map(nest: LoopNest, drawn_axes: int) -> TileMap:
 
 
 def core_of(nest: LoopNest, place: Sequence[int]) -> int | None:
-    """The core that takes the tile at a place on the tile grid. Each L2 slice starts at core 0."""
+    """The core that takes the tile at a place on the tile grid. Each L2 slice starts at core 0.
+
+    This inverts the loops of `passes/distribution.py`, and a test holds the two together.
+    """
     if nest.shared:
         return None
     place, counts = list(place), list(map(int, nest.counts))

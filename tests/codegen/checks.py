@@ -70,6 +70,7 @@ class Generated:
 
     def verify(self):
         """The verifier finds no fault after any pass."""
+        assert self.workload.on_cube() == self.program.on_cube
         prepared = with_arguments(self.workload, self.program)
         *steps, last = prepared, *finishing_steps(self.chip, prepared)
         for number, step in enumerate(steps):

@@ -11,6 +11,7 @@ from cost_model import InputError, find_chip
 from cost_model.chips import all_architectures, all_chips
 from cost_model.chips.catalog import cost_specs
 from cost_model.chips.costs import Costs
+from cost_model.limits import MAX_GENERATED_BUFFERS
 
 ROOT = Path(__file__).parents[2]
 USES_A_NEW_CHIP = """
@@ -130,3 +131,9 @@ def test_spellings(spelling, name, assumed):
 def test_names_that_are_refused(spelling, words):
     with pytest.raises(InputError, match=words):
         find_chip(spelling)
+
+
+def test_every_chip_with_a_generator_has_an_event_id_for_each_set():
+    ids = {chip.arch.event_ids for chip in all_chips() if chip.has("data_copy_pad")}
+    of_the_library, outside_queues = 2, 1
+    assert min(ids) - of_the_library - outside_queues == MAX_GENERATED_BUFFERS

@@ -1,12 +1,19 @@
 import math
 
+import numpy as np
 import pytest
 
 from cost_model import TilingError, estimate, find_chip, recommend
 from cost_model.calibration.runs import published_runs
 from cost_model.copies import read_call, validate
 from cost_model.dtypes import size_of
+from cost_model.passes import legal
+from cost_model.program import Purpose
+from cost_model.search import lower
 from cost_model.search.ranking import TIE
+from cost_model.tiling import Candidates, Tiling
+from cost_model.workloads import read_workload
+from cost_model.workloads.matmul.blockings import Blockings
 
 SQUARE = {"op": "matmul", "m": 8192, "n": 8192, "k": 8192, "dtype": "float16", "transpose_b": True}
 TUNED = {"single_core": [2048, 1536, 8192], "base": [128, 256, 64], "cores": 24}
@@ -56,6 +63,31 @@ def test_the_emitted_fields_are_legal(name, keys):
     assert more % fewer == 0
     for call in (*cube.load_data, cube.fixpipe):
         assert not validate(read_call(chip, call.api, call.dtype, call.src, call.dst, call.params))
+
+
+@pytest.mark.parametrize("name", ["910b2", "950pr"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"dtype": "float16"},
+        {"dtype": "int8", "bias": True, "transpose_a": True},
+        {"dtype": "float32", "bias": True, "transpose_b": True},
+    ],
+)
+def test_the_search_filters_blockings_as_the_legality_pass_does(name, keys):
+    chip = find_chip(name)
+    matmul = read_workload({"op": "matmul", "m": 4096, "n": 4096, "k": 3000, **keys})
+    blockings, draw = Blockings(matmul, chip, Tiling()), np.random.default_rng(0).integers
+    base, steps = draw(1, 17, (3, 20_000)) * blockings.granule, draw(1, 9, (2, 20_000))
+    depths = steps * draw(1, 3, steps.shape)
+    sizes = {"base": tuple(base), "step_k": tuple(steps), "l1_depth": tuple(depths)}
+    candidates = Candidates(matmul.default_view(), matmul.default_view(), 1, **sizes)
+    allowed = legal(lower(chip, matmul, candidates), Purpose.RECOMMEND)
+    assert 100 < allowed.sum() < allowed.size - 100
+    # The filter leaves the bias table to the pass.
+    bias_fits = base[1] * 4 * matmul.bias <= chip.arch.bias_table_bytes
+    kept = blockings.are_legal(np.vstack([base, steps, depths]))
+    assert np.array_equal(kept & bias_fits, allowed)
 
 
 def test_thin_shapes_are_marked_as_extrapolated():

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.web.tile_map import core_of, tile_map
-from cost_model.program import LoopNest
+from cost_model.passes.distribution import distribute
+from cost_model.program import (
+    CORE,
+    Block,
+    Let,
+    Loop,
+    LoopNest,
+    Program,
+    for_each_tile,
+    value_of,
+)
 from cost_model.workloads import OPERATORS
 
 ADD = {"op": "add", "shape": [1000, 1001], "dtype": "float16"}
@@ -64,6 +75,43 @@ def test_tiles_cover_the_view_once_and_are_dealt_as_they_are_priced(nest):
     taken = Counter(tile.core for tile in tiles)
     assert len(taken) == nest.useful_cores
     assert taken[0] == max(taken.values()) == nest.busiest.tiles
+
+
+@st.composite
+def sliced_or_segmented_nests(draw):
+    nest = draw(nests())
+    if not nest.reduced and draw(st.booleans()):
+        lengths = tuple(draw(st.lists(st.integers(1, 6), min_size=2, max_size=3)))
+        view = (*nest.view[:-1], sum(lengths))
+        nest = replace(nest, view=view, segments=lengths, segment_axis=len(view) - 1)
+    return replace(nest, slices=draw(st.integers(1, 3)))
+
+
+def tiles_taken(nest, body, values):
+    """Run a core's loops. The empty block stands for the work on a tile."""
+    for node in body:
+        if isinstance(node, Let):
+            values[node.name] = value_of(node.value, values)
+        elif isinstance(node, Loop):
+            piece, total = node.piece, value_of(node.piece.total, values)
+            for start in range(0, total, piece.step):
+                values |= {piece.start: start, piece: min(piece.step, total - start)}
+                yield from tiles_taken(nest, node.body, values)
+        elif not node.body:
+            start = [values[piece.start] for piece in nest.pieces]
+            start[-1] += values[nest.segment.start] if nest.segments else 0
+            yield tuple(start), tuple(values[piece] for piece in nest.pieces), values[CORE]
+        elif isinstance(node, Block) or value_of(node.condition, values) > 0:
+            yield from tiles_taken(nest, node.body, values)
+
+
+@given(sliced_or_segmented_nests())
+def test_each_tile_is_drawn_on_the_core_that_takes_it_in_the_kernel(nest):
+    body = distribute(Program.over(nest, (), (for_each_tile(Block(())),))).body
+    taken = [each for core in range(nest.cores) for each in tiles_taken(nest, body, {CORE: core})]
+    drawn = [(each.start, each.extent, each.core) for each in cells(tile_map(nest, len(nest.view)))]
+    assert sorted(taken) == sorted(drawn)
+    assert max(Counter(core for *_, core in taken).values()) == nest.busiest.tiles
 
 
 def test_each_l2_slice_is_dealt_to_all_cores():
