@@ -5,9 +5,13 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from cost_model import Tiling
 from cost_model.chips import find_chip
+from cost_model.search import resolve_tiling
+from cost_model.workloads import read_workload
 from tilewright.tables import fitting
 from tilewright.tables.pool import Pool
+from tilewright.tables.proof import SHORT_ROW
 from tilewright.tables.ranges import DynamicWorkload
 
 
@@ -33,3 +37,16 @@ def test_a_recipe_is_legal_wherever_it_accepts_the_view(given):
         times_us = fitting._times_us(chip, dynamic.at(sizes), tilings)
         assert tilings
         assert np.isfinite(times_us).all(), sizes
+
+
+@pytest.mark.parametrize("chip", ["910b2", "950pr"])
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
+@pytest.mark.parametrize("formula", ["softmax(x)", "x - max(x)", "x * mean(x)"])
+def test_a_reduction_needs_more_buffers_just_above_the_short_row(chip, dtype, formula):
+    def folds(columns):
+        keys = {"op": "fused", "formula": formula, "dtype": dtype, "shape": [8, columns]}
+        tiling = Tiling(tile=[4, columns], cores=2)
+        _, program = resolve_tiling(find_chip(chip), read_workload(keys), tiling)
+        return any(buffer.form == "lanes" for buffer in program.buffers)
+
+    assert (folds(SHORT_ROW), folds(SHORT_ROW + 1)) == (False, True)
