@@ -32,7 +32,13 @@ from cost_model.isa.instructions import (
     library_call,
 )
 from cost_model.isa.literals import c_type, literal, moved_dtype
-from cost_model.isa.memories import ALIGNMENT_BYTES, Memory, capacity_bytes, fractal_granule
+from cost_model.isa.memories import (
+    ALIGNMENT_BYTES,
+    POSITIONS,
+    Memory,
+    capacity_bytes,
+    fractal_granule,
+)
 
 __all__ = [
     "ALIGNMENT_BYTES",
@@ -48,6 +54,7 @@ __all__ = [
     "MAX_PAD_BYTES",
     "MAX_REPEATS",
     "ND2NZ_PARAMS",
+    "POSITIONS",
     "QUANT_MODES",
     "QUANT_MODES_OF_C310",
     "REPEAT_BYTES",

@@ -72,6 +72,8 @@ class Instruction:
     """The modes of the core that it turns on or off."""
     syncs: Literal["", "queue", "flag", "pipe", "all cores", "some cores"] = ""
     """What it orders."""
+    flag_use: Literal["", "set", "wait"] = ""
+    """What it does with the flag whose ID is its argument."""
     spelling: str = "AscendC::{name}({tensors_and_scalar}, {count});"
     repeat_spelling: str = "AscendC::{name}({tensors}, {mask}, {repeats}, {{{strides}}});"
 

@@ -14,21 +14,20 @@ from cost_model.isa.instructions import FRACTAL_ROWS
 ALIGNMENT_BYTES = {"ub": 32, "l1": 32, "l0a": 512, "l0b": 512, "l0c": 64}
 """What a start address must be a multiple of."""
 
-_POSITIONS = {
-    **dict.fromkeys(("global", "hbm"), "gm"),
-    **dict.fromkeys(("vecin", "vecout", "veccalc", "ubuf"), "ub"),
-    **dict.fromkeys(("a1", "b1", "cbuf"), "l1"),
-    "a2": "l0a",
-    "b2": "l0b",
-    "co1": "l0c",
+POSITIONS = {
+    **dict.fromkeys(("VECIN", "VECOUT", "VECCALC", "LCM", "UB"), "ub"),
+    **dict.fromkeys(("A1", "B1", "TSCM", "L1"), "l1"),
+    **{"A2": "l0a", "B2": "l0b", "CO1": "l0c", "L0A": "l0a", "L0B": "l0b", "L0C": "l0c"},
 }
+"""The local memory that each TPosition or Hardware name stands for."""
+_OTHER_NAMES = {"global": "gm", "hbm": "gm", "ubuf": "ub", "cbuf": "l1"}
 
 
 def _parse_memory(spelling: Any) -> str:
     name = str(spelling).strip().lower().rpartition("::")[2]
     if reason := why_not_modelled(name):
         raise ValueError(reason)
-    return _POSITIONS.get(name, name)
+    return POSITIONS.get(name.upper()) or _OTHER_NAMES.get(name, name)
 
 
 Memory = Annotated[Literal["gm", "ub", "l1", "l0a", "l0b", "l0c"], BeforeValidator(_parse_memory)]

@@ -2,7 +2,14 @@
 
 from cost_model.passes.copy_calls import part_of
 from cost_model.passes.grouping import Grouping, grouping_of
-from cost_model.passes.legality import broken, cores_of, legal, require_legal, usable_bytes
+from cost_model.passes.legality import (
+    broken,
+    cores_of,
+    legal,
+    require_legal,
+    scratch_start_bytes,
+    usable_bytes,
+)
 from cost_model.passes.pipeline import finished, placed, prepared
 from cost_model.passes.printable import printing_checks
 from cost_model.passes.vector_calls import split_vector_calls
@@ -19,6 +26,7 @@ __all__ = [
     "prepared",
     "printing_checks",
     "require_legal",
+    "scratch_start_bytes",
     "split_vector_calls",
     "usable_bytes",
 ]

@@ -8,7 +8,7 @@ from itertools import combinations
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import TilingError
-from cost_model.isa import capacity_bytes
+from cost_model.isa import Instruction, capacity_bytes
 from cost_model.numeric import Int, Truth, maximum, minimum, pick
 from cost_model.program import (
     Buffer,
@@ -30,6 +30,12 @@ def usable_bytes(chip: Chip, memory: str) -> int:
     """What a kernel may use of a local memory by default. UB and L1 have a reserved part."""
     usable = {"ub": chip.arch.ub_usable_bytes, "l1": chip.arch.l1_usable_bytes}
     return usable.get(memory) or capacity_bytes(chip, memory)
+
+
+def scratch_start_bytes(chip: Chip, api: Instruction) -> int | None:
+    """Where the UB that a vector call writes for its own purposes starts, if it does so."""
+    uses_it = api.uses_reserved_ub or chip.has("vector_stack")
+    return chip.arch.ub_scratch_start_bytes if uses_it else None
 
 
 def cores_of(chip: Chip, *, on_cube: bool) -> int:

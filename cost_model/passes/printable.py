@@ -9,6 +9,7 @@ from cost_model.dtypes import block_elements, size_of, why_not_held
 from cost_model.limits import MAX_GENERATED_BUFFERS
 from cost_model.numeric import plain
 from cost_model.passes.grouping import grouping_of
+from cost_model.passes.legality import scratch_start_bytes
 from cost_model.passes.placement import buffers_in_place
 from cost_model.program import Check, Compute, Each, Expr, Program, Purpose, Transfer, nodes_of
 
@@ -21,9 +22,8 @@ def printing_checks(chip: Chip, program: Program) -> Iterator[Check]:
 
 def _faults(chip: Chip, program: Program) -> Iterator[tuple[str, str, str]]:
     calls = [call for call in nodes_of(program.body, Compute, inside=False) if call.api.pipe == "V"]
-    if any(call.api.uses_reserved_ub or chip.has("vector_stack") for call in calls):
-        end, usable = max(slot.end for slot in program.ub_slots), chip.arch.ub_usable_bytes
-        if end > usable:
+    for usable in {scratch_start_bytes(chip, call.api) for call in calls}:
+        if usable and (end := max(slot.end for slot in program.ub_slots)) > usable:
             where = f"at byte {end}, in reserved UB that this kernel's vector calls use"
             yield "reserved-memory", "tile", f"the buffers end {where}; keep them within {usable} B"
     sets = max((slot.set + 1 for slot in program.ub_slots), default=1)

@@ -217,26 +217,26 @@ class _Core:
 
     def _synchronise(self, node: Sync) -> _Steps:
         flag = None if node.flag is None else self._value(node.flag)
-        match node.api.name, node.pipes:
-            case "SetFlag", (source, _):
+        match node.api.syncs, node.api.flag_use, node.pipes:
+            case "flag", "set", (source, _):
                 self._flags[*node.pipes, flag].append(self._finished(source))
-            case "WaitFlag", (source, target):
+            case "flag", "wait", (source, target):
                 if not (times := self._flags[*node.pipes, flag]):
                     raise HangError(f"{source}_{target} {flag} is waited for, but not set")
                 self._hold(target, times.popleft())
-            case "CrossCoreSetFlag", (source,):
+            case "some cores", "set", (source,):
                 for partner in self.partners:
                     partner._flags["", flag].append(self._finished(source))
                     partner.received += 1
-            case "CrossCoreWaitFlag", _:
+            case "some cores", "wait", _:
                 while not self._flags["", flag]:
                     yield node
                 self._hold("S", self._flags["", flag].popleft())
-            case "SyncAll", _:
+            case "all cores", _, _:
                 self._hold("S", self._all_done() + self._durations.barrier_us)
-            case "PipeBarrier", ("ALL",):
+            case "pipe", _, ("ALL",):
                 self._hold("S", self._all_done())
-            case "PipeBarrier", (pipe,):
+            case "pipe", _, (pipe,):
                 self._hold(pipe, self._finished(pipe))
 
     def _finished(self, pipe: str) -> float:

@@ -45,9 +45,9 @@ def _unpaired_flags(program: Program) -> Iterator[str]:
     for index, group in enumerate(program.groups):
         for each in nodes_of(group.body, Sync):
             if each.flag is not None:
-                crosses = each.api.name.startswith("CrossCore")
+                crosses = each.api.syncs == "some cores"
                 key = f"cross-core flag {each.flag}" if crosses else (index, *each.pipes)
-                balance[key] += 1 if each.api.name.endswith("SetFlag") else -1
+                balance[key] += 1 if each.api.flag_use == "set" else -1
     yield from (f"{key} is set {n:+} times more than waited for" for key, n in balance.items() if n)
 
 

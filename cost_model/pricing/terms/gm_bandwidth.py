@@ -28,11 +28,8 @@ def copy_time_us(
     chip: Chip, *, src: str, dst: str, calls: int, bursts: int, moved_bytes: int
 ) -> float:
     """How long one core's copy engine is busy with queued copies, for comparing copy plans."""
-    burst_cycles, bytes_per_cycle = _path(chip, src, dst, 1.0)
-    cycles = max(
-        calls * chip.costs.issue_cycles, bursts * burst_cycles, moved_bytes / bytes_per_cycle
-    )
-    return float(cycles / chip.cycles_per_us)
+    stream = Stream("", src, dst, calls, bursts, bursts, moved_bytes, moved_bytes, 0, 0, 0, 1.0)
+    return float(engine_cycles(chip, stream) / chip.cycles_per_us)
 
 
 def _path(chip: Chip, src: str, dst: str, crowding: Num) -> tuple[Num, Num]:

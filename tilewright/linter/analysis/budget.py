@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cost_model.isa import ALIGNMENT_BYTES, capacity_bytes
-from cost_model.passes import usable_bytes
+from cost_model.passes import scratch_start_bytes, usable_bytes
 from tilewright.linter.analysis.problems import Problem
 from tilewright.reader import CoreRun, Launch, Reach, ReadAllocate
 
@@ -58,8 +58,9 @@ def _limit(launch: Launch, run: CoreRun, allocation: ReadAllocate) -> tuple[int 
     if allocation.by_hand or is_arena or launch.chip.has("vector_stack"):
         return limit, "UB"
     for call in run.vectors:
-        if call.api.uses_reserved_ub and call.doubt.reach <= Reach.LIKELY:
-            return arch.ub_scratch_start_bytes, f"UB, below the scratch area of {call.api.name},"
+        start = scratch_start_bytes(launch.chip, call.api)
+        if start and call.doubt.reach <= Reach.LIKELY:
+            return start, f"UB, below the scratch area of {call.api.name},"
     return (arch.ub_fused_bytes, "UB, in a fused kernel,") if launch.fused else (limit, "UB")
 
 
