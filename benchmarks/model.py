@@ -63,6 +63,7 @@ def candidates_per_s(count: int = 10_000) -> float:
 
 
 def main() -> None:
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
     add_s = median_s(lambda: recommend(CHIP, ADD), 20)
     tpe_s = median_s(plain_tpe_us, 3)
     larger = ADD | {"shape": [2**26 * 1000]}

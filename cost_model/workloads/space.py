@@ -23,6 +23,8 @@ from cost_model.workloads.views import Axes
 Structure = Mapping[str, Any]
 """A value for each structural choice. None, for `split` or `whole_rows`, allows both."""
 _HASH_FACTOR = 6364136223846793005
+_TRADE_FACTORS = np.array([1.1, 1.25, 1.5, 2, 3, 4, 8, 16])
+_TRADE_SIZES = np.array([1, 0.75, 1.25, 1.5, 2])
 _NEARBY = np.array([0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 1, 1.04, 1.1, 1.25, 1.5, 2, 3])
 
 
@@ -181,7 +183,14 @@ class TileSpace:
                 even[axis] = limits.snap(self._even(structure, tiles, cores, axis), step)
                 parts += [(even, cores), *([(tiles, cores)] if step == limits.preferred else [])]
         for grown, shrunk in itertools.permutations(free, 2):
-            parts.append(self._trades(ranges, point, grown, shrunk))
+            tiles, cores = _cross(
+                self._trades(ranges, point, grown, shrunk), np.array([point.cores])
+            )
+            even, limits = tiles.copy(), ranges[shrunk]
+            even[shrunk] = limits.snap(
+                self._even(structure, tiles, cores, shrunk), limits.preferred
+            )
+            parts += [(tiles, cores), (even, cores)]
         tiles, cores = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
         return self._candidates(structure, tiles, cores)
 
@@ -254,15 +263,18 @@ class TileSpace:
 
     def _trades(
         self, ranges: list[AxisRange], point: Candidates[int], grown: int, shrunk: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Tiles of about the same size, longer on one axis and shorter on another."""
-        factors = np.array([1.1, 1.25, 1.5, 2, 3, 4, 8, 16])
-        tiles = np.repeat(np.array(point.tile)[:, None], len(factors), axis=1)
-        tiles[grown] = ranges[grown].snap(tiles[grown] * factors, ranges[grown].preferred)
-        shorter = tiles[shrunk] * point.tile[grown] // tiles[grown]
+    ) -> np.ndarray:
+        """Tiles that are longer on one axis and shorter on another.
+
+        Not every buffer grows with both axes, so the tile that fits may be larger or smaller.
+        """
+        factors, sizes = _cross(_TRADE_FACTORS[None], _TRADE_SIZES)
+        tiles = np.repeat(np.array(point.tile)[:, None], len(sizes), axis=1)
+        tiles[grown] = ranges[grown].snap(tiles[grown] * factors[0], ranges[grown].preferred)
+        shorter = tiles[shrunk] * sizes * point.tile[grown] // tiles[grown]
         step = ranges[shrunk].granule
         tiles[shrunk] = ranges[shrunk].snap(shorter // step * step, step)
-        return tiles, np.full(len(factors), point.cores)
+        return tiles
 
     def _split(
         self, structure: Structure, tiles: np.ndarray, cores: np.ndarray

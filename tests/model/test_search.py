@@ -137,6 +137,12 @@ def test_one_token_is_not_split_to_save_a_fraction_of_a_microsecond():
     assert "too little to trust" in free.why
 
 
+def test_rows_that_share_their_weights_get_a_larger_tile():
+    norm = {"op": "layer_norm", "shape": [3, 2**20], "dtype": "bfloat16"}
+    free, pinned = best("910b2", norm), best("910b2", norm, tile=(3, 3712))
+    assert free.estimate.time_us <= 1.02 * pinned.estimate.time_us
+
+
 def test_a_long_row_is_split():
     free = best("910b2", ADD_NORM | {"shape": [1, 2**20]})
     assert free.tiling.reduce_splits > 1

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -62,15 +62,13 @@ class MatmulSpace:
             "l2_bypass": bypass_choices(chip),
         }
         self.choices: dict[str, tuple[Any, ...]] = pinned(choices, fixed)
-        self._coarse = cache(self._coarse_columns)
-        self._nearby = cache(self._nearby_columns)
-        self._deals = cache(self._every_deal)
+        self._known: dict[Hashable, np.ndarray] = {}
 
     def grid(self, structure: Structure) -> Candidates:
-        return self._candidates(structure, self._coarse(structure["items"]))
+        return self._candidates(structure, self._once(self._coarse_columns, structure["items"]))
 
     def around(self, structure: Structure, point: Candidates[int]) -> Candidates:
-        return self._candidates(structure, self._nearby(_column(point)))
+        return self._candidates(structure, self._once(self._nearby_columns, _column(point)))
 
     def joint_moves(
         self, structure: Structure, parents: Sequence[Candidates[int]], seed: int
@@ -95,6 +93,16 @@ class MatmulSpace:
             self.blockings.plainest(*each) for each in self.blockings.snug(deal[:2], blocks).T
         ]
         yield self._candidates({}, cross(deal, np.array(blockings).T))
+
+    def _once(self, make: Callable[..., np.ndarray], *arguments: Hashable) -> np.ndarray:
+        """A cached bound method would be a cycle, which keeps the arrays alive after the search."""
+        key = (make.__name__, *arguments)
+        if key not in self._known:
+            self._known[key] = make(*arguments)
+        return self._known[key]
+
+    def _deals(self, items: str, *block: int) -> np.ndarray:
+        return self._once(self._every_deal, items, *block)
 
     def _count(self, m: Int, n: Int, slices: Int) -> Int:
         """Work items in one slice of one matrix."""
