@@ -64,7 +64,9 @@ class Advisor:
         if fresh := [tiling for tiling in self.starts if tiling not in taken]:
             return fresh[0]
         belief = self._belief(outcomes)
-        batches = searched(belief.chip, self.workload, self.fixed)
+        batches = list(
+            filter(self._is_worth_a_trial, searched(belief.chip, self.workload, self.fixed))
+        )
         promising = map(self._tiling, _best_of_each_setting(batches, belief))
         pool = [tiling for tiling in dict.fromkeys(promising) if tiling not in taken]
         if not pool:
@@ -82,6 +84,11 @@ class Advisor:
         limit_us = min(times.values()) * (1 + 2 * _NOISE)
         tied = [tiling for tiling, time_us in times.items() if time_us <= limit_us]
         return tied[int(self._log_times(self._belief(times), tied).argmin())]
+
+    def _is_worth_a_trial(self, batch: Batch) -> bool:
+        """Where no data is read twice, L2 slices only deal the same tiles in another order."""
+        choices = self.workload.space(self.chip, self.fixed).choices
+        return "l2_slices" in choices or batch.structure.get("l2_slices", 1) == 1
 
     def _belief(self, outcomes: Outcomes) -> _Belief:
         chip, seen = self._corrected(outcomes), self._places(outcomes)
