@@ -14,7 +14,7 @@ from cost_model.answers.arguments import (
     tiling_argument,
     workload_argument,
 )
-from cost_model.answers.evidence import kind_of, trust
+from cost_model.answers.evidence import trust
 from cost_model.answers.replies import (
     BufferUse,
     Estimate,
@@ -27,7 +27,7 @@ from cost_model.answers.replies import (
 )
 from cost_model.chips import Chip, find_chip
 from cost_model.numeric import Num
-from cost_model.passes import broken, cores_of, usable_bytes
+from cost_model.passes import cores_of, require_legal, usable_bytes
 from cost_model.pricing import (
     Effects,
     Price,
@@ -64,8 +64,7 @@ def estimate(chip: str | Chip, workload: WorkloadLike, tiling: TilingLike) -> Es
     """
     chip, workload = find_chip(chip), workload_argument(workload)
     _, program = resolve_tiling(chip, workload, tiling_argument(tiling))
-    if faults := broken(program):
-        raise faults[0]
+    require_legal(program)
     return estimate_program(chip, workload, program)
 
 
@@ -75,7 +74,7 @@ def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estima
     time_us, *ideal_us = np.asarray(priced.time_us).tolist()
     ideals = zip(Effects._fields, ideal_us, strict=True)
     savings = {effect: max(time_us - ideal, 0.0) for effect, ideal in ideals}
-    trusted = trust(chip, kind_of(workload), float(l2.footprint_bytes(traffic)), time_us)
+    trusted = trust(chip, workload.kind(), float(l2.footprint_bytes(traffic)), time_us)
     deferred_us = _real(priced.deferred_us)
     notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
     notes += [

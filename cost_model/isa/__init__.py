@@ -6,6 +6,7 @@ from cost_model.isa.descriptors.cube import QUANT_MODES, QUANT_MODES_OF_C310, SI
 from cost_model.isa.descriptors.fields import Field, Struct
 from cost_model.isa.descriptors.transfers import (
     DN2NZ_PARAMS,
+    LOOP_MODE_LEVELS,
     LOOP_MODE_PARAMS,
     MAX_BURSTS,
     MAX_NDDMA_RANK,
@@ -31,7 +32,13 @@ from cost_model.isa.instructions import (
     library_call,
 )
 from cost_model.isa.literals import c_type, literal, moved_dtype
-from cost_model.isa.memories import ALIGNMENT_BYTES, Memory, capacity_bytes, fractal_granule
+from cost_model.isa.memories import (
+    ALIGNMENT_BYTES,
+    POSITIONS,
+    Memory,
+    capacity_bytes,
+    fractal_granule,
+)
 
 __all__ = [
     "ALIGNMENT_BYTES",
@@ -40,12 +47,14 @@ __all__ = [
     "DN2NZ_PARAMS",
     "FRACTAL_BYTES",
     "FRACTAL_ROWS",
+    "LOOP_MODE_LEVELS",
     "LOOP_MODE_PARAMS",
     "MAX_BURSTS",
     "MAX_NDDMA_RANK",
     "MAX_PAD_BYTES",
     "MAX_REPEATS",
     "ND2NZ_PARAMS",
+    "POSITIONS",
     "QUANT_MODES",
     "QUANT_MODES_OF_C310",
     "REPEAT_BYTES",

@@ -8,7 +8,7 @@ from itertools import combinations
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import TilingError
-from cost_model.isa import capacity_bytes
+from cost_model.isa import Instruction, capacity_bytes
 from cost_model.numeric import Int, Truth, maximum, minimum, pick
 from cost_model.program import (
     Buffer,
@@ -32,6 +32,12 @@ def usable_bytes(chip: Chip, memory: str) -> int:
     return usable.get(memory) or capacity_bytes(chip, memory)
 
 
+def scratch_start_bytes(chip: Chip, api: Instruction) -> int | None:
+    """Where the UB that a vector call writes for its own purposes starts, if it does so."""
+    uses_it = api.uses_reserved_ub or chip.has("vector_stack")
+    return chip.arch.ub_scratch_start_bytes if uses_it else None
+
+
 def cores_of(chip: Chip, *, on_cube: bool) -> int:
     return chip.cube_cores if on_cube else chip.vector_cores
 
@@ -43,6 +49,12 @@ def legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> Truth:
         if purpose in check.binds:
             ok = ok & check.ok
     return ok
+
+
+def require_legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> None:
+    """Raises the worst `TilingError` of a single candidate."""
+    if faults := broken(program, purpose):
+        raise faults[0]
 
 
 def broken(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> list[TilingError]:

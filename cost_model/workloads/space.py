@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from cost_model.workloads.views import Axes
 
 Structure = Mapping[str, Any]
 """A value for each structural choice. None, for `split` or `whole_rows`, allows both."""
+_HASH_FACTOR = 6364136223846793005
+_TRADE_FACTORS = np.array([1.1, 1.25, 1.5, 2, 3, 4, 8, 16])
+_TRADE_SIZES = np.array([1, 0.75, 1.25, 1.5, 2])
 _NEARBY = np.array([0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 1, 1.04, 1.1, 1.25, 1.5, 2, 3])
 
 
@@ -41,6 +44,16 @@ class Space(Protocol):
         """All cores and one buffer, from the largest tile down. Later batches are plainer."""
 
 
+@runtime_checkable
+class JointSpace(Protocol):
+    """A space with too many numbers for `around` to change them all together."""
+
+    def joint_moves(
+        self, structure: Structure, parents: Sequence[Candidates[int]], seed: int
+    ) -> Candidates:
+        """A sample of changes to several numbers at once. The best parents come first."""
+
+
 class AxisRange(NamedTuple):
     """Tiles from `low` to `high`: multiples of `granule`, better of `preferred`, or `high`."""
 
@@ -51,7 +64,7 @@ class AxisRange(NamedTuple):
 
     def snap(self, values: Num, step: int) -> np.ndarray:
         whole = np.maximum(values, 1).astype(np.int64)
-        snapped: np.ndarray = np.clip(round_up(whole, step), self.low, self.high)
+        snapped: np.ndarray = np.minimum(np.maximum(round_up(whole, step), self.low), self.high)
         return snapped
 
     def ladder(self, limit: int, *, fine: bool) -> list[int]:
@@ -70,6 +83,12 @@ def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tupl
         include={"view", "buffers", "l2_slices", "core_order", "l2_bypass", "transpose"}
     )
     return choices | {key: (value,) for key, value in given.items()}
+
+
+def first_of_equals(columns: np.ndarray) -> np.ndarray:
+    """The index of each distinct column, in order. Their hashes are far faster to compare."""
+    hashes = np.cumprod(np.full(len(columns), _HASH_FACTOR)) @ columns
+    return np.sort(np.unique(hashes, return_index=True)[1])
 
 
 def bypass_choices(chip: Chip) -> tuple[bool, ...]:
@@ -164,7 +183,14 @@ class TileSpace:
                 even[axis] = limits.snap(self._even(structure, tiles, cores, axis), step)
                 parts += [(even, cores), *([(tiles, cores)] if step == limits.preferred else [])]
         for grown, shrunk in itertools.permutations(free, 2):
-            parts.append(self._trades(ranges, point, grown, shrunk))
+            tiles, cores = _cross(
+                self._trades(ranges, point, grown, shrunk), np.array([point.cores])
+            )
+            even, limits = tiles.copy(), ranges[shrunk]
+            even[shrunk] = limits.snap(
+                self._even(structure, tiles, cores, shrunk), limits.preferred
+            )
+            parts += [(tiles, cores), (even, cores)]
         tiles, cores = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
         return self._candidates(structure, tiles, cores)
 
@@ -237,15 +263,18 @@ class TileSpace:
 
     def _trades(
         self, ranges: list[AxisRange], point: Candidates[int], grown: int, shrunk: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Tiles of about the same size, longer on one axis and shorter on another."""
-        factors = np.array([1.1, 1.25, 1.5, 2, 3, 4, 8, 16])
-        tiles = np.repeat(np.array(point.tile)[:, None], len(factors), axis=1)
-        tiles[grown] = ranges[grown].snap(tiles[grown] * factors, ranges[grown].preferred)
-        shorter = tiles[shrunk] * point.tile[grown] // tiles[grown]
+    ) -> np.ndarray:
+        """Tiles that are longer on one axis and shorter on another.
+
+        Not every buffer grows with both axes, so the tile that fits may be larger or smaller.
+        """
+        factors, sizes = _cross(_TRADE_FACTORS[None], _TRADE_SIZES)
+        tiles = np.repeat(np.array(point.tile)[:, None], len(sizes), axis=1)
+        tiles[grown] = ranges[grown].snap(tiles[grown] * factors[0], ranges[grown].preferred)
+        shorter = tiles[shrunk] * sizes * point.tile[grown] // tiles[grown]
         step = ranges[shrunk].granule
         tiles[shrunk] = ranges[shrunk].snap(shorter // step * step, step)
-        return tiles, np.full(len(factors), point.cores)
+        return tiles
 
     def _split(
         self, structure: Structure, tiles: np.ndarray, cores: np.ndarray
@@ -287,10 +316,13 @@ class TileSpace:
             avoid_bank_conflicts=True,
         )
         settings = {key: value for key, value in structure.items() if hasattr(candidates, key)}
-        candidates = replace(candidates, **settings).where(wanted)
-        if fixed.cores:
-            return candidates
-        return replace(candidates, cores=self.operator.nest(candidates).useful_cores)
+        candidates = replace(candidates, **settings)
+        if not wanted.all():
+            candidates = candidates.where(wanted)
+        if not fixed.cores:
+            candidates = replace(candidates, cores=self.operator.nest(candidates).useful_cores)
+        numbers = np.broadcast_arrays(*candidates.tile, candidates.cores, candidates.reduce_splits)
+        return candidates.where(first_of_equals(np.array(numbers)))
 
 
 def _cross(tiles: np.ndarray, cores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
