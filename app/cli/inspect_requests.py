@@ -45,4 +45,4 @@ def inspect_remotely(prepared: Prepared, chip: str, url: str) -> Inspection:
             reports += reply.cases
     if prepared.cases:
         reports = [report.labelled(f"case {n}") for n, report in enumerate(reports, 1)]
-    return reply.model_copy(update={"cases": tuple(reports), "notes": prepared.notes})
+    return reply.model_copy(update={"cases": tuple(reports), "notes": prepared.notes + reply.notes})

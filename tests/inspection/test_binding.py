@@ -137,6 +137,7 @@ def test_every_kernel_of_such_source_is_evaluated():
     both = [{"path": f"{name}.cpp", "text": text.replace("move(", f"{name}(")} for name in "ab"]
     (found,) = tilewright.inspect("910b2", files=both).cases
     assert [each.kernel for each in found.tensors if each.name == "y"] == ["a", "b"]
+    assert "`a` in a.cpp" in tilewright.inspect("910b2", files=both, cases=[clone()]).notes[0]
 
 
 def test_an_operator_is_parsed_once_and_no_case_affects_another(monkeypatch):

@@ -38,11 +38,11 @@ from tilewright.linter import (
     Values,
     texts_of,
 )
-from tilewright.reader import Launch, Project, Sources
+from tilewright.reader import Launch, Project, Scalar, Sources
 
 _NO_ESTIMATE = "the time of a kernel that is read from source is not estimated yet"
 _CHARACTERS_PER_STEP = 16
-"""A case costs some time for the size of the files, however little of them it runs."""
+"""A kernel costs some time for the size of the files, however little of them it runs."""
 _APPROXIMATE = (
     "This depends on a value that stands in for the answer of the vendor's tiling helper, "
     "so it may not happen."
@@ -88,6 +88,7 @@ class Inspector:
             for name in re.findall(r"\b(?:ORIG_DTYPE|DTYPE|FORMAT)_\w+", text)
         }
         self._steps = 0
+        self._start_steps = sum(map(len, self._texts.values())) // _CHARACTERS_PER_STEP
 
     @cached_property
     def _kernels(self) -> list[Kernel]:
@@ -106,7 +107,13 @@ class Inspector:
                 if error.field == "files":
                     raise
                 raise InputError(f"cases.{index}.{error.field}", error.message) from None
-        return Inspection(cases=tuple(reports), assumptions=self._chip.assumptions)
+        notes: tuple[str, ...] = ()
+        if any(each.tensors and _is_one_call(each) for each in reports) and self._kernels[1:]:
+            root, entry = self._kernels[0]
+            notes = (
+                f"The source has several kernels. The cases went to `{entry.name}` in {root}.",
+            )
+        return Inspection(cases=tuple(reports), notes=notes, assumptions=self._chip.assumptions)
 
     def _check_limits(self, reports: list[CaseReport]) -> None:
         findings = sum(len(each.findings) for each in reports)
@@ -120,7 +127,6 @@ class Inspector:
 
     def report(self, case: Case) -> CaseReport:
         outcome = self._evaluate(case)
-        self._steps += sum(map(len, self._texts.values())) // _CHARACTERS_PER_STEP
         return CaseReport(
             **dict(case),
             findings=self._without_approximate_errors(case, outcome.findings),
@@ -153,28 +159,23 @@ class Inspector:
             return _Outcome((), Coverage.of_nothing("the host refused the case, so no kernel runs"))
         if isinstance(host, HostFault) or (host and not host.can_launch):
             return self._without_kernel(case, only_exact=only_exact)
-        is_one_call = bool(host or case.inputs or case.outputs)
-        kernels = self._kernels[:1] if is_one_call else self._kernels
         project, summary = self._project.for_case(None), Summary()
         found = Findings(self._texts, self._min_saving_percent)
         calls = []
-        for kernel in kernels:
-            arguments = bind(self._chip, kernel.entry, case, self._signature, self._given)
-            if not self._fills_outputs:
-                arguments = arguments.without_outputs_to_fill()
-            if host and only_exact and "workspace_bytes" in host.approximate:
-                arguments = arguments.without_workspace_size()
-            values = type_macros(arguments.parameters, self._macros)
-            values |= host_values(host, only_exact=only_exact) if host else {}
-            project.binding, launches = arguments.binding, list[Launch]()
-            for variants in project.launches(kernel.root, overridden(values, self._given)):
-                found.check(variants, "")
-                launches += variants
+        for kernel in self._kernels[:1] if _is_one_call(case) else self._kernels:
+            launches: list[Launch] = []
+            if project.steps <= MAX_INSPECT_STEPS:
+                arguments, values = self._bind(kernel, case, only_exact=only_exact)
+                project.binding = arguments.binding
+                project.steps += self._start_steps
+                for variants in project.launches(kernel.root, values):
+                    found.check(variants, "")
+                    launches += variants
+                calls.append((arguments, launches))
             for launch in launches:
                 summary.add(launch)
             if not launches:
                 project.notes[kernel.entry.span] = f"`{kernel.entry.name}` was not evaluated"
-            calls.append((arguments, launches))
         self._steps += project.steps
         found.add_notes(project, self._given.keys() - self._operands)
         coverage = summary.coverage(project, set(self._given))
@@ -190,7 +191,21 @@ class Inspector:
         findings = found.unsuppressed(project.sources)
         return _Outcome(findings, coverage, tuple(tensors), summary.budgets())
 
+    def _bind(
+        self, kernel: Kernel, case: Case, *, only_exact: bool
+    ) -> tuple[Arguments, dict[str, Scalar]]:
+        arguments = bind(self._chip, kernel.entry, case, self._signature, self._given)
+        values = type_macros(arguments.parameters, self._macros)
+        if not self._fills_outputs:
+            arguments = arguments.without_outputs_to_fill()
+        if isinstance(case.host, HostDecision):
+            values |= host_values(case.host, only_exact=only_exact)
+            if only_exact and "workspace_bytes" in case.host.approximate:
+                arguments = arguments.without_workspace_size()
+        return arguments, overridden(values, self._given)
+
     def _without_kernel(self, case: Case, *, only_exact: bool) -> _Outcome:
+        self._steps += self._start_steps
         coverage = Coverage.of_nothing("the host failed, so no kernel runs")
         host = case.host
         if only_exact and isinstance(host, HostDecision) and "block_dim" in host.approximate:
@@ -210,6 +225,11 @@ class Inspector:
         joined = posixpath.normpath(posixpath.join(self._folder, path))
         ending = (each for each in self._texts if each.endswith(f"/{path}"))
         return joined if self._folder or joined in self._texts else next(ending, joined)
+
+
+def _is_one_call(case: Case) -> bool:
+    """Otherwise it is made of the values, which apply to every kernel of the source."""
+    return bool(case.host or case.inputs or case.outputs)
 
 
 def _check_case(run: CaseRun, found: Findings) -> None:

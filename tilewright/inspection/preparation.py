@@ -37,7 +37,8 @@ class Prepared(NamedTuple):
     def inspect(self, chip: Chip) -> Inspection:
         files, folder = self.operator.files, self.operator.folder.as_posix()
         inspector = Inspector(chip, files, self.values, folder=folder, signature=self.signature)
-        return inspector.inspect(self.cases).model_copy(update={"notes": self.notes})
+        reply = inspector.inspect(self.cases)
+        return reply.model_copy(update={"notes": self.notes + reply.notes})
 
 
 def prepare(
