@@ -10,7 +10,7 @@ from cost_model import InputError
 from tilewright.cases import Case
 from tilewright.inspection import CaseReport, Inspection, Prepared, at_place
 
-_CASES_PER_REQUEST = 16
+_CASES_PER_REQUEST = 8
 _CASE_FIELD = re.compile(r"cases\.(\d+)\.?(.*)")
 
 

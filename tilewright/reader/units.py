@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -137,7 +138,9 @@ class Project:
             if not (has_entry and is_one_call):
                 self.copy_sites |= unit.copy_sites
                 self.hidden |= {
-                    at: gap for at, gap in unit.hidden.items() if _inside([gap], unit.copy_sites)
+                    at: gap
+                    for at, gap in unit.hidden.items()
+                    if any(map(gap.covers, unit.copy_sites))
                 }
             if not has_entry:
                 yield from self._alone(unit, runner, runner, limit)
@@ -243,7 +246,13 @@ class Project:
 
 
 def _inside(gaps: list[Gap], sites: dict[Position, str]) -> dict[Position, str]:
-    return {site: name for site, name in sites.items() if any(gap.covers(site) for gap in gaps)}
+    ordered, found = sorted(sites), {}
+    for gap in gaps:
+        index = bisect_left(ordered, gap.span[:3])
+        while index < len(ordered) and gap.covers(site := ordered[index]):
+            found[site] = sites[site]
+            index += 1
+    return found
 
 
 def _in_doubt(job: Job) -> Job:
