@@ -52,7 +52,7 @@ def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None)
             if isinstance(error, InputError):
                 at_fault, reason = error.field, error.message
             else:
-                at_fault, reason = error.filename or file, str(error.strerror)
+                at_fault, reason = str(error.filename or file), str(error.strerror)
             message = f"{reason}; no file that these settings apply to was checked"
             faults[file] = file_finding(as_shown(Path(at_fault)), message)
             return Settings(flags)

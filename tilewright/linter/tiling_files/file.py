@@ -13,6 +13,7 @@ from tilewright.linter.tiling_files.entries import Entry, Header
 from tilewright.linter.tilings.document import DocumentError, Node, read_documents
 from tilewright.linter.tilings.issue import Issue, unreadable
 from tilewright.linter.tilings.names import is_json
+from tilewright.linter.tilings.places import Places
 from tilewright.linter.tilings.rewrite import described, rewrite
 
 MAX_PROBLEMS = 20_000
@@ -34,10 +35,9 @@ class TilingFile:
     def __init__(self, file: SourceFile) -> None:
         self.entries: list[Written] = []
         self.problems: list[Finding] = []
-        self._path, self._text = file.path, file.text.removeprefix("\ufeff")
-        self._lines = Lines(self._text)
+        self._places = Places(file)
         try:
-            roots = read_documents(self._text, is_json=is_json(file.path))
+            roots = read_documents(self._places.text, is_json=is_json(file.path))
             for root in roots:
                 self._read(root)
         except DocumentError as error:
@@ -63,7 +63,7 @@ class TilingFile:
             header = Header.model_validate({k: v for k, v in keys.items() if k not in own})
         except ValidationError as error:
             self.problems += [
-                self._placed(i, root) for i in unreadable(error, (*_HEADER_KEYS, "entries"))
+                self._places.finding(i, root) for i in unreadable(error, (*_HEADER_KEYS, "entries"))
             ]
             return
         if header.entries is None:
@@ -77,48 +77,29 @@ class TilingFile:
         try:
             self.entries.append(Written(Entry.model_validate(keys).within(header), node, root))
         except ValidationError as error:
-            self.problems += [self._placed(i, node) for i in unreadable(error, Entry.model_fields)]
+            self.problems += [self._places.finding(i, node) for i in unreadable(error, Entry.model_fields)]
 
     def locate(self, written: Written, issue: Issue) -> Finding:
         """A key that the entry inherits is found at the top of the file."""
         first = issue.key[0] if issue.key else ""
         inherited = first not in written.node.children and first in written.root.children
         node = written.root if inherited else written.node
-        return self._placed(issue, node, self._fix(written, issue))
+        return self._places.finding(issue, node, self._fix(written, issue))
 
     def _fix(self, written: Written, issue: Issue) -> Fix | None:
         node = written.node.children["tiling"]
         if issue.mended is None or node.is_shared:
             return None
         try:
-            start, end, text = rewrite(self._text, node, issue.mended, is_json=is_json(self._path))
+            start, end, text = rewrite(self._places.text, node, issue.mended, is_json=is_json(self._places.path))
         except DocumentError:
             return None
         return Fix(
             title=described(node.value, issue.mended),
             # Copy parameters written for the old tile would no longer match it.
             safety="unsafe" if written.entry.copies else "safe",
-            edits=(TextEdit.model_validate({**self._span(start, end), "text": text}),),
+            edits=(TextEdit.model_validate({**self._places.span(start, end), "text": text}),),
         )
 
-    def _placed(self, issue: Issue, within: Node, fix: Fix | None = None) -> Finding:
-        """A finding marks a key and its value, as far as the end of their first line."""
-        node = within.find(issue.key)
-        start = node.start if node.key_start is None else node.key_start
-        line, _ = self._lines.position(start)
-        line_end = self._lines.offset(line, len(self._lines.text_of(line)) + 1)
-        return issue.finding(**self._span(start, min(node.end, line_end)), fix=fix)
-
     def _refuse(self, message: str, offset: int) -> None:
-        issue = Issue(UNREADABLE, "error", (), message)
-        self.problems.append(issue.finding(**self._span(offset, offset)))
-
-    def _span(self, start: int, end: int) -> dict[str, str | int]:
-        (line, column), (end_line, end_column) = map(self._lines.position, (start, max(start, end)))
-        return {
-            "path": self._path,
-            "line": line,
-            "column": column,
-            "end_line": end_line,
-            "end_column": end_column,
-        }
+        self.problems.append(self._places.refusal(message, offset))

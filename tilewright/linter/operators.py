@@ -1,0 +1,32 @@
+"""Tell an operator's folder, and its ranges file, by their names."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path, PurePosixPath
+
+RANGES_NAMES = ("tilewright-ranges.yaml", "tilewright-ranges.yml", "tilewright-ranges.json")
+
+_PARTS = ("op_host", "op_kernel")
+
+
+def is_ranges_file(path: str) -> bool:
+    return PurePosixPath(path.replace("\\", "/")).name.lower() in RANGES_NAMES
+
+
+def ranges_files(folder: Path) -> list[Path]:
+    return [file for file in sorted(folder.iterdir()) if is_ranges_file(file.name)]
+
+
+def operator_above(folder: Path) -> Path | None:
+    """The operator whose `op_host` or `op_kernel` holds this folder, as the folder spells it."""
+    real = Path(os.path.normpath(folder.absolute()))
+    for levels, part in enumerate((real, *real.parents), 1):
+        if part.name in _PARTS and _is_operator(part.parent):
+            return Path(os.path.normpath(folder / ("../" * levels)))
+    return None
+
+
+def _is_operator(folder: Path) -> bool:
+    """A repository's shared headers may also lie in folders with these two names."""
+    return (folder / "op_kernel").is_dir() and any((folder / "op_host").rglob("*.c*"))

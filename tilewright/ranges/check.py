@@ -1,0 +1,277 @@
+"""Lint one operator: the families and the fixed cases of its ranges file, on each chip."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cost_model.chips import Chip, find_chip
+from cost_model.errors import InputError
+from tilewright.cases import Case, HostRefusal, Tensor
+from tilewright.host import HostBuildError, HostProgram, build_host
+from tilewright.inspection.inspector import Inspector
+from tilewright.inspection.operator import Signature
+from tilewright.inspection.reply import CaseReport
+from tilewright.linter.discovery import Batch
+from tilewright.linter.findings import Finding, LintReport, RangeCoverage, Severity
+from tilewright.linter.linter import lint_files, merged
+from tilewright.linter.operators import RANGES_NAMES, is_ranges_file
+from tilewright.linter.reading import file_finding
+from tilewright.linter.run import chip_of, with_own_chip
+from tilewright.linter.selection import UNCHECKED
+from tilewright.linter.tilings.document import Node
+from tilewright.linter.tilings.issue import Issue
+from tilewright.ranges.causes import Causes
+from tilewright.ranges.file import RangesFile, WrittenCase, WrittenFamily
+from tilewright.ranges.samples import Sample, Samples
+from tilewright.ranges.sampling import sample
+from tilewright.ranges.sweep import Progress, Sweep, commonest_refusal
+
+_BUILD_VALUES = ("autoSync",)
+"""Of the settings' values, those that a host does not decide."""
+_RUN_HOST = "Add --run-host, which compiles and runs op_host."
+
+
+@dataclass(frozen=True)
+class OperatorLinter:
+    """Only `run_host` compiles and runs the operator's code. `chip` replaces that of the settings."""
+
+    run_host: bool
+    profiles: tuple[Chip, ...] = ()
+    chip: Chip | None = None
+    progress: Progress = iter
+
+    def __call__(self, batch: Batch) -> LintReport:
+        assert batch.operator is not None
+        default = self.chip or chip_of(batch.config, self.profiles)
+        written = next((file for file in batch.files if is_ranges_file(file.path)), None)
+        if written is None:
+            return _as_plain_source(batch, default, _without_ranges(batch, batch.operator))
+        run = _Run(self, batch, batch.operator, RangesFile(written))
+        chips = run.chips(default)
+        for chip in chips:
+            run.check(chip)
+        report = run.report()
+        return report if run.causes.has_kernel_run else _as_plain_source(batch, default, report)
+
+
+def _without_ranges(batch: Batch, folder: Path) -> LintReport:
+    finding = file_finding(folder / RANGES_NAMES[0], "is missing, so no shape was checked")
+    advice = f"`tilewright ranges {folder} --run-host` writes a first one."
+    finding = finding.model_copy(update={"rule": UNCHECKED, "help": advice})
+    is_wanted = batch.config.selection.wants(UNCHECKED, "error") and not batch.problems
+    return Causes(is_complete=False).report().model_copy(update={"findings": (finding,) * is_wanted})
+
+
+def _as_plain_source(batch: Batch, chip: Chip | None, report: LintReport) -> LintReport:
+    """With no case to evaluate, the kernel is still checked for what its source alone decides."""
+    sources = [file for file in batch.files if not is_ranges_file(file.path)]
+    if not (chip and sources):
+        return report
+    return merged([report, lint_files(sources, chip, batch.config.values, batch.config.selection)])
+
+
+class _Run:
+    def __init__(self, linter: OperatorLinter, batch: Batch, folder: Path, file: RangesFile) -> None:
+        self._linter, self._batch, self._folder, self._file = linter, batch, folder, file
+        self._selection = replace(batch.config.selection, muted=file.keys.ignore)
+        self.causes = Causes(is_complete=not (file.problems or batch.problems))
+        self._findings = list(file.problems)
+        self._ranges: list[RangeCoverage] = []
+        self._remarks: list[str] = []
+        self._has_many_chips = False
+
+    def chips(self, default: Chip | None) -> list[Chip]:
+        profiles = with_own_chip(default, self._linter.profiles)
+        chips: list[Chip] = []
+        with self._within(self._file.root):
+            named = (find_chip(name, profiles) for name in self._file.keys.chip)
+            chips = list(dict.fromkeys(named)) or ([default] if default else [])
+            if not chips and not self._file.problems:
+                raise InputError("chip", "is missing; name one in the file, or give --chip")
+        self._has_many_chips = len(chips) > 1
+        return chips if self._file.families or self._file.cases else []
+
+    def check(self, chip: Chip) -> None:
+        self._remarks += chip.assumptions
+        with self._within(self._file.root):
+            host = self._build(chip) if self._linter.run_host else None
+            inspector = self._inspector(chip, host)
+            for family in self._file.families:
+                with self._within(family.node):
+                    self._check_family(family, chip, host, inspector)
+            self._check_cases(chip, host, inspector)
+
+    def report(self) -> LintReport:
+        own = LintReport(
+            findings=tuple(self._findings),
+            ranges=tuple(self._ranges),
+            assumptions=tuple(self._remarks),
+        )
+        return merged([self.causes.report(), own])
+
+    def _build(self, chip: Chip) -> HostProgram:
+        keys = self._file.keys.build
+        folders = [self._folder / name for name in keys.include_dirs]
+        try:
+            host = build_host(
+                self._folder, chip, op=keys.op, include_dirs=folders, defines=keys.defines
+            )
+        except HostBuildError:
+            raise
+        except InputError as error:
+            raise InputError(f"build.{error.field}", error.message) from None
+        self._remarks += host.notes
+        return host
+
+    def _inspector(self, chip: Chip, host: HostProgram | None) -> Inspector:
+        given = self._batch.config.values
+        values = {name: given[name] for name in _BUILD_VALUES if name in given}
+        if len(values) < len(given):
+            self._remarks.append(
+                "An operator's cases take no values from --value or tilewright.toml, except "
+                "autoSync. Their values come from the host, and from the ranges file."
+            )
+        return Inspector(
+            chip,
+            [file for file in self._batch.files if not is_ranges_file(file.path)],
+            values | self._file.keys.values,
+            folder=self._folder.as_posix(),
+            signature=Signature.of(host.definition) if host and host.definition else None,
+            min_saving_percent=self._selection.min_saving_percent,
+        )
+
+    def _check_family(
+        self, written: WrittenFamily, chip: Chip, host: HostProgram | None, inspector: Inspector
+    ) -> None:
+        family, node, label = written
+        if host is None:
+            return self._unchecked(node, label, "error", "no shape was checked", _RUN_HOST)
+        keys, label = self._file.keys, f"{label} on {chip.name}"
+        samples = Samples(family, lambda cases: _run(host, cases), chip)
+        sample(samples, keys.shapes, keys.seed)
+        sweep = Sweep(
+            samples,
+            lambda case: self._evaluate(inspector, case),
+            keys.evaluations,
+            self._linter.progress,
+        )
+        for each, report in sweep.reports.items():
+            begins = [cause for cause, least in sweep.smallest.items() if least is each]
+            self.causes.add(report, self._name(each.case, chip, family.describe(each.point)), begins)
+        self._ranges.append(_coverage_of(sweep, self._file.path, label))
+        return self._name_what_is_left(sweep, node, label)
+
+    def _name_what_is_left(self, sweep: Sweep, node: Node, label: str) -> None:
+        if not sweep.sampled:
+            message = "no shape was checked: none meets `where` and fits in the chip's memory"
+            self._unchecked(node, label, "error", message, "Widen the ranges or the conditions.")
+        elif not sweep.groups:
+            said = commonest_refusal(each.case for each in sweep.sampled)
+            message = f"the host refused all {len(sweep.sampled)} shapes, most often with: {said}"
+            self._unchecked(node, label, "error", message, "Give shapes that the operator takes.")
+        else:
+            for choice, said in sweep.always_refused():
+                message = f"the host refused every shape with {choice}, most often with: {said}"
+                self._unchecked(node, label, "warning", message, "Remove that value.")
+        if left := len(sweep.groups_left):
+            message = f"{left} of {len(sweep.groups)} groups of shapes were not evaluated"
+            advice = f"Set `evaluations` to {2 * len(sweep.groups)} or more."
+            self._unchecked(node, label, "warning", message, advice)
+
+    def _check_cases(self, chip: Chip, host: HostProgram | None, inspector: Inspector) -> None:
+        refused: list[tuple[str, Node, str]] = []
+        for number, written in enumerate(self._file.cases, 1):
+            with self._within(written.node):
+                case, label = self._decided(written, host), f"case {number}"
+                if case.host is None:
+                    message = "this case has no `host`, so it was not checked"
+                    self._unchecked(written.node, label, "error", message, _RUN_HOST)
+                elif isinstance(case.host, HostRefusal):
+                    refused.append((label, written.node, case.host.refused))
+                else:
+                    self.causes.add(self._evaluate(inspector, case), self._name(case, chip, label))
+        is_all = len(refused) == len(self._file.cases) and not self._file.families
+        for label, node, said in refused:
+            severity: Severity = "error" if is_all else "warning"
+            self._unchecked(node, label, severity, f"the host refused this case: {said}", "")
+
+    def _decided(self, written: WrittenCase, host: HostProgram | None) -> Case:
+        """What the host decides today replaces what was saved."""
+        return _run(host, [written.case])[0] if host else written.case
+
+    def _evaluate(self, inspector: Inspector, case: Case) -> CaseReport:
+        """What was not evaluated becomes a note."""
+        report = inspector.report(case)
+        noted = {(f.path, f.line) for f in report.findings if f.rule == "not-evaluated"}
+        notes = (
+            Finding(
+                rule="not-evaluated",
+                severity="note",
+                message=gap.reason,
+                path=gap.path,
+                line=gap.line,
+                column=1,
+            )
+            for gap in report.coverage.gaps
+            if (gap.path, gap.line) not in noted
+        )
+        wanted = (f for f in (*report.findings, *notes) if self._selection.wants(f.rule, f.severity))
+        return report.model_copy(update={"findings": tuple(wanted)})
+
+    def _name(self, case: Case, chip: Chip, details: str) -> str:
+        on_chip = f" on {chip.name}" if self._has_many_chips else ""
+        return f"{case.summary}{f' ({details})' if details else ''}{on_chip}"
+
+    def _unchecked(
+        self, node: Node, label: str, severity: Severity, message: str, advice: str
+    ) -> None:
+        self.causes.is_complete = False
+        if self._selection.wants(UNCHECKED, severity):
+            key = ("inputs",) if "inputs" in node.children else ()
+            issue = Issue(UNCHECKED, severity, key, message, advice, entry=label)
+            self._findings.append(self._file.locate(issue, node))
+
+    @contextmanager
+    def _within(self, node: Node) -> Iterator[None]:
+        """Bad input becomes a finding at its key, and the other entries are still checked."""
+        try:
+            yield
+        except InputError as error:
+            self.causes.is_complete = False
+            self._findings += self._file.refusals(error, node)
+
+
+def _run(host: HostProgram, cases: list[Case]) -> list[Case]:
+    """An error names the key within its case."""
+    _check_names(host, cases[0])
+    try:
+        return host.run(cases)
+    except HostBuildError:
+        raise
+    except InputError as error:
+        raise InputError(re.sub(r"^cases\.\d+\.", "", error.field), error.message) from None
+
+
+def _check_names(host: HostProgram, case: Case) -> None:
+    """Tensors are matched by position, so a name in another position is a mistake."""
+    names = [each.name for each in host.definition.inputs] if host.definition else []
+    for index, tensor in enumerate(case.inputs):
+        if isinstance(tensor, Tensor) and tensor.name in names[:index] + names[index + 1 :]:
+            advice = f"the order is {', '.join(names)}, with null for an absent one"
+            raise InputError(f"inputs.{index}.name", f"{tensor.name} is out of place; {advice}")
+
+
+def _coverage_of(sweep: Sweep, path: str, label: str) -> RangeCoverage:
+    return RangeCoverage(
+        path=path,
+        entry=label,
+        shapes=len(sweep.sampled),
+        refused=sum(each.is_refused for each in sweep.sampled),
+        groups=len(sweep.groups),
+        groups_evaluated=len(sweep.groups) - len(sweep.groups_left),
+        evaluations=len(sweep.reports),
+    )

@@ -1,0 +1,75 @@
+"""Choose the few shapes at which the kernel is evaluated. An evaluation costs many host runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice, zip_longest
+
+from tilewright.ranges.samples import Sample, Samples
+from tilewright.ranges.traits import columns_of
+
+_GROUPS_SHARE = 0.75
+"""Of the budget. The first shape of each group may take this much before anything else."""
+
+
+def choose(samples: Samples, traits: Mapping[Sample, int], budget: int) -> list[Sample]:
+    """`traits` has every accepted shape, smallest first. So has the result, if they all fit."""
+    accepted = list(traits)
+    if len(accepted) <= budget:
+        return accepted
+    outcomes = _split(accepted, lambda each: each.group.outcome)
+    groups = [
+        group
+        for turn in zip_longest(*(_split(part, lambda each: each.group) for part in outcomes))
+        for group in filter(None, turn)
+    ]
+    first = [part[end] for end in (0, -1) for part in outcomes] + [group[0] for group in groups]
+    chosen = dict.fromkeys(islice(dict.fromkeys(first), max(1, int(budget * _GROUPS_SHARE))))
+    decided = [part for part in outcomes if part[0].fields]
+    queues = [
+        chain(first, (group[-1] for group in groups)),
+        (each for each in samples.boundaries if each in traits),
+        _in_turn([_extremes(samples, part) for part in decided]),
+        _in_turn([_with_new_traits(part, traits, chosen) for part in decided]),
+    ]
+    fresh = [(each for each in queue if each not in chosen) for queue in queues]
+    for each in islice(_in_turn([*fresh, fresh[-1]]), budget - len(chosen)):
+        chosen[each] = None
+    return sorted(chosen, key=lambda each: each.size)
+
+
+def _split(samples: Sequence[Sample], key: Callable[[Sample], object]) -> list[list[Sample]]:
+    parts: dict[object, list[Sample]] = defaultdict(list)
+    for each in samples:
+        parts[key(each)].append(each)
+    return list(parts.values())
+
+
+def _in_turn(queues: list[Iterator[Sample]]) -> Iterator[Sample]:
+    """One from each queue, round after round. A queue is read only when its turn comes."""
+    while queues:
+        queue, *queues = queues
+        if each := next(queue, None):
+            queues.append(queue)
+            yield each
+
+
+def _extremes(samples: Samples, part: list[Sample]) -> Iterator[Sample]:
+    """The smallest shape at which each number is greatest, as the largest tile is."""
+    return (part[int(column.argmax())] for column in columns_of(samples, part))
+
+
+def _with_new_traits(
+    part: list[Sample], traits: Mapping[Sample, int], chosen: Mapping[Sample, None]
+) -> Iterator[Sample]:
+    """Each time, the shape with the most traits that no chosen shape of this key has."""
+    while True:
+        unseen = -1
+        for each in chosen:
+            if each.group.outcome == part[0].group.outcome:
+                unseen &= ~traits[each]
+        gains = [(traits[each] & unseen).bit_count() for each in part]
+        if not any(gains):
+            return
+        yield part[gains.index(max(gains))]

@@ -1,0 +1,182 @@
+"""An entry of a ranges file: the symbols that vary, and the case at each point."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from cost_model.answers.faults import faults_of
+from cost_model.errors import InputError
+from tilewright.cases import Case
+from tilewright.linter.expressions import Expression, Lookup, names_in
+from tilewright.linter.values import derived_values, is_expression
+from tilewright.ranges.keys import EntryKeys, TensorKeys
+from tilewright.ranges.symbols import Choice, Symbol, read_symbol
+
+Point = tuple[Any, ...]
+"""One value for each of a family's `symbols`, in their order."""
+
+_Fill = Callable[[Lookup], Any]
+_RANGE = re.compile(r"\.\.|~|\d\s*to\s*\d")
+
+
+class Family:
+    """Raises InputError, whose field is a key of the entry, or of the file's `symbols`."""
+
+    def __init__(self, entry: EntryKeys, shared: Mapping[str, Any]) -> None:
+        self.name = entry.name
+        self.symbols: dict[str, Symbol] = {}
+        """Those that are used. What is written in place has the name of its key."""
+        self.used: set[str] = set()
+        self._given = {**shared, **entry.symbols}
+        for name, given in self._given.items():
+            if not name.isidentifier():
+                raise InputError(f"symbols.{name}", "a name has only letters, digits and _")
+            self._check_ends(f"symbols.{name}", given)
+        self._derived = derived_values("symbols", self._given)
+        self._parts: dict[str, _Fill] = {"inputs": self._arguments("inputs", entry.inputs)}
+        if entry.outputs is not None:
+            self._parts["outputs"] = self._arguments("outputs", entry.outputs)
+        attrs = {name: self._attr(f"attrs.{name}", it) for name, it in entry.attrs.items()}
+        self._parts["attrs"] = _mapping(attrs)
+        self._where = [self._expression("where", text) for text in _rejoined(list(entry.where))]
+
+    def case_at(self, point: Point) -> Case | None:
+        """None if `where` rules the point out."""
+        values = _Values(zip(self.symbols, point, strict=True))
+        values.derived = self._derived
+        if not all(test(values) for test in self._where):
+            return None
+        try:
+            return Case.model_validate(_mapping(self._parts)(values))
+        except ValidationError as error:
+            fault = faults_of(error)[0]
+            at = f" (with {self.describe(point)})" if point else ""
+            raise InputError(".".join(map(str, fault.loc)), fault.msg + at) from None
+
+    def describe(self, point: Point) -> str:
+        """Such as `rows=3, T=float16`."""
+        pairs = zip(self.symbols.items(), point, strict=True)
+        return ", ".join(f"{name}={value}" for (name, it), value in pairs if it.count > 1)
+
+    def _arguments(self, field: str, given: Any) -> _Fill:
+        return _listed([self._argument(f"{field}.{i}", each) for i, each in enumerate(given)])
+
+    def _argument(self, field: str, given: Any) -> _Fill:
+        if given is None:
+            return _constant(None)
+        if isinstance(given, list):
+            return self._arguments(field, given)
+        try:
+            keys = TensorKeys.model_validate(given)
+        except ValidationError as error:
+            fault = faults_of(error, TensorKeys.model_fields)[0]
+            raise InputError(".".join(map(str, (field, *fault.loc))), fault.msg) from None
+        parts = {
+            "shape": self._shape(f"{field}.shape", keys.shape),
+            "dtype": self._word(f"{field}.dtype", keys.dtype),
+            "name": _constant(keys.name),
+            "format": self._word(f"{field}.format", keys.format),
+            "value": self._attr(f"{field}.value", keys.value),
+        }
+        tensor = _mapping(parts)
+        if not keys.optional:
+            return tensor
+        name = f"{keys.name or field} present"
+        self.symbols[name] = Choice((False, True))
+        return lambda values: tensor(values) if values[name] else None
+
+    def _shape(self, field: str, given: Any) -> _Fill:
+        if isinstance(given, str):
+            given = re.split("[,，]", re.sub(r"^\s*[\[(](.*?),?[])]\s*$", r"\1", given))
+        axes = _rejoined(given) if isinstance(given, list) else [given]
+        return _listed([self._size(f"{field}.{i}", axis) for i, axis in enumerate(axes)])
+
+    def _size(self, field: str, given: Any) -> _Fill:
+        if isinstance(given, str) and not _RANGE.search(given) and names_in(given):
+            return self._expression(field, given)
+        if isinstance(given, str) and is_expression(given, ()):
+            return self._expression(field, given)
+        if given in (-1, -2):
+            raise InputError(field, f"is {given}; for a dynamic axis, write a range like 1..4096")
+        return self._unnamed(field, given) if isinstance(given, str | list) else _constant(given)
+
+    def _word(self, field: str, given: Any) -> _Fill:
+        if isinstance(given, str) and given in self._given:
+            return self._expression(field, given)
+        return _constant(None) if given is None else self._unnamed(field, given)
+
+    def _attr(self, field: str, given: Any) -> _Fill:
+        """A list is one value. Text is a string, unless it has a symbol or is a range."""
+        if isinstance(given, list):
+            items = _rejoined(given)
+            return _listed([self._attr(f"{field}.{i}", item) for i, item in enumerate(items)])
+        if isinstance(given, str) and _RANGE.search(given):
+            return self._unnamed(field, given)
+        if isinstance(given, str) and self._given.keys() & names_in(given):
+            return self._expression(field, given)
+        return _constant(given)
+
+    def _unnamed(self, field: str, given: Any) -> _Fill:
+        self._check_ends(field, given)
+        self.symbols[field] = read_symbol(field, given)
+        return lambda values: values[field]
+
+    def _check_ends(self, field: str, given: Any) -> None:
+        if isinstance(given, str) and _RANGE.search(given):
+            for name in self._given.keys() & re.split(r"\W+", given):
+                advice = f"give numbers, and add a condition such as `where: k <= {name}`"
+                raise InputError(field, f"a range cannot depend on `{name}`; {advice}")
+
+    def _expression(self, field: str, text: str) -> Expression:
+        expression = Expression(field, text, self._given)
+        for name in expression.names:
+            self._use(name)
+        return expression
+
+    def _use(self, name: str) -> None:
+        if name in self.used:
+            return
+        self.used.add(name)
+        if name in self._derived:
+            for other in self._derived[name].names:
+                self._use(other)
+        else:
+            self.symbols[name] = read_symbol(f"symbols.{name}", self._given[name])
+
+
+class _Values(dict[str, Any]):
+    """A derived symbol is computed when it is read, so `where` can guard a division."""
+
+    derived: Mapping[str, Expression]
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = self.derived[name](self)
+        return self[name]
+
+
+def _constant(value: Any) -> _Fill:
+    return lambda _: value
+
+
+def _listed(parts: list[_Fill]) -> _Fill:
+    return lambda values: [part(values) for part in parts]
+
+
+def _mapping(parts: Mapping[str, _Fill]) -> _Fill:
+    return lambda values: {key: part(values) for key, part in parts.items()}
+
+
+def _rejoined(items: list[Any]) -> list[Any]:
+    """Between square brackets, YAML splits `min(a, b)` at its comma."""
+    joined: list[Any] = []
+    for item in items:
+        last = joined[-1] if joined else None
+        if isinstance(last, str) and last.count("(") > last.count(")"):
+            joined[-1] = f"{last}, {item}"
+        else:
+            joined.append(item)
+    return joined

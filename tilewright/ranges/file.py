@@ -1,0 +1,112 @@
+"""One ranges file: its families and fixed cases, and the place in its text of each."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from cost_model.errors import InputError
+from tilewright.cases import Case
+from tilewright.linter.findings import Finding, SourceFile
+from tilewright.linter.tilings.document import DocumentError, Node, read_documents
+from tilewright.linter.tilings.issue import Issue, unreadable
+from tilewright.linter.tilings.names import is_json
+from tilewright.linter.tilings.places import Places
+from tilewright.ranges.family import Family
+from tilewright.ranges.keys import EntryKeys, FileKeys
+
+_FILE_KEYS = (*FileKeys.model_fields, "chips")
+_EXPECTED = "expected the keys version, symbols and inputs, or a list under `entries` or `cases`"
+
+
+class WrittenFamily(NamedTuple):
+    family: Family
+    node: Node
+    label: str
+
+
+class WrittenCase(NamedTuple):
+    case: Case
+    node: Node
+
+
+class RangesFile:
+    """An entry or a case that cannot be read goes into `problems`, and loses no other."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.path = file.path
+        self.keys = FileKeys()
+        self.families: list[WrittenFamily] = []
+        self.cases: list[WrittenCase] = []
+        self.problems: list[Finding] = []
+        self.root = Node({}, 0, 0)
+        self._places = Places(file)
+        try:
+            self.root = _only(read_documents(self._places.text, is_json=is_json(file.path)))
+            self._read()
+        except DocumentError as error:
+            self.problems.append(self._places.refusal(str(error), error.offset))
+
+    def locate(self, issue: Issue, node: Node) -> Finding:
+        """A symbol that the entry does not have is found at the top of the file."""
+        own = node.children.get("symbols")
+        is_shared = issue.key[:1] == ("symbols",) and not (own and issue.key[1] in own.children)
+        return self._places.finding(issue, self.root if is_shared else node)
+
+    def refusals(self, error: InputError | ValidationError, node: Node) -> list[Finding]:
+        keys = [*_FILE_KEYS, *EntryKeys.model_fields, *Case.model_fields]
+        return [self.locate(issue, node) for issue in unreadable(error, keys)]
+
+    def _read(self) -> None:
+        root = self.root
+        keys: dict[str, Any] = {key: it for key, it in root.value.items() if it is not None}
+        own = {} if "entries" in keys else {k: v for k, v in keys.items() if k not in _FILE_KEYS}
+        try:
+            self.keys = FileKeys.model_validate({k: v for k, v in keys.items() if k not in own})
+        except ValidationError as error:
+            self.problems += self.refusals(error, root)
+            return
+        if not (own or self.keys.entries or self.keys.cases):
+            raise DocumentError(f"has nothing to check; {_EXPECTED}", root.start)
+        if own:
+            self._add_family(own, root, "the ranges")
+        for number, node in enumerate(self._items("entries"), 1):
+            self._add_family(node.value, node, f"entry {number}")
+        for node in self._items("cases"):
+            try:
+                self.cases.append(WrittenCase(Case.model_validate(node.value), node))
+            except ValidationError as error:
+                self.problems += self.refusals(error, node)
+        if not self.problems:
+            used = {name for written in self.families for name in written.family.used}
+            self._refuse_unused(self.keys.symbols, used, root)
+
+    def _items(self, key: str) -> list[Node]:
+        return list(self.root.children[key].children.values()) if key in self.root.children else []
+
+    def _add_family(self, given: object, node: Node, label: str) -> None:
+        try:
+            entry = EntryKeys.model_validate(given)
+            family = Family(entry, self.keys.symbols)
+        except (InputError, ValidationError) as error:
+            self.problems += self.refusals(error, node)
+            return
+        self.families.append(WrittenFamily(family, node, entry.name or label))
+        self._refuse_unused(entry.symbols, family.used, node)
+
+    def _refuse_unused(self, symbols: dict[str, Any], used: set[str], node: Node) -> None:
+        """Its author believes that it varies."""
+        for name in (name for name in symbols if name not in used):
+            message = "is not used; name it in a shape, a dtype or an attribute, or remove it"
+            self.problems += self.refusals(InputError(f"symbols.{name}", message), node)
+
+
+def _only(roots: list[Node]) -> Node:
+    if len(roots) > 1:
+        raise DocumentError("is a second document; list several under `entries`", roots[1].start)
+    if not roots:
+        raise DocumentError(f"is empty; {_EXPECTED}", 0)
+    if not isinstance(roots[0].value, dict):
+        raise DocumentError(_EXPECTED, roots[0].start)
+    return roots[0]

@@ -1,0 +1,62 @@
+"""The keys of a ranges file."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from cost_model.schema import Model, Whole
+from tilewright.linter.tiling_files.entries import Defaults
+
+DEFAULT_SHAPES = 2000
+MAX_SHAPES = 100_000
+DEFAULT_EVALUATIONS = 100
+MAX_EVALUATIONS = 10_000
+
+_Text = Annotated[str, Field(max_length=200, coerce_numbers_to_str=True)]
+_Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class TensorKeys(Model):
+    """As a case's tensor, with symbols and ranges in place of values."""
+
+    shape: Any
+    dtype: Any
+    name: _Text | None = None
+    format: Any = None
+    value: Any = None
+    optional: bool = False
+    """It is checked both present and absent."""
+
+
+class EntryKeys(Model):
+    """One family of calls."""
+
+    name: _Text | None = None
+    symbols: dict[str, Any] = Field({})
+    inputs: tuple[Any, ...]
+    outputs: tuple[Any, ...] | None = None
+    attrs: dict[str, Any] = Field({})
+    where: _Texts = ()
+
+
+class BuildKeys(Model):
+    """As the arguments of `build_host`. Folders count from the operator's."""
+
+    op: str | None = None
+    include_dirs: _Texts = ()
+    defines: _Texts = ()
+
+
+class FileKeys(Defaults):
+    """A file with a single entry has that entry's keys beside these."""
+
+    version: Annotated[Literal[1], BeforeValidator(lambda v: 1 if v == "1" else v)] = 1
+    build: BuildKeys = BuildKeys()
+    symbols: dict[str, Any] = Field({})
+    entries: tuple[Any, ...] = Field((), max_length=256)
+    cases: tuple[Any, ...] = Field((), max_length=MAX_EVALUATIONS)
+    shapes: Annotated[int, Field(ge=1, le=MAX_SHAPES), Whole] = DEFAULT_SHAPES
+    evaluations: Annotated[int, Field(ge=1, le=MAX_EVALUATIONS), Whole] = DEFAULT_EVALUATIONS
+    seed: Annotated[int, Whole] = 0

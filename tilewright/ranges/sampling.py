@@ -1,0 +1,148 @@
+"""Choose the shapes at which the host is run: edges, random shapes, and the host's boundaries."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tilewright.ranges.family import Point
+from tilewright.ranges.samples import Sample, Samples, moved
+from tilewright.ranges.symbols import Size
+
+_RANDOM, _LINES, _BOUNDARIES, _MULTIPLES = 0.3, 0.5, 0.8, 0.95
+"""The share of the shapes that may be used when each step ends."""
+_DRAWS_PER_SHAPE = 20
+"""`where` rejects some draws, and others repeat."""
+_DECISIONS = (1, 3, 4)
+"""Lengths of a group's prefix: the key, then the cores too, then the empty tails too."""
+
+
+def sample(samples: Samples, count: int, seed: int) -> None:
+    """Add up to `count` shapes, the same ones for the same seed."""
+    symbols = samples.family.symbols.values()
+    if math.prod(symbol.count for symbol in symbols) <= count:
+        samples.add(itertools.product(*(symbol.values for symbol in symbols)))
+        return
+    rng = random.Random(seed)
+
+    def left(share: float) -> int:
+        return math.ceil(count * share) - len(samples.found)
+
+    def draws() -> Iterator[Point]:
+        for _ in range(count * _DRAWS_PER_SHAPE):
+            yield tuple(symbol.draw(rng) for symbol in symbols)
+
+    samples.add(_corners(samples, rng, count), left(_RANDOM / 3))
+    samples.add(draws(), left(_RANDOM))
+    samples.add(_lines(samples, rng), left(_LINES))
+    for depth in _DECISIONS:
+        _find_boundaries(samples, depth, math.ceil(count * _BOUNDARIES))
+    samples.add(_multiples(samples, rng, count), left(_MULTIPLES))
+    samples.add(draws(), left(1))
+
+
+def _corners(samples: Samples, rng: random.Random, count: int) -> Iterator[Point]:
+    """Each size at its least, at 1 or at its greatest. First all of them together."""
+    columns = [
+        (it.edges[0], it.at_least(1), it.edges[-1]) if isinstance(it, Size) else it.values
+        for it in samples.family.symbols.values()
+    ]
+    for end in (1, 0, -1):
+        yield tuple(column[min(end, len(column) - 1)] for column in columns)
+    for _ in range(count):
+        yield tuple(map(rng.choice, columns))
+
+
+def _lines(samples: Samples, rng: random.Random) -> Iterator[Point]:
+    """Each size alone through its edges, from the smallest and some other shapes of each key."""
+    by_outcome: dict[object, list[Sample]] = defaultdict(list)
+    for each in samples.accepted() or samples.found.values():
+        if each.size[0]:
+            by_outcome[each.group.outcome].append(each)
+    starts = [members[0] for members in by_outcome.values()]
+    starts += [rng.choice(members) for _ in range(8) for members in by_outcome.values()]
+    for start in starts:
+        for axis, size in samples.sizes.items():
+            yield from (moved(start.point, axis, value) for value in size.edges)
+
+
+class _Gap(NamedTuple):
+    """Two shapes that differ in one size, and in the host's decision."""
+
+    axis: int
+    low: Sample
+    high: Sample
+
+    @property
+    def steps(self) -> int:
+        return int(self.high.point[self.axis] - self.low.point[self.axis]).bit_length()
+
+
+def _find_boundaries(samples: Samples, depth: int, limit: int) -> None:
+    """Bisect gaps until their ends are neighbours. Each run of the host halves many gaps."""
+    waiting = sorted(_gaps(samples, depth), key=lambda gap: gap.low.size, reverse=True)
+    while waiting:
+        room, gaps = limit - len(samples.found), []
+        while waiting and (room := room - waiting[-1].steps) >= 0:
+            gaps.append(waiting.pop())
+        if not gaps:
+            return
+        while gaps:
+            gaps = _halved(samples, gaps, depth, waiting)
+
+
+def _gaps(samples: Samples, depth: int) -> Iterator[_Gap]:
+    for axis in samples.sizes:
+        lines: dict[Point, list[Point]] = defaultdict(list)
+        for point in samples.found:
+            lines[moved(point, axis, 0)].append(point)
+        for line in lines.values():
+            for low, high in itertools.pairwise(map(samples.found.__getitem__, sorted(line))):
+                if low.group[:depth] != high.group[:depth]:
+                    yield _Gap(axis, low, high)
+
+
+def _halved(samples: Samples, gaps: list[_Gap], depth: int, waiting: list[_Gap]) -> list[_Gap]:
+    """Where both halves have a boundary, the upper one goes to the end of the queue."""
+    middles: list[tuple[_Gap, Point]] = []
+    for gap in gaps:
+        axis, low, high = gap
+        value = samples.sizes[axis].between(low.point[axis], high.point[axis])
+        if value is not None:
+            middles.append((gap, moved(low.point, axis, value)))
+        elif depth == _DECISIONS[0]:
+            samples.boundaries += [low, high]
+    samples.add(point for _, point in middles)
+    halves = []
+    for gap, point in middles:
+        if middle := samples.found.get(point):
+            both = (gap._replace(high=middle), gap._replace(low=middle))
+            first, *other = (it for it in both if it.low.group[:depth] != it.high.group[:depth])
+            halves.append(first)
+            waiting[:0] = other
+    return halves
+
+
+def _multiples(samples: Samples, rng: random.Random, count: int) -> Iterator[Point]:
+    """Sizes on and beside a multiple of a number that the host chose, such as a tile's length.
+
+    A kernel often computes its tails itself, so the host's decision does not show these edges.
+    """
+    decided = [each for each in samples.accepted() if each.fields]
+    for _ in range(count if decided and samples.sizes else 0):
+        start = rng.choice(decided)
+        axis, size = rng.choice(list(samples.sizes.items()))
+        unit = rng.choice(list(start.fields.values()))
+        value = unit * rng.choice((1, 1, 2, 3, start.fields["blockDim"]))
+        if not size.edges[0] < value <= size.edges[-1]:
+            continue
+        point = start.point
+        if rng.random() < 0.5:
+            for other, symbol in samples.sizes.items():
+                point = moved(point, other, symbol.at_least(1))
+        for near in (size.at_most(value - 1), size.at_least(value), size.at_least(value + 1)):
+            yield moved(point, axis, near)
