@@ -3,7 +3,7 @@ from .emitter.api import generate
 from .emitter.request import KernelProject
 from .inspection.api import inspect
 from .inspection.reply import Inspection
-from .linter.api import lint
+from .lint_api import lint
 from .linter.findings import LintReport
 from .model import (
     Chip,

@@ -16,6 +16,7 @@ from app.process import keep_freed_memory
 from tilewright.limits import MAX_BODY_BYTES
 from tilewright.linter import (
     Batch,
+    Check,
     LintReport,
     LintRequest,
     SourceFile,
@@ -39,6 +40,23 @@ def check_locally(batch: Batch, workers: int | None = None) -> LintReport:
         return _with_progress(_map(check, items, workers or _processors()), len(items))
 
     return lint_batch(batch, local_profiles(), in_parallel)
+
+
+def checker(url: str | None, run_host: bool) -> Check:
+    """An operator is always checked on this machine, because the service runs no code."""
+
+    def check(batch: Batch) -> LintReport:
+        if batch.operator:
+            from tilewright.ranges import OperatorLinter
+
+            return OperatorLinter(run_host, local_profiles(), progress=_each_with_progress)(batch)
+        return check_remotely(batch, url) if url else check_locally(batch)
+
+    return check
+
+
+def _each_with_progress(items: Sequence[Item]) -> Iterable[Item]:
+    return _with_progress(iter(items), len(items))
 
 
 def check_remotely(batch: Batch, url: str) -> LintReport:

@@ -42,6 +42,9 @@ def show_report(outcomes: Sequence[Outcome], form: str) -> int:
         for slow in outcome.too_slow:
             limit = outcome.batch.config.max_slowdown
             _remark(f"{slow.path}:{slow.line}: slower than the best by more than {limit:g}%")
+        if outcome.lacks_coverage and (coverage := outcome.report.coverage):
+            subject = outcome.batch.operator or "kernel source"
+            _remark(f"The coverage of {subject} is incomplete: {coverage.summary}")
     return _status(outcomes, any(outcome.fails for outcome in outcomes))
 
 
@@ -79,7 +82,7 @@ def _status(outcomes: Sequence[Outcome], fails: bool) -> int:
 
 
 def _summary(outcomes: Sequence[Outcome], report: LintReport) -> str:
-    files = counted(sum(len(outcome.batch.files) for outcome in outcomes), "file")
+    files = counted(len({path for outcome in outcomes for path in outcome.texts}), "file")
     known = sum(outcome.known for outcome in outcomes)
     safe = sum(is_fixable(finding, unsafe=False) for finding in report.findings)
     unsafe = sum(is_fixable(finding, unsafe=True) for finding in report.findings) - safe

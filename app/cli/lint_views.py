@@ -20,6 +20,8 @@ def as_text(report: LintReport, lines: Mapping[str, Lines]) -> str:
     """Coloured; `typer.echo` drops the colours when the output is not a terminal."""
     blocks = [_finding(finding, lines) for finding in report.findings]
     blocks += [_budget(budget) for budget in report.budgets]
+    if report.ranges:
+        blocks.append(f"{printable(each.summary)}." for each in report.ranges)
     if report.coverage:
         blocks.append(coverage_lines(report.coverage))
     return "\n\n".join("\n".join(block) for block in blocks)

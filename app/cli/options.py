@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -35,6 +36,19 @@ EncodingOption = Annotated[
 ]
 ShowProgramOption = Annotated[
     bool, typer.Option("--show-program", help="Print the kernel's buffers, loops and calls.")
+]
+RunHostOption = Annotated[
+    bool, typer.Option("--run-host", help="Compile op_host, and run it with your rights.")
+]
+IncludeOption = Annotated[
+    list[Path] | None,
+    typer.Option("--include", "-I", metavar="FOLDER", help="Look for headers here too."),
+]
+DefinesOption = Annotated[
+    list[str] | None, typer.Option("--define", "-D", metavar="NAME[=VALUE]", help="Define a macro.")
+]
+OpOption = Annotated[
+    str | None, typer.Option("--op", metavar="TYPE", help="If op_host defines several.")
 ]
 ServerOption = Annotated[
     str | None,

@@ -28,6 +28,7 @@ from tilewright.linter import (
     DEFAULT_MIN_SAVING_PERCENT,
     RULES,
     CaseRun,
+    CopyCall,
     Coverage,
     Finding,
     Findings,
@@ -55,6 +56,7 @@ class _Outcome:
     coverage: Coverage
     tensors: tuple[TensorBytes, ...] = ()
     budgets: tuple[UbBudget, ...] = ()
+    copies: tuple[CopyCall, ...] = ()
 
 
 class Inspector:
@@ -133,6 +135,7 @@ class Inspector:
             coverage=outcome.coverage,
             tensors=outcome.tensors,
             budgets=outcome.budgets,
+            copies=outcome.copies,
             reason=_NO_ESTIMATE,
         ).labelled("")
 
@@ -189,7 +192,7 @@ class Inspector:
             run = CaseRun(case, entry.span, arguments.binding, launches, written, self._host_texts)
             _check_case(run, found)
         findings = found.unsuppressed(project.sources)
-        return _Outcome(findings, coverage, tuple(tensors), summary.budgets())
+        return _Outcome(findings, coverage, tuple(tensors), summary.budgets(), summary.copies())
 
     def _bind(
         self, kernel: Kernel, case: Case, *, only_exact: bool

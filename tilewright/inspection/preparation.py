@@ -15,7 +15,7 @@ from tilewright.inspection.disk import OperatorFiles
 from tilewright.inspection.inspector import Inspector
 from tilewright.inspection.operator import Signature, is_host_file
 from tilewright.inspection.reply import Inspection
-from tilewright.linter import Given, candidates
+from tilewright.linter import Given, SourceFile, candidates
 
 
 class HostOptions(NamedTuple):
@@ -51,7 +51,7 @@ def prepare(
     """With `host.run`, the tiling function decides every case anew. Only then is `chip` needed."""
     if not cases and (host.run or (operator.has_host and not values)):
         raise InputError("cases", "are needed; give --cases FILE, or --input for each tensor")
-    values = dict(_defined_values(operator, host.defines)) | dict(values)
+    values = dict(defined_values(operator.files, host.defines)) | dict(values)
     if not host.run:
         for index, case in enumerate(cases):
             if case.host is None and operator.has_host:
@@ -67,9 +67,11 @@ def prepare(
     return Prepared(operator, program.run(cases), values, signature, program.notes)
 
 
-def _defined_values(operator: OperatorFiles, defines: Sequence[str]) -> Iterator[tuple[str, str]]:
+def defined_values(
+    files: Sequence[SourceFile], defines: Sequence[str]
+) -> Iterator[tuple[str, str]]:
     """The definitions that the kernel names, and that are a number, a type or a name."""
-    texts = [file.text for file in operator.files if not is_host_file(file.path)]
+    texts = [file.text for file in files if not is_host_file(file.path)]
     for define in defines:
         name, has_value, value = define.partition("=")
         with suppress(InputError):

@@ -9,7 +9,7 @@ from pydantic import Field
 from cost_model.answers import Estimate
 from cost_model.schema import Model, omitted
 from tilewright.cases import Argument, Case, Host, HostRefusal
-from tilewright.linter import Coverage, Finding, UbBudget
+from tilewright.linter import CopyCall, Coverage, Finding, UbBudget
 
 Role = Literal["input", "output", "workspace"]
 
@@ -39,6 +39,7 @@ class CaseReport(Case):
     coverage: Coverage
     tensors: tuple[TensorBytes, ...] = ()
     budgets: tuple[UbBudget, ...] = ()
+    copies: tuple[CopyCall, ...] = Field((), exclude=True)
     estimate: Estimate | None = None
     reason: str | None = Field(None, description="Why `estimate` is null.")
 

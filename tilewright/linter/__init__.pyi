@@ -1,10 +1,22 @@
 from .analysis.case_run import CaseRun
 from .baseline import check_baseline_output, write_baseline
 from .config import Config, parse_values
-from .discovery import Batch, find_batches
-from .findings import Coverage, Finding, LintReport, SourceFile, UbBudget
+from .discovery import Batch, OperatorSearch, find_batches
+from .expressions import Expression, Lookup, names_in
+from .findings import (
+    CopyCall,
+    Coverage,
+    Finding,
+    Gap,
+    LintReport,
+    RangeCoverage,
+    Severity,
+    SourceFile,
+    UbBudget,
+)
 from .fixes import is_fixable, unified_diff
-from .linter import merged
+from .linter import lint_files, lint_on_chip, merged
+from .operators import RANGES_NAMES, is_ranges_file, ranges_files
 from .output.github import as_github
 from .output.sarif import as_sarif
 from .positions import Lines
@@ -12,32 +24,58 @@ from .reading import file_finding, read_file
 from .request import LintRequest
 from .rule_names import rule_name
 from .rules import RULES
-from .run import Check, Outcome, check_batch, fixed, lint_batch, saved
-from .selection import DEFAULT_MIN_SAVING_PERCENT, UNREADABLE
+from .run import Check, Outcome, check_batch, chip_of, fixed, lint_batch, saved, with_own_chip
+from .selection import DEFAULT_MIN_SAVING_PERCENT, UNCHECKED, UNREADABLE
 from .source.includes import SOURCE_SUFFIXES, read_sources
 from .source.linter import Findings, texts_of
 from .source.summary import Summary
+from .tiling_files.entries import Defaults
 from .tiling_files.save import check_save, save_tiling
-from .tilings.names import is_tiling_file
-from .values import Given, Values, candidates
+from .tilings.document import DocumentError, Node, read_documents
+from .tilings.issue import Issue, unreadable
+from .tilings.names import is_json, is_tiling_file
+from .tilings.places import Places
+from .values import (
+    Given,
+    Values,
+    candidates,
+    derived_values,
+    is_expression,
+    sample_range,
+    value_parts,
+)
 
 __all__ = [
     "DEFAULT_MIN_SAVING_PERCENT",
+    "RANGES_NAMES",
     "RULES",
     "SOURCE_SUFFIXES",
+    "UNCHECKED",
     "UNREADABLE",
     "Batch",
     "CaseRun",
     "Check",
     "Config",
+    "CopyCall",
     "Coverage",
+    "Defaults",
+    "DocumentError",
+    "Expression",
     "Finding",
     "Findings",
+    "Gap",
     "Given",
+    "Issue",
     "Lines",
     "LintReport",
     "LintRequest",
+    "Lookup",
+    "Node",
+    "OperatorSearch",
     "Outcome",
+    "Places",
+    "RangeCoverage",
+    "Severity",
     "SourceFile",
     "Summary",
     "UbBudget",
@@ -48,20 +86,34 @@ __all__ = [
     "check_baseline_output",
     "check_batch",
     "check_save",
+    "chip_of",
+    "derived_values",
     "file_finding",
     "find_batches",
     "fixed",
+    "is_expression",
     "is_fixable",
+    "is_json",
+    "is_ranges_file",
     "is_tiling_file",
     "lint_batch",
+    "lint_files",
+    "lint_on_chip",
     "merged",
+    "names_in",
     "parse_values",
+    "ranges_files",
+    "read_documents",
     "read_file",
     "read_sources",
     "rule_name",
+    "sample_range",
     "save_tiling",
     "saved",
     "texts_of",
     "unified_diff",
+    "unreadable",
+    "value_parts",
+    "with_own_chip",
     "write_baseline",
 ]

@@ -5,22 +5,24 @@ from __future__ import annotations
 import glob
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from cost_model.errors import InputError
 from tilewright.linter.config import Config
 from tilewright.linter.config_files import Settings, as_shown, find_config, read_settings
 from tilewright.linter.findings import Finding, SourceFile
-from tilewright.linter.folders import is_lost_folder, is_source, search_folder
-from tilewright.linter.reading import Reader, file_finding
+from tilewright.linter.folders import is_lost_folder, is_source, kernel_sources, search_folder
+from tilewright.linter.operators import is_ranges_file, operator_above, ranges_files
+from tilewright.linter.reading import Reader, file_finding, reason_of
 from tilewright.linter.selection import Selection
 from tilewright.linter.source.includes import read_sources
 from tilewright.linter.tilings.names import is_tiling_file
 
-_KINDS = "*.tiling.json, *.tiling.yaml or Ascend C source"
+_KINDS = "*.tiling.json, *.tiling.yaml, tilewright-ranges.yaml or Ascend C source"
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,23 @@ class Batch:
     problems: tuple[Finding, ...] = ()
     """About what could not be read, or fixed."""
     remarks: tuple[str, ...] = ()
+    operator: Path | None = None
+    """The folder of an operator that is checked case by case. `files` are then its own."""
 
 
-def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None) -> list[Batch]:
+class OperatorSearch(NamedTuple):
+    sources: Callable[[Path, SourceFile | None], Sequence[SourceFile]]
+    """Reads an operator's source files, given its folder and its ranges file."""
+    run_host: bool
+    """Every operator is checked case by case, and not only one whose ranges file is found."""
+
+
+def find_batches(
+    paths: Sequence[Path],
+    flags: Config,
+    config_file: Path | None,
+    operators: OperatorSearch | None = None,
+) -> list[Batch]:
     """Raises InputError for a path that matches nothing, which must not pass for a clean run."""
     nearest = cache(lambda folder: config_file or find_config(folder) or find_config(Path()))
     faults: dict[Path | None, Finding] = {}
@@ -69,12 +85,14 @@ def find_batches(paths: Sequence[Path], flags: Config, config_file: Path | None)
             raise InputError(str(path), f"holds nothing to lint; looked for {_KINDS}")
         for file, source in kept.items():
             groups[source].setdefault(os.path.realpath(file), as_shown(file))
-    return [
-        Batch(flags, (), problems=(faults[source],))
-        if source in faults
-        else _batch(read(source), list(files.values()))
-        for source, files in groups.items()
-    ]
+    batches = [Batch(flags, (), problems=(faults[each],)) for each in groups if each in faults]
+    loose = {each: list(files.values()) for each, files in groups.items() if each not in faults}
+    if operators:
+        folders = _operator_folders([f for files in loose.values() for f in files], operators)
+        batches += (_operator_batch(read(nearest(it)), it, operators) for it in folders)
+        taken = {os.path.realpath(path) for batch in batches for path in batch.paths.values()}
+        loose = {each: _left(files, folders, taken) for each, files in loose.items()}
+    return batches + [_batch(read(each), files) for each, files in loose.items() if files]
 
 
 def _matches(path: Path) -> list[Path]:
@@ -90,9 +108,46 @@ def _matches(path: Path) -> list[Path]:
 def _files(path: Path) -> list[Path]:
     if path.is_dir():
         return search_folder(path)
-    if is_tiling_file(path.name) or is_source(path):
+    if is_tiling_file(path.name) or is_ranges_file(path.name) or is_source(path):
         return [path]
     raise InputError(str(path), f"is not a file that lint reads: {_KINDS}")
+
+
+def _operator_folders(files: list[Path], search: OperatorSearch) -> list[Path]:
+    folders = [file.parent for file in files if is_ranges_file(file.name)]
+    if search.run_host:
+        parents = dict.fromkeys(file.parent for file in files if is_source(file))
+        folders += filter(None, map(operator_above, parents))
+    return list({os.path.realpath(folder): folder for folder in folders}.values())
+
+
+def _operator_batch(settings: Settings, folder: Path, search: OperatorSearch) -> Batch:
+    reader = Reader()
+    files: list[SourceFile] = []
+    try:
+        first, *others = ranges_files(folder) or [None]
+        for other in filter(None, others):
+            reader.problems.append(file_finding(other, f"was not checked: {first} is beside it"))
+        ranges = first and reader.read(first)
+        files += [ranges] if ranges else []
+        files += search.sources(folder, ranges)
+    except (InputError, OSError) as error:
+        name = error.field if isinstance(error, InputError) else error.filename or folder
+        message = f"its operator was not checked: {reason_of(error)}"
+        reader.problems.append(file_finding(Path(name), message))
+        files.clear()
+    paths = {file.path: Path(file.path) for file in files}
+    problems = tuple(reader.problems)
+    return Batch(settings.config, tuple(files), paths, problems, settings.remarks, folder)
+
+
+def _left(files: list[Path], operators: list[Path], taken: set[str]) -> list[Path]:
+    """Without what the operators cover, and without other C++ if they had all the Ascend C."""
+    if not operators:
+        return files
+    files = [f for f in files if not (is_ranges_file(f.name) or os.path.realpath(f) in taken)]
+    kernels = set(kernel_sources(list(filter(is_source, files))))
+    return [file for file in files if file in kernels or not is_source(file)]
 
 
 def _batch(settings: Settings, paths: list[Path]) -> Batch:

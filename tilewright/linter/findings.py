@@ -114,6 +114,26 @@ def _listed(names: tuple[str, ...], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
+class RangeCoverage(Model):
+    """How one entry of a ranges file was sampled, on one chip."""
+
+    path: str
+    entry: str
+    shapes: int
+    refused: int
+    groups: int
+    groups_evaluated: int
+    evaluations: int
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"{self.path}, {self.entry}: ran the host at {self.shapes} shapes, of which it refused "
+            f"{self.refused}; evaluated {self.evaluations}, from "
+            f"{self.groups_evaluated} of {self.groups} groups"
+        )
+
+
 class BudgetItem(Model):
     """One queue, buffer or hand-placed tensor. A size or address that is unknown is null."""
 
@@ -167,6 +187,7 @@ class LintReport(Model):
     budgets: tuple[UbBudget, ...] = ()
     copies: tuple[CopyCall, ...] = ()
     assumptions: tuple[str, ...] = ()
+    ranges: tuple[RangeCoverage, ...] = omitted("Only where host code was run.", default=())
 
 
 class SourceFile(Model):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cost_model.errors import InputError
+from tilewright.linter.operators import is_ranges_file
 from tilewright.linter.reading import read_bytes
 from tilewright.linter.source.includes import SOURCE_SUFFIXES
 from tilewright.linter.tilings.names import TILING_SUFFIXES
@@ -24,12 +25,13 @@ def is_source(path: Path) -> bool:
 
 
 def search_folder(root: Path) -> list[Path]:
-    """Tiling files; all source, if some of it is Ascend C; and whatever may hide either."""
+    """Tiling and ranges files; all source, if some is Ascend C; and whatever may hide them."""
     closed: list[Path] = []
     files = list(_walk(root, closed))
     tilings = [file for file in files if file.name.lower().endswith(TILING_SUFFIXES)]
+    ranges = [file for file in files if is_ranges_file(file.name)]
     links = [file for file in files if is_lost_folder(file)]
-    return tilings + _kernel_sources(list(filter(is_source, files))) + closed + links
+    return tilings + ranges + kernel_sources(list(filter(is_source, files))) + closed + links
 
 
 def is_lost_folder(path: Path) -> bool:
@@ -39,7 +41,8 @@ def is_lost_folder(path: Path) -> bool:
     return False
 
 
-def _kernel_sources(sources: list[Path]) -> list[Path]:
+def kernel_sources(sources: list[Path]) -> list[Path]:
+    """All of them if one is Ascend C, and otherwise those that cannot be read."""
     unreadable = []
     for file in sources:
         try:

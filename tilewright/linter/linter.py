@@ -8,6 +8,7 @@ from functools import partial
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
 from tilewright.linter.findings import Coverage, LintReport, SourceFile
+from tilewright.linter.operators import is_ranges_file
 from tilewright.linter.request import LintRequest
 from tilewright.linter.selection import Selection
 from tilewright.linter.tiling_files.check import Verdict, check_case, check_entry
@@ -48,6 +49,11 @@ def lint_files(
 ) -> LintReport:
     """`chip` is for kernel source, and for entries that name none."""
     files = [file for file in files if not file.path.lower().endswith(_PASSED_OVER)]
+    if ranges := next((file.path for file in files if is_ranges_file(file.path)), None):
+        advice = "lint its folder with the command, or with `paths` in Python"
+        raise InputError(
+            "files", f"{ranges} is a ranges file, which is read only on disk; {advice}"
+        )
     sources = [file for file in files if not is_tiling_file(file.path)]
     reports = [_lint_sources(sources, chip, values, selection)] if sources else []
     tilings = [TilingFile(file) for file in files if is_tiling_file(file.path)]
@@ -86,6 +92,7 @@ def merged(reports: Sequence[LintReport]) -> LintReport:
         budgets=tuple(budget for report in reports for budget in report.budgets),
         copies=tuple(copy for report in reports for copy in report.copies),
         assumptions=tuple(dict.fromkeys(a for report in reports for a in report.assumptions)),
+        ranges=tuple(each for report in reports for each in report.ranges),
     )
 
 

@@ -9,6 +9,7 @@ from cost_model import Chip
 from cost_model.errors import InputError
 from tilewright.inputs import read_chip
 from tilewright.linter.baseline import new_findings
+from tilewright.linter.config import Config
 from tilewright.linter.discovery import Batch
 from tilewright.linter.findings import Finding, LintReport, SourceFile
 from tilewright.linter.fixes import apply_fixes, save_fixed
@@ -44,7 +45,16 @@ class Outcome:
     @property
     def fails(self) -> bool:
         failing = _FAILING[self.batch.config.fail_on]
-        return bool(self.too_slow) or any(f.severity in failing for f in self.report.findings)
+        has_failing = any(finding.severity in failing for finding in self.report.findings)
+        return has_failing or bool(self.too_slow) or self.lacks_coverage
+
+    @property
+    def lacks_coverage(self) -> bool:
+        """Whether `fail_on_incomplete` fails it. Source that never runs has no gap, but fails."""
+        coverage = self.report.coverage
+        if not (coverage and self.batch.config.fail_on_incomplete):
+            return False
+        return not coverage.complete or coverage.copies_seen > coverage.copies_checked == 0
 
     @property
     def too_slow(self) -> list[Finding]:
@@ -64,10 +74,13 @@ def lint_batch(
 ) -> LintReport:
     """Check a batch on this machine. `chip` replaces the one in the batch's settings."""
     config = batch.config
-    if chip is None and config.chip:
-        chip = read_chip(config.chip, profiles)
+    chip = chip or chip_of(config, profiles)
     profiles = with_own_chip(chip, profiles)
     return lint_files(batch.files, chip, config.values, config.selection, profiles, mapper)
+
+
+def chip_of(config: Config, profiles: tuple[Chip, ...]) -> Chip | None:
+    return read_chip(config.chip, profiles) if config.chip else None
 
 
 def with_own_chip(chip: Chip | None, profiles: tuple[Chip, ...]) -> tuple[Chip, ...]:

@@ -12,6 +12,9 @@ from tilewright.linter.findings import Severity
 UNREADABLE = "invalid-file"
 """The one rule that cannot be ignored: a file that was not read must never pass."""
 
+UNCHECKED = "shapes-unchecked"
+"""Only its own name turns it off, or a narrow `select` would pass with nothing checked."""
+
 OVERALL = "slower-than-best"
 """The rule that sums up the other speed rules."""
 
@@ -35,6 +38,8 @@ class Selection:
         """A rule's own name outranks its severity; between equals, `ignore` wins."""
         if rule == UNREADABLE:
             return True
+        if rule == UNCHECKED:
+            return rule not in (*self.ignore, *self.muted)
         names = (rule, severity, "all")
         if any(name in self.muted for name in names):
             return False

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from tilewright.cases import HostDecision
-from tilewright.inspection.reply import CaseReport
-from tilewright.linter.findings import CopyCall, Coverage, Finding, LintReport, UbBudget
+from tilewright.inspection import CaseReport
+from tilewright.linter import CopyCall, Coverage, Finding, Gap, LintReport, UbBudget
 from tilewright.ranges.samples import size_of
 
 Cause = tuple[object, ...]
@@ -28,11 +28,11 @@ def has_a_beginning(finding: Finding) -> bool:
 
 class Causes:
     def __init__(self) -> None:
-        self.is_complete = True
         self.has_kernel_run = False
         self._best: dict[Cause, tuple[tuple[float, ...], Finding]] = {}
         self._unused: set[Cause] | None = None
         self._copies: dict[tuple[str, int, int], CopyCall] = {}
+        self._gaps: dict[tuple[str, int], Gap] = {}
         self._missing: dict[str, None] = {}
         self._budgets: dict[tuple[str, int], UbBudget] = {}
 
@@ -53,10 +53,13 @@ class Causes:
                 self._best[cause] = rank, finding.model_copy(update=named)
         if isinstance(report.host, HostDecision) and report.host.can_launch:
             self._add_kernel_run(report)
-        elif report.host and report.host.approximate:
-            self.is_complete = False
+        for gap in report.coverage.gaps:
+            named = gap.model_copy(update={"reason": f"at {name}: {gap.reason}"})
+            self._gaps.setdefault((gap.path, gap.line), named)
 
-    def report(self) -> LintReport:
+    def report(self, gaps: Iterable[Gap]) -> LintReport:
+        """`gaps` are the cases that were not evaluated."""
+        left = (*gaps, *self._gaps.values())
         copies = tuple(self._copies[place] for place in sorted(self._copies))
         checked = sum(copy.checked for copy in copies)
         return LintReport(
@@ -65,14 +68,13 @@ class Causes:
                 for cause, (_, finding) in self._best.items()
                 if finding.rule != "unused-value" or cause in (self._unused or ())
             ),
-            coverage=Coverage.of(len(copies), checked, tuple(self._missing), self.is_complete),
+            coverage=Coverage.of(len(copies), checked, tuple(self._missing), left),
             budgets=tuple(self._budgets.values()),
             copies=copies,
         )
 
     def _add_kernel_run(self, report: CaseReport) -> None:
         self.has_kernel_run = True
-        self.is_complete &= report.coverage.complete
         self._missing |= dict.fromkeys(report.coverage.missing_values)
         causes = set(map(cause_of, report.findings))
         self._unused = causes if self._unused is None else causes & self._unused

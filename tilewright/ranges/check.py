@@ -10,23 +10,32 @@ from pathlib import Path
 
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
-from tilewright.cases import Case, HostRefusal, Tensor
+from tilewright.cases import Case, HostRefusal
 from tilewright.host import HostBuildError, HostProgram, build_host
-from tilewright.inspection.inspector import Inspector
-from tilewright.inspection.operator import Signature
-from tilewright.inspection.reply import CaseReport
-from tilewright.linter.discovery import Batch
-from tilewright.linter.findings import Finding, LintReport, RangeCoverage, Severity
-from tilewright.linter.linter import lint_files, merged
-from tilewright.linter.operators import RANGES_NAMES, is_ranges_file
-from tilewright.linter.reading import file_finding
-from tilewright.linter.run import chip_of, with_own_chip
-from tilewright.linter.selection import UNCHECKED
-from tilewright.linter.tilings.document import Node
-from tilewright.linter.tilings.issue import Issue
+from tilewright.inspection import CaseReport, Inspector, Signature, defined_values
+from tilewright.linter import (
+    RANGES_NAMES,
+    UNCHECKED,
+    Batch,
+    Coverage,
+    Finding,
+    Gap,
+    Issue,
+    LintReport,
+    Node,
+    RangeCoverage,
+    Severity,
+    SourceFile,
+    chip_of,
+    file_finding,
+    is_ranges_file,
+    lint_files,
+    merged,
+    with_own_chip,
+)
 from tilewright.ranges.causes import Causes
 from tilewright.ranges.file import RangesFile, WrittenCase, WrittenFamily
-from tilewright.ranges.samples import Sample, Samples
+from tilewright.ranges.samples import Samples
 from tilewright.ranges.sampling import sample
 from tilewright.ranges.sweep import Progress, Sweep, commonest_refusal
 
@@ -37,7 +46,7 @@ _RUN_HOST = "Add --run-host, which compiles and runs op_host."
 
 @dataclass(frozen=True)
 class OperatorLinter:
-    """Only `run_host` compiles and runs the operator's code. `chip` replaces that of the settings."""
+    """Without `run_host`, nothing is compiled or run. `chip` replaces that of the settings."""
 
     run_host: bool
     profiles: tuple[Chip, ...] = ()
@@ -62,24 +71,38 @@ def _without_ranges(batch: Batch, folder: Path) -> LintReport:
     finding = file_finding(folder / RANGES_NAMES[0], "is missing, so no shape was checked")
     advice = f"`tilewright ranges {folder} --run-host` writes a first one."
     finding = finding.model_copy(update={"rule": UNCHECKED, "help": advice})
-    is_wanted = batch.config.selection.wants(UNCHECKED, "error") and not batch.problems
-    return Causes(is_complete=False).report().model_copy(update={"findings": (finding,) * is_wanted})
+    if batch.problems:
+        return LintReport(coverage=Coverage.of(0, 0, (), tuple(map(_as_gap, batch.problems))))
+    is_wanted = batch.config.selection.wants(UNCHECKED, "error")
+    coverage = Coverage.of(0, 0, (), (_as_gap(finding),))
+    return LintReport(findings=(finding,) * is_wanted, coverage=coverage)
+
+
+def _sources(batch: Batch) -> list[SourceFile]:
+    return [file for file in batch.files if not is_ranges_file(file.path)]
+
+
+def _as_gap(finding: Finding) -> Gap:
+    return Gap(path=finding.path or "", line=finding.line or 1, reason=finding.message)
 
 
 def _as_plain_source(batch: Batch, chip: Chip | None, report: LintReport) -> LintReport:
     """With no case to evaluate, the kernel is still checked for what its source alone decides."""
-    sources = [file for file in batch.files if not is_ranges_file(file.path)]
+    sources = _sources(batch)
     if not (chip and sources):
         return report
     return merged([report, lint_files(sources, chip, batch.config.values, batch.config.selection)])
 
 
 class _Run:
-    def __init__(self, linter: OperatorLinter, batch: Batch, folder: Path, file: RangesFile) -> None:
+    def __init__(
+        self, linter: OperatorLinter, batch: Batch, folder: Path, file: RangesFile
+    ) -> None:
         self._linter, self._batch, self._folder, self._file = linter, batch, folder, file
         self._selection = replace(batch.config.selection, muted=file.keys.ignore)
-        self.causes = Causes(is_complete=not (file.problems or batch.problems))
-        self._findings = list(file.problems)
+        self.causes = Causes()
+        self._unchecked_parts = list(file.problems)
+        """One finding for each part of the file that was not checked."""
         self._ranges: list[RangeCoverage] = []
         self._remarks: list[str] = []
         self._has_many_chips = False
@@ -107,11 +130,11 @@ class _Run:
 
     def report(self) -> LintReport:
         own = LintReport(
-            findings=tuple(self._findings),
+            findings=tuple(filter(self._wants, self._unchecked_parts)),
             ranges=tuple(self._ranges),
             assumptions=tuple(self._remarks),
         )
-        return merged([self.causes.report(), own])
+        return merged([self.causes.report(map(_as_gap, self._unchecked_parts)), own])
 
     def _build(self, chip: Chip) -> HostProgram:
         keys = self._file.keys.build
@@ -135,10 +158,11 @@ class _Run:
                 "An operator's cases take no values from --value or tilewright.toml, except "
                 "autoSync. Their values come from the host, and from the ranges file."
             )
+        keys, sources = self._file.keys, _sources(self._batch)
         return Inspector(
             chip,
-            [file for file in self._batch.files if not is_ranges_file(file.path)],
-            values | self._file.keys.values,
+            sources,
+            values | dict(defined_values(sources, keys.build.defines)) | keys.values,
             folder=self._folder.as_posix(),
             signature=Signature.of(host.definition) if host and host.definition else None,
             min_saving_percent=self._selection.min_saving_percent,
@@ -149,7 +173,7 @@ class _Run:
     ) -> None:
         family, node, label = written
         if host is None:
-            return self._unchecked(node, label, "error", "no shape was checked", _RUN_HOST)
+            return self._unchecked(node, label, "error", "these shapes were not checked", _RUN_HOST)
         keys, label = self._file.keys, f"{label} on {chip.name}"
         samples = Samples(family, lambda cases: _run(host, cases), chip)
         sample(samples, keys.shapes, keys.seed)
@@ -161,7 +185,9 @@ class _Run:
         )
         for each, report in sweep.reports.items():
             begins = [cause for cause, least in sweep.smallest.items() if least is each]
-            self.causes.add(report, self._name(each.case, chip, family.describe(each.point)), begins)
+            self.causes.add(
+                report, self._name(each.case, chip, family.describe(each.point)), begins
+            )
         self._ranges.append(_coverage_of(sweep, self._file.path, label))
         return self._name_what_is_left(sweep, node, label)
 
@@ -177,6 +203,12 @@ class _Run:
             for choice, said in sweep.always_refused():
                 message = f"the host refused every shape with {choice}, most often with: {said}"
                 self._unchecked(node, label, "warning", message, "Remove that value.")
+        if doubtful := sum(each.is_doubtful for each in sweep.sampled):
+            message = (
+                f"{doubtful} shapes were not checked: the host refused them or failed, on a value "
+                "that stands in for the answer of the vendor's tiling helper"
+            )
+            self._unchecked(node, label, "warning", message, "")
         if left := len(sweep.groups_left):
             message = f"{left} of {len(sweep.groups)} groups of shapes were not evaluated"
             advice = f"Set `evaluations` to {2 * len(sweep.groups)} or more."
@@ -184,9 +216,9 @@ class _Run:
 
     def _check_cases(self, chip: Chip, host: HostProgram | None, inspector: Inspector) -> None:
         refused: list[tuple[str, Node, str]] = []
-        for number, written in enumerate(self._file.cases, 1):
+        for written in self._file.cases:
             with self._within(written.node):
-                case, label = self._decided(written, host), f"case {number}"
+                case, label = self._decided(written, host), written.label
                 if case.host is None:
                     message = "this case has no `host`, so it was not checked"
                     self._unchecked(written.node, label, "error", message, _RUN_HOST)
@@ -204,23 +236,11 @@ class _Run:
         return _run(host, [written.case])[0] if host else written.case
 
     def _evaluate(self, inspector: Inspector, case: Case) -> CaseReport:
-        """What was not evaluated becomes a note."""
         report = inspector.report(case)
-        noted = {(f.path, f.line) for f in report.findings if f.rule == "not-evaluated"}
-        notes = (
-            Finding(
-                rule="not-evaluated",
-                severity="note",
-                message=gap.reason,
-                path=gap.path,
-                line=gap.line,
-                column=1,
-            )
-            for gap in report.coverage.gaps
-            if (gap.path, gap.line) not in noted
-        )
-        wanted = (f for f in (*report.findings, *notes) if self._selection.wants(f.rule, f.severity))
-        return report.model_copy(update={"findings": tuple(wanted)})
+        return report.model_copy(update={"findings": tuple(filter(self._wants, report.findings))})
+
+    def _wants(self, finding: Finding) -> bool:
+        return self._selection.wants(finding.rule, finding.severity)
 
     def _name(self, case: Case, chip: Chip, details: str) -> str:
         on_chip = f" on {chip.name}" if self._has_many_chips else ""
@@ -229,11 +249,9 @@ class _Run:
     def _unchecked(
         self, node: Node, label: str, severity: Severity, message: str, advice: str
     ) -> None:
-        self.causes.is_complete = False
-        if self._selection.wants(UNCHECKED, severity):
-            key = ("inputs",) if "inputs" in node.children else ()
-            issue = Issue(UNCHECKED, severity, key, message, advice, entry=label)
-            self._findings.append(self._file.locate(issue, node))
+        key = ("inputs",) if "inputs" in node.children else ()
+        issue = Issue(UNCHECKED, severity, key, message, advice, entry=label)
+        self._unchecked_parts.append(self._file.locate(issue, node))
 
     @contextmanager
     def _within(self, node: Node) -> Iterator[None]:
@@ -241,28 +259,17 @@ class _Run:
         try:
             yield
         except InputError as error:
-            self.causes.is_complete = False
-            self._findings += self._file.refusals(error, node)
+            self._unchecked_parts += self._file.refusals(error, node)
 
 
 def _run(host: HostProgram, cases: list[Case]) -> list[Case]:
     """An error names the key within its case."""
-    _check_names(host, cases[0])
     try:
         return host.run(cases)
     except HostBuildError:
         raise
     except InputError as error:
         raise InputError(re.sub(r"^cases\.\d+\.", "", error.field), error.message) from None
-
-
-def _check_names(host: HostProgram, case: Case) -> None:
-    """Tensors are matched by position, so a name in another position is a mistake."""
-    names = [each.name for each in host.definition.inputs] if host.definition else []
-    for index, tensor in enumerate(case.inputs):
-        if isinstance(tensor, Tensor) and tensor.name in names[:index] + names[index + 1 :]:
-            advice = f"the order is {', '.join(names)}, with null for an absent one"
-            raise InputError(f"inputs.{index}.name", f"{tensor.name} is out of place; {advice}")
 
 
 def _coverage_of(sweep: Sweep, path: str, label: str) -> RangeCoverage:

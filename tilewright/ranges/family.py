@@ -8,11 +8,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from cost_model.answers.faults import faults_of
+from cost_model.answers import faults_of
 from cost_model.errors import InputError
 from tilewright.cases import Case
-from tilewright.linter.expressions import Expression, Lookup, names_in
-from tilewright.linter.values import derived_values, is_expression
+from tilewright.linter import Expression, Lookup, derived_values, is_expression, names_in
 from tilewright.ranges.keys import EntryKeys, TensorKeys
 from tilewright.ranges.symbols import Choice, Symbol, read_symbol
 

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from cost_model.errors import InputError
 from tilewright.cases import Case
-from tilewright.linter.findings import Finding, SourceFile
-from tilewright.linter.tilings.document import DocumentError, Node, read_documents
-from tilewright.linter.tilings.issue import Issue, unreadable
-from tilewright.linter.tilings.names import is_json
-from tilewright.linter.tilings.places import Places
+from tilewright.inputs import file_errors
+from tilewright.inspection import read_cases
+from tilewright.linter import (
+    DocumentError,
+    Finding,
+    Issue,
+    Node,
+    Places,
+    SourceFile,
+    is_json,
+    read_documents,
+    unreadable,
+)
 from tilewright.ranges.family import Family
 from tilewright.ranges.keys import EntryKeys, FileKeys
 
@@ -29,6 +39,7 @@ class WrittenFamily(NamedTuple):
 class WrittenCase(NamedTuple):
     case: Case
     node: Node
+    label: str
 
 
 class RangesFile:
@@ -73,17 +84,34 @@ class RangesFile:
             self._add_family(own, root, "the ranges")
         for number, node in enumerate(self._items("entries"), 1):
             self._add_family(node.value, node, f"entry {number}")
-        for node in self._items("cases"):
+        for number, node in enumerate(self._items("cases"), 1):
             try:
-                self.cases.append(WrittenCase(Case.model_validate(node.value), node))
-            except ValidationError as error:
+                self.cases += self._cases_of(node, f"case {number}")
+            except (InputError, ValidationError) as error:
                 self.problems += self.refusals(error, node)
         if not self.problems:
             used = {name for written in self.families for name in written.family.used}
             self._refuse_unused(self.keys.symbols, used, root)
 
     def _items(self, key: str) -> list[Node]:
-        return list(self.root.children[key].children.values()) if key in self.root.children else []
+        node = self.root.children.get(key)
+        if node and isinstance(node.value, str):
+            return [node]
+        return list(node.children.values()) if node else []
+
+    def _cases_of(self, node: Node, label: str) -> list[WrittenCase]:
+        """A case, or the name of a file of cases, as `inspect --save` writes it."""
+        if not isinstance(node.value, str):
+            return [WrittenCase(Case.model_validate(node.value), node, label)]
+        file = (Path(self.path).parent / node.value).absolute()
+        if not os.path.isfile(file):  # noqa: PTH113
+            raise InputError("cases", f"there is no file {node.value} beside this one")
+        with file_errors():
+            cases = read_cases(file)
+        return [
+            WrittenCase(case, node, node.value + place.removeprefix(str(file)))
+            for place, case in cases.items()
+        ]
 
     def _add_family(self, given: object, node: Node, label: str) -> None:
         try:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from cost_model.schema import Model, Whole
-from tilewright.linter.tiling_files.entries import Defaults
+from tilewright.linter import Defaults
 
 DEFAULT_SHAPES = 2000
 MAX_SHAPES = 100_000
@@ -15,7 +15,8 @@ DEFAULT_EVALUATIONS = 100
 MAX_EVALUATIONS = 10_000
 
 _Text = Annotated[str, Field(max_length=200, coerce_numbers_to_str=True)]
-_Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+_OneOrSeveral = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+_Texts = Annotated[tuple[str, ...], _OneOrSeveral]
 
 
 class TensorKeys(Model):
@@ -56,7 +57,7 @@ class FileKeys(Defaults):
     build: BuildKeys = BuildKeys()
     symbols: dict[str, Any] = Field({})
     entries: tuple[Any, ...] = Field((), max_length=256)
-    cases: tuple[Any, ...] = Field((), max_length=MAX_EVALUATIONS)
+    cases: Annotated[tuple[Any, ...], _OneOrSeveral] = Field((), max_length=MAX_EVALUATIONS)
     shapes: Annotated[int, Field(ge=1, le=MAX_SHAPES), Whole] = DEFAULT_SHAPES
     evaluations: Annotated[int, Field(ge=1, le=MAX_EVALUATIONS), Whole] = DEFAULT_EVALUATIONS
     seed: Annotated[int, Whole] = 0

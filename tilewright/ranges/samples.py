@@ -41,6 +41,12 @@ class Sample:
     def is_refused(self) -> bool:
         return isinstance(self.case.host, HostRefusal)
 
+    @property
+    def is_doubtful(self) -> bool:
+        """No kernel runs here, but with the vendor's own tiling helpers one might."""
+        host = self.case.host
+        return isinstance(host, HostRefusal | HostFault) and host.approximate
+
 
 class Samples:
     """Runs the host once for each point."""
@@ -70,7 +76,9 @@ class Samples:
                     cases[point] = case
                 else:
                     self._ruled_out.add(point)
-        for point, case in zip(cases, self._run(list(cases.values())) if cases else (), strict=True):
+        for point, case in zip(
+            cases, self._run(list(cases.values())) if cases else (), strict=True
+        ):
             self.found[point] = self._sample(point, case)
 
     def at(self, point: Point) -> Sample | None:

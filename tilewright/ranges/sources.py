@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from tilewright.inspection.disk import read_operator
-from tilewright.linter.findings import SourceFile
-from tilewright.ranges.file import RangesFile
+from tilewright.linter import OperatorSearch, SourceFile
 
 
-def operator_sources(folder: Path, ranges: SourceFile | None) -> list[SourceFile]:
+def operator_search(run_host: bool) -> OperatorSearch:
+    return OperatorSearch(_sources, run_host)
+
+
+def _sources(folder: Path, ranges: SourceFile | None) -> list[SourceFile]:
     """An include folder that is missing is reported by the build, with its line."""
+    from tilewright.inspection import read_operator
+    from tilewright.ranges.file import RangesFile
+
     names = RangesFile(ranges).keys.build.include_dirs if ranges else ()
     include_dirs = [folder / name for name in names if (folder / name).is_dir()]
     return read_operator(folder, include_dirs).files

@@ -1,4 +1,4 @@
-"""Check one family on one chip: sample it, evaluate the kernel, and find where each fault begins."""
+"""Check one family on one chip: evaluate its kernel, and find where each fault begins."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from tilewright.cases import Case, HostFault, HostRefusal
-from tilewright.inspection.reply import CaseReport
-from tilewright.linter.findings import Finding
+from tilewright.inspection import CaseReport
+from tilewright.linter import Finding
 from tilewright.ranges.causes import Cause, cause_of, has_a_beginning
 from tilewright.ranges.choosing import choose
 from tilewright.ranges.samples import Sample, Samples

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from cost_model.errors import InputError
-from tilewright.linter.values import sample_range, value_parts
+from tilewright.linter import sample_range, value_parts
 from tilewright.reader import Scalar
 
 _EDGE_SHARE = 0.15

@@ -12,9 +12,13 @@ from typer import Option
 
 from app.cli.options import (
     ChipOption,
+    DefinesOption,
     ForceOption,
     Format,
     FormatOption,
+    IncludeOption,
+    OpOption,
+    RunHostOption,
     ServerOption,
     local_chip,
     print_json,
@@ -51,14 +55,10 @@ def inspect(
     cases: Annotated[
         Path | None, _option("--cases", "FILE", "JSON Lines with one case on each line.")
     ] = None,
-    run_host: Annotated[
-        bool, Option("--run-host", help="Compile op_host, and run it with your rights.")
-    ] = False,
-    include_dirs: Annotated[
-        list[Path] | None, _option("--include -I", "FOLDER", "Look for headers here too.")
-    ] = None,
-    defines: Annotated[Texts, _option("--define -D", "NAME[=VALUE]", "Define a macro.")] = None,
-    op: Annotated[str | None, _option("--op", "TYPE", "If op_host defines several.")] = None,
+    run_host: RunHostOption = False,
+    include_dirs: IncludeOption = None,
+    defines: DefinesOption = None,
+    op: OpOption = None,
     values: Annotated[
         Texts, _option("--value", "NAME=VALUE", "For the kernel; it replaces the host's value.")
     ] = None,

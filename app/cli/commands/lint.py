@@ -26,7 +26,8 @@ def _option(name: str, metavar: str, text: str, **more: Any) -> Any:
 
 def lint(
     paths: Annotated[
-        list[Path], typer.Argument(help="Tiling files, kernel source, or folders to search.")
+        list[Path],
+        typer.Argument(help="Tiling files, kernel source, operators, or folders to search."),
     ],
     chip: Annotated[
         str | None,
@@ -46,6 +47,13 @@ def lint(
     fail_on: Annotated[
         str | None, _option("--fail-on", "LEVEL", "error (the default), warning, note or never.")
     ] = None,
+    fail_on_incomplete: Annotated[
+        bool, Option("--fail-on-incomplete", help="Fail if some code or shapes were not checked.")
+    ] = False,
+    run_host: Annotated[
+        bool,
+        Option("--run-host", help="Compile and run each operator's op_host, over its ranges file."),
+    ] = False,
     max_slowdown: Annotated[
         str | None,
         _option("--max-slowdown", "PERCENT", "Fail a tiling this much slower than the best."),
@@ -68,13 +76,10 @@ def lint(
     ] = None,
     server: ServerOption = None,
 ) -> None:
-    """Check tiling files and Ascend C source for faults and for lost speed."""
-    from functools import partial
-
+    """Check tiling files, Ascend C source and operators for faults and for lost speed."""
     from app.cli import lint_endings
-    from app.cli.lint_checkers import check_locally, check_remotely
+    from app.cli.lint_checkers import checker
     from tilewright.linter import (
-        Check,
         Config,
         check_baseline_output,
         check_batch,
@@ -83,6 +88,7 @@ def lint(
         parse_values,
         saved,
     )
+    from tilewright.ranges import operator_search
 
     collect_garbage_rarely()
     if write_baseline and (fix or diff):
@@ -95,14 +101,16 @@ def lint(
         "select": select,
         "ignore": ignore,
         "fail_on": fail_on,
+        "fail_on_incomplete": fail_on_incomplete,
         "max_slowdown": max_slowdown,
         "min_saving": min_saving,
         "baseline": baseline,
     }
     flags = {key: value for key, value in given.items() if value}
     flags_config = Config.model_validate(flags | ({"baseline": None} if write_baseline else {}))
-    check: Check = partial(check_remotely, url=server) if server else check_locally
-    found = [check_batch(batch, check) for batch in find_batches(paths, flags_config, config)]
+    check = checker(server, run_host)
+    batches = find_batches(paths, flags_config, config, operator_search(run_host))
+    found = [check_batch(batch, check) for batch in batches]
     if write_baseline:
         raise typer.Exit(lint_endings.record_baseline(found, write_baseline))
     left = [fixed(outcome, check, unsafe=unsafe) for outcome in found] if fix or diff else found

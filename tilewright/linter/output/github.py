@@ -11,6 +11,7 @@ _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 def as_github(report: LintReport) -> str:
     lines = [_annotation(finding) for finding in report.findings]
+    lines += (f"::notice title=ranges::{it.summary.translate(_DATA)}" for it in report.ranges)
     if report.coverage:
         lines.append(f"::notice title=coverage::{report.coverage.summary.translate(_DATA)}")
     return "\n".join(lines)

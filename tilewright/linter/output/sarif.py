@@ -35,6 +35,8 @@ def as_sarif(report: LintReport) -> str:
     }
     if report.coverage:
         run["properties"] = {"coverage": report.coverage.model_dump()}
+    if report.ranges:
+        run["properties"]["ranges"] = [each.model_dump() for each in report.ranges]
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
 

@@ -7,8 +7,6 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from tilewright.linter.findings import Finding, Fix, SourceFile, TextEdit
-from tilewright.linter.positions import Lines
-from tilewright.linter.selection import UNREADABLE
 from tilewright.linter.tiling_files.entries import Entry, Header
 from tilewright.linter.tilings.document import DocumentError, Node, read_documents
 from tilewright.linter.tilings.issue import Issue, unreadable
@@ -77,7 +75,9 @@ class TilingFile:
         try:
             self.entries.append(Written(Entry.model_validate(keys).within(header), node, root))
         except ValidationError as error:
-            self.problems += [self._places.finding(i, node) for i in unreadable(error, Entry.model_fields)]
+            self.problems += [
+                self._places.finding(i, node) for i in unreadable(error, Entry.model_fields)
+            ]
 
     def locate(self, written: Written, issue: Issue) -> Finding:
         """A key that the entry inherits is found at the top of the file."""
@@ -91,7 +91,9 @@ class TilingFile:
         if issue.mended is None or node.is_shared:
             return None
         try:
-            start, end, text = rewrite(self._places.text, node, issue.mended, is_json=is_json(self._places.path))
+            start, end, text = rewrite(
+                self._places.text, node, issue.mended, is_json=is_json(self._places.path)
+            )
         except DocumentError:
             return None
         return Fix(

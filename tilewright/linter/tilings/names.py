@@ -1,5 +1,7 @@
 """Tell a tiling file by its name."""
 
+from tilewright.linter.operators import is_ranges_file
+
 TILING_SUFFIXES = (".tiling.json", ".tiling.yaml", ".tiling.yml")
 """What a search of a directory picks up."""
 
@@ -9,5 +11,5 @@ def is_json(path: str) -> bool:
 
 
 def is_tiling_file(path: str) -> bool:
-    """Any JSON or YAML file is read as a tiling file when it is named outright."""
-    return path.lower().endswith((".json", ".yaml", ".yml"))
+    """Any other JSON or YAML file is read as a tiling file when it is named outright."""
+    return path.lower().endswith((".json", ".yaml", ".yml")) and not is_ranges_file(path)

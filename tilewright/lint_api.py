@@ -14,14 +14,22 @@ from cost_model.answers import (
 )
 from tilewright.inputs import ChipLike, Paths, file_errors, read_chip, read_paths
 from tilewright.limits import MAX_FINDINGS
-from tilewright.linter.config import Config
-from tilewright.linter.discovery import Batch, find_batches
-from tilewright.linter.findings import LintReport, SourceFile
-from tilewright.linter.linter import lint_on_chip, merged
-from tilewright.linter.request import LintRequest
-from tilewright.linter.run import check_batch, lint_batch, with_own_chip
-from tilewright.linter.tilings.names import is_tiling_file
-from tilewright.linter.values import Given
+from tilewright.linter import (
+    Batch,
+    Config,
+    Given,
+    LintReport,
+    LintRequest,
+    SourceFile,
+    check_batch,
+    find_batches,
+    is_tiling_file,
+    lint_batch,
+    lint_on_chip,
+    merged,
+    with_own_chip,
+)
+from tilewright.ranges import OperatorLinter, operator_search
 
 
 @short_errors()
@@ -38,6 +46,7 @@ def lint(
     ignore: Sequence[str] | None = None,
     min_saving_percent: float | None = None,
     profiles: Iterable[ChipLike] = (),
+    run_host: bool = False,
 ) -> LintReport:
     """Find what will not run, gives wrong data or is slow. Give one of three subjects:
 
@@ -46,18 +55,23 @@ def lint(
         lint("910b2", paths=["kernels/", "add.tiling.json"])
 
     Only `paths` reads the disk. It applies `tilewright.toml` and its baseline, as the command does.
-    `profiles` are the chip profiles that entries of tiling files may name.
+    `profiles` are the chip profiles that entries of tiling files may name. `run_host` compiles
+    and runs the host code of each operator in `paths`, to check the shapes of its ranges file.
     """
     if isinstance(profiles, str | Chip) or not isinstance(profiles, Iterable):
         raise InputError("profiles", "expected a list of chip profiles")
     known = tuple(map(read_chip, profiles))
     card = None if chip is None else read_chip(chip, known)
     settings = {"values": values, "select": select, "ignore": ignore}
+    if not isinstance(run_host, bool):
+        raise InputError("run_host", "expected True or False")
+    if run_host and paths is None:
+        raise InputError("run_host", "needs `paths`, because only files on disk are compiled")
     if paths is not None:
         if any(subject is not None for subject in (workload, tiling, files)):
             raise InputError("paths", "cannot go with `files`, `workload` or `tiling`")
         flags = Config.model_validate(_given(**settings, min_saving=min_saving_percent))
-        return _lint_paths(read_paths(paths), card, flags, known)
+        return _lint_paths(read_paths(paths), card, flags, known, run_host)
     subject = _given(chip=card and card.name, workload=workload, tiling=tiling, files=files)
     request = LintRequest.model_validate(
         subject | _given(**settings, min_saving_percent=min_saving_percent)
@@ -73,14 +87,17 @@ def _given(**keys: Any) -> dict[str, Any]:
 
 
 def _lint_paths(
-    paths: list[Path], chip: Chip | None, flags: Config, profiles: tuple[Chip, ...]
+    paths: list[Path], chip: Chip | None, flags: Config, profiles: tuple[Chip, ...], run_host: bool
 ) -> LintReport:
     def check(batch: Batch) -> LintReport:
+        if batch.operator:
+            return OperatorLinter(run_host, profiles, chip)(batch)
         return lint_batch(batch, profiles, chip=chip)
 
     if not paths:
         raise InputError("paths", "is empty; name a file or a folder")
-    return merged([check_batch(batch, check).report for batch in find_batches(paths, flags, None)])
+    batches = find_batches(paths, flags, None, operator_search(run_host))
+    return merged([check_batch(batch, check).report for batch in batches])
 
 
 def _lint_texts(chip: Chip | None, request: LintRequest, profiles: tuple[Chip, ...]) -> LintReport:

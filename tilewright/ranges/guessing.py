@@ -1,0 +1,122 @@
+"""Guess the shapes of an operator's inputs. An OpDef has none, so the host is asked."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from cost_model.errors import InputError
+from tilewright.cases import AttrValue, Case, HostDecision, HostFault, HostRefusal, Tensor
+from tilewright.host import HostBuildError, HostProgram, OpDef, Parameter
+
+Axes = tuple[str | int, ...]
+
+RANGES = {"batch": "0..16", "heads": "1..32", "rows": "0..8192", "columns": "0..16384"}
+_TRIED_AT: Mapping[str | int, int] = {"batch": 2, "heads": 4, "rows": 48, "columns": 128}
+_FULL_SHAPES: tuple[Axes, ...] = (
+    ("rows", "columns"),
+    ("columns",),
+    ("batch", "rows", "columns"),
+    ("batch", "heads", "rows", "columns"),
+)
+_MAX_GUESSES = 1000
+"""For each full shape."""
+
+
+class Guess(NamedTuple):
+    inputs: tuple[Axes | None, ...]
+    """None for an optional input that is left out."""
+    outputs: Axes | None
+    """The shape of every output, where InferShape does not give them."""
+    doubt: str = ""
+    """Why the host did not accept it."""
+
+
+def guess_shapes(
+    host: HostProgram, definition: OpDef, combination: int, attrs: Mapping[str, AttrValue]
+) -> Guess:
+    """The accepted guess with the most inputs of one shape, and the most optional inputs."""
+    prober = _Prober(host, definition, combination, attrs)
+    first = None
+    for full in _FULL_SHAPES:
+        guesses = list(itertools.islice(_required(definition.inputs, full), _MAX_GUESSES))
+        found = prober.first_accepted(guesses, full)
+        if not found.doubt:
+            return _with_optional(prober, definition.inputs, found, full)
+        first = first or found
+    assert first is not None
+    return first
+
+
+def _smaller(full: Axes) -> list[Axes]:
+    """The shapes of a weight, a scale for each row, and a scalar."""
+    shapes = [full[-1:], full[:-1], (*full[:-1], 1), (1,), full[:1], full[::-1]]
+    return [shape for shape in dict.fromkeys(shapes) if shape and shape != full]
+
+
+def _required(inputs: Sequence[Parameter], full: Axes) -> Iterator[tuple[Axes | None, ...]]:
+    """First those with the fewest inputs of another shape, and these as late as possible."""
+    needed = [index for index, each in enumerate(inputs) if each.kind != "optional"]
+    free = [index for index in reversed(needed) if not inputs[index].needs_value]
+    base = {index: full if index in free else (1,) for index in needed}
+    for count in range(len(free) + 1):
+        for changed in itertools.combinations(free, count):
+            for shapes in itertools.product(_smaller(full), repeat=count):
+                chosen = base | dict(zip(changed, shapes, strict=True))
+                yield tuple(map(chosen.get, range(len(inputs))))
+
+
+def _with_optional(prober: _Prober, inputs: Sequence[Parameter], found: Guess, full: Axes) -> Guess:
+    for index in (index for index, axes in enumerate(found.inputs) if axes is None):
+        shapes: list[Axes] = [(1,)] if inputs[index].needs_value else [full, *_smaller(full)]
+        tried = [(*found.inputs[:index], axes, *found.inputs[index + 1 :]) for axes in shapes]
+        more = prober.first_accepted(tried, full)
+        found = found if more.doubt else more
+    return found
+
+
+class _Prober:
+    def __init__(
+        self, host: HostProgram, definition: OpDef, combination: int, attrs: Mapping[str, AttrValue]
+    ) -> None:
+        self._host, self._definition = host, definition
+        self._combination, self._attrs = combination, dict(attrs)
+
+    def first_accepted(self, guesses: list[tuple[Axes | None, ...]], full: Axes) -> Guess:
+        """Or else the first, with a doubt."""
+        doubt = ""
+        for outputs in (None, full):
+            try:
+                cases = self._host.run(self._case(inputs, outputs) for inputs in guesses)
+            except HostBuildError:
+                raise
+            except InputError as error:
+                doubt = str(error).split(".", 2)[-1]
+                continue
+            for inputs, case in zip(guesses, cases, strict=True):
+                if isinstance(case.host, HostDecision):
+                    return Guess(inputs, outputs)
+            match cases[0].host:
+                case HostFault(fault=said) | HostRefusal(refused=said):
+                    return Guess(guesses[0], outputs, said or "it gives no reason")
+        return Guess(guesses[0], full, doubt)
+
+    def _case(self, inputs: tuple[Axes | None, ...], outputs: Axes | None) -> Case:
+        definition = self._definition
+        return Case(
+            inputs=tuple(map(self._tensor, definition.inputs, inputs)),
+            outputs=outputs and tuple(self._tensor(each, outputs) for each in definition.outputs),
+            attrs=self._attrs,
+        )
+
+    def _tensor(self, parameter: Parameter, axes: Axes | None) -> Tensor | tuple[Tensor] | None:
+        if axes is None:
+            return None
+        tensor = Tensor(
+            shape=tuple(_TRIED_AT.get(axis, 1) for axis in axes),
+            dtype=parameter.dtypes[self._combination],
+            format=parameter.formats[self._combination],
+            value=1 if parameter.needs_value else None,
+        )
+        return (tensor,) if parameter.kind == "list" else tensor
