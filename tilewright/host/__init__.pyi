@@ -1,4 +1,4 @@
-from .definition import Attribute, OpDef
+from .definition import Attribute, OpDef, Parameter
 from .errors import HostBuildError
 from .platform import library_workspace_bytes
 from .process import HostLimits
@@ -11,6 +11,7 @@ __all__ = [
     "HostLimits",
     "HostProgram",
     "OpDef",
+    "Parameter",
     "build_host",
     "is_operator",
     "library_workspace_bytes",

@@ -125,10 +125,10 @@ def _operator_batch(settings: Settings, folder: Path, search: OperatorSearch) ->
     reader = Reader()
     files: list[SourceFile] = []
     try:
-        first, *others = ranges_files(folder) or [None]
-        for other in filter(None, others):
-            reader.problems.append(file_finding(other, f"was not checked: {first} is beside it"))
-        ranges = first and reader.read(first)
+        found = ranges_files(folder)
+        for other in found[1:]:
+            reader.problems.append(file_finding(other, f"was not read: {found[0]} is beside it"))
+        ranges = reader.read(found[0]) if found else None
         files += [ranges] if ranges else []
         files += search.sources(folder, ranges)
     except (InputError, OSError) as error:

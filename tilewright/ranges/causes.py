@@ -54,8 +54,8 @@ class Causes:
         if isinstance(report.host, HostDecision) and report.host.can_launch:
             self._add_kernel_run(report)
         for gap in report.coverage.gaps:
-            named = gap.model_copy(update={"reason": f"at {name}: {gap.reason}"})
-            self._gaps.setdefault((gap.path, gap.line), named)
+            reason = {"reason": f"at {name}: {gap.reason}"}
+            self._gaps.setdefault((gap.path, gap.line), gap.model_copy(update=reason))
 
     def report(self, gaps: Iterable[Gap]) -> LintReport:
         """`gaps` are the cases that were not evaluated."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 
 from tilewright.ranges.samples import Sample, Samples
 from tilewright.ranges.traits import columns_of
 
 _GROUPS_SHARE = 0.75
-"""Of the budget. The first shape of each group may take this much before anything else."""
+"""Of the budget, for the smallest shapes of the groups, if there are too many to have each."""
 
 
 def choose(samples: Samples, traits: Mapping[Sample, int], budget: int) -> list[Sample]:
@@ -24,11 +24,11 @@ def choose(samples: Samples, traits: Mapping[Sample, int], budget: int) -> list[
         for turn in zip_longest(*(_split(part, lambda each: each.group) for part in outcomes))
         for group in filter(None, turn)
     ]
-    first = [part[end] for end in (0, -1) for part in outcomes] + [group[0] for group in groups]
-    chosen = dict.fromkeys(islice(dict.fromkeys(first), max(1, int(budget * _GROUPS_SHARE))))
+    room = budget if len(groups) <= budget else int(budget * _GROUPS_SHARE)
+    chosen = dict.fromkeys(group[0] for group in groups[:room])
     decided = [part for part in outcomes if part[0].fields]
     queues = [
-        chain(first, (group[-1] for group in groups)),
+        (part[-1] for part in (*outcomes, *groups)),
         (each for each in samples.boundaries if each in traits),
         _in_turn([_extremes(samples, part) for part in decided]),
         _in_turn([_with_new_traits(part, traits, chosen) for part in decided]),

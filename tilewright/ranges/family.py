@@ -13,7 +13,7 @@ from cost_model.errors import InputError
 from tilewright.cases import Case
 from tilewright.linter import Expression, Lookup, derived_values, is_expression, names_in
 from tilewright.ranges.keys import EntryKeys, TensorKeys
-from tilewright.ranges.symbols import Choice, Symbol, read_symbol
+from tilewright.ranges.symbols import Choice, Size, Symbol, read_symbol
 
 Point = tuple[Any, ...]
 """One value for each of a family's `symbols`, in their order."""
@@ -42,6 +42,7 @@ class Family:
         attrs = {name: self._attr(f"attrs.{name}", it) for name, it in entry.attrs.items()}
         self._parts["attrs"] = _mapping(attrs)
         self._where = [self._expression("where", text) for text in _rejoined(list(entry.where))]
+        self._try_ends()
 
     def case_at(self, point: Point) -> Case | None:
         """None if `where` rules the point out."""
@@ -53,13 +54,19 @@ class Family:
             return Case.model_validate(_mapping(self._parts)(values))
         except ValidationError as error:
             fault = faults_of(error)[0]
-            at = f" (with {self.describe(point)})" if point else ""
+            at = f" (with {self.describe(point)})" if self.describe(point) else ""
             raise InputError(".".join(map(str, fault.loc)), fault.msg + at) from None
 
     def describe(self, point: Point) -> str:
         """Such as `rows=3, T=float16`."""
         pairs = zip(self.symbols.items(), point, strict=True)
         return ", ".join(f"{name}={value}" for (name, it), value in pairs if it.count > 1)
+
+    def _try_ends(self) -> None:
+        """So that most mistakes are found with no compiler, and before a build."""
+        columns = [it.edges if isinstance(it, Size) else it.values for it in self.symbols.values()]
+        for end in (0, -1):
+            self.case_at(tuple(column[end] for column in columns))
 
     def _arguments(self, field: str, given: Any) -> _Fill:
         return _listed([self._argument(f"{field}.{i}", each) for i, each in enumerate(given)])
@@ -121,7 +128,10 @@ class Family:
 
     def _unnamed(self, field: str, given: Any) -> _Fill:
         self._check_ends(field, given)
-        self.symbols[field] = read_symbol(field, given)
+        symbol = read_symbol(field, given)
+        if symbol.count == 1:
+            return _constant(symbol.values[0])
+        self.symbols[field] = symbol
         return lambda values: values[field]
 
     def _check_ends(self, field: str, given: Any) -> None:

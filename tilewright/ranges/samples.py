@@ -99,8 +99,8 @@ class Samples:
             return Sample(point, case, Group(outcome, types), {}, size)
         fields = dict(_whole_numbers(host.tiling_data))
         zeros = tuple(name for name, value in fields.items() if not value)
-        outcome = ("key", host.tiling_key, host.schedule_mode)
-        group = Group(outcome, types, self._cores(host.block_dim), zeros)
+        key = ("key", host.tiling_key, host.schedule_mode)
+        group = Group(key, types, self._cores(host.block_dim), zeros)
         launch = {"blockDim": host.block_dim, "workspace:bytes": host.workspace_bytes}
         return Sample(point, case, group, launch | fields, size)
 

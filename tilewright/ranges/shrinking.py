@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping
 from functools import reduce
 from operator import and_, or_
@@ -23,7 +24,23 @@ def smallest_failing(
     for axis, size in samples.sizes.items():
         for value in (size.edges[0], size.at_least(1)):
             least = _lower(samples, least, axis, value, fails)
-    # Subtracting falling powers of two is a bisection that keeps the alignment of a size.
+    lowered = _bisected(samples, _folded(samples, least, fails), fails)
+    return min(lowered, least, key=lambda each: each.size)
+
+
+def _folded(samples: Samples, start: Sample, fails: Callable[[Sample], bool]) -> Sample:
+    """Where only the product of two sizes matters, move all of it into one of them."""
+    for (axis, size), (other, wider) in itertools.combinations(samples.sizes.items(), 2):
+        one = size.at_least(1)
+        if 0 < one < start.point[axis]:
+            product = wider.at_least(start.point[other] * start.point[axis] // one)
+            folded = samples.at(moved(moved(start.point, axis, one), other, product))
+            start = folded if folded and not folded.is_refused and fails(folded) else start
+    return start
+
+
+def _bisected(samples: Samples, least: Sample, fails: Callable[[Sample], bool]) -> Sample:
+    """Subtracting falling powers of two is a bisection that keeps the alignment of a size."""
     for axis, size in samples.sizes.items():
         for power in reversed(range((least.point[axis] - size.edges[0]).bit_length())):
             least = _lower(samples, least, axis, size.at_most(least.point[axis] - 2**power), fails)
