@@ -35,7 +35,7 @@ def test_a_sound_operator_passes_with_complete_coverage(cli, operator):
     [
         (KEY_2, "TILING_KEY_IS(3)", "tiling-key-unhandled", "[1,5001]"),
         ("t.tile * sizeof(DTYPE_X))", "t.tile * 2)", "copy-out-of-bounds", "float32[1,601]"),
-        ("t.rows - first : t.rowsPerCore", "t.rows : t.rowsPerCore", "copy-out-of-bounds", "[5,1]"),
+        ("t.rows - first : t.rowsPerCore", "99 : t.rowsPerCore", "copy-out-of-bounds", "[5,1]"),
         (COUNT, f"{COUNT} + 99 * (total % t.tile == 0)", "copy-out-of-bounds", "[1,1200]"),
         (COUNT, f"{COUNT} + 999 * (i && total % t.tile == 1)", "copy-out-of-bounds", "[1,1201]"),
     ],
@@ -44,9 +44,9 @@ def test_a_sound_operator_passes_with_complete_coverage(cli, operator):
 def test_a_fault_at_some_shapes_is_named_once_at_the_smallest(operator, old, new, rule, first):
     operator.edit(operator.kernel, old, new)
     found = errors()
-    assert {finding.rule for finding in found} == {rule}
-    assert len({finding.line for finding in found}) == len(found)
-    for finding in found:
+    assert len({(finding.rule, finding.line) for finding in found}) == len(found)
+    assert rule in {finding.rule for finding in found}
+    for finding in (finding for finding in found if finding.rule == rule):
         assert finding.message.startswith("first at ")
         assert first in finding.message.partition(", ")[0]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 
 from tilewright.ranges.samples import Sample, Samples
-from tilewright.ranges.traits import columns_of
+from tilewright.ranges.traits import fields_of, sizes_of
 
 _GROUPS_SHARE = 0.75
 """Of the budget, for the smallest shapes of the groups, if there are too many to have each."""
@@ -31,7 +31,7 @@ def choose(samples: Samples, traits: Mapping[Sample, int], budget: int) -> list[
         (part[-1] for part in (*outcomes, *groups)),
         (each for each in samples.boundaries if each in traits),
         _in_turn([_extremes(samples, part) for part in decided]),
-        _in_turn([_with_new_traits(part, traits, chosen) for part in decided]),
+        _in_turn([_with_new_traits(part, traits, chosen) for part in _split(accepted, _kind)]),
     ]
     fresh = [(each for each in queue if each not in chosen) for queue in queues]
     for each in islice(_in_turn([*fresh, fresh[-1]]), budget - len(chosen)):
@@ -57,17 +57,22 @@ def _in_turn(queues: list[Iterator[Sample]]) -> Iterator[Sample]:
 
 def _extremes(samples: Samples, part: list[Sample]) -> Iterator[Sample]:
     """The smallest shape at which each number is greatest, as the largest tile is."""
-    return (part[int(column.argmax())] for column in columns_of(samples, part))
+    return (part[int(column.argmax())] for column in sizes_of(samples, part) + fields_of(part))
+
+
+def _kind(each: Sample) -> object:
+    """On one core, a kernel's tails are those of the whole tensor."""
+    return each.group.outcome, each.group.cores == "1"
 
 
 def _with_new_traits(
     part: list[Sample], traits: Mapping[Sample, int], chosen: Mapping[Sample, None]
 ) -> Iterator[Sample]:
-    """Each time, the shape with the most traits that no chosen shape of this key has."""
+    """Each time, the shape with the most traits that no chosen shape of its kind has."""
     while True:
         unseen = -1
         for each in chosen:
-            if each.group.outcome == part[0].group.outcome:
+            if _kind(each) == _kind(part[0]):
                 unseen &= ~traits[each]
         gains = [(traits[each] & unseen).bit_count() for each in part]
         if not any(gains):

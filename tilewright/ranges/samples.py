@@ -101,8 +101,9 @@ class Samples:
         zeros = tuple(name for name, value in fields.items() if not value)
         key = ("key", host.tiling_key, host.schedule_mode)
         group = Group(key, types, self._cores(host.block_dim), zeros)
-        launch = {"blockDim": host.block_dim, "workspace:bytes": host.workspace_bytes}
-        return Sample(point, case, group, launch | fields, size)
+        workspace = {"workspace:bytes": host.workspace_bytes}
+        launch = {"blockDim": host.block_dim}
+        return Sample(point, case, group, launch | fields | workspace, size)
 
     def _cores(self, count: int) -> str:
         if count in (self._chip.vector_cores, self._chip.cube_cores):
@@ -115,8 +116,8 @@ def moved(point: Point, axis: int, value: int) -> Point:
 
 
 def size_of(case: Case) -> int:
-    """The elements of all its inputs."""
-    return sum(math.prod(tensor.shape) for each in case.inputs for tensor in _members(each))
+    """The elements of its largest input."""
+    return max((math.prod(it.shape) for each in case.inputs for it in _members(each)), default=0)
 
 
 def _bytes_of(case: Case) -> int:

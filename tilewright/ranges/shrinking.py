@@ -9,7 +9,9 @@ from operator import and_, or_
 
 from tilewright.ranges.samples import Sample, Samples, moved
 
-_MAX_SUSPECTS_TRIED = 12
+_MAX_SUSPECTS_TRIED = 16
+_MAX_UNITS_TRIED = 4
+_MAX_TRIED_IN_FULL = 32
 
 
 def smallest_failing(
@@ -24,8 +26,12 @@ def smallest_failing(
     for axis, size in samples.sizes.items():
         for value in (size.edges[0], size.at_least(1)):
             least = _lower(samples, least, axis, value, fails)
-    lowered = _bisected(samples, _folded(samples, least, fails), fails)
-    return min(lowered, least, key=lambda each: each.size)
+    lowered = least
+    for step in (_folded, _with_fewer_tiles, _bisected):
+        lowered = step(samples, lowered, fails)
+    least = min(lowered, least, key=lambda each: each.size)
+    smaller = list(itertools.takewhile(lambda each: each.size < least.size, traits))
+    return next(filter(fails, smaller), least) if len(smaller) <= _MAX_TRIED_IN_FULL else least
 
 
 def _folded(samples: Samples, start: Sample, fails: Callable[[Sample], bool]) -> Sample:
@@ -37,6 +43,16 @@ def _folded(samples: Samples, start: Sample, fails: Callable[[Sample], bool]) ->
             folded = samples.at(moved(moved(start.point, axis, one), other, product))
             start = folded if folded and not folded.is_refused and fails(folded) else start
     return start
+
+
+def _with_fewer_tiles(samples: Samples, least: Sample, fails: Callable[[Sample], bool]) -> Sample:
+    """Keep a size's remainder by a number that the host chose, and with it the kernel's tail."""
+    for axis, size in samples.sizes.items():
+        units = {unit for unit in least.fields.values() if 1 < unit < least.point[axis]}
+        for unit in sorted(units, reverse=True)[:_MAX_UNITS_TRIED]:
+            value = size.at_least(least.point[axis] % unit + unit)
+            least = _lower(samples, least, axis, value, fails)
+    return least
 
 
 def _bisected(samples: Samples, least: Sample, fails: Callable[[Sample], bool]) -> Sample:
@@ -57,18 +73,21 @@ def _among_samples(
 
     This finds a fault that needs two sizes to agree, which lowering one size would lose.
     """
-    for _ in range(_MAX_SUSPECTS_TRIED):
-        alike = [it for it in verdicts if it in traits and it.group.outcome == least.group.outcome]
-        failing = reduce(and_, (traits[each] for each in alike if verdicts[each]), -1)
-        passing = reduce(or_, (traits[each] for each in alike if not verdicts[each]), 0)
-        suspects = (
-            each
-            for each, bits in traits.items()
-            if bits & failing & ~passing and each.group.outcome == least.group.outcome
-        )
-        first = next((each for each in suspects if each not in verdicts), None)
-        if first is None or first.size >= least.size:
+    outcome = least.group.outcome
+    alike = {each: bits for each, bits in traits.items() if each.group.outcome == outcome}
+    for attempt in range(_MAX_SUSPECTS_TRIED):
+        known = [each for each in verdicts if each in alike]
+        suspects = reduce(and_, (alike[each] for each in known if verdicts[each]), -1)
+        suspects &= ~reduce(or_, (alike[each] for each in known if not verdicts[each]), 0)
+        likeness = {
+            each: (bits & suspects).bit_count()
+            for each, bits in alike.items()
+            if bits & suspects and each.size < least.size and each not in verdicts
+        }
+        if not likeness:
             break
+        # The likeliest shape rules out many traits, and the smallest one gains the most.
+        first = next(iter(likeness)) if attempt % 2 else max(likeness, key=likeness.__getitem__)
         verdicts[first] = fails(first)
         least = first if verdicts[first] else least
     return least

@@ -19,6 +19,8 @@ from tilewright.ranges.traits import traits_of
 Progress = Callable[[Sequence[Sample]], Iterable[Sample]]
 """Like `iter`. The command passes one that shows a bar."""
 
+_SEARCHES_PER_EVALUATION = 2
+
 _Fault = tuple[Cause, str]
 """With its severity."""
 
@@ -43,7 +45,7 @@ class Sweep:
         self._traits = traits_of(samples, accepted) if accepted else {}
         for each in progress(choose(samples, self._traits, budget)):
             self.reports[each] = evaluate(each.case)
-        self._searches_left, self._was_cut_short = budget, False
+        self._searches_left, self._was_cut_short = _SEARCHES_PER_EVALUATION * budget, False
         searched: set[_Fault] = set()
         while faults := [fault for fault in self._faults() if fault not in searched]:
             searched.add(faults[0])
