@@ -41,6 +41,7 @@ USES = [
     ("inspect rows.cpp --chip 910b2 --value n=1000", 1, "summed over cores"),
     ("lint rows.cpp --chip 910b2 --value n=1000 --format sarif", 1, "copy-size-unaligned"),
     ("lint faults.tiling.yaml", 1, "buffer-overflow"),
+    ("ranges . --chip 910b2", 2, "add --run-host"),
     (f"recommend {ADD} --save add.tiling.yaml", 0, "cores"),
     ("recommend matmul -m 512 -n 512 -k 512 --dtype half --chip 910b2", 0, "base"),
     ("recommend --no-such-flag", 2, "no-such-flag"),

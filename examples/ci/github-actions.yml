@@ -9,10 +9,13 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
       - run: pip install "$TILEWRIGHT_SOURCE"
         env:
           TILEWRIGHT_SOURCE: ${{ vars.TILEWRIGHT_SOURCE }}
-      - run: tilewright lint . --format github
+      # --run-host compiles and runs each operator's op_host, so give this job no secrets.
+      - run: tilewright lint . --run-host --format github

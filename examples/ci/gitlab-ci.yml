@@ -7,4 +7,5 @@ tilewright:
   before_script:
     - pip install "$TILEWRIGHT_SOURCE"
   script:
-    - tilewright lint .
+    # --run-host compiles and runs each operator's op_host, so give this job no secrets.
+    - tilewright lint . --run-host

@@ -13,12 +13,12 @@ from tilewright.ranges.family import Point
 from tilewright.ranges.samples import Sample, Samples, moved
 from tilewright.ranges.symbols import Size
 
-_RANDOM, _LINES, _BOUNDARIES, _MULTIPLES = 0.3, 0.5, 0.8, 0.95
+_RANDOM, _LINES, _MULTIPLES = 0.3, 0.5, 0.95
 """The share of the shapes that may be used when each step ends."""
+_BOUNDARIES = {1: 0.65, 3: 0.72, 4: 0.8}
+"""The same, by the length of a group's prefix: the key, the cores too, and the empty tails too."""
 _DRAWS_PER_SHAPE = 20
 """`where` rejects some draws, and others repeat."""
-_DECISIONS = (1, 3, 4)
-"""Lengths of a group's prefix: the key, then the cores too, then the empty tails too."""
 
 
 def sample(samples: Samples, count: int, seed: int) -> None:
@@ -39,8 +39,8 @@ def sample(samples: Samples, count: int, seed: int) -> None:
     samples.add(_corners(samples, rng, count), left(_RANDOM / 3))
     samples.add(draws(), left(_RANDOM))
     samples.add(_lines(samples, rng), left(_LINES))
-    for depth in _DECISIONS:
-        _find_boundaries(samples, depth, math.ceil(count * _BOUNDARIES))
+    for depth, share in _BOUNDARIES.items():
+        _find_boundaries(samples, depth, math.ceil(count * share))
     samples.add(_multiples(samples, rng, count), left(_MULTIPLES))
     samples.add(draws(), left(1))
 
@@ -84,7 +84,11 @@ class _Gap(NamedTuple):
 
 def _find_boundaries(samples: Samples, depth: int, limit: int) -> None:
     """Bisect gaps until their ends are neighbours. Each run of the host halves many gaps."""
-    waiting = sorted(_gaps(samples, depth), key=lambda gap: gap.low.size, reverse=True)
+    kinds: dict[object, list[_Gap]] = defaultdict(list)
+    for gap in sorted(_gaps(samples, depth), key=lambda gap: gap.low.size):
+        kinds[gap.axis, gap.low.group[:depth], gap.high.group[:depth]].append(gap)
+    # Many lines cross the same boundary, so each kind of change gets its turn.
+    waiting = [gap for turn in itertools.zip_longest(*kinds.values()) for gap in turn if gap][::-1]
     while waiting:
         room, gaps = limit - len(samples.found), []
         while waiting and (room := room - waiting[-1].steps) >= 0:
@@ -114,7 +118,7 @@ def _halved(samples: Samples, gaps: list[_Gap], depth: int, waiting: list[_Gap])
         value = samples.sizes[axis].between(low.point[axis], high.point[axis])
         if value is not None:
             middles.append((gap, moved(low.point, axis, value)))
-        elif depth == _DECISIONS[0]:
+        elif depth == 1:
             samples.boundaries += [low, high]
     samples.add(point for _, point in middles)
     halves = []

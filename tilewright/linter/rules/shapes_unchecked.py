@@ -8,13 +8,13 @@ host refuses every shape. It is a warning if the host refuses one type or one fi
 `ignore` with its name does.
 
 ## Bad
-```yaml
+```text
 # The host takes only multiples of 16.
 inputs: [{shape: [1..15], dtype: float16}]
 ```
 
 ## Good
-```yaml
+```text
 # The host takes only multiples of 16.
 inputs: [{shape: [16..65536:16], dtype: float16}]
 ```
