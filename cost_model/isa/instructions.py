@@ -49,6 +49,10 @@ class Instruction:
     has_count_form: bool = True
     scalar_argument: int | None = None
     """Which argument may be a scalar operand, whose value changes nothing that is touched."""
+    scalars: int = 1
+    """How many such arguments follow each other."""
+    moves_data: bool = False
+    """It copies between memories in a way that is not modelled."""
     repeats_argument: int | None = None
     """Which argument counts the repeats, in a form that takes no struct of strides."""
     stride_arguments: Sequence[str] = ()

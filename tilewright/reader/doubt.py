@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from cost_model.program import Position
-from tilewright.reader.gaps import NO_CAUSES, missing_among
+from tilewright.reader.gaps import LARGEST, NO_CAUSES, missing_among
 
 
 class Reach(IntEnum):
@@ -32,6 +32,11 @@ class Doubt(NamedTuple):
     def names(self) -> frozenset[str]:
         """The values that would settle it."""
         return missing_among(self.causes)
+
+    @property
+    def is_at_largest(self) -> bool:
+        """Whether a count that depends on data was taken at its largest."""
+        return LARGEST in self.causes
 
     def plus(self, other: Doubt) -> Doubt:
         return Doubt(max(self.reach, other.reach), self.causes | other.causes, self.calls)

@@ -14,6 +14,9 @@ DATA, OPAQUE, VARYING = "<data>", "<opaque>", "<varying>"
 """Causes of an unknown that no given value removes: tensor contents, code that we do not have or
 model, and the counter of a loop that is not run iteration by iteration."""
 
+LARGEST = "<GatherMask keeps every element>"
+"""In a doubt: what follows was evaluated for the input that gives the largest count."""
+
 NO_CAUSES = frozenset[str]()
 _PHRASES = {DATA: "what a tensor holds", VARYING: "loop iterations that were not followed"}
 
@@ -44,6 +47,8 @@ def missing_among(causes: frozenset[str]) -> frozenset[str]:
 def depending_on(span: Position, subject: str, causes: frozenset[str]) -> Gap:
     missing = missing_among(causes)
     phrases = [f"`{name}`" for name in sorted(missing)]
-    phrases += [_PHRASES.get(each, each[1:-1]) for each in sorted(causes - missing - {OPAQUE})]
+    phrases += [
+        _PHRASES.get(each, each[1:-1]) for each in sorted(causes - missing - {OPAQUE, LARGEST})
+    ]
     reason = ", ".join(phrases[:4]) or "a value that the reader cannot work out"
     return Gap(span, f"{subject} depends on {reason}", missing)

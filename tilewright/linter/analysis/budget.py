@@ -60,8 +60,30 @@ def _limit(launch: Launch, run: CoreRun, allocation: ReadAllocate) -> tuple[int 
     for call in run.vectors:
         start = scratch_start_bytes(launch.chip, call.api)
         if start and call.doubt.reach <= Reach.LIKELY:
+            if launch.binding and not _touches_from(run, start):
+                break
             return start, f"UB, below the scratch area of {call.api.name},"
     return (arch.ub_fused_bytes, "UB, in a fused kernel,") if launch.fused else (limit, "UB")
+
+
+def _touches_from(run: CoreRun, address: int) -> bool:
+    """Whether a call is seen to use UB at or above this address, in any buffer of a queue."""
+    uses = [
+        (place, getattr(copy.footprint, side).end)
+        for copy in run.copies
+        for side, place in (("src", copy.src), ("dst", copy.dst))
+        if copy.footprint
+    ]
+    for call in run.vectors:
+        uses += (
+            (each.place, end or 1) for each, end in zip(call.operands, call.extents, strict=True)
+        )
+    return any(
+        (place.address or 0) + (place.buffer.sets - 1) * int(place.buffer.size_bytes) + end
+        > address
+        for place, end in uses
+        if place.buffer.memory == "ub"
+    )
 
 
 def _worst(first: ReadAllocate, allocations: list[ReadAllocate]) -> ReadAllocate:

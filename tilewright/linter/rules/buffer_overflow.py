@@ -3,7 +3,8 @@
 ## Why
 Every queue takes its length, rounded up to 32 B, once for each of its buffers. Past the end of the
 memory, the kernel faults or one buffer overwrites another. The reserved top of UB counts as full
-only if the kernel calls something that keeps its scratch data there.
+only if the kernel calls something that keeps its scratch data there. In a case of an operator, the
+kernel must also be seen to use those bytes.
 
 ## Bad
 ```cpp

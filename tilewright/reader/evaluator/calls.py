@@ -10,6 +10,7 @@ from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import storage, templates
 from tilewright.reader.evaluator.machine import Frame, Machine
 from tilewright.reader.evaluator.objects import (
+    SIZE,
     UNKNOWN,
     UNSET,
     ZERO,
@@ -215,12 +216,17 @@ def bound_cell(m: Machine, variable: s.Variable, declared: Value, argument: Give
     """The cell of a new variable or parameter; a reference shares its argument's."""
     value, cell = argument.value, argument.cell
     if variable.is_reference and cell:
-        is_written = not variable.is_const and not getattr(value, "path", "")
+        is_record = getattr(value, "path", "") and not getattr(cell.type, "bits", None)
+        is_written = not variable.is_const and not is_record
         if is_written or not isinstance(value, Unknown | Int):
             return cell
     if not (variable.is_reference and isinstance(value, Object)):
         value = storage.given_instead(m, variable.name, value) if variable.value else value
         value = storage.convert(m, value, declared, variable.name)
+    if isinstance(value, Array) and getattr(declared, "kind", "") == "array":
+        declared = Type(
+            "[]", "array", arguments=[declared.arguments[0], Int(len(value.cells), SIZE)]
+        )
     made = m.new_cell(variable.name, declared, value, argument.span)
     made.is_const = variable.is_const
     return made

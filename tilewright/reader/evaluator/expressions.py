@@ -125,7 +125,8 @@ def _choice(m: Machine, node: s.Choice, scope: Scope) -> Value:
 
 def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
     if node.operator == "*":
-        return _read(m, node, scope)
+        bits = _reinterpreted(m, node.operand, scope)
+        return _read(m, node, scope) if bits is None else bits
     if node.operator not in ("&", "sizeof", "decltype"):
         value = m.evaluate(node.operand, scope)
         return value if node.operator == "..." else arithmetic.unary(node.operator, value)
@@ -142,6 +143,25 @@ def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
         return of
     size = storage.size_of(m, of)
     return Int(size[0], SIZE, None, True) if size else unknown_from(of)
+
+
+def _reinterpreted(m: Machine, pointer: s.Node, scope: Scope) -> Value | None:
+    """What is read through `(T *)&name`, if both types are numbers."""
+    address = pointer.operand if isinstance(pointer, s.Cast) else None
+    if not (
+        isinstance(address, s.Unary)
+        and address.operator == "&"
+        and isinstance(address.operand, s.Name)
+    ):
+        return None
+    assert isinstance(pointer, s.Cast)
+    cell, to = m.locate(address.operand, scope), m.evaluate(pointer.type, scope)
+    types = (getattr(cell, "type", None), *getattr(to, "arguments", ()))
+    if isinstance(cell, Cell) and [
+        getattr(each, "kind", "") in ("int", "float") for each in types
+    ] == [True, True]:
+        return vendor.reinterpreted(storage.read(m, cell), *types)
+    return None
 
 
 def _braces(m: Machine, node: s.Braces, scope: Scope) -> Value:

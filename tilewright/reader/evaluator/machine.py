@@ -29,12 +29,14 @@ from tilewright.reader.evaluator.objects import (
 )
 from tilewright.reader.evaluator.program import Program
 from tilewright.reader.front import syntax as s
-from tilewright.reader.gaps import DATA, NO_CAUSES, OPAQUE, VARYING, Gap
+from tilewright.reader.gaps import DATA, LARGEST, NO_CAUSES, OPAQUE, VARYING, Gap
 from tilewright.reader.launch import CoreRun
 from tilewright.reader.limits import RUN_STEPS, LimitError
 
 Flow = str | None
 """`return`, `break` or `continue`; None when control falls through."""
+
+_AT_LARGEST = frozenset({LARGEST})
 
 Handler = Callable[["Machine", Any, Scope], Any]
 
@@ -92,6 +94,8 @@ class Machine:
         """Inside a loop whose counters were made unknown only to save time."""
         self.entangled = frozenset({OPAQUE, VARYING})
         """Unknowns that known values may depend on, so that not every branch on them is real."""
+        self.keeps_every_element = False
+        """The count of a GatherMask was taken at its largest."""
         self.open_loops = 0
         self.skips_iterations = True
         self.probe_doubt: Doubt | None = None
@@ -150,6 +154,8 @@ class Machine:
         doubt = self.doubt
         for waiting in self.frame.exits:
             doubt = doubt.plus(waiting.doubt)
+        if self.keeps_every_element:
+            doubt = doubt.plus(Doubt(Reach.DATA, _AT_LARGEST))
         if doubt.reach == Reach.BRANCH and (self.program.inputs.used or self.core.number):
             return doubt._replace(reach=Reach.GUESS)
         return doubt

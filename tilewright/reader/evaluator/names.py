@@ -33,6 +33,8 @@ FIXED_TYPES = {name: TYPES[name] for name in TYPES if name.startswith(("int", "u
 _VENDOR_ENUMS = frozenset(
     {"TPosition", "QuePosition", "Hardware", "HardEvent", "PaddingMode", "DataCopyMVType"}
     | {"RoundMode", "SELMODE", "CMPMODE", "MaskMode", "CubeFormat", "ReduceType", "ReduceOrder"}
+    | {"CacheLine", "DcciDst", "CacheMode", "TransposeType", "GatherMaskMode", "DataFormat"}
+    | {"BlockMode", "DeqScale", "MemDsbT", "TopKMode", "LayoutMode", "QuantMode_t"}
 )
 
 
@@ -137,7 +139,7 @@ def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) 
     first = entry.declarations[0]
     if isinstance(first, s.Variable) and home.owner and not first.is_static:
         return first
-    if isinstance(first, s.Class) and first.template and name.arguments is None:
+    if isinstance(first, s.Class) and first.template is not None and name.arguments is None:
         inner: Scope | None = user
         while inner and not (inner.owner and inner.owner.name == first.name):
             inner = inner.parent
@@ -152,7 +154,7 @@ def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) 
         m.spend(10)
         given = [s.Literal(name.span, "", value) for value in arguments_of(m, name, user)]
         return find(m, s.Name(target.span, target.text, list(given), target.scope), home)
-    arguments = arguments_of(m, name, user) if getattr(first, "template", None) else []
+    arguments = arguments_of(m, name, user) if getattr(first, "template", None) is not None else []
     key = (first, home, name.text, templates.key_of(arguments) if arguments else ())
     if key not in m.program.cache:
         m.program.cache[key] = UNKNOWN  # A declaration that depends on itself stays unknown.
@@ -239,8 +241,7 @@ def define_class(
     m.spend(len(source.members) // 4)
     for item in source.members:
         declare(scope, item)
-    for function, home in m.program.defined_outside.get(source.name, []):
-        _attach(m, function, home, made, source)
+    _attach(m, made, scope, source)
     for base in source.bases:
         found = m.evaluate(base, scope)
         if isinstance(found, Type) and found.scope and found is not made:
@@ -251,18 +252,28 @@ def define_class(
     return made
 
 
-def _attach(m: Machine, function: s.Function, home: Scope, owner: Type, source: s.Class) -> None:
-    """Add a method defined outside its class, where template parameters may have other names."""
-    scope, qualifier = owner.scope, function.name.scope
-    if scope is None or qualifier is None or not _encloses(home, scope, source):
-        return
-    own = Scope(scope)
-    parameters, pattern = function.class_template or [], qualifier.arguments or []
-    if not isinstance(templates.match(m, parameters, pattern, owner.arguments, own), int):
-        return
-    entry = scope.names.get(entry_name(function, scope))
-    if isinstance(entry, Overloads):
-        entry.functions.append((function, own))
+def _attach(m: Machine, owner: Type, scope: Scope, source: s.Class) -> None:
+    """Add the methods defined outside a class, where template parameters may have other names.
+
+    Those of the primary template are not a specialization's, and a specialized method wins.
+    """
+    least = templates.match(
+        m, source.template or [], source.pattern or [], owner.arguments, Scope(scope)
+    )
+    found = []
+    for function, home in m.program.defined_outside.get(source.name, []):
+        own, qualifier = Scope(scope), function.name.scope
+        pattern = (qualifier and qualifier.arguments) or []
+        if _encloses(home, scope, source):
+            score = templates.match(m, function.class_template or [], pattern, owner.arguments, own)
+            if isinstance(score, int) and not (isinstance(least, int) and score < least):
+                found.append(
+                    ((entry_name(function, scope), len(function.parameters)), score, function, own)
+                )
+    best = {key: score for key, score, _, _ in sorted(found, key=lambda each: each[1])}
+    for key, score, function, own in found:
+        if score == best[key] and isinstance(entry := scope.names.get(key[0]), Overloads):
+            entry.functions.append((function, own))
 
 
 def _encloses(home: Scope, scope: Scope, source: s.Class) -> bool:

@@ -36,7 +36,7 @@ _TYPE_NAME = re.compile(
 )
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 _SPECIAL = re.compile(rf"__.*|{_QUALIFIER.pattern}|{_FUNCTION_MACRO.pattern}|ASCEND_IS.*")
-_PUNCTUATION = frozenset({"<<<", ">>>", "[", "operator", *_ATTRIBUTES})
+_PUNCTUATION = frozenset({"<<<", ">>>", "[", "operator", "template", *_ATTRIBUTES})
 
 
 class Plain(NamedTuple):
@@ -72,6 +72,8 @@ def plain_cpp(tokens: list[Token]) -> Plain:
                 mark = "mix_" + "_".join(part[0].text for part in parts if part)
             marks[len(plain)] = f"{marks.get(len(plain), '')} {mark}"
             words = []
+        elif text == "template":
+            words = [] if before in (".", "->", "::") and after[1] == "(" else words
         elif text == HIDDEN:
             hidden.setdefault(len(plain), []).append(token.span)
             words = []

@@ -41,6 +41,9 @@
 #define assert(...)
 #define ascendc_assert(...)
 #define static_assert(...)
+#define set_flag(from, to, id) AscendC::SetFlag<from, to>(id)
+#define wait_flag(from, to, id) AscendC::WaitFlag<from, to>(id)
+#define pipe_barrier(pipe) AscendC::PipeBarrier<pipe>()
 #define likely(x) (x)
 #define unlikely(x) (x)
 #define __builtin_expect(x, expected) (x)
@@ -56,6 +59,21 @@ constexpr uint8_t UINT8_MAX = 255;
 constexpr uint16_t UINT16_MAX = 65535;
 constexpr int32_t INT32_MAX = 2147483647;
 constexpr uint32_t UINT32_MAX = 4294967295u;
+constexpr int32_t INT8_MAX = 127, INT8_MIN = -128, INT16_MAX = 32767, INT16_MIN = -32768;
+constexpr int32_t INT32_MIN = -INT32_MAX - 1, INT_MAX = INT32_MAX, INT_MIN = INT32_MIN;
+constexpr int64_t INT64_MAX = 9223372036854775807, INT64_MIN = -INT64_MAX - 1;
+constexpr uint64_t UINT64_MAX = 18446744073709551615u, FULL_MASK = UINT64_MAX;
+constexpr uint64_t MASK_PLACEHOLDER = 0, MASK_PLACEHOLDER_LIST[2] = {0, 0};
+constexpr float FLT_MAX = 3.402823466e38f, FLT_MIN = 1.175494351e-38f, FLT_EPSILON = 1.1920929e-7f;
+constexpr float INFINITY = __builtin_inff(), NAN = __builtin_nanf("");
+constexpr int32_t ONE_BYTE_BIT_SIZE = 8, NCHW_CONV_ADDR_LIST_SIZE = 16, BYTE_PER_FRACTAL = 512;
+constexpr int32_t ONE_BLK_FLOAT_NUM = 8, ONE_BLK_HALF_NUM = 16, DEFAULT_DATA_COPY_STRIDE = 0;
+constexpr int32_t ONE_REPEAT_FLOAT_SIZE = 64, ONE_REPEAT_HALF_SIZE = 128;
+constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8, B16_DATA_NUM_PER_BLOCK = 16;
+constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64, B16_DATA_NUM_PER_REPEAT = 128;
+constexpr int32_t B32_BYTE_SIZE = 4, B16_BYTE_SIZE = 2, B8_BYTE_SIZE = 1;
+using event_t = int32_t;
+using TEventID = int8_t;
 
 template <class T, T v> struct integral_constant { static constexpr T value = v; };
 using true_type = integral_constant<bool, true>;
@@ -71,6 +89,41 @@ template <bool C, class A, class B> using Conditional = conditional<C, A, B>;
 template <bool C, class T = void> using enable_if_t = decltype(__pick__<C, T>());
 template <bool C, class T = void> struct enable_if { using type = enable_if_t<C, T>; };
 
+using TrueType = true_type;
+using FalseType = false_type;
+template <bool v> using bool_constant = integral_constant<bool, v>;
+
+// __kind__ is 0 for an unsigned integer, 1 for a signed one and 2 for a floating type.
+template <class T> constexpr bool is_integral_v = __kind__<T>() == 0 || __kind__<T>() == 1;
+template <class T> constexpr bool is_unsigned_v = __kind__<T>() == 0;
+template <class T> constexpr bool is_floating_point_v = __same__<T, float, double>();
+template <class T> constexpr bool is_signed_v = __kind__<T>() == 1 || is_floating_point_v<T>;
+template <class T> struct is_integral { static constexpr bool value = is_integral_v<T>; };
+template <class T> struct is_unsigned { static constexpr bool value = is_unsigned_v<T>; };
+template <class T> struct is_signed { static constexpr bool value = is_signed_v<T>; };
+template <class T> struct is_floating_point { static constexpr bool value = is_floating_point_v<T>; };
+template <class T> struct decay { using type = T; };
+template <class T> using remove_cv = decay<T>;
+template <class T> using remove_const = decay<T>;
+template <class T> using remove_reference = decay<T>;
+template <class T> using decay_t = T;
+template <class T> using remove_cv_t = T;
+template <class T> using remove_const_t = T;
+template <class T> using remove_reference_t = T;
+template <class T> using PrimT = T;
+template <class T> struct numeric_limits {
+    static constexpr bool is_half = __same__<T, half>();
+    static T max() {
+        if (__kind__<T>() == 2) return is_half ? 65504.0f : FLT_MAX;
+        return UINT64_MAX >> (64 - 8 * sizeof(T) + __kind__<T>());
+    }
+    static T lowest() { return __kind__<T>() == 2 ? -max() : __kind__<T>() ? -max() - 1 : 0; }
+    static T min() { return __kind__<T>() != 2 ? lowest() : is_half ? 6.103515625e-5f : FLT_MIN; }
+    static T infinity() { return INFINITY; }
+    static T quiet_NaN() { return NAN; }
+};
+template <class T> void swap(T &a, T &b) { T first = a; a = b; b = first; }
+
 template <class T> struct vector {};
 
 template <class A, class B> auto min(A a, B b) { return a < b ? a : b; }
@@ -82,6 +135,11 @@ template <class A, class B> auto CeilDiv(A a, B b) { return CeilDivision(a, b); 
 template <class A, class B> auto ceil_div(A a, B b) { return CeilDivision(a, b); }
 template <class A, class B> auto AlignUp(A a, B b) { return CeilDivision(a, b) * b; }
 template <class A, class B> auto CeilAlign(A a, B b) { return CeilDivision(a, b) * b; }
+template <class A, class B> auto FloorDiv(A a, B b) { return b == 0 ? a : a / b; }
+template <class A, class B> auto FloorAlign(A a, B b) { return b == 0 ? 0 : a / b * b; }
+template <class A> auto AlignUp(A a) { return CeilDivision(a, 32) * 32; }
+constexpr uint32_t GetUbBlockSize() { return 32; }
+constexpr uint32_t GetVRegSize() { return 256; }
 constexpr uint32_t GetDataBlockSizeInBytes() { return 32; }
 constexpr uint32_t GetVecLen() { return 256; }
 
@@ -108,6 +166,31 @@ struct TransDataTo5HDParams {
     uint16_t dstRepStride = 0, srcRepStride = 0;
 };
 struct BrcbRepeatParams { uint16_t dstBlkStride = 1, dstRepStride = 8; };
+struct GatherMaskParams {
+    uint8_t src0BlockStride = 1;
+    uint16_t repeatTimes = 0, src0RepeatStride = 8;
+    uint8_t src1RepeatStride = 8;
+};
+struct GatherRepeatParams { uint16_t dstBlkStride = 1, dstRepStride = 8; };
+struct SumParams { uint32_t outter = 1, inner, n; };
+using MeanParams = SumParams;
+struct CumSumInfo { uint32_t outter, inner; };
+struct TopKInfo { int32_t outter = 1, inner, n; };
+struct SoftMaxShapeInfo { uint32_t srcM, srcK, oriSrcM, oriSrcK; };
+struct SelectWithBytesMaskShapeInfo { uint32_t firstAxis, srcLastAxis, maskLastAxis; };
+using DropOutShapeInfo = SelectWithBytesMaskShapeInfo;
+struct DequantParams { uint32_t m, n, calCount; };
+struct TransposeParamsExt { uint16_t nSize, cSize, hSize, wSize; int transposeType; };
+struct PadParams { uint16_t leftPad, rightPad; int32_t padValue; };
+struct UnPadParams { uint16_t leftPad, rightPad; };
+struct MrgSort4Info {
+    uint16_t elementLengths[4];
+    bool ifExhaustedSuspension;
+    uint16_t validBit, repeatTimes;
+};
+template <class T> struct MrgSortSrcList { LocalTensor<T> src1, src2, src3, src4; };
+template <class T> uint32_t GetSortLen(uint32_t count) { return count * 8 / sizeof(T); }
+template <class T> uint32_t GetSortOffset(uint32_t offset) { return offset * 8 / sizeof(T); }
 
 template <class T, uint8_t dim> struct NdDmaParams { NdDmaLoopInfo<dim> loopInfo; T constantValue; };
 template <class T, uint8_t dim> using MultiCopyParams = NdDmaParams<T, dim>;

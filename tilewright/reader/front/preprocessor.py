@@ -16,7 +16,7 @@ from tilewright.reader.front.dialect import HIDDEN
 from tilewright.reader.front.macros import Macro, Macros
 from tilewright.reader.front.parser import copy_sites
 from tilewright.reader.front.sources import Sources, included_name
-from tilewright.reader.front.tokens import Lexed, Token, cover, lex
+from tilewright.reader.front.tokens import Lexed, Token, arguments, cover, lex
 from tilewright.reader.gaps import NO_CAUSES, Gap
 from tilewright.reader.limits import (
     MAX_INCLUDE_DEPTH,
@@ -155,6 +155,7 @@ class Preprocessor:
             tokens = [
                 each._replace(text=word) for each in tokens[:1] for word in (*asked, each.text)
             ]
+        tokens = self._with_includes_found(tokens)
         asking = False
         settled = []
         for token in tokens:
@@ -178,9 +179,25 @@ class Preprocessor:
         )
         return result, frozenset(undefined) if may_change else NO_CAUSES
 
+    def _with_includes_found(self, tokens: list[Token]) -> list[Token]:
+        words = [token.text for token in tokens]
+        for index in reversed(range(len(words) - 1)):
+            if words[index : index + 2] == ["__has_include", "("]:
+                end = arguments(tokens, index + 1)[1]
+                header = "".join(words[index + 2 : end]).strip('"<>')
+                found = self._sources.resolve(tokens[index].place.path, header)
+                answer = tokens[index]._replace(text=str(int(bool(found))))
+                tokens = [*tokens[:index], answer, *tokens[end + 1 :]]
+        return tokens
+
     def _defined(self, name: str) -> bool:
         self.tested.add(name)
-        return name in self._macros.defined or name in self._given or name in CONSTANTS
+        return (
+            name in self._macros.defined
+            or name in self._given
+            or name in CONSTANTS
+            or name == "__has_include"
+        )
 
     def _hide(self, tokens: list[Token], macros: frozenset[str]) -> list[Token]:
         """Note code that calls something, and give what stands in its place."""
