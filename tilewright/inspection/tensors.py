@@ -77,6 +77,8 @@ def _accesses(run: CoreRun) -> Iterator[tuple[Read, Place, int, bool]]:
     for call in run.computes:
         if call.api.pipe == "S" and (place := call.operands[0].place).buffer.memory == "gm":
             yield call, place, place.element_bytes, call.api.writes
+        elif call.count and (place := call.operands[0].place).buffer.memory == "gm":
+            yield call, place, call.count * place.element_bytes, True
 
 
 def _argument_of(root: str) -> str:

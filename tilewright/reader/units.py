@@ -144,7 +144,10 @@ class Project:
                 }
             if not has_entry:
                 yield from self._alone(unit, runner, runner, limit)
-            wants_cube |= runner.program.reads_core_kind or any("CUBE" in n for n in unit.tested)
+            # The build gives an operator cube cores only if its kernel has work for them.
+            if not self.binding or runner.program.looks_fused or not self.reached:
+                tests_kind = any("CUBE" in name for name in unit.tested)
+                wants_cube |= runner.program.reads_core_kind or tests_kind
         for unit, runner in runners if has_entry and not is_one_call else []:
             unvalued = self._runner(unit, {}, runner.program.cube)
             unvalued.called = runner.called

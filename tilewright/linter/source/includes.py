@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections import deque
@@ -65,3 +66,15 @@ def _places(includer: Path, name: str, include_dirs: Sequence[Path]) -> Iterator
     for levels in range(_FOLDERS_UP + 1):
         for folder in _INCLUDE_FOLDERS:
             yield Path(os.path.normpath(includer.parent / ("../" * levels) / folder / name))
+    yield from _beside_when_installed(includer, name)
+
+
+def _beside_when_installed(includer: Path, name: str) -> Iterator[Path]:
+    """The build installs every op_kernel folder side by side, under the name of its operator."""
+    first, *rest = [part for part in name.split("/") if part not in ("", ".", "..")] or [""]
+    for levels in range(1, _FOLDERS_UP + 2) if name.startswith("../") and rest else ():
+        above = Path(os.path.normpath(includer.parent / ("../" * levels)))
+        inside = Path(first, "op_kernel", *rest)
+        yield above / inside
+        if (above / "CMakeLists.txt").is_file():
+            yield from sorted(above.glob(f"*/{glob.escape(str(inside))}"))

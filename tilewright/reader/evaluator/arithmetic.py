@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tilewright.reader.evaluator.objects import (
@@ -16,6 +17,7 @@ from tilewright.reader.evaluator.objects import (
     TRUE,
     UNKNOWN,
     Int,
+    Line,
     Object,
     Pointer,
     Symbol,
@@ -76,6 +78,8 @@ def to_number(value: Value, to: Type) -> Value:
         )
     if isinstance(value, Unknown):
         narrow = to.kind != "int" or (to.bits or 0) < 16
+        if value.line and not narrow and any(wrap(end, to) != end for end in value.line[1:]):
+            return replace(value, line=None)
         return Unknown(value.causes) if narrow or value.path else value
     if isinstance(value, View) and value.is_raw and to.bits == 64:
         return value._replace(element=_ADDRESS)
@@ -89,7 +93,9 @@ def truth(value: Value) -> bool | Unknown:
     if isinstance(value, Int):
         return bool(value.value)
     if isinstance(value, Unknown):
-        return value
+        return (
+            True if value.line and 0 < min(value.line[1:]) <= max(value.line[1:]) < 2**31 else value
+        )
     if isinstance(value, float):
         return bool(value)
     if isinstance(value, View) and value.region.is_null is not None:
@@ -154,6 +160,15 @@ def _partly_known(symbol: str, left: Value, right: Value) -> Value:
     result = unknown_from(left, right)
     if not (isinstance(left, Int | Unknown) and isinstance(right, Int | Unknown)):
         return result
+    if ends := _ends(left, right):
+        loop, firsts, lasts = ends
+        if (
+            symbol in COMPARISONS
+            and (holds := _holds_throughout(symbol, firsts, lasts)) is not None
+        ):
+            return TRUE if holds else FALSE
+        if symbol in ("+", "-") or (symbol == "*" and Int in (type(left), type(right))):
+            result.line = Line(loop, _RING[symbol](*firsts), _RING[symbol](*lasts))
     if symbol in ("+", "-") and isinstance(left, Unknown) and left.drifts_from:
         if isinstance(right, Int):
             result.drifts_from, result.rest = (
@@ -173,6 +188,25 @@ def _partly_known(symbol: str, left: Value, right: Value) -> Value:
     if symbol in _RING:
         result.rest = _RING[symbol](a, b) % result.step
     return result
+
+
+def _ends(left: Value, right: Value) -> tuple[object, tuple[int, int], tuple[int, int]] | None:
+    """Both operands in the first iteration of a probed loop, and in its last."""
+    loop = (getattr(left, "line", None) or getattr(right, "line", None) or (None,))[0]
+    a, b = (
+        Line(loop, each.value, each.value) if isinstance(each, Int) else each.line
+        for each in (left, right)
+    )
+    return (loop, (a.first, b.first), (a.last, b.last)) if a and b and a.loop is b.loop else None
+
+
+def _holds_throughout(symbol: str, firsts: tuple[int, int], lasts: tuple[int, int]) -> bool | None:
+    """None if the answer changes on the way, or if a number may have wrapped."""
+    if not all(0 <= each < 2**31 for each in firsts + lasts):
+        return None
+    compare = COMPARISONS[symbol]
+    crosses = symbol in ("==", "!=") and (firsts[0] < firsts[1]) != (lasts[0] < lasts[1])
+    return None if crosses or compare(*firsts) != compare(*lasts) else compare(*firsts)
 
 
 def congruence(value: Int | Unknown) -> tuple[int, int]:

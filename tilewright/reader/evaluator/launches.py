@@ -29,6 +29,7 @@ from tilewright.reader.evaluator.statements import new_machine
 from tilewright.reader.evaluator.vendor import Launched
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.dialect import LAUNCH
+from tilewright.reader.gaps import VARYING
 from tilewright.reader.launch import CoreRun, Launch
 from tilewright.reader.limits import (
     CHEAP_LAUNCH_STEPS,
@@ -165,20 +166,28 @@ class Runner:
         return [runs[number] for number in sorted(runs)]
 
     def _look_again(self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]) -> None:
-        """Run cores in full, while that is cheap, for a call that only skipped iterations make."""
-        budget = self.steps + SECOND_LOOK_STEPS
-        if not any(run.possible_sites for run in runs.values()):
-            return
+        """Run cores in full, while that is cheap, for a call that skipping left in the dark."""
+        is_case = bool(self.program.inputs.binding)
+        budget = self.steps + (LAUNCH_STEPS if is_case else SECOND_LOOK_STEPS)
         reached = set[Position]().union(*(run.sites for run in runs.values()))
+        cut = {span for run in runs.values() for span in run.unread}
         for number, run in runs.items():
-            is_cheap = self.steps + run.steps + run.skipped_steps < budget
-            if run.skipped_steps and is_cheap and run.possible_sites - reached:
+            is_cheap = run.skipped_steps and self.steps + run.steps + run.skipped_steps < budget
+            if is_cheap and (run.possible_sites - reached or (is_case and _has_lost_values(run))):
                 stopped = dict(self.stopped)
                 m = self.run(job, core(number), skips_iterations=False)
                 self.stopped = stopped
-                if not m.notes:
-                    runs[number] = m.run
-                    reached |= m.run.sites
+                if m.notes:
+                    break
+                runs[number] = m.run
+                reached |= m.run.sites
+        unread = {span for run in runs.values() for span in run.unread}
+        for span in (self.stopped.keys() & cut) - unread:
+            del self.stopped[span]
+
+
+def _has_lost_values(run: CoreRun) -> bool:
+    return any(VARYING in call.unknowns or VARYING in call.doubt.causes for call in run.calls)
 
 
 def _outline(run: CoreRun) -> list[object]:

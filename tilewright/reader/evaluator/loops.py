@@ -1,7 +1,8 @@
 """Loops, on the iterations that matter.
 
 A short loop runs in full. A long one runs its first and last few iterations, once a probe has shown
-that its counters move by constants. Any other runs once more with all that it changes unknown.
+that its counters move by constants, and that its ping-pong flags alternate. Any other runs once
+more with all that it changes unknown.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from tilewright.reader.evaluator.objects import (
     UNSET,
     Cell,
     Int,
+    Line,
     Scope,
     Unknown,
     Value,
@@ -110,6 +112,7 @@ class _Loop:
         m = self.m
         if self._holds() is False:
             return None
+        m.run.skipped_steps += m.steps - self.start.step
         m.notes[self.node.span] = (
             f"this loop was followed for {len(self.trips)} iterations and did not end; "
             "what depends on the later ones was not checked"
@@ -164,7 +167,10 @@ class _Loop:
         affordable = left * cost < LOOP_STEPS
         if affordable and (len(self.trips) < _FIRST_TRIPS or not self._is_regular()):
             return 0
-        probed = self._probe(counters, set(changed))
+        toggles = self._toggles(changed)
+        skipped = left - _LAST_TRIPS - (left - _LAST_TRIPS) % (2 if toggles else 1)
+        probed = toggles and self._probe(counters, set(changed), toggles, skipped)
+        probed = probed or self._probe(counters, set(changed), {}, skipped)
         if probed is None:
             return 0
         counters, others = probed
@@ -172,10 +178,15 @@ class _Loop:
             return 0
         if self._trips_left(counters, others) != left:
             return 0
-        self._move(counters, others, left - _LAST_TRIPS)
+        self._move(counters, others, skipped)
         self.unskipped = False
-        m.run.skipped_steps += (left - _LAST_TRIPS) * cost
-        return left - _LAST_TRIPS
+        m.run.skipped_steps += skipped * cost
+        return skipped
+
+    def _toggles(self, changed: dict[Cell, Value]) -> dict[Cell, Value]:
+        """The cells that went back to their value of two iterations ago, with their other value."""
+        earlier = self.m.before(self.trips[-2].start)
+        return {cell: old for cell, old in changed.items() if same(earlier.get(cell), cell.value)}
 
     def _move(self, counters: dict[Cell, int], others: set[Cell], trips: int) -> None:
         for cell, delta in counters.items():
@@ -214,42 +225,58 @@ class _Loop:
         return None
 
     def _probe(
-        self, counters: dict[Cell, int], changed: set[Cell]
+        self, counters: dict[Cell, int], changed: set[Cell], toggles: dict[Cell, Value], trips: int
     ) -> tuple[dict[Cell, int], set[Cell]] | None:
-        """Run one iteration on symbols and undo it, to see what any iteration may do.
+        """See what any of the next `trips` iterations may do.
 
-        Gives the cells that always move by their constant and the others that may change, or None
-        if an iteration may leave the loop.
+        Gives the cells that always move by their constant and the others that may change. Gives
+        None if an iteration may leave the loop, or if `toggles` do not always swap their values.
         """
-        m, run = self.m, self.m.run
-        saved = run.exact, len(run.body), len(m.launches), m.doubt, m.batch
-        others = changed - counters.keys()
+        counters = {cell: delta for cell, delta in counters.items() if cell not in toggles}
+        others = changed - counters.keys() - toggles.keys()
+        now = {cell: cell.value for cell in toggles}
         for _ in range(_MOST_PASSES):
-            mark = m.mark()
-            self._move({}, others, 0)
-            for cell in counters:
-                m.write(cell, _with_number(cell.value, Unknown(_VARIES, drifts_from=cell)))
-            inner = m.mark()
-            m.open_loops += 1
-            outer, m.probe_doubt = m.probe_doubt, m.probe_doubt or m.current_doubt()
-            leaves = bool(self._iterate()) or len(m.frame.exits) > self.since
-            m.probe_doubt = outer
-            m.open_loops -= 1
-            steady = {
-                cell: delta
-                for cell, delta in counters.items()
-                if same(_number(cell.value), Unknown(rest=delta, drifts_from=cell))
-            }
-            unsteady = (self._changed(inner).keys() | counters.keys()) - steady.keys() - others
-            m.undo(mark)
-            run.exact, nodes, launches, m.doubt, m.batch = saved
-            del run.body[nodes:], m.launches[launches:], m.frame.exits[self.since :]
-            if leaves:
-                return None
+            unsteady: set[Cell] = set()
+            for start, end in ((now, toggles), (toggles, now))[: 2 if toggles else 1]:
+                after = self._on_symbols(counters, others, start, trips)
+                if after is None or not all(same(after.get(c), end[c]) for c in toggles):
+                    return None
+                unsteady |= after.keys() - counters.keys() - others - toggles.keys()
+                unsteady |= {
+                    cell
+                    for cell, delta in counters.items()
+                    if not same(_number(after[cell]), Unknown(rest=delta, drifts_from=cell))
+                }
             if not unsteady:
-                return steady, others
-            counters, others = steady, others | unsteady
+                return counters, others
+            counters = {cell: delta for cell, delta in counters.items() if cell not in unsteady}
+            others |= unsteady
         return None
+
+    def _on_symbols(
+        self, counters: dict[Cell, int], others: set[Cell], fixed: dict[Cell, Value], trips: int
+    ) -> dict[Cell, Value] | None:
+        """Run one iteration and undo it. Gives the counters and what else it changed."""
+        m, run = self.m, self.m.run
+        exact, nodes, launches = run.exact, len(run.body), len(m.launches)
+        saved, mark = (m.doubt, m.batch, m.probe_doubt), m.mark()
+        self._move({}, others, 0)
+        for cell, value in fixed.items():
+            m.write(cell, value)
+        for cell, delta in counters.items():
+            first = _number(cell.value).value
+            line = Line(self, first, first + delta * (trips - 1))
+            m.write(cell, _with_number(cell.value, Unknown(_VARIES, drifts_from=cell, line=line)))
+        inner = m.mark()
+        m.open_loops += 1
+        m.probe_doubt = m.probe_doubt or m.current_doubt()
+        leaves = bool(self._iterate()) or len(m.frame.exits) > self.since
+        m.open_loops -= 1
+        after = {cell: cell.value for cell in (*self._changed(inner), *counters)}
+        m.undo(mark)
+        run.exact, (m.doubt, m.batch, m.probe_doubt) = exact, saved
+        del run.body[nodes:], m.launches[launches:], m.frame.exits[self.since :]
+        return None if leaves else after
 
     def _is_regular(self) -> bool:
         first, second, third = self._copies_by_trip(self.trips[-3:])

@@ -44,12 +44,7 @@ def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
     if text in FIXED_TYPES:
         return FIXED_TYPES[text]
     if name.scope is None:
-        home: Scope | None = scope
-        while home is not None and text not in home.names:
-            if home.also and (used := _holder(m, home, text, set())):
-                home = used
-                break
-            home = home.parent
+        home = _home(m, scope, text)
     else:
         if name.scope.text in _VENDOR_ENUMS:
             return Symbol(text)
@@ -66,6 +61,20 @@ def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
         return _built_in(m, name, scope)
     entry = home.names[text]
     return _settle(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
+
+
+def _home(m: Machine, scope: Scope | None, text: str) -> Scope | None:
+    """The nearest scope, going outwards, that has the name."""
+    while scope is not None and text not in scope.names:
+        homes = scope.homes
+        if homes is not None:
+            if text not in homes:
+                homes[text] = _holder(m, scope, text, set()) or _home(m, scope.parent, text)
+            return homes[text]
+        if scope.also and (used := _holder(m, scope, text, set())):
+            return used
+        scope = scope.parent
+    return scope
 
 
 def member(m: Machine, owner: Type, name: s.Name, scope: Scope) -> Value | None:
@@ -249,6 +258,8 @@ def define_class(
             scope.has_unknown_base |= found.scope.has_unknown_base
         else:
             scope.has_unknown_base = True
+    if scope.parent and scope.parent.homes is not None:
+        scope.homes = {}
     return made
 
 

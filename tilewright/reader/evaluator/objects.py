@@ -48,6 +48,14 @@ class Int:
         return self.value if self.exact is None else self.exact
 
 
+class Line(NamedTuple):
+    """A number that moves by a constant from the first to the last iteration of a probed loop."""
+
+    loop: object
+    first: int
+    last: int
+
+
 @dataclass(eq=False, slots=True)
 class Unknown:
     """A value or type that the source does not decide. It equals `rest` modulo `step`."""
@@ -59,6 +67,7 @@ class Unknown:
     """Set for an input whose fields may be given, such as tiling data of an unknown type."""
     drifts_from: Cell | None = None
     """While a loop is probed: this is that cell's value at the loop's head, plus `rest`."""
+    line: Line | None = None
 
     @property
     def missing(self) -> frozenset[str]:
@@ -205,6 +214,8 @@ class Scope:
     layout: list[tuple[s.Variable, Scope, Value]] | None = None
     """Of a class: each field, with its scope and type, those of bases first."""
     has_unknown_base: bool = False
+    homes: dict[str, Scope | None] | None = None
+    """Once it is complete: the scope in which each name that was looked up from here is found."""
 
 
 def _integers() -> dict[str, Type]:

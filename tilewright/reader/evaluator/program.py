@@ -105,6 +105,8 @@ class Program:
         """Methods that are defined after their class, by the name of the class."""
         self.cache: dict[Any, Any] = {}
         self._add(self.root, declarations)
+        for namespace in (self.built_in, *self.namespaces):
+            namespace.homes = {}
 
     def _add(self, scope: Scope, declarations: Iterable[s.Node]) -> None:
         for item in declarations:

@@ -55,7 +55,8 @@ class Sources:
         nearness = {
             path: _shared_folders(folder, plain)
             for plain, path in named.items()
-            if f"/{plain}".endswith(ending) and path != includer
+            if path != includer
+            and any(f"/{each}".endswith(ending) for each in (plain, _installed(plain)))
         }
         nearest = [path for path in nearness if nearness[path] == max(nearness.values())]
         return nearest[0] if len(nearest) == 1 else None
@@ -67,6 +68,11 @@ class Sources:
             {found for name in names if name and (found := self.resolve(path, name))},
             any(token.text == "__global__" for line in lines for token in line.tokens),
         )
+
+
+def _installed(path: str) -> str:
+    """The build puts the files of op_kernel directly in the operator's folder."""
+    return path.replace("/op_kernel/", "/")
 
 
 def _cached_size(lexed: Lexed) -> int:
