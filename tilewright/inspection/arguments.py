@@ -162,6 +162,7 @@ def _tensor_memory(tensor: Tensor) -> GmArgument:
     value = tensor.value
     return GmArgument(
         tensor.size_bytes,
+        shape=tensor.shape,
         elements=() if value is None else value if isinstance(value, tuple) else (value,),
         element_bytes=TENSOR_BITS[tensor.dtype] // 8,
     )

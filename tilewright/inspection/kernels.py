@@ -29,10 +29,12 @@ def find_kernels(project: Project, values: Mapping[str, Scalar], folder: str) ->
         path
         for path, text in texts.items()
         if ("__global__" in text or (has_entry and not path.endswith(_HEADERS)))
-        and suits_architecture(_inside_kernel(path), architecture)
     ]
+    suited = [path for path in roots if suits_architecture(_inside_kernel(path), architecture)]
+    if not any(path in suited for path in roots if not path.endswith(_HEADERS)):
+        suited += (path for path in roots if path.endswith("_apt.cpp"))  # Its only kernel file.
     kernels: dict[Entry, Kernel] = {}
-    for root in sorted(roots, key=lambda path: _rank(path, folder)):
+    for root in sorted(suited, key=lambda path: _rank(path, folder)):
         stem = plain_name(posixpath.basename(root).partition(".")[0].removesuffix("_apt"))
         entries = project.entries(root, values)
         for entry in sorted(entries, key=lambda entry: plain_name(entry.name) != stem):

@@ -32,6 +32,7 @@ class GmArgument(NamedTuple):
     """Of a workspace: the part at its start that belongs to the vendor's library."""
     members: int | None = None
     """Of a tensor list: how many tensors it has. Each is an argument named by `member_name`."""
+    shape: tuple[int, ...] = ()
     shape_words: int = 0
     """Of a tensor list: the 64-bit words that describe its shapes."""
     elements: tuple[float, ...] = ()

@@ -49,6 +49,15 @@ def list_member(m: Machine, tensors: Value, index: Value) -> Value:
     return gm_pointer(m, member_name(tensors.region.root, position), BYTE)
 
 
+def axis_of(m: Machine, tensor: Value, axis: Value) -> Value:
+    """The length of one axis of a tensor of a list. For axis -1, their number."""
+    argument = m.program.inputs.argument(tensor.region.root) if isinstance(tensor, View) else None
+    index = known(axis)
+    if not argument or index is None or not -1 <= index < len(argument.shape):
+        return FROM_DATA
+    return Int((*argument.shape, len(argument.shape))[index], SIZE)
+
+
 def element_at(m: Machine, view: View) -> Value:
     """What a scalar read from GM gives.
 

@@ -15,6 +15,7 @@ from tilewright.reader.evaluator.objects import (
     Overloads,
     Pointer,
     Scope,
+    Symbol,
     Type,
     Unknown,
     Value,
@@ -48,6 +49,7 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
     this = m.frame.this
     if isinstance(callee, s.Member):
         receiver, name = given(m, callee.owner, scope), callee.name
+        declared = receiver.cell and receiver.cell.type
         if isinstance(receiver.value, Pointer):
             held = places.dereference(m, receiver.value)
             receiver = Given(storage.read(m, held), held) if isinstance(held, Cell) else Given(held)
@@ -55,6 +57,10 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
         target = places.member(m, this, name, scope) if this and this.type.kind == "class" else None
         if name.scope or getattr(callee.owner, "text", "") == "this":
             target = _method(m, name, scope, this) or target
+        elif this and getattr(declared, "kind", "") == "pointer" and declared:
+            target = _through_pointer(m, name, scope, this, declared) or target
+        if this and target is UNKNOWN:  # `x.*f` is read as `x.f`.
+            target = names.find(m, name, scope) or target
     elif isinstance(callee, s.Name):
         name, target = callee, names.find(m, callee, scope)
         if this and (target is None or isinstance(target, Overloads)):
@@ -64,6 +70,8 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
         name, target = s.Name(node.span, ""), m.locate(callee, scope)
     arguments = _arguments(m, node.arguments, scope)
     target = storage.read(m, target) if isinstance(target, Cell) else target
+    if isinstance(target, Symbol):  # One of the vendor's functions, passed as an argument.
+        name = s.Name(name.span, target.name)
     if isinstance(target, Type):
         items = Items(
             [a.value for a in arguments], [a.span for a in arguments], [None] * len(arguments)
@@ -98,6 +106,12 @@ def _method(m: Machine, name: s.Name, scope: Scope, this: Object | None) -> Valu
     if not this or not isinstance(found, Overloads) or not names.class_of(found.functions[0][1]):
         return None
     return _overridden(m, name, found, this, scope)
+
+
+def _through_pointer(m: Machine, name: s.Name, scope: Scope, this: Object, pointer: Value) -> Value:
+    base = pointer.arguments[0]
+    found = names.member(m, base, name, scope) if isinstance(base, Type) else None
+    return _overridden(m, name, found, this, scope) if isinstance(found, Overloads) else None
 
 
 def _overridden(

@@ -34,6 +34,9 @@ from tilewright.reader.limits import MAX_CALL_DEPTH, LimitError
 DISABLED = Type("disabled", "void")
 """What `enable_if` gives when its condition is false."""
 
+_UNBOUND_COST = 100
+"""Such an overload is chosen only if the fault may lie in our deduction."""
+
 
 @dataclass(eq=False, slots=True)
 class Given:
@@ -64,19 +67,27 @@ def choose(
         has_pack = bool(parameters) and parameters[-1].is_pack
         if len(arguments) < needed or (len(arguments) > len(parameters) and not has_pack):
             continue
-        if explicit and function.template is None:
+        if explicit and not _takes(function, explicit):
             continue
         scope = Scope(home)
-        _bind_template(m, function, overloads, explicit, arguments, scope)
+        unbound = _bind_template(m, function, overloads, explicit, arguments, scope)
         choice = Choice(function, scope, parameters)
         if len(defined) == 1 and not function.name.arguments:
             return choice
         if (score := _fit(m, choice, explicit, arguments)) is not None:
-            ranked.append((score, choice))
+            ranked.append((score - _UNBOUND_COST * unbound, choice))
     if not ranked:
         return None
     score, best = max(ranked, key=lambda entry: entry[0])
     return best._replace(is_sure=sum(other == score for other, _ in ranked) == 1)
+
+
+def _takes(function: s.Function, explicit: list[Value]) -> bool:
+    """Whether it is a template with room for these arguments."""
+    if function.template is None:
+        return False
+    has_pack = any(parameter.is_pack for parameter in function.template)
+    return has_pack or bool(function.name.arguments) or len(explicit) <= len(function.template)
 
 
 def _declaration_of(function: s.Function, overloads: Overloads) -> s.Function:
@@ -102,9 +113,10 @@ def _bind_template(
     explicit: list[Value],
     arguments: list[Given],
     scope: Scope,
-) -> None:
+) -> int:
+    """Gives how many of its parameters have no argument, no deduction and no default."""
     if not function.template:
-        return
+        return 0
     wanted = {parameter.name for parameter in function.template[len(explicit) :]}
     for parameter, argument in zip(function.parameters, arguments, strict=False):
         actual = templates.type_of(argument.value)
@@ -116,8 +128,11 @@ def _bind_template(
         s.Variable(own.span, own.name, own.type, own.value or first.value, is_pack=own.is_pack)
         for own, first in zip(function.template, declared + function.template, strict=False)
     ]
+    left = parameters[len(explicit) :]
+    unbound = sum(not (p.name in scope.names or p.value or p.is_pack) for p in left)
     if any(value is DISABLED for value in templates.bind(m, parameters, explicit, scope)):
         scope.names[""] = DISABLED
+    return unbound
 
 
 def _fit(m: Machine, choice: Choice, explicit: list[Value], arguments: list[Given]) -> int | None:

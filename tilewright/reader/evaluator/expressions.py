@@ -10,6 +10,7 @@ from tilewright.reader.evaluator import (
     call_sites,
     calls,
     literals,
+    names,
     places,
     storage,
     templates,
@@ -75,6 +76,11 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
     if symbol in ("&&", "||"):
         return _logical(m, node, scope, arithmetic.truth(left))
     right = m.evaluate(node.right, scope)
+    if (
+        type(left) is not Int
+        and (other := _not_arithmetic(m, node, scope, left, right)) is not None
+    ):
+        return other
     if symbol == "/":
         dividend, divisor = known(left) or 0, known(right) or 0
         if dividend > divisor > 0 and dividend % divisor:
@@ -84,6 +90,38 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
         _note_scale(result, symbol, node.left, left)
     if symbol in _SCALING:
         _note_scale(result, symbol, node.right, right)
+    return result
+
+
+def _not_arithmetic(m: Machine, node: s.Binary, scope: Scope, left: Value, right: Value) -> Value:
+    """`(T)-x`, which parses as a difference, or an operator of a class. Otherwise None."""
+    if isinstance(left, Type) and node.operator in ("+", "-"):
+        return storage.convert(m, arithmetic.unary(node.operator, right), left)
+    if isinstance(left, Object) and left.type.scope:
+        name = s.Name(node.span, f"operator{node.operator}")
+        if name.text in left.type.scope.names:
+            return places.call_method(m, left, name.text, [calls.Given(right)])
+        found, both = names.find(m, name, scope), [calls.Given(left), calls.Given(right)]
+        choice = calls.choose(m, found, [], both) if isinstance(found, Overloads) else None
+        return calls.invoke(m, choice, None, both, node.span) if choice else None
+    return None
+
+
+def _fold(m: Machine, node: s.Fold, scope: Scope) -> Value:
+    """Each pack in the pattern stands for one of its values at a time."""
+    found = {text: names.find(m, s.Name(node.span, text), scope) for text in node.names}
+    packs = {text: value.values for text, value in found.items() if isinstance(value, Items)}
+    result = None
+    for values in zip(*packs.values(), strict=False):
+        value = m.evaluate(node.pattern, Scope(scope, dict(zip(packs, values, strict=True))))
+        sides = (s.Literal(node.span, "", each) for each in (result, value))
+        result = (
+            value
+            if result is None
+            else _binary(m, s.Binary(node.span, node.operator, *sides), scope)
+        )
+    if result is None:
+        return Int(int(node.operator == "&&"), BOOL) if packs else UNKNOWN
     return result
 
 
@@ -127,6 +165,9 @@ def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
     if node.operator == "*":
         bits = _reinterpreted(m, node.operand, scope)
         return _read(m, node, scope) if bits is None else bits
+    if node.operator == "sizeof...":
+        pack = m.evaluate(node.operand, scope)
+        return Int(len(pack.values), SIZE) if isinstance(pack, Items) else UNKNOWN
     if node.operator not in ("&", "sizeof", "decltype"):
         value = m.evaluate(node.operand, scope)
         return value if node.operator == "..." else arithmetic.unary(node.operator, value)
@@ -221,6 +262,7 @@ HANDLERS: dict[type, Handler] = {
     s.Binary: _binary,
     s.Assign: _assign,
     s.Choice: _choice,
+    s.Fold: _fold,
     s.Braces: _braces,
     s.Cast: _cast,
     s.Construct: _construct,

@@ -20,7 +20,7 @@ from tilewright.reader.evaluator.objects import (
     Unknown,
     Value,
 )
-from tilewright.reader.evaluator.program import declare, entry_name
+from tilewright.reader.evaluator.program import CONSTRUCTOR, declare, entry_name
 from tilewright.reader.front import syntax as s
 from tilewright.reader.limits import MAX_CALL_DEPTH, LimitError
 
@@ -60,7 +60,16 @@ def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
     if home is None:
         return _built_in(m, name, scope)
     entry = home.names[text]
+    if type(entry) is Type and name.arguments is not None:
+        return _with_arguments(m, entry, name, scope)
     return _settle(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
+
+
+def _with_arguments(m: Machine, instance: Type, name: s.Name, scope: Scope) -> Value | None:
+    """A template parameter that is a template holds some instance of it."""
+    given: list[s.Node] = [s.Literal(name.span, "", each) for each in arguments_of(m, name, scope)]
+    home = instance.scope.parent if instance.scope else None
+    return find(m, s.Name(name.span, instance.name, given), home or m.program.built_in)
 
 
 def _home(m: Machine, scope: Scope | None, text: str) -> Scope | None:
@@ -156,7 +165,11 @@ def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) 
             return inner.owner  # Inside a template, its bare name means this instance.
     if isinstance(first, s.Variable) and not first.is_const:
         if first not in m.registers:
-            m.registers[first] = Cell(first.name, m.evaluate(first.type or first, home), UNKNOWN)
+            cell = m.registers[first] = Cell(
+                first.name, m.evaluate(first.type or first, home), UNKNOWN
+            )
+            if first.value and isinstance(cell.type, Type) and cell.type.kind in ("int", "float"):
+                cell.value = to_number(m.evaluate(first.value, home), cell.type)
         return m.registers[first]
     target = first.target if isinstance(first, s.Alias) and not first.template else None
     if isinstance(target, s.Name) and name.arguments is not None:  # After `using ns::Template;`.
@@ -258,9 +271,24 @@ def define_class(
             scope.has_unknown_base |= found.scope.has_unknown_base
         else:
             scope.has_unknown_base = True
+    for using in (item for item in source.members if isinstance(item, s.Using)):
+        _inherit(m, using.target, scope)
     if scope.parent and scope.parent.homes is not None:
         scope.homes = {}
     return made
+
+
+def _inherit(m: Machine, name: s.Name, scope: Scope) -> None:
+    """`using Base::f;` adds the base's overloads, and `using Base::Base;` its constructors."""
+    base = find(m, name.scope, scope) if name.scope else None
+    text = CONSTRUCTOR if name.scope and name.text == name.scope.text else name.text
+    if not isinstance(base, Type) or not base.scope:
+        return
+    inherited, own = base.scope.names.get(text), scope.names.get(text, Overloads([]))
+    if isinstance(inherited, Overloads) and isinstance(own, Overloads):
+        taken = {len(function.parameters) for function, _ in own.functions}
+        others = [each for each in inherited.functions if len(each[0].parameters) not in taken]
+        scope.names[text] = Overloads(own.functions + others)
 
 
 def _attach(m: Machine, owner: Type, scope: Scope, source: s.Class) -> None:
@@ -284,6 +312,12 @@ def _attach(m: Machine, owner: Type, scope: Scope, source: s.Class) -> None:
     best = {key: score for key, score, _, _ in sorted(found, key=lambda each: each[1])}
     for key, score, function, own in found:
         if score == best[key] and isinstance(entry := scope.names.get(key[0]), Overloads):
+            if score > (least if isinstance(least, int) else 0):
+                entry.functions[:] = [
+                    (other, home)
+                    for other, home in entry.functions
+                    if home is not scope or not other.read_body or len(other.parameters) != key[1]
+                ]
             entry.functions.append((function, own))
 
 

@@ -91,11 +91,8 @@ def pointer_to(target: Value) -> Type:
 def deduce(pattern: s.Node | None, actual: Value, wanted: set[str], scope: Scope) -> None:
     """Find the `wanted` parameters by laying a declared type over an argument's type."""
     if isinstance(pattern, s.Name) and pattern.text in wanted and not pattern.scope:
-        if pattern.arguments is None and isinstance(
-            scope.names.get(pattern.text, UNKNOWN), Unknown
-        ):
-            scope.names[pattern.text] = actual
-        return
+        held = scope.names.get(pattern.text, UNKNOWN)
+        scope.names[pattern.text] = actual if isinstance(held, Unknown) else held
     if isinstance(pattern, s.PointerTo):
         inner = [pattern.target]
     else:
@@ -125,7 +122,8 @@ def match(
         ):
             scope.names[part.operand.text] = pack(arguments[index:])
             break
-        if isinstance(part, s.Name) and part.text in wanted - scope.names.keys() and not part.scope:
+        is_plain = isinstance(part, s.Name) and not part.scope and part.arguments is None
+        if is_plain and isinstance(part, s.Name) and part.text in wanted - scope.names.keys():
             scope.names[part.text] = argument
             continue
         deduce(part, argument, wanted - scope.names.keys(), scope)

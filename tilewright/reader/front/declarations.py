@@ -16,7 +16,7 @@ _GROUPS = frozenset({"ERROR", "linkage_specification", "declaration_list", "comp
 _VARIABLES = frozenset({"declaration", "field_declaration"})
 _LOCAL_DECLARATIONS = frozenset(
     {"alias_declaration", "type_definition", "using_declaration", "enum_specifier"}
-    | {"namespace_alias_definition", "static_assert_declaration", *_CLASSES}
+    | {"namespace_alias_definition", "static_assert_declaration", "union_specifier", *_CLASSES}
 )
 _JUMPS = frozenset({"return_statement", "break_statement", "continue_statement", "goto_statement"})
 
@@ -169,9 +169,12 @@ class DeclarationReader(ExpressionReader):
         parameters = []
         for item in tree.named_children if tree else []:
             if "type_parameter" in item.type or item.type.startswith("template_template"):
-                names = [w for w in self.words(item)[1:3] if w != "..."] or [""]
-                parameter = s.Variable(self.span(item), names[0], None)
-                parameter.value = self.optional(item, "default_type")
+                own = item.named_children[-1] if item.type.startswith("template_template") else item
+                names = [w for w in self.words(own)[1:3] if w not in ("...", "=")] or [""]
+                parameter = s.Variable(
+                    self.span(item), names[0] if "=" not in self.words(own)[:2] else "", None
+                )
+                parameter.value = self.optional(own, "default_type")
                 parameter.is_pack = "variadic" in item.type
             else:
                 parameter = self._variable(item, item.child_by_field_name("declarator"))

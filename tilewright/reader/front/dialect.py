@@ -13,6 +13,7 @@ from tilewright.reader.limits import MAX_NESTING, MAX_STATEMENT_ANGLES, LimitErr
 LAUNCH = "__launch__"
 """`kernel<<<n, l2, stream>>>(x)` becomes `kernel(__launch__(n, l2, stream), x)`."""
 
+BRACES = "__braces__"
 HIDDEN = "__hidden__"
 """Stands where `#if` left code out for want of a macro."""
 
@@ -36,7 +37,7 @@ _TYPE_NAME = re.compile(
 )
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 _SPECIAL = re.compile(rf"__.*|{_QUALIFIER.pattern}|{_FUNCTION_MACRO.pattern}|ASCEND_IS.*")
-_PUNCTUATION = frozenset({"<<<", ">>>", "[", "operator", "template", *_ATTRIBUTES})
+_PUNCTUATION = frozenset({"<<<", ">>>", "[", "*", "operator", "template", *_ATTRIBUTES})
 
 
 class Plain(NamedTuple):
@@ -49,7 +50,7 @@ class Plain(NamedTuple):
 
 
 def plain_cpp(tokens: list[Token]) -> Plain:
-    tokens = _without_false_casts(tokens)
+    tokens = _with_named_braces(_without_false_casts(tokens))
     hidden: dict[int, list[Position]] = {}
     special = {text for text in {t.text for t in tokens} if _SPECIAL.fullmatch(text)} | _PUNCTUATION
     plain: list[Token] = []
@@ -74,6 +75,8 @@ def plain_cpp(tokens: list[Token]) -> Plain:
             words = []
         elif text == "template":
             words = [] if before in (".", "->", "::") and after[1] == "(" else words
+        elif text == "*":
+            words = [] if before in (".", "->") else words  # A pointer to a member.
         elif text == HIDDEN:
             hidden.setdefault(len(plain), []).append(token.span)
             words = []
@@ -115,6 +118,21 @@ def _without_false_casts(tokens: list[Token]) -> list[Token]:
             if words[index + 1] in _SIGNS and not is_call and _is_value(words, start + 1, types):
                 doubled |= {start, index}
     return [each for i, token in enumerate(tokens) for each in (token,) * (1 + (i in doubled))]
+
+
+def _with_named_braces(tokens: list[Token]) -> list[Token]:
+    """The grammar takes `= {}` as a default argument only with a type before the braces."""
+    named: list[Token] = []
+    opened: list[str] = []
+    for token in tokens:
+        if token.text in _OPENING:
+            if token.text == "{" and opened[-1:] == ["("] and named[-1].text == "=":
+                named.append(Token(BRACES, token.span))
+            opened.append(token.text)
+        elif token.text in _CLOSING:
+            del opened[-1:]
+        named.append(token)
+    return named
 
 
 def _is_value(words: list[str], start: int, types: set[str]) -> bool:

@@ -8,6 +8,7 @@ from tree_sitter import Node as Tree
 
 from cost_model.program import Position
 from tilewright.reader.front import syntax as s
+from tilewright.reader.front.dialect import BRACES
 from tilewright.reader.front.tokens import Token, cover
 
 _PLAIN_NAMES = frozenset(
@@ -20,6 +21,8 @@ _WRAPPERS = frozenset(
     {"parenthesized_expression", "dependent_type", "dependent_name", "placeholder_type_specifier"}
 )
 _CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"})
+_FOLDS = frozenset({"+", "*", "&", "|", "&&", "||", ","})
+"""Those whose result is the same from the left and from the right."""
 _SPELLED = {"and": "&&", "or": "||", "not": "!"}
 
 
@@ -115,6 +118,8 @@ class ExpressionReader:
                 return s.Choice(span, *(self.child(tree, part) for part in parts))
             case "cast_expression":
                 return s.Cast(span, self.child(tree, "type"), self.child(tree, "value"))
+            case "compound_literal_expression" if self.first_word(tree) == BRACES:
+                return self.child(tree, "value")
             case "compound_literal_expression":
                 return s.Cast(span, self.child(tree, "type"), self.child(tree, "value"))
             case "initializer_list" | "argument_list":
@@ -122,6 +127,10 @@ class ExpressionReader:
             case "sizeof_expression" | "decltype" if "..." not in self.words(tree):
                 operand = self.expression(tree.named_children[-1])
                 return s.Unary(span, kind.removesuffix("_expression"), operand)
+            case "sizeof_expression":
+                return s.Unary(span, "sizeof...", self.expression(tree.named_children[-1]))
+            case "fold_expression" if operator in _FOLDS and tree.named_child_count == 1:
+                return s.Fold(span, operator, self.each(tree)[0], self.unreadable(tree).names)
             case "parameter_pack_expansion":
                 return s.Unary(span, "...", self.child(tree, "pattern"))
             case "lambda_expression":

@@ -143,6 +143,15 @@ constexpr uint32_t GetVRegSize() { return 256; }
 constexpr uint32_t GetDataBlockSizeInBytes() { return 32; }
 constexpr uint32_t GetVecLen() { return 256; }
 
+template <class T> struct TensorDesc {
+    T *data;
+    uint64_t index;
+    void SetShapeAddr(uint64_t *shape) {}
+    uint64_t GetDim() { return __axis__(data, -1); }
+    uint64_t GetShape(uint32_t axis) { return __axis__(data, axis); }
+    uint64_t GetIndex() { return index; }
+    T *GetDataPtr() { return data; }
+};
 struct ListTensorDesc {
     uint8_t *list;
     ListTensorDesc() {}
@@ -150,6 +159,10 @@ struct ListTensorDesc {
     void Init(void *data, uint32_t length = 0, uint32_t shapeSize = 0) { list = data; }
     uint32_t GetSize() { return __list_length__(list); }
     template <class T> T *GetDataPtr(uint32_t index) { return __list_member__(list, index); }
+    template <class T> void GetDesc(TensorDesc<T> &desc, uint32_t index) {
+        desc.data = GetDataPtr<T>(index);
+        desc.index = index;
+    }
 };
 
 struct UnaryRepeatParams {

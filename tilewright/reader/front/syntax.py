@@ -66,7 +66,7 @@ class Call(Node):
 
 @dataclass(eq=False, slots=True)
 class Unary(Node):
-    """Also `sizeof`, `decltype`, and `...` for a pack expansion."""
+    """Also `sizeof`, `sizeof...`, `decltype`, and `...` for a pack expansion."""
 
     operator: str
     operand: Node
@@ -77,6 +77,15 @@ class Binary(Node):
     operator: str
     left: Node
     right: Node
+
+
+@dataclass(eq=False, slots=True)
+class Fold(Node):
+    """`(pattern op ...)`. `names` are those in it, of which some are packs."""
+
+    operator: str
+    pattern: Node
+    names: tuple[str, ...]
 
 
 @dataclass(eq=False, slots=True)

@@ -1,0 +1,144 @@
+"""C++ that real kernels use. In each snippet `n` is 24, as a compiler would find."""
+
+import pytest
+
+SNIPPETS = {
+    "virtual call": (
+        "struct A { virtual int F() { return 8; } int G() { return F(); } };"
+        "struct B : A { int F() override { return 24; } };",
+        "B b; int n = b.G();",
+    ),
+    "pure virtual call through this": (
+        "struct A { virtual int F() = 0; int G() { return this->F(); } };"
+        "struct B : A { int F() { return 8; } }; struct C : B { int F() { return 24; } };",
+        "C c; A *a = &c; int n = a->G();",
+    ),
+    "a function that is only hidden": (
+        "struct A { int F() { return 12; } int G() { return F() + this->F(); } };"
+        "struct B : A { int F() { return 8; } };",
+        "B b; int n = b.G();",
+    ),
+    "a hidden function through a pointer to the base": (
+        "struct A { int F() { return 24; } }; struct B : A { int F() { return 8; } };",
+        "B b; A *a = &b; int n = a->F();",
+    ),
+    "the base's function by name": (
+        "struct A { virtual int F() { return 16; } };"
+        "struct B : A { int F() override { return A::F() + 8; } };",
+        "B b; int n = b.F();",
+    ),
+    "static polymorphism": (
+        "template <class D> struct A { int F() { return 8; }"
+        " int G() { return static_cast<D *>(this)->F(); } };"
+        "struct B : A<B> { int F() { return 24; } };",
+        "B b; int n = b.G();",
+    ),
+    "primary with no body": (
+        "template <int N, class T = float> struct P;"
+        "template <> struct P<1, float> { static constexpr int v = 8; };"
+        "template <> struct P<2, float> { static constexpr int v = 24; };",
+        "int n = P<2>::v;",
+    ),
+    "specialized variable": (
+        "template <int N> constexpr int v = 8; template <> constexpr int v<2> = 24;",
+        "int n = v<2>;",
+    ),
+    "specialized function with no primary body": (
+        "template <int N> int F(); template <> int F<1>() { return 8; }"
+        "template <> int F<2>() { return 24; }",
+        "int n = F<2>();",
+    ),
+    "methods of the primary are not the specialization's": (
+        "template <class T> struct K { int F(); };"
+        "template <class T> int K<T>::F() { return 8; }"
+        "template <> struct K<half> { int F(); }; int K<half>::F() { return 24; }",
+        "K<half> k; int n = k.F();",
+    ),
+    "specialized method": (
+        "template <class T> struct K { int F() { return 8; } };"
+        "template <> int K<half>::F() { return 24; }",
+        "K<half> k; int n = k.F();",
+    ),
+    "overloads by their template parameters": (
+        "template <class A, class B> int F() { return 8; }"
+        "template <class A> int F() { return 3 * F<A, A>(); }",
+        "int n = F<half>();",
+    ),
+    "template as a parameter": (
+        "template <class T, template <class U> class R> int F(const R<T> &a)"
+        "{ return IsSameType<R<T>, LocalTensor<T>>::value ? 6 * sizeof(T) : 8; }",
+        "int n = F(ub);",
+    ),
+    "braces as a default": (
+        "struct P { int v = 24; }; int F(int a, const P &p = {}) { return p.v; }",
+        "int n = F(1);",
+    ),
+    "template with no arguments": (
+        "struct K { template <class T> int F(T a) { return a; } };",
+        "K k; int n = k.template F(24);",
+    ),
+    "bracketed names": ("", "int a = 4, b[1] = {8}; int n = (int)(a) + (b[0]) * 3 - (a);"),
+    "cast of a sign": ("using Wide = int64_t;", "int a = -24; int n = (Wide)-a;"),
+    "size of an array": ("const float C[] = {1, 2, 3};", "int n = sizeof(C) * 2;"),
+    "reference to a field that is not set": (
+        "struct K { int v; }; void Set(int &to) { to = 24; }",
+        "K k; Set(k.v); int n = k.v;",
+    ),
+    "bits of a float": ("", "float f = 2.0f; int n = (*(uint32_t *)&f >> 27) * 3;"),
+    "limits": ("", "int n = std::numeric_limits<int8_t>::max() - 103;"),
+    "traits": ("", "int n = std::is_integral_v<uint8_t> && !std::is_signed_v<uint8_t> ? 24 : 8;"),
+    "scalar functions": ("", "int n = sqrt(64.0f) * ScalarGetCountOfValue<1>(7);"),
+    "size of a tensor": ("", "int n = ub[16360].GetSize();"),
+    "event IDs": (
+        "",
+        "pipe.AllocEventID<HardEvent::V_S>(); int n = 24 * pipe.FetchEventID(HardEvent::V_S);",
+    ),
+    "header that is not there": (
+        '#if __has_include("other.h")\n#define N 8\n#else\n#define N 24\n#endif',
+        "int n = N;",
+    ),
+    "number of a data type": ("", "int n = DT_BF16 - 3;"),
+    "lambda": ("", "int n = 8; auto f = [&](auto k) { n *= k; }; f(3);"),
+    "inherited constructor": (
+        "struct A { int v; A(int a) : v(a) {} }; struct B : A { using A::A; };",
+        "B b(24); int n = b.v;",
+    ),
+    "overloads from a base": (
+        "struct A { int F(int a) { return a; } };"
+        "struct B : A { using A::F; int F(int a, int b) { return 8; } };",
+        "B b; int n = b.F(24);",
+    ),
+    "pointer to a method": (
+        "struct K { int F() { return 24; } };",
+        "K k; auto f = &K::F; int n = (k.*f)();",
+    ),
+    "function as a template argument": (
+        "int F(int a) { return 3 * a; } template <int (*G)(int)> int H() { return G(8); }",
+        "int n = H<F>();",
+    ),
+    "fold": (
+        "template <class... A> int F(A... a) { return (a + ...) + sizeof...(a); }",
+        "int n = F(10, 12);",
+    ),
+    "union": ("", "union U { float a; int32_t b; }; int n = 24;"),
+    "global variable": ("int count = 24;", "int n = count;"),
+    "anonymous namespace and enum": ("namespace { enum { A = 23, B }; }", "int n = B;"),
+    "overloaded operator": (
+        "struct V { int v; V operator+(const V &o) const { return {v + o.v}; } };",
+        "V a{16}, b{8}; int n = (a + b).v;",
+    ),
+    "array of arrays": ("constexpr int A[2][3] = {{1, 2, 3}, {4, 5, 24}};", "int n = A[1][2];"),
+    "typedef of a condition": (
+        "typedef typename std::conditional<sizeof(half) == 2, float, half>::type T;",
+        "int n = 6 * sizeof(T);",
+    ),
+    "do while": ("#define TWICE(x) do { x *= 2; } while (0)", "int n = 12; TWICE(n);"),
+    "pragma in a loop": ("", "int n = 0;\n#pragma unroll\nfor (int i = 0; i < 3; i++) n += 8;"),
+}
+
+
+@pytest.mark.parametrize(("before", "body"), SNIPPETS.values(), ids=SNIPPETS)
+def test_a_construct_gives_the_value_that_a_compiler_gives(lint, before, body):
+    report = lint(f"{body} DataCopy(ub, xGm, n);", before)
+    assert [copy.moved_bytes for copy in report.copies] == [96], report.coverage.gaps
+    assert report.coverage.complete, report.coverage.gaps
