@@ -82,8 +82,13 @@ def test_every_byte_of_a_true_size_is_written(errors, start, count, found):
     [
         ("for (int i = 0; i < 64; i++) { DataCopy(ub[t.at + i * 64], xGm[i * 128], 64); }", False),
         ("for (int i = 0; i < 64; i++) { if (i == 0) { DataCopy(ub, xGm, 4096); } }", False),
+        ("Abs(ub, ub, 512); for (int i = 0; i < 64; i++) DataCopy(yGm[i * 512], ub, 512);", False),
         (
-            "for (int i = 0; i < 64; i++) { DataCopy(ub, xGm[i * 4096], 4096); Abs(ub, ub, 4096); }",
+            "for (int i = 0; i < 64; i++) { Abs(ub, ub, 512); DataCopy(yGm[i * 512], ub, 512); }",
+            True,
+        ),
+        (
+            "for (int i = 0; i < 64; i++) { DataCopy(ub, xGm[i * 512], 512); Abs(ub, ub, 512); }",
             True,
         ),
     ],

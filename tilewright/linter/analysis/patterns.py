@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import apis
 from cost_model.program import Buffer
-from tilewright.reader import CoreRun, Launch, Reach, ReadCopy, Site
+from tilewright.reader import CoreRun, Launch, Reach, ReadCompute, ReadCopy, ReadSync, Site
 
 FEWEST_REPEATS = 4
 """Fewer calls than this make no pattern."""
@@ -103,6 +103,21 @@ def single_buffered(launch: Launch) -> dict[Buffer, list[ReadCopy]]:
         is_split = len({(c.local.address) for c in copies}) > len(
             {c.local.address for c in copies if c.batch == first.batch}
         )
+        if first.gm_side == "dst" and not _is_rewritten(busiest(launch), refills):
+            continue  # It is filled once, as with zeros, and stored many times.
         if len(refills) > 1 and not is_split and (advances(refills) or first.gm.address is None):
             found.setdefault(buffer, []).extend(refills)
     return found
+
+
+def _is_rewritten(run: CoreRun, stores: list[ReadCopy]) -> bool:
+    """Whether anything may write the buffer between the first of these stores and the last."""
+    buffer = stores[0].local.buffer
+    for call in run.calls[run.calls.index(stores[0]) : run.calls.index(stores[-1])]:
+        if isinstance(call, ReadCopy) and call.dst.buffer == buffer:
+            return True
+        if isinstance(call, ReadCompute) and any(o.place.buffer == buffer for o in call.operands):
+            return True
+        if isinstance(call, ReadSync) and call.queue == buffer:
+            return True
+    return False

@@ -188,20 +188,13 @@ def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
 
 def _reinterpreted(m: Machine, pointer: s.Node, scope: Scope) -> Value | None:
     """What is read through `(T *)&name`, if both types are numbers."""
-    address = pointer.operand if isinstance(pointer, s.Cast) else None
-    if not (
-        isinstance(address, s.Unary)
-        and address.operator == "&"
-        and isinstance(address.operand, s.Name)
-    ):
-        return None
-    assert isinstance(pointer, s.Cast)
-    cell, to = m.locate(address.operand, scope), m.evaluate(pointer.type, scope)
-    types = (getattr(cell, "type", None), *getattr(to, "arguments", ()))
-    if isinstance(cell, Cell) and [
-        getattr(each, "kind", "") in ("int", "float") for each in types
-    ] == [True, True]:
-        return vendor.reinterpreted(storage.read(m, cell), *types)
+    match pointer:
+        case s.Cast(operand=s.Unary(operator="&", operand=s.Name() as name)):
+            cell, to = m.locate(name, scope), m.evaluate(pointer.type, scope)
+            types = [cell.type, *getattr(to, "arguments", ())] if isinstance(cell, Cell) else []
+            numbers = [t for t in types if isinstance(t, Type) and t.kind in ("int", "float")]
+            if len(numbers) == 2:
+                return vendor.reinterpreted(storage.read(m, cell), *numbers)
     return None
 
 
