@@ -132,6 +132,10 @@ SNIPPETS = {
         "typedef typename std::conditional<sizeof(half) == 2, float, half>::type T;",
         "int n = 6 * sizeof(T);",
     ),
+    "struct that the build generates": (
+        "struct K { OpTilingData kept; void Set() { kept.rows = 8; kept.part.cols = 2; } };",
+        "K k; k.Set(); k.kept.part.cols++; int n = k.kept.rows * k.kept.part.cols;",
+    ),
     "do while": ("#define TWICE(x) do { x *= 2; } while (0)", "int n = 12; TWICE(n);"),
     "pragma in a loop": ("", "int n = 0;\n#pragma unroll\nfor (int i = 0; i < 3; i++) n += 8;"),
 }

@@ -58,6 +58,8 @@ def _assign(m: Machine, node: s.Assign, scope: Scope) -> Value:
     value = m.evaluate(node.value, scope)
     target = m.locate(node.target, scope)
     if not isinstance(target, Cell):
+        target = places.new_field(m, node.target, scope) or target
+    if not isinstance(target, Cell):
         return value if not node.operator else unknown_from(target)
     old = storage.read(m, target) if node.operator else None
     if node.operator:

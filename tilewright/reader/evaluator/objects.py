@@ -256,6 +256,8 @@ TYPES |= {
 }
 BOOL, BYTE, INT, UINT = TYPES["bool"], TYPES["uint8_t"], TYPES["int32_t"], TYPES["uint32_t"]
 LONG, SIZE = TYPES["int64_t"], TYPES["uint64_t"]
+RECORD = Type("record", "class")
+"""Of a struct that is known only by the fields that were assigned."""
 ZERO, FALSE, TRUE = Int(0, LONG), Int(0, BOOL), Int(1, BOOL)
 
 

@@ -8,6 +8,7 @@ from tilewright.reader.evaluator.calls import Given
 from tilewright.reader.evaluator.machine import Machine, merge
 from tilewright.reader.evaluator.objects import (
     LONG,
+    RECORD,
     UNKNOWN,
     UNSET,
     ZERO,
@@ -85,6 +86,8 @@ def dereference(m: Machine, value: Value) -> Value:
 
 
 def member(m: Machine, owner: Value, name: s.Name, scope: Scope) -> Value:
+    if isinstance(owner, Object) and owner.type is RECORD:
+        return owner.fields.get(name.text) or member(m, owner.fields[""].value, name, scope)
     if isinstance(owner, Object):
         text = vendor.FIELD_ALIASES.get(name.text, name.text)
         if cell := owner.fields.get(name.text) or owner.fields.get(text):
@@ -97,6 +100,29 @@ def member(m: Machine, owner: Value, name: s.Name, scope: Scope) -> Value:
             return arithmetic.to_number(value, _tiling_field_type(m, name.text))
         return value
     return unknown_from(owner)
+
+
+def new_field(m: Machine, node: s.Node, scope: Scope) -> Cell | None:
+    """A field that is assigned for the first time, in a struct that no given file declares.
+
+    The build generates TilingData so. Such a record keeps under "" what its other fields come from.
+    """
+    if not isinstance(node, s.Member) or not isinstance(node.owner, s.Name | s.Member):
+        return None
+    found = m.locate(node.owner, scope)
+    holder = found if isinstance(found, Cell) else new_field(m, node.owner, scope)
+    if holder and isinstance(holder.value, Pointer) and len(holder.value.cells) == 1:
+        holder = holder.value.cells[0]
+    if not holder or isinstance(holder.type, Type):
+        return None
+    if isinstance(rest := storage.read(m, holder), Unknown):
+        m.write(holder, Object(RECORD, {"": Cell("", None, rest, holder.born)}))
+    if not isinstance(holder.value, Object) or holder.value.type is not RECORD:
+        return None
+    text = node.name.text
+    old = member(m, holder.value, node.name, scope)
+    field: Cell = holder.value.fields.setdefault(text, Cell(text, None, old, holder.born))
+    return field
 
 
 def _tiling_field_type(m: Machine, name: str) -> Type:

@@ -7,6 +7,7 @@ from tilewright.reader.evaluator.arguments import gm_pointer
 from tilewright.reader.evaluator.arithmetic import to_number
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.objects import (
+    RECORD,
     UNKNOWN,
     UNSET,
     ZERO,
@@ -48,7 +49,7 @@ def store(m: Machine, cell: Cell, value: Value, origin: Position | None) -> Valu
     if isinstance(value, Unknown):
         value = given_instead(m, cell.name, value)
     value = convert(m, value, cell.type, cell.name)
-    if isinstance(cell.value, Object) and isinstance(value, Object):
+    if isinstance(cell.value, Object) and isinstance(value, Object) and value.type is not RECORD:
         for name, field in value.fields.items():
             if (own := cell.value.fields.get(name)) and own is not field:
                 if isinstance(field.value, Object):
