@@ -109,9 +109,10 @@ class Candidates(Generic[_N]):
         return self._map(lambda array: array.tobytes())
 
     def _map(self, change: Callable[[np.ndarray], object]) -> Candidates[Any]:
-        def visit(value: object) -> Any:
-            if isinstance(value, tuple):
-                return tuple(map(visit, value))
-            return change(value) if isinstance(value, np.ndarray) else value
+        return Candidates(**{name: _mapped(value, change) for name, value in vars(self).items()})
 
-        return Candidates(**{name: visit(value) for name, value in vars(self).items()})
+
+def _mapped(value: object, change: Callable[[np.ndarray], object]) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_mapped(each, change) for each in value)
+    return change(value) if isinstance(value, np.ndarray) else value

@@ -182,9 +182,10 @@ def symbols_in(size: Size) -> frozenset[Symbol]:
     """The symbols that a size depends on directly."""
     if not isinstance(size, Expr):
         return _NONE
+    if isinstance(size, Symbol):
+        return frozenset([size])  # If it kept this set, only the collector could free its arrays.
     if size._symbols is None:
-        parts = [symbols_in(arg) for arg in size.args if isinstance(arg, Expr)]
-        size._symbols = frozenset([size]) if isinstance(size, Symbol) else _NONE.union(*parts)
+        size._symbols = _NONE.union(*[symbols_in(a) for a in size.args if isinstance(a, Expr)])
     return size._symbols
 
 

@@ -30,17 +30,13 @@ CONTAINERS = (Loop, When, Block, Each)
 def nodes_of(body: Iterable[Node], kind: type[_Kind], *, inside: bool = True) -> list[_Kind]:
     """Those of one kind, in order, at any depth. `inside` includes what library calls do."""
     found: list[_Kind] = []
-
-    def visit(nodes: Iterable[Node]) -> None:
-        for node in nodes:
-            if isinstance(node, kind):
-                found.append(node)
-            if isinstance(node, CONTAINERS):
-                visit(node.body)
-            elif inside and isinstance(node, Compute):
-                visit(node.inside)
-
-    visit(body)
+    for node in body:
+        if isinstance(node, kind):
+            found.append(node)
+        if isinstance(node, CONTAINERS):
+            found += nodes_of(node.body, kind, inside=inside)
+        elif inside and isinstance(node, Compute) and node.inside:
+            found += nodes_of(node.inside, kind)
     return found
 
 
