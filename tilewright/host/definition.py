@@ -13,6 +13,7 @@ from tilewright.cases import AttrValue
 AttrType = Literal[
     "bool", "int", "float", "string", "list_bool", "list_int", "list_float", "list_list_int"
 ]
+_MAX_COMBINATIONS = 1024
 _REQUIRED, _DYNAMIC = 2, 3
 _FOLLOWS_DTYPE, _FOLLOWS_SHAPE = (0, 1), (0, 3)
 
@@ -94,10 +95,15 @@ def _on_chip(written: dict[str, Any], side: str) -> list[dict[str, Any]]:
 
 
 def _expand_type_lists(parameters: list[dict[str, Any]]) -> None:
-    """Each type of a `DataTypeList` goes with every combination of the other parameters."""
+    """Each type of a `DataTypeList` goes with every combination of the other parameters.
+
+    A list that would make too many combinations is read like a `DataType`, so only some are given.
+    """
     count = max([1, *(len(each["types"]) for each in parameters if not each["free"])])
     for free in [each for each in parameters if each["free"] and each["types"]]:
         types = free["types"]
+        if count * len(types) > _MAX_COMBINATIONS:
+            continue
         free["free"], free["types"] = False, []
         for other in parameters:
             if not other["free"]:

@@ -60,10 +60,14 @@ def _write_headers(folder: Path) -> None:
     shutil.copytree(_HERE / "include", folder / "include")
     (folder / "prelude.h").write_text('#include "tilewright/prelude.h"\n')
     table = tomllib.loads(_NAMES.read_text(encoding="utf-8"))
-    for own, names in table["headers"].items():
-        text = "" if own == "prelude.h" else f'#include "tilewright/{own}"\n'
-        for prefix in ("", *table["folders"]):
-            for name in names:
-                path = folder / "include" / prefix / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(text)
+    texts = {
+        name: "" if own == "prelude.h" else f'#include "tilewright/{own}"\n'
+        for own, names in table["headers"].items()
+        for name in names
+    }
+    files = {Path(p, name): text for p in ("", *table["folders"]) for name, text in texts.items()}
+    for path in (Path(p, name) for p in ("", "op_common") for name in table["empty"]):
+        files[path] = f"#if __has_include_next(<{path}>)\n#include_next <{path}>\n#endif\n"
+    for path, text in files.items():
+        (folder / "include" / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "include" / path).write_text(text)

@@ -179,7 +179,7 @@ void optiling::TilingDef::SaveToBuffer(void *buffer, size_t capacity) const
 
 void optiling::TilingDef::SetDataPtr(void *buffer)
 {
-    if (buffer == tilewright::tilingBytes) {
+    if (buffer && buffer == tilewright::tilingBytes) {
         tilewright::boundDefinition = this;
     }
 }

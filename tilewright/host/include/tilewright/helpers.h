@@ -14,6 +14,11 @@ TILEWRIGHT_SOFTMAX_FIELDS(TILEWRIGHT_ENTRY)
 END_TILING_DATA_DEF;
 #undef TILEWRIGHT_ENTRY
 
+// The fields of these are not documented. They have none here, so the kernel's values are unknown.
+BEGIN_TILING_DATA_DEF(LayerNormTiling) END_TILING_DATA_DEF
+BEGIN_TILING_DATA_DEF(LayerNormSeparateTiling) END_TILING_DATA_DEF
+BEGIN_TILING_DATA_DEF(RmsNormTiling) END_TILING_DATA_DEF
+
 }  // namespace optiling
 
 namespace tilewright {
@@ -84,6 +89,9 @@ inline void FillSoftMax(const ge::Shape &shape, uint32_t typeBytes, uint32_t wor
 
 namespace AscendC {
 
+constexpr int32_t BLOCK_CUBE = 16;
+constexpr int32_t ONE_BLK_SIZE = 32;
+
 enum class ReducePattern { AR, RA, R, ARA, ARAR, RAR, RARA };
 
 #define TILEWRIGHT_SIZES(Name)                                                       \
@@ -128,6 +136,20 @@ TILEWRIGHT_SIZES(SoftMaxFlash)
 TILEWRIGHT_SIZES(SoftMaxFlashV2)
 TILEWRIGHT_SIZES(LogSoftMax)
 #undef TILEWRIGHT_SIZES
+
+inline uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC &, uint32_t elements, uint32_t)
+{
+    return tilewright::Estimate(int64_t{8} * elements);
+}
+
+inline uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC &, uint32_t, uint32_t)
+{
+    return tilewright::Estimate(0);
+}
+
+template <typename... Arguments>
+void GetLayerNormNDTilingInfo(const Arguments &...)
+{}
 
 template <typename Tiling>
 void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t typeBytes, uint32_t workBytes, Tiling &tiling)

@@ -4,11 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "tilewright/graph.h"
 #include "tilewright/op_impl.h"
-
-namespace ge {
-class Operator;
-}
 
 namespace ops {
 

@@ -53,6 +53,12 @@ inline errno_t strcpy_s(char *target, size_t capacity, const char *source)
     return strncpy_s(target, capacity, source, capacity);
 }
 
+inline errno_t strcat_s(char *target, size_t capacity, const char *source)
+{
+    const size_t length = strnlen(target, capacity);
+    return strcpy_s(target + length, capacity - length, source);
+}
+
 inline int vsnprintf_s(char *target, size_t capacity, size_t count, const char *format, va_list values)
 {
     const size_t room = count < capacity ? count + 1 : capacity;

@@ -82,6 +82,6 @@ private:
     Type name;                                   \
     TILEWRIGHT_FIELD(name, 's', 0, 0, static_cast<const ::optiling::TilingDef *>(&name))
 
-#define END_TILING_DATA_DEF }
+#define END_TILING_DATA_DEF };
 
 #define REGISTER_TILING_DATA_CLASS(type, Class)
