@@ -1,7 +1,7 @@
 """The cost of building and running host code: `python -m benchmarks.host [OPERATOR...]`.
 
 Times are CPU seconds of this process and its children. The compiler's own time is that of compiling
-each of the operator's files with the same flags and headers, but no precompiled header, and linking.
+and linking the operator's files with the same flags and headers, but no precompiled header.
 """
 
 from __future__ import annotations

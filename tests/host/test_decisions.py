@@ -157,6 +157,7 @@ def test_attributes_and_their_defaults(probe):
         ({"inputs": ()}, r"inputs\.0: x is required"),
         ({"inputs": (tensor(1),) * 5}, "inputs: has 5 entries"),
         ({"inputs": ((tensor(1),),)}, r"inputs\.0: x is one tensor"),
+        ({"inputs": (tensor(1, name="extra"),)}, r"inputs\.0: is named extra, but the order"),
         ({"inputs": (tensor(1, format="XY"),)}, r"inputs\.0\.format: 'XY' is unknown"),
         ({"inputs": (tensor(3, value=(1, 2)),)}, r"inputs\.0\.value: has 2 numbers"),
         ({"inputs": (tensor(1, dtype="int8", value=300),)}, r"inputs\.0\.value: .* not fit"),

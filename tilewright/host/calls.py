@@ -75,6 +75,9 @@ def _arguments(
             raise InputError(
                 f"{field}.{index}", f"{parameter.name} is required; the order is {names}"
             )
+        for name in (tensor.name for tensor in members(argument) if tensor.name):
+            if name != parameter.name and name in names.split(", "):
+                raise InputError(f"{field}.{index}", f"is named {name}, but the order is {names}")
         if isinstance(argument, tuple) and parameter.kind != "list":
             raise InputError(f"{field}.{index}", f"{parameter.name} is one tensor, not a list")
     return arguments

@@ -103,6 +103,7 @@ struct OpAICoreDef {
 
     Self &SetTiling(tilewright::TilingFunction function) { return tiling = function, *this; }
     Self &AddConfig(const char *soc, const OpAICoreConfig &config = {});
+    std::nullptr_t GetCheckSupport() const { return nullptr; }
     TILEWRIGHT_IGNORED(Self, SetCheckSupport)
     TILEWRIGHT_IGNORED(Self, SetOpSelectFormat)
     TILEWRIGHT_IGNORED(Self, SetOpSupportInfo)
