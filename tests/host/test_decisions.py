@@ -182,7 +182,8 @@ def test_outputs_come_from_infer_shape_and_the_op_def(build):
 
 def test_the_op_def_as_data(build):
     definition = build("probe").definition
-    x, _, _, axes = definition.inputs
+    x, extra, _, axes = definition.inputs
+    assert extra.dtypes == x.dtypes
     assert [p.kind for p in definition.inputs] == ["required", "optional", "list", "optional"]
     assert list(zip(x.dtypes, axes.dtypes, definition.outputs[0].dtypes, strict=True)) == [
         ("float16", "int32", "float32"),

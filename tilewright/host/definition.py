@@ -31,7 +31,7 @@ class Parameter:
     needs_value: bool = False
     """The host reads this input's elements, so a case gives its `value`."""
     shape_follows: str | None = None
-    """The input whose shape this output has, by `Follow`."""
+    """The input whose shape this one has, by `Follow`."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def read_definition(operator: dict[str, Any]) -> OpDef:
     _expand_type_lists(inputs + outputs)
     count = max([1, *(len(each["types"]) for each in inputs + outputs)])
     by_name = {each["name"]: each for each in inputs}
-    for each in outputs:
+    for each in inputs + outputs:
         if (leader := by_name.get(each["follows"])) and each["follow_type"] in _FOLLOWS_DTYPE:
             each["types"] = leader["types"]
     attrs = (

@@ -149,7 +149,7 @@ public:
     explicit Probe(const char *name) : OpDef(name)
     {
         Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT16, ge::DT_INT8});
-        Input("extra").ParamType(OPTIONAL).DataType({ge::DT_FLOAT16, ge::DT_INT8});
+        Input("extra").ParamType(OPTIONAL).Follow("x");
         Input("parts").ParamType(DYNAMIC).DataType({ge::DT_FLOAT16, ge::DT_INT8});
         Input("axes").ParamType(OPTIONAL).DataTypeList({ge::DT_INT32, ge::DT_INT64}).ValueDepend(REQUIRED);
         Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT, ge::DT_INT32});
