@@ -146,6 +146,19 @@ def test_no_error_depends_on_an_approximate_value(body, decided, approximate):
     assert errors(approximate) == set()
 
 
+@pytest.mark.parametrize(
+    ("types", "severity"),
+    [
+        ("{ge::DT_FLOAT16}", "warning"),
+        ("{ge::DT_FLOAT16, ge::DT_FLOAT}", "error"),
+        ("all", "error"),
+    ],
+)
+def test_a_type_that_the_opdef_refuses_gives_no_error(types, severity):
+    found = report(clone(key=2), KEYED, definition=f'Input("x").DataType({types}); Output("y");')
+    assert faults(found) == [(severity, "tiling-key-unhandled")]
+
+
 def test_an_approximate_fault_is_a_note():
     found = report(clone() | {"host": {"fault": "It crashed.", "approximate": True}})
     assert [(f.rule, f.severity) for f in found.findings] == [("host-fault", "note")]

@@ -19,10 +19,17 @@ from tilewright.inspection.operator import (
     fills_outputs,
     is_host_file,
     written_signature,
+    written_types,
 )
 from tilewright.inspection.reply import CaseReport, Inspection, TensorBytes
 from tilewright.inspection.tensors import tensor_bytes
-from tilewright.inspection.values import host_values, overridden, single_values, type_macros
+from tilewright.inspection.values import (
+    ge_type,
+    host_values,
+    overridden,
+    single_values,
+    type_macros,
+)
 from tilewright.limits import MAX_FINDINGS, MAX_INSPECT_STEPS
 from tilewright.linter import (
     DEFAULT_MIN_SAVING_PERCENT,
@@ -82,6 +89,7 @@ class Inspector:
         self._texts = texts_of(files)
         self._host_texts = {p: text for p, text in self._texts.items() if is_host_file(p)}
         self._signature = signature or written_signature(self._host_texts)
+        self._types = written_types(self._host_texts)
         self._fills_outputs = fills_outputs(self._host_texts)
         self._project = Project(chip, Sources(self._texts))
         self._macros = {
@@ -129,15 +137,32 @@ class Inspector:
 
     def report(self, case: Case) -> CaseReport:
         outcome = self._evaluate(case)
+        findings = self._without_approximate_errors(case, outcome.findings)
+        if reason := self._unsupported_type(case):
+            update = {"severity": "warning", "help": reason, "fix": None}
+            findings = tuple(
+                f.model_copy(update=update) if f.severity == "error" else f for f in findings
+            )
         return CaseReport(
             **dict(case),
-            findings=self._without_approximate_errors(case, outcome.findings),
+            findings=findings,
             coverage=outcome.coverage,
             tensors=outcome.tensors,
             budgets=outcome.budgets,
             copies=outcome.copies,
             reason=_NO_ESTIMATE,
         ).labelled("")
+
+    def _unsupported_type(self, case: Case) -> str | None:
+        names = self._signature.inputs if self._signature else ()
+        for name, given in zip(names, case.inputs, strict=False):
+            for tensor in given if isinstance(given, tuple) else filter(None, [given]):
+                if name in self._types and ge_type(tensor.dtype) not in self._types[name]:
+                    return (
+                        f"The OpDef does not list {tensor.dtype} for `{name}`, so the framework "
+                        "refuses this case before it runs."
+                    )
+        return None
 
     def _without_approximate_errors(
         self, case: Case, findings: tuple[Finding, ...]

@@ -33,12 +33,30 @@ def is_host_file(path: str) -> bool:
 
 def written_signature(host_texts: Mapping[str, str]) -> Signature | None:
     """From the text of the OpDef, if there is exactly one."""
-    codes = [_COMMENT.sub(" ", text) for text in host_texts.values() if "OP_ADD" in text]
+    codes = _definitions(host_texts)
     if sum(len(re.findall(r"\bOP_ADD\s*\(", code)) for code in codes) != 1:
         return None
     found = dict.fromkeys(each for code in codes for each in _PARAMETER.findall(code))
     inputs, outputs = (tuple(n for s, n in found if s == side) for side in ("Input", "Output"))
     return Signature(inputs, outputs) if found else None
+
+
+def written_types(host_texts: Mapping[str, str]) -> dict[str, set[str]]:
+    """The types, such as `DT_FLOAT`, that the OpDef lists for an input on any chip.
+
+    An input whose types are not written out beside it is left out.
+    """
+    listed: dict[str, list[set[str]]] = {}
+    for code in _definitions(host_texts):
+        for statement in code.split(";"):
+            found = _PARAMETER.search(statement)
+            if found and found[1] == "Input":
+                listed.setdefault(found[2], []).append(set(re.findall(r"\bDT_\w+", statement)))
+    return {name: set().union(*types) for name, types in listed.items() if all(types)}
+
+
+def _definitions(host_texts: Mapping[str, str]) -> list[str]:
+    return [_COMMENT.sub(" ", text) for text in host_texts.values() if "OP_ADD" in text]
 
 
 def fills_outputs(host_texts: Mapping[str, str]) -> bool:

@@ -33,6 +33,10 @@ def single_values(given: Values) -> dict[str, Scalar]:
     return given.completed({name: choices[0] for name, choices in given.choices.items()})
 
 
+def ge_type(dtype: str) -> str:
+    return f"DT_{_GE_NAMES.get(dtype, dtype).upper()}"
+
+
 def type_macros(parameters: Iterable[Parameter], used: Container[str]) -> dict[str, Scalar]:
     """What the vendor's build defines for each tensor, as far as the source has use for it."""
     macros: dict[str, Scalar] = {}
@@ -42,8 +46,7 @@ def type_macros(parameters: Iterable[Parameter], used: Container[str]) -> dict[s
             for name in map(str.upper, names or filter(None, (tensor.name, parameter.name))):
                 if c_type := _C_TYPES.get(tensor.dtype):
                     macros.setdefault(f"DTYPE_{name}", c_type)
-                ge_name = _GE_NAMES.get(tensor.dtype, tensor.dtype).upper()
-                macros.setdefault(f"ORIG_DTYPE_{name}", f"DT_{ge_name}")
+                macros.setdefault(f"ORIG_DTYPE_{name}", ge_type(tensor.dtype))
                 macros.setdefault(f"FORMAT_{name}", f"FORMAT_{(tensor.format or 'ND').upper()}")
     return {name: value for name, value in macros.items() if name in used}
 
