@@ -12,7 +12,7 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.program import Position
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal
-from tilewright.inspection.arguments import bind
+from tilewright.inspection.arguments import Arguments, bind
 from tilewright.inspection.kernels import Kernel, find_kernels
 from tilewright.inspection.operator import (
     Signature,
