@@ -1,6 +1,7 @@
 """Nothing here needs a compiler."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,15 @@ def test_an_operator_with_no_ranges_file_fails_only_with_run_host(cli, operator)
     status, out, _ = cli("lint", "ops", "--chip", "910b2", "--run-host")
     assert status == 1
     assert f"{operator.ranges}:1:1: error[shapes-unchecked] is missing" in out
+
+
+def test_the_unit_tests_of_an_operator_are_not_another_operator(operator):
+    shutil.copytree(operator.folder, "ut", ignore=shutil.ignore_patterns("*.yaml"))
+    shutil.move("ut", operator.folder / "tests" / "ut")
+    operator.ranges.unlink()
+    report = tilewright.lint("910b2", paths="ops", run_host=True, select=["error"])
+    assert [finding.path for finding in report.findings] == [str(operator.ranges)]
+    assert report.coverage.copies_seen == 2
 
 
 def test_a_case_with_its_host_is_checked_and_the_settings_do_not_replace_its_values(cli, operator):

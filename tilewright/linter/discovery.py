@@ -16,7 +16,12 @@ from tilewright.linter.config import Config
 from tilewright.linter.config_files import Settings, as_shown, find_config, read_settings
 from tilewright.linter.findings import Finding, SourceFile
 from tilewright.linter.folders import is_lost_folder, is_source, kernel_sources, search_folder
-from tilewright.linter.operators import is_ranges_file, operator_above, ranges_files
+from tilewright.linter.operators import (
+    folders_of_tests,
+    is_ranges_file,
+    operator_above,
+    ranges_files,
+)
 from tilewright.linter.reading import Reader, file_finding, reason_of
 from tilewright.linter.selection import Selection
 from tilewright.linter.source.includes import read_sources
@@ -146,7 +151,9 @@ def _left(files: list[Path], operators: list[Path], taken: set[str]) -> list[Pat
     if not operators:
         return files
     files = [f for f in files if not (is_ranges_file(f.name) or os.path.realpath(f) in taken)]
-    kernels = set(kernel_sources(list(filter(is_source, files))))
+    tests = {folder for each in operators for folder in folders_of_tests(each)}
+    others = [f for f in files if is_source(f) and tests.isdisjoint(f.resolve().parents)]
+    kernels = set(kernel_sources(others))
     return [file for file in files if file in kernels or not is_source(file)]
 
 

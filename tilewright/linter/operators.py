@@ -8,6 +8,8 @@ from pathlib import Path, PurePosixPath
 RANGES_NAMES = ("tilewright-ranges.yaml", "tilewright-ranges.yml", "tilewright-ranges.json")
 
 _PARTS = ("op_host", "op_kernel")
+_BESIDE_THE_CODE = ("tests", "test", "examples")
+_TEST_FOLDERS = ("ut", "st", "tests", "test")
 
 
 def is_ranges_file(path: str) -> bool:
@@ -27,6 +29,13 @@ def operator_above(folder: Path) -> Path | None:
     return None
 
 
+def folders_of_tests(operator: Path) -> list[Path]:
+    """Where an operator keeps its tests and examples, which call it with no case."""
+    return [(operator / name).resolve() for name in _BESIDE_THE_CODE]
+
+
 def _is_operator(folder: Path) -> bool:
-    """A repository's shared headers may also lie in folders with these two names."""
+    """Unit tests and shared headers may also lie in folders with these two names."""
+    if folder.name in _TEST_FOLDERS:
+        return False
     return (folder / "op_kernel").is_dir() and any((folder / "op_host").rglob("*.c*"))

@@ -63,8 +63,9 @@ class OperatorLinter:
         chips = run.chips(default)
         for chip in chips:
             run.check(chip)
-        report = run.report()
-        return report if run.causes.has_kernel_run else _as_plain_source(batch, default, report)
+        if run.causes.has_kernel_run:
+            return run.report()
+        return _as_plain_source(batch, next(iter(chips), default), run.report())
 
 
 def _without_ranges(batch: Batch, folder: Path) -> LintReport:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 
 from tilewright.ranges.samples import Sample, Samples
 from tilewright.ranges.traits import fields_of, sizes_of
@@ -14,7 +14,7 @@ _GROUPS_SHARE = 0.75
 
 
 def choose(samples: Samples, traits: Mapping[Sample, int], budget: int) -> list[Sample]:
-    """`traits` has every accepted shape, smallest first. So has the result, if they all fit."""
+    """`traits` has every accepted shape, smallest first. The result is in the same order."""
     accepted = list(traits)
     if len(accepted) <= budget:
         return accepted
@@ -34,7 +34,8 @@ def choose(samples: Samples, traits: Mapping[Sample, int], budget: int) -> list[
         _in_turn([_with_new_traits(part, traits, chosen) for part in _split(accepted, _kind)]),
     ]
     fresh = [(each for each in queue if each not in chosen) for queue in queues]
-    for each in islice(_in_turn([*fresh, fresh[-1]]), budget - len(chosen)):
+    spread = (each for each in accepted[:: len(accepted) // budget] if each not in chosen)
+    for each in islice(chain(_in_turn([*fresh, fresh[-1]]), spread), budget - len(chosen)):
         chosen[each] = None
     return sorted(chosen, key=lambda each: each.size)
 

@@ -20,6 +20,8 @@ _FULL_SHAPES: tuple[Axes, ...] = (
     ("batch", "rows", "columns"),
     ("batch", "heads", "rows", "columns"),
 )
+_LAST_AXIS_NAMES = ("gamma", "beta", "bias")
+"""By the vendor's convention, an input with such a name has the size of the last axis."""
 _MAX_GUESSES = 1000
 """For each full shape."""
 
@@ -36,7 +38,7 @@ class Guess(NamedTuple):
 def guess_shapes(
     host: HostProgram, definition: OpDef, combination: int, attrs: Mapping[str, AttrValue]
 ) -> Guess:
-    """The accepted guess with the most inputs of one shape, and the most optional inputs."""
+    """The likeliest guess that the host accepts, with as many optional inputs as it takes."""
     prober = _Prober(host, definition, combination, attrs)
     first = None
     for full in _FULL_SHAPES:
@@ -49,27 +51,30 @@ def guess_shapes(
     return first
 
 
-def _smaller(full: Axes) -> list[Axes]:
-    """The shapes of a weight, a scale for each row, and a scalar."""
-    shapes = [full[-1:], full[:-1], (*full[:-1], 1), (1,), full[:1], full[::-1]]
-    return [shape for shape in dict.fromkeys(shapes) if shape and shape != full]
+def _shapes(parameter: Parameter, full: Axes) -> list[Axes]:
+    """The likeliest first. Others are those of a weight, a scale for each row, and a scalar."""
+    if parameter.needs_value:
+        return [(1,)]
+    first = full[-1:] if parameter.name.lower() in _LAST_AXIS_NAMES else full
+    shapes = [first, full, full[-1:], full[:-1], (*full[:-1], 1), (1,), full[:1], full[::-1]]
+    return list(filter(None, dict.fromkeys(shapes)))
 
 
 def _required(inputs: Sequence[Parameter], full: Axes) -> Iterator[tuple[Axes | None, ...]]:
-    """First those with the fewest inputs of another shape, and these as late as possible."""
-    needed = [index for index, each in enumerate(inputs) if each.kind != "optional"]
-    free = [index for index in reversed(needed) if not inputs[index].needs_value]
-    base = {index: full if index in free else (1,) for index in needed}
+    """First those with the fewest inputs that differ from their likeliest shape."""
+    needed = {i: _shapes(each, full) for i, each in enumerate(inputs) if each.kind != "optional"}
+    free = [index for index in reversed(needed) if needed[index][1:]]
+    base = {index: shapes[0] for index, shapes in needed.items()}
     for count in range(len(free) + 1):
         for changed in itertools.combinations(free, count):
-            for shapes in itertools.product(_smaller(full), repeat=count):
+            for shapes in itertools.product(*(needed[index][1:] for index in changed)):
                 chosen = base | dict(zip(changed, shapes, strict=True))
                 yield tuple(map(chosen.get, range(len(inputs))))
 
 
 def _with_optional(prober: _Prober, inputs: Sequence[Parameter], found: Guess, full: Axes) -> Guess:
     for index in (index for index, axes in enumerate(found.inputs) if axes is None):
-        shapes: list[Axes] = [(1,)] if inputs[index].needs_value else [full, *_smaller(full)]
+        shapes = _shapes(inputs[index], full)
         tried = [(*found.inputs[:index], axes, *found.inputs[index + 1 :]) for axes in shapes]
         more = prober.first_accepted(tried, full)
         found = found if more.doubt else more
