@@ -29,7 +29,7 @@ from tilewright.linter import (
     merged,
     with_own_chip,
 )
-from tilewright.ranges import OperatorLinter, operator_search
+from tilewright.ranges import operator_search
 
 
 @short_errors()
@@ -91,6 +91,8 @@ def _lint_paths(
 ) -> LintReport:
     def check(batch: Batch) -> LintReport:
         if batch.operator:
+            from tilewright.ranges import OperatorLinter
+
             return OperatorLinter(run_host, profiles, chip)(batch)
         return lint_batch(batch, profiles, chip=chip)
 

@@ -77,6 +77,17 @@ def test_where_rules_a_point_out_before_it_divides():
     ]
 
 
+def test_text_that_only_looks_like_a_range_and_shapes_that_no_chip_holds():
+    text = """
+symbols: {n: 1..65536}
+inputs: [{shape: [n, n, n], dtype: half}, {shape: 8x16, dtype: half}, {shape: "[]", dtype: half}]
+attrs: {equation: "...ij,jk->ik"}
+"""
+    assert case_of(text).summary == "float16[1,1,1], float16[8,16], float16[]"
+    assert case_of(text).attrs == {"equation": "...ij,jk->ik"}
+    assert case_of(text, n=65536) is None
+
+
 def test_json_with_comments_is_read():
     text = '{\n\t// sizes\n\t"inputs": [{"shape": ["1..9"], "dtype": "half"}]\n}'
     assert len(read(text, "tilewright-ranges.json").families) == 1
@@ -98,6 +109,7 @@ def test_json_with_comments_is_read():
         ("[rows, columns]", "[rows - 50, columns]", 8, "(with rows="),
         ("dtype: int32", "dtype: int33", 9, "int33"),
         ("dtype: int32", "type: int32", 9, "did you mean dtype?"),
+        ("shapes: 600", "entries: [{inputs: []}]", 7, "inputs: unknown key"),
         ("shapes: 600", "shapes: 0", 10, "shapes"),
         ("shapes: 600", "cases: absent.jsonl", 10, "there is no file absent.jsonl"),
         ("shapes: 600", "cases:\n- {inputs: [{shape: [1]}]}", 11, "dtype"),
@@ -112,7 +124,9 @@ def test_an_error_names_its_line_and_cause(cli, operator, old, new, line, words)
     assert words in error
 
 
-@pytest.mark.parametrize("text", [b"", b"version: 1", b"[1]", "version: 1".encode("utf-16")])
+@pytest.mark.parametrize(
+    "text", [b"", b"version: 1", b"[1]", b"symbols: 3", "version: 1".encode("utf-16")]
+)
 def test_a_file_with_nothing_to_check_is_refused(cli, operator, text):
     operator.ranges.write_bytes(text)
     assert cli("lint", "ops", "--chip", "910b2")[0] == 2

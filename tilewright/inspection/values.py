@@ -28,7 +28,7 @@ def single_values(given: Values) -> dict[str, Scalar]:
     for name, choices in given.choices.items():
         if len(choices) > 1:
             raise InputError(
-                f"values.{name}", "is a list or a range; give one value, or use lint for several"
+                f"values.{name}", "is a list or a range; a case is one call, so give one value"
             )
     return given.completed({name: choices[0] for name, choices in given.choices.items()})
 

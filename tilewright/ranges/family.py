@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 
 from cost_model.answers import faults_of
 from cost_model.errors import InputError
+from cost_model.limits import MAX_ELEMENTS
+from cost_model.schema import parse_integers
 from tilewright.cases import Case
 from tilewright.linter import Expression, Lookup, derived_values, is_expression, names_in
 from tilewright.ranges.keys import EntryKeys, TensorKeys
@@ -19,7 +23,7 @@ Point = tuple[Any, ...]
 """One value for each of a family's `symbols`, in their order."""
 
 _Fill = Callable[[Lookup], Any]
-_RANGE = re.compile(r"\.\.|~|\d\s*to\s*\d")
+_RANGE = re.compile(r"\d\s*(\.\.|~|to\s*\d)|(\.\.|~)\s*\d")
 
 
 class Family:
@@ -45,13 +49,15 @@ class Family:
         self._try_ends()
 
     def case_at(self, point: Point) -> Case | None:
-        """None if `where` rules the point out."""
+        """None if `where` rules the point out, or if no chip could hold a tensor."""
         values = _Values(zip(self.symbols, point, strict=True))
         values.derived = self._derived
         if not all(test(values) for test in self._where):
             return None
         try:
             return Case.model_validate(_mapping(self._parts)(values))
+        except OverflowError:
+            return None
         except ValidationError as error:
             fault = faults_of(error)[0]
             at = f" (with {self.describe(point)})" if self.describe(point) else ""
@@ -96,10 +102,17 @@ class Family:
         return lambda values: tensor(values) if values[name] else None
 
     def _shape(self, field: str, given: Any) -> _Fill:
-        if isinstance(given, str):
-            given = re.split("[,，]", re.sub(r"^\s*[\[(](.*?),?[])]\s*$", r"\1", given))
+        given = _axes_in(given) if isinstance(given, str) else given
         axes = _rejoined(given) if isinstance(given, list) else [given]
-        return _listed([self._size(f"{field}.{i}", axis) for i, axis in enumerate(axes)])
+        sizes = _listed([self._size(f"{field}.{i}", axis) for i, axis in enumerate(axes)])
+
+        def shape(values: Lookup) -> list[Any]:
+            found: list[Any] = sizes(values)
+            if math.prod(size for size in found if isinstance(size, int)) > MAX_ELEMENTS:
+                raise OverflowError
+            return found
+
+        return shape
 
     def _size(self, field: str, given: Any) -> _Fill:
         if isinstance(given, str) and not _RANGE.search(given) and names_in(given):
@@ -165,6 +178,14 @@ class _Values(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         self[name] = self.derived[name](self)
         return self[name]
+
+
+def _axes_in(text: str) -> list[Any]:
+    """Of a shape that is written as text, such as `8x1024` or `(rows, 1..64)`."""
+    with suppress(ValueError):
+        return list(parse_integers(text))
+    inner = re.sub(r"^\s*[\[(](.*?),?[])]\s*$", r"\1", text)
+    return re.split("[,，]", inner) if inner.strip() else []
 
 
 def _constant(value: Any) -> _Fill:

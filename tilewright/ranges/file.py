@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,11 +63,14 @@ class RangesFile:
     def locate(self, issue: Issue, node: Node) -> Finding:
         """A symbol that the entry does not have is found at the top of the file."""
         own = node.children.get("symbols")
-        is_shared = issue.key[:1] == ("symbols",) and not (own and issue.key[1] in own.children)
+        name = issue.key[1] if issue.key[1:] and issue.key[0] == "symbols" else None
+        is_shared = name is not None and not (own and name in own.children)
         return self._places.finding(issue, self.root if is_shared else node)
 
-    def refusals(self, error: InputError | ValidationError, node: Node) -> list[Finding]:
-        keys = [*_FILE_KEYS, *EntryKeys.model_fields, *Case.model_fields]
+    def refusals(
+        self, error: InputError | ValidationError, node: Node, keys: Collection[str] = ()
+    ) -> list[Finding]:
+        """`keys` are offered for a mistyped one."""
         return [self.locate(issue, node) for issue in unreadable(error, keys)]
 
     def _read(self) -> None:
@@ -76,7 +80,7 @@ class RangesFile:
         try:
             self.keys = FileKeys.model_validate({k: v for k, v in keys.items() if k not in own})
         except ValidationError as error:
-            self.problems += self.refusals(error, root)
+            self.problems += self.refusals(error, root, _FILE_KEYS)
             return
         if not (own or self.keys.entries or self.keys.cases):
             raise DocumentError(f"has nothing to check; {_EXPECTED}", root.start)
@@ -88,7 +92,7 @@ class RangesFile:
             try:
                 self.cases += self._cases_of(node, f"case {number}")
             except (InputError, ValidationError) as error:
-                self.problems += self.refusals(error, node)
+                self.problems += self.refusals(error, node, Case.model_fields)
         if not self.problems:
             used = {name for written in self.families for name in written.family.used}
             self._refuse_unused(self.keys.symbols, used, root)
@@ -118,7 +122,9 @@ class RangesFile:
             entry = EntryKeys.model_validate(given)
             family = Family(entry, self.keys.symbols)
         except (InputError, ValidationError) as error:
-            self.problems += self.refusals(error, node)
+            others = _FILE_KEYS if node is self.root else ()
+            keys = dict.fromkeys((*EntryKeys.model_fields, *others))
+            self.problems += self.refusals(error, node, keys)
             return
         self.families.append(WrittenFamily(family, node, entry.name or label))
         self._refuse_unused(entry.symbols, family.used, node)
