@@ -251,7 +251,9 @@ class _Run:
         self, node: Node, label: str, severity: Severity, message: str, advice: str
     ) -> None:
         key = ("inputs",) if "inputs" in node.children else ()
-        issue = Issue(UNCHECKED, severity, key, message, advice, entry=label)
+        # A baseline knows it by its entry, and a known warning must not excuse a later error.
+        entry = label if severity == "error" else f"a part of {label}"
+        issue = Issue(UNCHECKED, severity, key, message, advice, entry=entry)
         self._unchecked_parts.append(self._file.locate(issue, node))
 
     @contextmanager
