@@ -117,3 +117,9 @@ def test_a_finding_has_the_calls_that_lead_to_it(lint):
     [finding] = lint("Load(ub, xGm, 8);\nTail(ub, xGm);", before).findings
     steps = [(call.function, call.line) for call in finding.calls]
     assert steps == [("kernel", 5), ("Tail", 16), ("Load", 4)]
+
+
+def test_the_address_of_an_element_stays_in_its_tensor(lint):
+    body = "yGm.SetGlobalBuffer(&((__gm__ float *)y)[8]); DataCopy(yGm, ub, 8);"
+    report = lint(body, **{"y:bytes": 32})
+    assert "writes bytes 32 to 64 of `y`" in report.findings[0].message

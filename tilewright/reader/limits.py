@@ -26,7 +26,8 @@ LAUNCH_STEPS = 500_000
 CHEAP_LAUNCH_STEPS = 20_000
 """A launch that costs less is run on every core."""
 SECOND_LOOK_STEPS = 100_000
-"""For running a launch's cores again with nothing skipped, to reach a copy that was missed."""
+"""For running a launch's cores again with nothing skipped, to reach a call that was missed.
+A case of an operator may take `LAUNCH_STEPS` for this."""
 MAX_CORES_RUN = 1024
 UNIT_STEPS = 3_000_000
 """No further kernel of a translation unit, or set of values, is started after this many."""

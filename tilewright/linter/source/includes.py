@@ -14,6 +14,7 @@ from tilewright.linter.reading import read_file
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp", ".asc", ".cce")
 
+_INCLUDED_SUFFIXES = (*SOURCE_SUFFIXES, ".inc", ".inl", ".ipp", ".tpp")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]{1,200})[">]', re.MULTILINE)
 _INCLUDE_FOLDERS = ("", "include", "inc", "common", "utils", "op_kernel")
 _FOLDERS_UP = 4
@@ -58,7 +59,7 @@ def _headers(includer: Path, text: str, include_dirs: Sequence[Path]) -> Iterato
 
 
 def _places(includer: Path, name: str, include_dirs: Sequence[Path]) -> Iterator[Path]:
-    if not name.endswith(SOURCE_SUFFIXES) or Path(name).is_absolute():
+    if not name.endswith(_INCLUDED_SUFFIXES) or Path(name).is_absolute():
         return
     yield from (
         Path(os.path.normpath(folder / name)) for folder in (includer.parent, *include_dirs)

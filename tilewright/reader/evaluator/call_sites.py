@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from tilewright.reader.evaluator import calls, names, places, storage, vendor
+from tilewright.reader.evaluator.arithmetic import advance
 from tilewright.reader.evaluator.calls import Given
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.objects import (
-    FROM_DATA,
     UNKNOWN,
     UNSET,
     Cell,
@@ -82,8 +82,7 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
     if isinstance(target, Object):
         return places.call_method(m, target, "operator()", arguments)
     if isinstance(target, View):
-        m.run.lose_track_of(target.region.root)
-        return FROM_DATA
+        return places.Element(m, advance(target, arguments[0].value if arguments else UNKNOWN))
     explicit = names.arguments_of(m, name, scope) if name.arguments else []
     is_vector_call = name.text == "Ceil" and arguments and isinstance(arguments[0].value, View)
     if isinstance(target, Overloads) and not is_vector_call:

@@ -67,6 +67,8 @@ def _assign(m: Machine, node: s.Assign, scope: Scope) -> Value:
         _note_scale(value, node.operator, node.value, operand)
     value = storage.store(m, target, value, None if node.operator else node.value.span)
     vendor.name_tensor(m, target)
+    if isinstance(target, places.Element):
+        vendor.store_element(m, target.view, node.span)
     if isinstance(target, places.AnyOf):
         for cell in target.cells:
             m.write(cell, merge(cell.value, value, target.causes))
@@ -177,6 +179,8 @@ def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
     if node.operator == "&":
         if not isinstance(found, Cell):
             return found
+        if isinstance(found, places.Element):
+            return found.view
         is_record = isinstance(found.value, Unknown) and found.value.path
         return found.value if is_record else Pointer([found])
     if isinstance(found, Cell):

@@ -32,6 +32,7 @@ from tilewright.reader.limits import (
     CHEAP_LOOP_STEPS,
     HURRY_STEPS,
     LOOP_STEPS,
+    RUN_STEPS,
     SECOND_LOOK_STEPS,
 )
 from tilewright.reader.nodes import Read, ReadCopy
@@ -89,7 +90,8 @@ class _Loop:
         return None
 
     def _is_too_long(self) -> bool:
-        limit = LOOP_STEPS if self.m.skips_iterations else SECOND_LOOK_STEPS
+        in_full = RUN_STEPS if self.m.program.inputs.binding else SECOND_LOOK_STEPS
+        limit = LOOP_STEPS if self.m.skips_iterations else in_full
         return self.m.steps - self.start.step > limit
 
     def _holds(self) -> bool | Unknown:

@@ -147,8 +147,7 @@ def _element(m: Machine, owner: Value, index: Value) -> Value:
     if isinstance(owner, View):
         if not owner.is_raw:
             return arithmetic.advance(owner, index)
-        m.run.lose_track_of(owner.region.root)
-        return element_at(m, arithmetic.advance(owner, index))
+        return Element(m, arithmetic.advance(owner, index))
     if isinstance(owner, Array | Pointer) and owner.cells:
         if not isinstance(index, Int):
             return AnyOf(m, owner.cells, unknown_from(index))
@@ -159,6 +158,15 @@ def _element(m: Machine, owner: Value, index: Value) -> Value:
     if isinstance(owner, Unknown) and owner.path and isinstance(index, Int):
         return m.program.inputs.get(f"{owner.path}[{index.value}]")
     return unknown_from(owner, index)
+
+
+class Element(Cell):
+    """One element of a tensor, as `pointer[i]` or `tensor(i)` names it."""
+
+    def __init__(self, m: Machine, view: View) -> None:
+        m.run.lose_track_of(view.region.root)
+        super().__init__("", None, element_at(m, view), m.steps)
+        self.view = view._replace(is_raw=True)
 
 
 class AnyOf(Cell):

@@ -49,7 +49,10 @@ class Inputs:
                 name, value = self._given[path]
                 self.used.add(name)
                 return _value_of(name, value)
-            path = path.partition(".")[2]
+            owner, _, path = path.partition(".")
+            # A struct that the kernel fills word by word from the tiling data has its fields.
+            if self.binding and TILING in owner.lower() and f"{TILING}.{path}" in self._given:
+                path = f"{TILING}.{path}"
         return None
 
     def argument(self, root: str) -> GmArgument | None:
