@@ -136,6 +136,13 @@ SNIPPETS = {
         "struct K { OpTilingData kept; void Set() { kept.rows = 8; kept.part.cols = 2; } };",
         "K k; k.Set(); k.kept.part.cols++; int n = k.kept.rows * k.kept.part.cols;",
     ),
+    "recursion over a pack": (
+        "template <class T, class... R> struct Has : std::false_type {};"
+        "template <class T, class U, class... R> struct Has<T, U, R...>"
+        " : std::conditional_t<std::is_same_v<T, U>, std::true_type, Has<T, R...>> {};",
+        "int n = Has<int, half, int>::value && !Has<int, half, float>::value ? 24 : 8;",
+    ),
+    "assignment to an element": ("", "int n = 24; ub(n) = 8;"),
     "do while": ("#define TWICE(x) do { x *= 2; } while (0)", "int n = 12; TWICE(n);"),
     "pragma in a loop": ("", "int n = 0;\n#pragma unroll\nfor (int i = 0; i < 3; i++) n += 8;"),
 }

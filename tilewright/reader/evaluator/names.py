@@ -243,7 +243,7 @@ def _class(
         if primary.has_body and not chosen:
             chosen, scope = primary, trial
     for version in versions:
-        if version.pattern is not None:
+        if version.pattern is not None and _has_length(version.pattern, len(arguments), versions):
             trial = Scope(home)
             score = templates.match(m, version.template or [], version.pattern, arguments, trial)
             if isinstance(score, Unknown):
@@ -251,6 +251,15 @@ def _class(
             if score is not None and score > best:
                 chosen, best, scope = version, score, trial
     return define_class(m, chosen, scope, arguments, key) if chosen else UNKNOWN
+
+
+def _has_length(pattern: list[s.Node], count: int, versions: list[s.Class]) -> bool:
+    """A template with a pack may be specialized for any number of arguments."""
+    primaries = (each.template or [] for each in versions if each.pattern is None)
+    if not any(parameter.is_pack for parameters in primaries for parameter in parameters):
+        return True
+    has_pack = any(isinstance(part, s.Unary) and part.operator == "..." for part in pattern)
+    return count >= len(pattern) - 1 if has_pack else count == len(pattern)
 
 
 def define_class(

@@ -241,6 +241,8 @@ class DeclarationReader(ExpressionReader):
             return s.Jump(span, self.words(tree)[0], value)
         if tree.has_error or (self._stray and self._has_stray(tree)):
             return self.unreadable(tree)
+        if kind == "declaration" and (assignment := self._element_assignment(tree)):
+            return assignment
         if kind == "declaration" or kind in _LOCAL_DECLARATIONS:
             local = kind == "declaration"
             declared = self._variables(tree, local=True) if local else self._declaration(tree)
@@ -249,6 +251,15 @@ class DeclarationReader(ExpressionReader):
             inner = tree.named_children[-1:]
             return self.statement(inner[0]) if inner else s.Block(span, [])
         return self.expression(tree)
+
+    def _element_assignment(self, tree: Tree) -> s.Node | None:
+        """The grammar reads `tensor(i) = x;` as a declaration of `i`."""
+        words, declarator = self.words(tree), tree.child_by_field_name("declarator")
+        if declarator is None or words[1:2] + words[3:5] != ["(", ")", "="]:
+            return None
+        span = self.span(tree)
+        element = s.Call(span, s.Name(span, words[0]), [s.Name(span, words[2])])
+        return s.Assign(span, "", element, self.child(declarator, "value"))
 
     def _has_stray(self, tree: Tree) -> bool:
         first, last = self.extent(tree)

@@ -1,0 +1,61 @@
+"""Calls and idioms that are evaluated further in a case than in lint."""
+
+from tests.inspection.operators import SHARES, clone, faults, moved, report, tensor
+
+TENSORS = """LocalTensor<float> ub = buf.Get<float>();
+    GlobalTensor<float> out;
+    out.SetGlobalBuffer((__gm__ float *)y + GetBlockIdx() * 1024);"""
+SELECTED = """uint64_t kept;
+    GatherMask(ub, ub, buf.Get<uint32_t>(), true, COUNT, {1, 1, 8, 1}, kept);
+    DataCopyPad(out, ub, {1, (uint32_t)(kept * 4), 0, 0, 0});"""
+
+
+def test_a_mask_in_a_tensor_is_taken_to_keep_every_element():
+    found = report(clone(), TENSORS + SELECTED.replace("COUNT", "1024"))
+    assert (found.coverage.complete, faults(found)) == (True, [])
+    assert (found.tensors[1].written_bytes, found.tensors[1].exact) == (16384, False)
+
+
+def test_a_fault_at_the_largest_count_is_a_warning():
+    found = report(clone(), TENSORS + SELECTED.replace("COUNT", "2048"))
+    assert faults(found) == [("warning", "copy-out-of-bounds")]
+    assert any("if GatherMask keeps every element" in f.message for f in found.findings)
+
+
+def test_fills_and_assigned_elements_are_written_bytes():
+    filled = report(clone(), TENSORS + "InitOutput<float>(out, 1024, 0);")
+    assigned = report(clone(), TENSORS + "for (int i = 0; i < 1024; i++) { out(i) = 0; }")
+    assert [moved(each)["y"][3] for each in (filled, assigned)] == [16384, 16384]
+    assert filled.coverage.complete
+    assert assigned.coverage.complete
+
+
+def test_a_test_of_the_kind_of_core_adds_no_cube_cores():
+    found = report(clone(), SHARES + "if (g_coreType == AIC) { return; }")
+    assert moved(found)["y"][3] == 16384
+
+
+def test_tiling_data_that_is_copied_word_by_word():
+    body = """struct Own { uint32_t share; } myTiling;
+        uint32_t *words = (uint32_t *)&myTiling;
+        words[0] = *(__gm__ uint32_t *)tiling;"""
+    found = report(clone(), body + SHARES.replace("t.share", "myTiling.share"))
+    assert (found.coverage.complete, moved(found)["y"][3]) == (True, 16384)
+
+
+def test_the_shape_of_a_tensor_in_a_list():
+    body = """ListTensorDesc list(x);
+        TensorDesc<float> desc;
+        list.GetDesc(desc, 1);
+        Move<float>(y, (GM_ADDR)desc.GetDataPtr(), 0, desc.GetDim() * desc.GetShape(1), buf);"""
+    case = clone(48, block_dim=1) | {"inputs": [[tensor(8), tensor(2, 24)]]}
+    assert moved(report(case, body))["x"][2] == 192
+
+
+def test_the_scratch_area_is_an_error_only_if_its_bytes_are_used():
+    body = """TQue<TPosition::VECIN, 1> top;
+        pipe.InitBuffer(top, 1, 160000);
+        LocalTensor<float> ub = top.AllocTensor<float>();
+        Select(ub[AT], buf.Get<uint8_t>(), ub, ub, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);"""
+    low, high = (faults(report(clone(), SHARES + body.replace("AT", at))) for at in ("0", "39000"))
+    assert ("error", "buffer-overflow") in set(high) - set(low)
