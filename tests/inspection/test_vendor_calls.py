@@ -59,3 +59,8 @@ def test_the_scratch_area_is_an_error_only_if_its_bytes_are_used():
         Select(ub[AT], buf.Get<uint8_t>(), ub, ub, SELMODE::VSEL_TENSOR_TENSOR_MODE, 64);"""
     low, high = (faults(report(clone(), SHARES + body.replace("AT", at))) for at in ("0", "39000"))
     assert ("error", "buffer-overflow") in set(high) - set(low)
+
+
+def test_a_pointer_to_an_array_of_the_tiling_data():
+    body = "const int64_t *counts = t.counts; Move<float>(y, x, 0, counts[1], buf);"
+    assert moved(report(clone(48, block_dim=1, counts=[8, 48]), body))["y"][3] == 192

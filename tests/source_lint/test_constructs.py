@@ -85,6 +85,11 @@ SNIPPETS = {
         "K k; Set(k.v); int n = k.v;",
     ),
     "bits of a float": ("", "float f = 2.0f; int n = (*(uint32_t *)&f >> 27) * 3;"),
+    "bits of an argument": (
+        "bool IsTwo(float f) { uint32_t b = *(uint32_t *)&f; return b == 1 << 30; }",
+        "int n = IsTwo(2.0f) ? 24 : 8;",
+    ),
+    "operator on tensors": ("", "ub = ub[64] + ub[128]; int n = 24;"),
     "limits": ("", "int n = std::numeric_limits<int8_t>::max() - 103;"),
     "traits": ("", "int n = std::is_integral_v<uint8_t> && !std::is_signed_v<uint8_t> ? 24 : 8;"),
     "scalar functions": ("", "int n = sqrt(64.0f) * ScalarGetCountOfValue<1>(7);"),

@@ -25,6 +25,7 @@ from tilewright.reader.evaluator.objects import (
     Unknown,
     Value,
     View,
+    unknown_because,
     unknown_from,
 )
 
@@ -149,6 +150,8 @@ def _integers(symbol: str, left: Int, right: Int) -> Value:
             return Int(a - quotient * b, to, None, sized)
         lost = left.exact // b if left.exact and left.exact > 0 and b > 0 else None
         return Int(quotient, to, lost, left.in_bytes and not right.in_bytes)
+    if symbol in ("/", "%"):
+        return unknown_because("a division by zero")
     if symbol in _BITWISE:
         return Int(wrap(_BITWISE[symbol](a, b), to), to, None, sized)
     if symbol in ("<<", ">>") and 0 <= b < 64:

@@ -26,7 +26,10 @@ from tilewright.reader.front.dialect import LAUNCH
 
 
 def given(m: Machine, node: s.Node, scope: Scope) -> Given:
-    found = m.locate(node, scope)
+    found = None
+    if type(node) is s.Unary and node.operator == "*":
+        found = places.reinterpreted(m, node.operand, scope)
+    found = m.locate(node, scope) if found is None else found
     if isinstance(found, Cell):
         value = storage.read(m, found) if found.value is UNSET else found.value
         return Given(value, found, node.span)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from cost_model.dtypes import BLOCK_BYTES
+from cost_model.isa import library_call
 from tilewright.reader.evaluator import (
     arithmetic,
     call_sites,
@@ -33,6 +35,7 @@ from tilewright.reader.evaluator.objects import (
     Type,
     Unknown,
     Value,
+    View,
     known,
     unknown_because,
     unknown_from,
@@ -42,6 +45,13 @@ from tilewright.reader.launch import Division
 
 _SCALING = frozenset({"*", "<<", "/", ">>"})
 _NAMES_A_SIZE = re.compile(r"(?i)size|byte")
+
+
+class _TensorOperation(NamedTuple):
+    """`a + b` of two local tensors. It is a vector call once it is assigned."""
+
+    left: View
+    right: View
 
 
 def _read(m: Machine, node: s.Node, scope: Scope) -> Value:
@@ -61,6 +71,12 @@ def _assign(m: Machine, node: s.Assign, scope: Scope) -> Value:
         target = places.new_field(m, node.target, scope) or target
     if not isinstance(target, Cell):
         return value if not node.operator else unknown_from(target)
+    if isinstance(value, _TensorOperation):
+        operands = [calls.Given(each) for each in (target.value, *value)]
+        name = s.Name(node.span, "operator")
+        request = vendor.Request(name, s.Call(node.span, name, []), [], operands, None)
+        vendor.vector_call(m, library_call("vector operation"), request)
+        return target.value
     old = storage.read(m, target) if node.operator else None
     if node.operator:
         operand, value = value, arithmetic.binary(node.operator, old, value)
@@ -101,6 +117,8 @@ def _not_arithmetic(m: Machine, node: s.Binary, scope: Scope, left: Value, right
     """`(T)-x`, which parses as a difference, or an operator of a class. Otherwise None."""
     if isinstance(left, Type) and node.operator in ("+", "-"):
         return storage.convert(m, arithmetic.unary(node.operator, right), left)
+    if all(isinstance(each, View) and not each.is_raw for each in (left, right)):
+        return _TensorOperation(left, right)
     if isinstance(left, Object) and left.type.scope:
         name = s.Name(node.span, f"operator{node.operator}")
         if name.text in left.type.scope.names:
@@ -167,7 +185,7 @@ def _choice(m: Machine, node: s.Choice, scope: Scope) -> Value:
 
 def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
     if node.operator == "*":
-        bits = _reinterpreted(m, node.operand, scope)
+        bits = places.reinterpreted(m, node.operand, scope)
         return _read(m, node, scope) if bits is None else bits
     if node.operator == "sizeof...":
         pack = m.evaluate(node.operand, scope)
@@ -190,18 +208,6 @@ def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
         return of
     size = storage.size_of(m, of)
     return Int(size[0], SIZE, None, True) if size else unknown_from(of)
-
-
-def _reinterpreted(m: Machine, pointer: s.Node, scope: Scope) -> Value | None:
-    """What is read through `(T *)&name`, if both types are numbers."""
-    match pointer:
-        case s.Cast(operand=s.Unary(operator="&", operand=s.Name() as name)):
-            cell, to = m.locate(name, scope), m.evaluate(pointer.type, scope)
-            types = [cell.type, *getattr(to, "arguments", ())] if isinstance(cell, Cell) else []
-            numbers = [t for t in types if isinstance(t, Type) and t.kind in ("int", "float")]
-            if len(numbers) == 2:
-                return vendor.reinterpreted(storage.read(m, cell), *numbers)
-    return None
 
 
 def _braces(m: Machine, node: s.Braces, scope: Scope) -> Value:

@@ -44,6 +44,18 @@ def locate_unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
     return m.evaluate(node, scope)
 
 
+def reinterpreted(m: Machine, pointer: s.Node, scope: Scope) -> Value | None:
+    """What is read through `(T *)&name`, if both types are numbers."""
+    match pointer:
+        case s.Cast(operand=s.Unary(operator="&", operand=s.Name() as name)):
+            cell, to = m.locate(name, scope), m.evaluate(pointer.type, scope)
+            types = [cell.type, *getattr(to, "arguments", ())] if isinstance(cell, Cell) else []
+            numbers = [t for t in types if isinstance(t, Type) and t.kind in ("int", "float")]
+            if len(numbers) == 2:
+                return vendor.reinterpreted(storage.read(m, cell), *numbers)
+    return None
+
+
 def read_name(m: Machine, node: s.Name, scope: Scope) -> Value:
     found = names.FIXED_TYPES.get(node.text) or locate_name(m, node, scope)
     if type(found) is not Cell:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cost_model.program import Position
+from tilewright.reader.binding import TILING
 from tilewright.reader.evaluator.arguments import gm_pointer
 from tilewright.reader.evaluator.arithmetic import to_number
 from tilewright.reader.evaluator.machine import Machine
@@ -117,7 +118,7 @@ def _to_pointer(m: Machine, value: Value, target: Value, name: str) -> Value:
     if isinstance(value, Unknown) and isinstance(target, Type):
         if target.kind in ("class", "vendor"):
             return Pointer([m.new_cell(name, target, blank(m, target, value.path or name), None)])
-        if value.path:
+        if value.path and not value.path.startswith(f"{TILING}."):  # That is an array of its own.
             return gm_pointer(m, value.path.rpartition(".")[2], target)
     return value
 

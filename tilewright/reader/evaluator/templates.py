@@ -114,6 +114,7 @@ def match(
     """How closely a specialization fits the arguments; None if it does not."""
     wanted = {parameter.name for parameter in parameters}
     score, undecided = 0, []
+    scope.names.update((each.name, pack([])) for each in parameters if each.is_pack)
     for index, (part, argument) in enumerate(zip(pattern, arguments, strict=False)):
         if (
             isinstance(part, s.Unary)

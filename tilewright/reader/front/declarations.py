@@ -241,7 +241,9 @@ class DeclarationReader(ExpressionReader):
             return s.Jump(span, self.words(tree)[0], value)
         if tree.has_error or (self._stray and self._has_stray(tree)):
             return self.unreadable(tree)
-        if kind == "declaration" and (assignment := self._element_assignment(tree)):
+        if kind in ("declaration", "function_definition") and (
+            assignment := self._element_assignment(tree)
+        ):
             return assignment
         if kind == "declaration" or kind in _LOCAL_DECLARATIONS:
             local = kind == "declaration"
@@ -253,13 +255,14 @@ class DeclarationReader(ExpressionReader):
         return self.expression(tree)
 
     def _element_assignment(self, tree: Tree) -> s.Node | None:
-        """The grammar reads `tensor(i) = x;` as a declaration of `i`."""
+        """The grammar reads `tensor(i) = x;` as a declaration of `i`, or of a function."""
         words, declarator = self.words(tree), tree.child_by_field_name("declarator")
         if declarator is None or words[1:2] + words[3:5] != ["(", ")", "="]:
             return None
         span = self.span(tree)
         element = s.Call(span, s.Name(span, words[0]), [s.Name(span, words[2])])
-        return s.Assign(span, "", element, self.child(declarator, "value"))
+        value = s.Literal(span, "0") if words[5:] == ["0", ";"] else self.child(declarator, "value")
+        return s.Assign(span, "", element, value)
 
     def _has_stray(self, tree: Tree) -> bool:
         first, last = self.extent(tree)
