@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, WithJsonSchema
 from typing_extensions import TypeAliasType
 
 from cost_model.dtypes import DTYPES, parse_dtype, size_of
@@ -54,6 +54,10 @@ Number = bool | Annotated[int, Field(ge=-(2**63), lt=2**64)] | float
 AttrValue = Number | str | tuple[Number | str, ...] | tuple[tuple[Number, ...], ...]
 TilingValue = TypeAliasType("TilingValue", "Number | list[TilingValue] | dict[str, TilingValue]")
 """A field of TilingData: a number, an array or a nested struct."""
+_FIELDS_SCHEMA = WithJsonSchema(
+    {"type": "object", "additionalProperties": {"type": ["number", "boolean", "array", "object"]}}
+)
+"""It shows one level, since many generators of clients fail on a schema that holds itself."""
 
 
 class Tensor(Model):
@@ -96,7 +100,9 @@ class HostDecision(Model):
     tiling_key: Unsigned
     block_dim: Unsigned
     workspace_bytes: Unsigned = Field(description="It includes the vendor library's part.")
-    tiling_data: dict[str, TilingValue] = Field(description="A missing field is unknown.")
+    tiling_data: Annotated[dict[str, TilingValue], _FIELDS_SCHEMA] = Field(
+        description="Numbers, arrays and nested structs. A missing field is unknown."
+    )
     schedule_mode: Unsigned | None = omitted(
         "The argument of SetScheduleMode, or 0 if it was not called. Unknown if left out."
     )

@@ -80,15 +80,14 @@ def _schema(body):
     return body.get("content", {}).get("application/json", {}).get("schema", {})
 
 
-def _inlined(node, schemas, within=()):
-    """A schema that holds itself keeps its inner reference."""
+def _inlined(node, schemas):
     if isinstance(node, list):
-        return [_inlined(each, schemas, within) for each in node]
-    if not isinstance(node, dict) or node.get("$ref") in within:
+        return [_inlined(each, schemas) for each in node]
+    if not isinstance(node, dict):
         return node
     if "$ref" in node:
-        return _inlined(schemas[node["$ref"].rpartition("/")[2]], schemas, (*within, node["$ref"]))
-    return {key: _inlined(value, schemas, within) for key, value in node.items()}
+        return _inlined(schemas[node["$ref"].rpartition("/")[2]], schemas)
+    return {key: _inlined(value, schemas) for key, value in node.items()}
 
 
 def _members(schema):
