@@ -52,12 +52,12 @@ def _check_elements(shape: tuple[int, ...]) -> tuple[int, ...]:
 Unsigned = Annotated[int, Field(ge=0, lt=2**64), Whole]
 Number = bool | Annotated[int, Field(ge=-(2**63), lt=2**64)] | float
 AttrValue = Number | str | tuple[Number | str, ...] | tuple[tuple[Number, ...], ...]
-TilingValue = TypeAliasType("TilingValue", "Number | list[TilingValue] | dict[str, TilingValue]")
-"""A field of TilingData: a number, an array or a nested struct."""
-_FIELDS_SCHEMA = WithJsonSchema(
-    {"type": "object", "additionalProperties": {"type": ["number", "boolean", "array", "object"]}}
+_ONE_LEVEL = WithJsonSchema({"type": ["number", "boolean", "array", "object"]})
+"""Many generators of clients fail on a schema that holds itself."""
+TilingValue = TypeAliasType(
+    "TilingValue", "Annotated[Number | list[TilingValue] | dict[str, TilingValue], _ONE_LEVEL]"
 )
-"""It shows one level, since many generators of clients fail on a schema that holds itself."""
+"""A field of TilingData: a number, an array or a nested struct."""
 
 
 class Tensor(Model):
@@ -100,9 +100,7 @@ class HostDecision(Model):
     tiling_key: Unsigned
     block_dim: Unsigned
     workspace_bytes: Unsigned = Field(description="It includes the vendor library's part.")
-    tiling_data: Annotated[dict[str, TilingValue], _FIELDS_SCHEMA] = Field(
-        description="Numbers, arrays and nested structs. A missing field is unknown."
-    )
+    tiling_data: dict[str, TilingValue] = Field(description="A missing field is unknown.")
     schedule_mode: Unsigned | None = omitted(
         "The argument of SetScheduleMode, or 0 if it was not called. Unknown if left out."
     )
