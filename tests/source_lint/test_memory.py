@@ -21,6 +21,7 @@ def small_units(monkeypatch):
         monkeypatch.setattr(module, "MAX_UNIT_TOKENS", 500)
     yield
     units._descriptors.cache_clear()  # They were read under the same limit.
+    preprocessor._prelude.cache_clear()
 
 
 def errors_in(report):
