@@ -34,7 +34,7 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 def compile_directly(program: HostProgram, cache: Cache) -> None:
     compiler = Compiler()
-    toolkit = find_toolkit(compiler, cache)
+    toolkit = find_toolkit(compiler, cache, len(program.sources))
     flags = [*FLAGS, "-isystem", toolkit.folder / "include", "-include", "tilewright/prelude.h"]
     flags += [f"-I{name}" for name in Sources(program.folder, CHIP.arch.id).include_folders()]
     with cache.draft() as draft:
@@ -47,13 +47,14 @@ def compile_directly(program: HostProgram, cache: Cache) -> None:
 def measure_builds(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         cache = Cache(Path(name))
-        shared_s, _ = timed(lambda: find_toolkit(Compiler(), cache))
+        count = len(Sources(folder, CHIP.arch.id).own)
+        shared_s, _ = timed(lambda: find_toolkit(Compiler(), cache, count))
         first_s, program = timed(lambda: build_host(folder, CHIP, cache_dir=Path(name)))
         second_s, again = timed(lambda: build_host(folder, CHIP, cache_dir=Path(name)))
         own_s, _ = timed(lambda: compile_directly(program, cache))
     print(f"{folder.name}: {len(program.sources)} files, the compiler's own time is {own_s:.2f} s")
     print(f"  first build on this machine: {(shared_s + first_s) / own_s:.2f} times that")
-    print(f"  first build, after any other operator: {first_s / own_s:.2f} times that")
+    print(f"  first build, without the shared part: {first_s / own_s:.2f} times that")
     print(f"  second build: {again.compiler_calls} compiler calls, {second_s:.2f} s")
 
 

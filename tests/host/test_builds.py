@@ -2,9 +2,10 @@
 
 import pytest
 
+from cost_model.chips import find_chip
 from cost_model.errors import InputError
 from tilewright.cases import Case, Tensor
-from tilewright.host import HostBuildError
+from tilewright.host import HostBuildError, build_host
 
 TILING = """#include "register/op_impl_registry.h"
 %s
@@ -51,6 +52,14 @@ def test_an_edit_compiles_only_the_files_that_read_it(build, examples):
     [case] = program.run([Case(inputs=(Tensor(shape=(5,), dtype="float32"),))])
     assert case.host.tiling_key == 1 << 8
     assert program.compiler_calls == 2  # One file, and the link.
+
+
+def test_one_file_does_not_pay_for_a_precompiled_header(build, cache_dir, repository, tmp_path):
+    folder = repository({"HOST/mine.cpp": TILING % ("", 7)})
+    assert key_of(build_host(folder, find_chip("910b2"), cache_dir=tmp_path / "empty")) == 7
+    build("leaky_relu")
+    headers = [len(list(each.rglob("*.gch"))) for each in (tmp_path / "empty", cache_dir)]
+    assert headers[0] == 0 < headers[1]
 
 
 def test_shared_code_is_found_in_the_repository(build, repository):

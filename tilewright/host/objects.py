@@ -34,7 +34,7 @@ class Objects:
         defines: Sequence[str],
     ) -> None:
         self.compiler, self.sources, self.cache = Compiler(), sources, cache
-        self.toolkit = find_toolkit(self.compiler, cache)
+        self.toolkit = find_toolkit(self.compiler, cache, len(sources.own))
         given = [sources.relative(folder.resolve()) for folder in include_dirs]
         self._folders = given + sources.include_folders()
         self._defines = [f"-D{define}" for define in defines]

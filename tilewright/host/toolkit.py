@@ -13,6 +13,8 @@ from tilewright.host.errors import HostBuildError
 
 _HERE = Path(__file__).parent
 _NAMES = _HERE / "vendor_headers.toml"
+_MIN_SOURCES_TO_PRECOMPILE = 3
+"""Precompiling the header takes about as long as compiling this many sources without it."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,11 @@ class Toolkit:
         return self.folder / "driver.o"
 
 
-def find_toolkit(compiler: Compiler, cache: Cache) -> Toolkit:
-    """It is built once for each compiler and each version of our headers."""
+def find_toolkit(compiler: Compiler, cache: Cache, source_count: int) -> Toolkit:
+    """It is built once for each compiler and each version of our headers.
+
+    The first operator with enough sources adds the precompiled header, which all later ones use.
+    """
     files = [_NAMES, *sorted(_HERE.glob("include/*/*.h")), *sorted(_HERE.glob("driver/*"))]
     name = digest(compiler.identity, [file_digest(file) for file in files]) + ".toolkit"
     if not cache.find(name):
@@ -39,14 +44,14 @@ def find_toolkit(compiler: Compiler, cache: Cache) -> Toolkit:
             cache.keep(draft / name, name)
     toolkit = Toolkit(cache.folder / name)
     # These are compiled where they stay, because a precompiled header records its sources' paths.
-    prelude = (*FLAGS, "-isystem", toolkit.folder / "include", "-x", "c++-header")
-    for target, arguments in (
-        ("prelude.h.gch", (*prelude, toolkit.folder / "prelude.h")),
-        (toolkit.driver.name, (*toolkit.flags, "-g0", "-c", _HERE / "driver" / "main.cpp")),
-    ):
+    targets = {toolkit.driver.name: ("-g0", "-c", _HERE / "driver" / "main.cpp")}
+    if source_count >= _MIN_SOURCES_TO_PRECOMPILE:
+        targets["prelude.h.gch"] = ("-x", "c++-header", toolkit.folder / "prelude.h")
+    flags = (*FLAGS, "-isystem", toolkit.folder / "include")
+    for target, arguments in targets.items():
         if not (toolkit.folder / target).exists():
             with cache.draft() as draft:
-                output = compiler.run([*arguments, "-o", draft / target], draft)
+                output = compiler.run([*flags, *arguments, "-o", draft / target], draft)
                 if output is not None or not (draft / target).exists():
                     raise HostBuildError(
                         f"{compiler.words[0]} cannot compile C++17: {first_cause(output or '')}. "

@@ -2,6 +2,13 @@
 #pragma once
 
 #include "io.h"
+#include "tilewright/context.h"
+#include "tilewright/log.h"
+#include "tilewright/op_def.h"
+#include "tilewright/op_impl.h"
+#include "tilewright/platform.h"
+#include "tilewright/securec.h"
+#include "tilewright/tiling_data.h"
 
 // For the driver's variables that change during a case. statics.h leaves this section out.
 #define TILEWRIGHT_DRIVER_DATA __attribute__((section("tilewright_driver")))
