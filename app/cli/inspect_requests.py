@@ -39,10 +39,12 @@ def inspect_remotely(prepared: Prepared, chip: str, url: str) -> Inspection:
             raise InputError(field, error.message) from None
 
     files, reports = prepared.operator.files, list[CaseReport]()
+    notes = dict.fromkeys(prepared.notes)
     with Client(url) as client:
         for start in range(0, len(prepared.cases) or 1, _CASES_PER_REQUEST):
             reply = ask(start, prepared.cases[start : start + _CASES_PER_REQUEST])
             reports += reply.cases
+            notes |= dict.fromkeys(reply.notes)
     if prepared.cases:
         reports = [report.labelled(f"case {n}") for n, report in enumerate(reports, 1)]
-    return reply.model_copy(update={"cases": tuple(reports), "notes": prepared.notes + reply.notes})
+    return reply.model_copy(update={"cases": tuple(reports), "notes": tuple(notes)})

@@ -8,6 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal, Tensor
+from tilewright.inspection.notes import unlisted_combination
 
 X = {"shape": [64, 0], "dtype": "bfloat16"}
 DECIDED = {
@@ -49,3 +50,11 @@ def test_a_wrong_tensor_is_refused(wrong):
 def test_cases_do_not_import_the_runner():
     code = "import sys, tilewright.cases; sys.exit('tilewright.host' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_types_that_the_opdef_does_not_list_together_get_a_note(build):
+    program, x = build("row_scale"), Tensor(shape=(2, 64), dtype="float16")
+    gammas = [Tensor(shape=(64,), dtype=dtype) for dtype in ("float16", "float32")]
+    cases = program.run([Case(inputs=(x, gamma)) for gamma in gammas])
+    listed, [note] = (list(unlisted_combination(case, program.definition)) for case in cases)
+    assert (listed, "float16 for `x`, float32 for `gamma`" in note) == ([], True)

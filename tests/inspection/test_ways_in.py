@@ -58,6 +58,7 @@ def test_files_as_they_are_saved(tmp_path, data):
         ("", "cases.jsonl: holds no cases"),
         (f"{LINES}\n{{'inputs': []}}", "cases.jsonl:3: not valid JSON"),
         (f'{LINES}\n{{"inputs": [', "cases.jsonl:3: not valid JSON"),
+        ("[3]", "cases.jsonl:1: is not a case"),
         ('\n{"input": []}', "cases.jsonl:2: input: unknown key"),
         ('{"inputs": [{"shape": [-1], "dtype": "half"}]}', "cases.jsonl:1: inputs.0.shape.0: -1"),
         (f'{LINES}\n{{"inputs": []}}', "cases.jsonl:3: host: is missing; add --run-host"),
@@ -102,6 +103,7 @@ def test_typed_names_and_attributes():
         (("--input", "z=8:half"), "'z' is not in the OpDef"),
         (("--input", "8:half"), "error: host: is missing; add --run-host"),
         (("--input", "8:half", "--cases", "cases.jsonl"), "cannot be combined"),
+        (("--cases", "cases.jsonl", "--save", "-"), "needs a file name"),
         (("--cases", "cases.jsonl", "-I", "nowhere"), "nowhere is not a folder"),
         (("--cases", "cases.jsonl", "--save", "move/op_kernel/move.cpp"), "add --force"),
     ],
@@ -139,6 +141,56 @@ def test_include_folders_and_defines_reach_the_kernel(cli, operator):
     assert [
         cli(*checked, *more)[0] for more in (["-DWIDE"], ["-Ifar/away"], ["-DWIDE", "-Ifar/away"])
     ] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "path", ["move/", "move/op_kernel", "move/op_kernel/move.cpp", "move/op_host/move_def.cpp"]
+)
+def test_each_part_of_an_operator_leads_to_its_opdef(operator, path):
+    for file in files(parameters="x bias y", definition='Input("x"); Input("bias"); Output("y");'):
+        Path("move", file["path"]).write_text(file["text"])
+    [case] = tilewright.inspect("910b2", path, cases=[clone()]).cases
+    assert [each.size_bytes for each in case.tensors[:3]] == [16384, 0, 16384]
+
+
+def test_a_folder_of_operators_is_not_taken_for_its_first(operator):
+    shutil.copytree("move", "other")
+    with pytest.raises(tilewright.InputError, match="has 2 operators; name one, such as move"):
+        tilewright.inspect("910b2", ".", values={"blockDim": 1})
+
+
+def test_values_alone_reach_every_kernel_and_make_no_tensor_absent():
+    values = {"blockDim": 4, "share": 1024, "DTYPE_X": "float"}
+    [first] = files()
+    second = {"path": "op_kernel/b.cpp", "text": first["text"].replace("void move", "void b")}
+    [case] = tilewright.inspect("910b2", files=[first, second], values=values).cases
+    assert {each.kernel for each in case.tensors} == {"move", "b"}
+    defined = files(definition='Input("x"); Output("y");')
+    x = tilewright.inspect("910b2", files=defined, values=values).cases[0].tensors[0]
+    assert (x.size_bytes, x.read_bytes) == (None, 16384)
+
+
+@pytest.mark.parametrize(
+    ("keys", "note"),
+    [
+        ({}, None),
+        ({"outputs": None}, "Bounds were not checked for `y`"),
+        ({"inputs": [tensor(4096, name="bias")]}, "The tensor named `bias` was used as `x`"),
+        ({"inputs": [tensor(4096, dtype="int32")]}, "The OpDef does not list int32 for `x`"),
+    ],
+)
+def test_a_case_that_only_looks_like_a_pass_gets_a_note(keys, note):
+    definition = 'Input("x").DataType({ge::DT_FLOAT}); Input("bias"); Output("y");'
+    source = files(parameters="x bias y", definition=definition)
+    notes = tilewright.inspect("910b2", files=source, cases=[clone() | keys] * 2).notes
+    assert [each.startswith(note) for each in notes] == [True] * bool(note)
+
+
+@pytest.mark.parametrize("keys", [{"run_host": "false"}, {"run_host": True, "op": 3}])
+def test_only_true_runs_host_code(operator, monkeypatch, keys):
+    monkeypatch.setattr(subprocess, "Popen", None)
+    with pytest.raises(tilewright.InputError, match=f"{list(keys)[-1]}: expected"):
+        tilewright.inspect("910b2", "move", cases=CASES, **keys)
 
 
 def test_a_report_can_be_read_as_cases(cli, operator):

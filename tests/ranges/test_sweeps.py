@@ -126,6 +126,16 @@ def test_saved_cases_need_no_compiler_and_are_decided_again_with_one(cli, operat
     assert finding.message.startswith("at float16[2,6000], int32[2] (cases.jsonl:1): the host sets")
 
 
+def test_a_first_file_in_another_place_is_not_taken_for_one_that_lint_reads(cli, operator):
+    write = ("ranges", operator.kernel, "--chip", "910b2", "--run-host", "--format", "json")
+    reply = json.loads(cli(*write, "--out", "other.yaml")[1])
+    assert (reply["path"], "Move it there" in reply["notes"][-1]) == ("other.yaml", True)
+    operator.ranges.unlink()
+    reply = json.loads(cli(*write)[1])
+    assert operator.ranges.samefile(reply["path"])
+    assert "Move it there" not in reply["notes"][-1]
+
+
 def test_the_first_file_is_written_from_the_opdef_and_lints(cli, operator):
     write = ("ranges", operator.folder, "--chip", "910b2")
     assert "add --run-host" in cli(*write)[2]

@@ -47,6 +47,8 @@ def inspect(
     `cases` is a list, or the path of a file. `run_host` compiles the code in `op_host` and runs it
     with your rights; without it, nothing is compiled or run.
     """
+    if not isinstance(run_host, bool):
+        raise InputError("run_host", "expected True or False")
     card, listed = read_chip(chip), _read(cases)
     if (path is None) == (files is None):
         raise InputError("path", "give either `path` or `files`")
@@ -58,7 +60,8 @@ def inspect(
         inspector = Inspector(card, request.files, request.values)
         return inspector.inspect(request.cases, is_request=True)
     folders = read_paths(include_dirs, "include_dirs")
-    host = HostOptions(run_host, folders, _checked("defines", list[str], defines), op)
+    defines, op = _checked("defines", list[str], defines), _checked("op", str | None, op)
+    host = HostOptions(run_host, folders, defines, op)
     operator = read_operator(_checked("path", Path, path), folders)
     given = _checked("values", dict[str, Given], values or {})
     return prepare(lambda: card, operator, listed, given, host).inspect(card)

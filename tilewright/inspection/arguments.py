@@ -52,6 +52,11 @@ class Arguments(NamedTuple):
         return self._replace(binding=self.binding._replace(arguments=memory))
 
 
+def is_one_call(case: Case) -> bool:
+    """Otherwise it is made of the values, which apply to every kernel and name no tensor."""
+    return bool(case.host or case.inputs or case.outputs)
+
+
 def bind(
     chip: Chip, entry: Entry, case: Case, signature: Signature | None, values: Mapping[str, Scalar]
 ) -> Arguments:
@@ -104,12 +109,13 @@ def _parameters(
     if signature and _fits(signature, case, len(names)):
         defined = [*signature.inputs, *signature.outputs]
         given = [*_padded(inputs, len(signature.inputs)), *_padded(outputs, len(signature.outputs))]
+        known = len(signature.inputs) if case.outputs is None else len(given)
         return [
             Parameter(
                 name,
                 "input" if index < len(signature.inputs) else "output",
                 given[index] if index < len(given) else None,
-                index < (len(given) if case.outputs is not None else len(signature.inputs)),
+                index < known and is_one_call(case),
                 defined[index] if index < len(defined) else None,
             )
             for index, name in enumerate(names)

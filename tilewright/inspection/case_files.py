@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,8 @@ def read_case(item: Any) -> Case:
         return item.case
     if isinstance(item, dict):
         item = item.get("case", item)
+    if not isinstance(item, Mapping | Case):
+        raise InputError("", 'is not a case; write one like {"inputs": [{"shape": [8], ...}]}')
     if isinstance(item, dict) and "findings" in item:
         item = {key: value for key, value in item.items() if key not in _REPORT_KEYS}
     with short_errors():
@@ -58,6 +60,8 @@ def read_case(item: Any) -> Case:
 
 
 def check_cases_output(path: Path, *, force: bool) -> None:
+    if str(path) == "-":
+        raise InputError("--save", "needs a file name; for standard output, use --format json")
     check_output(path, "a file of saved cases", _saved_cases, force=force)
 
 

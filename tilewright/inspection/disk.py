@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cost_model.errors import InputError
 from tilewright.host import is_operator
 from tilewright.inspection.operator import Signature, is_host_file, written_signature
-from tilewright.linter import SOURCE_SUFFIXES, SourceFile, read_file, read_sources
+from tilewright.linter import SOURCE_SUFFIXES, SourceFile, operator_above, read_file, read_sources
 
 _PARTS = ("op_host", "op_kernel")
 _PASSED_OVER = ("op_api", "tests", "test", "examples", "build", "build_out")
@@ -32,20 +32,37 @@ def read_operator(path: Path, include_dirs: Sequence[Path] = ()) -> OperatorFile
     for include in include_dirs:
         if not include.is_dir():
             raise InputError("include_dirs", f"{include} is not a folder")
-    if path.is_file():
-        return OperatorFiles(path.parent, read_sources([path], include_dirs=include_dirs), False)
-    folder = Path(os.path.normpath(path / "..")) if path.resolve().name in _PARTS else path
-    kernel = folder / "op_kernel"
-    has_host = is_operator(folder)
-    paths = list(_sources_under(kernel if has_host or kernel.is_dir() else folder))
-    if not paths:
-        raise InputError(
-            str(path), "has no kernel source; name a folder that has op_kernel, or a source file"
-        )
+    folder = _operator_folder(path)
+    is_kernel_file = path.is_file() and not is_host_file(os.path.relpath(path, folder))
+    has_host = is_operator(folder) and not is_kernel_file
+    paths = [path] if is_kernel_file else _kernel_sources(folder, path)
     files = {file.path: file for file in read_sources(paths, include_dirs=include_dirs)}
     for file in map(read_file, _sources_under(folder / "op_host")):
         files.setdefault(file.path, file)
     return OperatorFiles(folder, list(files.values()), has_host)
+
+
+def _operator_folder(path: Path) -> Path:
+    """The operator that `path` is a part of. Otherwise, `path` or the folder that holds it."""
+    if path.is_dir():
+        return Path(os.path.normpath(path / "..")) if path.resolve().name in _PARTS else path
+    return operator_above(path.parent) or path.parent
+
+
+def _kernel_sources(folder: Path, named: Path) -> list[Path]:
+    kernel = folder / "op_kernel"
+    top = kernel if is_operator(folder) or kernel.is_dir() else folder
+    if not (paths := list(_sources_under(top))):
+        raise InputError(
+            str(named), "has no kernel source; name a folder that has op_kernel, or a source file"
+        )
+    inside = (path.relative_to(top).as_posix().partition("/op_kernel/") for path in paths)
+    operators = list(dict.fromkeys(name for name, found, _ in inside if found))
+    if top == folder and operators[1:]:
+        raise InputError(
+            str(named), f"has {len(operators)} operators; name one, such as {top / operators[0]}"
+        )
+    return paths
 
 
 def _sources_under(top: Path) -> Iterator[Path]:

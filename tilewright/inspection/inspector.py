@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +12,9 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.program import Position
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal
-from tilewright.inspection.arguments import Arguments, bind
+from tilewright.inspection.arguments import Arguments, bind, is_one_call
 from tilewright.inspection.kernels import Kernel, find_kernels
+from tilewright.inspection.notes import misplaced_names, unknown_sizes
 from tilewright.inspection.operator import (
     Signature,
     fills_outputs,
@@ -103,7 +104,13 @@ class Inspector:
     @cached_property
     def _kernels(self) -> list[Kernel]:
         """The operator's own, or else every kernel of the source."""
-        return find_kernels(self._project, self._given, self._folder)
+        return find_kernels(self._project, self._given, self._folder, is_operator=True)
+
+    def _kernels_of(self, case: Case) -> list[Kernel]:
+        if is_one_call(case):
+            return self._kernels[:1]
+        is_operator = bool(self._host_texts)
+        return find_kernels(self._project, self._given, self._folder, is_operator=is_operator)
 
     def inspect(self, cases: Sequence[Case], *, is_request: bool = False) -> Inspection:
         """With no cases there is one, made of the values. A request has limits on its work."""
@@ -117,13 +124,20 @@ class Inspector:
                 if error.field == "files":
                     raise
                 raise InputError(f"cases.{index}.{error.field}", error.message) from None
-        notes: tuple[str, ...] = ()
-        if any(each.tensors and _is_one_call(each) for each in reports) and self._kernels[1:]:
+        notes = tuple(dict.fromkeys(note for each in reports for note in self._notes_on(each)))
+        if any(each.tensors and is_one_call(each) for each in reports) and self._kernels[1:]:
             root, entry = self._kernels[0]
-            notes = (
+            notes += (
                 f"The source has several kernels. The cases went to `{entry.name}` in {root}.",
             )
         return Inspection(cases=tuple(reports), notes=notes, assumptions=self._chip.assumptions)
+
+    def _notes_on(self, report: CaseReport) -> Iterator[str]:
+        """Why a case with no finding may still not be right."""
+        if report.tensors:
+            yield from filter(None, [self._unsupported_type(report)])
+            yield from misplaced_names(report, self._signature)
+            yield from unknown_sizes(report)
 
     def _check_limits(self, reports: list[CaseReport]) -> None:
         findings = sum(len(each.findings) for each in reports)
@@ -160,7 +174,7 @@ class Inspector:
                 if name in self._types and ge_type(tensor.dtype) not in self._types[name]:
                     return (
                         f"The OpDef does not list {tensor.dtype} for `{name}`, so the framework "
-                        "refuses this case before it runs."
+                        "refuses such a case before it runs."
                     )
         return None
 
@@ -190,7 +204,7 @@ class Inspector:
         project, summary = self._project.for_case(None), Summary()
         found = Findings(self._texts, self._min_saving_percent)
         calls = []
-        for kernel in self._kernels[:1] if _is_one_call(case) else self._kernels:
+        for kernel in self._kernels_of(case):
             launches: list[Launch] = []
             if project.steps <= MAX_INSPECT_STEPS:
                 arguments, values = self._bind(kernel, case, only_exact=only_exact)
@@ -253,11 +267,6 @@ class Inspector:
         joined = posixpath.normpath(posixpath.join(self._folder, path))
         ending = (each for each in self._texts if each.endswith(f"/{path}"))
         return joined if self._folder or joined in self._texts else next(ending, joined)
-
-
-def _is_one_call(case: Case) -> bool:
-    """Otherwise it is made of the values, which apply to every kernel of the source."""
-    return bool(case.host or case.inputs or case.outputs)
 
 
 def _check_case(run: CaseRun, found: Findings) -> None:

@@ -20,7 +20,9 @@ class Kernel(NamedTuple):
     entry: Entry
 
 
-def find_kernels(project: Project, values: Mapping[str, Scalar], folder: str) -> list[Kernel]:
+def find_kernels(
+    project: Project, values: Mapping[str, Scalar], folder: str, *, is_operator: bool
+) -> list[Kernel]:
     """The likeliest first. An operator has one, though its files may hold those of others."""
     architecture = project.chip.arch.id
     texts = {path: text for path, text in project.sources.texts.items() if not is_host_file(path)}
@@ -39,7 +41,7 @@ def find_kernels(project: Project, values: Mapping[str, Scalar], folder: str) ->
         entries = project.entries(root, values)
         for entry in sorted(entries, key=lambda entry: plain_name(entry.name) != stem):
             kernels.setdefault(entry, Kernel(root, entry))
-        if kernels and "op_kernel" in root:
+        if kernels and is_operator and "op_kernel" in root:
             break
     if not kernels:
         raise InputError("files", f"have no `__global__` kernel for {project.chip.title}")

@@ -13,6 +13,7 @@ from tilewright.cases import Case
 from tilewright.host import build_host
 from tilewright.inspection.disk import OperatorFiles
 from tilewright.inspection.inspector import Inspector
+from tilewright.inspection.notes import unlisted_combination
 from tilewright.inspection.operator import Signature, is_host_file
 from tilewright.inspection.reply import Inspection
 from tilewright.linter import Given, SourceFile, candidates
@@ -63,8 +64,11 @@ def prepare(
     program = build_host(
         operator.folder, chip(), op=host.op, include_dirs=host.include_dirs, defines=host.defines
     )
-    signature = Signature.of(program.definition) if program.definition else None
-    return Prepared(operator, program.run(cases), values, signature, program.notes)
+    cases, definition = program.run(cases), program.definition
+    if definition is None:
+        return Prepared(operator, cases, values, notes=program.notes)
+    notes = dict.fromkeys(note for case in cases for note in unlisted_combination(case, definition))
+    return Prepared(operator, cases, values, Signature.of(definition), (*program.notes, *notes))
 
 
 def defined_values(

@@ -16,7 +16,7 @@ from .findings import (
 )
 from .fixes import is_fixable, unified_diff
 from .linter import lint_files, lint_on_chip, merged
-from .operators import RANGES_NAMES, is_ranges_file, ranges_files
+from .operators import RANGES_NAMES, is_ranges_file, operator_above, ranges_files
 from .output.github import as_github
 from .output.sarif import as_sarif
 from .positions import Lines
@@ -101,6 +101,7 @@ __all__ = [
     "lint_on_chip",
     "merged",
     "names_in",
+    "operator_above",
     "parse_values",
     "ranges_files",
     "read_documents",

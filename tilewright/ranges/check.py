@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -58,7 +59,7 @@ class OperatorLinter:
         default = self.chip or chip_of(batch.config, self.profiles)
         written = next((file for file in batch.files if is_ranges_file(file.path)), None)
         if written is None:
-            return _as_plain_source(batch, default, _without_ranges(batch, batch.operator))
+            return _as_plain_source(batch, default, _without_ranges(batch, batch.operator, default))
         run = _Run(self, batch, batch.operator, RangesFile(written))
         chips = run.chips(default)
         for chip in chips:
@@ -68,9 +69,10 @@ class OperatorLinter:
         return _as_plain_source(batch, next(iter(chips), default), run.report())
 
 
-def _without_ranges(batch: Batch, folder: Path) -> LintReport:
+def _without_ranges(batch: Batch, folder: Path, chip: Chip | None) -> LintReport:
     finding = file_finding(folder / RANGES_NAMES[0], "is missing, so no shape was checked")
-    advice = f"`tilewright ranges {folder} --run-host` writes a first one."
+    command = f"tilewright ranges {shlex.quote(str(folder))} --chip {chip.name if chip else 'CHIP'}"
+    advice = f"`{command} --run-host` writes a first one."
     finding = finding.model_copy(update={"rule": UNCHECKED, "help": advice})
     if batch.problems:
         return LintReport(coverage=Coverage.of(0, 0, (), tuple(map(_as_gap, batch.problems))))

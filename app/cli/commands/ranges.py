@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,8 @@ from app.cli.options import (
     ChipOption,
     DefinesOption,
     ForceOption,
+    Format,
+    FormatOption,
     IncludeOption,
     OpOption,
     RunHostOption,
@@ -31,6 +34,7 @@ def ranges(
         Path | None, Option(help="In place of tilewright-ranges.yaml in the operator's folder.")
     ] = None,
     force: ForceOption = False,
+    output: FormatOption = Format.TEXT,
 ) -> None:
     """Write an operator's first ranges file, for `lint --run-host`, from its OpDef."""
     from tilewright.files import check_output, write_atomically
@@ -53,6 +57,12 @@ def ranges(
     build = {"op": op, "include_dirs": relative, "defines": defines}
     starter = starter_file(host, {key: value for key, value in build.items() if value})
     write_atomically(out, starter.text.encode())
+    notes = [*host.notes, *starter.doubts]
+    if out.resolve() not in [(folder / name).resolve() for name in RANGES_NAMES]:
+        notes.append(f"Lint reads this file only as {folder / RANGES_NAMES[0]}. Move it there.")
+    if output is Format.JSON:
+        print(json.dumps({"path": str(out), "notes": notes}, indent=2))
+        return
     done = f"Wrote {out}. Correct its shapes, then run `tilewright lint --run-host`."
-    for remark in (*host.notes, *starter.doubts, done):
+    for remark in (*notes, done):
         typer.echo(printable(remark), err=True)
