@@ -1,5 +1,7 @@
 """Calls and idioms that are evaluated further in a case than in lint."""
 
+import pytest
+
 from tests.inspection.operators import SHARES, clone, faults, moved, report, tensor
 
 TENSORS = """LocalTensor<float> ub = buf.Get<float>();
@@ -64,3 +66,36 @@ def test_the_scratch_area_is_an_error_only_if_its_bytes_are_used():
 def test_a_pointer_to_an_array_of_the_tiling_data():
     body = "const int64_t *counts = t.counts; Move<float>(y, x, 0, counts[1], buf);"
     assert moved(report(clone(48, block_dim=1, counts=[8, 48]), body))["y"][3] == 192
+
+
+ROWS = """GlobalTensor<int32_t> rows;
+    rows.SetGlobalBuffer((__gm__ int32_t *)x);
+    int32_t used = rows.GetValue(0);"""
+
+
+def test_a_fill_of_what_the_data_leaves_is_evaluated_on_zeros():
+    body = """for (int i = 0; i < used; i += 8) { DataCopy(out[i], ub, 8); }
+        InitOutput<float>(out[used], 1024 - used, 0);"""
+    found = report(clone(), TENSORS + ROWS + body)
+    assert (found.coverage.complete, faults(found)) == (True, [])
+    assert (found.tensors[1].written_bytes, found.tensors[1].exact) == (16384, False)
+
+
+def test_a_fill_past_its_tensor():
+    sure = report(clone(), TENSORS + "InitOutput<float>(out, 2048, 0);")
+    assumed = report(clone(), TENSORS + ROWS + "InitOutput<float>(out[used], 2048 - used, 0);")
+    assert faults(sure) == [("error", "copy-out-of-bounds")]
+    assert faults(assumed) == [("warning", "copy-out-of-bounds")]
+    assert any("reads from tensors are 0" in each.message for each in assumed.findings)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "InitOutput<float>(out, used, 0);",
+        "if (used) { InitOutput<float>(out[used], 1024 - used, 0); }",
+        "Duplicate(ub, 0.0f, 1024 - used);",
+    ],
+)
+def test_other_sizes_that_depend_on_data_stay_gaps(call):
+    assert not report(clone(), TENSORS + ROWS + call).coverage.complete

@@ -64,7 +64,7 @@ def _moved(launch: Launch) -> _Moved:
     last = max(launch.cores or launch.block_dim or 0, launch.runs[-1].core + 1)
     ends = [*(run.core for run in launch.runs[1:]), last]
     for run, end in zip(launch.runs, ends, strict=True):
-        for call, place, size, writes in _accesses(run):
+        for call, place, size, writes in _accesses(run.on_zeros or run):
             moved[_argument_of(place.buffer.name), writes] += size * call.times * (end - run.core)
     return moved
 

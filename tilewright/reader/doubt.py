@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from cost_model.program import Position
-from tilewright.reader.gaps import LARGEST, NO_CAUSES, missing_among
+from tilewright.reader.gaps import ASSUMPTIONS, NO_CAUSES, missing_among
 
 
 class Reach(IntEnum):
@@ -34,9 +34,9 @@ class Doubt(NamedTuple):
         return missing_among(self.causes)
 
     @property
-    def is_at_largest(self) -> bool:
-        """Whether a count that depends on data was taken at its largest."""
-        return LARGEST in self.causes
+    def assumption(self) -> str:
+        """What was assumed of the data, to evaluate a count that depends on it. May be empty."""
+        return " and ".join(cause[1:-1] for cause in sorted(self.causes & ASSUMPTIONS))
 
     def plus(self, other: Doubt) -> Doubt:
         return Doubt(max(self.reach, other.reach), self.causes | other.causes, self.calls)

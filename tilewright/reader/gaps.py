@@ -16,6 +16,9 @@ model, and the counter of a loop that is not run iteration by iteration."""
 
 LARGEST = "<GatherMask keeps every element>"
 """In a doubt: what follows was evaluated for the input that gives the largest count."""
+ZEROS = "<the integers that the kernel reads from tensors are 0>"
+"""In a doubt: the call was evaluated for that input."""
+ASSUMPTIONS = frozenset({LARGEST, ZEROS})
 
 NO_CAUSES = frozenset[str]()
 _PHRASES = {DATA: "what a tensor holds", VARYING: "loop iterations that were not followed"}
@@ -48,7 +51,7 @@ def depending_on(span: Position, subject: str, causes: frozenset[str]) -> Gap:
     missing = missing_among(causes)
     phrases = [f"`{name}`" for name in sorted(missing)]
     phrases += [
-        _PHRASES.get(each, each[1:-1]) for each in sorted(causes - missing - {OPAQUE, LARGEST})
+        _PHRASES.get(each, each[1:-1]) for each in sorted(causes - missing - ASSUMPTIONS - {OPAQUE})
     ]
     reason = ", ".join(phrases[:4]) or "a value that the reader cannot work out"
     return Gap(span, f"{subject} depends on {reason}", missing)

@@ -60,6 +60,8 @@ class CoreRun:
     """What `TILING_KEY_IS` was asked, and where. None stands for a key that is unknown."""
     has_undeclared_key: bool = False
     """The given key is none that `ASCENDC_TPL_ARGS_DECL` allows, so nothing was run."""
+    on_zeros: CoreRun | None = None
+    """The same core on the input for which its fills were evaluated, if any depend on data."""
 
     @property
     def sites(self) -> set[Position]:

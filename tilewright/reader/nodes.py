@@ -25,6 +25,8 @@ from cost_model.program import (
 from tilewright.reader.doubt import Doubt
 from tilewright.reader.gaps import NO_CAUSES
 
+FILLS = frozenset({"InitOutput", "InitGlobalMemory", "Fill"})
+
 
 class Argument(NamedTuple):
     """A size or stride as the code computed it, before any cast cut it short."""
@@ -134,6 +136,12 @@ class ReadCompute(Read, Compute):
     written_repeats: Argument | None = None
     """Where they have to fit in 8 bits."""
     written_strides: dict[str, Argument] = field(default_factory=dict)
+
+    @property
+    def is_fill(self) -> bool:
+        """Whether the vendor's library fills GM, as `InitOutput` does."""
+        firsts = self.operands[:1] if self.api.name in FILLS else ()
+        return any(first.place.buffer.memory == "gm" for first in firsts)
 
     @property
     def extents(self) -> tuple[int | None, ...]:

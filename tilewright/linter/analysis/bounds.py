@@ -71,6 +71,16 @@ def rounded_stores(launch: Launch) -> Iterator[Problem]:
             yield Problem(copy.position, doubt, f"the copy {found}", advice, severity=severity)
 
 
+def fill_overruns(launch: Launch) -> Iterator[Problem]:
+    """In a case, fills of GM that leave their tensor."""
+    for call in (call for run in launch.runs if launch.binding for call in run.computes):
+        if call.is_fill and call.count and call.doubt.reach <= Reach.DATA:
+            place = call.operands[0].place
+            found = outside("dst", place, 0, call.count * place.element_bytes)
+            if found and not found.is_rounding:
+                yield Problem(call.position, call.doubt, f"{call.api.name} {found}")
+
+
 def vector_overruns(launch: Launch) -> Iterator[Problem]:
     """A write into memory that nothing else holds does no harm yet, so it is only a warning."""
     for run in launch.runs:

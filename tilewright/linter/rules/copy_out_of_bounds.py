@@ -28,6 +28,7 @@ from collections.abc import Iterator
 
 from tilewright.linter.analysis.bounds import (
     doubt_about,
+    fill_overruns,
     limit_problems,
     overrun,
     rounded_stores,
@@ -58,6 +59,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
                 copy.position, doubt_about(copy, found), f"{where}the copy {found}", advice
             )
     yield from rounded_stores(launch)
+    yield from fill_overruns(launch)
     yield from vector_overruns(launch)
 
 

@@ -214,8 +214,8 @@ class Findings:
             if severity != "error" or not (problem.doubt.names and launch.uses_values):
                 return
             severity, problem = "warning", _conditional(problem)
-        elif severity == "error" and problem.doubt.is_at_largest:
-            message = f"if GatherMask keeps every element, {problem.message}"
+        elif severity == "error" and problem.doubt.assumption:
+            message = f"if {problem.doubt.assumption}, {problem.message}"
             severity, problem = "warning", problem._replace(message=message)
         if varied and launch.uses_values:
             problem = problem._replace(message=f"with {varied}: {problem.message}")

@@ -59,10 +59,15 @@ def axis_of(m: Machine, tensor: Value, axis: Value) -> Value:
 
 
 def element_at(m: Machine, view: View) -> Value:
-    """What a scalar read from GM gives.
+    """What a scalar read from a tensor gives."""
+    value, element = _given_element(m, view), view.element
+    if m.reads_zeros and value is FROM_DATA and isinstance(element, Type) and element.kind == "int":
+        return to_number(Int(0, LONG), element)
+    return value
 
-    A tensor list starts with a word that holds the offset of its addresses. The shapes lie between.
-    """
+
+def _given_element(m: Machine, view: View) -> Value:
+    """A tensor list starts with the offset of its addresses, in a word. The shapes lie between."""
     argument = m.program.inputs.argument(view.region.root) if view.region.memory == "gm" else None
     offset, element = known(view.offset), view.element
     if not argument or offset is None or not isinstance(element, Type) or not element.size:

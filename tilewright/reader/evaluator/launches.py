@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from cost_model.program import Position
-from tilewright.reader.evaluator import calls, keys, templates
+from tilewright.reader.evaluator import calls, fills, keys, templates
 from tilewright.reader.evaluator.arguments import gm_pointer
 from tilewright.reader.evaluator.calls import Choice, Given
 from tilewright.reader.evaluator.machine import Core, Machine
@@ -76,9 +76,11 @@ class Runner:
         self.called: set[s.Function] = set()
         self.stopped: dict[Position, str] = {}
 
-    def run(self, job: Job, core: Core, *, skips_iterations: bool = True) -> Machine:
+    def run(
+        self, job: Job, core: Core, *, skips_iterations: bool = True, reads_zeros: bool = False
+    ) -> Machine:
         m = new_machine(self.program, core)
-        m.skips_iterations = skips_iterations
+        m.skips_iterations, m.reads_zeros = skips_iterations, reads_zeros
         try:
             job.start(m)
         except (LimitError, RecursionError) as limit:
@@ -163,6 +165,11 @@ class Runner:
             for number in range(count):
                 visit(number)
         self._look_again(job, runs, core)
+        for number, run in runs.items():
+            if self.program.inputs.binding and fills.sized_by_data(run):
+                stopped = dict(self.stopped)
+                fills.settle(run, self.run(job, core(number), reads_zeros=True).run)
+                self.stopped = stopped
         return [runs[number] for number in sorted(runs)]
 
     def _look_again(self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]) -> None:

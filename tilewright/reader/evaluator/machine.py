@@ -96,6 +96,8 @@ class Machine:
         """Unknowns that known values may depend on, so that not every branch on them is real."""
         self.keeps_every_element = False
         """The count of a GatherMask was taken at its largest."""
+        self.reads_zeros = False
+        """An integer that is read from a tensor is 0, unless the case gives it."""
         self.open_loops = 0
         self.skips_iterations = True
         self.probe_doubt: Doubt | None = None
