@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.inspection.operators import SHARES, clone, faults, moved, report, tensor
+import tilewright
+from tests.inspection.operators import SHARES, clone, faults, files, moved, report, tensor
 
 TENSORS = """LocalTensor<float> ub = buf.Get<float>();
     GlobalTensor<float> out;
@@ -99,3 +100,23 @@ def test_a_fill_past_its_tensor():
 )
 def test_other_sizes_that_depend_on_data_stay_gaps(call):
     assert not report(clone(), TENSORS + ROWS + call).coverage.complete
+
+
+def test_memcpy_between_two_numbers():
+    body = """uint32_t bits = 0x44800000; float share;
+        __builtin_memcpy(&share, &bits, sizeof(share));"""
+    found = report(clone(), body + SHARES.replace("t.share", "(uint32_t)share"))
+    assert (found.coverage.complete, moved(found)["y"][3]) == (True, 16384)
+    assert not report(clone(), body.replace("sizeof(share)", "2")).coverage.complete
+
+
+def test_an_alias_template_as_a_template_argument():
+    before = """template <class T> struct Page { static constexpr int items = 4096 / sizeof(T); };
+        template <bool paged> struct Pick { template <class T> using type = Page<T>; };
+        template <template <class> class Unit> struct Share {
+            static constexpr int items = Unit<float>::items;
+        };"""
+    (kernel,) = files(SHARES.replace("t.share", "Share<Pick<true>::template type>::items"))
+    kernel["text"] = before + kernel["text"]
+    (found,) = tilewright.inspect("910b2", files=[kernel], cases=[clone()]).cases
+    assert (found.coverage.complete, moved(found)["y"][3]) == (True, 16384)

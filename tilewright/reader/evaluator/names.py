@@ -171,6 +171,9 @@ def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) 
             if first.value and isinstance(cell.type, Type) and cell.type.kind in ("int", "float"):
                 cell.value = to_number(m.evaluate(first.value, home), cell.type)
         return m.registers[first]
+    if isinstance(first, s.Alias) and first.template and name.arguments is None:
+        unapplied = Type(first.name, "class", scope=Scope(home))  # It is passed as an argument.
+        return m.program.cache.setdefault((first, home), unapplied)
     target = first.target if isinstance(first, s.Alias) and not first.template else None
     if isinstance(target, s.Name) and name.arguments is not None:  # After `using ns::Template;`.
         m.spend(10)

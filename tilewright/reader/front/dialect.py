@@ -74,7 +74,7 @@ def plain_cpp(tokens: list[Token]) -> Plain:
             marks[len(plain)] = f"{marks.get(len(plain), '')} {mark}"
             words = []
         elif text == "template":
-            words = [] if before in (".", "->", "::") and after[1] == "(" else words
+            words = [] if before in (".", "->", "::") and after[1] != "<" else words
         elif text == "*":
             words = [] if before in (".", "->") else words  # A pointer to a member.
         elif text == HIDDEN:
