@@ -120,3 +120,33 @@ def test_an_alias_template_as_a_template_argument():
     kernel["text"] = before + kernel["text"]
     (found,) = tilewright.inspect("910b2", files=[kernel], cases=[clone()]).cases
     assert (found.coverage.complete, moved(found)["y"][3]) == (True, 16384)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "expected"), [(128, []), (130, [("error", "copy-out-of-bounds")])]
+)
+def test_a_copy_on_pointers(blocks, expected):
+    body = f"""DataCopyUB2GMImpl((__gm__ uint32_t *)out.GetPhyAddr(),
+        (__ubuf__ uint32_t *)ub.GetPhyAddr(), DataCopyParams{{1, {blocks}, 0, 0}});"""
+    found = report(clone(1024, block_dim=1), TENSORS + body)
+    assert (found.coverage.complete, faults(found)) == (True, expected)
+    assert moved(found)["y"][3] == blocks * 32
+
+
+def test_an_address_that_is_a_running_sum_of_data():
+    body = """for (int i = 0; i < 100000; i++) {
+        DataCopy(out[used], ub, 8);
+        used += rows.GetValue(i % 8);
+    }"""
+    found = report(clone(), TENSORS + ROWS + body)
+    assert (found.coverage.complete, found.tensors[1].exact) == (True, False)
+
+
+@pytest.mark.parametrize("length", [8, 4096])
+def test_a_constant_table_in_gm(length):
+    body = f"""constexpr __gm__ float table[{length}] = {{{"1, " * length}}};
+        GlobalTensor<float> ones;
+        ones.SetGlobalBuffer((__gm__ float *)table, {length});
+        DataCopy(buf.Get<float>(), ones, {length});"""
+    found = report(clone(), body + SHARES)
+    assert (found.coverage.complete, faults(found)) == (True, [])

@@ -26,12 +26,15 @@ from tilewright.reader.evaluator.objects import (
     View,
     known,
     same,
+    unknown_because,
 )
 from tilewright.reader.front import syntax as s
 from tilewright.reader.gaps import VARYING
 from tilewright.reader.limits import MAX_ARRAY_ITEMS, MAX_CALL_DEPTH, LimitError
 
 TENSOR_MEMORIES = {"GlobalTensor": "gm", "LocalTensor": None}
+
+LARGE_TABLE = unknown_because(f"an array of more than {MAX_ARRAY_ITEMS} items")
 
 
 def read(m: Machine, cell: Cell) -> Value:
@@ -201,7 +204,7 @@ def from_items(m: Machine, items: Items, to: Type, name: str) -> Value:
         return convert(m, items.values[0] if items.values else ZERO, to, name)
     item, size = to.arguments[0], known(to.arguments[1]) or len(items.values)
     if not 0 < size <= MAX_ARRAY_ITEMS:
-        return UNKNOWN
+        return LARGE_TABLE if size else UNKNOWN
     m.spend(size)
     cells = []
     for index in range(size):
