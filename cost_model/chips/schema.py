@@ -58,6 +58,19 @@ class CopySupport(Model):
     """Behaviour that the tables above cannot express."""
 
 
+class HostSide(Model):
+    """How an operator's host code sees an architecture."""
+
+    soc_name: str
+    """As in `AICore().AddConfig`, but for the case of its letters."""
+    file_names: str
+    """A regular expression that finds the paths of files which are for it alone."""
+    reports_usable_ub: bool = False
+    """Whether the platform calls leave out the reserved UB."""
+    message_bytes: int = 0
+    """What PlatformAscendC takes from UB and L1, for messages between cube and vector cores."""
+
+
 class Architecture(Model):
     """What every part of one generation shares. `id` is the value of `__NPU_ARCH__`."""
 
@@ -69,6 +82,7 @@ class Architecture(Model):
     costs_from: str | None = None
     """The architecture whose cost constants it uses until it has measured runs."""
     copies: CopySupport
+    host: HostSide
     ub_bytes: int
     ub_usable_bytes: int
     """What a kernel may use with default compiler options."""

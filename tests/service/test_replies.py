@@ -22,7 +22,7 @@ from benchmarks.largest_requests import CASES
 from cost_model import InputError, recommend
 from cost_model.answers import recommendation
 from cost_model.schema import Model
-from tilewright.linter import api as lint_api
+from tilewright import lint_api
 from tilewright.linter.tiling_files import file
 
 pytestmark = pytest.mark.anyio

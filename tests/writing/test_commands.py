@@ -62,6 +62,11 @@ WRITERS = {
         "out/cases.jsonl",
         '{"inputs": []}\n',
     ),
+    "ranges": Writer(
+        f"ranges '{OPERATOR}' --chip 910b2 --run-host --out out/tilewright-ranges.yaml",
+        "out/tilewright-ranges.yaml",
+        "a: 1\n",
+    ),
     "best": Writer(f"{TUNE} --save out/a.tiling.json", "out/a.tiling.json", '{"a": 1}\n'),
     "runs": Writer(f"{TUNE} --runs out/runs.jsonl", "out/runs.jsonl", '{"loss": 0.5}\n'),
 }
@@ -84,7 +89,12 @@ def run(cli):
 
 
 @pytest.fixture(params=WRITERS)
-def writer(request, run):
+def writer(request, run, tmp_path_factory, monkeypatch):
+    if request.param == "ranges":
+        if not (shutil.which("g++") or shutil.which("clang++")):
+            pytest.skip("no C++ compiler is installed, so host code cannot be run")
+        cache = tmp_path_factory.getbasetemp() / "host-cache"
+        monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(cache))
     if request.param == "collect":
         run(WRITERS["bench"].command)
         measure("pipeline-000", 5)
@@ -150,10 +160,12 @@ def test_a_foreign_file_is_replaced_only_with_force(run, writer):
     assert (status, "read-only" in err, contents()) == (2, True, before)
 
     output.chmod(0o640)
-    assert run(writer.command, "--force")[0] == 0
+    status, _, err = run(writer.command, "--force")
+    assert status == 0, err
     assert output.read_bytes() != before[output]
     assert output.stat().st_mode & 0o777 == 0o640
-    assert run(writer.command)[0] == (2 if writer is WRITERS["bench"] else 0)
+    always_needs_force = writer in (WRITERS["bench"], WRITERS["ranges"])
+    assert run(writer.command)[0] == (2 if always_needs_force else 0)
 
 
 def test_a_full_disk_or_a_kill_in_mid_write_loses_nothing(writer):

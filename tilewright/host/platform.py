@@ -5,19 +5,11 @@ from __future__ import annotations
 from cost_model.chips import Chip
 
 _MIB = 2**20
-_A2_RESERVED_BYTES = 256
-"""PlatformAscendC takes this from UB and L1 on A2 and A3, for messages between cube and vector."""
-_SHORT_NAMES = {
-    "1001": "Ascend910",
-    "2002": "Ascend310P",
-    "2201": "Ascend910B",
-    "3510": "Ascend950",
-}
 
 
 def soc_name(chip: Chip) -> str:
     """The chip's name in `AICore().AddConfig`, but for the case of its letters."""
-    return "Ascend910_93" if "910_93" in chip.title else _SHORT_NAMES[chip.arch.id]
+    return "Ascend910_93" if "910_93" in chip.title else chip.arch.host.soc_name
 
 
 def library_workspace_bytes(chip: Chip) -> int:
@@ -27,9 +19,8 @@ def library_workspace_bytes(chip: Chip) -> int:
 
 def platform_settings(chip: Chip) -> dict[str, int | str]:
     arch = chip.arch
-    reserved = _A2_RESERVED_BYTES if arch.id == "2201" else 0
-    ub_bytes = arch.ub_usable_bytes if arch.id == "3510" else arch.ub_bytes
-    is_split = arch.id in ("2201", "3510")
+    reserved = arch.host.message_bytes
+    ub_bytes = arch.ub_usable_bytes if arch.host.reports_usable_ub else arch.ub_bytes
     return {
         "architecture": arch.id,
         "cube_cores": chip.cube_cores,
@@ -51,7 +42,7 @@ def platform_settings(chip: Chip) -> dict[str, int | str]:
         "SoCInfo.cube_core_cnt": chip.cube_cores,
         "SoCInfo.vector_core_cnt": chip.vector_cores,
         "SoCInfo.l2_size": chip.l2_bytes,
-        "SoCInfo.cube_vector_combine": "split" if is_split else "fuse",
+        "SoCInfo.cube_vector_combine": "split" if chip.has("split_cores") else "fuse",
         "AICoreSpec.cube_freq": round(chip.clock_mhz),
         "AICoreSpec.ub_size": ub_bytes,
         "AICoreintrinsicDtypeMap.Intrinsic_fix_pipe_l0c2out": (

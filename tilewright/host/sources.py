@@ -8,10 +8,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 
+from cost_model.chips import all_architectures
 from tilewright.host.errors import HostBuildError
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
@@ -23,12 +24,6 @@ _SHARED = ("common", "utils")
 _SHARED_PARTS = ("inc", "include", "inc/op_host", "include/op_host", "op_host", "")
 _NOT_HOST = re.compile(r"op_api|op_graph|framework|tests?|examples?|build|build_out|stub|\..*")
 _NOT_TILING = re.compile(r"aclnn_|fallback_|test_")
-_ARCHITECTURE_WORDS = {
-    "1001": re.compile(r"arch10|ascend910(?![b_\d])"),
-    "2002": re.compile(r"arch20|ascend310p"),
-    "2201": re.compile(r"arch22|arch32|ascend910b|ascend910_93"),
-    "3510": re.compile(r"arch35|reg_?base|_apt\.cpp$|ascend950|ascend910_95"),
-}
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
@@ -39,8 +34,13 @@ def is_operator(folder: Path) -> bool:
 
 def suits_architecture(file: str, architecture: str) -> bool:
     """False if the file's name says that it is only for other chips."""
-    named = [key for key, words in _ARCHITECTURE_WORDS.items() if words.search(file.lower())]
+    named = [key for key, pattern in _file_names().items() if re.search(pattern, file.lower())]
     return not named or architecture in named
+
+
+@cache
+def _file_names() -> dict[str, str]:
+    return {arch.id: arch.host.file_names for arch in all_architectures()}
 
 
 class Sources:
