@@ -52,7 +52,9 @@ def _check_elements(shape: tuple[int, ...]) -> tuple[int, ...]:
 Unsigned = Annotated[int, Field(ge=0, lt=2**64), Whole]
 Number = bool | Annotated[int, Field(ge=-(2**63), lt=2**64)] | float
 AttrValue = Number | str | tuple[Number | str, ...] | tuple[tuple[Number, ...], ...]
-_ONE_LEVEL = WithJsonSchema({"type": ["number", "boolean", "array", "object"]})
+_ONE_LEVEL = WithJsonSchema(
+    {"anyOf": [{"type": kind} for kind in ("number", "boolean", "array", "object")]}
+)
 """Many generators of clients fail on a schema that holds itself."""
 TilingValue = TypeAliasType(
     "TilingValue", "Annotated[Number | list[TilingValue] | dict[str, TilingValue], _ONE_LEVEL]"
