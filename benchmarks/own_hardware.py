@@ -138,6 +138,7 @@ def tuning(described: dict[str, object]) -> str:
 
 
 def main(parts: Sequence[str]) -> None:
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
     if "calibrate" in parts:
         for name in ("ascend910b4-1", "ascend910b4", "ascend910b1", "ascend950pr"):
             print(f"{name} left out, half its runs: {left_out(name)}")

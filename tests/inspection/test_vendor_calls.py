@@ -82,6 +82,15 @@ def test_a_fill_of_what_the_data_leaves_is_evaluated_on_zeros():
     assert (found.tensors[1].written_bytes, found.tensors[1].exact) == (16384, False)
 
 
+def test_an_assumption_about_the_data_is_named_although_nothing_is_found():
+    def notes(fill):
+        return tilewright.inspect("910b2", files=files(TENSORS + fill), cases=[clone()]).notes
+
+    [note] = notes(ROWS + "InitOutput<float>(out[used], 1024 - used, 0);")
+    assert "reads from tensors are 0, so other inputs were not checked" in note
+    assert not notes("InitOutput<float>(out, 1024, 0);")
+
+
 def test_a_fill_past_its_tensor():
     sure = report(clone(), TENSORS + "InitOutput<float>(out, 2048, 0);")
     assumed = report(clone(), TENSORS + ROWS + "InitOutput<float>(out[used], 2048 - used, 0);")

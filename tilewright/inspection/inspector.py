@@ -65,6 +65,7 @@ class _Outcome:
     tensors: tuple[TensorBytes, ...] = ()
     budgets: tuple[UbBudget, ...] = ()
     copies: tuple[CopyCall, ...] = ()
+    data_assumptions: tuple[str, ...] = ()
 
 
 class Inspector:
@@ -138,6 +139,11 @@ class Inspector:
             yield from filter(None, [self._unsupported_type(report)])
             yield from misplaced_names(report, self._signature)
             yield from unknown_sizes(report)
+        for assumption in report.data_assumptions:
+            yield (
+                f"A size depends on what a tensor holds. It was evaluated only for the input where "
+                f"{assumption}, so other inputs were not checked."
+            )
 
     def _check_limits(self, reports: list[CaseReport]) -> None:
         findings = sum(len(each.findings) for each in reports)
@@ -164,6 +170,7 @@ class Inspector:
             tensors=outcome.tensors,
             budgets=outcome.budgets,
             copies=outcome.copies,
+            data_assumptions=outcome.data_assumptions,
             reason=_NO_ESTIMATE,
         ).labelled("")
 
@@ -231,7 +238,11 @@ class Inspector:
             run = CaseRun(case, entry.span, arguments.binding, launches, written, self._host_texts)
             _check_case(run, found)
         findings = found.unsuppressed(project.sources)
-        return _Outcome(findings, coverage, tuple(tensors), summary.budgets(), summary.copies())
+        runs = (run for _, launches in calls for launch in launches for run in launch.runs)
+        doubts = {call.doubt for run in runs for call in run.calls}
+        assumed = tuple(sorted({doubt.assumption for doubt in doubts} - {""}))
+        budgets, copies = summary.budgets(), summary.copies()
+        return _Outcome(findings, coverage, tuple(tensors), budgets, copies, assumed)
 
     def _bind(
         self, kernel: Kernel, case: Case, *, only_exact: bool

@@ -40,6 +40,7 @@ class CaseReport(Case):
     tensors: tuple[TensorBytes, ...] = ()
     budgets: tuple[UbBudget, ...] = ()
     copies: tuple[CopyCall, ...] = Field((), exclude=True)
+    data_assumptions: tuple[str, ...] = Field((), exclude=True)
     estimate: Estimate | None = None
     reason: str | None = Field(None, description="Why `estimate` is null.")
 
