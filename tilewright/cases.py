@@ -169,6 +169,11 @@ class Case(Model):
         return ", ".join(map(describe_argument, self.inputs))
 
 
+def tensors_of(argument: Argument) -> tuple[Tensor, ...]:
+    """One tensor, those of a tensor list, or none if the argument is absent."""
+    return (argument,) if isinstance(argument, Tensor) else argument or ()
+
+
 def describe_argument(argument: Argument) -> str:
     if argument is None:
         return "none"

@@ -14,7 +14,7 @@ from cost_model.workloads.matmul.sides import K, M, N
 from cost_model.workloads.names import parse_op
 from cost_model.workloads.space import JointSpace, Space, Structure
 from cost_model.workloads.tensors import Tensor, dense
-from cost_model.workloads.views import Axes, dense_strides
+from cost_model.workloads.views import Axes, dense_strides, with_axis
 from cost_model.workloads.windows import TileWindow
 
 __all__ = [
@@ -41,4 +41,5 @@ __all__ = [
     "library_options",
     "parse_op",
     "read_workload",
+    "with_axis",
 ]

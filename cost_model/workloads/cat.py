@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -36,10 +36,8 @@ from cost_model.workloads.base import Operator
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Structure
 from cost_model.workloads.tensors import Tensor, dense
-from cost_model.workloads.views import Axes, dense_strides, read_axis
+from cost_model.workloads.views import Axes, dense_strides, read_axis, with_axis
 from cost_model.workloads.windows import TileWindow, tile_windows
-
-_T = TypeVar("_T")
 
 
 def _split_shapes(value: Any) -> Any:
@@ -101,7 +99,7 @@ class Cat(Operator):
 
     def nest(self, candidates: Candidates) -> LoopNest:
         axis, lengths = self._segments(candidates.view)
-        tile = _with(candidates.tile, axis, minimum(candidates.tile[axis], max(lengths)))
+        tile = with_axis(candidates.tile, axis, minimum(candidates.tile[axis], max(lengths)))
         return layout.nest_of(replace(candidates, tile=tile), segments=lengths, segment_axis=axis)
 
     def tensors(self) -> list[Tensor]:
@@ -135,8 +133,8 @@ class Cat(Operator):
         local = layout.padded(nest.tile, block_elements(self.dtype))
         lengths, axis = nest.segments, nest.segment_axis
         for index, (length, end) in enumerate(zip(lengths, accumulate(lengths), strict=True)):
-            tile = _with(nest.tile, axis, min(nest.tile[axis], length))
-            own = LoopNest(_with(nest.view, axis, length), tile, nest.cores)
+            tile = with_axis(nest.tile, axis, min(nest.tile[axis], length))
+            own = LoopNest(with_axis(nest.view, axis, length), tile, nest.cores)
             load, store = self._transfers(nest, local, length, end - length)
             load.operand = f"x{index}"
             store.offset_bytes = int(full(store.start)) * size_of(self.dtype)
@@ -158,16 +156,12 @@ class Cat(Operator):
 
         def dims(strides: Sequence[Size]) -> tuple[Dim, ...]:
             whole = layout.dims_of(nest, strides, local.strides)
-            return _with(whole, axis, whole[axis]._replace(size=longest, tile_count=count))
+            return with_axis(whole, axis, whole[axis]._replace(size=longest, tile_count=count))
 
         return (
             Transfer("x", self.dtype, "gm", "ub", "x", dims(source)),
             Transfer("out", self.dtype, "ub", "gm", "x", dims(target), start=start * target[axis]),
         )
-
-
-def _with(values: tuple[_T, ...], axis: int, value: _T) -> tuple[_T, ...]:
-    return (*values[:axis], value, *values[axis + 1 :])
 
 
 def _without(shape: Axes, axis: int) -> Axes:

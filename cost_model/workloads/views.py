@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 from cost_model.errors import InputError
 
 Axes = tuple[int, ...]
+_T = TypeVar("_T")
 
 
 def dense_strides(shape: Sequence[int]) -> Axes:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def with_axis(values: tuple[_T, ...], axis: int, value: _T) -> tuple[_T, ...]:
+    return (*values[:axis], value, *values[axis + 1 :])
 
 
 def merge(shape: Axes, strides: Sequence[Axes]) -> tuple[Axes, list[Axes]]:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from cost_model.errors import InputError
-from tilewright.cases import Argument, AttrValue, Case, Tensor
+from tilewright.cases import Argument, AttrValue, Case, Tensor, tensors_of
 from tilewright.host.definition import Attribute, AttrType, OpDef, Parameter
 
 _EMPTY: dict[str, AttrValue] = {"bool": False, "int": 0, "float": 0.0, "string": ""}
@@ -35,10 +35,6 @@ class Call:
         return {name: value for name, value in values.items() if name not in self.missing_attrs}
 
 
-def members(argument: Argument) -> tuple[Tensor, ...]:
-    return (argument,) if isinstance(argument, Tensor) else argument or ()
-
-
 def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Call:
     """Without an OpDef, the case's own order of attributes counts."""
     if definition is None:
@@ -48,7 +44,7 @@ def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Call
         return Call(list(case.inputs), list(case.outputs), attrs, infers_outputs=False)
     inputs = _arguments("inputs", case.inputs, definition.inputs)
     matching = definition.matching(
-        [each[0].dtype if each else None for each in map(members, inputs)]
+        [each[0].dtype if each else None for each in map(tensors_of, inputs)]
     )
     if case.outputs is None:
         outputs = _placeholders(definition, inputs, matching, has_infer_shape)
@@ -75,7 +71,7 @@ def _arguments(
             raise InputError(
                 f"{field}.{index}", f"{parameter.name} is required; the order is {names}"
             )
-        for name in (tensor.name for tensor in members(argument) if tensor.name):
+        for name in (tensor.name for tensor in tensors_of(argument) if tensor.name):
             if name != parameter.name and name in names.split(", "):
                 raise InputError(f"{field}.{index}", f"is named {name}, but the order is {names}")
         if isinstance(argument, tuple) and parameter.kind != "list":
@@ -92,7 +88,7 @@ def _with_formats(
             default = parameter.formats[matching[0]]
             tensors = tuple(
                 tensor.model_copy(update={"format": tensor.format or default})
-                for tensor in members(arguments[index])
+                for tensor in tensors_of(arguments[index])
             )
             arguments[index] = tensors if parameter.kind == "list" else next(iter(tensors), None)
     return arguments
@@ -101,7 +97,7 @@ def _with_formats(
 def _placeholders(
     definition: OpDef, inputs: list[Argument], matching: list[int], has_infer_shape: bool
 ) -> list[Argument]:
-    by_name = {p.name: members(each) for p, each in zip(definition.inputs, inputs, strict=True)}
+    by_name = {p.name: tensors_of(each) for p, each in zip(definition.inputs, inputs, strict=True)}
     first_list = next((by_name[p.name] for p in definition.inputs if p.kind == "list"), ())
     first_dtype = next((each[0].dtype for each in by_name.values() if each), "undefined")
     outputs: list[Argument] = []
@@ -193,7 +189,7 @@ def inferred_outputs(call: Call, inferred: list[Any]) -> tuple[Argument, ...] | 
         try:
             tensors = tuple(
                 Tensor(shape=shape, dtype=dtype, format=placeholder.format)
-                for placeholder, (dtype, shape) in zip(members(argument), pairs, strict=False)
+                for placeholder, (dtype, shape) in zip(tensors_of(argument), pairs, strict=False)
             )
         except ValidationError:
             return None

@@ -11,8 +11,8 @@ import numpy as np
 
 from cost_model.dtypes import DTYPES, bits_of, is_float, size_of, why_not_held
 from cost_model.errors import InputError
-from tilewright.cases import Argument, Tensor
-from tilewright.host.calls import Call, members
+from tilewright.cases import Argument, Tensor, tensors_of
+from tilewright.host.calls import Call
 
 _MAX_VALUE_ELEMENTS = 2**20
 _FLOAT32_MAX = float(np.finfo("float32").max)
@@ -29,7 +29,7 @@ def encode(call: Call, formats: Mapping[str, int]) -> str:
 
 
 def _arguments(field: str, arguments: Sequence[Argument], formats: Mapping[str, int]) -> list[str]:
-    lists = [members(argument) for argument in arguments]
+    lists = [tensors_of(argument) for argument in arguments]
     words = [f"{len(lists)} {sum(map(len, lists))}"]
     for index, tensors in enumerate(lists):
         words.append(str(len(tensors)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
-from tilewright.cases import TENSOR_BITS, Argument, Case, HostDecision, Tensor
+from tilewright.cases import TENSOR_BITS, Argument, Case, HostDecision, Tensor, tensors_of
 from tilewright.host import library_workspace_bytes
 from tilewright.inspection.operator import Signature, plain_name
 from tilewright.inspection.reply import Role
@@ -31,7 +31,7 @@ class Parameter(NamedTuple):
 
     @property
     def tensors(self) -> tuple[Tensor, ...]:
-        return (self.tensor,) if isinstance(self.tensor, Tensor) else self.tensor or ()
+        return tensors_of(self.tensor)
 
 
 class Arguments(NamedTuple):

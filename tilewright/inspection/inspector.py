@@ -11,7 +11,7 @@ from functools import cached_property
 from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.program import Position
-from tilewright.cases import Case, HostDecision, HostFault, HostRefusal
+from tilewright.cases import Case, HostDecision, HostFault, HostRefusal, tensors_of
 from tilewright.inspection.arguments import Arguments, bind, is_one_call
 from tilewright.inspection.kernels import Kernel, find_kernels
 from tilewright.inspection.notes import misplaced_names, unknown_sizes
@@ -177,7 +177,7 @@ class Inspector:
     def _unsupported_type(self, case: Case) -> str | None:
         names = self._signature.inputs if self._signature else ()
         for name, given in zip(names, case.inputs, strict=False):
-            for tensor in given if isinstance(given, tuple) else filter(None, [given]):
+            for tensor in tensors_of(given):
                 if name in self._types and ge_type(tensor.dtype) not in self._types[name]:
                     return (
                         f"The OpDef does not list {tensor.dtype} for `{name}`, so the framework "

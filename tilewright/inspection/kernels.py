@@ -37,7 +37,7 @@ def find_kernels(
         suited += (path for path in roots if path.endswith("_apt.cpp"))  # Its only kernel file.
     kernels: dict[Entry, Kernel] = {}
     for root in sorted(suited, key=lambda path: _rank(path, folder)):
-        stem = plain_name(posixpath.basename(root).partition(".")[0].removesuffix("_apt"))
+        stem = _stem(root)
         entries = project.entries(root, values)
         for entry in sorted(entries, key=lambda entry: plain_name(entry.name) != stem):
             kernels.setdefault(entry, Kernel(root, entry))
@@ -52,7 +52,7 @@ def _rank(path: str, folder: str) -> tuple[object, ...]:
     """The operator's own files come first, and of those the one that is only for this chip."""
     own = posixpath.normpath(posixpath.join(folder, "op_kernel"))
     name = _inside_kernel(path)
-    stem = plain_name(posixpath.basename(name).partition(".")[0].removesuffix("_apt"))
+    stem = _stem(name)
     return (
         not path.startswith(f"{own}/"),
         path.endswith(_HEADERS),
@@ -61,6 +61,11 @@ def _rank(path: str, folder: str) -> tuple[object, ...]:
         stem != plain_name(posixpath.basename(path.rpartition("/op_kernel")[0])),
         path,
     )
+
+
+def _stem(path: str) -> str:
+    """The name of the kernel that a file is named after."""
+    return plain_name(posixpath.basename(path).partition(".")[0].removesuffix("_apt"))
 
 
 def _inside_kernel(path: str) -> str:

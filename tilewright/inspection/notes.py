@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tilewright.cases import Case, HostDecision, Tensor
+from tilewright.cases import Case, HostDecision, Tensor, tensors_of
 from tilewright.host import OpDef
 from tilewright.inspection.arguments import is_one_call
 from tilewright.inspection.operator import Signature
@@ -36,7 +36,7 @@ def misplaced_names(case: Case, signature: Signature | None) -> Iterator[str]:
 
 def unlisted_combination(case: Case, definition: OpDef) -> Iterator[str]:
     """The OpDef lists each type of the inputs, but never all of them together."""
-    firsts = (next(iter(each), None) if isinstance(each, tuple) else each for each in case.inputs)
+    firsts = (next(iter(tensors_of(each)), None) for each in case.inputs)
     dtypes = [each.dtype if each else None for each in firsts]
     given = [(p, dtype) for p, dtype in zip(definition.inputs, dtypes, strict=False) if dtype]
     is_each_listed = all(dtype in parameter.dtypes for parameter, dtype in given)

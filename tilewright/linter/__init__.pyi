@@ -24,7 +24,17 @@ from .reading import file_finding, read_file
 from .request import LintRequest
 from .rule_names import rule_name
 from .rules import RULES
-from .run import Check, Outcome, check_batch, chip_of, fixed, lint_batch, saved, with_own_chip
+from .run import (
+    FAILING_SEVERITIES,
+    Check,
+    Outcome,
+    check_batch,
+    chip_of,
+    fixed,
+    lint_batch,
+    saved,
+    with_own_chip,
+)
 from .selection import DEFAULT_MIN_SAVING_PERCENT, UNCHECKED, UNREADABLE
 from .source.includes import SOURCE_SUFFIXES, read_sources
 from .source.linter import Findings, texts_of
@@ -47,6 +57,7 @@ from .values import (
 
 __all__ = [
     "DEFAULT_MIN_SAVING_PERCENT",
+    "FAILING_SEVERITIES",
     "RANGES_NAMES",
     "RULES",
     "SOURCE_SUFFIXES",

@@ -22,7 +22,7 @@ from tilewright.linter.tilings.names import is_tiling_file
 Check = Callable[[Batch], LintReport]
 
 _MAX_FIX_PASSES = 20
-_FAILING = {
+FAILING_SEVERITIES = {
     "never": (),
     "error": ("error",),
     "warning": ("error", "warning"),
@@ -44,7 +44,7 @@ class Outcome:
 
     @property
     def fails(self) -> bool:
-        failing = _FAILING[self.batch.config.fail_on]
+        failing = FAILING_SEVERITIES[self.batch.config.fail_on]
         has_failing = any(finding.severity in failing for finding in self.report.findings)
         return has_failing or bool(self.too_slow) or self.lacks_coverage
 

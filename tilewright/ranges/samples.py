@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from tilewright.cases import Argument, Case, HostDecision, HostFault, HostRefusal, Tensor
+from tilewright.cases import (
+    Case,
+    HostDecision,
+    HostFault,
+    HostRefusal,
+    tensors_of,
+)
 from tilewright.ranges.family import Family, Point
 from tilewright.ranges.symbols import Size
 
@@ -91,7 +97,7 @@ class Samples:
         return sorted(kept, key=lambda sample: sample.size)
 
     def _sample(self, point: Point, case: Case) -> Sample:
-        host, tensors = case.host, [_members(each) for each in case.inputs]
+        host, tensors = case.host, [tensors_of(each) for each in case.inputs]
         types = tuple((each[0].dtype, each[0].format) if each else None for each in tensors)
         size = (size_of(case), sum(abs(point[axis]) for axis in self.sizes))
         if not isinstance(host, HostDecision):
@@ -117,16 +123,12 @@ def moved(point: Point, axis: int, value: int) -> Point:
 
 def size_of(case: Case) -> int:
     """The elements of its largest input."""
-    return max((math.prod(it.shape) for each in case.inputs for it in _members(each)), default=0)
+    return max((math.prod(it.shape) for each in case.inputs for it in tensors_of(each)), default=0)
 
 
 def _bytes_of(case: Case) -> int:
     arguments = (*case.inputs, *(case.outputs or ()))
-    return sum(tensor.size_bytes for each in arguments for tensor in _members(each))
-
-
-def _members(argument: Argument) -> tuple[Tensor, ...]:
-    return (argument,) if isinstance(argument, Tensor) else argument or ()
+    return sum(tensor.size_bytes for each in arguments for tensor in tensors_of(each))
 
 
 def _whole_numbers(value: object, path: str = "") -> Iterator[tuple[str, int]]:

@@ -14,7 +14,7 @@ from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import ceil_div, round_up
 from cost_model.passes import cores_of
 from cost_model.tiling import Candidates
-from cost_model.workloads import Axes, K, M, N
+from cost_model.workloads import Axes, K, M, N, with_axis
 from tilewright.tables.proof import SHORT_ROW, Prover
 from tilewright.tables.ranges import DynamicWorkload
 from tilewright.tables.recipe import Recipe, TableLayout
@@ -62,7 +62,7 @@ class Pool:
             count = ceil_div(winner.view[kept], winner.tile[kept] * winner.l2_slices ** (kept == M))
             for sides in ((FRACTAL_ROWS, FRACTAL_ROWS), winner.base[:2]):
                 draft = self._draft(winner, (1, *self.highs[1:]), (1, *sides, 1), even)
-                recipe = replace(draft, least_tiles=_with(draft.least_tiles, kept, count))
+                recipe = replace(draft, least_tiles=with_axis(draft.least_tiles, kept, count))
                 if self.prover.is_legal(recipe):
                     yield recipe
 
@@ -81,10 +81,12 @@ class Pool:
         for even in self._even_axes(winner):
             rows = None if even == last else whole_rows
             for length in (winner.tile[even], 2 * winner.tile[even], self.highs[even]):
-                draft = self._draft(winner, _with(roomy, even, length), granule, even)
+                draft = self._draft(winner, with_axis(roomy, even, length), granule, even)
                 yield from self._fitted(draft, even, rows)[-1:]
             yield from self._fitted(draft, even, None)[-1:]
-            widest = self._draft(winner, _with(winner.tile, last, self.highs[last]), granule, even)
+            widest = self._draft(
+                winner, with_axis(winner.tile, last, self.highs[last]), granule, even
+            )
             # The very widest may leave no room for the gaps that avoid bank conflicts.
             yield from self._fitted(widest, last, rows)
 
@@ -103,7 +105,7 @@ class Pool:
         lengths = [*(n * granule for n in _TILE_LADDER if n * granule < longest), longest]
 
         def with_length(length: int) -> Recipe:
-            full = replace(draft.full, tile=_with(draft.full.tile, axis, length))
+            full = replace(draft.full, tile=with_axis(draft.full.tile, axis, length))
             return _narrowed(replace(draft, full=full), whole_rows)
 
         fitting = bisect_left(lengths, True, key=lambda n: not self.prover.is_legal(with_length(n)))
@@ -140,7 +142,3 @@ def _with_equal_steps(winner: Candidates[int]) -> Candidates[int]:
 
 def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
-
-
-def _with(values: Axes, axis: int, value: int) -> Axes:
-    return (*values[:axis], value, *values[axis + 1 :])

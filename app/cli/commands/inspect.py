@@ -85,7 +85,7 @@ def inspect(
         save_cases,
         typed_case,
     )
-    from tilewright.linter import parse_values
+    from tilewright.linter import FAILING_SEVERITIES, parse_values
 
     collect_garbage_rarely()
     is_typed = bool(inputs or outputs or attrs or dtype)
@@ -119,7 +119,7 @@ def inspect(
         print_json(reply)
     else:
         show_inspection(reply, operator.files)
-    failing = list(FailOn)[: list(FailOn).index(fail_on) + 1]
+    failing = FAILING_SEVERITIES[fail_on]
     has_findings = any(f.severity in failing for case in reply.cases for f in case.findings)
     raise typer.Exit(
         int(has_findings or (fail_on_incomplete and any(c.is_unchecked for c in reply.cases)))
