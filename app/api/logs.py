@@ -65,10 +65,11 @@ class JsonFormatter(logging.Formatter):
 
 
 def log_to_stderr(level: str, *, as_json: bool) -> None:
-    """For this process's own logger and uvicorn's."""
+    """`level` is for our logger and uvicorn's. Other libraries log only warnings and errors."""
     handler = logging.StreamHandler()
     text = logging.Formatter("%(asctime)s %(levelname)s %(message)s")
     handler.setFormatter(JsonFormatter() if as_json else text)
     for logger in (log, logging.getLogger("uvicorn")):
         logger.handlers = [handler]
         logger.setLevel(level.upper())
+    logging.lastResort = handler  # asyncio warns through this when a worker was killed.

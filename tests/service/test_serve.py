@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import socket
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -59,6 +61,16 @@ def test_a_shared_service_from_start_to_drain():
     lines = [json.loads(line) for line in log.splitlines()]
     assert ("/v1/lint", 200) in [(line.get("path"), line.get("status")) for line in lines]
     assert not [word for word in ("hidden", "s3cret", "Traceback") if word in log]
+
+
+def test_the_warnings_of_libraries_have_the_format_of_the_log():
+    code = (
+        "import logging; from app.api.logs import log_to_stderr;"
+        "log_to_stderr('debug', as_json=True); library = logging.getLogger('asyncio');"
+        "library.info('not shown'); library.warning('Unknown child process pid %d', 7)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert json.loads(done.stderr)["message"] == "Unknown child process pid 7"
 
 
 @pytest.mark.parametrize(
