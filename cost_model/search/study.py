@@ -1,4 +1,4 @@
-"""Optuna chooses structures; each trial prices its whole grid at once."""
+"""Each structure is one Optuna trial, which prices its whole grid at once."""
 
 from __future__ import annotations
 
@@ -17,8 +17,6 @@ from cost_model.search.plainness import tolerated_us
 from cost_model.tiling import Candidates
 from cost_model.workloads import JointSpace, Operator, Space, Structure
 
-TRIALS = 24
-_SEED = 0
 _STUDY_NAME = "tilewright-search"
 _REFINED_STRUCTURES = 3
 _WORTH_REFINING = 1.15
@@ -139,7 +137,7 @@ def _leaders(batches: list[Batch]) -> Iterator[Batch]:
 
 
 def _explore(space: Space, price: _Price) -> None:
-    """Every structure, if the budget allows. Otherwise the sampler chooses after the first."""
+    """There are few structures, so each is one trial, in a fixed order."""
     import optuna  # It is slow to import.
 
     choices = space.choices
@@ -148,20 +146,15 @@ def _explore(space: Space, price: _Price) -> None:
         for name, values in choices.items()
         if len(values) > 1
     }
-    sampler = optuna.samplers.TPESampler(seed=_SEED, n_startup_trials=0)
     with _without_creation_message(optuna.storages.InMemoryStorage.__module__):
-        study = optuna.create_study(sampler=sampler, study_name=_STUDY_NAME)
-    starts = list(itertools.product(*(range(len(values)) for values in choices.values())))
-    for positions in starts if len(starts) <= TRIALS else starts[:1]:
+        study = optuna.create_study(
+            sampler=optuna.samplers.RandomSampler(seed=0), study_name=_STUDY_NAME
+        )
+    for positions in itertools.product(*(range(len(values)) for values in choices.values())):
         study.enqueue_trial(dict(zip(choices, positions, strict=True)))
-    times_us: dict[tuple[int, ...], float] = {}
-    for _ in range(min(TRIALS, len(starts))):
         trial = study.ask(distributions)
         structure = {name: values[trial.params.get(name, 0)] for name, values in choices.items()}
-        positions = _positions(choices, structure)
-        if positions not in times_us:
-            times_us[positions] = price(structure, space.grid(structure)).best_us
-        study.tell(trial, times_us[positions])
+        study.tell(trial, price(structure, space.grid(structure)).best_us)
 
 
 @contextmanager
@@ -177,7 +170,3 @@ def _without_creation_message(logger_name: str) -> Iterator[None]:
         yield
     finally:
         logger.removeFilter(is_wanted)
-
-
-def _positions(choices: dict[str, tuple[object, ...]], structure: Structure) -> tuple[int, ...]:
-    return tuple(values.index(structure[name]) for name, values in choices.items())
