@@ -8,6 +8,7 @@ from typing import Required, TypedDict, Unpack
 from cost_model.answers import short_errors
 from cost_model.copies import PlanReply, PlanRequest
 from cost_model.copies import plan_copy as answer_plan
+from cost_model.isa import memory_named
 from tilewright.inputs import ChipLike, read_chip
 
 __all__ = ["PlanReply", "default_route", "plan_copy"]
@@ -35,6 +36,7 @@ class CopyKeys(TypedDict, total=False):
     nz_c0_stride: int | None
     local_strides: _Axes
     split: bool
+    link: str | None
 
 
 @short_errors(keys=PlanRequest.model_fields)
@@ -52,7 +54,7 @@ def default_route(src: str | None, dst: str | None) -> dict[str, str]:
     """The side that is left out is UB if the other is GM, and else GM."""
 
     def opposite(memory: str | None) -> str:
-        return "ub" if str(memory).strip().lower() == "gm" else "gm"
+        return "ub" if memory_named(memory) in ("gm", "remote_gm") else "gm"
 
     src = src or opposite(dst)
     return {"src": src, "dst": dst or opposite(src)}

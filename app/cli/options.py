@@ -50,6 +50,10 @@ DefinesOption = Annotated[
 OpOption = Annotated[
     str | None, typer.Option("--op", metavar="TYPE", help="If op_host defines several.")
 ]
+LinkOption = Annotated[
+    str | None,
+    typer.Option("--link", help="Between the cards, for remote_gm: hccs (default)."),
+]
 ServerOption = Annotated[
     str | None,
     typer.Option("--server", envvar="TILEWRIGHT_SERVER", help="Ask this service instead."),

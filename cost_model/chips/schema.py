@@ -30,6 +30,7 @@ CopyTrait = Literal[
     "load_3d_needs_repeat_stride",
     "nd2nz_to_ub_lacks_float32",
     "padding_value_fills_block",
+    "remote_gm",
     "tik",
     "zero_repeats_undefined",
 ]

@@ -9,6 +9,7 @@ from cost_model.copies.byte_maps import Footprint, footprint, sweeps_of
 from cost_model.copies.call import Call, read_call
 from cost_model.copies.plan import CopyPlan
 from cost_model.copies.planning import plan_window
+from cost_model.copies.remote import Link
 from cost_model.copies.requests import PlanReply, PlanRequest, TraceReply, TraceRequest
 from cost_model.copies.rules import Violation, validate
 from cost_model.copies.source.calls import kernel_call
@@ -20,6 +21,7 @@ __all__ = [
     "Call",
     "CopyPlan",
     "Footprint",
+    "Link",
     "PlanReply",
     "PlanRequest",
     "TraceReply",

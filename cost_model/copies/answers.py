@@ -13,6 +13,7 @@ from cost_model.copies.planner.chunks import chunk_routes
 from cost_model.copies.planner.refusals import check_window
 from cost_model.copies.planner.route import Route, as_loop
 from cost_model.copies.planning import plan_of
+from cost_model.copies.remote import link_assumptions, link_fault, link_of
 from cost_model.copies.requests import Chunk, PlanReply, PlanRequest, TraceReply, TraceRequest
 from cost_model.copies.rules import stl, validate
 from cost_model.copies.source.calls import call_source
@@ -27,17 +28,22 @@ _NOT_TRACED = "Checked and printed only: nothing published confirms this call's 
 
 def plan_copy(request: PlanRequest, profiles: Sequence[Chip] = ()) -> PlanReply:
     chip, window = find_chip(request.chip, profiles), request.window()
+    link = link_of(request.src, request.dst, request.link)
+    if fault := link_fault(chip, link):
+        side = "src" if window.is_load else "dst"
+        raise InputError(side if link == "hccs" else "link", fault)
     routes = [Route(chip, window)]
     if request.split:
         check_window(routes[0])
         routes = chunk_routes(chip, window)
     choices = [choose(route) for route in routes]
-    plan, assumptions = plan_of(choices), chip.assumptions
+    plan, assumptions = plan_of(choices), chip.assumptions + link_assumptions(link)
     if window.local == "ub" and plan.local_bytes > chip.arch.ub_usable_bytes:
         usable = f"{chip.arch.ub_usable_bytes} B that are usable by default"
         assumptions += (f"The buffer takes reserved UB: it is larger than the {usable}.",)
     chunks = tuple(map(_chunk, choices)) if request.split else ()
-    return PlanReply(**dict(plan), chunks=chunks, chip=chip.name, assumptions=assumptions)
+    keys = dict(plan) | {"src": request.src, "dst": request.dst}
+    return PlanReply(**keys, chunks=chunks, chip=chip.name, assumptions=assumptions)
 
 
 def _chunk(choice: ChosenCopy) -> Chunk:
@@ -53,7 +59,9 @@ def _chunk(choice: ChosenCopy) -> Chunk:
 def trace_copy(request: TraceRequest, profiles: Sequence[Chip] = ()) -> TraceReply:
     """Raises InputError, with the name of the rule, for a call whose effect is not defined."""
     chip = find_chip(request.chip, profiles)
-    call = read_call(chip, request.api, request.dtype, request.src, request.dst, request.params)
+    call = read_call(
+        chip, request.api, request.dtype, request.src, request.dst, request.params, request.link
+    )
     warnings = _check(call)
     pieces = trace(call, MAX_LISTED_PIECES) if has_byte_map(call) else None
     fill = fill_value(call) if pieces and len(pieces.fills) else None
@@ -69,7 +77,7 @@ def trace_copy(request: TraceRequest, profiles: Sequence[Chip] = ()) -> TraceRep
         evidence=call.api.evidence if pieces else _NOT_TRACED,
         source=call_source(call),
         chip=chip.name,
-        assumptions=chip.assumptions,
+        assumptions=chip.assumptions + link_assumptions(call.link),
     )
 
 

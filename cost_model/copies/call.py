@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cost_model.chips import Chip, CopyTrait
+from cost_model.copies.remote import as_own, link_of
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
 from cost_model.isa import LOOP_MODE_PARAMS, SLICE_INFO, Api, Field, find_api
@@ -33,6 +34,8 @@ class Call:
     fields: dict[str, Field]
     """By name, as they are on this chip and path."""
     values: dict[str, Any]
+    link: str | None = None
+    """Set if its GM is that of another card."""
 
     def __getitem__(self, name: str) -> Any:
         value = self.values.get(name)
@@ -69,7 +72,13 @@ def is_known(value: Any) -> bool:
 
 
 def read_call(
-    chip: Chip, api: str, dtype: str | None, src: str, dst: str, params: Mapping[str, Any]
+    chip: Chip,
+    api: str,
+    dtype: str | None,
+    src: str,
+    dst: str,
+    params: Mapping[str, Any],
+    link: str | None = None,
 ) -> Call:
     """Bind `params` to the API's fields, under any alias, and fill in the defaults.
 
@@ -77,12 +86,13 @@ def read_call(
     Raises InputError for a key or a kind of value that the API does not have. Ranges are left to
     `validate`.
     """
-    found = find_api(api)
+    found, link = find_api(api), link_of(src, dst, link)
+    src, dst = as_own(src), as_own(dst)
     structs = found.structs_on(src, dst)
     if found.takes_loop_mode and any(key.lower() in _LOOP_MODE_KEYS for key in params):
         structs += (LOOP_MODE_PARAMS,)
     fields = {f.name: f for struct in structs for f in struct.resolve(chip.arch.id, src, dst)}
-    return Call(chip, found, dtype, src, dst, fields, _bind(fields, params, "params"))
+    return Call(chip, found, dtype, src, dst, fields, _bind(fields, params, "params"), link)
 
 
 def _bind(fields: dict[str, Field], params: Mapping[str, Any], where: str) -> dict[str, Any]:

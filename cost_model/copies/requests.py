@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from cost_model.copies.plan import CopyPlan, Loop, PlannedCall
+from cost_model.copies.remote import Link, as_own
 from cost_model.copies.window import Window
 from cost_model.dtypes import DType, size_of
 from cost_model.errors import InputError
@@ -38,6 +39,7 @@ class PlanRequest(Model):
     nz_c0_stride: Count | None = Field(None, description="Blocks between NZ column groups.")
     local_strides: Counts | None = Field(None, description="Pins the local layout, in elements.")
     split: bool = Field(False, description="Move a window larger than the buffer in chunks.")
+    link: Link | None = None
 
     def window(self) -> Window:
         """Raises InputError if the keys disagree."""
@@ -53,8 +55,8 @@ class PlanRequest(Model):
             raise InputError("nz_c0_stride", 'has no effect without layout "nz"')
         window = Window(
             dtype=self.dtype,
-            src=self.src,
-            dst=self.dst,
+            src=as_own(self.src),
+            dst=as_own(self.dst),
             offset_bytes=offset * size_of(self.dtype),
             extent=tuple(extent),
             gm_strides=tuple(strides),
@@ -107,7 +109,7 @@ class PlanRequest(Model):
         if new_axes < 0 or any(n not in (1, m) for n, m in zip(sizes, target, strict=True)):
             problem = f"a window of {extent} does not broadcast to {target}"
             raise InputError("broadcast_to", f"{problem}; only axes of 1 grow, or new leading ones")
-        if sizes != target and self.src != "gm":
+        if sizes != target and as_own(self.src) != "gm":
             raise InputError("broadcast_to", "a store cannot broadcast; store the window once")
         return target, [s if n == m else 0 for s, n, m in zip(strides, sizes, target, strict=True)]
 
@@ -138,6 +140,7 @@ class TraceRequest(Model):
         description="The fields of all the call's structs, under the vendor's names.",
         examples=[{"blockCount": 2, "blockLen": 3, "srcStride": 1, "dstStride": 2}],
     )
+    link: Link | None = None
 
 
 class TraceReply(Model):

@@ -38,6 +38,7 @@ from cost_model.isa.memories import (
     Memory,
     capacity_bytes,
     fractal_granule,
+    memory_named,
 )
 
 __all__ = [
@@ -81,6 +82,7 @@ __all__ = [
     "instruction_for",
     "library_call",
     "literal",
+    "memory_named",
     "moved_dtype",
     "transfers",
 ]

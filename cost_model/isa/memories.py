@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -23,15 +24,25 @@ POSITIONS = {
 _OTHER_NAMES = {"global": "gm", "hbm": "gm", "ubuf": "ub", "cbuf": "l1"}
 
 
-def _parse_memory(spelling: Any) -> str:
+def memory_named(spelling: Any) -> str:
+    """Our name for a memory. A name that is none of them is only put in lower case."""
     name = str(spelling).strip().lower().rpartition("::")[2]
-    if reason := why_not_modelled(name):
-        raise ValueError(reason)
+    if re.fullmatch(r"(remote|peer)[ _-]?(gm)?", name):
+        return "remote_gm"
     return POSITIONS.get(name.upper()) or _OTHER_NAMES.get(name, name)
 
 
-Memory = Annotated[Literal["gm", "ub", "l1", "l0a", "l0b", "l0c"], BeforeValidator(_parse_memory)]
-"""A memory, in any case or under the name of a TPosition."""
+def _parse_memory(spelling: Any) -> str:
+    name = memory_named(spelling)
+    if reason := why_not_modelled(name):
+        raise ValueError(reason)
+    return name
+
+
+Memory = Annotated[
+    Literal["gm", "ub", "l1", "l0a", "l0b", "l0c", "remote_gm"], BeforeValidator(_parse_memory)
+]
+"""A memory, in any case or under the name of a TPosition. `remote_gm` is another card's GM."""
 
 
 def fractal_granule(dtype: str) -> int:

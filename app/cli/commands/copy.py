@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, DTypeOption, Format, FormatOption, ServerOption, print_json
+from app.cli.options import (
+    ChipOption,
+    DTypeOption,
+    Format,
+    FormatOption,
+    LinkOption,
+    ServerOption,
+    print_json,
+)
 
 
 class Language(StrEnum):
@@ -20,8 +28,8 @@ def copy(
     chip: ChipOption,
     dtype: DTypeOption,
     shape: Annotated[str, typer.Option(help="Of the GM tensor, such as 1024,1000.")],
-    src: Annotated[str | None, typer.Option(help="gm (default), ub or l1.")] = None,
-    dst: Annotated[str | None, typer.Option(help="ub for a load (default), l1, or gm.")] = None,
+    src: Annotated[str | None, typer.Option(help="gm (default), remote_gm, ub or l1.")] = None,
+    dst: Annotated[str | None, typer.Option(help="ub (default), l1, gm or remote_gm.")] = None,
     start: Annotated[str | None, typer.Option(help="The window's first element.")] = None,
     extent: Annotated[str | None, typer.Option(help="Elements taken on each axis.")] = None,
     step: Annotated[str | None, typer.Option(help="As in a numpy slice.")] = None,
@@ -35,6 +43,7 @@ def copy(
     nz_c0_stride: Annotated[int | None, typer.Option(help="Blocks between NZ groups.")] = None,
     local_strides: Annotated[str | None, typer.Option(help="Pin the local layout.")] = None,
     split: Annotated[bool, typer.Option("--split", help="Move a large window in chunks.")] = False,
+    link: LinkOption = None,
     language: Annotated[Language, typer.Option(case_sensitive=False)] = Language.ASCEND_C,
     output: FormatOption = Format.TEXT,
     server: ServerOption = None,

@@ -7,7 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.options import ChipOption, DTypeOption, Format, FormatOption, ServerOption, print_json
+from app.cli.options import (
+    ChipOption,
+    DTypeOption,
+    Format,
+    FormatOption,
+    LinkOption,
+    ServerOption,
+    print_json,
+)
 
 
 def trace(
@@ -17,6 +25,7 @@ def trace(
     dtype: DTypeOption,
     src: Annotated[str | None, typer.Option(help="gm (default), ub, l1 or l0c.")] = None,
     dst: Annotated[str | None, typer.Option(help="ub for a load (default), or another.")] = None,
+    link: LinkOption = None,
     output: FormatOption = Format.TEXT,
     server: ServerOption = None,
 ) -> None:
@@ -26,7 +35,7 @@ def trace(
     from cost_model.copies import TraceReply, TraceRequest, trace_copy
     from tilewright.copies import default_route
 
-    call = {"chip": chip, "api": api, "dtype": dtype, "params": _params(fields)}
+    call = {"chip": chip, "api": api, "dtype": dtype, "params": _params(fields), "link": link}
     request = TraceRequest.model_validate(call | default_route(src, dst))
     reply = ask(server, "/v1/copies/trace", trace_copy, request, TraceReply)
     if output is Format.JSON:

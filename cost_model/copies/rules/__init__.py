@@ -11,6 +11,7 @@ from cost_model.copies.rules.violation import Violation
 
 __all__ = ["Violation", "validate"]
 
+_SUPPORT = (general.link, general.path, general.element_type, general.modes)
 _CHECKS = transfers.CHECKS | stl.CHECKS | cube.CHECKS
 
 
@@ -21,7 +22,7 @@ def validate(
 
     Support comes first, then ranges, then rules across fields; each stage presumes the last.
     """
-    if found := _run(check(call) for check in (general.path, general.element_type, general.modes)):
+    if found := _run(check(call) for check in _SUPPORT):
         return found
     found = list(general.ranges(call))
     found = found or _run(check(call) for check in _CHECKS.get(call.api.name, ()))

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from cost_model.copies.call import Call
 from cost_model.copies.rules.violation import UNDEFINED, CallRule, Violation, at_most, multiple_of
 from cost_model.dtypes import BLOCK_BYTES
-from cost_model.isa import QUANT_MODES, QUANT_MODES_OF_C310, SIGNED_OUTPUT_BIT, apis, cube
+from cost_model.isa import (
+    FRACTAL_BYTES,
+    QUANT_MODES,
+    QUANT_MODES_OF_C310,
+    SIGNED_OUTPUT_BIT,
+    apis,
+    cube,
+)
 
 _UNALIGNED = "copy-size-unaligned"
 
@@ -32,6 +39,17 @@ def _transposes_squares(call: Call) -> Iterator[Violation]:
     if call["ifTranspose"] and (name := {1: "mStep", 4: "kStep"}.get(call.element_bytes)):
         reason = f"{call.dtype} transposes in pairs of fractals"
         yield from multiple_of(_UNALIGNED, name, call[name], 2, reason)
+
+
+def _loads_sparse(call: Call) -> Iterator[Violation]:
+    most = call.chip.arch.l0b_bytes // FRACTAL_BYTES
+    yield from at_most("buffer-overflow", "repeatTimes", call["repeatTimes"], most, "to fit L0B")
+    if call["ifTranspose"]:
+        yield _unsupported(call, "ifTranspose", "a sparse load cannot transpose")
+    for name, harmless in (("srcStride", 1), ("dstGap", 0), ("addrMode", 0)):
+        if call[name] > harmless and call["repeatTimes"] > 1:
+            message = f"{name} is {call[name]}, but a sparse load moves only consecutive fractals"
+            yield Violation(UNDEFINED, name, call[name], harmless, message, "warning", True)
 
 
 def _four_pads(call: Call) -> Iterator[Violation]:
@@ -152,6 +170,7 @@ CHECKS: dict[str, tuple[CallRule, ...]] = {
     apis.LOAD_2D_V2: (_transposes_squares,),
     apis.LOAD_3D_V1: (_four_pads,),
     apis.LOAD_3D_V2: (_four_pads, _channels_3d, _columns_3d, _rows_3d, _transposes_3d),
+    apis.LOAD_SPARSE: (_loads_sparse,),
     apis.FIXPIPE: _FIXPIPE,
     apis.FIXPIPE_C310: (*_FIXPIPE, _two_destinations),
 }

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cost_model.copies.call import Call
+from cost_model.copies.remote import link_fault
 from cost_model.copies.rules.violation import Violation, multiple_of
 from cost_model.dtypes import BLOCK_BYTES, is_float, range_of
 from cost_model.isa import ALIGNMENT_BYTES, SLICE_INFO, Field, apis
@@ -36,11 +37,22 @@ def path(call: Call) -> Iterator[Violation]:
     yield _unsupported("api", call.api.name, f"{problem}; {advice}")
 
 
+def link(call: Call) -> Iterator[Violation]:
+    fault = link_fault(call.chip, call.link)
+    if call.link and not call.api.name.startswith("DataCopy"):
+        fault = fault or "only DataCopy and DataCopyPad reach another card's GM"
+    if fault:
+        yield _unsupported("api", call.api.name, fault)
+
+
 def element_type(call: Call) -> Iterator[Violation]:
     size, sizes = call.element_bytes, call.api.element_bytes_on(call.arch, call.path)
     if call.dtype == "bfloat16" and not call.chip.has("bfloat16"):
         message = f"{call.chip.title} has no bfloat16; move the same bytes as uint16"
         yield _unsupported("dtype", "bfloat16", message)
+    if call.api.name == apis.LOAD_SPARSE and call.dtype != "int8":
+        message = f"{call.api.name} takes only int8 weights, not {call.dtype}"
+        yield _unsupported("dtype", str(call.dtype), message)
     if sizes and size not in sizes:
         message = (
             f"on {call.chip.title}, {call.api.name} {call.path} takes elements of "

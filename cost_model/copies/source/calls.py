@@ -17,6 +17,8 @@ from cost_model.isa import (
     literal,
 )
 
+_INDEX_FRACTAL_BYTES = 128
+"""Two bits for each of the 512 weights in a fractal of a sparse matrix."""
 _LAYOUT_MEMBERS = ("ndNum", "srcNdStride", "dstNdStride", "srcNzC0Stride")
 """Those that FixpipeParamsC310 keeps in a struct whose type depends on the layout."""
 
@@ -151,6 +153,16 @@ def _fixpipe(call: Call) -> Printed:
     return lines, f"AscendC::Fixpipe<{types}, {config}>({{operands}}, {scales}params);"
 
 
+def _sparse(call: Call) -> Printed:
+    first, count = call["startIndex"], call["repeatTimes"]
+    span = f"{first * _INDEX_FRACTAL_BYTES} to {(first + count) * _INDEX_FRACTAL_BYTES}"
+    lines = [
+        f"// It also loads bytes {span} of `index`, a LocalTensor<uint8_t> in L1.",
+        *_struct(call, call.api.structs[0], "params"),
+    ]
+    return lines, "AscendC::LoadDataWithSparse({operands}, index, params);"
+
+
 def _plain(call: Call) -> Printed:
     function, struct = call.api.name.partition("(")[0], call.api.structs[0]
     if not struct.name:
@@ -169,6 +181,7 @@ _PRINTERS = {
     apis.SLICE: _slice,
     apis.NDDMA: _nddma,
     apis.COPY: _masked_copy,
+    apis.LOAD_SPARSE: _sparse,
     apis.FIXPIPE: _fixpipe,
     apis.FIXPIPE_C310: _fixpipe,
 }

@@ -32,6 +32,7 @@ LOAD_3D_V1 = "LoadData(LoadData3DParamsV1)"
 LOAD_3D_V2 = "LoadData(LoadData3DParamsV2)"
 LOAD_TRANSPOSE = "LoadDataWithTranspose(LoadData2dTransposeParams)"
 LOAD_TRANSPOSE_V2 = "LoadDataWithTranspose(LoadData2dTransposeParamsV2)"
+LOAD_SPARSE = "LoadDataWithSparse"
 FIXPIPE = "Fixpipe(FixpipeParamsV220)"
 FIXPIPE_C310 = f"Fixpipe({cube.FIXPIPE_PARAMS_C310.name})"
 
@@ -126,6 +127,7 @@ _APIS = (
     Api(LOAD_3D_V2, (cube.LOAD_DATA_3D_PARAMS_V2,)),
     Api(LOAD_TRANSPOSE, (cube.LOAD_DATA_TRANSPOSE_PARAMS,)),
     Api(LOAD_TRANSPOSE_V2, (cube.LOAD_DATA_TRANSPOSE_PARAMS_V2,)),
+    Api(LOAD_SPARSE, (cube.LOAD_DATA_2D_PARAMS,)),
     Api(FIXPIPE, (cube.FIXPIPE_PARAMS_V220, cube.FIXPIPE_CONFIG)),
     Api(FIXPIPE_C310, (cube.FIXPIPE_PARAMS_C310, cube.FIXPIPE_CONFIG)),
 )
@@ -146,15 +148,13 @@ _SPELLINGS = {
     "LoadData2D": LOAD_2D,
     "LoadData3D": LOAD_3D_V2,
     "LoadDataWithTranspose": LOAD_TRANSPOSE,
+    "LoadDataWithSparse(LoadData2DParams)": LOAD_SPARSE,
     "Fixpipe": FIXPIPE,
     "Fixpipe(FixpipeParamsC310)": FIXPIPE_C310,
 }
 _NOT_MODELLED = {
-    r"sparse": "sparse loads (LoadDataWithSparse) are not modelled; load the dense matrix",
     r"ssbuf": "SSBuffer is not modelled; pass the data through GM",
-    r"hccs|hccl|remote|peer|cross.?card": (
-        "cross-card copies are not modelled; plan each card's own GM to UB copy"
-    ),
+    r"hccl": "the HCCL library is not modelled; for a copy between cards, use remote_gm",
 }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from cost_model.chips import Chip
-from cost_model.copies import Call, footprint, read_call, validate
+from cost_model.copies import Call, Link, footprint, read_call, validate
 from cost_model.dtypes import DType, size_of
 from cost_model.errors import InputError
 from cost_model.isa import Memory, capacity_bytes
@@ -31,6 +31,7 @@ class WrittenCopy(Model):
     dst_offset_bytes: Offset = 0
     src_bytes: Count | None = omitted("The source's size. Default: the largest of the tiling's.")
     dst_bytes: Count | None = omitted("The destination's size, with the same default.")
+    link: Link | None = omitted("What connects the two cards, for `remote_gm`. Default: hccs.")
 
 
 def copy_issues(
@@ -39,7 +40,9 @@ def copy_issues(
     """`program` gives the sizes of buffers and tensors; it is None if the tiling cannot run."""
     for index, copy in enumerate(copies):
         try:
-            call = read_call(chip, copy.api, copy.dtype or dtype, copy.src, copy.dst, copy.params)
+            call = read_call(
+                chip, copy.api, copy.dtype or dtype, copy.src, copy.dst, copy.params, copy.link
+            )
         except InputError as error:
             raise InputError(f"copies.{index}.{error.field}", error.message) from None
         violations = validate(
@@ -58,7 +61,8 @@ def _placement(
 ) -> Iterator[Issue]:
     """Name the slip behind a misplaced copy if there is one, and else the overrun alone."""
     overrun = _overrun(call, copy, program)
-    slips = find_slips(call, program, overruns=bool(overrun)) if program else ()
+    # The tiling says nothing of the layout on another card.
+    slips = find_slips(call, program, overruns=bool(overrun)) if program and not call.link else ()
     if slip := next((s for s in slips if not _overrun(s.corrected, copy, program)), None):
         key = ("copies", index, "params", slip.field)
         yield Issue(
@@ -75,13 +79,15 @@ def _overrun(call: Call, copy: WrittenCopy, program: Program | None) -> str | No
         size = getattr(copy, f"{side}_bytes") or _largest_bytes(call.chip, program, memory)
         end = start + getattr(touched, side).end
         if size is not None and end > size:
-            place = "tensor" if memory == "gm" else f"{memory.upper()} buffer"
+            place = "tensor" if getattr(call, side) == "gm" else f"{memory.upper()} buffer"
             return f"the copy reaches byte {end} of a {place} of {size} B, {end - size} B too far"
     return None
 
 
 def _largest_bytes(chip: Chip, program: Program | None, memory: str) -> int | None:
     """No copy of this tiling can go past its largest tensor or buffer in that memory."""
+    if memory == "remote_gm":
+        return None
     if memory == "gm":
         return max(map(_tensor_bytes, program.transfers)) if program else None
     sizes = [int(b.size_bytes) for b in (program.buffers if program else ()) if b.memory == memory]
