@@ -42,6 +42,8 @@ class Case:
     """The legal ways to settle what the tiling leaves open. The fastest one counts."""
     noise: float
     """How far, as a logarithm, its time may well be off."""
+    included: tuple[Case, ...] = ()
+    """Other kernels that are inside the measured time."""
 
     @classmethod
     def of(cls, run: Run, chip: Chip, noise: float = 0.03) -> Case:
@@ -64,7 +66,7 @@ class Case:
     def predict_us(self, chip: Chip) -> Num:
         """One time, or one per row of trial constants."""
         times: Num = np.atleast_1d(price(chip, self.traffic).time_us).min(axis=-1)
-        return times
+        return sum((each.predict_us(chip) for each in self.included), start=times)
 
 
 @dataclass(frozen=True)
@@ -165,6 +167,9 @@ def predictor(
     cases: Sequence[Case], parameters: Sequence[Parameter]
 ) -> Callable[[np.ndarray], np.ndarray]:
     """A function from columns of parameter values to columns of the cases' times."""
+    owners = [row for row, case in enumerate(cases) for _ in (case, *case.included)]
+    firsts = np.searchsorted(owners, range(len(cases)))
+    cases = [kernel for case in cases for kernel in (case, *case.included)]
     alike: dict[Hashable, dict[Hashable, list[int]]] = {}
     for row, case in enumerate(cases):
         scope = (case.chip.name, *(each.applies(case.chip, case.run) for each in parameters))
@@ -179,7 +184,7 @@ def predictor(
             chip = case.chip.model_copy(update={"costs": costs})
             for each in stacks:
                 times[each.rows] = each.predict_us(chip)
-        return times
+        return np.add.reduceat(times, firsts)
 
     return predict
 

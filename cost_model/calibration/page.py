@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from cost_model.calibration import accuracy, shipped
 from cost_model.calibration.accuracy import Accuracy, Prediction
@@ -94,16 +94,22 @@ def _constants(result: Accuracy) -> tuple[list[str], list[str]]:
     return moved, unmoved
 
 
-def render(result: Accuracy) -> str:
+def template(name: str) -> Template:
+    """One of this package's templates, with the filters `percent` and `signed`."""
     environment = Environment(
         loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters["percent"] = "{:.1%}".format
     environment.filters["signed"] = "{:+.0%}".format
+    return environment.get_template(name)
+
+
+def render(result: Accuracy) -> str:
+    """The start of the page, about the first stage."""
     chips = sorted({(case.run.chip, case.run.set) for case in result.cases})
     moved, unmoved = _constants(result)
     return (
-        environment.get_template("accuracy.md.jinja").render(
+        template("accuracy.md.jinja").render(
             result=result,
             moved=moved,
             unmoved=unmoved,

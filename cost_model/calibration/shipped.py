@@ -12,7 +12,7 @@ import numpy as np
 
 from cost_model.calibration.fitting import Case, Fit, Parameter
 from cost_model.calibration.runs import PublishedRun, Run, published_runs, suspect_groups
-from cost_model.chips import Chip, Costs, CostSpec, cost_specs, find_chip
+from cost_model.chips import Chip, Costs, CostSpec, CostTables, StageName, cost_specs, find_chip
 
 _NOISE = {"vendor": 0.025, "field": 0.1, "library": 0.1}
 _LIBRARY_EVENTS_NOISE = 0.2
@@ -52,17 +52,24 @@ def published_cases() -> list[Case]:
     return cases_of(run for run in published_runs() if run.group not in suspect)
 
 
+def specs_of(stage: StageName) -> dict[str, CostSpec]:
+    return {name: spec for name, spec in cost_specs().items() if spec.stage == stage}
+
+
 def parameters_for(
-    cases: Sequence[Case], random: np.random.Generator | None = None
+    cases: Sequence[Case],
+    random: np.random.Generator | None = None,
+    *,
+    stage: StageName = "tilings",
 ) -> list[Parameter]:
-    """One per constant and scope, and a fixed overhead for each third party's kernels.
+    """One per constant of the stage and scope, and a fixed overhead for each third party's kernels.
 
     With `random`, the starting values in `costs.toml` are replaced by values drawn from the bounds.
     """
     architectures = sorted({case.chip.arch.id for case in cases})
     parts = sorted(_streamed_parts(cases))
     parameters = []
-    for name, spec in cost_specs().items():
+    for name, spec in specs_of(stage).items():
         wide = {}
         if spec.fit == "shared":
             wide = {architectures[0]: Parameter({name: 1}, spec.spread)}
@@ -121,8 +128,9 @@ def _overhead_of(run: Run) -> tuple[str, str]:
     return run.id.partition("-")[0], "cube_launch_us" if run.workload.on_cube() else "launch_us"
 
 
-def fitted_costs(fitted: Fit, cases: Sequence[Case]) -> dict[str, dict[str, float]]:
-    """The fitted constants by scope, as `fitted.toml` holds them."""
+def fitted_costs(fitted: Fit, cases: Sequence[Case], stage: StageName = "tilings") -> CostTables:
+    """The fitted constants of a stage by scope, as `fitted.toml` holds them."""
+    specs = specs_of(stage)
     parts = _streamed_parts(cases)
     unnamed = {case.chip.arch.id: case.chip.model_copy(update={"name": ""}) for case in cases}
     scopes = [
@@ -134,7 +142,7 @@ def fitted_costs(fitted: Fit, cases: Sequence[Case]) -> dict[str, dict[str, floa
         scope: {
             name: float(f"{value:.4g}")
             for name, value in vars(fitted.apply(chip).costs).items()
-            if cost_specs()[name].fit in kinds
+            if name in specs and specs[name].fit in kinds
         }
         for scope, chip, kinds in scopes
     }

@@ -10,10 +10,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cost_model.chips.costs import CostSpec, has_moved
+from cost_model.chips.costs import Costs, CostSpec, has_moved
 from cost_model.chips.schema import Architecture, Chip
 from cost_model.errors import InputError
 from cost_model.spelling import did_you_mean
+
+CostTables = dict[str, dict[str, float]]
+"""Fitted constants by scope, which is `shared`, an architecture or a part."""
 
 _DATA = Path(__file__).parent
 _REFUSED = {
@@ -54,9 +57,19 @@ def cost_specs() -> dict[str, CostSpec]:
     return {name: CostSpec(**spec) for name, spec in _read("costs.toml").items()}
 
 
-def _costs(name: str, arch: Architecture) -> dict[str, Any]:
+def fitted_tables() -> dict[str, Any]:
+    """What `make fit` last wrote."""
+    return _read("fitted.toml")
+
+
+def with_fitted(chip: Chip, fitted: CostTables) -> Chip:
+    """`chip` with these fitted constants in place of the shipped ones."""
+    costs = Costs(**_values(_costs(chip.name, chip.arch, fitted)))
+    return chip.model_copy(update={"costs": costs})
+
+
+def _costs(name: str, arch: Architecture, fitted: CostTables) -> dict[str, Any]:
     """Each constant from the narrowest fit that covers this part, or else as first believed."""
-    fitted = _read("fitted.toml")["costs"]
     borrowed = arch.id not in fitted
     measured = (arch.costs_from or arch.id) if borrowed else arch.id
     scopes = (name, measured, "shared")
@@ -76,11 +89,24 @@ def _costs(name: str, arch: Architecture) -> dict[str, Any]:
 
 
 @cache
+def _measured_sizes() -> dict[str, dict[str, list[int]]]:
+    """By chip and kind of workload, over all stages of the fit."""
+    fitted = fitted_tables()
+    sizes: dict[str, dict[str, list[int]]] = {}
+    for table in (fitted["sizes"], *fitted.get("later_sizes", {}).values()):
+        for name, kinds in table.items():
+            for kind, own in kinds.items():
+                sizes.setdefault(name, {}).setdefault(kind, []).extend(own)
+    return sizes
+
+
+@cache
 def _load(name: str) -> Chip:
     part = _read(f"parts/{name}.toml")
     arch = find_architecture(part["architecture"])
-    costs = _costs(name, arch)
-    fitted = _read("fitted.toml")
+    fitted = fitted_tables()
+    costs = _costs(name, arch, fitted["costs"])
+    sizes = _measured_sizes()
     return Chip.model_validate(
         {
             "name": name,
@@ -89,8 +115,8 @@ def _load(name: str) -> Chip:
             **_values(part["facts"]),
             "costs": _values(costs),
             "evidence": {
-                "sizes": fitted["sizes"].get(name, {}),
-                "published_kinds": {kind for own in fitted["sizes"].values() for kind in own},
+                "sizes": sizes.get(name, {}),
+                "published_kinds": {kind for own in sizes.values() for kind in own},
                 "architecture_measured": arch.id in fitted["costs"],
                 "intervals": fitted["intervals"],
             },

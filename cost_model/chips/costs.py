@@ -15,6 +15,9 @@ _Value: TypeAlias = Annotated[Num, GetPydanticSchema(lambda _, schema_of: schema
 """The fitter passes arrays, to price many trial values at once. Pydantic takes them as they are."""
 _LEAST_MOVE = 0.02
 
+StageName = Literal["tilings", "source", "llm"]
+"""The stages of the fit, in order. Each has its own runs, and holds the earlier constants fixed."""
+
 
 def has_moved(value: float, start: float) -> bool:
     """Whether a fit changed a constant. One that it did not change is still an assumption."""
@@ -82,6 +85,8 @@ class CostSpec(Model):
     source: str
     fit: Literal["none", "shared", "architecture", "part"] = "none"
     """The narrowest group of chips that gets its own fitted value."""
+    stage: StageName = "tilings"
+    """The stage that fits it. It must not enter the price of the runs of an earlier stage."""
     spread: float = 0.4
     """How far, as a natural logarithm, the true value may well lie from `start`."""
 

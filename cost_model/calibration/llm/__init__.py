@@ -1,0 +1,1 @@
+"""The last stage of the fit: published runs of the kernels of an LLM layer."""
