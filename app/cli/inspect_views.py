@@ -6,31 +6,46 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import typer
 
-from app.cli.lint_views import as_text, counted, tally
+from app.cli.lint_views import as_text, counted, listed, notes_hint, tally
 from app.cli.tables import notes, say, section
 from tilewright.cases import HostDecision, HostRefusal, describe_argument
 from tilewright.inspection import CaseReport, Inspection, TensorBytes
-from tilewright.linter import Lines, LintReport, SourceFile, UbBudget
+from tilewright.linter import SEVERITIES, Finding, Lines, LintReport, SourceFile, UbBudget
 
 _SHOWN_ITEMS = 8
+_Firsts = dict[object, tuple[int, Finding]]
+"""By cause, the number of a case and its finding."""
 
 
-def show_inspection(reply: Inspection, files: Sequence[SourceFile]) -> None:
-    findings = tuple(finding for case in reply.cases for finding in case.findings)
+def show_inspection(reply: Inspection, files: Sequence[SourceFile], *, show_notes: bool) -> None:
+    firsts = _first_of_each_cause(reply.cases)
+    findings = tuple(finding for _, finding in firsts.values())
     paths = {finding.path for finding in findings}
     lines = {file.path: Lines(file.text) for file in files if file.path in paths}
     for number, case in enumerate(reply.cases, 1):
-        _show_case(number, case, lines)
+        _show_case(number, case)
+        _show_findings(listed(case.findings, show_notes=show_notes), number, firsts, lines)
+        _show_coverage(case)
     notes(reply.notes + reply.assumptions)
     refused = sum(isinstance(case.host, HostRefusal) for case in reply.cases)
     unchecked = sum(case.is_unchecked for case in reply.cases)
     parts = [f"Found {tally(LintReport(findings=findings))} in {counted(len(reply.cases), 'case')}"]
     parts += [f"the host refused {refused}"] * bool(refused)
     parts += [f"{unchecked} not checked completely"] * bool(unchecked)
-    say(f"\n{'; '.join(parts)}.", "bold")
+    say(f"\n{'; '.join(parts)}. {notes_hint(findings, show_notes=show_notes)}".rstrip(), "bold")
 
 
-def _show_case(number: int, case: CaseReport, lines: Mapping[str, Lines]) -> None:
+def _first_of_each_cause(cases: Sequence[CaseReport]) -> _Firsts:
+    """The first case in which each cause is at its gravest."""
+    firsts: _Firsts = {}
+    for severity in SEVERITIES:
+        for number, case in enumerate(cases, 1):
+            for finding in (each for each in case.findings if each.severity == severity):
+                firsts.setdefault(finding.cause, (number, finding))
+    return firsts
+
+
+def _show_case(number: int, case: CaseReport) -> None:
     outputs = ", ".join(map(describe_argument, case.outputs or ()))
     call = " -> ".join(filter(None, (case.summary, outputs))) or "the given values"
     say("\n" * (number > 1) + f"Case {number}: {call}", "bold")
@@ -39,10 +54,23 @@ def _show_case(number: int, case: CaseReport, lines: Mapping[str, Lines]) -> Non
         _show_budget(budget)
     header = ("name", "role", "size", "read", "written")
     section("Tensors, in bytes, summed over cores", map(_tensor_row, case.tensors), header)
-    if case.findings:
+
+
+def _show_findings(
+    findings: Sequence[Finding], number: int, firsts: _Firsts, lines: Mapping[str, Lines]
+) -> None:
+    """A cause is described in one case. The others refer to it."""
+    if findings:
         say("\nFindings", "bold")
-        own = tuple(finding.model_copy(update={"entry": None}) for finding in case.findings)
-        typer.echo(as_text(LintReport(findings=own), lines))
+    if own := [each for each in findings if firsts[each.cause][0] == number]:
+        unlabelled = tuple(each.model_copy(update={"entry": None}) for each in own)
+        typer.echo(as_text(LintReport(findings=unlabelled), lines))
+    for each in (each for each in findings if each not in own):
+        label = f"{each.severity}[{each.rule}]"
+        say(f"{each.path}:{each.line}:{each.column}: {label} as in case {firsts[each.cause][0]}")
+
+
+def _show_coverage(case: CaseReport) -> None:
     state = "complete" if case.coverage.complete else "not complete"
     say(f"\nCoverage is {state}: {case.coverage.summary}.")
     for gap in case.coverage.gaps:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from typer import echo
 
-from app.cli.lint_views import as_text, counted, tally
+from app.cli.lint_views import as_text, counted, listed, notes_hint, tally
 from tilewright.inputs import printable
 from tilewright.linter import (
     UNREADABLE,
+    Config,
     Lines,
     LintReport,
     Outcome,
@@ -28,14 +29,13 @@ from tilewright.linter import (
 PASSED, FAILED, BAD_INPUT = 0, 1, 2
 
 
-def show_report(outcomes: Sequence[Outcome], form: str) -> int:
+def show_report(outcomes: Sequence[Outcome], form: str, *, show_notes: bool) -> int:
     report = merged([outcome.report for outcome in outcomes])
     if form == "text":
-        echo(
-            "\n\n".join(
-                filter(None, [as_text(report, _lines(outcomes)), _summary(outcomes, report)])
-            )
-        )
+        show_notes = show_notes or any(_asks_for_notes(each.batch.config) for each in outcomes)
+        shown = {"findings": listed(report.findings, show_notes=show_notes)}
+        body = as_text(report.model_copy(update=shown), _lines(outcomes))
+        echo("\n\n".join(filter(None, [body, _summary(outcomes, report, show_notes=show_notes)])))
     else:
         echo({"json": _as_json, "sarif": as_sarif, "github": as_github}[form](report))
     for outcome in outcomes:
@@ -81,13 +81,19 @@ def _status(outcomes: Sequence[Outcome], fails: bool) -> int:
     return FAILED if fails else PASSED
 
 
-def _summary(outcomes: Sequence[Outcome], report: LintReport) -> str:
+def _asks_for_notes(config: Config) -> bool:
+    """A note that fails the run, or that was selected, must be seen."""
+    return config.fail_on == "note" or bool(config.select)
+
+
+def _summary(outcomes: Sequence[Outcome], report: LintReport, *, show_notes: bool) -> str:
     files = counted(len({path for outcome in outcomes for path in outcome.texts}), "file")
     known = sum(outcome.known for outcome in outcomes)
     safe = sum(is_fixable(finding, unsafe=False) for finding in report.findings)
     unsafe = sum(is_fixable(finding, unsafe=True) for finding in report.findings) - safe
     sentences = [
         f"Checked {files}: found {tally(report)}.",
+        notes_hint(report.findings, show_notes=show_notes),
         f"The baseline hides {known} more." * bool(known),
         f"--fix corrects {safe}." * bool(safe),
         f"--fix --unsafe-fixes corrects {unsafe}{' more' * bool(safe)}." * bool(unsafe),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 from rich.cells import cell_len
@@ -14,6 +14,7 @@ from tilewright.linter import Coverage, Finding, Lines, LintReport, UbBudget
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _SHOWN_CHARACTERS = 120
+_ABOUT_COVERAGE = ("not-evaluated", "shapes-unchecked", "unused-value", "invalid-file")
 
 
 def as_text(report: LintReport, lines: Mapping[str, Lines]) -> str:
@@ -25,6 +26,20 @@ def as_text(report: LintReport, lines: Mapping[str, Lines]) -> str:
     if report.coverage:
         blocks.append(coverage_lines(report.coverage))
     return "\n\n".join("\n".join(block) for block in blocks)
+
+
+def listed(findings: Iterable[Finding], *, show_notes: bool) -> tuple[Finding, ...]:
+    """Notes are only counted, apart from those that say what was not checked."""
+    return tuple(
+        finding
+        for finding in findings
+        if show_notes or finding.severity != "note" or finding.rule in _ABOUT_COVERAGE
+    )
+
+
+def notes_hint(findings: Sequence[Finding], *, show_notes: bool) -> str:
+    hidden = len(findings) - len(listed(findings, show_notes=show_notes))
+    return f"--show-notes lists {counted(hidden, 'note')}." if hidden else ""
 
 
 def tally(report: LintReport) -> str:

@@ -54,6 +54,9 @@ LinkOption = Annotated[
     str | None,
     typer.Option("--link", help="Between the cards, for remote_gm: hccs (default)."),
 ]
+ShowNotesOption = Annotated[
+    bool, typer.Option("--show-notes", help="List the notes too. By default they are counted.")
+]
 ServerOption = Annotated[
     str | None,
     typer.Option("--server", envvar="TILEWRIGHT_SERVER", help="Ask this service instead."),

@@ -4,6 +4,7 @@ from .config import Config, parse_values
 from .discovery import Batch, OperatorSearch, find_batches
 from .expressions import Expression, Lookup, names_in
 from .findings import (
+    SEVERITIES,
     CopyCall,
     Coverage,
     Finding,
@@ -60,6 +61,7 @@ __all__ = [
     "FAILING_SEVERITIES",
     "RANGES_NAMES",
     "RULES",
+    "SEVERITIES",
     "SOURCE_SUFFIXES",
     "UNCHECKED",
     "UNREADABLE",

@@ -7,6 +7,8 @@ from typing import Literal
 from cost_model.schema import Model, omitted
 
 Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+"""The gravest is first."""
 MOST_GAPS = 50
 
 
@@ -55,6 +57,12 @@ class Finding(Model):
     """The entry of a tiling file, and the chip, that it is about."""
     fix: Fix | None = None
     calls: tuple[CallStep, ...] = omitted("The chain of calls from the entry.", default=())
+
+    @property
+    def cause(self) -> tuple[object, ...]:
+        """The same for findings that differ only in their case. Unused values share one place."""
+        what = self.message if self.rule == "unused-value" else self.column
+        return self.rule, self.path, self.line, what
 
 
 class Gap(Model):

@@ -6,19 +6,11 @@ from collections.abc import Container, Iterable
 
 from tilewright.cases import HostDecision
 from tilewright.inspection import CaseReport
-from tilewright.linter import CopyCall, Coverage, Finding, Gap, LintReport, UbBudget
+from tilewright.linter import SEVERITIES, CopyCall, Coverage, Finding, Gap, LintReport, UbBudget
 from tilewright.ranges.samples import size_of
 
 Cause = tuple[object, ...]
 """A rule and a place."""
-
-_SEVERITIES = ("error", "warning", "note")
-
-
-def cause_of(finding: Finding) -> Cause:
-    """Values that nothing uses all have the same place."""
-    what = finding.message if finding.rule == "unused-value" else finding.column
-    return finding.rule, finding.path, finding.line, what
 
 
 def has_a_beginning(finding: Finding) -> bool:
@@ -39,11 +31,11 @@ class Causes:
     def add(self, report: CaseReport, name: str, begins_here: Container[Cause] = ()) -> None:
         """`name` is that of the case. It is the smallest that fails for those in `begins_here`."""
         for finding in report.findings:
-            cause = cause_of(finding)
+            cause = finding.cause
             words = "first at" if cause in begins_here else "at"
             rank = (
+                SEVERITIES.index(finding.severity),
                 -(finding.saving_us or 0),
-                _SEVERITIES.index(finding.severity),
                 size_of(report),
                 cause not in begins_here,
             )
@@ -76,7 +68,7 @@ class Causes:
     def _add_kernel_run(self, report: CaseReport) -> None:
         self.has_kernel_run = True
         self._missing |= dict.fromkeys(report.coverage.missing_values)
-        causes = set(map(cause_of, report.findings))
+        causes = {finding.cause for finding in report.findings}
         self._unused = causes if self._unused is None else causes & self._unused
         for copy in report.copies:
             place = copy.path, copy.line, copy.column

@@ -9,7 +9,7 @@ from functools import partial
 from tilewright.cases import Case, HostFault, HostRefusal
 from tilewright.inspection import CaseReport
 from tilewright.linter import Finding
-from tilewright.ranges.causes import Cause, cause_of, has_a_beginning
+from tilewright.ranges.causes import Cause, has_a_beginning
 from tilewright.ranges.choosing import choose
 from tilewright.ranges.samples import Sample, Samples
 from tilewright.ranges.shrinking import smallest_failing
@@ -92,7 +92,7 @@ class Sweep:
 
 
 def _fault_of(finding: Finding) -> _Fault:
-    return cause_of(finding), finding.severity
+    return finding.cause, finding.severity
 
 
 def commonest_refusal(cases: Iterable[Case]) -> str:

@@ -20,6 +20,7 @@ from app.cli.options import (
     OpOption,
     RunHostOption,
     ServerOption,
+    ShowNotesOption,
     local_chip,
     print_json,
 )
@@ -70,6 +71,7 @@ def inspect(
     fail_on_incomplete: Annotated[
         bool, Option("--fail-on-incomplete", help="Fail if some code was not evaluated.")
     ] = False,
+    show_notes: ShowNotesOption = False,
     server: ServerOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
@@ -118,7 +120,7 @@ def inspect(
     if output is Format.JSON:
         print_json(reply)
     else:
-        show_inspection(reply, operator.files)
+        show_inspection(reply, operator.files, show_notes=show_notes or fail_on is FailOn.NOTE)
     failing = FAILING_SEVERITIES[fail_on]
     has_findings = any(f.severity in failing for case in reply.cases for f in case.findings)
     raise typer.Exit(

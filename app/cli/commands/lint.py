@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from app.cli.options import ForceOption, ServerOption
+from app.cli.options import ForceOption, ServerOption, ShowNotesOption
 from app.process import collect_garbage_rarely
 
 
@@ -40,6 +40,7 @@ def lint(
         _option("--value", "NAME=VALUE", "For source: a number, a type, 1,2,8 or 1..4096."),
     ] = None,
     output: Annotated[ReportFormat, Option("--format", case_sensitive=False)] = ReportFormat.TEXT,
+    show_notes: ShowNotesOption = False,
     select: Annotated[
         list[str] | None, _option("--select", "RULES", "Only these rules, or error, warning, note.")
     ] = None,
@@ -118,4 +119,4 @@ def lint(
         raise typer.Exit(lint_endings.show_diff(found, left))
     left = [saved(before, after, check) for before, after in zip(found, left, strict=True)]
     lint_endings.show_fixed(found, left)
-    raise typer.Exit(lint_endings.show_report(left, output))
+    raise typer.Exit(lint_endings.show_report(left, output, show_notes=show_notes))

@@ -43,7 +43,21 @@ def in_reserve(launch: Launch) -> Iterator[Problem]:
         first = next((item for item in items if item.end > usable), None)
         if first and used <= (_limit(launch, run, first)[0] or 0):
             worst = max(items, key=lambda item: item.end)
-            yield _too_much(first, worst, usable, "UB, less its reserve,")
+            problem = _too_much(first, worst, usable, "UB, less its reserve,")
+            if user := _user_of_reserve(launch, run):
+                yield problem._replace(message=f"{problem.message}; {user} uses the reserve")
+            else:
+                advice = "No call of this kernel is known to use the reserve, so it can stay."
+                yield problem._replace(severity="note", help=advice)
+
+
+def _user_of_reserve(launch: Launch, run: CoreRun) -> str | None:
+    """The name of a call that writes where the buffers are."""
+    used, _ = fullest_ub(run)
+    for call in run.vectors:
+        if (scratch_start_bytes(launch.chip, call.api) or used) < used:
+            return call.api.name
+    return None
 
 
 def _limit(launch: Launch, run: CoreRun, allocation: ReadAllocate) -> tuple[int | None, str]:

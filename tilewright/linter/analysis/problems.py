@@ -30,3 +30,5 @@ class Problem(NamedTuple):
     """If it is neither the rule's own nor decided by the saving."""
     saving_percent: float | None = None
     """Of the kernel's time. Below the least that is worth a warning, the finding is a note."""
+    joint: Position | None = None
+    """The kernel, if all the problems of this rule in it share one saving."""

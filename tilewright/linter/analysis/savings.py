@@ -19,6 +19,7 @@ class PricedLaunch:
 
     def __init__(self, launch: Launch) -> None:
         self._chip, self._counted = launch.chip, count(launch)
+        self._kernel = launch.span
         self.traffic = self._counted.traffic
         self.time_us = float(price(self._chip, self.traffic).time_us)
         self._may_queue = any(copy.atomic and copy.gm.address is None for copy in launch.copies)
@@ -43,7 +44,8 @@ class PricedLaunch:
         """Each problem gets the saving of mending them all, as one alone may save nothing."""
         saving_us = max(self.time_us - float(price(self._chip, mended).time_us), 0.0)
         percent = 0.0 if self._may_queue else 100 * saving_us / self.time_us
-        return (each._replace(saving_us=saving_us, saving_percent=percent) for each in problems)
+        for each in problems:
+            yield each._replace(saving_us=saving_us, saving_percent=percent, joint=self._kernel)
 
 
 def in_fewer_calls(factor: int, *, joins_bursts: bool) -> StreamChange:

@@ -14,6 +14,7 @@ from cost_model.program import Position
 from cost_model.spelling import did_you_mean
 from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.findings import (
+    SEVERITIES,
     CallStep,
     Finding,
     Fix,
@@ -26,6 +27,7 @@ from tilewright.linter.positions import Lines
 from tilewright.linter.rules import RULES
 from tilewright.linter.rules.rule import Rule
 from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, UNREADABLE
+from tilewright.linter.source.merging import one_for_each_saving
 from tilewright.linter.source.summary import Summary
 from tilewright.linter.source.suppressions import suppressions
 from tilewright.linter.values import Given, Values, narrowed
@@ -52,7 +54,6 @@ _TOO_LARGE = (
     "this file was not checked: with it, a translation unit has more than the limit of "
     f"{MAX_UNIT_TOKENS} tokens; split it"
 )
-_SEVERITIES = ("error", "warning", "note")
 
 
 def lint_source(
@@ -187,6 +188,7 @@ class Findings:
         self._texts, self._min_saving_percent = texts, min_saving_percent
         self._lines = lru_cache(1)(lambda path: Lines(texts[path].removeprefix("\ufeff")))
         self._found: dict[_Key, Finding] = {}
+        self._joint: dict[_Key, Position | None] = {}
 
     def errors(self) -> dict[_Key, Finding]:
         return {key: found for key, found in self._found.items() if found.severity == "error"}
@@ -236,7 +238,7 @@ class Findings:
 
     def add(self, rule: str, severity: Severity, problem: Problem) -> None:
         earlier = self._found.get((rule, problem.span))
-        if earlier is None or _SEVERITIES.index(severity) < _SEVERITIES.index(earlier.severity):
+        if earlier is None or SEVERITIES.index(severity) < SEVERITIES.index(earlier.severity):
             finding = _finding(rule, severity, problem.span, problem.message)
             saving = problem.saving_us and round(problem.saving_us, 3)
             percent = problem.saving_percent and round(problem.saving_percent, 3)
@@ -249,6 +251,7 @@ class Findings:
                 "calls": _calls(problem.doubt),
             }
             self._found[rule, problem.span] = finding.model_copy(update=more)
+            self._joint[rule, problem.span] = problem.joint
 
     def _fix(self, replacement: Replacement) -> Fix | None:
         span = replacement.span
@@ -264,12 +267,13 @@ class Findings:
     def unsuppressed(self, sources: Sources) -> tuple[Finding, ...]:
         comments = {path: list(suppressions(sources, path)) for path in sources.texts}
         kept = [
-            (span, finding)
-            for (_, span), finding in self._found.items()
+            (span, finding, self._joint.get((rule, span)))
+            for (rule, span), finding in self._found.items()
             if span.path not in ("", PRELUDE)
             and not any(each.covers(finding.rule, span) for each in comments.get(span.path, ()))
         ]
-        return tuple(finding for _, finding in sorted(kept, key=lambda e: (e[0][:3], e[1].rule)))
+        kept.sort(key=lambda entry: (entry[0][:3], entry[1].rule))
+        return one_for_each_saving((finding, joint) for _, finding, joint in kept)
 
 
 def _for_one_key(problem: Problem, launch: Launch, rule: Rule) -> Problem:
