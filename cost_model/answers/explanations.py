@@ -18,7 +18,7 @@ def duration(time_us: float) -> str:
 
 
 def gm_bandwidth_note(chip: Chip, traffic: Traffic, floor_bytes: float, floor_us: float) -> str:
-    stream = max((*traffic.loads, *traffic.stores), key=lambda each: each.bursts)
+    stream = max((*traffic.all_loads, *traffic.all_stores), key=lambda each: each.bursts)
     burst_bytes, call_bytes = float(stream.burst_bytes), float(stream.moved_bytes / stream.calls)
     rate = chip.hbm_peak_gbps * chip.costs.hbm_efficiency
     return (
@@ -29,7 +29,7 @@ def gm_bandwidth_note(chip: Chip, traffic: Traffic, floor_bytes: float, floor_us
 
 
 def l2_note(chip: Chip, traffic: Traffic, hit_rate: float, saving_us: float) -> str:
-    again = [each for each in traffic.loads if each.moved_bytes > 1.5 * each.unique_bytes > 0]
+    again = [each for each in traffic.all_loads if each.moved_bytes > 1.5 * each.unique_bytes > 0]
     if traffic.l2_bypass:
         cost = f", and reading them again costs {duration(saving_us)}" if saving_us >= 0.01 else ""
         return (
@@ -56,7 +56,8 @@ def alignment_note(chip: Chip, traffic: Traffic, saving_us: float) -> str:
         offset = each.offset_bytes
         return float(alignment.extra_units(each.burst_bytes, each.alignment_bytes, offset, line))
 
-    stream = max((*traffic.loads, *traffic.stores), key=lambda each: extra_lines(each) * each.runs)
+    streams = (*traffic.all_loads, *traffic.all_stores)
+    stream = max(streams, key=lambda each: extra_lines(each) * each.runs)
     if extra_lines(stream) == 0:
         piece = chip.arch.sector_bytes
         ragged = f", but part-filled {piece} B pieces cost {duration(saving_us)}"
@@ -74,7 +75,7 @@ def address_conflicts_note(chip: Chip, traffic: Traffic, saving_us: float) -> st
                 f"The most wanted row takes about {store.indexing.hottest_count:,.0f} atomic adds "
                 f"in turn, which costs {duration(saving_us)}; no measurement backs this."
             )
-    load = max(traffic.loads, key=lambda each: each.sharing.in_step)
+    load = max(traffic.all_loads, key=lambda each: each.sharing.in_step)
     window, in_step = chip.arch.conflict_window_bytes, load.sharing.in_step
     if in_step <= 1:
         return f"No two cores ask for the same {window} B window at the same time."
@@ -99,6 +100,11 @@ def overlap_note(traffic: Traffic, saving_us: float) -> str:
     rounds = f"{traffic.load_rounds:,.0f} round{'s' * bool(traffic.load_rounds != 1)} of loads"
     if not traffic.waits_for_loads:
         return f"The busiest core queues its {rounds} without waiting."
+    if traffic.partners:
+        return (
+            f"{' '.join(map(_hand_over_note, traffic.partners))} Filling, draining and waiting "
+            f"cost {duration(saving_us)}."
+        )
     if traffic.load_sets == 1:
         return (
             f"With one buffer, the busiest core waits for each of its {rounds}; full overlap "
@@ -107,6 +113,16 @@ def overlap_note(traffic: Traffic, saving_us: float) -> str:
     return (
         f"{traffic.load_sets} buffers overlap the busiest core's {rounds} with its other work; "
         f"filling, draining and the waits that remain cost {duration(saving_us)}."
+    )
+
+
+def _hand_over_note(partner: Traffic) -> str:
+    if partner.hand_over is None or partner.hand_over.order == "after barrier":
+        return "The vector cores start after a barrier, when every cube core has finished."
+    slots, blocks = int(partner.hand_over.slots), max(float(partner.flag_waits), 1)
+    return (
+        f"The busiest cube core and its vector cores hand over {blocks:,.0f} "
+        f"block{'s' * (blocks != 1)} in {slots} slot{'s' * (slots != 1)}."
     )
 
 

@@ -72,6 +72,7 @@ class Costs:
     queue_sharpness: _Value
     contention_sharpness: _Value
     overlap_sharpness: _Value
+    cross_flag_us: _Value
 
 
 class CostSpec(Model):

@@ -38,12 +38,12 @@ from cost_model.program import (
 
 
 def split_transfers(chip: Chip, program: Program) -> Program:
-    """Those inside a library call stay as they are."""
+    """Those inside a library call, and those between two cores, stay as they are."""
     bound = [call.operands[0].place.buffer for call in program.computes if call.operands]
     tensors = {each.name: each for each in (*program.tensors, *bound) if each.memory == "gm"}
 
     def split(node: Node) -> Body:
-        if not isinstance(node, Transfer):
+        if not isinstance(node, Transfer) or "gm" not in (node.src, node.dst):
             return (node,)
         gm = Place(tensors[node.operand], node.dtype)
         return _Calls(chip, node).body(gm, Place.of(program.buffer(node.buffer)))

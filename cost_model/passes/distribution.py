@@ -43,15 +43,19 @@ from cost_model.program import (
 
 def distribute(program: Program) -> Program:
     def body(group: CoreGroup) -> Body:
-        return _Dealer(group.nest).body(group.body) if group.nest else group.body
+        if group.nest is None:
+            return group.body
+        return _Dealer(group.nest, group.cores_per_tile).body(group.body)
 
     return program.with_bodies(body)
 
 
 class _Dealer:
-    def __init__(self, nest: LoopNest) -> None:
+    def __init__(self, nest: LoopNest, cores_per_tile: int) -> None:
         self.nest = nest
-        self.core = within(CORE, 0, nest.cores - 1)
+        self.core = within(CORE // cores_per_tile, 0, nest.cores - 1)
+        if cores_per_tile > 1:
+            self.core = named("cubeCore", self.core)
         self.splits = NamedSize("TEAM_SIZE", nest.reduce_splits)
         self.team = named("team", self.core // self.splits) if nest.reduce_splits > 1 else self.core
 

@@ -110,7 +110,8 @@ def _capacity_checks(chip: Chip, program: Program, memory: str) -> Iterator[Chec
                 reach = f"the buffers end at byte {end}"
             return f"{reach}, {end - limit} B more than the {limit} B of {words}"
 
-        field = "tile" if not program.on_cube or len(program.buffers) == 1 else _CUBE_FIELDS[memory]
+        is_plain = not program.on_cube or len(program.buffers) == 1
+        field = "tile" if is_plain else _CUBE_FIELDS.get(memory, "base")
         return Check(end <= limit, rule, field, message, binds)
 
     name = f"{memory.upper().replace('_', ' ')} on {chip.title}"

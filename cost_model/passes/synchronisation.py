@@ -45,6 +45,7 @@ def synchronise(chip: Chip, program: Program) -> Program:
         flags, nodes, nest = _Flags(chip, program), group.body, group.nest
         if not chip.has("ordered_vector_calls"):
             has_one_tile = nest is not None and always(nest.busiest.tiles * nest.passes <= 1)
+            has_one_tile = has_one_tile and not group.hand_over  # It has loops of its own.
             nodes = with_vector_barriers(chip, nodes, flags.queued, has_one_tile=has_one_tile)
         return flags.kernel(nodes)
 

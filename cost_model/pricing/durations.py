@@ -24,12 +24,15 @@ class PricedDurations:
         priced = price(chip, traffic)
         self.barrier_us = float(chip.costs.barrier_us)
         self._chip = chip
-        self._steps = {(step.name, *step.buffers): step for step in traffic.steps}
+        groups = list(zip(traffic.groups, (priced.core, *priced.partner_cores), strict=True))
+        self._steps = {(s.name, *s.buffers): s for group in traffic.groups for s in group.steps}
         self._cycles: dict[Compute, tuple[float, float]] = {}
         self._latency_us = float(priced.core.latency_us)
         self._us_per_byte = {
-            True: _us_per_byte(chip, traffic.loads, priced.core.load_us),
-            False: _us_per_byte(chip, traffic.stores, priced.core.store_us),
+            (stream.src, stream.dst): _us_per_byte(chip, streams, pipe_us)
+            for group, core in groups
+            for streams, pipe_us in ((group.loads, core.load_us), (group.stores, core.store_us))
+            for stream in streams
         }
         shared_us = _shared_us(traffic, priced) * shares_memory
         self._memory_us_per_byte = shared_us / _core_bytes((*traffic.loads, *traffic.stores))
@@ -41,7 +44,7 @@ class PricedDurations:
             fixed, per_repeat = self._cycles[call]
             cycles = fixed + per_repeat * value_of(call.repeat_count, values)
             return Duration(float(cycles / self._chip.cycles_per_us))
-        moved, rates = _moved_bytes(call, values), self._us_per_byte[call.is_load]
+        moved, rates = _moved_bytes(call, values), self._us_per_byte[_path(call)]
         busy_us = float(moved * rates.get(call.operand, rates[None]))
         return Duration(
             busy_us,
@@ -80,8 +83,6 @@ def _core_bytes(streams: Sequence[Stream]) -> float:
 
 def _us_per_byte(chip: Chip, streams: Sequence[Stream], pipe_us: Num) -> dict[str | None, float]:
     """A pipe's time, divided among its operands as their cycles are. None stands for any other."""
-    if not streams:
-        return {}
 
     def cycles(some: Sequence[Stream]) -> float:
         return float(sum(gm_bandwidth.engine_cycles(chip, each) * each.core_share for each in some))
@@ -90,6 +91,12 @@ def _us_per_byte(chip: Chip, streams: Sequence[Stream], pipe_us: Num) -> dict[st
     groups |= {each.operand: [s for s in streams if s.operand == each.operand] for each in streams}
     us_per_cycle = float(pipe_us) / cycles(streams)
     return {name: us_per_cycle * cycles(some) / _core_bytes(some) for name, some in groups.items()}
+
+
+def _path(call: Copy | Transfer) -> tuple[str, str]:
+    if isinstance(call, Copy):
+        return call.src.buffer.memory, call.dst.buffer.memory
+    return call.src, call.dst
 
 
 def _moved_bytes(call: Copy | Transfer, values: Mapping[Symbol, int]) -> float:

@@ -22,11 +22,20 @@ def with_sharing(
     sizes = {stream.operand: size_of(transfer.dtype) for stream, transfer, _ in streams}
     element_bytes = sum(size for operand, size in sizes.items() if operand != WORKSPACE)
     loads = [each for each in streams if each[1].is_load]
-    panels = [transfer for _, transfer, context in loads if context.in_library][:2]
+    panels = [load for _, load, context in loads if context.in_library and len(load.dims) > 1][:2]
+    found: dict[Transfer, Sharing] = {}
     if panels:
-        found = dict(zip(panels, _of_panels(nest, *panels), strict=True))
-        return tuple(s._replace(sharing=found.get(load, Sharing())) for s, load, _ in loads)
-    return tuple(each[0]._replace(sharing=_of_load(nest, *each, element_bytes)) for each in loads)
+        shares = _of_panels(nest, *panels) if panels[1:] else (_of_one_panel(nest, *panels),)
+        found = dict(zip(panels, shares, strict=True))
+
+    def sharing(stream: Stream, load: Transfer, context: Context) -> Sharing:
+        if load.operand == WORKSPACE:
+            return Sharing()
+        if panels:
+            return found.get(load, Sharing())
+        return _of_load(nest, stream, load, context, element_bytes)
+
+    return tuple(each[0]._replace(sharing=sharing(*each)) for each in loads)
 
 
 def _of_load(
@@ -96,6 +105,14 @@ def _of_panels(nest: LoopNest, first: Transfer, second: Transfer) -> tuple[Shari
         Sharing(with_a, maximum(with_a / starts, 1.0), shared_bytes, a_sweep),
         Sharing(with_b, maximum(with_b / starts, 1.0), shared_bytes, b_sweep),
     )
+
+
+def _of_one_panel(nest: LoopNest, load: Transfer) -> Sharing:
+    """The other operand comes from the vector cores. A row of the grid of tiles shares this one."""
+    followed = {dim.axis for dim in load.dims}
+    others = (count for axis, count in enumerate(nest.counts) if axis not in followed)
+    readers = minimum(math.prod(others), nest.useful_cores)
+    return Sharing(readers, 1 if nest.staggered else readers)
 
 
 def _own_and_common(transfer: Transfer, other: Transfer) -> tuple[_Followed, _Followed]:

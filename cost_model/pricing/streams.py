@@ -66,6 +66,11 @@ class Stream(NamedTuple):
     indexing: Indexing | None = None
     sharing: Sharing = Sharing()
 
+    @property
+    def is_direct(self) -> bool:
+        """It goes from one core's memory to another's, and not through L2."""
+        return "gm" not in (self.src, self.dst)
+
 
 def streams_of(
     chip: Chip, nest: LoopNest, transfer: Transfer, context: Context, core_share: Num
@@ -138,6 +143,7 @@ def _stream(
         calls = calls * _calls_per_window(dims, grouping, rows)
     unique = math.prod(dim.size for dim in dims if dim.gm_stride) * float(size)
     distinct = transfer.indexing.distinct_share if transfer.indexing else 1.0
+    is_operand = transfer.operand != WORKSPACE and "gm" in (transfer.src, transfer.dst)
     return Stream(
         operand=transfer.operand,
         src=transfer.src,
@@ -146,7 +152,7 @@ def _stream(
         bursts=bursts,
         runs=runs,
         moved_bytes=elements * size,
-        unique_bytes=0.0 if transfer.operand == WORKSPACE else scaled(unique, distinct),
+        unique_bytes=scaled(unique, distinct) if is_operand else 0.0,
         burst_bytes=burst * size,
         alignment_bytes=grouping.alignment_bytes(dims),
         offset_bytes=transfer.offset_bytes,

@@ -15,6 +15,7 @@ from cost_model.pricing.terms import (
     alignment,
     bank_conflicts,
     gm_bandwidth,
+    hand_over,
     instructions,
     l2,
     launch,
@@ -53,6 +54,7 @@ class Price:
     pipes_us: dict[str, Num]
     limits_us: dict[str, Num]
     """The time that each resource would need on its own."""
+    partner_cores: tuple[overlap.Core, ...] = ()
 
 
 class _Copies(NamedTuple):
@@ -69,6 +71,8 @@ class _Copies(NamedTuple):
 
 
 def _total(parts: Sequence[_Copies]) -> _Copies:
+    if len(parts) == 1:
+        return parts[0]
     return _Copies(*map(sum, zip(*parts, strict=True))) if parts else _Copies(*[0.0] * 7)
 
 
@@ -80,59 +84,113 @@ def sustained_us(chip: Chip, traffic: Traffic) -> Num:
     return price(chip, replace(traffic, warm=False), defers_writes=False).time_us
 
 
+class _Group(NamedTuple):
+    """What one group of cores does."""
+
+    traffic: Traffic
+    loads: _Copies
+    stores: _Copies
+    busy: dict[str, Num]
+    bank_conflicts_us: Num
+    fetch_us: Num
+    """Partial results are fetched after a barrier, into one buffer, so nothing overlaps that."""
+    core: overlap.Core
+
+
 def price(
     chip: Chip, traffic: Traffic, real: Effects = ALL_REAL, *, defers_writes: bool = True
 ) -> Price:
     costs = chip.costs
     resident = l2.resident_share(chip, traffic)
-    each_load = [(each, _load(chip, traffic, each, resident, real)) for each in traffic.loads]
-    loads = _total([copies for _, copies in each_load])
-    fetch_us = sum(copies.core_us for each, copies in each_load if each.operand == WORKSPACE)
-    stores = _total([_store(chip, each, resident, real) for each in traffic.stores])
-    busy, bank_conflicts_us = _compute(chip, traffic, real)
+    fixed_us, ramp_us = launch.launch(chip, traffic)
+    first = _group(chip, traffic, resident, real, ramp_us)
+    partners = [_group(chip, each, resident, real, 0.0) for each in traffic.partners]
+    loads = _total([each.loads for each in (first, *partners)])
+    stores = _total([each.stores for each in (first, *partners)])
 
-    written = sum(stream.unique_bytes for stream in traffic.stores)
+    written = sum(stream.unique_bytes for stream in traffic.all_stores)
     cached = 0.0 if traffic.l2_bypass else loads.missed_bytes
     deferred = l2.deferred_bytes(chip, written, cached) if defers_writes else 0.0
-    first = loads.first_bytes + stores.first_bytes
-    hbm = gm_bandwidth.hbm_us(chip, loads.hbm_bytes + stores.hbm_bytes, written - deferred)
-    hits = gm_bandwidth.l2_us(chip, loads.moved_bytes - loads.missed_bytes)
-    through_l2 = gm_bandwidth.l2_us(chip, loads.moved_bytes + stores.moved_bytes)
-    shared = maximum(hbm + hits, through_l2) + stores.partial_writes_us
+    first_bytes = loads.first_bytes + stores.first_bytes
+    shared = _shared(chip, loads, stores, written - deferred)
 
-    load_us = smooth_max(loads.core_us - fetch_us, loads.queue_us, costs.queue_sharpness)
-    store_us = maximum(stores.core_us, stores.queue_us)
-    feed_us = busy["vector"] + (busy["scalar"] + busy["mte1"])
-    hit_rate = 1 - loads.missed_bytes / maximum(loads.moved_bytes, 1)
-    latency_us = costs.latency_us + (1 - hit_rate) * costs.miss_latency_us
-    fixed_us, ramp_us = launch.launch(chip, traffic)
-    core = overlap.Core(ramp_us, load_us, feed_us, busy["cube"], store_us, latency_us)
-    schedule = overlap.schedule(chip, traffic, core, overlap.Shared(hbm, shared), real.overlap)
-    # Partial results are fetched after a barrier, into one buffer, so nothing overlaps with that.
-    exchange_us = fetch_us + traffic.exchange_rounds * costs.latency_us
+    if partners:
+        sides = [_side(chip, each, written, deferred) for each in (first, *partners)]
+        schedule, turns_us = hand_over.schedule(chip, sides, real.overlap)
+    else:
+        schedule, turns_us = overlap.schedule(chip, traffic, first.core, shared, real.overlap), 0.0
+    exchange_us = first.fetch_us + traffic.exchange_rounds * costs.latency_us
     barriers = traffic.barriers * costs.barrier_us + exchange_us
-    copy_engine = maximum(loads.core_us, stores.core_us)
+    busy = {pipe: sum(each.busy[pipe] for each in (first, *partners)) for pipe in first.busy}
+    pipes_us = {"mte2": first.core.load_us + first.fetch_us, **busy, "mte3": first.core.store_us}
+    limits_us = {
+        "launch": fixed_us + ramp_us,
+        "hbm": shared.hbm_us,
+        "l2": shared.total_us - shared.hbm_us,
+        "address_conflicts": maximum(loads.queue_us, stores.queue_us),
+        "copy_engine": maximum(first.loads.core_us, first.stores.core_us),
+        **busy,
+        "latency": schedule.chain_us,
+        "barrier": barriers,
+    }
+    if partners:
+        pipes_us["vector_mte2"] = sum(each.core.load_us for each in partners)
+        pipes_us["vector_mte3"] = sum(each.core.store_us for each in partners)
+        engines = (limits_us["copy_engine"], pipes_us["vector_mte2"], pipes_us["vector_mte3"])
+        limits_us |= {"copy_engine": maximum(*engines), "hand_over": turns_us}
     return Price(
         time_us=fixed_us + schedule.time_us + barriers,
         launch_us=fixed_us + ramp_us,
-        floor_us=gm_bandwidth.hbm_us(chip, first, written - deferred),
-        floor_bytes=first + (written - deferred),
+        floor_us=gm_bandwidth.hbm_us(chip, first_bytes, written - deferred),
+        floor_bytes=first_bytes + (written - deferred),
         deferred_us=gm_bandwidth.hbm_us(chip, 0.0, deferred),
         deferred_bytes=deferred,
-        hit_rate=hit_rate,
-        bank_conflicts_us=bank_conflicts_us,
-        core=core,
-        pipes_us={"mte2": load_us + fetch_us, **busy, "mte3": store_us},
-        limits_us={
-            "launch": fixed_us + ramp_us,
-            "hbm": hbm,
-            "l2": shared - hbm,
-            "address_conflicts": maximum(loads.queue_us, stores.queue_us),
-            "copy_engine": copy_engine,
-            **busy,
-            "latency": schedule.chain_us,
-            "barrier": barriers,
-        },
+        hit_rate=_hit_rate(loads),
+        bank_conflicts_us=sum(each.bank_conflicts_us for each in (first, *partners)),
+        core=first.core,
+        pipes_us=pipes_us,
+        limits_us=limits_us,
+        partner_cores=tuple(each.core for each in partners),
+    )
+
+
+def _group(chip: Chip, traffic: Traffic, resident: Num, real: Effects, start_us: Num) -> _Group:
+    costs = chip.costs
+    each_load = [(each, _load(chip, traffic, each, resident, real)) for each in traffic.loads]
+    loads = _total([copies for _, copies in each_load])
+    stores = _total([_store(chip, each, resident, real) for each in traffic.stores])
+    fetch_us: Num = 0.0
+    if not (traffic.partners or traffic.hand_over):
+        fetch_us = sum(copies.core_us for each, copies in each_load if each.operand == WORKSPACE)
+    busy, bank_conflicts_us = _compute(chip, traffic, real)
+    core = overlap.Core(
+        start_us=start_us,
+        load_us=smooth_max(loads.core_us - fetch_us, loads.queue_us, costs.queue_sharpness),
+        feed_us=busy["vector"] + (busy["scalar"] + busy["mte1"]),
+        cube_us=busy["cube"],
+        store_us=maximum(stores.core_us, stores.queue_us),
+        latency_us=costs.latency_us + (1 - _hit_rate(loads)) * costs.miss_latency_us,
+    )
+    return _Group(traffic, loads, stores, busy, bank_conflicts_us, fetch_us, core)
+
+
+def _hit_rate(loads: _Copies) -> Num:
+    return 1 - loads.missed_bytes / maximum(loads.moved_bytes, 1)
+
+
+def _shared(chip: Chip, loads: _Copies, stores: _Copies, evicted_bytes: Num) -> overlap.Shared:
+    hbm = gm_bandwidth.hbm_us(chip, loads.hbm_bytes + stores.hbm_bytes, evicted_bytes)
+    hits = gm_bandwidth.l2_us(chip, loads.moved_bytes - loads.missed_bytes)
+    through_l2 = gm_bandwidth.l2_us(chip, loads.moved_bytes + stores.moved_bytes)
+    return overlap.Shared(hbm, maximum(hbm + hits, through_l2) + stores.partial_writes_us)
+
+
+def _side(chip: Chip, group: _Group, written: Num, deferred: Num) -> hand_over.Side:
+    """Each group pays for its own share of the output that leaves L2."""
+    own = sum(stream.unique_bytes for stream in group.traffic.stores)
+    evicted = own * (1 - deferred / maximum(written, 1))
+    return hand_over.Side(
+        group.traffic, group.core, _shared(chip, group.loads, group.stores, evicted)
     )
 
 
@@ -163,6 +221,9 @@ def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Eff
 
 def _store(chip: Chip, stream: Stream, resident: Num, real: Effects) -> _Copies:
     """An atomic store must first read what it adds to."""
+    if stream.is_direct:
+        core_us = _core_us(chip, stream, gm_bandwidth.engine_cycles(chip, stream))
+        return _total([])._replace(core_us=core_us)
     skew = _skew(chip, stream, real)
     read = stream.unique_bytes * (1 - resident) if stream.atomic else 0.0
     return _Copies(

@@ -14,14 +14,16 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements
 from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS
-from cost_model.numeric import Int, Num, ceil_div, maximum, minimum
+from cost_model.numeric import Int, Num, ceil_div, maximum, minimum, scaled
 from cost_model.pricing.sharing import with_sharing
-from cost_model.pricing.streams import Stream, streams_of
+from cost_model.pricing.streams import Sharing, Stream, streams_of
 from cost_model.program import (
     WORKSPACE,
     CallCounter,
     Compute,
     Context,
+    CoreGroup,
+    HandOver,
     Level,
     LoopNest,
     Node,
@@ -75,6 +77,26 @@ class Traffic:
     """The load rounds that the scalar unit waits for. It issues no other call in that time."""
     exchange_rounds: Num = 0
     """The further rounds in which the core fetches partial results from the workspace."""
+    overheads: tuple[str, ...] = ()
+    partners: tuple[Traffic, ...] = ()
+    """Of a cube group: the vector groups of its kernel."""
+    hand_over: HandOver | None = None
+    """Of such a partner."""
+    flag_waits: Num = 0
+    """How often its busiest core waits for a flag of the cube core."""
+
+    @property
+    def groups(self) -> tuple[Traffic, ...]:
+        return (self, *self.partners)
+
+    @property
+    def all_loads(self) -> tuple[Stream, ...]:
+        return tuple(stream for group in self.groups for stream in group.loads)
+
+    @property
+    def all_stores(self) -> tuple[Stream, ...]:
+        """Those to GM."""
+        return tuple(s for group in self.groups for s in group.stores if not s.is_direct)
 
     @property
     def load_sets(self) -> Int:
@@ -83,7 +105,7 @@ class Traffic:
 
 
 def derive(chip: Chip, program: Program) -> Traffic:
-    """From a prepared program of one core group."""
+    """From a prepared program."""
     return with_placement(counted(chip, program), program)
 
 
@@ -98,29 +120,45 @@ def with_placement(traffic: Traffic, program: Program) -> Traffic:
         else step
         for step in traffic.steps
     )
-    return replace(traffic, steps=steps, sets=_sets(program), l2_bypass=program.l2_bypass)
+    sets = _sets(program)
+    return replace(
+        traffic,
+        steps=steps,
+        sets={"ub": sets["ub"]} if traffic.hand_over else sets,
+        l2_bypass=program.l2_bypass,
+        partners=tuple(with_placement(each, program) for each in traffic.partners),
+    )
 
 
 def counted(chip: Chip, program: Program) -> Traffic:
     """The part of the traffic that does not depend on where the buffers lie."""
-    nest = program.nest
-    leaves = list(with_contexts(program.body))
+    first, *partners = (_of_group(chip, program, group) for group in program.groups)
+    return replace(first, partners=tuple(partners), overheads=program.overheads)
+
+
+def _of_group(chip: Chip, program: Program, group: CoreGroup) -> Traffic:
+    nest, together = group.nest or program.nest, group.cores_per_tile
+    leaves = list(with_contexts(group.body))
     busiest = {level: _busiest(nest, level) for level in {context.level for _, context in leaves}}
     streams = [
-        (stream, node, context)
-        for node, context in leaves
+        (stream, node, at)
+        for node, at in leaves
         if isinstance(node, Transfer)
-        for stream in streams_of(chip, nest, node, context, busiest[context.level].share)
+        for stream in streams_of(
+            chip, nest, node, at, scaled(busiest[at.level].share, 1 / together)
+        )
     ]
     loads = with_sharing(nest, streams)
+    if group.hand_over and group.hand_over.order == "after barrier":
+        loads = tuple(map(_written_before, loads))
     stores = tuple(stream for stream, transfer, _ in streams if not transfer.is_load)
     filled, drained = (
         {t.buffer for _, t, _ in streams if t.is_load is side} for side in (True, False)
     )
-    steps = _steps(chip, program, leaves, busiest)
-    rounds = _rounds(leaves, busiest, steps)
+    steps = _steps(chip, nest, leaves, busiest)
+    rounds = _rounds(leaves, busiest, steps, is_mixed=len(program.groups) > 1)
     return Traffic(
-        cores=nest.cores,
+        cores=group.cores,
         loads=loads,
         stores=stores,
         steps=steps,
@@ -128,15 +166,24 @@ def counted(chip: Chip, program: Program) -> Traffic:
         store_rounds=rounds["store"],
         scalar_rounds=rounds["scalar"],
         exchange_rounds=rounds["exchange"],
-        barriers=sum(busiest[at.level].runs for node, at in leaves if isinstance(node, Sync)),
+        barriers=rounds["barrier"],
+        flag_waits=rounds["flag"],
+        hand_over=group.hand_over,
         sets={},
         one_buffer_both_ways=not filled.isdisjoint(drained),
-        on_cube=program.on_cube,
+        on_cube=group.kind == "cube",
         waits_for_loads=program.waits_for_loads,
         address_table=len(nest.segments) > 1,
         warm=program.warm,
         l2_bypass=program.l2_bypass,
     )
+
+
+def _written_before(load: Stream) -> Stream:
+    """The whole workspace is written before any of it is read, so it may have left L2."""
+    if load.operand != WORKSPACE:
+        return load
+    return load._replace(sharing=Sharing(reuse_bytes=load.moved_bytes))
 
 
 class _Busiest(NamedTuple):
@@ -159,7 +206,7 @@ def _busiest(nest: LoopNest, level: Level) -> _Busiest:
 
 
 def _rounds(
-    leaves: _Leaves, busiest: dict[Level, _Busiest], steps: Sequence[Step]
+    leaves: _Leaves, busiest: dict[Level, _Busiest], steps: Sequence[Step], *, is_mixed: bool
 ) -> dict[str, Num]:
     """By kind. Transfers that follow each other are waited for together, as the first one is."""
     rounds: dict[str, Num] = defaultdict(int)
@@ -170,25 +217,29 @@ def _rounds(
             by_index = [dim.piece for dim in node.dims if dim.indexed_at is not None]
             refills = (each for each in context.loops if each not in by_index)
             trips = (ceil_div(full(each.total), each.step) for each in refills)
-            kind = _kind_of_round(node, steps)
+            kind = _kind_of_round(node, steps, is_mixed=is_mixed)
+            rounds[kind] = rounds[kind] + math.prod(trips, start=busiest[context.level].runs)
+        elif isinstance(node, Sync) and node.api.flag_use != "set":
+            trips = (ceil_div(full(each.total), each.step) for each in context.loops)
+            kind = "flag" if node.api.flag_use else "barrier"
             rounds[kind] = rounds[kind] + math.prod(trips, start=busiest[context.level].runs)
         previous = current
     return rounds
 
 
-def _kind_of_round(transfer: Transfer, steps: Sequence[Step]) -> str:
+def _kind_of_round(transfer: Transfer, steps: Sequence[Step], *, is_mixed: bool) -> str:
     if not transfer.is_load:
         return "store"
-    if transfer.operand == WORKSPACE:
+    if transfer.operand == WORKSPACE and not is_mixed:
         return "exchange"
     by_scalar = any(step.pipe == "S" and transfer.buffer in step.buffers for step in steps)
     return "scalar" if by_scalar else "load"
 
 
 def _steps(
-    chip: Chip, program: Program, leaves: _Leaves, busiest: dict[Level, _Busiest]
+    chip: Chip, nest: LoopNest, leaves: _Leaves, busiest: dict[Level, _Busiest]
 ) -> tuple[Step, ...]:
-    counter = CallCounter(program.nest)
+    counter = CallCounter(nest)
     steps: dict[tuple[object, ...], Step] = {}
     for node, context in leaves:
         if not isinstance(node, Compute) or not node.api.pipe:

@@ -39,7 +39,7 @@ from cost_model.program.nodes import (
     When,
 )
 from cost_model.program.position import Position
-from cost_model.program.program import Check, CoreGroup, Program, Purpose
+from cost_model.program.program import Check, CoreGroup, HandOver, Program, Purpose
 from cost_model.program.sizes import (
     Expr,
     NamedSize,
@@ -94,6 +94,7 @@ __all__ = [
     "Each",
     "Expr",
     "Form",
+    "HandOver",
     "Indexing",
     "Let",
     "Level",

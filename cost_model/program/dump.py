@@ -163,7 +163,9 @@ def _transfer(node: Transfer) -> str:
     """An axis that an index selects from moves one row at a time."""
     window = _shape(dim.tile if dim.indexed_at is None else 1 for dim in node.dims)
     tensor = f"gm.{node.operand}"
-    if node.is_load:
+    if "gm" not in (node.src, node.dst):
+        what = f"move {node.src}.{node.buffer} to {node.dst}"
+    elif node.is_load:
         what = f"load {node.dst}.{node.buffer} from {tensor}"
     else:
         what = f"{'add' if node.atomic else 'store'} {node.src}.{node.buffer} to {tensor}"

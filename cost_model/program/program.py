@@ -6,6 +6,8 @@ from collections.abc import Callable
 from enum import Flag, auto
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from cost_model.numeric import Int, Truth
 from cost_model.program.memory import Buffer, Slot
 from cost_model.program.nest import LoopNest
@@ -45,17 +47,40 @@ class Check(NamedTuple):
         return self.field if self.field.startswith("workload") else f"tiling.{self.field}"
 
 
+class HandOver(NamedTuple):
+    """How a group of vector cores takes turns with the program's cube group.
+
+    The data goes through the GM workspace, or directly from L0C to UB and from UB to L1. In a
+    `round trip`, each side needs the other's result before it can reuse a slot.
+    """
+
+    order: Literal["from cube", "to cube", "round trip", "after barrier"]
+    slots: Int = 1
+    """How many blocks can be on their way at once."""
+
+
 class CoreGroup(NamedTuple):
-    """Cores of one kind that run the same body. `nest` says what `Each` loops over."""
+    """Cores of one kind that run the same body. `nest` says what `Each` loops over.
+
+    A group may have a multiple of its nest's cores. That many then take each tile together: the
+    body is what one of them does, and its transfers describe the tensors that all of them move.
+    """
 
     kind: Literal["vector", "cube"]
     cores: Int
     body: Body
     nest: LoopNest | None = None
+    hand_over: HandOver | None = None
+    """Of each group after the first, in a lowering for cube and vector cores together."""
+
+    @property
+    def cores_per_tile(self) -> int:
+        return int(np.max(self.cores // self.nest.cores)) if self.nest else 1
 
 
 class Program(NamedTuple):
     groups: tuple[CoreGroup, ...]
+    """A lowering puts its cube group first."""
     buffers: tuple[Buffer, ...]
     """In the local memories."""
     tensors: tuple[Buffer, ...] = ()
@@ -65,6 +90,10 @@ class Program(NamedTuple):
     checks: tuple[Check, ...] = ()
     warm: bool = False
     l2_bypass: bool = False
+    overheads: tuple[str, ...] = ()
+    """The constants of `Costs`, in us, that such a kernel takes more to start and end."""
+    splits_reduction: bool = False
+    """Of several groups: the workspace holds partial results, and not only hand-overs."""
 
     @classmethod
     def over(

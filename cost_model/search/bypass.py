@@ -19,7 +19,7 @@ def suits_bypass(chip: Chip, traffic: Traffic) -> Truth:
     """
     unique: dict[str, Num] = {}
     moved: dict[str, Num] = {}
-    for stream in traffic.loads:
+    for stream in traffic.all_loads:
         if (operand := stream.operand) != WORKSPACE:
             unique[operand] = stream.unique_bytes
             moved[operand] = moved.get(operand, 0) + stream.moved_bytes

@@ -14,10 +14,11 @@ Extras = frozenset[str]
 
 
 def extras_of(candidates: Candidates, program: Program) -> Extras:
-    """What a batch does beyond a plain kernel. Only a split reduction uses a workspace."""
-    passes = sum(each.over == "tile" for each in nodes_of(program.body, Each))
+    """What a batch does beyond a plain kernel. In one group, only a split uses a workspace."""
+    passes = sum(each.over == "tile" for each in nodes_of(program.groups[0].body, Each))
+    has_workspace = any(tensor.name == WORKSPACE for tensor in program.tensors)
     present = {
-        "a split reduction": any(tensor.name == WORKSPACE for tensor in program.tensors),
+        "a split reduction": program.splits_reduction if program.groups[1:] else has_workspace,
         "a second pass over the input": passes > 1,
         "a third buffer": candidates.buffers > 2,
     }

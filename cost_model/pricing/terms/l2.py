@@ -27,8 +27,8 @@ def hit_share(chip: Chip, working_set_bytes: Num) -> Num:
 
 def footprint_bytes(traffic: Traffic) -> Num:
     """The bytes of all operands, each counted once however many passes touch it."""
-    inputs = {stream.operand: stream.unique_bytes for stream in traffic.loads}
-    return sum(inputs.values()) + sum(stream.unique_bytes for stream in traffic.stores)
+    inputs = {stream.operand: stream.unique_bytes for stream in traffic.all_loads}
+    return sum(inputs.values()) + sum(stream.unique_bytes for stream in traffic.all_stores)
 
 
 def resident_share(chip: Chip, traffic: Traffic) -> Num:
@@ -39,7 +39,7 @@ def resident_share(chip: Chip, traffic: Traffic) -> Num:
 def misses(chip: Chip, stream: Stream, *, resident: Num, bypass: bool, read_before: bool) -> Misses:
     sharing = stream.sharing
     if stream.operand == WORKSPACE:
-        return Misses(0.0, 0.0)
+        return Misses(0.0, _missed(chip, stream.moved_bytes, sharing.reuse_bytes))
     unique = 0.0 if read_before else stream.unique_bytes
     if bypass:
         return Misses(unique, stream.moved_bytes - unique)

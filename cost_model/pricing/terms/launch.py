@@ -24,4 +24,6 @@ def launch(chip: Chip, traffic: Traffic) -> Launch:
         fixed = fixed + costs.cube_launch_us
     if traffic.address_table:
         fixed, per_core = fixed + costs.address_table_us, per_core * costs.address_table_ramp
+    for name in traffic.overheads:
+        fixed = fixed + getattr(costs, name)
     return Launch(fixed, per_core * traffic.cores)
