@@ -53,12 +53,8 @@ class Instruction:
     """How many such arguments follow each other."""
     moves_data: bool = False
     """It copies between memories in a way that is not modelled."""
-    repeats_argument: int | None = None
-    """Which argument counts the repeats, in a form that takes no struct of strides."""
-    stride_arguments: Sequence[str] = ()
-    """The names of the strides that follow that argument."""
     has_wide_repeats: bool = False
-    """Whether that argument is wider than 8 bits."""
+    """Whether its count of repeats is wider than 8 bits."""
     stride_struct: str | None = None
     """The struct that holds its strides, if not the usual one for that many tensors."""
     limits_count: bool = False
@@ -72,6 +68,33 @@ class Instruction:
     """Any repeat may read any element of the first source."""
     source_bytes: Mapping[str, int] = field(default_factory=dict)
     """How far it reaches into that source, by bytes per element."""
+    forms: Sequence[str] = ()
+    """The parameters of each overload whose bytes are known, as words. `?` marks an optional one.
+
+    Tensors with an element for each lane: `dst`, `src`, `acc` (read and written) and `offsets`.
+    With a bit for each lane: `flags` (written) and `choice` (read). Of which any part may be
+    touched: `table` and `in` (read), `scattered` and `out` (written), and `tmp` (scratch).
+    Numbers: `count`, `mask`, `repeats`, `strides` (a struct), one stride such as `src0RepStride`,
+    `index` (whether to give one), `dstShape`, `srcShape`, and `_`, which changes nothing touched.
+    """
+    results: Literal["each", "pair", "block", "repeat", "all", "spread", "sorted"] = "each"
+    """What it gives one result for. `spread` fills a block with each element."""
+    lanes: int = 0
+    """Elements in a repeat, if not 256 B of its widest tensor."""
+    lane_bits: int = 0
+    """Of the elements that it counts, if they are the same whatever the tensors' type."""
+    gives_index: bool = False
+    """Whether a `ReduceOrder` says what each result holds."""
+    fills_results: bool = False
+    """Whether it also writes the results whose lanes are all masked out."""
+    whole_repeats: bool = False
+    """It ignores the mask, and what a count leaves after the last whole repeat."""
+    reuses_choice: bool = False
+    """Every repeat reads the same bits of `choice`."""
+    is_library: bool = False
+    """It is made of several instructions, and sets the mask as it needs."""
+    can_discard: bool = False
+    """A result need not depend on all its sources, as where one is ANDed with 0."""
     uses_reserved_ub: bool = False
     needs: Feature | None = None
     sets: Mapping[str, bool] = field(default_factory=dict)
@@ -113,7 +136,9 @@ def find_instruction(chip: Chip, name: str, words: Iterable[str] = ()) -> Instru
 
 def library_call(name: str) -> Instruction:
     """A call on local tensors of which nothing more is known."""
-    return Instruction(name, is_elementwise=False, aligned=(), has_count_form=False)
+    return Instruction(
+        name, is_elementwise=False, aligned=(), has_count_form=False, is_library=True
+    )
 
 
 def instruction_for(chip: Chip, operation: str) -> Instruction | None:

@@ -5,7 +5,17 @@ from .front.sources import Sources
 from .gaps import Gap
 from .launch import CoreRun, Division, Launch, Scalar, Site
 from .limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_UNIT_TOKENS, MAX_VALUE_SETS, UNIT_STEPS
-from .nodes import Argument, Read, ReadAllocate, ReadCompute, ReadCopy, ReadSync
+from .nodes import (
+    Access,
+    Argument,
+    Read,
+    ReadAllocate,
+    ReadCompute,
+    ReadCopy,
+    ReadRegisters,
+    ReadSync,
+    RegisterMove,
+)
 from .units import Project
 
 __all__ = [
@@ -16,6 +26,7 @@ __all__ = [
     "PRELUDE",
     "TILING",
     "UNIT_STEPS",
+    "Access",
     "Argument",
     "Binding",
     "CoreRun",
@@ -31,7 +42,9 @@ __all__ = [
     "ReadAllocate",
     "ReadCompute",
     "ReadCopy",
+    "ReadRegisters",
     "ReadSync",
+    "RegisterMove",
     "Scalar",
     "Site",
     "Sources",

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cost_model.copies import ByteSweep, Call, Footprint, Violation
-from cost_model.dtypes import BLOCK_BYTES
-from cost_model.isa import MAX_REPEATS, REPEAT_BYTES
+from cost_model.isa import REGISTER_LOADS, REGISTER_STORES, Walk, first_set, ranges_of
 from cost_model.program import (
     Allocate,
     Buffer,
@@ -38,6 +37,33 @@ class Argument(NamedTuple):
     """It comes from `sizeof`, or from a given value that has "byte" in its name."""
     scale: int
     """How it was last converted: 4 after `n * 4` or `n * ITEM_SIZE`, -32 after `n / 32`, or 0."""
+
+
+class Access(NamedTuple):
+    """What a compute call does with one tensor."""
+
+    place: Place
+    reads: bool
+    writes: bool
+    bits: int | None = None
+    """Bit i is set if it touches byte i, counted from `place`. None if that is unknown."""
+    end: int = 0
+    """Past the last byte that it touches. 0 if unknown."""
+    is_exact: bool = False
+    """If not, it may touch fewer bytes than `bits` has."""
+    word: str = ""
+    """The tensor's word in the call's form; see `Instruction.forms`."""
+    alignment_bytes: int = 1
+    walk: Walk | None = None
+    """Which bytes belong to which lane."""
+
+    @property
+    def is_scratch(self) -> bool:
+        return self.word == "tmp"
+
+    @property
+    def ranges(self) -> tuple[tuple[int, int], ...] | None:
+        return None if self.bits is None else ranges_of(self.bits)
 
 
 class Descriptor(NamedTuple):
@@ -136,6 +162,21 @@ class ReadCompute(Read, Compute):
     written_repeats: Argument | None = None
     """Where they have to fit in 8 bits."""
     written_strides: dict[str, Argument] = field(default_factory=dict)
+    accesses: tuple[Access, ...] = ()
+    """One for each operand, in order, and then for tensors that it is given in lists.
+
+    If none are given, it writes its first operand and reads the others.
+    """
+    scalar_is_zero: bool = False
+
+    def __post_init__(self) -> None:
+        if self.accesses or not self.api.pipe:
+            return
+        for index, (place, *_) in enumerate(self.operands):
+            writes = self.api.writes and not index
+            size = place.element_bytes if self.api.pipe == "S" else 0
+            bits = first_set(size) or None
+            self.accesses += (Access(place, not writes, writes, bits, size, bool(size)),)
 
     @property
     def is_fill(self) -> bool:
@@ -145,21 +186,47 @@ class ReadCompute(Read, Compute):
 
     @property
     def extents(self) -> tuple[int | None, ...]:
-        """The bytes that it touches from the start of each operand."""
-        return tuple(map(self._extent, range(len(self.operands))))
-
-    def _extent(self, index: int) -> int | None:
-        place, block_stride, repeat_stride = self.operands[index]
+        """The bytes that an element-wise call touches from the start of each operand."""
         if not self.has_strides:
-            return None
-        if self.count is not None:
-            return self.count * place.element_bytes
-        used, repeats = (self.mask or 0) * place.element_bytes, self.repeats or 0
-        if not 0 < used <= REPEAT_BYTES or not 0 < repeats <= MAX_REPEATS:
-            return None
-        last_block, last_byte = divmod(used - 1, BLOCK_BYTES)
-        blocks = (repeats - 1) * repeat_stride + last_block * block_stride
-        return int(blocks * BLOCK_BYTES + last_byte + 1)
+            return (None,) * len(self.operands)
+        return tuple(each.end or None for each in self.accesses[: len(self.operands)])
+
+
+@dataclass(eq=False)
+class RegisterMove:
+    """One load or store of register code."""
+
+    name: str
+    position: Position
+    doubt: Doubt
+    access: Access
+    """It includes the iterations that were skipped after this one."""
+    size_bytes: int = 0
+    """What it moves in one iteration. 0 if unknown."""
+    used_bytes: int = 0
+    """Those of them that surely matter. A load fills a register, whatever is then used of it."""
+    reduced_into: RegisterMove | None = None
+    """The store of a reduction that takes in all the used bytes."""
+
+
+@dataclass(eq=False, kw_only=True)
+class ReadRegisters(ReadCompute):
+    """One function of register code. Its `accesses` are its `moves`, merged for each buffer.
+
+    `repeats` counts the instructions that are neither loads nor stores.
+    """
+
+    moves: tuple[RegisterMove, ...] = ()
+    instructions: dict[str, int] = field(default_factory=dict)
+    """How often each runs, by the vendor's present name."""
+
+    @property
+    def loads(self) -> int:
+        return sum(self.instructions.get(name, 0) for name in REGISTER_LOADS)
+
+    @property
+    def stores(self) -> int:
+        return sum(self.instructions.get(name, 0) for name in REGISTER_STORES)
 
 
 @dataclass(eq=False, kw_only=True)

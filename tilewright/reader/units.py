@@ -182,6 +182,7 @@ class Project:
         for launch in variants:
             launch.uses_values = bool(runner.program.inputs.used)
             self.reached.update(copy.site for copy in launch.copies)
+            self.reached.update(*(run.register_sites for run in launch.runs))
         yield variants
 
     def _runner(self, unit: Unit, values: Mapping[str, Scalar], cube: bool) -> Runner:

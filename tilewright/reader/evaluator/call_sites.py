@@ -21,8 +21,11 @@ from tilewright.reader.evaluator.objects import (
     Value,
     View,
 )
+from tilewright.reader.evaluator.register_functions import register_function
 from tilewright.reader.front import syntax as s
-from tilewright.reader.front.dialect import LAUNCH
+from tilewright.reader.front.dialect import LAUNCH, REGISTERS, THREADS
+
+_REGISTER_CALLS = ("asc_vf_call", "VF_CALL")
 
 
 def given(m: Machine, node: s.Node, scope: Scope) -> Given:
@@ -87,6 +90,8 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
     if isinstance(target, View):
         return places.Element(m, advance(target, arguments[0].value if arguments else UNKNOWN))
     explicit = names.arguments_of(m, name, scope) if name.arguments else []
+    if name.text in _REGISTER_CALLS and (function := _register_function(m, name, explicit, scope)):
+        target, explicit = function
     is_vector_call = name.text == "Ceil" and arguments and isinstance(arguments[0].value, View)
     if isinstance(target, Overloads) and not is_vector_call:
         if (
@@ -96,10 +101,25 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
             m.launches.append(vendor.Launched(target, explicit, arguments, m.current_doubt().names))
             return UNKNOWN
         if choice := calls.choose(m, target, explicit, arguments):
-            return calls.invoke(m, choice, target.this or this, arguments, name.span)
+            if REGISTERS not in choice.function.marks and name.text not in _REGISTER_CALLS:
+                return calls.invoke(m, choice, target.this or this, arguments, name.span)
+            with register_function(m, node.span):
+                return calls.invoke(m, choice, target.this or this, arguments, name.span)
     if isinstance(target, Unknown) and receiver is None and len(arguments) == 1:
         return storage.convert(m, arguments[0].value, target) if target.missing else UNKNOWN
     return vendor.call(m, vendor.Request(name, node, explicit, arguments, receiver))
+
+
+def _register_function(
+    m: Machine, name: s.Name, explicit: list[Value], scope: Scope
+) -> tuple[Overloads, list[Value]] | None:
+    """What `asc_vf_call<f<T>>` calls, with its template arguments. SIMT code is not followed."""
+    target, written = explicit[0] if explicit else None, name.arguments and name.arguments[0]
+    if not isinstance(target, Overloads) or not isinstance(written, s.Name):
+        return None
+    if any(THREADS in function.marks for function, _ in target.functions):
+        return None
+    return target, names.arguments_of(m, written, scope)
 
 
 def _method(m: Machine, name: s.Name, scope: Scope, this: Object | None) -> Value:

@@ -98,6 +98,7 @@ class Machine:
         """The count of a GatherMask was taken at its largest."""
         self.reads_zeros = False
         """An integer that is read from a tensor is 0, unless the case gives it."""
+        self.in_register_function = False
         self.open_loops = 0
         self.skips_iterations = True
         self.probe_doubt: Doubt | None = None

@@ -35,6 +35,7 @@ _VENDOR_ENUMS = frozenset(
     | {"RoundMode", "SELMODE", "CMPMODE", "MaskMode", "CubeFormat", "ReduceType", "ReduceOrder"}
     | {"CacheLine", "DcciDst", "CacheMode", "TransposeType", "GatherMaskMode", "DataFormat"}
     | {"BlockMode", "DeqScale", "MemDsbT", "TopKMode", "LayoutMode", "QuantMode_t"}
+    | {"LoadDist", "StoreDist", "MaskDist", "MaskPattern", "PostLiteral", "DataCopyMode"}
 )
 
 

@@ -241,6 +241,7 @@ def _floats() -> dict[str, Type]:
 
 
 TYPES = _integers() | _floats() | {"bool": Type("bool", "int", 8), "void": Type("void", "void")}
+TYPES |= {name: Type(name, "int", 64, True) for name in ("MaskReg", "AddrReg")}
 TYPES |= {
     alias: TYPES[name]
     for name, aliases in {

@@ -29,7 +29,9 @@ from tilewright.reader.evaluator.objects import (
     unknown_from,
 )
 from tilewright.reader.evaluator.program import Program, declare
+from tilewright.reader.evaluator.register_functions import register_function
 from tilewright.reader.front import syntax as s
+from tilewright.reader.front.dialect import REGISTER_SCOPE
 from tilewright.reader.gaps import causes_from
 
 
@@ -85,6 +87,9 @@ def _if(m: Machine, node: s.If, scope: Scope) -> Flow:
     def side(branch: s.Node | None) -> Flow:
         return m.execute(branch, scope) if branch else None
 
+    if getattr(node.condition, "text", "") == REGISTER_SCOPE:
+        with register_function(m, node.condition.span):
+            return side(node.then)
     holds = arithmetic.truth(m.evaluate(node.condition, scope))
     if isinstance(holds, Unknown):
         return m.fork(holds, lambda: side(node.then), lambda: side(node.otherwise))

@@ -16,6 +16,10 @@ LAUNCH = "__launch__"
 BRACES = "__braces__"
 HIDDEN = "__hidden__"
 """Stands where `#if` left code out for want of a macro."""
+REGISTER_SCOPE = "__VEC_SCOPE__"
+"""Before a block of register code. It becomes the condition of an `if`."""
+REGISTERS, THREADS = "registers", "threads"
+"""The marks of a function of register code, and of one of SIMT code."""
 
 _QUALIFIER = re.compile(
     r"__(aicore|gm|ubuf|cbuf|ca|cb|cc|fbuf|ssbuf|biasbuf|local_mem|restrict|inline|forceinline"
@@ -25,7 +29,13 @@ _QUALIFIER = re.compile(
 _ATTRIBUTES = frozenset(
     {"__attribute__", "__launch_bounds__", "__schedmode__", "alignas", "_Pragma"}
 )
-_ENTRY_MARKS = {"__global__": "kernel", "__vector__": "vector", "__cube__": "cube"}
+_ENTRY_MARKS = {
+    "__global__": "kernel",
+    "__vector__": "vector",
+    "__cube__": "cube",
+    "__simd_vf__": REGISTERS,
+    "__simt_vf__": THREADS,
+}
 _FUNCTION_MACRO = re.compile(r"[A-Z_]*(DEVICE|AICORE|INLINE)[A-Z_]*")
 _CORE_TESTS = frozenset(
     {"ASCEND_IS_AIV", "ASCEND_IS_AIC", "ASCEND_IS_NOT_AIV", "ASCEND_IS_NOT_AIC"}
@@ -73,6 +83,8 @@ def plain_cpp(tokens: list[Token]) -> Plain:
                 mark = "mix_" + "_".join(part[0].text for part in parts if part)
             marks[len(plain)] = f"{marks.get(len(plain), '')} {mark}"
             words = []
+        elif text == REGISTER_SCOPE and after[0] == "{":
+            words = ["if", "(", text, ")"]
         elif text == "template":
             words = [] if before in (".", "->", "::") and after[1] != "<" else words
         elif text == "*":

@@ -165,6 +165,13 @@ struct ListTensorDesc {
     }
 };
 
+// A trait is the number of registers that hold the tensor.
+constexpr int32_t RegTraitNumOne = 1, RegTraitNumTwo = 2, VECTOR_REG_WIDTH = 256;
+template <class T, int32_t trait = 1> struct RegTensor {};
+struct UnalignReg {};
+using UnalignRegForLoad = UnalignReg;
+using UnalignRegForStore = UnalignReg;
+
 struct UnaryRepeatParams {
     uint16_t dstBlkStride = 1, srcBlkStride = 1;
     uint8_t dstRepStride = 8, srcRepStride = 8;
