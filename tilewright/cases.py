@@ -162,6 +162,9 @@ class Case(Model):
     cache: Annotated[Literal["cold", "warm"], AnyCase] = omitted(
         "`warm`: its tensors were just used.", default="cold"
     )
+    weight: Annotated[float, Field(ge=0, le=1e12)] = omitted(
+        "`optimize` multiplies the time of this case by it.", default=1.0
+    )
 
     @property
     def summary(self) -> str:

@@ -1,12 +1,14 @@
 from .definition import Attribute, OpDef, Parameter
+from .edits import Edits
 from .errors import HostBuildError
-from .platform import library_workspace_bytes
+from .platform import library_workspace_bytes, soc_name
 from .process import HostLimits
-from .program import HostProgram, build_host
+from .program import HostProgram, build_host, number_at_run_time
 from .sources import is_operator, suits_architecture
 
 __all__ = [
     "Attribute",
+    "Edits",
     "HostBuildError",
     "HostLimits",
     "HostProgram",
@@ -15,5 +17,7 @@ __all__ = [
     "build_host",
     "is_operator",
     "library_workspace_bytes",
+    "number_at_run_time",
+    "soc_name",
     "suits_architecture",
 ]

@@ -27,6 +27,8 @@ class Build:
     failed: dict[str, Cause]
     """Sources that did not compile. None of them registers a tiling function or a template."""
     undefined: tuple[str, ...]
+    reads: frozenset[str]
+    """The linked sources, and the headers of the user that they include."""
 
 
 def build(objects: Objects) -> Build:
@@ -48,7 +50,9 @@ def build(objects: Objects) -> Build:
     program = link(objects, files, undefined)
     if objects.compiler.calls:
         objects.cache.prune()
-    return Build(program, tuple(name for name in done if name not in failed), failed, (*undefined,))
+    linked = tuple(name for name in done if name not in failed)
+    reads = frozenset(file for name in linked for file in done[name].reads)
+    return Build(program, linked, failed, (*undefined,), reads)
 
 
 def advice(cause: Cause) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from tilewright.host.build import advice, build
 from tilewright.host.cache import Cache
 from tilewright.host.calls import Call, call_of, check_attrs, inferred_outputs
 from tilewright.host.definition import OpDef, read_definition
+from tilewright.host.edits import EditedObjects, Edits
 from tilewright.host.errors import HostBuildError
 from tilewright.host.objects import Objects
 from tilewright.host.platform import platform_settings, soc_name
@@ -35,6 +37,7 @@ def build_host(
     defines: Sequence[str] = (),
     limits: HostLimits | None = None,
     cache_dir: Path | None = None,
+    edits: Edits | None = None,
 ) -> HostProgram:
     """Compile `folder/op_host`, or find it in the cache, and read its OpDef.
 
@@ -42,7 +45,8 @@ def build_host(
         [case] = program.run([Case(inputs=[...])])
 
     `op` is the operator type, for a folder that defines several. `defines` are `NAME` or
-    `NAME=VALUE`. Raises HostBuildError if there is no compiler or the build fails.
+    `NAME=VALUE`. `edits` replace the contents of files for this build only. Raises HostBuildError
+    if there is no compiler or the build fails.
     """
     for include in include_dirs:
         if not Path(include).is_dir():
@@ -51,8 +55,14 @@ def build_host(
         if not re.match(r"[A-Za-z_]\w*($|[=(])", define):
             raise InputError("defines", f"{define!r} is not NAME or NAME=VALUE")
     sources = Sources(Path(folder), chip.arch.id)
-    objects = Objects(sources, Cache(cache_dir), list(map(Path, include_dirs)), defines)
+    given = (sources, Cache(cache_dir), list(map(Path, include_dirs)), defines)
+    objects = EditedObjects(*given, edits) if edits else Objects(*given)
     return HostProgram(objects, chip, op, limits or HostLimits())
+
+
+def number_at_run_time(index: int) -> str:
+    """C++ for host code that reads one of the numbers given to `HostProgram.with_numbers`."""
+    return f'::tilewright::ChipNumber("number{index}")'
 
 
 class HostProgram:
@@ -68,6 +78,10 @@ class HostProgram:
     """Whether it has an InferShape function."""
     sources: tuple[str, ...]
     """The files that were linked."""
+    reads: frozenset[Path]
+    """Those files and the user's headers that they include, by their resolved paths."""
+    digest: str
+    """It changes with the contents of any of these files."""
     notes: tuple[str, ...]
     """Sentences for the user, such as a file that was left out."""
     compiler_calls: int
@@ -90,11 +104,20 @@ class HostProgram:
         self.definition = read_definition(chosen) if chosen["definition"] else None
         self.infers_outputs = bool(chosen["infer_shape"])
         self.sources = self._build.sources
+        self.reads = frozenset((self.folder / file).resolve() for file in self._build.reads)
+        self.digest = self._build.program.stem
         self.compiler_calls = objects.compiler.calls
         notes = [f"{file} was left out: {why}." for file, why in self._build.failed.items()]
         if self.definition and soc_name(chip).lower() not in map(str.lower, self.definition.socs):
             notes.append(f"The OpDef of {self.op} has no AddConfig for {soc_name(chip).lower()}.")
         self.notes = tuple(notes)
+
+    def with_numbers(self, numbers: Sequence[int]) -> HostProgram:
+        """The same build, in which `number_at_run_time(i)` gives `numbers[i]`."""
+        settings = {f"number{index}": number for index, number in enumerate(numbers)}
+        other = copy.copy(self)
+        other._process = replace(self._process, settings={**self._process.settings, **settings})
+        return other
 
     def run(self, cases: Iterable[Case]) -> list[Case]:
         """The cases in order, each with `host`, `outputs` and `attrs` filled in.

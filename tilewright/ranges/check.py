@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
 from tilewright.cases import Case, HostRefusal
-from tilewright.host import HostBuildError, HostProgram, build_host
+from tilewright.host import Edits, HostBuildError, HostProgram, build_host
 from tilewright.inspection import CaseReport, Inspector, Signature, defined_values
 from tilewright.linter import (
     RANGES_NAMES,
@@ -53,6 +53,10 @@ class OperatorLinter:
     profiles: tuple[Chip, ...] = ()
     chip: Chip | None = None
     progress: Progress = iter
+    edits: Edits | None = None
+    """For the build of the host code. The files of the batch must have the same edits."""
+    watch: Callable[[Chip, Case], None] = lambda chip, case: None
+    """It gets each case that the host decided, and the `CaseReport` of each that was evaluated."""
 
     def __call__(self, batch: Batch) -> LintReport:
         assert batch.operator is not None
@@ -144,7 +148,12 @@ class _Run:
         folders = [self._folder / name for name in keys.include_dirs]
         try:
             host = build_host(
-                self._folder, chip, op=keys.op, include_dirs=folders, defines=keys.defines
+                self._folder,
+                chip,
+                op=keys.op,
+                include_dirs=folders,
+                defines=keys.defines,
+                edits=self._linter.edits,
             )
         except HostBuildError:
             raise
@@ -178,11 +187,11 @@ class _Run:
         if host is None:
             return self._unchecked(node, label, "error", "these shapes were not checked", _RUN_HOST)
         keys, label = self._file.keys, f"{label} on {chip.name}"
-        samples = Samples(family, lambda cases: _run(host, cases), chip)
+        samples = Samples(family, lambda cases: self._run(chip, host, cases), chip)
         sample(samples, keys.shapes, keys.seed)
         sweep = Sweep(
             samples,
-            lambda case: self._evaluate(inspector, case),
+            lambda case: self._evaluate(chip, inspector, case),
             keys.evaluations,
             self._linter.progress,
         )
@@ -221,26 +230,35 @@ class _Run:
         refused: list[tuple[str, Node, str]] = []
         for written in self._file.cases:
             with self._within(written.node):
-                case, label = self._decided(written, host), written.label
+                case, label = self._decided(written, chip, host), written.label
                 if case.host is None:
                     message = "this case has no `host`, so it was not checked"
                     self._unchecked(written.node, label, "error", message, _RUN_HOST)
                 elif isinstance(case.host, HostRefusal):
                     refused.append((label, written.node, case.host.refused))
                 else:
-                    self.causes.add(self._evaluate(inspector, case), self._name(case, chip, label))
+                    report = self._evaluate(chip, inspector, case)
+                    self.causes.add(report, self._name(case, chip, label))
         is_all = len(refused) == len(self._file.cases) and not self._file.families
         for label, node, said in refused:
             severity: Severity = "error" if is_all else "warning"
             self._unchecked(node, label, severity, f"the host refused this case: {said}", "")
 
-    def _decided(self, written: WrittenCase, host: HostProgram | None) -> Case:
+    def _decided(self, written: WrittenCase, chip: Chip, host: HostProgram | None) -> Case:
         """What the host decides today replaces what was saved."""
-        return _run(host, [written.case])[0] if host else written.case
+        return self._run(chip, host, [written.case])[0] if host else written.case
 
-    def _evaluate(self, inspector: Inspector, case: Case) -> CaseReport:
+    def _run(self, chip: Chip, host: HostProgram, cases: list[Case]) -> list[Case]:
+        decided = _run(host, cases)
+        for case in decided:
+            self._linter.watch(chip, case)
+        return decided
+
+    def _evaluate(self, chip: Chip, inspector: Inspector, case: Case) -> CaseReport:
         report = inspector.report(case)
-        return report.model_copy(update={"findings": tuple(filter(self._wants, report.findings))})
+        report = report.model_copy(update={"findings": tuple(filter(self._wants, report.findings))})
+        self._linter.watch(chip, report)
+        return report
 
     def _wants(self, finding: Finding) -> bool:
         return self._selection.wants(finding.rule, finding.severity)
