@@ -1,4 +1,4 @@
-"""The search for the best tiling. No other package imports Optuna."""
+"""The search for the best tiling."""
 
 from cost_model.search.batches import Batch, price_batch
 from cost_model.search.bypass import suits_bypass
@@ -10,6 +10,7 @@ from cost_model.search.lowering import (
     tiling_of,
     with_arguments,
 )
+from cost_model.search.optuna_log import without_messages_about
 from cost_model.search.plainness import Extras, extras_of, worthwhile_extras
 from cost_model.search.ranking import TIE, best_by_extras, plainest_best, runners_up
 from cost_model.search.study import search
@@ -31,5 +32,6 @@ __all__ = [
     "suits_bypass",
     "tiling_of",
     "with_arguments",
+    "without_messages_about",
     "worthwhile_extras",
 ]

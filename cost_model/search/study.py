@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import itertools
-import logging
 import math
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 from cost_model.chips import Chip
 from cost_model.search.batches import Batch, price_batch
 from cost_model.search.lowering import SharedLowering
+from cost_model.search.optuna_log import without_messages_about
 from cost_model.search.plainness import tolerated_us
 from cost_model.tiling import Candidates
 from cost_model.workloads import JointSpace, Operator, Space, Structure
@@ -146,7 +145,7 @@ def _explore(space: Space, price: _Price) -> None:
         for name, values in choices.items()
         if len(values) > 1
     }
-    with _without_creation_message(optuna.storages.InMemoryStorage.__module__):
+    with without_messages_about(_STUDY_NAME):
         study = optuna.create_study(
             sampler=optuna.samplers.RandomSampler(seed=0), study_name=_STUDY_NAME
         )
@@ -155,18 +154,3 @@ def _explore(space: Space, price: _Price) -> None:
         trial = study.ask(distributions)
         structure = {name: values[trial.params.get(name, 0)] for name, values in choices.items()}
         study.tell(trial, price(structure, space.grid(structure)).best_us)
-
-
-@contextmanager
-def _without_creation_message(logger_name: str) -> Iterator[None]:
-    """Optuna logs each new study. Its log level is the user's, so only our message is dropped."""
-
-    def is_wanted(record: logging.LogRecord) -> bool:
-        return _STUDY_NAME not in record.getMessage()
-
-    logger = logging.getLogger(logger_name)
-    logger.addFilter(is_wanted)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_wanted)
