@@ -54,6 +54,7 @@ from cost_model.isa.memories import (
     fractal_granule,
     memory_named,
 )
+from cost_model.isa.queues import queue_pipes
 from cost_model.isa.registers import (
     ACCUMULATING,
     LANE_BY_LANE,
@@ -125,6 +126,7 @@ __all__ = [
     "literal",
     "memory_named",
     "moved_dtype",
+    "queue_pipes",
     "ranges_of",
     "repeated",
     "touches",

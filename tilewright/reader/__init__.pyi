@@ -8,6 +8,7 @@ from .limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_UNIT_TOKENS, MAX_VA
 from .nodes import (
     Access,
     Argument,
+    HeldPlace,
     Read,
     ReadAllocate,
     ReadCompute,
@@ -16,6 +17,7 @@ from .nodes import (
     ReadSync,
     RegisterMove,
 )
+from .trace import Fence, Guard, Guards, Keep, Meet, Mutex, Release, Resume, Skip, Step, Unseen
 from .units import Project
 
 __all__ = [
@@ -33,9 +35,16 @@ __all__ = [
     "Division",
     "Doubt",
     "Entry",
+    "Fence",
     "Gap",
     "GmArgument",
+    "Guard",
+    "Guards",
+    "HeldPlace",
+    "Keep",
     "Launch",
+    "Meet",
+    "Mutex",
     "Project",
     "Reach",
     "Read",
@@ -45,8 +54,13 @@ __all__ = [
     "ReadRegisters",
     "ReadSync",
     "RegisterMove",
+    "Release",
+    "Resume",
     "Scalar",
     "Site",
+    "Skip",
     "Sources",
+    "Step",
+    "Unseen",
     "member_name",
 ]

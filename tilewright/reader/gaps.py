@@ -14,6 +14,9 @@ DATA, OPAQUE, VARYING = "<data>", "<opaque>", "<varying>"
 """Causes of an unknown that no given value removes: tensor contents, code that we do not have or
 model, and the counter of a loop that is not run iteration by iteration."""
 
+PERIODIC = "<a small remainder of a loop's counter>"
+"""Only while a loop is probed."""
+
 LARGEST = "<GatherMask keeps every element>"
 """In a doubt: what follows was evaluated for the input that gives the largest count."""
 ZEROS = "<the integers that the kernel reads from tensors are 0>"

@@ -13,6 +13,7 @@ from tilewright.reader.doubt import Reach
 from tilewright.reader.gaps import Gap, depending_on
 from tilewright.reader.limits import MAX_QUEUE_BUFFERS
 from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy, ReadSync
+from tilewright.reader.trace import Guard, Guards, Step
 
 Scalar = bool | int | float | str
 """A value that the user gives for a name in the source."""
@@ -62,6 +63,11 @@ class CoreRun:
     """The given key is none that `ASCENDC_TPL_ARGS_DECL` allows, so nothing was run."""
     on_zeros: CoreRun | None = None
     """The same core on the input for which its fills were evaluated, if any depend on data."""
+    trace: list[Step] = field(default_factory=list)
+    branches: dict[Position, tuple[Guard, Guards]] = field(default_factory=dict)
+    """Branches and loops on data that may change the order, each with the guards round it."""
+    paths: list[tuple[Guards, CoreRun]] = field(default_factory=list)
+    """The same core, with some of those decided."""
 
     @property
     def sites(self) -> set[Position]:
@@ -128,6 +134,10 @@ class Launch:
     allocated_bytes: dict[str, int] = field(default_factory=dict)
     """By GM argument, where the host code shows it."""
     binding: Binding | None = None
+    auto_sync: bool = True
+    """Whether it is built with `--cce-auto-sync`."""
+    partner: Launch | None = None
+    """Of the cube cores of a mixed kernel: its vector cores."""
     worked_out: dict[str, Any] = field(default_factory=dict)
     """Results that several rules share."""
 

@@ -35,6 +35,12 @@ CHEAP_LOOP_STEPS = 2_000
 """A loop that costs less is run in full."""
 LOOP_STEPS = 20_000
 """A loop that cannot be skipped through is run this far; then its counters become unknown."""
+MAX_LOOP_PERIOD = 4
+"""Iterations are skipped in whole turns of a ring of buffers that has up to this many."""
+PATH_TRIPS = 4
+"""A loop whose length depends on data is run this often, to follow its flags and queues."""
+MAX_PATHS = 16
+"""Further runs of a kernel, each along one side of a branch on data."""
 MAX_VALUE_SETS = 256
 MAX_BISECTIONS = 64
 """Further sets of values for one translation unit, to find where in a range its errors begin."""

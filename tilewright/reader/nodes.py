@@ -231,4 +231,19 @@ class ReadRegisters(ReadCompute):
 
 @dataclass(eq=False, kw_only=True)
 class ReadSync(Read, Sync):
-    pass
+    """The `pipes` of a queue are the one that fills its buffers and the one that reads them."""
+
+    allocation: Read | None = None
+    """The `InitBuffer` of its queue, if that is known."""
+    depth: int | None = None
+    """How many tensors its queue holds. A queue of depth 0 works in place."""
+    tensor: Read | None = None
+    """The call that gave the tensor that it is passed: `AllocTensor`, `DeQue`, or an allocation."""
+    is_among_some: bool = False
+    """A `SyncAll` that is given a workspace, and may leave some cores out."""
+
+
+class HeldPlace(Place):
+    """A place in a local tensor. In a queue, the call that gave the tensor decides the set."""
+
+    given_by: Read | None = None

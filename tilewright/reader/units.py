@@ -118,6 +118,7 @@ class Project:
         limit, wants_cube = self.steps + UNIT_STEPS, False
         runners: list[tuple[Unit, Runner]] = []
         has_entry, is_one_call = False, bool(self.binding or TILING_KEY in values)
+        vector_parts: dict[tuple[str, int | None], Launch] = {}
         for cube in (False, True):
             if cube and not (wants_cube and self.chip.has("split_cores")):
                 break
@@ -132,6 +133,10 @@ class Project:
                 if not self.chip.has("split_cores"):
                     job = job._replace(cores_per_block=None)
                 for variants in self._launch(runner, job, limit):
+                    for launch in variants:
+                        key = launch.kernel, launch.tiling_key
+                        launch.partner = vector_parts.get(key) if cube else None
+                        vector_parts.setdefault(key, launch)
                     gaps = [gap for launch in variants for gap in launch.gaps]
                     self.copy_sites |= _inside(gaps, unit.copy_sites)
                     yield variants

@@ -14,11 +14,13 @@ from tilewright.reader.evaluator.objects import (
     Int,
     Region,
     Type,
+    Unknown,
     Value,
     View,
     known,
     unknown_from,
 )
+from tilewright.reader.evaluator.paths import read_at
 
 _WORD_BYTES = 8
 
@@ -63,7 +65,7 @@ def element_at(m: Machine, view: View) -> Value:
     value, element = _given_element(m, view), view.element
     if m.reads_zeros and value is FROM_DATA and isinstance(element, Type) and element.kind == "int":
         return to_number(Int(0, LONG), element)
-    return value
+    return Unknown(read_at(m.steps)) if m.path and value is FROM_DATA else value
 
 
 def _given_element(m: Machine, view: View) -> Value:

@@ -88,7 +88,8 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
     if isinstance(target, Object):
         return places.call_method(m, target, "operator()", arguments)
     if isinstance(target, View):
-        return places.Element(m, advance(target, arguments[0].value if arguments else UNKNOWN))
+        element = advance(target, arguments[0].value if arguments else UNKNOWN)
+        return places.Element(m, element, node.span)
     explicit = names.arguments_of(m, name, scope) if name.arguments else []
     if name.text in _REGISTER_CALLS and (function := _register_function(m, name, explicit, scope)):
         target, explicit = function

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from cost_model.dtypes import BLOCK_BYTES
@@ -41,7 +43,9 @@ from tilewright.reader.evaluator.objects import (
     unknown_from,
 )
 from tilewright.reader.front import syntax as s
+from tilewright.reader.gaps import PERIODIC, VARYING
 from tilewright.reader.launch import Division
+from tilewright.reader.limits import MAX_LOOP_PERIOD
 
 _SCALING = frozenset({"*", "<<", "/", ">>"})
 _NAMES_A_SIZE = re.compile(r"(?i)size|byte")
@@ -110,7 +114,21 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
         _note_scale(result, symbol, node.left, left)
     if symbol in _SCALING:
         _note_scale(result, symbol, node.right, right)
+    if m.probe_doubt and symbol in ("%", "&"):
+        return _periodic(m, left, (known(right) or 0) + (symbol == "&"), result)
     return result
+
+
+def _periodic(m: Machine, counter: Value, modulus: int, result: Value) -> Value:
+    """A small remainder of a probed loop's counter repeats, as the halves of a double buffer do."""
+    is_counter = isinstance(counter, Unknown) and bool(counter.line or counter.drifts_from)
+    period = math.lcm(m.rhythm.period, modulus)
+    if not (
+        is_counter and isinstance(result, Unknown) and 1 < modulus <= period <= MAX_LOOP_PERIOD
+    ):
+        return result
+    m.rhythm.period = period
+    return replace(result, causes=result.causes - {VARYING} | {PERIODIC})
 
 
 def _not_arithmetic(m: Machine, node: s.Binary, scope: Scope, left: Value, right: Value) -> Value:
@@ -179,8 +197,8 @@ def _choice(m: Machine, node: s.Choice, scope: Scope) -> Value:
         values.append(m.evaluate(branch, scope))
         return None
 
-    m.fork(holds, lambda: side(node.then), lambda: side(node.otherwise))
-    return merge(values[0], values[1], holds.causes)
+    m.fork(node.span, holds, lambda: side(node.then), lambda: side(node.otherwise))
+    return merge(values[0], values[-1], holds.causes)
 
 
 def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
@@ -198,6 +216,7 @@ def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
         if not isinstance(found, Cell):
             return found
         if isinstance(found, places.Element):
+            vendor.take_back_read(m)
             return found.view
         is_record = isinstance(found.value, Unknown) and found.value.path
         return found.value if is_record else Pointer([found])

@@ -24,6 +24,7 @@ from tilewright.reader.evaluator.objects import (
     View,
     known,
 )
+from tilewright.reader.evaluator.paths import Path, paths_through
 from tilewright.reader.evaluator.program import Program
 from tilewright.reader.evaluator.statements import new_machine
 from tilewright.reader.evaluator.vendor import Launched
@@ -35,10 +36,13 @@ from tilewright.reader.limits import (
     CHEAP_LAUNCH_STEPS,
     LAUNCH_STEPS,
     MAX_CORES_RUN,
+    MAX_PATHS,
     SECOND_LOOK_STEPS,
     UNIT_STEPS,
     LimitError,
 )
+from tilewright.reader.nodes import ReadSync
+from tilewright.reader.trace import ANYTHING
 
 _CORES_PER_BLOCK = {
     **dict.fromkeys(
@@ -77,16 +81,23 @@ class Runner:
         self.stopped: dict[Position, str] = {}
 
     def run(
-        self, job: Job, core: Core, *, skips_iterations: bool = True, reads_zeros: bool = False
+        self,
+        job: Job,
+        core: Core,
+        *,
+        skips_iterations: bool = True,
+        reads_zeros: bool = False,
+        path: Path | None = None,
     ) -> Machine:
         m = new_machine(self.program, core)
-        m.skips_iterations, m.reads_zeros = skips_iterations, reads_zeros
+        m.skips_iterations, m.reads_zeros, m.path = skips_iterations, reads_zeros, path
         try:
             job.start(m)
         except (LimitError, RecursionError) as limit:
             reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
             m.notes[job.span] = f"`{job.name}` was evaluated only in part: {reason}"
             m.run.exact = False
+            m.run.trace.append(ANYTHING)
         for span, note in m.notes.items():
             m.leave_unread(span, note)
         m.run.steps = m.steps
@@ -170,7 +181,24 @@ class Runner:
                 stopped = dict(self.stopped)
                 fills.settle(run, self.run(job, core(number), reads_zeros=True).run)
                 self.stopped = stopped
+        self._follow_paths(job, runs, core)
         return [runs[number] for number in sorted(runs)]
+
+    def _follow_paths(
+        self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]
+    ) -> None:
+        """Run along each side of the branches on data, on the first core that meets each."""
+        budget, stopped = self.steps + SECOND_LOOK_STEPS, dict(self.stopped)
+        followed: set[frozenset[tuple[Position, bool]]] = set()
+        for number, run in runs.items():
+            has_order = run.branches and any(isinstance(call, ReadSync) for call in run.calls)
+            for guards in paths_through(run) if has_order and job.is_entry else ():
+                sides = frozenset((guard.site, guard.side) for guard in guards)
+                has_room = len(followed) < MAX_PATHS and self.steps + run.steps < budget
+                if has_room and sides not in followed:
+                    followed.add(sides)
+                    run.paths.append((guards, self.run(job, core(number), path=Path(guards)).run))
+        self.stopped = stopped
 
     def _look_again(self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]) -> None:
         """Run cores in full, while that is cheap, for a call that skipping left in the dark."""

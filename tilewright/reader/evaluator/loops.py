@@ -8,12 +8,13 @@ more with all that it changes unknown.
 from __future__ import annotations
 
 import itertools
+import math
 from typing import NamedTuple
 
 from cost_model.program import Loop, Piece, nodes_of
 from tilewright.reader.doubt import Reach
 from tilewright.reader.evaluator.arithmetic import COMPARISONS, binary, integer, truth
-from tilewright.reader.evaluator.machine import Flow, Machine, Mark, merge
+from tilewright.reader.evaluator.machine import Flow, Machine, Mark, Rhythm, merge
 from tilewright.reader.evaluator.objects import (
     UNSET,
     Cell,
@@ -32,10 +33,13 @@ from tilewright.reader.limits import (
     CHEAP_LOOP_STEPS,
     HURRY_STEPS,
     LOOP_STEPS,
+    MAX_LOOP_PERIOD,
+    PATH_TRIPS,
     RUN_STEPS,
     SECOND_LOOK_STEPS,
 )
-from tilewright.reader.nodes import Read, ReadCopy
+from tilewright.reader.nodes import Read, ReadCopy, ReadSync
+from tilewright.reader.trace import Guard, Skip, Unseen
 
 _FIRST_TRIPS = 3
 _LAST_TRIPS = 2
@@ -59,18 +63,27 @@ class _Loop:
         self.start = m.mark()
         self.trips: list[_Trip] = []
         self.unskipped = True
+        self.first_step = len(m.run.trace)
+        self.first_trips = _FIRST_TRIPS
+        """No iterations are skipped later than after this many."""
+        self.rhythm = Rhythm()
 
     def run(self) -> Flow:
         return self.m.join(self._run(), "break", self.since)
 
     def _run(self) -> Flow:
-        m, skipped = self.m, 0
+        m, skipped, last_decided = self.m, 0, -1
         for number in itertools.count():
             holds = self._holds() if number or self.node.tests_first else True
             if holds is False:
                 return None
             if isinstance(holds, Unknown):
-                return self._open_ended(holds, is_first=not number)
+                if m.path and m.path.decide(self.node.span, holds.causes) and last_decided < 0:
+                    last_decided, self.unskipped = number + PATH_TRIPS, False
+                if number == last_decided:
+                    return None
+                if number > last_decided:
+                    return self._open_ended(holds, is_first=not number)
             self.trips.append(_Trip(m.mark(), len(m.run.body)))
             flow = self._iterate()
             if skipped:
@@ -83,7 +96,7 @@ class _Loop:
                 causes = frozenset({DATA}) if doubt.reach == Reach.DATA else doubt.causes
                 if number or not self.node.condition:
                     return self._open_ended(Unknown(causes or _VARIES), is_first=False)
-            elif 0 < number < _FIRST_TRIPS and self.unskipped and m.skips_iterations:
+            elif 0 < number < self.first_trips and self.unskipped and m.skips_iterations:
                 skipped = self._skip_ahead()
             elif number > 2 * _FIRST_TRIPS and self._is_too_long():
                 return self._cut_short()
@@ -121,6 +134,7 @@ class _Loop:
         )
         outer, m.extrapolating = m.extrapolating, True
         flow = self._open_ended(Unknown(_VARIES), is_first=False)
+        m.note(Skip(self.first_step, is_regular=False))
         m.extrapolating = outer
         return flow
 
@@ -129,6 +143,10 @@ class _Loop:
         m, outer = self.m, self.m.doubt
         m.run.exact = False
         m.run.takes_turns |= not self.node.step  # It may be polling a flag.
+        around, is_on_data = m.guards, condition.causes <= {DATA}
+        guard = Guard(m.keep(), self.node.span, True, is_on_data, is_loop=True)
+        m.resume(guard.number, around | {guard})
+        ends = [guard.number]
         m.doubt = outer.plus(
             m.doubt_of(condition, Reach.LIKELY if not self.m.core.number else Reach.BRANCH)
         )
@@ -138,6 +156,7 @@ class _Loop:
             self._widen(self._changed(self.trips[-1].start), causes)
         for number in range(_MOST_PASSES):
             mark, nodes, exits = m.mark(), len(m.run.body), len(m.frame.exits)
+            steps, guards = len(m.run.trace), m.guards
             flow = self._iterate()
             changed = self._changed(mark)
             self._widen(changed, causes)
@@ -145,7 +164,15 @@ class _Loop:
             if flow or not changed or nested or number + 1 == _MOST_PASSES:
                 break
             if number or not is_first:  # Its nodes rest on values that were not widened enough.
-                del m.run.body[nodes:], m.frame.exits[exits:]
+                del m.run.body[nodes:], m.frame.exits[exits:], m.run.trace[steps:]
+                m.guards = guards
+            else:
+                ends.append(m.keep())
+        for label in ends:
+            m.meet(label, around)
+        m.note_branch(guard, around, leaves=len(m.frame.exits) > self.since)
+        if not self.node.step:
+            m.note(Unseen(has_cores=True))
         m.open_loops -= 1
         m.doubt = outer
         return None
@@ -170,11 +197,23 @@ class _Loop:
         if affordable and (len(self.trips) < _FIRST_TRIPS or not self._is_regular()):
             return 0
         toggles = self._toggles(changed)
-        skipped = left - _LAST_TRIPS - (left - _LAST_TRIPS) % (2 if toggles else 1)
-        probed = toggles and self._probe(counters, set(changed), toggles, skipped)
-        probed = probed or self._probe(counters, set(changed), {}, skipped)
-        if probed is None:
-            return 0
+        self.rhythm.period = math.lcm(self.rhythm.period, 2 if toggles else 1)
+        while True:
+            period = self.rhythm.period
+            turn = min(max(period, self._most_sets()), MAX_LOOP_PERIOD)
+            self.first_trips = max(self.first_trips, turn + 1)
+            # Every buffer of a ring must have been used before the jump, and again after it.
+            last_trips = max(_LAST_TRIPS, period)
+            skipped = left - last_trips - (left - last_trips) % period
+            if len(self.trips) < turn or skipped <= 0:
+                return 0
+            self.rhythm.is_regular = True
+            probed = toggles and self._probe(counters, set(changed), toggles, skipped)
+            probed = probed or self._probe(counters, set(changed), {}, skipped)
+            if probed is None:
+                return 0
+            if self.rhythm.period == period:
+                break
         counters, others = probed
         if affordable and any(isinstance(cell.value, Int) for cell in others):
             return 0
@@ -183,7 +222,14 @@ class _Loop:
         self._move(counters, others, skipped)
         self.unskipped = False
         m.run.skipped_steps += skipped * cost
+        m.note(Skip(self.first_step, self.rhythm.is_regular))
         return skipped
+
+    def _most_sets(self) -> int:
+        """Of the queues that the last iteration used."""
+        nodes = self.m.run.body[self.trips[-1].first_node :]
+        queues = (node.queue for node in nodes if isinstance(node, ReadSync))
+        return max((int(queue.sets) for queue in queues if queue), default=1)
 
     def _toggles(self, changed: dict[Cell, Value]) -> dict[Cell, Value]:
         """The cells that went back to their value of two iterations ago, with their other value."""
@@ -261,7 +307,8 @@ class _Loop:
         """Run one iteration and undo it. Gives the counters and what else it changed."""
         m, run = self.m, self.m.run
         exact, nodes, launches = run.exact, len(run.body), len(m.launches)
-        saved, mark = (m.doubt, m.batch, m.probe_doubt), m.mark()
+        saved, mark = (m.doubt, m.batch, m.probe_doubt, m.rhythm, m.guards), m.mark()
+        m.rhythm = self.rhythm
         self._move({}, others, 0)
         for cell, value in fixed.items():
             m.write(cell, value)
@@ -276,7 +323,7 @@ class _Loop:
         m.open_loops -= 1
         after = {cell: cell.value for cell in (*self._changed(inner), *counters)}
         m.undo(mark)
-        run.exact, (m.doubt, m.batch, m.probe_doubt) = exact, saved
+        run.exact, (m.doubt, m.batch, m.probe_doubt, m.rhythm, m.guards) = exact, saved
         del run.body[nodes:], m.launches[launches:], m.frame.exits[self.since :]
         return None if leaves else after
 

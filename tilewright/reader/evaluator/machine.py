@@ -27,11 +27,14 @@ from tilewright.reader.evaluator.objects import (
     same,
     unknown_from,
 )
+from tilewright.reader.evaluator.paths import Path
 from tilewright.reader.evaluator.program import Program
 from tilewright.reader.front import syntax as s
 from tilewright.reader.gaps import DATA, LARGEST, NO_CAUSES, OPAQUE, VARYING, Gap
 from tilewright.reader.launch import CoreRun
 from tilewright.reader.limits import RUN_STEPS, LimitError
+from tilewright.reader.nodes import Read
+from tilewright.reader.trace import Guard, Guards, Keep, Meet, Resume, Step
 
 Flow = str | None
 """`return`, `break` or `continue`; None when control falls through."""
@@ -54,6 +57,18 @@ class Exit(NamedTuple):
     flow: str
     state: dict[Cell, Value]
     doubt: Doubt
+    label: int
+    """Of its `Keep` in the trace."""
+    guards: Guards
+
+
+@dataclass(slots=True)
+class Rhythm:
+    """What a probe learns of how the iterations of a loop take turns with flags and buffers."""
+
+    period: int = 1
+    is_regular: bool = True
+    """No call that synchronises depends on the iteration, other than through the period."""
 
 
 @dataclass(slots=True)
@@ -63,6 +78,8 @@ class Frame:
     this: Object | None = None
     gives_reference: bool = False
     exits: list[Exit] = field(default_factory=list)
+    statement: s.Node | None = None
+    """The expression that is being run for its effect alone."""
 
 
 class Core(NamedTuple):
@@ -103,6 +120,11 @@ class Machine:
         self.skips_iterations = True
         self.probe_doubt: Doubt | None = None
         """Set while a loop is probed on symbols, whose nodes are thrown away."""
+        self.rhythm = Rhythm()
+        self.guards: Guards = frozenset()
+        self.path: Path | None = None
+        self.last_read: Read | None = None
+        """Of an element by its name."""
         self.called: set[s.Function] = set()
         self.launches: list[Any] = []
         self.notes: dict[Position, str] = {}
@@ -128,6 +150,7 @@ class Machine:
         if handler := self._statements.get(type(node)):
             flow: Flow = handler(self, node, scope)
             return flow
+        self.frame.statement = node
         self.evaluate(node, scope)
         return None
 
@@ -136,8 +159,36 @@ class Machine:
         if self.steps > RUN_STEPS:
             raise LimitError(f"it takes more than {RUN_STEPS} steps on one core")
 
-    def emit(self, node: Node) -> None:
+    def emit(self, node: Read) -> None:
         self.run.body.append(node)
+        self.note(node)
+
+    def note(self, step: Step) -> None:
+        """Add to the trace alone."""
+        if self.probe_doubt is None:
+            self.run.trace.append(step)
+
+    def keep(self) -> int:
+        """Mark a point of the trace to come back to. Gives its label."""
+        label = len(self.run.trace)
+        self.note(Keep(label))
+        return label
+
+    def resume(self, label: int, guards: Guards) -> None:
+        self.guards = guards
+        self.note(Resume(label, guards))
+
+    def meet(self, label: int, guards: Guards) -> None:
+        self.guards &= guards
+        self.note(Meet(label, self.guards))
+
+    def note_branch(self, guard: Guard, outer: Guards, *, leaves: bool = False) -> None:
+        """After a branch or a loop of unknown length. One that did nothing leaves no marks."""
+        steps = self.run.trace[guard.number :]
+        if not leaves and all(isinstance(step, Keep | Resume | Meet) for step in steps):
+            del self.run.trace[guard.number :]
+        elif guard.is_on_data and steps and (leaves or any(isinstance(s, Sync) for s in steps)):
+            self.run.branches.setdefault(guard.site, (guard, outer))
 
     def leave_unread(
         self, span: Position, message: str, missing: frozenset[str] = NO_CAUSES
@@ -197,27 +248,41 @@ class Machine:
         return Doubt(Reach.GUESS if hidden else reach, condition.causes)
 
     def fork(
-        self, condition: Unknown, first: Callable[[], Flow], second: Callable[[], Flow]
+        self,
+        site: Position,
+        condition: Unknown,
+        first: Callable[[], Flow],
+        second: Callable[[], Flow],
     ) -> Flow:
         """Run both sides of an unknown condition."""
+        if self.path and (holds := self.path.decide(site, condition.causes)) is not None:
+            return first() if holds else second()
+        around, guard = self.guards, Guard(self.keep(), site, True, condition.causes <= {DATA})
+        ends: list[tuple[int, Guards]] = []
         outer, mark, exits = self.doubt, self.mark(), self.frame.exits
         self.doubt = outer.plus(self.doubt_of(condition, Reach.BRANCH))
         staying: list[dict[Cell, Value]] = []
         leaving: list[Exit] = []
         for side in (first, second):
             nodes, earlier = len(self.run.body), len(exits)
+            self.resume(guard.number, around | {guard._replace(side=side is first)})
             if flow := side():
                 # Skipping the rest is a guard; doing something else first is a branch.
                 is_guard = not (self.core.number or any(map(_is_work, self.run.body[nodes:])))
                 doubt = self.doubt_of(condition, Reach.LIKELY if is_guard else Reach.BRANCH)
-                exits.append(Exit(flow, self._state(), doubt))
+                exits.append(self._exit(flow, doubt))
             else:
                 staying.append({cell: cell.value for cell in self.before(mark)})
+                ends.append((self.keep(), self.guards))
             leaving += exits[earlier:]
             del exits[earlier:]
             self.undo(mark)
         self.doubt = outer
         exits += leaving
+        if ends:
+            self.resume(*ends[0])
+            self.meet(*ends[-1])
+        self.note_branch(guard, around, leaves=bool(leaving))
         if not staying:
             return self._resume(exits.pop())
         for cell in staying[0] | staying[-1]:
@@ -233,9 +298,10 @@ class Machine:
             return None if flow == wanted else flow
         exits[since:] = [each for each in exits[since:] if each.flow != wanted]
         if flow not in (None, wanted):
-            exits.append(Exit(flow or "", self._state(), arriving[0].doubt))
+            exits.append(self._exit(flow or "", arriving[0].doubt))
             self._resume(arriving[0])
         for other in arriving:
+            self.meet(other.label, other.guards)
             causes = other.doubt.causes or {DATA if other.doubt.reach == Reach.DATA else OPAQUE}
             for cell, value in (self._at_entry() | other.state).items():
                 if value is not cell.value:
@@ -248,7 +314,11 @@ class Machine:
     def _state(self) -> dict[Cell, Value]:
         return {cell: cell.value for cell in self._at_entry()}
 
+    def _exit(self, flow: str, doubt: Doubt) -> Exit:
+        return Exit(flow, self._state(), doubt, self.keep(), self.guards)
+
     def _resume(self, path: Exit) -> Flow:
+        self.resume(path.label, path.guards)
         for cell, value in (self._at_entry() | path.state).items():
             if value is not cell.value:
                 self.write(cell, value)
@@ -264,7 +334,8 @@ def _is_work(node: Node) -> bool:
 def merge(first: Value, second: Value, causes: frozenset[str]) -> Value:
     """What is known of a value that is one of two. A value that was never set is never read."""
     if second is UNSET or same(first, second):
-        return first
+        is_twin = type(first) is type(second) is View and first.given_by is not second.given_by
+        return first._replace(given_by=None) if is_twin else first
     if first is UNSET:
         return second
     result = unknown_from(Unknown(causes), first, second)
@@ -291,4 +362,6 @@ def _merge_views(first: View, second: View, either: Unknown) -> View:
         vague = Region(memory, "?", None, causes=either.causes | a.causes | b.causes)
         a = a._replace(address=None, buffers=2) if alike else vague
     element: Type | Unknown = merge(first.element, second.element, either.causes)
-    return View(a, element, merge(first.offset, second.offset, either.causes), first.is_raw)
+    given_by = first.given_by if first.given_by is second.given_by else None
+    offset = merge(first.offset, second.offset, either.causes)
+    return View(a, element, offset, first.is_raw, given_by)

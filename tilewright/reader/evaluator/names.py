@@ -26,7 +26,7 @@ from tilewright.reader.limits import MAX_CALL_DEPTH, LimitError
 
 VENDOR_CLASSES = frozenset(
     {"GlobalTensor", "LocalTensor", "TQue", "TQueBind", "TBuf", "TSCM", "TPipe", "TBufPool"}
-    | {"LocalMemAllocator"}
+    | {"LocalMemAllocator", "TQueSync"}
 )
 FIXED_TYPES = {name: TYPES[name] for name in TYPES if name.startswith(("int", "uint", "bool"))}
 """Never redefined, so found without a search."""

@@ -171,9 +171,11 @@ class View(NamedTuple):
     element: Type | Unknown
     offset: Int | Unknown
     is_raw: bool = False
+    given_by: Any = None
+    """The node of the call that gave this local tensor. Views that differ only here are `same`."""
 
     def at(self, offset: Int | Unknown) -> View:
-        return View(self.region, self.element, offset, self.is_raw)
+        return View(self.region, self.element, offset, self.is_raw, self.given_by)
 
 
 class Items(NamedTuple):
@@ -276,7 +278,9 @@ def same(first: Value, second: Value) -> bool:
         return bool(first.value == second.value)
     if isinstance(first, Type):
         return first.name == second.name and same(first.arguments, second.arguments)
-    if isinstance(first, View | Pointer | list):
+    if isinstance(first, View):
+        return all(map(same, first[:-1], second[:-1]))
+    if isinstance(first, Pointer | list):
         return len(first) == len(second) and all(map(same, first, second))
     if isinstance(first, Unknown):
         drift = first.drifts_from

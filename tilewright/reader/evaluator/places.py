@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cost_model.program import Position
 from tilewright.reader.evaluator import arithmetic, calls, names, storage, vendor
 from tilewright.reader.evaluator.arguments import element_at
 from tilewright.reader.evaluator.calls import Given
@@ -35,7 +36,7 @@ def locate_member(m: Machine, node: s.Member, scope: Scope) -> Value:
 
 
 def locate_element(m: Machine, node: s.Index, scope: Scope) -> Value:
-    return _element(m, m.evaluate(node.owner, scope), m.evaluate(node.index, scope))
+    return _element(m, m.evaluate(node.owner, scope), m.evaluate(node.index, scope), node.span)
 
 
 def locate_unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
@@ -155,11 +156,11 @@ def _tiling_field_type(m: Machine, name: str) -> Type:
     return found
 
 
-def _element(m: Machine, owner: Value, index: Value) -> Value:
+def _element(m: Machine, owner: Value, index: Value, span: Position | None = None) -> Value:
     if isinstance(owner, View):
         if not owner.is_raw:
             return arithmetic.advance(owner, index)
-        return Element(m, arithmetic.advance(owner, index))
+        return Element(m, arithmetic.advance(owner, index), span)
     if isinstance(owner, Array | Pointer) and owner.cells:
         if not isinstance(index, Int):
             return AnyOf(m, owner.cells, unknown_from(index))
@@ -175,10 +176,12 @@ def _element(m: Machine, owner: Value, index: Value) -> Value:
 class Element(Cell):
     """One element of a tensor, as `pointer[i]` or `tensor(i)` names it."""
 
-    def __init__(self, m: Machine, view: View) -> None:
+    def __init__(self, m: Machine, view: View, span: Position | None = None) -> None:
         m.run.lose_track_of(view.region.root)
         super().__init__("", None, element_at(m, view), m.steps)
         self.view = view._replace(is_raw=True)
+        if span:
+            vendor.read_element(m, view, span)
 
 
 class AnyOf(Cell):

@@ -44,10 +44,12 @@ def register_function(m: Machine, span: Position) -> Iterator[None]:
         yield
         return
     start, doubt, m.in_register_function = len(m.run.body), m.current_doubt(), True
+    traced = len(m.run.trace)
     try:
         yield
     finally:
         m.in_register_function = False
+        del m.run.trace[traced:]
         body = m.run.body[start:]
         steps = _steps_of(body)
         m.run.body[start:] = [each for each in body if not nodes_of([each], Step)]
@@ -145,7 +147,7 @@ def _merged(moves: Sequence[RegisterMove]) -> tuple[Access, ...]:
         if access.bits is not None and move.used_bytes and not access.is_exact and access.reads:
             parts.append(access._replace(bits=first_set(move.used_bytes), is_exact=True))
         for part in parts:
-            whole = part.place._replace(offset=0, dtype="uint8")
+            whole = part.place.buffer, getattr(part.place, "given_by", None)
             groups.setdefault((whole, part.writes, part.is_exact), []).append(part)
     return tuple(sorted(map(_union, groups.values()), key=lambda each: not each.writes))
 

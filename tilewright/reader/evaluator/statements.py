@@ -33,6 +33,7 @@ from tilewright.reader.evaluator.register_functions import register_function
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.dialect import REGISTER_SCOPE
 from tilewright.reader.gaps import causes_from
+from tilewright.reader.trace import ANYTHING
 
 
 def new_machine(program: Program, core: Core) -> Machine:
@@ -92,7 +93,7 @@ def _if(m: Machine, node: s.If, scope: Scope) -> Flow:
             return side(node.then)
     holds = arithmetic.truth(m.evaluate(node.condition, scope))
     if isinstance(holds, Unknown):
-        return m.fork(holds, lambda: side(node.then), lambda: side(node.otherwise))
+        return m.fork(node.span, holds, lambda: side(node.then), lambda: side(node.otherwise))
     return side(node.then if holds else node.otherwise)
 
 
@@ -111,7 +112,8 @@ def _switch(m: Machine, node: s.Switch, scope: Scope) -> Flow:
                 continue
             holds = arithmetic.truth(arithmetic.binary("==", value, m.evaluate(label, scope)))
             if isinstance(holds, Unknown):
-                return m.fork(holds, partial(enter, index), partial(test_from, index + 1))
+                sides = partial(enter, index), partial(test_from, index + 1)
+                return m.fork(label.span, holds, *sides)
             if holds:
                 return enter(index)
         return enter(labels.index(None)) if None in labels else None
@@ -139,6 +141,7 @@ def _jump(m: Machine, node: s.Jump, scope: Scope) -> Flow:
     if node.kind == "goto":
         m.run.exact = False
         m.leave_unread(node.span, "`goto` is not followed")
+        m.note(ANYTHING)
         return "return"
     if node.value:
         found = call_sites.given(m, node.value, scope)
@@ -151,6 +154,7 @@ def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Flow:
     """What follows code that did not parse may have lost its guard, or a declaration."""
     m.evaluate(node, scope)
     m.leave_unread(node.span, "this statement could not be parsed")
+    m.note(ANYTHING)
     if {"if", "else", "return", "break", "continue", "for", "while"} & set(node.names):
         m.doubt = m.doubt.plus(
             Doubt(Reach.GUESS, causes_from("a statement that could not be parsed"))
@@ -160,6 +164,7 @@ def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Flow:
 
 def _hidden(m: Machine, node: s.Hidden, scope: Scope) -> Flow:
     m.leave_unread(*m.program.hidden[node.span])
+    m.note(ANYTHING)
     m.run.exact = False
     return None
 

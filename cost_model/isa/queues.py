@@ -1,0 +1,43 @@
+"""Which pipes a queue orders. As in the vendor's `GetQueEvt`, only its two memories matter."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+from cost_model.isa.memories import POSITIONS
+
+_ENDS = {
+    "VECIN": ("GM", "VECIN"),
+    "VECOUT": ("VECOUT", "GM"),
+    "VECCALC": ("VECCALC", "VECCALC"),
+    **{position: ("GM", position) for position in ("A1", "B1", "C1")},
+    **{f"{side}2": (f"{side}1", f"{side}2") for side in "ABC"},
+    "CO1": ("CO1", "CO2"),
+    "CO2": ("CO2", "GM"),
+}
+"""Where the data of a `TQue` comes from, and where it goes."""
+_WITH_FIXPIPE = {"C1": "l1", "C2": "bias", "CO2": "gm"}
+_WITHOUT_FIXPIPE = {"CO2": "ub"}
+_PIPES = {
+    ("gm", "ub"): ("MTE2", "V"),
+    ("ub", "gm"): ("V", "MTE3"),
+    ("ub", "ub"): ("MTE2", "MTE3"),
+    ("gm", "l1"): ("MTE2", "MTE1"),
+    ("ub", "l1"): ("MTE3", "MTE1"),
+    ("l1", "ub"): ("MTE1", "V"),
+    **{("gm", memory): ("MTE2", "M") for memory in ("l0a", "l0b")},
+    **{("l1", memory): ("MTE1", "M") for memory in ("l0a", "l0b", "bias")},
+    ("l0c", "gm"): ("M", "FIX"),
+    ("l0c", "ub"): ("M", "V"),
+}
+
+
+def queue_pipes(chip: Chip, first: str, second: str | None = None) -> tuple[str, ...]:
+    """The pipe that fills a queue's buffers and the one that reads them. Empty if unknown.
+
+    A `TQue` has one position, and a `TQueBind` has two.
+    """
+    memories = (
+        {"GM": "gm"} | POSITIONS | (_WITH_FIXPIPE if chip.has("fixpipe") else _WITHOUT_FIXPIPE)
+    )
+    source, target = (first, second) if second else _ENDS.get(first, ("", ""))
+    return _PIPES.get((memories.get(source, ""), memories.get(target, "")), ())
