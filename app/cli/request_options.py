@@ -34,18 +34,29 @@ def workload_options(
     operand: Annotated[
         list[str] | None, _workload("fused: NAME=SHAPE, NAME=DTYPE or NAME=SHAPE:DTYPE.")
     ] = None,
+    scalar: Annotated[list[str] | None, _workload("fused: NAME=VALUE, an argument.")] = None,
+    epsilon: Annotated[Text, _workload("The norms.", "--epsilon", "--eps")] = None,
+    smooth: Annotated[Flag, _workload("Row kernels: a factor per column.", "--smooth")] = None,
+    activate_left: Annotated[
+        Flag, _workload("swiglu: the half for silu.", "--activate-left/--no-activate-left")
+    ] = None,
+    k_shape: Annotated[Text, _workload("rope: the key's shape.")] = None,
+    cos_shape: Annotated[Text, _workload("rope: the shape of cos and sin.")] = None,
+    rotary_mode: Annotated[Text, _workload("rope: half or interleaved.")] = None,
+    rotary_dim: Annotated[Text, _workload("rope: the elements of a head that rotate.")] = None,
+    in_place: Annotated[Flag, _workload("rope: write over the inputs.", "--in-place")] = None,
     to: Annotated[Text, _workload("cast: the type. broadcast: the shape.")] = None,
     axes: Annotated[Text, _workload("sum: the axes to add up.")] = None,
     perm: Annotated[Text, _workload("permute: the new order of the axes.")] = None,
     shapes: Annotated[Text, _workload("cat: such as '256,64;256,128'.")] = None,
-    axis: Annotated[Text, _workload("cat, gather, index_add.")] = None,
+    axis: Annotated[Text, _workload("cat, gather, index_add, scatter, softmax, swiglu.")] = None,
     start: Annotated[Text, _workload("slice.")] = None,
     stop: Annotated[Text, _workload("slice.")] = None,
     step: Annotated[Text, _workload("slice.")] = None,
     before: Annotated[Text, _workload("pad: elements before each axis.")] = None,
     after: Annotated[Text, _workload("pad: elements after each axis.")] = None,
-    value: Annotated[Text, _workload("pad: the constant.")] = None,
-    indices: Annotated[Text, _workload("gather, index_add: how many.")] = None,
+    value: Annotated[Text, _workload("pad, fill: the constant.")] = None,
+    indices: Annotated[Text, _workload("gather, index_add, scatter: how many.")] = None,
     pattern: Annotated[Text, _workload("contiguous, permutation, random or hotspot.")] = None,
     into: Annotated[Text, _workload("load: ub or l1.")] = None,
     passes: Annotated[Text, _workload("load: how often.")] = None,
@@ -57,13 +68,15 @@ def workload_options(
     transpose_a: Annotated[Flag, _workload("matmul.", "--transpose-a")] = None,
     transpose_b: Annotated[Flag, _workload("matmul.", "--transpose-b")] = None,
     out_dtype: Annotated[Text, _workload("matmul.")] = None,
-    bias: Annotated[Flag, _workload("matmul.", "--bias")] = None,
+    bias: Annotated[Flag, _workload("matmul, add_rms_norm.", "--bias")] = None,
     b_layout: Annotated[Text, _workload("matmul: nd or nz.")] = None,
 ) -> Json:
     """The workload as the routes take it. It is validated where it is used."""
     workload = _given(locals())
     if workload.pop("operand", None):
         workload["operands"] = dict(map(_operand, operand or ()))
+    if workload.pop("scalar", None):
+        workload["scalars"] = ";".join(scalar or ())
     return workload
 
 

@@ -27,7 +27,10 @@ class Form(Model):
 
 @cache
 def describe_form() -> Form:
-    operators = {op: _fields(OPERATORS[op]) for op in sorted(OPERATORS)}
+    operators = {
+        op: tuple(field for field in _fields(kind) if field.name in kind.keys_of(op))
+        for op, kind in sorted(OPERATORS.items())
+    }
     return Form(operators=operators, tiling=_fields(Tiling))
 
 

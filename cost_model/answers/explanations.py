@@ -30,6 +30,8 @@ def gm_bandwidth_note(chip: Chip, traffic: Traffic, floor_bytes: float, floor_us
 
 def l2_note(chip: Chip, traffic: Traffic, hit_rate: float, saving_us: float) -> str:
     again = [each for each in traffic.all_loads if each.moved_bytes > 1.5 * each.unique_bytes > 0]
+    if not traffic.all_loads:
+        return "The kernel reads nothing, so L2 holds only its output."
     if traffic.l2_bypass:
         cost = f", and reading them again costs {duration(saving_us)}" if saving_us >= 0.01 else ""
         return (
@@ -75,6 +77,8 @@ def address_conflicts_note(chip: Chip, traffic: Traffic, saving_us: float) -> st
                 f"The most wanted row takes about {store.indexing.hottest_count:,.0f} atomic adds "
                 f"in turn, which costs {duration(saving_us)}; no measurement backs this."
             )
+    if not traffic.all_loads:
+        return "The kernel reads nothing, and each core writes its own addresses."
     load = max(traffic.all_loads, key=lambda each: each.sharing.in_step)
     window, in_step = chip.arch.conflict_window_bytes, load.sharing.in_step
     if in_step <= 1:

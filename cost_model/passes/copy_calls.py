@@ -45,7 +45,7 @@ def split_transfers(chip: Chip, program: Program) -> Program:
     def split(node: Node) -> Body:
         if not isinstance(node, Transfer) or "gm" not in (node.src, node.dst):
             return (node,)
-        gm = Place(tensors[node.operand], node.dtype)
+        gm = Place(tensors[node.tensor], node.dtype)
         return _Calls(chip, node).body(gm, Place.of(program.buffer(node.buffer)))
 
     return program.with_bodies(lambda group: rewritten(group.body, split))

@@ -56,7 +56,15 @@ def queued_buffers(program: Program) -> set[str]:
     """Those that each tile fills or drains, if some other pipe then uses the data."""
     tiles = [each for each in nodes_of(program.body, Each) if each.over == "tile"]
     moved = {each.buffer for each in nodes_of(tiles, Transfer, inside=False)}
-    return moved if program.waits_for_loads else set()
+    return moved - _constant_buffers(program) if program.waits_for_loads else set()
+
+
+def _constant_buffers(program: Program) -> set[str]:
+    """Those that are written before the first tile, and that tiles only store."""
+    tiles = [each for each in nodes_of(program.body, Each) if each.over == "tile"]
+    uses = {use for tile in tiles for step in tile.body for use in _uses(step)}
+    stored = {buffer for pipe, buffer in uses if pipe == "MTE3"}
+    return stored - {buffer for pipe, buffer in uses if pipe != "MTE3"}
 
 
 class _Flags:
@@ -65,11 +73,15 @@ class _Flags:
         self._sets = int(max(buffer.sets for buffer in program.buffers))
         self._owners = buffers_in_place(program)
         self.queued = queued_buffers(program)
+        self._stores_constants = bool(_constant_buffers(program))
         self._returns: dict[_Event, None] = {}
 
     def kernel(self, body: Body) -> Body:
         """Every flag that was set must have been waited for by the end."""
         work = self._outside_tiles(body, is_idle=True)
+        if self._stores_constants:
+            first = next(index for index, node in enumerate(work) if isinstance(node, Each))
+            work = (*work[:first], *self._fence(("V", "MTE3"), self._sets), *work[first:])
         free = Block(self._for_every_set("SetFlag"), "Every buffer starts out free.")
         return (free, *work, *self._for_every_set("WaitFlag"))
 

@@ -145,7 +145,7 @@ def price(
         floor_bytes=first_bytes + (written - deferred),
         deferred_us=gm_bandwidth.hbm_us(chip, 0.0, deferred),
         deferred_bytes=deferred,
-        hit_rate=_hit_rate(loads),
+        hit_rate=_hit_rate(loads) if traffic.all_loads else 0.0,
         bank_conflicts_us=sum(each.bank_conflicts_us for each in (first, *partners)),
         core=first.core,
         pipes_us=pipes_us,
@@ -196,7 +196,8 @@ def _side(chip: Chip, group: _Group, written: Num, deferred: Num) -> hand_over.S
 
 def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Effects) -> _Copies:
     operand = stream.operand
-    bypass = traffic.l2_bypass and operand != WORKSPACE
+    is_written = operand == WORKSPACE or any(each.operand == operand for each in traffic.stores)
+    bypass = traffic.l2_bypass and not is_written
     read_before = stream is not next(s for s in traffic.loads if s.operand == operand)
     first, again = l2.misses(
         chip, stream, resident=resident, bypass=bypass, read_before=read_before

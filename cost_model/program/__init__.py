@@ -40,6 +40,7 @@ from cost_model.program.nodes import (
 )
 from cost_model.program.position import Position
 from cost_model.program.program import Check, CoreGroup, HandOver, Program, Purpose
+from cost_model.program.scalars import ScalarArgument, scalar_arguments
 from cost_model.program.sizes import (
     Expr,
     NamedSize,
@@ -111,6 +112,7 @@ __all__ = [
     "Purpose",
     "Role",
     "Rows",
+    "ScalarArgument",
     "Size",
     "Slot",
     "Sweep",
@@ -139,6 +141,7 @@ __all__ = [
     "places_of",
     "rewritten",
     "runs_per_window",
+    "scalar_arguments",
     "simplified",
     "sizes_of",
     "smaller",

@@ -162,7 +162,7 @@ def _statement(node: Node) -> str:
 def _transfer(node: Transfer) -> str:
     """An axis that an index selects from moves one row at a time."""
     window = _shape(dim.tile if dim.indexed_at is None else 1 for dim in node.dims)
-    tensor = f"gm.{node.operand}"
+    tensor = f"gm.{node.tensor}"
     if "gm" not in (node.src, node.dst):
         what = f"move {node.src}.{node.buffer} to {node.dst}"
     elif node.is_load:

@@ -233,6 +233,12 @@ class Transfer(Node):
     atomic: bool = False
     times_per_tile: Num | None = None
     """How often a library call moves the same bytes within one tile, on average, if not once."""
+    part_of: str = ""
+    """The kernel's tensor, if the operand is only a part of one, such as a half of each row."""
+
+    @property
+    def tensor(self) -> str:
+        return self.part_of or self.operand
 
     @property
     def is_load(self) -> bool:

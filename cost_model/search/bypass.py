@@ -23,7 +23,7 @@ def suits_bypass(chip: Chip, traffic: Traffic) -> Truth:
         if (operand := stream.operand) != WORKSPACE:
             unique[operand] = stream.unique_bytes
             moved[operand] = moved.get(operand, 0) + stream.moved_bytes
-    largest = maximum(*unique.values())
+    largest = maximum(0.0, *unique.values())
     read_once: Truth = False
     for operand, size in unique.items():
         read_once = read_once | ((size == largest) & (moved[operand] <= size * _READ_ONCE))

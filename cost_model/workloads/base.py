@@ -64,6 +64,11 @@ class Operator(Model):
     @abstractmethod
     def default_view(self) -> Axes: ...
 
+    @classmethod
+    def keys_of(cls, op: str) -> list[str]:
+        """The keys that one of this type's operators takes."""
+        return list(cls.model_fields)
+
     def arguments(self) -> list[Tensor]:
         """The pointers that the kernel takes, apart from a workspace."""
         return self.tensors()
@@ -118,8 +123,8 @@ class Operator(Model):
 
     def windows(self, chip: Chip, candidates: Candidates, program: Program) -> Iterator[TileWindow]:
         """What a single candidate moves, for each operand and each distinct shape of tile."""
-        for operand, transfer in {each.operand: each for each in program.transfers}.items():
-            if operand != WORKSPACE:
+        for transfer in {(each.operand, each.is_load): each for each in program.transfers}.values():
+            if transfer.operand != WORKSPACE:
                 yield from tile_windows(chip, program.nest, transfer)
 
     def chosen_keys(self, program: Program) -> dict[str, Any]:

@@ -10,7 +10,9 @@ from pydantic import BeforeValidator, Field, TypeAdapter
 
 from cost_model.workloads.cat import Cat
 from cost_model.workloads.copy import Copy, Slice
+from cost_model.workloads.fill import Fill
 from cost_model.workloads.formula.operators import Broadcast, Cast, Fused, Named
+from cost_model.workloads.formula.rows import AddRmsNorm, DynamicQuant, SwiGlu
 from cost_model.workloads.indexed import Indexed
 from cost_model.workloads.load import Load
 from cost_model.workloads.matmul.operator import Matmul
@@ -18,11 +20,17 @@ from cost_model.workloads.names import implied_keys, parse_op
 from cost_model.workloads.nz import Nz
 from cost_model.workloads.pad import Pad
 from cost_model.workloads.permute import Permute
+from cost_model.workloads.rope.operator import Rope
 from cost_model.workloads.sum import Sum
 
 AnyOperator = (
     Named
     | Fused
+    | AddRmsNorm
+    | DynamicQuant
+    | SwiGlu
+    | Rope
+    | Fill
     | Cast
     | Broadcast
     | Load

@@ -1,4 +1,4 @@
-"""`gather` and `index_add`: rows chosen by an index tensor, one copy each."""
+"""`gather`, `index_add` and `scatter`: rows chosen by an index tensor, one copy each."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ _ATOMIC_DTYPES = ("float16", "bfloat16", "float32", "int8", "int16", "int32")
 class Indexed(Operator):
     """`shape` is the indexed tensor. Indices are int32."""
 
-    op: Literal["gather", "index_add"]
+    op: Literal["gather", "index_add", "scatter"]
     shape: Shape
     indices: Count = Field(description="How many.")
     axis: Integer = 0
@@ -49,6 +49,7 @@ class Indexed(Operator):
     )
 
     family = "indexed"
+    ops_of_own_kind = ("scatter",)
 
     @model_validator(mode="after")
     def _check_indexed(self) -> Self:
@@ -57,6 +58,10 @@ class Indexed(Operator):
         if self.op == "index_add" and self.dtype not in _ATOMIC_DTYPES:
             raise ValueError(f"atomic adds take {', '.join(_ATOMIC_DTYPES)}, not {self.dtype}")
         return self
+
+    def _name(self) -> str:
+        """Of the indexed tensor."""
+        return "var" if self.op == "scatter" else "x"
 
     def _table(self) -> Axes:
         axis = read_axis(self.axis, len(self.shape))
@@ -77,6 +82,8 @@ class Indexed(Operator):
     def notes(self, chip: Chip) -> list[str]:
         if self.op == "gather":
             return []
+        if self.op == "scatter":
+            return ["Where an index occurs twice, it is not defined which update remains."]
         return ["Atomic contention is modelled, but not backed by any measurement."]
 
     def indexing(self) -> Indexing:
@@ -109,14 +116,14 @@ class Indexed(Operator):
         rows = layout.tile_buffer("rows", "input", dtype, local, sets)
         load_indices = Transfer("indices", "int32", "gm", "ub", "indices", (positions,))
         lookup = Vectors(chip).get_value(index, Place.of(indices).at(row.start))
-        chosen = Transfer("x", dtype, "gm", "ub", "rows", tuple(table), indexing=indexing)
+        chosen = Transfer(self._name(), dtype, "gm", "ub", "rows", tuple(table), indexing=indexing)
         if self.op == "gather":
             store = Transfer("out", dtype, "ub", "gm", "rows", plain)
             tile = for_each_tile(load_indices, Loop(row, (lookup, chosen)), store)
         else:
             load = Transfer("updates", dtype, "gm", "ub", "rows", plain)
-            added = replace(chosen, src="ub", dst="gm", atomic=True)
-            tile = for_each_tile(load_indices, load, Loop(row, (lookup, added)))
+            stored = replace(chosen, src="ub", dst="gm", atomic=self.op == "index_add")
+            tile = for_each_tile(load_indices, load, Loop(row, (lookup, stored)))
         return Program.over(nest, (indices, rows), (tile,))
 
     def tensors(self) -> list[Tensor]:
@@ -130,7 +137,7 @@ class Indexed(Operator):
                 dense("out", dtype, "output", chosen),
             ]
         return [
-            dense("x", dtype, "updated", self.shape),
+            dense(self._name(), dtype, "updated", self.shape),
             indices,
             dense("updates", dtype, "input", chosen),
         ]
@@ -147,8 +154,17 @@ class Indexed(Operator):
         if self.op == "gather":
             taken = f"out_out = x_in.take(indices_in, axis={axis})"
             return Reference({"x": RANDOM_BITS, "indices": indices}, [taken])
+        where = f"({'slice(None), ' * axis}indices_in)"
+        if self.op == "scatter":
+            # Indices are distinct if they can be. Otherwise equal ones get equal updates.
+            if self.pattern != "contiguous":
+                indices = f"np.resize(rng.permutation({rows}), {count}), in_order=True"
+            old, new = ("[0]", "[1]") if self.dtype == "bool" else ("range(50)", "range(50, 100)")
+            rows_by_index = f"rng.choice({new}, var_in.shape).take(indices_in, axis={axis})"
+            updates = f"{rows_by_index}.ravel(), in_order=True"
+            lines = ["var_out = var_in.copy()", f"var_out[{where}] = updates_in"]
+            return Reference({"var": old, "indices": indices, "updates": updates}, lines)
         # Whole numbers near 0 add up exactly, in whatever order the cores arrive.
         values = {"x": "range(-1, 2)", "indices": indices, "updates": "range(-1, 2)"}
-        where = f"({'slice(None), ' * axis}indices_in)"
         lines = ["x_out = x_in.copy()", f"np.add.at(x_out, {where}, updates_in)"]
         return Reference(values, lines, TOLERANCES.get(self.dtype, 0.0))

@@ -11,6 +11,7 @@ from cost_model.spelling import did_you_mean
 
 _SYNONYMS = {
     "addmm": "matmul",
+    "addrmsnormbias": "add_rms_norm",
     "batchmatmul": "matmul",
     "bmm": "matmul",
     "broadcastto": "broadcast",
@@ -26,9 +27,13 @@ _SYNONYMS = {
     "mm": "matmul",
     "multiply": "mul",
     "reducesum": "sum",
+    "siluandmul": "swiglu",
     "stridedslice": "slice",
     "tensormove": "copy",
     "transpose": "permute",
+    **dict.fromkeys(("applyrotaryposemb", "rotarymul", "rotarypositionembedding"), "rope"),
+    **dict.fromkeys(("full", "ones", "oneslike", "zero", "zeros", "zeroslike"), "fill"),
+    **dict.fromkeys(("indexcopy", "scatterndupdate", "scatterupdate"), "scatter"),
 }
 _FORMULAS = {
     "div": "x / y",
@@ -36,16 +41,14 @@ _FORMULAS = {
     "minimum": "minimum(x, y)",
     "sub": "x - y",
     **{name: f"{name}(x)" for name in ("exp", "relu", "sigmoid", "silu", "sqrt", "tanh")},
+    **{name: f"{name}(x)" for name in ("sin", "cos")},
 }
-_AMBIGUOUS = {
-    "addrmsnorm": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g",
-    "addrmsnormbias": "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g + b",
-    "dequantswigluquant": (
-        "_h = silu(a * s) * (b * s); scale = max(abs(_h)) / 127; y = round(_h / scale)"
-    ),
-    "swiglu": "silu(x) * y",
+_IMPLIED: dict[str, dict[str, object]] = {
+    "addrmsnormbias": {"bias": True},
+    "ones": {"value": 1},
+    "oneslike": {"value": 1},
+    **{name: {"formula": formula} for name, formula in _FORMULAS.items()},
 }
-"""One shape and one type do not say what these operators' operands are."""
 _DECORATION = re.compile(r"^(torch(_npu)?\.|aten::)?(aclnn|npu_)?(inplace)?|(_?custom)?(_?v\d)?$")
 
 
@@ -58,10 +61,9 @@ def _key(spelling: str) -> str:
     return re.sub(r"[\s_-]", "", _DECORATION.sub("", text))
 
 
-def implied_keys(spelling: str) -> dict[str, str]:
-    """The formula of an operator that is `fused` under a name of its own, such as `sub`."""
-    formula = _FORMULAS.get(_key(spelling[:200]))
-    return {"formula": formula} if formula else {}
+def implied_keys(spelling: str) -> dict[str, object]:
+    """The keys that a name stands for, such as the formula of `sub`, which is `fused`."""
+    return _IMPLIED.get(_key(spelling[:200]), {})
 
 
 def parse_op(spelling: str, ops: Collection[str]) -> str:
@@ -73,10 +75,5 @@ def parse_op(spelling: str, ops: Collection[str]) -> str:
         return known[key]
     if key in _FORMULAS:
         return "fused"
-    if key in _AMBIGUOUS:
-        raise ValueError(
-            f"op {spelling!r} is not supported by name; use the op fused with a formula such as "
-            f"{_AMBIGUOUS[key]!r}"
-        )
     hint = did_you_mean(key, known)
     raise ValueError(f"unknown op {spelling[:80]!r}; {hint}choose from {', '.join(sorted(ops))}")

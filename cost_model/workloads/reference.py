@@ -47,7 +47,8 @@ class Reference(NamedTuple):
     def computing(
         cls, tensors: Sequence[Tensor], lines: list[str], *, positive: bool = False
     ) -> Reference:
-        values = {t.name: _numbers(t.dtype, positive) for t in tensors if t.role == "input"}
+        read = (each for each in tensors if each.role in ("input", "updated"))
+        values = {each.name: _numbers(each.dtype, positive) for each in read}
         return cls(values, lines, max(TOLERANCES.get(each.dtype, 0.0) for each in tensors))
 
     @property

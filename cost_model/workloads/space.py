@@ -305,7 +305,8 @@ class TileSpace:
             tiles, cores, splits = self._split(structure, tiles, cores)
             wanted = (splits > 1) | (split is None)
         if structure.get("whole_rows") is not None:
-            wanted &= (tiles[-1] == view[-1]) == structure["whole_rows"]
+            along = reduced[-1] if reduced else -1
+            wanted &= (tiles[along] == view[along]) == structure["whole_rows"]
         candidates = Candidates(
             view,
             tuple(tiles),

@@ -122,7 +122,7 @@ class Vectors:
     def get_value(self, result: Variable, place: Place) -> Compute:
         return Compute(instruction(self.chip, "GetValue"), (Operand(place),), result=result)
 
-    def set_value(self, place: Place, value: Size) -> Compute:
+    def set_value(self, place: Place, value: Size | float) -> Compute:
         return Compute(instruction(self.chip, "SetValue"), (Operand(place),), scalar=value)
 
     def gather(self, dst: Place, src: Place, offsets: Buffer, count: Size) -> Compute:
@@ -156,6 +156,16 @@ class Vectors:
         last = self.call("Mins", table, table, count=total, scalar=src.size_bytes - size // words)
         why = "The padding of each row is gathered too, from anywhere inside the buffer."
         return Block((*body, Block((last,), why)), "Byte offsets for Gather.")
+
+    def swapping_table(self, offsets: Buffer) -> Block:
+        """Byte offsets with which `gather` swaps the two words of each pair."""
+        table, seed = Place(offsets, "int32"), BLOCK_BYTES // _WORD_BYTES
+
+        def seeded(i: Size) -> Body:
+            return (self.set_value(table.at(i), (i // 2 * 2 + (i + 1) % 2) * _WORD_BYTES),)
+
+        rest = self._extended(table, seed, offsets.size_bytes // _WORD_BYTES, BLOCK_BYTES)
+        return Block((*loop("i", seed, seeded), *rest), "Byte offsets for Gather.")
 
     def _extended(self, table: Place, filled: Int, wanted: Int, step: Int) -> Body:
         """Repeat the first `filled` offsets, each time `step` bytes further, up to `wanted`."""

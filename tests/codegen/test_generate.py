@@ -8,6 +8,7 @@ import pytest
 from cost_model.workloads import OPERATORS
 from tests.codegen.cases import CORNERS, FAMILIES, QUICK, Case
 from tests.codegen.checks import Generated
+from tests.codegen.row_cases import ROWS
 
 ADD = {"chip": "910b2", "workload": {"op": "add", "shape": [8192, 8192], "dtype": "float16"}}
 COMMAND = ("generate", "add", "--shape", "8192,8192", "--dtype", "float16", "--chip", "910b2")
@@ -53,9 +54,9 @@ def test_a_whole_tiling_is_used_as_it_is_and_a_part_is_completed(api):
 
 def test_every_operator_is_among_the_cases():
     named = {"add", "mul", "gt", "square", "rms_norm", "layer_norm"}
-    assert {case.workload["op"] for case in (*QUICK, *CORNERS)} | set(FAMILIES) | named >= set(
-        OPERATORS
-    )
+    assert {case.workload["op"] for case in (*QUICK, *CORNERS, *ROWS)} | set(
+        FAMILIES
+    ) | named >= set(OPERATORS)
 
 
 PAD = {"op": "pad", "shape": [9], "dtype": "int64", "before": [1], "value": -100}

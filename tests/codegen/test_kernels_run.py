@@ -7,6 +7,7 @@ import pytest
 from tests.codegen.cases import CHIPS, CORNERS, FAMILIES, QUICK, matrix_cases
 from tests.codegen.checks import Generated
 from tests.codegen.harness import compile_together, program_of, run_compiled
+from tests.codegen.row_cases import ROWS
 
 
 def _check_all(cases, standin, folder):
@@ -36,7 +37,7 @@ def test_matrix(family, chip, standin, tmp_path):
 
 
 @pytest.mark.parametrize("chip", CHIPS)
-@pytest.mark.parametrize("cases", [QUICK, CORNERS], ids=["kinds", "corners"])
+@pytest.mark.parametrize("cases", [QUICK, CORNERS, ROWS], ids=["kinds", "corners", "rows"])
 def test_chosen_cases(cases, chip, standin, tmp_path):
     _check_all([case for case in cases if case.chip == chip], standin, tmp_path)
 

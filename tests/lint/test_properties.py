@@ -30,6 +30,8 @@ def random_workload(op, rng):
         del workload["shape"]
     return workload | {
         "load": {"passes": rng.choice([1, 3]), "shared": rng.random() < 0.3},
+        **{op: {"shape": [rows, 2 * columns]} for op in ("swiglu", "dequant_swiglu_quant", "rope")},
+        "scatter": {"indices": columns, "pattern": "permutation"},
         "cast": {"dtype": "float16", "to": "float32"},
         "fused": {"formula": "silu(x) * y"},
         "sum": {"axes": rng.choice([[0], [1], [0, 1]])},

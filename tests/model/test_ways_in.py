@@ -63,7 +63,7 @@ def test_terminal_output(cli, monkeypatch, arguments, shown):
         ({"shape": "1,024"}, {}, "thousands separator"),
         ({"offset_bytes": 3}, {}, "use 2 or 4"),
         ({"op": "gelu", "dtype": "int32"}, {}, "floating type"),
-        ({"op": "SwiGlu"}, {}, "silu(x) * y"),
+        ({"op": "SwiGlu", "shape": [8, 7]}, {}, "is halved; use 8"),
         ({"op": "permute", "perm": [0, 0]}, {}, "each of 2 axes once"),
         ({"op": "sum", "axes": [2]}, {}, "use -2 to 1"),
         ({"op": "slice", "start": [5, 0], "stop": [5, 9]}, {}, "is empty"),

@@ -38,6 +38,9 @@ SAME = {
     ("op", "copy"): "aclnnInplaceCopy",
     ("op", "rms_norm"): "RmsNorm",
     ("op", "softmax"): "SoftmaxV2",
+    ("op", "swiglu"): "SwiGlu",
+    ("op", "add_rms_norm"): "AddRmsNormBias",
+    ("op", "dequant_swiglu_quant"): "npu_dequant_swiglu_quant",
     ("shape", (8, 2048)): '[8,2048]|(8, 2048)|8×2048|8x2048|8,2048|"8,2048"|"""8,2048"""|8，2048'
     "|8,2048;;",
 }
@@ -46,7 +49,6 @@ REFUSED = {
     ("chip", "not supported"): "Ascend310B1|Ascend310B4",
     ("dtype", "not supported"): "DT_INT4|DT_FLOAT8_E4M3FN|DT_HIFLOAT8|DT_FLOAT4_E2M1",
     ("dtype", "several types"): "DT_BF16;DT_BF16|DT_BF16;FLOAT",
-    ("op", "not supported by name"): "AddRmsNormBias|SwiGlu|npu_dequant_swiglu_quant",
     ("shape", "several shapes"): '136,5120;320,48,16,16|"136,5120;320,48,16,16"',
     ("shape", "not a list"): ";;",
     ("shape", "dynamic"): "-1|-1,2048|[-2]",

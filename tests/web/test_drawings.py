@@ -203,7 +203,7 @@ def test_a_trial_places_its_buffers_apart_and_an_estimate_agrees(api):
 def test_the_form_has_every_key_of_every_operator(api):
     operators = api.get("/web/form").json()["operators"]
     assert {op: {"op", *(field["name"] for field in operators[op])} for op in operators} == {
-        op: set(kind.model_fields) for op, kind in OPERATORS.items()
+        op: set(kind.keys_of(op)) for op, kind in OPERATORS.items()
     }
 
 

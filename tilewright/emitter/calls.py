@@ -14,12 +14,13 @@ from cost_model.program import (
     Expr,
     Parameter,
     Place,
+    ScalarArgument,
     Size,
     Sync,
     bounds_of,
     simplified,
 )
-from tilewright.emitter.names import Scope
+from tilewright.emitter.names import Scope, scalar_name
 from tilewright.emitter.source import Lines
 
 
@@ -57,6 +58,8 @@ def compute_lines(scope: Scope, call: Compute) -> Lines:
 
 
 def _scalar(scope: Scope, value: Size | float, dtype: str) -> str:
+    if isinstance(value, ScalarArgument):
+        return scalar_name(value)
     if isinstance(value, Expr):
         return scope.typed(value, c_type(dtype))
     return literal(plain(value), dtype)

@@ -15,6 +15,7 @@ from cost_model.program import (
     NamedSize,
     Place,
     Program,
+    ScalarArgument,
     Size,
     Symbol,
     Table,
@@ -35,6 +36,10 @@ def buffer_name(buffer: Buffer) -> str:
         first, *others = buffer.name.split("_")
         return first + "".join(map(str.title, others))
     return f"{buffer.name}Local"
+
+
+def scalar_name(argument: ScalarArgument) -> str:
+    return f"{argument.name}Arg"
 
 
 class Scope:

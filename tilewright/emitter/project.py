@@ -6,12 +6,14 @@ from cost_model.answers import best_tiling
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
-from cost_model.program import WORKSPACE, Program
+from cost_model.isa import literal
+from cost_model.program import WORKSPACE, Program, scalar_arguments
 from cost_model.search import kernel_program, resolve_tiling, tiling_of
 from cost_model.tiling import Tiling
 from cost_model.workloads import Matmul, Operator, Tensor, dense
 from tilewright.emitter.kernel import kernel_text
 from tilewright.emitter.matmul import matmul_parts
+from tilewright.emitter.names import scalar_name
 from tilewright.emitter.request import KernelProject
 from tilewright.emitter.source import render
 from tilewright.linter import SourceFile
@@ -32,6 +34,9 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
         "arch": chip.arch.id,
         "operands": workload.tensors(),
         "arguments": [*workload.arguments(), *_workspace(program)],
+        "scalars": {
+            scalar_name(each): literal(each, "float32") for each in scalar_arguments(program)
+        },
         "uses_library": program.uses_library,
         "notes": workload.warnings(),
         "reference": workload.reference(),

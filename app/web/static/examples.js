@@ -11,6 +11,7 @@ export const EXAMPLES = {
     formula: "s = x + r; y = s * rsqrt(mean(s * s) + 1e-6) * g",
     operands: "g: 5120",
   },
+  RoPE: { op: "rope", shape: "4096,32,128", k_shape: "4096,8,128", dtype: "bfloat16" },
   "Ragged add": { op: "add", shape: "1000,1001", dtype: "float16" },
   Matmul: { op: "matmul", m: "2000", n: "4096", k: "1024", dtype: "float16" },
   Cat: { op: "cat", shapes: "4096,1000; 4096,24; 4096,3000", axis: "1", dtype: "float16" },
@@ -32,6 +33,8 @@ export const STARTERS = {
   matmul: { m: "2048", n: "4096", k: "1024" },
   pad: { shape: "2048,1000", after: "0,24" },
   permute: { shape: "2048,4096", perm: "1,0" },
+  rope: { shape: "2048,32,128" },
+  scatter: { indices: "256", pattern: "permutation" },
   slice: { shape: "2048,4096", stop: "2048,1000" },
   sum: { axes: "-1" },
 };

@@ -7,6 +7,9 @@ import { Refusal } from "./service.js";
 const RARE = ["cache", "strides", "offset_bytes", "out_dtype", "b_layout", "bias"];
 const AS_TYPED = {
   shape: { wide: true },
+  k_shape: { wide: true },
+  cos_shape: { wide: true },
+  scalars: { wide: true },
   shapes: { wide: true, hint: "Separated by semicolons." },
   formula: { wide: true, lines: 2, hint: "Each new name is an input." },
   operands: { wide: true, hint: "Those of another shape or type: `w: 4096; y: int8`." },

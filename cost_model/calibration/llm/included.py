@@ -20,9 +20,19 @@ def included_workloads(run: LlmRun) -> list[AnyOperator]:
         found.append(_copy(own, 2 * own["kv_heads"]))
     if "copy of the output" in run.includes:
         found.append(_copy(own, own["heads"]))
+    if "ApplyRotaryPosEmb" in run.includes:
+        found += _rope_tables(own, broadcast="BroadcastTo" in run.includes) * 2
     if run.includes and not found:
         raise InputError("includes", "its time includes kernels whose shapes are not published")
     return [read_workload({"cache": run.workload.cache} | each) for each in found]
+
+
+def _rope_tables(rope: dict[str, Any], *, broadcast: bool) -> list[dict[str, Any]]:
+    """Assumed: half a row of cos or sin for each position is doubled, then repeated per batch."""
+    batch, positions, *_, width = rope["shape"]
+    doubled = {"op": "cat", "shapes": [[positions, width // 2]] * 2, "axis": 1}
+    repeated = {"op": "broadcast", "shape": [positions, width], "to": [batch, positions, width]}
+    return [each | {"dtype": rope["dtype"]} for each in (doubled, repeated)[: 1 + broadcast]]
 
 
 def _copy(attention: dict[str, Any], heads: int) -> dict[str, Any]:

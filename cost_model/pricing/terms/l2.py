@@ -28,7 +28,8 @@ def hit_share(chip: Chip, working_set_bytes: Num) -> Num:
 def footprint_bytes(traffic: Traffic) -> Num:
     """The bytes of all operands, each counted once however many passes touch it."""
     inputs = {stream.operand: stream.unique_bytes for stream in traffic.all_loads}
-    return sum(inputs.values()) + sum(stream.unique_bytes for stream in traffic.all_stores)
+    outputs = (each.unique_bytes for each in traffic.all_stores if each.operand not in inputs)
+    return sum(inputs.values()) + sum(outputs)
 
 
 def resident_share(chip: Chip, traffic: Traffic) -> Num:

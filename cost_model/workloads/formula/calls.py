@@ -23,7 +23,7 @@ from cost_model.program import (
     loop,
     smaller,
 )
-from cost_model.workloads.formula.schedule import Operation
+from cost_model.workloads.formula.schedule import MERGE, Operation
 from cost_model.workloads.layout import rows_of
 from cost_model.workloads.vector import MERGES, Vectors, at_pitch
 
@@ -54,7 +54,7 @@ class Calls:
         action, _, kind = name.partition("_")
         match action:
             case "fill":
-                return vectors.fill(dst, scalar or 0.0, self._count(dst))
+                return vectors.fill(dst, 0.0 if scalar is None else scalar, self._count(dst))
             case "compare":
                 lanes = REPEAT_BYTES // sources[0].element_bytes
                 count = divide_up(self._count(sources[0]), lanes) * lanes
@@ -68,6 +68,10 @@ class Calls:
                 return (vectors.copy_rows(*operands, *self._shape(dst, sources)),)
             case "fold":
                 return self._fold(kind, dst, sources[0])
+            case "reduce" if dst.buffer.form == "row":
+                total, tile = self._as_rows(dst), self._as_rows(sources[0])
+                merged = vectors.sweep(MERGES[kind], (total, tile, total), self.rows, self.columns)
+                return *vectors.fill(dst, MERGE[kind][1], self.columns), merged
             case "reduce":
                 rows = self.rows if dst.buffer.form == "column" else 1
                 return vectors.reduce_rows(kind, dst, self._as_rows(sources[0]), rows, self.columns)

@@ -8,8 +8,8 @@ import operator
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -20,8 +20,10 @@ from cost_model.workloads.formula.table import FUNCTIONS
 REDUCTIONS = ("sum", "mean", "max", "min")
 COMPARISONS = ("gt", "ge", "eq", "ne")
 ROUNDINGS = ("round", "floor", "ceil")
+SINES = ("sin", "cos")
+_HALVES = {"first_half": "left", "second_half": "right"}
 _ARITY = {
-    **dict.fromkeys(("exp", "log", "sqrt", "abs", *ROUNDINGS, *REDUCTIONS), 1),
+    **dict.fromkeys(("exp", "log", "sqrt", "abs", *SINES, *ROUNDINGS, *REDUCTIONS, *_HALVES), 1),
     "maximum": 2,
     "minimum": 2,
     "where": 3,
@@ -49,16 +51,22 @@ _FOLDS: dict[str, Callable[..., float]] = {
     "exp": math.exp,
     "log": math.log,
     "sqrt": math.sqrt,
+    "sin": math.sin,
+    "cos": math.cos,
     "round": round,
     "floor": math.floor,
     "ceil": math.ceil,
 }
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
 _MAX_POWER = 8
+_ASSIGNMENTS = (ast.Assign, ast.AugAssign)
 
 
 class GraphNode(NamedTuple):
-    """An operation on earlier nodes, an `input` with its `name`, or a `number`."""
+    """An operation on earlier nodes, an `input` with its `name`, a `number`, or a `scalar`.
+
+    A scalar is an argument of the kernel, with its name and the workload's number for it.
+    """
 
     op: str
     args: tuple[int, ...] = ()
@@ -66,10 +74,21 @@ class GraphNode(NamedTuple):
     number: float = 0.0
 
 
+class Half(NamedTuple):
+    tensor: str
+    is_second: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Graph:
     nodes: tuple[GraphNode, ...]
     outputs: tuple[tuple[str, int], ...]
+    read: tuple[str, ...] = ()
+    """The tensors that hold the inputs, in the order of the formula."""
+    halves: Mapping[str, Half] = field(default_factory=dict)
+    """The inputs that are one half of a tensor."""
+    dtypes: Mapping[str, str] = field(default_factory=dict)
+    """The outputs whose type follows from the formula."""
 
     @cached_property
     def inputs(self) -> list[str]:
@@ -79,12 +98,29 @@ class Graph:
     def reduces(self) -> bool:
         return any(node.op in REDUCTIONS for node in self.nodes)
 
+    @cached_property
+    def replaced(self) -> list[str]:
+        """The outputs that are written over the input of the same name."""
+        return [name for name, _ in self.outputs if name in self.read]
+
+    def buffer_of(self, output: str) -> str:
+        """An output that replaces an input still has a buffer of its own."""
+        if output not in self.replaced:
+            return output
+        return _unused(f"{output}_new", [*self.inputs, *dict(self.outputs)])
+
 
 @lru_cache(maxsize=256)
-def parse(formula: str, bools: frozenset[str] = frozenset()) -> Graph:
+def parse(
+    formula: str,
+    bools: frozenset[str] = frozenset(),
+    scalars: tuple[tuple[str, float], ...] = (),
+    unsplit: frozenset[str] = frozenset(),
+) -> Graph:
     """Every assigned name is an output, unless it starts with `_`. A bare expression is `out`.
 
-    The outputs named in `bools` are true where their value is not 0, as in numpy.
+    The outputs named in `bools` are true where their value is not 0, as in numpy. The inputs
+    named in `unsplit` are broadcast along the axis that is halved, so both halves are the same.
     """
     if len(formula) > limits.MAX_FORMULA_CHARACTERS:
         raise ValueError(
@@ -99,7 +135,7 @@ def parse(formula: str, bools: frozenset[str] = frozenset()) -> Graph:
         raise ValueError(f"cannot be read at column {error.offset}: {error.msg}") from None
     except (RecursionError, MemoryError):
         raise ValueError(f"nests deeper than the limit of {limits.MAX_FORMULA_DEPTH}") from None
-    builder = _Builder()
+    builder = _Builder(dict(scalars), unsplit)
     for statement in statements:
         builder.assign(statement)
     for name, result in builder.outputs.items():
@@ -111,8 +147,13 @@ def parse(formula: str, bools: frozenset[str] = frozenset()) -> Graph:
 class _Builder:
     """Equal operations become one node."""
 
-    def __init__(self) -> None:
+    def __init__(self, scalars: Mapping[str, float], unsplit: frozenset[str]) -> None:
+        self.scalars, self.unsplit = scalars, unsplit
         self.nodes: list[GraphNode] = []
+        self.halves: dict[str, Half] = {}
+        self.quantised: dict[int, int] = {}
+        """For each result of dynamic_quant, its argument."""
+        self._halved: dict[tuple[int, str], int] = {}
         self.names: dict[str, int] = {}
         self.outputs: dict[str, int] = {}
 
@@ -120,24 +161,42 @@ class _Builder:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
                 pass
+            case ast.AugAssign(target=ast.Name(id=name), op=op):
+                value = ast.BinOp(ast.Name(name), op, statement.value)
             case ast.Expr(value=value):
                 name = "out"
             case _:
                 raise ValueError(f"{_text(statement)} is neither an expression nor `name = ...`")
         result = self.read(value, self.names, 0)
-        if _checked(name) in self.names:
+        is_input = GraphNode("input", name=_checked(name)) in self.nodes
+        replaces = is_input and name not in self.outputs and isinstance(statement, _ASSIGNMENTS)
+        if name in self.scalars or (name in self.names and not replaces):
             raise ValueError(f"{name!r} is already an input or a result; give this one a new name")
         self.names[name] = result
         if not name.startswith("_"):
             self.outputs[name] = result
 
     def graph(self) -> Graph:
-        operands = sum(node.op == "input" for node in self.nodes)
-        if not self.outputs or not operands:
+        dtypes = self._add_scales()
+        read = [n.name for n in self.nodes if n.op == "input" and n.name not in self.halves]
+        if not self.outputs or not read:
             raise ValueError("needs at least one input and one output, as in x * 2")
-        if operands + len(self.outputs) > limits.MAX_FORMULA_OPERANDS:
+        if len(read) + len(self.outputs) > limits.MAX_FORMULA_OPERANDS:
             raise ValueError(f"has more operands than the limit of {limits.MAX_FORMULA_OPERANDS}")
-        return Graph(tuple(self.nodes), tuple(self.outputs.items()))
+        graph = Graph(tuple(self.nodes), tuple(self.outputs.items()), tuple(read), {}, dtypes)
+        return _with_halves(graph, self.halves, self.names) if self.halves else graph
+
+    def _add_scales(self) -> dict[str, str]:
+        """A quantised output comes with its scale. Gives the types of both."""
+        dtypes = {}
+        for name, result in list(self.outputs.items()):
+            if result in self.quantised:
+                scale = self.call("dynamic_scale", [self.quantised[result]], 0)
+                if scale not in self.outputs.values():
+                    self.outputs[_unused("scale", [*self.names, *self.outputs])] = scale
+                dtypes[name] = "int8"
+                dtypes |= {each: "float32" for each, node in self.outputs.items() if node == scale}
+        return dtypes
 
     def read(self, tree: ast.expr, names: Mapping[str, int], depth: int) -> int:
         if depth > limits.MAX_FORMULA_DEPTH:
@@ -150,6 +209,9 @@ class _Builder:
             case ast.Constant(value=int() | float() as value) if abs(value) < 1e38:
                 return self.number(float(value))
             case ast.Name(id=name):
+                if name in self.scalars and name not in names:
+                    scalar = GraphNode("scalar", name=_checked(name), number=self.scalars[name])
+                    return self.add(scalar)
                 if name not in names:
                     self.names[name] = self.add(GraphNode("input", name=_checked(name)))
                 return names[name]
@@ -174,10 +236,28 @@ class _Builder:
         )
 
     def call(self, name: str, arguments: list[int], depth: int) -> int:
+        if name in _HALVES:
+            return self.half(arguments[0], _HALVES[name])
         if name not in FUNCTIONS:
             return self.apply(name, *arguments)
         body = ast.parse(FUNCTIONS[name], mode="eval").body
-        return self.read(body, dict(zip("abc", arguments, strict=False)), depth)
+        result = self.read(body, dict(zip("abc", arguments, strict=False)), depth)
+        if name == "dynamic_quant":
+            self.quantised[result] = arguments[0]
+        return result
+
+    def half(self, index: int, side: str) -> int:
+        """The same operations, on one half of each input."""
+        if (index, side) not in self._halved:
+            node = self.nodes[index]
+            if node.op in REDUCTIONS or node.name in self.halves:
+                raise ValueError("cannot halve a value that comes from a reduction or from a half")
+            if node.op == "input" and node.name not in self.unsplit:
+                self.halves[f"{node.name}_{side}"] = Half(node.name, side == "right")
+                node = node._replace(name=f"{node.name}_{side}")
+            args = tuple([self.half(arg, side) for arg in node.args])
+            self._halved[index, side] = self.add(node._replace(args=args))
+        return self._halved[index, side]
 
     def power(self, base: int, exponent: GraphNode) -> int:
         size = abs(exponent.number)
@@ -214,6 +294,31 @@ class _Builder:
             )
         self.nodes.append(node)
         return len(self.nodes) - 1
+
+
+def _with_halves(graph: Graph, halves: Mapping[str, Half], names: Iterable[str]) -> Graph:
+    """Without the operations on whole tensors, of which only the halves are computed."""
+    if taken := sorted(halves.keys() & names):
+        raise ValueError(f"{taken[0]!r} names a half of {halves[taken[0]].tensor}; choose another")
+    needed = {index for _, index in graph.outputs}
+    for index in reversed(range(len(graph.nodes))):
+        needed.update(graph.nodes[index].args if index in needed else ())
+    number = {index: new for new, index in enumerate(sorted(needed))}
+    kept = (graph.nodes[index] for index in number)
+    nodes = tuple(node._replace(args=tuple(map(number.__getitem__, node.args))) for node in kept)
+    inputs = {node.name for node in nodes if node.op == "input"}
+    halves = {name: half for name, half in halves.items() if name in inputs}
+    halved = {half.tensor for half in halves.values()}
+    if both := sorted(halved & inputs):
+        raise ValueError(f"reads {both[0]} both whole and in halves, but has only one shape")
+    read = tuple(name for name in graph.read if name in inputs | halved)
+    outputs = tuple((name, number[index]) for name, index in graph.outputs)
+    return Graph(nodes, outputs, read, halves, graph.dtypes)
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    options = (name + (str(number) if number > 1 else "") for number in range(1, len(taken) + 2))
+    return next(each for each in options if each not in taken)
 
 
 def _function(call: ast.Call) -> tuple[str, list[ast.expr]]:

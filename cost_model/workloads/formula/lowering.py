@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
+from itertools import product
 
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
@@ -62,31 +63,38 @@ def _schedule(
     resident: frozenset[str],
     one_pass: bool,
     split: bool,
+    down_columns: bool,
 ) -> Schedule:
-    selection = Selection(chip, graph, {each.name: each for each in operands}, row_length)
+    by_name = {each.name: each for each in operands}
+    selection = Selection(chip, graph, by_name, row_length, down_columns=down_columns)
     return Schedule(selection, resident, one_pass=one_pass, split=split)
 
 
 class Lowering:
+    """`tensors` are the graph's inputs and outputs, with their strides over the nest's view."""
+
     def __init__(
         self, chip: Chip, graph: Graph, tensors: list[Tensor], nest: LoopNest, sets: int
     ) -> None:
-        self.chip, self.nest, self.sets = chip, nest, sets
+        self.chip, self.graph, self.nest, self.sets = chip, graph, nest, sets
         self.buffers: dict[str, Buffer] = {}
         self._exchanged: dict[LocalValue, Int] = {}
         """Where each total that cores share lies in the workspace."""
         self._used_workspace: Int = 0
         self.tensors = {tensor.name: tensor for tensor in tensors}
         self.forms = {tensor.name: form_of(nest.view, tensor.strides) for tensor in tensors}
-        whole_rows = always(nest.tile[-1] == nest.view[-1])
+        self.down_columns = nest.reduced == (len(nest.view) - 2,)
+        along = -2 if self.down_columns else -1
+        whole_rows = always(nest.tile[along] == nest.view[along])
         self.schedule = _schedule(
             chip,
             graph,
             tuple(TileOperand(each.name, each.dtype, self.forms[each.name]) for each in tensors),
-            nest.view[-1] if graph.reduces else 1,
+            nest.view[along] if graph.reduces else 1,
             frozenset(each.name for each in tensors if self._resident(each, whole_rows)),
             whole_rows or not graph.reduces,
             not always(nest.reduce_splits == 1),
+            self.down_columns,
         )
         operations = [each for phase in self.schedule.phases for each in phase.operations]
         compares = any(each.dst.form == "mask" for each in operations)
@@ -115,12 +123,15 @@ class Lowering:
 
     def program(self) -> Program:
         phases = self.schedule.phases
-        moved = {name: phase.each for phase in phases for name in (*phase.loads, *phase.stores)}
-        for name, tensor in self.tensors.items():
-            if name in moved:
-                role: Role = "output" if tensor.is_output else "input"
-                sets = self.sets if moved[name] == "tile" else 1
-                self.buffers[name] = self._buffer(name, role, self.forms[name], tensor.dtype, sets)
+        moved: dict[Role, dict[str, str]] = {
+            "input": {name: phase.each for phase in phases for name in phase.loads},
+            "output": {name: phase.each for phase in phases for name in phase.stores},
+        }
+        for (role, levels), (name, tensor) in product(moved.items(), self.tensors.items()):
+            if name in levels:
+                own = self.graph.buffer_of(name) if role == "output" else name
+                sets = self.sets if levels[name] == "tile" else 1
+                self.buffers[own] = self._buffer(own, role, self.forms[name], tensor.dtype, sets)
         for each in self.schedule.temporaries:
             self.buffers[each.buffer] = self._buffer(
                 each.buffer, "temporary", each.form, each.dtype
@@ -172,7 +183,8 @@ class Lowering:
         }.get(form, 1)
 
     def _partial_elements(self, dtype: str) -> Int:
-        return round_up(self.rows, block_elements(dtype))
+        totals = self._elements("row") if self.down_columns else self.rows
+        return round_up(totals, block_elements(dtype))
 
     def _strides(self, form: Form) -> tuple[Int, ...]:
         tile = self.nest.tile
@@ -186,7 +198,7 @@ class Lowering:
         nest = self.nest
         walked = {"core": (), "reduction": nest.kept, "tile": None}[phase.each]
         calls = Calls(self.chip, self.buffers, nest.window(walked), nest.reduce_splits)
-        stores: Body = tuple(map(self._transfer, phase.stores))
+        stores: Body = tuple(self._transfer(name, store=True) for name in phase.stores)
         if stores and phase.each == "reduction":
             stores = (Each("leader", stores),)
         barrier = (Sync(instruction(self.chip, "SyncAll")),) if phase.shared else ()
@@ -212,16 +224,18 @@ class Lowering:
         start = self.nest.unit_number * elements + first
         return layout.exchange(self.buffers[partials.buffer], elements, start, store=False)
 
-    def _transfer(self, name: str) -> Transfer:
+    def _transfer(self, name: str, *, store: bool = False) -> Transfer:
         nest, tensor = self.nest, self.tensors[name]
-        dims = layout.dims_of(nest, tensor.strides, self.buffers[name].strides)
+        buffer = self.graph.buffer_of(name) if store else name
+        dims = layout.dims_of(nest, tensor.strides, self.buffers[buffer].strides)
         dims = tuple(
             dim if own else Dim(dim.axis, 1, 1, 1, 0, 0)
             for dim, own in zip(dims, varies(nest.view, tensor.strides), strict=True)
         )
-        src, dst = ("ub", "gm") if tensor.is_output else ("gm", "ub")
+        src, dst = ("ub", "gm") if store else ("gm", "ub")
         offset_bytes = tensor.offset * size_of(tensor.dtype)
-        return Transfer(name, tensor.dtype, src, dst, name, dims, offset_bytes)
+        whole = half.tensor if (half := self.graph.halves.get(name)) else ""
+        return Transfer(name, tensor.dtype, src, dst, buffer, dims, offset_bytes, part_of=whole)
 
     def _checks(self) -> tuple[Check, ...]:
         """An input that is broadcast along an axis can be shared by a tile only on its last two."""
@@ -230,12 +244,15 @@ class Lowering:
             form, own = self.forms[name], varies(nest.view, tensor.strides)
             for axis, moves in enumerate(own[:-1] if not tensor.is_output else ()):
                 if moves != (form in ("tile", "column")):
-                    checks.append(_broadcast_check(name, axis, nest.tile[axis]))
+                    why = f"{name} is broadcast in a way that"
+                    checks.append(_unit_check(why, axis, nest.tile[axis]))
+        for axis, extent in enumerate(nest.tile[:-2] if self.down_columns else ()):
+            checks.append(_unit_check("a reduction down the columns", axis, extent))
         return tuple(checks)
 
 
-def _broadcast_check(name: str, axis: int, extent: Int) -> Check:
+def _unit_check(cause: str, axis: int, extent: Int) -> Check:
     def message() -> str:
-        return f"is {extent} on axis {axis}, but {name} is broadcast in a way that needs 1 there"
+        return f"is {extent} on axis {axis}, but {cause} needs 1 there"
 
     return Check(extent == 1, "api-unsupported", "tile", message, Purpose.GENERATE)

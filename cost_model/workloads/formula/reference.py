@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from cost_model.workloads.formula.expression import REDUCTIONS, ROUNDINGS, Graph, GraphNode
+from cost_model.workloads.formula.expression import REDUCTIONS, ROUNDINGS, SINES, Graph, GraphNode
 from cost_model.workloads.formula.types import quantises, truncated_outputs
 from cost_model.workloads.reference import TOLERANCES, Reference, Steps
 from cost_model.workloads.tensors import Tensor
@@ -18,10 +18,18 @@ _LONGEST_TERM = 70
 _SHORT_FRACTION = 2**-8
 
 
-def formula_reference(graph: Graph, tensors: Sequence[Tensor]) -> Reference:
+def formula_reference(graph: Graph, tensors: Sequence[Tensor], axis: int = -1) -> Reference:
+    """`axis` is the one that is halved or, where none is, the one that is reduced."""
+    given = [f"{n.name}_arg = {n.number!r}" for n in graph.nodes if n.op == "scalar"]
+    given += [
+        f"{name}_in = np.split({half.tensor}_in, 2, axis={axis})[{int(half.is_second)}]"
+        for name, half in graph.halves.items()
+    ]
+    lines = formula_lines(graph, axis=-1 if graph.halves else axis)
     positive = any(node.op in ("log", "sqrt") for node in graph.nodes)
-    reference = Reference.computing(tensors, formula_lines(graph), positive=positive)
+    reference = Reference.computing(tensors, [*given, *lines], positive=positive)
     dtypes = {each.name: each.dtype for each in tensors}
+    dtypes |= {name: dtypes[half.tensor] for name, half in graph.halves.items()}
     error = TOLERANCES["float32"] if quantises(graph, dtypes) else reference.tolerance
     return reference._replace(steps=_steps_of(graph, dtypes, error))
 
@@ -48,10 +56,10 @@ def _loses_bits(node: GraphNode, nodes: Sequence[GraphNode]) -> bool:
     """On the script's inputs, which are eighths. What loses none must be right at a tie too."""
     if node.op == "div":
         return abs(math.frexp(nodes[node.args[1]].number)[0]) != 0.5
-    return node.op in ("exp", "log", "sqrt", "mean") or node.number % _SHORT_FRACTION != 0
+    return node.op in ("exp", "log", "sqrt", "mean", *SINES) or node.number % _SHORT_FRACTION != 0
 
 
-def formula_lines(graph: Graph, steps: Sequence[int] = ()) -> list[str]:
+def formula_lines(graph: Graph, steps: Sequence[int] = (), axis: int = -1) -> list[str]:
     uses = Counter(arg for node in graph.nodes for arg in node.args)
     lines: list[str] = []
     terms: list[str] = []
@@ -59,7 +67,7 @@ def formula_lines(graph: Graph, steps: Sequence[int] = ()) -> list[str]:
         args = [terms[arg] for arg in node.args]
         if index in steps:
             args[0] = f"moved({steps.index(index)}, {_bare(args[0])})"
-        term = _term(node, args)
+        term = _term(node, args, axis)
         if args and (uses[index] > 1 or len(term) > _LONGEST_TERM):
             lines.append(f"t{len(lines)} = {_bare(term)}")
             term = f"t{len(lines) - 1}"
@@ -67,9 +75,11 @@ def formula_lines(graph: Graph, steps: Sequence[int] = ()) -> list[str]:
     return [*lines, *(f"{name}_out = {_bare(terms[index])}" for name, index in graph.outputs)]
 
 
-def _term(node: GraphNode, args: list[str]) -> str:
+def _term(node: GraphNode, args: list[str], axis: int) -> str:
     if node.op == "input":
         return f"{node.name}_in"
+    if node.op == "scalar":
+        return f"{node.name}_arg"
     if node.op == "number":
         return repr(node.number).removesuffix(".0")
     if node.op in _SYMBOLS:
@@ -77,7 +87,7 @@ def _term(node: GraphNode, args: list[str]) -> str:
     if node.op in _TESTS:
         return f"np.where({args[0]} {_TESTS[node.op]} {args[1]}, 1, 0)"
     if node.op in REDUCTIONS:
-        return f"np.{node.op}({_bare(args[0])}, axis=-1, keepdims=True)"
+        return f"np.{node.op}({_bare(args[0])}, axis={axis}, keepdims=True)"
     return f"np.{node.op}({', '.join(map(_bare, args))})"
 
 

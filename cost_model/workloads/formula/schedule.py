@@ -7,6 +7,7 @@ again, and only per-row values live from one pass to the next.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from cost_model.program import Form
 from cost_model.workloads.formula.selection import Selection, Value
 
 _PER_ROW = ("column", "scalar", "blocks", "block")
-_MERGE = {"sum": ("add", 0.0), "max": ("maximum", -math.inf), "min": ("minimum", math.inf)}
+MERGE = {"sum": ("add", 0.0), "max": ("maximum", -math.inf), "min": ("minimum", math.inf)}
 
 
 @dataclass(eq=False)
@@ -54,6 +55,8 @@ class Schedule:
         self, selection: Selection, resident: Collection[str], *, one_pass: bool, split: bool
     ) -> None:
         self._values, self._one_pass, self._split = selection.values, one_pass, split
+        self._graph = selection.graph
+        self._per_reduction = ("row",) if selection.down_columns else _PER_ROW
         self._levels: list[int] = []
         self._invariant: list[bool] = []
         for value in self._values:
@@ -81,19 +84,24 @@ class Schedule:
     def _home(self, index: int, current: Phase) -> Phase:
         if self._invariant[index]:
             return self._core
-        if not self._one_pass and self._values[index].form in _PER_ROW:
+        if not self._one_pass and self._values[index].form in self._per_reduction:
             return self._passes[self._levels[index]][0]
         return current
 
     def _store(self, name: str, index: int) -> None:
-        before, tiles, _ = self._passes[self._levels[index]]
-        phase = before if not self._one_pass and self._values[index].form in _PER_ROW else tiles
+        in_tiles = [value.form not in self._per_reduction for value in self._values]
+        level = self._levels[index]
+        if name in self._graph.replaced:
+            # Every pass loads its inputs again, so only the last one may write over them.
+            level = max(itertools.compress(self._levels, in_tiles))
+        before, tiles, _ = self._passes[level]
+        phase = tiles if self._one_pass or in_tiles[index] else before
         result = self._need(index, phase)
         if result.buffer or result.phase is not phase or phase.each != "tile":
             copy = LocalValue(result.form, result.dtype, phase)
             phase.operations.append(Operation("expand", copy, (result,)))
             result = copy
-        result.buffer = name
+        result.buffer = self._graph.buffer_of(name)
         phase.stores.append(name)
 
     def _need(self, index: int, current: Phase) -> LocalValue:
@@ -120,7 +128,7 @@ class Schedule:
     def _accumulate(self, value: Value, level: int) -> LocalValue:
         """A reduction over all the tiles of a row, ready when pass `level` begins."""
         kind = value.op.removeprefix("reduce_")
-        merge, identity = _MERGE[kind]
+        merge, identity = MERGE[kind]
         before, tiles, after = self._passes[level - 1]
         total = LocalValue(value.form, value.dtype, before)
         before.operations.append(Operation("fill", total, (), identity))

@@ -9,17 +9,20 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import is_float, size_of
 from cost_model.isa import REPEAT_BYTES, instruction
-from cost_model.program import Form
+from cost_model.program import Form, ScalarArgument
 from cost_model.workloads.formula.expression import (
     COMPARISONS,
     REDUCTIONS,
     ROUNDINGS,
+    SINES,
     Graph,
     GraphNode,
 )
+from cost_model.workloads.formula.sines import sine
 from cost_model.workloads.formula.types import cast_route, compute_dtype, quantises
 
 _WITH_SCALAR = {"add": "adds", "mul": "muls", "maximum": "maxs", "minimum": "mins"}
+_CONSTANTS = ("number", "scalar")
 _FLAG_DTYPE = "float16"
 _ROUNDED_DIRECTLY = ("int16", "int32", "int64")
 """One Cast from float32 rounds and converts to these. 8-bit types are rounded in float32 first."""
@@ -45,13 +48,22 @@ class Value(NamedTuple):
 
 
 class Selection:
-    """The values that give each output. Only those that an output needs are ever scheduled."""
+    """The values that give each output. Only those that an output needs are ever scheduled.
+
+    With `down_columns`, a reduction gives one value for each column of a tile, not for each row.
+    """
 
     def __init__(
-        self, chip: Chip, graph: Graph, operands: Mapping[str, TileOperand], row_length: int
+        self,
+        chip: Chip,
+        graph: Graph,
+        operands: Mapping[str, TileOperand],
+        row_length: int,
+        *,
+        down_columns: bool = False,
     ) -> None:
         self.chip, self.graph, self.operands = chip, graph, operands
-        self.row_length = row_length
+        self.row_length, self.down_columns = row_length, down_columns
         self.values: list[Value] = []
         self._numbered: dict[Value, int] = {}
         self._results: dict[int, int] = {}
@@ -83,8 +95,10 @@ class Selection:
     def _select(self, node: GraphNode) -> int:
         if node.op == "input":
             return self._cast(self._input(node.name), self.dtype)
-        if node.op == "number":
-            return self._emit("fill", (), "scalar", self.dtype, node.number)
+        if node.op in _CONSTANTS:
+            return self._emit("fill", (), "scalar", self.dtype, _constant(node))
+        if node.op in SINES:
+            return sine(self._alike, self._result(node.args[0]), is_cosine=node.op == "cos")
         if node.op in COMPARISONS:
             return self._cast(self._flag(node, self._form(node.args)), self.dtype)
         if node.op == "where":
@@ -101,12 +115,12 @@ class Selection:
             return self._like("adds", self._result(left), -second.number)
         if second.op == "number" and op == "div" and second.number:
             return self._divided(self._result(left), second.number)
-        if second.op == "number" and op in _WITH_SCALAR:
-            return self._like(_WITH_SCALAR[op], self._result(left), second.number)
-        if first.op == "number" and op in _WITH_SCALAR:
-            return self._like(_WITH_SCALAR[op], self._result(right), first.number)
-        if first.op == "number" and op == "sub":
-            return self._like("adds", self._like("muls", self._result(right), -1), first.number)
+        if second.op in _CONSTANTS and op in _WITH_SCALAR:
+            return self._like(_WITH_SCALAR[op], self._result(left), _constant(second))
+        if first.op in _CONSTANTS and op in _WITH_SCALAR:
+            return self._like(_WITH_SCALAR[op], self._result(right), _constant(first))
+        if first.op in _CONSTANTS and op == "sub":
+            return self._like("adds", self._like("muls", self._result(right), -1), _constant(first))
         form = self._form((left, right))
         sources = tuple(self._readable(self._result(each), form) for each in (left, right))
         return self._emit(op, sources, form, self.dtype)
@@ -116,7 +130,9 @@ class Selection:
         if form in ("column", "scalar"):
             return source
         result: Form = "column" if form == "tile" else "scalar"
-        if self.row_length > REPEAT_BYTES // size_of(self.dtype):
+        if self.down_columns:
+            result = "row"
+        elif self.row_length > REPEAT_BYTES // size_of(self.dtype):
             source = self._emit(f"fold_{kind}", (source,), "lanes", self.dtype)
         value = self._emit(f"reduce_{kind}", (source,), result, self.dtype)
         return self._divided(value, self.row_length) if op == "mean" else value
@@ -197,7 +213,10 @@ class Selection:
         return value
 
     def _like(self, op: str, source: int, scalar: float | None = None) -> int:
-        return self._emit(op, (source,), self.values[source].form, self.dtype, scalar)
+        return self._alike(op, source, scalar=scalar)
+
+    def _alike(self, op: str, *sources: int, scalar: float | None = None) -> int:
+        return self._emit(op, sources, self.values[sources[0]].form, self.dtype, scalar)
 
     def _emit(
         self, op: str, sources: tuple[int, ...], form: Form, dtype: str, scalar: float | None = None
@@ -209,3 +228,7 @@ class Selection:
             self._numbered[value] = len(self.values)
             self.values.append(value)
         return self._numbered[value]
+
+
+def _constant(node: GraphNode) -> float:
+    return ScalarArgument(node.number, node.name) if node.op == "scalar" else node.number

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from cost_model.chips import Chip
 from cost_model.dtypes import is_float, size_of
 from cost_model.errors import InputError
-from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, ROUNDINGS, Graph
+from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, ROUNDINGS, SINES, Graph
 
-_NEEDS_FLOAT32 = {"exp", "log", "sqrt", *ROUNDINGS, *REDUCTIONS}
+_NEEDS_FLOAT32 = {"exp", "log", "sqrt", "scalar", *SINES, *ROUNDINGS, *REDUCTIONS}
 _NEEDS_FLOAT = {*_NEEDS_FLOAT32, "div", "abs"}
-_MAKES_FRACTIONS = {"div", "exp", "log", "sqrt", "mean"}
+_MAKES_FRACTIONS = {"div", "exp", "log", "sqrt", "mean", "scalar", *SINES}
 _CAST_PARENT = {
     **dict.fromkeys(("int8", "uint8", "bool"), "float16"),
     **dict.fromkeys(("float16", "bfloat16", "int16", "int32", "int64"), "float32"),

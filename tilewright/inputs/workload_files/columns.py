@@ -15,6 +15,7 @@ from tilewright.inputs.workload_files.rows import KEYS, LABEL, Row
 
 _BY_SPELLING = {key.replace("_", ""): key for key in KEYS} | {
     "datatype": "dtype",
+    "eps": "epsilon",
     "id": LABEL,
     "label": LABEL,
     "operator": "op",
@@ -121,7 +122,7 @@ def _value(key: str, cell: str) -> Any:
         return re.sub(r"\D", "", cell)
     if key in _SCALAR_KEYS and _AMBIGUOUS.fullmatch(cell):
         raise InputError(key, f"{cell} can be read two ways; write it without a point")
-    if key in ("workload", "fixed", "operands") or cell.startswith("[["):
+    if key in ("workload", "fixed", "operands") or cell.startswith(("[[", '{"')):
         try:
             return parse_json(cell)
         except InputError as error:
