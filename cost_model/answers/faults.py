@@ -229,7 +229,7 @@ def _message(detail: Detail, keys: Collection[str]) -> str:
 def _keys_beside(location: Location, outermost: Collection[str]) -> Collection[str]:
     match location:
         case (*_, "workload", str(op), _) if op in OPERATORS:
-            return OPERATORS[op].keys_of(op)
+            return list(OPERATORS[op].keys_of(op))
         case (*_, "tiling" | "fixed" | "Tiling", _):
             return Tiling.model_fields
         case ("body", _) | (_,):
