@@ -39,7 +39,7 @@ SAME = {
     ("op", "rms_norm"): "RmsNorm",
     ("op", "softmax"): "SoftmaxV2",
     ("op", "swiglu"): "SwiGlu",
-    ("op", "add_rms_norm"): "AddRmsNormBias",
+    ("op", "add_rms_norm"): "AddRmsNorm|npu_add_rms_norm",
     ("op", "dequant_swiglu_quant"): "npu_dequant_swiglu_quant",
     ("shape", (8, 2048)): '[8,2048]|(8, 2048)|8×2048|8x2048|8,2048|"8,2048"|"""8,2048"""|8，2048'
     "|8,2048;;",
