@@ -3,6 +3,8 @@
 MAX_FAULTS = 20
 MAX_RANK = 8
 MAX_ELEMENTS = 2**40
+MAX_SCORES = 2**56
+"""Of attention: batch x heads x q_len x kv_len."""
 MAX_CAT_INPUTS = 1024
 MAX_LISTED_COPIES = 10_000
 MAX_PASSES = 1_000_000

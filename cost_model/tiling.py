@@ -35,6 +35,11 @@ class Tiling(Model):
     )
     step_k: _Pair | None = omitted("matmul: base blocks along k per L1 load, for [a, b].")
     l1_depth: _Pair | None = omitted("matmul: base blocks held in L1, for [a, b].")
+    block_q: Setting | None = omitted("attention: rows of Q in one block, over grouped heads too.")
+    block_kv: Setting | None = omitted("attention: keys in one block.")
+    pipeline_depth: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
+        "attention: blocks on their way between cube and vector cores. Default: the best."
+    )
     cores: Setting | None = omitted("Cores launched.")
     reduce_splits: Setting | None = omitted("Cores that share one reduction.")
     buffers: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
@@ -84,12 +89,15 @@ class Candidates(Generic[_N]):
     l1_depth: tuple[_N, ...] = ()
     step_mn: tuple[int, int] = (1, 1)
     """Base blocks along m and n per L1 load. Only a TCubeTiling sets it, and it is not priced."""
+    block_q: _N | int = 0
+    block_kv: _N | int = 0
+    pipeline_depth: _N | int = 0
     ub_offsets: tuple[int, ...] = ()
     avoid_bank_conflicts: bool = False
     """Choose addresses and strides that are not given to avoid conflicts, instead of packing."""
 
     def is_batch(self) -> bool:
-        numbers = (self.cores, *self.tile, *self.step_k, *self.l1_depth)
+        numbers = (self.cores, *self.tile, *self.step_k, *self.l1_depth, self.pipeline_depth)
         return any(isinstance(number, np.ndarray) for number in numbers)
 
     def at(self, index: int) -> Candidates[int]:

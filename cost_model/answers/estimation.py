@@ -77,6 +77,7 @@ def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estima
     trusted = trust(chip, workload.kind(), float(l2.footprint_bytes(traffic)), time_us)
     deferred_us = _real(priced.deferred_us)
     notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
+    notes += workload.tiling_notes(chip, program)
     notes += [
         f"No kernel can be generated for this {check.field}: {check.message()}."
         for check in program.checks

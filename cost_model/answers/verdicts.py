@@ -22,6 +22,7 @@ _LIMITS = {
     "copy_engine": "each core's copy engine",
     "address_conflicts": "cores queuing for one address",
     "barrier": "barriers",
+    "stalls": "the waits between blocks",
     "hand_over": "cube and vector cores taking turns",
 }
 

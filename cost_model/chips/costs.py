@@ -73,6 +73,14 @@ class Costs:
     contention_sharpness: _Value
     overlap_sharpness: _Value
     cross_flag_us: _Value
+    l0c_to_ub_bytes_per_cycle: _Value
+    attention_launch_us: _Value
+    attention_task_us: _Value
+    attention_row_us: _Value
+    attention_mask_us: _Value
+    attention_block_us: _Value
+    attention_wide_head_us: _Value
+    softmax_cost: _Value
 
 
 class CostSpec(Model):

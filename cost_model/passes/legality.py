@@ -112,7 +112,7 @@ def _capacity_checks(chip: Chip, program: Program, memory: str) -> Iterator[Chec
 
         is_plain = not program.on_cube or len(program.buffers) == 1
         field = "tile" if is_plain else _CUBE_FIELDS.get(memory, "base")
-        return Check(end <= limit, rule, field, message, binds)
+        return Check(end <= limit, rule, dict(program.sized_by).get(memory, field), message, binds)
 
     name = f"{memory.upper().replace('_', ' ')} on {chip.title}"
     yield check(capacity_bytes(chip, memory), "buffer-overflow", name, Purpose.ANY)

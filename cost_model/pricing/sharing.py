@@ -27,11 +27,13 @@ def with_sharing(
     if panels:
         shares = _of_panels(nest, *panels) if panels[1:] else (_of_one_panel(nest, *panels),)
         found = dict(zip(panels, shares, strict=True))
+    elif nest.reduced and any(load.dst == "l1" for _, load, _ in loads):
+        found = _of_sequences(nest, loads)
 
     def sharing(stream: Stream, load: Transfer, context: Context) -> Sharing:
         if load.operand == WORKSPACE:
             return Sharing()
-        if panels:
+        if found:
             return found.get(load, Sharing())
         return _of_load(nest, stream, load, context, element_bytes)
 
@@ -113,6 +115,26 @@ def _of_one_panel(nest: LoopNest, load: Transfer) -> Sharing:
     others = (count for axis, count in enumerate(nest.counts) if axis not in followed)
     readers = minimum(math.prod(others), nest.useful_cores)
     return Sharing(readers, 1 if nest.staggered else readers)
+
+
+def _of_sequences(
+    nest: LoopNest, loads: Sequence[tuple[Stream, Transfer, Context]]
+) -> dict[Transfer, Sharing]:
+    """Each reduction streams a sequence, as attention does K and V. Its neighbours have the same.
+
+    A core reads its sequence again for its next reduction, after every core has read its own.
+    """
+    streamed = [(s, load) for s, load, at in loads if at.level == "tile" and s.operand != WORKSPACE]
+    firsts = {stream.operand: stream for stream, _ in reversed(streamed)}
+    followed = {dim.axis for dim in streamed[0][1].dims}
+    sequences = math.prod(nest.counts[axis] for axis in nest.kept if axis in followed)
+    teams = nest.useful_cores / nest.reduce_splits
+    readers = maximum(teams / sequences, 1.0)
+    at_once = sum(each.unique_bytes for each in firsts.values()) * minimum(teams / sequences, 1.0)
+    starts = nest.tiles // nest.units / nest.reduce_splits if nest.staggered else 1
+    first = Sharing(readers, maximum(readers / starts, 1.0), at_once * nest.staggered, at_once)
+    again = Sharing(readers, first.in_step)
+    return {load: first if s is firsts[s.operand] else again for s, load in streamed}
 
 
 def _own_and_common(transfer: Transfer, other: Transfer) -> tuple[_Followed, _Followed]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
-from cost_model.numeric import Int, Num, always, ceil_div, minimum, pick, scaled
+from cost_model.numeric import Int, Num, always, ceil_div, minimum, never, pick, scaled
 from cost_model.passes import Grouping, grouping_of
 from cost_model.program import (
     WORKSPACE,
@@ -21,6 +21,7 @@ from cost_model.program import (
     LoopNest,
     Symbol,
     Transfer,
+    full,
     runs_per_window,
     value_of,
     walked_axes,
@@ -141,7 +142,7 @@ def _stream(
         rows = rows * pick((level == 1) & in_call, dim.tile, 1)
     if not always(rows <= grouping.most_rows):
         calls = calls * _calls_per_window(dims, grouping, rows)
-    unique = math.prod(dim.size for dim in dims if dim.gm_stride) * float(size)
+    unique = math.prod(dim.size for dim in dims if not never(full(dim.gm_stride))) * float(size)
     distinct = transfer.indexing.distinct_share if transfer.indexing else 1.0
     is_operand = transfer.operand != WORKSPACE and "gm" in (transfer.src, transfer.dst)
     return Stream(
@@ -171,5 +172,5 @@ def _calls_per_window(dims: Sequence[Dim], grouping: Grouping, rows: Num) -> Num
         is_rows = (role.level == 1) & role.in_call
         windows = windows * pick(is_rows, dim.tile_count, 1)
         tail_rows = tail_rows * pick(is_rows, dim.size - (dim.tile_count - 1) * dim.tile, 1)
-    full, tail = (ceil_div(each, grouping.most_rows) for each in (rows, tail_rows))
-    return ((windows - 1) * full + pick(tail > 0, tail, 1)) / windows
+    whole, tail = (ceil_div(each, grouping.most_rows) for each in (rows, tail_rows))
+    return ((windows - 1) * whole + pick(tail > 0, tail, 1)) / windows

@@ -138,6 +138,8 @@ def price(
         pipes_us["vector_mte3"] = sum(each.core.store_us for each in partners)
         engines = (limits_us["copy_engine"], pipes_us["vector_mte2"], pipes_us["vector_mte3"])
         limits_us |= {"copy_engine": maximum(*engines), "hand_over": turns_us}
+    if traffic.stalls:
+        limits_us["stalls"] = first.core.stall_us
     return Price(
         time_us=fixed_us + schedule.time_us + barriers,
         launch_us=fixed_us + ramp_us,
@@ -170,6 +172,7 @@ def _group(chip: Chip, traffic: Traffic, resident: Num, real: Effects, start_us:
         cube_us=busy["cube"],
         store_us=maximum(stores.core_us, stores.queue_us),
         latency_us=costs.latency_us + (1 - _hit_rate(loads)) * costs.miss_latency_us,
+        stall_us=sum(getattr(costs, name) * count for name, count in traffic.stalls),
     )
     return _Group(traffic, loads, stores, busy, bank_conflicts_us, fetch_us, core)
 
@@ -269,5 +272,8 @@ def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num
             extra = maximum(bank_conflicts.step_cycles(chip, step) - cycles, 0.0)
             conflicts = conflicts + repeats * extra
     busy["vector"] = busy["vector"] + scaled(conflicts, real.bank_conflicts)
+    if traffic.vector_cost:
+        cost = getattr(chip.costs, traffic.vector_cost)
+        busy["vector"], conflicts = busy["vector"] * cost, conflicts * cost
     busy_us = {pipe: scaled(cycles, us_per_cycle) for pipe, cycles in busy.items()}
     return busy_us, conflicts * us_per_cycle

@@ -84,6 +84,8 @@ class Traffic:
     """Of such a partner."""
     flag_waits: Num = 0
     """How often its busiest core waits for a flag of the cube core."""
+    stalls: tuple[tuple[str, Num], ...] = ()
+    vector_cost: str = ""
 
     @property
     def groups(self) -> tuple[Traffic, ...]:
@@ -169,6 +171,8 @@ def _of_group(chip: Chip, program: Program, group: CoreGroup) -> Traffic:
         barriers=rounds["barrier"],
         flag_waits=rounds["flag"],
         hand_over=group.hand_over,
+        stalls=group.stalls,
+        vector_cost=group.vector_cost,
         sets={},
         one_buffer_both_ways=not filled.isdisjoint(drained),
         on_cube=group.kind == "cube",

@@ -63,11 +63,13 @@ def walked_axes(nest: LoopNest, level: Level) -> Sequence[int]:
     return () if level == "core" else range(len(nest.view)) if level == "tile" else nest.kept
 
 
-def runs_per_window(nest: LoopNest, level: Level) -> Int:
+def runs_per_window(nest: LoopNest, level: Level) -> Num:
     """How often, over all cores, a node at that level runs for one position of those axes."""
     if level == "core":
         return nest.useful_cores
     runs = nest.passes * (nest.cores if nest.shared else 1)
+    if level == "tile":
+        return runs * nest.live_share
     return runs * nest.reduce_splits if level == "unit" else runs
 
 

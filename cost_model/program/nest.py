@@ -12,6 +12,7 @@ import numpy as np
 
 from cost_model.numeric import Int, Num, always, ceil_div, maximum, minimum
 from cost_model.program.sizes import Piece, Size, Variable, dot
+from cost_model.program.triangle import live_tiles
 
 
 class AxisNames(NamedTuple):
@@ -94,6 +95,8 @@ class LoopNest:
     """Lengths that make up `segment_axis`. No tile crosses from one into the next."""
     segment_axis: int = -1
     axis_names: tuple[AxisNames, ...] = ()
+    triangle: tuple[int, int] | None = None
+    """The axes of queries and keys under a causal mask. A tile that it hides in full is skipped."""
 
     def names(self, axis: int) -> AxisNames:
         return self.axis_names[axis] if self.axis_names else AxisNames.usual(len(self.view), axis)
@@ -161,6 +164,15 @@ class LoopNest:
         return math.prod(self.counts)
 
     @cached_property
+    def live_share(self) -> Num:
+        """The share of the tiles that is not skipped."""
+        if self.triangle is None:
+            return 1
+        rows, columns = self.triangle
+        live = live_tiles(self.view[rows], self.view[columns], self.tile[rows], self.tile[columns])
+        return live / (self.counts[rows] * self.counts[columns])
+
+    @cached_property
     def slice_tiles(self) -> Int:
         """Tiles along `slice_axis` in one slice."""
         return ceil_div(self.counts[self.slice_axis], self.slices)
@@ -215,6 +227,10 @@ class LoopNest:
             return self.busiest_units
         within = _first_run([self._axis(axis) for axis in self.reduced], self.reduce_splits)
         units = self.busiest_units
+        if self.triangle:
+            # Long and short reductions are dealt in turn, and this core also has a full one.
+            whole = 1 + (units.tiles - 1) * self.live_share
+            units = CoreWork(whole, units.share * whole / (units.tiles * self.live_share))
         return CoreWork(units.tiles * within.tiles, units.share * within.share)
 
     def _axis(self, axis: int) -> tuple[Num, Num, Int]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cost_model.numeric import Int, Truth
+from cost_model.numeric import Int, Num, Truth
 from cost_model.program.memory import Buffer, Slot
 from cost_model.program.nest import LoopNest
 from cost_model.program.nodes import Body, Compute, Transfer
@@ -72,6 +72,10 @@ class CoreGroup(NamedTuple):
     nest: LoopNest | None = None
     hand_over: HandOver | None = None
     """Of each group after the first, in a lowering for cube and vector cores together."""
+    stalls: tuple[tuple[str, Num], ...] = ()
+    """Constants of `Costs`, in us, each with how often the busiest core stands still that long."""
+    vector_cost: str = ""
+    """A constant of `Costs` that multiplies the time of its vector calls."""
 
     @property
     def cores_per_tile(self) -> int:
@@ -94,6 +98,8 @@ class Program(NamedTuple):
     """The constants of `Costs`, in us, that such a kernel takes more to start and end."""
     splits_reduction: bool = False
     """Of several groups: the workspace holds partial results, and not only hand-overs."""
+    sized_by: tuple[tuple[str, str], ...] = ()
+    """For a local memory, the key of the tiling to change when it overflows, if not the usual."""
 
     @classmethod
     def over(

@@ -120,4 +120,5 @@ def _special_options(candidates: Candidates, program: Program) -> Int:
         + (candidates.core_order != "same")
         + (candidates.transpose != "vector")
         + max(candidates.buffers - 2, 0)
+        + maximum(candidates.pipeline_depth - 2, 0)
     )

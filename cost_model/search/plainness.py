@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from cost_model.numeric import always
 from cost_model.program import WORKSPACE, Each, Program, nodes_of
 from cost_model.tiling import Candidates
 
@@ -21,6 +22,7 @@ def extras_of(candidates: Candidates, program: Program) -> Extras:
         "a split reduction": program.splits_reduction if program.groups[1:] else has_workspace,
         "a second pass over the input": passes > 1,
         "a third buffer": candidates.buffers > 2,
+        "a deeper pipeline": always(candidates.pipeline_depth > 2),
     }
     return frozenset(name for name, is_present in present.items() if is_present)
 

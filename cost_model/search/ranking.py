@@ -82,6 +82,8 @@ def _kind(candidate: Candidates[int]) -> tuple[object, ...]:
         candidate.transpose,
         candidate.reduce_splits > 1,
         candidate.base[:2],
+        candidate.block_q,
+        candidate.pipeline_depth,
     )
 
 

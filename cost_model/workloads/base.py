@@ -118,6 +118,14 @@ class Operator(Model):
         """What a user should know about how this workload is carried out."""
         return []
 
+    def tiling_notes(self, chip: Chip, program: Program) -> list[str]:
+        """The same, about the tiling of a single candidate."""
+        return []
+
+    def why_not_generated(self) -> str | None:
+        """For a workload whose program is priced, but cannot be printed as a kernel."""
+        return None
+
     def nest(self, candidates: Candidates) -> LoopNest:
         return nest_of(candidates, self.reduced_axes(candidates.view))
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BeforeValidator, Field, TypeAdapter
 
+from cost_model.workloads.attention.operator import Attention
 from cost_model.workloads.cat import Cat
 from cost_model.workloads.copy import Copy, Slice
 from cost_model.workloads.fill import Fill
@@ -41,6 +42,7 @@ AnyOperator = (
     | Permute
     | Nz
     | Sum
+    | Attention
     | Indexed
 ) | Matmul
 OPERATORS = {

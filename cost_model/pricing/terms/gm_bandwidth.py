@@ -35,6 +35,8 @@ def copy_time_us(
 def _path(chip: Chip, src: str, dst: str, crowding: Num) -> tuple[Num, Num]:
     """The least cycles per burst, and the bytes per cycle, of one core on a path."""
     costs = chip.costs
+    if (src, dst) == ("l0c", "ub"):
+        return costs.l1_burst_cycles, costs.l0c_to_ub_bytes_per_cycle
     if src == "l0c":
         return costs.l1_burst_cycles, costs.fixpipe_bytes_per_cycle
     if dst == "gm":

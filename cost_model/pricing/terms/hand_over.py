@@ -35,7 +35,7 @@ class Side(NamedTuple):
 
 
 def schedule(chip: Chip, sides: Sequence[Side], real: Num) -> tuple[overlap.Overlapped, Num]:
-    """The cube's side is first. Also gives the time of taking turns in the slots."""
+    """The cube's side is first. Also gives the time of taking turns, where that sets the pace."""
     cube, *vectors = sides
     beside = [side for side in vectors if side.hand_over.order != "after barrier"]
     (time_us, chain_us), turns_us = _together(chip, cube, beside, real)
@@ -75,7 +75,7 @@ def _together(
     pace_us = smooth_max(cube_us, vector_us, costs.overlap_sharpness)
     steady_us = maximum(pace_us * (1 - 1 / rounds), turns_us * real)
     time_us = start_us + steady_us + longer_us / rounds + alone_us * real
-    return overlap.Overlapped(time_us, on_cube.chain_us), turns_us
+    return overlap.Overlapped(time_us, on_cube.chain_us), turns_us * (turns_us > pace_us)
 
 
 def _held_us(cube: Side, cube_us: Num, vector: Side, vector_us: Num) -> Num:

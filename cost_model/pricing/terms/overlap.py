@@ -19,6 +19,8 @@ class Core(NamedTuple):
     cube_us: Num
     store_us: Num
     latency_us: Num
+    stall_us: Num = 0.0
+    """All its pipes stand still. The other cores can use the shared memory meanwhile."""
 
 
 class Shared(NamedTuple):
@@ -44,6 +46,8 @@ def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num
     rounds = maximum(traffic.load_rounds, traffic.store_rounds)
     waits = traffic.load_rounds * core.latency_us * traffic.waits_for_loads
     chain, compute = _steady(chip, traffic, core, waits, real)
+    if traffic.stalls:
+        chain, compute = chain + core.stall_us * real, compute + core.stall_us * real
     ends = real / rounds
     between = 1 - ends
     first = core.start_us + core.load_us * ends
@@ -69,7 +73,7 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
     A buffer is held from the start of its load until it has been used, so a queue of n buffers
     cuts that time by n. It does not cut the waits of the scalar unit.
     """
-    _, load, feed, cube, store, _ = core
+    _, load, feed, cube, store, *_ = core
     sets = traffic.sets
     compute = pick(traffic.load_sets > 1, feed, feed * (1 - real))
     held = load + waits + feed

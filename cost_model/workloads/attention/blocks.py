@@ -1,0 +1,189 @@
+"""How a tiling cuts attention: the tile, and the smaller pieces that each local memory holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from cost_model.chips import Chip
+from cost_model.dtypes import size_of
+from cost_model.isa import FRACTAL_ROWS
+from cost_model.numeric import Int, Truth, always, ceil_div, maximum, minimum, pick, round_up
+from cost_model.program import Dim, LoopNest, Piece, Size, divide_up
+from cost_model.workloads.attention.definition import (
+    BATCH,
+    HEAD,
+    KEY,
+    KV_HEAD,
+    QUERY,
+    AttentionDefinition,
+)
+
+FLOAT_BYTES = 4
+L0_SIDE = 128
+"""Keys, and columns of a head, in one Mmad. Two such blocks of a 16-bit type fill L0B."""
+_L0_ROW_BYTES = 256
+_STRIP_ELEMENTS = 8192
+"""Scores that a vector core takes from the workspace at once, as in the vendor's kernels."""
+_MOST_STRIP_ROWS = 64
+_ACCUMULATOR_BYTES = 64 * 1024
+"""What is left of UB beside the strips. A larger running output stays in the workspace."""
+
+
+def tile_of(attention: AttentionDefinition, block_q: Int, block_kv: Int) -> tuple[Int, ...]:
+    """A block takes queries of one head. If it has room for all, it takes more grouped heads."""
+    heads = minimum(maximum(block_q // attention.q_len, 1), attention.group)
+    return 1, 1, heads, minimum(block_q, attention.q_len), minimum(block_kv, attention.kv_len)
+
+
+def hands_over_directly(chip: Chip) -> bool:
+    """Otherwise cube and vector cores exchange their data through a workspace in GM."""
+    return {"l0c>ub", "ub>l1"} <= chip.arch.paths
+
+
+@dataclass(frozen=True)
+class Blocks:
+    attention: AttentionDefinition
+    chip: Chip
+    nest: LoopNest
+    depth: Int
+
+    @property
+    def is_direct(self) -> bool:
+        return hands_over_directly(self.chip)
+
+    @property
+    def vector_cores(self) -> int:
+        """For each cube core."""
+        return self.chip.vector_cores // self.chip.cube_cores
+
+    @cached_property
+    def sets(self) -> int:
+        """Of the buffers between two pipes of one core."""
+        return 1 if always(self.depth == 1) else 2
+
+    @cached_property
+    def is_split(self) -> bool:
+        return not always(self.nest.reduce_splits == 1)
+
+    @property
+    def row_axes(self) -> tuple[int, int]:
+        """The order of a block's rows. The longer axis is the inner one, which a copy walks."""
+        return (QUERY, HEAD) if self.attention.q_len < self.attention.group else (HEAD, QUERY)
+
+    @cached_property
+    def extents(self) -> tuple[Size, ...]:
+        """Of the current tile."""
+        return self.nest.window().extents
+
+    @cached_property
+    def rows(self) -> Int:
+        """Of a full block, with the cube's padding."""
+        return round_up(self.nest.tile[HEAD] * self.nest.tile[QUERY], FRACTAL_ROWS)
+
+    @cached_property
+    def keys(self) -> Int:
+        """Of a full block, with the cube's padding."""
+        return round_up(self.nest.tile[KEY], FRACTAL_ROWS)
+
+    @property
+    def values(self) -> int:
+        """Columns of V, with the cube's padding."""
+        return round_up(self.attention.value_dim, FRACTAL_ROWS)
+
+    @cached_property
+    def side(self) -> int:
+        return min(L0_SIDE, _L0_ROW_BYTES // size_of(self.attention.dtype))
+
+    @cached_property
+    def key_step(self) -> Int:
+        """Keys in one load of L1, and in one Mmad."""
+        return minimum(self.side, self.nest.tile[KEY])
+
+    @cached_property
+    def k_columns(self) -> int:
+        """In one load of K."""
+        return min(2 * self.side, self.attention.head_dim)
+
+    @cached_property
+    def v_columns(self) -> Int:
+        """In one load of V. Their products stay in one half of L0C while the keys go by."""
+        room = self.chip.arch.l0c_bytes // (2 * FLOAT_BYTES * self.rows * self.side)
+        return minimum(self.side * (1 + (room >= 2)), self.attention.value_dim)
+
+    @cached_property
+    def own_rows(self) -> Int:
+        """Of a full block, for one vector core. The inner axis of the rows is divided."""
+        outer, inner = (self.nest.tile[axis] for axis in self.row_axes)
+        return outer * ceil_div(inner, self.vector_cores)
+
+    @cached_property
+    def current_own_rows(self) -> Size:
+        outer, inner = (self.extents[axis] for axis in self.row_axes)
+        return outer * divide_up(inner, self.vector_cores)
+
+    def strip_rows(self, columns: Int) -> Int:
+        """How many of its rows a vector core holds in one buffer."""
+        if self.is_direct:
+            return self.own_rows
+        return minimum(maximum(_STRIP_ELEMENTS // columns, 1), _MOST_STRIP_ROWS, self.own_rows)
+
+    @cached_property
+    def _output_is_large(self) -> Truth:
+        is_large = self.own_rows * self.values * FLOAT_BYTES > _ACCUMULATOR_BYTES
+        return is_large & (not self.is_direct)
+
+    @cached_property
+    def spills(self) -> Truth:
+        """Whether the running output waits for the next tile in the workspace, and not in UB.
+
+        A batch of candidates spills as a whole or not at all.
+        """
+        return self._output_is_large & (self.nest.counts[KEY] > 1)
+
+    @cached_property
+    def held_rows(self) -> Int:
+        """Of the running output, in UB."""
+        return pick(self._output_is_large, self.strip_rows(self.values), self.own_rows)
+
+    def dim(self, axis: int, stride: Int) -> Dim:
+        """An axis of an operand that is moved a tile at a time."""
+        nest = self.nest
+        size, tile, count = nest.view[axis], nest.tile[axis], nest.counts[axis]
+        return Dim(axis, size, tile, count, stride, 0, nest.pieces[axis])
+
+    def key_dim(self, piece: Piece, stride: Int) -> Dim:
+        """The keys of each tile, in smaller pieces."""
+        length, tile = self.attention.kv_len, self.nest.tile[KEY]
+        count = length // tile * ceil_div(tile, piece.step) + ceil_div(length % tile, piece.step)
+        return Dim(KEY, length, piece.step, count, stride, 0, piece)
+
+    def query_dims(self, name: str, columns: Dim, pitch: int = 0) -> tuple[Dim, ...]:
+        """Of Q or of the output. `pitch` is that of the rows in UB."""
+        batch, head, token, _ = self.strides[name]
+        strides = {HEAD: head, QUERY: token}
+        outer, inner = (self.dim(axis, strides[axis]) for axis in self.row_axes)
+        rows = outer._replace(local_stride=pitch * inner.tile), inner._replace(local_stride=pitch)
+        return (
+            self.dim(BATCH, batch),
+            self.dim(KV_HEAD, head * self.attention.group),
+            *rows,
+            columns,
+        )
+
+    def slot_dims(self, columns: Dim, pitch: Int) -> tuple[Dim, ...]:
+        """Of a block that is handed over. Its rows lie `pitch` elements apart on both sides."""
+        outer, inner = self.row_axes
+        strides = ((outer, pitch * self.nest.tile[inner]), (inner, pitch))
+        rows = (self.dim(axis, stride)._replace(local_stride=stride) for axis, stride in strides)
+        return *rows, columns._replace(gm_stride=1, local_stride=1)
+
+    @cached_property
+    def strides(self) -> dict[str, tuple[int, ...]]:
+        return {each.name: each.strides for each in self.attention.tensors()}
+
+
+def columns_dim(size: int, piece: Piece | None = None) -> Dim:
+    """The columns of a head: all at once, or in pieces."""
+    step = size if piece is None else piece.step
+    return Dim(None, size, step, ceil_div(size, step), 1, 1, piece)

@@ -1,0 +1,101 @@
+"""The program of attention: the two sides, their hand-over, and the merge of a split.
+
+One unit of work is a block of queries with all its keys. Its blocks of keys are the tiles.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cost_model.chips import Chip
+from cost_model.dtypes import size_of
+from cost_model.errors import InputError
+from cost_model.numeric import Int, Num, always
+from cost_model.program import WORKSPACE, AxisNames, Buffer, CoreGroup, HandOver, Program
+from cost_model.tiling import Candidates
+from cost_model.workloads import layout
+from cost_model.workloads.attention.blocks import FLOAT_BYTES, L0_SIDE, Blocks
+from cost_model.workloads.attention.cube_side import CubeSide
+from cost_model.workloads.attention.definition import HEAD, KEY, QUERY, AttentionDefinition
+from cost_model.workloads.attention.vector_side import VectorSide
+
+_AXIS_NAMES = (
+    AxisNames("BATCH", "ONE_SEQUENCE", "sequence", "sequences"),
+    AxisNames("KV_HEADS", "ONE_KV_HEAD", "kvHead", "kvHeads"),
+    AxisNames("GROUP", "BLOCK_HEADS", "head", "heads"),
+    AxisNames("Q_LEN", "BLOCK_QUERIES", "query", "queries"),
+    AxisNames("KV_LEN", "BLOCK_KV", "key", "keys"),
+)
+_ROW_STATISTICS = 2
+"""A partial output comes with the largest score and the sum of each row."""
+
+
+def blocks_of(attention: AttentionDefinition, chip: Chip, candidates: Candidates) -> Blocks:
+    staggered = candidates.core_order == "staggered"
+    nest = layout.nest_of(candidates, (KEY,), staggered=staggered, axis_names=_AXIS_NAMES)
+    if attention.is_masked:
+        nest = replace(nest, triangle=(QUERY, KEY))
+    return Blocks(attention, chip, nest, candidates.pipeline_depth)
+
+
+def lower(attention: AttentionDefinition, chip: Chip, candidates: Candidates) -> Program:
+    if attention.dtype not in chip.arch.cube_macs:
+        known = ", ".join(chip.arch.cube_macs)
+        raise InputError(
+            "workload.dtype", f"the cube of {chip.title} takes {known}, not {attention.dtype}"
+        )
+    blocks = blocks_of(attention, chip, candidates)
+    cube, vector, nest = CubeSide(blocks), VectorSide(blocks), blocks.nest
+    cores = nest.cores * blocks.vector_cores
+    turns = HandOver("round trip", blocks.depth)
+    groups = [
+        CoreGroup("cube", nest.cores, cube.body(), nest, stalls=tuple(_stalls(blocks))),
+        CoreGroup("vector", cores, vector.body(), nest, turns, vector_cost="softmax_cost"),
+    ]
+    if blocks.is_split:
+        rows, body = vector.merge(cores)
+        groups.append(CoreGroup("vector", cores, body, rows, HandOver("after barrier")))
+    by_keys = ("ub", "l1") if blocks.is_direct else ("ub",)
+    return Program(
+        groups=tuple(groups),
+        buffers=(*cube.buffers, *vector.buffers),
+        tensors=(Buffer(WORKSPACE, "temporary", "uint8", workspace_bytes(blocks), memory="gm"),),
+        overheads=("attention_launch_us",),
+        splits_reduction=blocks.is_split,
+        sized_by=tuple(
+            (memory, "block_kv" if memory in by_keys else "block_q")
+            for memory in ("ub", "l1", "l0a", "l0b", "l0c")
+        ),
+    )
+
+
+def _stalls(blocks: Blocks) -> Iterator[tuple[str, Num]]:
+    """What the vendor's kernels lose beyond the time of their calls. See `costs.toml`."""
+    attention, nest = blocks.attention, blocks.nest
+    tasks, tiles = nest.busiest_units.tiles, nest.busiest.tiles
+    rows = attention.batch * attention.heads * attention.q_len * nest.busiest_units.share
+    yield "attention_task_us", tasks
+    yield "attention_row_us", rows
+    yield "attention_mask_us", rows * attention.is_masked
+    yield "attention_block_us", tiles
+    padding = blocks.rows / (nest.tile[HEAD] * nest.tile[QUERY])
+    scores = attention.batch * attention.heads * attention.q_len * float(attention.kv_len)
+    own = scores * padding * nest.live_share * nest.busiest.share
+    products = own * (attention.head_dim + attention.value_dim)
+    yield "attention_wide_head_us", products / 1e6 * (attention.value_dim > L0_SIDE)
+
+
+def workspace_bytes(blocks: Blocks) -> Int:
+    """The slots of every core, if the hand-over needs GM, and the partial outputs of a split."""
+    attention, nest = blocks.attention, blocks.nest
+    total: Int = 0
+    if not blocks.is_direct:
+        scores = blocks.keys * (FLOAT_BYTES + size_of(attention.dtype))
+        output = blocks.values * FLOAT_BYTES
+        row = blocks.depth * (scores + output) + output * always(blocks.spills)
+        total = nest.cores * blocks.rows * row
+    if blocks.is_split:
+        rows = attention.batch * attention.heads * attention.q_len * nest.reduce_splits
+        total = total + rows * (blocks.values + _ROW_STATISTICS) * FLOAT_BYTES
+    return total
