@@ -97,6 +97,10 @@ class AttentionDefinition(Operator):
         return {"": self.head_dim}
 
     @property
+    def is_decode(self) -> bool:
+        return self.q_len <= _DECODE_QUERIES
+
+    @property
     def is_masked(self) -> bool:
         """A single query sees every key, whatever `causal` says."""
         return self.causal and self.q_len > 1
@@ -114,7 +118,7 @@ class AttentionDefinition(Operator):
     def kind(self) -> str:
         traits = {
             "MLA": self.shares_kv,
-            "decode": self.q_len <= _DECODE_QUERIES,
+            "decode": self.is_decode,
             "paged": self.page_size is not None,
             self.dtype: self.dtype not in ("float16", "bfloat16"),
         }

@@ -56,12 +56,13 @@ def lower(attention: AttentionDefinition, chip: Chip, candidates: Candidates) ->
     if blocks.is_split:
         rows, body = vector.merge(cores)
         groups.append(CoreGroup("vector", cores, body, rows, HandOver("after barrier")))
+    is_mla_decode = attention.shares_kv and attention.is_decode
     by_keys = ("ub", "l1") if blocks.is_direct else ("ub",)
     return Program(
         groups=tuple(groups),
         buffers=(*cube.buffers, *vector.buffers),
         tensors=(Buffer(WORKSPACE, "temporary", "uint8", workspace_bytes(blocks), memory="gm"),),
-        overheads=("attention_launch_us",),
+        overheads=("attention_launch_us", *["mla_decode_launch_us"] * is_mla_decode),
         splits_reduction=blocks.is_split,
         sized_by=tuple(
             (memory, "block_kv" if memory in by_keys else "block_q")
