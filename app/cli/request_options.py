@@ -64,12 +64,24 @@ def workload_options(
     m: Annotated[Text, _workload("matmul.", "--m", "-m")] = None,
     n: Annotated[Text, _workload("matmul.", "--n", "-n")] = None,
     k: Annotated[Text, _workload("matmul.", "--k", "-k")] = None,
-    batch: Annotated[Text, _workload("matmul.")] = None,
+    batch: Annotated[Text, _workload("matmul, attention.")] = None,
     transpose_a: Annotated[Flag, _workload("matmul.", "--transpose-a")] = None,
     transpose_b: Annotated[Flag, _workload("matmul.", "--transpose-b")] = None,
     out_dtype: Annotated[Text, _workload("matmul.")] = None,
     bias: Annotated[Flag, _workload("matmul, add_rms_norm.", "--bias")] = None,
     b_layout: Annotated[Text, _workload("matmul: nd or nz.")] = None,
+    heads: Annotated[Text, _workload("attention: query heads.")] = None,
+    kv_heads: Annotated[Text, _workload("attention: heads of K and V.")] = None,
+    q_len: Annotated[Text, _workload("attention: queries in each sequence.")] = None,
+    kv_len: Annotated[Text, _workload("attention: keys in each sequence.")] = None,
+    head_dim: Annotated[Text, _workload("attention.")] = None,
+    v_head_dim: Annotated[Text, _workload("attention: if it differs, as in MLA.")] = None,
+    causal: Annotated[Flag, _workload("attention.", "--causal")] = None,
+    page_size: Annotated[Text, _workload("attention: keys in a page of the KV cache.")] = None,
+    layout: Annotated[Text, _workload("attention: BNSD, BSND or TND.")] = None,
+    v_in_k: Annotated[
+        Flag, _workload("attention: V is a part of K.", "--v-in-k/--no-v-in-k")
+    ] = None,
 ) -> Json:
     """The workload as the routes take it. It is validated where it is used."""
     workload = _given(locals())
@@ -104,6 +116,9 @@ def tiling_options(
     base: Annotated[Text, _tiling("matmul: m,n,k per Mmad.")] = None,
     step_k: Annotated[Text, _tiling("matmul: a,b.")] = None,
     l1_depth: Annotated[Text, _tiling("matmul: a,b.")] = None,
+    block_q: Annotated[Text, _tiling("attention: rows of Q in a block.")] = None,
+    block_kv: Annotated[Text, _tiling("attention: keys in a block.")] = None,
+    pipeline_depth: Annotated[Text, _tiling("attention: blocks on their way at once.")] = None,
 ) -> Json:
     """The keys of a tiling that were given."""
     return _given(locals())

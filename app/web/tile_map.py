@@ -32,6 +32,8 @@ class Tile(Model):
     tail: bool
     part: int
     """Which of the inputs that lie side by side it is in."""
+    skipped: bool = False
+    """A causal mask hides all of it."""
 
 
 class TileMap(Model):
@@ -80,7 +82,8 @@ def tile_map(nest: LoopNest, drawn_axes: int) -> TileMap:
         spans = [axis.span(index) for axis, index in zip(axes, place, strict=True)]
         start, extent, tails, parts = zip(*spans, strict=True)
         core = core_of(nest, place + undrawn)
-        return Tile(start=start, extent=extent, core=core, tail=any(tails), part=max(parts))
+        tile = Tile(start=start, extent=extent, core=core, tail=any(tails), part=max(parts))
+        return tile.model_copy(update={"skipped": nest.skips(start, extent)})
 
     columns = _spaced(counts[-1], MAX_COLUMNS if drawn_axes > 1 else MAX_WRAPPED)
     shown = _spaced(math.prod(counts[:-1]), MAX_ROWS)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Literal
 
+from app.web.turns import spans_of_turns, takes_turns
 from cost_model.chips import Chip
 from cost_model.passes import finished
 from cost_model.pricing import PricedDurations, Span, replayed
@@ -47,6 +49,11 @@ class Timeline(Model):
 
 def timeline(chip: Chip, workload: Operator, program: Program) -> Timeline:
     """Of a prepared program. It goes on a little past the first store, if that comes soon."""
+    if takes_turns(program):
+        rounds = math.ceil(program.nest.busiest.tiles)
+        shown = min(rounds, _USUAL_SHOWN)
+        bars = tuple(map(_bar, spans_of_turns(chip, program, shown)))
+        return Timeline(rounds=rounds, rounds_shown=shown, bars=bars)
     kernel = finished(chip, with_arguments(workload, program))
     (core,) = replayed(kernel, PricedDurations(chip, program))
     stores = (each.round for each in core.spans if _LANES[each.pipe] == "mte3")

@@ -172,6 +172,13 @@ class LoopNest:
         live = live_tiles(self.view[rows], self.view[columns], self.tile[rows], self.tile[columns])
         return live / (self.counts[rows] * self.counts[columns])
 
+    def skips(self, start: Sequence[int], extent: Sequence[int]) -> bool:
+        """Whether the last query of a tile cannot see its first key."""
+        if self.triangle is None:
+            return False
+        rows, columns = self.triangle
+        return start[columns] >= start[rows] + extent[rows] + self.view[columns] - self.view[rows]
+
     @cached_property
     def slice_tiles(self) -> Int:
         """Tiles along `slice_axis` in one slice."""

@@ -152,7 +152,7 @@ def _coordinates(candidates: Candidates) -> np.ndarray:
         np.log2(candidates.cores) * 1.5,
         sum(map(np.log2, candidates.tile)) / 1.5,
         *(np.log2(size) / 2 for size in (candidates.tile[-1], candidates.reduce_splits, *sizes)),
-        candidates.buffers,
+        candidates.buffers + candidates.pipeline_depth,
         candidates.l2_bypass * 2,
         candidates.core_order != "same",
         (candidates.transpose != "vector") * 2,

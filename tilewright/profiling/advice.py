@@ -57,6 +57,8 @@ def from_model(time_us: float, cores: int | None, tiling: Tiling, best: Estimate
         return "Leave it: it is within the model's error of the best."
     instead = f" instead of {cores}" if cores and cores != tiling.cores else ""
     blocks = f"tile {list(tiling.tile)}" if tiling.tile else f"base {list(tiling.base or ())}"
+    if tiling.block_q:
+        blocks = f"block_q {tiling.block_q} and block_kv {tiling.block_kv}"
     step = f"Retile: {blocks} on {tiling.cores} core(s){instead}."
     if best.launch_us > best.time_us / 2:
         return f"{step} Launch then dominates, so fusing it would save more."

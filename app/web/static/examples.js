@@ -14,6 +14,16 @@ export const EXAMPLES = {
   RoPE: { op: "rope", shape: "4096,32,128", k_shape: "4096,8,128", dtype: "bfloat16" },
   "Ragged add": { op: "add", shape: "1000,1001", dtype: "float16" },
   Matmul: { op: "matmul", m: "2000", n: "4096", k: "1024", dtype: "float16" },
+  Attention: {
+    op: "attention",
+    heads: "32",
+    kv_heads: "8",
+    q_len: "2000",
+    kv_len: "2000",
+    head_dim: "128",
+    causal: "true",
+    dtype: "bfloat16",
+  },
   Cat: { op: "cat", shapes: "4096,1000; 4096,24; 4096,3000", axis: "1", dtype: "float16" },
   Transpose: { op: "permute", shape: "3000,2000", perm: "1,0", dtype: "float16" },
   "Column sum": { op: "sum", shape: "8192,3000", axes: "0", dtype: "float32" },
@@ -24,6 +34,7 @@ export const EXAMPLES = {
 
 /** What an operator needs, beyond a shape and a type, to give an answer as soon as it is chosen. */
 export const STARTERS = {
+  attention: { heads: "32", q_len: "1024", kv_len: "1024", head_dim: "128" },
   broadcast: { shape: "1,4096", to: "2048,4096" },
   cast: { to: "float32" },
   cat: { shapes: "4096,1000; 4096,3000", axis: "1" },

@@ -29,10 +29,13 @@ export function against(us, bestUs) {
   return `${Math.abs(change)}% ${change > 0 ? "slower" : "faster"}`;
 }
 
+function describeCut({ tile, block_q, block_kv, pipeline_depth, single_core, base }) {
+  if (tile) return `tile ${sizes(tile)}`;
+  if (block_q) return `blocks of ${sizes([block_q, block_kv])}, depth ${pipeline_depth}`;
+  return `${sizes(single_core.slice(0, 2))} per item, base ${sizes(base)}`;
+}
+
 export function describeTiling(tiling) {
-  const cut = tiling.tile
-    ? `tile ${sizes(tiling.tile)}`
-    : `${sizes(tiling.single_core.slice(0, 2))} per item, base ${sizes(tiling.base)}`;
   const buffers = tiling.buffers && counted(tiling.buffers, "buffer");
-  return [cut, counted(tiling.cores, "core"), buffers].filter(Boolean).join(", ");
+  return [describeCut(tiling), counted(tiling.cores, "core"), buffers].filter(Boolean).join(", ");
 }

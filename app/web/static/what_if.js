@@ -3,7 +3,10 @@
 import { buildForm, reveal, setValues } from "./fields.js";
 
 const PREFIX = "tiling.";
-const MAIN = ["tile", "single_core", "base", "cores", "buffers", "reduce_splits"];
+const MAIN = [
+  ...["tile", "single_core", "base", "block_q", "block_kv", "pipeline_depth"],
+  ...["cores", "buffers", "reduce_splits"],
+];
 const WIDE = ["tile", "view", "single_core", "base", "ub_offsets"];
 const PLACEMENT = ["ub_offsets", "nz_c0_stride"];
 /** What was chosen to suit a key, and so is left to the service again when that key changes. */

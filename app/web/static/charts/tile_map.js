@@ -46,7 +46,7 @@ export function drawTileMap({ tiles: map, workload, tiling }, fullWidth) {
     svg("rect", {
       ...box(cell),
       class: "tile",
-      style: { fill: colour(cell.tile.core) },
+      style: { fill: colour(cell.tile.core), "fill-opacity": cell.tile.skipped ? 0.15 : 1 },
       onpointerenter: () => point(row, column),
     });
   const picture = svg(
@@ -164,11 +164,13 @@ function coreLabels(grid, height) {
 function axes({ view }, { op }) {
   if (op === "matmul")
     return `C: ${view[0] > 1 ? `${view[0]} batches of ` : ""}m ${view[1]} ↓  n ${view[2]} →`;
+  if (op === "attention") return `Scores: queries ${sizes(view.slice(0, -1))} ↓  keys ${view[4]} →`;
   if (view.length === 1) return `${whole(view[0])} elements, as one wrapped row →`;
   return `${sizes(view.slice(0, -1))} ↓  ${view.at(-1)} →`;
 }
 
-function describeTile({ start, extent, core, tail, part }, map) {
+function describeTile({ start, extent, core, tail, part, skipped }, map) {
+  if (skipped) return `Skipped: the causal mask hides the tile at [${start.join(", ")}]`;
   const who = core === null ? "Every core" : `Core ${core}`;
   const input = map.parts > 1 ? `, from input ${part}` : "";
   return `${who}: ${tail ? "a tail" : "a tile"} of ${sizes(extent)} at [${start.join(", ")}]${input}`;
@@ -183,6 +185,7 @@ function caption({ counts, reduced, parts, busy_cores }, cells, tiling) {
     cells.length < total &&
       `${whole(cells.length)} evenly spaced tiles are shown, with the first and the last.`,
     cells.some((cell) => cell.tile.tail) && "Hatched tiles are tails.",
+    cells.some((cell) => cell.tile.skipped) && "The causal mask skips the pale tiles.",
     parts > 1 && `Heavy lines part the ${whole(parts)} inputs.`,
     reduced.length > 0 &&
       `Each reduction, along axis ${reduced.join(" and ")}, takes ${counted(tiling.reduce_splits, "core")}.`,
