@@ -26,12 +26,13 @@ def random_workload(op, rng):
     rows, columns = size(), size()
     workload = {"op": op, "dtype": rng.choice(["float16", "float32"]), "shape": [rows, columns]}
     workload["cache"] = rng.choice(["cold", "cold", "warm"])
-    if op in ("matmul", "cat"):
+    if op in ("matmul", "cat", "attention"):
         del workload["shape"]
     return workload | {
         "load": {"passes": rng.choice([1, 3]), "shared": rng.random() < 0.3},
         **{op: {"shape": [rows, 2 * columns]} for op in ("swiglu", "dequant_swiglu_quant", "rope")},
         "scatter": {"indices": columns, "pattern": "permutation"},
+        "attention": {"heads": 8, "kv_heads": 2, "q_len": rows, "kv_len": columns, "head_dim": 96},
         "cast": {"dtype": "float16", "to": "float32"},
         "fused": {"formula": "silu(x) * y"},
         "sum": {"axes": rng.choice([[0], [1], [0, 1]])},
@@ -63,8 +64,11 @@ def spoiled(tiling, rng):
     def scaled(sizes):
         return [max(int(size * rng.choice([0.01, 0.3, 1, 1, 2.1, 9])), 1) for size in sizes]
 
+    good = tiling
     tiling = {key: value for key, value in tiling.items() if rng.random() < 0.5 or "_" not in key}
     tiling["cores"] = rng.choice([1, 7, tiling["cores"], 100])
+    if "block_q" in good:
+        return tiling | {key: scaled([good[key]])[0] for key in ("block_q", "block_kv")}
     if "base" in tiling:
         return tiling | {"base": scaled(tiling["base"])}
     if "ub_offsets" in tiling:

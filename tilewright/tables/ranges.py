@@ -21,7 +21,12 @@ Sizes = tuple[int, ...]
 
 _COUNTS = ("batch", "m", "n", "k", "indices")
 _NO_PRODUCT = "its view is no product of its sizes"
-_REFUSED_OPS = {"cat": _NO_PRODUCT, "pad": _NO_PRODUCT, "slice": _NO_PRODUCT}
+_REFUSED_OPS = {
+    "cat": _NO_PRODUCT,
+    "pad": _NO_PRODUCT,
+    "slice": _NO_PRODUCT,
+    "attention": "a table has no fields for its blocks; ask for a recommendation for each shape",
+}
 _REFUSED_KEYS = {
     "strides": "a window's strides hold for one shape only",
     "shared": "the core count is part of what a shared load means",

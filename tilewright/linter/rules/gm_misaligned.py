@@ -153,7 +153,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
 def _aligned_tiles(priced: Priced) -> Iterator[Change]:
     """Round one axis to whole lines, or run on past the ends of rows that are off the grid."""
     key, line = priced.tile_key, priced.line_elements
-    tile = list(getattr(priced.tiling, key))
+    tile = list(priced.tiling.single_core or priced.tiling.tile or ())
     for axis in reversed(range(len(tile))):
         below = tile[axis] // line * line
         for size in (below, below + line) if below < tile[axis] else ():

@@ -69,6 +69,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 def check_tiling(priced: Priced) -> Iterator[Issue]:
     if priced.term_matters("overlap") and (trial := priced.quickest(_doubled(priced))):
         key = "l1_depth" if priced.tiling.base else "buffers"
+        key = "pipeline_depth" if priced.tiling.pipeline_depth else key
         yield priced.issue(RULE.name, key, priced.note_on("overlap"), trial)
 
 
@@ -79,6 +80,9 @@ def _doubled(priced: Priced) -> Iterator[Change]:
         if any(step == depth for step, depth in zip(now.step_k, now.l1_depth, strict=True)):
             for steps in (now.step_k, [max(step // 2, 1) for step in now.step_k]):
                 yield {"step_k": steps, "l1_depth": [2 * step for step in steps]}
+    elif now.pipeline_depth == 1:
+        yield {"pipeline_depth": 2}
+        yield {"pipeline_depth": 2, "block_kv": max((now.block_kv or 1) // 2, 1)}
     elif now.buffers == 1:
         yield {"buffers": 2}
         for tile in priced.smaller_tiles(shares=(3 / 4, 1 / 2, 1 / 4)):

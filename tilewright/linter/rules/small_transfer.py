@@ -76,14 +76,14 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
     # These are means, which edge tiles pull a little below the size of a full one.
     if min(copy_bytes / ADVISED_BYTES, run_bytes / _ADVISED_RUN_BYTES) > 0.9:
         return
-    is_matmul = priced.tiling.base is not None
-    if trial := priced.quickest_on_merit(
-        _larger_loads(priced) if is_matmul else _larger_tiles(priced)
-    ):
+    key, larger = ("step_k", _larger_loads) if priced.tiling.base else ("tile", _larger_tiles)
+    if priced.tiling.block_kv:
+        key, larger = "block_kv", _larger_blocks
+    if trial := priced.quickest_on_merit(larger(priced)):
         cause = f"each copy of {busiest.operand} moves {copy_bytes:.0f} B"
         if run_bytes < copy_bytes:
             cause += f", in pieces of {run_bytes:.0f} B"
-        yield priced.issue(RULE.name, "step_k" if is_matmul else "tile", cause, trial)
+        yield priced.issue(RULE.name, key, cause, trial)
 
 
 def _larger_tiles(priced: Priced) -> Iterator[Change]:
@@ -102,6 +102,10 @@ def _larger_tiles(priced: Priced) -> Iterator[Change]:
         rows, columns = rows // 2, min(2 * columns, view[-1])
         yield {"tile": [*outer[1:], rows, columns]}
     yield from priced.merged_views(scales=(1, 4, 16, 64, 256))
+
+
+def _larger_blocks(priced: Priced) -> Iterator[Change]:
+    return ({"block_kv": (priced.tiling.block_kv or 1) * scale} for scale in (2, 4, 8, 16))
 
 
 def _larger_loads(priced: Priced) -> Iterator[Change]:

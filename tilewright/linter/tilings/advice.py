@@ -69,6 +69,8 @@ class Priced:
 
     @property
     def tile_key(self) -> str:
+        if self.tiling.block_q:
+            return "block_q"
         return "single_core" if self.tiling.single_core else "tile"
 
     @property

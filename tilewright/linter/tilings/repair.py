@@ -91,11 +91,20 @@ def _change(case: Case, issue: Issue) -> dict[str, Any]:
         return {str(key): None}
     if key == "buffers":
         return {"buffers": (tiling.buffers or 2) - 1}
+    if key in ("block_q", "block_kv"):
+        return _smaller_blocks(tiling, str(key))
     if tiling.base:
         return _matmul_change(case, issue)
     if issue.rule not in ("buffer-overflow", "reserved-memory"):
         return {}
     return {"ub_offsets": None} if tiling.ub_offsets else _smaller_tile(case)
+
+
+def _smaller_blocks(tiling: Tiling, key: str) -> dict[str, Any]:
+    """Halve the side that is at fault. Once it is one fractal, halve the other."""
+    sides = ((name, getattr(tiling, name)) for name in (key, "block_q", "block_kv"))
+    name, size = next((each for each in sides if each[1] > FRACTAL_ROWS), (key, FRACTAL_ROWS))
+    return {name: round_up(size // 2, FRACTAL_ROWS)}
 
 
 def _smaller_tile(case: Case) -> dict[str, Any]:
