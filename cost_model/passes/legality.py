@@ -11,6 +11,7 @@ from cost_model.errors import TilingError
 from cost_model.isa import Instruction, capacity_bytes
 from cost_model.numeric import Int, Truth, maximum, minimum, pick
 from cost_model.program import (
+    WORKSPACE,
     Buffer,
     Check,
     Dim,
@@ -83,7 +84,8 @@ def general_checks(chip: Chip, program: Program, *, has_given_addresses: bool) -
         yield from (_queue_check(chip, program, role) for role in ("input", "output"))
     if not chip.has("data_copy_pad") and not program.on_cube:
         for store in (each for each in program.transfers if not each.is_load):
-            yield from _whole_block_checks(chip, program, store)
+            if store.operand != WORKSPACE:  # Partial results are whole blocks.
+                yield from _whole_block_checks(chip, program, store)
 
 
 def _core_check(chip: Chip, kind: str, cores: Int) -> Check:

@@ -26,6 +26,7 @@ ROWS = (
     _case("910b2", "softmax", "float16", [3, 21, 5, 15], [1, 21, 32], axis=1),
     _case("950pr", "softmax", "float32", [41, 70], [8, 40], 2, axis=0),
     _case("910b2", "fused", "float32", [5, 301], [2, 96], 2, **_RESIDUAL),
+    _case("910b2", "layer_norm", "float16", [2, 12, 1001], [2, 9, 1001]),  # It needs bands.
     _case("950pr", "fused", "float32", [1001], **_SINES),
     _case("910b2", "rope", "bfloat16", [2, 5, 6, 64], [4, 3, 64], k_shape=[2, 5, 2, 64]),
     _case("950pr", "rope", "float16", [5, 6, 40], **_PARTIAL),

@@ -25,6 +25,7 @@ from cost_model.program import (
 from cost_model.schema import Model, Shape, omitted
 from cost_model.tiling import Candidates
 from cost_model.workloads.base import Shaped, Work
+from cost_model.workloads.formula.bands import in_bands_if_needed
 from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph
 from cost_model.workloads.formula.lowering import Lowering, form_of, varies
 from cost_model.workloads.formula.reference import formula_reference
@@ -215,7 +216,8 @@ class Formula(Shaped):
         return formula_reference(self.graph(), self.tensors(), self.working_axis())
 
     def lower(self, chip: Chip, candidates: Candidates) -> Program:
-        return self.lowering(chip, candidates).program()
+        lowering = self.lowering(chip, candidates)
+        return lowering.program() if candidates.is_batch() else in_bands_if_needed(lowering)
 
     def lowering(self, chip: Chip, candidates: Candidates) -> Lowering:
         view, shape, tensors = candidates.view, self.result_shape(), self.parts()

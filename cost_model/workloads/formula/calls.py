@@ -32,11 +32,21 @@ _ROUND_MODES = {"cast": "", "round": "RINT", "floor": "FLOOR", "ceil": "CEIL", "
 
 
 class Calls:
-    """For one window of the loop nest. `members` cores share each reduction."""
+    """For one window of the loop nest. `members` cores share each reduction.
+
+    The window starts at `first_row` in the inputs and outputs, and at row 0 in the temporaries.
+    """
 
     def __init__(
-        self, chip: Chip, buffers: Mapping[str, Buffer], window: CurrentTile, members: Int
+        self,
+        chip: Chip,
+        buffers: Mapping[str, Buffer],
+        window: CurrentTile,
+        members: Int,
+        *,
+        first_row: Size = 0,
     ) -> None:
+        self.first_row = first_row
         self.chip, self.vectors = chip, Vectors(chip)
         self.buffers, self.window, self.members = buffers, window, members
         self.rows, self.columns = window.rows(), window.extents[-1]
@@ -44,9 +54,7 @@ class Calls:
 
     def of(self, operation: Operation) -> Body:
         name, scalar, vectors = operation.name, operation.scalar, self.vectors
-        dst, *sources = (
-            Place.of(self.buffers[v.buffer]) for v in (operation.dst, *operation.sources)
-        )
+        dst, *sources = (self._place(v.buffer) for v in (operation.dst, *operation.sources))
         if api := instruction_for(self.chip, name):
             return self._elementwise(api.name, dst, sources, scalar)
         if name in _ROUND_MODES:
@@ -78,6 +86,12 @@ class Calls:
             case "combine":
                 return self._combine(kind, dst, sources[0])
         raise NotImplementedError(name)
+
+    def _place(self, name: str) -> Place:
+        buffer = self.buffers[name]
+        if type(self.first_row) is int or buffer.role == "temporary" or buffer.form != "tile":
+            return Place.of(buffer)
+        return Place.of(buffer).at(self.first_row * buffer.strides[-2])
 
     def _count(self, place: Place) -> Size:
         """The elements of a buffer that this tile uses."""

@@ -194,10 +194,13 @@ class Lowering:
             return (*(math.prod(tile[axis + 1 : -1]) for axis in range(len(tile) - 1)), 0)
         return (*[0] * (len(tile) - 1), int(form == "row"))
 
-    def _nodes(self, phase: Phase) -> Body:
+    def _calls(self, phase: Phase) -> Body:
         nest = self.nest
         walked = {"core": (), "reduction": nest.kept, "tile": None}[phase.each]
         calls = Calls(self.chip, self.buffers, nest.window(walked), nest.reduce_splits)
+        return tuple(node for operation in phase.operations for node in calls.of(operation))
+
+    def _nodes(self, phase: Phase) -> Body:
         stores: Body = tuple(self._transfer(name, store=True) for name in phase.stores)
         if stores and phase.each == "reduction":
             stores = (Each("leader", stores),)
@@ -205,7 +208,7 @@ class Lowering:
         return (
             *map(self._transfer, phase.loads),
             *(self._fetch(each, self._exchanged[total]) for each, total in phase.fetched.items()),
-            *(node for operation in phase.operations for node in calls.of(operation)),
+            *self._calls(phase),
             *stores,
             *map(self._share, phase.shared),
             *barrier,

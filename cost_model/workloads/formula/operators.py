@@ -43,6 +43,7 @@ class Named(Formula):
     def _check_keys(self) -> Self:
         for key in sorted(self.model_fields_set.difference(self.keys_of(self.op))):
             raise ValueError(f"{key} does not apply to {self.op}; leave it out")
+        self.working_axis()
         return self
 
     def graph(self) -> Graph:
