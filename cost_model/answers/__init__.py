@@ -6,8 +6,17 @@ from cost_model.answers.arguments import (
     tiling_argument,
     workload_argument,
 )
-from cost_model.answers.estimation import estimate, estimate_program
-from cost_model.answers.evidence import duration_class
+from cost_model.answers.estimation import (
+    WHAT_IFS,
+    bottleneck_of,
+    deferred_notes,
+    estimate,
+    estimate_program,
+    memory_of,
+    savings_of,
+    terms_of,
+)
+from cost_model.answers.evidence import duration_class, trust_in_source
 from cost_model.answers.explanations import amount, duration
 from cost_model.answers.faults import Fault, faults_in, faults_of, short_errors, shown, summary_of
 from cost_model.answers.recommendation import best_tiling, recommend, searched
@@ -16,6 +25,8 @@ from cost_model.answers.replies import (
     Estimate,
     MemoryUse,
     Recommendation,
+    Roofline,
+    Term,
     Throughput,
     TileCopy,
 )
@@ -30,6 +41,7 @@ from cost_model.answers.requests import (
 )
 
 __all__ = [
+    "WHAT_IFS",
     "Best",
     "ChipList",
     "ChipName",
@@ -40,12 +52,16 @@ __all__ = [
     "MemoryUse",
     "RecommendRequest",
     "Recommendation",
+    "Roofline",
+    "Term",
     "Throughput",
     "TileCopy",
     "TilingLike",
     "WorkloadLike",
     "amount",
     "best_tiling",
+    "bottleneck_of",
+    "deferred_notes",
     "duration",
     "duration_class",
     "estimate",
@@ -53,12 +69,16 @@ __all__ = [
     "faults_in",
     "faults_of",
     "list_chips",
+    "memory_of",
     "recommend",
+    "savings_of",
     "searched",
     "short_errors",
     "shown",
     "summarise_chip",
     "summary_of",
+    "terms_of",
     "tiling_argument",
+    "trust_in_source",
     "workload_argument",
 ]

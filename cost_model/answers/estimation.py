@@ -44,7 +44,7 @@ from cost_model.search import resolve_tiling
 from cost_model.workloads import Operator
 
 # The kernel as it is, then once with each effect ideal, all priced as one batch.
-_WHAT_IFS = Effects(*(1 - np.eye(len(Effects._fields), len(Effects._fields) + 1, k=1)))
+WHAT_IFS = Effects(*(1 - np.eye(len(Effects._fields), len(Effects._fields) + 1, k=1)))
 _UNITS: dict[str, tuple[Any, float]] = {
     "bytes": ("GB/s", 1e9),
     "elements": ("elements/s", 1),
@@ -70,10 +70,8 @@ def estimate(chip: str | Chip, workload: WorkloadLike, tiling: TilingLike) -> Es
 
 def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estimate:
     traffic = derive(chip, program)
-    priced = price(chip, traffic, _WHAT_IFS)
-    time_us, *ideal_us = np.asarray(priced.time_us).tolist()
-    ideals = zip(Effects._fields, ideal_us, strict=True)
-    savings = {effect: max(time_us - ideal, 0.0) for effect, ideal in ideals}
+    priced = price(chip, traffic, WHAT_IFS)
+    time_us, savings = _real(priced.time_us), savings_of(priced)
     trusted = trust(chip, workload.kind(), float(l2.footprint_bytes(traffic)), time_us)
     deferred_us = _real(priced.deferred_us)
     notes = [*chip.assumptions, *filter(None, [trusted.note]), *workload.notes(chip)]
@@ -83,8 +81,7 @@ def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estima
         for check in program.checks
         if check.is_reported and Purpose.GENERATE in check.binds
     ]
-    if deferred_us > 0.01 * time_us:
-        notes.append(explanations.deferred_note(_real(priced.deferred_bytes), deferred_us))
+    notes += deferred_notes(priced)
     throughput, roofline = _roofline(
         chip, workload, program, traffic, time_us, _real(priced.floor_us)
     )
@@ -95,9 +92,9 @@ def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estima
         interval_us=trusted.interval_us,
         evidence=trusted.evidence,
         extrapolated=trusted.extrapolated,
-        bottleneck=_bottleneck(priced),
+        bottleneck=bottleneck_of(priced),
         l2_hit_rate=min(max(_real(priced.hit_rate), 0.0), 1.0),
-        terms=_terms(chip, traffic, priced, savings),
+        terms=terms_of(chip, traffic, priced, savings),
         memory=memory_of(chip, program),
         launch_us=_real(priced.launch_us),
         pipes_us={pipe: busy for pipe, us in priced.pipes_us.items() if (busy := _real(us))},
@@ -115,14 +112,28 @@ def _real(value: Num) -> float:
     return float(value.flat[0] if isinstance(value, np.ndarray) else value)
 
 
-def _bottleneck(priced: Price) -> str:
+def savings_of(priced: Price) -> dict[str, float]:
+    """By effect, from a price for `WHAT_IFS`."""
+    time_us, *ideal_us = np.asarray(priced.time_us).tolist()
+    ideals = zip(Effects._fields, ideal_us, strict=True)
+    return {effect: max(time_us - ideal, 0.0) for effect, ideal in ideals}
+
+
+def deferred_notes(priced: Price) -> list[str]:
+    deferred_us = _real(priced.deferred_us)
+    if deferred_us <= 0.01 * _real(priced.time_us):
+        return []
+    return [explanations.deferred_note(_real(priced.deferred_bytes), deferred_us)]
+
+
+def bottleneck_of(priced: Price) -> str:
     """A core's chain holds its other limits too, so it counts only when clearly the longest."""
     limits = {name: _real(us) for name, us in priced.limits_us.items()}
     limits["latency"] /= _CLEARLY_LONGER
     return max(limits, key=limits.__getitem__)
 
 
-def _terms(chip: Chip, traffic: Traffic, priced: Price, savings: dict[str, float]) -> Terms:
+def terms_of(chip: Chip, traffic: Traffic, priced: Price, savings: dict[str, float]) -> Terms:
     floor_us, vector_us = _real(priced.floor_us), _real(priced.pipes_us["vector"])
     notes = {
         "l2": explanations.l2_note(chip, traffic, _real(priced.hit_rate), savings["l2"]),

@@ -34,11 +34,7 @@ def trust(chip: Chip, kind: str, operand_bytes: float, time_us: float) -> Trust:
         return time_us * low**widening, time_us * high**widening
 
     if not chip.evidence.architecture_measured:
-        note = (
-            f"There are no measurements for {chip.title} or its architecture: the constants are "
-            "those of A2, scaled by clock, cores and memory. Treat the time as a rough guide."
-        )
-        return Trust("none", extrapolated, interval(_NO_EVIDENCE_WIDENING), note)
+        return Trust("none", extrapolated, interval(_NO_EVIDENCE_WIDENING), _unmeasured(chip))
     if extrapolated:
         note = f"Extrapolated: no published run with a known tiling is of this kind ({kind})."
         return Trust("inferred", True, interval(_UNMEASURED_WIDENING), note)
@@ -49,3 +45,20 @@ def trust(chip: Chip, kind: str, operand_bytes: float, time_us: float) -> Trust:
         f"from other runs on {chip.arch.name} chips."
     )
     return Trust("inferred", False, interval(1), note)
+
+
+def trust_in_source(chip: Chip, time_us: float) -> Trust:
+    """For a kernel that was read. No run is of that very kernel, so the time is inferred."""
+    intervals, length = chip.evidence.intervals, duration_class(time_us)
+    low, high = intervals.get(f"source_{length}", intervals[length])
+    if chip.evidence.architecture_measured:
+        return Trust("inferred", False, (time_us * low, time_us * high), None)
+    interval_us = (time_us * low**_NO_EVIDENCE_WIDENING, time_us * high**_NO_EVIDENCE_WIDENING)
+    return Trust("none", False, interval_us, _unmeasured(chip))
+
+
+def _unmeasured(chip: Chip) -> str:
+    return (
+        f"There are no measurements for {chip.title} or its architecture: the constants are "
+        "those of A2, scaled by clock, cores and memory. Treat the time as a rough guide."
+    )

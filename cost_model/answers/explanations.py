@@ -5,6 +5,8 @@ from __future__ import annotations
 from cost_model.chips import Chip
 from cost_model.pricing import Stream, Traffic, alignment, l2
 
+_NO_COPIES = "The kernel copies nothing to or from GM."
+
 
 def amount(size_bytes: float) -> str:
     for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
@@ -18,7 +20,9 @@ def duration(time_us: float) -> str:
 
 
 def gm_bandwidth_note(chip: Chip, traffic: Traffic, floor_bytes: float, floor_us: float) -> str:
-    stream = max((*traffic.all_loads, *traffic.all_stores), key=lambda each: each.bursts)
+    if not (streams := (*traffic.all_loads, *traffic.all_stores)):
+        return _NO_COPIES
+    stream = max(streams, key=lambda each: each.bursts)
     burst_bytes, call_bytes = float(stream.burst_bytes), float(stream.moved_bytes / stream.calls)
     rate = chip.hbm_peak_gbps * chip.costs.hbm_efficiency
     return (
@@ -58,7 +62,8 @@ def alignment_note(chip: Chip, traffic: Traffic, saving_us: float) -> str:
         offset = each.offset_bytes
         return float(alignment.extra_units(each.burst_bytes, each.alignment_bytes, offset, line))
 
-    streams = (*traffic.all_loads, *traffic.all_stores)
+    if not (streams := (*traffic.all_loads, *traffic.all_stores)):
+        return _NO_COPIES
     stream = max(streams, key=lambda each: extra_lines(each) * each.runs)
     if extra_lines(stream) == 0:
         piece = chip.arch.sector_bytes

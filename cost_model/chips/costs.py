@@ -66,6 +66,15 @@ class Costs:
     vector_call_cycles: _Value
     two_source_cycles: _Value
     read_write_conflict_cycles: _Value
+    scalar_call_cycles: _Value
+    scalar_argument_cycles: _Value
+    scalar_flag_cycles: _Value
+    scalar_queue_cycles: _Value
+    scalar_wait_cycles: _Value
+    init_buffer_cycles: _Value
+    tiling_fetch_us: _Value
+    warm_tiling_share: _Value
+    unpriced_repeat_cycles: _Value
     mmad_call_cycles: _Value
     load_data_call_cycles: _Value
     fixpipe_stall_share: _Value

@@ -3,6 +3,18 @@
 from cost_model.pricing.durations import PricedDurations
 from cost_model.pricing.replay import Span, replayed
 from cost_model.pricing.streams import Sharing, Stream
+from cost_model.pricing.summaries.playing import PIPES, Duration, calls_played, time_played_us
+from cost_model.pricing.summaries.script import (
+    Event,
+    Issue,
+    Kind,
+    Order,
+    Repeat,
+    Script,
+    Summary,
+    rolled,
+)
+from cost_model.pricing.summaries.total import SummaryPrice, price_summary
 from cost_model.pricing.terms import alignment, bank_conflicts, gm_bandwidth, instructions, l2
 from cost_model.pricing.terms.gm_bandwidth import copy_time_us, l2_us
 from cost_model.pricing.terms.l2 import footprint_bytes
@@ -11,16 +23,27 @@ from cost_model.pricing.traffic import Step, Traffic, counted, derive, repeat_cy
 
 __all__ = [
     "ALL_REAL",
+    "PIPES",
+    "Duration",
     "Effects",
+    "Event",
+    "Issue",
+    "Kind",
+    "Order",
     "Price",
     "PricedDurations",
+    "Repeat",
+    "Script",
     "Sharing",
     "Span",
     "Step",
     "Stream",
+    "Summary",
+    "SummaryPrice",
     "Traffic",
     "alignment",
     "bank_conflicts",
+    "calls_played",
     "copy_time_us",
     "counted",
     "derive",
@@ -30,8 +53,11 @@ __all__ = [
     "l2",
     "l2_us",
     "price",
+    "price_summary",
     "repeat_cycles",
     "replayed",
+    "rolled",
     "sustained_us",
+    "time_played_us",
     "with_placement",
 ]

@@ -66,6 +66,8 @@ class Stream(NamedTuple):
     atomic: bool = False
     indexing: Indexing | None = None
     sharing: Sharing = Sharing()
+    keeps_l2: bool = False
+    """It goes through L2, although other inputs of its kernel bypass that."""
 
     @property
     def is_direct(self) -> bool:

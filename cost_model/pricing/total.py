@@ -54,6 +54,10 @@ class Price:
     pipes_us: dict[str, Num]
     limits_us: dict[str, Num]
     """The time that each resource would need on its own."""
+    shared: overlap.Shared
+    streams_us: tuple[tuple[Num, ...], ...]
+    """For each group, the busiest core's time for each of its loads and then its stores, if it
+    never queues behind another core."""
     partner_cores: tuple[overlap.Core, ...] = ()
 
 
@@ -95,6 +99,7 @@ class _Group(NamedTuple):
     fetch_us: Num
     """Partial results are fetched after a barrier, into one buffer, so nothing overlaps that."""
     core: overlap.Core
+    streams_us: tuple[Num, ...]
 
 
 def price(
@@ -109,7 +114,9 @@ def price(
     stores = _total([each.stores for each in (first, *partners)])
 
     written = sum(stream.unique_bytes for stream in traffic.all_stores)
-    cached = 0.0 if traffic.l2_bypass else loads.missed_bytes
+    cached = loads.missed_bytes
+    if traffic.l2_bypass:
+        cached = sum(stream.unique_bytes for stream in traffic.all_loads if stream.keeps_l2)
     deferred = l2.deferred_bytes(chip, written, cached) if defers_writes else 0.0
     first_bytes = loads.first_bytes + stores.first_bytes
     shared = _shared(chip, loads, stores, written - deferred)
@@ -152,6 +159,8 @@ def price(
         core=first.core,
         pipes_us=pipes_us,
         limits_us=limits_us,
+        shared=shared,
+        streams_us=tuple(each.streams_us for each in (first, *partners)),
         partner_cores=tuple(each.core for each in partners),
     )
 
@@ -160,7 +169,8 @@ def _group(chip: Chip, traffic: Traffic, resident: Num, real: Effects, start_us:
     costs = chip.costs
     each_load = [(each, _load(chip, traffic, each, resident, real)) for each in traffic.loads]
     loads = _total([copies for _, copies in each_load])
-    stores = _total([_store(chip, each, resident, real) for each in traffic.stores])
+    each_store = [_store(chip, each, resident, real) for each in traffic.stores]
+    stores = _total(each_store)
     fetch_us: Num = 0.0
     if not (traffic.partners or traffic.hand_over):
         fetch_us = sum(copies.core_us for each, copies in each_load if each.operand == WORKSPACE)
@@ -174,7 +184,8 @@ def _group(chip: Chip, traffic: Traffic, resident: Num, real: Effects, start_us:
         latency_us=costs.latency_us + (1 - _hit_rate(loads)) * costs.miss_latency_us,
         stall_us=sum(getattr(costs, name) * count for name, count in traffic.stalls),
     )
-    return _Group(traffic, loads, stores, busy, bank_conflicts_us, fetch_us, core)
+    streams_us = (*(each.core_us for _, each in each_load), *(s.core_us for s in each_store))
+    return _Group(traffic, loads, stores, busy, bank_conflicts_us, fetch_us, core, streams_us)
 
 
 def _hit_rate(loads: _Copies) -> Num:
@@ -200,7 +211,7 @@ def _side(chip: Chip, group: _Group, written: Num, deferred: Num) -> hand_over.S
 def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Effects) -> _Copies:
     operand = stream.operand
     is_written = operand == WORKSPACE or any(each.operand == operand for each in traffic.stores)
-    bypass = traffic.l2_bypass and not is_written
+    bypass = traffic.l2_bypass and not (is_written or stream.keeps_l2)
     read_before = stream is not next(s for s in traffic.loads if s.operand == operand)
     first, again = l2.misses(
         chip, stream, resident=resident, bypass=bypass, read_before=read_before

@@ -30,7 +30,7 @@ def test_bytes_are_summed_over_cores_in_the_type_of_the_case(dtype, size):
     }
     assert (faults(found), found.coverage.complete) == ([], True)
     assert all(each.exact for each in found.tensors)
-    assert (found.estimate, bool(found.reason)) == (None, True)
+    assert found.estimate.time_us > 0 and found.reason is None
 
 
 def test_cores_and_iterations_that_were_skipped_count():

@@ -29,8 +29,8 @@ def read_cases(path: Path) -> dict[str, Case]:
         place = f"{path}:{line}"
         try:
             document = parse_json(text)
-            check_values(document)
-            items = _items(document)
+            items = [_without_report(item) for item in _items(document)]
+            check_values(items)
             for number, item in enumerate(items, 1):
                 place = f"{path}:{line}" + f", case {number}" * (len(items) > 1)
                 cases[place] = read_case(item)
@@ -53,10 +53,14 @@ def read_case(item: Any) -> Case:
         item = item.get("case", item)
     if not isinstance(item, Mapping | Case):
         raise InputError("", 'is not a case; write one like {"inputs": [{"shape": [8], ...}]}')
-    if isinstance(item, dict) and "findings" in item:
-        item = {key: value for key, value in item.items() if key not in _REPORT_KEYS}
     with short_errors():
-        return Case.model_validate(item)
+        return Case.model_validate(_without_report(item))
+
+
+def _without_report(item: Any) -> Any:
+    if isinstance(item, dict) and "findings" in item:
+        return {key: value for key, value in item.items() if key not in _REPORT_KEYS}
+    return item
 
 
 def check_cases_output(path: Path, *, force: bool) -> None:

@@ -48,8 +48,9 @@ from tilewright.linter import (
     texts_of,
 )
 from tilewright.reader import Launch, Project, Scalar, Sources
+from tilewright.timing import KernelEstimate, NoEstimateError, estimate_kernel
 
-_NO_ESTIMATE = "the time of a kernel that is read from source is not estimated yet"
+_NOT_ASKED = "no estimate was asked for"
 _CHARACTERS_PER_STEP = 16
 """A kernel costs some time for the size of the files, however little of them it runs."""
 _APPROXIMATE = (
@@ -66,6 +67,7 @@ class _Outcome:
     budgets: tuple[UbBudget, ...] = ()
     copies: tuple[CopyCall, ...] = ()
     data_assumptions: tuple[str, ...] = ()
+    launches: tuple[Launch, ...] = ()
 
 
 class Inspector:
@@ -155,7 +157,7 @@ class Inspector:
                 problem = f"the first {len(reports)} used up the limit of {limit} {unit}"
                 raise InputError("cases", f"{problem}; send fewer in one request")
 
-    def report(self, case: Case) -> CaseReport:
+    def report(self, case: Case, *, with_estimate: bool = True) -> CaseReport:
         outcome = self._evaluate(case)
         findings = self._without_approximate_errors(case, outcome.findings)
         if reason := self._unsupported_type(case):
@@ -163,6 +165,7 @@ class Inspector:
             findings = tuple(
                 f.model_copy(update=update) if f.severity == "error" else f for f in findings
             )
+        estimate, why_not = _estimate(case, outcome) if with_estimate else (None, _NOT_ASKED)
         return CaseReport(
             **dict(case),
             findings=findings,
@@ -171,7 +174,8 @@ class Inspector:
             budgets=outcome.budgets,
             copies=outcome.copies,
             data_assumptions=outcome.data_assumptions,
-            reason=_NO_ESTIMATE,
+            estimate=estimate,
+            reason=why_not,
         ).labelled("")
 
     def _unsupported_type(self, case: Case) -> str | None:
@@ -242,7 +246,8 @@ class Inspector:
         doubts = {call.doubt for run in runs for call in run.calls}
         assumed = tuple(sorted({doubt.assumption for doubt in doubts} - {""}))
         budgets, copies = summary.budgets(), summary.copies()
-        return _Outcome(findings, coverage, tuple(tensors), budgets, copies, assumed)
+        evaluated = tuple(launch for _, launches in calls for launch in launches)
+        return _Outcome(findings, coverage, tuple(tensors), budgets, copies, assumed, evaluated)
 
     def _bind(
         self, kernel: Kernel, case: Case, *, only_exact: bool
@@ -278,6 +283,22 @@ class Inspector:
         joined = posixpath.normpath(posixpath.join(self._folder, path))
         ending = (each for each in self._texts if each.endswith(f"/{path}"))
         return joined if self._folder or joined in self._texts else next(ending, joined)
+
+
+def _estimate(case: Case, outcome: _Outcome) -> tuple[KernelEstimate | None, str | None]:
+    """The estimate, or else the reason why there is none."""
+    if not outcome.launches:
+        return None, outcome.coverage.summary
+    try:
+        estimate = estimate_kernel(outcome.launches, warm=case.cache == "warm")
+    except NoEstimateError as error:
+        return None, str(error)
+    doubts = []
+    if isinstance(case.host, HostDecision) and case.host.approximate:
+        doubts.append("The time rests on values that stand in for the vendor's tiling helper.")
+    if any(finding.severity == "error" for finding in outcome.findings):
+        doubts.append("This is the time of the kernel as it is written, with its errors.")
+    return estimate.model_copy(update={"notes": (*estimate.notes, *doubts)}), None
 
 
 def _check_case(run: CaseRun, found: Findings) -> None:

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from cost_model.answers import Estimate
 from cost_model.schema import Model, omitted
 from tilewright.cases import Argument, Case, Host, HostRefusal
 from tilewright.linter import CopyCall, Coverage, Finding, UbBudget
+from tilewright.timing import KernelEstimate
 
 Role = Literal["input", "output", "workspace"]
 
@@ -41,7 +41,7 @@ class CaseReport(Case):
     budgets: tuple[UbBudget, ...] = ()
     copies: tuple[CopyCall, ...] = Field((), exclude=True)
     data_assumptions: tuple[str, ...] = Field((), exclude=True)
-    estimate: Estimate | None = None
+    estimate: KernelEstimate | None = None
     reason: str | None = Field(None, description="Why `estimate` is null.")
 
     @property

@@ -255,7 +255,7 @@ class _Run:
         return decided
 
     def _evaluate(self, chip: Chip, inspector: Inspector, case: Case) -> CaseReport:
-        report = inspector.report(case)
+        report = inspector.report(case, with_estimate=False)
         report = report.model_copy(update={"findings": tuple(filter(self._wants, report.findings))})
         self._linter.watch(chip, report)
         return report

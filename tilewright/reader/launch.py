@@ -51,6 +51,8 @@ class CoreRun:
     steps: int = 0
     skipped_steps: int = 0
     """About how many more it would have taken, had no iteration been skipped."""
+    open_loops: set[Position] = field(default_factory=set)
+    """Loops that make calls, and whose number of iterations is unknown."""
     possible_sites: set[Position] = field(default_factory=set)
     """Calls that only some iterations of a loop make, where iterations were skipped."""
     unread: dict[Position, Gap] = field(default_factory=dict)

@@ -11,13 +11,17 @@ PIPE_NAMES = {"V": "vector", "S": "scalar", "MTE1": "mte1", "M": "cube"}
 
 
 def call_cycles(chip: Chip, step: Step) -> Num:
+    return start_cycles(chip, step.pipe)
+
+
+def start_cycles(chip: Chip, pipe: str) -> Num:
     costs = chip.costs
     return {
         "V": costs.vector_call_cycles,
         "S": costs.index_cycles,
         "MTE1": costs.load_data_call_cycles,
         "M": costs.mmad_call_cycles,
-    }[step.pipe]
+    }[pipe]
 
 
 def repeat_cycles(chip: Chip, step: Step) -> Num:

@@ -146,7 +146,7 @@ class _Loop:
         around, is_on_data = m.guards, condition.causes <= {DATA}
         guard = Guard(m.keep(), self.node.span, True, is_on_data, is_loop=True)
         m.resume(guard.number, around | {guard})
-        ends = [guard.number]
+        ends, first_node = [guard.number], len(m.run.body)
         m.doubt = outer.plus(
             m.doubt_of(condition, Reach.LIKELY if not self.m.core.number else Reach.BRANCH)
         )
@@ -170,6 +170,8 @@ class _Loop:
                 ends.append(m.keep())
         for label in ends:
             m.meet(label, around)
+        if m.run.body[first_node:] and not m.probe_doubt:
+            m.run.open_loops.add(self.node.span)
         m.note_branch(guard, around, leaves=len(m.frame.exits) > self.since)
         if not self.node.step:
             m.note(Unseen(has_cores=True))

@@ -1,0 +1,115 @@
+"""A kernel with its time, and what a change to it would save."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from cost_model.pricing import (
+    Effects,
+    Event,
+    Stream,
+    Summary,
+    SummaryPrice,
+    Traffic,
+    price_summary,
+)
+from cost_model.program import Position
+from tilewright.reader import Launch, Site
+from tilewright.timing.scripts import Origin
+from tilewright.timing.summarising import Side, summarise
+
+StreamChange = Callable[[Stream], Stream]
+EventChange = Callable[[Event, Origin], Event]
+
+
+class TimedKernel:
+    """Get one from `timed`. Making one takes some milliseconds, and so does each question."""
+
+    def __init__(self, launches: Sequence[Launch], *, warm: bool) -> None:
+        self.chip = launches[0].chip
+        self.summary, self.sides = summarise(launches, warm=warm)
+
+    @cached_property
+    def priced(self) -> SummaryPrice:
+        return price_summary(self.chip, self.summary)
+
+    @property
+    def time_us(self) -> float:
+        return float(self.priced.price.time_us)
+
+    def streams(self) -> Iterator[tuple[Site, Stream]]:
+        """One for each size that a call site copies to or from one tensor."""
+        for side, traffic in zip(self.sides, self.summary.traffic.groups, strict=True):
+            for key, stream in zip(side.streams, traffic.loads + traffic.stores, strict=True):
+                yield (key.site, key.tensor), stream
+
+    def saving_us(
+        self,
+        *,
+        ideal: Collection[str] = (),
+        streams: Mapping[Site, StreamChange] | None = None,
+        no_conflicts_at: Collection[Position] = (),
+        two_buffers_at: Collection[Position] = (),
+    ) -> float:
+        """What is saved by all of these together.
+
+        `ideal` names fields of `Effects`. `no_conflicts_at` are vector calls that lose their bank
+        conflicts. `two_buffers_at` are the positions of buffers that get a second set.
+        """
+
+        def without_conflicts(event: Event, origin: Origin) -> Event:
+            is_mended = origin.position in no_conflicts_at
+            return event._replace(conflict_cycles=0) if is_mended else event
+
+        summary = self.summary
+        if two_buffers_at:
+            launches = [side.group.launch for side in self.sides]
+            summary, sides = summarise(launches, warm=summary.traffic.warm, doubled=two_buffers_at)
+        else:
+            sides = self.sides
+        summary = with_events(summary, sides, without_conflicts)
+        first, *partners = (
+            _with_streams(traffic, side, streams or {})
+            for traffic, side in zip(summary.traffic.groups, sides, strict=True)
+        )
+        summary = summary._replace(traffic=replace(first, partners=tuple(partners)))
+        real = Effects(**dict.fromkeys(ideal, 0.0))
+        return max(self.time_us - float(price_summary(self.chip, summary, real).price.time_us), 0.0)
+
+
+def with_events(summary: Summary, sides: Sequence[Side], change: EventChange) -> Summary:
+    """Only compute calls are changed."""
+    scripts = (
+        replace(
+            script,
+            events=tuple(
+                change(event, side.origins[event.line]) if event.kind == "compute" else event
+                for event in script.events
+            ),
+        )
+        for script, side in zip(summary.scripts, sides, strict=True)
+    )
+    return summary._replace(scripts=tuple(scripts))
+
+
+def _with_streams(traffic: Traffic, side: Side, changes: Mapping[Site, StreamChange]) -> Traffic:
+    streams = [
+        change(stream) if (change := changes.get((key.site, key.tensor))) else stream
+        for key, stream in zip(side.streams, traffic.loads + traffic.stores, strict=True)
+    ]
+    loads = len(traffic.loads)
+    return replace(traffic, loads=tuple(streams[:loads]), stores=tuple(streams[loads:]))
+
+
+def timed(*launches: Launch, warm: bool = False) -> TimedKernel:
+    """For one launch, or both of a mixed kernel. It is worked out once, and never refuses.
+
+    Ask `launches_to_time` first if the time itself is to be shown.
+    """
+    key = f"timed {len(launches)} {warm}"
+    if key not in launches[0].worked_out:
+        launches[0].worked_out[key] = TimedKernel(launches, warm=warm)
+    found: TimedKernel = launches[0].worked_out[key]
+    return found

@@ -1,0 +1,80 @@
+"""What the estimate of a kernel that was read says, beyond that of a tiling."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from cost_model.answers import Estimate
+from cost_model.schema import Model, omitted
+from cost_model.tiling import Tiling
+
+CoreKind = Literal["vector", "cube"]
+PipeName = Literal["scalar", "mte2", "mte1", "vector", "cube", "fixpipe", "mte3"]
+
+
+class PipeTime(Model):
+    """One pipe of the slowest core. The three times add up to the time after the launch."""
+
+    core: CoreKind
+    pipe: PipeName
+    busy_us: float
+    memory_wait_us: float = Field(description="What its copies wait for the memory of the chip.")
+    waiting_us: float = Field(description="It has no call, or waits for another pipe.")
+
+
+class LineTime(Model):
+    """The calls of one line of the source, on the slowest core."""
+
+    path: str
+    line: int
+    call: str
+    pipe: PipeName
+    calls: int
+    us: float = Field(description="With the waits for memory. Lines of different pipes overlap.")
+
+
+class UnpricedCall(LineTime):
+    reason: str
+
+
+class SlowestCore(Model):
+    kind: CoreKind
+    number: int = Field(description="What `GetBlockIdx` returns on it.")
+    cores: int = Field(description="How many of its kind are launched.")
+    bytes_over_mean: float = Field(description="The bytes that it copies, over those of a core.")
+
+
+class Bar(Model):
+    """Times count from the end of the launch. A bar with no line stands for many calls."""
+
+    core: CoreKind
+    pipe: PipeName
+    start_us: float
+    end_us: float
+    busy_us: float
+    call: str | None = omitted()
+    path: str | None = omitted()
+    line: int | None = omitted()
+
+
+class BestTiling(Model):
+    """Our recommendation for the workload that the user named."""
+
+    workload: dict[str, object]
+    tiling: Tiling
+    time_us: float
+
+
+class KernelEstimate(Estimate):
+    """`tiles` counts the rounds in which the cores wait for a load."""
+
+    floor_us: float = Field(description="The time of its bytes, plus the launch of one core.")
+    pipes: tuple[PipeTime, ...]
+    lines: tuple[LineTime, ...] = Field(description="The costliest, in that order.")
+    slowest_cores: tuple[SlowestCore, ...] = Field(description="One for each kind of core.")
+    unpriced: tuple[UnpricedCall, ...] = Field(description="Their times are guesses.")
+    timeline: tuple[Bar, ...] = Field(description="The first calls, and then the rest as one bar.")
+    best: BestTiling | None = omitted()
+    all_bars: tuple[Bar, ...] = Field((), exclude=True)
