@@ -26,8 +26,8 @@ from cost_model.search.batches import Batch, price_batch
 from cost_model.search.plainness import Extras, tolerated_us
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.base import Operator
-from cost_model.workloads.matmul.lowering import K, M
 from cost_model.workloads.matmul.operator import Matmul
+from cost_model.workloads.matmul.sides import K, M
 from cost_model.workloads.space import AxisRange, Structure, bypass_choices
 
 _PARENTS = 48

@@ -37,6 +37,22 @@ _TYPES = {
     "bool": _Type(1, "bool", ("bool_",)),
 }
 DTYPES = tuple(_TYPES)
+_FLOAT8_TYPES = {
+    "float8_e4m3": _Type(
+        1, "fp8_e4m3fn_t", ("float8_e4m3fn", "fp8_e4m3fn", "fp8_e4m3", "e4m3", "fp8", "float8")
+    ),
+    "float8_e5m2": _Type(1, "fp8_e5m2_t", ("fp8_e5m2", "e5m2")),
+    "hifloat8": _Type(1, "hifloat8_t", ("hif8",)),
+}
+FLOAT8 = tuple(_FLOAT8_TYPES)
+"""Only the cube takes these, and int4."""
+CUBE_DTYPES = ("float16", "bfloat16", "float32", "int8", "int4", *FLOAT8)
+_CUBE_SPELLINGS = dict.fromkeys(("int4", "int4b_t", "i4", "s4", "quint4x2"), "int4") | {
+    spelling: name
+    for name, entry in _FLOAT8_TYPES.items()
+    for spelling in (name, entry.c_name, *entry.spellings)
+}
+_SIZES = {name: entry.size for name, entry in (_TYPES | _FLOAT8_TYPES).items()}
 _GREATEST_FLOAT = {
     "float16": 65504.0,
     "bfloat16": 3.3895313892515355e38,
@@ -61,20 +77,27 @@ def parse_dtype(spelling: Any) -> str:
         raise ValueError(f"{spelling!r} holds several types separated by ';'; give one of them")
     if _NARROW.match(key):
         raise ValueError(
-            f"{spelling!r} is not supported: 4-bit and 8-bit float types are not modelled. "
+            f"{spelling!r} is not supported: 4-bit and 8-bit float types are not modelled, "
+            "except int4 and FP8 as the operands of a matmul. "
             "To move such data, describe its bytes as uint8"
         )
     raise ValueError(f"unknown type {spelling!r}; use one of {', '.join(DTYPES)}")
 
 
+def parse_cube_dtype(spelling: Any) -> str:
+    """As `parse_dtype`, with the narrow types of a matmul's operands."""
+    key = _PREFIXES.sub("", str(spelling).strip().lower())
+    return _CUBE_SPELLINGS.get(key) or parse_dtype(spelling)
+
+
 def size_of(dtype: str) -> int:
     """Bytes per element."""
-    return _TYPES[dtype].size
+    return _SIZES[dtype]
 
 
 def c_name(dtype: str) -> str:
     """The type as Ascend C spells it."""
-    return _TYPES[dtype].c_name
+    return (_TYPES.get(dtype) or _FLOAT8_TYPES[dtype]).c_name
 
 
 def is_float(dtype: str) -> bool:
@@ -137,4 +160,12 @@ DType = Annotated[
     str,
     Field(description=f"One of {', '.join(DTYPES)}, in any common spelling.", examples=["float16"]),
     BeforeValidator(parse_dtype),
+]
+CubeDType = Annotated[
+    str,
+    Field(
+        description=f"One of {', '.join(CUBE_DTYPES)}, in any common spelling.",
+        examples=["float16", FLOAT8[0]],
+    ),
+    BeforeValidator(parse_cube_dtype),
 ]

@@ -16,6 +16,7 @@ from cost_model.schema import AnyCase, Count, Counts, Model, Offset, Typed, Whol
 
 CoreOrder = Annotated[Literal["same", "staggered"], AnyCase]
 Transpose = Annotated[Literal["vector", "nddma"], AnyCase]
+Handoff = Annotated[Literal["gm", "ub"], AnyCase]
 Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
 _Pair = Annotated[tuple[Setting, ...], Field(min_length=2, max_length=2), Typed]
 _THREE = Field(min_length=3, max_length=3)
@@ -35,6 +36,18 @@ class Tiling(Model):
     )
     step_k: _Pair | None = omitted("matmul: base blocks along k per L1 load, for [a, b].")
     l1_depth: _Pair | None = omitted("matmul: base blocks held in L1, for [a, b].")
+    split_k: bool | None = omitted(
+        "matmul: whether cores share k. `single_core` gives the parts, or else the best are taken."
+    )
+    handoff: Handoff | None = omitted(
+        "matmul: blocks pass between cube and vector cores through gm, or directly (ub)."
+    )
+    workspace_stages: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
+        "matmul: blocks that each cube core can have waiting in GM. Default: 4."
+    )
+    vector_per_cube: Annotated[int, Field(ge=1, le=2), Whole] | None = omitted(
+        "matmul: vector cores that work with each cube core. Default: 2."
+    )
     block_q: Setting | None = omitted("attention: rows of Q in one block, over grouped heads too.")
     block_kv: Setting | None = omitted("attention: keys in one block.")
     pipeline_depth: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
@@ -87,6 +100,9 @@ class Candidates(Generic[_N]):
     base: tuple[_N, ...] = ()
     step_k: tuple[_N, ...] = ()
     l1_depth: tuple[_N, ...] = ()
+    handoff: str | None = None
+    workspace_stages: int | None = None
+    vector_per_cube: int | None = None
     step_mn: tuple[int, int] = (1, 1)
     """Base blocks along m and n per L1 load. Only a TCubeTiling sets it, and it is not priced."""
     block_q: _N | int = 0

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from cost_model import Tiling
-from cost_model.dtypes import DTYPES
+from cost_model.dtypes import CUBE_DTYPES, DTYPES, FLOAT8
 from cost_model.schema import Model
 from cost_model.workloads import OPERATORS
 
@@ -48,7 +48,7 @@ def _field(name: str, entry: dict[str, Any], required: bool) -> FormField:
     choices = _choices(entry.get("anyOf", [entry])[0])
     return FormField(
         name=name,
-        hint="" if choices == DTYPES and required else entry.get("description", ""),
+        hint="" if choices in (DTYPES, CUBE_DTYPES) and required else entry.get("description", ""),
         required=required,
         default="" if default in (None, {}) else str(default).lower(),
         choices=choices,
@@ -59,6 +59,8 @@ def _choices(kind: dict[str, Any]) -> tuple[str, ...]:
     if kind.get("type") == "boolean":
         return "false", "true"
     # A type is a string with no enum, since it is taken in any spelling.
+    if FLOAT8[0] in kind.get("examples", ()):
+        return CUBE_DTYPES
     if any(example in DTYPES for example in kind.get("examples", ())):
         return DTYPES
     return tuple(kind.get("enum", ()))

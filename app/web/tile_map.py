@@ -115,6 +115,8 @@ def core_of(nest: LoopNest, place: Sequence[int]) -> int | None:
         index = 0
         for each in axes:
             index = index * counts[each] + place[each]
+        if nest.grouped:
+            return index % count
         return _run_of(index, math.prod(counts[each] for each in axes), count)
 
     splits = int(nest.reduce_splits)

@@ -17,7 +17,8 @@ from cost_model.workloads import Operator
 
 _OF_THE_SHAPE = {"view", "single_core", "reduce_splits", "l2_slices", "nz_c0_stride", "ub_offsets"}
 _SIZES = {"tile", "base", "step_k", "l1_depth", "transpose"}
-_OPTIONAL = {"ub_offsets", "nz_c0_stride", "transpose"}
+_OF_HAND_OVERS = {"handoff", "workspace_stages", "vector_per_cube"}
+_OPTIONAL = {*_OF_HAND_OVERS, "split_k", "ub_offsets", "nz_c0_stride", "transpose"}
 
 
 def is_for_another_shape(chip: Chip, workload: Operator, fixed: Tiling) -> bool:
@@ -27,7 +28,7 @@ def is_for_another_shape(chip: Chip, workload: Operator, fixed: Tiling) -> bool:
         sizes = workload.default_view()[-3:]
         sides = zip(fixed.single_core, sizes, fixed.base, strict=True)
         is_larger = any(side > round_up(size, base) for side, size, base in sides)
-        return is_larger or fixed.single_core[-1] < sizes[-1]
+        return is_larger or (fixed.single_core[-1] < sizes[-1] and not fixed.split_k)
     try:
         lower(chip, workload, workload.resolve(chip, fixed))
     except InputError as error:
@@ -41,7 +42,7 @@ def adapted(chip: Chip, workload: Operator, fixed: Tiling) -> tuple[Tiling, Tili
     A count of cores below the chip's was chosen for the old shape too.
     """
     has_all_cores = fixed.cores == cores_of(chip, on_cube=workload.on_cube())
-    dropped = _OF_THE_SHAPE if has_all_cores else {*_OF_THE_SHAPE, "cores"}
+    dropped = {*_OF_THE_SHAPE, "split_k", *(() if has_all_cores else ("cores",))}
     plain, sized = fixed.model_dump(exclude=dropped | _SIZES), fixed.model_dump(exclude=dropped)
     if fixed.view and fixed.tile:
         views = (*workload.views(), workload.default_view())

@@ -47,7 +47,7 @@ from cost_model.search import (
 )
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads import (
-    Matmul,
+    CubeProduct,
     Operator,
     TileWindow,
     cube_setup,
@@ -100,7 +100,7 @@ def recommend(
             why=" ".join([why_it_won(estimate, baseline.estimate), *forgone]),
             copies=tuple(copies),
             cube=cube_setup(workload, chip, winner, program)
-            if isinstance(workload, Matmul)
+            if isinstance(workload, CubeProduct)
             else None,
         ),
         alternatives=tuple(sorted(alternatives, key=lambda each: each.estimate.time_us)),

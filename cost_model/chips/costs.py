@@ -82,6 +82,10 @@ class Costs:
     contention_sharpness: _Value
     overlap_sharpness: _Value
     cross_flag_us: _Value
+    grouped_launch_us: _Value
+    weight_only_launch_us: _Value
+    dequant_launch_us: _Value
+    mixed_launch_us: _Value
     l0c_to_ub_bytes_per_cycle: _Value
     attention_launch_us: _Value
     mla_decode_launch_us: _Value

@@ -45,6 +45,10 @@ def split_transfers(chip: Chip, program: Program) -> Program:
     def split(node: Node) -> Body:
         if not isinstance(node, Transfer) or "gm" not in (node.src, node.dst):
             return (node,)
+        exact = (
+            d if d.exact_stride is None else d._replace(gm_stride=d.exact_stride) for d in node.dims
+        )
+        node = replace(node, dims=tuple(exact))
         gm = Place(tensors[node.tensor], node.dtype)
         return _Calls(chip, node).body(gm, Place.of(program.buffer(node.buffer)))
 

@@ -124,7 +124,7 @@ class _Dealer:
             teams = NamedSize(
                 "TEAMS" if nest.reduce_splits > 1 else "CORES", nest.cores // nest.reduce_splits
             )
-            units = _share(name, total, teams, self.team, one_unit)
+            units = (_in_turn if nest.grouped else _share)(name, total, teams, self.team, one_unit)
             units += _idle_barriers(name, total, teams, self.team, body)
         return loop("pass", nest.passes, lambda _: units)
 
@@ -203,6 +203,17 @@ def _share(name: str, total: Size, takers: Size, taker: Size, body: Callable[[Si
     turns = Piece("one", f"{name}Index", named(f"{name}Count", length), 1)
     index = named(f"first{name.title()}", start) + turns.start
     return (Loop(turns, body(named(name, within(index, 0, most - 1)))),)
+
+
+def _in_turn(
+    name: str, total: Size, takers: Size, taker: Size, body: Callable[[Size], Body]
+) -> Body:
+    """Deal `total` things one at a time, round the takers."""
+    turns = Piece(
+        "one", f"{name}Index", named(f"{name}Count", divide_up(larger(total - taker, 0), takers)), 1
+    )
+    index = within(turns.start * takers + taker, 0, bounds_of(total).most - 1)
+    return (Loop(turns, body(named(name, index))),)
 
 
 def _idle_barriers(name: str, total: Size, teams: Size, team: Size, body: Body) -> Body:

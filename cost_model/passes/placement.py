@@ -30,7 +30,8 @@ def place(
             "tiling.ub_offsets", f"has {len(given)} addresses for {len(order)} buffers ({names})"
         )
     addresses = _packed([buffer for buffer, _ in order], given)
-    if spread and not given and order:
+    # A kernel with cube cores has no key for the addresses, so it always gets the best ones.
+    if (spread or program.on_cube) and not given and order:
         addresses = _spread(arch, program, [buffer for buffer, _ in order], addresses)
     slots = [Slot(*entry, address) for entry, address in zip(order, addresses, strict=True)]
     checks = program.checks

@@ -9,8 +9,8 @@ from dataclasses import replace
 from cost_model.program import (
     CONTAINERS,
     CORE,
+    COUNTERS,
     SET,
-    TURN,
     Block,
     Body,
     Compute,
@@ -41,7 +41,7 @@ from cost_model.program import (
 def simplify(program: Program) -> Program:
     def body(nodes: Body) -> Body:
         used, _ = _without_unused_lets(_with_named_counts(_simplified(nodes, frozenset())))
-        return _declared(used, frozenset({CORE, TURN}))
+        return _declared(used, frozenset({CORE, *COUNTERS}))
 
     return program.with_bodies(lambda group: body(group.body))
 

@@ -89,16 +89,17 @@ def _of_panels(nest: LoopNest, first: Transfer, second: Transfer) -> tuple[Shari
     with the second operand's axis outermost.
     """
     (a, depth_a), (b, depth_b) = _own_and_common(first, second), _own_and_common(second, first)
-    rows, columns, cores = nest.slice_tiles, nest.counts[b.axis], nest.useful_cores
+    down = nest.counts[a.axis] / len(nest.segments) if nest.grouped else nest.counts[a.axis]
+    rows, columns, cores = minimum(nest.slice_tiles, down), nest.counts[b.axis], nest.useful_cores
     patch = minimum(cores, rows * columns)
     with_b = minimum(maximum(patch**0.5, patch / columns), rows)
     with_a = patch / with_b
-    panel = nest.view[depth_a.axis] * size_of(first.dtype)
+    panel = nest.tile[depth_a.axis] * size_of(first.dtype)
     a_panels, b_panels = cores / with_a, cores / with_b
     a_block, b_block, a_tile = a.step, b.step, nest.tile[a.axis]
     step_bytes = (a_panels * a_block + b_panels * b_block) * panel
     a_sweep = (a_panels * a_tile + b_panels * b_block) * panel
-    returns_to_b = (nest.counts[a.axis] > with_b) & (a_block >= a_tile)
+    returns_to_b = (down > with_b) & (a_block >= a_tile)
     b_sweep = pick(returns_to_b, a_sweep + nest.view[b.axis] * panel, step_bytes)
     # Both must start at the same depth, so a staggered core can start only where both begin a load.
     starts = minimum(depth_a.loads, depth_b.loads) if nest.staggered else 1

@@ -27,9 +27,6 @@ from cost_model.program import (
     walked_axes,
 )
 
-_PRICED_LENGTHS = 6
-"""Segments of more distinct lengths than this are priced in as many groups."""
-
 
 class Sharing(NamedTuple):
     """How the cores meet on the bytes of one operand."""
@@ -84,12 +81,12 @@ def streams_of(
     visits = math.prod(others, start=runs_per_window(nest, context.level) * 1.0)
     visits = visits if transfer.times_per_tile is None else visits * transfer.times_per_tile
     grouping = grouping_of(chip, transfer)
-    if not nest.segments:
+    if not nest.segments or nest.grouped:
         yield _stream(transfer, transfer.dims, grouping, visits, core_share)
         return
     lengths, axis, size = nest.segments, nest.segment_axis, size_of(transfer.dtype)
     starts = np.array([0, *accumulate(lengths)])
-    for members in _groups(lengths):
+    for members in nest.segment_classes:
         own = [lengths[index] for index in members]
         tile = nest.tile[axis]
         count: Num = sum(ceil_div(n, tile) * own.count(n) for n in set(own)) / len(own)
@@ -114,19 +111,6 @@ def streams_of(
         )
 
 
-def _groups(lengths: Sequence[int]) -> list[list[int]]:
-    """The indices of the segments, by length."""
-    distinct = sorted(set(lengths))
-    group_of = {
-        length: rank * min(_PRICED_LENGTHS, len(distinct)) // len(distinct)
-        for rank, length in enumerate(distinct)
-    }
-    groups: dict[int, list[int]] = {}
-    for index, length in enumerate(lengths):
-        groups.setdefault(group_of[length], []).append(index)
-    return list(groups.values())
-
-
 def _stream(
     transfer: Transfer, dims: Sequence[Dim], grouping: Grouping, visits: Num, core_share: Num
 ) -> Stream:
@@ -144,9 +128,10 @@ def _stream(
         rows = rows * pick((level == 1) & in_call, dim.tile, 1)
     if not always(rows <= grouping.most_rows):
         calls = calls * _calls_per_window(dims, grouping, rows)
-    unique = math.prod(dim.size for dim in dims if not never(full(dim.gm_stride))) * float(size)
+    unique: Num = 0.0
+    if transfer.operand != WORKSPACE and "gm" in (transfer.src, transfer.dst):
+        unique = math.prod(dim.size for dim in dims if not never(full(dim.gm_stride))) * float(size)
     distinct = transfer.indexing.distinct_share if transfer.indexing else 1.0
-    is_operand = transfer.operand != WORKSPACE and "gm" in (transfer.src, transfer.dst)
     return Stream(
         operand=transfer.operand,
         src=transfer.src,
@@ -155,7 +140,7 @@ def _stream(
         bursts=bursts,
         runs=runs,
         moved_bytes=elements * size,
-        unique_bytes=scaled(unique, distinct) if is_operand else 0.0,
+        unique_bytes=scaled(unique, distinct),
         burst_bytes=burst * size,
         alignment_bytes=grouping.alignment_bytes(dims),
         offset_bytes=transfer.offset_bytes,

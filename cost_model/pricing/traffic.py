@@ -177,7 +177,7 @@ def _of_group(chip: Chip, program: Program, group: CoreGroup) -> Traffic:
         one_buffer_both_ways=not filled.isdisjoint(drained),
         on_cube=group.kind == "cube",
         waits_for_loads=program.waits_for_loads,
-        address_table=len(nest.segments) > 1,
+        address_table=len(nest.segments) > 1 and not nest.grouped,
         warm=program.warm,
         l2_bypass=program.l2_bypass,
     )
@@ -224,6 +224,8 @@ def _rounds(
             kind = _kind_of_round(node, steps, is_mixed=is_mixed)
             rounds[kind] = rounds[kind] + math.prod(trips, start=busiest[context.level].runs)
         elif isinstance(node, Sync) and node.api.flag_use != "set":
+            if node.api.flag_use and context.level == "core":
+                continue  # It takes the flags that are left at the end.
             trips = (ceil_div(full(each.total), each.step) for each in context.loops)
             kind = "flag" if node.api.flag_use else "barrier"
             rounds[kind] = rounds[kind] + math.prod(trips, start=busiest[context.level].runs)

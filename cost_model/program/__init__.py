@@ -17,7 +17,9 @@ from cost_model.program.dump import dump_program
 from cost_model.program.memory import SET, WORKSPACE, Buffer, Form, Place, Role, Slot, stored_dtype
 from cost_model.program.nest import AxisNames, CurrentTile, LoopNest
 from cost_model.program.nodes import (
+    BLOCK_TURN,
     CORE,
+    COUNTERS,
     TURN,
     Allocate,
     Block,
@@ -74,8 +76,10 @@ from cost_model.program.walking import (
 )
 
 __all__ = [
+    "BLOCK_TURN",
     "CONTAINERS",
     "CORE",
+    "COUNTERS",
     "SET",
     "TURN",
     "WORKSPACE",

@@ -105,12 +105,27 @@ class CallCounter:
                 total = total * self._counts[piece]
                 continue
             factors = [factor for factor in factors if piece not in symbols_in(factor)]
-            factors.append(_Sum(piece, reduce(mul, inside, 1)))
+            summed = _Sum(piece, reduce(mul, inside, 1))
+            if nest.segments and piece is nest.pieces[nest.segment_axis]:
+                total = total * self._over_segments(summed)
+            else:
+                factors.append(summed)
         for factor in factors:
             if (factor,) not in self._sums:
                 self._sums[factor,] = _value(factor, {})
             total = total * self._sums[factor,]
         return total
+
+    def _over_segments(self, summed: _Sum) -> Num:
+        if (summed,) not in self._sums:
+            nest, length = self._nest, self._nest.segment.length
+            total: Num = 0.0
+            for members in nest.segment_classes:
+                mean = round(sum(nest.segments[index] for index in members) / len(members))
+                known: dict[Symbol, Num] = {length: mean} if isinstance(length, Symbol) else {}
+                total = total + len(members) * summed.value(known)
+            self._sums[summed,] = total
+        return self._sums[summed,]
 
 
 class _Sum(Expr):

@@ -14,6 +14,9 @@ from cost_model.numeric import Int, Num, always, ceil_div, maximum, minimum
 from cost_model.program.sizes import Piece, Size, Variable, dot
 from cost_model.program.triangle import live_tiles
 
+_PRICED_LENGTHS = 6
+"""Segments of more distinct lengths than this are priced in as many classes."""
+
 
 class AxisNames(NamedTuple):
     """In the kernel: the length of an axis and of a full tile, and where the current tile lies."""
@@ -94,6 +97,9 @@ class LoopNest:
     segments: tuple[int, ...] = ()
     """Lengths that make up `segment_axis`. No tile crosses from one into the next."""
     segment_axis: int = -1
+    grouped: bool = False
+    """The segments are parts of the same tensors, and not one input each. They differ in size, so
+    the cores take the tiles in turn, instead of in runs."""
     axis_names: tuple[AxisNames, ...] = ()
     triangle: tuple[int, int] | None = None
     """The axes of queries and keys under a causal mask. A tile that it hides in full is skipped."""
@@ -120,6 +126,19 @@ class LoopNest:
         start = Variable("inputStart", 0, sum(lengths[:-1]), multiple)
         length = Variable("inputLength", min(lengths), max(lengths), multiple)
         return Segment(number, start, lengths[0] if length.least == length.most else length)
+
+    @cached_property
+    def segment_classes(self) -> list[list[int]]:
+        """The indices of the segments, by length. Each class is priced as its mean."""
+        distinct = sorted(set(self.segments))
+        class_of = {
+            length: rank * min(_PRICED_LENGTHS, len(distinct)) // len(distinct)
+            for rank, length in enumerate(distinct)
+        }
+        classes: dict[int, list[int]] = {}
+        for index, length in enumerate(self.segments):
+            classes.setdefault(class_of[length], []).append(index)
+        return list(classes.values())
 
     @property
     def unit_number(self) -> Variable:

@@ -20,6 +20,9 @@ CORE = Variable("core", 0, 2**16 - 1)
 """What `GetBlockIdx` returns."""
 TURN = Variable("turn", 0, 2**31 - 1)
 """A counter from 0, which rises by one each time that a `Let` reads it."""
+BLOCK_TURN = Variable("blockTurn", 0, 2**31 - 1)
+"""Another such counter, for the blocks that cube and vector cores hand over."""
+COUNTERS = (TURN, BLOCK_TURN)
 
 
 @dataclass(eq=False, slots=True)
@@ -200,6 +203,8 @@ class Dim(NamedTuple):
     """The position in GM, if it was read from an index tensor. Each element is then a call."""
     grain: Int | None = None
     """A number as aligned as the starts of the pieces, if they are not multiples of `tile`."""
+    exact_stride: Size | None = None
+    """What the copy calls use, if a tail has another GM stride than the one that is priced."""
 
 
 class Indexing(NamedTuple):

@@ -8,7 +8,17 @@ from collections.abc import Iterator
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.isa import REPEAT_BYTES
 from cost_model.program.bounds import bounds_of, simplified
-from cost_model.program.nodes import CORE, TURN, Body, Compute, Each, Loop, Sweep, Sync, Transfer
+from cost_model.program.nodes import (
+    CORE,
+    COUNTERS,
+    Body,
+    Compute,
+    Each,
+    Loop,
+    Sweep,
+    Sync,
+    Transfer,
+)
 from cost_model.program.program import Program
 from cost_model.program.sizes import Expr, symbols_in
 from cost_model.program.walking import CONTAINERS, given_by, nodes_of, places_of, sizes_of
@@ -23,7 +33,7 @@ def faults_in(program: Program, *, is_final: bool = False) -> Iterator[str]:
         if is_final:
             yield from _limit_faults(call)
     for group in program.groups if is_final else ():
-        yield from _unbound(group.body, frozenset({CORE, TURN}))
+        yield from _unbound(group.body, frozenset({CORE, *COUNTERS}))
         for kind in (Each, Sweep, Transfer):
             if nodes_of(group.body, kind, inside=False):
                 yield f"a {kind.__name__} is left"

@@ -9,7 +9,7 @@ from cost_model.workloads.matmul.cube_tiling import (
     cube_tiling,
     library_options,
 )
-from cost_model.workloads.matmul.operator import Matmul
+from cost_model.workloads.matmul.operator import CubeProduct, Matmul
 from cost_model.workloads.matmul.sides import K, M, N
 from cost_model.workloads.names import parse_op
 from cost_model.workloads.space import JointSpace, Space, Structure
@@ -22,6 +22,7 @@ __all__ = [
     "AnyOperator",
     "Axes",
     "CubeCall",
+    "CubeProduct",
     "CubeSetup",
     "JointSpace",
     "K",

@@ -16,7 +16,7 @@ from cost_model.workloads.formula.operators import Broadcast, Cast, Fused, Named
 from cost_model.workloads.formula.rows import AddRmsNorm, DynamicQuant, SwiGlu
 from cost_model.workloads.indexed import Indexed
 from cost_model.workloads.load import Load
-from cost_model.workloads.matmul.operator import Matmul
+from cost_model.workloads.matmul.operator import GroupedMatmul, Matmul
 from cost_model.workloads.names import implied_keys, parse_op
 from cost_model.workloads.nz import Nz
 from cost_model.workloads.pad import Pad
@@ -44,7 +44,9 @@ AnyOperator = (
     | Sum
     | Attention
     | Indexed
-) | Matmul
+    | Matmul
+    | GroupedMatmul
+)
 OPERATORS = {
     op: kind
     for kind in get_args(AnyOperator)

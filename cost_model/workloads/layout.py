@@ -38,6 +38,7 @@ class _Structure(TypedDict, total=False):
     slice_axis: int
     segments: tuple[int, ...]
     segment_axis: int
+    grouped: bool
     axis_names: tuple[AxisNames, ...]
 
 

@@ -12,9 +12,9 @@ from cost_model.dtypes import size_of
 from cost_model.isa import FRACTAL_ROWS, fractal_granule
 from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Tiling
-from cost_model.workloads.matmul.definition import MatmulDefinition
+from cost_model.workloads.matmul.definition import ACCUMULATOR_BYTES, MatmulDefinition
 from cost_model.workloads.matmul.limits import steps_agree
-from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES, block_bytes
+from cost_model.workloads.matmul.lowering import block_bytes
 
 _BASE_KS = (16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 192, 256, 320, 384, 512, 1024)
 _STEPS = (*range(1, 49), *range(50, 65, 2), *range(72, 129, 8))
@@ -201,7 +201,7 @@ class Blockings:
 
     def _l1_room(self, base_n: Int) -> Int:
         """For A and B."""
-        return self.arch.l1_usable_bytes - self.matmul.bias * base_n * ACCUMULATOR_BYTES
+        return self.arch.l1_usable_bytes - base_n * self.matmul.l1_bytes_per_column()
 
     @cached_property
     def _usual(self) -> _Sorted:

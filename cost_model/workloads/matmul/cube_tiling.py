@@ -8,14 +8,14 @@ from pydantic import Field
 
 from cost_model.chips import Chip
 from cost_model.copies import read_call, validate
-from cost_model.dtypes import bits_of, block_elements, size_of
+from cost_model.dtypes import FLOAT8, bits_of, block_elements, size_of
 from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS, SIGNED_OUTPUT_BIT, U16, apis
 from cost_model.numeric import ceil_div, round_up
-from cost_model.program import Program
+from cost_model.program import Program, Transfer
 from cost_model.schema import Model, omitted
 from cost_model.tiling import Candidates
-from cost_model.workloads.matmul.operator import Matmul
-from cost_model.workloads.matmul.sides import M, N, Side, sides, stays_in_l1
+from cost_model.workloads.matmul.definition import Product
+from cost_model.workloads.matmul.sides import K, M, N, Side, sides, stays_in_l1
 
 _QUANT_MODES = {
     ("float32", "float16"): "F322F16",
@@ -44,17 +44,18 @@ class CubeSetup(Model):
     load_data: tuple[CubeCall, ...] = Field(
         description="Without an operand whose load the vendor's own code does not show."
     )
-    fixpipe: CubeCall | None = omitted("Absent where the chip has no Fixpipe.")
+    fixpipe: CubeCall | None = omitted("Absent where the chip has no Fixpipe, or C goes to UB.")
 
 
-def cube_setup(matmul: Matmul, chip: Chip, candidates: Candidates, program: Program) -> CubeSetup:
+def cube_setup(matmul: Product, chip: Chip, candidates: Candidates, program: Program) -> CubeSetup:
     a, b = sides(matmul, candidates)
-    loads = (_load_data(chip, _Block.of(matmul, side, int(candidates.base[2]))) for side in (a, b))
-    fixpipe = _fixpipe(matmul, a, b)
+    base_k, k = int(candidates.base[2]), int(candidates.tile[K])
+    loads = (_load_data(chip, _Block.of(matmul, side, base_k, k)) for side in (a, b))
+    fixpipe = _fixpipe(matmul, a, b, next(t for t in program.transfers if t.src == "l0c"))
     return CubeSetup(
         tiling=cube_tiling(matmul, candidates, program),
         load_data=tuple(load for load in loads if load and _is_legal(chip, load)),
-        fixpipe=fixpipe if _is_legal(chip, fixpipe) else None,
+        fixpipe=fixpipe if fixpipe and _is_legal(chip, fixpipe) else None,
     )
 
 
@@ -62,15 +63,15 @@ def _is_legal(chip: Chip, call: CubeCall) -> bool:
     return not validate(read_call(chip, call.api, call.dtype, call.src, call.dst, call.params))
 
 
-def cube_tiling(matmul: Matmul, candidates: Candidates, program: Program) -> dict[str, int]:
+def cube_tiling(matmul: Product, candidates: Candidates, program: Program) -> dict[str, int]:
     """M is that of one L2 slice. Where work items outnumber the cores, it describes one item."""
     nest = program.nest
     a, b = sides(matmul, candidates)
     down, across = nest.slice_tiles, nest.counts[N]
-    if down * across > nest.cores:
+    if down * across > nest.cores or nest.segments:
         down = across = 1
     sets = {buffer.memory: buffer.sets for buffer in program.buffers}
-    a_stays, _ = stays_in_l1(matmul, candidates)
+    a_stays, _ = stays_in_l1(matmul, candidates, (a, b))
     fields = {
         "usedCoreNum": down * across,
         "M": min(down * a.item, nest.view[M]),
@@ -79,7 +80,7 @@ def cube_tiling(matmul: Matmul, candidates: Candidates, program: Program) -> dic
         "Kb": matmul.k,
         "singleCoreM": a.item,
         "singleCoreN": b.item,
-        "singleCoreK": matmul.k,
+        "singleCoreK": candidates.tile[K],
         "baseM": a.base,
         "baseN": b.base,
         "baseK": candidates.base[2],
@@ -105,12 +106,12 @@ class LibraryOptions(NamedTuple):
     long_rows: bool
     """A row is longer than the plain copy's field for the pitch can hold."""
     scales: bool
-    """Fixpipe narrows an integer result."""
+    """Fixpipe narrows an integer result that has no scales of its own."""
 
 
-def library_options(matmul: Matmul, program: Program) -> LibraryOptions:
+def library_options(matmul: Product, program: Program) -> LibraryOptions:
     longest = max(tensor.shape[-1] for tensor in matmul.tensors()[:2])
-    scales = matmul.dtype == "int8" and matmul.result_dtype() != "int32"
+    scales = matmul.dtype == "int8" and matmul.result_dtype() != "int32" and not matmul.dequant
     return LibraryOptions(program.nest.staggered, longest > U16, scales)
 
 
@@ -128,13 +129,12 @@ class _Block(NamedTuple):
     """Fractals from one column group to the next."""
 
     @classmethod
-    def of(cls, matmul: Matmul, side: Side, base_k: int) -> _Block:
+    def of(cls, matmul: Product, side: Side, base_k: int, k: int) -> _Block:
         width = int(min(side.base, side.item))
-        rows = width if side.k_is_inner else min(int(side.step) * base_k, matmul.k)
+        rows = width if side.k_is_inner else min(int(side.step) * base_k, k)
         pitch = ceil_div(rows, FRACTAL_ROWS)
-        return cls(
-            side.name, matmul.dtype, not side.k_is_inner, width, min(base_k, matmul.k), pitch
-        )
+        dtype = "int8" if matmul.dtype in FLOAT8 else matmul.dtype  # A load only moves the bytes.
+        return cls(side.name, dtype, not side.k_is_inner, width, min(base_k, k), pitch)
 
     @property
     def wide(self) -> int:
@@ -244,24 +244,28 @@ def _turn_floats(block: _Block) -> CubeCall | None:
     return block.load(apis.LOAD_3D_V2, params)
 
 
-def _fixpipe(matmul: Matmul, a: Side, b: Side) -> CubeCall:
-    source = matmul.accumulator_dtype()
+def _fixpipe(matmul: Product, a: Side, b: Side, store: Transfer) -> CubeCall | None:
+    """`deqScalar` stands for a scale of 1."""
+    source, target = matmul.accumulator_dtype(), store.dtype
+    scales = matmul.fixpipe_scales() if store.operand == "c" else None
+    if store.dst != "gm" or (scales and source != "int32"):
+        return None
     rows = min(a.base, a.item)
     params: dict[str, Any] = {
         "nSize": min(b.base, b.item),
         "mSize": rows,
         "srcStride": round_up(rows, FRACTAL_ROWS),
-        "dstStride": matmul.n,
+        "dstStride": store.dims[1].gm_stride,
         "reluEn": False,
-        "quantPre": _QUANT_MODES.get((source, matmul.result_dtype()), "NoQuant"),
+        "quantPre": "V" * (scales == "per_channel") + _QUANT_MODES.get((source, target), "NoQuant"),
     }
-    if source == "int32" and params["quantPre"] != "NoQuant":
-        sign = SIGNED_OUTPUT_BIT * (matmul.result_dtype() == "int8")
+    if source == "int32" and target != source and scales != "per_channel":
+        sign = SIGNED_OUTPUT_BIT * (target == "int8")
         params["deqScalar"] = bits_of(1.0, "float32") | sign
     return CubeCall(
-        operand="c",
+        operand=store.operand,
         api=apis.FIXPIPE,
-        dtype=matmul.result_dtype(),
+        dtype=target,
         src="l0c",
         dst="gm",
         params=params,

@@ -2,64 +2,168 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, Self
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from cost_model.dtypes import DType
-from cost_model.errors import TilingError
-from cost_model.limits import MAX_ELEMENTS
+from cost_model.dtypes import FLOAT8, CubeDType, DType, is_float, size_of
+from cost_model.limits import MAX_ELEMENTS, MAX_FORMULA_CHARACTERS
 from cost_model.schema import AnyCase, Count, omitted
 from cost_model.workloads.base import L2_KEYS, Operator, Work
+from cost_model.workloads.formula.operators import Fused
+from cost_model.workloads.matmul.epilogue import PRODUCTS, Epilogue, output_formula, read_epilogue
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.tensors import Tensor, dense, nz_shape
 from cost_model.workloads.views import Axes
 
+ACCUMULATOR_BYTES = 4
+PACKED_SCALE_BYTES = 8
+"""Fixpipe takes each scale as a uint64, whose low half is the float32."""
+HAND_OVER_KEYS = ("handoff", "workspace_stages", "vector_per_cube")
 _THIN = 64
 _OUTPUTS = {
     "float16": ("float16", "float32", "bfloat16"),
     "bfloat16": ("bfloat16", "float32", "float16"),
     "float32": ("float32", "float16", "bfloat16"),
     "int8": ("int32", "float16", "int8"),
+    **dict.fromkeys(FLOAT8, ("bfloat16", "float16", "float32")),
 }
 """For each input type, the types that Fixpipe can write. The first is the default."""
+_VECTOR_OUTPUTS = ("float16", "bfloat16", "float32", "int8", "int32")
+_WEIGHTS = {
+    **dict.fromkeys(("float16", "bfloat16"), ("int8", "int4", *FLOAT8)),
+    "int8": ("int4",),
+    **dict.fromkeys(FLOAT8, FLOAT8),
+}
+"""For each type of A, the other types that B may have."""
 
 
-class MatmulDefinition(Operator):
-    """The part of `Matmul` that its lowering and its search space read."""
+def _spelled(value: Any) -> Any:
+    """`PerToken` and `per-token` too."""
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"^per[-_ ]?", "per_", value.strip().lower())
 
-    op: Literal["matmul"]
-    m: Count
+
+def _checked(epilogue: str) -> str:
+    read_epilogue(epilogue)
+    return epilogue
+
+
+_Dequant = Annotated[Literal["per_tensor", "per_channel", "per_token"], BeforeValidator(_spelled)]
+_Formula = Annotated[str, Field(max_length=MAX_FORMULA_CHARACTERS // 2), AfterValidator(_checked)]
+
+
+class Product(Operator):
+    """What `matmul` and `grouped_matmul` share."""
+
+    dtype: CubeDType
     n: Count
     k: Count
-    batch: Count = 1
     transpose_a: bool = False
     transpose_b: bool = False
-    out_dtype: DType | None = omitted("Default: the input's, or int32 for int8.")
+    out_dtype: DType | None = omitted(
+        "Default: the input's. For int8: int32, or float16 with scales or an epilogue."
+    )
     bias: bool = False
     b_layout: Annotated[Literal["nd", "nz"], AnyCase] = "nd"
+    dequant: _Dequant | None = omitted("The scales. `per_token` has those per channel too.")
+    b_dtype: CubeDType | None = omitted("Of quantised weights: int8 or int4. Default: `dtype`.")
+    epilogue: _Formula | None = omitted("A formula of the product c, such as gelu(c) or swiglu(c).")
 
     family = "matmul"
 
+    if TYPE_CHECKING:
+        # Keys of a matmul. A grouped one has all its groups' rows, in one batch.
+        m: int
+        batch: int
+
     @model_validator(mode="after")
-    def _check_matmul(self) -> Self:
-        if self.dtype not in _OUTPUTS:
-            raise ValueError(f"dtype must be one of {', '.join(_OUTPUTS)}, not {self.dtype}")
-        if self.result_dtype() not in _OUTPUTS[self.dtype]:
-            allowed = ", ".join(_OUTPUTS[self.dtype])
-            raise ValueError(
-                f"out_dtype for {self.dtype} is one of {allowed}, not {self.out_dtype}"
-            )
-        largest = self.batch * max(self.m * self.k, self.k * self.n, self.m * self.n)
-        if largest > MAX_ELEMENTS:
-            raise ValueError(f"an operand has {largest} elements; the limit is {MAX_ELEMENTS}")
+    def _check_product(self) -> Self:
+        self._check_types()
+        sizes = (self.batch * self.m * max(self.k, self.n), self.matrices() * self.k * self.n)
+        if max(sizes) > MAX_ELEMENTS:
+            raise ValueError(f"an operand has {max(sizes)} elements; the limit is {MAX_ELEMENTS}")
+        if self._epilogue().is_gated and self.n % 2:
+            raise ValueError(f"the epilogue halves n, which is {self.n}; use {self.n + 1}")
+        if self.has_vector_output():
+            self.output_formula()
         return self
 
+    def _check_types(self) -> None:
+        dtype = self.dtype
+        if dtype not in _OUTPUTS:
+            hint = "; for 4-bit weights, set b_dtype" * (dtype == "int4")
+            raise ValueError(f"dtype must be one of {', '.join(_OUTPUTS)}, not {dtype}{hint}")
+        if self.b_dtype not in (None, dtype, *_WEIGHTS.get(dtype, ())):
+            allowed = ", ".join(dict.fromkeys((dtype, *_WEIGHTS.get(dtype, ()))))
+            raise ValueError(f"b_dtype for {dtype} is one of {allowed}, not {self.b_dtype}")
+        if self.dequant and size_of(dtype) > 1 and not self.converts_b():
+            raise ValueError(f"dequant needs an 8-bit dtype or a b_dtype, but A and B are {dtype}")
+        outputs = _VECTOR_OUTPUTS if self.dequant or self.epilogue else _OUTPUTS[dtype]
+        outputs = ("int8",) if self._epilogue().quantises else outputs
+        if self.result_dtype() not in outputs:
+            hint = "; set dequant to scale the product" * (dtype == "int8" and not self.dequant)
+            raise ValueError(
+                f"out_dtype for {'this epilogue' if len(outputs) == 1 else dtype} is one of "
+                f"{', '.join(outputs)}, not {self.out_dtype}{hint}"
+            )
+
+    def groups(self) -> tuple[int, ...]:
+        """The rows of each group that has any, if there are several."""
+        return ()
+
+    def matrices(self) -> int:
+        """How many matrices B holds."""
+        return self.batch
+
     def result_dtype(self) -> str:
-        return self.out_dtype or _OUTPUTS[self.dtype][0]
+        if self.out_dtype or self._epilogue().quantises:
+            return self.out_dtype or "int8"
+        is_scaled = self.dtype == "int8" and (self.dequant or self.epilogue)
+        return "float16" if is_scaled else _OUTPUTS[self.dtype][0]
 
     def accumulator_dtype(self) -> str:
         return "int32" if self.dtype == "int8" else "float32"
+
+    def _epilogue(self) -> Epilogue:
+        return read_epilogue(self.epilogue or "c")
+
+    def converts_b(self) -> bool:
+        """Whether the vector cores must turn the weights into the type of A."""
+        return self.b_dtype not in (None, self.dtype) and self.dtype not in FLOAT8
+
+    def scales_b(self) -> bool:
+        """Weights that become floats are scaled as they are converted."""
+        return self.converts_b() and is_float(self.dtype) and self.dequant is not None
+
+    def _output_scales(self) -> str | None:
+        if self.scales_b():
+            return "token only" if self.dequant == "per_token" else None
+        return self.dequant
+
+    def has_vector_output(self) -> bool:
+        """Fixpipe scales by tensor or by channel, but not int32 to bfloat16 on every chip."""
+        scales = self._output_scales()
+        outputs = ("float16", "int8") if self.dtype == "int8" else _OUTPUTS[self.dtype]
+        if self.epilogue or scales in ("per_token", "token only"):
+            return True
+        return self.dequant is not None and self.result_dtype() not in outputs
+
+    def fixpipe_scales(self) -> str | None:
+        return None if self.has_vector_output() else self._output_scales()
+
+    def output_formula(self) -> Fused:
+        """What the vector cores do, if C passes through them."""
+        sizes = self.batch * self.m, self.n
+        types = self.accumulator_dtype(), self.result_dtype()
+        return output_formula(self._epilogue(), self._output_scales(), *sizes, *types)
+
+    def l1_bytes_per_column(self) -> int:
+        """Of the bias and of Fixpipe's scales."""
+        per_channel = self.fixpipe_scales() == "per_channel"
+        return self.bias * ACCUMULATOR_BYTES + per_channel * PACKED_SCALE_BYTES
 
     def default_view(self) -> Axes:
         return self.batch, self.m, self.n, self.k
@@ -71,48 +175,92 @@ class MatmulDefinition(Operator):
             "transposed-A": self.transpose_a,
             "NZ": self.b_layout == "nz",
             self.dtype: self.dtype not in ("float16", "bfloat16"),
+            f"{self.b_dtype}-weight": self.converts_b(),
+            "dequantised": self.dequant is not None,
+            "fused": self.epilogue is not None,
         }
-        return " ".join([*(name for name, has in traits.items() if has), self.family])
+        return " ".join([*(name for name, has in traits.items() if has), self.op.replace("_", " ")])
 
     def on_cube(self) -> bool:
         return True
 
     def tiling_keys(self) -> set[str]:
-        return {"single_core", "base", "step_k", "l1_depth", "cores", *L2_KEYS}
+        keys = {"single_core", "base", "step_k", "l1_depth", "cores", "split_k", *L2_KEYS}
+        is_mixed = self.dequant or self.epilogue or self.converts_b()
+        return keys | set(HAND_OVER_KEYS if is_mixed else ())
 
     def work(self, operand_bytes: float) -> Work:
         return Work(2.0 * self.batch * self.m * self.n * self.k, "flops")
 
     def tensors(self) -> list[Tensor]:
+        """Two 4-bit weights share a byte."""
         batch, m, n, k = self.default_view()
         a = (batch, k, m) if self.transpose_a else (batch, m, k)
-        b: Axes = (batch, n, k) if self.transpose_b else (batch, k, n)
+        rows, columns = (n, k) if self.transpose_b else (k, n)
+        b_dtype = self.b_dtype or self.dtype
+        if b_dtype == "int4":
+            b_dtype, columns = "int8", (columns + 1) // 2
+        b: Axes = (self.matrices(), rows, columns)
         bias = dense("bias", self.accumulator_dtype(), "input", (n,))
         return [
             dense("a", self.dtype, "input", a),
-            dense(
-                "b", self.dtype, "input", nz_shape(b, self.dtype) if self.b_layout == "nz" else b
-            ),
+            dense("b", b_dtype, "input", nz_shape(b, b_dtype) if self.b_layout == "nz" else b),
             *([bias] if self.bias else []),
-            dense("c", self.result_dtype(), "output", (batch, m, n)),
+            *self._scales_and_results(),
         ]
 
+    def _scales_and_results(self) -> list[Tensor]:
+        own, shape = [], (1 if self.dequant == "per_tensor" else self.n,)
+        if self.scales_b():
+            own.append(dense("b_scale", self.dtype, "input", shape))
+        if self.fixpipe_scales():
+            own.append(dense("scale", "uint64", "input", shape))
+        if not self.has_vector_output():
+            return [*own, dense("c", self.result_dtype(), "output", self.default_view()[:3])]
+        for each in self.output_formula().tensors():
+            rows, columns = each.shape
+            shape_3d = (self.batch, self.m, columns) if rows > 1 else (1, 1, columns)
+            if each.name not in PRODUCTS:
+                own.append(dense(each.name, each.dtype, each.role, shape_3d))
+        return own
+
     def reference(self) -> Reference:
+        """Of what the generator writes. The scales are exact in the 19 bits that Fixpipe keeps."""
         a, b = "a_in", "b_in"
         if self.b_layout == "nz":
             b = f"from_nz(b_in, {(self.n, self.k) if self.transpose_b else (self.k, self.n)})"
         a += ".swapaxes(1, 2)" * self.transpose_a
         b += ".swapaxes(1, 2)" * self.transpose_b
-        product = f"c_out = {a}.astype(float) @ {b}.astype(float)"
-        return Reference.computing(self.tensors(), [product + " + bias_in" * self.bias])
+        lines = [f"c_out = {a}.astype(float) @ {b}.astype(float)" + " + bias_in" * self.bias]
+        scales = "np.arange(1, 17) / 256"
+        if self.fixpipe_scales():
+            signed = " | np.uint64(1 << 46)" * (self.result_dtype() == "int8")
+            scales = f"np.float32({scales}).view(np.uint32).astype(np.uint64){signed}"
+            lines.append("c_out = c_out * scale_in.astype(np.uint32).view(np.float32)")
+        elif self.dequant:
+            token = " * token_scale_in" * (self.dequant == "per_token")
+            lines.append(f"c_out = c_out * scale_in{token}")
+        if self.dequant and not is_float(self.result_dtype()):
+            lines.append("c_out = np.round(c_out)")
+        reference = Reference.computing(self.tensors(), lines)
+        values = reference.values_by_input
+        own = {name: scales for name in ("scale", "token_scale") if name in values}
+        return reference._replace(values_by_input=values | own)
 
     def work_item(self, single_core: Axes) -> Axes:
         """`single_core` as a tile of the view."""
         m, n, k = single_core
-        if k < self.k:
-            raise TilingError(
-                "tiling.single_core",
-                f"k is {k}, but a work item takes all of it; use {self.k}",
-                "matmul-constraint",
-            )
-        return 1, min(m, self.m), min(n, self.n), self.k
+        return 1, min(m, max(self.groups(), default=self.m)), min(n, self.n), min(k, self.k)
+
+
+class _Rows(Operator):
+    """A base of its own puts m before n and k in the list of keys."""
+
+    m: Count
+
+
+class MatmulDefinition(Product, _Rows):
+    """The part of `Matmul` that its search space reads."""
+
+    op: Literal["matmul"]
+    batch: Count = 1

@@ -1,7 +1,8 @@
 """A matmul's program: GM to L1, on to L0A and L0B, Mmad into L0C, and Fixpipe back to GM.
 
-A work item walks its base blocks of C, and for each the whole of k, one L1 load at a time. An
-operand whose step covers k stays in L1 while the other's blocks go by.
+A work item walks its base blocks of C, and for each its part of k, one L1 load at a time. An
+operand whose step covers that part stays in L1 while the other's blocks go by. Vector cores may
+convert B on its way in, and finish C on its way out.
 """
 
 from __future__ import annotations
@@ -13,16 +14,18 @@ from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
 from cost_model.errors import InputError
 from cost_model.isa import FRACTAL_ROWS, instruction
-from cost_model.numeric import Int, always, ceil_div, maximum, minimum, pick, round_up
+from cost_model.numeric import Int, ceil_div, minimum, pick, round_up
 from cost_model.program import (
-    AxisNames,
+    CORE,
+    WORKSPACE,
     Block,
     Body,
     Buffer,
     Compute,
+    CoreGroup,
     Dim,
     Loop,
-    LoopNest,
+    Node,
     Operand,
     Piece,
     Place,
@@ -37,101 +40,158 @@ from cost_model.program import (
 )
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
-from cost_model.workloads.matmul.definition import MatmulDefinition
-from cost_model.workloads.matmul.limits import matmul_checks
-from cost_model.workloads.matmul.sides import BATCH, K, M, Side, sides, stays_in_l1
-
-ACCUMULATOR_BYTES = 4
-_AXIS_NAMES = (
-    AxisNames("BATCH", "ONE", "batch", "batches"),
-    AxisNames("M", "SINGLE_M", "row", "rows"),
-    AxisNames("N", "SINGLE_N", "col", "cols"),
-    AxisNames("K", "SINGLE_K", "kFirst", "kLength"),
-)
+from cost_model.workloads.matmul.definition import ACCUMULATOR_BYTES, PACKED_SCALE_BYTES, Product
+from cost_model.workloads.matmul.hand_overs import Channel
+from cost_model.workloads.matmul.last_stage import last_stage
+from cost_model.workloads.matmul.limits import matmul_checks, require_vector_cores
+from cost_model.workloads.matmul.sides import BATCH, K, M
+from cost_model.workloads.matmul.vector_stages import Stage, output_stage, weight_stage
+from cost_model.workloads.matmul.walk import Walk
 
 
-def lower(matmul: MatmulDefinition, chip: Chip, candidates: Candidates) -> Program:
+def lower(matmul: Product, chip: Chip, candidates: Candidates) -> Program:
     if matmul.dtype not in chip.arch.cube_macs:
         known = ", ".join(chip.arch.cube_macs)
         raise InputError(
             "workload.dtype", f"the cube of {chip.title} takes {known}, not {matmul.dtype}"
         )
-    staggered = candidates.core_order == "staggered"
-    nest = layout.nest_of(candidates, slice_axis=M, staggered=staggered, axis_names=_AXIS_NAMES)
-    a, b = sides(matmul, candidates)
-    base_k = candidates.base[2]
-    buffers = tuple(_buffers(matmul, chip, a, b, base_k))
-    inside = _Library(matmul, chip, nest, candidates, buffers).body()
-    body = (for_each_tile(*_work_item(matmul, chip, nest, inside)),)
-    return Program.over(nest, buffers, body, checks=tuple(matmul_checks(matmul, candidates)))
+    walk = Walk(matmul, chip, candidates)
+    require_vector_cores(matmul, chip, is_split=walk.is_split)
+    weights, output = _vector_stages(walk)
+    stages = [stage for stage in (weights, output) if stage]
+    size = sum(stage.workspace_bytes for stage in stages)
+    workspace = layout.workspace(matmul.accumulator_dtype(), ceil_div(size, ACCUMULATOR_BYTES))
+    buffers = tuple(_buffers(walk))
+    body = _Cube(walk, buffers, workspace, weights, output).body()
+    return Program(
+        groups=(
+            CoreGroup("cube", walk.nest.cores, body, walk.nest),
+            *(stage.group for stage in stages),
+        ),
+        buffers=(*buffers, *(buffer for stage in stages for buffer in stage.buffers)),
+        tensors=(workspace,) * any(not (s.channel and s.channel.is_direct) for s in stages),
+        checks=tuple(matmul_checks(matmul, chip, candidates, walk.sides)),
+        overheads=_overheads(matmul, is_mixed=bool(stages)),
+        splits_reduction=walk.is_split,
+    )
 
 
-def _work_item(
-    matmul: MatmulDefinition, chip: Chip, nest: LoopNest, inside: Body
-) -> Iterator[Compute]:
-    """The calls of the vendor's Matmul API."""
-    batch, row, column, _ = (piece.start for piece in nest.pieces)
-    tensors = {each.name: each for each in matmul.tensors()}
-
-    def call(name: str, operand: str, *indices: Size, mode: bool | str = "") -> Compute:
-        place = Place.of(tensors[operand].buffer).at(dot(indices, tensors[operand].strides))
-        return Compute(instruction(chip, name, str(mode).lower()), (Operand(place),))
-
-    in_a = (0, row) if matmul.transpose_a else (row, 0)
-    in_b: tuple[Size, ...] = (column, 0) if matmul.transpose_b else (0, column)
-    if matmul.b_layout == "nz":
-        in_b = (0, column, 0) if matmul.transpose_b else (column // tensors["b"].shape[-1], 0, 0)
-    yield Compute(instruction(chip, "SetSingleShape"), arguments=(*nest.pieces[M:K], matmul.k))
-    yield call("SetTensorA", "a", batch, *in_a, mode=matmul.transpose_a)
-    yield call("SetTensorB", "b", batch, *in_b, mode=matmul.transpose_b)
-    if matmul.bias:
-        yield call("SetBias", "bias", column)
-    yield replace(call("IterateAll", "c", batch, row, column), inside=inside)
+def _vector_stages(walk: Walk) -> tuple[Stage | None, Stage | None]:
+    """Before the cube and after it. Where there are both, the weights get a quarter of UB."""
+    matmul, room = walk.matmul, walk.chip.arch.ub_usable_bytes
+    has_output = walk.is_split or matmul.has_vector_output()
+    weights = None
+    if matmul.converts_b():
+        own = room // 4 if has_output else room
+        weights, room = weight_stage(walk, own), room - own
+    if not has_output:
+        return weights, None
+    is_last = walk.is_split or matmul.output_formula().graph().reduces
+    return weights, (last_stage if is_last else output_stage)(walk, room)
 
 
-class _Library:
-    """What the vendor's Matmul does with one work item."""
+def _overheads(matmul: Product, *, is_mixed: bool) -> tuple[str, ...]:
+    """Each kind of kernel in the vendor's library has a fixed time of its own."""
+    kinds = {
+        "grouped_launch_us": matmul.op != "matmul",
+        "weight_only_launch_us": matmul.converts_b(),
+        "dequant_launch_us": matmul.dequant is not None and not matmul.converts_b(),
+        "mixed_launch_us": is_mixed,
+    }
+    return tuple(name for name, applies in kinds.items() if applies)
+
+
+class _Cube:
+    """The calls of the vendor's Matmul API, and what the library does inside them."""
 
     def __init__(
         self,
-        matmul: MatmulDefinition,
-        chip: Chip,
-        nest: LoopNest,
-        candidates: Candidates,
+        walk: Walk,
         buffers: tuple[Buffer, ...],
+        workspace: Buffer,
+        weights: Stage | None,
+        output: Stage | None,
     ) -> None:
-        self.matmul, self.chip, self.nest = matmul, chip, nest
-        self.sides, self.base_k = sides(matmul, candidates), candidates.base[2]
-        self.stays = stays_in_l1(matmul, candidates)
+        self.walk, self.matmul, self.chip, self.nest = walk, walk.matmul, walk.chip, walk.nest
+        self.workspace, self.output = workspace, output
+        self.weights = weights.channel if weights else None
+        self.tensors = {each.name: each for each in self.matmul.tensors()}
         self.places = {each.name: Operand(Place.of(each)) for each in buffers}
-        extents = nest.window().extents
-        self.blocks = [
-            Piece(
-                f"{side.name}Block",
-                f"{side.name}Start",
-                extents[side.axis],
-                minimum(side.base, side.item),
-            )
-            for side in self.sides
-        ]
-        shorter_step = minimum(*(side.step for side in self.sides))
-        self.chunk = Piece("chunk", "kStart", matmul.k, shorter_step * self.base_k)
+        shorter_step = minimum(*(side.step for side in walk.sides))
+        self.chunk = Piece("chunk", "kStart", walk.k_extent, shorter_step * walk.base_k)
 
     def body(self) -> Body:
-        """An operand that stays in L1 has the outer loop. The counts are the same either way."""
-        loads = [*map(self._load, (0, 1)), *([self._bias()] if self.matmul.bias else [])]
+        channel = self.output.channel if self.output else None
+        per_tensor = self.matmul.fixpipe_scales() == "per_tensor" and not self.output
+        return (
+            *(self.weights.opening() if self.weights else ()),
+            *([self._call("SetQuantScalar", "scale", 0)] if per_tensor else ()),
+            for_each_tile(*self._operands(), *self._blocks(channel)),
+            *(channel.closing() if channel else ()),
+        )
+
+    def _call(self, name: str, operand: str, *indices: Size, mode: bool | str = "") -> Compute:
+        tensor = self.tensors[operand]
+        place = Place.of(tensor.buffer).at(dot(indices, tensor.strides))
+        return Compute(instruction(self.chip, name, str(mode).lower()), (Operand(place),))
+
+    def _operands(self) -> Iterator[Compute]:
+        matmul, nest = self.matmul, self.nest
+        batch, row, column, depth = (piece.start for piece in nest.pieces)
+        first_k = depth if self.walk.is_split else 0
+        first_row = row + nest.segment.start if nest.segments else row
+        in_a = (first_k, first_row) if matmul.transpose_a else (first_row, first_k)
+        in_b: tuple[Size, ...] = (column, first_k) if matmul.transpose_b else (first_k, column)
+        if matmul.b_layout == "nz":
+            in_b = (in_b[1] // self.tensors["b"].shape[-1], in_b[0], 0)
+        shape = (*nest.pieces[M:K], self.walk.k_extent)
+        yield Compute(instruction(self.chip, "SetSingleShape"), arguments=shape)
+        yield self._call("SetTensorA", "a", batch, *in_a, mode=matmul.transpose_a)
+        matrix = nest.segment.number if nest.segments else batch
+        yield self._call("SetTensorB", "b", matrix, *in_b, mode=matmul.transpose_b)
+        if matmul.bias:
+            yield self._call("SetBias", "bias", column)
+        if self._scales_by_channel():
+            yield self._call("SetQuantVector", "scale", column)
+
+    def _scales_by_channel(self) -> bool:
+        return self.matmul.fixpipe_scales() == "per_channel" and not self.output
+
+    def _blocks(self, channel: Channel | None) -> Body:
+        """All in one call, or one block at a time if each is handed to the vector cores."""
+        walk, matmul = self.walk, self.matmul
+        loads = [*map(self._load, (0, 1)), *self._per_column()]
         along_k = Loop(self.chunk, (Block((*loads, self._products()), is_round=True),))
-        dims = self._matrices(self._dim(0), self._dim(1))
-        store = Transfer("c", self.matmul.result_dtype(), "l0c", "gm", "c0", dims, engine="fixpipe")
-        a_is_outer = self.stays[0] & (self.sides[1].blocks > 1)
-        outer, inner = self.blocks[:: 1 if always(a_is_outer) else -1]
-        return (Loop(outer, (Loop(inner, (along_k, store)),)),)
+        dims = self._matrices(walk.block_dim(0), walk.block_dim(1))
+        store = Transfer("c", matmul.result_dtype(), "l0c", "gm", "c0", dims, engine="fixpipe")
+        if self.output:
+            store = replace(store, operand=WORKSPACE, dtype=matmul.accumulator_dtype())
+        if channel is None:
+            target = self._call("IterateAll", "c", *(each.start for each in self.nest.pieces[:K]))
+            if self.output:
+                target.operands = (Operand(Place.of(self.workspace)),)
+            return (replace(target, inside=walk.over_blocks((along_k, store))),)
+        batch, rows, columns = dims
+        packed = (
+            batch._replace(gm_stride=0),
+            rows._replace(gm_stride=columns.tile),
+            columns._replace(grain=0),
+        )
+        store = replace(store, dst="ub" if channel.is_direct else "gm", dims=packed)
+        slot = () if channel.is_direct else (Place.of(self.workspace).at(channel.start(CORE)),)
+        take = instruction(self.chip, "GetTensorC")
+        return walk.over_blocks(
+            (
+                Compute(instruction(self.chip, "Iterate"), inside=(along_k,)),
+                *channel.sending((Compute(take, tuple(map(Operand, slot)), inside=(store,)),)),
+            )
+        )
 
     def _products(self) -> Loop:
         """Padded to whole fractals, each of which is one repeat."""
-        depth = Piece("depth", "kOffset", self.chunk, self.base_k)
+        depth = Piece("depth", "kOffset", self.chunk, self.walk.base_k)
         deep = divide_up(depth, block_elements(self.matmul.dtype))
-        m, n = (divide_up(block, FRACTAL_ROWS) for block in self.blocks)
+        m, n = (divide_up(block, FRACTAL_ROWS) for block in self.walk.blocks)
 
         def call(name: str, buffers: str, repeats: Size) -> Compute:
             operands = tuple(self.places[each] for each in buffers.split())
@@ -140,49 +200,48 @@ class _Library:
         to_l0 = (call("LoadData", "a0 a1", m * deep), call("LoadData", "b0 b1", n * deep))
         return Loop(depth, (*to_l0, call("Mmad", "c0 a0 b0", m * n * deep)))
 
-    def _dim(self, index: int) -> Dim:
-        side, block = self.sides[index], self.blocks[index]
-        nest, axis = self.nest, side.axis
-        grain = block.step * (side.blocks > 1) | side.item * (nest.counts[axis] > 1)
-        return Dim(axis, nest.view[axis], block.step, side.all_blocks, 0, 0, block, grain=grain)
-
-    def _matrices(self, rows: Dim, columns: Dim) -> tuple[Dim, ...]:
+    def _matrices(self, rows: Dim, columns: Dim, count: int = 0) -> tuple[Dim, ...]:
         """Row-major matrices in GM, whose local layout is NZ."""
-        count = self.nest.view[BATCH]
+        count = count or self.nest.view[BATCH]
         batch = Dim(BATCH, count, 1, count, rows.size * columns.size, 0, self.nest.pieces[BATCH])
         rows = rows._replace(gm_stride=columns.size)
         return batch, rows, columns._replace(gm_stride=1, local_stride=1)
 
     def _load(self, index: int) -> When:
-        matmul, side, other = self.matmul, self.sides[index], self.sides[1 - index]
-        length, stays = minimum(side.step * self.base_k, matmul.k), self.stays[index]
-        piece = Piece(f"{side.name}Chunk", self.chunk.start.name, matmul.k, length)
-        along_k = Dim(K, matmul.k, length, ceil_div(matmul.k, length), 0, 0, piece)
-        rows, columns = (self._dim(index), along_k)[:: 1 if side.k_is_inner else -1]
-        load = Transfer(
-            side.name, matmul.dtype, "gm", "l1", f"{side.name}1", self._matrices(rows, columns)
-        )
-        if side.name == "b" and matmul.b_layout == "nz":
-            fractals = layout.nz_dims(
-                rows, columns, matmul.dtype, round_up(rows.tile, FRACTAL_ROWS)
-            )
-            batch = load.dims[0]._replace(gm_stride=fractals[0].size * fractals[0].gm_stride)
-            load.dims = (batch, *fractals)
-        else:
-            load.engine = "nd2nz"
-        load.times_per_tile = pick(stays, 1, other.all_blocks / self.nest.counts[other.axis])
-        begins_step = self.chunk.step - self.chunk.start % length
-        is_needed = 1 - self.blocks[1 - index].start * stays
-        return When(smaller(begins_step, is_needed), (load,))
+        walk, matmul = self.walk, self.matmul
+        side, other, stays = walk.sides[index], walk.sides[1 - index], walk.stays[index]
+        along_k = walk.k_dim(index, self.chunk.start.name)
+        rows, columns = (walk.block_dim(index), along_k)[:: 1 if side.k_is_inner else -1]
+        groups = len(matmul.groups()) if side.name == "b" else 0
+        dims = self._matrices(rows, columns, groups)
+        load = Transfer(side.name, matmul.dtype, "gm", "l1", f"{side.name}1", dims, engine="nd2nz")
+        times = pick(stays, 1, other.all_blocks / self.nest.counts[other.axis])
+        load.times_per_tile = times / groups if groups else times
+        body: Body = (load,)
+        if side.name == "b" and self.weights:
+            packed = (dims[0], dims[1]._replace(gm_stride=columns.tile), dims[2]._replace(grain=0))
+            converted = replace(load, operand=WORKSPACE, dims=packed)
+            body = self.weights.receiving(() if self.weights.is_direct else (converted,))
+        elif side.name == "b" and matmul.b_layout == "nz":
+            pitch = round_up(rows.tile, FRACTAL_ROWS)
+            fractals = layout.nz_dims(rows, columns, matmul.dtype, pitch)
+            batch = dims[0]._replace(gm_stride=fractals[0].size * fractals[0].gm_stride)
+            load.dims, load.engine = (batch, *fractals), "dma"
+        begins_step = self.chunk.step - self.chunk.start % along_k.tile
+        is_needed = 1 - walk.blocks[1 - index].start * stays
+        return When(smaller(begins_step, is_needed), body)
 
-    def _bias(self) -> When:
-        dims = (self._dim(1)._replace(gm_stride=1, local_stride=1),)
-        load = Transfer("bias", self.matmul.accumulator_dtype(), "gm", "l1", "bias1", dims)
-        load.times_per_tile = self.sides[0].all_blocks / self.nest.counts[M]
-        return When(1 - self.chunk.start, (load,))
+    def _per_column(self) -> Iterator[Node]:
+        """The bias and Fixpipe's scales, which are loaded for each block."""
+        dims = (self.walk.block_dim(1)._replace(gm_stride=1, local_stride=1),)
+        times = self.walk.sides[0].all_blocks / self.nest.counts[M]
+        for name in ["bias"] * self.matmul.bias + ["scale"] * self._scales_by_channel():
+            dtype = self.tensors[name].dtype
+            load = Transfer(name, dtype, "gm", "l1", f"{name}1", dims, times_per_tile=times)
+            yield When(1 - self.chunk.start, (load,))
 
 
-def block_bytes(matmul: MatmulDefinition, base: Int, base_k: Int, *, k_is_inner: bool) -> Int:
+def block_bytes(matmul: Product, base: Int, base_k: Int, *, k_is_inner: bool) -> Int:
     """The room that one base block of A or B takes in L1 and in L0.
 
     They hold k in whole groups of 32 B, so a base k of 48 takes 64 elements of int8.
@@ -192,14 +251,12 @@ def block_bytes(matmul: MatmulDefinition, base: Int, base_k: Int, *, k_is_inner:
     return width * (round_up(base_k, group) * size_of(matmul.dtype))
 
 
-def _buffers(
-    matmul: MatmulDefinition, chip: Chip, a: Side, b: Side, base_k: Int
-) -> Iterator[Buffer]:
-    arch, dtype, wide = chip.arch, matmul.dtype, matmul.accumulator_dtype()
+def _buffers(walk: Walk) -> Iterator[Buffer]:
+    matmul, arch, (a, b) = walk.matmul, walk.chip.arch, walk.sides
+    dtype, wide = matmul.dtype, matmul.accumulator_dtype()
     for side, l0_bytes in ((a, arch.l0a_bytes), (b, arch.l0b_bytes)):
-        block = block_bytes(matmul, side.base, base_k, k_is_inner=side.k_is_inner)
-        sets = maximum(side.depth // side.step, 1)
-        yield Buffer(f"{side.name}1", "input", dtype, block * side.step, sets, "raw", "l1")
+        block = block_bytes(matmul, side.base, walk.base_k, k_is_inner=side.k_is_inner)
+        yield Buffer(f"{side.name}1", "input", dtype, block * side.step, side.sets, "raw", "l1")
         sets = pick(2 * block <= l0_bytes, 2, 1)
         yield Buffer(f"{side.name}0", "input", dtype, block, sets, "raw", f"l0{side.name}")
     block = a.base * b.base * ACCUMULATOR_BYTES
@@ -209,3 +266,5 @@ def _buffers(
         yield Buffer("bias1", "temporary", wide, size, 1, "raw", "l1")
         if arch.bias_table_bytes:
             yield Buffer("bias0", "temporary", wide, size, 1, "raw", "bias_table")
+    if matmul.fixpipe_scales() == "per_channel":
+        yield Buffer("scale1", "temporary", "uint64", b.base * PACKED_SCALE_BYTES, 1, "raw", "l1")

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from cost_model.numeric import Int, Truth, ceil_div, pick
+import numpy as np
+
+from cost_model.numeric import Int, Truth, ceil_div, maximum, pick
 from cost_model.tiling import Candidates
-from cost_model.workloads.matmul.definition import MatmulDefinition
+from cost_model.workloads.matmul.definition import Product
 
 BATCH, M, N, K = range(4)
+_KEY = 2**21
+"""Above any side of a base block."""
 
 
 class Side(NamedTuple):
@@ -26,23 +31,47 @@ class Side(NamedTuple):
     all_blocks: Int
     """Base blocks along the whole axis."""
 
+    @property
+    def sets(self) -> Int:
+        """Loads that L1 holds."""
+        return maximum(self.depth // self.step, 1)
 
-def sides(matmul: MatmulDefinition, candidates: Candidates) -> list[Side]:
+
+def pieces_along(matmul: Product, axis: int, item: Int, block: Int | None = None) -> Int:
+    """The work items along one axis of the view, or the blocks that they are cut into."""
+
+    def count(size: Int, item: Int, base: Int) -> Int:
+        if block is None:
+            return ceil_div(size, item)
+        return size // item * ceil_div(item, base) + ceil_div(size % item, base)
+
+    if axis != M or not matmul.groups():
+        return count(matmul.default_view()[axis], item, item if block is None else block)
+    sizes, repeats = np.unique(matmul.groups(), return_counts=True)
+    keys = np.asarray(item) * _KEY + (0 if block is None else block)
+    pairs, spread = np.unique(keys, return_inverse=True)
+    counts = (np.asarray(count(sizes, *divmod(pairs[:, None], _KEY))) @ repeats)[spread]
+    return counts.reshape(keys.shape) if keys.ndim else int(counts.item())
+
+
+def sides(matmul: Product, candidates: Candidates) -> list[Side]:
     found = []
     inner = (not matmul.transpose_a, matmul.transpose_b)
     for index, (name, axis) in enumerate((("a", M), ("b", N))):
-        size, item, base = candidates.view[axis], candidates.tile[axis], candidates.base[index]
-        blocks = ceil_div(item, base)
-        every = size // item * blocks + ceil_div(size % item, base)
+        item, base = candidates.tile[axis], candidates.base[index]
+        blocks, every = ceil_div(item, base), pieces_along(matmul, axis, item, base)
         step, depth = candidates.step_k[index], candidates.l1_depth[index]
         found.append(Side(name, axis, inner[index], item, base, step, depth, blocks, every))
     return found
 
 
-def stays_in_l1(matmul: MatmulDefinition, candidates: Candidates) -> tuple[Truth, Truth]:
+def stays_in_l1(
+    matmul: Product, candidates: Candidates, both: Sequence[Side] = ()
+) -> tuple[Truth, Truth]:
     """Whether A, and whether B, is loaded once per work item. Only one loop can be outermost."""
-    a, b = sides(matmul, candidates)
-    whole_a, whole_b = (side.step * candidates.base[2] >= matmul.k for side in (a, b))
+    a, b = both or sides(matmul, candidates)
+    whole_a, whole_b = (side.step * candidates.base[2] >= candidates.tile[K] for side in (a, b))
+    whole_b = whole_b & (not matmul.converts_b())
     a_gains_more = a.item * (b.blocks - 1) >= b.item * (a.blocks - 1)
     a_outer = whole_a & pick(whole_b, a_gains_more, True)
     b_outer = whole_b & pick(a_outer, False, True)

@@ -14,9 +14,8 @@ from cost_model.limits import MAX_SETTING
 from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.matmul.blockings import Blockings, Loads, cross
-from cost_model.workloads.matmul.definition import MatmulDefinition
+from cost_model.workloads.matmul.definition import ACCUMULATOR_BYTES, MatmulDefinition
 from cost_model.workloads.matmul.joint_moves import JointMoves
-from cost_model.workloads.matmul.lowering import ACCUMULATOR_BYTES
 from cost_model.workloads.space import Structure, bypass_choices, first_of_equals, pinned
 
 _SIDES = (16, 32, 48, 64, 96, 128, 160, 176, 192, 256, 384, 512, 768, 1024)
