@@ -5,7 +5,18 @@ from __future__ import annotations
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.isa import instruction
-from cost_model.program import Body, Buffer, Compute, Node, Operand, Place, Program, Sync, rewritten
+from cost_model.program import (
+    Body,
+    Buffer,
+    Compute,
+    CoreGroup,
+    Node,
+    Operand,
+    Place,
+    Program,
+    Sync,
+    rewritten,
+)
 
 
 def set_modes(chip: Chip, program: Program) -> Program:
@@ -37,8 +48,13 @@ def set_modes(chip: Chip, program: Program) -> Program:
             after.append(call("DisableDmaAtomic"))
         if transfer.engine == "nddma":
             before.append(call("NdDmaDci"))
-    if not program.uses_library:
-        # A library call comes with a TPipe, which does these two itself.
-        before.insert(0, call("InitSocState"))
-        after.append(Sync(instruction(chip, "PipeBarrier"), ("ALL",)))
-    return program.with_bodies(lambda group: rewritten((*before, *group.body, *after), with_hint))
+
+    def body(group: CoreGroup) -> Body:
+        nodes = (*before, *group.body, *after)
+        if not group.uses_library:
+            # A library call comes with a TPipe, which does these two itself.
+            last = Sync(instruction(chip, "PipeBarrier"), ("ALL",))
+            nodes = (call("InitSocState"), *nodes, last)
+        return rewritten(nodes, with_hint)
+
+    return program.with_bodies(body)

@@ -78,6 +78,11 @@ class CoreGroup(NamedTuple):
     """A constant of `Costs` that multiplies the time of its vector calls."""
 
     @property
+    def uses_library(self) -> bool:
+        """Whether a call of the vendor's library does the work, in buffers of its own."""
+        return any(call.inside for call in nodes_of(self.body, Compute))
+
+    @property
     def cores_per_tile(self) -> int:
         return int(np.max(self.cores // self.nest.cores)) if self.nest else 1
 
@@ -143,8 +148,7 @@ class Program(NamedTuple):
 
     @property
     def uses_library(self) -> bool:
-        """Whether a call of the vendor's library does the work, in buffers of its own."""
-        return any(call.inside for call in self.computes)
+        return any(group.uses_library for group in self.groups)
 
     @property
     def ub_slots(self) -> list[Slot]:

@@ -61,9 +61,18 @@ def program_of(files):
     return next(iter(files.values())) + files["main.cpp"]
 
 
+def _launch(call):
+    """The kernel is the last one that is defined before its launch."""
+    head = call.string[: call.start()].rpartition("__global__")[2]
+    mixed = re.match(r" __mix__\(1, (\d)\)", head)
+    kernel, cores, arguments = call.groups()
+    vectors = mixed[1] if mixed else 0
+    return f"standin::Launch({cores}, stream, [&] {{ {kernel}{arguments}; }}, {vectors});"
+
+
 def compile_program(text, arch, library, folder):
     """g++ cannot read `<<<...>>>`, so that one statement is rewritten."""
-    launched = _LAUNCH.sub(r"standin::Launch(\2, stream, [&] { \1\3; });", text)
+    launched = _LAUNCH.sub(_launch, text)
     (folder / "demo.cpp").write_text(launched)
     flags = ["-std=c++17", f"-D__NPU_ARCH__={arch}", _CHECKS_AS_CALLS]
     _gxx(*flags, "demo.cpp", library, "-o", "demo", cwd=folder)

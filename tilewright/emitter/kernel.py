@@ -11,7 +11,7 @@ from cost_model.dtypes import size_of
 from cost_model.isa import c_type
 from cost_model.program import (
     CORE,
-    TURN,
+    COUNTERS,
     Block,
     Body,
     Buffer,
@@ -41,7 +41,7 @@ _IS_GROUP = {"cube": "if ASCEND_IS_AIC", "vector": "if ASCEND_IS_AIV"}
 _CUBE_POSITIONS = {"l1": "A1", "l0a": "A2", "l0b": "B2", "l0c": "CO1"}
 _BUILT_IN = {
     CORE: f"const int64_t {CORE.name} = AscendC::GetBlockIdx();",
-    TURN: f"int32_t {TURN.name} = 0;",
+    **{counter: f"int32_t {counter.name} = 0;" for counter in COUNTERS},
 }
 
 
@@ -50,6 +50,8 @@ class KernelText(NamedTuple):
     constants: dict[str, int]
     """For the scope of the file."""
     body: Lines
+    beside_library: dict[str, Lines]
+    """By kind, what follows `body` if vector cores work beside the library's cube cores."""
 
 
 def kernel_text(chip: Chip, program: Program) -> KernelText:
@@ -58,7 +60,13 @@ def kernel_text(chip: Chip, program: Program) -> KernelText:
     used = {symbol for node in nodes for size in sizes_of(node) for symbol in symbols_in(size)}
     variables = [line for symbol, line in _BUILT_IN.items() if symbol in used]
     paragraphs = [[] if program.uses_library else list(_declarations(program)), variables]
+    beside_library = {}
     for group in program.groups:
+        if len(program.groups) > 1 and program.uses_library:
+            own = [] if group.uses_library else [*_declarations(program), ""]
+            work = printer.lines(group.body, scope.inner(), in_paragraphs=True)
+            beside_library[group.kind] = [*own, *work]
+            continue
         if len(program.groups) > 1:
             paragraphs.append(
                 block(_IS_GROUP[group.kind], printer.lines(group.body, scope.inner()))
@@ -68,7 +76,7 @@ def kernel_text(chip: Chip, program: Program) -> KernelText:
         work = printer.lines(group.body[len(setup) :], scope, in_paragraphs=True)
         paragraphs = [printer.lines(setup, scope), *paragraphs, work]
     body = [line for paragraph in paragraphs if paragraph for line in ("", *paragraph)][1:]
-    return KernelText(_qualifiers(program), printer.constants, body)
+    return KernelText(_qualifiers(program), printer.constants, body, beside_library)
 
 
 def _sets_up(node: Node) -> bool:
@@ -146,6 +154,8 @@ def _condition(scope: Scope, size: Size) -> str:
 def _declarations(program: Program) -> Iterator[str]:
     yield "// Each buffer: its position, its byte address and its elements."
     for buffer in program.buffers:
+        if program.uses_library and buffer.memory != "ub":
+            continue
         dtype, position = stored_dtype(buffer), _position(program, buffer)
         head = f"const LocalTensor<{c_type(dtype)}> {buffer_name(buffer)}"
         places = [

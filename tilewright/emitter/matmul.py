@@ -14,10 +14,14 @@ _HOST_TYPES = {
     "int8": "INT8",
     "int32": "INT32",
 }
+_DEQUANT_TYPES: dict[str | None, str] = {"per_tensor": "SCALAR", "per_channel": "TENSOR"}
 
 
 def matmul_parts(matmul: Matmul, candidates: Candidates, program: Program) -> dict[str, object]:
     dtypes = {"bias": matmul.accumulator_dtype()} | {t.name: t.dtype for t in matmul.tensors()}
+    if program.groups[1:]:
+        dtypes["c"] = matmul.accumulator_dtype()  # The vector cores get the accumulators.
+    dtypes = {name: dtypes[name] for name in ("a", "b", "c", "bias")}
     _, single_m, single_n, _ = candidates.tile
     sizes = {"M": matmul.m, "N": matmul.n, "K": matmul.k}
     return {
@@ -26,5 +30,6 @@ def matmul_parts(matmul: Matmul, candidates: Candidates, program: Program) -> di
         "c_types": {name: c_type(dtype) for name, dtype in dtypes.items()},
         "host_types": {name: _HOST_TYPES[dtype] for name, dtype in dtypes.items()},
         "fields": cube_tiling(matmul, candidates, program),
+        "dequant_type": _DEQUANT_TYPES.get(matmul.fixpipe_scales()),
         "options": library_options(matmul, program),
     }

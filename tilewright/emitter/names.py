@@ -8,8 +8,8 @@ from itertools import count
 from cost_model.isa import c_type
 from cost_model.program import (
     CORE,
+    COUNTERS,
     SET,
-    TURN,
     Buffer,
     Expr,
     NamedSize,
@@ -50,8 +50,9 @@ class Scope:
 
     @classmethod
     def of_kernel(cls, program: Program) -> Scope:
-        taken = {*_OF_TEMPLATES, *map(buffer_name, program.buffers), CORE.name, TURN.name}
-        return cls(ChainMap({CORE: CORE.name, TURN: f"{TURN.name}++"}), taken)
+        taken = {*_OF_TEMPLATES, *map(buffer_name, program.buffers), CORE.name}
+        names: dict[Expr, str] = {counter: f"{counter.name}++" for counter in COUNTERS}
+        return cls(ChainMap({CORE: CORE.name, **names}), taken | {each.name for each in COUNTERS})
 
     def inner(self) -> Scope:
         return Scope(self._names.new_child(), set(self._taken))

@@ -59,6 +59,12 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
 
 
 def completed_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:
+    if missing := workload.why_not_generated():
+        raise InputError(
+            "workload",
+            f"the generator cannot write {missing} yet; recommend gives its tiling and its copies",
+        )
+    tiling = workload.generated_tiling(tiling)
     if tiling.cores and (tiling.tile or (tiling.single_core and tiling.base)):
         return tiling
     try:
@@ -69,7 +75,7 @@ def completed_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:
 
 
 def _workspace(program: Program) -> list[Tensor]:
-    """The host asks the vendor's library how large its own workspace is."""
+    """A library call with no workspace of ours gets the library's, whose size the host asks for."""
     sizes = [(each.dtype, int(each.size_bytes) // size_of(each.dtype)) for each in program.tensors]
-    sizes += [("uint8", 1)] * program.uses_library
+    sizes += [("uint8", 1)] * (program.uses_library and not sizes)
     return [dense(WORKSPACE, dtype, "scratch", (elements,)) for dtype, elements in sizes]

@@ -100,7 +100,7 @@ def _check_supported(chip: Chip, workload: DynamicWorkload) -> None:
 
 
 def _search(chip: Chip, workload: AnyOperator) -> _Sample:
-    best = plainest_best(searched(chip, workload, Tiling()))
+    best = plainest_best(searched(chip, workload, workload.generated_tiling(Tiling())))
     return _Sample(workload, best, float(_times_us(chip, workload, [best])[0]))
 
 

@@ -26,9 +26,11 @@ _REFUSED_OPS = {
     "pad": _NO_PRODUCT,
     "slice": _NO_PRODUCT,
     "attention": "a table has no fields for its blocks; ask for a recommendation for each shape",
+    "grouped_matmul": "its tiling depends on the size of every group",
 }
 _REFUSED_KEYS = {
     "strides": "a window's strides hold for one shape only",
+    **dict.fromkeys(("dequant", "b_dtype", "epilogue"), "tables cover only the plain matmul"),
     "shared": "the core count is part of what a shared load means",
 }
 

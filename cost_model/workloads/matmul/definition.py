@@ -234,8 +234,7 @@ class Product(Operator):
         lines = [f"c_out = {a}.astype(float) @ {b}.astype(float)" + " + bias_in" * self.bias]
         scales = "np.arange(1, 17) / 256"
         if self.fixpipe_scales():
-            signed = " | np.uint64(1 << 46)" * (self.result_dtype() == "int8")
-            scales = f"np.float32({scales}).view(np.uint32).astype(np.uint64){signed}"
+            scales = f"np.float32({scales}).view(np.uint32).astype(np.uint64) | np.uint64(1 << 46)"
             lines.append("c_out = c_out * scale_in.astype(np.uint32).view(np.float32)")
         elif self.dequant:
             token = " * token_scale_in" * (self.dequant == "per_token")

@@ -71,7 +71,7 @@ def _split_checks(matmul: Product, part: Int) -> Iterator[Check]:
         lambda: f"k is {part}, which cuts a fractal of B in NZ; use {round_up(part, step)}",
         entry=2,
     )
-    message = f"the generator cannot split k yet; use {matmul.k} for k"
+    message = f"the generator cannot split k yet; use {matmul.k} for k, or set split_k to false"
     yield Check(False, _RULE, "single_core", lambda: message, Purpose.GENERATE, 2)
 
 

@@ -48,6 +48,11 @@ class CubeProduct(Product):
         }
         return next((name for name, is_it in missing.items() if is_it), None)
 
+    def generated_tiling(self, tiling: Tiling) -> Tiling:
+        """A whole k, and a hand-over through GM, which every chip has."""
+        keys: dict[str, object] = {} if tiling.split_k or tiling.single_core else {"split_k": False}
+        return tiling.model_copy(update=keys | ({"handoff": "gm"} if self.dequant else {}))
+
     def chosen_keys(self, program: Program) -> dict[str, Any]:
         """Those of the hand-over are stated only where blocks are handed over."""
         keys: dict[str, Any] = dict.fromkeys(HAND_OVER_KEYS)

@@ -4,6 +4,8 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
+#include <map>
 #include <optional>
 #include <semaphore>
 #include <thread>
@@ -31,6 +33,9 @@ struct Core {
     Stamp current{};
     const char *instruction = "start";
     std::binary_semaphore turn{0};
+    std::vector<Core *> partners;  // a cube core's vector cores, or a vector core's cube core
+    std::map<std::pair<int, int>, std::deque<Clock>> crossFlags;  // by sender and ID
+    std::map<int, Clock> seenOn;
 };
 
 // One core runs at a time, up to its next SyncAll or its end.
@@ -38,6 +43,8 @@ Core *core = nullptr;
 std::binary_semaphore paused{0};
 int architecture = 0;
 int coreCount = 0;
+int cubeCount = 0;  // of a mixed kernel
+int64_t crossFlagsSet = 0;
 
 void Learn(Clock &clock, const Clock &from)
 {
@@ -67,8 +74,45 @@ void CheckEnd()
     for (auto &from : core->flags)
         for (auto &to : from)
             for (auto &flag : to) Require(!flag, "a SetFlag has no WaitFlag");
+    for (auto &[sender, waiting] : core->crossFlags) Require(waiting.empty(), "a CrossCoreSetFlag has no wait");
     Require(ModesAreOff(), "atomic add or loop mode is still on");
     Require(core->seenBy[S] == core->issued, "the kernel must end with PipeBarrier<PIPE_ALL>");
+}
+
+// Each core runs until it ends or waits for a flag that is not set.
+void RunMixed(int cubes, int vectorsPerCube, const Kernel &kernel)
+{
+    std::vector<Core> all(cubes * (1 + vectorsPerCube));
+    std::vector<std::thread> threads;
+    for (int index = 0; index < int(all.size()); ++index) {
+        Core &self = all[index];
+        self.index = index;
+        if (index >= cubes) {
+            self.partners = {&all[(index - cubes) / vectorsPerCube]};
+            self.partners[0]->partners.push_back(&self);
+        }
+        threads.emplace_back([&kernel, &self] {
+            self.turn.acquire();
+            ResetLocalMemory();
+            kernel.Run();
+            CheckEnd();
+            self.ended = true;
+            paused.release();
+        });
+    }
+    for (int64_t running = all.size(); running > 0;) {
+        const int64_t before = crossFlagsSet - running;
+        for (Core &each : all) {
+            if (each.ended) continue;
+            core = &each;
+            each.turn.release();
+            paused.acquire();
+            running -= each.ended;
+        }
+        Require(crossFlagsSet - running > before, "a cross-core flag is never set: a hang");
+    }
+    for (auto &thread : threads) thread.join();
+    core = nullptr;
 }
 
 }  // namespace
@@ -94,11 +138,13 @@ void RequireRange(const char *field, int64_t value, int64_t least, int64_t most)
     if (value < least || value > most) Fail("%s is %ld, outside %ld..%ld", field, value, least, most);
 }
 
-void Launch(int arch, int cores, const Kernel &kernel)
+void Launch(int arch, int cores, const Kernel &kernel, int vectorsPerCube)
 {
     architecture = arch;
     coreCount = cores;
     RequireRange("the core count", cores, 1, Is950() ? 72 : 48);
+    cubeCount = vectorsPerCube ? cores : 0;
+    if (vectorsPerCube) return RunMixed(cores, vectorsPerCube, kernel);
     std::vector<Core> all(cores);
     std::vector<std::thread> threads;
     for (int waiting = cores; waiting > 0;) {
@@ -128,6 +174,8 @@ void Launch(int arch, int cores, const Kernel &kernel)
 
 bool Is950() { return architecture == 3510; }
 int CoreIndex() { return core->index; }
+bool IsCube() { return core->index < cubeCount; }
+int BlockIndex() { return IsCube() ? core->index : core->index - cubeCount; }
 int CoreCount() { return coreCount; }
 int Epoch() { return core->epoch; }
 void InitState() { core->initialised = true; }
@@ -170,6 +218,42 @@ void SyncAll()
     ++self->epoch;
     paused.release();
     self->turn.acquire();
+}
+
+void SetCrossFlag(Pipe pipe, int id)
+{
+    core->instruction = "CrossCoreSetFlag";
+    RequireRange("flag ID", id, 0, 10);
+    Clock finished = SeenBy(pipe);
+    finished[pipe] = core->issued[pipe];
+    for (Core *partner : core->partners) {
+        auto &waiting = partner->crossFlags[{core->index, id}];
+        waiting.push_back(finished);
+        Require(!partner->ended && waiting.size() <= 15, "a cross-core flag is set more often than waited for");
+    }
+    ++crossFlagsSet;
+}
+
+// A cube core waits for all of its vector cores.
+void WaitCrossFlag(int id)
+{
+    Core *const self = core;
+    self->instruction = "CrossCoreWaitFlag";
+    for (Core *partner : self->partners) {
+        auto &waiting = self->crossFlags[{partner->index, id}];
+        while (waiting.empty()) {
+            paused.release();
+            self->turn.acquire();
+        }
+        Learn(self->seenOn[partner->index], waiting.front());
+        waiting.pop_front();
+    }
+}
+
+bool HasFinishedOn(int coreIndex, Stamp stamp)
+{
+    const auto seen = core->seenOn.find(coreIndex);
+    return seen != core->seenOn.end() && stamp.number <= seen->second[stamp.pipe];
 }
 
 void Issue(Pipe pipe, const char *name)

@@ -56,6 +56,7 @@ Cell &At(const Global &tensor, int64_t offset)
 void RequireOrdered(const Touch &earlier, const char *did)
 {
     if (earlier.core == NOBODY || earlier.epoch < Epoch()) return;
+    if (earlier.core != CoreIndex() && HasFinishedOn(earlier.core, earlier.stamp)) return;
     if (earlier.core != CoreIndex()) Fail("another core %s this GM byte, with no SyncAll between", did);
     if (!HasFinished(earlier.stamp)) Fail("this core %s this GM byte, with no wait between", did);
 }
@@ -82,6 +83,7 @@ void Write(const Global &tensor, int64_t offset, Byte byte)
     RequireOrdered(cell.written, "wrote");
     RequireOrdered(cell.read, "read");
     Mark(cell.written);
+    cell.read = {};  // What follows this write follows those reads too.
     cell.atomic = false;
     cell.defined = byte.defined;
     tensor.at[offset] = byte.value;

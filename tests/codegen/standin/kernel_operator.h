@@ -13,8 +13,10 @@
 #define __cube__
 #define __mix__(cube, vector)
 #define __schedmode__(mode)
+#define ASCEND_IS_AIC (standin::IsCube())
+#define ASCEND_IS_AIV (!standin::IsCube())
 
-enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
+enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5 };
 
 namespace standin {
@@ -46,14 +48,14 @@ template <typename T> Operand Scalar(T value) { return {{}, 0, 0, true, Number(v
 
 // What the harness puts in place of `kernel<<<cores, 0, stream>>>(arguments)`.
 template <typename Call>
-void Launch(int cores, void *, Call call)
+void Launch(int cores, void *, Call call, int vectorsPerCube = 0)
 {
     struct Bound : Kernel {
         Call &call;
         explicit Bound(Call &bound) : call(bound) {}
         void Run() const override { call(); }
     };
-    Launch(__NPU_ARCH__, cores, Bound(call));
+    Launch(__NPU_ARCH__, cores, Bound(call), vectorsPerCube);
 }
 
 }  // namespace standin
@@ -102,6 +104,14 @@ struct GlobalTensor {
     {
         raw = {reinterpret_cast<uint8_t *>(buffer), reinterpret_cast<uint8_t *>(buffer + elements), false};
     }
+    T GetValue(uint64_t index) const
+    {
+        standin::Issue(standin::S, "GetValue");
+        T value;
+        for (size_t i = 0; i < sizeof(T); ++i)
+            reinterpret_cast<uint8_t *>(&value)[i] = standin::Read(raw, index * sizeof(T) + i).value;
+        return value;
+    }
     void SetL2CacheHint(CacheMode mode) { raw.bypassesL2 = mode == CacheMode::CACHE_MODE_DISABLE; }
     GlobalTensor operator[](uint64_t offset) const { return {{raw.at + offset * sizeof(T), raw.end, raw.bypassesL2}}; }
 };
@@ -121,7 +131,15 @@ void PipeBarrier() { pipe == PIPE_ALL ? standin::BarrierAll() : standin::Barrier
 inline bfloat16_t ToBfloat16(const float &value) { return value; }
 inline void SyncAll() { standin::SyncAll(); }
 inline void InitSocState() { standin::InitState(); }
-inline int64_t GetBlockIdx() { return standin::CoreIndex(); }
+inline int64_t GetBlockIdx() { return standin::BlockIndex(); }
+// The stand-in's Matmul works on the scalar pipe.
+template <uint8_t mode, pipe_t pipe>
+void CrossCoreSetFlag(uint16_t id)
+{
+    static_assert(mode == 2, "only mode 2 connects a cube core and its vector cores");
+    standin::SetCrossFlag(pipe == PIPE_FIX ? standin::S : standin::Pipe(pipe), id);
+}
+inline void CrossCoreWaitFlag(uint16_t id) { standin::WaitCrossFlag(id); }
 
 }  // namespace AscendC
 

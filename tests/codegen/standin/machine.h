@@ -61,9 +61,11 @@ uint64_t Encode(Type type, Number number);
 struct Kernel {
     virtual void Run() const = 0;
 };
-void Launch(int arch, int cores, const Kernel &kernel);
+void Launch(int arch, int cores, const Kernel &kernel, int vectorsPerCube = 0);
 bool Is950();
-int CoreIndex();
+int CoreIndex();  // the vector cores of a mixed kernel follow its cube cores
+int BlockIndex();
+bool IsCube();
 int CoreCount();
 int Epoch();  // how many SyncAll barriers this core has passed
 void InitState();
@@ -72,6 +74,8 @@ void WaitFlag(Pipe from, Pipe to, int id);
 void Barrier(Pipe pipe);
 void BarrierAll();
 void SyncAll();
+void SetCrossFlag(Pipe pipe, int id);
+void WaitCrossFlag(int id);
 
 // An instruction, as the nth of its pipe. Number 0 is no instruction.
 struct Stamp {
@@ -82,6 +86,7 @@ void Issue(Pipe pipe, const char *name);
 Stamp Current();
 bool IsCurrent(Stamp stamp);
 bool HasFinished(Stamp stamp);  // as far as the current instruction's pipe has waited
+bool HasFinishedOn(int coreIndex, Stamp stamp);  // as far as cross-core flags have said
 
 // local_memory.cpp. An in-place operand may be written by the instruction that reads it.
 void ResetLocalMemory();

@@ -23,7 +23,7 @@ _BY_SPELLING = {key.replace("_", ""): key for key in KEYS} | {
     "soc": "chip",
     "socversion": "chip",
 }
-_SIZE_KEYS = {"shape", "shapes", "m", "workload"}
+_SIZE_KEYS = {"shape", "shapes", "m", "group_sizes", "workload"}
 _SCALAR_KEYS = ("m", "n", "k", "batch", "indices", "passes", "offset_bytes")
 _GROUPED = re.compile(r"\d{1,3}([,'\s]\d{3})+")
 """A thousands separator, which is unambiguous where only one number may stand."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field, Tag
 
 from cost_model.chips import Chip
-from cost_model.errors import InputError
+from cost_model.errors import InputError, TilingError
 from cost_model.isa import capacity_bytes
 from cost_model.numeric import ceil_div
 from cost_model.program import LoopNest, Program
@@ -108,6 +108,9 @@ AnyTiling = Annotated[
 def cube_program(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Program:
     """The program of one call of the Matmul API."""
     _check_agreement(matmul, cube)
+    if cube.singleCoreK < matmul.k:
+        message = f"k is {cube.singleCoreK}, but a TCubeTiling takes all of it; use {matmul.k}"
+        raise TilingError("tiling.single_core", message, _RULE)
     part = cube.part_of(matmul)
     candidates = part.resolve(chip, cube.plain())
     return lower(chip, part, replace(candidates, step_mn=(cube.stepM, cube.stepN)))

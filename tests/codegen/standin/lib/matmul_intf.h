@@ -29,7 +29,8 @@ class Matmul {
 public:
     void Init(const tiling::TCubeTiling *given, TPipe *) { tiling = *given; }
     void SetOrgShape(int m, int n, int ka, int) { wholeM = m, wholeN = n, wholeK = ka; }
-    void SetQuantScalar(uint64_t) {}
+    void SetQuantScalar(uint64_t packed) { scale = packed; }
+    void SetQuantVector(const GlobalTensor<uint64_t> &packed) { scales = packed; }
     void SetTensorA(const GlobalTensor<typename A::T> &tensor, bool transposed) { a = {tensor.raw, transposed}; }
     void SetTensorB(const GlobalTensor<typename B::T> &tensor, bool transposed) { b = {tensor.raw, transposed}; }
     void SetBias(const GlobalTensor<typename Bias::T> &tensor) { bias = {tensor.raw, false}; }
@@ -40,24 +41,31 @@ public:
         standin::RequireRange("singleM", rows = m, 1, tiling.singleCoreM);
         standin::RequireRange("singleN", columns = n, 1, tiling.singleCoreN);
         standin::RequireRange("singleK", k, tiling.singleCoreK, tiling.singleCoreK);
+        standin::LogWorkItem(rows, columns, wholeK);
+        block = -1;
+    }
+
+    // The next base block. With iterateOrder 0, m runs first.
+    bool Iterate()
+    {
+        const int64_t down = Pieces(rows, tiling.baseM), across = Pieces(columns, tiling.baseN);
+        standin::RequireRange("the base block", ++block, 0, down * across - 1);
+        firstRow = (tiling.iterateOrder ? block / across : block % down) * tiling.baseM;
+        firstColumn = (tiling.iterateOrder ? block % across : block / down) * tiling.baseN;
+        return true;
+    }
+
+    void GetTensorC(const GlobalTensor<typename C::T> &c, uint8_t atomic, bool sequential)
+    {
+        standin::Require(!atomic && sequential, "only a plain, sequential write is modelled");
+        WriteBlock(c, Part(firstColumn, tiling.baseN, columns));
     }
 
     void IterateAll(const GlobalTensor<typename C::T> &c)
     {
-        standin::Issue(standin::S, "IterateAll");
-        standin::Require(a.transposed <= A::mayTranspose && b.transposed <= B::mayTranspose, "ISTRANS is false");
-        LogBaseBlocks(c);
-        for (int64_t m = 0; m < rows; ++m)
-            for (int64_t n = 0; n < columns; ++n) {
-                standin::Number sum = tiling.isBias ? At<Bias>(bias, 0, n, 1, wholeN) : 0;
-                for (int64_t k = 0; k < wholeK; ++k)
-                    sum += At<A>(a, m, k, wholeM, wholeK) * At<B>(b, k, n, wholeK, wholeN);
-                constexpr standin::Type type = standin::TYPE<typename C::T>;
-                if (type == standin::I8) sum = sum < -128 ? -128 : sum > 127 ? 127 : sum;
-                const int size = standin::SizeOf(type);
-                for (int i = 0; i < size; ++i)
-                    standin::Write(c.raw, (m * wholeN + n) * size + i, {uint8_t(standin::Encode(type, sum) >> 8 * i), true});
-            }
+        for (firstRow = 0; firstRow < rows; firstRow += tiling.baseM)
+            for (firstColumn = 0; firstColumn < columns; firstColumn += tiling.baseN)
+                WriteBlock(c[firstRow * wholeN + firstColumn], wholeN);
     }
 
 private:
@@ -66,21 +74,38 @@ private:
         bool transposed;
     };
 
-    // One Mmad for each baseM x baseN x baseK, in whole fractals, and one Fixpipe for each baseM x baseN.
-    void LogBaseBlocks(const GlobalTensor<typename C::T> &c) const
+    static int64_t Part(int64_t first, int64_t base, int64_t all) { return all - first < base ? all - first : base; }
+    static int64_t Pieces(int64_t length, int64_t side) { return (length + side - 1) / side; }
+
+    // One Mmad for each baseK, in whole fractals, and one Fixpipe.
+    void WriteBlock(const GlobalTensor<typename C::T> &c, int64_t pitch)
     {
-        const auto part = [](int64_t first, int64_t base, int64_t all) { return all - first < base ? all - first : base; };
-        const auto fractals = [](int64_t length, int64_t side) { return (length + side - 1) / side; };
-        standin::LogWorkItem(rows, columns, wholeK);
-        for (int64_t m = 0; m < rows; m += tiling.baseM)
-            for (int64_t n = 0; n < columns; n += tiling.baseN) {
-                const int64_t high = part(m, tiling.baseM, rows), wide = part(n, tiling.baseN, columns);
-                for (int64_t k = 0; k < wholeK; k += tiling.baseK) {
-                    const int64_t deep = fractals(part(k, tiling.baseK, wholeK), standin::BLOCK / sizeof(typename A::T));
-                    standin::LogCompute("Mmad", fractals(high, 16) * fractals(wide, 16) * deep);
-                }
-                standin::LogCopy(c[m * wholeN + n].raw, true, high, wide * sizeof(typename C::T));
+        standin::Issue(standin::S, "Matmul");
+        standin::Require(a.transposed <= A::mayTranspose && b.transposed <= B::mayTranspose, "ISTRANS is false");
+        const int64_t high = Part(firstRow, tiling.baseM, rows), wide = Part(firstColumn, tiling.baseN, columns);
+        for (int64_t k = 0; k < wholeK; k += tiling.baseK) {
+            const int64_t deep = Pieces(Part(k, tiling.baseK, wholeK), standin::BLOCK / sizeof(typename A::T));
+            standin::LogCompute("Mmad", Pieces(high, 16) * Pieces(wide, 16) * deep);
+        }
+        standin::LogCopy(c.raw, true, high, wide * sizeof(typename C::T));
+        constexpr standin::Type type = standin::TYPE<typename C::T>;
+        const int size = standin::SizeOf(type);
+        for (int64_t m = 0; m < high; ++m)
+            for (int64_t n = 0; n < wide; ++n) {
+                const uint64_t bits = standin::Encode(type, Element(firstRow + m, firstColumn + n));
+                for (int i = 0; i < size; ++i)
+                    standin::Write(c.raw, (m * pitch + n) * size + i, {uint8_t(bits >> 8 * i), true});
             }
+    }
+
+    // Fixpipe keeps the upper 19 bits of a scale.
+    standin::Number Element(int64_t m, int64_t n) const
+    {
+        standin::Number sum = tiling.isBias ? At<Bias>(bias, 0, n, 1, wholeN) : 0;
+        for (int64_t k = 0; k < wholeK; ++k) sum += At<A>(a, m, k, wholeM, wholeK) * At<B>(b, k, n, wholeK, wholeN);
+        sum *= standin::Decode(standin::F32, (scales.raw.at ? scales.GetValue(n) : scale) & 0xFFFFE000);
+        if (standin::TYPE<typename C::T> != standin::I8) return sum;
+        return sum < -128 ? -128 : sum > 127 ? 127 : __builtin_nearbyintl(sum);
     }
 
     template <typename Kind>
@@ -98,6 +123,9 @@ private:
     tiling::TCubeTiling tiling{};
     Matrix a{}, b{}, bias{};
     int64_t wholeM = 0, wholeN = 0, wholeK = 0, rows = 0, columns = 0;
+    int64_t block = -1, firstRow = 0, firstColumn = 0;
+    uint64_t scale = 0x3F800000;
+    GlobalTensor<uint64_t> scales;
 };
 
 }  // namespace AscendC

@@ -9,7 +9,7 @@ namespace matmul_tiling {
 enum class TPosition { GM };
 enum class CubeFormat { ND, NZ };
 enum class DataType { DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_INT32 };
-enum class DequantType { SCALAR };
+enum class DequantType { SCALAR, TENSOR };
 
 struct MatmulApiTiling {
     explicit MatmulApiTiling(const platform_ascendc::PlatformAscendC &) {}
