@@ -69,7 +69,7 @@ def test_it_matches_numpy_and_makes_the_priced_calls(chip, standin, tmp_path):
 def test_the_stand_in_notices_a_missing_or_early_flag(standin, tmp_path):
     kernel = Generated(Case("910b2", TOKENS, IN_TURN))
     faults = {
-        ("AscendC::CrossCoreWaitFlag(8);", ""): "poison|no wait|more often",
+        ("AscendC::CrossCoreWaitFlag(8);", ""): "another core",
         ("CrossCoreSetFlag<2, PIPE_FIX>(8)", "CrossCoreSetFlag<2, PIPE_FIX>(7)"): "hang",
         ("CrossCoreSetFlag<2, PIPE_MTE2>", "CrossCoreSetFlag<2, PIPE_S>"): "another core read",
     }

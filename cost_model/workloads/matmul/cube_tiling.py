@@ -40,7 +40,7 @@ class CubeCall(Model):
 
 
 class CubeSetup(Model):
-    tiling: dict[str, int] = Field(description="TCubeTiling, for one batch and one L2 slice.")
+    tiling: dict[str, int] = Field(description="TCubeTiling, for one batch, L2 slice and part of k.")
     load_data: tuple[CubeCall, ...] = Field(
         description="Without an operand whose load the vendor's own code does not show."
     )
@@ -64,7 +64,7 @@ def _is_legal(chip: Chip, call: CubeCall) -> bool:
 
 
 def cube_tiling(matmul: Product, candidates: Candidates, program: Program) -> dict[str, int]:
-    """M is that of one L2 slice. Where work items outnumber the cores, it describes one item."""
+    """Of one L2 slice and one part of k. With groups, or more items than cores, of one item."""
     nest = program.nest
     a, b = sides(matmul, candidates)
     down, across = nest.slice_tiles, nest.counts[N]
@@ -76,8 +76,8 @@ def cube_tiling(matmul: Product, candidates: Candidates, program: Program) -> di
         "usedCoreNum": down * across,
         "M": min(down * a.item, nest.view[M]),
         "N": min(across * b.item, nest.view[N]),
-        "Ka": matmul.k,
-        "Kb": matmul.k,
+        "Ka": candidates.tile[K],
+        "Kb": candidates.tile[K],
         "singleCoreM": a.item,
         "singleCoreN": b.item,
         "singleCoreK": candidates.tile[K],

@@ -41,7 +41,7 @@ class CubeTiling(Model):
     usedCoreNum: Setting
     M: Count | None = omitted("Default: the workload's m. Less, if the kernel loops over parts.")
     N: Count | None = omitted("Default: the workload's n. Less, if the kernel loops over parts.")
-    Ka: Count | None = omitted("The workload's k.")
+    Ka: Count | None = omitted("The workload's k, or with Kb and singleCoreK, one part of it.")
     Kb: Count | None = omitted("The workload's k.")
     singleCoreM: Count
     singleCoreN: Count
@@ -79,8 +79,10 @@ class CubeTiling(Model):
         return Tiling.model_validate(keys | shared | {"cores": self.usedCoreNum})
 
     def part_of(self, matmul: Matmul) -> Matmul:
-        """What one call multiplies. A kernel may loop over several, with a smaller M or N."""
-        return matmul.model_copy(update={"m": self.M or matmul.m, "n": self.N or matmul.n})
+        """What one call multiplies. A kernel may loop over several, with smaller sizes."""
+        is_part_of_k = self.Ka == self.Kb == self.singleCoreK
+        k = min(self.singleCoreK, matmul.k) if is_part_of_k else matmul.k
+        return matmul.model_copy(update={"m": self.M or matmul.m, "n": self.N or matmul.n, "k": k})
 
     def following(self, tiling: Tiling) -> dict[str, Any]:
         """The keys that were written, changed to say what `tiling` says."""
@@ -108,10 +110,10 @@ AnyTiling = Annotated[
 def cube_program(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Program:
     """The program of one call of the Matmul API."""
     _check_agreement(matmul, cube)
-    if cube.singleCoreK < matmul.k:
-        message = f"k is {cube.singleCoreK}, but a TCubeTiling takes all of it; use {matmul.k}"
-        raise TilingError("tiling.single_core", message, _RULE)
     part = cube.part_of(matmul)
+    if cube.singleCoreK < part.k:
+        message = f"k is {cube.singleCoreK}, but a TCubeTiling takes all of it; use {part.k}"
+        raise TilingError("tiling.single_core", message, _RULE)
     candidates = part.resolve(chip, cube.plain())
     return lower(chip, part, replace(candidates, step_mn=(cube.stepM, cube.stepN)))
 
@@ -132,7 +134,8 @@ def cube_issues(chip: Chip, matmul: Matmul, cube: CubeTiling, program: Program) 
 
 
 def _check_agreement(matmul: Matmul, cube: CubeTiling) -> None:
-    for name, size in (("M", matmul.m), ("N", matmul.n), ("Ka", matmul.k), ("Kb", matmul.k)):
+    k = cube.part_of(matmul).k
+    for name, size in (("M", matmul.m), ("N", matmul.n), ("Ka", k), ("Kb", k)):
         given = getattr(cube, name) or size
         if given > size or (given < size and name in ("Ka", "Kb")):
             problem = f"is {given}, but the workload says {size}; leave it out"
