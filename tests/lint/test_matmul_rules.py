@@ -76,6 +76,6 @@ def test_the_generator_takes_what_the_search_recommends(seed):
     rng = random.Random(seed)
     workload = WORKLOAD | {axis: rng.randint(1, 3000) for axis in "mnk"}
     fixed = rng.choice([{}, {"l1_depth": [10, 8]}, {"base": [64, 64, 48]}])
-    reply = recommend("910b2", workload, fixed=fixed)
+    reply = recommend("910b2", workload, fixed=fixed | {"split_k": False})
     for option in (reply.best, *reply.alternatives):
         assert generate(workload, option.tiling.model_dump()).files

@@ -47,11 +47,13 @@ def test_the_large_square_is_as_good_as_the_vendors_and_looks_like_it(chip, grou
 )
 def test_the_emitted_fields_are_legal(name, keys):
     chip, size = find_chip(name), size_of(keys["dtype"])
-    cube = recommend(chip, {"op": "matmul", **keys}).best.cube
+    best = recommend(chip, {"op": "matmul", **keys}).best
+    cube = best.cube
     t, arch = cube.tiling, chip.arch
     grid = math.ceil(t["M"] / t["singleCoreM"]) * math.ceil(t["N"] / t["singleCoreN"])
     assert t["usedCoreNum"] == grid <= chip.cube_cores
-    assert (t["N"], t["singleCoreK"]) == (keys["n"], keys["k"])
+    assert (t["N"], t["singleCoreK"]) == (keys["n"], t["Ka"])
+    assert (t["Ka"] < keys["k"]) == bool(best.tiling.split_k)
     assert t["baseM"] * t["baseK"] * size * t["dbL0A"] <= arch.l0a_bytes
     assert t["baseN"] * t["baseK"] * size * t["dbL0B"] <= arch.l0b_bytes
     assert t["baseM"] * t["baseN"] * 4 * t["dbL0C"] <= arch.l0c_bytes
@@ -104,7 +106,6 @@ def test_thin_shapes_are_marked_as_extrapolated():
         ({"step_k": [8, 8], "l1_depth": [16, 16]}, "buffer-overflow", "L1"),
         ({"base": [100, 256, 64]}, "matmul-constraint", "use 112"),
         ({"step_k": [4, 4], "l1_depth": [6, 8]}, "matmul-constraint", "no multiple of 4"),
-        ({"single_core": [2048, 1536, 4096]}, "matmul-constraint", "use 8192"),
         ({"cores": 25}, "too-many-cores", "24 cube cores"),
     ],
 )

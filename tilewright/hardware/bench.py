@@ -87,7 +87,7 @@ def plan_suite(
 
 def _entry(chip: Chip, name: str, benchmark: Benchmark) -> Entry:
     workload, fixed, figure = benchmark
-    tiling = best_tiling(chip, workload, fixed)
+    tiling = best_tiling(chip, workload, workload.generated_tiling(fixed))
     predicted_us = estimate(chip, workload, tiling).time_us
     return Entry(
         id=name, figure=figure, workload=workload, tiling=tiling, predicted_us=predicted_us

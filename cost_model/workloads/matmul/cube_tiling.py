@@ -40,7 +40,9 @@ class CubeCall(Model):
 
 
 class CubeSetup(Model):
-    tiling: dict[str, int] = Field(description="TCubeTiling, for one batch, L2 slice and part of k.")
+    tiling: dict[str, int] = Field(
+        description="TCubeTiling, for one batch, L2 slice and part of k."
+    )
     load_data: tuple[CubeCall, ...] = Field(
         description="Without an operand whose load the vendor's own code does not show."
     )
