@@ -44,8 +44,6 @@ def mapped(op, inputs, output, formats=""):
         (("Mul", "8,64;", "8,64"), {"formula": "a * 2"}),
         (("RealDiv", "8,64;8,1", "8,64"), {"operands": {"b": {"shape": [8, 1]}}}),
         (("LayerNormV3", "2,4,64;64;64", "2,4,64;2,4,1"), {"op": "layer_norm", "shape": [8, 64]}),
-        (("AddRmsNorm", "8,64;8,64;64", "8,64"), {"operands": {"c": {"shape": [64]}}}),
-        (("SwiGlu", "8,128", "8,64"), {"shape": [8, 64], "strides": [128, 1]}),
         (("ReduceSumD", "8,16,64", "8,64"), {"op": "sum", "axes": [1]}),
         (("ReduceSum", "8,64;2", ""), {"op": "sum", "axes": [0, 1]}),
         (("Transpose", "8,16,64;3", "16,64,8"), {"perm": [1, 2, 0]}),

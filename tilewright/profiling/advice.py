@@ -73,8 +73,12 @@ def recommend_command(workload: Operator, chip: str) -> str:
         if key == "operands":
             for name, operand in value.items():
                 words += ["--operand", f"{name}={':'.join(map(_typed, operand.values()))}"]
+        elif key == "scalars":
+            words += [word for name in value for word in ("--scalar", f"{name}={value[name]}")]
+        elif isinstance(value, bool):
+            words.append(flag if value else flag.replace("--", "--no-"))
         else:
-            words += [flag] if value is True else [flag, _typed(value)]
+            words += [flag, _typed(value)]
     return shlex.join([*words, "--no-l2-bypass", "--chip", chip])
 
 

@@ -10,15 +10,15 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from cost_model.workloads import AnyOperator, dense_strides, read_workload
+from cost_model.workloads import AnyOperator, read_workload
+from tilewright.profiling import attention, matmuls, rows
+from tilewright.profiling.mappers import Json, Mapper, over
 from tilewright.profiling.msprof import Signature
 from tilewright.profiling.tensors import ProfiledTensor, UnmappedError, read_tensors
 
-Json = dict[str, Any]
 _OTHER_UNITS = re.compile(r"cpu|hccl|communication|dsa|dvpp|sdma", re.IGNORECASE)
 _DECORATION = re.compile(r"^(aclnn|npu)?(inplace)?|(custom)?(v\d)?$")
 _SCALAR = "2"
@@ -38,21 +38,18 @@ def map_kernel(signature: Signature, cache: str = "cold") -> Mapped:
         raise UnmappedError("the profile has no shapes")
     plain = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", signature.op).lower())
     key = _DECORATION.sub("", plain)
-    mapper = _MAPPERS.get(key) or _MAPPERS.get(re.sub(r"(v\d)?d$", "", key))
+    names = (plain, key, re.sub(r"(v\d)?d$", "", key))
+    mapper = next((_MAPPERS[name] for name in names if name in _MAPPERS), None)
     if mapper is None:
         raise UnmappedError("the operator is not modelled")
     inputs, outputs = read_tensors(*signature[2:5]), read_tensors(*signature[5:8])
     try:
         keys = mapper(inputs, outputs[0]._replace(shape=outputs[0].shape or (1,)))
-    except (IndexError, StopIteration):
+    except (IndexError, StopIteration, ZeroDivisionError):
         raise UnmappedError("its operands' shapes are not those of the operator") from None
     assumed = keys.pop("assumed", "")
     usual = {"dtype": inputs[0].spelled_dtype, "cache": cache}
     return Mapped(read_workload(usual | keys), assumed)
-
-
-def _over(op: str, tensor: ProfiledTensor, **keys: Any) -> Json:
-    return {"op": op, "shape": tensor.shape or (1,), **keys}
 
 
 def _formula(
@@ -74,26 +71,9 @@ def _formula(
         if (each.shape, each.dtype) != (output.shape, dtype)
     }
     if named and not operands and len(tensors) == len(names):
-        return _over(named, output, dtype=dtype)
+        return over(named, output, dtype=dtype)
     formula = re.sub(r"\b[a-d]\b", lambda name: name[0] if name[0] in tensors else _SCALAR, formula)
-    return _over("fused", output, dtype=dtype, formula=formula, operands=operands)
-
-
-def _swiglu(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
-    """Its operands are the two halves of each row of one tensor."""
-    return _over("fused", output, formula="silu(a) * b", strides=dense_strides(inputs[0].shape))
-
-
-def _norm(op: str, inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
-    """The weight's shape says how many of the last axes are normalised together."""
-    shape = inputs[0].shape
-    weights = [each.shape for each in inputs[1:] if each.shape and each.shape[-1] == shape[-1]]
-    row = math.prod(weights[0]) if weights else shape[-1]
-    return {"op": op, "shape": (math.prod(shape) // row, row)}
-
-
-def _softmax(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
-    return _over("softmax", inputs[0], assumed="over the last axis")
+    return over("fused", output, dtype=dtype, formula=formula, operands=operands)
 
 
 def _kept_axes(shape: tuple[int, ...], kept: tuple[int, ...]) -> list[int]:
@@ -108,8 +88,8 @@ def _sum(inputs: list[ProfiledTensor], output: ProfiledTensor, *, stand_in: bool
     kept = _kept_axes(inputs[0].shape, output.shape)
     axes = [axis for axis in range(len(inputs[0].shape)) if axis not in kept]
     if not axes:
-        return _over("copy", output)
-    return _over("sum", inputs[0], axes=axes, assumed="priced as a sum" * stand_in)
+        return over("copy", output)
+    return over("sum", inputs[0], axes=axes, assumed="priced as a sum" * stand_in)
 
 
 def _permute(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
@@ -121,22 +101,22 @@ def _permute(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     if twins and perm == sorted(perm):
         first, second = twins[-1]
         perm[first], perm[second] = second, first
-    return _over("permute", inputs[0], perm=perm, assumed="the order of equal axes" * bool(twins))
+    return over("permute", inputs[0], perm=perm, assumed="the order of equal axes" * bool(twins))
 
 
 def _slice(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     if len(inputs[0].shape) != len(output.shape):
         return _dense_copy(inputs, output)
-    return _over("slice", inputs[0], stop=output.shape, assumed="starts at 0, with a step of 1")
+    return over("slice", inputs[0], stop=output.shape, assumed="starts at 0, with a step of 1")
 
 
 def _dense_copy(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
-    return _over("copy", output, assumed="dense, since strides are not in the profile")
+    return over("copy", output, assumed="dense, since strides are not in the profile")
 
 
 def _pad(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     after = [size - inputs[0].shape[axis] for axis, size in enumerate(output.shape)]
-    return _over("pad", inputs[0], after=after, assumed="all padding at the ends")
+    return over("pad", inputs[0], after=after, assumed="all padding at the ends")
 
 
 def _cat(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
@@ -161,7 +141,7 @@ def _gather(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
         if (*table[:axis], *middle, *table[axis + 1 :]) == output.shape
     )
     count = math.prod(indices)
-    return _over("gather", inputs[0], indices=count, axis=axis, assumed="random indices")
+    return over("gather", inputs[0], indices=count, axis=axis, assumed="random indices")
 
 
 def _index_add(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
@@ -169,44 +149,17 @@ def _index_add(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     axis = next(
         a for a in range(len(table)) if (*table[:a], count, *table[a + 1 :]) == inputs[2].shape
     )
-    return _over("index_add", inputs[0], indices=count, axis=axis, assumed="random indices")
+    return over("index_add", inputs[0], indices=count, axis=axis, assumed="random indices")
 
 
 def _trans_data(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     source = inputs[0]
     if source.is_nz == output.is_nz:
         raise UnmappedError("only conversions between ND and FRACTAL_NZ are modelled")
-    return _over("nz2nd", output) if source.is_nz else _over("nd2nz", source)
-
-
-def _matmul(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
-    a, b, c = (each.matrix_shape for each in (inputs[0], inputs[1], output))
-    m, n = c[-2], c[-1]
-    slack = 32 if any(each.is_nz for each in (*inputs[:2], output)) else 1
-    readings = []
-    for transpose_a, transpose_b in itertools.product((False, True), repeat=2):
-        rows, k = (a[-1], a[-2]) if transpose_a else (a[-2], a[-1])
-        depth, columns = (b[-1], b[-2]) if transpose_b else (b[-2], b[-1])
-        misfit = max(abs(rows - m), abs(columns - n), abs(depth - k))
-        if misfit < slack:
-            readings.append((misfit, transpose_a, transpose_b, min(k, depth)))
-    _, transpose_a, transpose_b, k = sorted(readings)[0]
-    batch = math.prod(c[:-2])
-    if math.prod(b[:-2]) == 1 and not transpose_a:
-        m, batch = m * batch, 1
-    return {
-        "op": "matmul",
-        **{"m": m, "n": n, "k": k, "batch": batch},
-        **{"transpose_a": transpose_a, "transpose_b": transpose_b},
-        "out_dtype": output.dtype if output.dtype != inputs[0].dtype else None,
-        "bias": any(each.shape for each in inputs[2:3]),
-        "b_layout": "nz" if inputs[1].is_nz else "nd",
-        "assumed": "square operands are not transposed" * (len(readings) > 1),
-    }
+    return over("nz2nd", output) if source.is_nz else over("nd2nz", source)
 
 
 _NAMED = {"add": "a + b", "mul": "a * b", "gt": "a > b", "square": "a * a", "gelu": "gelu(a)"}
-_ADD_NORM = "s = a + b; y = s * rsqrt(mean(s * s) + 1e-6) * c"
 _FORMULAS = {
     "adds": "a + 2",
     "muls": "a * 2",
@@ -229,23 +182,18 @@ _FORMULAS = {
     "clipbyvalue": "clamp(a, b, c)",
     "silu swish": "silu(a)",
     "fastgelu": "a * sigmoid(1.702 * a)",
-    "addrmsnorm": _ADD_NORM,
-    "addrmsnormbias": _ADD_NORM + " + d",
     **{name: f"{name}(a)" for name in ("abs", "exp", "log", "sqrt", "rsqrt", "reciprocal")},
-    **{name: f"{name}(a)" for name in ("relu", "sigmoid", "tanh")},
+    **{name: f"{name}(a)" for name in ("relu", "sigmoid", "tanh", "sin", "cos")},
 }
-_Mapper = Callable[[list[ProfiledTensor], ProfiledTensor], Json]
-_BY_NAMES: dict[str, _Mapper] = {
+_BY_NAMES: dict[str, Mapper] = {
     **{names: partial(_formula, formula) for names, formula in _FORMULAS.items()},
     **{op: partial(_formula, formula, named=op) for op, formula in _NAMED.items()},
     "greater": partial(_formula, _NAMED["gt"], named="gt"),
-    "cast": lambda inputs, output: _over("cast", output, to=output.spelled_dtype),
-    "broadcastto expand": lambda inputs, output: _over("broadcast", inputs[0], to=output.shape),
-    "tensormove identity copy": lambda inputs, output: _over("copy", output),
-    "swiglu": _swiglu,
-    "softmax": _softmax,
-    "rmsnorm": partial(_norm, "rms_norm"),
-    "layernorm": partial(_norm, "layer_norm"),
+    "cast": lambda inputs, output: over("cast", output, to=output.spelled_dtype),
+    "broadcastto expand": lambda inputs, output: over("broadcast", inputs[0], to=output.shape),
+    "tensormove identity copy": lambda inputs, output: over("copy", output),
+    "zeroslike zeros zero": lambda inputs, output: over("fill", output, dtype=output.dtype),
+    "oneslike ones fill fills": lambda _, output: over("fill", output, dtype=output.dtype, value=1),
     "reducesum": _sum,
     "reducemean reducemax reducemin": partial(_sum, stand_in=True),
     "transpose": _permute,
@@ -256,6 +204,8 @@ _BY_NAMES: dict[str, _Mapper] = {
     "gather": _gather,
     "indexadd": _index_add,
     "transdata": _trans_data,
-    "matmul batchmatmul": _matmul,
+    **rows.MAPPERS,
+    **matmuls.MAPPERS,
+    **attention.MAPPERS,
 }
 _MAPPERS = {name: mapper for names, mapper in _BY_NAMES.items() for name in names.split()}
