@@ -49,6 +49,8 @@ def l2_note(chip: Chip, traffic: Traffic, hit_rate: float, saving_us: float) -> 
             f"operands and {amount(chip.l2_bytes)} of L2, {hit_rate:.0%} of reads hit."
         )
     working_set = float(max(max(s.sharing.reuse_bytes, s.sharing.shared_bytes) for s in again))
+    if not working_set:
+        return f"{hit_rate:.0%} of reads hit: data that is read again is still in L2."
     return (
         f"{hit_rate:.0%} of reads hit: {amount(working_set)} go by between two reads of the same "
         f"data, in {amount(chip.l2_bytes)} of L2, and repeated misses cost {duration(saving_us)}."

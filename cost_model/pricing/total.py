@@ -137,7 +137,7 @@ def price(
         "address_conflicts": maximum(loads.queue_us, stores.queue_us),
         "copy_engine": maximum(first.loads.core_us, first.stores.core_us),
         **busy,
-        "latency": schedule.chain_us,
+        "latency": schedule.chain_us - first.core.stall_us,
         "barrier": barriers,
     }
     if partners:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,25 +16,27 @@ from cost_model.workloads.attention.definition import (
     HEAD,
     KEY,
     KV_HEAD,
+    L0_SIDE,
     QUERY,
     AttentionDefinition,
 )
 
 FLOAT_BYTES = 4
-L0_SIDE = 128
-"""Keys, and columns of a head, in one Mmad. Two such blocks of a 16-bit type fill L0B."""
 _L0_ROW_BYTES = 256
 _STRIP_ELEMENTS = 8192
 """Scores that a vector core takes from the workspace at once, as in the vendor's kernels."""
 _MOST_STRIP_ROWS = 64
+_WEIGHTS_BYTES = 64 * 1024
 _ACCUMULATOR_BYTES = 64 * 1024
 """What is left of UB beside the strips. A larger running output stays in the workspace."""
 
 
 def tile_of(attention: AttentionDefinition, block_q: Int, block_kv: Int) -> tuple[Int, ...]:
     """A block takes queries of one head. If it has room for all, it takes more grouped heads."""
-    heads = minimum(maximum(block_q // attention.q_len, 1), attention.group)
-    return 1, 1, heads, minimum(block_q, attention.q_len), minimum(block_kv, attention.kv_len)
+    group, q_len, keys = attention.group, attention.q_len, minimum(block_kv, attention.kv_len)
+    if attention.takes_heads_first:
+        return 1, 1, minimum(block_q, group), minimum(maximum(block_q // group, 1), q_len), keys
+    return 1, 1, minimum(maximum(block_q // q_len, 1), group), minimum(block_q, q_len), keys
 
 
 def hands_over_directly(chip: Chip) -> bool:
@@ -68,8 +71,10 @@ class Blocks:
 
     @property
     def row_axes(self) -> tuple[int, int]:
-        """The order of a block's rows. The longer axis is the inner one, which a copy walks."""
-        return (QUERY, HEAD) if self.attention.q_len < self.attention.group else (HEAD, QUERY)
+        """The order of a block's rows. A copy walks the inner axis, so that is the longer one."""
+        attention = self.attention
+        by_heads = attention.takes_heads_first or attention.q_len < attention.group
+        return (QUERY, HEAD) if by_heads else (HEAD, QUERY)
 
     @cached_property
     def extents(self) -> tuple[Size, ...]:
@@ -97,8 +102,10 @@ class Blocks:
 
     @cached_property
     def key_step(self) -> Int:
-        """Keys in one load of L1, and in one Mmad."""
-        return minimum(self.side, self.nest.tile[KEY])
+        """Keys in one load of L1, and in one Mmad. They are whole pages, if pages are small."""
+        page = self.attention.page_size or 1
+        whole_pages = self.side // math.lcm(page, FRACTAL_ROWS) * math.lcm(page, FRACTAL_ROWS)
+        return minimum(whole_pages or self.side, self.nest.tile[KEY])
 
     @cached_property
     def k_columns(self) -> int:
@@ -110,6 +117,13 @@ class Blocks:
         """In one load of V. Their products stay in one half of L0C while the keys go by."""
         room = self.chip.arch.l0c_bytes // (2 * FLOAT_BYTES * self.rows * self.side)
         return minimum(self.side * (1 + (room >= 2)), self.attention.value_dim)
+
+    @cached_property
+    def holds_weights(self) -> Truth:
+        """Whether L1 holds a whole block of P. Otherwise each load of V comes with its piece."""
+        size = self.rows * self.keys * size_of(self.attention.dtype)
+        is_read_again = self.v_columns < self.attention.value_dim
+        return (is_read_again & (size <= _WEIGHTS_BYTES)) | self.is_direct
 
     @cached_property
     def own_rows(self) -> Int:

@@ -73,7 +73,8 @@ class CubeSide:
         if not blocks.is_direct:
             dims = blocks.slot_dims(blocks.key_dim(keys, 1), blocks.keys)
             weights = Transfer(WORKSPACE, self.attention.dtype, "gm", "l1", "p1", dims)
-            weights.engine, weights.times_per_tile = "nd2nz", along.tile_count
+            weights.engine = "nd2nz"
+            weights.times_per_tile = pick(blocks.holds_weights, 1, along.tile_count)
             loads.append(weights)
         products = Loop(keys, (*loads, Loop(part, self._product("p1", part, keys))))
         return Loop(columns, (products, self._handed_over(along, blocks.values)))
@@ -130,7 +131,8 @@ class CubeSide:
         columns = maximum(round_up(blocks.k_columns, group), v_columns)
         yield Buffer("q1", "temporary", dtype, rows * head * size, 1, "raw", "l1")
         yield Buffer("kv1", "input", dtype, keys * columns * size, sets, "raw", "l1")
-        width, slots = (blocks.keys, blocks.depth) if blocks.is_direct else (keys, sets)
+        width = pick(blocks.holds_weights, blocks.keys, keys)
+        slots = blocks.depth if blocks.is_direct else sets
         yield Buffer("p1", "input", dtype, rows * round_up(width, group) * size, slots, "raw", "l1")
         sizes = {
             "a": (rows * maximum(min(head, blocks.side), keys) * size, arch.l0a_bytes),

@@ -18,6 +18,8 @@ from cost_model.workloads.views import Axes
 BATCH, KV_HEAD, HEAD, QUERY, KEY = range(5)
 """The axes of the view. `HEAD` counts the query heads that share one KV head."""
 MLA_DIMS = (576, 512)
+L0_SIDE = 128
+"""Keys, and columns of a head, in one Mmad. Two such blocks of a 16-bit type fill L0B."""
 _DECODE_QUERIES = 16
 """Up to this many new tokens in a sequence, as in speculative decoding, count as decode."""
 
@@ -97,6 +99,16 @@ class AttentionDefinition(Operator):
         return {"": self.head_dim}
 
     @property
+    def takes_heads_first(self) -> bool:
+        """A block of MLA takes the heads of a token before the next token, as the vendor's does."""
+        return self.shares_kv and self.group > 1
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether a head of V takes more than one Mmad."""
+        return self.value_dim > L0_SIDE
+
+    @property
     def is_decode(self) -> bool:
         return self.q_len <= _DECODE_QUERIES
 
@@ -118,6 +130,7 @@ class AttentionDefinition(Operator):
     def kind(self) -> str:
         traits = {
             "MLA": self.shares_kv,
+            "wide-head": self.is_wide and not self.shares_kv,
             "decode": self.is_decode,
             "paged": self.page_size is not None,
             self.dtype: self.dtype not in ("float16", "bfloat16"),

@@ -15,7 +15,7 @@ from cost_model.numeric import Int, Num, always
 from cost_model.program import WORKSPACE, AxisNames, Buffer, CoreGroup, HandOver, Program
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
-from cost_model.workloads.attention.blocks import FLOAT_BYTES, L0_SIDE, Blocks
+from cost_model.workloads.attention.blocks import FLOAT_BYTES, Blocks
 from cost_model.workloads.attention.cube_side import CubeSide
 from cost_model.workloads.attention.definition import HEAD, KEY, QUERY, AttentionDefinition
 from cost_model.workloads.attention.vector_side import VectorSide
@@ -78,13 +78,13 @@ def _stalls(blocks: Blocks) -> Iterator[tuple[str, Num]]:
     rows = attention.batch * attention.heads * attention.q_len * nest.busiest_units.share
     yield "attention_task_us", tasks
     yield "attention_row_us", rows
-    yield "attention_mask_us", rows * attention.is_masked
+    yield "attention_mask_us", rows / nest.tile[HEAD] * attention.is_masked
     yield "attention_block_us", tiles
     padding = blocks.rows / (nest.tile[HEAD] * nest.tile[QUERY])
     scores = attention.batch * attention.heads * attention.q_len * float(attention.kv_len)
     own = scores * padding * nest.live_share * nest.busiest.share
     products = own * (attention.head_dim + attention.value_dim)
-    yield "attention_wide_head_us", products / 1e6 * (attention.value_dim > L0_SIDE)
+    yield "attention_wide_head_us", products / 1e6 * attention.is_wide
 
 
 def workspace_bytes(blocks: Blocks) -> Int:

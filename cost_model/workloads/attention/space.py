@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,8 +14,8 @@ from cost_model.isa import FRACTAL_ROWS
 from cost_model.limits import MAX_SETTING
 from cost_model.numeric import Int, ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
-from cost_model.workloads.attention.blocks import L0_SIDE, hands_over_directly, tile_of
-from cost_model.workloads.attention.definition import KEY, AttentionDefinition
+from cost_model.workloads.attention.blocks import hands_over_directly, tile_of
+from cost_model.workloads.attention.definition import KEY, L0_SIDE, AttentionDefinition
 from cost_model.workloads.attention.lowering import blocks_of
 from cost_model.workloads.space import Structure, bypass_choices, first_of_equals, pinned
 
@@ -84,10 +85,11 @@ class AttentionSpace:
         return np.minimum(np.asarray(sizes), round_up(self._rows, FRACTAL_ROWS))
 
     def _clipped_kv(self, sizes: Any) -> np.ndarray:
-        """A block of a paged cache holds whole pages, or an equal part of one."""
+        """A block of a paged cache holds whole pages, unless a page is far larger than it."""
         keys, page = round_up(np.asarray(sizes), FRACTAL_ROWS), self.attention.page_size or 1
-        whole = round_up(keys, int(np.lcm(page, FRACTAL_ROWS)))
-        keys = np.where((page % keys == 0) | (keys <= FRACTAL_ROWS), keys, whole)
+        unit = math.lcm(page, FRACTAL_ROWS)
+        nearest = (keys + unit // 2) // unit * unit
+        keys = np.where((page % keys == 0) | (nearest == 0), keys, nearest)
         return np.minimum(keys, min(round_up(self.attention.kv_len, FRACTAL_ROWS), MAX_SETTING))
 
     def _mesh(

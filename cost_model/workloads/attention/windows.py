@@ -17,6 +17,8 @@ from cost_model.workloads.windows import TileWindow
 
 _Span = tuple[int, int]
 """A start and a length."""
+_PIECES_LOOKED_AT = 1024
+"""Where pages cut the pieces of K, the first so many and the tails give the lengths to list."""
 
 
 def windows_of(blocks: Blocks, program: Program) -> Iterator[TileWindow]:
@@ -48,8 +50,14 @@ def _key_spans(blocks: Blocks) -> list[_Span]:
     pieces = _cut(_cut([(0, length)], tile), step)
     if not page:
         return pieces
+    blocks_of_keys = ((start, min(tile, length - start)) for start in range(0, length, tile))
+    every_piece = (
+        (origin + start, min(step, count - start))
+        for origin, count in blocks_of_keys
+        for start in range(0, count, step)
+    )
     starts: dict[int, int] = {}
-    for origin, count in pieces:
+    for origin, count in (*itertools.islice(every_piece, _PIECES_LOOKED_AT), *pieces):
         first = min(count, page - origin % page)
         starts.setdefault(first, origin)
         for start, rest in _cut([(origin + first, count - first)], page) if first < count else ():
