@@ -15,6 +15,8 @@ from .model import (
     estimate,
     recommend,
 )
+from .optimizer.api import optimize
+from .optimizer.reply import Optimization
 from .profiling.api import ProfileReview, review
 from .tables.api import table
 from .tables.reply import ShapeTable
@@ -26,6 +28,7 @@ __all__ = [
     "Inspection",
     "KernelProject",
     "LintReport",
+    "Optimization",
     "PlanReply",
     "ProfileReview",
     "Recommendation",
@@ -36,6 +39,7 @@ __all__ = [
     "generate",
     "inspect",
     "lint",
+    "optimize",
     "plan_copy",
     "recommend",
     "review",

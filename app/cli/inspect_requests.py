@@ -1,17 +1,42 @@
-"""How `inspect` asks a service, and how it names the case at fault."""
+"""How a command reads its cases, names the case at fault, and asks a service to inspect them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from cost_model import InputError
 from tilewright.cases import Case
-from tilewright.inspection import CaseReport, Inspection, Prepared, at_place
+from tilewright.inspection import (
+    CaseReport,
+    Inspection,
+    OperatorFiles,
+    Prepared,
+    at_place,
+    read_cases,
+    typed_case,
+)
 
 _CASES_PER_REQUEST = 8
 _CASE_FIELD = re.compile(r"cases\.(\d+)\.?(.*)")
+
+
+def given_cases(
+    file: Path | None,
+    inputs: Sequence[str] | None,
+    outputs: Sequence[str] | None,
+    attrs: Sequence[str] | None,
+    dtype: str | None,
+    operator: OperatorFiles,
+) -> dict[str, Case]:
+    """Those of `--cases`, or the one that the other flags give, each by its place."""
+    if not (inputs or outputs or attrs or dtype):
+        return read_cases(file) if file else {}
+    if file:
+        raise ValueError("--cases cannot be combined with --input, --output, --attr or --dtype")
+    return {"": typed_case(inputs or (), outputs or (), attrs or (), dtype, operator.signature)}
 
 
 @contextmanager

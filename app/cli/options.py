@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -60,6 +60,27 @@ ShowNotesOption = Annotated[
 ServerOption = Annotated[
     str | None,
     typer.Option("--server", envvar="TILEWRIGHT_SERVER", help="Ask this service instead."),
+]
+
+
+def option(names: str, metavar: str, text: str) -> Any:
+    return typer.Option(*names.split(), metavar=metavar, help=text, show_default=False)
+
+
+_Texts = list[str] | None
+InputsOption = Annotated[
+    _Texts, option("--input --shape", "TENSOR", "Once for each input: 64,4096:half, or none.")
+]
+OutputsOption = Annotated[
+    _Texts, option("--output", "TENSOR", "Once for each output, if InferShape is missing.")
+]
+TensorTypeOption = Annotated[str | None, option("--dtype", "TYPE", "For tensors that name none.")]
+AttrsOption = Annotated[_Texts, option("--attr", "NAME=VALUE", "An attribute.")]
+CasesOption = Annotated[
+    Path | None, option("--cases", "FILE", "JSON Lines with one case on each line.")
+]
+ValuesOption = Annotated[
+    _Texts, option("--value", "NAME=VALUE", "For the kernel; it replaces the host's value.")
 ]
 
 

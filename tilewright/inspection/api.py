@@ -49,7 +49,7 @@ def inspect(
     """
     if not isinstance(run_host, bool):
         raise InputError("run_host", "expected True or False")
-    card, listed = read_chip(chip), _read(cases)
+    card, listed = read_chip(chip), read_given_cases(cases)
     if (path is None) == (files is None):
         raise InputError("path", "give either `path` or `files`")
     if files is not None:
@@ -72,7 +72,8 @@ def _checked(field: str, kind: Any, value: object) -> Any:
         return TypeAdapter(kind).validate_python(value)
 
 
-def _read(cases: Cases | None) -> list[Case]:
+def read_given_cases(cases: Cases | None) -> list[Case]:
+    """Those that a function of the Python API is given."""
     if isinstance(cases, str | PathLike):
         return list(read_cases(Path(cases)).values())
     listed = []

@@ -5,28 +5,33 @@ from __future__ import annotations
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from app.cli.options import (
+    AttrsOption,
+    CasesOption,
     ChipOption,
     DefinesOption,
     ForceOption,
     Format,
     FormatOption,
     IncludeOption,
+    InputsOption,
     OpOption,
+    OutputsOption,
     RunHostOption,
     ServerOption,
     ShowNotesOption,
+    TensorTypeOption,
+    ValuesOption,
     local_chip,
+    option,
     print_json,
 )
 from app.process import collect_garbage_rarely
-
-Texts = list[str] | None
 
 
 class FailOn(StrEnum):
@@ -38,33 +43,21 @@ class FailOn(StrEnum):
     NOTE = "note"
 
 
-def _option(names: str, metavar: str, text: str) -> Any:
-    return Option(*names.split(), metavar=metavar, help=text, show_default=False)
-
-
 def inspect(
     path: Annotated[Path, typer.Argument(help="An operator's folder, or kernel source.")],
     chip: ChipOption,
-    inputs: Annotated[
-        Texts, _option("--input --shape", "TENSOR", "Once for each input: 64,4096:half, or none.")
-    ] = None,
-    outputs: Annotated[
-        Texts, _option("--output", "TENSOR", "Once for each output, if InferShape is missing.")
-    ] = None,
-    dtype: Annotated[str | None, _option("--dtype", "TYPE", "For tensors that name none.")] = None,
-    attrs: Annotated[Texts, _option("--attr", "NAME=VALUE", "An attribute.")] = None,
-    cases: Annotated[
-        Path | None, _option("--cases", "FILE", "JSON Lines with one case on each line.")
-    ] = None,
+    inputs: InputsOption = None,
+    outputs: OutputsOption = None,
+    dtype: TensorTypeOption = None,
+    attrs: AttrsOption = None,
+    cases: CasesOption = None,
     run_host: RunHostOption = False,
     include_dirs: IncludeOption = None,
     defines: DefinesOption = None,
     op: OpOption = None,
-    values: Annotated[
-        Texts, _option("--value", "NAME=VALUE", "For the kernel; it replaces the host's value.")
-    ] = None,
+    values: ValuesOption = None,
     save: Annotated[
-        Path | None, _option("--save", "FILE", "Save the cases with what the host decided.")
+        Path | None, option("--save", "FILE", "Save the cases with what the host decided.")
     ] = None,
     force: ForceOption = False,
     fail_on: Annotated[FailOn, Option(case_sensitive=False)] = FailOn.ERROR,
@@ -76,29 +69,22 @@ def inspect(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Show what an operator's host decides for a shape, and what its kernel then does."""
-    from app.cli.inspect_requests import inspect_remotely, naming_places
+    from app.cli.inspect_requests import given_cases, inspect_remotely, naming_places
     from app.cli.inspect_views import show_inspection
     from tilewright.inspection import (
         HostOptions,
         check_cases_output,
         prepare,
-        read_cases,
         read_operator,
         save_cases,
-        typed_case,
     )
     from tilewright.linter import FAILING_SEVERITIES, parse_values
 
     collect_garbage_rarely()
-    is_typed = bool(inputs or outputs or attrs or dtype)
-    if cases and is_typed:
-        raise ValueError("--cases cannot be combined with --input, --output, --attr or --dtype")
     if save:
         check_cases_output(save, force=force)
     operator = read_operator(path, include_dirs or ())
-    placed = read_cases(cases) if cases else {}
-    if is_typed:
-        placed[""] = typed_case(inputs or (), outputs or (), attrs or (), dtype, operator.signature)
+    placed = given_cases(cases, inputs, outputs, attrs, dtype, operator)
     if save and not (run_host or (placed and all(case.host for case in placed.values()))):
         raise ValueError("--save needs --run-host, or cases that have `host`")
     host = HostOptions(run_host, include_dirs or (), defines or (), op)

@@ -1,0 +1,193 @@
+"""`optimize` from end to end: on kernel source with no host, and on the example operator."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import tilewright
+from tilewright.host.compiler import Compiler
+
+KERNEL = """\
+#include "kernel_operator.h"
+using namespace AscendC;
+constexpr uint32_t TOTAL_LENGTH = 1024 * 1024;
+constexpr uint32_t TILE_LENGTH = 256U;
+#define BUFFER_NUM 2
+extern "C" __global__ __aicore__ void twice(GM_ADDR x, GM_ADDR y) {
+    constexpr uint32_t share = TOTAL_LENGTH / 8;
+    TPipe pipe;
+    TQue<QuePosition::VECIN, 1> in;
+    TQue<QuePosition::VECOUT, 1> out;
+    pipe.InitBuffer(in, BUFFER_NUM, TILE_LENGTH * sizeof(half));
+    pipe.InitBuffer(out, BUFFER_NUM, TILE_LENGTH * sizeof(half));
+    GlobalTensor<half> xGm, yGm;
+    xGm.SetGlobalBuffer((__gm__ half *)x + GetBlockIdx() * share);
+    yGm.SetGlobalBuffer((__gm__ half *)y + GetBlockIdx() * share);
+    for (uint32_t i = 0; i < share / TILE_LENGTH; ++i) {
+        LocalTensor<half> a = in.AllocTensor<half>();
+        DataCopy(a, xGm[i * TILE_LENGTH], TILE_LENGTH);
+        in.EnQue(a);
+        a = in.DeQue<half>();
+        LocalTensor<half> b = out.AllocTensor<half>();
+        Add(b, a, a, TILE_LENGTH);
+        out.EnQue(b);
+        in.FreeTensor(a);
+        b = out.DeQue<half>();
+        DataCopy(yGm[i * TILE_LENGTH], b, TILE_LENGTH);
+        out.FreeTensor(b);
+    }
+}
+"""
+COMMAND = ("optimize", "twice.cpp", "--chip", "910b2", "--value", "blockDim=8")
+
+
+@pytest.fixture
+def kernel(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("twice.cpp").write_text(KERNEL)
+    return Path("twice.cpp")
+
+
+def optimized(kernel, **options):
+    return tilewright.optimize("910b2", kernel, values={"blockDim": 8}, **options)
+
+
+def pair(length, dtype="float16", **keys):
+    return {"inputs": [{"shape": [length], "dtype": dtype}] * 2, **keys}
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_each_kind_of_infeasible_trial(kernel):
+    edit(kernel, "#define", 'static_assert(TILE_LENGTH != 8192, "no");\n#define')
+    reply = optimized(kernel, vary={"TILE_LENGTH": [4096, 6144, 8192, 65536]})
+    reasons = {each.settings["TILE_LENGTH"]: each.infeasible for each in reply.trials}
+    assert "other work" in reasons[6144] or "tail-dropped" in reasons[6144]
+    assert "static_assert at twice.cpp:5" in reasons[8192]
+    assert "buffer-overflow" in reasons[65536]
+    assert (reply.best.settings, kernel.read_text().count("256U")) == ({"TILE_LENGTH": 4096}, 1)
+    assert reply.best.time_us < reply.current.time_us / 2
+
+
+def test_doing_less_is_no_gain(kernel):
+    reply = optimized(kernel, vary={"TOTAL_LENGTH": "65536"})
+    assert (reply.diff, reply.best) == ("", reply.current)
+    assert "other work" in reply.trials[1].infeasible
+
+
+def test_a_trial_that_cannot_be_checked_in_full_is_infeasible(kernel):
+    edit(kernel, "Add(b, a, a, TILE_LENGTH);", "Add(b, a, a, TILE_LENGTH > 256 ? Unknown() : 256);")
+    assert "less of it" in optimized(kernel, vary=["TILE_LENGTH=4096"]).trials[1].infeasible
+
+
+def test_only_apply_changes_a_file_and_only_its_number(kernel, cli):
+    old = ("// 分块\n" + KERNEL).replace("\n", "\r\n").encode("gbk").rstrip()
+    kernel.write_bytes(old)
+    flags = ("--vary", "TILE_LENGTH=4096", "--study", "study.log")
+    status, out, err = cli(*COMMAND, *flags, "--out", "a.diff")
+    assert (status, kernel.read_bytes()) == (0, old)
+    assert "+constexpr uint32_t TILE_LENGTH = 4096U;" in out
+    assert "trial 2 of 2: TILE_LENGTH=4096" in err
+    status, out, err = cli(*COMMAND, *flags, "--apply", "--format", "json")
+    assert (json.loads(out)["resumed_trials"], err) == (2, "")
+    assert json.loads(out)["diff"].encode() == Path("a.diff").read_bytes()
+    assert kernel.read_bytes() == old.replace(b"256U", b"4096U")
+    assert "started anew" in cli(*COMMAND, *flags)[1]
+
+
+def test_an_error_is_mended_or_fails_the_run(kernel, cli):
+    edit(kernel, "256U", "65536U")
+    assert optimized(kernel, vary=["TILE_LENGTH=4096"]).best.settings == {"TILE_LENGTH": 4096}
+    status, out, _ = cli(*COMMAND, "--vary", "BUFFER_NUM=1")
+    assert (status, "buffer-overflow" in out) == (1, True)
+
+
+def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
+    compiled = []
+    run = Compiler.run
+    monkeypatch.setattr(
+        Compiler, "run", lambda self, words, at: compiled.append(words) or run(self, words, at)
+    )
+    edit(example / "tilewright-ranges.yaml", "evaluations: 24", "evaluations: 4\nshapes: 60")
+    flags = (
+        "--chip",
+        "910b2",
+        "--run-host",
+        "--shape",
+        "4096,4096:half",
+        "--shape",
+        "4096,4096:half",
+    )
+    reply = json.loads(cli("optimize", example, *flags, "--apply", "--format", "json")[1])
+    assert set(reply["varied"]) == {"MAX_CORES", "TILE_BYTES", "BUFFER_NUM"}
+    assert (len(reply["trials"]), reply["ranges_checked"]) == (40, True)
+    assert sum("op_host/scaled_add.cpp" in words for words in compiled) <= 4
+
+    workload = {"op": "fused", "formula": "x + 0.5 * y", "shape": [4096, 4096], "dtype": "half"}
+    ours = tilewright.recommend("910b2", workload, fixed={"l2_bypass": False}).best
+    assert reply["best"]["time_us"] < 1.12 * ours.estimate.time_us < reply["current"]["time_us"] / 3
+    status, out, _ = cli("inspect", example, *flags, "--format", "json")
+    [case] = json.loads(out)["cases"]
+    assert (status, case["estimate"]["time_us"]) == (0, reply["best"]["time_us"])
+
+
+def test_the_winner_must_hold_over_the_ranges(example):
+    """With the tile in elements, float32 needs twice the UB that the one case does."""
+    edit(example / "op_host/scaled_add.cpp", "TILE_BYTES / elementBytes", "TILE_BYTES / 2")
+    edit(example / "tilewright-ranges.yaml", "evaluations: 24", "evaluations: 6\nshapes: 60")
+    vary = {"TILE_BYTES": [16384, 49152]}
+    reply = tilewright.optimize("910b2", example, cases=[pair(2**24)], vary=vary, run_host=True)
+    assert reply.best.settings == {"TILE_BYTES": 16384}
+    [rejected] = [each.infeasible for each in reply.trials if each.infeasible]
+    assert "float32" in rejected
+    assert "buffer-overflow" in rejected
+
+
+def test_weights_refusals_and_a_constant_that_the_compiler_must_know(example):
+    (example / "tilewright-ranges.yaml").unlink()
+    edit(
+        example / "op_host/scaled_add.cpp",
+        "constexpr uint32_t QUEUES",
+        "char a[MAX_CORES];\nconst int QUEUES",
+    )
+    cases = [pair(2**24), pair(12288, weight=2), pair(0)]
+    vary = ["MAX_CORES=48", "TILE_BYTES=131072"]
+    reply = tilewright.optimize("910b2", example, cases=cases, vary=vary, run_host=True)
+    large, small, refused = reply.cases
+    assert reply.best.settings == {"MAX_CORES": 48, "TILE_BYTES": 1024}
+    assert reply.best.time_us == pytest.approx(large.best_us + 2 * small.best_us)
+    assert "the tiles do not fit in UB" in reply.trials[-1].infeasible
+    assert refused.best_us is None
+    assert any("Case 3" in each and "does not count" in each for each in reply.warnings)
+
+
+def test_a_case_that_gets_slower_is_named(kernel):
+    edit(
+        kernel,
+        "constexpr uint32_t share = TOTAL_LENGTH / 8;",
+        "GET_TILING_DATA(t, tiling);\nconst uint32_t share = t.share;",
+    )
+    edit(kernel, "GM_ADDR y)", "GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)")
+
+    def case(share):
+        x = {"shape": [8 * share], "dtype": "half"}
+        host = {"tiling_key": 0, "block_dim": 8, "workspace_bytes": 0}
+        return {"inputs": [x], "outputs": [x], "host": host | {"tiling_data": {"share": share}}}
+
+    edit(kernel, "256U", "2048U")
+    reply = tilewright.optimize(
+        "910b2", kernel, cases=[case(2**22), case(16384)], vary={"TILE_LENGTH": 16384}
+    )
+    assert reply.cases[0].gain_percent > 0 > reply.cases[1].gain_percent
+    assert any(each.startswith("Case 2") and "slower" in each for each in reply.warnings)
+
+
+def test_the_host_is_not_run_unless_asked(example):
+    (example / "tilewright-ranges.yaml").unlink()
+    saved = tilewright.inspect("910b2", example, cases=[pair(65536)], run_host=True).cases
+    with pytest.raises(tilewright.InputError, match="BUFFER_NUM is a constant of the host"):
+        tilewright.optimize("910b2", example, cases=saved, vary=["BUFFER_NUM=2"])

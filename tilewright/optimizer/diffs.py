@@ -1,0 +1,45 @@
+"""A diff that `patch -p1` applies to the bytes of the files, whatever their encoding is."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from tilewright.files import check_output
+
+_CONTEXT_LINES = 3
+_ENCODINGS = ("utf-8", "gb18030")
+
+
+def diff_of(files: Mapping[str, tuple[bytes, bytes]]) -> tuple[str, str]:
+    """Its text, and the encoding that gives its bytes. `files` has the old and the new contents."""
+    data = b"".join(_file_diff(path, old, new) for path, (old, new) in sorted(files.items()))
+    for encoding in _ENCODINGS:
+        with suppress(UnicodeError):
+            if (text := data.decode(encoding)).encode(encoding) == data:
+                return text, encoding
+    return data.decode("latin-1"), "latin-1"
+
+
+def _file_diff(path: str, old: bytes, new: bytes) -> bytes:
+    """With fewer lines of context, if that leaves out the comments that are not UTF-8."""
+    for context in range(_CONTEXT_LINES, -1, -1):
+        with suppress(UnicodeError):
+            return _unified(path, old, new, context).decode().encode()
+    return _unified(path, old, new, _CONTEXT_LINES)
+
+
+def _unified(path: str, old: bytes, new: bytes, context: int) -> bytes:
+    # After a name with a space, `patch` needs a tab to see where the name ends.
+    names = [f"{side}/{path}".encode() + b"\t" * (" " in path) for side in "ab"]
+    before, after = (re.findall(rb"[^\n]*\n|[^\n]+", data) for data in (old, new))
+    lines = difflib.diff_bytes(difflib.unified_diff, before, after, names[0], names[1], n=context)
+    ending = b"\n\\ No newline at end of file\n"
+    return b"".join(line if line.endswith(b"\n") else line + ending for line in lines)
+
+
+def check_diff_output(path: Path, *, force: bool) -> None:
+    check_output(path, "a diff from `optimize`", lambda old: old.startswith(b"--- a/"), force=force)

@@ -1,0 +1,99 @@
+"""The time of the cases with one set of values, or why that set cannot be advised."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from tilewright.cases import Case, HostRefusal
+from tilewright.host import HostBuildError
+from tilewright.inspection import CaseReport, Inspector, is_host_file
+from tilewright.linter import SourceFile
+from tilewright.optimizer.hosts import Hosts
+from tilewright.optimizer.scanner import Definition
+from tilewright.optimizer.source import OperatorSource, Values, with_edits
+from tilewright.optimizer.verdicts import describe, objections
+
+_KEPT_KERNELS = 4
+_KEPT_REPORTS = 4096
+
+_Kernel = frozenset[tuple[Definition, int]]
+"""The values that differ in the kernel's files."""
+
+
+class Outcome(NamedTuple):
+    times_us: tuple[float, ...] = ()
+    """One for each case that counts."""
+    infeasible: str | None = None
+
+
+class Guard(NamedTuple):
+    """A shape at which a winner failed. Every trial checks it, but its time does not count."""
+
+    case: Case
+    rule: str | None
+    """None if the host refused the shape."""
+    origin: str
+
+
+class Evaluator:
+    """A kernel is evaluated once for each case and each decision of the host."""
+
+    def __init__(
+        self,
+        source: OperatorSource,
+        files: Sequence[SourceFile],
+        inspector: Callable[[Sequence[SourceFile]], Inspector],
+        hosts: Hosts | None,
+    ) -> None:
+        self._source, self._files, self._inspector, self._hosts = source, files, inspector, hosts
+        self._inspectors: LRUCache[_Kernel, Inspector] = LRUCache(_KEPT_KERNELS)
+        self._reports: LRUCache[tuple[_Kernel, str], CaseReport] = LRUCache(_KEPT_REPORTS)
+
+    def decide(self, values: Values, cases: Sequence[Case]) -> list[Case]:
+        return self._hosts.decide(values, cases) if self._hosts else list(cases)
+
+    def report(self, values: Values, case: Case) -> CaseReport:
+        """Of a case that the host has decided."""
+        own = {each: value for each, value in values.items() if not is_host_file(each.path)}
+        kernel = frozenset(own.items())
+        key = kernel, case.model_dump_json()
+        if key not in self._reports:
+            if kernel not in self._inspectors:
+                files = with_edits(self._files, self._source.edits(own))
+                self._inspectors[kernel] = self._inspector(files)
+            self._reports[key] = self._inspectors[kernel].report(case)
+        return self._reports[key]
+
+    def outcome(self, values: Values, current: dict[int, CaseReport]) -> Outcome:
+        """`current` has the cases that count, by their numbers."""
+        source = self._source
+        for each in source.assertions_on(values):
+            if source.holds(each, values) is False and source.holds(each, {}):
+                return Outcome(infeasible=f"the static_assert at {each.path}:{each.line} fails")
+        try:
+            cases = self.decide(values, [report.case for report in current.values()])
+        except HostBuildError as error:
+            return Outcome(infeasible=f"the host does not build: {error.message}")
+        times = []
+        for (number, before), case in zip(current.items(), cases, strict=True):
+            report = self.report(values, case)
+            reason = next(objections(report, before), None)
+            if reason or not report.estimate:
+                reason = reason or f"it has no estimate: {report.reason}"
+                return Outcome(infeasible=f"case {number}: {reason}")
+            times.append(report.estimate.time_us)
+        return Outcome(tuple(times))
+
+    def failure_at(self, values: Values, guards: Sequence[Guard]) -> str | None:
+        cases = self.decide(values, [guard.case for guard in guards]) if guards else []
+        for guard, case in zip(guards, cases, strict=True):
+            place = f"at {case.summary}, {guard.origin}"
+            if isinstance(case.host, HostRefusal):
+                return f"{place}: the host refuses it: {case.host.refused}"
+            for finding in self.report(values, case).findings if guard.rule else ():
+                if finding.rule == guard.rule and finding.severity != "note":
+                    return f"{place}: {describe(finding)}"
+        return None

@@ -1,0 +1,179 @@
+"""The reply of `optimize`, with what its reader must know before using the diff."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from tilewright.cases import HostDecision, HostRefusal, tensors_of
+from tilewright.host import soc_name
+from tilewright.inspection import is_host_file
+from tilewright.optimizer.choice import WORTH_A_CHANGE
+from tilewright.optimizer.diffs import diff_of
+from tilewright.optimizer.evaluation import Outcome
+from tilewright.optimizer.operator import Operator
+from tilewright.optimizer.proposals import role_of
+from tilewright.optimizer.reply import CaseGain, Change, Optimization, Trial
+from tilewright.optimizer.source import Values
+from tilewright.optimizer.study import Study
+from tilewright.optimizer.variables import Point, values_at
+
+_SLOWER_PERCENT = 0.5
+_LISTED_VALUES = 6
+
+
+def trial_of(operator: Operator, study: Study, point: Point, outcome: Outcome) -> Trial:
+    settings = {each.label: value for each, value in zip(operator.variables, point, strict=True)}
+    time_us = None if outcome.infeasible else study.total_us(outcome)
+    return Trial(settings=settings, time_us=time_us, infeasible=outcome.infeasible)
+
+
+def report_of(
+    operator: Operator,
+    study: Study,
+    winner: tuple[Point, Outcome],
+    *,
+    resumed: int,
+    has_ranges: bool,
+    failures: Sequence[str],
+    notes: Sequence[str],
+) -> Optimization:
+    source, values = operator.source, values_at(operator.variables, winner[0])
+    current = _current(operator, study)
+    best = trial_of(operator, study, *winner) if values else current
+    cases = tuple(_gains(operator, winner[1] if values else None))
+    trials = tuple(trial_of(operator, study, *each) for each in study.outcomes.items())
+    edits = {source.path_of(path): data for path, data in source.edits(values).items()}
+    diff, encoding = diff_of(
+        {path: (source.files[path].text.encode("latin-1"), data) for path, data in edits.items()}
+    )
+    warnings = [*_about_cases(operator, cases)]
+    if current.infeasible:
+        warnings.append(f"The current values are infeasible: {current.infeasible}")
+    if values:
+        warnings += _about_change(operator, values, has_ranges=has_ranges)
+    else:
+        warnings += failures[-1:]
+        notes, failures = [*notes, _why_no_change(operator, trials)], failures[:-1]
+    return Optimization(
+        current=current,
+        best=best,
+        diff=diff,
+        diff_encoding=encoding,
+        folder=operator.files.folder.as_posix(),
+        gain_percent=_gain_percent(current.time_us, best.time_us),
+        changes=tuple(_changes(operator, values)),
+        cases=cases,
+        varied={each.label: _summary(each.values) for each in operator.variables},
+        trials=trials,
+        resumed_trials=resumed,
+        ranges_checked=has_ranges and bool(values),
+        warnings=tuple(warnings),
+        notes=(*notes, *failures, *operator.notes, *operator.chip.assumptions),
+    )
+
+
+def _current(operator: Operator, study: Study) -> Trial:
+    """Code with an error may still have a time."""
+    point = tuple(each.current for each in operator.variables)
+    trial = trial_of(operator, study, point, study.outcomes[point])
+    estimates = [each.estimate for each in operator.counted.values()]
+    times = tuple(each.time_us for each in estimates if each)
+    time_us = study.total_us(Outcome(times)) if len(times) == len(estimates) else None
+    return trial.model_copy(update={"time_us": time_us})
+
+
+def _gain_percent(before_us: float | None, after_us: float | None) -> float | None:
+    return None if not before_us or after_us is None else 100 * (1 - after_us / before_us)
+
+
+def _gains(operator: Operator, outcome: Outcome | None) -> Iterator[CaseGain]:
+    after = dict(zip(operator.counted, outcome.times_us, strict=True)) if outcome else {}
+    for number, report in enumerate(operator.reports, 1):
+        current_us = report.estimate.time_us if report.estimate else None
+        best_us = after.get(number, current_us)
+        yield CaseGain(
+            case=report.summary or "the given values",
+            weight=report.weight,
+            current_us=current_us,
+            best_us=best_us,
+            gain_percent=_gain_percent(current_us, best_us),
+        )
+
+
+def _changes(operator: Operator, values: Values) -> Iterator[Change]:
+    for each in sorted(values, key=lambda each: (each.path, each.start)):
+        after = operator.source.spelling(each, values[each])
+        yield Change(name=each.name, path=each.path, line=each.line, before=each.text, after=after)
+
+
+def _summary(values: Sequence[int]) -> str:
+    if len(values) <= _LISTED_VALUES:
+        return ",".join(map(str, values))
+    steps = {high - low for low, high in pairwise(values)}
+    if len(steps) > 1:
+        return f"{len(values)} values from {values[0]} to {values[-1]}"
+    return f"{values[0]}..{values[-1]}" + f":{min(steps)}" * (steps != {1})
+
+
+def _about_cases(operator: Operator, gains: Sequence[CaseGain]) -> Iterator[str]:
+    for number, (report, gain) in enumerate(zip(operator.reports, gains, strict=True), 1):
+        name = f"Case {number} ({gain.case})"
+        if isinstance(report.host, HostRefusal):
+            yield f"{name} does not count, because the host refuses it: {report.host.refused}"
+        elif not report.coverage.complete:
+            yield f"{name} is checked only in part, with any values: {report.coverage.summary}."
+        if isinstance(report.host, HostDecision) and report.host.approximate:
+            yield f"{name} depends on a stand-in for one of the vendor's tiling helpers."
+        if (gain.gain_percent or 0) < -_SLOWER_PERCENT:
+            yield (
+                f"{name} gets {-(gain.gain_percent or 0):.1f}% slower: "
+                f"from {gain.current_us:.2f} us to {gain.best_us:.2f} us."
+            )
+
+
+def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> Iterator[str]:
+    source = operator.source
+    definition = operator.hosts.plain.definition if operator.hosts else None
+    if not has_ranges and operator.files.has_host:
+        yield (
+            "The change was checked only for these cases. Write a ranges file with "
+            "`tilewright ranges`, and it is checked for all of its shapes."
+        )
+    if definition and definition.inputs and not has_ranges:
+        firsts = (report.inputs[0] for report in operator.counted.values() if report.inputs)
+        seen = {tensor.dtype for first in firsts for tensor in tensors_of(first)}
+        if others := ", ".join(sorted(set(definition.inputs[0].dtypes) - seen)):
+            yield f"The OpDef also takes {others}, and no case checked the change for that."
+    own = soc_name(operator.chip).lower()
+    if definition and (others := ", ".join(s for s in definition.socs if s.lower() != own)):
+        yield f"The OpDef also lists {others}. The times are only for {operator.chip.name}."
+    for each in source.assertions_on(values):
+        if not is_host_file(each.path) and source.holds(each, values) is None:
+            yield f"The static_assert at {each.path}:{each.line} was not evaluated; check it."
+    for variable in operator.variables:
+        is_changed = variable.definitions[0] in values
+        if is_changed and role_of(source, operator.chip, variable) in (None, "size"):
+            yield (
+                f"{variable.label} is not named as a tile, a number of buffers or of cores. The same "
+                "bytes are moved, but values are not computed: check that no result depends on it."
+            )
+    for changed in values:
+        file = source.files[changed.path]
+        line = file.span_of_line(changed.line)
+        if re.search(r"(//|/\*).*\d", file.text[line]):
+            yield f"The comment at {changed.path}:{changed.line} has a number; check it."
+
+
+def _why_no_change(operator: Operator, trials: Sequence[Trial]) -> str:
+    if not operator.variables:
+        return "No constant seems to set a tile, the buffers or the cores. Name some with --vary."
+    reasons = [each.infeasible for each in trials[1:] if each.infeasible]
+    text = f"No feasible trial saves more than {WORTH_A_CHANGE - 1:.0%}."
+    if reasons:
+        kinds = Counter(re.sub(r"\d+", "", each) for each in reasons)
+        commonest = max(reasons, key=lambda each: kinds[re.sub(r"\d+", "", each)])
+        text += f" {len(reasons)} of {len(trials)} were infeasible, most often so: {commonest}"
+    return text

@@ -1,0 +1,91 @@
+"""Lint the operator over its ranges file, with the winner's constants in place."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from cost_model.chips import Chip
+from cost_model.errors import InputError
+from tilewright.cases import Case, HostDecision, HostRefusal
+from tilewright.host import Edits
+from tilewright.inspection import CaseReport
+from tilewright.linter import (
+    Batch,
+    Config,
+    check_batch,
+    find_batches,
+    is_ranges_file,
+    ranges_files,
+)
+from tilewright.optimizer.evaluation import Evaluator, Guard
+from tilewright.optimizer.source import with_edits
+from tilewright.optimizer.verdicts import describe, is_harmful, new_findings
+from tilewright.ranges import OperatorLinter, RangesFile, operator_search
+
+_ORIGIN = "a shape of the ranges file"
+
+
+class Failure(NamedTuple):
+    reason: str
+    guards: tuple[Guard, ...]
+
+
+class Ranges:
+    """The check is that of `tilewright lint`, with the operator's settings and baseline."""
+
+    def __init__(self, batch: Batch, chip: Chip, *, run_host: bool) -> None:
+        self._batch, self._chip, self._run_host = batch, chip, run_host
+        self.file = next(file for file in batch.files if is_ranges_file(file.path))
+        written = RangesFile(self.file)
+        for problem in written.problems[:1]:
+            raise InputError(f"{problem.path}:{problem.line}", problem.message)
+        if written.families and not run_host:
+            raise InputError(
+                self.file.path, "has ranges over which the result must be checked; add --run-host"
+            )
+
+    @classmethod
+    def of(cls, folder: Path, chip: Chip, *, run_host: bool) -> Ranges | None:
+        if not (found := ranges_files(folder)):
+            return None
+        batches = find_batches(found[:1], Config(), None, operator_search(run_host))
+        for problem in (each for batch in batches for each in batch.problems):
+            raise InputError(problem.path or str(found[0]), problem.message)
+        return cls(batches[0], chip, run_host=run_host) if batches else None
+
+    def check(self, edits: Edits, evaluator: Evaluator) -> Failure | None:
+        """Lint must find no error. Nor may a shape be refused or warned of that now is not."""
+        refused: list[Case] = []
+        suspects: list[CaseReport] = []
+
+        def watch(chip: Chip, case: Case) -> None:
+            if chip.name != self._chip.name:
+                return
+            if isinstance(case.host, HostRefusal):
+                refused.append(case)
+            elif isinstance(case, CaseReport) and any(map(is_harmful, case.findings)):
+                suspects.append(case)
+
+        linter = OperatorLinter(self._run_host, (self._chip,), self._chip, edits=edits, watch=watch)
+        batch = replace(self._batch, files=tuple(with_edits(self._batch.files, edits)))
+        findings = check_batch(batch, linter).report.findings
+        errors = [each for each in findings if each.severity == "error"]
+        failing = {each.rule for each in errors}
+        guards: dict[str | None, Guard] = {}
+        reasons = [f"at {each.entry}, {_ORIGIN}: {describe(each)}" for each in errors]
+        for case in evaluator.decide({}, refused) if refused else ():
+            if isinstance(case.host, HostDecision) and None not in guards:
+                guards[None] = Guard(case, None, _ORIGIN)
+                reasons.append(f"at {case.summary}, {_ORIGIN}: the host refuses it")
+        for report in suspects:
+            harmful = [f for f in report.findings if is_harmful(f) and f.rule not in guards]
+            found = [each for each in harmful if each.rule in failing]
+            if not found and any(each.severity == "warning" for each in harmful):
+                before = evaluator.report({}, evaluator.decide({}, [report.case])[0])
+                found = [each for each in new_findings(report, before) if each in harmful]
+            for each in found:
+                guards[each.rule] = Guard(report.case, each.rule, _ORIGIN)
+                reasons.append(f"at {report.summary}, {_ORIGIN}: {describe(each)}")
+        return Failure(reasons[0], tuple(guards.values())) if reasons else None

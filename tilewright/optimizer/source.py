@@ -1,0 +1,145 @@
+"""An operator's files with their constants, and the same files with other values in them."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from cost_model.chips import Chip
+from tilewright.host import suits_architecture
+from tilewright.inspection import OperatorFiles, is_host_file
+from tilewright.linter import SourceFile, decoded
+from tilewright.optimizer.arithmetic import NAME, evaluate, respelled
+from tilewright.optimizer.scanner import Assertion, Definition, ScannedFile
+
+Values = Mapping[Definition, int]
+"""Only the definitions that get another value."""
+
+Splice = tuple[str, int, int, str]
+"""A file, the start and the end of a span in it, and the text that replaces that span."""
+
+_MAX_DEPTH = 20
+
+
+class OperatorSource:
+    """Paths count from the operator's folder. `host_reads` is None if the host is not built."""
+
+    def __init__(
+        self, operator: OperatorFiles, chip: Chip, host_reads: Collection[Path] | None
+    ) -> None:
+        self.folder = operator.folder.resolve()
+        self._architecture, self._host_reads = chip.arch.id, host_reads
+        self._named = {file.path: self.path_of(file.path) for file in operator.files}
+        paths = dict.fromkeys([*self._named.values(), *map(self.path_of, sorted(host_reads or ()))])
+        self.files = {
+            path: ScannedFile(path, (self.folder / path).read_bytes())
+            for path in paths
+            if (self.folder / path).is_file()
+        }
+        self.definitions: dict[str, list[Definition]] = defaultdict(list)
+        for file in self.files.values():
+            for definition in file.definitions:
+                self.definitions[definition.name].append(definition)
+
+    def path_of(self, named: str | Path) -> str:
+        """Of a file that is named from the working directory."""
+        return Path(os.path.relpath(Path(named).resolve(), self.folder)).as_posix()
+
+    def is_editable(self, path: str) -> bool:
+        """A file outside the folder belongs to other operators too."""
+        return not path.startswith("../")
+
+    def is_in_host(self, path: str) -> bool:
+        """Without a build, a header is in the host if host code names it."""
+        if self._host_reads is not None:
+            return (self.folder / path).resolve() in self._host_reads
+        texts = (file.text for file in self.files.values() if is_host_file(file.path))
+        name = Path(path).name
+        return is_host_file(path) or any(f'/{name}"' in t or f'"{name}"' in t for t in texts)
+
+    def is_for_chip(self, path: str) -> bool:
+        if is_host_file(path) and self._host_reads is not None:
+            return self.is_in_host(path)
+        return suits_architecture(path, self._architecture)
+
+    def value_of(self, definition: Definition, values: Values | None = None) -> int | None:
+        return self._value(definition, values or {}, _MAX_DEPTH)
+
+    def _value(self, definition: Definition, values: Values, depth: int) -> int | None:
+        if definition in values:
+            return values[definition]
+        if not depth or definition.type in ("float", "double", "half"):
+            return None
+        return evaluate(
+            definition.text, lambda n: self._named_value(n, definition.path, values, depth)
+        )
+
+    def _named_value(self, name: str, path: str, values: Values, depth: int) -> int | None:
+        found = {self._value(each, values, depth - 1) for each in self.visible(name, path)}
+        return found.pop() if len(found) == 1 else None
+
+    def visible(self, name: str, path: str) -> list[Definition]:
+        """What a name in a file may mean: the nearest definitions."""
+        found = self.definitions.get(name, [])
+        used = [each for each in found if self.is_for_chip(each.path)]
+        same_side = [each for each in used if is_host_file(each.path) == is_host_file(path)]
+        return [each for each in found if each.path == path] or same_side or used
+
+    def dependents(self, roots: Iterable[Definition]) -> set[Definition]:
+        """These definitions, and those whose values are computed from them."""
+        found = set(roots)
+        others = [each for named in self.definitions.values() for each in named]
+        while more := {d for d in others if d not in found and self.uses(d.text, d.path, found)}:
+            found |= more
+        return found
+
+    def uses(self, text: str, path: str, definitions: Collection[Definition]) -> bool:
+        names = {each.name for each in definitions}.intersection(NAME.findall(text))
+        return any(each in definitions for name in names for each in self.visible(name, path))
+
+    def assertions_on(self, roots: Iterable[Definition]) -> list[Assertion]:
+        definitions = self.dependents(roots)
+        return [
+            each
+            for file in self.files.values()
+            for each in file.assertions
+            if self.is_for_chip(file.path) and self.uses(each.text, file.path, definitions)
+        ]
+
+    def holds(self, assertion: Assertion, values: Values) -> bool | None:
+        """None if it cannot be evaluated."""
+        value = evaluate(
+            assertion.text, lambda n: self._named_value(n, assertion.path, values, _MAX_DEPTH)
+        )
+        return None if value is None else bool(value)
+
+    def spelling(self, definition: Definition, value: int) -> str:
+        def value_of(name: str) -> int | None:
+            return self._named_value(name, definition.path, {}, _MAX_DEPTH)
+
+        return respelled(definition.text, value, value_of)
+
+    def splices(self, values: Values) -> Iterator[Splice]:
+        for each, value in values.items():
+            yield each.path, each.start, each.end, self.spelling(each, value)
+
+    def spliced(self, splices: Iterable[Splice]) -> dict[Path, bytes]:
+        """The contents of each file that changes, by its resolved path."""
+        texts: dict[str, str] = {}
+        for path, start, end, new in sorted(set(splices), reverse=True):
+            text = texts.get(path, self.files[path].text)
+            texts[path] = text[:start] + new + text[end:]
+        return {(self.folder / p).resolve(): text.encode("latin-1") for p, text in texts.items()}
+
+    def edits(self, values: Values) -> dict[Path, bytes]:
+        return self.spliced(self.splices(values))
+
+
+def with_edits(files: Sequence[SourceFile], edits: Mapping[Path, bytes]) -> list[SourceFile]:
+    edited = ((file, edits.get(Path(file.path).resolve())) for file in files)
+    return [
+        file if data is None else SourceFile(path=file.path, text=decoded(data))
+        for file, data in edited
+    ]

@@ -1,0 +1,80 @@
+"""The Optuna study. Its storage is the only state, so that a search can be stopped and resumed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import optuna
+from optuna.samplers import BaseSampler
+from optuna.trial import TrialState
+
+from cost_model.search import without_messages_about
+from tilewright.hardware import open_storage
+from tilewright.optimizer.evaluation import Outcome
+from tilewright.optimizer.sampler import distributions_of, params_of, point_of
+from tilewright.optimizer.variables import Point, Variable
+
+VERSION = 1
+
+
+class Study:
+    """`task` is a digest of all that decides a trial. `storage` is a journal file or a URL."""
+
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        weights: Sequence[float],
+        sampler: BaseSampler,
+        task: str = "",
+        storage: str | None = None,
+    ) -> None:
+        self._variables, self._weights = variables, weights
+        self.name = f"tilewright-optimize-{VERSION}-{task}"
+        opened = None if storage is None else open_storage(storage)
+        with without_messages_about(self.name):
+            self._study = optuna.create_study(
+                storage=opened, sampler=sampler, study_name=self.name, load_if_exists=True
+            )
+        self.has_other_tasks = bool(opened and opened.get_all_studies()[1:])
+        self.outcomes: dict[Point, Outcome] = {
+            point_of(variables, trial.params): Outcome(
+                tuple(trial.user_attrs["times_us"]), trial.user_attrs["infeasible"]
+            )
+            for trial in self._study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+        }
+        """In the order of the trials. A later verdict on a point replaces an earlier one."""
+
+    def total_us(self, outcome: Outcome) -> float:
+        """Infinite if it is infeasible."""
+        if outcome.infeasible:
+            return math.inf
+        return sum(us * weight for us, weight in zip(outcome.times_us, self._weights, strict=True))
+
+    def run(self, evaluate: Callable[[Point], Outcome], trials: int) -> Iterator[Point]:
+        """Until the study has this many points, or all. Gives each when it is stored."""
+        points = math.prod(len(each.values) for each in self._variables)
+        while len(self.outcomes) < min(trials, points):
+            trial = self._study.ask(distributions_of(self._variables))
+            point = point_of(self._variables, trial.params)
+            self.outcomes[point] = outcome = self.outcomes.get(point) or evaluate(point)
+            for key, value in self._attributes(point, outcome).items():
+                trial.set_user_attr(key, value)
+            self._study.tell(trial, self.total_us(outcome))
+            yield point
+
+    def overrule(self, point: Point, reason: str) -> None:
+        """A point that passed its own trial has failed a later check."""
+        self.outcomes[point] = outcome = Outcome(infeasible=reason)
+        self._study.add_trial(
+            optuna.trial.create_trial(
+                params=params_of(self._variables, point),
+                distributions=distributions_of(self._variables),
+                value=math.inf,
+                user_attrs=self._attributes(point, outcome),
+            )
+        )
+
+    def _attributes(self, point: Point, outcome: Outcome) -> dict[str, object]:
+        settings = {each.label: value for each, value in zip(self._variables, point, strict=True)}
+        return {"settings": settings, **outcome._asdict()}

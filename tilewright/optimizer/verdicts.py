@@ -1,0 +1,70 @@
+"""Whether a case with other constants is as right as it was, and does the same work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.cases import HostRefusal
+from tilewright.inspection import CaseReport, TensorBytes
+from tilewright.linter import RULES, Finding
+
+_SPEED_RULES = frozenset(rule.name for rule in RULES if rule.check_tiling)
+
+
+def is_harmful(finding: Finding) -> bool:
+    """An error, or a warning that is not about speed."""
+    is_speed = finding.rule in _SPEED_RULES or finding.saving_us is not None
+    return finding.severity == "error" or (finding.severity == "warning" and not is_speed)
+
+
+def describe(finding: Finding) -> str:
+    place = f" at {finding.path}:{finding.line}" if finding.path else ""
+    return f"{finding.rule}{place}: {finding.message}"
+
+
+def objections(report: CaseReport, before: CaseReport) -> Iterator[str]:
+    """Why the constants cannot be advised. `before` is the same case with the current ones."""
+    if isinstance(report.host, HostRefusal):
+        yield f"the host refuses it: {report.host.refused}"
+        return
+    yield from (describe(each) for each in report.findings if each.severity == "error")
+    yield from map(describe, new_findings(report, before))
+    known = {(gap.path, gap.line) for gap in before.coverage.gaps}
+    for gap in report.coverage.gaps:
+        if (gap.path, gap.line) not in known:
+            yield f"less of it can be checked: {gap.path}:{gap.line}: {gap.reason}"
+    if before.coverage.complete and not report.coverage.complete:
+        yield f"less of it can be checked: {report.coverage.summary}"
+    was_right = not any(each.severity == "error" for each in before.findings)
+    for new, old in zip(report.tensors, before.tensors, strict=False):
+        yield from _other_work(new, old, was_right=was_right)
+
+
+def new_findings(report: CaseReport, before: CaseReport) -> Iterator[Finding]:
+    """A fault that cannot be proved is a note. It counts too, since the current code lacks it."""
+    errors = {rule.name for rule in RULES if rule.severity == "error"}
+    known = {(each.rule, each.path, each.line, each.severity) for each in before.findings}
+    for each in report.findings:
+        is_new = (each.rule, each.path, each.line, each.severity) not in known
+        if is_new and (is_harmful(each) or each.rule in errors):
+            yield each
+
+
+def _other_work(new: TensorBytes, old: TensorBytes, *, was_right: bool) -> Iterator[str]:
+    """A tensor may be read more or less often. An output that cores add to may be written so."""
+    if old.role == "workspace":
+        return
+    if old.exact and not new.exact:
+        yield f"less of it can be checked: the accesses to `{new.name}` are not all known"
+    size = old.size_bytes
+    if old.role == "input" and size and new.read_bytes < min(old.read_bytes, size):
+        yield f"it does other work: it reads {new.read_bytes} B of `{new.name}`, which has {size} B"
+    if size is not None and (old.written_bytes > size or not was_right):
+        is_same = new.written_bytes >= min(old.written_bytes, size)
+    else:
+        is_same = new.written_bytes == old.written_bytes
+    if not is_same:
+        yield (
+            f"it does other work: it writes {new.written_bytes} B of `{new.name}`, "
+            f"and not {old.written_bytes} B"
+        )
