@@ -34,13 +34,21 @@ def show_review(summary: Summary) -> None:
         f"{summary.modelled_rows:,} modelled ({duration(summary.modelled_us)}); "
         f"the best tilings are predicted to save {duration(summary.saving_us)}."
     )
+    own = sorted((kind for kind in summary.ranking if kind.operator), key=lambda k: -k.total_us)
+    section(
+        "Your operators, for each call",
+        map(_own_row, own[:_SHOWN_KINDS]),
+        ("operator", "shapes", "calls", "measured", "predicted", "optimized", "best tiling"),
+    )
+    reasons = dict.fromkeys((kind.op, kind.not_predicted) for kind in own if kind.not_predicted)
+    section("Not predicted", [(op, str(why)) for op, why in reasons][:_SHOWN_KINDS])
     modelled = [kind for kind in summary.ranking if kind.best_us is not None]
     for kind in modelled[:_SHOWN_KINDS]:
         _show_kind(kind)
     if rest := modelled[_SHOWN_KINDS:]:
         saving = duration(sum(kind.saving_us or 0 for kind in rest))
         say(f"\n{len(rest):,} more kinds could save {saving}; --format csv lists them.")
-    others = [kind for kind in summary.ranking if kind.best_us is None]
+    others = [kind for kind in summary.ranking if kind.best_us is None and not kind.operator]
     section("Not modelled", _by_reason(others), ("calls", "time", "why", "operators"))
     profiled = [kind for kind in others if kind.next_step][:_SHOWN_KINDS]
     section(
@@ -48,6 +56,12 @@ def show_review(summary: Summary) -> None:
         [(kind.name, _pipe(kind), kind.next_step) for kind in profiled],
     )
     notes(summary.notes)
+
+
+def _own_row(kind: Kind) -> Sequence[str]:
+    times = (kind.time_us, kind.predicted_us, kind.optimized_us, kind.best_us)
+    cells = ("-" if time_us is None else duration(time_us) for time_us in times)
+    return kind.op, kind.shapes, f"{kind.calls:,}", *cells
 
 
 def _pipe(kind: Kind) -> str:

@@ -8,7 +8,6 @@ from .trial_command import TrialCommand, is_live
 from .tuning import Tuning
 from .tuning_outputs import TuningOutputs
 from .tuning_report import TuningReport, report_of
-from .tuning_storage import journal_path, open_storage
 
 __all__ = [
     "Capability",
@@ -25,8 +24,6 @@ __all__ = [
     "check_unused",
     "collect_runs",
     "is_live",
-    "journal_path",
-    "open_storage",
     "plan_suite",
     "read_runs",
     "report_of",

@@ -15,7 +15,7 @@ from cost_model.schema import Model
 from cost_model.tiling import Tiling
 from cost_model.workloads import AnyOperator
 from tilewright.hardware.tuning_advisor import Advisor
-from tilewright.hardware.tuning_storage import open_storage
+from tilewright.study_storage import open_storage
 
 _VERSION = 1
 

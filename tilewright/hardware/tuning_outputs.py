@@ -10,8 +10,8 @@ from cost_model.workloads import AnyOperator
 from tilewright.files import check_distinct, check_writable, is_stream
 from tilewright.hardware.runs_file import add_runs, check_runs_output
 from tilewright.hardware.tuning import Trial, Tuning
-from tilewright.hardware.tuning_storage import journal_path
 from tilewright.linter import check_save, save_tiling
+from tilewright.study_storage import journal_path
 
 
 @dataclass(frozen=True)

@@ -157,8 +157,8 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
         is_changed = variable.definitions[0] in values
         if is_changed and role_of(source, operator.chip, variable) in (None, "size"):
             yield (
-                f"{variable.label} is not named as a tile, a number of buffers or of cores. The same "
-                "bytes are moved, but values are not computed: check that no result depends on it."
+                f"{variable.label} is not named as a tile, a number of buffers or of cores. The "
+                "same bytes are moved, but check that no computed value depends on it."
             )
     for changed in values:
         file = source.files[changed.path]

@@ -10,10 +10,10 @@ from optuna.samplers import BaseSampler
 from optuna.trial import TrialState
 
 from cost_model.search import without_messages_about
-from tilewright.hardware import open_storage
 from tilewright.optimizer.evaluation import Outcome
 from tilewright.optimizer.sampler import distributions_of, params_of, point_of
 from tilewright.optimizer.variables import Point, Variable
+from tilewright.study_storage import open_storage
 
 VERSION = 1
 

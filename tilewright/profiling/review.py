@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -19,14 +19,18 @@ from cost_model import Estimate, Tiling, estimate
 from cost_model.answers import best_tiling, faults_of
 from cost_model.chips import Chip
 from cost_model.errors import InputError
-from cost_model.schema import Model
+from cost_model.schema import Model, omitted
 from cost_model.workloads import AnyOperator, Workload
 from tilewright.inputs import DEFAULT_ENCODING
 from tilewright.profiling import advice, hf32
 from tilewright.profiling.columns import Reading
 from tilewright.profiling.msprof import Kernel, Signature, read_kernels
 from tilewright.profiling.operators import Mapped, map_kernel
+from tilewright.profiling.own_times import Row
 from tilewright.profiling.tensors import UnmappedError
+
+if TYPE_CHECKING:
+    from tilewright.profiling.own_operators import OwnOperators
 
 MAX_KINDS = 20_000
 _REST = Signature("(other kinds)")
@@ -57,6 +61,12 @@ class Kind(Model):
     command: str | None = None
     workload: Workload | None = None
     tiling: Tiling | None = None
+    operator: str | None = omitted("The folder of the user's own operator that it is linked to.")
+    predicted_us: float | None = omitted("Of that operator's source, as it is.")
+    optimized_us: float | None = omitted(
+        "Of that source, with the constants that `optimize` found."
+    )
+    not_predicted: str | None = omitted()
 
 
 class Summary(Model):
@@ -100,6 +110,7 @@ class Review:
     cache: str = "cold"
     workload: AnyOperator | None = None
     encoding: str = DEFAULT_ENCODING
+    own: OwnOperators | None = None
     _searched: dict[tuple[str, bool], tuple[Tiling, Estimate]] = field(default_factory=dict)
     _kinds: dict[int, Kind] = field(default_factory=dict)
 
@@ -113,6 +124,11 @@ class Review:
             raise InputError("--workload", message)
         tallies.sort(key=lambda tally: -tally.total_us)
         kinds = {tally.number: self._judge(tally) for tally in track(tallies)}
+        if self.own:
+            rows = {each.number: Row(each.first.signature, each.calls) for each in tallies}
+            for number, times in self.own.times(rows).items():
+                kinds[number] = kinds[number].model_copy(update=times._asdict())
+            reading.notes += self.own.notes
         ranked = sorted(kinds.items(), key=lambda entry: _priority(entry[1]))
         self._kinds = {
             n: kind.model_copy(update={"rank": r}) for r, (n, kind) in enumerate(ranked, 1)
@@ -132,7 +148,7 @@ class Review:
 
     def rows_as_json(self) -> Iterator[str]:
         """After `run`: one object per row, in the profile's order."""
-        shared = {"best_us", "rank", "not_modelled"}
+        shared = {"best_us", "rank", "not_modelled", "predicted_us", "optimized_us"}
         ends = {
             str(number): json.dumps(kind.model_dump(include=shared)).removeprefix("{")
             for number, kind in self._kinds.items()

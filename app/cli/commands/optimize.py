@@ -67,10 +67,10 @@ def optimize(
     from app.cli.inspect_requests import given_cases, naming_places
     from app.cli.optimize_views import show_optimization, show_progress
     from tilewright.files import check_distinct, check_writable, write_atomically
-    from tilewright.hardware import journal_path
     from tilewright.inspection import HostOptions, read_operator
     from tilewright.linter import parse_values
     from tilewright.optimizer import Job, Options, check_diff_output
+    from tilewright.study_storage import journal_path
 
     collect_garbage_rarely()
     journal = None if study is None else journal_path(study)

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ChipOption, EncodingOption, local_chip
-from tilewright.limits import DEFAULT_SEARCHES
+from app.cli.options import ChipOption, EncodingOption, RunHostOption, local_chip, option
+from tilewright.limits import DEFAULT_REVIEW_TRIALS, DEFAULT_SEARCHES, MAX_TRIALS
 
 
 class ReviewFormat(StrEnum):
@@ -36,6 +36,16 @@ def review(
     max_searches: Annotated[
         int, typer.Option(min=0, help="Distinct workloads to search, longest first.")
     ] = DEFAULT_SEARCHES,
+    operators: Annotated[
+        list[str] | None,
+        option(
+            "--operator", "[TYPE=]FOLDER", "Predict the rows of your own operator from its source."
+        ),
+    ] = None,
+    run_host: RunHostOption = False,
+    trials: Annotated[
+        int, typer.Option(min=0, max=MAX_TRIALS, help="Of `optimize`, for each --operator.")
+    ] = DEFAULT_REVIEW_TRIALS,
     encoding: EncodingOption = "utf-8",
     output: Annotated[
         ReviewFormat, typer.Option("--format", case_sensitive=False)
@@ -54,6 +64,9 @@ def review(
         workload=parse_json(workload) if workload else None,
         max_searches=max_searches,
         encoding=encoding,
+        operators=operators or (),
+        run_host=run_host,
+        trials=trials,
     ) as job:
         summary = job.run(profiles, lambda kinds: with_progress(kinds, "Searching"))
         if output is ReviewFormat.JSON:

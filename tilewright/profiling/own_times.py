@@ -1,0 +1,23 @@
+"""What a review and the user's own operators tell each other. It imports no reader of source."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tilewright.profiling.msprof import Signature
+
+
+class Row(NamedTuple):
+    """One kind of kernel."""
+
+    signature: Signature
+    calls: int
+
+
+class OwnTimes(NamedTuple):
+    """Keys of that kind in the reply."""
+
+    operator: str
+    predicted_us: float | None = None
+    optimized_us: float | None = None
+    not_predicted: str | None = None
