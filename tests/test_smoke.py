@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import httpx
@@ -41,6 +42,7 @@ USES = [
     ("inspect rows.cpp --chip 910b2 --value n=1000", 1, "summed over cores"),
     ("lint rows.cpp --chip 910b2 --value n=1000 --format sarif", 1, "copy-size-unaligned"),
     ("lint faults.tiling.yaml", 1, "buffer-overflow"),
+    ("optimize twice.cpp --chip 910b2 --value blockDim=8 --trials 4", 0, "+constexpr"),
     ("ranges . --chip 910b2", 2, "add --run-host"),
     (f"recommend {ADD} --save add.tiling.yaml", 0, "cores"),
     ("recommend matmul -m 512 -n 512 -k 512 --dtype half --chip 910b2", 0, "base"),
@@ -60,6 +62,7 @@ COMMANDS = [command.name for command in build().registered_commands]
 def inputs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("rows.cpp").write_text(KERNEL)
+    shutil.copy(ROOT / "tests/optimizer/twice.cpp", ".")
     Path("kernel_details.csv").write_text(PROFILE + "\n")
     Path("runs.jsonl").write_text(f"{json.dumps(RUN)}\n" * 3)
     faults = ROOT / "examples/tilings/faults.tiling.yaml"

@@ -22,6 +22,7 @@ from tilewright.hardware.suite import FAMILIES
 
 RELEASED = Path(__file__).parents[1] / "compatibility/releases/0.1.0/files"
 OPERATOR = Path(__file__).parents[2] / "examples/operators/row_scale"
+KERNEL = Path(__file__).parents[1] / "optimizer/twice.cpp"
 ADD = "add --shape 65536 --dtype half --chip 910b2"
 TUNE = f"tune {ADD} --run 'sh -c \"echo 5\"' --trials 1"
 BROKEN = """\
@@ -66,6 +67,10 @@ WRITERS = {
         f"ranges '{OPERATOR}' --chip 910b2 --run-host --out out/tilewright-ranges.yaml",
         "out/tilewright-ranges.yaml",
         "a: 1\n",
+    ),
+    "diff": Writer(
+        f"optimize '{KERNEL}' --chip 910b2 --value blockDim=8 --vary TILE_LENGTH=4096 --out out/a",
+        "out/a",
     ),
     "best": Writer(f"{TUNE} --save out/a.tiling.json", "out/a.tiling.json", '{"a": 1}\n'),
     "runs": Writer(f"{TUNE} --runs out/runs.jsonl", "out/runs.jsonl", '{"loss": 0.5}\n'),
@@ -176,6 +181,13 @@ def test_a_full_disk_or_a_kill_in_mid_write_loses_nothing(writer):
 def test_a_full_disk_or_a_kill_during_a_fix_loses_nothing():
     shutil.copy("a.tiling.yaml", "out")
     assert_survives("lint out --select error --fix")
+
+
+def test_a_full_disk_or_a_kill_while_constants_are_applied_loses_nothing():
+    shutil.copy(KERNEL, "out")
+    assert_survives(
+        "optimize out --chip 910b2 --value blockDim=8 --vary TILE_LENGTH=4096 --apply -q --format json"
+    )
 
 
 def assert_survives(command):
