@@ -7,7 +7,7 @@ import pytest
 import tilewright
 
 PROFILE = """\
-Name,Type,Accelerator Core,Duration(us),Input Shapes,Input Data Types,Output Shapes,Output Data Types
+Name,Type,Task Type,Duration(us),Input Shapes,Input Data Types,Output Shapes,Output Data Types
 a,ScaledAdd,AI_VECTOR_CORE,900,"512,4096;512,4096",FLOAT16;FLOAT16,"512,4096",FLOAT16
 b,ScaledAdd,AI_VECTOR_CORE,9,"8,64;8,32",FLOAT;FLOAT,"8,64",FLOAT
 c,Add,AI_VECTOR_CORE,90,"512,4096;512,4096",FLOAT16;FLOAT16,"512,4096",FLOAT16
