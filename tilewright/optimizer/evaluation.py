@@ -17,7 +17,7 @@ from tilewright.optimizer.source import OperatorSource, Values, with_edits
 from tilewright.optimizer.verdicts import describe, objections
 
 _KEPT_KERNELS = 4
-_KEPT_REPORTS = 4096
+_KEPT_REPORTS = 512
 
 _Kernel = frozenset[tuple[Definition, int]]
 """The values that differ in the kernel's files."""

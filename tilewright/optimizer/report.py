@@ -127,6 +127,8 @@ def _about_cases(operator: Operator, gains: Sequence[CaseGain]) -> Iterator[str]
             yield f"{name} is checked only in part, with any values: {report.coverage.summary}."
         if isinstance(report.host, HostDecision) and report.host.approximate:
             yield f"{name} depends on a stand-in for one of the vendor's tiling helpers."
+        if calls := report.estimate and sorted({each.call for each in report.estimate.unpriced}):
+            yield f"{name} has calls whose times are guesses: {', '.join(calls)}."
         if (gain.gain_percent or 0) < -_SLOWER_PERCENT:
             yield (
                 f"{name} gets {-(gain.gain_percent or 0):.1f}% slower: "

@@ -86,8 +86,8 @@ class _Operator:
         if cases and self._host.definition and self._host.definition.attrs:
             self.notes.append(f"A profile has no attributes, so {self.op} gets its defaults.")
         longest = dict(list(cases.items())[:MAX_OPTIMIZED_KINDS])
-        for key, time_us in self._optimized(longest) if longest and self._trials else ():
-            found[key] = found[key]._replace(optimized_us=time_us)
+        for key, best_us in self._optimized(longest) if longest and self._trials else ():
+            found[key] = found[key]._replace(optimized_us=best_us)
         return found
 
     def _predicted(self, row: Row) -> tuple[Case, float]:
