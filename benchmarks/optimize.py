@@ -28,14 +28,12 @@ CHIP = find_chip("910b2")
 X = {"shape": [4096, 4096], "dtype": "float16"}
 WORKLOAD = {"op": "fused", "formula": "x + 0.5 * y", **X}
 BUDGETS = (10, 20, 40)
-SPACES = {
-    "proposed": (),
-    "wide": ("TILE_BYTES=512..262144:512", "MAX_CORES=1..48", "BUFFER_NUM=1..4"),
-}
+TILES = ",".join(str(size << power) for power in range(8, 16) for size in (2, 3))
+SPACE = (f"TILE_BYTES={TILES}", "MAX_CORES=4..48:4", "BUFFER_NUM=1,2")
 
 
-def compare(name: str, seeds: int, ours_us: float) -> None:
-    options = Options(HostOptions(run=True), vary=SPACES[name])
+def compare(seeds: int, ours_us: float) -> None:
+    options = Options(HostOptions(run=True), vary=SPACE)
     files = read_operator(EXAMPLES / "scaled_add")
     operator = Operator(CHIP, files, [read_case({"inputs": [X, X]})], options)
     variables = operator.variables
@@ -58,7 +56,7 @@ def compare(name: str, seeds: int, ours_us: float) -> None:
         "TPE alone": lambda seed: optuna.samplers.TPESampler(seed=seed),
         "random": optuna.samplers.RandomSampler,
     }
-    print(f"{name}: current values {evaluate(current).times_us[0] / ours_us:.2f}")
+    print(f"  current    {evaluate(current).times_us[0] / ours_us:.2f}")
     for label, sampler in samplers.items():
         by_budget = zip(*(best_times(sampler(seed)) for seed in range(seeds)), strict=True)
         cells = (f"{statistics.median(each):.3f} (worst {max(each):.3f})" for each in by_budget)
@@ -72,8 +70,7 @@ def main() -> None:
     best = tilewright.recommend(CHIP, WORKLOAD, fixed={"l2_bypass": False}).best
     print(f"Best time after {BUDGETS} trials, over that of our best tiling; {seeds} seeds")
     start = time.process_time()
-    for name in SPACES:
-        compare(name, seeds, best.estimate.time_us)
+    compare(seeds, best.estimate.time_us)
     print(f"{time.process_time() - start:.0f} s of CPU time")
 
 

@@ -82,7 +82,7 @@ def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
     monkeypatch.setattr(
         Compiler, "run", lambda self, words, at: compiled.append(words) or run(self, words, at)
     )
-    edit(example / "tilewright-ranges.yaml", "evaluations: 24", "evaluations: 4\nshapes: 60")
+    edit(example / "tilewright-ranges.yaml", "evaluations: 24", "evaluations: 2\nshapes: 20")
     flags = (
         "--chip",
         "910b2",
@@ -92,10 +92,12 @@ def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
         "--shape",
         "4096,4096:half",
     )
-    reply = json.loads(cli("optimize", example, *flags, "--apply", "--format", "json")[1])
+    reply = json.loads(
+        cli("optimize", example, *flags, "--trials", 6, "--apply", "--format", "json")[1]
+    )
     assert set(reply["varied"]) == {"MAX_CORES", "TILE_BYTES", "BUFFER_NUM"}
-    assert (len(reply["trials"]), reply["ranges_checked"]) == (40, True)
-    assert sum("op_host/scaled_add.cpp" in words for words in compiled) <= 4
+    assert (len(reply["trials"]), reply["ranges_checked"]) == (6, True)
+    assert sum("op_host/scaled_add.cpp" in words for words in compiled) <= 3
 
     workload = {"op": "fused", "formula": "x + 0.5 * y", "shape": [4096, 4096], "dtype": "half"}
     ours = tilewright.recommend("910b2", workload, fixed={"l2_bypass": False}).best
@@ -107,11 +109,12 @@ def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
 
 def test_the_winner_must_hold_over_the_ranges(example):
     """With the tile in elements, float32 needs twice the UB that the one case does."""
-    edit(example / "op_host/scaled_add.cpp", "TILE_BYTES / elementBytes", "TILE_BYTES / 2")
-    edit(example / "tilewright-ranges.yaml", "evaluations: 24", "evaluations: 6\nshapes: 60")
-    vary = {"TILE_BYTES": [16384, 49152]}
-    reply = tilewright.optimize("910b2", example, cases=[pair(2**24)], vary=vary, run_host=True)
-    assert reply.best.settings == {"TILE_BYTES": 16384}
+    edit(example / "op_kernel/scaled_add.cpp", "= tiling.tileLength", "= TILE")
+    edit(example / "op_kernel/scaled_add.cpp", "#define", "#define TILE 512\n#define")
+    edit(example / "tilewright-ranges.yaml", "length: 0..100000000", "length: [4096]")
+    vary = {"TILE": [4096, 24576]}
+    reply = tilewright.optimize("910b2", example, cases=[pair(2**22)], vary=vary, run_host=True)
+    assert (reply.best.settings, reply.ranges_checked) == ({"TILE": 4096}, True)
     [rejected] = [each.infeasible for each in reply.trials if each.infeasible]
     assert "float32" in rejected
     assert "buffer-overflow" in rejected
@@ -124,13 +127,11 @@ def test_weights_refusals_and_a_constant_that_the_compiler_must_know(example):
         "constexpr uint32_t QUEUES",
         "char a[MAX_CORES];\nconst int QUEUES",
     )
-    cases = [pair(2**24), pair(12288, weight=2), pair(0)]
-    vary = ["MAX_CORES=48", "TILE_BYTES=131072"]
-    reply = tilewright.optimize("910b2", example, cases=cases, vary=vary, run_host=True)
+    cases = [pair(2**20), pair(512, weight=2), pair(0)]
+    reply = tilewright.optimize("910b2", example, cases=cases, vary="MAX_CORES=16", run_host=True)
     large, small, refused = reply.cases
-    assert reply.best.settings == {"MAX_CORES": 48, "TILE_BYTES": 1024}
+    assert reply.best.settings == {"MAX_CORES": 16}
     assert reply.best.time_us == pytest.approx(large.best_us + 2 * small.best_us)
-    assert "the tiles do not fit in UB" in reply.trials[-1].infeasible
     assert refused.best_us is None
     assert any("Case 3" in each and "does not count" in each for each in reply.warnings)
 

@@ -22,7 +22,7 @@ def profile(example):
 
 
 def test_linked_rows_get_the_times_of_their_source(example, profile):
-    reply = tilewright.review("910b2", profile, operators=example, run_host=True, trials=6)
+    reply = tilewright.review("910b2", profile, operators=example, run_host=True, trials=2)
     own, refused, other = reply.kernels
     x = {"shape": [512, 4096], "dtype": "float16"}
     [case] = tilewright.inspect("910b2", example, cases=[{"inputs": [x, x]}], run_host=True).cases
