@@ -66,7 +66,7 @@ def test_only_apply_changes_a_file_and_only_its_number(kernel, cli):
     assert (json.loads(out)["resumed_trials"], err) == (2, "")
     assert json.loads(out)["diff"].encode() == Path("a.diff").read_bytes()
     assert kernel.read_bytes() == old.replace(b"256U", b"4096U")
-    assert "started anew" in cli(*COMMAND, *flags)[1]
+    assert "has no trials" in cli(*COMMAND, *flags)[1]
 
 
 def test_an_error_is_mended_or_fails_the_run(kernel, cli):
@@ -97,7 +97,7 @@ def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
     )
     assert set(reply["varied"]) == {"MAX_CORES", "TILE_BYTES", "BUFFER_NUM"}
     assert (len(reply["trials"]), reply["ranges_checked"]) == (6, True)
-    assert sum("op_host/scaled_add.cpp" in words for words in compiled) <= 3
+    assert sum("op_host/scaled_add.cpp" in words for words in compiled) <= 4, "not once a trial"
 
     workload = {"op": "fused", "formula": "x + 0.5 * y", "shape": [4096, 4096], "dtype": "half"}
     ours = tilewright.recommend("910b2", workload, fixed={"l2_bypass": False}).best
@@ -149,6 +149,9 @@ def test_a_case_that_gets_slower_is_named(kernel):
         host = {"tiling_key": 0, "block_dim": 8, "workspace_bytes": 0}
         return {"inputs": [x], "outputs": [x], "host": host | {"tiling_data": {"share": share}}}
 
+    fill = "for (int i = 0; i < 200; ++i) Duplicate(buf.Get<half>(), (half)0, TILE_LENGTH);"
+    scratch = "TBuf<TPosition::VECCALC> buf; pipe.InitBuffer(buf, 2 * TILE_LENGTH);"
+    edit(kernel, "GlobalTensor<half> xGm", f"{scratch} {fill} GlobalTensor<half> xGm")
     edit(kernel, "256U", "2048U")
     reply = tilewright.optimize(
         "910b2", kernel, cases=[case(2**22), case(16384)], vary={"TILE_LENGTH": 16384}

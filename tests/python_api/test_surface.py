@@ -30,6 +30,7 @@ def test_the_package_shows_only_its_public_names():
         "generate",
         "inspect",
         "lint",
+        "optimize",
         "plan_copy",
         "recommend",
         "review",

@@ -183,7 +183,7 @@ def test_a_full_disk_or_a_kill_during_a_fix_loses_nothing():
     assert_survives("lint out --select error --fix")
 
 
-def test_a_full_disk_or_a_kill_while_constants_are_applied_loses_nothing():
+def test_a_full_disk_or_a_kill_while_constants_are_applied_loses_nothing(capsys):
     shutil.copy(KERNEL, "out")
     assert_survives(
         "optimize out --chip 910b2 --value blockDim=8 --vary TILE_LENGTH=4096 --apply -q"
