@@ -267,8 +267,10 @@ def footprint(call: Call) -> Footprint | None:
         sweeps = sweeps_of(call) if has_byte_map(call) else None
     except UnknownValueError:
         return None
-    if sweeps is None:
-        return None
+    return None if sweeps is None else footprint_of(sweeps)
+
+
+def footprint_of(sweeps: list[ByteSweep]) -> Footprint:
     moves = [sweep for sweep in sweeps if sweep.src]
     return Footprint(
         src=_hull([sweep.src.span(sweep.length) for sweep in sweeps if sweep.src]),

@@ -13,7 +13,8 @@ from cost_model.errors import InputError
 from cost_model.program import Position
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal, tensors_of
 from tilewright.inspection.arguments import Arguments, bind, is_one_call
-from tilewright.inspection.kernels import Kernel, find_kernels
+from tilewright.inspection.group_lists import with_group_lists
+from tilewright.inspection.kernels import Kernel, find_kernels, launched_among
 from tilewright.inspection.notes import misplaced_names, unknown_sizes
 from tilewright.inspection.operator import (
     Signature,
@@ -69,6 +70,10 @@ class _Outcome:
     data_assumptions: tuple[str, ...] = ()
     launches: tuple[Launch, ...] = ()
 
+    @property
+    def stand_ins(self) -> tuple[str, ...]:
+        return tuple(sorted({each for launch in self.launches for each in launch.stand_ins}))
+
 
 class Inspector:
     """One operator on one chip. Its files are parsed once, however many cases are inspected.
@@ -113,7 +118,8 @@ class Inspector:
         if is_one_call(case):
             return self._kernels[:1]
         is_operator = bool(self._host_texts)
-        return find_kernels(self._project, self._given, self._folder, is_operator=is_operator)
+        kernels = find_kernels(self._project, self._given, self._folder, is_operator=is_operator)
+        return launched_among(kernels, self._project, self._given)
 
     def inspect(self, cases: Sequence[Case], *, is_request: bool = False) -> Inspection:
         """With no cases there is one, made of the values. A request has limits on its work."""
@@ -141,6 +147,8 @@ class Inspector:
             yield from filter(None, [self._unsupported_type(report)])
             yield from misplaced_names(report, self._signature)
             yield from unknown_sizes(report)
+        for clause in report.stand_ins:
+            yield f"The bytes and the time are approximate, because {clause}."
         for assumption in report.data_assumptions:
             yield (
                 f"A size depends on what a tensor holds. It was evaluated only for the input where "
@@ -159,7 +167,7 @@ class Inspector:
 
     def report(self, case: Case, *, with_estimate: bool = True) -> CaseReport:
         outcome = self._evaluate(case)
-        findings = self._without_approximate_errors(case, outcome.findings)
+        findings = self._without_approximate_errors(case, outcome)
         if reason := self._unsupported_type(case):
             update = {"severity": "warning", "help": reason, "fix": None}
             findings = tuple(
@@ -174,6 +182,7 @@ class Inspector:
             budgets=outcome.budgets,
             copies=outcome.copies,
             data_assumptions=outcome.data_assumptions,
+            stand_ins=outcome.stand_ins,
             estimate=estimate,
             reason=why_not,
         ).labelled("")
@@ -189,14 +198,14 @@ class Inspector:
                     )
         return None
 
-    def _without_approximate_errors(
-        self, case: Case, findings: tuple[Finding, ...]
-    ) -> tuple[Finding, ...]:
+    def _without_approximate_errors(self, case: Case, outcome: _Outcome) -> tuple[Finding, ...]:
         """An error stays one only if it is also found with the approximate values unknown."""
-        host = case.host
-        if not (host and host.approximate and any(f.severity == "error" for f in findings)):
+        host, findings = case.host, outcome.findings
+        is_approximate = outcome.stand_ins or (host and host.approximate)
+        if not (is_approximate and any(f.severity == "error" for f in findings)):
             return findings
-        can_remain = isinstance(host, HostDecision) and "tiling_key" not in host.approximate
+        is_decided = isinstance(host, HostDecision) and "tiling_key" not in host.approximate
+        can_remain = host is None or is_decided
         again = self._evaluate(case, only_exact=True).findings if can_remain else ()
         sure = {(f.rule, f.path, f.line, f.column) for f in again if f.severity == "error"}
         return tuple(
@@ -214,6 +223,7 @@ class Inspector:
             return self._without_kernel(case, only_exact=only_exact)
         project, summary = self._project.for_case(None), Summary()
         found = Findings(self._texts, self._min_saving_percent)
+        project.takes_stand_ins = not only_exact
         calls = []
         for kernel in self._kernels_of(case):
             launches: list[Launch] = []
@@ -221,7 +231,7 @@ class Inspector:
                 arguments, values = self._bind(kernel, case, only_exact=only_exact)
                 project.binding = arguments.binding
                 project.steps += self._start_steps
-                for variants in project.launches(kernel.root, values):
+                for variants in with_group_lists(project, kernel.root, values):
                     found.check(variants, "")
                     launches += variants
                 calls.append((arguments, launches))

@@ -48,6 +48,17 @@ def find_kernels(
     return list(kernels.values())
 
 
+def launched_among(
+    kernels: list[Kernel], project: Project, values: Mapping[str, Scalar]
+) -> list[Kernel]:
+    """Where the host code of a file chooses among its kernels, the others do not run."""
+    roots = [each.root for each in kernels]
+    chosen = {root: project.launched(root, values) for root in roots if roots.count(root) > 1}
+    return [
+        each for each in kernels if each.entry.name in (chosen.get(each.root) or {each.entry.name})
+    ]
+
+
 def _rank(path: str, folder: str) -> tuple[object, ...]:
     """The operator's own files come first, and of those the one that is only for this chip."""
     own = posixpath.normpath(posixpath.join(folder, "op_kernel"))

@@ -32,6 +32,7 @@ def tensor_bytes(
     doubted.update(_argument_of(root) for run in runs for root in run.uncounted_roots)
     names = {parameter.name for parameter in arguments.parameters} | {arguments.binding.tiling}
     is_exact = is_complete and all(run.exact for run in runs)
+    is_exact &= not any(launch.stand_ins for launch in launches)
     is_exact &= len(by_kind) == len(launches) and {n for n, _ in moved} <= names
     return tuple(
         _row(arguments, parameter, moved, is_exact=is_exact and parameter.name not in doubted)
@@ -71,7 +72,7 @@ def _moved(launch: Launch) -> _Moved:
 
 def _accesses(run: CoreRun) -> Iterator[tuple[Read, Place, int, bool]]:
     """Each call that touches GM, with its bytes and whether it writes them."""
-    for copy in run.copies:
+    for copy in (*run.copies, *(copy for call in run.matmuls for copy in call.copies)):
         if copy.gm_side:
             yield copy, copy.gm, copy.moved_bytes, copy.gm_side == "dst"
     for call in run.computes:

@@ -2,7 +2,7 @@ from .binding import TILING, Binding, Entry, GmArgument, member_name
 from .doubt import Doubt, Reach
 from .front.preprocessor import PRELUDE
 from .front.sources import Sources
-from .gaps import Gap
+from .gaps import DATA, Gap
 from .launch import CoreRun, Division, Launch, Scalar, Site
 from .limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_UNIT_TOKENS, MAX_VALUE_SETS, UNIT_STEPS
 from .nodes import (
@@ -13,6 +13,8 @@ from .nodes import (
     ReadAllocate,
     ReadCompute,
     ReadCopy,
+    ReadMatmul,
+    ReadMmad,
     ReadRegisters,
     ReadSync,
     RegisterMove,
@@ -21,6 +23,7 @@ from .trace import Fence, Guard, Guards, Keep, Meet, Mutex, Release, Resume, Ski
 from .units import Project
 
 __all__ = [
+    "DATA",
     "MAX_BISECTIONS",
     "MAX_FILE_CHARACTERS",
     "MAX_UNIT_TOKENS",
@@ -51,6 +54,8 @@ __all__ = [
     "ReadAllocate",
     "ReadCompute",
     "ReadCopy",
+    "ReadMatmul",
+    "ReadMmad",
     "ReadRegisters",
     "ReadSync",
     "RegisterMove",

@@ -12,7 +12,7 @@ from tilewright.reader.binding import Binding
 from tilewright.reader.doubt import Reach
 from tilewright.reader.gaps import Gap, depending_on
 from tilewright.reader.limits import MAX_QUEUE_BUFFERS
-from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy, ReadSync
+from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy, ReadMatmul, ReadSync
 from tilewright.reader.trace import Guard, Guards, Step
 
 Scalar = bool | int | float | str
@@ -73,7 +73,8 @@ class CoreRun:
 
     @property
     def sites(self) -> set[Position]:
-        return {call.site if isinstance(call, ReadCopy) else call.position for call in self.calls}
+        sites = {getattr(call, "site", call.position) for call in self.calls}
+        return sites | {call.position for call in self.computes}
 
     def lose_track_of(self, root: str) -> None:
         self.untracked_roots.add(root)
@@ -91,6 +92,10 @@ class CoreRun:
     @cached_property
     def computes(self) -> list[ReadCompute]:
         return [call for call in self.calls if isinstance(call, ReadCompute)]
+
+    @cached_property
+    def matmuls(self) -> list[ReadMatmul]:
+        return [call for call in self.calls if isinstance(call, ReadMatmul)]
 
     @cached_property
     def vectors(self) -> list[ReadCompute]:
@@ -140,6 +145,8 @@ class Launch:
     """Whether it is built with `--cce-auto-sync`."""
     partner: Launch | None = None
     """Of the cube cores of a mixed kernel: its vector cores."""
+    stand_ins: frozenset[str] = frozenset()
+    """What was put in place of values that only the vendor's code knows, each as a clause."""
     worked_out: dict[str, Any] = field(default_factory=dict)
     """Results that several rules share."""
 
@@ -200,7 +207,7 @@ class Launch:
 
 def _counts(call: Read) -> bool:
     if isinstance(call, ReadCompute):
-        return call.api.pipe not in ("", "S")
+        return call.api.pipe not in ("", "S") or isinstance(call, ReadMatmul)
     return isinstance(call, ReadCopy | ReadSync)
 
 

@@ -41,6 +41,12 @@ PATH_TRIPS = 4
 """A loop whose length depends on data is run this often, to follow its flags and queues."""
 MAX_PATHS = 16
 """Further runs of a kernel, each along one side of a branch on data."""
+MAX_PERIOD = 64
+"""In cube code: the most iterations after which a loop is seen to repeat itself."""
+CUBE_LAUNCH_STEPS = 2_500_000
+"""As `LAUNCH_STEPS`, for the cube cores in a case. Their loops nest deeper."""
+MAX_MATMUL_SIZE = 2**20
+"""Of m, n and k in one call of the Matmul library."""
 MAX_VALUE_SETS = 256
 MAX_BISECTIONS = 64
 """Further sets of values for one translation unit, to find where in a range its errors begin."""

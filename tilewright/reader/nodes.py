@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cost_model.copies import ByteSweep, Call, Footprint, Violation
+from cost_model.copies import ByteRange, ByteSweep, Call, Footprint, Grid, Violation
 from cost_model.isa import REGISTER_LOADS, REGISTER_STORES, Walk, first_set, ranges_of
 from cost_model.program import (
     Allocate,
@@ -17,9 +17,11 @@ from cost_model.program import (
     Compute,
     Copy,
     Node,
+    Piece,
     Place,
     Position,
     Sync,
+    nodes_of,
 )
 from tilewright.reader.doubt import Doubt
 from tilewright.reader.gaps import NO_CAUSES
@@ -125,6 +127,8 @@ class ReadCopy(Read, Copy):
     counts_for_coverage: bool
     gm_repeats: tuple[tuple[int, int], ...] = ()
     """The trips and the step in bytes of each loop that moves its GM address."""
+    base: object = None
+    """What its GM tensor was cut from, where `recall.py` has marked that."""
 
     def __post_init__(self) -> None:
         self.footprint: Footprint | None = self.descriptor.footprint if self.descriptor else None
@@ -143,6 +147,18 @@ class ReadCopy(Read, Copy):
     @property
     def local(self) -> Place:
         return self.dst if self.gm_side == "src" else self.src
+
+    @property
+    def gm_reach(self) -> ByteRange:
+        """In all trips of the loops round it, counted from `gm`. It needs a footprint."""
+        start, end = getattr(self.footprint, self.gm_side or "")
+        return Grid(start, self.gm_repeats).span(end - start)
+
+    def repeat(self, loop: Piece, step_bytes: int) -> None:
+        """Its GM address moves with each trip of a loop round it."""
+        self.gm_repeats += ((int(loop.total), step_bytes),)
+        step = step_bytes // self.gm.element_bytes
+        setattr(self, self.gm_side or "", self.gm.at(loop.start * step))
 
     @property
     def checked(self) -> bool:
@@ -227,6 +243,35 @@ class ReadRegisters(ReadCompute):
     @property
     def stores(self) -> int:
         return sum(self.instructions.get(name, 0) for name in REGISTER_STORES)
+
+
+@dataclass(eq=False, kw_only=True)
+class ReadMmad(ReadCompute):
+    """Its `repeats` are products of two fractals."""
+
+    unit_flag: bool = False
+    """The hardware orders it with the Fixpipe of its result, block by block."""
+
+
+@dataclass(eq=False, kw_only=True)
+class ReadMatmul(ReadCompute):
+    """A call of the vendor's Matmul library. Its first operand is C, if it writes one.
+
+    `inside` holds the library's copies and cube calls, which the library orders itself.
+    """
+
+    site: Position
+    is_served: bool = False
+    """A vector core makes the call, and the cube core of its block does the work."""
+    is_asynchronous: bool = False
+    is_staggered: bool = False
+    """The cores start at different places along k."""
+    rows_read: tuple[str, int] | None = None
+    """Where its sizes are unknown: the GM argument of A, and the bytes of one of its rows."""
+
+    @property
+    def copies(self) -> list[ReadCopy]:
+        return nodes_of(self.inside, ReadCopy)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 from cost_model.chips import Chip
@@ -18,7 +19,8 @@ from tilewright.reader.evaluator.launches import Job, Runner, kernels
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.program import Inputs, Program
 from tilewright.reader.evaluator.vendor.copies import struct_source
-from tilewright.reader.front.build import TILING_KEY, compiler_macros, implied
+from tilewright.reader.evaluator.vendor.cube import cube_struct_source
+from tilewright.reader.front.build import TILING_KEY, build_values, compiler_macros, implied
 from tilewright.reader.front.parser import Parsed, parse
 from tilewright.reader.front.preprocessor import PRELUDE, Preprocessor
 from tilewright.reader.front.sources import Sources
@@ -28,6 +30,8 @@ from tilewright.reader.gaps import Gap
 from tilewright.reader.launch import Launch, Scalar
 from tilewright.reader.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
 
+_CUBE_ONLY = "ASCENDC_CUBE_ONLY"
+
 
 class Unit(NamedTuple):
     declarations: list[Node]
@@ -36,6 +40,7 @@ class Unit(NamedTuple):
     hidden: dict[Position, Gap]
     given: dict[str, str]
     """The values that it was read with."""
+    is_cube_only: bool
 
 
 class _Piece(NamedTuple):
@@ -63,6 +68,8 @@ class Project:
     steps: int = 0
     binding: Binding | None = None
     """With one, only its entry is evaluated."""
+    takes_stand_ins: bool = False
+    """For values that only the vendor's tiling API knows. No error may rest on one."""
     _unread: dict[Position, str] = field(default_factory=dict)
     _parsed: dict[_Piece, Parsed] = field(default_factory=dict)
     _units: dict[tuple[str, bool], Unit] = field(default_factory=dict)
@@ -80,6 +87,12 @@ class Project:
             binding=binding,
         )
 
+    def restore(self, other: Project) -> None:
+        """Take over what the other has evaluated, in place of what this one has."""
+        self.copy_sites, self.hidden = dict(other.copy_sites), dict(other.hidden)
+        self.reached, self.notes = set(other.reached), dict(other.notes)
+        self.used_values, self.steps = set(other.used_values), other.steps
+
     def entries(self, root: str, values: Mapping[str, Scalar]) -> list[Entry]:
         functions = self._runner(self._unit(root, values, False), values, False).program.functions
         return [
@@ -93,6 +106,11 @@ class Project:
             for function, _ in functions
             if "kernel" in function.marks
         ]
+
+    def launched(self, root: str, values: Mapping[str, Scalar]) -> set[str]:
+        """The kernels that the host code of a file may launch."""
+        runner = self._runner(self._unit(root, values, False), values, False)
+        return {job.name for job in kernels(runner) if job.launch_span}
 
     def roots(self) -> list[str]:
         """Files that no other includes, those with an entry first. Then any left in a cycle."""
@@ -151,7 +169,7 @@ class Project:
                 yield from self._alone(unit, runner, runner, limit)
             # The build gives an operator cube cores only if its kernel has work for them.
             if not self.binding or runner.program.looks_fused or not self.reached:
-                tests_kind = any("CUBE" in name for name in unit.tested)
+                tests_kind = any("CUBE" in name for name in unit.tested - {_CUBE_ONLY})
                 wants_cube |= runner.program.reads_core_kind or tests_kind
         for unit, runner in runners if has_entry and not is_one_call else []:
             unvalued = self._runner(unit, {}, runner.program.cube)
@@ -191,14 +209,16 @@ class Project:
         yield variants
 
     def _runner(self, unit: Unit, values: Mapping[str, Scalar], cube: bool) -> Runner:
-        program = Program(self.chip, unit.declarations, Inputs(values, self.binding), cube=cube)
+        inputs = Inputs({**build_values(self.chip), **values}, self.binding)
+        program = Program(self.chip, unit.declarations, inputs, cube=cube)
+        program.is_cube_only, program.takes_stand_ins = unit.is_cube_only, self.takes_stand_ins
         program.undefined_macros, program.hidden = unit.tested, unit.hidden
         return Runner(program)
 
     def _unit(self, root: str, values: Mapping[str, Scalar], cube: bool) -> Unit:
         given = {
             name: str(int(value) if isinstance(value, bool) else value)
-            for name, value in values.items()
+            for name, value in {**build_values(self.chip), **values}.items()
             if name.isupper() or name == TILING_KEY
         }
         sources = {name: name for name in given}
@@ -225,6 +245,7 @@ class Project:
             preprocessor.tested,
             preprocessor.hidden,
             given,
+            preprocessor.defined(_CUBE_ONLY),
         )
         pieces = [(_Piece(p, len(t), hash(tuple(t))), t) for p, t in preprocessor.pieces]
         self._make_room({piece for piece, _ in pieces})
@@ -274,4 +295,6 @@ def _in_doubt(job: Job) -> Job:
 
 @cache
 def _descriptors(arch: str) -> tuple[Node, ...]:
-    return tuple(parse(lex(PRELUDE, struct_source(arch)).lines[0].tokens).declarations)
+    cube = files("tilewright.reader.front").joinpath("cube.h").read_text(encoding="utf-8")
+    lines = lex(PRELUDE, f"{struct_source(arch)}\n{cube_struct_source(arch)}\n{cube}").lines
+    return tuple(parse([token for line in lines for token in line.tokens]).declarations)

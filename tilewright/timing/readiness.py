@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tilewright.reader import Gap, Launch, Reach, ReadCompute, ReadCopy
+from tilewright.reader import Gap, Launch, Reach, ReadCompute, ReadCopy, ReadMatmul
 
 
 class NoEstimateError(Exception):
@@ -25,7 +25,11 @@ def launches_to_time(launches: Sequence[Launch]) -> list[Launch]:
         )
     for launch in started:
         _check(launch)
-    working = [each for each in started if any(run.copies or run.vectors for run in each.runs)]
+    working = [
+        each
+        for each in started
+        if any(run.copies or run.vectors or run.matmuls for run in each.runs)
+    ]
     return working or started[:1]
 
 
@@ -55,6 +59,8 @@ def _check(launch: Launch) -> None:
 
 def _hides_copies(call: ReadCompute) -> bool:
     """Code that is not modelled was given a tensor in GM."""
+    if isinstance(call, ReadMatmul):
+        return bool(call.unknowns)
     if call.inside or call.is_fill or call.api.pipe == "S":
         return False
     has_gm = any(each.place.buffer.memory == "gm" for each in call.operands)

@@ -198,6 +198,7 @@ FIXPIPE_PARAMS_C310 = Struct(
     aliases=("FixpipeParamsC310",),
     constructor_fields=4,
 )
+COLUMN_MAJOR_NAMES = {f.name: f.aliases[0] for f in FIXPIPE_PARAMS_C310.fields if f.aliases}
 FIXPIPE_CONFIG = Struct(
     "",
     (

@@ -28,6 +28,8 @@ class _Site:
 class Summary:
     def __init__(self) -> None:
         self._sites: dict[Position, _Site] = {}
+        self._matmuls: dict[Position, bool] = {}
+        """Whether each call of the Matmul library was evaluated. It counts as one copy."""
         self._gaps: dict[Position, Gap] = {}
         self._registers: set[Position] = set()
         self._budgets: dict[Position, UbBudget] = {}
@@ -45,6 +47,8 @@ class Summary:
                 earlier = self._gaps.get(gap.span, gap)
                 self._gaps[gap.span] = earlier._replace(missing=earlier.missing | gap.missing)
         for run in launch.runs:
+            for call in run.matmuls:
+                self._matmuls[call.site] = self._matmuls.get(call.site, True) and not call.unknowns
             self._registers |= run.register_sites
             budget = _budget(launch, run) if not launch.is_spare else None
             fullest = self._budgets.get(launch.span)
@@ -65,7 +69,8 @@ class Summary:
             for span, gap in gaps.items()
         )
         names = tuple(sorted(missing, key=lambda name: (-missing[name], name)))
-        coverage = Coverage.of(len(seen), sum(site.checked for site in sites), names, unchecked)
+        checked = sum(site.checked for site in sites) + sum(self._matmuls.values())
+        coverage = Coverage.of(len(seen) + len(self._matmuls), checked, names, unchecked)
         if unreached := len(seen) - len(sites):
             summary = f"{coverage.summary} ({unreached} not reached)"
             return coverage.model_copy(update={"summary": summary})

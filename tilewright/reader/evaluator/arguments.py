@@ -84,6 +84,7 @@ def _given_element(m: Machine, view: View) -> Value:
         return list_member(m, view, Int(index - first, LONG))
     given = argument.elements
     index = index if len(given) > 1 else 0
+    m.operated("[]", index, 0)
     if index >= len(given) or element.size != argument.element_bytes:
         return FROM_DATA
     number = given[index]

@@ -91,6 +91,7 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
         element = advance(target, arguments[0].value if arguments else UNKNOWN)
         return places.Element(m, element, node.span)
     explicit = names.arguments_of(m, name, scope) if name.arguments else []
+    explicit = explicit or list(getattr(target, "explicit", ()))
     if name.text in _REGISTER_CALLS and (function := _register_function(m, name, explicit, scope)):
         target, explicit = function
     is_vector_call = name.text == "Ceil" and arguments and isinstance(arguments[0].value, View)
@@ -99,7 +100,10 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
             node.arguments
             and getattr(getattr(node.arguments[0], "callee", None), "text", "") == LAUNCH
         ):
-            m.launches.append(vendor.Launched(target, explicit, arguments, m.current_doubt().names))
+            cells = (vendor.contents(m, each.value) for each in arguments[1:])
+            sent = [storage.copied(m, cell and cell.value) for cell in cells]
+            chosen_by = m.current_doubt().names
+            m.launches.append(vendor.Launched(target, explicit, arguments, chosen_by, sent))
             return UNKNOWN
         if choice := calls.choose(m, target, explicit, arguments):
             if REGISTERS not in choice.function.marks and name.text not in _REGISTER_CALLS:

@@ -83,6 +83,7 @@ def _assign(m: Machine, node: s.Assign, scope: Scope) -> Value:
         return target.value
     old = storage.read(m, target) if node.operator else None
     if node.operator:
+        m.operated(node.operator, old, value)
         operand, value = value, arithmetic.binary(node.operator, old, value)
         _note_scale(value, node.operator, node.value, operand)
     value = storage.store(m, target, value, None if node.operator else node.value.span)
@@ -105,6 +106,7 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
         and (other := _not_arithmetic(m, node, scope, left, right)) is not None
     ):
         return other
+    m.operated(symbol, left, right)
     if symbol == "/":
         dividend, divisor = known(left) or 0, known(right) or 0
         if dividend > divisor > 0 and dividend % divisor:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from cost_model.program import Position
@@ -34,6 +35,7 @@ from tilewright.reader.gaps import VARYING
 from tilewright.reader.launch import CoreRun, Launch
 from tilewright.reader.limits import (
     CHEAP_LAUNCH_STEPS,
+    CUBE_LAUNCH_STEPS,
     LAUNCH_STEPS,
     MAX_CORES_RUN,
     MAX_PATHS,
@@ -66,6 +68,8 @@ class Job(NamedTuple):
     launch_span: Position | None = None
     cores_per_block: tuple[int, int] | None = None
     allocated_bytes: tuple[tuple[str, int], ...] = ()
+    is_undeclared: bool = False
+    """Nothing names its type. The build makes such a kernel 1:2 if its cube serves Matmul calls."""
     is_template: bool = False
     is_fragment: bool = False
     """A function alone, whose parameters and members may mean something else than given names."""
@@ -132,7 +136,12 @@ class Runner:
         given = known(program.inputs.find("blockDim"))
         block_dim = job.block_dim if given is None else given
         count = (block_dim or 1) * (per_block or 1)
-        runs = self._cores_that_matter(job, count, lambda n: Core(n, block_dim, per_block))
+        is_mixed = declared and all(declared)
+        runs = self._cores_that_matter(
+            job, count, lambda n: Core(n, block_dim, per_block, is_mixed)
+        )
+        if program.serves_matmuls and job.is_undeclared and not declared:
+            return self._launch(job._replace(cores_per_block=_CORES_PER_BLOCK["mix_1_2"]))
         is_counted = block_dim and (declared or not (program.looks_fused or program.cube))
         launch = Launch(
             program.chip,
@@ -147,14 +156,15 @@ class Runner:
         launch.tiling_key = known(program.assumed_key)
         launch.allocated_bytes = dict(job.allocated_bytes)
         launch.binding = program.inputs.binding
-        launch.fused = bool(declared and all(declared))
+        launch.fused, launch.stand_ins = bool(is_mixed), frozenset(program.stand_ins)
         return launch
 
     def _cores_that_matter(
         self, job: Job, count: int, core: Callable[[int], Core]
     ) -> list[CoreRun]:
         """The first two and the last, those where behaviour changes, and all if that is of use."""
-        budget = self.steps + LAUNCH_STEPS
+        is_cube_case = self.program.cube and self.program.inputs.binding
+        budget = self.steps + (CUBE_LAUNCH_STEPS if is_cube_case else LAUNCH_STEPS)
         first = self.run(job, core(0)).run
         runs = {0: first}
 
@@ -175,6 +185,9 @@ class Runner:
         if first.reads_core and count <= MAX_CORES_RUN and cost < limit:
             for number in range(count):
                 visit(number)
+        for low, high in pairwise(sorted(runs)):
+            if high - low > 1 and _outline(runs[low]) != _outline(runs[high]):
+                runs[low].exact = False  # It stands for cores that may do something else.
         self._look_again(job, runs, core)
         for number, run in runs.items():
             if self.program.inputs.binding and fills.sized_by_data(run):
@@ -226,7 +239,8 @@ def _has_lost_values(run: CoreRun) -> bool:
 
 
 def _outline(run: CoreRun) -> list[object]:
-    return [(copy.site, copy.footprint, copy.times) for copy in run.copies]
+    copies = [*run.copies, *(copy for call in run.matmuls for copy in call.copies)]
+    return [(copy.site, copy.footprint, copy.times) for copy in copies]
 
 
 def _can_prove_a_tail(run: CoreRun) -> bool:
@@ -260,6 +274,8 @@ def call_by_name(
     arguments = by_name(m, function, launched and launched.arguments[1:])
     if launched:
         m.entangled |= launched.chosen_by
+        pairs = zip(function.parameters, launched.sent, strict=True)
+        m.sent = {each.name: sent for each, sent in pairs if isinstance(sent, Object)}
     scope = Scope(home)
     if launched and (
         choice := calls.choose(m, Overloads([(function, home)]), launched.explicit, arguments)
@@ -311,11 +327,13 @@ def _job(function: s.Function, home: Scope, launched: Launched | None) -> Job:
         for w in _CORES_PER_BLOCK
         if w in function.marks or (w.isupper() and w in function.words)
     }
+    is_undeclared = not kinds
     return Job(
         function.name.text,
         function.name.span,
         lambda m: call_by_name(m, function, home, None, launched),
         cores_per_block=kinds.pop() if len(kinds) == 1 else None,
+        is_undeclared=is_undeclared,
         allocated_bytes=tuple(_allocations(function, launched.arguments[1:])) if launched else (),
     )
 

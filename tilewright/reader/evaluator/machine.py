@@ -41,6 +41,9 @@ Flow = str | None
 
 _AT_LARGEST = frozenset({LARGEST})
 
+Operation = tuple[str, Any, Any]
+"""An operator and its two operands. An integer is a plain one."""
+
 Handler = Callable[["Machine", Any, Scope], Any]
 
 
@@ -89,6 +92,8 @@ class Core(NamedTuple):
     block_dim: int | None = None
     per_block: int | None = None
     """Vector cores in each block."""
+    is_mixed: bool | None = None
+    """Whether a block has both kinds of core."""
 
 
 class Machine:
@@ -131,6 +136,11 @@ class Machine:
         self.registers: dict[object, Cell] = {}
         """State outside any object: mutable globals, and the core's modes."""
         self.batch = 0
+        self.operations: list[Operation] | None = None
+        """Noted inside a loop that `periods.py` runs."""
+        self.uses_cube = program.cube or bool(core.is_mixed)
+        self.sent: dict[str, Object] = {}
+        """The structs that the host copied to the device, by the kernel's argument."""
         self._journal: list[tuple[Cell, Value]] = []
         self._expressions = expressions
         self._locators = locators
@@ -158,6 +168,11 @@ class Machine:
         self.steps += steps
         if self.steps > RUN_STEPS:
             raise LimitError(f"it takes more than {RUN_STEPS} steps on one core")
+
+    def operated(self, symbol: str, left: Value, right: Value) -> None:
+        """With a symbol that is no operator, any change in an operand may change what follows."""
+        if self.operations is not None:
+            self.operations.append((symbol, _plain(left), _plain(right)))
 
     def emit(self, node: Read) -> None:
         self.run.body.append(node)
@@ -323,6 +338,11 @@ class Machine:
             if value is not cell.value:
                 self.write(cell, value)
         return path.flow
+
+
+def _plain(value: Value) -> object:
+    number = value.offset if type(value) is View else value
+    return number.value if type(number) is Int else number if type(number) in (int, float) else None
 
 
 def _is_work(node: Node) -> bool:

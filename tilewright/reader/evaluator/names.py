@@ -26,7 +26,8 @@ from tilewright.reader.limits import MAX_CALL_DEPTH, LimitError
 
 VENDOR_CLASSES = frozenset(
     {"GlobalTensor", "LocalTensor", "TQue", "TQueBind", "TBuf", "TSCM", "TPipe", "TBufPool"}
-    | {"LocalMemAllocator", "TQueSync"}
+    | {"LocalMemAllocator", "TQueSync", "Matmul", "MatmulImpl"}
+    | {"MatmulApiTiling", "MultiCoreMatmulTiling", "BatchMatmulTiling"}
 )
 FIXED_TYPES = {name: TYPES[name] for name in TYPES if name.startswith(("int", "uint", "bool"))}
 """Never redefined, so found without a search."""
@@ -35,6 +36,7 @@ _VENDOR_ENUMS = frozenset(
     | {"RoundMode", "SELMODE", "CMPMODE", "MaskMode", "CubeFormat", "ReduceType", "ReduceOrder"}
     | {"CacheLine", "DcciDst", "CacheMode", "TransposeType", "GatherMaskMode", "DataFormat"}
     | {"BlockMode", "DeqScale", "MemDsbT", "TopKMode", "LayoutMode", "QuantMode_t"}
+    | {"CO2Layout", "MatmulConfigMode", "IterateOrder", "ScheduleType", "BatchMode"}
     | {"LoadDist", "StoreDist", "MaskDist", "MaskPattern", "PostLiteral", "DataCopyMode"}
 )
 

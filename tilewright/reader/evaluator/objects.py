@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -197,6 +198,8 @@ class Overloads(NamedTuple):
 
     functions: list[tuple[s.Function, Scope]]
     this: Object | None = None
+    explicit: Sequence[Value] = ()
+    """Template arguments, where the name is used as a value."""
 
 
 class Pending(NamedTuple):

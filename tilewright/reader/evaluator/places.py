@@ -24,6 +24,7 @@ from tilewright.reader.evaluator.objects import (
     Unknown,
     Value,
     View,
+    known,
     unknown_from,
 )
 from tilewright.reader.front import syntax as s
@@ -71,6 +72,8 @@ def locate_name(m: Machine, node: s.Name, scope: Scope) -> Value:
     found = names.find(m, node, scope)
     if type(found) is s.Variable:
         return m.frame.this.fields.get(found.name, UNKNOWN) if m.frame.this else UNKNOWN
+    if type(found) is Overloads and node.arguments:
+        return found._replace(explicit=names.arguments_of(m, node, scope))
     if found is not None:
         return found
     this = m.frame.this
@@ -92,10 +95,27 @@ def _pointee(m: Machine, value: Value) -> Value:
 
 def dereference(m: Machine, value: Value) -> Value:
     if isinstance(value, View) and getattr(value.element, "kind", "class") == "class":
+        if held := _struct_in(m, value):
+            return held
         # A struct read straight from GM is tiling data.
         record = Unknown(path=m.program.inputs.record_path(value.region.root))
         return storage.convert(m, record, value.element)
     return value if isinstance(value, Unknown) else _element(m, value, ZERO)
+
+
+def _struct_in(m: Machine, pointer: View) -> Value:
+    """The struct that the host put there, or is filling in."""
+    name = getattr(pointer.element, "name", None)
+    if name and pointer.region.memory == "host" and (cell := vendor.contents(m, pointer)):
+        if not (isinstance(cell.value, Object) and cell.value.type.name == name):
+            m.write(cell, storage.blank(m, pointer.element, "host"))
+        return cell.value
+    sent = m.sent.get(pointer.region.root) if known(pointer.offset) == 0 else None
+    if not sent or sent.type.name != name:
+        return None
+    struct = storage.blank(m, pointer.element, m.program.inputs.record_path(pointer.region.root))
+    storage.fill_from_host(m, struct, sent)
+    return struct
 
 
 def member(m: Machine, owner: Value, name: s.Name, scope: Scope) -> Value:
@@ -161,6 +181,7 @@ def _element(m: Machine, owner: Value, index: Value, span: Position | None = Non
         if not owner.is_raw:
             return arithmetic.advance(owner, index)
         return Element(m, arithmetic.advance(owner, index), span)
+    m.operated("[]", index, 0)
     if isinstance(owner, Array | Pointer) and owner.cells:
         if not isinstance(index, Int):
             return AnyOf(m, owner.cells, unknown_from(index))

@@ -92,6 +92,11 @@ class Program:
         self.reads_core_kind = False
         self.looks_fused = False
         """It works with cube cores, so a block may hold two vector cores."""
+        self.is_cube_only = False
+        """`ASCENDC_CUBE_ONLY` is defined, so the cube cores make their own Matmul calls."""
+        self.serves_matmuls = False
+        self.takes_stand_ins = False
+        self.stand_ins: set[str] = set()
         self.tiling_keys: list[Value] = []
         """The keys that the kernel has tested for, when none is given."""
         self.assumed_key: Value = None

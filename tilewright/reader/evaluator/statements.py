@@ -10,7 +10,7 @@ from tilewright.reader.evaluator import (
     call_sites,
     calls,
     expressions,
-    loops,
+    periods,
     storage,
     vendor,
 )
@@ -99,6 +99,7 @@ def _if(m: Machine, node: s.If, scope: Scope) -> Flow:
 
 def _switch(m: Machine, node: s.Switch, scope: Scope) -> Flow:
     value, since = m.evaluate(node.value, scope), len(m.frame.exits)
+    m.operated("switch", value, 0)
 
     def enter(index: int) -> Flow:
         return _sequence(
@@ -175,7 +176,7 @@ _HANDLERS: dict[type, Handler] = {
     s.Unpack: _unpack,
     s.If: _if,
     s.Switch: _switch,
-    s.Loop: loops.run_loop,
+    s.Loop: periods.run_loop,
     s.ForEach: _for_each,
     s.Jump: _jump,
     s.Unreadable: _unreadable,

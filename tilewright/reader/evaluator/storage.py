@@ -117,6 +117,9 @@ def _to_pointer(m: Machine, value: Value, target: Value, name: str) -> Value:
             and not (same(held, target) or held.kind == target.kind == "pointer")
         ):
             forget(m, value)  # It is about to be filled in as raw words.
+            for sent in m.sent.values():
+                if sent.type.name == held.name:
+                    fill_from_host(m, value.cells[0].value, sent)
             return UNKNOWN
     if isinstance(value, Unknown) and isinstance(target, Type):
         if target.kind in ("class", "vendor"):
@@ -124,6 +127,16 @@ def _to_pointer(m: Machine, value: Value, target: Value, name: str) -> Value:
         if value.path and not value.path.startswith(f"{TILING}."):  # That is an array of its own.
             return gm_pointer(m, value.path.rpartition(".")[2], target)
     return value
+
+
+def fill_from_host(m: Machine, struct: Value, sent: Object) -> None:
+    """The fields that the host set. A value that the user gave for one of them comes first."""
+    for name, cell in struct.fields.items() if isinstance(struct, Object) else ():
+        value = sent.fields[name].value if name in sent.fields else UNSET
+        if isinstance(value, Object):
+            fill_from_host(m, cell.value, value)
+        elif isinstance(value, Int | float | Array) and m.program.inputs.find(cell.path) is None:
+            m.write(cell, _copy(m, sent.fields[name]).value)
 
 
 def copied(m: Machine, value: Value) -> Value:
@@ -196,7 +209,7 @@ def from_items(m: Machine, items: Items, to: Type, name: str) -> Value:
     if to.kind in ("class", "vendor"):
         return m.evaluate(
             s.Construct(
-                items.spans[0] if items.spans and items.spans[0] else _NOWHERE, to, items, name
+                items.spans[0] if items.spans and items.spans[0] else NOWHERE, to, items, name
             ),
             m.program.root,
         )
@@ -218,7 +231,7 @@ def from_items(m: Machine, items: Items, to: Type, name: str) -> Value:
     return Array(cells)
 
 
-_NOWHERE = Position("", 0, 0, 0, 0, False)
+NOWHERE = Position("", 0, 0, 0, 0, False)
 
 
 def forget(m: Machine, value: Value, instead: Value = UNSET) -> None:

@@ -59,6 +59,11 @@ def compiler_macros(chip: Chip, *, cube: bool) -> dict[str, str]:
     return macros
 
 
+def build_values(chip: Chip) -> dict[str, int]:
+    """What the vendor's sample projects define for host code, which lacks the compiler's macro."""
+    return {"NPU_ARCH": int(chip.arch.id)}
+
+
 def is_left_to_the_build(name: str) -> bool:
     """Whether a user's build may define it. The compiler's own and debugging macros are settled."""
     return name.isidentifier() and not _DECIDED.fullmatch(name)

@@ -98,7 +98,8 @@ class ExpressionReader:
         match kind:
             case "binary_expression" | "comma_expression":
                 left, right = self.child(tree, "left"), self.child(tree, "right")
-                return s.Binary(span, operator or ",", left, right)
+                found = s.Binary(span, operator or ",", left, right)
+                return self._template_call(tree, found) or found
             case "call_expression":
                 return self._call(tree, span)
             case "field_expression":
@@ -138,6 +139,21 @@ class ExpressionReader:
             case "string_literal" | "concatenated_string":
                 return s.Literal(span, '""')
         return None
+
+    def _template_call(self, tree: Tree, read: s.Binary) -> s.Call | None:
+        """The grammar may take `x.f<false>(a, b)` for two comparisons."""
+        inner, parts = read.left, tree.named_children
+        if read.operator != ">" or not isinstance(inner, s.Binary) or inner.operator != "<":
+            return None
+        if [part.type for part in parts] != ["binary_expression", "parenthesized_expression"]:
+            return None
+        name = inner.left.name if isinstance(inner.left, s.Member) else inner.left
+        if not isinstance(name, s.Name):
+            return None
+        name.arguments, arguments = [inner.right], [read.right]
+        while isinstance(last := arguments[-1], s.Binary) and last.operator == ",":
+            arguments[-1:] = last.left, last.right
+        return s.Call(read.span, inner.left, arguments)
 
     def _call(self, tree: Tree, span: Position) -> s.Node:
         callee = self.child(tree, "function")
@@ -199,6 +215,16 @@ class ExpressionReader:
         span, inner = cover(left.span, self.span(rest)), rest.child_by_field_name("declarator")
         if rest.type == "pointer_declarator" and inner and inner.type == "identifier":
             return s.Binary(span, "*", left, self.expression(inner))
+        if rest.type == "pointer_declarator" and inner and inner.type == "function_declarator":
+            callee, parameters = self.child(inner, "declarator"), inner.children[-1]
+            arguments = self.misread_arguments(parameters)
+            is_size = getattr(callee, "text", "") == "sizeof" and len(arguments) == 1
+            right = (
+                s.Unary(span, "sizeof", arguments[0])
+                if is_size
+                else s.Call(span, callee, arguments)
+            )
+            return s.Binary(span, "*", left, right)
         if rest.type == "abstract_array_declarator" and inner is None:
             return s.Index(span, left, self.child(rest, "size"))
         if rest.type == "abstract_function_declarator" and inner is None:

@@ -35,6 +35,8 @@
 #define ASCEND_IS_AIC (g_coreType == AIC)
 #define ASCEND_IS_NOT_AIV (g_coreType != AIV)
 #define ASCEND_IS_NOT_AIC (g_coreType != AIC)
+#define REGIST_MATMUL_OBJ(...) if (__register_matmuls__(__VA_ARGS__)) return
+#define REGIST_CUBE_OBJ(...) REGIST_MATMUL_OBJ(__VA_ARGS__)
 #define ASCENDC_ASSERT(...)
 #define ASCENDC_DEBUG_ASSERT(...)
 #define ASSERT(...)

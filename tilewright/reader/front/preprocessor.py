@@ -163,7 +163,7 @@ class Preprocessor:
                 asking = True
             elif asking and token.text != "(":
                 asking = False  # A name that is left counts as 0.
-                settled.append(token._replace(text="1") if self._defined(token.text) else token)
+                settled.append(token._replace(text="1") if self.defined(token.text) else token)
             else:
                 settled.append(token)
         words = [token.text for token in self._macros.expand(settled)]
@@ -190,7 +190,7 @@ class Preprocessor:
                 tokens = [*tokens[:index], answer, *tokens[end + 1 :]]
         return tokens
 
-    def _defined(self, name: str) -> bool:
+    def defined(self, name: str) -> bool:
         self.tested.add(name)
         return (
             name in self._macros.defined
