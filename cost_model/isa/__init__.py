@@ -54,7 +54,6 @@ from cost_model.isa.memories import (
     fractal_granule,
     memory_named,
 )
-from cost_model.isa.queues import queue_pipes
 from cost_model.isa.registers import (
     ACCUMULATING,
     LANE_BY_LANE,
@@ -65,6 +64,7 @@ from cost_model.isa.registers import (
     REGISTER_STORES,
     distribution,
 )
+from cost_model.isa.waits import ends_on_scalar, queue_pipes, waits_for_vector
 
 __all__ = [
     "ACCUMULATING",
@@ -115,6 +115,7 @@ __all__ = [
     "capacity_bytes",
     "cube",
     "distribution",
+    "ends_on_scalar",
     "find_api",
     "find_instruction",
     "first_set",
@@ -131,4 +132,5 @@ __all__ = [
     "repeated",
     "touches",
     "transfers",
+    "waits_for_vector",
 ]

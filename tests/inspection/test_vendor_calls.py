@@ -10,6 +10,7 @@ TENSORS = """LocalTensor<float> ub = buf.Get<float>();
     out.SetGlobalBuffer((__gm__ float *)y + GetBlockIdx() * 1024);"""
 SELECTED = """uint64_t kept;
     GatherMask(ub, ub, buf.Get<uint32_t>(), true, COUNT, {1, 1, 8, 1}, kept);
+    PipeBarrier<PIPE_ALL>();
     DataCopyPad(out, ub, {1, (uint32_t)(kept * 4), 0, 0, 0});"""
 
 
@@ -76,6 +77,7 @@ ROWS = """GlobalTensor<int32_t> rows;
 
 def test_a_fill_of_what_the_data_leaves_is_evaluated_on_zeros():
     body = """for (int i = 0; i < used; i += 8) { DataCopy(out[i], ub, 8); }
+        PipeBarrier<PIPE_ALL>();
         InitOutput<float>(out[used], 1024 - used, 0);"""
     found = report(clone(), TENSORS + ROWS + body)
     assert (found.coverage.complete, faults(found)) == (True, [])
@@ -156,6 +158,7 @@ def test_a_constant_table_in_gm(length):
     body = f"""constexpr __gm__ float table[{length}] = {{{"1, " * length}}};
         GlobalTensor<float> ones;
         ones.SetGlobalBuffer((__gm__ float *)table, {length});
-        DataCopy(buf.Get<float>(), ones, {length});"""
+        DataCopy(buf.Get<float>(), ones, {length});
+        PipeBarrier<PIPE_ALL>();"""
     found = report(clone(), body + SHARES)
     assert (found.coverage.complete, faults(found)) == (True, [])

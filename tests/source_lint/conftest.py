@@ -33,10 +33,15 @@ def lint_files():
 
 @pytest.fixture
 def lint(lint_files):
-    """Lint statements in a kernel that has `ub` (64 KiB of float), `xGm`, `yGm` and tiling `t`."""
+    """Lint statements in a kernel that has `ub` (64 KiB of float), `xGm`, `yGm` and tiling `t`.
+
+    The statements need no waits: `pipe-race` is left out, and has tests of its own.
+    """
 
     def run(body, before="", chip="910b2", **values):
-        return lint_files({"k.cpp": KERNEL.format(before=before, body=body)}, chip, **values)
+        report = lint_files({"k.cpp": KERNEL.format(before=before, body=body)}, chip, **values)
+        findings = tuple(each for each in report.findings if each.rule != "pipe-race")
+        return report.model_copy(update={"findings": findings})
 
     return run
 

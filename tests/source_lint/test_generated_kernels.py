@@ -8,6 +8,7 @@ from cost_model.pricing import derive
 from cost_model.program import Compute, nodes_of
 from tests.codegen.cases import CHIPS, FAMILIES, QUICK, Case, matrix_case
 from tests.codegen.checks import Generated
+from tilewright.linter.analysis.order.check import problems_of
 from tilewright.linter.analysis.traffic import count
 from tilewright.linter.findings import SourceFile
 from tilewright.linter.selection import Selection
@@ -36,6 +37,8 @@ MATMULS = [
     Case(chip, {"op": "matmul", "m": 300, "n": 700, "k": 200, "dtype": "float16"}) for chip in CHIPS
 ]
 
+ORDER_RULES = ("pipe-race", "flag-unpaired", "queue-misuse")
+
 
 @pytest.fixture
 def in_full(monkeypatch):
@@ -51,6 +54,8 @@ def read_back(kernel):
     project = Project(kernel.chip, Sources({source.path: source.text}))
     (launch,) = (each for variants in project.launches(source.path, {}) for each in variants)
     assert not project.notes
+    launch.auto_sync = False
+    assert [each for kind in ("race", "flag", "queue") for each in problems_of(launch, kind)] == []
     return launch
 
 
@@ -93,8 +98,9 @@ def test_the_source_of_a_recommendation_draws_no_warning_that_its_tiling_does_no
     kernel = Generated(case)
     source = kernel.project.files[0]
     findings = lint_source(
-        kernel.chip, [SourceFile(path=source.path, text=source.text)], {}
+        kernel.chip, [SourceFile(path=source.path, text=source.text)], {"autoSync": 0}
     ).findings
+    assert [each for each in findings if each.rule in ORDER_RULES] == []
     of_source = {each.rule: each for each in findings if each.severity != "note"}
     issues = check_case(TilingCase(kernel.chip, kernel.workload, kernel.tiling), Selection())
     of_tiling = {each.rule for each in issues if each.severity != "note"}

@@ -46,6 +46,7 @@ from tilewright.linter import (
     Summary,
     UbBudget,
     Values,
+    build_texts,
     texts_of,
 )
 from tilewright.reader import Launch, Project, Scalar, Sources
@@ -100,7 +101,7 @@ class Inspector:
         self._signature = signature or written_signature(self._host_texts)
         self._types = written_types(self._host_texts)
         self._fills_outputs = fills_outputs(self._host_texts)
-        self._project = Project(chip, Sources(self._texts))
+        self._project = Project(chip, Sources(self._texts), build_texts(files))
         self._macros = {
             name
             for text in self._texts.values()

@@ -54,7 +54,8 @@ class InspectRequest(Model):
     files: tuple[SourceFile, ...] = Field(
         min_length=1,
         max_length=MAX_FILES,
-        description="The kernel and its headers. Of `op_host`, only the OpDef's names are read.",
+        description="The kernel and its headers. Of `op_host`, only the OpDef's names are read. "
+        "CMakeLists.txt and ascendc_config.json say whether auto-sync is on.",
     )
     cases: tuple[Case, ...] = Field(
         (),

@@ -38,7 +38,7 @@ from .run import (
 )
 from .selection import DEFAULT_MIN_SAVING_PERCENT, UNCHECKED, UNREADABLE
 from .source.includes import SOURCE_SUFFIXES, read_sources
-from .source.linter import Findings, texts_of
+from .source.linter import Findings, build_texts, texts_of
 from .source.summary import Summary
 from .tiling_files.entries import Defaults
 from .tiling_files.save import check_save, save_tiling
@@ -95,6 +95,7 @@ __all__ = [
     "Values",
     "as_github",
     "as_sarif",
+    "build_texts",
     "candidates",
     "check_baseline_output",
     "check_batch",

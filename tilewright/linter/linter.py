@@ -17,6 +17,7 @@ from tilewright.linter.tiling_files.file import TilingFile
 from tilewright.linter.tilings.cases import Case
 from tilewright.linter.tilings.names import is_tiling_file
 from tilewright.linter.values import Given
+from tilewright.reader import is_build_file
 
 _PASSED_OVER = ("cmakelists.txt", ".cmake", ".md", ".py", ".sh", ".toml")
 """What comes with a kernel's source. Any other name is read as source, so none passes unread."""
@@ -48,14 +49,15 @@ def lint_files(
     mapper: Mapper = map,
 ) -> LintReport:
     """`chip` is for kernel source, and for entries that name none."""
-    files = [file for file in files if not file.path.lower().endswith(_PASSED_OVER)]
+    build = [file for file in files if is_build_file(file.path)]
+    files = [f for f in files if not (f.path.lower().endswith(_PASSED_OVER) or f in build)]
     if ranges := next((file.path for file in files if is_ranges_file(file.path)), None):
         advice = "lint its folder with the command, or with `paths` in Python"
         raise InputError(
             "files", f"{ranges} is a ranges file, which is read only on disk; {advice}"
         )
     sources = [file for file in files if not is_tiling_file(file.path)]
-    reports = [_lint_sources(sources, chip, values, selection)] if sources else []
+    reports = [_lint_sources(sources + build, chip, values, selection)] if sources else []
     tilings = [TilingFile(file) for file in files if is_tiling_file(file.path)]
     reports += [LintReport(findings=tuple(file.problems)) for file in tilings]
     places = [(file, entry) for file in tilings for entry in file.entries]

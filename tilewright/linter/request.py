@@ -37,7 +37,8 @@ class LintRequest(Model):
     files: tuple[SourceFile, ...] = Field(
         (),
         max_length=MAX_FILES,
-        description="A name that ends in .json, .yaml or .yml is a tiling file; others, source.",
+        description="A name that ends in .json, .yaml or .yml is a tiling file; others, source. "
+        "CMakeLists.txt and ascendc_config.json say whether auto-sync is on.",
     )
     values: dict[str, Given] = Field({}, description="Run-time values for kernel source.")
     select: RuleNames = ()

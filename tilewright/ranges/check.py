@@ -39,8 +39,9 @@ from tilewright.ranges.file import RangesFile, WrittenCase, WrittenFamily
 from tilewright.ranges.samples import Samples
 from tilewright.ranges.sampling import sample
 from tilewright.ranges.sweep import Progress, Sweep, commonest_refusal
+from tilewright.reader import AUTO_SYNC
 
-_BUILD_VALUES = ("autoSync",)
+_BUILD_VALUES = (AUTO_SYNC,)
 """Of the settings' values, those that a host does not decide."""
 _RUN_HOST = "Add --run-host, which compiles and runs op_host."
 

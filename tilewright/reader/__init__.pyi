@@ -1,10 +1,18 @@
 from .binding import TILING, Binding, Entry, GmArgument, member_name
 from .doubt import Doubt, Reach
+from .front.options import AUTO_SYNC, CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE, is_build_file
 from .front.preprocessor import PRELUDE
 from .front.sources import Sources
 from .gaps import DATA, Gap
 from .launch import CoreRun, Division, Launch, Scalar, Site
-from .limits import MAX_BISECTIONS, MAX_FILE_CHARACTERS, MAX_UNIT_TOKENS, MAX_VALUE_SETS, UNIT_STEPS
+from .limits import (
+    MAX_BISECTIONS,
+    MAX_FILE_CHARACTERS,
+    MAX_UNIT_TOKENS,
+    MAX_VALUE_SETS,
+    PATH_TRIPS,
+    UNIT_STEPS,
+)
 from .nodes import (
     Access,
     Argument,
@@ -23,12 +31,17 @@ from .trace import Fence, Guard, Guards, Keep, Meet, Mutex, Release, Resume, Ski
 from .units import Project
 
 __all__ = [
+    "AUTO_SYNC",
+    "CMAKE_FILE",
     "DATA",
     "MAX_BISECTIONS",
     "MAX_FILE_CHARACTERS",
     "MAX_UNIT_TOKENS",
     "MAX_VALUE_SETS",
+    "MENTIONS_AUTO_SYNC",
+    "PATH_TRIPS",
     "PRELUDE",
+    "REPOSITORY_FILE",
     "TILING",
     "UNIT_STEPS",
     "Access",
@@ -67,5 +80,6 @@ __all__ = [
     "Sources",
     "Step",
     "Unseen",
+    "is_build_file",
     "member_name",
 ]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.program import Position
+from tilewright.host import soc_name
 from tilewright.reader.binding import Binding, Entry
 from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import alone
@@ -21,6 +22,7 @@ from tilewright.reader.evaluator.program import Inputs, Program
 from tilewright.reader.evaluator.vendor.copies import struct_source
 from tilewright.reader.evaluator.vendor.cube import cube_struct_source
 from tilewright.reader.front.build import TILING_KEY, build_values, compiler_macros, implied
+from tilewright.reader.front.options import AUTO_SYNC, built_with_auto_sync, given_auto_sync
 from tilewright.reader.front.parser import Parsed, parse
 from tilewright.reader.front.preprocessor import PRELUDE, Preprocessor
 from tilewright.reader.front.sources import Sources
@@ -57,6 +59,8 @@ class Project:
 
     chip: Chip
     sources: Sources
+    build_files: Mapping[str, str] = field(default_factory=dict)
+    """The texts of those that say how the sources are compiled."""
     copy_sites: dict[Position, str] = field(default_factory=dict)
     """Those that count: with a tiling key, only those in the code that it runs."""
     hidden: dict[Position, Gap] = field(default_factory=dict)
@@ -133,6 +137,7 @@ class Project:
 
         Each list holds the variants of one kernel, of which a tiling key picks one.
         """
+        self.used_values |= values.keys() & {AUTO_SYNC}
         limit, wants_cube = self.steps + UNIT_STEPS, False
         runners: list[tuple[Unit, Runner]] = []
         has_entry, is_one_call = False, bool(self.binding or TILING_KEY in values)
@@ -152,6 +157,7 @@ class Project:
                     job = job._replace(cores_per_block=None)
                 for variants in self._launch(runner, job, limit):
                     for launch in variants:
+                        launch.auto_sync = self._auto_sync(root, launch, values)
                         key = launch.kernel, launch.tiling_key
                         launch.partner = vector_parts.get(key) if cube else None
                         vector_parts.setdefault(key, launch)
@@ -175,6 +181,12 @@ class Project:
             unvalued = self._runner(unit, {}, runner.program.cube)
             unvalued.called = runner.called
             yield from self._alone(unit, None, unvalued, limit)
+
+    def _auto_sync(self, root: str, launch: Launch, values: Mapping[str, Scalar]) -> bool:
+        if AUTO_SYNC in values:
+            return given_auto_sync(values[AUTO_SYNC])
+        files = self.build_files
+        return not files or built_with_auto_sync(files, root, launch.kernel, soc_name(self.chip))
 
     def _alone(
         self, unit: Unit, valued: Runner | None, runner: Runner, limit: int

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tilewright.linter.findings import SourceFile
 from tilewright.linter.reading import read_file
+from tilewright.linter.source.build_files import build_files
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp", ".asc", ".cce")
 
@@ -28,8 +29,10 @@ def read_sources(
     """The files, and those that they include from their own folder or one a little above it.
 
     A file that links give several names is listed once, under the name that first includes it.
+    The build files that say whether they are compiled with auto-sync come last.
     """
     found: dict[str, SourceFile | None] = {}
+    paths = list(paths)
     included: set[str] = set()
     waiting = deque((path, False) for path in paths)
     names: dict[str, Path] = {}
@@ -44,7 +47,7 @@ def read_sources(
             waiting += ((header, True) for header in headers)
         if is_include:
             included.add(key)
-    return list(filter(None, found.values()))
+    return list(filter(None, (*found.values(), *map(read, build_files(paths)))))
 
 
 def _absolute(path: Path) -> Path:

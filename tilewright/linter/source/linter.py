@@ -32,6 +32,7 @@ from tilewright.linter.source.summary import Summary
 from tilewright.linter.source.suppressions import suppressions
 from tilewright.linter.values import Given, Values, narrowed
 from tilewright.reader import (
+    AUTO_SYNC,
     MAX_BISECTIONS,
     MAX_FILE_CHARACTERS,
     MAX_UNIT_TOKENS,
@@ -44,12 +45,13 @@ from tilewright.reader import (
     Reach,
     Scalar,
     Sources,
+    is_build_file,
 )
 
 _Key = tuple[str, Position]
 """A rule and a place."""
 
-_LAUNCH_VALUES = ("blockDim", "tilingKey")
+_LAUNCH_VALUES = ("blockDim", "tilingKey", AUTO_SYNC)
 _TOO_LARGE = (
     "this file was not checked: with it, a translation unit has more than the limit of "
     f"{MAX_UNIT_TOKENS} tokens; split it"
@@ -65,7 +67,7 @@ def lint_source(
     """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
     texts = texts_of(files)
     given = Values(values)
-    project, summary = Project(chip, Sources(texts)), Summary()
+    project, summary = Project(chip, Sources(texts), build_texts(files)), Summary()
     found = Findings(texts, min_saving_percent)
     for root in project.roots():
         _check_unit(project, root, given, found, summary)
@@ -110,7 +112,11 @@ def texts_of(files: Sequence[SourceFile]) -> dict[str, str]:
             raise InputError(f"files.{index}.text", message)
         if texts.setdefault(file.path, file.text) != file.text:
             raise InputError(f"files.{index}.path", f"{file.path!r} is given twice, with two texts")
-    return texts
+    return {path: text for path, text in texts.items() if not is_build_file(path)}
+
+
+def build_texts(files: Sequence[SourceFile]) -> dict[str, str]:
+    return {file.path: file.text for file in files if is_build_file(file.path)}
 
 
 def _value_sets(

@@ -1,8 +1,11 @@
-"""Which pipes a queue orders. As in the vendor's `GetQueEvt`, only its two memories matter."""
+"""The waits inside the queues and library calls, as the headers of asc-devkit have them."""
 
 from __future__ import annotations
 
+import re
+
 from cost_model.chips import Chip
+from cost_model.isa.instructions import Instruction
 from cost_model.isa.memories import POSITIONS
 
 _ENDS = {
@@ -29,6 +32,22 @@ _PIPES = {
     ("l0c", "gm"): ("M", "FIX"),
     ("l0c", "ub"): ("M", "V"),
 }
+"""As in the vendor's `GetQueEvt`, only the two memories matter."""
+
+_USE_THE_SCALAR_UNIT = re.compile(
+    r"(?i)\w*(SoftMax|Norm)\w*|Pad|UnPad|BroadCast|Power|TopK|Arange|ArithProgression"
+)
+_REDUCTIONS = ("ReduceSum", "ReduceMax", "ReduceMin")
+
+
+def waits_for_vector(chip: Chip, api: Instruction) -> bool:
+    """Whether the scalar unit may wait for the vector unit inside this call, on some path."""
+    return ends_on_scalar(chip, api) or bool(_USE_THE_SCALAR_UNIT.fullmatch(api.name))
+
+
+def ends_on_scalar(chip: Chip, api: Instruction) -> bool:
+    """Whether its vector work may have finished when it returns. No document promises that."""
+    return api.name in _REDUCTIONS and not chip.has("ordered_vector_calls")
 
 
 def queue_pipes(chip: Chip, first: str, second: str | None = None) -> tuple[str, ...]:

@@ -1,0 +1,69 @@
+"""The faults of order in one launch, found once for the three rules that report them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.analysis.order.cores import (
+    Core,
+    races_between,
+    unanswered_waits,
+    unequal_barriers,
+)
+from tilewright.linter.analysis.order.faults import Fault, Kind
+from tilewright.linter.analysis.order.walk import Walk
+from tilewright.linter.analysis.problems import Problem
+from tilewright.reader import PATH_TRIPS, Doubt, Guards, Launch, Reach
+
+
+def problems_of(launch: Launch, kind: Kind) -> Iterator[Problem]:
+    if "order" not in launch.worked_out:
+        launch.worked_out["order"] = list(_faults(launch))
+    for fault in launch.worked_out["order"]:
+        doubt = fault.call.doubt.plus(fault.other.doubt if fault.other else Doubt())
+        if fault.kind == kind and doubt.reach < Reach.GUESS:
+            span = fault.call.position
+            yield Problem(span, doubt, fault.message, fault.help, severity=fault.severity)
+
+
+def _cores(launch: Launch, kind: str = "") -> list[Core]:
+    if "walks" not in launch.worked_out:
+        launch.worked_out["walks"] = [Walk(launch, run) for run in launch.runs]
+    return [Core(f"{kind}core {walk.run.core}", walk) for walk in launch.worked_out["walks"]]
+
+
+def _faults(launch: Launch) -> Iterator[Fault]:
+    cores = _cores(launch)
+    for core in cores:
+        yield from core.walk.faults
+    for run in launch.runs:
+        for guards, along in run.paths:
+            faults = Walk(launch, along).faults
+            # A condition that is still unknown may be the same as one that was decided.
+            yield from (_on_path(fault, guards) for fault in faults if not fault.guards)
+    if not launch.is_entry:
+        return
+    if launch.kind == "vector":
+        yield from races_between(cores, is_mixed=False)
+        yield from unequal_barriers(cores)
+        if launch.cores and not launch.fused:
+            yield from unanswered_waits(cores)
+    elif launch.partner:
+        both = [*_cores(launch, "cube "), *_cores(launch.partner, "vector ")]
+        yield from races_between(both, is_mixed=True)
+        yield from unanswered_waits(both)
+
+
+def _on_path(fault: Fault, guards: Guards) -> Fault:
+    """It is unknown whether the data can make a loop run several times."""
+    conditions = [
+        f"the loop at line {each.site.line} runs {PATH_TRIPS} times"
+        if each.is_loop
+        else f"the condition at line {each.site.line} is {str(each.side).lower()}"
+        for each in sorted(guards)
+    ]
+    is_capped = fault.severity == "error" and any(each.is_loop for each in guards)
+    return fault._replace(
+        message=f"if {' and '.join(conditions)}, {fault.message}",
+        severity="warning" if is_capped else fault.severity,
+    )

@@ -1,0 +1,100 @@
+"""Whether two accesses with no order between them are a fault, and how to say so."""
+
+from __future__ import annotations
+
+from cost_model.chips import Chip
+from cost_model.isa import ends_on_scalar
+from tilewright.linter.analysis.order.clocks import PIPES
+from tilewright.linter.analysis.order.faults import Fault, name_of, where
+from tilewright.linter.analysis.order.touches import Touch
+from tilewright.linter.findings import Severity
+from tilewright.reader import Guards, ReadCompute
+
+_COPY_PIPES = ("MTE2", "MTE3")
+_WITHOUT_AUTO_SYNC = " The compiler does not insert it, because auto-sync is off."
+
+
+def unordered_pipes(chip: Chip, *, auto_sync: bool) -> dict[str, frozenset[str]]:
+    """For each pipe, the pipes that it waits for only if the kernel says so."""
+    found = {pipe: set(PIPES) - {pipe} for pipe in PIPES}
+    for pipe in _COPY_PIPES:
+        found[pipe].add(pipe)
+    if auto_sync:
+        found = {pipe: set() if pipe == "S" else each - {"S"} for pipe, each in found.items()}
+    elif not chip.has("ordered_vector_calls"):
+        found["V"].add("V")
+    return {pipe: frozenset(each) for pipe, each in found.items()}
+
+
+def can_both_run(first: Guards, second: Guards) -> bool:
+    """Two unknown conditions may exclude each other, unless one is a repeat of the other."""
+    if first <= second or second <= first:
+        return True
+    if {each.number for each in first - second} & {each.number for each in second - first}:
+        return False
+    own, other = ({(each.site, each.side) for each in guards} for guards in (first, second))
+    return own <= other or other <= own
+
+
+def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault | None:
+    """`is_delayed` matters after a vector call, and after a write by the scalar unit.
+
+    It says that the vector pipe has set a flag since the first, or that the later access waits for
+    some call that was issued after the second.
+    """
+    is_scalar_read = earlier.pipe == "S" and not earlier.use.writes
+    if is_scalar_read or (earlier.is_atomic and later.is_atomic):
+        return None
+    if not (shared := earlier.shared_with(later)) or not can_both_run(earlier.guards, later.guards):
+        return None
+    reads_result = earlier.use.writes and (later.use.reads or later.is_atomic)
+    second = "read" if reads_result else "write"
+    first = "write" if earlier.use.writes else "read"
+    if earlier.pipe == later.pipe:
+        wait = f"PipeBarrier<PIPE_{later.pipe}>()"
+        advice = f"Call {wait} between the two."
+        severity = _on_one_pipe(earlier, later, reads_result, is_delayed)
+    else:
+        event = f"{earlier.pipe}_{later.pipe}"
+        wait, severity = f"wait for {event}", "error"
+        if earlier.pipe == "S" and is_delayed:
+            severity = "warning"
+        advice = (
+            f"Call SetFlag<HardEvent::{event}> after the first and WaitFlag<HardEvent::{event}> "
+            "before the second, or pass the tensor through a queue that orders these two pipes."
+        )
+    if "S" in (earlier.pipe, later.pipe) or earlier.pipe == later.pipe == "V":
+        advice += _WITHOUT_AUTO_SYNC
+    if isinstance(earlier.call, ReadCompute) and ends_on_scalar(chip, earlier.call.api):
+        severity = "note"
+        advice += f" {name_of(earlier.call)} waits inside on this chip, but does not promise to."
+    is_again = (earlier.call.position, earlier.call.doubt) == (
+        later.call.position,
+        later.call.doubt,
+    )
+    place = "of an earlier iteration" if is_again else where(earlier.call, later.call)
+    verb = "adds to" if later.is_atomic else f"{second}s"
+    message = (
+        f"{name_of(later.call)} on {later.pipe} {verb} {bytes_of(later, shared)}, which the "
+        f"{name_of(earlier.call)} {place} may still {first} on {earlier.pipe} ({second} after "
+        f"{first}); there is no {wait} between them"
+    )
+    guards = earlier.guards | later.guards
+    return Fault("race", later.call, message, advice, severity, earlier.call, guards)
+
+
+def _on_one_pipe(earlier: Touch, later: Touch, reads_result: bool, is_delayed: bool) -> Severity:
+    """A pipe starts its calls in order, so the later call has to overtake the earlier one."""
+    if earlier.pipe == "V":
+        return "note" if is_delayed or not reads_result else "error"
+    is_replaced = earlier.covers(later) or later.covers(earlier)
+    is_another_call = earlier.call.position != later.call.position
+    return "error" if reads_result or (is_replaced and is_another_call) else "warning"
+
+
+def bytes_of(touch: Touch, shared: tuple[int, int]) -> str:
+    place = touch.use.place
+    if touch.is_somewhere or not touch.use.is_sized:
+        return f"`{place.buffer.name}`"
+    origin = 0 if place.buffer.memory == "gm" else touch.base - (place.offset_bytes or 0)
+    return f"bytes {shared[0] - origin} to {shared[1] - origin} of `{place.buffer.name}`"

@@ -1,0 +1,36 @@
+"""Find the files on disk that say whether some sources are compiled with auto-sync."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from cost_model.errors import InputError
+from tilewright.linter.reading import read_file
+from tilewright.reader import CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE
+
+_FOLDERS_UP = 7
+_NAMES = (CMAKE_FILE, f"op_host/{CMAKE_FILE}", f"scripts/kernel/binary_config/{REPOSITORY_FILE}")
+
+
+def build_files(sources: Iterable[Path]) -> list[Path]:
+    """In the folders of the sources and above them, up to the top of their repository."""
+    folders = dict.fromkeys(source.parent for source in sources)
+    above = dict.fromkeys(each for folder in folders for each in _upwards(folder))
+    paths = {os.path.realpath(f / name): f / name for f in above for name in _NAMES}
+    return list(filter(_mentions_auto_sync, paths.values()))
+
+
+def _upwards(folder: Path) -> Iterator[Path]:
+    for levels in range(_FOLDERS_UP + 1):
+        yield (above := Path(os.path.normpath(folder / ("../" * levels))))
+        if os.path.lexists(above / ".git"):
+            return
+
+
+def _mentions_auto_sync(path: Path) -> bool:
+    try:
+        return bool(MENTIONS_AUTO_SYNC.search(read_file(path).text))
+    except (InputError, OSError):
+        return False

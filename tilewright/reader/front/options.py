@@ -1,0 +1,104 @@
+"""Whether a kernel is built with auto-sync, as the build files among the given files say."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+
+from cost_model.errors import InputError
+
+AUTO_SYNC = "autoSync"
+CMAKE_FILE = "CMakeLists.txt"
+REPOSITORY_FILE = "ascendc_config.json"
+"""In ops-nn and ops-math, it has the options of every operator."""
+MENTIONS_AUTO_SYNC = re.compile(r"(?i)auto[-_]sync")
+
+_WORDS = {"1": True, "on": True, "true": True, "0": False, "off": False, "false": False}
+_OLD_SOC_NAMES = {"ascend910_95": "ascend950"}
+_COMMAND = re.compile(r"(?<!\w)(\w+)\s*\(([^()]*)\)")
+_SETTING = re.compile(r'--cce-auto-sync(?:=(\w+))?(?![\w-])|\bAUTO_SYNC\s+"?(\w+)')
+_OPERATOR = re.compile(r"\bOP_NAME\s+(\S+)|^\s*(\S+)")
+_FOR_ALL_BELOW = ("add_ops_compile_options", "add_compile_options")
+_SOME_FOLDER = "/." + "/_" * 32
+"""Paths that start with `..` are compared from here."""
+
+
+def is_build_file(path: str) -> bool:
+    return posixpath.basename(path.replace("\\", "/")) in (CMAKE_FILE, REPOSITORY_FILE)
+
+
+def given_auto_sync(value: object) -> bool:
+    if (word := str(value).lower()) not in _WORDS:
+        raise InputError(f"values.{AUTO_SYNC}", f"is {value!r}; give 0 for off, or 1 for on")
+    return _WORDS[word]
+
+
+def built_with_auto_sync(files: Mapping[str, str], source: str, kernel: str, soc: str) -> bool:
+    """The nearest file that says anything decides. If it says both, or none does, it is on."""
+    source = _absolute(source)
+    operator = posixpath.dirname(source)
+    operator = source.rpartition("/op_kernel/")[0] or operator
+    names = {_plain(kernel), _plain(posixpath.basename(operator))}
+    found: list[tuple[int, bool]] = []
+    for path, text in files.items():
+        folder = posixpath.dirname(_absolute(path)).removesuffix("/op_host")
+        if path.endswith(REPOSITORY_FILE):
+            found += ((-1, is_on) for is_on in _in_repository(text, names, soc.lower()))
+        elif source.startswith(f"{folder.rstrip('/')}/"):
+            is_own = len(folder) >= len(operator) or posixpath.basename(source) in text
+            settings = _in_cmake(text, names, soc.lower(), is_own=is_own)
+            found += ((len(folder), is_on) for is_on in settings)
+    return max(found, default=(0, True))[1]
+
+
+def _absolute(path: str) -> str:
+    return posixpath.normpath(posixpath.join(_SOME_FOLDER, path.replace("\\", "/")))
+
+
+def _plain(name: str) -> str:
+    return name.strip('"').replace("_", "").lower()
+
+
+def _socs(text: str) -> set[str]:
+    names = re.findall(r"\bascend\d\w*", text.lower())
+    return {_OLD_SOC_NAMES.get(name, name) for name in names}
+
+
+def _in_cmake(text: str, names: set[str], soc: str, *, is_own: bool) -> Iterator[bool]:
+    for command, arguments in _COMMAND.findall(re.sub(r"#.*", "", text)):
+        if not (setting := _SETTING.search(arguments)):
+            continue
+        units = _socs(arguments.partition("COMPUTE_UNIT")[2])
+        applies = is_own or command in _FOR_ALL_BELOW or "CMAKE_ASC_FLAGS" in arguments
+        if command == "add_ops_compile_options" and not is_own:
+            named = [first or second for first, second in _OPERATOR.findall(arguments)][-1]
+            applies = _plain(named) in {"all", *names}
+        if applies and (not units or soc in units):
+            yield _WORDS.get((setting[1] or setting[2] or "on").lower(), True)
+
+
+def _in_repository(text: str, names: set[str], soc: str) -> Iterator[bool]:
+    for entry in (each for name in names for each in _entries(text).get(name, ())):
+        setting = entry.get("auto_sync")
+        if isinstance(setting, dict):
+            setting = next((value for unit, value in setting.items() if soc in _socs(unit)), None)
+        if isinstance(setting, bool) and soc in _socs(str(entry.get("compute_units", soc))):
+            yield setting
+
+
+@lru_cache(2)
+def _entries(text: str) -> dict[str, list[dict[str, object]]]:
+    """Each entry is read alone, as the vendor's build does, so a slip in another does no harm."""
+    found: dict[str, list[dict[str, object]]] = {}
+    decoder, end = json.JSONDecoder(), 0
+    for start in re.finditer(r'\{\s*"name"\s*:\s*"(\w+)"', text):
+        with suppress(ValueError, RecursionError):
+            if start.start() >= end:
+                entry, length = decoder.raw_decode(text[start.start() : start.start() + 4096])
+                found.setdefault(_plain(start[1]), []).append(entry)
+                end = start.start() + length
+    return found
