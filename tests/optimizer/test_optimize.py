@@ -43,6 +43,11 @@ def test_each_kind_of_infeasible_trial(kernel):
     assert reply.best.time_us < reply.current.time_us / 2
 
 
+def test_reserved_ub_is_left_alone(kernel):
+    edit(kernel, "1024 * 1024", "3 * 1024 * 1024")
+    assert "are usable" in optimized(kernel, vary="TILE_LENGTH=24576").trials[1].infeasible
+
+
 def test_doing_less_is_no_gain(kernel):
     reply = optimized(kernel, vary={"TOTAL_LENGTH": "65536"})
     assert (reply.diff, reply.best) == ("", reply.current)
@@ -107,14 +112,17 @@ def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
     assert (status, case["estimate"]["time_us"]) == (0, reply["best"]["time_us"])
 
 
-def test_the_winner_must_hold_over_the_ranges(example):
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_the_winner_must_hold_for_other_calls(example, has_ranges):
     """With the tile in elements, float32 needs twice the UB that the one case does."""
     edit(example / "op_kernel/scaled_add.cpp", "= tiling.tileLength", "= TILE")
     edit(example / "op_kernel/scaled_add.cpp", "#define", "#define TILE 512\n#define")
     edit(example / "tilewright-ranges.yaml", "length: 0..100000000", "length: [4096]")
+    if not has_ranges:
+        (example / "tilewright-ranges.yaml").unlink()
     vary = {"TILE": [4096, 24576]}
     reply = tilewright.optimize("910b2", example, cases=[pair(2**22)], vary=vary, run_host=True)
-    assert (reply.best.settings, reply.ranges_checked) == ({"TILE": 4096}, True)
+    assert (reply.best.settings, reply.ranges_checked) == ({"TILE": 4096}, has_ranges)
     [rejected] = [each.infeasible for each in reply.trials if each.infeasible]
     assert "float32" in rejected
     assert "buffer-overflow" in rejected

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from tilewright.cases import Case, HostRefusal
+from tilewright.cases import Case
 from tilewright.host import HostBuildError
 from tilewright.inspection import CaseReport, Inspector, is_host_file
 from tilewright.linter import SourceFile
 from tilewright.optimizer.hosts import Hosts
 from tilewright.optimizer.scanner import Definition
 from tilewright.optimizer.source import OperatorSource, Values, with_edits
-from tilewright.optimizer.verdicts import describe, objections
+from tilewright.optimizer.verdicts import describe, first_fault, objections
 
 _KEPT_KERNELS = 4
 _KEPT_REPORTS = 512
@@ -33,9 +33,16 @@ class Guard(NamedTuple):
     """A shape at which a winner failed. Every trial checks it, but its time does not count."""
 
     case: Case
-    rule: str | None
-    """None if the host refused the shape."""
     origin: str
+    rule: str | None = None
+    """An error that it must not have, even if the current values have it too."""
+
+
+class Failure(NamedTuple):
+    """Of a winner, in a check that is too costly for every trial."""
+
+    reason: str
+    guards: tuple[Guard, ...] = ()
 
 
 class Evaluator:
@@ -88,12 +95,12 @@ class Evaluator:
         return Outcome(tuple(times))
 
     def failure_at(self, values: Values, guards: Sequence[Guard]) -> str | None:
-        cases = self.decide(values, [guard.case for guard in guards]) if guards else []
-        for guard, case in zip(guards, cases, strict=True):
-            place = f"at {case.summary}, {guard.origin}"
-            if isinstance(case.host, HostRefusal):
-                return f"{place}: the host refuses it: {case.host.refused}"
-            for finding in self.report(values, case).findings if guard.rule else ():
-                if finding.rule == guard.rule and finding.severity != "note":
-                    return f"{place}: {describe(finding)}"
+        for guard in guards:
+            report = self.report(values, self.decide(values, [guard.case])[0])
+            errors = (f for f in report.findings if (f.rule, f.severity) == (guard.rule, "error"))
+            fault = next(map(describe, errors), None)
+            if not fault and first_fault(report):
+                fault = first_fault(report, self.report({}, self.decide({}, [guard.case])[0]))
+            if fault:
+                return f"at {guard.case.summary}, {guard.origin}: {fault}"
         return None

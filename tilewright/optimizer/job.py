@@ -12,12 +12,13 @@ from tilewright.files import check_writable, write_files
 from tilewright.host import HostBuildError
 from tilewright.inspection import OperatorFiles
 from tilewright.optimizer.choice import plainest
-from tilewright.optimizer.evaluation import Guard, Outcome
+from tilewright.optimizer.evaluation import Failure, Guard, Outcome
 from tilewright.optimizer.operator import Operator, Options
+from tilewright.optimizer.probes import check_nearby
 from tilewright.optimizer.reply import Optimization, Trial
 from tilewright.optimizer.report import report_of, trial_of
 from tilewright.optimizer.sampler import StepSampler
-from tilewright.optimizer.shapes import Failure, Ranges
+from tilewright.optimizer.shapes import Ranges
 from tilewright.optimizer.source import Values
 from tilewright.optimizer.study import Study
 from tilewright.optimizer.variables import Point, values_at
@@ -59,7 +60,7 @@ class Job:
 
     def run(self) -> Optimization:
         study, resumed, trials = self._study, len(self._study.outcomes), self._options.trials
-        if self._ranges:
+        if self._ranges or self.operator.hosts:
             self._search(math.ceil(trials * _SHARE_BEFORE_THE_CHECK))
             self._winner()
         self._search(trials)
@@ -133,14 +134,20 @@ class Job:
 
     def _check(self, point: Point) -> Failure | None:
         operator, values = self.operator, self._values(point)
-        if operator.hosts:
+        if hosts := operator.hosts:
             cases = [report.case for report in operator.counted.values()]
+            if not self._ranges:
+                self._progress(f"checking {_settings(operator, point)} with other types and sizes")
+                if failure := check_nearby(
+                    operator.evaluator, hosts.plain.definition, cases, values
+                ):
+                    return failure
             try:
-                decided = operator.hosts.as_written(values).run(cases)
+                decided = hosts.as_written(values).run(cases)
             except HostBuildError as error:
-                return Failure(f"the host does not build: {error.message}", ())
-            if decided != operator.hosts.decide(values, cases):
-                return Failure("the host decides otherwise when these values are compiled in", ())
+                return Failure(f"the host does not build: {error.message}")
+            if decided != hosts.decide(values, cases):
+                return Failure("the host decides otherwise when these values are compiled in")
         if not self._ranges:
             return None
         self._progress(f"checking {_settings(operator, point)} over {self._ranges.file.path}")

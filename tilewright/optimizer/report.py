@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from tilewright.cases import HostDecision, HostRefusal, tensors_of
+from cost_model.isa import find_instruction
+from tilewright.cases import HostDecision, HostRefusal
 from tilewright.host import soc_name
 from tilewright.inspection import is_host_file
 from tilewright.optimizer.choice import WORTH_A_CHANGE
@@ -140,21 +141,18 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
     source = operator.source
     definition = operator.hosts.plain.definition if operator.hosts else None
     if not has_ranges and operator.files.has_host:
+        nearby = ", and a few of other types and sizes" * bool(operator.hosts)
         yield (
-            "The change was checked only for these cases. Write a ranges file with "
+            f"The change was checked only for these cases{nearby}. Write a ranges file with "
             "`tilewright ranges`, and it is checked for all of its shapes."
         )
-    if definition and definition.inputs and not has_ranges:
-        firsts = (report.inputs[0] for report in operator.counted.values() if report.inputs)
-        seen = {tensor.dtype for first in firsts for tensor in tensors_of(first)}
-        if others := ", ".join(sorted(set(definition.inputs[0].dtypes) - seen)):
-            yield f"The OpDef also takes {others}, and no case checked the change for that."
     own = soc_name(operator.chip).lower()
     if definition and (others := ", ".join(s for s in definition.socs if s.lower() != own)):
         yield f"The OpDef also lists {others}. The times are only for {operator.chip.name}."
     for each in source.assertions_on(values):
         if not is_host_file(each.path) and source.holds(each, values) is None:
             yield f"The static_assert at {each.path}:{each.line} was not evaluated; check it."
+    yield from _about_scratch(operator, values)
     for variable in operator.variables:
         is_changed = variable.definitions[0] in values
         if is_changed and role_of(source, operator.chip, variable) in (None, "size"):
@@ -167,6 +165,26 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
         line = file.span_of_line(changed.line)
         if re.search(r"(//|/\*).*\d", file.text[line]):
             yield f"The comment at {changed.path}:{changed.line} has a number; check it."
+
+
+def _about_scratch(operator: Operator, values: Values) -> Iterator[str]:
+    """A call of the vendor's library takes its scratch from the UB that no buffer has."""
+    evaluator = operator.evaluator
+    for before in operator.counted.values():
+        lines = (*before.estimate.lines, *before.estimate.unpriced) if before.estimate else ()
+        calls = {each.call for each in lines if each.pipe == "vector"}
+        known = {name: find_instruction(operator.chip, name) for name in sorted(calls)}
+        if not (names := [name for name, api in known.items() if api is None or api.is_library]):
+            continue
+        after = evaluator.report(values, evaluator.decide(values, [before.case])[0])
+        for old, new in zip(before.budgets, after.budgets, strict=False):
+            if new.used_bytes > old.used_bytes:
+                yield (
+                    f"{new.usable_bytes - new.used_bytes} B of UB are left free, down from "
+                    f"{old.usable_bytes - old.used_bytes} B. Check that this is enough scratch for "
+                    f"{', '.join(names)}, unless the call is given a buffer."
+                )
+                return
 
 
 def _why_no_change(operator: Operator, trials: Sequence[Trial]) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
@@ -19,17 +18,12 @@ from tilewright.linter import (
     is_ranges_file,
     ranges_files,
 )
-from tilewright.optimizer.evaluation import Evaluator, Guard
+from tilewright.optimizer.evaluation import Evaluator, Failure, Guard
 from tilewright.optimizer.source import with_edits
-from tilewright.optimizer.verdicts import describe, is_harmful, new_findings
+from tilewright.optimizer.verdicts import describe, first_fault
 from tilewright.ranges import OperatorLinter, RangesFile, operator_search
 
 _ORIGIN = "a shape of the ranges file"
-
-
-class Failure(NamedTuple):
-    reason: str
-    guards: tuple[Guard, ...]
 
 
 class Ranges:
@@ -65,27 +59,30 @@ class Ranges:
                 return
             if isinstance(case.host, HostRefusal):
                 refused.append(case)
-            elif isinstance(case, CaseReport) and any(map(is_harmful, case.findings)):
+            elif isinstance(case, CaseReport) and first_fault(case):
                 suspects.append(case)
 
         linter = OperatorLinter(self._run_host, (self._chip,), self._chip, edits=edits, watch=watch)
         batch = replace(self._batch, files=tuple(with_edits(self._batch.files, edits)))
         findings = check_batch(batch, linter).report.findings
         errors = [each for each in findings if each.severity == "error"]
-        failing = {each.rule for each in errors}
-        guards: dict[str | None, Guard] = {}
-        reasons = [f"at {each.entry}, {_ORIGIN}: {describe(each)}" for each in errors]
+        if errors:
+            failing = {each.rule for each in errors}
+            guards = {
+                each.rule: Guard(report.case, _ORIGIN, each.rule)
+                for report in suspects
+                for each in report.findings
+                if each.severity == "error" and each.rule in failing
+            }
+            reason = f"at {errors[0].entry}, {_ORIGIN}: {describe(errors[0])}"
+            return Failure(reason, tuple(guards.values()))
         for case in evaluator.decide({}, refused) if refused else ():
-            if isinstance(case.host, HostDecision) and None not in guards:
-                guards[None] = Guard(case, None, _ORIGIN)
-                reasons.append(f"at {case.summary}, {_ORIGIN}: the host refuses it")
+            if isinstance(case.host, HostDecision):
+                reason = f"at {case.summary}, {_ORIGIN}: the host refuses it"
+                return Failure(reason, (Guard(case, _ORIGIN),))
         for report in suspects:
-            harmful = [f for f in report.findings if is_harmful(f) and f.rule not in guards]
-            found = [each for each in harmful if each.rule in failing]
-            if not found and any(each.severity == "warning" for each in harmful):
-                before = evaluator.report({}, evaluator.decide({}, [report.case])[0])
-                found = [each for each in new_findings(report, before) if each in harmful]
-            for each in found:
-                guards[each.rule] = Guard(report.case, each.rule, _ORIGIN)
-                reasons.append(f"at {report.summary}, {_ORIGIN}: {describe(each)}")
-        return Failure(reasons[0], tuple(guards.values())) if reasons else None
+            before = evaluator.report({}, evaluator.decide({}, [report.case])[0])
+            if fault := first_fault(report, before):
+                reason = f"at {report.summary}, {_ORIGIN}: {fault}"
+                return Failure(reason, (Guard(report.case, _ORIGIN),))
+        return None

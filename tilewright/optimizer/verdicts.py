@@ -9,6 +9,7 @@ from tilewright.inspection import CaseReport, TensorBytes
 from tilewright.linter import RULES, Finding
 
 _SPEED_RULES = frozenset(rule.name for rule in RULES if rule.check_tiling)
+_ERROR_RULES = frozenset(rule.name for rule in RULES if rule.severity == "error")
 
 
 def is_harmful(finding: Finding) -> bool:
@@ -24,11 +25,9 @@ def describe(finding: Finding) -> str:
 
 def objections(report: CaseReport, before: CaseReport) -> Iterator[str]:
     """Why the constants cannot be advised. `before` is the same case with the current ones."""
-    if isinstance(report.host, HostRefusal):
-        yield f"the host refuses it: {report.host.refused}"
-        return
     yield from (describe(each) for each in report.findings if each.severity == "error")
-    yield from map(describe, new_findings(report, before))
+    if fault := first_fault(report, before):
+        yield fault
     known = {(gap.path, gap.line) for gap in before.coverage.gaps}
     for gap in report.coverage.gaps:
         if (gap.path, gap.line) not in known:
@@ -40,14 +39,21 @@ def objections(report: CaseReport, before: CaseReport) -> Iterator[str]:
         yield from _other_work(new, old, was_right=was_right)
 
 
-def new_findings(report: CaseReport, before: CaseReport) -> Iterator[Finding]:
-    """A fault that cannot be proved is a note. It counts too, since the current code lacks it."""
-    errors = {rule.name for rule in RULES if rule.severity == "error"}
-    known = {(each.rule, each.path, each.line, each.severity) for each in before.findings}
+def first_fault(report: CaseReport, before: CaseReport | None = None) -> str | None:
+    """One that `before` does not have. A fault that cannot be proved is a note, and counts too."""
+    if isinstance(report.host, HostRefusal):
+        return f"the host refuses it: {report.host.refused}"
+    findings, budgets = (before.findings, before.budgets) if before else ((), ())
+    known = {(each.rule, each.path, each.line, each.severity) for each in findings}
     for each in report.findings:
         is_new = (each.rule, each.path, each.line, each.severity) not in known
-        if is_new and (is_harmful(each) or each.rule in errors):
-            yield each
+        if is_new and (is_harmful(each) or each.rule in _ERROR_RULES):
+            return describe(each)
+    used_bytes = max((each.used_bytes for each in budgets), default=0)
+    for budget in report.budgets:
+        if budget.used_bytes > max(budget.usable_bytes, used_bytes):
+            return f"it takes {budget.used_bytes} B of UB, and {budget.usable_bytes} B are usable"
+    return None
 
 
 def _other_work(new: TensorBytes, old: TensorBytes, *, was_right: bool) -> Iterator[str]:

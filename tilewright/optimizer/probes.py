@@ -1,0 +1,119 @@
+"""Calls near the cases, for an operator that has no ranges file.
+
+The cases may not reach a larger limit on a tile, or the type that needs the most UB. Then a winner
+would pass them, and overflow in another call that works today.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from cost_model.errors import InputError
+from tilewright.cases import TENSOR_BITS, Argument, Case, HostDecision, Tensor, tensors_of
+from tilewright.host import OpDef
+from tilewright.inspection import CaseReport
+from tilewright.optimizer.evaluation import Evaluator, Failure, Guard
+from tilewright.optimizer.source import Values
+from tilewright.optimizer.verdicts import first_fault
+
+_LARGE_ELEMENTS = 2**26
+_LONG_ROW = 2**17
+_MAX_TYPES = 4
+_ORIGIN = "a call that works with the current values"
+
+
+def check_nearby(
+    evaluator: Evaluator, definition: OpDef | None, cases: list[Case], values: Values
+) -> Failure | None:
+    """The largest case with each other type, with more rows, and with longer rows."""
+    case = max(cases, key=lambda each: math.prod(_first(each).shape))
+    if not _first(case).shape or 0 in _first(case).shape:
+        return None
+
+    def report(values: Values, probe: Case) -> CaseReport:
+        return evaluator.report(values, evaluator.decide(values, [probe])[0])
+
+    def works_at_any_size(probe: Case, axis: int) -> bool:
+        """If its tiles still grow with the tensor, the operator was written for certain sizes."""
+        used = [
+            [budget.used_bytes for budget in report({}, each).budgets]
+            for each in (probe, _scaled(probe, axis, 2))
+        ]
+        return used[0] == used[1]
+
+    for probe, axis in _probes(case, definition):
+        with suppress(InputError):
+            [now] = evaluator.decide({}, [probe])
+            if not isinstance(now.host, HostDecision):
+                continue
+            if not first_fault(after := report(values, probe)):
+                continue
+            before = evaluator.report({}, now)
+            fault = first_fault(after, before)
+            is_right = not any(each.severity == "error" for each in before.findings)
+            if fault and is_right and (axis is None or works_at_any_size(probe, axis)):
+                guard = Guard(now, _ORIGIN)
+                return Failure(f"at {now.summary}, {_ORIGIN}: {fault}", (guard,))
+    return None
+
+
+def _probes(case: Case, definition: OpDef | None) -> Iterator[tuple[Case, int | None]]:
+    """Each with the axis that was made longer."""
+    shape = _first(case).shape
+    factor = 1 << max(_LARGE_ELEMENTS // math.prod(shape), 2).bit_length() - 1
+    for typed in (case, *_with_other_types(case, definition)):
+        if typed is not case:
+            yield typed, None
+        yield _scaled(typed, 0, factor), 0
+    if shape[1:] and shape[-1] < _LONG_ROW:
+        yield _scaled(case, -1, 1 << (_LONG_ROW // shape[-1]).bit_length()), -1
+
+
+def _first(case: Case) -> Tensor:
+    found = (tensor for argument in case.inputs for tensor in tensors_of(argument))
+    return next(found, Tensor(shape=(), dtype="float32"))
+
+
+def _scaled(case: Case, axis: int, factor: int) -> Case:
+    """Every tensor that shares this axis with the first one gets longer."""
+    first = _first(case).shape
+
+    def longer(tensor: Tensor) -> Tensor:
+        shape = list(tensor.shape)
+        is_a_row = axis == 0 and shape == list(first[1:][-len(shape) :])
+        if not shape or shape[axis] != first[axis] or is_a_row or tensor.value is not None:
+            return tensor
+        shape[axis] *= factor
+        return tensor.model_copy(update={"shape": tuple(shape)})
+
+    return _changed(case, longer)
+
+
+def _with_other_types(case: Case, definition: OpDef | None) -> Iterator[Case]:
+    """Those of the OpDef in which only the type of the first tensor is replaced."""
+    if not (definition and definition.inputs):
+        return
+    own, count = _first(case).dtype, 0
+    for dtype in dict.fromkeys(definition.inputs[0].dtypes):
+
+        def retyped(tensor: Tensor, dtype: str = dtype) -> Tensor:
+            return tensor.model_copy(update={"dtype": dtype}) if tensor.dtype == own else tensor
+
+        other = _changed(case, retyped)
+        types = [each[0].dtype if each else None for each in map(tensors_of, other.inputs)]
+        if dtype != own and dtype in TENSOR_BITS and definition.matching(types):
+            yield other
+            if (count := count + 1) == _MAX_TYPES:
+                return
+
+
+def _changed(case: Case, change: Callable[[Tensor], Tensor]) -> Case:
+    def each(argument: Argument) -> Argument:
+        if isinstance(argument, Tensor):
+            return change(argument)
+        return argument and tuple(map(change, argument))
+
+    outputs = case.outputs and tuple(map(each, case.outputs))
+    return case.model_copy(update={"inputs": tuple(map(each, case.inputs)), "outputs": outputs})
