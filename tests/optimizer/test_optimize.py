@@ -48,6 +48,12 @@ def test_reserved_ub_is_left_alone(kernel):
     assert "are usable" in optimized(kernel, vary="TILE_LENGTH=24576").trials[1].infeasible
 
 
+def test_an_operator_with_nothing_to_vary(kernel):
+    kernel.write_text(KERNEL.replace("TILE_LENGTH", "ALIGN").replace("BUFFER_NUM", "TWO"))
+    reply = optimized(kernel)
+    assert (reply.diff, reply.varied, "--vary" in reply.notes[0]) == ("", {}, True)
+
+
 def test_doing_less_is_no_gain(kernel):
     reply = optimized(kernel, vary={"TOTAL_LENGTH": "65536"})
     assert (reply.diff, reply.best) == ("", reply.current)

@@ -128,6 +128,9 @@ def _about_cases(operator: Operator, gains: Sequence[CaseGain]) -> Iterator[str]
             yield f"{name} is checked only in part, with any values: {report.coverage.summary}."
         if isinstance(report.host, HostDecision) and report.host.approximate:
             yield f"{name} depends on a stand-in for one of the vendor's tiling helpers."
+        for each in report.tensors:
+            if each.role == "output" and each.exact and each.written_bytes < (each.size_bytes or 0):
+                yield f"{name} writes only {each.written_bytes} B of `{each.name}`, as it is now."
         if calls := report.estimate and sorted({each.call for each in report.estimate.unpriced}):
             yield f"{name} has calls whose times are guesses: {', '.join(calls)}."
         if (gain.gain_percent or 0) < -_SLOWER_PERCENT:

@@ -23,9 +23,10 @@ from tilewright.optimizer.variables import Point, Variable
 
 _FACTORS = (4.0, 2.0, 1.4, 1.2)
 _PAIR_FACTOR = 2.0
-_PAIRS_PER_VARIABLE = 2
+_PAIRS_PER_VARIABLE = 3
 _GAIN = 0.998
 _TPE_TRIES = 3
+_RANDOM_TRIES = 10_000
 
 _Move = Mapping[int, int]
 """A direction, 1 or -1, for the index of each variable that moves."""
@@ -47,7 +48,7 @@ def params_of(variables: Sequence[Variable], point: Point) -> dict[str, int]:
 class StepSampler(BaseSampler):
     """It keeps no state, so a resumed study goes on as if it had not stopped.
 
-    An infeasible trial has an infinite value. No point is proposed twice while another is left.
+    An infeasible trial has an infinite value. A point that has a trial is not proposed again.
     """
 
     def __init__(self, variables: Sequence[Variable], seed: int = 0) -> None:
@@ -69,7 +70,8 @@ class StepSampler(BaseSampler):
             self._from_tpe(study, trial, seed),
             self._at_random(seed),
         )
-        return params_of(self._variables, next(each for each in points if each not in times))
+        current = tuple(each.current for each in self._variables)
+        return params_of(self._variables, next((p for p in points if p not in times), current))
 
     def sample_independent(
         self,
@@ -92,7 +94,7 @@ class StepSampler(BaseSampler):
 
     def _at_random(self, seed: int) -> Iterator[Point]:
         chance = random.Random(seed)
-        while True:
+        for _ in range(_RANDOM_TRIES):
             yield tuple(chance.choice(each.values) for each in self._variables)
 
 

@@ -11,7 +11,7 @@ from cost_model.chips import Chip
 from tilewright.host import suits_architecture
 from tilewright.inspection import OperatorFiles, is_host_file
 from tilewright.linter import SourceFile, decoded
-from tilewright.optimizer.arithmetic import NAME, evaluate, respelled
+from tilewright.optimizer.arithmetic import NAME, ValueOf, evaluate, respelled
 from tilewright.optimizer.scanner import Assertion, Definition, ScannedFile
 
 Values = Mapping[Definition, int]
@@ -20,7 +20,7 @@ Values = Mapping[Definition, int]
 Splice = tuple[str, int, int, str]
 """A file, the start and the end of a span in it, and the text that replaces that span."""
 
-_MAX_DEPTH = 20
+_Known = dict[Definition, int | None]
 
 
 class OperatorSource:
@@ -39,9 +39,12 @@ class OperatorSource:
             if (self.folder / path).is_file()
         }
         self.definitions: dict[str, list[Definition]] = defaultdict(list)
+        self._users: dict[str, list[Definition]] = defaultdict(list)
         for file in self.files.values():
             for definition in file.definitions:
                 self.definitions[definition.name].append(definition)
+                for name in set(NAME.findall(definition.text)):
+                    self._users[name].append(definition)
 
     def path_of(self, named: str | Path) -> str:
         """Of a file that is named from the working directory."""
@@ -65,20 +68,23 @@ class OperatorSource:
         return suits_architecture(path, self._architecture)
 
     def value_of(self, definition: Definition, values: Values | None = None) -> int | None:
-        return self._value(definition, values or {}, _MAX_DEPTH)
+        return self._value(definition, dict(values or {}))
 
-    def _value(self, definition: Definition, values: Values, depth: int) -> int | None:
-        if definition in values:
-            return values[definition]
-        if not depth or definition.type in ("float", "double", "half"):
-            return None
-        return evaluate(
-            definition.text, lambda n: self._named_value(n, definition.path, values, depth)
-        )
+    def _value(self, definition: Definition, known: _Known) -> int | None:
+        if definition not in known:
+            known[definition] = None  # For one that is defined by itself.
+            if definition.type not in ("float", "double", "half"):
+                known[definition] = evaluate(
+                    definition.text, self._names_in(definition.path, known)
+                )
+        return known[definition]
 
-    def _named_value(self, name: str, path: str, values: Values, depth: int) -> int | None:
-        found = {self._value(each, values, depth - 1) for each in self.visible(name, path)}
-        return found.pop() if len(found) == 1 else None
+    def _names_in(self, path: str, known: _Known) -> ValueOf:
+        def value_of(name: str) -> int | None:
+            found = {self._value(each, known) for each in self.visible(name, path)}
+            return found.pop() if len(found) == 1 else None
+
+        return value_of
 
     def visible(self, name: str, path: str) -> list[Definition]:
         """What a name in a file may mean: the nearest definitions."""
@@ -90,9 +96,13 @@ class OperatorSource:
     def dependents(self, roots: Iterable[Definition]) -> set[Definition]:
         """These definitions, and those whose values are computed from them."""
         found = set(roots)
-        others = [each for named in self.definitions.values() for each in named]
-        while more := {d for d in others if d not in found and self.uses(d.text, d.path, found)}:
-            found |= more
+        waiting = list(found)
+        while waiting:
+            used = waiting.pop()
+            for each in self._users.get(used.name, ()):
+                if each not in found and used in self.visible(used.name, each.path):
+                    found.add(each)
+                    waiting.append(each)
         return found
 
     def uses(self, text: str, path: str, definitions: Collection[Definition]) -> bool:
@@ -110,16 +120,11 @@ class OperatorSource:
 
     def holds(self, assertion: Assertion, values: Values) -> bool | None:
         """None if it cannot be evaluated."""
-        value = evaluate(
-            assertion.text, lambda n: self._named_value(n, assertion.path, values, _MAX_DEPTH)
-        )
+        value = evaluate(assertion.text, self._names_in(assertion.path, dict(values)))
         return None if value is None else bool(value)
 
     def spelling(self, definition: Definition, value: int) -> str:
-        def value_of(name: str) -> int | None:
-            return self._named_value(name, definition.path, {}, _MAX_DEPTH)
-
-        return respelled(definition.text, value, value_of)
+        return respelled(definition.text, value, self._names_in(definition.path, {}))
 
     def splices(self, values: Values) -> Iterator[Splice]:
         for each, value in values.items():

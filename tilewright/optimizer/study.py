@@ -37,13 +37,18 @@ class Study:
                 storage=opened, sampler=sampler, study_name=self.name, load_if_exists=True
             )
         self.has_other_tasks = bool(opened and opened.get_all_studies()[1:])
-        self.outcomes: dict[Point, Outcome] = {
-            point_of(variables, trial.params): Outcome(
+        self.outcomes: dict[Point, Outcome] = {}
+        """In the order of the trials. A later verdict on a point replaces an earlier one."""
+        self._read()
+
+    def _read(self) -> None:
+        """Another process may add trials to the same storage."""
+        self.outcomes = {
+            point_of(self._variables, trial.params): Outcome(
                 tuple(trial.user_attrs["times_us"]), trial.user_attrs["infeasible"]
             )
             for trial in self._study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
         }
-        """In the order of the trials. A later verdict on a point replaces an earlier one."""
 
     def total_us(self, outcome: Outcome) -> float:
         """Infinite if it is infeasible."""
@@ -57,6 +62,7 @@ class Study:
         while len(self.outcomes) < min(trials, points):
             trial = self._study.ask(distributions_of(self._variables))
             point = point_of(self._variables, trial.params)
+            self._read()
             self.outcomes[point] = outcome = self.outcomes.get(point) or evaluate(point)
             for key, value in self._attributes(point, outcome).items():
                 trial.set_user_attr(key, value)
