@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.dtypes import block_elements
+from cost_model.dtypes import block_elements, size_of
 from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS
 from cost_model.numeric import Int, Num, ceil_div, maximum, minimum, scaled
 from cost_model.pricing.sharing import with_sharing
@@ -34,6 +34,8 @@ from cost_model.program import (
     full,
     with_contexts,
 )
+
+_CUBE_TYPES = {1: "int8", 4: "float32"}
 
 
 class Step(NamedTuple):
@@ -277,7 +279,10 @@ def repeat_cycles(chip: Chip, call: Compute) -> Num:
         rate = arch.l1_to_l0a_bytes_per_cycle if to_a else arch.l1_to_l0b_bytes_per_cycle
         return FRACTAL_BYTES / rate
     if call.api.pipe == "M":
+        # A type that the table lacks goes at the rate of one of its size.
         dtype = sources[0].dtype
+        dtype = dtype if dtype in arch.cube_macs else _CUBE_TYPES.get(size_of(dtype), "")
+        dtype = dtype if dtype in arch.cube_macs else "float16"
         return FRACTAL_ROWS**2 * block_elements(dtype) / arch.cube_macs[dtype]
     return call.api.repeat_cycles(call.element_bytes)
 

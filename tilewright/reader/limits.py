@@ -45,6 +45,8 @@ MAX_PERIOD = 64
 """In cube code: the most iterations after which a loop is seen to repeat itself."""
 CUBE_LAUNCH_STEPS = 2_500_000
 """As `LAUNCH_STEPS`, for the cube cores in a case. Their loops nest deeper."""
+MATMUL_LAUNCH_STEPS = 250_000
+"""In a case, a launch that calls the Matmul library and costs less is run on every core."""
 MAX_MATMUL_SIZE = 2**20
 """Of m, n and k in one call of the Matmul library."""
 MAX_VALUE_SETS = 256

@@ -109,7 +109,7 @@ class MoveReader:
                 call.dst,
                 copy.moved_bytes,
                 max(_rows(copy) or copy.footprint.bursts, 1),
-                tuple(gaps_of(copy)) if copy.gm_side else (),
+                tuple(_cube_rows(copy) or gaps_of(copy)) if copy.gm_side else (),
                 "nddma" if call.api.name == apis.NDDMA else "dma",
                 copy.atomic and copy.gm_side == "dst",
             )
@@ -122,6 +122,17 @@ def _rows(copy: ReadCopy) -> int:
     call = copy.descriptor.call
     counts = _ROW_COUNTS.get(call.api.name)
     return math.prod(int(call.values[name]) for name in counts) if counts else 0
+
+
+def _cube_rows(copy: ReadCopy) -> list[tuple[int, int]]:
+    """ND2NZ into L1 and Fixpipe take each row on its own, even where the rows touch in GM."""
+    assert copy.descriptor
+    call, sweeps = copy.descriptor.call, copy.descriptor.sweeps
+    steps = sweeps[0].dst.steps if call.src == "l0c" and sweeps else ()
+    if call.dst == "l1" and call.api.name == apis.ND2NZ:
+        axes = (("ndNum", "srcNdMatrixStride"), ("nValue", "srcDValue"))
+        steps = tuple((call[count], call[step] * call.element_bytes) for count, step in axes)
+    return [(count, step) for count, step in steps if count > 1]
 
 
 def gaps_of(copy: ReadCopy) -> list[tuple[int, int]]:

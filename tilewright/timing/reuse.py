@@ -11,6 +11,7 @@ from cost_model.program import Loop, Node
 from tilewright.reader import ReadCompute, ReadCopy
 from tilewright.timing.cores import Core
 from tilewright.timing.moves import Move, StreamKey, trips_of
+from tilewright.timing.panels import distinct_bytes
 
 Use = tuple[str, bool]
 """A tensor, and whether it is read or written."""
@@ -65,6 +66,8 @@ def _touched(shares: Sequence[tuple[float, list[Move]]]) -> Touched:
 
 def _distinct_bytes(moves: Sequence[Move]) -> int:
     """A call in a loop goes on to new bytes, unless another call shows that it stays."""
+    if moves[0].key.shape.dst == "l1" and (listed := distinct_bytes(moves)):
+        return listed
     fewest: dict[tuple[int | None, int], int] = {}
     moving: dict[tuple[int | None, int], int] = {}
     for move in moves:

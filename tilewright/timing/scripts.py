@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.pricing import PIPES, Event, Issue, Kind, Repeat, Script, rolled
 from cost_model.program import Buffer, Loop, Node, Place, Position, places_of
-from tilewright.reader import Reach, Read, ReadCompute, ReadCopy, ReadSync
+from tilewright.reader import Reach, Read, ReadCompute, ReadCopy, ReadMmad, ReadSync
 from tilewright.timing.flags import Flags
 from tilewright.timing.moves import MoveReader, StreamKey, trips_of
 from tilewright.timing.steps import Work, work_of
@@ -84,6 +84,8 @@ class ScriptWriter:
             elif isinstance(node, ReadSync):
                 items += map(self._number, self._sync(node))
             elif isinstance(node, ReadCompute) and node.inside:
+                line = self._line(node, node.api.name)
+                items.append(self._number(Event("barrier", "S", issue="call", line=line)))
                 items += self._body(node.inside, node)
             elif isinstance(node, ReadCompute | ReadCopy):
                 items += map(self._number, self._call(node, library))
@@ -106,6 +108,8 @@ class ScriptWriter:
         places = [place for place in places_of(call) if place.buffer.memory != "gm"]
         if library:
             return [*self._library_flags(call, event.pipe), event._replace(issue="")]
+        if _has_unit_flag(call):
+            return [*self._library_flags(call, event.pipe, only="l0c"), event]
         if event.pipe == "S":
             return [*self._before_scalar(places, event.line), event]
         if places and not (isinstance(call, ReadCopy) and call.gm_side == "dst"):
@@ -195,21 +199,33 @@ class ScriptWriter:
         if filled_by == "MTE2":
             self.load_sets = max(self.load_sets, sets)
 
-    def _library_flags(self, call: ReadCompute | ReadCopy, pipe: str) -> list[Event]:
-        """The library's own flags make each of its buffers a queue."""
+    def _library_flags(
+        self, call: ReadCompute | ReadCopy, pipe: str, only: str = ""
+    ) -> list[Event]:
+        """The library's own flags make each of its buffers a queue. So does the unit flag in L0C.
+
+        With the unit flag, Fixpipe starts on the first results of the last Mmad.
+        """
         events = []
         for index, (buffer, *_) in enumerate(places_of(call)):
             writes, last = not index, self._library_pipes.get(buffer)
-            if buffer.memory == "gm":
+            if buffer.memory in ("gm", "ub") or buffer.memory != (only or buffer.memory):
                 continue
             self._library_pipes[buffer] = (pipe, writes)
             if last and last[1] != writes:
                 flag, source = self._flags.named((buffer, writes)), last[0]
                 if writes:
                     self._start_free(flag, int(buffer.sets), pipe, held=1)
-                events.append(Event("release" if source == "FIX" else "set", source, flag))
+                is_early = source == "FIX" or (pipe == "FIX" and _has_unit_flag(call))
+                events.append(Event("release" if is_early else "set", source, flag))
                 events.append(self._wait(pipe, flag, "", 0, source))
         return events
+
+
+def _has_unit_flag(call: ReadCompute | ReadCopy) -> bool:
+    if isinstance(call, ReadCopy):
+        return call.params.get("unitFlag") not in (None, 0)
+    return isinstance(call, ReadMmad) and call.unit_flag
 
 
 def _local_copy(copy: ReadCopy) -> Work | None:
@@ -217,7 +233,7 @@ def _local_copy(copy: ReadCopy) -> Work | None:
     if copy.gm_side or (copy.footprint and not copy.moved_bytes):
         return None
     memories = (copy.src.buffer.memory, copy.dst.buffer.memory)
-    pipe = "V" if "ub" in memories else "MTE1"
+    pipe = "FIX" if memories[0] == "l0c" else "V" if "ub" in memories else "MTE1"
     event = Event("compute", pipe, issue="call")
     if copy.footprint:
         return Work(event._replace(cycles=copy.moved_bytes / _UB_COPY_BYTES_PER_CYCLE))

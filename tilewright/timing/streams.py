@@ -12,6 +12,7 @@ from cost_model.program import WORKSPACE, Indexing
 from tilewright.reader import ReadCopy, ReadSync
 from tilewright.timing.cores import Group
 from tilewright.timing.moves import Move, StreamKey
+from tilewright.timing.panels import reuse_distances
 from tilewright.timing.reuse import Distances, Touched, touched, use_of
 
 _Shares = list[tuple[float, list[Move]]]
@@ -44,7 +45,10 @@ class StreamCounter:
                 shares[key].append((core.weight, moves))
         slowest = next(core for core in group.cores if core.number == group.slowest)
         scales = {use: group.size / each.cores for use, each in self._touched.items()}
-        distances = Distances(slowest.moves, scales).medians(slowest.body)
+        if group.launch.kind == "cube":
+            distances = reuse_distances(slowest.body, slowest.moves, scales)
+        else:
+            distances = Distances(slowest.moves, scales).medians(slowest.body)
         return {
             key: self._stream(group, key, shares[key], distances.get(key))
             for key in sorted(shares, key=lambda key: key.shape.src != "gm")
@@ -133,6 +137,10 @@ class StreamCounter:
         if whole.cores < _SHARED:
             return Sharing(whole.cores, 1, 0, reuse_bytes)
         together = self._together(group, shares, whole)
+        if any(call.is_staggered for call in group.launch.runs[0].matmuls):
+            # The library starts each core at another of its loads along k.
+            starts = max(trips for move in shares[0][1] for trips, _ in (*move.repeats, (1, 0))[:1])
+            return Sharing(whole.cores, max(together / starts, 1.0), 0, reuse_bytes)
         is_staggered = together < _SHARED
         # Cores that also load data of their own soon drift apart.
         shared = (t.moved_bytes for (_, load), t in self._touched.items() if load and t.cores > 1)

@@ -16,6 +16,7 @@ from tilewright.timing.flags import Flags
 from tilewright.timing.moves import MoveReader, StreamKey, calls_in
 from tilewright.timing.rounds import Rounds
 from tilewright.timing.scripts import Origin, ScriptWriter
+from tilewright.timing.served import with_serving_cubes
 from tilewright.timing.streams import StreamCounter
 
 
@@ -42,7 +43,7 @@ def summarise(
     made at `doubled` get two buffers.
     """
     chip, reader, flags = launches[0].chip, MoveReader(), Flags()
-    ordered = sorted(launches, key=lambda launch: launch.kind != "cube")
+    ordered = sorted(with_serving_cubes(launches), key=lambda launch: launch.kind != "cube")
     groups = [group_of(each, _cores(each, is_mixed=len(ordered) > 1), reader) for each in ordered]
     flags.join(c for group in groups for c, _ in calls_in(group.body) if isinstance(c, ReadSync))
     counter = StreamCounter(chip, groups)

@@ -132,7 +132,12 @@ def _schedule(
         overlap.schedule(alone[0], form, alone[1], _NO_MEMORY, 1.0).time_us for form in forms
     )
     slow_us = maximum(slow_us, fast_us)
-    serial = minimum(maximum(played_us - fast_us, 0.0) / (slow_us - fast_us + _TINY_US), 1.0)
+    least_us = fast_us
+    if traffic.on_cube:
+        # The closed form already allows for loads of A and B that hold each other up.
+        least_us = overlap.schedule(chip, forms[0], alone[1], _NO_MEMORY, 1.0).time_us
+    room_us = maximum(slow_us - least_us, 0.0) + _TINY_US
+    serial = minimum(maximum(played_us - least_us, 0.0) / room_us, 1.0)
     # A kernel may also overlap more than the first form does, or less than the second.
     factor = minimum(played_us / (fast_us + _TINY_US), 1.0)
     core = overlap.Core(core.start_us, *(each * factor for each in core[1:]))

@@ -21,6 +21,8 @@ def start_cycles(chip: Chip, pipe: str) -> Num:
         "S": costs.index_cycles,
         "MTE1": costs.load_data_call_cycles,
         "M": costs.mmad_call_cycles,
+        "MTE2": costs.issue_cycles,
+        "FIX": costs.issue_cycles,
     }[pipe]
 
 

@@ -47,7 +47,7 @@ class Summary:
                 earlier = self._gaps.get(gap.span, gap)
                 self._gaps[gap.span] = earlier._replace(missing=earlier.missing | gap.missing)
         for run in launch.runs:
-            for call in run.matmuls:
+            for call in (call for call in run.matmuls if call.operands):
                 self._matmuls[call.site] = self._matmuls.get(call.site, True) and not call.unknowns
             self._registers |= run.register_sites
             budget = _budget(launch, run) if not launch.is_spare else None

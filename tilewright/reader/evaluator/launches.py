@@ -37,6 +37,7 @@ from tilewright.reader.limits import (
     CHEAP_LAUNCH_STEPS,
     CUBE_LAUNCH_STEPS,
     LAUNCH_STEPS,
+    MATMUL_LAUNCH_STEPS,
     MAX_CORES_RUN,
     MAX_PATHS,
     SECOND_LOOK_STEPS,
@@ -163,8 +164,8 @@ class Runner:
         self, job: Job, count: int, core: Callable[[int], Core]
     ) -> list[CoreRun]:
         """The first two and the last, those where behaviour changes, and all if that is of use."""
-        is_cube_case = self.program.cube and self.program.inputs.binding
-        budget = self.steps + (CUBE_LAUNCH_STEPS if is_cube_case else LAUNCH_STEPS)
+        is_case = bool(self.program.inputs.binding)
+        budget = self.steps + (CUBE_LAUNCH_STEPS if is_case and self.program.cube else LAUNCH_STEPS)
         first = self.run(job, core(0)).run
         runs = {0: first}
 
@@ -182,6 +183,7 @@ class Runner:
                 gaps += [(low, middle), (middle, high)]
         cost = count * max(run.steps for run in runs.values())
         limit = LAUNCH_STEPS if _can_prove_a_tail(first) else CHEAP_LAUNCH_STEPS
+        limit = max(limit, MATMUL_LAUNCH_STEPS if is_case and first.matmuls else 0)
         if first.reads_core and count <= MAX_CORES_RUN and cost < limit:
             for number in range(count):
                 visit(number)
