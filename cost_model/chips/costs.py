@@ -37,6 +37,7 @@ class Costs:
     hbm_efficiency: _Value
     write_back_cost: _Value
     l1_read_cost: _Value
+    near_read_cost: _Value
     idle_gap_penalty: _Value
     l2_bytes_per_cycle: _Value
     l2_usable_share: _Value
@@ -86,6 +87,8 @@ class Costs:
     weight_only_launch_us: _Value
     dequant_launch_us: _Value
     mixed_launch_us: _Value
+    epilogue_cost: _Value
+    weight_conversion_cost: _Value
     l0c_to_ub_bytes_per_cycle: _Value
     attention_launch_us: _Value
     mla_decode_launch_us: _Value

@@ -27,6 +27,9 @@ from cost_model.program import (
     walked_axes,
 )
 
+_NEAR_PITCH_BYTES = 8192
+"""Thin matmuls stream their weights faster where the rows start at most this far apart."""
+
 
 class Sharing(NamedTuple):
     """How the cores meet on the bytes of one operand."""
@@ -63,6 +66,8 @@ class Stream(NamedTuple):
     atomic: bool = False
     indexing: Indexing | None = None
     sharing: Sharing = Sharing()
+    near_share: Num = 0.0
+    """1 for a load of the Matmul library whose rows lie close together in GM."""
     keeps_l2: bool = False
     """It goes through L2, although other inputs of its kernel bypass that."""
 
@@ -82,7 +87,11 @@ def streams_of(
     visits = visits if transfer.times_per_tile is None else visits * transfer.times_per_tile
     grouping = grouping_of(chip, transfer)
     if not nest.segments or nest.grouped:
-        yield _stream(transfer, transfer.dims, grouping, visits, core_share)
+        stream = _stream(transfer, transfer.dims, grouping, visits, core_share)
+        if context.in_library and transfer.is_load and len(transfer.dims) > 1:
+            pitch_bytes = full(transfer.dims[-2].gm_stride) * size_of(transfer.dtype)
+            stream = stream._replace(near_share=(pitch_bytes <= _NEAR_PITCH_BYTES) * 1.0)
+        yield stream
         return
     lengths, axis, size = nest.segments, nest.segment_axis, size_of(transfer.dtype)
     starts = np.array([0, *accumulate(lengths)])

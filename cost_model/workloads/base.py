@@ -80,14 +80,6 @@ class Operator(Model):
         """
         return self.op if self.op in self.ops_of_own_kind else self.family
 
-    def why_not_generated(self) -> str | None:
-        """What the generator cannot write yet, such as `a grouped matmul`, if this is one."""
-        return None
-
-    def generated_tiling(self, tiling: Tiling) -> Tiling:
-        """A tiling or a part of one, with the choices that the generator is limited to."""
-        return tiling
-
     def warnings(self) -> list[str]:
         """Where the kernel's results may not be those that its user means."""
         return []
@@ -133,6 +125,10 @@ class Operator(Model):
     def why_not_generated(self) -> str | None:
         """For a workload whose program is priced, but cannot be printed as a kernel."""
         return None
+
+    def generated_tiling(self, tiling: Tiling) -> Tiling:
+        """A tiling or a part of one, with the choices that the generator is limited to."""
+        return tiling
 
     def nest(self, candidates: Candidates) -> LoopNest:
         return nest_of(candidates, self.reduced_axes(candidates.view))

@@ -59,11 +59,6 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
 
 
 def completed_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:
-    if missing := workload.why_not_generated():
-        raise InputError(
-            "workload",
-            f"the generator cannot write {missing} yet; recommend gives its tiling and its copies",
-        )
     tiling = workload.generated_tiling(tiling)
     if tiling.cores and (tiling.tile or (tiling.single_core and tiling.base)):
         return tiling

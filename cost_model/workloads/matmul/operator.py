@@ -46,7 +46,8 @@ class CubeProduct(Product):
             "a matmul with quantised weights (b_dtype)": self.converts_b(),
             "an FP8 matmul": self.dtype not in ("float16", "bfloat16", "float32", "int8"),
         }
-        return next((name for name, is_it in missing.items() if is_it), None)
+        name = next((name for name, is_it in missing.items() if is_it), None)
+        return name and f"Tilewright cannot generate {name} yet; recommend gives tiling and copies"
 
     def generated_tiling(self, tiling: Tiling) -> Tiling:
         """A whole k, and a hand-over through GM, which every chip has."""

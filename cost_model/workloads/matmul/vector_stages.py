@@ -74,8 +74,9 @@ class _Rows(NamedTuple):
         return cls(first, piece, block._replace(tile=tile, tile_count=count, piece=piece))
 
 
-def _group(walk: Walk, order: HandOver, body: Body) -> CoreGroup:
-    return CoreGroup("vector", walk.nest.cores * walk.vector_per_cube, body, walk.nest, order)
+def _group(walk: Walk, order: HandOver, body: Body, cost: str) -> CoreGroup:
+    cores = walk.nest.cores * walk.vector_per_cube
+    return CoreGroup("vector", cores, body, walk.nest, order, vector_cost=cost)
 
 
 def _windowed(
@@ -138,7 +139,7 @@ def output_stage(walk: Walk, room_bytes: int) -> Stage:
     blocks = walk.over_blocks(channel.receiving((Loop(rows.piece, (each_tile,)),)))
     body = (*channel.opening(), *once, Each("unit", blocks))
     workspace = 0 if walk.is_direct else walk.nest.cores * slots * slot_elements * ACCUMULATOR_BYTES
-    group = _group(walk, HandOver("from cube", slots), body)
+    group = _group(walk, HandOver("from cube", slots), body, "epilogue_cost")
     return Stage(group, tuple(tile.buffers.values()), workspace, channel)
 
 
@@ -191,7 +192,7 @@ def weight_stage(walk: Walk, room_bytes: int) -> Stage:
     blocks = walk.over_blocks((Loop(along_k.piece, one_load),))
     body = (*once, Each("unit", blocks), *channel.closing())
     size = layout.whole_blocks(slot_elements, matmul.dtype)
-    group = _group(walk, HandOver("to cube", slots), body)
+    group = _group(walk, HandOver("to cube", slots), body, "weight_conversion_cost")
     workspace = 0 if walk.is_direct else nest.cores * slots * size
     return Stage(group, tuple(tile.buffers.values()), workspace, channel)
 
