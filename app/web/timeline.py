@@ -15,7 +15,7 @@ from cost_model.schema import Model
 from cost_model.search import with_arguments
 from cost_model.workloads import Operator
 
-Lane = Literal["mte2", "mte1", "scalar", "vector", "cube", "mte3"]
+Lane = Literal["mte2", "mte1", "scalar", "vector", "cube", "mte3", "vector_mte2", "vector_mte3"]
 _LANES: dict[str, Lane] = {
     "MTE2": "mte2",
     "MTE1": "mte1",
@@ -24,6 +24,8 @@ _LANES: dict[str, Lane] = {
     "M": "cube",
     "MTE3": "mte3",
     "FIX": "mte3",
+    "AIV MTE2": "vector_mte2",
+    "AIV MTE3": "vector_mte3",
 }
 _USUAL_SHOWN = 8
 _MOST_SHOWN = 40
@@ -55,11 +57,22 @@ def timeline(chip: Chip, workload: Operator, program: Program) -> Timeline:
         bars = tuple(map(_bar, spans_of_turns(chip, program, shown)))
         return Timeline(rounds=rounds, rounds_shown=shown, bars=bars)
     kernel = finished(chip, with_arguments(workload, program))
-    (core,) = replayed(kernel, PricedDurations(chip, program))
+    # What follows a barrier starts long after the rounds that are shown.
+    beside = (g for g in kernel.groups if not g.hand_over or g.hand_over.order != "after barrier")
+    kernel = kernel._replace(groups=tuple(beside))
+    core, *vectors = replayed(kernel, PricedDurations(chip, program), may_stall=True)
     stores = (each.round for each in core.spans if _LANES[each.pipe] == "mte3")
     first_store = next((each for each in stores if each < _MOST_SHOWN), 0)
     shown = min(core.spans[-1].round + 1, max(_USUAL_SHOWN, first_store + 3))
     spans = [each for each in core.spans if each.round < shown]
+    end_us = max(each.end_us for each in spans)
+    spans += [
+        each._replace(pipe=f"AIV {each.pipe}" if each.pipe.startswith("MTE") else each.pipe)
+        for vector in vectors
+        for each in vector.spans
+        if shown == core.rounds or each.end_us <= end_us
+    ]
+    spans.sort(key=lambda each: each.start_us)
     gap_us = _VISIBLE_GAP * max(each.end_us for each in spans)
     bars = (
         _bar(span)

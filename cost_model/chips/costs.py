@@ -87,6 +87,7 @@ class Costs:
     weight_only_launch_us: _Value
     dequant_launch_us: _Value
     mixed_launch_us: _Value
+    nz_read_cost: _Value
     epilogue_cost: _Value
     weight_conversion_cost: _Value
     l0c_to_ub_bytes_per_cycle: _Value

@@ -83,8 +83,14 @@ class HangError(ValueError):
     """A flag is waited for, and no call before that sets it."""
 
 
-def replayed(program: Program, durations: Durations) -> tuple[Replay, ...]:
-    """One for each core group. Groups take turns, each until it waits for another."""
+def replayed(
+    program: Program, durations: Durations, *, may_stall: bool = False
+) -> tuple[Replay, ...]:
+    """One for each core group. Groups take turns, each until it waits for another.
+
+    Groups whose loops differ skip different trips, and then miss each other's flags. With
+    `may_stall` the replay ends there, which leaves the spans of the first rounds right.
+    """
     cores = [_Core(program, durations) for _ in program.groups]
     for core in cores:
         core.partners = [other for other in cores if other is not core]
@@ -98,6 +104,8 @@ def replayed(program: Program, durations: Durations) -> tuple[Replay, ...]:
             if next(steps, None) is None:
                 del running[core]
         if before == [len(running), *(core.received for core in cores)]:
+            if may_stall:
+                break
             raise HangError("a cross-core flag is waited for, but never set")
     return tuple(core.result() for core in cores)
 

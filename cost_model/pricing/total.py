@@ -222,8 +222,7 @@ def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Eff
     crowding = missed / stream.moved_bytes * at_work
     cycles = gm_bandwidth.engine_cycles(chip, stream, crowding=crowding, bypass=bypass)
     queue_us = address_conflicts.queue_us(chip, stream, skew.extra_lines)
-    read_cost = chip.costs.l1_read_cost if stream.dst == "l1" else 1.0
-    read_cost = read_cost * (1 + scaled(stream.near_share, chip.costs.near_read_cost - 1))
+    read_cost = gm_bandwidth.read_cost(chip, stream)
     return _Copies(
         core_us=_core_us(chip, stream, cycles + skew.core_cycles),
         queue_us=scaled(queue_us, real.address_conflicts),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, minimum, pick
+from cost_model.numeric import Num, is_zero, maximum, minimum, pick
 from cost_model.pricing.streams import Stream
 
 
@@ -45,6 +45,17 @@ def _path(chip: Chip, src: str, dst: str, crowding: Num) -> tuple[Num, Num]:
     if dst == "l1":
         return costs.l1_burst_cycles + waiting, costs.l1_bytes_per_cycle
     return costs.ub_burst_cycles + waiting, costs.ub_bytes_per_cycle
+
+
+def read_cost(chip: Chip, stream: Stream) -> Num:
+    """Memory time of one of its bytes, over that of a byte that is read into UB."""
+    costs = chip.costs
+    if stream.dst != "l1":
+        return 1.0
+    if is_zero(stream.near_share):
+        return costs.l1_read_cost
+    near = costs.near_read_cost * (1.0 if stream.engine == "nd2nz" else costs.nz_read_cost)
+    return costs.l1_read_cost * (1 + stream.near_share * (near - 1))
 
 
 def hbm_us(chip: Chip, read_bytes: Num, written_bytes: Num = 0.0) -> Num:
