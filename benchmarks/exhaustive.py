@@ -94,7 +94,14 @@ def _family_of(chip: Chip, workload: Operator, structure: Structure, point: Cand
     numbers = [*point.tile[M:K], ceil_div(rows, point.l2_slices), point.cores, *point.base]
     numbers += [step * point.base[2] for step in point.step_k]
     numbers += [depth // step for depth, step in zip(point.l1_depth, point.step_k, strict=True)]
-    build = partial(_matmuls, workload, chip.cube_cores, point.core_order, point.l2_bypass)
+    # A split k is a larger batch of shorter matmuls.
+    batch = workload.batch * ceil_div(workload.k, point.tile[K])
+    part = workload.model_copy(update={"k": point.tile[K], "batch": batch})
+
+    def build(numbers: np.ndarray) -> tuple[Candidates, np.ndarray]:
+        parts, kept = _matmuls(part, chip.cube_cores, point.core_order, point.l2_bypass, numbers)
+        return replace(parts, view=point.view), kept
+
     return _Family(np.array(numbers)[:, None], build)
 
 

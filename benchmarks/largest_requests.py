@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from benchmarks.source_lint import kernel_of
-from cost_model.limits import MAX_CAT_INPUTS, MAX_FORMULA_OPERANDS
+from cost_model.limits import MAX_CAT_INPUTS, MAX_FORMULA_OPERANDS, MAX_GROUPS
 from tilewright.limits import (
     MAX_BATCH_ITEMS,
     MAX_BODY_BYTES,
@@ -61,6 +61,12 @@ def _formula() -> Json:
 
 def _matmul() -> Json:
     return _on_chip(workload={"op": "matmul", "m": 2**20, "n": 2**20, "k": 2**20, "dtype": "half"})
+
+
+def _grouped_matmul() -> Json:
+    keys = {"n": 4098, "k": 7169, "dtype": "int8", "b_dtype": "int4", "dequant": "per_token"}
+    groups = {"group_sizes": list(range(MAX_GROUPS)), "epilogue": "swiglu(c)"}
+    return _on_chip(workload={"op": "grouped_matmul", **keys, **groups})
 
 
 def _add() -> Json:
@@ -146,6 +152,7 @@ CASES = {
     "recommend: cat with tails": Case("/v1/recommend", lambda: _cat_with_tails("fixed")),
     "recommend: formula": Case("/v1/recommend", _formula),
     "recommend: matmul": Case("/v1/recommend", _matmul),
+    "recommend: grouped matmul": Case("/v1/recommend", _grouped_matmul),
     "batch: equal cats": Case(_BATCH, lambda: {"items": [_cat()] * MAX_BATCH_ITEMS}),
     "batch: equal cats, 4 clients": Case(_BATCH, lambda: {"items": [_cat()] * MAX_BATCH_ITEMS}, 4),
     "batch: different cats": Case(

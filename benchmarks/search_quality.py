@@ -64,6 +64,21 @@ def case(seed: int, op: str | None = None) -> tuple[Chip, Operator]:
 def judge(chip: Chip, workload: Operator, seed: int = 0, *, tiles: int = 3000) -> Result:
     batches, winner, _ = decide(chip, workload, Tiling())
     free = _priced(chip, workload, winner)
+    pinned, bypass_gap = pinned_gaps(chip, workload, winner, seed)
+    oracle_us = best_by_extras(oracle(chip, workload, tiles=tiles))
+    lead = min(batch.best_us for batch in batches) / min(oracle_us.values()) - 1
+    other = workload.model_copy(update={"cache": "cold" if workload.cache == "warm" else "warm"})
+    ratio = free.best_us / _priced(chip, other, decide(chip, other, Tiling()).winner).best_us
+    warm_gap = (ratio if workload.cache == "warm" else 1 / ratio) - 1
+    worst = max(pinned, key=lambda entry: entry[0])
+    return Result(*worst, _gap(free, oracle_us), lead, warm_gap, bypass_gap)
+
+
+def pinned_gaps(
+    chip: Chip, workload: Operator, winner: Candidates, seed: int
+) -> tuple[list[tuple[float, dict[str, Any]]], float]:
+    """The gap to each pin, and that to a bypass which is faster but not advised."""
+    free = _priced(chip, workload, winner)
     pinned, bypass_gap = [], 0.0
     for pin in _pins(chip, workload, winner, random.Random(seed)):
         try:
@@ -79,13 +94,7 @@ def judge(chip: Chip, workload: Operator, seed: int = 0, *, tiles: int = 3000) -
                 bypass_gap = _gap(free, best_by_extras(rivals))
             rivals = advised
         pinned.append((_gap(free, best_by_extras(rivals)), pin))
-    oracle_us = best_by_extras(oracle(chip, workload, tiles=tiles))
-    lead = min(batch.best_us for batch in batches) / min(oracle_us.values()) - 1
-    other = workload.model_copy(update={"cache": "cold" if workload.cache == "warm" else "warm"})
-    ratio = free.best_us / _priced(chip, other, decide(chip, other, Tiling()).winner).best_us
-    warm_gap = (ratio if workload.cache == "warm" else 1 / ratio) - 1
-    worst = max(pinned, key=lambda entry: entry[0])
-    return Result(*worst, _gap(free, oracle_us), lead, warm_gap, bypass_gap)
+    return pinned, bypass_gap
 
 
 def _priced(chip: Chip, workload: Operator, winner: Candidates) -> Batch:
@@ -113,7 +122,7 @@ def _pins(
 
     most = cores_of(chip, on_cube=workload.on_cube())
     other_order = "same" if winner.core_order == "staggered" else "staggered"
-    rows = (1, *winner.tile)[-2]
+    rows, is_split = (1, *winner.tile)[-2], winner.tile[-1] < winner.view[-1]
     values: dict[str, list[Any]] = {
         "l2_bypass": [not winner.l2_bypass],
         "l2_slices": [rng.choice((2, 3, 4, 5, 6, 8, 12, 16, 32))],
@@ -127,6 +136,10 @@ def _pins(
         "single_core": [[*near(winner.tile[1:3], 16), winner.view[-1]]],
         "base": [near(winner.base, 16), [*rng.sample((128, 256), 2), rng.choice((32, 48, 64))]],
         "step_k": [[rng.choice((1, 2, 3, 4, 6, 8, 16)) for _ in "ab"]],
+        "split_k": [not is_split],
+        "handoff": ["gm"],
+        "workspace_stages": [rng.choice((1, 2, 8))],
+        "vector_per_cube": [1],
         "l1_depth": [[rng.choice((1, 2, 4, 8, 12, 16, 32)) for _ in "ab"]],
     }
     for key in sorted(workload.tiling_keys() & values.keys()):

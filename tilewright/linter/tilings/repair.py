@@ -87,7 +87,14 @@ def _change(case: Case, issue: Issue) -> dict[str, Any]:
         }
     if issue.rule == "core-overlap":
         return {"cores": 1, "reduce_splits": None}
-    if key in ("l2_bypass", "nz_c0_stride", "transpose", "ub_offsets"):
+    if key in (
+        "l2_bypass",
+        "nz_c0_stride",
+        "transpose",
+        "ub_offsets",
+        "handoff",
+        "workspace_stages",
+    ):
         return {str(key): None}
     if key == "buffers":
         return {"buffers": (tiling.buffers or 2) - 1}
