@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import argparse
 import random
+import time
 from typing import Any
 
 import numpy as np
 
-from benchmarks.model import CHIP, MATMUL, median_s
+from benchmarks.model import CHIP, MATMUL
 from benchmarks.search_quality import MOST_GAP, pinned_gaps
 from cost_model import Tiling, find_chip, recommend
 from cost_model.answers.recommendation import decide
@@ -35,20 +36,22 @@ def _experts(count: int, rows: int, seed: int = 0) -> list[int]:
     return sizes
 
 
+def _seconds(workload: Json) -> float:
+    start = time.process_time()
+    recommend(CHIP, workload)
+    return time.process_time() - start
+
+
 def _speed() -> None:
-    large_s = median_s(lambda: recommend(CHIP, MATMUL), 5)
-    print(f"an 8192-cubed matmul: {large_s * 1e3:.0f} ms")
+    """The three of each round run one after another, so that a busy machine slows them alike."""
     for name, keys in (("bfloat16", _KINDS[1]), ("per token", _W8A8), ("swiglu", _SWIGLU)):
-        small, large = (
-            {"op": "grouped_matmul", "group_sizes": _experts(64, rows), "n": 4096, "k": 7168} | keys
-            for rows in (8192, 81920)
-        )
-        small_s = median_s(lambda small=small: recommend(CHIP, small), 3)
-        larger_s = median_s(lambda large=large: recommend(CHIP, large), 3)
-        ratios = (
-            f"{small_s / large_s:.2f} of that; ten times the rows {larger_s / small_s:.2f} of this"
-        )
-        print(f"64 experts, {name}: {ratios}")
+        grouped = {"op": "grouped_matmul", "n": 4096, "k": 7168} | keys
+        sized = [grouped | {"group_sizes": _experts(64, rows)} for rows in (8192, 81920)]
+        dense_s, small_s, large_s = np.array(
+            [list(map(_seconds, (MATMUL, *sized))) for _ in range(5)]
+        ).T
+        print(f"64 experts, {name}: {np.median(small_s / dense_s):.2f} times an 8192-cubed matmul")
+        print(f"  with ten times the rows: {np.median(large_s / small_s):.2f} times as long")
 
 
 def _workload(seed: int) -> Json:

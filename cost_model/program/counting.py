@@ -12,6 +12,8 @@ from functools import reduce
 from operator import mul
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from cost_model.numeric import Int, Num, ceil_div, maximum, never
 from cost_model.program.nest import LoopNest
 from cost_model.program.nodes import Block, Body, Compute, Each, Loop, Node, When
@@ -117,14 +119,17 @@ class CallCounter:
         return total
 
     def _over_segments(self, summed: _Sum) -> Num:
-        if (summed,) not in self._sums:
-            nest, length = self._nest, self._nest.segment.length
-            total: Num = 0.0
-            for members in nest.segment_classes:
-                mean = round(sum(nest.segments[index] for index in members) / len(members))
-                known: dict[Symbol, Num] = {length: mean} if isinstance(length, Symbol) else {}
-                total = total + len(members) * summed.value(known)
-            self._sums[summed,] = total
+        """With a row for each class of segments, so that full pieces are worked out only once."""
+        nest, length = self._nest, self._nest.segment.length
+        if (summed,) in self._sums:
+            return self._sums[summed,]
+        if isinstance(length, Symbol):
+            classes = [[nest.segments[index] for index in each] for each in nest.segment_classes]
+            means = np.array([[round(sum(each) / len(each))] for each in classes])
+            totals = np.array(list(map(len, classes))) @ np.asarray(summed.value({length: means}))
+            self._sums[summed,] = totals if totals.size > 1 else float(totals.item())
+        else:
+            self._sums[summed,] = len(nest.segments) * summed.value({})
         return self._sums[summed,]
 
 

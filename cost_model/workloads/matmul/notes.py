@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cost_model.chips import Chip
+from cost_model.limits import MAX_LISTED_GROUPS
 from cost_model.workloads.matmul.definition import Product
 
 
@@ -13,6 +14,11 @@ def matmul_notes(matmul: Product, chip: Chip) -> list[str]:
             f"{len(matmul.groups())} of the {matmul.matrices()} groups have rows, and only their "
             "weights are read. No work item crosses into the next group, and the cores take the "
             "work items in turn."
+        )
+    if len(set(matmul.groups())) > MAX_LISTED_GROUPS:
+        notes.append(
+            f"A recommendation lists the copies for {MAX_LISTED_GROUPS} of the group sizes. The "
+            "tails of the others differ only in their rows."
         )
     if matmul.converts_b():
         notes.append(

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from cost_model.chips import Chip
+from cost_model.limits import MAX_LISTED_GROUPS
 from cost_model.numeric import ceil_div
 from cost_model.program import WORKSPACE, CoreGroup, Program, Transfer, nodes_of
 from cost_model.tiling import Candidates
@@ -31,7 +32,7 @@ def matmul_windows(
             if name == WORKSPACE or (group.kind == "cube" and name not in ("a", "b")):
                 continue
             if group.nest is program.nest:
-                yield from _of_blocks(matmul, chip, candidates, program, group, transfer)
+                yield from _of_blocks(matmul, chip, candidates, group, transfer)
             elif group.nest:
                 for tile in tile_windows(chip, group.nest, transfer):
                     batch, row = divmod(tile.start[0], matmul.m)
@@ -43,7 +44,6 @@ def _of_blocks(
     matmul: Product,
     chip: Chip,
     candidates: Candidates,
-    program: Program,
     group: CoreGroup,
     transfer: Transfer,
 ) -> Iterator[TileWindow]:
@@ -60,8 +60,8 @@ def _of_blocks(
         if group.kind == "vector":
             parts = group.cores_per_tile if axis == shared_axis else 1
             cuts[1:1] = [_every(int(blocks[axis])), _in(parts)]
-        lengths = program.nest.segments if axis == M and program.nest.segments else (size,)
-        spans.append(_spans(lengths, cuts))
+        groups = listed_groups(matmul) if axis == M else []
+        spans.append(_spans(groups or [(0, size)], cuts))
     for corner in itertools.product(*spans):
         start, extent = zip(*corner, strict=True)
         yield TileWindow(transfer, start, extent, window_at(chip, transfer, start, extent))
@@ -75,9 +75,17 @@ def _in(parts: int) -> _Cut:
     return lambda length: ceil_div(length, parts)
 
 
-def _spans(lengths: Sequence[int], cuts: Sequence[_Cut]) -> list[_Span]:
-    """The first piece of each extent, when each of those consecutive lengths is cut in turn."""
-    spans = list(zip(itertools.accumulate(lengths, initial=0), lengths, strict=False))
+def listed_groups(matmul: Product) -> list[_Span]:
+    """The first group of each size: of the longest, and of a few others."""
+    sizes, starts = matmul.groups(), dict[int, int]()
+    for start, size in zip(itertools.accumulate(sizes, initial=0), sizes, strict=False):
+        starts.setdefault(size, start)
+    chosen = dict.fromkeys([*sorted(starts)[-1:], *starts])
+    return [(starts[size], size) for size in chosen][:MAX_LISTED_GROUPS]
+
+
+def _spans(spans: list[_Span], cuts: Sequence[_Cut]) -> list[_Span]:
+    """The first piece of each extent, when those spans are cut by each cut in turn."""
     for cut in cuts:
         starts: dict[int, int] = {}
         for origin, length in spans:
