@@ -181,6 +181,8 @@ STRAIGHT = {
         DataCopy(a, src, N); SET(MTE2_V, 0); Abs(b, a, N);"""),
     "a copy inside UB": (RACE, "DataCopy(b, a, N); «FENCE(V_MTE3);» DataCopy(dst, b, N);"),
     "two stores": (RACE, "DataCopy(dst, a, N); «PipeBarrier<PIPE_MTE3>();» DataCopy(dst, b, N);"),
+    "two loads": (RACE, """DataCopy(a, src, N); DataCopy(a, src[N], N); FENCE(MTE2_V);
+        Abs(b, «b¦a», N);"""),
     "two atomic stores": (RACE, """«SetAtomicAdd<float>();» DataCopy(dst, a, N);
         SetAtomicAdd<float>(); DataCopy(dst, b, N); SetAtomicNone();"""),
     "by hand": (RACE, """LocalTensor<float> u(TPosition::VECCALC, 65536, N),

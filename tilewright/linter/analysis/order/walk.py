@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cost_model.isa import waits_for_vector
-from cost_model.program import Buffer
+from cost_model.program import Buffer, Position
 from tilewright.linter.analysis.order.clocks import INDEX, START, Clock, Clocks, latest
 from tilewright.linter.analysis.order.faults import Fault, name_of, where
 from tilewright.linter.analysis.order.flags import Flags, Key, never_set
@@ -92,6 +92,7 @@ class Walk:
         self._issued: dict[str, list[int]] = {pipe: [] for pipe in INDEX}
         self._last_signal = 0
         self._reported: set[object] = set()
+        self._until_read: dict[Area, dict[Position, Fault]] = {}
         syncs = [step for step in run.trace if isinstance(step, ReadSync)]
         self._queues = {call.allocation for call in syncs}
         self._queue_buffers = {call.queue for call in syncs}
@@ -306,13 +307,18 @@ class Walk:
 
     def _check(self, area: Area, touch: Touch) -> None:
         state, chip, pipe = self._state, self._launch.chip, touch.pipe
+        for each in area.overlapping if self._until_read and touch.use.reads else ():
+            self._add(self._until_read.pop(each, {}).values())
         unfinished = area.unfinished(touch, state.clocks.known[pipe], self._unordered[pipe])
         for earlier in sorted(unfinished, key=lambda each: (-each.time, not each.use.writes)):
             is_finished = earlier.time <= state.clocks.known[pipe][INDEX[earlier.pipe]]
             if is_finished or _has_unit_flag(earlier, touch):
                 continue
             if fault := race(chip, earlier, touch, is_delayed=self._is_delayed(earlier, pipe)):
-                self._add([fault, *self._used_after_free(earlier)])
+                if earlier.pipe == pipe == "MTE2":  # Two loads do harm only if something is read.
+                    self._until_read.setdefault(area, {}).setdefault(fault.call.position, fault)
+                else:
+                    self._add([fault, *self._used_after_free(earlier)])
                 if fault.severity == "error":  # One missing wait is reported once.
                     state.clocks.fence(earlier.pipe, pipe, touch.time - 1)
         touch.freed_by = state.queues.freed_by(getattr(touch.use.place, "given_by", None))
