@@ -96,6 +96,14 @@ Argument = (
 """A kernel argument: a tensor, a tensor list, or None for an optional tensor that is absent."""
 
 
+class NarrowedField(Model):
+    """A field of TilingData whose setter was given more than the field holds."""
+
+    field: str
+    value: Unsigned = Field(description="What the setter was given.")
+    type: Literal["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t"]
+
+
 class HostDecision(Model):
     """What the tiling function decided."""
 
@@ -111,6 +119,9 @@ class HostDecision(Model):
         "`block_dim`, `workspace_bytes`, or a dotted path such as `tiling_data.cube.baseM`. "
         "A path covers everything below it.",
         default=(),
+    )
+    narrowed: tuple[NarrowedField, ...] = omitted(
+        "The fields in `tiling_data` that lost the high bits of their value.", default=()
     )
 
     @property

@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from tilewright.cases import HostDecision, HostFault, HostRefusal
+from tilewright.cases import HostDecision, HostFault, HostRefusal, NarrowedField
 from tilewright.host.build import Build, advice
 from tilewright.host.cache import Cache
 from tilewright.host.errors import HostBuildError
@@ -57,6 +57,7 @@ class Replies:
             workspace_bytes=reply["workspace"],
             tiling_data=decode(self._structs.layout_of(reply), data),
             schedule_mode=reply["schedule_mode"],
+            narrowed=tuple(NarrowedField(**each) for each in reply["narrowed"]),
         )
 
     def fault(self, reply: Reply, limits: HostLimits) -> HostFault:

@@ -79,7 +79,9 @@ def bind(
     sizes = {each.name: values.get(f"{each.name}:bytes") for each in parameters}
     given = {name: size for name, size in sizes.items() if isinstance(size, int)}
     memory = {name: each for name, each in memory.items() if name not in given}
-    return Arguments(tuple(parameters), Binding(entry, memory, tiling), given)
+    cut = case.host.narrowed if isinstance(case.host, HostDecision) else ()
+    narrowed = {each.field: (each.value, each.type) for each in cut}
+    return Arguments(tuple(parameters), Binding(entry, memory, tiling, narrowed), given)
 
 
 def _split(

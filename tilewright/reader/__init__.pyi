@@ -1,4 +1,5 @@
 from .binding import TILING, Binding, Entry, GmArgument, member_name
+from .cuts import CutUse
 from .doubt import Doubt, Reach
 from .front.options import AUTO_SYNC, CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE, is_build_file
 from .front.preprocessor import PRELUDE
@@ -48,6 +49,7 @@ __all__ = [
     "Argument",
     "Binding",
     "CoreRun",
+    "CutUse",
     "Division",
     "Doubt",
     "Entry",

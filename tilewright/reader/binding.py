@@ -48,6 +48,8 @@ class Binding(NamedTuple):
     """By the name of the parameter."""
     tiling: str | None = None
     """The parameter that holds TilingData."""
+    narrowed: Mapping[str, tuple[int, str]] = {}
+    """The fields of TilingData that were too narrow: the value that the host set, and the type."""
 
 
 def member_name(argument: str, index: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from cost_model.chips import Chip
 from cost_model.program import CoreGroup, Node, Position, Program, Slot, nodes_of
 from tilewright.reader.binding import Binding
+from tilewright.reader.cuts import CutUse
 from tilewright.reader.doubt import Reach
 from tilewright.reader.gaps import Gap, depending_on
 from tilewright.reader.limits import MAX_QUEUE_BUFFERS
@@ -42,6 +43,10 @@ class CoreRun:
     uncounted_roots: set[str] = field(default_factory=set)
     """Those of them that may be read or written with no node to show it."""
     divisions: set[Division] = field(default_factory=set)
+    cut_uses: dict[object, CutUse] = field(default_factory=dict)
+    """The first of each kind, for each conversion."""
+    split_values: set[tuple[int, int]] = field(default_factory=set)
+    """Values of which it took the high part, each with the bits that it left out."""
     register_sites: set[Position] = field(default_factory=set)
     """Calls named DataCopy that turned out to move registers."""
     takes_turns: bool = False

@@ -23,6 +23,7 @@ from cost_model.program import (
     Sync,
     nodes_of,
 )
+from tilewright.reader.cuts import Cut
 from tilewright.reader.doubt import Doubt
 from tilewright.reader.gaps import NO_CAUSES
 
@@ -39,6 +40,7 @@ class Argument(NamedTuple):
     """It comes from `sizeof`, or from a given value that has "byte" in its name."""
     scale: int
     """How it was last converted: 4 after `n * 4` or `n * ITEM_SIZE`, -32 after `n / 32`, or 0."""
+    cut: Cut | None = None
 
 
 class Access(NamedTuple):

@@ -189,6 +189,13 @@ void AppendDecision(std::string &json, const gert::TilingContext &context)
     Append(json, "\"key\":%lu,\"block_dim\":%u,\"workspace\":%zu,\"schedule_mode\":%u,\"size\":%zu,",
            context.tilingKey, context.blockDim, context.workspaces[0], context.scheduleMode,
            context.tilingData->size);
+    json += "\"narrowed\":[";
+    for (int i = 0; i < state.narrowedCount; ++i) {
+        const auto &each = state.narrowed[i];
+        Append(json, "%s{\"field\":\"%s\",\"value\":%lu,\"type\":\"%sint%zu_t\"}", i ? "," : "",
+               each.field, each.value, each.isSigned ? "" : "u", 8 * each.size);
+    }
+    json += "],";
     if (savedLayout.size() > 0) {
         // A string, so that the reader parses each different layout only once.
         Close((json += "\"layout\":\"[") += savedLayout, "]\",");

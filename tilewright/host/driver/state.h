@@ -18,6 +18,7 @@ namespace {
 
 constexpr size_t kTilingCapacity = 256 << 10;
 constexpr int kMaxErrors = 3;
+constexpr int kMaxNarrowed = 16;
 
 // Plain data, because a signal handler reads it.
 TILEWRIGHT_DRIVER_DATA struct State {
@@ -29,6 +30,13 @@ TILEWRIGHT_DRIVER_DATA struct State {
     const char *structName;
     int errorCount;
     char errors[kMaxErrors][600];
+    int narrowedCount;
+    struct Narrowed {
+        const char *field;
+        uint64_t value;
+        bool isSigned;
+        size_t size;
+    } narrowed[kMaxNarrowed];
 } state = {"start"};
 
 char *tilingBytes;  // Zeros at the start of a case.
@@ -48,6 +56,13 @@ void LogError(const char *format, ...)
 void NoteMissingValue(size_t input) { state.missingValue = input + 1; }
 
 void NoteAttr(size_t index) { state.attrsRead |= index < 64 ? uint64_t{1} << index : 0; }
+
+void NoteNarrowed(const char *field, uint64_t value, bool isSigned, size_t size)
+{
+    if (state.narrowedCount < kMaxNarrowed) {
+        state.narrowed[state.narrowedCount++] = {field, value, isSigned, size};
+    }
+}
 
 void NoteStruct(const void *address, const std::type_info &type)
 {

@@ -39,6 +39,7 @@ from tilewright.linter.rules import (
     too_many_cores,
     undefined_copy,
     unused_value,
+    value_narrowed,
     wrong_unit,
 )
 from tilewright.linter.rules.rule import Rule
@@ -82,5 +83,6 @@ RULES: tuple[Rule, ...] = (
     too_many_cores.RULE,
     undefined_copy.RULE,
     unused_value.RULE,
+    value_narrowed.RULE,
     wrong_unit.RULE,
 )

@@ -68,7 +68,9 @@ def to_number(value: Value, to: Type) -> Value:
         if to.kind == "float":
             return float(value.value)
         held, intended = wrap(value.value, to), value.intended
-        return Int(held, to, None if held == intended else intended, value.in_bytes, value.scale)
+        if held == intended:
+            return Int(held, to, None, value.in_bytes, value.scale)
+        return Int(held, to, intended, value.in_bytes, value.scale, value.cut)
     if isinstance(value, float):
         if to.kind == "float":
             return value
@@ -138,7 +140,9 @@ def _integers(symbol: str, left: Int, right: Int) -> Value:
         if left.exact is None and right.exact is None:
             return integer(act(left.value, right.value), to, sized)
         value, exact = wrap(act(left.value, right.value), to), act(left.intended, right.intended)
-        return Int(value, to, None if value == exact or abs(exact) >> 100 else exact, sized)
+        if value == exact or abs(exact) >> 100:
+            return Int(value, to, None, sized)
+        return Int(value, to, exact, sized, 0, left.cut or right.cut)
     a, b = left.value, right.value
     if a < 0 or b < 0:
         a, b = wrap(a, to), wrap(b, to)
@@ -149,12 +153,15 @@ def _integers(symbol: str, left: Int, right: Int) -> Value:
         if symbol == "%":
             return Int(a - quotient * b, to, None, sized)
         lost = left.exact // b if left.exact and left.exact > 0 and b > 0 else None
-        return Int(quotient, to, lost, left.in_bytes and not right.in_bytes)
+        cut = left.cut if lost not in (None, quotient) else None
+        return Int(quotient, to, lost, left.in_bytes and not right.in_bytes, 0, cut)
     if symbol in ("/", "%"):
         return unknown_because("a division by zero")
     if symbol in _BITWISE:
         return Int(wrap(_BITWISE[symbol](a, b), to), to, None, sized)
     if symbol in ("<<", ">>") and 0 <= b < 64:
+        if left.cut and a >= 0:
+            return _integers("*" if symbol == "<<" else "/", left, Int(1 << b, to))
         return integer(a << b if symbol == "<<" else a >> b, to, sized)
     return UNKNOWN
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tilewright.reader.evaluator import calls, names, places, storage, vendor
+from tilewright.reader.evaluator import calls, names, narrowing, places, storage, vendor
 from tilewright.reader.evaluator.arithmetic import advance
 from tilewright.reader.evaluator.calls import Given
 from tilewright.reader.evaluator.machine import Machine
@@ -84,7 +84,8 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
         )
         if target.kind == "vendor":
             return vendor.construct(m, target, items, "", node.span)
-        return storage.convert(m, items, target)
+        made, first = storage.convert(m, items, target), arguments and arguments[0].value
+        return narrowing.converted(m, first, made, "cast", "", node.span)
     if isinstance(target, Object):
         return places.call_method(m, target, "operator()", arguments)
     if isinstance(target, View):
@@ -112,7 +113,11 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
                 return calls.invoke(m, choice, target.this or this, arguments, name.span)
     if isinstance(target, Unknown) and receiver is None and len(arguments) == 1:
         return storage.convert(m, arguments[0].value, target) if target.missing else UNKNOWN
-    return vendor.call(m, vendor.Request(name, node, explicit, arguments, receiver))
+    request, start = vendor.Request(name, node, explicit, arguments, receiver), len(m.run.body)
+    result = vendor.call(m, request)
+    if m.has_cuts:
+        vendor.note_cut_arguments(m, request, m.run.body[start:])
+    return result
 
 
 def _register_function(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cost_model.program import Position
 from tilewright.reader.doubt import Doubt, Reach
-from tilewright.reader.evaluator import storage, templates
+from tilewright.reader.evaluator import narrowing, storage, templates
 from tilewright.reader.evaluator.machine import Frame, Machine
 from tilewright.reader.evaluator.objects import (
     SIZE,
@@ -210,7 +210,8 @@ def invoke(
     if result.value is UNSET or isinstance(result.value, Cell):
         return UNKNOWN if result.value is UNSET else result.value
     declared = m.evaluate(function.result, scope) if function.result else None
-    return storage.convert(m, result.value, declared)
+    held = storage.convert(m, result.value, declared)
+    return narrowing.converted(m, result.value, held, "result", function.name.text, site)
 
 
 def _pass_arguments(m: Machine, choice: Choice, arguments: list[Given], scope: Scope) -> None:
@@ -224,10 +225,12 @@ def _pass_arguments(m: Machine, choice: Choice, arguments: list[Given], scope: S
         else:
             argument = Given(m.evaluate(default, scope) if default else UNKNOWN)
         declared = m.evaluate(parameter.type, scope) if parameter.type else None
-        scope.names[parameter.name] = bound_cell(m, parameter, declared, argument)
+        scope.names[parameter.name] = bound_cell(m, parameter, declared, argument, "parameter")
 
 
-def bound_cell(m: Machine, variable: s.Variable, declared: Value, argument: Given) -> Cell:
+def bound_cell(
+    m: Machine, variable: s.Variable, declared: Value, argument: Given, kind: str = "variable"
+) -> Cell:
     """The cell of a new variable or parameter; a reference shares its argument's."""
     value, cell = argument.value, argument.cell
     if variable.is_reference and cell:
@@ -237,7 +240,9 @@ def bound_cell(m: Machine, variable: s.Variable, declared: Value, argument: Give
             return cell
     if not (variable.is_reference and isinstance(value, Object)):
         value = storage.given_instead(m, variable.name, value) if variable.value else value
-        value = storage.convert(m, value, declared, variable.name)
+        held = storage.convert(m, value, declared, variable.name)
+        span = argument.span or variable.span
+        value = narrowing.converted(m, value, held, kind, variable.name, span)
     if isinstance(value, Array) and getattr(declared, "kind", "") == "array":
         declared = Type(
             "[]", "array", arguments=[declared.arguments[0], Int(len(value.cells), SIZE)]
@@ -295,6 +300,7 @@ def _record(m: Machine, of: Type, items: Items, path: str) -> Object:
         storage.layout(m, of), items.values, items.spans, strict=True
     ):
         held, name = storage.convert(m, value, declared), field.name
+        held = narrowing.converted(m, value, held, "variable", name, origin)
         cells[name] = Cell(name, declared, held, m.steps, origin, False, f"{path}.{name}")
     return Object(of, cells)
 

@@ -15,6 +15,7 @@ from tilewright.reader.evaluator import (
     calls,
     literals,
     names,
+    narrowing,
     places,
     storage,
     templates,
@@ -86,7 +87,7 @@ def _assign(m: Machine, node: s.Assign, scope: Scope) -> Value:
         m.operated(node.operator, old, value)
         operand, value = value, arithmetic.binary(node.operator, old, value)
         _note_scale(value, node.operator, node.value, operand)
-    value = storage.store(m, target, value, None if node.operator else node.value.span)
+    value = storage.store(m, target, value, None if node.operator else node.value.span, node.span)
     vendor.name_tensor(m, target)
     if isinstance(target, places.Element):
         vendor.store_element(m, target.view, node.span)
@@ -107,6 +108,10 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
     ):
         return other
     m.operated(symbol, left, right)
+    if m.has_cuts:
+        narrowing.operated(m, node, left, right)
+    if symbol in ("/", ">>"):
+        narrowing.note_high_part(m, symbol, left, right)
     if symbol == "/":
         dividend, divisor = known(left) or 0, known(right) or 0
         if dividend > divisor > 0 and dividend % divisor:
@@ -242,7 +247,7 @@ def _cast(m: Machine, node: s.Cast, scope: Scope) -> Value:
         return value
     if isinstance(value, Items) and not isinstance(to, Type):
         return UNKNOWN
-    return storage.convert(m, value, to)
+    return narrowing.converted(m, value, storage.convert(m, value, to), "cast", "", node.span)
 
 
 def _construct(m: Machine, node: s.Construct, scope: Scope) -> Value:

@@ -121,6 +121,8 @@ class Machine:
         self.reads_zeros = False
         """An integer that is read from a tensor is 0, unless the case gives it."""
         self.in_register_function = False
+        self.has_cuts = bool(program.inputs.binding and program.inputs.binding.narrowed)
+        """Whether a conversion has cut an integer short."""
         self.open_loops = 0
         self.skips_iterations = True
         self.probe_doubt: Doubt | None = None

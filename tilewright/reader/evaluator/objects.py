@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from cost_model.program import Buffer, Position, Role
+from tilewright.reader.cuts import Cut
 from tilewright.reader.front import syntax as s
 from tilewright.reader.gaps import DATA, OPAQUE, causes_from, missing_among
 
@@ -43,6 +44,8 @@ class Int:
     exact: int | None = None
     in_bytes: bool = False
     scale: int = 0
+    cut: Cut | None = None
+    """The conversion that made `exact` differ, if one did."""
 
     @property
     def intended(self) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cost_model.program import Position
-from tilewright.reader.evaluator import arithmetic, calls, names, storage, vendor
+from tilewright.reader.evaluator import arithmetic, calls, names, narrowing, storage, vendor
 from tilewright.reader.evaluator.arguments import element_at
 from tilewright.reader.evaluator.calls import Given
 from tilewright.reader.evaluator.machine import Machine, merge
@@ -130,7 +130,8 @@ def member(m: Machine, owner: Value, name: s.Name, scope: Scope) -> Value:
     if isinstance(owner, Unknown) and owner.path:
         value = m.program.inputs.get(f"{owner.path}.{name.text}")
         if isinstance(value, Int):
-            return arithmetic.to_number(value, _tiling_field_type(m, name.text))
+            held = arithmetic.to_number(value, _tiling_field_type(m, name.text))
+            return narrowing.converted(m, value, held, "field", name.text, None)
         return value
     return unknown_from(owner)
 

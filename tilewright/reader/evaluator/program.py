@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from cost_model.chips import Chip
 from cost_model.dtypes import c_name, parse_dtype
 from cost_model.program import Position
 from tilewright.reader.binding import TILING, Binding, GmArgument
+from tilewright.reader.cuts import Cut
+from tilewright.reader.evaluator.arithmetic import wrap
 from tilewright.reader.evaluator.objects import (
     BOOL,
     INT,
@@ -48,12 +51,22 @@ class Inputs:
             if path in self._given:
                 name, value = self._given[path]
                 self.used.add(name)
-                return _value_of(name, value)
+                return self._with_cut(path, _value_of(name, value))
             owner, _, path = path.partition(".")
             # A struct that the kernel fills word by word from the tiling data has its fields.
             if self.binding and TILING in owner.lower() and f"{TILING}.{path}" in self._given:
                 path = f"{TILING}.{path}"
         return None
+
+    def _with_cut(self, path: str, value: Value) -> Value:
+        """The host may have been given more than the field holds."""
+        field = path.rpartition(".")[2]
+        meant, c_type = self.binding.narrowed.get(field, (0, "")) if self.binding else (0, "")
+        if not meant or not isinstance(value, Int) or wrap(meant, TYPES[c_type]) != value.value:
+            return value
+        return replace(
+            value, exact=meant, cut=Cut(None, "field", field, c_type, meant, value.value)
+        )
 
     def argument(self, root: str) -> GmArgument | None:
         """What the case says about a kernel argument."""

@@ -11,6 +11,7 @@ from tilewright.reader.evaluator import (
     calls,
     expressions,
     periods,
+    narrowing,
     storage,
     vendor,
 )
@@ -122,6 +123,11 @@ def _switch(m: Machine, node: s.Switch, scope: Scope) -> Flow:
     return m.join(test_from(0), "break", since)
 
 
+def _loop(m: Machine, node: s.Loop, scope: Scope) -> Flow:
+    narrowing.check_counter(m, node, scope)
+    return periods.run_loop(m, node, scope)
+
+
 def _for_each(m: Machine, node: s.ForEach, scope: Scope) -> Flow:
     items, since = m.evaluate(node.items, scope), len(m.frame.exits)
     if isinstance(items, Items):
@@ -176,7 +182,7 @@ _HANDLERS: dict[type, Handler] = {
     s.Unpack: _unpack,
     s.If: _if,
     s.Switch: _switch,
-    s.Loop: periods.run_loop,
+    s.Loop: _loop,
     s.ForEach: _for_each,
     s.Jump: _jump,
     s.Unreadable: _unreadable,

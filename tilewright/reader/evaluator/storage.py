@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cost_model.program import Position
 from tilewright.reader.binding import TILING
+from tilewright.reader.evaluator import narrowing
 from tilewright.reader.evaluator.arguments import gm_pointer
 from tilewright.reader.evaluator.arithmetic import to_number
 from tilewright.reader.evaluator.machine import Machine
@@ -45,14 +46,22 @@ def read(m: Machine, cell: Cell) -> Value:
         isinstance(cell.type, Type) and cell.type.kind == "pointer"
     ):
         return value
-    return convert(m, value, cell.type, cell.name)
+    held = convert(m, value, cell.type, cell.name)
+    return narrowing.converted(m, value, held, "field", cell.name, None)
 
 
-def store(m: Machine, cell: Cell, value: Value, origin: Position | None) -> Value:
-    """Assign. An object keeps its identity, as pointers to it must see the change."""
+def store(
+    m: Machine, cell: Cell, value: Value, origin: Position | None, span: Position | None = None
+) -> Value:
+    """Assign. An object keeps its identity, as pointers to it must see the change.
+
+    `origin` is the expression that gave the value, and `span` the assignment.
+    """
     if isinstance(value, Unknown):
         value = given_instead(m, cell.name, value)
-    value = convert(m, value, cell.type, cell.name)
+    held = convert(m, value, cell.type, cell.name)
+    place = origin or span
+    value = narrowing.converted(m, value, held, "variable", cell.name, place) if place else held
     if isinstance(cell.value, Object) and isinstance(value, Object) and value.type is not RECORD:
         for name, field in value.fields.items():
             if (own := cell.value.fields.get(name)) and own is not field:

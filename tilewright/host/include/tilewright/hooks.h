@@ -20,6 +20,9 @@ void NoteMissingValue(size_t input);
 // The host asked for this attribute.
 void NoteAttr(size_t index);
 
+// The setter of a field of TilingData was given a value that the field's integer type cannot hold.
+void NoteNarrowed(const char *field, uint64_t value, bool isSigned, size_t size);
+
 // A plain struct of this type was stored at `address`. Only the tiling data's address counts.
 void NoteStruct(const void *address, const std::type_info &type);
 

@@ -22,6 +22,20 @@ constexpr char KindOf()
                                             : '?';
 }
 
+template <typename T, typename Given>
+T Narrow(const char *field, Given value)
+{
+    if constexpr (sizeof(T) < sizeof(Given) && !std::is_same<T, bool>::value) {
+        if (value > 0 && static_cast<Given>(static_cast<T>(value)) != value) {
+            NoteNarrowed(field, value, std::is_signed<T>::value, sizeof(T));
+        }
+    }
+    return static_cast<T>(value);
+}
+
+template <typename T, typename Given>
+using IfIntegers = std::enable_if_t<std::is_integral<T>::value && std::is_integral<Given>::value>;
+
 // Addresses are distances from the object, so a copy of the object is valid too.
 struct Field {
     const char *name;
@@ -68,6 +82,8 @@ private:
 
 #define TILING_DATA_FIELD_DEF(Type, name)             \
     void set_##name(Type value) { name##_ = value; }  \
+    template <typename Given, typename = tilewright::IfIntegers<Type, Given>>            \
+    void set_##name(Given value) { name##_ = tilewright::Narrow<Type>(#name, value); }   \
     Type get_##name() const { return name##_; }       \
     Type name##_{};                                   \
     TILEWRIGHT_FIELD(name, tilewright::KindOf<Type>(), sizeof(Type), 0, &name##_)

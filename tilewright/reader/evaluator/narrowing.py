@@ -1,0 +1,114 @@
+"""Follow an integer from the conversion that cut it short to the uses that it changes.
+
+Only a use is a fault. So a counter that wraps on purpose, a hash, and a value that is split into
+halves are left alone.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from cost_model.program import Position
+from tilewright.reader.cuts import Cut, CutUse
+from tilewright.reader.evaluator.arithmetic import COMPARISONS, wrap
+from tilewright.reader.evaluator.machine import Machine
+from tilewright.reader.evaluator.objects import BOOL, Cell, Int, Scope, Type, Value
+from tilewright.reader.front import syntax as s
+
+_MOST_LOST_BITS = 16
+"""A value that loses more is taken for a hash or a pattern of bits, and not for a size."""
+
+
+def converted(
+    m: Machine, before: Value, after: Value, kind: Any, name: str, span: Position | None
+) -> Value:
+    """`after`, marked if the conversion from `before` cut it short."""
+    if type(before) is not Int:
+        return after
+    if before.cut and type(after) is float:
+        used_as_data(m, before, 64, span, "a float is made of it")
+    if type(after) is not Int or after.exact is None:
+        return after
+    bits = after.type.bits or 64
+    if after.cut:
+        is_hash = bits <= after.cut.bits and after.exact >> bits + _MOST_LOST_BITS
+        return replace(after, cut=None) if is_hash else after
+    is_narrower = bits < max(before.type.bits or 64, 32)
+    if not is_narrower or not 0 < after.exact < 1 << bits + _MOST_LOST_BITS:
+        return after
+    m.has_cuts = True
+    return replace(after, cut=Cut(span, kind, name, after.type.name, after.exact, after.value))
+
+
+def note(
+    m: Machine, cut: Cut, span: Position | None, effect: str, *, is_data: bool = False
+) -> None:
+    if place := span or cut.span:
+        use = CutUse(cut, place, m.current_doubt(), effect, is_data)
+        m.run.cut_uses.setdefault((cut.span, cut.name, is_data, use.doubt.reach), use)
+
+
+def used_as_data(m: Machine, value: Int, bits: int, span: Position | None, effect: str) -> None:
+    """A cast, or a result that is no wider, shows that only the low bits were wanted."""
+    cut = value.cut
+    if cut and cut.kind != "cast" and 0 <= value.intended < 1 << bits - 1:
+        note(m, cut, span, f"{effect}, with {value.value} for {value.intended}", is_data=True)
+
+
+def operated(m: Machine, node: s.Binary, left: Value, right: Value) -> None:
+    """Note what an operator does with a value that was cut."""
+    symbol, span = node.operator, node.span
+    if not (isinstance(left, Int) and isinstance(right, Int)):
+        for number, other in ((left, right), (right, left)):
+            if isinstance(number, Int) and isinstance(other, float):
+                used_as_data(m, number, 64, span, "a float is computed from it")
+        return
+    cut = left.cut or right.cut
+    if cut is None:
+        return
+    if compare := COMPARISONS.get(symbol):
+        # A test for equality may well ask whether the value fits, or whether it has wrapped.
+        is_test = left.intended == right.intended or (left.cut and right.cut)
+        if symbol in ("==", "!=") and (is_test or cut.kind == "cast" or not left.value):
+            return
+        if compare(left.value, right.value) != compare(left.intended, right.intended):
+            held = f"{left.value} {symbol} {right.value}"
+            note(
+                m,
+                cut,
+                span,
+                f"the test is {held}, and not {left.intended} {symbol} {right.intended}",
+            )
+    is_remainder = symbol == "%" and right.value > 0 and cut.kind in ("parameter", "field")
+    if is_remainder and (left.intended - left.value) % right.value:
+        note(m, cut, span, f"its remainder by {right.value} differs", is_data=True)
+
+
+def note_high_part(m: Machine, symbol: str, left: Value, right: Value) -> None:
+    """Code that takes the high bits of a value also means to take the low ones."""
+    if type(left) is Int and type(right) is Int and left.value > 255 and not left.cut:
+        shift = right.value if symbol == ">>" else right.value.bit_length() - 1
+        if shift in (8, 16, 32) and (symbol == ">>" or right.value == 1 << shift):
+            m.run.split_values.add((left.value, shift))
+
+
+def check_counter(m: Machine, node: s.Loop, scope: Scope) -> None:
+    """A loop whose counter is too narrow to reach its bound."""
+    test = node.condition
+    if not (isinstance(test, s.Binary) and test.operator in ("<", "<=") and node.step):
+        return
+    if not isinstance(test.left, s.Name) or not isinstance(
+        test.right, s.Name | s.Member | s.Literal
+    ):
+        return
+    cell = m.locate(test.left, scope)
+    if not (isinstance(cell, Cell) and isinstance(of := cell.type, Type)) or of is BOOL:
+        return
+    if of.kind != "int" or (of.bits or 64) > 32:
+        return
+    bound = m.evaluate(test.right, scope)
+    end = bound.value + (test.operator == "<=") if isinstance(bound, Int) else 0
+    if end >= 1 << (of.bits or 64) - of.signed and (of.bits != 32 or bound.type.bits == 64):
+        cut = Cut(test.span, "counter", cell.name, of.name, end, wrap(end, of))
+        note(m, cut, test.span, "the loop's test never fails")
