@@ -152,7 +152,7 @@ def touches(
     """
     found, sources = [], 0
     for word, bits in tensors:
-        if word in ("dst", "acc") and api.results != "each":
+        if word in ("dst", "acc") and api.results not in ("each", "moved"):
             found.append(_result(api, bits, lanes, numbers, order))
         elif word == "src" and api.results == "spread":
             eight = Lanes.counted(BLOCKS_PER_REPEAT, lanes.repeats * BLOCKS_PER_REPEAT)

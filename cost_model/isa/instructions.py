@@ -77,8 +77,9 @@ class Instruction:
     Numbers: `count`, `mask`, `repeats`, `strides` (a struct), one stride such as `src0RepStride`,
     `index` (whether to give one), `dstShape`, `srcShape`, and `_`, which changes nothing touched.
     """
-    results: Literal["each", "pair", "block", "repeat", "all", "spread", "sorted"] = "each"
-    """What it gives one result for. `spread` fills a block with each element."""
+    results: Literal["each", "pair", "block", "repeat", "all", "spread", "sorted", "moved"] = "each"
+    """What it gives one result for. `spread` fills a block with each element, and `moved` changes
+    their order."""
     lanes: int = 0
     """Elements in a repeat, if not 256 B of its widest tensor."""
     lane_bits: int = 0

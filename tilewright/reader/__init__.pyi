@@ -12,6 +12,9 @@ from .limits import (
     MAX_UNIT_TOKENS,
     MAX_VALUE_SETS,
     PATH_TRIPS,
+    MAX_QUEUE_BUFFERS,
+    MAX_UNIT_TOKENS,
+    MAX_VALUE_SETS,
     UNIT_STEPS,
 )
 from .nodes import (
@@ -37,6 +40,7 @@ __all__ = [
     "DATA",
     "MAX_BISECTIONS",
     "MAX_FILE_CHARACTERS",
+    "MAX_QUEUE_BUFFERS",
     "MAX_UNIT_TOKENS",
     "MAX_VALUE_SETS",
     "MENTIONS_AUTO_SYNC",

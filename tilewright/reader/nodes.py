@@ -127,6 +127,8 @@ class ReadCopy(Read, Copy):
     batch: int
     """Copies of one batch were issued with no wait or computation between them."""
     counts_for_coverage: bool
+    pads_with_value: bool = True
+    """False for a DataCopyPad whose `isPad` is known to be false."""
     gm_repeats: tuple[tuple[int, int], ...] = ()
     """The trips and the step in bytes of each loop that moves its GM address."""
     base: object = None

@@ -7,10 +7,19 @@ from typing import NamedTuple
 
 from cost_model.copies import Footprint
 from cost_model.dtypes import BLOCK_BYTES
-from cost_model.program import Place
+from cost_model.program import Place, Position
+from tilewright.linter.analysis.garbage import leaks
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.findings import Severity
-from tilewright.reader import Doubt, Launch, Reach, ReadAllocate, ReadCompute, ReadCopy
+from tilewright.reader import (
+    Doubt,
+    Launch,
+    Reach,
+    ReadAllocate,
+    ReadCompute,
+    ReadCopy,
+    ReadRegisters,
+)
 
 SIDES = ("src", "dst")
 
@@ -88,14 +97,38 @@ def vector_overruns(launch: Launch) -> Iterator[Problem]:
         for call in run.calls:
             if isinstance(call, ReadAllocate):
                 live = [*live, call] if call.by_hand else list(call.live)
-            elif isinstance(call, ReadCompute) and call.has_strides:
-                place = call.operands[0].place
-                if found := outside("dst", place, 0, call.extents[0] or 0):
+            elif isinstance(call, ReadCompute):
+                for name, span, doubt, found in _compute_overruns(call):
                     last = max(live, key=lambda each: each.end, default=None)
-                    is_last = last and last.buffer.name == place.buffer.name
-                    severity: Severity = "warning" if is_last else "error"
-                    message = f"{call.api.name} {found}"
-                    yield Problem(call.position, call.doubt, message, severity=severity)
+                    is_last = last and last.buffer.name == found.place.buffer.name
+                    severity: Severity = "warning" if is_last and found.side == "dst" else "error"
+                    yield Problem(span, doubt, f"{name} {found}", severity=severity)
+
+
+def _compute_overruns(call: ReadCompute) -> Iterator[tuple[str, Position, Doubt, Overrun]]:
+    """Its writes, and the part of a register load that is used."""
+    if isinstance(call, ReadRegisters):
+        for move in call.moves:
+            side = "dst" if move.access.writes else "src"
+            if found := outside(side, move.access.place, 0, move.used_bytes):
+                yield move.name, move.position, move.doubt, found
+        return
+    for access in call.accesses:
+        found = outside("dst", access.place, 0, access.end) if access.writes else None
+        if not found or not access.is_exact or found.is_rounding:
+            continue
+        buffer = access.place.buffer
+        if buffer.memory != "gm" or not (buffer.position or call.doubt.reach > Reach.DATA):
+            yield call.api.name, call.position, call.doubt, found
+
+
+def used_overreads(launch: Launch) -> Iterator[Problem]:
+    """A vector call may read past its buffer, as long as those lanes are dropped."""
+    for leak in leaks(launch):
+        if leak.garbage.kind == "outside":
+            name, span = leak.call
+            message = f"{name} reads past the end of `{leak.garbage.buffer}`{leak.outcome}"
+            yield Problem(span, leak.doubt, message, "Buffers are sized in bytes.")
 
 
 def doubt_about(copy: ReadCopy, found: Overrun | None) -> Doubt:

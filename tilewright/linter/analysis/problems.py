@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import PurePath
 from typing import NamedTuple
 
 from cost_model.program import Position
@@ -32,3 +33,10 @@ class Problem(NamedTuple):
     """Of the kernel's time. Below the least that is worth a warning, the finding is a note."""
     joint: Position | None = None
     """The kernel, if all the problems of this rule in it share one saving."""
+
+
+def line_of(place: Position, seen_from: Position) -> str:
+    """Names another place, in a message that stands at `seen_from`."""
+    if place.path == seen_from.path:
+        return f"on line {place.line}"
+    return f"at {PurePath(place.path).name}:{place.line}"

@@ -1,8 +1,11 @@
-"""A copy or a vector write goes past its buffer, or past its GM tensor.
+"""A copy, a vector call or a register access goes past its buffer, or past its GM tensor.
 
 ## Why
 The hardware checks neither. It overwrites a neighbour, or faults when the address is unmapped. The
 usual cause is a last tile that is copied at full size.
+
+A vector call or a register load may read past its buffer if those lanes are dropped. It is reported
+where they are seen to reach a result.
 
 In a case of an operator, the bound is the tensor's true size. Allocators pad a tensor, so a copy
 may end up to 31 B after it: a load is then not reported, and a store is a warning. A store past the
@@ -32,6 +35,7 @@ from tilewright.linter.analysis.bounds import (
     limit_problems,
     overrun,
     rounded_stores,
+    used_overreads,
     vector_overruns,
 )
 from tilewright.linter.analysis.causes import causes
@@ -61,6 +65,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     yield from rounded_stores(launch)
     yield from fill_overruns(launch)
     yield from vector_overruns(launch)
+    yield from used_overreads(launch)
 
 
 RULE = Rule("copy-out-of-bounds", "error", __doc__, check_source)

@@ -1,7 +1,8 @@
-"""A copy or vector operand in local memory starts off a 32 B boundary.
+"""A copy, a vector operand or a register access in local memory starts off a 32 B boundary.
 
 ## Why
-UB and L1 are addressed in 32 B blocks, by DataCopyPad too. The instruction faults.
+UB and L1 are addressed in 32 B blocks, by DataCopyPad too. The instruction faults. Less is
+enough for the results of most reductions, and for a register load or store that moves under 32 B.
 
 ## Bad
 ```cpp
@@ -28,42 +29,50 @@ from cost_model.program import Place, bounds_of, full, places_of, symbols_in
 from tilewright.linter.analysis.bounds import limit_problems
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.reader import Launch, Read
+from tilewright.reader import Launch, Read, ReadRegisters, RegisterMove
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     yield from limit_problems(launch, "local-address-unaligned")
     for copy in launch.copies:
         if copy.moved_bytes or not copy.footprint:
-            yield from _misaligned(copy, copy.function, copy.src, copy.dst)
+            for place in (copy.src, copy.dst):
+                yield from _misaligned(copy, copy.function, place)
     for vector in launch.vectors:
+        if isinstance(vector, ReadRegisters):
+            for move in vector.moves:
+                yield from _misaligned(
+                    move, move.name, move.access.place, move.access.alignment_bytes
+                )
+            continue
         aligned = vector.api.aligned
-        places = [
-            p for index, p in enumerate(places_of(vector)) if aligned is None or index in aligned
-        ]
-        yield from _misaligned(vector, vector.api.name, *places)
+        for index, place in enumerate(places_of(vector)):
+            access = vector.accesses[index] if index < len(vector.accesses) else None
+            is_listed = aligned is None or index in aligned
+            if access is None or access.bits != 0:
+                grain = BLOCK_BYTES if is_listed else access.alignment_bytes if access else 1
+                yield from _misaligned(vector, vector.api.name, place, grain)
 
 
-def _misaligned(call: Read, name: str, *places: Place) -> Iterator[Problem]:
-    for place in places:
-        if place.buffer.memory not in ("gm", "other") and (past := _past_block(place)):
-            byte = place.address if (place.buffer.start or 0) % BLOCK_BYTES else place.offset_bytes
-            at = "" if byte is None else f" at byte {byte},"
-            message = f"{name} uses `{place.buffer.name}`{at} {past} B past a 32 B boundary"
-            advice = "Round each offset, and each row's pitch, up to a multiple of 32 B."
-            yield Problem(call.position, call.doubt, message, advice)
+def _misaligned(
+    call: Read | RegisterMove, name: str, place: Place, grain: int = BLOCK_BYTES
+) -> Iterator[Problem]:
+    if place.buffer.memory not in ("gm", "other") and (past := _past_boundary(place, grain)):
+        byte = place.address if (place.buffer.start or 0) % grain else place.offset_bytes
+        at = "" if byte is None else f" at byte {byte},"
+        message = f"{name} uses `{place.buffer.name}`{at} {past} B past a {grain} B boundary"
+        advice = f"Round each offset, and each row's pitch, up to a multiple of {grain} B."
+        yield Problem(call.position, call.doubt, message, advice)
 
 
-def _past_block(place: Place) -> int:
-    """Also where the offset is unknown, if its unknown part moves it by whole blocks."""
+def _past_boundary(place: Place, grain: int) -> int:
+    """Also where the offset is unknown, if its unknown part moves it by multiples of `grain`."""
     if (address := place.address) is not None:
-        return address % BLOCK_BYTES
+        return address % grain
     size = place.element_bytes
-    if any(
-        not bounds_of(each * size).is_multiple_of(BLOCK_BYTES) for each in symbols_in(place.offset)
-    ):
+    if any(not bounds_of(each * size).is_multiple_of(grain) for each in symbols_in(place.offset)):
         return 0
-    return int((place.buffer.start or 0) + full(place.offset) * size) % BLOCK_BYTES
+    return int((place.buffer.start or 0) + full(place.offset) * size) % grain
 
 
 RULE = Rule("local-address-unaligned", "error", __doc__, check_source)

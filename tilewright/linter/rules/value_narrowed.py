@@ -27,10 +27,9 @@ asc-devkit, `include/basic_api/kernel_tensor.h`
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from cost_model.program import Position
-from tilewright.linter.analysis.problems import Problem
+from tilewright.linter.analysis.problems import Problem, line_of
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import PRELUDE, CutUse, Launch
 
@@ -70,11 +69,7 @@ def _place_of(use: CutUse) -> Position:
 
 def _line(use: CutUse) -> str:
     place, origin = _place_of(use), use.cut.span
-    if origin is None or origin[:2] == place[:2]:
-        return ""
-    if origin.path == place.path:
-        return f"on line {place.line} "
-    return f"at {PurePath(place.path).name}:{place.line} "
+    return f"{line_of(place, origin)} " if origin and origin[:2] != place[:2] else ""
 
 
 RULE = Rule("value-narrowed", "error", __doc__, check_source)

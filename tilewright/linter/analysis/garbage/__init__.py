@@ -1,0 +1,8 @@
+"""Follow bytes that hold no value of the kernel's, to see whether they reach a result.
+
+Whatever is not known counts as well defined, so that a doubt never raises an alarm.
+"""
+
+from tilewright.linter.analysis.garbage.flow import Leak, leaks
+
+__all__ = ["Leak", "leaks"]

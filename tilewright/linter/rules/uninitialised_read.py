@@ -1,0 +1,67 @@
+"""Bytes that the kernel never gave a value reach an output.
+
+## Why
+UB keeps whatever the last kernel left in it, which may be a NaN. The padding of DataCopyPad is no
+0 unless `isPad` says so, the end of a short tile holds an earlier tile, and a workspace is not
+cleared. A test may pass by luck.
+
+Each byte is followed through vector calls. Padding that is computed and then dropped is fine. It is
+reported if it is stored to an output, is read by the scalar unit, or enters a reduction whose
+result is. Nothing is followed through a branch on data, or a call whose bytes are unknown.
+
+## Bad
+```cpp
+DataCopyPad(x, xGm, {1, cols * 4, 0, 0, 0}, {false, 0, 0, 0});
+ReduceSum(total, x, scratch, alignedCols);
+```
+
+## Good
+```cpp
+DataCopyPad(x, xGm, {1, cols * 4, 0, 0, 0}, {false, 0, 0, 0});
+ReduceSum(total, x, scratch, cols);
+```
+
+## Vendor's page
+asc-devkit,
+`docs/zh/api/SIMD-API/基础API/Memory矢量计算/数据搬运/DataCopyPad（GMToUB非对齐数据搬运）.md`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tilewright.linter.analysis.garbage import leaks
+from tilewright.linter.analysis.problems import Problem, line_of
+from tilewright.linter.rules.rule import Rule
+from tilewright.reader import Launch
+
+_SET_PADDING = "Leave the padding out of the count, or set `isPad`, `rightPadding` and a value."
+_KINDS = {
+    "unset": (
+        "bytes of `{buffer}` that nothing has written",
+        "Fill them first with Duplicate, or leave them out of the count.",
+    ),
+    "random": ("the padding of the load {load}, which has no set value", _SET_PADDING),
+    "dummy": ("the padding of the load {load}, which repeats an element", _SET_PADDING),
+    "stale": (
+        "bytes of `{buffer}` that the shorter load {load} left from an earlier tile",
+        "Use the length of the last tile, or fill the rest with Duplicate.",
+    ),
+    "workspace": (
+        "bytes of the workspace, loaded {load}, that no core has set",
+        "Clear that part of the workspace first, or load only what was stored.",
+    ),
+}
+
+
+def check_source(launch: Launch) -> Iterator[Problem]:
+    for leak in leaks(launch):
+        garbage, (name, span) = leak.garbage, leak.call
+        if garbage.kind in _KINDS:
+            what, advice = _KINDS[garbage.kind]
+            load = line_of(garbage.source, span) if garbage.source else ""
+            message = f"{name} takes in {what.format(buffer=garbage.buffer, load=load)}"
+            yield Problem(span, leak.doubt, message + leak.outcome, advice)
+
+
+RULE = Rule("uninitialised-read", "warning", __doc__, check_source)
