@@ -81,11 +81,11 @@ def test_garbage_that_reaches_an_output(found, body, reader):
         "LOAD(a, 20); ReduceMax(s, a, b, 24); STORE(s, 1);",
         "LOAD(a, 64); ReduceSum(s, a, b, 64); DataCopy(yGm, s, 8);",
         "DataCopyPad(a, xGm, {1, 80, 0, 0, 0}, {true, 0, 4, 0}); SUM(a, 24);",
-        "LOAD(a, 20); uint64_t m[2] = {~0ull << 20, 0}; Duplicate(a, 0.0f, m, 1, 1, 8); SUM(a, 64);",
+        "LOAD(a, 20); uint64_t m[2] = {~0ull << 20, 0};Duplicate(a, 0.0f, m, 1, 1, 8); SUM(a, 64);",
         "LOAD(a, 20); for (int i = 20; i < 1000; ++i) a.SetValue(i, 0); SUM(a, 1000);",
         "Duplicate(a, 0.0f, 64); LOAD(a, 24); SUM(a, 64);",
         "LOAD(a, 64); SUM(a, 64); Duplicate(a, 0.0f, 64); LOAD(a, 24); SUM(a, 64);",
-        "LOAD(a, 20); Duplicate(b, 0.0f, 24); Duplicate(b, 1.0f, 20); Mul(a, a, b, 24); SUM(a, 24);",
+        "LOAD(a, 20); Duplicate(b, 0.0f, 24); Duplicate(b, 1.0f, 20);Mul(a, a, b, 24); SUM(a, 24);",
         "LOAD(a, 64); WholeReduceSum(s, a, 64, 8, 1, 1, 8); Brcb(b, s, 1, {1, 8}); STORE(b, 8);",
         "LOAD(a, 24); Duplicate(last.Get<float>(), 0.0f, 8); flags.SetValue(0, 255);"
         "Select(b, flags, a, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64); SUM(b, 64);",
@@ -127,7 +127,11 @@ def test_a_workspace_holds_only_what_the_cores_store(lint_files, slots, count):
         ("int16_t at = t.n / 2; DataCopy(a, xGm[at], 8);", "error", "int16_t `at`"),
         ("uint8_t n; n = t.n / 200; Duplicate(a, 0.0f, n);", "error", "uint8_t `n`"),
         ("uint16_t n = t.n; for (int i = 0; i < n; ++i) LOAD(a, 8);", "error", "uint16_t `n`"),
-        ("Small all{t.n}; LOAD(a, min(all.rows, 1000u) / 8); if (all.rows > 9000) {}", "error", "`rows`"),
+        (
+            "Small all{t.n}; LOAD(a, min(all.rows, 1000u) / 8); if (all.rows > 9000) {}",
+            "error",
+            "`rows`",
+        ),
         ("for (uint8_t i = 0; i < 256; ++i) if (i == 1) break;", "error", "uint8_t counter `i`"),
         (
             "uint16_t at = 0; for (int i = 0; i < 9000; ++i) { DataCopy(a, xGm[at], 8); at += 8; }",
@@ -163,7 +167,8 @@ def test_a_field_of_tiling_data_that_is_too_narrow(found):
         "flags.SetValue(0, static_cast<uint8_t>(t.n)); uint8_t low = t.n; flags.SetValue(1, low);",
         "Duplicate(a, (float)static_cast<uint8_t>(t.n), 8);",
         "uint8_t slot = t.n; a.SetValue(slot, 0);",
-        "uint8_t turn = t.n; DataCopy(a[turn % 2 * 8], xGm, 8); DataCopy(a[(turn & 1) * 8], xGm, 8);",
+        "uint8_t turn = t.n; DataCopy(a[turn % 2 * 8], xGm, 8);"
+        "DataCopy(a[(turn & 1) * 8], xGm, 8);",
         "if (static_cast<uint16_t>(t.n) == t.n) LOAD(a, 8);",
         "uint16_t all = -1; if (all > 5) LOAD(a, 8);",
         "uint16_t hash = t.n * 2654435761u; if (hash < 60000) LOAD(a, 8);",
@@ -193,8 +198,11 @@ BOUNDS, GRID = "copy-out-of-bounds", "local-address-unaligned"
         ("s.SetValue(64, 0);", [BOUNDS]),
         ("float v = s.GetValue(64);", [BOUNDS]),
         ("LOAD(s, 64); Exp(a, s, 128); STORE(a, 128);", [BOUNDS]),
-        ("SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(65);"
-         "Abs<float, false>(s, a, 0, 1, {1, 1, 8, 8});", [BOUNDS]),
+        (
+            "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(65);"
+            "Abs<float, false>(s, a, 0, 1, {1, 1, 8, 8});",
+            [BOUNDS],
+        ),
         ("WholeReduceSum(s[1], a, 64, 1, 1, 1, 8);", []),
         ("WholeReduceMax(s[1], a, 64, 1, 1, 1, 8);", [GRID]),
         ("BlockReduceSum(s[4], a, 1, 64, 1, 1, 8);", [GRID]),
@@ -203,11 +211,17 @@ BOUNDS, GRID = "copy-out-of-bounds", "local-address-unaligned"
         (in_registers("LoadAlign(v, pa + 4); StoreAlign(ps, v, all);"), [GRID]),
         (in_registers("LoadAlign<float, LoadDist::DIST_BRC_B32>(v, pa + 1);"), []),
         (in_registers("UnalignReg u; LoadUnAlignPre(u, pa + 1); LoadUnAlign(v, u, pa + 1);"), []),
-        (in_registers("StoreAlign<float, StoreDist::DIST_FIRST_ELEMENT_B32>(ps + 63, v, all);"), []),
+        (
+            in_registers("StoreAlign<float, StoreDist::DIST_FIRST_ELEMENT_B32>(ps + 63, v, all);"),
+            [],
+        ),
         (in_registers("StoreAlign(ps + 48, v, some);"), []),
         (in_registers("StoreAlign(ps + 48, v, all);"), [BOUNDS]),
         (in_registers("LoadAlign(v, pa + 1008); Exp(v, v, all); StoreAlign(ps, v, some);"), []),
-        (in_registers("LoadAlign(v, pa + 1008); Exp(v, v, all); StoreAlign(ps, v, all);"), [BOUNDS]),
+        (
+            in_registers("LoadAlign(v, pa + 1008); Exp(v, v, all); StoreAlign(ps, v, all);"),
+            [BOUNDS],
+        ),
     ],
 )
 def test_the_bounds_and_alignment_of_compute_calls(found, body, rules):
