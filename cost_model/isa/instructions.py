@@ -90,6 +90,8 @@ class Instruction:
     """Whether it also writes the results whose lanes are all masked out."""
     whole_repeats: bool = False
     """It ignores the mask, and what a count leaves after the last whole repeat."""
+    counts_each_repeat: bool = False
+    """In counter mode, the count is that of each repeat."""
     reuses_choice: bool = False
     """Every repeat reads the same bits of `choice`."""
     is_library: bool = False

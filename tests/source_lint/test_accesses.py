@@ -50,6 +50,11 @@ def described(call):
             "w0-256,512-536 r0-280",
         ),
         ("SetVectorMask<float>(t.n); Abs<float, false>(ub, a, 0, 1, {1, 1, 8, 8});", "w~ r~"),
+        (
+            "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(80);"
+            "Copy<float, false>(ub, a, MASK_PLACEHOLDER, 2, {1, 0, 16, 1});",
+            "w0-320,512-832 r0-64",
+        ),
         ("Compare(flags, a, b, CMPMODE::LT, 150);", "w0-16 r0-512 r0-512"),
         ("CompareScalar(flags, a, 0.0f, CMPMODE::LT, 1, 2, {1, 1, 8, 8});", "w0-16 r0-512"),
         (
