@@ -35,6 +35,20 @@ def test_a_workspace_starts_with_the_librarys_part(size, fits):
     assert found.tensors[-1].library_bytes == min(size, LIBRARY)
 
 
+@pytest.mark.parametrize(
+    ("count", "use", "expected"),
+    [
+        (8, "part.SetValue(0, 1);", []),
+        (9, "", []),
+        (9, "part.SetValue(0, 1);", [("warning", BOUNDS)]),
+    ],
+)
+def test_a_tensor_that_is_declared_past_the_workspace(count, use, expected):
+    body = f"""{SHARES} GlobalTensor<float> part;
+        part.SetGlobalBuffer((__gm__ float *)GetUserWorkspace(workspace), {count}); {use}"""
+    assert faults(report(clone(workspace=LIBRARY + 32), body)) == expected
+
+
 def test_an_overrun_on_one_middle_core():
     body = "Move<float>(y, x, t.at[GetBlockIdx()], 8, buf);"
     starts = [8 * core for core in range(48)]

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.program import CoreGroup, Node, Position, Program, Slot, nodes_of
+from cost_model.program import Buffer, CoreGroup, Node, Position, Program, Slot, nodes_of
 from tilewright.reader.binding import Binding
 from tilewright.reader.cuts import CutUse
-from tilewright.reader.doubt import Reach
+from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.gaps import Gap, depending_on
 from tilewright.reader.limits import MAX_QUEUE_BUFFERS
 from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy, ReadMatmul, ReadSync
@@ -31,6 +31,16 @@ class Division(NamedTuple):
     divisor: int
 
 
+class Window(NamedTuple):
+    """The bytes of a GM argument that SetGlobalBuffer gives to a tensor."""
+
+    name: str
+    buffer: Buffer
+    start: int
+    end: int
+    doubt: Doubt
+
+
 @dataclass(eq=False)
 class CoreRun:
     """One core's nodes in order. It is `exact` if they hold every GM write that it makes."""
@@ -47,6 +57,8 @@ class CoreRun:
     """The first of each kind, for each conversion."""
     split_values: set[tuple[int, int]] = field(default_factory=set)
     """Values of which it took the high part, each with the bits that it left out."""
+    wide_windows: dict[Position, Window] = field(default_factory=dict)
+    """Those that end past the workspace of a case."""
     register_sites: set[Position] = field(default_factory=set)
     """Calls named DataCopy that turned out to move registers."""
     takes_turns: bool = False

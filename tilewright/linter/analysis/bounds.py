@@ -22,6 +22,7 @@ from tilewright.reader import (
 )
 
 SIDES = ("src", "dst")
+_ROUND_EACH_PART = "Round each part of the workspace up in the host, as the kernel does."
 
 
 class Overrun(NamedTuple):
@@ -71,13 +72,25 @@ def rounded_stores(launch: Launch) -> Iterator[Problem]:
         if launch.binding and found and found.is_rounding:
             is_workspace = launch.binding.arguments[copy.dst.buffer.name].library_bytes
             advice = (
-                "Round each part of the workspace up in the host, as the kernel does."
+                _ROUND_EACH_PART
                 if is_workspace
                 else "This is safe only if padding follows the tensor. DataCopyPad stores exactly."
             )
             severity: Severity = "error" if is_workspace else "warning"
             doubt = doubt_about(copy, found)
             yield Problem(copy.position, doubt, f"the copy {found}", advice, severity=severity)
+
+
+def wide_windows(launch: Launch) -> Iterator[Problem]:
+    """Where not every use of the workspace is known, what the kernel declares is all there is."""
+    for run in launch.runs:
+        for span, (name, buffer, start, end, doubt) in run.wide_windows.items():
+            if run.unread or buffer.name in run.untracked_roots or not run.exact:
+                message = (
+                    f"`{name}` is declared as bytes {start} to {end} of `{buffer.name}`, which "
+                    f"holds {buffer.size_bytes} B, and not all of its uses could be checked"
+                )
+                yield Problem(span, doubt, message, _ROUND_EACH_PART, severity="warning")
 
 
 def fill_overruns(launch: Launch) -> Iterator[Problem]:

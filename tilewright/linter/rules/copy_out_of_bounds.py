@@ -9,7 +9,8 @@ where they are seen to reach a result.
 
 In a case of an operator, the bound is the tensor's true size. Allocators pad a tensor, so a copy
 may end up to 31 B after it: a load is then not reported, and a store is a warning. A store past the
-workspace is always an error.
+workspace is always an error. A tensor that is declared to end past the workspace is a warning, if
+some of its uses are not known.
 
 ## Bad
 ```cpp
@@ -37,6 +38,7 @@ from tilewright.linter.analysis.bounds import (
     rounded_stores,
     used_overreads,
     vector_overruns,
+    wide_windows,
 )
 from tilewright.linter.analysis.causes import causes
 from tilewright.linter.analysis.problems import Problem
@@ -63,6 +65,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
                 copy.position, doubt_about(copy, found), f"{where}the copy {found}", advice
             )
     yield from rounded_stores(launch)
+    yield from wide_windows(launch)
     yield from fill_overruns(launch)
     yield from vector_overruns(launch)
     yield from used_overreads(launch)

@@ -61,6 +61,8 @@ def choose(
     """The overload that fits best. It is not sure if an unknown type left several."""
     ranked: list[tuple[int, Choice]] = []
     defined = [entry for entry in overloads.functions if entry[0].read_body]
+    if not explicit and any(function.name.arguments for function, _ in defined):
+        explicit = _default_arguments(m, overloads)
     for function, home in defined:
         parameters = _with_defaults(function, overloads)
         needed = sum(p.value is None and not p.is_pack for p in parameters)
@@ -80,6 +82,14 @@ def choose(
         return None
     score, best = max(ranked, key=lambda entry: entry[0])
     return best._replace(is_sure=sum(other == score for other, _ in ranked) == 1)
+
+
+def _default_arguments(m: Machine, overloads: Overloads) -> list[Value]:
+    """Where every parameter of a template has a default, those choose its specialization."""
+    for function, home in overloads.functions:
+        if function.template and all(parameter.value for parameter in function.template):
+            return templates.bind(m, function.template, [], Scope(home))
+    return []
 
 
 def _takes(function: s.Function, explicit: list[Value]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from tilewright.reader import Launch, ReadCopy
 class Gm:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
+        self.defined_span = cache(self._defined_span)
 
     @cached_property
     def _stores(self) -> dict[str, list[ReadCopy]]:
@@ -46,7 +47,7 @@ class Gm:
                     return False
         return True
 
-    def defined_span(self, name: str) -> tuple[int, int] | None:
+    def _defined_span(self, name: str) -> tuple[int, int] | None:
         """Of a workspace: no store gives a value to a byte outside it. None if that is unknown."""
         launch, stores = self._launch, self._stores.get(name, [])
         is_shared = launch.fused or launch.cores is None or not all(r.exact for r in launch.runs)
