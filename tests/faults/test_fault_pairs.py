@@ -62,7 +62,9 @@ def test_an_operator(folder):
 
 @needs_compiler
 def test_a_setter_of_tiling_data_that_is_given_too_much(tmp_path):
-    folder = Path(shutil.copytree(Path(__file__).parent / "pairs/key-without-branch/good", tmp_path / "op"))
+    folder = Path(
+        shutil.copytree(Path(__file__).parent / "pairs/key-without-branch/good", tmp_path / "op")
+    )
     header = folder / "op_host/keyed_clone_tiling.h"
     header.write_text(header.read_text("utf-8").replace("uint64_t, t", "uint16_t, t"), "utf-8")
     pair = PAIRS[Path(__file__).parent / "pairs/key-without-branch"]

@@ -96,7 +96,7 @@ class ReadAllocate(Read, Allocate):
     """The sets of the buffer, if the source decides that."""
     end: int
     """The least that the memory must hold."""
-    live: tuple[ReadAllocate, ...] = ()
+    live: tuple[ReadAllocate, ...] = field(default=(), repr=False)
     """Everything that its pipe or pool holds from here on, this one last."""
     by_hand: bool = False
     pool: Buffer | None = None

@@ -10,8 +10,8 @@ from tilewright.reader.evaluator import (
     call_sites,
     calls,
     expressions,
-    periods,
     narrowing,
+    periods,
     storage,
     vendor,
 )

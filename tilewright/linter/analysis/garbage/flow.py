@@ -64,6 +64,7 @@ class _Flow:
         self._tiles: dict[tuple[str, int | None], tuple[int, str]] = {}
         """By where a load starts: the end of the last one there, and its GM tensor."""
         self._hulls: dict[tuple[Position, str], set[tuple[int | None, int]]] = {}
+        self._last = {call.position: call for call in run.calls}
         for call in run.calls:
             for place, end in _written(call):
                 key = call.position, place.buffer.name
@@ -99,7 +100,9 @@ class _Flow:
             if len(known) < len(writes):
                 self._ub.clear(place)
             elif len({start for start, _ in known}) > 1:
-                self._ub.clear(place, min(known)[0], max(end for _, end in known))
+                is_last = self._last[call.position].times > 1
+                span = () if is_last else (min(known)[0], max(end for _, end in known))
+                self._ub.clear(place, *span)
 
     def _tile_key(self, place: Place) -> tuple[str, int | None]:
         return place.buffer.name, self._ub.start_of(place)
