@@ -9,12 +9,10 @@ from .launch import CoreRun, Division, Launch, Scalar, Site
 from .limits import (
     MAX_BISECTIONS,
     MAX_FILE_CHARACTERS,
-    MAX_UNIT_TOKENS,
-    MAX_VALUE_SETS,
-    PATH_TRIPS,
     MAX_QUEUE_BUFFERS,
     MAX_UNIT_TOKENS,
     MAX_VALUE_SETS,
+    PATH_TRIPS,
     UNIT_STEPS,
 )
 from .nodes import (
