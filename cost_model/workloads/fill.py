@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, block_elements, is_float, range_of, size_of
-from cost_model.program import Body, Buffer, Place, Program, Rows, Transfer, for_each_tile, loop
+from cost_model.program import Block, Body, Buffer, Place, Program, Rows, Transfer, for_each_tile, loop
 from cost_model.schema import Shape
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
@@ -67,4 +67,4 @@ class Fill(Operator):
                 vectors.copy_rows(Rows(tile, 0), Rows(block, 0, 0), 1, local.elements),
             )
         store = Transfer("y", dtype, "ub", "gm", "y", layout.dims_of(nest, strides, local.strides))
-        return Program.over(nest, tuple(buffers), (*filled, for_each_tile(store)))
+        return Program.over(nest, tuple(buffers), (Block(filled), for_each_tile(store)))

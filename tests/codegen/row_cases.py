@@ -31,9 +31,9 @@ ROWS = (
     _case("910b2", "rope", "bfloat16", [2, 5, 6, 64], [4, 3, 64], k_shape=[2, 5, 2, 64]),
     _case("950pr", "rope", "float16", [5, 6, 40], **_PARTIAL),
     _case("910b2", "rope", "float32", [2, 4, 7, 32], [2, 3, 12], **_BNSD),
-    _case("950pr", "rope", "float32", [7, 3, 20], [3, 2, 20], **_PAIRS),
+    _case("950pr", "rope", "float32", [7, 3, 20], [3, 3, 20], **_PAIRS),
     _case("910b2", "rope", "float16", [5, 6, 40], in_place=True, **_PARTIAL, **_PAIRS),
     _case("950pr", "scatter", "bfloat16", [50, 37], [4, 16], indices=29),
-    _case("910b2", "fill", "int64", [37, 13], [5, 13], value=-3),
+    _case("910b2", "fill", "int64", [13, 13], [5, 13], value=-3),
     _case("950pr", "fill", "bfloat16", [5003], value=1.5),
 )

@@ -201,7 +201,7 @@ class RotationLowering:
             self.buffers += [offsets, signs]
             lanes = range(block_elements(self.wide))
             written = (vectors.set_value(Place.of(signs).at(i), i % 2 * 2 - 1.0) for i in lanes)
-            first = (*written, vectors.swapping_table(offsets))
+            first = (Block((*written, vectors.swapping_table(offsets))),)
             signed = sin if is_cast else self._buffer("signed_sin", "temporary", self.wide, table)
             operands = (Rows(signed, 0), Rows(sin, 0), Rows(Place.of(signs), 0, 0))
             work.append(vectors.sweep("Mul", operands, 1, count))

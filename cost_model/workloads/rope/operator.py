@@ -96,8 +96,9 @@ class Rope(Operator):
         """Neighbouring axes merge if the tables vary along all of them, or along none."""
         shapes, table = self._shapes().values(), self._table_shape()
         axes = [axis for axis in range(len(table) - 1) if any(own[axis] > 1 for own in shapes)]
-        runs = groupby(axes, lambda axis: table[axis] > 1)
-        return [(varies, list(run)) for varies, run in runs] or [(False, [])]
+        runs = [(varies, list(run)) for varies, run in groupby(axes, lambda a: table[a] > 1)]
+        # A single token keeps its axis, so that the view has one rank for any number of tokens.
+        return runs if any(varies for varies, _ in runs) else [(True, []), *runs]
 
     def _merged(self, sizes: tuple[Int, ...]) -> Axes:
         return tuple(int(math.prod(sizes[axis] for axis in run)) for _, run in self._runs())
