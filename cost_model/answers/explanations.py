@@ -108,6 +108,8 @@ def bank_conflicts_note(vector_us: float, conflicts_us: float, saving_us: float)
 
 
 def overlap_note(traffic: Traffic, saving_us: float) -> str:
+    if not traffic.all_loads:
+        return "The kernel reads nothing, so its stores queue without waiting."
     rounds = f"{traffic.load_rounds:,.0f} round{'s' * bool(traffic.load_rounds != 1)} of loads"
     if not traffic.waits_for_loads:
         return f"The busiest core queues its {rounds} without waiting."

@@ -25,6 +25,7 @@ _REFUSED_OPS = {
     "cat": _NO_PRODUCT,
     "pad": _NO_PRODUCT,
     "slice": _NO_PRODUCT,
+    "rope": "the shapes of its key and its tables do not follow the ranges",
     "attention": "a table has no fields for its blocks; ask for a recommendation for each shape",
     "grouped_matmul": "its tiling depends on the size of every group",
 }
@@ -149,7 +150,10 @@ class DynamicWorkload:
         """Found by trial: with every size 2 no axis vanishes, and a 3 shows where each one went."""
         twos = (2,) * len(self.sizes)
         view = self.at(twos).views()[0]
-        bumped = [self.at((*twos[:i], 3, *twos[i + 1 :])).views()[0] for i in range(len(twos))]
+        try:
+            bumped = [self.at((*twos[:i], 3, *twos[i + 1 :])).views()[0] for i in range(len(twos))]
+        except ValueError:
+            raise InputError("workload.shape", "an axis that is halved cannot be a range") from None
         axes = []
         for axis, length in enumerate(view):
             sizes = tuple(i for i, other in enumerate(bumped) if other[axis] != length)
