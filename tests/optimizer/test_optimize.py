@@ -134,6 +134,27 @@ def test_the_winner_must_hold_for_other_calls(example, has_ranges):
     assert "buffer-overflow" in rejected
 
 
+def test_the_winner_must_hold_under_other_tiling_keys(example):
+    """Short calls get a key whose code has less room for tiles."""
+    (example / "tilewright-ranges.yaml").unlink()
+    host, kernel = example / "op_host/scaled_add.cpp", example / "op_kernel/scaled_add.cpp"
+    edit(
+        host,
+        "    return context->",
+        "    context->SetTilingKey(length < 100);\n    return context->",
+    )
+    edit(kernel, "= tiling.tileLength", "= TILE")
+    edit(kernel, "#define", "#define TILE 512\n#define")
+    scratch = (
+        "TBuf<TPosition::VECCALC> buf; if (TILING_KEY_IS(1)) { pipe.InitBuffer(buf, 160000); }"
+    )
+    edit(kernel, "    op.Process();", f"{scratch} else if (TILING_KEY_IS(0)) {{}} op.Process();")
+    reply = tilewright.optimize(
+        "910b2", example, cases=[pair(2**22)], vary="TILE=8192", run_host=True
+    )
+    assert (reply.diff, "float16[64]" in reply.trials[1].infeasible) == ("", True)
+
+
 def test_weights_refusals_and_a_constant_that_the_compiler_must_know(example):
     (example / "tilewright-ranges.yaml").unlink()
     edit(

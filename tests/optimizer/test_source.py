@@ -121,6 +121,20 @@ def test_what_cannot_be_varied(source, vary, message):
         read_variables(source(kernel, "const int N = 2;"), vary.split(), ["SET"])
 
 
+@pytest.mark.parametrize(
+    ("condition", "lines"),
+    [
+        ("defined(__NPU_ARCH__) && (__NPU_ARCH__ == 3510 || __NPU_ARCH__ == 2002)", [4]),
+        ("!(__CCE_AICORE__ < 220)", [2]),
+        ("0", [4]),
+        ("defined(FAST)", [2, 4]),
+    ],
+)
+def test_a_branch_for_another_chip_is_left_alone(source, condition, lines):
+    files = source(f"#if {condition}\n#define T 64\n#else\n#define T 64\n#endif\n")
+    assert [each.line for each in constants_named(files, "T")[0].definitions] == lines
+
+
 def test_one_of_two_constants_with_one_name(source):
     found = read_variables(source("#define N 1", "const int N = 2;"), ["N@op_host/a.cpp=3"], ())
     assert [each.path for each in found[0][0].definitions] == ["op_host/a.cpp"]

@@ -34,6 +34,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.BitAnd: operator.and_,
     ast.BitOr: operator.or_,
     ast.USub: operator.neg,
+    ast.Not: operator.not_,
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
     ast.Lt: operator.lt,
@@ -49,6 +50,7 @@ def evaluate(text: str, value_of: ValueOf = lambda name: None) -> int | None:
         return None
     text = _SIZEOF.sub(lambda found: str(_SIZES.get(found[1], "?")), text)
     text = re.sub(r"\w*::", "", _CAST.sub("", text)).replace("&&", " and ").replace("||", " or ")
+    text = re.sub(r"!(?=\s*\()", " not ", text)
     try:
         text = LITERAL.sub(lambda found: str(_number(found[1])), text)
         return _value(ast.parse(" ".join(text.split()), mode="eval").body, value_of)

@@ -20,14 +20,16 @@ from tilewright.optimizer.verdicts import first_fault
 
 _LARGE_ELEMENTS = 2**26
 _LONG_ROW = 2**17
+_MANY_ROWS = 1024
 _MAX_TYPES = 4
+_MAX_KEYS = 6
 _ORIGIN = "a call that works with the current values"
 
 
 def check_nearby(
     evaluator: Evaluator, definition: OpDef | None, cases: list[Case], values: Values
 ) -> Failure | None:
-    """The largest case with each other type, with more rows, and with longer rows."""
+    """The largest case with other types, more rows, longer rows, and other tiling keys."""
     case = max(cases, key=lambda each: math.prod(_first(each).shape))
     if not _first(case).shape or 0 in _first(case).shape:
         return None
@@ -43,7 +45,12 @@ def check_nearby(
         ]
         return used[0] == used[1]
 
-    for probe, axis in _probes(case, definition):
+    probes = list(_probes(case, definition))
+    probes += (
+        (each, None)
+        for each in _with_other_keys(evaluator, values, [*cases, *(p for p, _ in probes)], case)
+    )
+    for probe, axis in probes:
         with suppress(InputError):
             [now] = evaluator.decide({}, [probe])
             if not isinstance(now.host, HostDecision):
@@ -71,24 +78,47 @@ def _probes(case: Case, definition: OpDef | None) -> Iterator[tuple[Case, int | 
         yield _scaled(case, -1, 1 << (_LONG_ROW // shape[-1]).bit_length()), -1
 
 
+def _with_other_keys(
+    evaluator: Evaluator, values: Values, checked: list[Case], case: Case
+) -> list[Case]:
+    """Another tiling key runs other code. For each, the call with the longest rows that has it."""
+    shape = _first(case).shape
+    starts = (
+        [_resized(case, 0, rows) for rows in (1, shape[0], _MANY_ROWS)] if shape[1:] else [case]
+    )
+    grid = [_resized(each, -1, 2**n) for n in range(_LONG_ROW.bit_length()) for each in starts]
+    grid = [each for each in grid if math.prod(_first(each).shape) <= _LARGE_ELEMENTS]
+    with suppress(InputError):
+        hosts = [each.host for each in evaluator.decide(values, checked + grid)]
+        keys = [each.tiling_key if isinstance(each, HostDecision) else None for each in hosts]
+        by_key = dict(zip(keys[len(checked) :], grid, strict=True))
+        known = {None, *keys[: len(checked)]}
+        return [each for key, each in by_key.items() if key not in known][:_MAX_KEYS]
+    return []
+
+
 def _first(case: Case) -> Tensor:
     found = (tensor for argument in case.inputs for tensor in tensors_of(argument))
     return next(found, Tensor(shape=(), dtype="float32"))
 
 
 def _scaled(case: Case, axis: int, factor: int) -> Case:
-    """Every tensor that shares this axis with the first one gets longer."""
+    return _resized(case, axis, _first(case).shape[axis] * factor)
+
+
+def _resized(case: Case, axis: int, size: int) -> Case:
+    """Every tensor that shares this axis with the first one gets the new size."""
     first = _first(case).shape
 
-    def longer(tensor: Tensor) -> Tensor:
+    def resized(tensor: Tensor) -> Tensor:
         shape = list(tensor.shape)
         is_a_row = axis == 0 and shape == list(first[1:][-len(shape) :])
         if not shape or shape[axis] != first[axis] or is_a_row or tensor.value is not None:
             return tensor
-        shape[axis] *= factor
+        shape[axis] = size
         return tensor.model_copy(update={"shape": tuple(shape)})
 
-    return _changed(case, longer)
+    return _changed(case, resized)
 
 
 def _with_other_types(case: Case, definition: OpDef | None) -> Iterator[Case]:

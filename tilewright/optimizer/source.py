@@ -12,7 +12,9 @@ from tilewright.host import suits_architecture
 from tilewright.inspection import OperatorFiles, is_host_file
 from tilewright.linter import SourceFile, decoded
 from tilewright.optimizer.arithmetic import NAME, ValueOf, evaluate, respelled
+from tilewright.optimizer.branches import left_out
 from tilewright.optimizer.scanner import Assertion, Definition, ScannedFile
+from tilewright.reader import compiler_macros
 
 Values = Mapping[Definition, int]
 """Only the definitions that get another value."""
@@ -40,8 +42,13 @@ class OperatorSource:
         }
         self.definitions: dict[str, list[Definition]] = defaultdict(list)
         self._users: dict[str, list[Definition]] = defaultdict(list)
+        on_vector, on_cube = (compiler_macros(chip, cube=cube) for cube in (False, True))
+        macros = dict(on_vector.items() & on_cube.items())
         for file in self.files.values():
+            unused = list(left_out(file.code, {} if self.is_in_host(file.path) else macros))
             for definition in file.definitions:
+                if any(definition.start in span for span in unused):
+                    continue
                 self.definitions[definition.name].append(definition)
                 for name in set(NAME.findall(definition.text)):
                     self._users[name].append(definition)

@@ -1,6 +1,7 @@
 from .binding import TILING, Binding, Entry, GmArgument, member_name
 from .cuts import CutUse
 from .doubt import Doubt, Reach
+from .front.build import compiler_macros
 from .front.options import AUTO_SYNC, CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE, is_build_file
 from .front.preprocessor import PRELUDE
 from .front.sources import Sources
@@ -84,6 +85,7 @@ __all__ = [
     "Sources",
     "Step",
     "Unseen",
+    "compiler_macros",
     "is_build_file",
     "member_name",
 ]

@@ -1,0 +1,35 @@
+"""The parts of a kernel's file that `#if` leaves out because they are for another chip."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from tilewright.optimizer.arithmetic import evaluate
+
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(ifdef|ifndef|if|elif|else|endif)\b([^\n]*)", re.MULTILINE)
+_DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+
+
+def left_out(code: str, macros: Mapping[str, str]) -> Iterator[range]:
+    """`macros` are the compiler's. A condition on any other name leaves nothing out."""
+    open_branches: list[tuple[int, bool, bool]] = []
+    """Where each starts, whether it is left out, and whether an earlier one was surely taken."""
+    for found in _DIRECTIVE.finditer(code):
+        word, was_taken = found[1], False
+        if not word.startswith("if"):
+            if not open_branches:
+                continue
+            start, is_out, was_taken = open_branches.pop()
+            if is_out:
+                yield range(start, found.start())
+        if word != "endif":
+            holds = _holds(word, found[2].strip(), macros)
+            open_branches.append((found.end(), was_taken or holds == 0, was_taken or bool(holds)))
+
+
+def _holds(word: str, condition: str, macros: Mapping[str, str]) -> int | None:
+    if word in ("ifdef", "ifndef"):
+        return int(word == "ifdef") if condition in macros else None
+    condition = _DEFINED.sub(lambda it: "1" if (it[1] or it[2]) in macros else "?", condition)
+    return 1 if word == "else" else evaluate(condition, lambda n: evaluate(macros.get(n, "?")))
