@@ -139,6 +139,7 @@ def test_a_workspace_holds_only_what_the_cores_store(lint_files, slots, count):
             "error",
             "uint16_t `at`",
         ),
+        ("if (Widen(t.n) > xGm.GetValue(0)) LOAD(a, 8);", "error", "uint16_t parameter `row`"),
         ("DataCopy(a, xGm[static_cast<uint16_t>(t.n)], 8);", "warning", "cast to uint16_t"),
         ("Duplicate(a, (float)Widen(t.n), 8);", "warning", "uint16_t parameter `row`"),
     ],
@@ -227,3 +228,17 @@ BOUNDS, GRID = "copy-out-of-bounds", "local-address-unaligned"
 )
 def test_the_bounds_and_alignment_of_compute_calls(found, body, rules):
     assert [f.rule for f in found(body, "950pr")] == rules
+
+
+def test_tensors_of_catlass_in_a_call_operator_for_one_kind_of_core(lint):
+    kernel = """struct Kernel {
+        template <int32_t CORE = g_coreType> void operator()(uint32_t ranks);
+        template <> void operator()<AscendC::AIC>(uint32_t ranks) {}
+        template <> void operator()<AscendC::AIV>(uint32_t ranks) {
+            Duplicate(resource.ubBuf.template GetBufferByByte<float>(ranks * 4), 0.0f, 8);
+        }
+        Arch::Resource<Arch::AtlasA2> resource;
+    };"""
+    for ranks, expected in ((4, [GRID]), (8, [])):
+        findings = lint("Kernel run; run(t.ranks);", kernel, ranks=ranks).findings
+        assert [f.rule for f in findings if f.severity == "error"] == expected

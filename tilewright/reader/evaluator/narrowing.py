@@ -13,8 +13,9 @@ from cost_model.program import Position
 from tilewright.reader.cuts import Cut, CutUse
 from tilewright.reader.evaluator.arithmetic import COMPARISONS, wrap
 from tilewright.reader.evaluator.machine import Machine
-from tilewright.reader.evaluator.objects import BOOL, Cell, Int, Scope, Type, Value
+from tilewright.reader.evaluator.objects import BOOL, Cell, Int, Scope, Type, Unknown, Value
 from tilewright.reader.front import syntax as s
+from tilewright.reader.gaps import DATA
 
 _MOST_LOST_BITS = 16
 """A value that loses more is taken for a hash or a pattern of bits, and not for a size."""
@@ -63,6 +64,10 @@ def operated(m: Machine, node: s.Binary, left: Value, right: Value) -> None:
         for number, other in ((left, right), (right, left)):
             if isinstance(number, Int) and isinstance(other, float):
                 used_as_data(m, number, 64, span, "a float is computed from it")
+            is_data = isinstance(other, Unknown) and DATA in other.causes and symbol in COMPARISONS
+            if is_data and isinstance(number, Int) and number.cut and number.cut.kind != "cast":
+                effect = f"{number.value}, and not {number.intended}, is compared with data"
+                note(m, number.cut, span, effect)
         return
     cut = left.cut or right.cut
     if cut is None:

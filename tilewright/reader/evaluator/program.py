@@ -29,6 +29,7 @@ from tilewright.reader.evaluator.objects import (
 )
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.build import CONSTANTS, implied
+from tilewright.reader.front.dialect import CALL_OPERATOR
 from tilewright.reader.gaps import Gap
 from tilewright.reader.launch import Scalar
 
@@ -155,7 +156,8 @@ class Program:
 def entry_name(function: s.Function, scope: Scope) -> str:
     """Constructors are kept apart, since inside a class its own name means the type."""
     is_constructor = scope.owner and scope.owner.name == function.name.text
-    return CONSTRUCTOR if is_constructor else function.name.text
+    name = "operator()" if function.name.text == CALL_OPERATOR else function.name.text
+    return CONSTRUCTOR if is_constructor else name
 
 
 def declare(scope: Scope, item: s.Node) -> None:

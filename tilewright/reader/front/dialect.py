@@ -16,6 +16,8 @@ LAUNCH = "__launch__"
 BRACES = "__braces__"
 HIDDEN = "__hidden__"
 """Stands where `#if` left code out for want of a macro."""
+CALL_OPERATOR = "operator_call"
+"""Stands for `operator()` before template arguments, which the grammar does not take."""
 REGISTER_SCOPE = "__VEC_SCOPE__"
 """Before a block of register code. It becomes the condition of an `if`."""
 REGISTERS, THREADS = "registers", "threads"
@@ -98,6 +100,8 @@ def plain_cpp(tokens: list[Token]) -> Plain:
             ahead = [following.text for following in tokens[index : index + 40]]
             if "]" in ahead:
                 words, resume = [], index + ahead.index("]") + 1 + (after[0] == "[")
+        elif text == "operator" and [t.text for t in tokens[index + 1 : index + 4]] == list("()<"):
+            words, resume = [CALL_OPERATOR], index + 3
         elif text == "operator" and after[0] + after[1] in ("()", "[]"):
             words, resume = [text, after[0] + after[1]], index + 3
         elif text == "<<<":
