@@ -1,5 +1,5 @@
-from .fitting import Case, chip_parameters, fit
-from .runs import Measured, Run
+from .fitting import Case, SourceCase, chip_parameters, fit
+from .runs import Measured, Run, SourceRun
 from .user_design import most_informative, sensitivities
 from .user_fit import Calibration, fit_profile
 from .user_runs import case_of, is_on
@@ -9,6 +9,8 @@ __all__ = [
     "Case",
     "Measured",
     "Run",
+    "SourceCase",
+    "SourceRun",
     "case_of",
     "chip_parameters",
     "fit",

@@ -10,12 +10,14 @@ import tomli_w
 from cost_model.calibration import accuracy, page, shipped
 from cost_model.calibration.fitting import fit
 from cost_model.calibration.llm.stage import fit_stage as fit_llm
+from cost_model.calibration.source.stage import fit_stage as fit_source
 from cost_model.calibration.stages import ORDER, Stage, replaced, starting_chips
 from cost_model.chips import StageName, fitted_tables
 
 _HEADER = "# Written by `make fit`. Do not edit.\n\n"
 _ROOT = Path(__file__).parents[2]
 _LATER_STAGES: dict[StageName, Stage] = {
+    "source": fit_source,
     "llm": fit_llm,
 }
 
@@ -42,6 +44,7 @@ def main() -> None:
             tables.setdefault("later_sizes", {})[name] = outcome.sizes
         if with_page:
             sections.append(outcome.section(unseen))
+            tables["intervals"] |= outcome.intervals(unseen) if outcome.intervals else {}
     if with_page:
         text = "\n\n".join(section.strip() for section in sections) + "\n"
         (_ROOT / "docs/accuracy.md").write_text(text, "utf-8")

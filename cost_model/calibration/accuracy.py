@@ -16,7 +16,7 @@ from cost_model.calibration.runs import Run, published_runs, suspect_groups
 from cost_model.pricing import footprint_bytes
 from cost_model.tiling import Tiling
 
-_INTERVAL_QUANTILES = (0.1, 0.9)
+INTERVAL_QUANTILES = (0.1, 0.9)
 
 
 class Prediction(NamedTuple):
@@ -121,7 +121,7 @@ def intervals(predictions: Iterable[Prediction]) -> dict[str, list[float]]:
     for each in predictions:
         ratios.setdefault(duration_class(each.time_us), []).append(each.ratio)
     return {
-        name: np.quantile(values, _INTERVAL_QUANTILES).round(3).tolist()
+        name: np.quantile(values, INTERVAL_QUANTILES).round(3).tolist()
         for name, values in sorted(ratios.items())
     }
 

@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from cost_model.calibration.runs import Run
+from cost_model.calibration.runs import Run, SourceRun
 from cost_model.calibration.stacks import stack, structure
 from cost_model.chips import Chip, Costs, cost_specs
 from cost_model.errors import InputError
 from cost_model.numeric import Num
 from cost_model.passes import legal, require_legal
-from cost_model.pricing import Traffic, derive, price
+from cost_model.pricing import Summary, Traffic, derive, price, price_summary
 from cost_model.search import lower, resolve_tiling
 
 _STEP = 1e-4
@@ -70,6 +70,24 @@ class Case:
 
 
 @dataclass(frozen=True)
+class SourceCase:
+    """A run of a kernel that was read. `chip` and `noise` are as for a `Case`."""
+
+    run: SourceRun
+    chip: Chip
+    summary: Summary
+    noise: float
+
+    def predict_us(self, chip: Chip) -> Num:
+        """One time, or one per row of trial constants."""
+        times: Num = np.atleast_1d(price_summary(chip, self.summary).price.time_us)[..., 0]
+        return times
+
+
+AnyCase = Case | SourceCase
+
+
+@dataclass(frozen=True)
 class Parameter:
     powers: Mapping[str, int]
     """The constants that its factor multiplies (1) or divides (-1)."""
@@ -92,7 +110,7 @@ class Fit:
         fitted = Costs(**{name: float(value) for name, value in vars(costs).items()})
         return chip.model_copy(update={"costs": fitted})
 
-    def predict_us(self, case: Case) -> float:
+    def predict_us(self, case: AnyCase) -> float:
         return float(case.predict_us(self.apply(case.chip)))
 
 
@@ -111,7 +129,9 @@ def _costs(
     return Costs(**costs)
 
 
-def fit(cases: Sequence[Case], parameters: Sequence[Parameter], *, tolerance: float = 1e-4) -> Fit:
+def fit(
+    cases: Sequence[AnyCase], parameters: Sequence[Parameter], *, tolerance: float = 1e-4
+) -> Fit:
     measured = np.log([case.run.measured.time_us for case in cases])[:, None]
     weights = _weights(cases)
     pull = np.diag([1 / parameter.spread for parameter in parameters])
@@ -164,9 +184,31 @@ class _Stack(NamedTuple):
 
 
 def predictor(
-    cases: Sequence[Case], parameters: Sequence[Parameter]
+    cases: Sequence[AnyCase], parameters: Sequence[Parameter]
 ) -> Callable[[np.ndarray], np.ndarray]:
     """A function from columns of parameter values to columns of the cases' times."""
+    lowered = {row: case for row, case in enumerate(cases) if isinstance(case, Case)}
+    stacked = _stacked_predictor(list(lowered.values()), parameters)
+
+    def predict(trials: np.ndarray) -> np.ndarray:
+        times = np.empty((len(cases), trials.shape[1]))
+        if lowered:
+            times[list(lowered)] = stacked(trials)
+        chips: dict[Chip, Chip] = {}
+        for row, case in enumerate(cases):
+            if row not in lowered:
+                if (chip := chips.get(case.chip)) is None:
+                    costs = _costs(case.chip, None, parameters, trials[:, :, None])
+                    chip = chips[case.chip] = case.chip.model_copy(update={"costs": costs})
+                times[row] = case.predict_us(chip)
+        return times
+
+    return predict
+
+
+def _stacked_predictor(
+    cases: Sequence[Case], parameters: Sequence[Parameter]
+) -> Callable[[np.ndarray], np.ndarray]:
     owners = [row for row, case in enumerate(cases) for _ in (case, *case.included)]
     firsts = np.searchsorted(owners, range(len(cases)))
     cases = [kernel for case in cases for kernel in (case, *case.included)]
@@ -189,7 +231,7 @@ def predictor(
     return predict
 
 
-def _weights(cases: Sequence[Case]) -> np.ndarray:
+def _weights(cases: Sequence[AnyCase]) -> np.ndarray:
     """Each run's own error, and its error relative to the rest of its sweep."""
     groups = np.array([case.run.group for case in cases])
     together = (groups[:, None] == groups) & (groups != "")
@@ -208,7 +250,7 @@ def chip_parameters() -> list[Parameter]:
 
 
 def cross_validate(
-    cases: Sequence[Case], parameters: Callable[[], Sequence[Parameter]], folds: Sequence[object]
+    cases: Sequence[AnyCase], parameters: Callable[[], Sequence[Parameter]], folds: Sequence[object]
 ) -> list[float]:
     """Each case's time by a fit without its fold. A fold of None is never left out, and is NaN.
 

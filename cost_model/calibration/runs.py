@@ -41,6 +41,21 @@ class PublishedRun(Run):
     timing: str = ""
 
 
+class SourceRun(Model):
+    """A run of a kernel that was read from source."""
+
+    model_config = ConfigDict(extra="allow")
+
+    chip: str
+    measured: Measured
+    path: str = ""
+    """Of the operator."""
+    id: str = ""
+    group: str = ""
+    """Runs of one group are variants of one kernel, on one workload."""
+    set: str = ""
+
+
 @cache
 def published_runs() -> tuple[PublishedRun, ...]:
     lines = Path(__file__).with_name("runs.jsonl").read_text(encoding="utf-8").splitlines()

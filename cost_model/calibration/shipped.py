@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from cost_model.calibration.fitting import Case, Fit, Parameter
+from cost_model.calibration.fitting import AnyCase, Case, Fit, Parameter
 from cost_model.calibration.runs import PublishedRun, Run, published_runs, suspect_groups
 from cost_model.chips import Chip, Costs, CostSpec, CostTables, StageName, cost_specs, find_chip
 
@@ -57,7 +57,7 @@ def specs_of(stage: StageName) -> dict[str, CostSpec]:
 
 
 def parameters_for(
-    cases: Sequence[Case],
+    cases: Sequence[AnyCase],
     random: np.random.Generator | None = None,
     *,
     stage: StageName = "tilings",
@@ -82,7 +82,7 @@ def parameters_for(
             # From below, since a capacity that is too large for every run has no slope.
             own = [_scoped(name, spec.part_spread, scope) for scope in parts]
             parameters += [replace(each, start=-each.spread) for each in own]
-    field = [case.run for case in cases if case.run.set == "field"]
+    field = [case.run for case in cases if isinstance(case, Case) and case.run.set == "field"]
     return parameters + list(map(_overhead, sorted(set(map(_overhead_of, field)))))
 
 
@@ -95,13 +95,15 @@ def _drawn(
     return replace(parameter, start=random.uniform(low, high), centre=middle, spread=spread)
 
 
-def _streamed_parts(cases: Sequence[Case]) -> dict[str, Chip]:
+def _streamed_parts(cases: Sequence[AnyCase]) -> dict[str, Chip]:
     """The parts that get values of their own. The vendor's parts stand for their architectures.
 
     Only vector kernels count, since a matmul hides the memory's rate.
     """
     reference = {case.chip.name for case in cases if case.run.set == "vendor"}
-    runs = Counter(case.chip for case in cases if not case.run.workload.on_cube())
+    runs = Counter(
+        case.chip for case in cases if isinstance(case, Case) and not case.run.workload.on_cube()
+    )
     return {
         chip.name: chip
         for chip, count in runs.items()
@@ -128,7 +130,7 @@ def _overhead_of(run: Run) -> tuple[str, str]:
     return run.id.partition("-")[0], "cube_launch_us" if run.workload.on_cube() else "launch_us"
 
 
-def fitted_costs(fitted: Fit, cases: Sequence[Case], stage: StageName = "tilings") -> CostTables:
+def fitted_costs(fitted: Fit, cases: Sequence[AnyCase], stage: StageName = "tilings") -> CostTables:
     """The fitted constants of a stage by scope, as `fitted.toml` holds them."""
     specs = specs_of(stage)
     parts = _streamed_parts(cases)

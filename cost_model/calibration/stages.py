@@ -33,6 +33,8 @@ class Outcome(NamedTuple):
     """
     sizes: Sizes | None = None
     """By chip and kind of workload, the operand bytes of its runs with known tilings."""
+    intervals: Callable[[Mapping[str, float]], dict[str, list[float]]] | None = None
+    """Gives the intervals that its runs decide. It takes what `section` takes."""
 
 
 Stage = Callable[[StartingChips], Outcome]

@@ -1,0 +1,130 @@
+"""How well kernels that were read are predicted, by fits that have not seen their operator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from cost_model.answers import duration_class
+from cost_model.calibration import shipped
+from cost_model.calibration.accuracy import INTERVAL_QUANTILES
+from cost_model.calibration.fitting import Fit, SourceCase, cross_validate
+from cost_model.calibration.runs import SourceRun
+from cost_model.calibration.stages import StartingChips
+
+FOLDS = 5
+WORST = 6
+CLEAR_DIFFERENCE = 0.03
+"""Runs that are closer than this may swap places when they are measured again."""
+
+
+class Miss(NamedTuple):
+    run: SourceRun
+    time_us: float
+
+    @property
+    def ratio(self) -> float:
+        """Measured over predicted."""
+        return self.run.measured.time_us / self.time_us
+
+    @property
+    def error(self) -> float:
+        return 1 / self.ratio - 1
+
+
+class Row(NamedTuple):
+    name: str
+    runs: int
+    median: float
+    worst: float
+
+
+class Pair(NamedTuple):
+    """Two variants of one example, by their measured times."""
+
+    slow: str
+    fast: str
+    measured: float
+    predicted: float
+
+
+def folds_of(cases: Sequence[SourceCase]) -> list[int]:
+    """Whole operators are dealt to the folds in turn, those of the library first."""
+    ordered = sorted(cases, key=lambda case: case.run.set != "library")
+    paths = list(dict.fromkeys(case.run.path for case in ordered))
+    return [paths.index(case.run.path) % FOLDS for case in cases]
+
+
+def cross_validated(cases: Sequence[SourceCase], seed: int = 0) -> list[Miss]:
+    random = np.random.default_rng(seed)
+    times = cross_validate(
+        cases, lambda: shipped.parameters_for(cases, random, stage="source"), folds_of(cases)
+    )
+    return [Miss(case.run, time_us) for case, time_us in zip(cases, times, strict=True)]
+
+
+def with_first_stage_unseen(
+    misses: Sequence[Miss], chips: StartingChips, earlier_us: Mapping[str, float]
+) -> list[Miss]:
+    """The first stage has seen many examples. They get the factor that leaving them out makes."""
+    ids = {miss.run.id for miss in misses} & earlier_us.keys()
+    factors = {
+        case.run.id: earlier_us[case.run.id] / float(case.predict_us(chips(case.run.chip)))
+        for case in shipped.published_cases()
+        if case.run.id in ids
+    }
+    return [Miss(run, time_us * factors.get(run.id, 1.0)) for run, time_us in misses]
+
+
+def rows(misses: Sequence[Miss]) -> list[Row]:
+    """One for each set, and then one for each operator."""
+
+    def by(name_of: Callable[[SourceRun], str]) -> Iterable[Row]:
+        errors: dict[str, list[float]] = {}
+        for miss in sorted(misses, key=lambda miss: (miss.run.set != "library", miss.run.path)):
+            errors.setdefault(name_of(miss.run), []).append(abs(miss.error))
+        return (Row(name, len(e), float(np.median(e)), max(e)) for name, e in errors.items())
+
+    sets = {"library": "All library kernels", "example": "All examples"}
+    return [*by(lambda run: sets[run.set]), *by(lambda run: f"`{run.path.rpartition('/')[2]}`")]
+
+
+def intervals(misses: Iterable[Miss]) -> dict[str, list[float]]:
+    ratios: dict[str, list[float]] = {}
+    for miss in misses:
+        ratios.setdefault(_class_of(miss), []).append(miss.ratio)
+    return {
+        name: np.quantile(values, INTERVAL_QUANTILES).round(3).tolist()
+        for name, values in sorted(ratios.items())
+    }
+
+
+def _class_of(miss: Miss) -> str:
+    return f"source_{duration_class(miss.time_us)}"
+
+
+def coverage(misses: Sequence[Miss]) -> float:
+    """The share of runs inside an interval that was drawn without their operator."""
+    inside = 0
+    for path in {miss.run.path for miss in misses}:
+        drawn = intervals(miss for miss in misses if miss.run.path != path)
+        for miss in (miss for miss in misses if miss.run.path == path):
+            low, high = drawn[_class_of(miss)]
+            inside += low <= miss.ratio <= high
+    return inside / len(misses)
+
+
+def ranked_pairs(cases: Sequence[SourceCase], fitted: Fit) -> list[Pair]:
+    """Each two variants of one example and one workload on one chip."""
+    grouped = sorted(
+        (case for case in cases if case.run.group), key=lambda case: -case.run.measured.time_us
+    )
+    timed = [(case.run, fitted.predict_us(case)) for case in grouped]
+    return [
+        Pair(slow.id, fast.id, slow.measured.time_us / fast.measured.time_us, slow_us / fast_us)
+        for (slow, slow_us), (fast, fast_us) in combinations(timed, 2)
+        if slow.group == fast.group
+    ]
