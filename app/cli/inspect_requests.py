@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from cost_model import InputError
+from app.cli.options import local_chip
+from cost_model import InputError, Recommendation, recommend
+from cost_model.workloads import Operator
 from tilewright.cases import Case
 from tilewright.inspection import (
     CaseReport,
@@ -73,3 +76,16 @@ def inspect_remotely(prepared: Prepared, chip: str, url: str) -> Inspection:
     if prepared.cases:
         reports = [report.labelled(f"case {n}") for n, report in enumerate(reports, 1)]
     return reply.model_copy(update={"cases": tuple(reports), "notes": tuple(notes)})
+
+
+def recommender(chip: str, url: str | None) -> Callable[[Operator], Recommendation]:
+    """It asks the service at `url`, or else searches here."""
+    if url is None:
+        return partial(recommend, local_chip(chip))
+    from app.client import Client
+
+    def ask(workload: Operator) -> Recommendation:
+        with Client(url) as client:
+            return client.recommend(chip, workload)
+
+    return ask

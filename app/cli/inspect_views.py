@@ -8,6 +8,7 @@ import typer
 
 from app.cli.lint_views import as_text, counted, listed, notes_hint, tally
 from app.cli.tables import notes, say, section
+from app.cli.timing_views import show_time
 from tilewright.cases import HostDecision, HostRefusal, describe_argument
 from tilewright.inspection import CaseReport, Inspection, TensorBytes
 from tilewright.linter import SEVERITIES, Finding, Lines, LintReport, SourceFile, UbBudget
@@ -24,6 +25,7 @@ def show_inspection(reply: Inspection, files: Sequence[SourceFile], *, show_note
     lines = {file.path: Lines(file.text) for file in files if file.path in paths}
     for number, case in enumerate(reply.cases, 1):
         _show_case(number, case)
+        show_time(case)
         _show_findings(listed(case.findings, show_notes=show_notes), number, firsts, lines)
         _show_coverage(case)
     notes(reply.notes + reply.assumptions)

@@ -20,6 +20,10 @@ def _keys(values: dict[str, Any], separator: str = " ") -> str:
     return ", ".join(f"{key}{separator}{text(value)}" for key, value in values.items())
 
 
+def settings_text(tiling: Tiling) -> str:
+    return _keys(notable_settings(tiling))
+
+
 def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate) -> None:
     described = workload.model_dump(mode="json", exclude_defaults=True, exclude={"op", "dtype"})
     if len(described.get("shapes", ())) > 4:
@@ -33,7 +37,7 @@ def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate
     section(
         times,
         [
-            ("tiling", _keys(notable_settings(tiling))),
+            ("tiling", settings_text(tiling)),
             (
                 "tiles",
                 f"{estimate.tiles:,}, of which {estimate.tiles_per_core:,} on the busiest core",
@@ -48,13 +52,17 @@ def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate
     )
 
 
-def _reasons(estimate: Estimate) -> None:
+def term_rows(estimate: Estimate) -> list[tuple[str, str, str]]:
     rows = [(name, duration(term.us), term.note) for name, term in estimate.terms]
     rows.append(("launch", duration(estimate.launch_us), "Starting the kernel and its cores."))
     if parts := estimate.indexed:
         note = f"Scattered rows; {parts.collision_rate:.0%} of the indices repeat an earlier one."
         rows.append(("irregularity", duration(parts.irregularity_us), note))
-    section("Where the time goes", rows)
+    return rows
+
+
+def _reasons(estimate: Estimate) -> None:
+    section("Where the time goes", term_rows(estimate))
     for name, memory in estimate.memory.items():
         _memory(name, memory)
 

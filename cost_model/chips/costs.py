@@ -72,9 +72,11 @@ class Costs:
     scalar_flag_cycles: _Value
     scalar_queue_cycles: _Value
     scalar_wait_cycles: _Value
+    scalar_access_cycles: _Value
     init_buffer_cycles: _Value
     tiling_fetch_us: _Value
-    warm_tiling_share: _Value
+    tiling_per_core_us: _Value
+    narrow_store_cycles: _Value
     unpriced_repeat_cycles: _Value
     mmad_call_cycles: _Value
     load_data_call_cycles: _Value

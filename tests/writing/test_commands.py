@@ -63,6 +63,11 @@ WRITERS = {
         "out/cases.jsonl",
         '{"inputs": []}\n',
     ),
+    "trace": Writer(
+        f"inspect '{KERNEL}' --chip 910b2 --value blockDim=8 --trace out/trace.json",
+        "out/trace.json",
+        '{"traceEvents": []}\n',
+    ),
     "ranges": Writer(
         f"ranges '{OPERATOR}' --chip 910b2 --run-host --out out/tilewright-ranges.yaml",
         "out/tilewright-ranges.yaml",

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from cost_model.answers import short_errors
+from cost_model.answers import recommend, short_errors
 from cost_model.errors import InputError
 from tilewright.cases import Case
 from tilewright.inputs import ChipLike, Paths, file_errors, read_chip, read_paths
 from tilewright.inspection.case_files import read_case, read_cases
+from tilewright.inspection.comparison import NamedWorkload, with_best, workload_keys
 from tilewright.inspection.disk import read_operator
 from tilewright.inspection.inspector import Inspector
 from tilewright.inspection.preparation import HostOptions, prepare
@@ -37,6 +39,7 @@ def inspect(
     include_dirs: Paths = (),
     defines: Sequence[str] = (),
     op: str | None = None,
+    workload: NamedWorkload | None = None,
 ) -> Inspection:
     """Show what an operator's host decides for each case, and what its kernel then does.
 
@@ -45,11 +48,17 @@ def inspect(
         inspect("910b2", files=[{"path": "add.cpp", "text": source}], values={"blockDim": 8})
 
     `cases` is a list, or the path of a file. `run_host` compiles the code in `op_host` and runs it
-    with your rights; without it, nothing is compiled or run.
+    with your rights; without it, nothing is compiled or run. With `workload`, such as "rms_norm",
+    each estimate also has our best tiling of that.
     """
     if not isinstance(run_host, bool):
         raise InputError("run_host", "expected True or False")
     card, listed = read_chip(chip), read_given_cases(cases)
+    named = None if workload is None else workload_keys(workload)
+
+    def compared(reply: Inspection) -> Inspection:
+        return reply if named is None else with_best(reply, named, partial(recommend, card))
+
     if (path is None) == (files is None):
         raise InputError("path", "give either `path` or `files`")
     if files is not None:
@@ -58,13 +67,13 @@ def inspect(
         keys = {"chip": card.name, "files": files, "cases": listed, "values": values or {}}
         request = InspectRequest.model_validate(keys)
         inspector = Inspector(card, request.files, request.values)
-        return inspector.inspect(request.cases, is_request=True)
+        return compared(inspector.inspect(request.cases, is_request=True))
     folders = read_paths(include_dirs, "include_dirs")
     defines, op = _checked("defines", list[str], defines), _checked("op", str | None, op)
     host = HostOptions(run_host, folders, defines, op)
     operator = read_operator(_checked("path", Path, path), folders)
     given = _checked("values", dict[str, Given], values or {})
-    return prepare(lambda: card, operator, listed, given, host).inspect(card)
+    return compared(prepare(lambda: card, operator, listed, given, host).inspect(card))
 
 
 def _checked(field: str, kind: Any, value: object) -> Any:

@@ -53,6 +53,8 @@ from tilewright.reader import Launch, Project, Scalar, Sources
 from tilewright.timing import KernelEstimate, NoEstimateError, estimate_kernel
 
 _NOT_ASKED = "no estimate was asked for"
+_STEPS_PER_BAR = 15
+"""An estimate costs about as much time as this, for each call that it plays."""
 _CHARACTERS_PER_STEP = 16
 """A kernel costs some time for the size of the files, however little of them it runs."""
 _APPROXIMATE = (
@@ -175,6 +177,7 @@ class Inspector:
                 f.model_copy(update=update) if f.severity == "error" else f for f in findings
             )
         estimate, why_not = _estimate(case, outcome) if with_estimate else (None, _NOT_ASKED)
+        self._steps += len(estimate.all_bars) * _STEPS_PER_BAR if estimate else 0
         return CaseReport(
             **dict(case),
             findings=findings,
@@ -305,7 +308,7 @@ def _estimate(case: Case, outcome: _Outcome) -> tuple[KernelEstimate | None, str
     except NoEstimateError as error:
         return None, str(error)
     doubts = []
-    if isinstance(case.host, HostDecision) and case.host.approximate:
+    if outcome.stand_ins or (case.host and case.host.approximate):
         doubts.append("The time rests on values that stand in for the vendor's tiling helper.")
     if any(finding.severity == "error" for finding in outcome.findings):
         doubts.append("This is the time of the kernel as it is written, with its errors.")

@@ -5,7 +5,7 @@ from .readiness import NoEstimateError, launches_to_time
 from .reply import BestTiling, KernelEstimate, LineTime, PipeTime
 from .steps import step_of
 from .summarising import summarise
-from .trace import chrome_trace
+from .trace import chrome_trace, is_our_trace
 
 __all__ = [
     "BestTiling",
@@ -19,6 +19,7 @@ __all__ = [
     "chrome_trace",
     "estimate_kernel",
     "gaps_of",
+    "is_our_trace",
     "launches_to_time",
     "step_of",
     "summarise",

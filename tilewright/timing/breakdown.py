@@ -106,19 +106,18 @@ class Breakdown:
     def _by_origin(self) -> Iterator[tuple[Origin, LineTime]]:
         for index, side in enumerate(self._kernel.sides):
             for event, duration, count in self._events(index, self._stretched):
-                if event.kind in ("compute", "copy"):
-                    origin = side.origins[event.line]
-                    yield (
-                        origin,
-                        LineTime(
+                for pipe, us in (("S", duration.issue_us), (event.pipe, duration.busy_us)):
+                    if us:
+                        origin = side.origins[event.line]
+                        line = LineTime(
                             path=origin.position.path,
                             line=origin.position.line,
                             call=origin.name,
-                            pipe=_NAMES[event.pipe],
+                            pipe=_NAMES[pipe],
                             calls=count,
-                            us=count * float(duration.busy_us) * self._scale,
-                        ),
-                    )
+                            us=count * float(us) * self._scale,
+                        )
+                        yield origin, line
 
     def lines(self) -> list[LineTime]:
         return _summed([line for _, line in self._by_origin()])[:_COSTLIEST]
@@ -126,7 +125,7 @@ class Breakdown:
     def unpriced(self) -> list[UnpricedCall]:
         by_reason: defaultdict[str, list[LineTime]] = defaultdict(list)
         for origin, line in self._by_origin():
-            if origin.unpriced:
+            if origin.unpriced and line.pipe != "scalar":
                 by_reason[origin.unpriced].append(line)
         return [
             UnpricedCall(**dict(line), reason=reason)

@@ -78,7 +78,7 @@ def estimate_kernel(launches: Sequence[Launch], *, warm: bool = False) -> Kernel
             share_of_roof=min(max(memory_us, compute_us) / time_us, 1.0),
         ),
         notes=tuple(notes),
-        floor_us=min(float(priced.launch_us - priced.core.start_us) + memory_us, time_us),
+        floor_us=min(float(chip.costs.launch_us) + memory_us, time_us),
         pipes=tuple(breakdown.pipes()),
         lines=tuple(breakdown.lines()),
         slowest_cores=tuple(map(_slowest, kernel.sides)),

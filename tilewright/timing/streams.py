@@ -122,7 +122,8 @@ class StreamCounter:
         starts = [address for address in addresses if address is not None]
         steps = [step for move in moves for _, step in move.repeats]
         steps += [step for _, step in shape.gaps]
-        if any(move.address is None for move in moves):
+        runs = math.prod(count for count, _ in shape.gaps)
+        if shape.bursts > runs or any(move.address is None for move in moves):
             steps.append(shape.moved_bytes // shape.bursts)
         apart = (start - starts[0] for start in starts)
         grain = math.gcd(self._chip.arch.line_bytes, *steps, *apart)

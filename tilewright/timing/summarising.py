@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -103,7 +103,7 @@ def _traffic(
     uses_data = any(event.kind == "compute" for event, _ in events) or len(loads) < len(streams)
     waited = rounds["load"] + rounds["scalar"]
     waits = uses_data or waited > 1
-    on_cube, binding = group.launch.kind == "cube", group.launch.binding
+    on_cube = group.launch.kind == "cube"
     return Traffic(
         cores=group.size,
         loads=loads,
@@ -118,7 +118,14 @@ def _traffic(
         one_buffer_both_ways=not filled.isdisjoint(drained),
         on_cube=on_cube,
         waits_for_loads=waits,
-        address_table=bool(binding and any(each.members for each in binding.arguments.values())),
+        address_table=_reads_addresses(group.launch, keyed),
         warm=False,
         l2_bypass=any(not stream.keeps_l2 for stream in loads),
     )
+
+
+def _reads_addresses(launch: Launch, streams: Iterable[StreamKey]) -> bool:
+    """Whether it has a tensor list, or an input whose start it finds in GM."""
+    arguments = launch.binding.arguments.values() if launch.binding else ()
+    is_found = (key.shape.src == "gm" and key.tensor.endswith("+?") for key in streams)
+    return any(each.members for each in arguments) or any(is_found)

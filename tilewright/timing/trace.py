@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any, get_args
@@ -9,6 +10,7 @@ from typing import Any, get_args
 from tilewright.timing.reply import Bar, KernelEstimate, PipeName
 
 VERSION = 1
+_GENERATOR = "tilewright"
 _PIPES = get_args(PipeName)
 
 
@@ -23,8 +25,16 @@ def chrome_trace(estimates: Mapping[str, KernelEstimate]) -> dict[str, Any]:
             next(numbers), f"{name}: {core.kind} core {core.number}", estimate, core.kind
         )
     ]
-    about = {"version": VERSION, "generator": "tilewright", "times": "predicted, not measured"}
+    about = {"version": VERSION, "generator": _GENERATOR, "times": "predicted, not measured"}
     return {"traceEvents": events, "displayTimeUnit": "ns", "otherData": about}
+
+
+def is_our_trace(data: bytes) -> bool:
+    """Raises `ValueError` if it is not JSON."""
+    match json.loads(data):
+        case {"otherData": {"generator": generator}}:
+            return bool(generator == _GENERATOR)
+    return False
 
 
 def _of_core(pid: int, name: str, estimate: KernelEstimate, kind: str) -> Iterator[dict[str, Any]]:

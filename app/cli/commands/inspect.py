@@ -59,6 +59,13 @@ def inspect(
     save: Annotated[
         Path | None, option("--save", "FILE", "Save the cases with what the host decided.")
     ] = None,
+    workload: Annotated[
+        str | None,
+        option("--workload", "OP", "Compare with our best tiling of an op, a formula or JSON."),
+    ] = None,
+    trace: Annotated[
+        Path | None, option("--trace", "FILE", "Save the timelines as a Chrome trace.")
+    ] = None,
     force: ForceOption = False,
     fail_on: Annotated[FailOn, Option(case_sensitive=False)] = FailOn.ERROR,
     fail_on_incomplete: Annotated[
@@ -69,20 +76,29 @@ def inspect(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Show what an operator's host decides for a shape, and what its kernel then does."""
-    from app.cli.inspect_requests import given_cases, inspect_remotely, naming_places
+    from app.cli.inspect_requests import given_cases, inspect_remotely, naming_places, recommender
     from app.cli.inspect_views import show_inspection
+    from tilewright.files import check_distinct
     from tilewright.inspection import (
         HostOptions,
         check_cases_output,
+        check_trace_output,
         prepare,
         read_operator,
         save_cases,
+        save_trace,
+        with_best,
+        workload_keys,
     )
     from tilewright.linter import FAILING_SEVERITIES, parse_values
 
     collect_garbage_rarely()
     if save:
         check_cases_output(save, force=force)
+    if trace:
+        check_trace_output(trace, force=force)
+    check_distinct({"--save": save, "--trace": trace})
+    named = None if workload is None else workload_keys(workload)
     operator = read_operator(path, include_dirs or ())
     placed = given_cases(cases, inputs, outputs, attrs, dtype, operator)
     if save and not (run_host or (placed and all(case.host for case in placed.values()))):
@@ -103,10 +119,14 @@ def inspect(
             if server
             else prepared.inspect(local_chip(chip))
         )
+    if named is not None:
+        reply = with_best(reply, named, recommender(chip, server))
     if output is Format.JSON:
         print_json(reply)
     else:
         show_inspection(reply, operator.files, show_notes=show_notes or fail_on is FailOn.NOTE)
+    if trace:
+        save_trace(trace, reply)
     failing = FAILING_SEVERITIES[fail_on]
     has_findings = any(f.severity in failing for case in reply.cases for f in case.findings)
     raise typer.Exit(

@@ -16,6 +16,8 @@ from cost_model.calibration.stages import Outcome, StartingChips
 
 RUNS = Path(__file__).with_name("runs.jsonl")
 _NOISE = {"library": 0.06, "example": 0.04}
+_LOW_TRUST_NOISE = 0.2
+"""Of runs from traces of whole models, in which other work shares the chip."""
 
 
 def cases_of(chips: StartingChips) -> list[SourceCase]:
@@ -27,7 +29,8 @@ def cases_of(chips: StartingChips) -> list[SourceCase]:
         keys = json.loads(line)
         summary, run = decoded(keys.pop("summary")), SourceRun.model_validate(keys)
         if run.id not in suspect:
-            cases.append(SourceCase(run, chips(run.chip), summary, _NOISE[run.set]))
+            noise = _LOW_TRUST_NOISE if keys.get("trust") == "low" else _NOISE[run.set]
+            cases.append(SourceCase(run, chips(run.chip), summary, noise))
     return cases
 
 

@@ -49,6 +49,7 @@ class _Timer:
         costs = chip.costs
         self._chip, self._script, self._streams_us = chip, script, streams_us
         self._streams, self._latency_us = (*traffic.loads, *traffic.stores), latency_us
+        self._reads_indices = any(stream.indexing for stream in self._streams)
         self._cycle_us = 1 / chip.cycles_per_us
         arguments = costs.scalar_argument_cycles if summary.reads_tiling else 0.0
         self._issue_us: dict[str, Num] = {
@@ -80,8 +81,11 @@ class _Timer:
 
     def _compute(self, event: Event, real: Effects) -> Duration:
         costs = self._chip.costs
+        start_cycles = instructions.start_cycles(self._chip, event.pipe)
+        if event.pipe == "S" and not self._reads_indices:
+            start_cycles = costs.scalar_access_cycles
         cycles = (
-            event.calls * instructions.start_cycles(self._chip, event.pipe)
+            event.calls * start_cycles
             + event.cycles
             + scaled(event.conflict_cycles, real.bank_conflicts)
             + scaled(event.unpriced_repeats, costs.unpriced_repeat_cycles)
@@ -94,8 +98,10 @@ class _Timer:
     def _copy(self, event: Event) -> Duration:
         """A stream that was changed to have fewer calls also takes less time to issue."""
         stream, count = self._streams[event.target], self._script.copies[event.target]
+        always_hits = stream.operand == WORKSPACE
+        latency_us = self._chip.costs.latency_us if always_hits else self._latency_us
         return Duration(
             self._issue_us[event.issue] * (stream.calls * stream.core_share / count),
             self._streams_us[event.target] / count,
-            self._latency_us if stream.src == "gm" else 0.0,
+            latency_us if stream.src == "gm" else 0.0,
         )

@@ -43,6 +43,9 @@ def price_summary(
     traffic, barriers_us = summary.traffic, closed.limits_us["barrier"]
     busy = [_busy_us(*each) for each in zip(summary.scripts, durations, strict=True)]
     core = _with_compute(summary, closed.core, durations, busy[0]["MTE1"])
+    if summary.reads_tiling:
+        # Every core waits for the same TilingData, so the first ones get no head start.
+        core = core._replace(start_us=0.0)
     played_us = maximum(playing.time_played_us(summary.scripts, durations) - barriers_us, _TINY_US)
     schedule, serial = _schedule(chip, traffic, core, closed.shared, played_us, real.overlap)
     launch_us = closed.launch_us + _prologue_us(chip, summary)
@@ -73,9 +76,9 @@ def price_summary(
 def _prologue_us(chip: Chip, summary: Summary) -> Num:
     """What the scalar unit does before the first copy."""
     costs = chip.costs
-    fetch_us = costs.tiling_fetch_us if summary.reads_tiling else 0.0
-    if summary.traffic.warm:
-        fetch_us = fetch_us * costs.warm_tiling_share
+    fetch_us: Num = 0.0
+    if summary.reads_tiling:
+        fetch_us = costs.tiling_fetch_us + costs.tiling_per_core_us * summary.traffic.cores
     return fetch_us + summary.buffers * costs.init_buffer_cycles / chip.cycles_per_us
 
 

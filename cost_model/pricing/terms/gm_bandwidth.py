@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, is_zero, maximum, minimum, pick
+from cost_model.dtypes import BLOCK_BYTES
+from cost_model.numeric import Num, is_zero, maximum, minimum, never, pick
 from cost_model.pricing.streams import Stream
 
 
@@ -19,6 +20,9 @@ def engine_cycles(chip: Chip, stream: Stream, *, crowding: Num = 1.0, bypass: bo
     if stream.engine == "nddma":
         burst_cycles = pick(stream.burst_bytes <= 8, costs.nddma_element_cycles, burst_cycles)
     moving = maximum(stream.bursts * burst_cycles, stream.moved_bytes / bytes_per_cycle)
+    if stream.src == "ub" and not never(is_narrow := stream.burst_bytes < BLOCK_BYTES):
+        # A part of a block is read, changed and written, and the next burst waits for that.
+        moving = moving + is_narrow * (stream.bursts - stream.calls) * costs.narrow_store_cycles
     if stream.atomic:
         moving = moving * costs.atomic_cost
     return maximum(stream.calls * costs.issue_cycles, moving)
