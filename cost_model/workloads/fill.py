@@ -9,7 +9,17 @@ from pydantic import model_validator
 
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, block_elements, is_float, range_of, size_of
-from cost_model.program import Block, Body, Buffer, Place, Program, Rows, Transfer, for_each_tile, loop
+from cost_model.program import (
+    Block,
+    Body,
+    Buffer,
+    Place,
+    Program,
+    Rows,
+    Transfer,
+    for_each_tile,
+    loop,
+)
 from cost_model.schema import Shape
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout

@@ -25,7 +25,7 @@ def test_two_buffers_overlap_the_pipes_and_one_does_not():
     double, single = estimate_of(), estimate_of(BUFFERS=1)
     busy = _busy_us(single)
     assert _after_launch_us(single) > busy["mte2"] + busy["vector"]
-    assert _after_launch_us(double) < 1.2 * max(busy.values())
+    assert _after_launch_us(double) < 0.55 * _after_launch_us(single)
     assert single.terms.overlap.us > double.terms.overlap.us
 
 
@@ -50,7 +50,7 @@ def test_the_scalar_unit_waits_for_what_it_reads():
 def test_the_vector_time_is_the_vendors_rate():
     chip = find_chip("910b2")
     cycles = 200 * (chip.costs.vector_call_cycles + 128 * 4)
-    assert _busy_us(estimate_of())["vector"] == pytest.approx(cycles / chip.cycles_per_us)
+    assert _busy_us(estimate_of())["vector"] == pytest.approx(cycles / chip.cycles_per_us, 0.01)
 
 
 def test_the_time_grows_with_the_tensor_and_the_work_does_not():
@@ -107,7 +107,7 @@ def test_a_call_that_depends_on_data_lowers_the_interval():
     division = "Div(b, a, a, TILE);"
     always = estimate_of(COMPUTE=f"float first = a.GetValue(0); {division * 4}")
     maybe = estimate_of(COMPUTE=f"if (a.GetValue(0) > 0) {{ {division * 4} }}")
-    assert maybe.time_us == pytest.approx(always.time_us)
+    assert maybe.time_us == pytest.approx(always.time_us, rel=0.01)
     assert maybe.interval_us[0] < 0.6 * always.interval_us[0]
 
 

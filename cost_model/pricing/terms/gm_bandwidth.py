@@ -21,8 +21,8 @@ def engine_cycles(chip: Chip, stream: Stream, *, crowding: Num = 1.0, bypass: bo
         burst_cycles = pick(stream.burst_bytes <= 8, costs.nddma_element_cycles, burst_cycles)
     moving = maximum(stream.bursts * burst_cycles, stream.moved_bytes / bytes_per_cycle)
     if stream.src == "ub" and not never(is_narrow := stream.burst_bytes < BLOCK_BYTES):
-        # A part of a block is read, changed and written, and the next burst waits for that.
-        moving = moving + is_narrow * (stream.bursts - stream.calls) * costs.narrow_store_cycles
+        # A part of a block is read, changed and written, and the next burst to that block waits.
+        moving = moving + is_narrow * (stream.bursts - stream.runs) * costs.narrow_store_cycles
     if stream.atomic:
         moving = moving * costs.atomic_cost
     return maximum(stream.calls * costs.issue_cycles, moving)
