@@ -6,6 +6,7 @@ import resource
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import optuna
@@ -20,6 +21,14 @@ from cost_model.workloads import read_workload
 CHIP = find_chip("910b2")
 ADD = {"op": "add", "shape": [2**26], "dtype": "float16"}
 MATMUL = {"op": "matmul", "m": 8192, "n": 8192, "k": 8192, "dtype": "float16"}
+ATTENTION = {"op": "attention", "dtype": "bfloat16", "heads": 32, "kv_heads": 8, "head_dim": 128}
+ATTENTIONS = {
+    "prefill": ATTENTION | {"q_len": 4096, "kv_len": 4096, "causal": True},
+    "decode": ATTENTION | {"batch": 4, "q_len": 1, "kv_len": 8192, "page_size": 128},
+    "MLA": ATTENTION
+    | {"batch": 8, "heads": 128, "kv_heads": 1, "q_len": 1, "kv_len": 4096}
+    | {"head_dim": 576, "v_head_dim": 512},
+}
 TILING = {"tile": [8192], "cores": 48, "buffers": 2}
 
 
@@ -62,6 +71,15 @@ def candidates_per_s(count: int = 10_000) -> float:
     return count / median_s(lambda: price(CHIP, derive(CHIP, lower(CHIP, workload, batch))), 20)
 
 
+def print_attention(matmul_s: float) -> None:
+    for name, workload in ATTENTIONS.items():
+        lengths = {key: workload[key] for key in ("q_len", "kv_len")}
+        longer = workload | {key: 10 * n for key, n in lengths.items() if n != 1}
+        own_s, longer_s = (median_s(partial(recommend, CHIP, w), 5) for w in (workload, longer))
+        print(f"attention, {name:15} {own_s / matmul_s:.2f} times a matmul's", end="; ")
+        print(f"ten times the sequence, {longer_s / own_s:.2f} times as long")
+
+
 def main() -> None:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     add_s = median_s(lambda: recommend(CHIP, ADD), 20)
@@ -76,6 +94,7 @@ def main() -> None:
     print(f"plain 200-trial TPE        {tpe_s * 1e3:.0f} ms, {tpe_s / add_s:.0f} times as long")
     print(f"tensor 1000 times larger   {larger_s / add_s:.2f} times as long")
     print(f"recommendation, matmul     {matmul_s * 1e3:.0f} ms")
+    print_attention(matmul_s)
     print(f"estimate                   {estimate_s * 1e3:.2f} ms")
     print(f"candidates priced          {per_s / 1e6:.1f} million per second")
     print(f"peak memory                {peak_kib / 1024:.0f} MB")

@@ -1,4 +1,4 @@
-"""Attention: what its program counts, what is recommended, and how close the times are."""
+"""Attention: what its program counts, and what is recommended."""
 
 import itertools
 import json
@@ -10,8 +10,6 @@ import pytest
 from app.web.trial import answer_trial
 from cost_model import InputError, TilingError, estimate, find_chip, recommend
 from cost_model.answers import EstimateRequest
-from cost_model.calibration.llm import runs
-from cost_model.calibration.llm.cases import cases_of
 from cost_model.pricing import derive, footprint_bytes
 from cost_model.program.triangle import live_tiles
 from cost_model.search import price_batch, resolve_tiling
@@ -184,17 +182,6 @@ def test_the_reference_gathers_pages_and_masks_later_keys():
     assert names["out_out"].ravel().tolist() == pytest.approx([1.5, 4, 1.5, 4])
 
 
-@pytest.mark.parametrize(
-    ("family", "most"),
-    [("attention_decode", 0.12), ("attention_prefill", 0.2), ("attention_mla", 0.2)],
-)
-def test_the_published_runs_are_predicted(family, most):
-    cases = cases_of(find_chip, [family])
-    assert len(cases.fitted) == len(runs.rows_of([family]))
-    ratios = [case.predict_us(case.chip) / case.run.measured.time_us for case in cases.fitted]
-    assert np.median(np.abs(np.array(ratios) - 1)) < most
-
-
 FLAGS = "attention --chip 910b2 --dtype bf16 --heads 8 --q-len 512 --kv-len 512 --head-dim 64"
 
 
@@ -203,7 +190,7 @@ def test_the_command_takes_the_flags_and_does_not_generate(cli, tmp_path):
     assert (status, json.loads(printed)["best"]["tiling"]["block_q"]) == (0, 64)
     status, _, errors = cli("generate", *FLAGS.split(), "--out", str(tmp_path / "kernel"))
     assert status == 2
-    assert "cannot generate attention" in " ".join(errors.split())
+    assert "cannot write attention yet" in " ".join(errors.split())
     assert not (tmp_path / "kernel").exists()
 
 

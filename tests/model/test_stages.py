@@ -8,7 +8,7 @@ import pytest
 from cost_model import find_chip
 from cost_model.calibration import shipped, stages
 from cost_model.calibration.fitting import predictor
-from cost_model.calibration.llm import assessment
+from cost_model.calibration.llm import assessment, runs
 from cost_model.calibration.llm.cases import cases_of
 from cost_model.calibration.llm.stage import fit_cases
 from cost_model.chips import cost_specs, fitted_tables
@@ -63,3 +63,14 @@ def test_an_included_kernel_adds_its_time(cases):
     alone = [float(case.predict_us(case.chip)) for case in (first, second, third)]
     together = predictor([both, third], [])(np.zeros((0, 1)))[:, 0]
     assert together == pytest.approx([alone[0] + alone[1], alone[2]])
+
+
+@pytest.mark.parametrize(
+    ("family", "most"),
+    [("attention_decode", 0.12), ("attention_prefill", 0.2), ("attention_mla", 0.2)],
+)
+def test_every_attention_run_has_a_time_and_most_are_close(cases, family, most):
+    own = [case for case in cases.fitted if case.run.family == family]
+    assert len(own) == len(runs.rows_of([family]))
+    ratios = [case.predict_us(find_chip(case.run.chip)) / case.run.measured.time_us for case in own]
+    assert np.median(np.abs(np.array(ratios) - 1)) < most

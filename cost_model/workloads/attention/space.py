@@ -37,14 +37,14 @@ class AttentionSpace:
         sequences = attention.batch * attention.key_heads
         fewest_units = sequences * ceil_div(self._rows, fixed.block_q or L0_SIDE)
         may_split = fewest_units < _WAVES_WORTH_SPLITTING * self._cores
-        may_share = sequences < self._cores and self._rows > FRACTAL_ROWS
+        may_share = 2 * sequences <= self._cores and self._rows > FRACTAL_ROWS
         is_read_once = self._rows <= _BLOCKS_Q[-1] and not attention.shares_kv
         depth, splits = fixed.pipeline_depth, fixed.reduce_splits
         choices: dict[str, tuple[Any, ...]] = {
             "depths": ((depth,),) if depth else (USUAL_DEPTHS[:1], USUAL_DEPTHS[1:]),
             "split": (splits > 1,) if splits else (False, True)[: 1 + may_split],
             "spills": (False,) if hands_over_directly(chip) else (False, True),
-            "core_order": ("same", "staggered")[: 1 + may_share],
+            "core_order": ("staggered" if may_share else "same",),
             "l2_bypass": bypass_choices(chip) if is_read_once else (False,),
         }
         self.choices = pinned(choices, fixed)
@@ -68,7 +68,10 @@ class AttentionSpace:
         return self._batch(structure, np.hstack(meshes))
 
     def variants(self, structure: Structure) -> Iterable[Structure]:
-        return ()
+        """Cores that share K and V are staggered at first. They need not be if it gains nothing."""
+        if structure["core_order"] == "same" or self.fixed.core_order:
+            return ()
+        return ({**structure, "core_order": "same"},)
 
     def rule_of_thumb(self) -> Iterator[Candidates]:
         """Square blocks, the largest first, on all cores and with two slots."""
