@@ -117,6 +117,10 @@ def core_of(nest: LoopNest, place: Sequence[int]) -> int | None:
             index = index * counts[each] + place[each]
         if nest.grouped:
             return index % count
+        if nest.triangle and axes == nest.kept:
+            # Forwards and then backwards, so that each core gets long and short reductions.
+            wave, position = divmod(index, count)
+            return count - 1 - position if wave % 2 else position
         return _run_of(index, math.prod(counts[each] for each in axes), count)
 
     splits = int(nest.reduce_splits)

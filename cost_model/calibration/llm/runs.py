@@ -21,6 +21,8 @@ class LlmRun(Run):
     """Model-labelled."""
     includes: str = ""
     """The other kernels that are inside the measured time."""
+    cause: str = ""
+    """Why the model is far off on this run, where that was looked into. Model-labelled."""
 
 
 @cache
