@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -99,7 +100,8 @@ def _show(answers: Sequence[Answer], requests: Sequence[RecommendRequest | Batch
 def _workload(request: RecommendRequest) -> str:
     workload = request.workload
     keys = workload.model_dump(mode="json", exclude_defaults=True, exclude={"op", "dtype"})
-    return f"{workload.op} {workload.dtype}, {_listed(keys):.80}"
+    listed = textwrap.shorten(_listed(keys), 140, placeholder=" ...")
+    return f"{workload.op} {workload.dtype}, {listed}"
 
 
 def _listed(keys: Json) -> str:

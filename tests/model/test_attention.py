@@ -190,7 +190,7 @@ def test_the_command_takes_the_flags_and_does_not_generate(cli, tmp_path):
     assert (status, json.loads(printed)["best"]["tiling"]["block_q"]) == (0, 64)
     status, _, errors = cli("generate", *FLAGS.split(), "--out", str(tmp_path / "kernel"))
     assert status == 2
-    assert "cannot write attention yet" in " ".join(errors.split())
+    assert "cannot generate attention" in " ".join(errors.split())
     assert not (tmp_path / "kernel").exists()
 
 

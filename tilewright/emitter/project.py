@@ -20,6 +20,8 @@ from tilewright.linter import SourceFile
 
 
 def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = None) -> KernelProject:
+    if reason := workload.why_not_generated():
+        raise InputError("workload", reason)
     if not chip.has("data_copy_pad"):
         raise InputError(
             "chip",
