@@ -54,8 +54,8 @@ def timeline(chip: Chip, workload: Operator, program: Program) -> Timeline:
     if takes_turns(program):
         rounds = math.ceil(program.nest.busiest.tiles)
         shown = min(rounds, _USUAL_SHOWN)
-        bars = tuple(map(_bar, spans_of_turns(chip, program, shown)))
-        return Timeline(rounds=rounds, rounds_shown=shown, bars=bars)
+        turns = tuple(map(_bar, spans_of_turns(chip, program, shown)))
+        return Timeline(rounds=rounds, rounds_shown=shown, bars=turns)
     kernel = finished(chip, with_arguments(workload, program))
     # What follows a barrier starts long after the rounds that are shown.
     beside = (g for g in kernel.groups if not g.hand_over or g.hand_over.order != "after barrier")

@@ -56,8 +56,8 @@ def _reason(error: InputError | ValidationError) -> str:
 
 def _case(chip: Chip, run: LlmRun, stored: list[dict[str, Any]]) -> Case:
     workloads = [run.workload, *included_workloads(run)]
-    tilings = list(map(Tiling.model_validate, stored)) or [run.tiling]
-    if len(tilings) != len(workloads) or tilings[0] is None:
+    tilings = list(map(Tiling.model_validate, stored)) or ([run.tiling] if run.tiling else [])
+    if len(tilings) != len(workloads):
         raise InputError("tiling", "no tiling is stored for it")
     other_author = _OTHER_AUTHOR_NOISE * (run.set != "library")
     noise = max(_NOISE[run.trust], _TIMING_NOISE[run.timing], other_author)

@@ -85,7 +85,7 @@ class AttentionSpace:
                 yield batch
 
     def _clipped_q(self, sizes: Any) -> np.ndarray:
-        return np.minimum(np.asarray(sizes), round_up(self._rows, FRACTAL_ROWS))
+        return np.asarray(np.minimum(sizes, round_up(self._rows, FRACTAL_ROWS)))
 
     def _clipped_kv(self, sizes: Any) -> np.ndarray:
         """A block of a paged cache holds whole pages, unless a page is far larger than it."""
@@ -93,7 +93,8 @@ class AttentionSpace:
         unit = math.lcm(page, FRACTAL_ROWS)
         nearest = (keys + unit // 2) // unit * unit
         keys = np.where((page % keys == 0) | (nearest == 0), keys, nearest)
-        return np.minimum(keys, min(round_up(self.attention.kv_len, FRACTAL_ROWS), MAX_SETTING))
+        most = min(round_up(self.attention.kv_len, FRACTAL_ROWS), MAX_SETTING)
+        return np.asarray(np.minimum(keys, most))
 
     def _mesh(
         self,
