@@ -68,6 +68,7 @@ class Stream(NamedTuple):
     sharing: Sharing = Sharing()
     near_share: Num = 0.0
     """1 for a load of the Matmul library whose rows lie close together in GM."""
+
     keeps_l2: bool = False
     """It goes through L2, although other inputs of its kernel bypass that."""
 
@@ -75,6 +76,10 @@ class Stream(NamedTuple):
     def is_direct(self) -> bool:
         """It goes from one core's memory to another's, and not through L2."""
         return "gm" not in (self.src, self.dst)
+
+    def with_row_pitch(self, pitch_bytes: Int) -> Stream:
+        """For an operand of a matmul."""
+        return self._replace(near_share=(pitch_bytes <= _NEAR_PITCH_BYTES) * 1.0)
 
 
 def streams_of(
@@ -90,7 +95,7 @@ def streams_of(
         stream = _stream(transfer, transfer.dims, grouping, visits, core_share)
         if context.in_library and transfer.is_load and len(transfer.dims) > 1:
             pitch_bytes = full(transfer.dims[-2].gm_stride) * size_of(transfer.dtype)
-            stream = stream._replace(near_share=(pitch_bytes <= _NEAR_PITCH_BYTES) * 1.0)
+            stream = stream.with_row_pitch(pitch_bytes)
         yield stream
         return
     lengths, axis, size = nest.segments, nest.segment_axis, size_of(transfer.dtype)
