@@ -52,7 +52,8 @@
 
 namespace __built_in__ {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
-constexpr uint16_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, DEFAULT_C0_SIZE = 32;
+constexpr uint16_t ONE_BLK_SIZE = 32, ONE_BLOCK_SIZE = 32;
+constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256, DEFAULT_C0_SIZE = 32;
 constexpr int32_t BLOCK_CUBE = 16, DEFAULT_BLK_NUM = 8, MAX_REPEAT_TIMES = 255, K_MAX_DIM = 8;
 constexpr uint8_t DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
 constexpr int32_t EVENT_ID0 = 0, EVENT_ID1 = 1, EVENT_ID2 = 2, EVENT_ID3 = 3;

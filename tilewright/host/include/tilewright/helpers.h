@@ -89,6 +89,12 @@ inline void FillSoftMax(const ge::Shape &shape, uint32_t typeBytes, uint32_t wor
 
 namespace AscendC {
 
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
+
 constexpr int32_t BLOCK_CUBE = 16;
 constexpr int32_t ONE_BLK_SIZE = 32;
 

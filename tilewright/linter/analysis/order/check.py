@@ -13,7 +13,19 @@ from tilewright.linter.analysis.order.cores import (
 from tilewright.linter.analysis.order.faults import Fault, Kind
 from tilewright.linter.analysis.order.walk import Walk
 from tilewright.linter.analysis.problems import Problem
-from tilewright.reader import PATH_TRIPS, Doubt, Guards, Launch, Reach
+from tilewright.reader import (
+    PATH_TRIPS,
+    CoreRun,
+    Doubt,
+    Guards,
+    Launch,
+    Reach,
+    Read,
+    ReadCompute,
+    ReadCopy,
+    ReadSync,
+    Step,
+)
 
 
 def problems_of(launch: Launch, kind: Kind) -> Iterator[Problem]:
@@ -28,8 +40,38 @@ def problems_of(launch: Launch, kind: Kind) -> Iterator[Problem]:
 
 def _cores(launch: Launch, kind: str = "") -> list[Core]:
     if "walks" not in launch.worked_out:
-        launch.worked_out["walks"] = [Walk(launch, run) for run in launch.runs]
+        launch.worked_out["walks"] = [Walk(launch, run) for run in _runs_to_walk(launch)]
     return [Core(f"{kind}core {walk.run.core}", walk) for walk in launch.worked_out["walks"]]
+
+
+def _runs_to_walk(launch: Launch) -> list[CoreRun]:
+    """Cores that differ only in GM addresses have the same faults, unless they share a tensor."""
+    read, written = set[str](), set[str]()
+    for run in launch.runs:
+        for call in run.copies:
+            read.add((call.dst if call.atomic else call.src).buffer.name)
+            written.add(call.dst.buffer.name if call.gm_side == "dst" else "")
+        for other in run.computes:
+            for place in (
+                each.place for each in other.operands if each.place.buffer.memory == "gm"
+            ):
+                (written if other.api.writes else read).add(place.buffer.name)
+    if launch.fused or launch.partner or not read.isdisjoint(written - {""}):
+        return launch.runs
+    firsts: dict[object, CoreRun] = {}
+    for run in launch.runs:
+        firsts.setdefault(tuple(map(_outline, run.trace)), run)
+    return list(firsts.values())
+
+
+def _outline(step: Step) -> object:
+    if isinstance(step, ReadSync):
+        return step.position, step.flag if isinstance(step.flag, int) else None, step.times
+    if isinstance(step, ReadCopy):
+        return step.position, id(step.descriptor), step.local.buffer, step.local.offset_bytes
+    if isinstance(step, ReadCompute):
+        return step.position, *((each.place.offset_bytes, each.end) for each in step.accesses)
+    return step.position if isinstance(step, Read) else step
 
 
 def _faults(launch: Launch) -> Iterator[Fault]:

@@ -105,7 +105,7 @@ def _race(writer: _Access, reader: _Access) -> Fault | None:
     verb = "adds to" if read.is_atomic else "reads"
     message = (
         f"{name_of(read.call)} on {read.pipe} of {reader.core.name} {verb} "
-        f"{bytes_of(read, shared)}, which the {name_of(written.call)} "
+        f"{bytes_of(read, written, shared)}, which the {name_of(written.call)} "
         f"{where(written.call, read.call)} writes on {written.pipe} of {writer.core.name}; "
         "no SyncAll or cross-core flag orders the two"
     )

@@ -75,7 +75,7 @@ def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault
     place = "of an earlier iteration" if is_again else where(earlier.call, later.call)
     verb = "adds to" if later.is_atomic else f"{second}s"
     message = (
-        f"{name_of(later.call)} on {later.pipe} {verb} {bytes_of(later, shared)}, which the "
+        f"{name_of(later.call)} on {later.pipe} {verb} {bytes_of(later, earlier, shared)}, which the "
         f"{name_of(earlier.call)} {place} may still {first} on {earlier.pipe} ({second} after "
         f"{first}); there is no {wait} between them"
     )
@@ -92,9 +92,9 @@ def _on_one_pipe(earlier: Touch, later: Touch, reads_result: bool, is_delayed: b
     return "error" if reads_result or (is_replaced and is_another_call) else "warning"
 
 
-def bytes_of(touch: Touch, shared: tuple[int, int]) -> str:
+def bytes_of(touch: Touch, other: Touch, shared: tuple[int, int]) -> str:
     place = touch.use.place
-    if touch.is_somewhere or not touch.use.is_sized:
+    if any(each.is_somewhere or not each.use.is_sized for each in (touch, other)):
         return f"`{place.buffer.name}`"
     origin = 0 if place.buffer.memory == "gm" else touch.base - (place.offset_bytes or 0)
     return f"bytes {shared[0] - origin} to {shared[1] - origin} of `{place.buffer.name}`"
