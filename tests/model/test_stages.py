@@ -58,7 +58,7 @@ def test_the_runs_of_one_shape_are_left_out_together(cases):
 
 
 def test_an_included_kernel_adds_its_time(cases):
-    first, second, third = cases.fitted[:3]
+    first, second, third = [case for case in cases.fitted if not case.included][:3]
     both = replace(first, included=(second,))
     alone = [float(case.predict_us(case.chip)) for case in (first, second, third)]
     together = predictor([both, third], [])(np.zeros((0, 1)))[:, 0]

@@ -45,7 +45,7 @@ class Entry(Defaults):
     @property
     def label(self) -> str:
         """Its name, or else its operator, sizes and type as they were written."""
-        keys = ("op", "formula", "shape", "shapes", "m", "n", "k", "dtype")
+        keys = ("op", "formula", "shape", "shapes", "m", "n", "k", "q_len", "kv_len", "dtype")
         words = [str(self.workload[key]) for key in keys if key in self.workload]
         return self.name or " ".join(words).replace("'", "")[:200]
 

@@ -17,7 +17,10 @@ from tilewright.reader import Scalar
 MAX_POINTS = 2000
 """Up to this many combinations are all tried. Past it, each size varies alone."""
 
-SIZE_KEYS = ("m", "n", "k", "batch", "indices", "passes")
+SIZE_KEYS = (
+    *("m", "n", "k", "batch", "indices", "passes"),
+    *("heads", "kv_heads", "q_len", "kv_len", "head_dim", "v_head_dim", "page_size"),
+)
 """Keys of a workload that hold one size. `shape` and `shapes` hold several."""
 
 _RANGE = re.compile(r"\.\.|~|\d\s*(-|to)\s*\d")
