@@ -110,7 +110,7 @@ class MoveReader:
                 copy.moved_bytes,
                 max(_rows(copy) or copy.footprint.bursts, 1),
                 tuple(_cube_rows(copy) or gaps_of(copy)) if copy.gm_side else (),
-                "nddma" if call.api.name == apis.NDDMA else "dma",
+                _engine(copy),
                 copy.atomic and copy.gm_side == "dst",
             )
         return self._shapes[key]
@@ -122,6 +122,12 @@ def _rows(copy: ReadCopy) -> int:
     call = copy.descriptor.call
     counts = _ROW_COUNTS.get(call.api.name)
     return math.prod(int(call.values[name]) for name in counts) if counts else 0
+
+
+def _engine(copy: ReadCopy) -> str:
+    if copy.api == apis.ND2NZ and copy.dst.buffer.memory == "l1":
+        return "nd2nz"
+    return "nddma" if copy.api == apis.NDDMA else "dma"
 
 
 def _cube_rows(copy: ReadCopy) -> list[tuple[int, int]]:

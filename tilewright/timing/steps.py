@@ -64,8 +64,10 @@ def work_of(chip: Chip, call: ReadCompute) -> Work:
             repeats, size = repeats * _FLOAT32_BYTES // size, _FLOAT32_BYTES
         cycles = sum(count * _cycles(chip, each, size) for each, count in sequence.each.items())
         results = sequence.results * (repeats > 1)
+        # On a chip with register code, the library runs the whole sequence as one function.
+        calls = 1 if chip.has("ordered_vector_calls") else sum(sequence.each.values()) + 2 * widens
         event = event._replace(
-            calls=sum(sequence.each.values()) + 2 * widens + results,
+            calls=calls + results,
             cycles=repeats * (cycles + 2 * widens) + results * cycles,
         )
         waits = sequence.waits_for_result and not chip.has("ordered_vector_calls")

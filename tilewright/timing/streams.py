@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from cost_model.chips import Chip
-from cost_model.isa import apis
 from cost_model.pricing import Sharing, Stream
 from cost_model.program import WORKSPACE, Indexing
 from tilewright.reader import ReadCopy, ReadSync
@@ -99,7 +98,7 @@ class StreamCounter:
             return stream._replace(unique_bytes=0.0) if stream.is_direct else stream
         run = group.launch.runs[0]
         if shape.dst == "l1" and (run.matmuls or any(c.api.pipe == "M" for c in run.vectors)):
-            is_rows = isinstance(first.call, ReadCopy) and first.call.api == apis.ND2NZ
+            is_rows = shape.engine == "nd2nz"
             stream = stream.with_row_pitch(shape.gaps[-1][1] if is_rows and shape.gaps else 0)
         if distance is None and is_produced:
             # Cube and vector cores hand over block by block; a barrier hands over everything.
