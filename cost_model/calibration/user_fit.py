@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from cost_model.answers import duration_class
-from cost_model.calibration.fitting import Case, chip_parameters, cross_validate, fit
-from cost_model.calibration.runs import Run
-from cost_model.calibration.user_runs import conditions, usable_cases
+from cost_model.calibration.fitting import AnyCase, Case, chip_parameters, cross_validate, fit
+from cost_model.calibration.user_runs import AnyRun, Summarise, conditions, usable_cases
 from cost_model.chips import VERSION, Chip, Profile, cost_specs, shipped_name
 from cost_model.errors import InputError
 from cost_model.pricing import l2
@@ -53,9 +52,11 @@ class Calibration(Model):
     warnings: tuple[str, ...]
 
 
-def fit_profile(chip: Chip, runs: Sequence[Run]) -> tuple[Profile, Calibration]:
+def fit_profile(
+    chip: Chip, runs: Sequence[AnyRun], summarise: Summarise | None = None
+) -> tuple[Profile, Calibration]:
     """The constants are pulled toward those of `chip` wherever the runs say nothing."""
-    cases, warnings = usable_cases(chip, runs)
+    cases, warnings = usable_cases(chip, runs, summarise)
     if not cases:
         raise InputError("runs", " ".join(["none can be fitted.", *warnings[:3]]))
     parameters = chip_parameters()
@@ -90,17 +91,20 @@ def fit_profile(chip: Chip, runs: Sequence[Run]) -> tuple[Profile, Calibration]:
         base=report.base,
         origin={"runs": len(cases), **{key: sorted(values) for key, values in stated.items()}},
         costs={name: float(f"{value:.6g}") for name, value in vars(after.costs).items()},
-        sizes=_sizes(cases),
-        intervals=_intervals(unseen, measured),
+        sizes=_sizes([case for case in cases if isinstance(case, Case)]),
+        intervals=_intervals(cases, unseen, measured),
     )
     return profile, report
 
 
-def _folds(cases: Sequence[Case]) -> list[int | None]:
-    """A workload's runs are left out together, unless there are too few workloads for that."""
+def _folds(cases: Sequence[AnyCase]) -> list[int | None]:
+    """The runs of a workload or an operator are left out together, unless there are too few."""
     if len(cases) == 1:
         return [None]
-    keys = [case.run.workload.model_dump_json() for case in cases]
+    keys = [
+        case.run.workload.model_dump_json() if isinstance(case, Case) else case.run.path
+        for case in cases
+    ]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     if len(numbers) < _FOLDS:
         return [index % _FOLDS for index in range(len(cases))]
@@ -139,7 +143,7 @@ def _moved(before: Chip, after: Chip) -> tuple[Moved, ...]:
 
 
 def _outliers(
-    cases: Sequence[Case], predicted: np.ndarray, measured: np.ndarray
+    cases: Sequence[AnyCase], predicted: np.ndarray, measured: np.ndarray
 ) -> tuple[Outlier, ...]:
     misses = np.abs(np.log(predicted / measured))
     limit = max(_OUTLIER, _OUTLIER_MEDIANS * float(np.median(misses)))
@@ -158,9 +162,14 @@ def _sizes(cases: Sequence[Case]) -> dict[str, tuple[int, ...]]:
     return {kind: tuple(sorted(own)) for kind, own in sorted(sizes.items())}
 
 
-def _intervals(unseen: np.ndarray, measured: np.ndarray) -> dict[str, tuple[float, float]]:
+def _intervals(
+    cases: Sequence[AnyCase], unseen: np.ndarray, measured: np.ndarray
+) -> dict[str, tuple[float, float]]:
     """What held 80% of the cross-validated runs. Too few runs leave the shipped interval."""
-    classes = np.array([duration_class(time_us) for time_us in measured])
+    kinds = ["" if isinstance(case, Case) else "source_" for case in cases]
+    classes = np.array(
+        [kind + duration_class(us) for kind, us in zip(kinds, measured, strict=True)]
+    )
     intervals = {}
     for name in sorted(set(classes.tolist())):
         ratios = (measured / unseen)[classes == name]

@@ -5,15 +5,20 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from cost_model.answers import best_tiling
-from cost_model.calibration.fitting import Case
-from cost_model.calibration.runs import Run
+from cost_model.calibration.fitting import AnyCase, Case, SourceCase
+from cost_model.calibration.runs import Run, SourceRun
 from cost_model.chips import Chip, find_chip, shipped_name
 from cost_model.errors import InputError
+from cost_model.pricing import Summary
 from cost_model.tiling import Tiling
+
+AnyRun = Run | SourceRun
+Summarise = Callable[[SourceRun], Summary]
+"""Reads the kernel of a run. It raises `InputError` if the kernel has no estimate."""
 
 _NOISE = 0.06
 """As a logarithm. Mostly what the model cannot follow, and less the measurement."""
@@ -24,11 +29,15 @@ _CONDITION = re.compile(r"cann|driver|firmware|clock", re.IGNORECASE)
 
 
 def case_of(run: Run, chip: Chip) -> Case:
+    return Case.of(run, chip, _noise(run))
+
+
+def _noise(run: AnyRun) -> float:
     """Short runs count for less: the timer's jitter is a larger share of them."""
-    return Case.of(run, chip, math.hypot(_NOISE, _JITTER_US / run.measured.time_us))
+    return math.hypot(_NOISE, _JITTER_US / run.measured.time_us)
 
 
-def is_on(chip: Chip, run: Run) -> bool:
+def is_on(chip: Chip, run: AnyRun) -> bool:
     """A name that is no shipped part's, such as a profile's, is taken to be the user's card."""
     try:
         named = find_chip(run.chip)
@@ -38,30 +47,36 @@ def is_on(chip: Chip, run: Run) -> bool:
     return is_family or named.name == shipped_name(chip)
 
 
-def usable_cases(chip: Chip, runs: Sequence[Run]) -> tuple[list[Case], list[str]]:
+def usable_cases(
+    chip: Chip, runs: Sequence[AnyRun], summarise: Summarise | None = None
+) -> tuple[list[AnyCase], list[str]]:
     """The cases, and a warning for whatever was left out or does not agree."""
     own, warnings = _on_this_chip(chip, runs)
     warnings += _mixed_conditions(own)
-    untiled = sum(run.tiling is None for run in own)
+    untiled = sum(isinstance(run, Run) and run.tiling is None for run in own)
     guess = len(own) - untiled < _ENOUGH_KNOWN_TILINGS
     if untiled:
         fate = "are taken to use the best one, and count for little" if guess else "were left out"
         warnings.append(f"{untiled} run(s) without a tiling {fate}.")
-    cases = []
+    cases: list[AnyCase] = []
     for run in own:
         try:
-            if run.tiling:
+            if isinstance(run, SourceRun):
+                assert summarise, "a run of an operator needs its source"
+                cases.append(SourceCase(run, chip, summarise(run), _noise(run)))
+            elif run.tiling:
                 cases.append(case_of(run, chip))
             elif guess:
                 tiling = best_tiling(chip, run.workload, Tiling(l2_bypass=False))
                 guessed = run.model_copy(update={"tiling": tiling, "guessed": True})
                 cases.append(Case.of(guessed, chip, _UNKNOWN_TILING_NOISE))
         except InputError as error:
-            warnings.append(f"Left out {run.id}, which cannot run on {chip.name}: {error}")
+            fault = "cannot run" if isinstance(run, Run) else "has no predicted time"
+            warnings.append(f"Left out {run.id}, which {fault} on {chip.name}: {error}")
     return cases, warnings
 
 
-def _on_this_chip(chip: Chip, runs: Sequence[Run]) -> tuple[list[Run], list[str]]:
+def _on_this_chip(chip: Chip, runs: Sequence[AnyRun]) -> tuple[list[AnyRun], list[str]]:
     own = [run for run in runs if is_on(chip, run)]
     names = Counter(_part(run.chip) for run in runs)
     if not own:
@@ -80,13 +95,13 @@ def _part(spelling: str) -> str:
         return spelling.strip()
 
 
-def _mixed_conditions(runs: Sequence[Run]) -> Iterator[str]:
+def _mixed_conditions(runs: Sequence[AnyRun]) -> Iterator[str]:
     for key, values in conditions(runs).items():
         if len(values) > 1:
             yield f"The runs mix values of {key} ({_counted(values)}); calibrate each apart."
 
 
-def conditions(runs: Sequence[Run]) -> dict[str, Counter[str]]:
+def conditions(runs: Sequence[AnyRun]) -> dict[str, Counter[str]]:
     """The versions and clocks that the runs state, at their top level or one below."""
     found: dict[str, Counter[str]] = {}
     for run in runs:

@@ -1,9 +1,10 @@
 from .bench import Collected, Suite, check_unused, collect_runs, plan_suite, write_suite
 from .capability import Capability, Figure, capability_of
+from .operator_runs import OperatorSummaries
 from .plot_files import check_plots_output
 from .plots import write_plots
 from .profile_file import check_profile_output
-from .runs_file import read_runs
+from .runs_file import read_all_runs, read_runs
 from .trial_command import TrialCommand, is_live
 from .tuning import Tuning
 from .tuning_outputs import TuningOutputs
@@ -13,6 +14,7 @@ __all__ = [
     "Capability",
     "Collected",
     "Figure",
+    "OperatorSummaries",
     "Suite",
     "TrialCommand",
     "Tuning",
@@ -25,6 +27,7 @@ __all__ = [
     "collect_runs",
     "is_live",
     "plan_suite",
+    "read_all_runs",
     "read_runs",
     "report_of",
     "write_plots",

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import codecs
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
-from cost_model.calibration import Run
+from cost_model.calibration import Run, SourceRun
 from cost_model.errors import InputError
+from tilewright.cases import Case
 from tilewright.files import check_output, update_file
 from tilewright.inputs import describe
+from tilewright.linter import Given
 
 VERSION = 1
 MAX_RUNS = 5000
@@ -23,15 +26,29 @@ _BETWEEN_RUNS = re.compile(r"(?:[\s,\[\]\ufeff\x1a]+|(?:#|//).*)*+")
 """So that a JSON array, indented objects, comments and joined files are read too."""
 
 
+class OperatorRun(SourceRun):
+    """A run of the user's own operator. `path` counts from the working directory."""
+
+    case: Case | None = None
+    values: dict[str, Given] = Field({})
+    place: str
+    """Its file and line."""
+
+
 def read_runs(path: Path) -> list[Run]:
+    """Only those of workloads."""
+    return [run for run in read_all_runs(path) if isinstance(run, Run)]
+
+
+def read_all_runs(path: Path) -> list[Run | OperatorRun]:
     """A run without an `id` is named after its line."""
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise InputError(str(path), f"is past the limit of {_MAX_FILE_BYTES} bytes")
-    runs: list[Run] = []
+    runs: list[Run | OperatorRun] = []
     for line, record in _records(path, path.read_text(encoding="utf-8", errors="replace")):
         if len(runs) == MAX_RUNS:
             raise InputError(str(path), f"has more runs than the limit of {MAX_RUNS}")
-        runs.append(_run(f"{path}, line {line}", record, f"line {line}"))
+        runs.append(_run(path, line, record))
     if not runs:
         raise InputError(str(path), "holds no runs")
     return runs
@@ -49,16 +66,37 @@ def _records(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         yield line, record
 
 
-def _run(place: str, record: Any, default_id: str) -> Run:
+def _run(path: Path, line: int, record: Any) -> Run | OperatorRun:
+    place = f"{path}, line {line}"
     if not isinstance(record, dict):
         raise InputError(place, "is not an object with chip, workload, tiling and measured")
     if (version := record.get("version", VERSION)) != VERSION:
         raise InputError(place, f"has version {version!r:.20}, and this release reads {VERSION}")
     labels = {key: str(record.get(key) or "") for key in ("id", "group", "set", "notes")}
+    keys = record | labels | {"id": labels["id"] or f"line {line}"}
     try:
-        return Run.model_validate(record | labels | {"id": labels["id"] or default_id})
+        if not _is_of_an_operator(record):
+            return Run.model_validate(keys)
+        folder = _folder(path, record.get("operator", record.get("path")), place)
+        return OperatorRun.model_validate(keys | {"path": folder, "place": place})
     except ValidationError as error:
         raise InputError(place, describe(error)) from None
+
+
+def _is_of_an_operator(record: dict[str, Any]) -> bool:
+    names_source = {"operator", "path"} & record.keys()
+    if "workload" in record:  # A run of a workload may have any further keys.
+        return bool(names_source) and isinstance(record.get("case"), dict)
+    return bool(names_source) or "case" in record
+
+
+def _folder(path: Path, named: object, place: str) -> str:
+    if not (isinstance(named, str) and named.strip()):
+        raise InputError(place, "needs `operator`, the folder of the operator that was measured")
+    for folder in (path.parent / named.strip(), Path(named.strip())):
+        if os.path.exists(folder):  # noqa: PTH110 (it does not raise for a name that is too long)
+            return os.path.normpath(folder)
+    raise InputError(place, f"names the operator {named[:200]}, which is not in {path.parent}")
 
 
 def check_runs_output(path: Path, *, force: bool) -> None:
@@ -106,6 +144,7 @@ def _record_in(line: bytes) -> dict[str, Any]:
     if not line or line.startswith((b"#", b"//")):
         return {}
     record = json.loads(line.decode(errors="replace"))
-    if not (isinstance(record, dict) and {"chip", "workload", "measured"} <= record.keys()):
+    is_run = isinstance(record, dict) and {"chip", "measured"} <= record.keys()
+    if not (is_run and ("workload" in record or _is_of_an_operator(record))):
         raise ValueError("not a run")
     return record

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
+from cost_model.pricing import Summary as KernelSummary
 from cost_model.program import Position
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal, tensors_of
 from tilewright.inspection.arguments import Arguments, bind, is_one_call
@@ -50,7 +51,13 @@ from tilewright.linter import (
     texts_of,
 )
 from tilewright.reader import Launch, Project, Scalar, Sources
-from tilewright.timing import KernelEstimate, NoEstimateError, estimate_kernel
+from tilewright.timing import (
+    KernelEstimate,
+    NoEstimateError,
+    estimate_kernel,
+    launches_to_time,
+    timed,
+)
 
 _NOT_ASKED = "no estimate was asked for"
 _STEPS_PER_BAR = 15
@@ -190,6 +197,13 @@ class Inspector:
             estimate=estimate,
             reason=why_not,
         ).labelled("")
+
+    def summary(self, case: Case) -> KernelSummary:
+        """What the case's estimate is priced from. Raises NoEstimateError if it has none."""
+        outcome = self._evaluate(case)
+        if not outcome.launches:
+            raise NoEstimateError(outcome.coverage.summary)
+        return timed(*launches_to_time(outcome.launches), warm=case.cache == "warm").summary
 
     def _unsupported_type(self, case: Case) -> str | None:
         names = self._signature.inputs if self._signature else ()
