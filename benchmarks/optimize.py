@@ -28,8 +28,8 @@ CHIP = find_chip("910b2")
 X = {"shape": [4096, 4096], "dtype": "float16"}
 WORKLOAD = {"op": "fused", "formula": "x + 0.5 * y", **X}
 BUDGETS = (10, 20, 40)
-TILES = ",".join(str(size << power) for power in range(8, 16) for size in (2, 3))
-SPACE = (f"TILE_BYTES={TILES}", "MAX_CORES=4..48:4", "BUFFER_NUM=1,2")
+TILES = ",".join(str(size << power) for power in range(9, 17) for size in (2, 3))
+SPACE = (f"TILE_BYTES={TILES}", "MAX_CORES=8..48:8", "BUFFER_NUM=1,2")
 
 
 def compare(seeds: int, ours_us: float) -> None:

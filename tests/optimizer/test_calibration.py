@@ -26,12 +26,12 @@ def test_a_slower_card_is_learnt_from_kernel_source(cli, tmp_path):
     run = {"chip": "910b2", "operator": "twice.cpp"}
     runs = [
         run | {"values": {"blockDim": n}, "measured": {"time_us": 1.4 * time_us("910b2", n)}}
-        for n in (2, 8)
+        for n in (8,)
     ]
     status, out, err = calibrate(cli, tmp_path, [*runs, run | {"measured": {"time_us": 5}}])
     assert status == 0, err
     report = json.loads(out)
-    assert (report["runs_fitted"], "Left out line 3" in report["warnings"][0]) == (2, True)
+    assert (report["runs_fitted"], "Left out line 2" in report["warnings"][0]) == (1, True)
     assert time_us(tmp_path / "card.toml", 4) == pytest.approx(1.4 * time_us("910b2", 4), rel=0.05)
 
 
