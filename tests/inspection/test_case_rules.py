@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.inspection.operators import LIBRARY, SHARES, clone, faults, report, tensor
+import tilewright
+from tests.inspection.operators import LIBRARY, SHARES, clone, faults, files, report, tensor
 
 BOUNDS, TAIL = "copy-out-of-bounds", "tail-dropped"
 KEYED = f"if (TILING_KEY_IS(1)) {{ {SHARES} }}"
@@ -176,3 +177,13 @@ def test_a_type_that_the_opdef_refuses_gives_no_error(types, severity):
 def test_an_approximate_fault_is_a_note():
     found = report(clone() | {"host": {"fault": "It crashed.", "approximate": True}})
     assert [(f.rule, f.severity) for f in found.findings] == [("host-fault", "note")]
+
+
+@pytest.mark.parametrize(("key", "expected"), [(0, []), (1, [("error", "tiling-key-unhandled")])])
+def test_template_arguments_for_which_the_kernel_does_nothing(key, expected):
+    (source,) = files(f"if (!WIDE) {{ pipe.InitBuffer(buf, 4096); {SHARES} }}")
+    declared = "ASCENDC_TPL_ARGS_DECL(Move, ASCENDC_TPL_BOOL_DECL(WIDE, 0, 1));"
+    text = source["text"].replace('extern "C"', f"{declared} template <bool WIDE>")
+    source["text"] = text.replace("pipe.InitBuffer(buf, 32768);", "")
+    (found,) = tilewright.inspect("910b2", files=[source], cases=[clone(key=key)]).cases
+    assert faults(found) == expected

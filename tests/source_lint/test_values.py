@@ -94,6 +94,7 @@ def test_garbage_that_reaches_an_output(found, body, reader):
         "LOAD(a, 16); DataCopy(yGm, a, 64); DataCopy(yGm[16], a, 16);"
         "DataCopy(yGm[32], a, 16); DataCopy(yGm[48], a, 16);",
         "LOAD(s, 64); Exp(a, s, 128); STORE(a, 64);",
+        "LOAD(a, 64); SUM(a, 64); Muls(a, a, 0.0f, 64); LOAD(a, 24); SUM(a, 64);",
         "uint32_t d[2] = {8, 64}, e[2] = {8, 1}; BroadCast<float, 2, 1>(b, a, d, e);",
         TILES % "i == 500 ? 24 : 64",
     ],

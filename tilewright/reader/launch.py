@@ -78,6 +78,8 @@ class CoreRun:
     """The given sizes of the GM arguments that it uses."""
     tested_keys: dict[int | None, Position] = field(default_factory=dict)
     """What `TILING_KEY_IS` was asked, and where. None stands for a key that is unknown."""
+    has_template_key: bool = False
+    """The given key chose the template arguments of the entry."""
     has_undeclared_key: bool = False
     """The given key is none that `ASCENDC_TPL_ARGS_DECL` allows, so nothing was run."""
     on_zeros: CoreRun | None = None

@@ -41,7 +41,19 @@ class CaseRun(NamedTuple):
         is_missed = (
             self.decision and tested and not {None, self.decision.tiling_key} & tested.keys()
         )
-        return bool(is_missed) or any(run.has_undeclared_key for run in self.runs)
+        is_undeclared = any(run.has_undeclared_key for run in self.runs)
+        return bool(is_missed) or is_undeclared or self.has_empty_instance
+
+    @property
+    def has_empty_instance(self) -> bool:
+        """The key holds template arguments, and with those the kernel does nothing at all."""
+        return bool(self.runs) and all(
+            run.has_template_key
+            and run.exact
+            and not (run.has_undeclared_key or run.tested_keys or run.unread or run.untracked_roots)
+            and not (run.copies or run.allocations or any(call.operands for call in run.computes))
+            for run in self.runs
+        )
 
     @property
     def has_empty_outputs(self) -> bool:

@@ -3,7 +3,8 @@
 ## Why
 The kernel is built once for each key that it tests with `TILING_KEY_IS`. With any other key nothing
 computes the outputs. A kernel that does work in a last `else` is exempt, and so is a case whose
-outputs are all empty.
+outputs are all empty. A key that holds template arguments is reported if the kernel does nothing
+with those.
 
 ## Bad
 ```cpp
@@ -31,6 +32,7 @@ from tilewright.linter.rules.rule import Rule
 from tilewright.reader import CoreRun, Doubt
 
 _MOST_KEYS = 8
+_ADVICE = "Add a branch for this key, or make the host choose a key that the kernel has."
 
 
 def check_case(run: CaseRun) -> Iterator[Problem]:
@@ -40,6 +42,15 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
             "that ASCENDC_TPL_ARGS_DECL does not declare"
         )
         yield Problem(run.span, Doubt(), message, "Make the key with GET_TPL_TILING_KEY.")
+    has_outputs = run.binding and any(
+        each.is_output and each.size_bytes for each in run.binding.arguments.values()
+    )
+    if run.decision and run.has_empty_instance and has_outputs:
+        message = (
+            f"the host sets tiling key {run.decision.tiling_key}, and with the template arguments "
+            "that it holds, the kernel does nothing"
+        )
+        yield Problem(run.span, Doubt(), message, _ADVICE)
     tested = run.tested_keys
     if not (run.decision and tested and run.matches_no_key):
         return
@@ -51,8 +62,7 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
         f"the host sets tiling key {run.decision.tiling_key}, but the kernel tests only "
         f"{', '.join(keys)}, so it writes nothing"
     )
-    advice = "Add a branch for this key, or make the host choose a key that the kernel has."
-    yield Problem(next(iter(tested.values())), Doubt(), message, advice)
+    yield Problem(next(iter(tested.values())), Doubt(), message, _ADVICE)
 
 
 def _may_write(run: CoreRun) -> bool:

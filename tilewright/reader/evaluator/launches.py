@@ -286,6 +286,7 @@ def call_by_name(
     else:
         is_keyed = "kernel" in function.marks and function.template
         keyed = keys.template_arguments(m) if is_keyed else None
+        m.run.has_template_key = bool(keyed)
         if m.run.has_undeclared_key:
             return
         templates.bind(m, function.template or [], keyed or [], scope)

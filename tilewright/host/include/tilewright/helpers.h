@@ -100,6 +100,21 @@ constexpr int32_t ONE_BLK_SIZE = 32;
 
 enum class ReducePattern { AR, RA, R, ARA, ARAR, RAR, RARA };
 
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
+
+enum TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+enum class TopKAlgo { RADIX_SELECT, MERGE_SORT };
+enum class TopKOrder { UNSET, LARGEST, SMALLEST };
+struct TopKConfig {
+    TopKAlgo algo = TopKAlgo::MERGE_SORT;
+    TopKOrder order = TopKOrder::UNSET;
+    bool sorted = true;
+};
+
 #define TILEWRIGHT_SIZES(Name)                                                       \
     template <typename... Arguments>                                                 \
     bool Get##Name##MaxMinTmpSize(Arguments &&...arguments)                          \

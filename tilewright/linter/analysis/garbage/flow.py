@@ -136,7 +136,8 @@ class _Flow:
         for place, end in list(_written(call))[1:]:
             start = place.offset_bytes
             self._ub.clear(place, start, start + end if end and start is not None else None)
-        if not any(each.reads and each.place == first.place for each in call.accesses):
+        may_clear = call.scalar_is_zero or call.api.computes == "sub"
+        if may_clear or not any(each.reads and each.place == first.place for each in call.accesses):
             self._forget_tiles(first.place)
         if marks is None:
             view[selection(first.bits or 0)] = 0

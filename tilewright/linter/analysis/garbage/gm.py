@@ -37,7 +37,7 @@ class Gm:
             offsets = offsets[offsets < place.room_bytes]
         if store.atomic or not offsets.size:
             return bool(offsets.size)
-        if place.address is None or not self._is_traced(name):
+        if place.address is None or store.times > 1 or not self._is_traced(name):
             return False
         addresses = place.address + offsets
         for other in self._stores[name]:
