@@ -11,6 +11,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from cost_model.limits import MAX_ELEMENTS, MAX_RANK
 
+_SEPARATOR = r"\s*[,xX×*、]\s*|\s+"
+_SEPARATOR_KINDS = {",": "comma", "、": "comma", "": "space"}
+
 
 class Model(BaseModel):
     """Frozen, and closed to unknown keys so that a typo cannot pass silently."""
@@ -38,12 +41,34 @@ def parse_integers(value: Any) -> Any:
     text = text.removeprefix("torch.Size").strip("()[]{} ").removesuffix(",")
     if ";" in text:
         raise ValueError(f"{value!r} holds several shapes separated by ';'; give one of them")
-    parts = re.split(r"\s*[,xX×*、]\s*|\s+", text)
+    parts = re.split(_SEPARATOR, text)
     if not all(re.fullmatch(r"-?\d[\d_]{0,24}", part) for part in parts):
         raise ValueError(f"{value!r} is not a list of whole numbers; write it like 1024,1000")
     if any(re.fullmatch(r"0\d\d", part) for part in parts[1:]):
         raise ValueError(f"{value!r} seems to use a thousands separator; write 1000, not 1,000")
+    kinds = {_SEPARATOR_KINDS.get(each.strip(), "times") for each in re.findall(_SEPARATOR, text)}
+    if len(kinds) > 1 or re.fullmatch(r"\d{1,3}(,\d{3})+(, +\d{1,3}(,\d{3})+)+", text):
+        raise ValueError(
+            f"{value!r} mixes separators, so it may be several shapes or have thousands "
+            "separators; write one shape, like 8192,8192 or 8192x8192"
+        )
     return [int(part) for part in parts]
+
+
+def split_shapes(value: Any) -> Any:
+    """Read `8,4; 8,2`, `8x4, 8x2`, `8,4 8,2` or `[8, 4], [8, 2]` as a list of typed shapes."""
+    if not isinstance(value, str):
+        return value
+    text = unicodedata.normalize("NFKC", value).strip("\"'; ")
+    if ";" in text:
+        return text.split(";")
+    innermost = r"(?:torch\.Size\()?[(\[]([^()\[\]]*)[)\]]"
+    if not re.sub(innermost, "", text).strip("()[], "):
+        return re.findall(innermost, text) or [text]
+    for shape, between in ((r"\d+(?: *[xX×*] *\d+)+", "[, ]+"), (r"\d+(?:,\d+)+", ",? +")):
+        if re.fullmatch(f"{shape}(?:{between}{shape})*", text):
+            return re.findall(shape, text)
+    return [text]
 
 
 def _check_shape(shape: tuple[int, ...]) -> tuple[int, ...]:

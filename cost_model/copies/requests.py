@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from cost_model.copies.plan import CopyPlan, Loop, PlannedCall
 from cost_model.copies.remote import Link, as_own
@@ -15,19 +15,24 @@ from cost_model.errors import InputError
 from cost_model.isa import Memory
 from cost_model.schema import AnyCase, Count, Counts, Integers, Model, Offsets, Shape, omitted
 
+_LOAD: dict[str, Any] = {"chip": "ascend910b2", "dtype": "float16", "src": "gm", "dst": "ub"}
+_GAPS: dict[str, Any] = {"blockCount": 2, "blockLen": 3, "srcStride": 1, "dstStride": 2}
+
 
 class PlanRequest(Model):
     """A window of a dense row-major GM tensor: sliced, then permuted, broadcast and padded."""
 
-    chip: str = Field(examples=["ascend910b2"])
-    dtype: DType
-    src: Memory = Field(examples=["gm"])
-    dst: Memory = Field(examples=["ub"])
-    shape: Shape = Field(description="Of the GM tensor.", examples=[[1024, 1000]])
-    start: Offsets | None = Field(None, description="The first element. Default: zeros.")
-    extent: Counts | None = Field(
-        None, description="Elements taken on each axis. Default: all.", examples=[[32, 59]]
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{**_LOAD, "shape": [1024, 1000], "extent": [32, 59]}]}
     )
+
+    chip: str
+    dtype: DType
+    src: Memory
+    dst: Memory
+    shape: Shape = Field(description="Of the GM tensor.")
+    start: Offsets | None = Field(None, description="The first element. Default: zeros.")
+    extent: Counts | None = Field(None, description="Elements taken on each axis. Default: all.")
     step: Integers | None = Field(None, description="As in a numpy slice. Default: ones.")
     perm: Offsets | None = Field(None, description="Local axis i is axis perm[i] of the window.")
     broadcast_to: Shape | None = Field(None, description="As numpy's, after `perm`. Loads only.")
@@ -131,14 +136,17 @@ class PlanReply(CopyPlan):
 
 
 class TraceRequest(Model):
-    chip: str = Field(examples=["ascend910b2"])
-    api: str = Field(examples=["DataCopy(DataCopyParams)"])
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{**_LOAD, "api": "DataCopy(DataCopyParams)", "params": _GAPS}]}
+    )
+
+    chip: str
+    api: str
     dtype: DType
-    src: Memory = Field(examples=["gm"])
-    dst: Memory = Field(examples=["ub"])
+    src: Memory
+    dst: Memory
     params: dict[str, Any] = Field(
-        description="The fields of all the call's structs, under the vendor's names.",
-        examples=[{"blockCount": 2, "blockLen": 3, "srcStride": 1, "dstStride": 2}],
+        description="The fields of all the call's structs, under the vendor's names."
     )
     link: Link | None = None
 

@@ -29,7 +29,7 @@ from cost_model.program import (
     for_each_tile,
     full,
 )
-from cost_model.schema import Integer, Shape
+from cost_model.schema import Integer, Shape, split_shapes
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Operator
@@ -40,16 +40,12 @@ from cost_model.workloads.views import Axes, dense_strides, read_axis, with_axis
 from cost_model.workloads.windows import TileWindow, tile_windows
 
 
-def _split_shapes(value: Any) -> Any:
-    return value.strip("\"' ").strip(";").split(";") if isinstance(value, str) else value
-
-
 class Cat(Operator):
     op: Literal["cat"]
     shapes: Annotated[
         tuple[Shape, ...],
         Field(min_length=1, max_length=MAX_CAT_INPUTS),
-        BeforeValidator(_split_shapes),
+        BeforeValidator(split_shapes),
     ]
     axis: Integer = 0
 

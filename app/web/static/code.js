@@ -1,16 +1,16 @@
 // The code for a tiling: the kernel's files, the copies alone, and a tiling file.
 
-import { button, copy, fill, html, prose } from "./dom.js";
+import { button, copy, download, fill, html, prose } from "./dom.js";
 import { sizes } from "./format.js";
 import { ask, unlessRefusal } from "./service.js";
 
-/** `best` is the recommended option, if that is the tiling in `request`. */
-export async function showCode(place, request, best, signal) {
+/** `copies` and `cube` are those of the tiling in `request`. */
+export async function showCode(place, request, { copies, cube }, signal) {
   const kernel = await ask("v1/kernel", request, signal).catch(unlessRefusal);
   const files = [
     ...(kernel.files ?? []),
-    best && { path: "copies", text: best.copies.map(copySource).join("\n\n") },
-    best?.cube && { path: "TCubeTiling", text: asJson(best.cube.tiling) },
+    copies.length && { path: "copies.inc", text: copies.map(copySource).join("\n\n") },
+    cube && { path: "TCubeTiling.json", text: asJson(cube.tiling) },
     { path: `${request.workload.op}.tiling.json`, text: asJson({ version: 1, ...request }) },
   ].filter(Boolean);
   const open = place.querySelector("[aria-pressed=true]")?.textContent;
@@ -30,10 +30,11 @@ const asJson = (value) =>
     list.replace(/\s+/g, "").replaceAll(",", ", "),
   );
 
-function viewer(files, first) {
+function viewer(files, shown) {
   const text = html("pre", { tabindex: 0, role: "region", "aria-label": "Code" });
   const tabs = files.map((file) => button(file.path, () => open(file)));
   function open(file) {
+    shown = file;
     tabs.forEach((tab, index) => (tab.ariaPressed = files[index] === file));
     const pieces = file.text.split(/(\/\/.*)/);
     fill(
@@ -41,7 +42,8 @@ function viewer(files, first) {
       pieces.map((piece, index) => (index % 2 ? html("i", {}, piece) : piece)),
     );
   }
-  open(first);
-  const copier = button("Copy", () => copy(text.textContent, copier), { class: "primary" });
-  return [html("div", { class: "files" }, tabs, copier), text];
+  open(shown);
+  const copier = button("Copy", () => copy(shown.text, copier), { class: "primary" });
+  const saver = button("Download", () => download(shown.path, shown.text));
+  return [html("div", { class: "files" }, tabs, copier, saver), text];
 }

@@ -30,8 +30,15 @@ export const button = (label, onclick, attributes = {}) =>
 export const prose = (text) =>
   text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? html("code", {}, piece) : piece));
 
+/** Save text as a file. A browser saves no folders, so only the end of the path is used. */
+export function download(path, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  html("a", { href, download: path.split("/").at(-1) }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** Copy text, and say so on the button. */
-export function copy(text, source) {
+export function copy(text, source, done = "Copied") {
   // The clipboard API is missing on plain HTTP, which is how a team's server is often reached.
   const write = (event) => {
     event.clipboardData.setData("text/plain", text);
@@ -41,6 +48,6 @@ export function copy(text, source) {
   const copied = document.execCommand("copy");
   document.removeEventListener("copy", write);
   source.dataset.label ??= source.textContent;
-  source.textContent = copied ? "Copied" : "Could not copy";
+  source.textContent = copied ? done : "Could not copy";
   setTimeout(() => (source.textContent = source.dataset.label), 1500);
 }

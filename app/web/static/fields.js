@@ -9,18 +9,25 @@ import { unlessRefusal } from "./service.js";
  */
 export function buildForm(form, fields, onEdit) {
   const focused = form.contains(document.activeElement) && document.activeElement.name;
-  const rows = (rare) => fields.filter((field) => !field.rare === !rare).map((f) => row(form, f));
-  const more = rows(true);
   fill(
     form,
-    html("div", { class: "fields" }, rows(false)),
+    html("div", { class: "fields" }),
     html("p", { class: "error", role: "alert", id: `${form.id}-error` }),
-    more.length &&
-      html("details", {}, html("summary", {}, "More"), html("div", { class: "fields" }, more)),
+    html("details", {}, html("summary", {}, "More"), html("div", { class: "fields" })),
   );
+  replaceFields(form, fields, 0);
   form.oninput = ({ target }) => onEdit(target.name, target.value);
   form.onsubmit = (event) => event.preventDefault();
   if (focused) form.elements.namedItem(focused)?.focus();
+}
+
+/** Replace a form's fields after the first `kept`, which keep their focus and any open list. */
+export function replaceFields(form, fields, kept) {
+  const [main, more] = form.querySelectorAll(".fields");
+  const rows = (rare) => fields.filter((field) => !field.rare === !rare).map((f) => row(form, f));
+  for (const old of [...main.children].slice(kept)) old.remove();
+  main.append(...rows(false));
+  fill(more, rows(true)).parentNode.hidden = !more.children.length;
 }
 
 function row(form, field) {
@@ -80,7 +87,7 @@ function showFaults(form, faults) {
     if (element) element.ariaInvalid = "true";
     reveal(element);
     const place = document.getElementById(`${(element ?? form).id}-error`);
-    place.append(html("span", {}, prose(msg)));
+    place.append(html("span", { "data-field": element ? `${element.name}: ` : "" }, prose(msg)));
   }
 }
 

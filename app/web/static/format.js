@@ -39,3 +39,10 @@ export function describeTiling(tiling) {
   const buffers = tiling.buffers && counted(tiling.buffers, "buffer");
   return [describeCut(tiling), counted(tiling.cores, "core"), buffers].filter(Boolean).join(", ");
 }
+
+/** A workload as the service read it. */
+export function describeWorkload({ op, dtype, ...keys }) {
+  const text = (value) => (typeof value === "object" ? JSON.stringify(value) : `${value}`);
+  const parts = Object.entries(keys).map(([key, value]) => `${key} ${text(value)}`);
+  return `Read as ${op} of ${dtype}: ${parts.join("; ").replace(/,(?! )/g, ", ")}`;
+}

@@ -1,9 +1,7 @@
 // Ask the service that served this page.
 
 import { byId } from "./dom.js";
-
-const TOKEN = "tilewright-token";
-const TYPING_PAUSE_MS = 250;
+import { keptToken } from "./token.js";
 
 /** A request that cannot be answered. Each fault has the `loc` of a field and a `msg`. */
 export class Refusal extends Error {
@@ -19,11 +17,8 @@ export function unlessRefusal(error) {
   throw error;
 }
 
-/** The token lasts as long as the browser tab, and never enters the URL. */
-export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
-
 export async function ask(path, body, signal) {
-  const token = sessionStorage.getItem(TOKEN);
+  const token = keptToken();
   const headers = { "Content-Type": "application/json" };
   if (token) headers.Authorization = `Bearer ${token}`;
   const request = { method: body ? "POST" : "GET", body: JSON.stringify(body), headers, signal };
@@ -40,28 +35,6 @@ export async function ask(path, body, signal) {
   throw response.status === 422 ? refusal : new Error(refusal.message);
 }
 
-export function showTrouble(message) {
-  Object.assign(byId("trouble"), { textContent: message, hidden: !message });
-}
-
-/**
- * Run `work(signal)` so that only the newest run counts: `now()`, or `soon()` when typing pauses.
- * `region` is marked busy meanwhile.
- */
-export function latest(region, work) {
-  let controller, timer;
-  function start(delayMs) {
-    controller?.abort();
-    clearTimeout(timer);
-    controller = new AbortController();
-    region.ariaBusy = "true";
-    timer = setTimeout(run, delayMs, controller.signal);
-  }
-  async function run(signal) {
-    const failure = await work(signal).catch((error) => error);
-    if (signal.aborted) return;
-    showTrouble(failure?.message ?? "");
-    region.ariaBusy = "false";
-  }
-  return { now: () => start(0), soon: () => start(TYPING_PAUSE_MS) };
-}
+/** One of the page's own example files. */
+export const fetchSample = async (path, signal) =>
+  (await fetch(`assets/samples/${path}`, { signal })).text();

@@ -21,6 +21,8 @@ function yourTime(yours, best) {
     return time("yours", "Yours", yours, [
       verdict,
       `. Bottleneck: ${bottleneck.replace("_", " ")}.`,
+      Boolean(yours.tiling.l2_bypass) !== Boolean(best.tiling.l2_bypass) &&
+        " Only one of the two bypasses L2, which defers write-back. Compare the sustained times too.",
     ]);
   }
   const words = yours

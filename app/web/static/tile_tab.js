@@ -10,57 +10,53 @@ import { button, byId, fill, html, prose } from "./dom.js";
 import { DEFAULT_CHIP, EXAMPLES } from "./examples.js";
 import { refusable } from "./fields.js";
 import { listFindings } from "./findings.js";
-import { ask, latest, unlessRefusal } from "./service.js";
+import { describeWorkload } from "./format.js";
+import { ask, unlessRefusal } from "./service.js";
 import { listRunnersUp, showTimes } from "./summary.js";
+import { Tab } from "./tab.js";
 import * as whatIf from "./what_if.js";
-import { buildWorkloadForm, withOperator, workloadOf } from "./workload_form.js";
+import { showWorkloadForm, withOperator, workloadOf } from "./workload_form.js";
 
-export class TileTab {
+export class TileTab extends Tab {
   state = { chip: DEFAULT_CHIP, ...Object.values(EXAMPLES)[0] };
   #asked; // The request that #recommendation answers.
   #recommendation;
   #trial;
 
   /** `catalog` has the service's operators, tiling fields and chips. */
-  constructor(catalog, onChange) {
-    Object.assign(this, { catalog, onChange });
-    this.refresh = latest(byId("tile"), (signal) => this.#answer(signal));
+  constructor(catalog, events) {
+    super("tile", events);
+    this.catalog = catalog;
     const example = ([name, workload]) =>
-      button(name, () => this.#go({ chip: this.state.chip, ...workload }));
+      button(name, () => this.go({ chip: this.state.chip, ...workload }));
     fill(byId("tile-examples"), Object.entries(EXAMPLES).map(example));
     byId("reset").onclick = () => {
-      this.#go(whatIf.withoutEdits(this.state));
+      this.go(whatIf.withoutEdits(this.state));
       byId("tiling").elements[0].focus();
     };
+    byId("to-code").onclick = () => byId("code").parentNode.scrollIntoView();
     addEventListener("resize", () => this.#drawToWidth());
   }
 
-  show(state) {
+  restore(state) {
     if (state.op) this.state = { chip: DEFAULT_CHIP, dtype: "float16", ...state };
-    buildWorkloadForm(byId("workload"), this.catalog, this.state, (name, text) => {
-      if (name === "op") this.#go(withOperator(this.catalog.operators, this.state, text));
-      else this.#type({ ...whatIf.withoutEdits(this.state), [name]: text });
+  }
+
+  showState() {
+    showWorkloadForm(byId("workload"), this.catalog, this.state, (name, text) => {
+      const state = whatIf.withoutEdits(this.state);
+      if (name !== "op") return this.type(name, { ...state, [name]: text });
+      this.type(name, withOperator(this.catalog.operators, state, text));
+      this.showState();
     });
-    this.refresh.now();
   }
 
-  #go(state) {
-    this.show(state);
-    this.onChange({ step: true });
-  }
-
-  #type(state) {
-    this.state = state;
-    this.refresh.soon();
-    this.onChange();
-  }
-
-  async #answer(signal) {
+  async answer(signal) {
     const request = await refusable(byId("workload"), () => this.#recommend(signal));
     byId("what-if").hidden = byId("answer").hidden = !this.#recommendation;
     byId("what-if").inert = !request;
     if (request) await this.#try(request, signal);
-    else byId("answer").dataset.stale = "all";
+    else this.#markStale("all");
   }
 
   async #recommend(signal) {
@@ -73,10 +69,10 @@ export class TileTab {
     this.#asked = JSON.stringify(request);
     const best = this.#recommendation.best.tiling;
     whatIf.buildTilingForm(byId("tiling"), this.catalog.tiling, best, (name, text) => {
-      this.#type(whatIf.withEdit(this.state, best, name, text));
+      this.type(`tiling.${name}`, whatIf.withEdit(this.state, name, text));
     });
     const tryOut = (tiling) => {
-      this.#go(whatIf.withTiling(this.state, best, tiling));
+      this.go(whatIf.withTiling(this.state, best, tiling));
       byId("summary").scrollIntoView({ block: "nearest" });
     };
     fill(byId("runners-up"), listRunnersUp(this.#recommendation, tryOut));
@@ -93,23 +89,32 @@ export class TileTab {
       ask("web/trial", { ...request, tiling }, signal),
     );
     showTimes(byId("times"), best, edited && (trial ?? "refused"));
+    fill(byId("followers"), trial && whatIf.describeFollowers(tiling, best.tiling, trial.tiling));
     fill(byId("tile-findings"));
-    byId("answer").dataset.stale = trial ? "" : "charts";
+    this.#markStale(trial ? "" : "charts");
     if (!trial) return this.#lint({ ...request, tiling }, signal);
 
     this.#trial = trial;
+    fill(byId("read-as"), describeWorkload(trial.workload));
     whatIf.showSettled(byId("tiling"), trial.tiling);
-    this.#draw([...assumptions, ...trial.estimate.notes]);
+    this.#draw([...assumptions, ...trial.remarks, ...trial.estimate.notes]);
     const resolved = { chip, workload: trial.workload, tiling: trial.tiling };
     await Promise.all([
       this.#lint(resolved, signal),
-      showCode(byId("code"), resolved, edited ? null : best, signal),
+      showCode(byId("code"), resolved, trial, signal),
     ]);
   }
 
-  /** What lint refuses to read already has its error by a field. */
+  /** Pictures of an earlier tiling are dimmed. Its code is removed, since it could be copied. */
+  #markStale(parts) {
+    byId("answer").dataset.stale = parts;
+    if (parts) fill(byId("code"), html("p", {}, "There is no code until the error is corrected."));
+  }
+
+  /** "Yours" compares with the best, and what lint refuses to read has its error by a field. */
   async #lint(request, signal) {
-    const report = await ask("v1/lint", request, signal).catch(unlessRefusal);
+    const ignore = ["slower-than-best"];
+    const report = await ask("v1/lint", { ...request, ignore }, signal).catch(unlessRefusal);
     fill(byId("tile-findings"), listFindings(report.findings ?? []));
   }
 

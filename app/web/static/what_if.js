@@ -22,7 +22,7 @@ const FOLLOWERS = {
 };
 
 const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
 const where = (object, keep) =>
   Object.fromEntries(Object.entries(object).filter(([key, value]) => keep(key, value)));
 const prefixed = (edits) =>
@@ -31,28 +31,45 @@ const prefixed = (edits) =>
 export const withoutEdits = (state) => where(state, (key) => !key.startsWith(PREFIX));
 export const hasEdits = (state) => Object.keys(state).some((key) => key.startsWith(PREFIX));
 
-export function withEdit(state, best, name, text) {
-  const { cores, reduce_splits } = textsOf(state, best);
-  if (name === "cores" && best.reduce_splits > 1 && reduce_splits === cores) {
-    // Where all cores share one reduction, they go on sharing it.
-    state = withEdit(state, best, "reduce_splits", text);
-  }
-  const freed = (FOLLOWERS[name] ?? []).filter((key) => key in best).map((key) => [key, ""]);
-  return { ...state, ...prefixed({ ...Object.fromEntries(freed), [name]: text }) };
-}
+export const withEdit = (state, name, text) => ({ ...state, ...prefixed({ [name]: text }) });
 
 /** The state whose edits turn the best tiling into `tiling`. */
 export function withTiling(state, best, tiling) {
-  const changed = where(mapValues(tiling, String), (key, text) => text !== String(best[key]));
-  return { ...withoutEdits(state), ...prefixed(changed) };
+  const texts = mapValues(tiling, String);
+  const changed = where(texts, (key, text) => text !== String(best[key]));
+  const followers = followersOf(changed, best);
+  const edits = where(texts, (key) => key in changed || followers.includes(key));
+  return { ...withoutEdits(state), ...prefixed(edits) };
 }
 
+function followersOf(edits, best) {
+  // Where all cores share one reduction, they go on sharing it.
+  const shared = best.reduce_splits > 1 && best.reduce_splits === best.cores;
+  const table = { ...FOLLOWERS, cores: shared ? ["reduce_splits", "ub_offsets"] : [] };
+  const changed = Object.keys(edits).filter((key) => edits[key].trim() !== String(best[key]));
+  return changed.flatMap((key) => table[key] ?? []);
+}
+
+/** The state holds only what was typed. A follower that was not typed is left empty. */
 function textsOf(state, best) {
-  const texts = Object.keys(best).map((key) => [key, state[PREFIX + key] ?? String(best[key])]);
-  return Object.fromEntries(texts);
+  const typed = where(
+    mapValues(best, (_, key) => state[PREFIX + key]),
+    (_, text) => text !== undefined,
+  );
+  const followers = followersOf(typed, best);
+  return mapValues(best, (value, key) => typed[key] ?? (followers.includes(key) ? "" : `${value}`));
 }
 
 export const tilingOf = (state, best) => where(textsOf(state, best), (_, text) => text.trim());
+
+/** The keys that the service chose, where they now differ from the best tiling's. */
+export function describeFollowers(asked, best, settled) {
+  const changed = where(settled, (key, value) => !(key in asked) && `${value}` !== `${best[key]}`);
+  const words = Object.entries(changed).map(([key, value]) =>
+    key === "ub_offsets" ? key : `${key} (now ${value})`,
+  );
+  return words.length > 0 && `Also changed, to suit your edits: ${words.join(", ")}.`;
+}
 
 export function buildTilingForm(form, fields, best, onEdit) {
   const main = (field) => MAIN.includes(field.name);

@@ -1,7 +1,7 @@
 // The form for a workload, whose fields follow the operator.
 
 import { STARTERS, STARTER_SHAPE } from "./examples.js";
-import { buildForm, chipField, reveal, setValues } from "./fields.js";
+import { buildForm, chipField, replaceFields, reveal, setValues } from "./fields.js";
 import { Refusal } from "./service.js";
 
 const RARE = ["cache", "strides", "offset_bytes", "out_dtype", "b_layout", "bias"];
@@ -15,24 +15,41 @@ const AS_TYPED = {
   operands: { wide: true, hint: "Those of another shape or type: `w: 4096; y: int8`." },
 };
 
-export function buildWorkloadForm(form, { operators, chips }, state, onEdit) {
-  const [dtype, ...own] = fieldsOf(operators, state.op).map((field) => ({
+/** These mean the same for every operator that has them. */
+const COMMON = ["chip", "op", "dtype", "shape", "cache", "m", "n", "k"];
+
+export function showWorkloadForm(form, { operators, chips }, state, onEdit) {
+  const op = { name: "op", label: "operator", required: true, choices: Object.keys(operators) };
+  const lists = [chipField(chips), op];
+  const own = fieldsOf(operators, state.op).map((field) => ({
     ...field,
     rare: RARE.includes(field.name),
     ...AS_TYPED[field.name],
   }));
-  const op = { name: "op", label: "operator", required: true, choices: Object.keys(operators) };
-  buildForm(form, [chipField(chips), op, ...(dtype ? [dtype] : []), ...own], onEdit);
+  if (!form.elements.length) buildForm(form, lists, onEdit);
+  replaceFields(form, own, lists.length);
   setValues(form, state);
   for (const field of own) if (state[field.name]) reveal(form.elements.namedItem(field.name));
 }
 
 const fieldsOf = (operators, op) => (Object.hasOwn(operators, op) ? operators[op] : []);
 
-/** The state for another operator, with the chip, the type and the shape carried over. */
-export function withOperator(operators, { chip, dtype, shape = STARTER_SHAPE }, op) {
+function startersOf(operators, op) {
   const shaped = fieldsOf(operators, op).some((field) => field.name === "shape");
-  return { chip, op, dtype, ...(shaped && { shape }), ...STARTERS[op] };
+  return { dtype: "float16", ...(shaped && { shape: STARTER_SHAPE }), ...STARTERS[op] };
+}
+
+/**
+ * The state for another operator. Nothing typed is lost: an operator's own keys wait under names
+ * such as `permute.perm` until it is chosen again. Starting values fill only what is missing.
+ */
+export function withOperator(operators, state, op) {
+  const starters = startersOf(operators, state.op);
+  const waiting = (key) => (COMMON.includes(key) || key.includes(".") ? key : `${state.op}.${key}`);
+  const typed = Object.entries(state)
+    .filter(([key, text]) => text !== starters[key])
+    .map(([key, text]) => [waiting(key).replace(new RegExp(`^${op}\\.`), ""), text]);
+  return { ...startersOf(operators, op), ...Object.fromEntries(typed), op };
 }
 
 /** The service reads numbers and shapes as they are typed, so they are sent as text. */

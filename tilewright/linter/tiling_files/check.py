@@ -54,7 +54,11 @@ def check_entry(
     issues = _with_repair(faults, cases, selection) + advice
     if not template.is_literal:
         issues = [replace(issue, mended=None) for issue in issues]
-    return Verdict(issues, tuple(note for chip in chips for note in chip.assumptions))
+    notes = [note for chip in chips for note in chip.assumptions]
+    if default_chip and default_chip not in chips:
+        own = ", ".join(chip.name for chip in chips)
+        notes.append(f"The tiling file names its own chip, {own}, so {default_chip.name} was not used for it.")
+    return Verdict(issues, tuple(notes))
 
 
 def _chips(entry: Entry, default: Chip | None, profiles: tuple[Chip, ...]) -> list[Chip]:
