@@ -8,11 +8,12 @@ from typing import Any
 from app.web.tile_map import TileMap, tile_map
 from app.web.timeline import Timeline, timeline
 from cost_model import Estimate, Tiling
-from cost_model.answers import EstimateRequest, estimate_program
+from cost_model.answers import EstimateRequest, TileCopy, estimate_program, tile_copies
 from cost_model.chips import Chip, find_chip
 from cost_model.passes import require_legal
 from cost_model.schema import Model
 from cost_model.search import resolve_tiling, tiling_of
+from cost_model.workloads import CubeSetup, Matmul, cube_setup
 
 
 class Trial(Model):
@@ -22,6 +23,9 @@ class Trial(Model):
     estimate: Estimate
     tiles: TileMap
     timeline: Timeline
+    copies: tuple[TileCopy, ...]
+    cube: CubeSetup | None
+    remarks: tuple[str, ...]
 
 
 def answer_trial(request: EstimateRequest, profiles: Sequence[Chip]) -> Trial:
@@ -34,10 +38,16 @@ def answer_trial(request: EstimateRequest, profiles: Sequence[Chip]) -> Trial:
     require_legal(program)
     # A library call walks the last axis itself, so no tile cuts it.
     drawn_axes = len(program.nest.view) - program.uses_library
+    copies, remarks = tile_copies(chip, workload, candidates, program)
     return Trial(
         workload=workload.model_dump(mode="json", exclude_unset=True),
         tiling=tiling_of(workload, candidates, program),
         estimate=estimate_program(chip, workload, program),
         tiles=tile_map(program.nest, drawn_axes),
         timeline=timeline(chip, workload, program),
+        copies=tuple(copies),
+        cube=cube_setup(workload, chip, candidates, program)
+        if isinstance(workload, Matmul)
+        else None,
+        remarks=tuple(remarks),
     )

@@ -19,7 +19,7 @@ from cost_model.answers.estimation import (
 from cost_model.answers.evidence import duration_class, trust_in_source
 from cost_model.answers.explanations import amount, duration
 from cost_model.answers.faults import Fault, faults_in, faults_of, short_errors, shown, summary_of
-from cost_model.answers.recommendation import best_tiling, recommend, searched
+from cost_model.answers.recommendation import best_tiling, recommend, searched, tile_copies
 from cost_model.answers.replies import (
     Best,
     Estimate,
@@ -78,6 +78,7 @@ __all__ = [
     "summarise_chip",
     "summary_of",
     "terms_of",
+    "tile_copies",
     "tiling_argument",
     "trust_in_source",
     "workload_argument",

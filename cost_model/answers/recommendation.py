@@ -87,7 +87,7 @@ def recommend(
 
     baseline = loser(usual.best() if usual else winner)
     alternatives = map(loser, runners_up(batches, winner, _ALTERNATIVES))
-    copies, remarks = _copies(chip, workload, winner, program)
+    copies, remarks = tile_copies(chip, workload, winner, program)
     if not adaptation:
         remarks += idle_core_notes(pins, program.nest)
     forgone = _forgone(batches, extras_of(winner, program), estimate.time_us)
@@ -202,7 +202,7 @@ def _forgone(batches: Sequence[Batch], used: Extras, best_us: float) -> list[str
     ]
 
 
-def _copies(
+def tile_copies(
     chip: Chip, workload: Operator, candidate: Candidates, program: Program
 ) -> tuple[list[TileCopy], list[str]]:
     """The copies, and a remark for each one that the vendor's Matmul must make in several steps."""

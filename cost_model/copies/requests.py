@@ -137,7 +137,9 @@ class PlanReply(CopyPlan):
 
 class TraceRequest(Model):
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{**_LOAD, "api": "DataCopy(DataCopyParams)", "params": _GAPS}]}
+        json_schema_extra={
+            "examples": [{**_LOAD, "api": "DataCopy(DataCopyParams)", "params": _GAPS}]
+        }
     )
 
     chip: str

@@ -1,42 +1,64 @@
+"""By default the tests drive Chromium against the service. docs/web.md gives the other ways."""
+
+import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
 from benchmarks.servers import serving
+from tests.web.proxy import behind_nginx
 
 # Chromium itself logs every reply of status 4xx; the page does not.
 REFUSALS = ("status of 422", "status of 401")
+BROWSERS = {
+    "chromium": (("chromium", "chromium-browser"), {}),
+    "firefox": (("firefox", "firefox-esr"), {"channel": "moz-firefox"}),
+}
+
+
+@contextmanager
+def served(**variables):
+    with serving(**variables) as server:
+        if os.environ.get("WEB_TESTS_PROXY"):
+            with behind_nginx(server.url) as url:
+                yield url
+        else:
+            yield server.url
 
 
 @pytest.fixture(scope="module")
 def site():
-    with serving() as server:
-        yield server.url
+    with served() as url:
+        yield url
 
 
 @pytest.fixture
 def guarded_site():
-    with serving(TILEWRIGHT_TOKEN="open-sesame") as server:
-        yield server.url
+    with served(TILEWRIGHT_TOKEN="open-sesame") as url:
+        yield f"{url}/"
 
 
 @pytest.fixture(scope="module")
 def browser():
     """Per module, since Playwright's event loop would get in the way of other areas' tests."""
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    name = os.environ.get("WEB_TESTS_BROWSER", "chromium")
+    commands, options = BROWSERS[name]
+    executable = next(filter(None, map(shutil.which, commands)), None)
     if not executable:
-        pytest.skip("the web page's tests need `chromium` on PATH (apt install chromium)")
+        pytest.skip(f"the web page's tests need `{name}` on PATH (apt install {commands[0]})")
     playwright = pytest.importorskip("playwright.sync_api")
     playwright.expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=executable)
+        browser = getattr(driver, name).launch(executable_path=executable, **options)
         yield browser
         browser.close()
 
 
 @pytest.fixture(scope="module")
 def context(browser):
-    return browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    """The proxy's certificate is signed by itself."""
+    return browser.new_context(ignore_https_errors=True)
 
 
 @pytest.fixture
@@ -49,7 +71,9 @@ def page(context):
             faults.append(message.text)
 
     def on_request(request):
-        if not request.url.startswith(("http://127.0.0.1:", "data:")):
+        if not request.url.startswith(
+            ("http://127.0.0.1:", "https://127.0.0.1:", "data:", "blob:")
+        ):
             faults.append(request.url)
 
     page.on("console", on_console)

@@ -2,47 +2,32 @@
 
 import json
 import re
-from urllib.parse import urlencode
 
 import pytest
 
 from cost_model import estimate, recommend
 from cost_model.workloads import OPERATORS
+from tests.web.steps import (
+    ADD,
+    await_answer,
+    code_of,
+    enter,
+    error_of,
+    expect,
+    press,
+    shown_us,
+    visit,
+)
 
-expect = pytest.importorskip("playwright.sync_api").expect
-
-ADD = {"op": "add", "shape": "1000,1001", "dtype": "float16"}
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-def resolve_tiling(page):
-    page.wait_for_selector(".tool:not([hidden])[aria-busy=false]")
-    expect(page.locator("#trouble")).to_be_hidden()
-
-
-def visit(page, site, **state):
-    page.goto(f"{site}/#{urlencode(state)}")
-    resolve_tiling(page)
-
-
-def enter(page, label, text):
-    page.get_by_role("textbox", name=label, exact=True).fill(text)
-    resolve_tiling(page)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-    resolve_tiling(page)
-
-
-def shown_us(page, which):
-    return float(page.locator(f"#{which} .headline b").inner_text().removesuffix(" us"))
-
-
-def error_of(page, label):
-    field = page.get_by_role("textbox", name=label, exact=True)
-    expect(field).to_have_attribute("aria-invalid", "true")
-    return page.locator(f"#{field.get_attribute('id')}-error")
+def execute(page, route):
+    """Run a route's example in the API's reference, and give the status."""
+    page.locator(f'[data-path="{route}"]').click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    return page.locator(".live-responses-table tbody .response-col_status").inner_text()
 
 
 def test_a_recommendation_is_drawn_and_its_code_copied(page, site):
@@ -63,21 +48,20 @@ def test_a_recommendation_is_drawn_and_its_code_copied(page, site):
     expect(page.locator("#runners-up li")).to_have_count(len(answer.alternatives) + 1)
     expect(page.locator("#code .files")).to_contain_text(".cpp")
 
-    press(page, "add.tiling.json")
-    page.locator("#code").get_by_role("button", name="Copy", exact=True).click()
-    copied = json.loads(page.evaluate("navigator.clipboard.readText()"))
+    copied = json.loads(code_of(page, "add.tiling.json"))
     assert copied["tiling"] == answer.best.tiling.model_dump(mode="json")
 
 
 def test_every_operator_answers_as_soon_as_it_is_chosen(page, site):
     # Lint would repeat each search, and has its own tests.
     page.route("**/v1/lint", lambda route: route.fulfill(json={"findings": []}))
-    visit(page, site, op="copy", shape="64,64")
+    visit(page, site, op="copy", shape="2048,4096")
     for op in OPERATORS:
-        page.get_by_label("operator").select_option(op)
-        resolve_tiling(page)
+        page.locator("#workload-op").select_option(op)
+        await_answer(page)
         assert page.locator("#answer").get_attribute("data-stale") == "", op
         assert f"{op}.tiling.json" in page.locator("#code .files").inner_text()
+    page.locator("#workload-op").select_option("matmul")
     expect(page.get_by_label("transpose_a")).to_be_visible()
     expect(page.get_by_label("shape")).to_have_count(0)
 
@@ -91,10 +75,10 @@ def test_what_if_follows_beside_the_best_and_lives_in_the_url(page, site):
     yours_us = shown_us(page, "yours")
     assert yours_us == pytest.approx(estimate("910b2", ADD, tiling).time_us, rel=0.05)
     assert shown_us(page, "best") == best_us
-    expect(page.locator("#tile-findings")).to_contain_text("slower-than-best")
+    expect(page.locator("#tile-findings")).to_contain_text("small-transfer")
 
     page.reload()
-    resolve_tiling(page)
+    await_answer(page)
     assert shown_us(page, "yours") == yours_us
 
     press(page, "Try Rule of thumb")
@@ -177,7 +161,7 @@ def test_the_keyboard_reaches_the_fields_and_the_tiles(page, site):
     visit(page, site, **ADD)
     tab_to("#tiling-cores")
     page.keyboard.type("2\n")
-    resolve_tiling(page)
+    await_answer(page)
     expect(page.locator("#yours")).to_contain_text("2 cores")
     tab_to(".tile-map")
     page.keyboard.press("ArrowRight")
@@ -185,13 +169,19 @@ def test_the_keyboard_reaches_the_fields_and_the_tiles(page, site):
     expect(page.locator(".readout")).to_have_text(f"Core 0: a tile of {tile} at [{tile}]")
 
 
-def test_a_phone_in_dark_mode_needs_no_sideways_scrolling(page, site):
-    page.set_viewport_size({"width": 360, "height": 740})
+def test_a_small_phone_needs_no_sideways_scrolling(page, site):
+    page.set_viewport_size({"width": 280, "height": 640})
+    visit(page, site, **ADD)
+    for name in ("Softmax", "Lint", "Operator"):
+        press(page, name)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 280, name
+
+
+def test_dark_mode_is_followed(page, site, browser):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Playwright cannot set the colour scheme of a stock Firefox")
     page.emulate_media(color_scheme="dark")
     visit(page, site, **ADD)
-    for name in ("Softmax", "Lint"):
-        press(page, name)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, name
     style = page.evaluate("({...getComputedStyle(document.body)})")
     text, ground = (re.findall(r"\d+", style[key]) for key in ("color", "backgroundColor"))
     assert max(map(int, ground)) < 50 < 200 < min(map(int, text))
@@ -204,25 +194,29 @@ def test_a_token_is_asked_for_and_kept_out_of_the_url(page, guarded_site):
     expect(page.locator("#trouble")).to_have_text("The service refused that token.")
     page.get_by_label("token").fill("open-sesame")
     page.keyboard.press("Enter")
-    resolve_tiling(page)
+    await_answer(page)
     assert shown_us(page, "best") > 0
     assert "sesame" not in page.url
     expect(page.get_by_label("token")).to_be_hidden()
+
+    page.get_by_role("link", name="API").click()
+    assert execute(page, "/v1/chips") == "200"
 
 
 def test_an_unreachable_service_gives_one_message_and_recovers(page, site):
     visit(page, site, **ADD)
     page.evaluate("() => { window.real = fetch; fetch = () => Promise.reject(new TypeError()); }")
     page.get_by_label("cores", exact=True).fill("3")
+    page.evaluate("scrollTo(0, 900)")
     expect(page.locator("#trouble")).to_contain_text("tilewright serve")
     page.evaluate("() => { fetch = window.real; }")
-    enter(page, "cores", "4")
-    expect(page.locator("#yours")).to_contain_text("4 cores")
+    expect(page.locator("#trouble")).to_be_in_viewport()
+    page.get_by_role("button", name="Try again").click()
+    await_answer(page)
+    expect(page.locator("#yours")).to_contain_text("3 cores")
 
 
-def test_the_api_reference_works_offline(page, site):
+@pytest.mark.parametrize("route", ["/v1/copies/plan", "/v1/copies/trace"])
+def test_the_api_reference_runs_its_examples_offline(page, site, route):
     page.goto(f"{site}/docs")
-    page.locator('[data-path="/healthz"]').click()
-    page.get_by_role("button", name="Try it out").click()
-    page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text("application/json")
+    assert execute(page, route) == "200"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from cost_model.chips import Chip, find_chip
@@ -15,7 +15,7 @@ from tilewright.linter.tiling_files.check import Verdict, check_case, check_entr
 from tilewright.linter.tiling_files.entries import Entry
 from tilewright.linter.tiling_files.file import TilingFile
 from tilewright.linter.tilings.cases import Case
-from tilewright.linter.tilings.names import is_tiling_file
+from tilewright.linter.tilings.names import holds_tilings, is_tiling_file
 from tilewright.linter.values import Given
 from tilewright.reader import is_build_file
 
@@ -56,9 +56,10 @@ def lint_files(
         raise InputError(
             "files", f"{ranges} is a ranges file, which is read only on disk; {advice}"
         )
-    sources = [file for file in files if not is_tiling_file(file.path)]
+    sources = [file for file in files if not holds_tilings(file)]
     reports = [_lint_sources(sources + build, chip, values, selection)] if sources else []
-    tilings = [TilingFile(file) for file in files if is_tiling_file(file.path)]
+    tilings = [TilingFile(file) for file in files if holds_tilings(file)]
+    reports.append(LintReport(assumptions=tuple(_misnamed(files))))
     reports += [LintReport(findings=tuple(file.problems)) for file in tilings]
     places = [(file, entry) for file in tilings for entry in file.entries]
     check = partial(check_entry, default_chip=chip, profiles=profiles, selection=selection)
@@ -67,6 +68,13 @@ def lint_files(
         findings = tuple(file.locate(entry, issue) for issue in verdict.issues)
         reports.append(LintReport(findings=findings, assumptions=verdict.assumptions))
     return merged(reports)
+
+
+def _misnamed(files: Sequence[SourceFile]) -> Iterator[str]:
+    for file in files:
+        if (is_tiling := holds_tilings(file)) != is_tiling_file(file.path):
+            kind = "a tiling file" if is_tiling else "kernel source"
+            yield f"{file.path} holds {kind}, so it was read as that."
 
 
 def _lint_sources(

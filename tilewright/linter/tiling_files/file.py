@@ -10,7 +10,7 @@ from tilewright.linter.findings import Finding, Fix, SourceFile, TextEdit
 from tilewright.linter.tiling_files.entries import Entry, Header
 from tilewright.linter.tilings.document import DocumentError, Node, read_documents
 from tilewright.linter.tilings.issue import Issue, unreadable
-from tilewright.linter.tilings.names import is_json
+from tilewright.linter.tilings.names import holds_json
 from tilewright.linter.tilings.places import Places
 from tilewright.linter.tilings.rewrite import described, rewrite
 
@@ -33,9 +33,9 @@ class TilingFile:
     def __init__(self, file: SourceFile) -> None:
         self.entries: list[Written] = []
         self.problems: list[Finding] = []
-        self._places = Places(file)
+        self._places, self._is_json = Places(file), holds_json(file)
         try:
-            roots = read_documents(self._places.text, is_json=is_json(file.path))
+            roots = read_documents(self._places.text, is_json=self._is_json)
             for root in roots:
                 self._read(root)
         except DocumentError as error:
@@ -91,9 +91,7 @@ class TilingFile:
         if issue.mended is None or node.is_shared:
             return None
         try:
-            start, end, text = rewrite(
-                self._places.text, node, issue.mended, is_json=is_json(self._places.path)
-            )
+            start, end, text = rewrite(self._places.text, node, issue.mended, is_json=self._is_json)
         except DocumentError:
             return None
         return Fix(

@@ -1,10 +1,18 @@
-"""Tell a tiling file by its name."""
+"""Tell a tiling file from kernel source."""
 
+import re
+
+from tilewright.linter.findings import SourceFile
 from tilewright.linter.operators import is_ranges_file
 from tilewright.reader import is_build_file
 
 TILING_SUFFIXES = (".tiling.json", ".tiling.yaml", ".tiling.yml")
 """What a search of a directory picks up."""
+_TILING_START = re.compile(
+    r"(?:\s|\ufeff|---|#[ #].*|//.*)*+(\{\s*)?"
+    r"""["']?(?:version|\$schema|chips?|workload|tiling|entries)["']?\s*:(?!:)"""
+)
+_KERNEL_LINE = re.compile(r"^[^#\n:]*\b__(?:global|aicore)__\b", re.MULTILINE)
 
 
 def is_json(path: str) -> bool:
@@ -15,3 +23,17 @@ def is_tiling_file(path: str) -> bool:
     """Any other JSON or YAML file is read as a tiling file when it is named outright."""
     is_data = path.lower().endswith((".json", ".yaml", ".yml"))
     return is_data and not (is_ranges_file(path) or is_build_file(path))
+
+
+def holds_tilings(file: SourceFile) -> bool:
+    """Text that was pasted may not suit the name that it is under. Then the text decides."""
+    if _TILING_START.match(file.text):
+        return True
+    return is_tiling_file(file.path) and not _KERNEL_LINE.search(file.text)
+
+
+def holds_json(file: SourceFile) -> bool:
+    if is_tiling_file(file.path):
+        return is_json(file.path)
+    start = _TILING_START.match(file.text)
+    return bool(start and start[1])
