@@ -13,7 +13,7 @@ from cost_model.chips import Chip, find_chip
 from cost_model.passes import require_legal
 from cost_model.schema import Model
 from cost_model.search import resolve_tiling, tiling_of
-from cost_model.workloads import CubeSetup, Matmul, cube_setup
+from cost_model.workloads import CubeProduct, CubeSetup, cube_setup
 
 
 class Trial(Model):
@@ -47,7 +47,7 @@ def answer_trial(request: EstimateRequest, profiles: Sequence[Chip]) -> Trial:
         timeline=timeline(chip, workload, program),
         copies=tuple(copies),
         cube=cube_setup(workload, chip, candidates, program)
-        if isinstance(workload, Matmul)
+        if isinstance(workload, CubeProduct)
         else None,
         remarks=tuple(remarks),
     )

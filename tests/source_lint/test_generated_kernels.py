@@ -5,11 +5,10 @@ from collections import Counter
 import pytest
 
 from cost_model.pricing import derive
-from cost_model.program import Compute, nodes_of
+from cost_model.program import Compute, full, nodes_of
 from tests.codegen.cases import CHIPS, FAMILIES, QUICK, Case, matrix_case
 from tests.codegen.checks import Generated
 from tilewright.linter.analysis.order.check import problems_of
-from tilewright.linter.analysis.traffic import count
 from tilewright.linter.findings import SourceFile
 from tilewright.linter.selection import Selection
 from tilewright.linter.source.linter import lint_source
@@ -70,11 +69,24 @@ def totals(traffic):
     return {key: round(value) for key, value in found.items() if value}
 
 
+def totals_read(launch):
+    found = Counter()
+    for run, group in zip(launch.runs, launch.program.groups, strict=True):
+        for copy in (each for each in run.copies if each.gm_side and each.moved_bytes):
+            path, times = copy.descriptor.call.path, group.cores * copy.times
+            found.update({f"{path} calls": times, f"{path} bytes": times * copy.moved_bytes})
+        for call in (each for each in run.computes if each.api.pipe in ("V", "S")):
+            name, times = call.api.name, group.cores * call.times
+            repeats = max(int(full(call.repeat_count)), 0)
+            found.update({f"{name} calls": times, f"{name} repeats": times * repeats})
+    return dict(+found)
+
+
 @pytest.mark.parametrize("case", PRICED, ids=str)
 def test_the_source_makes_the_calls_and_moves_the_bytes_that_are_priced(case, in_full):
     kernel = Generated(case)
-    priced, read = derive(kernel.chip, kernel.program), count(read_back(kernel)).traffic
-    assert totals(read) == totals(priced) != {}
+    priced, read = derive(kernel.chip, kernel.program), read_back(kernel)
+    assert totals_read(read) == totals(priced) != {}
     assert read.cores == priced.cores
 
 

@@ -18,7 +18,7 @@ from tests.web.steps import (
     visit,
 )
 
-SPLIT_SUM = {"op": "sum", "shape": "12,4194304", "axes": "1", "dtype": "float32"}
+SPLIT_SUM = {"op": "softmax", "shape": "24,151936", "dtype": "float32"}
 MATMUL = {"op": "matmul", "m": "256", "n": "512", "k": "256", "dtype": "float16"}
 TILING_FILE = {
     "version": 1,

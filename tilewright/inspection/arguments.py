@@ -81,7 +81,8 @@ def bind(
     memory = {name: each for name, each in memory.items() if name not in given}
     cut = case.host.narrowed if isinstance(case.host, HostDecision) else ()
     narrowed = {each.field: (each.value, each.type) for each in cut}
-    return Arguments(tuple(parameters), Binding(entry, memory, tiling, narrowed), given)
+    binding = Binding(entry, memory, tiling, narrowed, is_warm=case.cache == "warm")
+    return Arguments(tuple(parameters), binding, given)
 
 
 def _split(

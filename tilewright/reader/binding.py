@@ -50,6 +50,8 @@ class Binding(NamedTuple):
     """The parameter that holds TilingData."""
     narrowed: Mapping[str, tuple[int, str]] = {}
     """The fields of TilingData that were too narrow: the value that the host set, and the type."""
+    is_warm: bool = False
+    """Its tensors were just used, so they may be in L2."""
 
 
 def member_name(argument: str, index: int) -> str:

@@ -22,6 +22,11 @@ from tilewright.timing.summarising import Side, summarise
 
 StreamChange = Callable[[Stream], Stream]
 EventChange = Callable[[Event, Origin], Event]
+_PAID_PER_TILE = (
+    *("latency_us", "miss_latency_us", "vector_call_cycles"),
+    *("scalar_call_cycles", "scalar_argument_cycles", "scalar_flag_cycles"),
+    *("scalar_queue_cycles", "scalar_wait_cycles"),
+)
 
 
 class TimedKernel:
@@ -52,11 +57,13 @@ class TimedKernel:
         streams: Mapping[Site, StreamChange] | None = None,
         no_conflicts_at: Collection[Position] = (),
         two_buffers_at: Collection[Position] = (),
+        tile_growth: int = 1,
     ) -> float:
         """What is saved by all of these together.
 
         `ideal` names fields of `Effects`. `no_conflicts_at` are vector calls that lose their bank
-        conflicts. `two_buffers_at` are the positions of buffers that get a second set.
+        conflicts. `two_buffers_at` are the positions of buffers that get a second set. With
+        `tile_growth`, tiles are that many times as large, so each fixed cost is paid less often.
         """
 
         def without_conflicts(event: Event, origin: Origin) -> Event:
@@ -76,7 +83,15 @@ class TimedKernel:
         )
         summary = summary._replace(traffic=replace(first, partners=tuple(partners)))
         real = Effects(**dict.fromkeys(ideal, 0.0))
-        return max(self.time_us - float(price_summary(self.chip, summary, real).price.time_us), 0.0)
+        shared = {name: getattr(self.chip.costs, name) / tile_growth for name in _PAID_PER_TILE}
+        chip = self.chip.model_copy(update={"costs": replace(self.chip.costs, **shared)})
+        return max(self.time_us - float(price_summary(chip, summary, real).price.time_us), 0.0)
+
+    def saving_of_less_work_us(self, share: float) -> float:
+        """If the slowest core gives all but that share of its work to others."""
+        price = self.priced.price
+        running_us = float(price.time_us - price.launch_us)
+        return max(running_us - max(running_us * share, float(price.shared.total_us)), 0.0)
 
 
 def with_events(summary: Summary, sides: Sequence[Side], change: EventChange) -> Summary:

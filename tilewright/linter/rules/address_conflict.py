@@ -32,12 +32,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cost_model.pricing import Stream
-from tilewright.linter.analysis import patterns, savings, traffic
+from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.linter.tilings.advice import Priced
 from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch, Reach
+from tilewright.timing import are_in_step
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -49,7 +50,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         if patterns.calls_in(copies) >= patterns.FEWEST_REPEATS
         and patterns.advances(copies)
         and copies[0].doubt.reach <= Reach.DATA
-        and traffic.are_in_step(launch.chip, copies, launch.runs[1].by_site.get(site, []))
+        and are_in_step(launch.chip, copies, launch.runs[1].by_site.get(site, []))
     }
     window = launch.chip.arch.conflict_window_bytes
     advice = "Start each core at another tile: (step + GetBlockIdx()) % tiles."
@@ -63,8 +64,8 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         for (_, name), c in walks.items()
     ]
     if problems:
-        kernel = savings.priced(launch)
-        yield from kernel.saving(problems, kernel.with_streams(dict.fromkeys(walks, _staggered)))
+        saving_us = savings.priced(launch).saving_us(streams=dict.fromkeys(walks, _staggered))
+        yield from savings.with_saving(launch, problems, saving_us)
 
 
 def _staggered(stream: Stream) -> Stream:

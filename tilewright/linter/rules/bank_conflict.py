@@ -3,7 +3,6 @@
 ## Why
 A group serves one access a cycle. A block stride that is a multiple of the number of groups, or
 operands that lie a multiple of 512 B apart, make a repeat take up to eight cycles, not one.
-In source, conflicts that add half to the vector pipe's time are a warning whatever they save.
 
 ## Bad
 ```cpp
@@ -36,18 +35,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cost_model.chips import Chip
-from cost_model.pricing import Step, bank_conflicts, instructions, price
+from cost_model.pricing import bank_conflicts, instructions
 from cost_model.program import Position
-from tilewright.linter.analysis import patterns, savings, traffic
+from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.linter.tilings.advice import Change, Priced
 from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch, Reach, ReadCompute
+from tilewright.timing import step_of
 
 _FEWEST_REPEATS = 8
-_SLOWDOWN = 1.5
-"""Of the vector pipe."""
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -56,13 +54,9 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         if call.has_strides and call.doubt.reach <= Reach.LIKELY:
             sites.setdefault(call.position, []).append(call)
     problems = [found for calls in sites.values() if (found := _conflict(launch.chip, calls))]
-    if not problems:
-        return
-    kernel = savings.priced(launch)
-    mended = kernel.with_steps({problem.span for problem in problems}, _apart)
-    now_us, mended_us = (price(launch.chip, t).pipes_us["vector"] for t in (kernel.traffic, mended))
-    for problem in kernel.saving(problems, mended):
-        yield problem._replace(severity="warning") if now_us >= _SLOWDOWN * mended_us else problem
+    if problems:
+        saving_us = savings.priced(launch).saving_us(no_conflicts_at={p.span for p in problems})
+        yield from savings.with_saving(launch, problems, saving_us)
 
 
 def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:
@@ -71,7 +65,7 @@ def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:
     strided = [each for each in first.operands if each.block_stride and each.block_stride % 2 == 0]
     if not strided and len(first.operands) < 3:
         return None
-    step = traffic.step_of(chip, calls)
+    step = step_of(chip, calls)
     cycles, least = bank_conflicts.step_cycles(chip, step), instructions.repeat_cycles(chip, step)
     if step.repeats < _FEWEST_REPEATS or cycles < 2 or cycles <= least:
         return None
@@ -86,11 +80,6 @@ def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:
         advice = "Move the later of them on by 256 B, by padding the buffer before it."
     effect = f"each repeat of {first.api.name} takes {cycles:.2g} cycles, not {least:.2g}"
     return Problem(first.position, first.doubt, f"{cause}, so {effect}", advice)
-
-
-def _apart(step: Step) -> Step:
-    """The same calls with nothing for their operands to meet."""
-    return step._replace(block_strides=(1,), slots=tuple(slots[:1] for slots in step.slots))
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

@@ -26,11 +26,9 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/Tiling策�
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import ceil_div, round_up
-from cost_model.pricing import Traffic
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
@@ -54,21 +52,9 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     if tiles > 1 and most - mean > max(most // tiles, most // 4):
         message = f"core {busiest.core} moves {most} B, and the average core {mean} B"
         advice = "Deal the remainder out, one more tile to each of the first cores."
-        kernel = savings.priced(launch)
+        saving_us = savings.priced(launch).saving_of_less_work_us(mean / most)
         problem = Problem(copies[0].position, copies[0].doubt, message, advice)
-        yield from kernel.saving([problem], _with_less_work(kernel.traffic, mean / most))
-
-
-def _with_less_work(now: Traffic, share: float) -> Traffic:
-    """The busiest core keeps only that share of what it does."""
-    return replace(
-        now,
-        loads=tuple(each._replace(core_share=each.core_share * share) for each in now.loads),
-        stores=tuple(each._replace(core_share=each.core_share * share) for each in now.stores),
-        steps=tuple(each._replace(core_share=each.core_share * share) for each in now.steps),
-        load_rounds=max(now.load_rounds * share, 1),
-        store_rounds=now.store_rounds * share,
-    )
+        yield from savings.with_saving(launch, [problem], saving_us)
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

@@ -3,7 +3,7 @@
 ## Why
 GM is read in whole lines: 512 B on an A2, 128 B on a 950. A burst that starts inside one touches an
 extra line, and on an A2 can fall to 70% of the aligned rate. Where the shape is the cause, it is a
-note. In source, a flat split off the grid is a warning whatever it saves, as it is free to move.
+note. A flat split is free to move, so in source with no case it is a warning whatever it saves.
 
 ## Bad
 ```cpp
@@ -42,13 +42,14 @@ from cost_model.dtypes import size_of
 from cost_model.numeric import round_up
 from cost_model.pricing import Stream
 from cost_model.program import bounds_of
-from tilewright.linter.analysis import savings, traffic
+from tilewright.linter.analysis import savings
 from tilewright.linter.analysis.causes import causes
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.linter.tilings.advice import Change, Priced
 from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch, Reach, ReadCopy
+from tilewright.timing import gaps_of
 
 _LEAST_SHARE = 0.25
 """Of a site's bytes. Below this it is only a tail that is misaligned."""
@@ -65,13 +66,13 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     }
     if not found:
         return
-    kernel = savings.priced(launch)
     aligned = partial(Stream._replace, alignment_bytes=line, offset_bytes=0)
-    mended = kernel.with_streams(dict.fromkeys(found, aligned))
+    saving_us = savings.priced(launch).saving_us(streams=dict.fromkeys(found, aligned))
+    problems = savings.with_saving(launch, list(found.values()), saving_us)
     is_flat = _is_flat(launch)
-    for site, problem in zip(found, kernel.saving(list(found.values()), mended), strict=True):
+    for site, problem in zip(found, problems, strict=True):
         if is_flat:
-            yield problem._replace(severity="warning")
+            yield savings.as_free_change(launch, problem)
         elif _is_due_to_tile(launch.by_site[site], line):
             yield problem
         else:
@@ -96,7 +97,7 @@ def _is_flat(launch: Launch) -> bool:
 
 def _is_due_to_tile(copies: list[ReadCopy], line: int) -> bool:
     """The rows start on the grid, and the tiles cut them off it."""
-    pitches = {step for copy in copies for _, step in traffic.gaps_of(copy)}
+    pitches = {step for copy in copies for _, step in gaps_of(copy)}
     starts_on_grid = any(
         copy.gm.address is not None and copy.gm.address % line == 0 for copy in copies
     )
@@ -128,7 +129,7 @@ def _off_grid(copies: list[ReadCopy], line: int) -> Problem | None:
 
 def _steps(copy: ReadCopy, line: int) -> list[int]:
     """The steps between its bursts, and those of its loops, that leave the grid."""
-    return [step for _, step in (*traffic.gaps_of(copy), *copy.gm_repeats) if step % line]
+    return [step for _, step in (*gaps_of(copy), *copy.gm_repeats) if step % line]
 
 
 def _share_off_grid(copy: ReadCopy, line: int) -> float:

@@ -2,7 +2,7 @@
 
 ## Why
 One call with blockCount and gaps costs one issue, where a loop pays for every row. The change
-needs no memory, so this is a warning whatever it saves.
+needs no memory, so in source with no case this is a warning whatever it saves.
 
 ## Bad
 ```cpp
@@ -43,13 +43,14 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             f"Use blockCount {merged} and bursts of {length} B, with gaps of "
             f"{gm_gap} B in GM and {local_gap} blocks in the local buffer."
         )
-        problems.append(Problem(first.position, first.doubt, message, advice, severity="warning"))
+        problems.append(Problem(first.position, first.doubt, message, advice))
         changes[patterns.site_of(first)] = savings.in_fewer_calls(
             merged, joins_bursts=gm_gap == local_gap == 0
         )
     if problems:
-        kernel = savings.priced(launch)
-        yield from kernel.saving(problems, kernel.with_streams(changes))
+        saving_us = savings.priced(launch).saving_us(streams=changes)
+        for problem in savings.with_saving(launch, problems, saving_us):
+            yield savings.as_free_change(launch, problem)
 
 
 RULE = Rule("mergeable-copies", "warning", __doc__, check_source)

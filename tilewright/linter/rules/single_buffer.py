@@ -35,7 +35,6 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/流水编�
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from cost_model.passes import usable_bytes
 from tilewright.linter.analysis import patterns, savings
@@ -45,6 +44,9 @@ from tilewright.linter.rules.rule import Rule
 from tilewright.linter.tilings.advice import Change, Priced
 from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch
+
+_WORTH_NEW_FLAGS_US = 1.0
+"""Without a queue, two buffers need every flag written again."""
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -62,8 +64,14 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         fix = item.count_origin and Replacement(item.count_origin, "2", "Use two buffers")
         problems.append(Problem(item.position, first.doubt, message, advice, fix=fix))
     if problems:
-        kernel = savings.priced(launch)
-        yield from kernel.saving(problems, replace(kernel.traffic, sets={"ub": 2, "l1": 2}))
+        kernel, own = savings.priced(launch), [item for item in items if item.buffer in single]
+        if all(item.count_origin for item in own):
+            saving_us = kernel.saving_us(two_buffers_at={item.position for item in own})
+        else:  # A TBuf has no count to raise, so the overlap is taken as ideal.
+            saving_us = kernel.saving_us(ideal=["overlap"])
+            if saving_us < _WORTH_NEW_FLAGS_US:
+                problems = [each._replace(severity="note") for each in problems]
+        yield from savings.with_saving(launch, problems, saving_us)
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

@@ -33,7 +33,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
@@ -47,7 +46,7 @@ _ADVISED_RUN_BYTES = 512
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    problems, changes, factors = [], {}, []
+    problems, changes, factors, small_bytes = [], {}, [], 0
     for copies in patterns.sites(launch):
         first, calls = copies[0], patterns.calls_in(copies)
         largest = max(copy.moved_bytes for copy in copies)
@@ -56,6 +55,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         if not patterns.advances(copies) or patterns.mergeable(copies):
             continue
         factors.append(factor := min(calls, ADVISED_BYTES // largest))
+        small_bytes += sum(copy.moved_bytes * copy.times for copy in copies)
         message = f"{calls} copies of at most {largest} B each; about 16 KB a call reaches the peak"
         advice = f"Handle {factor} times as much in each iteration."
         problems.append(Problem(first.position, first.doubt, message, advice))
@@ -63,10 +63,11 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             factor, joins_bursts=first.footprint.bursts == 1
         )
     if problems:
-        kernel, factor = savings.priced(launch), min(factors)
-        mended = kernel.with_streams(changes)
-        loads, stores = max(mended.load_rounds / factor, 1), mended.store_rounds / factor
-        yield from kernel.saving(problems, replace(mended, load_rounds=loads, store_rounds=stores))
+        # Where most bytes move in large copies, the tiles are large already.
+        is_most = small_bytes * 2 > patterns.moved_bytes(patterns.busiest(launch))
+        growth = min(factors) if is_most else 1
+        saving_us = savings.priced(launch).saving_us(streams=changes, tile_growth=growth)
+        yield from savings.with_saving(launch, problems, saving_us)
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
