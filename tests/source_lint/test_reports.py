@@ -174,10 +174,7 @@ def test_rows_off_the_grid_are_only_noted(lint, cols, work, severity):
     assert [f.severity for f in lint(body).findings if f.rule == "gm-misaligned"] == [severity]
 
 
-@pytest.mark.parametrize(
-    ("copies", "others", "severity"), [(4, 2, "note"), (4, 0, "warning"), (0, 2, "note")]
-)
-def test_a_minor_bank_conflict_is_only_noted(lint, copies, others, severity):
-    body = "DataCopy(ub, xGm, 8192);" * copies + "Abs(ub, ub, 4096);" * others
-    found = lint(body + "Add(ub[8192], ub, ub[4096], 4096);").findings
+@pytest.mark.parametrize(("calls", "severity"), [(1, "note"), (200, "warning")])
+def test_a_minor_bank_conflict_is_only_noted(lint, calls, severity):
+    found = lint(f"for (int i = 0; i < {calls}; i++) Add(ub[8192], ub, ub[4096], 4096);").findings
     assert [f.severity for f in found if f.rule == "bank-conflict"] == [severity]

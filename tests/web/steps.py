@@ -11,7 +11,7 @@ ADD = {"op": "add", "shape": "1000,1001", "dtype": "float16"}
 
 def await_answer(page):
     page.wait_for_selector(".tool:not([hidden])[aria-busy=false]")
-    expect(page.locator("#trouble")).to_be_hidden()
+    assert page.locator(".tool.failed").count() == 0
 
 
 def visit(page, site, **state):

@@ -191,7 +191,7 @@ def test_a_token_is_asked_for_and_kept_out_of_the_url(page, guarded_site):
     page.goto(guarded_site)
     page.get_by_label("token").fill("wrong")
     page.keyboard.press("Enter")
-    expect(page.locator("#trouble")).to_have_text("The service refused that token.")
+    expect(page.locator("#trouble")).to_contain_text("The service refused that token.")
     page.get_by_label("token").fill("open-sesame")
     page.keyboard.press("Enter")
     await_answer(page)

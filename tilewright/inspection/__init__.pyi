@@ -1,5 +1,5 @@
 from .api import Cases, read_given_cases
-from .case_files import at_place, check_cases_output, read_case, read_cases, save_cases
+from .case_files import at_place, cases_in, check_cases_output, read_case, read_cases, save_cases
 from .comparison import with_best, workload_keys
 from .disk import OperatorFiles, read_operator
 from .flags import typed_case
@@ -22,6 +22,7 @@ __all__ = [
     "Signature",
     "TensorBytes",
     "at_place",
+    "cases_in",
     "check_cases_output",
     "check_trace_output",
     "defined_values",

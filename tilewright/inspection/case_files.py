@@ -24,8 +24,12 @@ _REPORT_KEYS = CaseReport.model_fields.keys() - Case.model_fields.keys()
 
 def read_cases(path: Path) -> dict[str, Case]:
     """The cases in order, each by its place, such as `cases.jsonl:3`. `-` is standard input."""
+    return cases_in(_text_of(path), str(path))
+
+
+def cases_in(whole_text: str, path: str) -> dict[str, Case]:
     cases = {}
-    for line, text in _documents(_text_of(path)):
+    for line, text in _documents(whole_text):
         place = f"{path}:{line}"
         try:
             document = parse_json(text)
@@ -37,7 +41,7 @@ def read_cases(path: Path) -> dict[str, Case]:
         except InputError as error:
             raise at_place(place, error.field, error.message) from None
     if not cases:
-        raise InputError(str(path), "holds no cases")
+        raise InputError(path, "holds no cases")
     return cases
 
 

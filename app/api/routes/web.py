@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 from app.api.context import CurrentService
+from app.web.cases import CasesText, answer_cases
 from app.web.form import Form, describe_form
 from app.web.trial import answer_trial
 from cost_model.answers import EstimateRequest
@@ -47,6 +48,11 @@ async def asset(path: str, request: Request) -> Response:
 @router.get("/web/form")
 async def form() -> Form:
     return describe_form()
+
+
+@router.post("/web/cases")
+async def cases(request: CasesText, service: CurrentService) -> Response:
+    return await service.answer(answer_cases, request)
 
 
 @router.post("/web/trial")

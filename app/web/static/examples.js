@@ -57,3 +57,6 @@ export const LINT_EXAMPLES = {
   "Run-time size": { path: "scale.cpp", values: "length=1000..1024" },
   "Tiling file": { path: "add.tiling.yaml", values: "" },
 };
+
+/** A kernel, and its saved cases. */
+export const OPERATOR_EXAMPLE = ["relu.cpp", "relu.jsonl"];

@@ -31,19 +31,24 @@ function yourTime(yours, best) {
   return html("div", { id: "yours", class: "time empty" }, html("h3", {}, "Yours"), words);
 }
 
+/** A predicted time, with its interval and its evidence. */
+export function headline({ time_us, interval_us, evidence }) {
+  const [low, high] = interval_us.map(duration);
+  return html(
+    "p",
+    { class: "headline" },
+    html("b", {}, duration(time_us)),
+    html("span", { title: "Meant to hold 80% of measured runs" }, `likely ${low} to ${high}`),
+    html("span", { class: `badge ${evidence}` }, EVIDENCE[evidence]),
+  );
+}
+
 function time(id, title, { tiling, estimate }, verdict) {
-  const [low, high] = estimate.interval_us.map(duration);
   return html(
     "div",
     { id, class: "time" },
     html("h3", {}, title, html("span", {}, describeTiling(tiling))),
-    html(
-      "p",
-      { class: "headline" },
-      html("b", {}, duration(estimate.time_us)),
-      html("span", { title: "Meant to hold 80% of measured runs" }, `likely ${low} to ${high}`),
-      html("span", { class: `badge ${estimate.evidence}` }, EVIDENCE[estimate.evidence]),
-    ),
+    headline(estimate),
     html(
       "p",
       { class: "sustained" },
