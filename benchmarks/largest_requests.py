@@ -165,6 +165,7 @@ CASES = {
     "estimate: small tiles": Case("/v1/estimate", _small_tiles),
     "trial: cat with tails": Case("/web/trial", lambda: _cat_with_tails("tiling")),
     "trial: small tiles": Case("/web/trial", _small_tiles),
+    "cases: most lines": Case("/web/cases", lambda: {"text": "{}\n" * (MAX_BODY_BYTES // 5)}),
     "plan: eight axes, split": Case("/v1/copies/plan", _plan),
     "trace: most pieces, 64 clients": Case("/v1/copies/trace", _trace, 64),
     "kernel: cat": Case("/v1/kernel", _cat),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
@@ -21,7 +22,7 @@ class Cases(Model):
 
 
 def answer_cases(request: CasesText, _profiles: Sequence[Chip]) -> Cases:
-    cases = tuple(cases_in(request.text, "cases").values())
+    cases = tuple(case for _, case in islice(cases_in(request.text, "cases"), MAX_CASES + 1))
     if len(cases) > MAX_CASES:
-        raise InputError("cases", f"there are {len(cases)}, and the limit is {MAX_CASES}")
+        raise InputError("cases", f"there are more than the limit of {MAX_CASES}")
     return Cases(cases=cases)

@@ -24,11 +24,12 @@ _REPORT_KEYS = CaseReport.model_fields.keys() - Case.model_fields.keys()
 
 def read_cases(path: Path) -> dict[str, Case]:
     """The cases in order, each by its place, such as `cases.jsonl:3`. `-` is standard input."""
-    return cases_in(_text_of(path), str(path))
+    if cases := dict(cases_in(_text_of(path), str(path))):
+        return cases
+    raise InputError(str(path), "holds no cases")
 
 
-def cases_in(whole_text: str, path: str) -> dict[str, Case]:
-    cases = {}
+def cases_in(whole_text: str, path: str) -> Iterator[tuple[str, Case]]:
     for line, text in _documents(whole_text):
         place = f"{path}:{line}"
         try:
@@ -37,12 +38,9 @@ def cases_in(whole_text: str, path: str) -> dict[str, Case]:
             check_values(items)
             for number, item in enumerate(items, 1):
                 place = f"{path}:{line}" + f", case {number}" * (len(items) > 1)
-                cases[place] = read_case(item)
+                yield place, read_case(item)
         except InputError as error:
             raise at_place(place, error.field, error.message) from None
-    if not cases:
-        raise InputError(path, "holds no cases")
-    return cases
 
 
 def at_place(place: str, field: str, message: str) -> InputError:

@@ -1,7 +1,7 @@
 // Read the files that the user chose. They go to the service, which never compiles or runs them.
 
 const SOURCE = /\.(c|cc|cpp|cxx|cce|asc|h|hpp|inc)$/i;
-const BUILD = /(^|\/)CMakeLists\.txt$|\.cmake$/i; // These say whether auto-sync is on.
+const BUILD = /(^|\/)(CMakeLists\.txt|ascendc_config\.json)$/; // These say whether auto-sync is on.
 const CASES = /\.(jsonl|ndjson)$|cases[^/]*\.json$/i;
 const OTHER_FOLDER = /\/(tests?|examples?|build|\.git)\//i;
 
