@@ -22,7 +22,10 @@ class Cases(Model):
 
 
 def answer_cases(request: CasesText, _profiles: Sequence[Chip]) -> Cases:
-    cases = tuple(case for _, case in islice(cases_in(request.text, "cases"), MAX_CASES + 1))
+    try:
+        cases = tuple(case for _, case in islice(cases_in(request.text, "line"), MAX_CASES + 1))
+    except InputError as error:
+        raise InputError("cases", str(error).replace("line:", "line ", 1)) from None
     if len(cases) > MAX_CASES:
         raise InputError("cases", f"there are more than the limit of {MAX_CASES}")
     return Cases(cases=cases)

@@ -39,4 +39,4 @@ def test_a_case_with_no_host_says_how_to_get_one(page, site):
     expect(error_of(page, "cases")).to_contain_text("--run-host --save")
     expect(page.locator("#inspection")).to_be_hidden()
     enter(page, "cases", "\n{oops}")
-    expect(error_of(page, "cases")).to_contain_text("cases:2")
+    expect(error_of(page, "cases")).to_contain_text("line 2")
