@@ -9,18 +9,20 @@ from cost_model.workloads import read_workload
 from tests.codegen.cases import CHIPS, FAMILIES
 from tests.codegen.test_replay import CASES
 from tilewright.emitter.project import generate_project
-from tilewright.reader import Project, Sources
-from tilewright.timing import launches_to_time, timed
+
+_TILINGS = {"broadcast": {"tile": [8, 4096]}}
+"""With few rows in a tile, it matters that the kernel frees its input early. A test below shows that."""
 
 
 def _ratio(chip_name, family, **changes):
     keys, tiling = CASES[family]
     chip, workload = find_chip(chip_name), read_workload({"op": family, "dtype": "half", **keys})
     tiling = Tiling(**{**tiling, "buffers": 2, **changes})
-    path, text = dict(generate_project(chip, workload, tiling).files[0]).values()
-    found = Project(chip, Sources({path: text})).launches(path, {})
-    launches = launches_to_time([launch for variants in found for launch in variants])
-    return timed(*launches).time_us / estimate(chip, workload, tiling).time_us
+    (case,) = tilewright.inspect(
+        chip, files=generate_project(chip, workload, tiling).files[:1]
+    ).cases
+    assert case.estimate, case.reason
+    return case.estimate.time_us / estimate(chip, workload, tiling).time_us
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def few_cores(monkeypatch):
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_with_two_buffers(family, chip, few_cores):
-    assert _ratio(chip, family) == pytest.approx(1, abs=0.05)
+    assert _ratio(chip, family, **_TILINGS.get(family, {})) == pytest.approx(1, abs=0.05)
 
 
 @pytest.mark.parametrize("family", ["copy", "elementwise", "sum"])

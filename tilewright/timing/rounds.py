@@ -37,7 +37,7 @@ class Rounds:
             was_storing, self._is_storing = self._is_storing, True
             return None if was_storing else "store"
         if kind in ("copy", "compute"):
-            self._is_storing = False
+            self._is_storing &= pipe == "S"
             self._loading = self._streams[target] if kind == "copy" else self._loading
             return None
         waits = self._sources[target] == "MTE2" if kind == "wait" else pipe in ("ALL", "MTE2")

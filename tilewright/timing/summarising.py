@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -118,14 +118,14 @@ def _traffic(
         one_buffer_both_ways=not filled.isdisjoint(drained),
         on_cube=on_cube,
         waits_for_loads=waits,
-        address_table=_reads_addresses(group.launch, keyed),
+        address_table=_reads_addresses(group),
         warm=False,
         l2_bypass=any(not stream.keeps_l2 for stream in loads),
     )
 
 
-def _reads_addresses(launch: Launch, streams: Iterable[StreamKey]) -> bool:
+def _reads_addresses(group: Group) -> bool:
     """Whether it has a tensor list, or an input whose start it finds in GM."""
-    arguments = launch.binding.arguments.values() if launch.binding else ()
-    is_found = (key.shape.src == "gm" and key.tensor.endswith("+?") for key in streams)
+    arguments = binding.arguments.values() if (binding := group.launch.binding) else ()
+    is_found = (move.is_load and move.tensor.start is None for move in group.cores[0].moves)
     return any(each.members for each in arguments) or any(is_found)

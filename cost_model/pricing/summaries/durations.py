@@ -100,8 +100,10 @@ class _Timer:
         stream, count = self._streams[event.target], self._script.copies[event.target]
         always_hits = stream.operand == WORKSPACE
         latency_us = self._chip.costs.latency_us if always_hits else self._latency_us
+        # The time to read an index includes issuing its copy.
+        issue_us = 0.0 if stream.indexing else self._issue_us[event.issue]
         return Duration(
-            self._issue_us[event.issue] * (stream.calls * stream.core_share / count),
+            issue_us * (stream.calls * stream.core_share / count),
             self._streams_us[event.target] / count,
             latency_us if stream.src == "gm" else 0.0,
         )

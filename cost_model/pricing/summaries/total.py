@@ -135,10 +135,8 @@ def _schedule(
         overlap.schedule(alone[0], form, alone[1], _NO_MEMORY, 1.0).time_us for form in forms
     )
     slow_us = maximum(slow_us, fast_us)
-    least_us = fast_us
-    if traffic.on_cube:
-        # The closed form already allows for loads of A and B that hold each other up.
-        least_us = overlap.schedule(chip, forms[0], alone[1], _NO_MEMORY, 1.0).time_us
+    # The closed form already allows for pipes of similar length that hold each other up.
+    least_us = overlap.schedule(chip, forms[0], alone[1], _NO_MEMORY, 1.0).time_us
     room_us = maximum(slow_us - least_us, 0.0) + _TINY_US
     serial = minimum(maximum(played_us - least_us, 0.0) / room_us, 1.0)
     # A kernel may also overlap more than the first form does, or less than the second.

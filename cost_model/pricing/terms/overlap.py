@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, pick, smooth_max
+from cost_model.numeric import Num, is_zero, maximum, pick, smooth_max
 from cost_model.pricing.traffic import Traffic
 
 
@@ -86,4 +86,8 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
     else:
         held = maximum(held, feed + store)
     blocked = traffic.scalar_rounds * core.latency_us
+    if not is_zero(traffic.scalar_rounds):
+        # Where every round holds indices, the scalar unit waits for all that is loaded with them.
+        waited = blocked + pick(traffic.scalar_rounds >= traffic.load_rounds, load, 0.0)
+        compute = compute + waited * (traffic.load_sets > 1) * real
     return maximum(load, store, ((held - blocked) / traffic.load_sets + blocked) * real), compute
