@@ -9,20 +9,21 @@ from cost_model.workloads import read_workload
 from tests.codegen.cases import CHIPS, FAMILIES
 from tests.codegen.test_replay import CASES
 from tilewright.emitter.project import generate_project
+from tilewright.reader import Project, Sources
+from tilewright.timing import launches_to_time, timed
 
 _TILINGS = {"broadcast": {"tile": [8, 4096]}}
-"""With few rows in a tile, it matters that the kernel frees its input early. A test below shows that."""
+"""With few rows in a tile, it would matter that the kernel frees its input early."""
 
 
 def _ratio(chip_name, family, **changes):
     keys, tiling = CASES[family]
     chip, workload = find_chip(chip_name), read_workload({"op": family, "dtype": "half", **keys})
     tiling = Tiling(**{**tiling, "buffers": 2, **changes})
-    (case,) = tilewright.inspect(
-        chip, files=generate_project(chip, workload, tiling).files[:1]
-    ).cases
-    assert case.estimate, case.reason
-    return case.estimate.time_us / estimate(chip, workload, tiling).time_us
+    kernel = generate_project(chip, workload, tiling).files[0]
+    found = Project(chip, Sources({kernel.path: kernel.text})).launches(kernel.path, {})
+    launches = launches_to_time([launch for variants in found for launch in variants])
+    return timed(*launches).time_us / estimate(chip, workload, tiling).time_us
 
 
 @pytest.fixture
@@ -48,8 +49,8 @@ def test_one_buffer_that_is_freed_early_overlaps_more_than_its_tiling_says(few_c
     assert 0.6 < _ratio("910b2", "norms", buffers=1) < 0.9
 
 
-def test_the_recommended_project_as_a_user_inspects_it():
-    workload = {"op": "rms_norm", "shape": [512, 2048], "dtype": "float16"}
+def test_the_recommended_project_as_a_user_inspects_it(few_cores):
+    workload = {"op": "rms_norm", "shape": [64, 2048], "dtype": "float16"}
     files = tilewright.generate("950pr", workload).files
     (case,) = tilewright.inspect("950pr", files=files[:1], workload=workload).cases
     assert case.estimate.time_us == pytest.approx(case.estimate.best.time_us, rel=0.05)
