@@ -20,7 +20,7 @@ from tests.codegen import harness
 from tests.codegen.cases import QUICK
 from tests.codegen.checks import Generated
 from tilewright.linter.analysis.order.check import problems_of
-from tilewright.reader import Fence, Launch, Project, ReadSync, Sources
+from tilewright.reader import Keep, Launch, Project, ReadSync, Sources
 
 KERNELS = 20
 _SYNC = re.compile(r"AscendC::(SetFlag|WaitFlag|PipeBarrier|SyncAll)\b[^;]*;")
@@ -55,7 +55,7 @@ def severity_without(launch: Launch, lines: tuple[int, ...]) -> str:
         return isinstance(step, ReadSync) and step.position.line in lines
 
     runs = [
-        replace(run, trace=[Fence("S", "S") if is_removed(step) else step for step in run.trace])
+        replace(run, trace=[Keep(-1) if is_removed(step) else step for step in run.trace])
         for run in launch.runs
     ]
     changed = replace(launch, runs=runs, worked_out={})
@@ -102,7 +102,7 @@ def _measure(kernels: list[Any], library: Path, folder: Path, counts: Counter[An
 
 
 def main() -> None:
-    cases = [case for case in QUICK if case.workload["op"] not in ("load", "matmul")]
+    cases = [case for case in QUICK if case.workload["op"] != "matmul"]
     kernels = [Generated(case) for case in cases[:KERNELS]]
     counts = Counter[Any]()
     with tempfile.TemporaryDirectory() as top:

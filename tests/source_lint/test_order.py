@@ -175,6 +175,15 @@ STRAIGHT = {
         Muls(b, a, «a.GetValue(0)¦1.0f», N);"""),
     "TQueSync": (RACE, """TQueSync<PIPE_MTE2, «PIPE_V¦PIPE_MTE3»> sync; DataCopy(a, src, N);
         sync.SetFlag(0); sync.WaitFlag(0); Abs(b, a, N);"""),
+    "IDs that are never released": (FLAG, """for (int i = 0; i < 9; ++i) {
+        auto id = pipe.AllocEventID<HardEvent::V_S>(); SET(V_S, id); WAIT(V_S, id);
+        «pipe.ReleaseEventID<HardEvent::V_S>(id);» }"""),
+    "the user's workspace": (RACE, """ws.SetGlobalBuffer((__gm__ float *)GetUserWorkspace(w) + N);
+        DataCopy(ws, a, N); «FENCE(MTE3_MTE2);» DataCopy(b, ws, N);"""),
+    "a list that is sorted": (RACE, """DataCopy(a, src, N); «FENCE(MTE2_V);»
+        Sort32(b, a, a[N].ReinterpretCast<uint32_t>(), 2);"""),
+    "no AllocTensor": (QUEUE, """LocalTensor<float> u« = in.AllocTensor<float>()»;
+        in.FreeTensor(u);"""),
     "intrinsics": (FLAG, """set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
         wait_flag(PIPE_V, PIPE_MTE3, «EVENT_ID0¦EVENT_ID1»);"""),
     "a wait before its set": (FLAG, """WAIT(MTE2_V, 0); «¦PipeBarrier<PIPE_ALL>();»
@@ -352,6 +361,12 @@ def test_a_race_names_both_calls_both_pipes_the_bytes_and_the_wait(found):
 )
 def test_only_a_race_that_the_hardware_is_likely_to_show_is_an_error(found, body, severity):
     assert [each.severity for each in found(body, autoSync=0)] == [severity]
+
+
+def test_a_second_set_that_is_waited_for_at_once_is_one_warning(found):
+    body = "SET(MTE2_S, 0); DataCopy(a, src, N); SET(MTE2_S, 0); WAIT(MTE2_S, 0); WAIT(MTE2_S, 0);"
+    findings = found(body + "Abs(b, a, N);")
+    assert [(each.rule, each.severity) for each in findings] == [(FLAG, "warning")]
 
 
 def test_a_leak_in_a_loop_on_data_is_a_warning(found):

@@ -14,6 +14,7 @@ Event = tuple[str, ...]
 """The pipe that sets a flag, and the pipe that waits for it."""
 Key = tuple[Event, int]
 
+_EVENT_IDS = 8
 _PAIR_THEM = "Give each SetFlag one WaitFlag with the same event and ID, on every path."
 
 
@@ -59,14 +60,14 @@ class Flags:
         self.unknown_events |= {call.pipes}
         return None
 
-    def set(self, call: ReadSync, clocks: Clocks, now: int, *, is_shared: bool) -> Iterator[Fault]:
-        """Queues take IDs of an event that `is_shared`, so two IDs that look equal may differ."""
+    def set(self, call: ReadSync, clocks: Clocks, now: int, *, may_work: bool) -> Iterator[Fault]:
+        """With `may_work`, setting a flag that is set already is only a warning."""
         source, target = call.pipes
         clock = self.last_set[call.pipes] = clocks.signal(source, now)
         if not (key := self._key(call)):
             return
         flag = self._get(key) or _Flag()
-        self.states[key] = _Flag((*flag.sets[-1:], (clock, call)))
+        self.states[key] = _Flag((*flag.sets[-_EVENT_IDS:], (clock, call)))
         if flag.waits:
             (time, wait), *others = flag.waits
             self.states[key] = _Flag(waits=tuple(others))
@@ -83,15 +84,13 @@ class Flags:
             earlier = flag.sets[-1][1]
             message = (
                 f"{_spelled(call)} sets a flag that the SetFlag {where(earlier, call)} has "
-                "already set, with no WaitFlag between them; the core can hang"
+                "already set, with no WaitFlag between them; that is undefined, and can hang"
             )
             advice = (
                 "Wait for the flag first, or use another ID. FetchEventID gives the same ID each "
                 "time; AllocEventID gives a new one."
             )
-            yield Fault("flag", call, message, advice, "warning" if is_shared else "error", earlier)
-            if not is_shared:
-                self.states[key] = None
+            yield Fault("flag", call, message, advice, "warning" if may_work else "error", earlier)
 
     def wait(self, call: ReadSync, clocks: Clocks, now: int) -> None:
         source, target = call.pipes
@@ -107,7 +106,7 @@ class Flags:
         else:  # The target's queue stops here until a later set, if there is one.
             clocks.fence(source, target, now)
             clocks.fence(target, target, now)
-            self.states[key] = _Flag(waits=(*flag.waits[-1:], (now, call)))
+            self.states[key] = _Flag(waits=(*flag.waits[-_EVENT_IDS:], (now, call)))
 
     def left_over(self) -> Iterator[Fault]:
         """At the end of the kernel."""
@@ -125,6 +124,13 @@ class Flags:
 def never_set(call: ReadSync) -> Fault:
     message = f"{_spelled(call)} waits for a flag that no SetFlag sets for it, so the core hangs"
     return Fault("flag", call, message, _PAIR_THEM)
+
+
+def out_of_range(call: ReadSync) -> Iterator[Fault]:
+    if isinstance(call.flag, int) and call.flag >= _EVENT_IDS and call.api.flag_use == "set":
+        message = f"{_spelled(call)} has no flag: the IDs of an event end at {_EVENT_IDS - 1}"
+        advice = "Use fewer IDs at once, and give each of AllocEventID back with ReleaseEventID."
+        yield Fault("flag", call, message, advice)
 
 
 def _spelled(call: ReadSync) -> str:

@@ -10,6 +10,7 @@ from tilewright.linter.analysis.order.clocks import START, Clock, Clocks, latest
 from tilewright.linter.analysis.order.faults import Fault, where
 from tilewright.reader import Read, ReadAllocate, ReadSync
 
+_IN_TURN = "Take each tensor through AllocTensor, EnQue, DeQue and FreeTensor, in turn."
 _PAIR_THEM = "Give each EnQue one DeQue, on every path."
 
 
@@ -124,7 +125,7 @@ class Queues:
         name, (owner, index) = call.api.name, self.sets.get(call.tensor, (None, 0))
         if owner is not call.allocation:
             self.states.pop(owner, None)
-            return _of_another(call)
+            return _of_another(call) or _of_none(call, queue)
         buffer = queue.buffers[index]
         if buffer.by and buffer.state != "held":
             message = (
@@ -132,8 +133,7 @@ class Queues:
                 f"{where(buffer.by, call)} has already "
                 + ("freed" if buffer.state == "free" else "put in the queue, with no DeQue since")
             )
-            advice = "Take each tensor through AllocTensor, EnQue, DeQue and FreeTensor, in turn."
-            return Fault("queue", call, message, advice, other=buffer.by)
+            return Fault("queue", call, message, _IN_TURN, other=buffer.by)
         if name == "FreeTensor":
             queue = queue.changed(index, _Buffer("free", clocks.signal(call.pipes[1], now), call))
         elif call.depth and len(queue.waiting) >= call.depth:
@@ -173,6 +173,13 @@ def _of_another(call: ReadSync) -> Fault | None:
     message = f"{call.api.name} on {_named(call)} is given a tensor of {origin}"
     advice = "Pass a queue only the tensors that it has given."
     return Fault("queue", call, message, advice, "warning" if is_alike else "error")
+
+
+def _of_none(call: ReadSync, queue: _Queue) -> Fault | None:
+    if any(buffer.state == "held" for buffer in queue.buffers):
+        return None
+    message = f"{call.api.name} on {_named(call)} has no AllocTensor or DeQue before it"
+    return Fault("queue", call, message, _IN_TURN)
 
 
 def _named(call: ReadSync) -> str:

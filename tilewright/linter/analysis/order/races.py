@@ -75,8 +75,8 @@ def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault
     place = "of an earlier iteration" if is_again else where(earlier.call, later.call)
     verb = "adds to" if later.is_atomic else f"{second}s"
     message = (
-        f"{name_of(later.call)} on {later.pipe} {verb} {bytes_of(later, earlier, shared)}, which the "
-        f"{name_of(earlier.call)} {place} may still {first} on {earlier.pipe} ({second} after "
+        f"{name_of(later.call)} on {later.pipe} {verb} {bytes_of(later, earlier, shared)}, which "
+        f"the {name_of(earlier.call)} {place} may still {first} on {earlier.pipe} ({second} after "
         f"{first}); there is no {wait} between them"
     )
     guards = earlier.guards | later.guards

@@ -1,0 +1,39 @@
+"""All that is known at one point of one path through a core's trace."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from tilewright.linter.analysis.order.clocks import START, Clock, Clocks, latest
+from tilewright.linter.analysis.order.flags import Flags
+from tilewright.linter.analysis.order.queues import Queues
+from tilewright.reader import Guards
+
+
+@dataclass
+class State:
+    guards: Guards = frozenset()
+    clocks: Clocks = field(default_factory=Clocks)
+    flags: Flags = field(default_factory=Flags)
+    queues: Queues = field(default_factory=Queues)
+    signals: dict[object, Clock] = field(default_factory=dict)
+    """What each mutex was unlocked after, and what other cores were told of."""
+
+    def copy(self) -> State:
+        return State(
+            self.guards,
+            self.clocks.copy(),
+            self.flags.copy(),
+            self.queues.copy(),
+            dict(self.signals),
+        )
+
+    def meet(self, other: State) -> None:
+        self.clocks.meet(other.clocks)
+        self.flags.meet(other.flags)
+        self.queues.meet(other.queues)
+        for key, clock in other.signals.items():
+            self.add_signal(key, clock)
+
+    def add_signal(self, key: object, clock: Clock) -> None:
+        self.signals[key] = latest(clock, self.signals.get(key, START))
