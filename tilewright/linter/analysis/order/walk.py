@@ -178,13 +178,15 @@ class Walk:
                 self._add([never_set(call)])
 
     def _is_waited_for_next(self, call: ReadSync, now: int) -> bool:
-        return any(
+        """Whether the next two calls both wait for this flag."""
+        waits = sum(
             isinstance(step, ReadSync)
             and (step.api.flag_use, step.pipes) == ("wait", call.pipes)
             and isinstance(step.flag, int)
             and step.flag == call.flag
-            for step in self.run.trace[now // 2 : now // 2 + 1]
+            for step in self.run.trace[now // 2 : now // 2 + 2]
         )
+        return waits == 2
 
     def _meeting(self, call: ReadSync, now: int, pipe: str | None) -> None:
         """A wait for another core may be its answer to anything that this core has signalled."""
