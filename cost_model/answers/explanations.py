@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cost_model.chips import Chip
-from cost_model.pricing import Stream, Traffic, alignment, l2
+from cost_model.pricing import Stream, Traffic, alignment, gm_bandwidth, l2
 
 _NO_COPIES = "The kernel copies nothing to or from GM."
 
@@ -24,7 +24,9 @@ def gm_bandwidth_note(chip: Chip, traffic: Traffic, floor_bytes: float, floor_us
         return _NO_COPIES
     stream = max(streams, key=lambda each: each.bursts)
     burst_bytes, call_bytes = float(stream.burst_bytes), float(stream.moved_bytes / stream.calls)
-    rate = chip.hbm_peak_gbps * chip.costs.hbm_efficiency
+    loads = sorted(traffic.all_loads, key=lambda each: each.unique_bytes)
+    read_cost = min(float(gm_bandwidth.read_cost(chip, loads[-1])), 1.0) if loads else 1.0
+    rate = chip.hbm_peak_gbps * chip.costs.hbm_efficiency / read_cost
     return (
         f"{amount(floor_bytes)} must cross HBM, which takes {duration(floor_us)} when reads stream "
         f"at {rate:,.0f} GB/s; {stream.operand} moves in bursts of "

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, scaled, smooth_max
+from cost_model.numeric import Num, maximum, minimum, scaled, smooth_max
 from cost_model.passes import cores_of
 from cost_model.pricing.streams import Stream
 from cost_model.pricing.terms import (
@@ -68,6 +68,8 @@ class _Copies(NamedTuple):
     queue_us: Num
     moved_bytes: Num
     first_bytes: Num
+    floor_bytes: Num
+    """First bytes, counted for less where they stream faster than those that go to UB."""
     missed_bytes: Num
     hbm_bytes: Num
     """Missed bytes, and those that are fetched with them for nothing."""
@@ -77,7 +79,11 @@ class _Copies(NamedTuple):
 def _total(parts: Sequence[_Copies]) -> _Copies:
     if len(parts) == 1:
         return parts[0]
-    return _Copies(*map(sum, zip(*parts, strict=True))) if parts else _Copies(*[0.0] * 7)
+    return (
+        _Copies(*map(sum, zip(*parts, strict=True)))
+        if parts
+        else _Copies(*[0.0] * len(_Copies._fields))
+    )
 
 
 def sustained_us(chip: Chip, traffic: Traffic) -> Num:
@@ -150,7 +156,9 @@ def price(
     return Price(
         time_us=fixed_us + schedule.time_us + barriers,
         launch_us=fixed_us + ramp_us,
-        floor_us=gm_bandwidth.hbm_us(chip, first_bytes, written - deferred),
+        floor_us=gm_bandwidth.hbm_us(
+            chip, loads.floor_bytes + stores.floor_bytes, written - deferred
+        ),
         floor_bytes=first_bytes + (written - deferred),
         deferred_us=gm_bandwidth.hbm_us(chip, 0.0, deferred),
         deferred_bytes=deferred,
@@ -228,6 +236,7 @@ def _load(chip: Chip, traffic: Traffic, stream: Stream, resident: Num, real: Eff
         queue_us=scaled(queue_us, real.address_conflicts),
         moved_bytes=stream.moved_bytes,
         first_bytes=first,
+        floor_bytes=scaled(first, minimum(read_cost, 1.0)),
         missed_bytes=missed,
         hbm_bytes=missed * _fetched_per_byte(chip, stream, skew, real) * read_cost,
         partial_writes_us=0.0,
@@ -246,6 +255,7 @@ def _store(chip: Chip, stream: Stream, resident: Num, real: Effects) -> _Copies:
         queue_us=scaled(address_conflicts.atomic_queue_us(chip, stream), real.address_conflicts),
         moved_bytes=stream.moved_bytes,
         first_bytes=read,
+        floor_bytes=read,
         missed_bytes=read,
         hbm_bytes=scaled(read, _fetched_per_byte(chip, stream, skew, real)),
         partial_writes_us=gm_bandwidth.partial_writes_us(chip, stream, skew.extra_lines),

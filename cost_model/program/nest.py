@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cost_model.numeric import Int, Num, always, ceil_div, maximum, minimum
+from cost_model.numeric import Int, Num, always, ceil_div, maximum, minimum, scaled
 from cost_model.program.sizes import Piece, Size, Variable, dot
 from cost_model.program.triangle import live_tiles
 
@@ -100,6 +100,8 @@ class LoopNest:
     grouped: bool = False
     """The segments are parts of the same tensors, and not one input each. They differ in size, so
     the cores take the tiles in turn, instead of in runs."""
+    unevenness: Num = 1.0
+    """Of such groups: the work of the busiest core, over that of as many average tiles."""
     axis_names: tuple[AxisNames, ...] = ()
     triangle: tuple[int, int] | None = None
     """The axes of queries and keys under a causal mask. A tile that it hides in full is skipped."""
@@ -227,7 +229,7 @@ class LoopNest:
         axes = [self._axis(axis) for axis in self.kept]
         run = self._sliced_run(axes, teams) if self._deals_slices else _first_run(axes, teams)
         largest_tile = math.prod(self.tile[axis] / self.view[axis] for axis in self.kept)
-        return CoreWork(run.tiles, maximum(run.share, largest_tile))
+        return CoreWork(run.tiles, maximum(scaled(run.share, self.unevenness), largest_tile))
 
     def _sliced_run(self, axes: Sequence[tuple[Num, Num, Int]], cores: Int) -> CoreWork:
         """Each slice is dealt on its own, so a short last slice may leave cores idle."""

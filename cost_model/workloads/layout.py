@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict, Unpack
 
 from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import Int, Truth, ceil_div, minimum, pick, round_up
+from cost_model.numeric import Int, Num, Truth, ceil_div, minimum, pick, round_up
 from cost_model.program import (
     WORKSPACE,
     AxisNames,
@@ -39,6 +39,7 @@ class _Structure(TypedDict, total=False):
     segments: tuple[int, ...]
     segment_axis: int
     grouped: bool
+    unevenness: Num
     axis_names: tuple[AxisNames, ...]
 
 

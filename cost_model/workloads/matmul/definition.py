@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from cost_model.dtypes import FLOAT8, CubeDType, DType, is_float, size_of
-from cost_model.limits import MAX_ELEMENTS, MAX_FORMULA_CHARACTERS
+from cost_model.limits import MAX_ELEMENTS, MAX_EPILOGUE_CHARACTERS
 from cost_model.schema import AnyCase, Count, omitted
 from cost_model.workloads.base import L2_KEYS, Operator, Work
 from cost_model.workloads.formula.operators import Fused
@@ -52,7 +52,7 @@ def _checked(epilogue: str) -> str:
 
 
 _Dequant = Annotated[Literal["per_tensor", "per_channel", "per_token"], BeforeValidator(_spelled)]
-_Formula = Annotated[str, Field(max_length=MAX_FORMULA_CHARACTERS // 2), AfterValidator(_checked)]
+_Formula = Annotated[str, Field(max_length=MAX_EPILOGUE_CHARACTERS), AfterValidator(_checked)]
 
 
 class Product(Operator):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,17 @@ class Side(NamedTuple):
         return maximum(self.depth // self.step, 1)
 
 
+def over_groups(
+    matmul: Product, count: Callable[[Int, Int, Int], Int], item: Int, base: Int
+) -> Int:
+    """The sum of `count(rows, item, base)`. It is worked out once for each distinct pair."""
+    sizes, repeats = np.unique(matmul.groups(), return_counts=True)
+    keys = np.asarray(item * _KEY + base)
+    pairs, spread = np.unique(keys, return_inverse=True)
+    counts = (np.asarray(count(sizes, *divmod(pairs[:, None], _KEY))) @ repeats)[spread]
+    return counts.reshape(keys.shape) if keys.ndim else int(counts.item())
+
+
 def pieces_along(matmul: Product, axis: int, item: Int, block: Int | None = None) -> Int:
     """The work items along one axis of the view, or the blocks that they are cut into."""
 
@@ -45,13 +56,10 @@ def pieces_along(matmul: Product, axis: int, item: Int, block: Int | None = None
             return ceil_div(size, item)
         return size // item * ceil_div(item, base) + ceil_div(size % item, base)
 
-    if axis != M or not matmul.groups():
-        return count(matmul.default_view()[axis], item, item if block is None else block)
-    sizes, repeats = np.unique(matmul.groups(), return_counts=True)
-    keys = np.asarray(item) * _KEY + (0 if block is None else block)
-    pairs, spread = np.unique(keys, return_inverse=True)
-    counts = (np.asarray(count(sizes, *divmod(pairs[:, None], _KEY))) @ repeats)[spread]
-    return counts.reshape(keys.shape) if keys.ndim else int(counts.item())
+    base = 1 if block is None else block
+    if axis == M and matmul.groups():
+        return over_groups(matmul, count, item, base)
+    return count(matmul.default_view()[axis], item, base)
 
 
 def sides(matmul: Product, candidates: Candidates) -> list[Side]:

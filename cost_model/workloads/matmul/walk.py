@@ -8,6 +8,7 @@ from cost_model.program import AxisNames, Body, Dim, Loop, Piece, Size
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.matmul.definition import Product
+from cost_model.workloads.matmul.groups import unevenness
 from cost_model.workloads.matmul.hand_overs import DEFAULT_STAGES, is_direct
 from cost_model.workloads.matmul.sides import BATCH, K, M, pieces_along, sides, stays_in_l1
 
@@ -31,6 +32,7 @@ class Walk:
             segments=groups,
             segment_axis=M if groups else -1,
             grouped=bool(groups),
+            unevenness=unevenness(matmul, candidates),
         )
         self.sides, self.base_k = sides(matmul, candidates), candidates.base[2]
         self.stays = stays_in_l1(matmul, candidates, self.sides)

@@ -1,11 +1,12 @@
 """A matmul's blocking breaks a rule of the cube or of the Matmul API.
 
 ## Why
-The cube works on whole fractals, so a base block is a multiple of 16 rows and columns. A work item
-takes all of k, and L1 holds whole steps. The Matmul API also needs a depth of one or two steps, and
+The cube works on whole fractals, so a base block is a multiple of 16 rows and columns. L1 holds
+whole steps. The Matmul API also needs a depth of one or two steps, and
 steps of A and B that divide each other. Under the plain names that is a warning, because a kernel
 that calls Mmad itself can still run. Under TCubeTiling's names it is an error, and there must also
-be one work item for each core, and `stepM` and `stepN` of 1 unless one load holds all of K.
+be one work item for each core, with all of K. `stepM` and `stepN` must be 1 unless one load holds
+all of K.
 
 ## Bad
 ```yaml
