@@ -60,7 +60,7 @@ def kernel_text(chip: Chip, program: Program) -> KernelText:
     used = {symbol for node in nodes for size in sizes_of(node) for symbol in symbols_in(size)}
     variables = [line for symbol, line in _BUILT_IN.items() if symbol in used]
     paragraphs = [[] if program.uses_library else list(_declarations(program)), variables]
-    beside_library = {}
+    beside_library: dict[str, Lines] = {}
     for group in program.groups:
         if len(program.groups) > 1 and program.uses_library:
             own = [] if group.uses_library else [*_declarations(program), ""]

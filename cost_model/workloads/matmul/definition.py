@@ -101,7 +101,8 @@ class Product(Operator):
             raise ValueError(f"b_dtype for {dtype} is one of {allowed}, not {self.b_dtype}")
         if self.dequant and size_of(dtype) > 1 and not self.converts_b():
             raise ValueError(f"dequant needs an 8-bit dtype or a b_dtype, but A and B are {dtype}")
-        outputs = _VECTOR_OUTPUTS if self.dequant or self.epilogue else _OUTPUTS[dtype]
+        is_free = self.dequant or self.epilogue
+        outputs: tuple[str, ...] = _VECTOR_OUTPUTS if is_free else _OUTPUTS[dtype]
         outputs = ("int8",) if self._epilogue().quantises else outputs
         if self.result_dtype() not in outputs:
             hint = "; set dequant to scale the product" * (dtype == "int8" and not self.dequant)

@@ -27,7 +27,8 @@ def unevenness(matmul: Product, candidates: Candidates) -> Num:
     def moment(power: int) -> Num:
         def total(size: Int, item: Int, base: Int) -> Int:
             full, tail = (ceil_div(rows, base) for rows in (item, size % item))
-            return size // item * full**power + (tail > 0) * tail**power
+            summed: Int = size // item * full**power + (tail > 0) * tail**power
+            return summed
 
         return over_groups(matmul, total, item, base)
 
