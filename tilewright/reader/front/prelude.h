@@ -170,7 +170,7 @@ struct ListTensorDesc {
 
 // A trait is the number of registers that hold the tensor.
 constexpr int32_t RegTraitNumOne = 1, RegTraitNumTwo = 2, VECTOR_REG_WIDTH = 256;
-template <class T, int32_t trait = 1> struct RegTensor {};
+template <class T, int32_t trait = 1> struct RegTensor { using ActualT = T; };
 struct UnalignReg {};
 using UnalignRegForLoad = UnalignReg;
 using UnalignRegForStore = UnalignReg;

@@ -95,8 +95,8 @@ struct SortConfig {
     bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
 };
 
-constexpr int32_t BLOCK_CUBE = 16;
-constexpr int32_t ONE_BLK_SIZE = 32;
+constexpr uint32_t BLOCK_CUBE = 16;
+constexpr uint32_t ONE_BLK_SIZE = 32;
 
 enum class ReducePattern { AR, RA, R, ARA, ARAR, RAR, RARA };
 
