@@ -100,12 +100,6 @@ constexpr uint32_t ONE_BLK_SIZE = 32;
 
 enum class ReducePattern { AR, RA, R, ARA, ARAR, RAR, RARA };
 
-enum class SortType { RADIX_SORT, MERGE_SORT };
-struct SortConfig {
-    SortType type = SortType::RADIX_SORT;
-    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
-};
-
 enum TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 enum class TopKAlgo { RADIX_SELECT, MERGE_SORT };
 enum class TopKOrder { UNSET, LARGEST, SMALLEST };
