@@ -155,6 +155,21 @@ def test_the_winner_must_hold_under_other_tiling_keys(example):
     assert (reply.diff, "float16[64]" in reply.trials[1].infeasible) == ("", True)
 
 
+def test_a_smaller_call_that_gets_slower_is_named(example):
+    """Each core fills its whole tile many times before it starts."""
+    (example / "tilewright-ranges.yaml").unlink()
+    kernel = example / "op_kernel/scaled_add.cpp"
+    fill = "for (int i = 0; i < 1000; ++i) { Duplicate(buf.Get<half>(), (half)0, TILE); }"
+    scratch = "TBuf<TPosition::VECCALC> buf; pipe.InitBuffer(buf, 2 * TILE);"
+    edit(kernel, "= tiling.tileLength", "= TILE")
+    edit(kernel, "#define", "#define TILE 512\n#define")
+    edit(kernel, "    op.Process();", f"{scratch} {fill} PipeBarrier<PIPE_ALL>(); op.Process();")
+    reply = tilewright.optimize(
+        "910b2", example, cases=[pair(2**20)], vary="TILE=8192", run_host=True
+    )
+    assert any(each.startswith("A smaller call, float16[131072]") for each in reply.warnings)
+
+
 def test_weights_refusals_and_a_constant_that_the_compiler_must_know(example):
     (example / "tilewright-ranges.yaml").unlink()
     edit(

@@ -21,6 +21,7 @@ from tilewright.optimizer.verdicts import first_fault
 _LARGE_ELEMENTS = 2**26
 _LONG_ROW = 2**17
 _MANY_ROWS = 1024
+_FEWER_ROWS = 8
 _MAX_TYPES = 4
 _MAX_KEYS = 6
 _ORIGIN = "a call that works with the current values"
@@ -64,6 +65,13 @@ def check_nearby(
                 guard = Guard(now, _ORIGIN)
                 return Failure(f"at {now.summary}, {_ORIGIN}: {fault}", (guard,))
     return None
+
+
+def smaller_call(cases: list[Case]) -> Case | None:
+    """The smallest case with an eighth of its rows. A larger share gives it fewer cores."""
+    case = min(cases, key=lambda each: math.prod(_first(each).shape))
+    rows = next(iter(_first(case).shape), 0) // _FEWER_ROWS
+    return _resized(case, 0, rows) if rows else None
 
 
 def _probes(case: Case, definition: OpDef | None) -> Iterator[tuple[Case, int | None]]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from cost_model.errors import InputError
 from cost_model.isa import find_instruction
 from tilewright.cases import HostDecision, HostRefusal
 from tilewright.host import soc_name
@@ -15,6 +16,7 @@ from tilewright.optimizer.choice import WORTH_A_CHANGE
 from tilewright.optimizer.diffs import diff_of
 from tilewright.optimizer.evaluation import Outcome
 from tilewright.optimizer.operator import Operator
+from tilewright.optimizer.probes import smaller_call
 from tilewright.optimizer.proposals import role_of
 from tilewright.optimizer.reply import CaseGain, Change, Optimization, Trial
 from tilewright.optimizer.source import Values
@@ -22,6 +24,7 @@ from tilewright.optimizer.study import Study
 from tilewright.optimizer.variables import Point, values_at
 
 _SLOWER_PERCENT = 0.5
+_MUCH_SLOWER = 1.1
 _LISTED_VALUES = 6
 
 
@@ -156,6 +159,7 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
         if not is_host_file(each.path) and source.holds(each, values) is None:
             yield f"The static_assert at {each.path}:{each.line} was not evaluated; check it."
     yield from _about_scratch(operator, values)
+    yield from _about_a_smaller_call(operator, values)
     for variable in operator.variables:
         is_changed = variable.definitions[0] in values
         if is_changed and role_of(source, operator.chip, variable) in (None, "size"):
@@ -168,6 +172,26 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
         line = file.span_of_line(changed.line)
         if re.search(r"(//|/\*).*\d", file.text[line]):
             yield f"The comment at {changed.path}:{changed.line} has a number; check it."
+
+
+def _about_a_smaller_call(operator: Operator, values: Values) -> Iterator[str]:
+    """Values that suit the cases may slow down calls that the user did not think of."""
+    evaluator = operator.evaluator
+    call = smaller_call([report.case for report in operator.counted.values()])
+    if not (call and operator.hosts):
+        return
+    try:
+        old, new = (
+            evaluator.report(each, evaluator.decide(each, [call])[0]).estimate
+            for each in ({}, values)
+        )
+    except InputError:
+        return
+    if old and new and new.time_us > old.time_us * _MUCH_SLOWER:
+        yield (
+            f"A smaller call, {call.summary}, would go from {old.time_us:.2f} us to "
+            f"{new.time_us:.2f} us. If such calls matter, add one to the cases."
+        )
 
 
 def _about_scratch(operator: Operator, values: Values) -> Iterator[str]:
