@@ -99,9 +99,9 @@ def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
         "910b2",
         "--run-host",
         "--shape",
-        "4096,4096:half",
+        "8192,8192:half",
         "--shape",
-        "4096,4096:half",
+        "8192,8192:half",
     )
     reply = json.loads(
         cli("optimize", example, *flags, "--trials", 6, "--apply", "--format", "json")[1]
@@ -110,7 +110,7 @@ def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
     assert (len(reply["trials"]), reply["ranges_checked"]) == (6, True)
     assert sum("op_host/scaled_add.cpp" in words for words in compiled) <= 4, "not once a trial"
 
-    workload = {"op": "fused", "formula": "x + 0.5 * y", "shape": [4096, 4096], "dtype": "half"}
+    workload = {"op": "fused", "formula": "x + 0.5 * y", "shape": [8192, 8192], "dtype": "half"}
     ours = tilewright.recommend("910b2", workload, fixed={"l2_bypass": False}).best
     assert reply["best"]["time_us"] < 1.12 * ours.estimate.time_us < reply["current"]["time_us"] / 3
     status, out, _ = cli("inspect", example, *flags, "--format", "json")
