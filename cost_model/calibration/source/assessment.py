@@ -58,12 +58,19 @@ def folds_of(cases: Sequence[SourceCase]) -> list[int]:
     return [paths.index(case.run.path) % FOLDS for case in cases]
 
 
-def cross_validated(cases: Sequence[SourceCase], seed: int = 0) -> list[Miss]:
-    random = np.random.default_rng(seed)
+def is_fitted(case: SourceCase) -> bool:
+    """A matmul hides the scalar unit behind the cube, and is slow to play. It is only checked."""
+    return not any(event.pipe == "M" for script in case.summary.scripts for event in script.events)
+
+
+def cross_validated(cases: Sequence[SourceCase], fitted: Fit, seed: int = 0) -> list[Miss]:
+    """The runs that are not fitted are predicted by `fitted`."""
+    random, own = np.random.default_rng(seed), list(filter(is_fitted, cases))
     times = cross_validate(
-        cases, lambda: shipped.parameters_for(cases, random, stage="source"), folds_of(cases)
+        own, lambda: shipped.parameters_for(own, random, stage="source"), folds_of(own)
     )
-    return [Miss(case.run, time_us) for case, time_us in zip(cases, times, strict=True)]
+    misses = [Miss(case.run, time_us) for case, time_us in zip(own, times, strict=True)]
+    return misses + [Miss(c.run, fitted.predict_us(c)) for c in cases if not is_fitted(c)]
 
 
 def with_first_stage_unseen(

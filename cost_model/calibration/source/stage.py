@@ -35,13 +35,14 @@ def cases_of(chips: StartingChips) -> list[SourceCase]:
 
 
 def fit_cases(cases: Sequence[SourceCase]) -> Fit:
-    return fit(cases, shipped.parameters_for(cases, stage="source"), tolerance=1e-3)
+    fitted = [case for case in cases if assessment.is_fitted(case)]
+    return fit(fitted, shipped.parameters_for(fitted, stage="source"), tolerance=1e-3)
 
 
 def fit_stage(chips: StartingChips) -> Outcome:
     cases = cases_of(chips)
     fitted = fit_cases(cases)
-    unseen = cache(lambda: assessment.cross_validated(cases))
+    unseen = cache(lambda: assessment.cross_validated(cases, fitted))
 
     def section(earlier_us: Mapping[str, float]) -> str:
         misses = assessment.with_first_stage_unseen(unseen(), chips, earlier_us)
