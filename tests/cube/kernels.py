@@ -10,7 +10,8 @@ constexpr uint32_t M = {m}, N = {n}, K = {k}, BASE = 64, STEP = {step};
 struct Product {{
     GlobalTensor<half> a, b, c;
     __aicore__ void Load(LocalTensor<half> to, GlobalTensor<half> from, uint32_t row, uint32_t k) {{
-        DataCopy(to, from[row * BASE * K + k * BASE], Nd2NzParams{{1, BASE, BASE * STEP, 0, K, BASE, 1, 0}});
+        Nd2NzParams rows{{1, BASE, BASE * STEP, 0, K, BASE, 1, 0}};
+        DataCopy(to, from[row * BASE * K + k * BASE], rows);
     }}
     __aicore__ void Run() {{
         LocalTensor<half> a1(TPosition::A1, 0, BASE * BASE * STEP);
@@ -24,7 +25,8 @@ struct Product {{
                     Load(b1, b, column, k / STEP * STEP);
                 }}
                 PipeBarrier<PIPE_ALL>();
-                LoadData(a2, a1[k % STEP * BASE * BASE], LoadData2DParams(0, 16, 1, 0, 0, false, 0));
+                LoadData2DParams block(0, 16, 1, 0, 0, false, 0);
+                LoadData(a2, a1[k % STEP * BASE * BASE], block);
                 LoadData(b2, b1[k % STEP * BASE * BASE], {{0, 16, 1, 0, 0, false, 0}});
                 PipeBarrier<PIPE_ALL>();
                 MmadParams product;
@@ -69,7 +71,8 @@ using namespace AscendC;
 using In = MatmulType<TPosition::GM, CubeFormat::ND, half>;
 using Out = MatmulType<TPosition::{position}, CubeFormat::ND, float>;
 
-__global__ {kind} void product(GM_ADDR a, GM_ADDR b, GM_ADDR c, GM_ADDR rows, GM_ADDR workspace, GM_ADDR sizes) {{
+__global__ {kind} void product(
+    GM_ADDR a, GM_ADDR b, GM_ADDR c, GM_ADDR rows, GM_ADDR workspace, GM_ADDR sizes) {{
     TCubeTiling tiling;
     uint32_t *word = reinterpret_cast<uint32_t *>(&tiling);
     for (uint32_t i = 0; i < sizeof(TCubeTiling) / 4; i++) word[i] = ((uint32_t *)sizes)[i];
@@ -93,14 +96,15 @@ __global__ __cube__ void never_launched(GM_ADDR a) {{ Unknown(a); }}
 int main() {{
     matmul_tiling::MultiCoreMatmulTiling api(*platform);
     api.SetDim(2);
-    api.SetAType(matmul_tiling::TPosition::GM, matmul_tiling::CubeFormat::ND, matmul_tiling::DataType::DT_FLOAT16);
+    api.SetAType(TPosition::GM, CubeFormat::ND, matmul_tiling::DataType::DT_FLOAT16);
     api.SetOrgShape(512, 256, 1024);
     api.SetShape(512, 256, 1024);
     {settings}
     optiling::TCubeTiling tiling;
     api.GetTiling(tiling);
     tiling.set_stepKa(2), tiling.set_stepKb(2), tiling.set_depthA1(4), tiling.set_depthB1(4);
-    uint8_t *saved = (uint8_t *)malloc(tiling.GetDataSize()), *a, *b, *c, *rows, *workspace, *sizes;
+    uint8_t *saved = (uint8_t *)malloc(tiling.GetDataSize()), *sizes;
+    uint8_t *a, *b, *c, *rows, *workspace;
     tiling.SaveToBuffer(saved, tiling.GetDataSize());
     aclrtMalloc((void **)&a, 512 * 1024 * 2, 0);
     aclrtMalloc((void **)&rows, 4 * 8, 0);
@@ -128,7 +132,10 @@ def served(vector_calls, blocks=1):
     for (uint32_t done = 0; mm.Iterate(); done++) {{
         mm.GetTensorC(block, 0, true);
         PipeBarrier<PIPE_ALL>();
-        for (int i = 0; i < {vector_calls}; i++) {{ Exp(block, block, 128 * 128); PipeBarrier<PIPE_ALL>(); }}
+        for (int i = 0; i < {vector_calls}; i++) {{
+            Exp(block, block, 128 * 128);
+            PipeBarrier<PIPE_ALL>();
+        }}
         DataCopy(cGm[first * tiling.N + done * 128 * 128], block, 128 * 128);
         PipeBarrier<PIPE_ALL>();
     }}"""
@@ -143,7 +150,8 @@ using In = MatmulType<TPosition::GM, CubeFormat::ND, half>;
 using Out = MatmulType<TPosition::GM, CubeFormat::ND, float>;
 constexpr uint32_t BLOCKS = 24, SLOTS = {slots}, BLOCK = 128 * 128, K = 1024;
 constexpr MatmulShapeParams SHAPE = {{128 * BLOCKS, 128, K, 128, 128, 64}};
-constexpr auto CONFIG = GetMatmulApiTiling<In, In, Out, Out>(GetMMConfig<MatmulConfigMode::CONFIG_MDL>(SHAPE));
+constexpr auto MDL = GetMMConfig<MatmulConfigMode::CONFIG_MDL>(SHAPE);
+constexpr auto CONFIG = GetMatmulApiTiling<In, In, Out, Out>(MDL);
 
 __global__ __aicore__ void fused(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR slots) {{
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
@@ -171,7 +179,10 @@ __global__ __aicore__ void fused(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR slots)
         CrossCoreWaitFlag(0);
         DataCopy(part, slotGm[i % SLOTS * BLOCK + own], BLOCK / 2);
         PipeBarrier<PIPE_ALL>();
-        for (int call = 0; call < 10; call++) {{ Exp(part, part, BLOCK / 2); PipeBarrier<PIPE_ALL>(); }}
+        for (int call = 0; call < 10; call++) {{
+            Exp(part, part, BLOCK / 2);
+            PipeBarrier<PIPE_ALL>();
+        }}
         DataCopy(yGm[i * BLOCK + own], part, BLOCK / 2);
         CrossCoreSetFlag<2, PIPE_MTE3>(1);
         PipeBarrier<PIPE_ALL>();

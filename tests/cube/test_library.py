@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cube.kernels import MIXED, errors, inspected, library, moved, report, served
+from tests.cube.kernels import FIXED, MIXED, errors, inspected, library, moved, report, served
 
 A_BYTES, B_BYTES, C_BYTES = 512 * 1024 * 2, 1024 * 256 * 2, 512 * 256 * 4
 PRODUCT = {"a": (2 * A_BYTES, 0), "b": (4 * B_BYTES, 0), "c": (0, C_BYTES)}
@@ -34,6 +34,11 @@ def test_a_tail_shortens_the_work():
     }
 
 
+def test_a_core_that_lacks_its_tail_leaves_the_tensor():
+    whole, short = (report(library(), values={"a:bytes": rows * 2048}) for rows in (512, 500))
+    assert (errors(whole), errors(short)) == ([], ["copy-out-of-bounds"])
+
+
 def test_an_operand_that_fits_in_l1_is_read_once():
     text = library().replace("stepKb(2)", "stepKb(16)").replace("depthB1(4)", "depthB1(16)")
     assert moved(report(text))["b"] == (2 * B_BYTES, 0)
@@ -62,6 +67,7 @@ def test_a_stand_in_is_named_and_no_error_rests_on_it():
     [
         ({"config": "CFG_MDL, MatmulCallBackFunc<nullptr, CopyA>"}, "callbacks"),
         ({"config": "CFG_MDL, MatmulCallBackFunc<>, OwnPolicy"}, "policy"),
+        ({"settings": FIXED.replace("128, 128, 64", "256, 256, 64")}, "262144 B of L0C"),
         ({"body": "mm.IterateBatch(cGm, 2, 2, false);"}, "IterateBatch"),
         ({"body": "mm.SetTail(rowsLeft, 16); mm.IterateAll(cGm);"}, "rowsLeft"),
     ],

@@ -93,6 +93,22 @@ def wide_windows(launch: Launch) -> Iterator[Problem]:
                 yield Problem(span, doubt, message, _ROUND_EACH_PART, severity="warning")
 
 
+def matmul_overruns(launch: Launch) -> Iterator[Problem]:
+    """Rows of ND matrices that the Matmul library takes from outside their GM tensor."""
+    for run in launch.runs:
+        where = f"on core {run.core}, " if run.core else ""
+        for call, copy in ((each, c) for each in run.matmuls for c in each.copies):
+            values = copy.descriptor.call.values if copy.descriptor else {}
+            is_nd = "nValue" in values or values.get("config") == "CFG_ROW_MAJOR"
+            found = copy.gm_side and is_nd and outside(copy.gm_side, copy.gm, *copy.gm_reach)
+            is_true_size = not copy.gm.buffer.position or copy.gm.buffer.name in run.true_bytes
+            if found and is_true_size and not found.is_rounding:
+                message = f"{where}{call.api.name} {found}"
+                advice = "Give the last core its smaller size with SetTail, or check its offset."
+                yield Problem(call.position, doubt_about(copy, found), message, advice)
+                break
+
+
 def fill_overruns(launch: Launch) -> Iterator[Problem]:
     """In a case, fills of GM that leave their tensor."""
     for call in (call for run in launch.runs if launch.binding for call in run.computes):

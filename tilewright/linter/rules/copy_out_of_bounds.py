@@ -34,6 +34,7 @@ from tilewright.linter.analysis.bounds import (
     doubt_about,
     fill_overruns,
     limit_problems,
+    matmul_overruns,
     overrun,
     rounded_stores,
     used_overreads,
@@ -67,6 +68,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     yield from rounded_stores(launch)
     yield from wide_windows(launch)
     yield from fill_overruns(launch)
+    yield from matmul_overruns(launch)
     yield from vector_overruns(launch)
     yield from used_overreads(launch)
 
