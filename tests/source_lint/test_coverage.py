@@ -23,7 +23,7 @@ def reasons(report):
         ("SetVectorMask<float>(0, t.rows);", "this mask depends on `rows`"),
         ("Load(ub, xGm);", "`Load` is not in the given files, and is not modelled"),
         ("Other op; op.Process();", "what `Process` does depends on"),
-        ("Fixpipe(yGm, ub, {});", "this Fixpipe depends on"),
+        ("Fixpipe(yGm, ub, {t.rows, 16, 16, 16, false});", "this Fixpipe depends on"),
         ("InitOutput<float>(yGm, t.rows, 0);", "this InitOutput depends on `rows`"),
         ("DataCopy(ub, xGm, 8 +);", "this statement could not be parsed"),
         ("\n#ifdef EXTRA\nAbs(ub, ub, 8);\n#endif\n", "nothing defines `EXTRA`"),

@@ -21,6 +21,7 @@ from cost_model.program import (
     Place,
     Position,
     Sync,
+    full,
     nodes_of,
 )
 from tilewright.reader.cuts import Cut
@@ -160,7 +161,7 @@ class ReadCopy(Read, Copy):
 
     def repeat(self, loop: Piece, step_bytes: int) -> None:
         """Its GM address moves with each trip of a loop round it."""
-        self.gm_repeats += ((int(loop.total), step_bytes),)
+        self.gm_repeats += ((int(full(loop.total)), step_bytes),)
         step = step_bytes // self.gm.element_bytes
         setattr(self, self.gm_side or "", self.gm.at(loop.start * step))
 
