@@ -131,6 +131,14 @@ def test_whole_rows_are_quantised_after_a_barrier():
     assert (stored["c", "ub", "gm"], stored["c_scale", "ub", "gm"]) == (446 * 512, 446 * 4)
 
 
+@pytest.mark.parametrize("n", [9000, 12288, 36864])
+@pytest.mark.parametrize("k", [1024, 512])
+def test_rows_that_are_too_long_for_ub_take_several_passes(n, k):
+    tiling = TILING | {"single_core": [256, 512, k]}
+    ub = estimate("910b2", SWIGLU | {"n": n}, tiling).memory["ub"]
+    assert ub.used_bytes <= ub.usable_bytes
+
+
 def test_k_is_split_only_where_that_saves_enough():
     deep = TOKENS | {"m": 128, "n": 256, "k": 16384, "transpose_b": True}
     best = recommend("910b3", deep).best

@@ -58,7 +58,7 @@ def test_cross_validation_does_not_know_the_chosen_starting_values(monkeypatch):
         return vars(starts.apply(shipped.unfitted.__wrapped__("ascend950pr")).costs)
 
     before, specs = drawn(), cost_specs()
-    free = [name for name, spec in specs.items() if spec.fit != "none"]
+    free = [name for name, spec in shipped.specs_of("tilings").items() if spec.fit != "none"]
     for name in free:
         monkeypatch.setitem(specs, name, specs[name].model_copy(update={"start": 1.0}))
     assert drawn() == pytest.approx(before)

@@ -42,7 +42,17 @@ def last_stage(walk: Walk, room_bytes: int) -> Stage:
         width = min(width, max(share, _NARROWEST_TILE))
     height = min(int(needs.rows_in(room_bytes, width)), ceil_div(rows, chip.vector_cores))
     cores = walk.nest.cores * walk.vector_per_cube
-    program = formula.lower(chip, Candidates((rows, columns), (height, width), cores, buffers=SETS))
+    while True:
+        tiling = Candidates((rows, columns), (height, width), cores, buffers=SETS)
+        program = formula.lower(chip, tiling)
+        # A row that takes several passes needs more buffers than one that a tile holds whole.
+        used = sum(each.size_bytes * each.sets for each in program.buffers)
+        used += is_split * SETS * program.buffer(PRODUCTS[0]).size_bytes
+        if used <= room_bytes or height * width <= _NARROWEST_TILE:
+            break
+        height, width = (
+            (height // 2, width) if height > 1 else (1, round_up(width // 2, BLOCK_BYTES))
+        )
     total = program.buffer(PRODUCTS[0])
     partial = total._replace(name="partial")
 
