@@ -10,6 +10,8 @@ const LANES = {
   vector: { title: "Compute", kind: "temporary" },
   cube: { title: "Cube", kind: "temporary" },
   mte3: { title: "Store", kind: "output" },
+  vector_mte2: { title: "Vector load", kind: "input" },
+  vector_mte3: { title: "Vector store", kind: "output" },
 };
 
 export function drawTimeline({ bars, rounds, rounds_shown }, estimate) {
@@ -60,7 +62,7 @@ export function drawTimeline({ bars, rounds, rounds_shown }, estimate) {
     html(
       "p",
       { class: "hint" },
-      `A replay of ${shown} after the launch. Hatching is waiting for memory.`,
+      `The model's view of ${shown} after the launch. Hatching is waiting for memory.`,
     ),
   ];
 }
