@@ -243,3 +243,12 @@ def test_tensors_of_catlass_in_a_call_operator_for_one_kind_of_core(lint):
     for ranks, expected in ((4, [GRID]), (8, [])):
         findings = lint("Kernel run; run(t.ranks);", kernel, ranks=ranks).findings
         assert [f.rule for f in findings if f.severity == "error"] == expected
+
+
+def test_the_launch_bound_of_simt_code_declares_nothing(found):
+    simt = """namespace constants { const uint32_t THREADS = 65; }
+    namespace sort {
+        using namespace constants;
+        __simt_vf__ LAUNCH_BOUND(THREADS) __aicore__ void Scan(uint32_t n) {}
+    }"""
+    assert [f.rule for f in found("Duplicate(s, 0.0f, sort::THREADS);", before=simt)] == [BOUNDS]

@@ -29,7 +29,7 @@ _QUALIFIER = re.compile(
     r"|BLOCK_LOCAL|VEC_SCOPE|volatile|callee|in|out|inout|sk|spk)(__)?|inline|volatile|register"
 )
 _ATTRIBUTES = frozenset(
-    {"__attribute__", "__launch_bounds__", "__schedmode__", "alignas", "_Pragma"}
+    {"__attribute__", "__launch_bounds__", "LAUNCH_BOUND", "__schedmode__", "alignas", "_Pragma"}
 )
 _ENTRY_MARKS = {
     "__global__": "kernel",
