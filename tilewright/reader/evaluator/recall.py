@@ -181,6 +181,7 @@ def _replay(m: Machine, earlier: _Run, cells: list[Cell]) -> bool:
         if isinstance(value, View) and value.region.memory == "gm":
             if not (_is_movable(value) and (move := _move_of(value.given_by, moves))):
                 return False
+            assert isinstance(value.offset, Int)
             offset = replace(value.offset, value=value.offset.value + move[0])
             after[index] = value._replace(offset=offset, given_by=move[1])
     for index, value in after.items():
