@@ -352,7 +352,8 @@ def test_a_race_names_both_calls_both_pipes_the_bytes_and_the_wait(found):
     ("body", "severity"),
     [
         ("Abs(b, a, N); Duplicate(a, 0.0f, N);", "note"),
-        ("Abs(b, a, N); FENCE(V_MTE2); Exp(b, b, N);", "note"),
+        ("Abs(b, a, N); FENCE(V_MTE2); Exp(b, b, N);", "error"),
+        ("Abs(b, a, N); FENCE(MTE2_V); Exp(b, b, N);", "warning"),
         ("ReduceSum(b, a, a[N], N); DataCopy(dst, b, 8);", "note"),
         ("DataCopy(dst, a, 16); DataCopy(dst[12], b, 8);", "warning"),
         ("a(0) = 1.0f; Abs(b, b, N); FENCE(V_MTE3); DataCopy(dst, a, 8);", "warning"),

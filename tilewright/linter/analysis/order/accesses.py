@@ -34,8 +34,8 @@ class Accesses:
     ) -> None:
         self.in_gm: list[Touch] = []
         self.history = History()
-        self.last_signal = 0
-        """When the vector pipe last set a flag."""
+        self.last_vector_wait = 0
+        """When the vector pipe last waited for another."""
         self._launch, self._report, self._state = launch, report, State()
         self._unordered = unordered_pipes(launch.chip, auto_sync=launch.auto_sync)
         self._last_use: dict[tuple[str, str, bool], int] = {}
@@ -146,7 +146,7 @@ class Accesses:
 
     def _is_delayed(self, earlier: Touch, pipe: str) -> bool:
         if earlier.pipe != "S":
-            return self.last_signal > earlier.time
+            return self.last_vector_wait > earlier.time
         known = self._state.clocks.known[pipe]
         return any(
             bisect_right(times, known[INDEX[other]]) > bisect_right(times, earlier.time)

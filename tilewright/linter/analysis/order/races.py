@@ -39,8 +39,8 @@ def can_both_run(first: Guards, second: Guards) -> bool:
 def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault | None:
     """`is_delayed` matters after a vector call, and after a write by the scalar unit.
 
-    It says that the vector pipe has set a flag since the first, or that the later access waits for
-    some call that was issued after the second.
+    After a vector call, it says that the vector pipe has since waited for another pipe. After a
+    scalar write, it says that the later access waits for some call that was issued in between.
     """
     is_scalar_read = earlier.pipe == "S" and not earlier.use.writes
     if is_scalar_read or (earlier.is_atomic and later.is_atomic):
@@ -86,7 +86,7 @@ def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault
 def _on_one_pipe(earlier: Touch, later: Touch, reads_result: bool, is_delayed: bool) -> Severity:
     """A pipe starts its calls in order, so the later call has to overtake the earlier one."""
     if earlier.pipe == "V":
-        return "note" if is_delayed or not reads_result else "error"
+        return ("warning" if is_delayed else "error") if reads_result else "note"
     is_replaced = earlier.covers(later) or later.covers(earlier)
     is_another_call = earlier.call.position != later.call.position
     return "error" if reads_result or (is_replaced and is_another_call) else "warning"

@@ -148,10 +148,10 @@ class Walk:
             return
         if kind == "queue":
             self._add(state.queues.run(call, state.clocks, now))
-            signalling = {"EnQue": pipes[:1], "FreeTensor": pipes[1:]}.get(call.api.name, ())
+            waits = call.api.name == "DeQue"
         elif kind == "flag" and is_known and len(set(pipes)) == len(pipes) == 2:
             self._flag(call, now)
-            signalling = pipes[:1] if call.api.flag_use == "set" else ()
+            waits = call.api.flag_use == "wait"
         elif kind in ("flag", "pipe") and is_known and len(set(pipes)) == 1:
             state.clocks.fence(pipes[0], pipes[0], now)
             return
@@ -161,8 +161,8 @@ class Walk:
         else:
             self._meeting(call, now, pipes[0] if is_known else None)
             return
-        if "V" in signalling:
-            self.accesses.last_signal = now
+        if waits and pipes[1:] == ("V",):
+            self.accesses.last_vector_wait = now
 
     def _flag(self, call: ReadSync, now: int) -> None:
         flags, clocks = self._state.flags, self._state.clocks
