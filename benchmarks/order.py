@@ -1,6 +1,6 @@
 """How many missing waits lint finds: `python -m benchmarks.order`. It needs g++.
 
-Each flag or barrier call of 20 generated kernels is removed in turn, and so is each SetFlag with
+Each flag or barrier call of up to 20 generated kernels is removed in turn, and so is each SetFlag with
 the WaitFlag that follows it. A removal matters if the tests' stand-in for the device then stops the
 kernel. The stand-in runs the C++ and tracks every byte, and shares no code with the linter.
 """
@@ -87,7 +87,7 @@ def _measure(kernels: list[Any], library: Path, folder: Path, counts: Counter[An
             Project(kernel.chip, Sources({source.path: source.text})),
             time.process_time(),
         )
-        ((launch,),) = project.launches(source.path, {"autoSync": 0})
+        (launch,) = next(project.launches(source.path, {"autoSync": 0}))
         read = time.process_time()
         assert severity_without(launch, ()) == "nothing"
         counts["reading"] += read - start
@@ -102,7 +102,7 @@ def _measure(kernels: list[Any], library: Path, folder: Path, counts: Counter[An
 
 
 def main() -> None:
-    cases = [case for case in QUICK if case.workload["op"] != "matmul"]
+    cases = [case for case in QUICK if case.workload["op"] not in ("load", "matmul")]
     kernels = [Generated(case) for case in cases[:KERNELS]]
     counts = Counter[Any]()
     with tempfile.TemporaryDirectory() as top:
