@@ -1,8 +1,8 @@
 """How many missing waits lint finds: `python -m benchmarks.order`. It needs g++.
 
-Each flag or barrier call of up to 20 generated kernels is removed in turn, and so is each SetFlag with
-the WaitFlag that follows it. A removal matters if the tests' stand-in for the device then stops the
-kernel. The stand-in runs the C++ and tracks every byte, and shares no code with the linter.
+Each flag or barrier call of up to 20 generated kernels is removed in turn, and so is each SetFlag
+with the WaitFlag that follows it. A removal matters if the tests' stand-in for the device then
+stops the kernel. The stand-in runs the C++ and tracks every byte, and shares no code with lint.
 """
 
 from __future__ import annotations
