@@ -20,7 +20,7 @@ from cost_model.isa import (
 from cost_model.program import Loop, Node, Operand, Position, full, nodes_of
 from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator.machine import Machine
-from tilewright.reader.evaluator.objects import Object
+from tilewright.reader.evaluator.objects import FROM_DATA, Object, View
 from tilewright.reader.gaps import NO_CAUSES
 from tilewright.reader.nodes import Access, Read, ReadRegisters, RegisterMove
 
@@ -45,8 +45,13 @@ def register_function(m: Machine, span: Position) -> Iterator[None]:
         return
     start, doubt, m.in_register_function = len(m.run.body), m.current_doubt(), True
     traced = len(m.run.trace)
+    mark = m.mark()
     try:
         yield
+        # Whether an outer pointer keeps the steps that instructions gave it is not documented.
+        for cell in m.before(mark):
+            if isinstance(cell.value, View) and cell.value.is_raw:
+                m.write(cell, cell.value.at(FROM_DATA))
     finally:
         m.in_register_function = False
         del m.run.trace[traced:]
