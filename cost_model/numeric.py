@@ -5,11 +5,13 @@ with one entry per candidate. Plain numbers bypass numpy, which is slow on them.
 
 A `Truth` is also an `Int`, and an `Int` is also a `Num`. The overloads say that a result is of
 the same kind as the arguments. The type of an array's elements is not checked.
+
+A kernel for ranges of shapes is lowered by the same code, with a `Deferred` in place of an `Int`.
 """
 
 from __future__ import annotations
 
-from typing import TypeAlias, TypeGuard, overload
+from typing import Any, TypeAlias, TypeGuard, cast, overload
 
 import numpy as np
 from numpy import ndarray
@@ -20,6 +22,19 @@ Int: TypeAlias = int | ndarray
 """A whole number, or an array with one for each candidate."""
 Num: TypeAlias = int | float | ndarray
 """A real number, or an array with one for each candidate."""
+
+
+class Deferred:
+    """A whole number that has no value yet. Arithmetic on it is only recorded."""
+
+    def recorded(self, op: str, first: Any, second: Any) -> Any:
+        raise NotImplementedError
+
+
+def _deferred(first: object, second: object) -> Deferred | None:
+    if isinstance(first, Deferred):
+        return first
+    return second if isinstance(second, Deferred) else None
 
 
 @overload
@@ -33,6 +48,8 @@ def ceil_div(value: Int, divisor: Int) -> Int: ...
 @overload
 def ceil_div(value: Num, divisor: Num) -> Num: ...
 def ceil_div(value: Num, divisor: Num) -> Num:
+    if (later := _deferred(value, divisor)) is not None:
+        return cast(Int, later.recorded("divide_up", value, divisor))
     return -(-value // divisor)
 
 
@@ -47,6 +64,8 @@ def round_up(value: Num, step: Num) -> Num: ...
 def round_up(value: Num, step: Num) -> Num:
     if type(step) is int and step & (step - 1) == 0 and _is_whole(value):
         return (value + (step - 1)) & -step  # Masking spares an array the slow division.
+    if (later := _deferred(value, step)) is not None:
+        return cast(Int, later.recorded("align_up", value, step))
     return ceil_div(value, step) * step
 
 
@@ -62,6 +81,8 @@ def maximum(first: Num, *others: Num) -> Num:
     for other in others:
         if type(first) is ndarray or type(other) is ndarray:
             first = np.maximum(first, other)
+        elif (later := _deferred(first, other)) is not None:
+            first = later.recorded("max", first, other)
         elif other > first:
             first = other
     return first
@@ -75,6 +96,8 @@ def minimum(first: Num, *others: Num) -> Num:
     for other in others:
         if type(first) is ndarray or type(other) is ndarray:
             first = np.minimum(first, other)
+        elif (later := _deferred(first, other)) is not None:
+            first = later.recorded("min", first, other)
         elif other < first:
             first = other
     return first

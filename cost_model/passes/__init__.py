@@ -10,15 +10,20 @@ from cost_model.passes.legality import (
     scratch_start_bytes,
     usable_bytes,
 )
-from cost_model.passes.pipeline import finished, placed, prepared
+from cost_model.passes.pipeline import finished, finished_on_queues, placed, prepared
 from cost_model.passes.printable import printing_checks
+from cost_model.passes.queues import BUFFER_COUNT, QueuedKernel, Region
 from cost_model.passes.vector_calls import split_vector_calls
 
 __all__ = [
+    "BUFFER_COUNT",
     "Grouping",
+    "QueuedKernel",
+    "Region",
     "broken",
     "cores_of",
     "finished",
+    "finished_on_queues",
     "grouping_of",
     "legal",
     "part_of",

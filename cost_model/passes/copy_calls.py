@@ -17,6 +17,7 @@ from cost_model.program import (
     Body,
     Copy,
     Dim,
+    Expr,
     Loop,
     Node,
     Parameter,
@@ -32,6 +33,7 @@ from cost_model.program import (
     larger,
     named,
     rewritten,
+    simplified,
     smaller,
     within,
 )
@@ -60,7 +62,7 @@ class _Axis(NamedTuple):
 
     extent: Size = 1
     gm_stride: Size = 0
-    local_stride: int = 0
+    local_stride: Size = 0
 
 
 class TilePart(NamedTuple):
@@ -151,12 +153,12 @@ class _Calls:
     def _axes(self) -> tuple[dict[int, _Axis], list[_Axis]]:
         """One axis for each level: those in the call by level, and the others outermost first."""
         entries = zip(self.transfer.dims, self.parts, self.grouping.roles, strict=True)
-        moving = [each for each in entries if each[0].tile > 1 or self.transfer.engine == "nd2nz"]
+        moving = [each for each in entries if each[0].tile != 1 or self.transfer.engine == "nd2nz"]
         covered, looped = {}, []
         for role, group in groupby(moving, lambda each: each[2][:2]):
             dims, parts, _ = zip(*group, strict=True)
             extent = math.prod(part.extent for part in parts)
-            axis = _Axis(extent, dims[-1].gm_stride, int(dims[-1].local_stride))
+            axis = _Axis(extent, dims[-1].gm_stride, simplified(dims[-1].local_stride))
             if role[1]:
                 covered[int(role[0])] = axis
             else:
@@ -170,6 +172,8 @@ class _Calls:
         local_gap: Size = 0
         if several := bounds_of(rows.extent).most > 1:
             gm_gap, local_gap = rows.gm_stride - burst, (rows.local_stride - filled) // per_block
+            if rows.local_stride == simplified(Expr("align_up", filled, per_block)):
+                local_gap = 0
         whole = all(
             bounds_of(each).is_multiple_of(per_block) for each in (burst, gm_gap, self.left)
         )

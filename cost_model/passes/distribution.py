@@ -30,6 +30,7 @@ from cost_model.program import (
     bounds_of,
     divide_up,
     entry,
+    full,
     larger,
     last_at_most,
     loop,
@@ -53,11 +54,12 @@ def distribute(program: Program) -> Program:
 class _Dealer:
     def __init__(self, nest: LoopNest, cores_per_tile: int) -> None:
         self.nest = nest
-        self.core = within(CORE // cores_per_tile, 0, nest.cores - 1)
+        self.core = within(CORE // cores_per_tile, 0, full(nest.cores) - 1)
         if cores_per_tile > 1:
             self.core = named("cubeCore", self.core)
         self.splits = NamedSize("TEAM_SIZE", nest.reduce_splits)
-        self.team = named("team", self.core // self.splits) if nest.reduce_splits > 1 else self.core
+        self.has_teams = bool(nest.reduce_splits != 1)
+        self.team = named("team", self.core // self.splits) if self.has_teams else self.core
 
     def body(self, body: Body) -> Body:
         """The work before the loop over units is left out on cores that have no unit."""
@@ -66,7 +68,7 @@ class _Dealer:
             if isinstance(node, Each):
                 done.append(Let(self.nest.member, self.core % self.splits))
                 done += self._units(rewritten(node.body, self._inside_unit))
-            elif isinstance(node, Block) and _has_calls(node):
+            elif isinstance(node, Block) and _has_calls(node) and not self.nest.is_dynamic:
                 done.append(When(self.nest.useful_cores - self.core, (node,)))
             else:
                 done.append(node)
@@ -84,9 +86,8 @@ class _Dealer:
             places = dict(zip(nest.reduced, _digits(index, counts), strict=True))
             return (Block((*self._placed(places), *node.body), is_round=True),)
 
-        return _share(
-            "step", NamedSize("STEPS", math.prod(counts)), self.splits, nest.member, one_tile
-        )
+        steps = _constant_or_named("steps", "STEPS", math.prod(counts))
+        return _share("step", steps, self.splits, nest.member, one_tile)
 
     def _units(self, body: Body) -> Body:
         nest = self.nest
@@ -101,10 +102,13 @@ class _Dealer:
     def _dealt(self, counts: list[Size], slice_start: Size, body: Body) -> Body:
         nest = self.nest
         kept = [counts[axis] for axis in nest.kept]
-        name = "reduction" if nest.reduced else "tile"
+        is_tile = nest.is_dynamic and all(nest.counts[axis] == 1 for axis in nest.reduced)
+        name = "reduction" if nest.reduced and not is_tile else "tile"
         total = math.prod(kept)
         if bounds_of(total).is_fixed:
             total = NamedSize(f"{name.upper()}S", bounds_of(total).most)
+        elif nest.is_dynamic:
+            total = named(f"{name}s", total)
 
         def one_unit(unit: Size) -> Body:
             if nest.shared and nest.staggered:
@@ -120,9 +124,11 @@ class _Dealer:
 
         if nest.shared:
             units = loop(name, total, one_unit)
+        elif nest.is_dynamic and self.has_teams:
+            units = one_unit(self.team)  # The host launches one team for each reduction.
         else:
             teams = NamedSize(
-                "TEAMS" if nest.reduce_splits > 1 else "CORES", nest.cores // nest.reduce_splits
+                "TEAMS" if self.has_teams else "CORES", nest.cores // nest.reduce_splits
             )
             units = (_in_turn if nest.grouped else _share)(name, total, teams, self.team, one_unit)
             units += _idle_barriers(name, total, teams, self.team, body)
@@ -187,19 +193,21 @@ def _run(name: str, total: Size, takers: Size, taker: Size) -> tuple[Size, Size]
     """
     base = _constant_or_named(f"{name}sEach", f"{name.upper()}S_EACH", total // takers)
     extra = _constant_or_named(f"extra{name.title()}s", f"EXTRA_{name.upper()}S", total % takers)
-    length = (base + _is_below(taker, extra)) * _is_below(taker, takers)
+    length = base + _is_below(taker, extra)
+    if bounds_of(takers).is_fixed:  # A host launches no core that is in no team.
+        length = length * _is_below(taker, takers)
     return taker * base + smaller(taker, extra), length
 
 
 def _share(name: str, total: Size, takers: Size, taker: Size, body: Callable[[Size], Body]) -> Body:
     """Deal `total` things to the takers, in near-equal runs."""
-    most, most_takers = bounds_of(total).most, bounds_of(takers).most
+    most, least_takers = bounds_of(total).most, bounds_of(takers).least
     if bounds_of(taker).most == 0:
         return loop(name, total, body)
-    if most <= most_takers:
+    if most <= least_takers:
         return (When(total - taker, body(within(taker, 0, most - 1))),)
     start, length = _run(name, total, takers, taker)
-    length = within(length, 0, ceil_div(most, most_takers))
+    length = within(length, 0, ceil_div(most, least_takers))
     turns = Piece("one", f"{name}Index", named(f"{name}Count", length), 1)
     index = named(f"first{name.title()}", start) + turns.start
     return (Loop(turns, body(named(name, within(index, 0, most - 1)))),)

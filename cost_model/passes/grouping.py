@@ -14,7 +14,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.isa import LOOP_MODE_LEVELS, apis
 from cost_model.numeric import Int, Truth, either, never, pick
-from cost_model.program import Dim, Expr, Size, Transfer, bounds_of
+from cost_model.program import Dim, Expr, Size, Transfer, bounds_of, full
 
 
 class DimRole(NamedTuple):
@@ -36,7 +36,7 @@ class Grouping(NamedTuple):
         starts: Int = self.line_bytes
         for dim, role in zip(dims, self.roles, strict=True):
             grain = dim.tile if dim.grain is None else dim.grain
-            steps = pick(role.level == 0, grain * (dim.tile_count > 1), 1)
+            steps = pick(role.level == 0, _multiple(grain) * (dim.tile_count != 1), 1)
             starts = starts | _multiple(dim.gm_stride) * self.element_bytes * steps
         return starts & -starts
 
@@ -68,7 +68,7 @@ def grouping_of(chip: Chip, transfer: Transfer) -> Grouping:
         in_burst = level == 0
         if depth or not never(level):
             fits = fits & either(single | in_burst, _fits_fields(chip, transfer, dim, level, burst))
-        burst = burst * pick(in_burst, dim.tile, 1)
+        burst = burst * pick(in_burst, full(dim.tile), 1)
         roles.insert(0, DimRole(level, fits, in_run))
     grouping = Grouping(tuple(roles), _most_rows(chip, transfer), size, chip.arch.line_bytes)
     deepest = _deepest_level(chip, transfer, grouping)
@@ -105,7 +105,7 @@ def _deepest_level(chip: Chip, transfer: Transfer, grouping: Grouping) -> Int:
     # Loop mode wants every call to start on a block in GM too.
     start_bytes = _multiple(transfer.start) * size_of(transfer.dtype)
     starts = grouping.alignment_bytes(transfer.dims)
-    on_blocks = (starts | transfer.offset_bytes | start_bytes) % BLOCK_BYTES == 0
+    on_blocks = (starts | _multiple(transfer.offset_bytes) | start_bytes) % BLOCK_BYTES == 0
     return 1 + LOOP_MODE_LEVELS * on_blocks
 
 

@@ -10,7 +10,8 @@ from cost_model.passes.distribution import distribute
 from cost_model.passes.legality import general_checks
 from cost_model.passes.modes import set_modes
 from cost_model.passes.placement import lacks_room_for_temporaries, other_addresses, place
-from cost_model.passes.simplification import simplify
+from cost_model.passes.queues import QueuedKernel, with_queues
+from cost_model.passes.simplification import simplify, with_named_pitches
 from cost_model.passes.synchronisation import synchronise
 from cost_model.passes.vector_calls import split_vector_calls
 from cost_model.program import Program
@@ -52,6 +53,13 @@ def finishing_steps(chip: Chip, program: Program) -> Iterator[Program]:
     for change in passes:
         program = change(program)
         yield program
+
+
+def finished_on_queues(chip: Chip, program: Program) -> QueuedKernel:
+    """A program whose sizes the host gives, ready to be printed as a class on TPipe and TQue."""
+    kernel = with_queues(chip, program)
+    program = with_named_pitches(distribute(split_transfers(chip, kernel.program)))
+    return kernel._replace(program=simplify(program))
 
 
 def finished(chip: Chip, program: Program) -> Program:

@@ -121,15 +121,9 @@ def _spread(
 
     Where the gaps that this needs do not fit, the `fallback` addresses stand.
     """
-    calls = [
-        [each.place.buffer.name for each in call.operands]
-        for call in program.computes
-        if call.api.pipe == "V"
-    ]
-    if not calls:
+    if not any(call.api.pipe == "V" for call in program.computes):
         return fallback
-    period = arch.bank_groups * BLOCK_BYTES * (2 if arch.bank_switch_bytes == REPEAT_BYTES else 1)
-    shifted = _shifted_buffers(calls, {each.name for each in buffers if each.is_swept})
+    period, shifted = bank_period_bytes(arch), shifted_buffers(program)
     ends: list[Int] = [0, 0]
     starts = []
     for buffer in buffers:
@@ -146,8 +140,19 @@ def _spread(
     ]
 
 
-def _shifted_buffers(calls: list[list[str]], swept: set[str]) -> set[str]:
+def bank_period_bytes(arch: Architecture) -> int:
+    """Addresses that lie a multiple of this apart compete for a bank group."""
+    return arch.bank_groups * BLOCK_BYTES * (2 if arch.bank_switch_bytes == REPEAT_BYTES else 1)
+
+
+def shifted_buffers(program: Program) -> set[str]:
     """Two-colour the buffers: sources of one call differ, and a result follows its source."""
+    swept = {each.name for each in program.buffers if each.memory == "ub" and each.is_swept}
+    calls = [
+        [each.place.buffer.name for each in call.operands]
+        for call in program.computes
+        if call.api.pipe == "V"
+    ]
     shifted: dict[str, bool] = {}
     for _, *sources in calls:
         pair = [name for name in dict.fromkeys(sources) if name in swept][:2]

@@ -11,7 +11,17 @@ from cost_model.numeric import plain
 from cost_model.passes.grouping import grouping_of
 from cost_model.passes.legality import scratch_start_bytes
 from cost_model.passes.placement import buffers_in_place
-from cost_model.program import Check, Compute, Each, Expr, Program, Purpose, Transfer, nodes_of
+from cost_model.program import (
+    Check,
+    Compute,
+    Each,
+    Expr,
+    Program,
+    Purpose,
+    Transfer,
+    bounds_of,
+    nodes_of,
+)
 
 
 def printing_checks(chip: Chip, program: Program) -> Iterator[Check]:
@@ -23,7 +33,7 @@ def printing_checks(chip: Chip, program: Program) -> Iterator[Check]:
 def _faults(chip: Chip, program: Program) -> Iterator[tuple[str, str, str]]:
     calls = [call for call in nodes_of(program.body, Compute, inside=False) if call.api.pipe == "V"]
     for usable in {scratch_start_bytes(chip, call.api) for call in calls}:
-        if usable and (end := max(slot.end for slot in program.ub_slots)) > usable:
+        if usable and (end := max((slot.end for slot in program.ub_slots), default=0)) > usable:
             where = f"at byte {end}, in reserved UB that this kernel's vector calls use"
             yield "reserved-memory", "tile", f"the buffers end {where}; keep them within {usable} B"
     sets = max((slot.set + 1 for slot in program.ub_slots), default=1)
@@ -82,7 +92,8 @@ def _transfer_faults(chip: Chip, transfer: Transfer) -> Iterator[tuple[str, str]
         return
     roles = grouping_of(chip, transfer).roles
     outer = [dim for dim, role in zip(transfer.dims, roles, strict=True) if role.level > 0]
-    if any(dim.tile > 1 and dim.local_stride % block_elements(transfer.dtype) for dim in outer):
+    strides = (bounds_of(dim.local_stride) for dim in outer if dim.tile != 1)
+    if not all(stride.is_multiple_of(block_elements(transfer.dtype)) for stride in strides):
         yield (
             "workload.strides",
             f"the elements of {transfer.operand} lie apart in GM, and no copy can pack them into "

@@ -15,6 +15,7 @@ from cost_model.program import (
     Body,
     Compute,
     Expr,
+    Given,
     Let,
     Loop,
     NamedSize,
@@ -46,6 +47,22 @@ def simplify(program: Program) -> Program:
     return program.with_bodies(lambda group: body(group.body))
 
 
+def with_named_pitches(program: Program) -> Program:
+    """A row length that the host gives, rounded up to whole blocks, gets a name."""
+
+    def renamed(size: Size) -> Size:
+        if not isinstance(size, Expr) or isinstance(size, Symbol | NamedSize | Table):
+            return size
+        if size.op == "align_up" and all(isinstance(each, Given) for each in symbols_in(size)):
+            return named("pitch", size)
+        return Expr(size.op, *map(renamed, size.args))
+
+    def change(node: Node) -> Body:
+        return (with_sizes(node, lambda size: renamed(simplified(size))),)
+
+    return program.with_bodies(lambda group: rewritten(group.body, change))
+
+
 def _simplified(body: Body, known: frozenset[Size]) -> Body:
     """`known` holds the sizes that are above 0 here."""
     done: list[Node] = []
@@ -68,7 +85,7 @@ def _simplified(body: Body, known: frozenset[Size]) -> Body:
 def _loop(node: Loop, known: frozenset[Size]) -> Body:
     piece = node.piece
     total = simplified(piece.total)
-    if bounds_of(total).most <= piece.step:
+    if not isinstance(piece.step, Expr) and bounds_of(total).most <= piece.step:
         return _guarded(total, node.body, known)
     length = Let(piece, smaller(piece.step, total - piece.start))
     body = _simplified((length, *node.body), known)
@@ -125,7 +142,8 @@ def _declared(body: Body, visible: frozenset[Expr]) -> Body:
     done: list[Node] = []
     for node in body:
         for each in _named_in((node,)):
-            if each not in visible and symbols_in(each) <= visible:
+            is_known = all(isinstance(symbol, Given) for symbol in symbols_in(each) - visible)
+            if each not in visible and is_known:
                 done.append(Let(each, each.value if isinstance(each, NamedSize) else each))
                 visible |= {each}
         if isinstance(node, CONTAINERS):

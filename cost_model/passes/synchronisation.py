@@ -42,7 +42,7 @@ _Event = tuple[str, str]
 
 def synchronise(chip: Chip, program: Program) -> Program:
     def body(group: CoreGroup) -> Body:
-        flags, nodes, nest = _Flags(chip, program), group.body, group.nest
+        flags, nodes, nest = Flags(chip, program), group.body, group.nest
         if not chip.has("ordered_vector_calls"):
             has_one_tile = nest is not None and always(nest.busiest.tiles * nest.passes <= 1)
             has_one_tile = has_one_tile and not group.hand_over  # It has loops of its own.
@@ -67,7 +67,7 @@ def _constant_buffers(program: Program) -> set[str]:
     return stored - {buffer for pipe, buffer in uses if pipe != "MTE3"}
 
 
-class _Flags:
+class Flags:
     def __init__(self, chip: Chip, program: Program) -> None:
         self._chip = chip
         self._sets = int(max(buffer.sets for buffer in program.buffers))

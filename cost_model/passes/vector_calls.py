@@ -84,7 +84,7 @@ def _swept(sweep: Sweep) -> Body:
     can_strip: Truth = dst.place.element_bytes < 8
     can_row: Truth = True
     for each in sweep.operands:
-        can_strip = can_strip & (each.row_stride <= api.max_repeat_stride)
+        can_strip = can_strip & (full(each.row_stride) <= api.max_repeat_stride)
         can_row = can_row & (_strip_stride(each) <= api.max_repeat_stride)
     strip_calls = strips * ceil_div(rows, api.max_repeats)
     row_calls = rows * ceil_div(strips, api.max_repeats)

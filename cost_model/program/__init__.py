@@ -3,7 +3,7 @@
 Lowerings and the reader of source make programs. Pricing, the lint rules and the emitter read them.
 """
 
-from cost_model.program.bounds import bounds_of, simplified
+from cost_model.program.bounds import bounds_of, full, simplified
 from cost_model.program.building import either_way, for_each_tile, in_pieces, loop, nested
 from cost_model.program.counting import (
     CallCounter,
@@ -35,6 +35,7 @@ from cost_model.program.nodes import (
     Operand,
     Parameter,
     Rows,
+    Stage,
     Sweep,
     Sync,
     Transfer,
@@ -42,9 +43,10 @@ from cost_model.program.nodes import (
 )
 from cost_model.program.position import Position
 from cost_model.program.program import Check, CoreGroup, HandOver, Program, Purpose
-from cost_model.program.scalars import ScalarArgument, scalar_arguments
+from cost_model.program.scalars import ROW_LENGTH, ROW_SHARE, ScalarArgument, scalar_arguments
 from cost_model.program.sizes import (
     Expr,
+    Given,
     NamedSize,
     Piece,
     Size,
@@ -54,7 +56,6 @@ from cost_model.program.sizes import (
     divide_up,
     dot,
     entry,
-    full,
     larger,
     last_at_most,
     named,
@@ -80,6 +81,8 @@ __all__ = [
     "CONTAINERS",
     "CORE",
     "COUNTERS",
+    "ROW_LENGTH",
+    "ROW_SHARE",
     "SET",
     "TURN",
     "WORKSPACE",
@@ -99,6 +102,7 @@ __all__ = [
     "Each",
     "Expr",
     "Form",
+    "Given",
     "HandOver",
     "Indexing",
     "Let",
@@ -119,6 +123,7 @@ __all__ = [
     "ScalarArgument",
     "Size",
     "Slot",
+    "Stage",
     "Sweep",
     "Symbol",
     "Sync",

@@ -1,6 +1,6 @@
 """What is known of a size before the kernel runs, and the simplest way to write it.
 
-This is for one candidate, so no size here holds an array. The bounds let a kernel leave out the
+Only `full` takes a batch. All else is for one candidate. The bounds let a kernel leave out the
 tail, the loop or the unaligned call that its shape can never need.
 """
 
@@ -9,8 +9,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from cost_model.numeric import ceil_div
-from cost_model.program.sizes import Expr, NamedSize, Piece, Size, Start, Table, Variable
+from cost_model.numeric import Int, ceil_div, round_up
+from cost_model.program.sizes import Expr, NamedSize, Piece, Size, Start, Table, Variable, value_of
 
 
 class Bounds(NamedTuple):
@@ -29,6 +29,21 @@ class Bounds(NamedTuple):
 
 def bounds_of(size: Size) -> Bounds:
     return _sum_of(size).bounds
+
+
+def full(size: Size) -> Int:
+    """The value for a full tile. Choices that hold for the whole kernel are made on it.
+
+    Where that depends on what the host gives, it is the greatest value.
+    """
+    if not isinstance(size, Expr):
+        return size
+    if size.when_full is None:
+        try:
+            size.when_full = value_of(size, {})
+        except KeyError:
+            size.when_full = bounds_of(size).most
+    return size.when_full
 
 
 def simplified(size: Size) -> Size:
@@ -98,6 +113,9 @@ def _work_out(size: Expr) -> _Sum:
             return _term(size, size.least, int(size.most), size.multiple)
         case Piece():
             return _piece(size)
+        case Start(piece=piece) if isinstance(piece.step, Expr):
+            most = 0 if piece.step is piece.total else bounds_of(piece.total).most - 1
+            return _term(size, 0, most, bounds_of(piece.step).multiple)
         case Start(piece=piece):
             step = int(piece.step)
             return _term(size, 0, max(bounds_of(piece.total).most - 1, 0) // step * step, step)
@@ -119,12 +137,20 @@ def _work_out(size: Expr) -> _Sum:
 
 
 def _piece(piece: Piece) -> _Sum:
+    if isinstance(piece.step, Expr):
+        return _sum_of(piece.total) if piece.step is piece.total else _piece_of_any_length(piece)
     total, step = bounds_of(piece.total), int(piece.step)
     if total.most <= step:
         return _within(_sum_of(piece.total), 1, step)
     multiple = math.gcd(step, total.multiple)
     least = (total.most - 1) % step + 1 if total.is_fixed else multiple
     return _term(piece, least, step, multiple)
+
+
+def _piece_of_any_length(piece: Piece) -> _Sum:
+    total, step = bounds_of(piece.total), bounds_of(piece.step)
+    multiple = math.gcd(step.multiple, total.multiple)
+    return _term(piece, multiple, min(step.most, total.most), multiple)
 
 
 def _named(size: NamedSize) -> _Sum:
@@ -174,6 +200,15 @@ def _quotient_up(a: _Sum, b: _Sum) -> _Sum:
     return _operation("divide_up", a, b, ceil_div(x.least, y.most), ceil_div(x.most, y.least))
 
 
+def _aligned_up(a: _Sum, b: _Sum) -> _Sum:
+    x, y = a.bounds, b.bounds
+    if not y.is_fixed:
+        return _operation("align_up", a, b, x.least, x.most + y.most - 1, y.multiple)
+    if x.is_multiple_of(y.most):
+        return a
+    return _operation("align_up", a, b, round_up(x.least, y.most), round_up(x.most, y.most), y.most)
+
+
 def _remainder(a: _Sum, b: _Sum) -> _Sum:
     x, y = a.bounds, b.bounds
     if x.least >= 0 and x.most < y.least:
@@ -204,6 +239,7 @@ _RULES = {
     "mul": _product,
     "div": _quotient,
     "divide_up": _quotient_up,
+    "align_up": _aligned_up,
     "mod": _remainder,
     "min": _smaller,
     "max": _larger,

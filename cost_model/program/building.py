@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from cost_model.numeric import Int, Truth, always, never
+from cost_model.program.bounds import full
 from cost_model.program.nodes import Body, Each, Loop, Node, When
-from cost_model.program.sizes import Piece, Size, full
+from cost_model.program.sizes import Expr, Piece, Size
 
 
 def in_pieces(
@@ -16,7 +17,7 @@ def in_pieces(
 
     `total` is at least 1, and is largest for a full tile.
     """
-    if always(full(total) <= most):
+    if not isinstance(most, Expr) and always(full(total) <= most):
         return body(0, total)
     piece = Piece(length_name or f"{name}Count", name, total, most)
     return (Loop(piece, body(piece.start, piece)),)

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from cost_model.numeric import Int, Num, ceil_div, maximum, never
+from cost_model.program.bounds import full
 from cost_model.program.nest import LoopNest
 from cost_model.program.nodes import Block, Body, Compute, Each, Loop, Node, When
 from cost_model.program.sizes import (
@@ -24,7 +25,6 @@ from cost_model.program.sizes import (
     Piece,
     Size,
     Symbol,
-    full,
     symbols_in,
 )
 

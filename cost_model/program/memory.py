@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 from cost_model.dtypes import size_of
 from cost_model.limits import MAX_BUFFERS
 from cost_model.numeric import Int, Truth
+from cost_model.program.bounds import full
 from cost_model.program.position import Position
-from cost_model.program.sizes import Size, Start, Variable, full, symbols_in
+from cost_model.program.sizes import Size, Start, Variable, symbols_in
 
 WORKSPACE = "workspace"
 """The GM tensor through which cores exchange partial results."""
@@ -47,6 +48,8 @@ class Buffer(NamedTuple):
     """Its address, if the source gives one. In GM it counts from the kernel's argument `name`."""
     is_sized: bool = True
     """False if the source does not decide its size. `size_bytes` is then 0."""
+    holds: str = ""
+    """In one call: a name for the value in it, where a temporary holds several in turn."""
 
     @property
     def is_swept(self) -> bool:

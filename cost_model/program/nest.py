@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cost_model.numeric import Int, Num, always, ceil_div, maximum, minimum, scaled
-from cost_model.program.sizes import Piece, Size, Variable, dot
+from cost_model.program.bounds import full
+from cost_model.program.sizes import Expr, Piece, Size, Variable, dot
 from cost_model.program.triangle import live_tiles
 
 _PRICED_LENGTHS = 6
@@ -106,6 +107,11 @@ class LoopNest:
     triangle: tuple[int, int] | None = None
     """The axes of queries and keys under a causal mask. A tile that it hides in full is skipped."""
 
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether the host gives its sizes, so that one kernel serves ranges of shapes."""
+        return isinstance(self.cores, Expr)
+
     def names(self, axis: int) -> AxisNames:
         return self.axis_names[axis] if self.axis_names else AxisNames.usual(len(self.view), axis)
 
@@ -145,12 +151,12 @@ class LoopNest:
     @property
     def unit_number(self) -> Variable:
         """The current unit's place in row-major order."""
-        return Variable("unitNumber", 0, self.units - 1)
+        return Variable("unitNumber", 0, full(self.units) - 1)
 
     @property
     def member(self) -> Variable:
         """This core's place among those that share its reduction."""
-        return Variable("member", 0, self.reduce_splits - 1)
+        return Variable("member", 0, full(self.reduce_splits) - 1)
 
     def window(self, walked: Sequence[int] | None = None) -> CurrentTile:
         """The tile, inside the loops over those axes, or over all."""
@@ -235,11 +241,11 @@ class LoopNest:
         """Each slice is dealt on its own, so a short last slice may leave cores idle."""
         index = self.kept.index(self.slice_axis)
         size, tile, count = axes[index]
-        full = ceil_div(count, self.slice_tiles) - 1
+        whole = ceil_div(count, self.slice_tiles) - 1
         length = tile * self.slice_tiles
         kinds = (
-            (full, length, self.slice_tiles),
-            (1, size - full * length, count - full * self.slice_tiles),
+            (whole, length, self.slice_tiles),
+            (1, size - whole * length, count - whole * self.slice_tiles),
         )
         tiles: Num = 0
         share: Num = 0.0

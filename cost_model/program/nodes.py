@@ -61,6 +61,11 @@ class Block(Node):
 
 
 @dataclass(eq=False, slots=True)
+class Stage(Block):
+    """A method of the kernel's class, such as CopyIn. Its `comment` is its name."""
+
+
+@dataclass(eq=False, slots=True)
 class Let(Node):
     """Gives a symbol, a named value or a table its value for the rest of the body."""
 

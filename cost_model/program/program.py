@@ -84,7 +84,9 @@ class CoreGroup(NamedTuple):
 
     @property
     def cores_per_tile(self) -> int:
-        return int(np.max(self.cores // self.nest.cores)) if self.nest else 1
+        if self.nest is None or self.nest.is_dynamic:
+            return 1
+        return int(np.max(self.cores // self.nest.cores))
 
 
 class Program(NamedTuple):

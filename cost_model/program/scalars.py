@@ -33,6 +33,11 @@ class ScalarArgument(float):
         return self.name
 
 
+ROW_LENGTH = ScalarArgument(1.0, "rowLength")
+ROW_SHARE = ScalarArgument(1.0, "avgFactor")
+"""For a mean over an axis whose length the host gives: that length, and 1 divided by it."""
+
+
 def scalar_arguments(program: Program) -> list[ScalarArgument]:
     """Those that a program uses, by name. They follow the tensors in the kernel's arguments."""
     used = {call.scalar for call in program.computes if isinstance(call.scalar, ScalarArgument)}

@@ -12,10 +12,10 @@ from typing import Any, TypeAlias
 
 from numpy import ndarray
 
-from cost_model.numeric import Int, ceil_div, maximum, minimum
+from cost_model.numeric import Deferred, Int, ceil_div, maximum, minimum, round_up
 
 
-class Expr:
+class Expr(Deferred):
     """An operation on sizes. Two expressions are equal when they are written the same way."""
 
     __array_ufunc__ = None  # An array on the left leaves the operation to this class.
@@ -23,12 +23,17 @@ class Expr:
     _key: tuple[object, ...] | None = None
     _hash = 0
     _symbols: frozenset[Symbol] | None = None
-    _full: Int | None = None
+    when_full: Int | None = None
     simplest: Any = None
     """What `bounds.py` worked out about it."""
 
     def __init__(self, op: str, *args: Size) -> None:
         self.op, self.args = op, args
+
+    def recorded(self, op: str, first: Size, second: Size) -> Size:
+        if op in ("divide_up", "align_up") and _is(second, 1):
+            return first
+        return 1 if op == "divide_up" and first is second else Expr(op, first, second)
 
     def __add__(self, other: Size) -> Size:
         return self if _is(other, 0) else Expr("add", self, other)
@@ -92,6 +97,10 @@ class Variable(Symbol):
     def __init__(self, name: str, least: int, most: Int, multiple: int = 1) -> None:
         super().__init__(name, least, most, multiple)
         self.least, self.most, self.multiple = least, most, multiple
+
+
+class Given(Variable):
+    """A value that the host gives when it launches the kernel, such as a field of TilingData."""
 
 
 class Piece(Symbol):
@@ -190,28 +199,19 @@ def symbols_in(size: Size) -> frozenset[Symbol]:
 
 
 def value_of(size: Size, values: Mapping[Symbol, Int]) -> Int:
-    """A piece that has no value is the first, which is a full one."""
+    """A piece that has no value is the first, which is a full one. A `Given` must have one."""
     if not isinstance(size, Expr):
         return size
     if isinstance(size, Symbol):
-        if size in values:
+        if size in values or type(size) is Given:
             return values[size]
         if isinstance(size, Piece):
-            return minimum(value_of(size.total, values), size.step)
+            return minimum(value_of(size.total, values), value_of(size.step, values))
         return size.least if isinstance(size, Variable) else 0
     if isinstance(size, NamedSize):
         return value_of(size.value, values)
     args = [arg.values if type(arg) is Table else value_of(arg, values) for arg in size.args]
     return OPERATIONS[size.op](*args)
-
-
-def full(size: Size) -> Int:
-    """The value for a full tile. Choices that hold for the whole kernel are made on it."""
-    if not isinstance(size, Expr):
-        return size
-    if size._full is None:
-        size._full = value_of(size, {})
-    return size._full
 
 
 def _is(size: Size, number: int) -> bool:
@@ -229,6 +229,7 @@ OPERATIONS: dict[str, Callable[..., Int]] = {
     "min": minimum,
     "max": maximum,
     "divide_up": ceil_div,
+    "align_up": round_up,
     "within": lambda value, _least, _most: value,
     "entry": operator.getitem,
     "last_at_most": lambda table, value: sum(each <= value for each in table) - 1,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from cost_model.program.sizes import Expr, NamedSize, Size, Symbol, Table
 
 _INFIX = {"add": ("+", 1), "sub": ("-", 1), "mul": ("*", 2), "div": ("/", 2), "mod": ("%", 2)}
-_FUNCTIONS = {"min": "Smaller", "max": "Larger", "divide_up": "DivideUp"}
+_FUNCTIONS = {"min": "Smaller", "max": "Larger", "divide_up": "DivideUp", "align_up": "AlignUp"}
 
 Naming = Callable[[Symbol | NamedSize | Table], str]
 

@@ -20,7 +20,7 @@ from cost_model.program.nodes import (
     Transfer,
 )
 from cost_model.program.program import Program
-from cost_model.program.sizes import Expr, symbols_in
+from cost_model.program.sizes import Expr, Given, symbols_in
 from cost_model.program.walking import CONTAINERS, given_by, nodes_of, places_of, sizes_of
 
 
@@ -89,7 +89,8 @@ def _unbound(body: Body, bound: frozenset[Expr]) -> Iterator[str]:
     for node in body:
         for size in sizes_of(node):
             for symbol in symbols_in(simplified(size)) - bound:
-                yield f"{symbol.name} is used where it has no value"
+                if not isinstance(symbol, Given):
+                    yield f"{symbol.name} is used where it has no value"
         if isinstance(node, CONTAINERS):
             own = {node.piece.start} if isinstance(node, Loop) else set()
             yield from _unbound(node.body, bound | own)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
+from cost_model.numeric import Int
 from cost_model.program.bounds import simplified
 from cost_model.program.memory import Place
 from cost_model.program.nodes import (
@@ -17,6 +18,7 @@ from cost_model.program.nodes import (
     Let,
     Loop,
     Node,
+    Operand,
     Parameter,
     Sync,
     When,
@@ -77,7 +79,9 @@ def sizes_of(node: Node) -> Iterator[Size]:
         return size
 
     with_sizes(node, note)
-    return iter([simplified(node.piece.total)] if isinstance(node, Loop) else found)
+    if isinstance(node, Loop):
+        return iter([simplified(node.piece.total), simplified(node.piece.step)])
+    return iter(found)
 
 
 def with_sizes(node: Node, change: Callable[[Size], Size]) -> Node:
@@ -88,6 +92,11 @@ def with_sizes(node: Node, change: Callable[[Size], Size]) -> Node:
 
     def moved(place: Place) -> Place:
         return place._replace(offset=change(place.offset))
+
+    def operand(each: Operand) -> Operand:
+        stride = each.repeat_stride
+        stride = cast(Int, change(stride)) if isinstance(stride, Expr) else stride
+        return Operand(moved(each.place), each.block_stride, stride)
 
     def parameter(value: Parameter) -> Parameter:
         if isinstance(value, tuple):
@@ -107,7 +116,7 @@ def with_sizes(node: Node, change: Callable[[Size], Size]) -> Node:
         case Compute():
             return replace(
                 node,
-                operands=tuple(each._replace(place=moved(each.place)) for each in node.operands),
+                operands=tuple(map(operand, node.operands)),
                 count=optional(node.count),
                 mask=optional(node.mask),
                 repeats=optional(node.repeats),

@@ -14,7 +14,7 @@ from cost_model.workloads.matmul.sides import K, M, N
 from cost_model.workloads.names import parse_op
 from cost_model.workloads.space import JointSpace, Space, Structure
 from cost_model.workloads.tensors import Tensor, dense
-from cost_model.workloads.views import Axes, dense_strides, with_axis
+from cost_model.workloads.views import Axes, Lift, dense_strides, with_axis
 from cost_model.workloads.windows import TileWindow
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "CubeSetup",
     "JointSpace",
     "K",
+    "Lift",
     "M",
     "Matmul",
     "N",

@@ -25,7 +25,7 @@ from cost_model.workloads.layout import nest_of
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Space, Structure, TileSpace
 from cost_model.workloads.tensors import Tensor, dense
-from cost_model.workloads.views import Axes, check_rank, dense_strides, merge
+from cost_model.workloads.views import Axes, Lift, check_rank, dense_strides, merge
 from cost_model.workloads.windows import TileWindow, tile_windows
 
 L2_KEYS = ("l2_slices", "core_order", "l2_bypass")
@@ -129,6 +129,29 @@ class Operator(Model):
     def generated_tiling(self, tiling: Tiling) -> Tiling:
         """A tiling or a part of one, with the choices that the generator is limited to."""
         return tiling
+
+    def lower_for_ranges(self, chip: Chip, nest: LoopNest, lifted: Lift) -> Program:
+        """The program of a `nest` whose sizes the host gives. This workload is one of its shapes.
+
+        The nest's view is `views()[0]`. `lifted` gives a size or a stride for any of the shapes.
+        """
+        raise InputError("workload.op", f"{self.op} cannot be generated for ranges of shapes")
+
+    def shapes_by_name(self) -> dict[str, Axes]:
+        """Of each tensor, as the caller of an operator has it."""
+        return {each.name: each.shape for each in self.tensors()}
+
+    def axis_nouns(self, view: Axes) -> tuple[str, ...]:
+        """What one place on each axis of a view is, for the names in a kernel."""
+        if len(view) == 1:
+            return ("element",)
+        return (*(f"outer{axis}" for axis in range(len(view) - 3)), "plane", "row", "col")[
+            -len(view) :
+        ]
+
+    def torch_lines(self) -> list[str]:
+        """As the lines of `reference`, but for PyTorch and for any shape."""
+        raise NotImplementedError
 
     def nest(self, candidates: Candidates) -> LoopNest:
         return nest_of(candidates, self.reduced_axes(candidates.view))

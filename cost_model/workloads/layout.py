@@ -73,7 +73,7 @@ def packed(nest: LoopNest, align: int, gm_strides: Sequence[Axes]) -> Layout:
     Where the last axis is strided in GM, each element is a burst, and so takes a block.
     """
     view = nest.view
-    if view[-1] > 1 and any(strides[-1] != 1 for strides in gm_strides):
+    if view[-1] != 1 and any(strides[-1] != 1 for strides in gm_strides):
         return padded(nest.tile, align, first_stride=align)
     joins: list[Truth] = [False]
     for axis in range(1, len(view)):

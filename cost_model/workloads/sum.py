@@ -39,7 +39,7 @@ from cost_model.workloads.base import Shaped, Work
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.tensors import Tensor, dense
 from cost_model.workloads.vector import Vectors, at_pitch
-from cost_model.workloads.views import Axes, dense_strides, read_axis, strides_in
+from cost_model.workloads.views import Axes, Lift, dense_strides, read_axis, strides_in
 
 _WIDE = {"float16": "float32", "bfloat16": "float32", "float32": "float32", "int32": "int32"}
 _WIDE_BYTES = 4
@@ -86,16 +86,23 @@ class Sum(Shaped):
         return Work(self.elements(), "elements")
 
     def lower(self, chip: Chip, candidates: Candidates) -> Program:
-        nest = self.nest(candidates)
-        reduced = nest.reduced
+        strides = strides_in(candidates.view, self.shape, self.operand_strides())
+        return self._program(chip, self.nest(candidates), strides, candidates.buffers)
+
+    def lower_for_ranges(self, chip: Chip, nest: LoopNest, lifted: Lift) -> Program:
+        strides = strides_in(self.views()[0], self.shape, self.operand_strides())
+        return self._program(chip, nest, [tuple(map(lifted, each)) for each in strides], 1)
+
+    def torch_lines(self) -> list[str]:
+        return [f"out_out = x_in.sum(dim={self.axes}, keepdim=True)"]
+
+    def _program(self, chip: Chip, nest: LoopNest, strides: list[Axes], sets: int) -> Program:
+        reduced, (source, target) = nest.reduced, strides
         dtype, wide = self.dtype, _WIDE[self.dtype]
-        source, target = strides_in(nest.view, self.shape, self.operand_strides())
         align = block_elements(dtype)
         local = layout.padded(nest.tile, align, first_stride=1 if source[-1] == 1 else align)
         totals = _totals_layout(nest, align)
-        buffers = {
-            each.name: each for each in self._buffers(nest, local, totals, candidates.buffers)
-        }
+        buffers = {each.name: each for each in self._buffers(nest, local, totals, sets)}
         vectors, out = Vectors(chip), Place.of(buffers["out"])
         total = Place.of(buffers.get("total", out.buffer))
         load_dims = layout.dims_of(nest, source, local.strides)
@@ -142,7 +149,7 @@ class Sum(Shaped):
             _totals_buffer("out", "output", dtype, totals),
         ]
         if dtype != wide:
-            strip = minimum(local.elements, _STRIP_ELEMENTS) * _WIDE_BYTES
+            strip = minimum(full(local.elements), _STRIP_ELEMENTS) * _WIDE_BYTES
             buffers.append(_totals_buffer("total", "temporary", wide, totals))
             buffers.append(Buffer("strip", "temporary", wide, strip, form="strip"))
         if len(nest.view) - 1 in nest.reduced:

@@ -169,7 +169,7 @@ class Vectors:
 
     def _extended(self, table: Place, filled: Int, wanted: Int, step: Int) -> Body:
         """Repeat the first `filled` offsets, each time `step` bytes further, up to `wanted`."""
-        if never(filled < wanted):
+        if never(filled < full(wanted)):
             return ()
 
         def repeated(start: Size, count: Size) -> Body:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from cost_model.errors import InputError
 
 Axes = tuple[int, ...]
+Lift = Callable[[int], int]
+"""From a size or a stride at one shape to the expression that gives it at every shape in range."""
 _T = TypeVar("_T")
 
 

@@ -70,11 +70,11 @@ def _launch(call):
     return f"standin::Launch({cores}, stream, [&] {{ {kernel}{arguments}; }}, {vectors});"
 
 
-def compile_program(text, arch, library, folder):
+def compile_program(text, arch, library, folder, more_flags=()):
     """g++ cannot read `<<<...>>>`, so that one statement is rewritten."""
     launched = _LAUNCH.sub(_launch, text)
     (folder / "demo.cpp").write_text(launched)
-    flags = ["-std=c++17", f"-D__NPU_ARCH__={arch}", _CHECKS_AS_CALLS]
+    flags = ["-std=c++17", f"-D__NPU_ARCH__={arch}", _CHECKS_AS_CALLS, *more_flags]
     _gxx(*flags, "demo.cpp", library, "-o", "demo", cwd=folder)
 
 

@@ -20,7 +20,7 @@ from cost_model.program import (
     bounds_of,
     simplified,
 )
-from tilewright.emitter.names import Scope, scalar_name
+from tilewright.emitter.names import Scope
 from tilewright.emitter.source import Lines
 
 
@@ -34,7 +34,8 @@ def compute_lines(scope: Scope, call: Compute) -> Lines:
     api, places = call.api, [each.place for each in call.operands]
     tensors = [scope.place(place) for place in places]
     scalars = [] if call.scalar is None else [_scalar(scope, call.scalar, places[0].dtype)]
-    repeat_strides = [each.repeat_stride for each in call.operands]
+    stride_type = "uint8_t" if api.max_repeat_stride < 2**8 else "uint16_t"
+    repeat_strides = [scope.typed(each.repeat_stride, stride_type) for each in call.operands]
     strides = [*(each.block_stride for each in call.operands), *repeat_strides]
     sizes = {"count": call.count, "mask": call.mask, "repeats": call.repeats}
     text = (api.spelling if call.repeats is None else api.repeat_spelling).format(
@@ -59,7 +60,7 @@ def compute_lines(scope: Scope, call: Compute) -> Lines:
 
 def _scalar(scope: Scope, value: Size | float, dtype: str) -> str:
     if isinstance(value, ScalarArgument):
-        return scalar_name(value)
+        return scope.scalar(value)
     if isinstance(value, Expr):
         return scope.typed(value, c_type(dtype))
     return literal(plain(value), dtype)

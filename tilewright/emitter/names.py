@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import ChainMap
+from copy import copy
 from itertools import count
+from typing import Self
 
 from cost_model.isa import c_type
 from cost_model.program import (
@@ -26,6 +28,11 @@ from cost_model.program import (
 _OF_TEMPLATES = ("mm", "pipe", "tiling")
 
 
+def camel_case(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in others)
+
+
 def buffer_name(buffer: Buffer) -> str:
     """Users name operands, so theirs get a suffix that no keyword, macro or other name has."""
     if buffer.memory == "gm":
@@ -33,8 +40,7 @@ def buffer_name(buffer: Buffer) -> str:
     if buffer.name.startswith("_t"):
         return f"tmp{buffer.name[2:]}"
     if buffer.role == "temporary":
-        first, *others = buffer.name.split("_")
-        return first + "".join(map(str.title, others))
+        return camel_case(buffer.name)
     return f"{buffer.name}Local"
 
 
@@ -54,8 +60,10 @@ class Scope:
         names: dict[Expr, str] = {counter: f"{counter.name}++" for counter in COUNTERS}
         return cls(ChainMap({CORE: CORE.name, **names}), taken | {each.name for each in COUNTERS})
 
-    def inner(self) -> Scope:
-        return Scope(self._names.new_child(), set(self._taken))
+    def inner(self) -> Self:
+        inner = copy(self)
+        inner._names, inner._taken = self._names.new_child(), set(self._taken)
+        return inner
 
     def declare(self, value: Symbol | NamedSize | Table) -> str:
         options = (value.name + (str(number) if number > 1 else "") for number in count(1))
@@ -64,7 +72,16 @@ class Scope:
         return name
 
     def size(self, size: Size, *, as_factor: bool = False) -> str:
-        return text_of(size, self._names.__getitem__, as_factor=as_factor)
+        return text_of(size, self.name_of, as_factor=as_factor)
+
+    def name_of(self, value: Expr) -> str:
+        return self._names[value]
+
+    def scalar(self, argument: ScalarArgument) -> str:
+        return scalar_name(argument)
+
+    def tensor(self, buffer: Buffer) -> str:
+        return buffer_name(buffer)
 
     def typed(self, size: Size, kind: str) -> str:
         """For a brace list, which narrows only constants."""
@@ -74,7 +91,7 @@ class Scope:
     def buffer(self, place: Place) -> str:
         """The whole buffer of a place, in its type."""
         buffer = place.buffer
-        code = buffer_name(buffer) + (f"[{self.size(SET)}]" if buffer.sets > 1 else "")
+        code = self.tensor(buffer) + (f"[{self.size(SET)}]" if buffer.sets > 1 else "")
         if c_type(place.dtype) != c_type(stored_dtype(buffer)):
             code += f".ReinterpretCast<{c_type(place.dtype)}>()"
         return code

@@ -22,12 +22,7 @@ from tilewright.linter import SourceFile
 def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = None) -> KernelProject:
     if reason := workload.why_not_generated():
         raise InputError("workload", reason)
-    if not chip.has("data_copy_pad"):
-        raise InputError(
-            "chip",
-            f"there is no generator for {chip.title}, which lacks DataCopyPad; "
-            "kernels are generated for A2, A3 and 950 chips",
-        )
+    check_chip(chip)
     tiling = completed_tiling(chip, workload, tiling or Tiling())
     candidates, program = resolve_tiling(chip, workload, tiling)
     kernel = kernel_text(chip, kernel_program(chip, workload, program))
@@ -56,6 +51,15 @@ def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = Non
     return KernelProject(
         files=tuple(SourceFile(path=path, text=text) for path, text in texts.items())
     )
+
+
+def check_chip(chip: Chip) -> None:
+    if not chip.has("data_copy_pad"):
+        raise InputError(
+            "chip",
+            f"there is no generator for {chip.title}, which lacks DataCopyPad; "
+            "kernels are generated for A2, A3 and 950 chips",
+        )
 
 
 def completed_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:

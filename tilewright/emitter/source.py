@@ -30,11 +30,14 @@ def wrapped(lines: Lines, depth: int = 0) -> str:
 
 
 def _break_point(line: str) -> int:
-    """After the last comma that fits, among those inside the fewest brackets."""
+    """After the last comma or plus that fits, among those inside the fewest brackets."""
     commas = [
         match.end()
         for match in re.finditer(r",(?= )(?! \w+>|[^<]*>>>)", line[:_WIDTH].partition("//")[0])
     ]
+
+    if line.lstrip().startswith("const int64_t"):
+        commas += [match.end() for match in re.finditer(r" \+(?= )", line[:_WIDTH])]
 
     def depth(at: int) -> int:
         return sum((sign in "({<") - (sign in ")}>") for sign in re.sub(" [<>]=? ", "", line[:at]))

@@ -1,1 +1,3 @@
-__all__ = []
+from .ranges import RangedWorkload, Sizes, op_of
+
+__all__ = ["RangedWorkload", "Sizes", "op_of"]

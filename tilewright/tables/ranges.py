@@ -50,19 +50,25 @@ class ViewAxis(NamedTuple):
     sizes: tuple[int, ...]
 
 
-class DynamicWorkload:
+class RangedWorkload:
     """A workload as the routes take it, with ranges such as `1..4096` in place of sizes."""
+
+    least_size = 1
+    """The least start of a range. A size of 0 is never among its values."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.sizes: list[Size] = []
         self._fields = copy.deepcopy(dict(given))
         self._places: list[tuple[Any, Any, int]] = []
-        self._read_ranges(_supported_op(given))
-        self.lows = tuple(size.values[0] for size in self.sizes)
-        self.highs = tuple(size.values[-1] for size in self.sizes)
-        self.at(self.lows)
-        self.largest = self.at(self.highs)
-        self.axes = self._view_axes()
+        self._read_ranges(op_of(given))
+
+    @property
+    def lows(self) -> Sizes:
+        return tuple(size.values[0] for size in self.sizes)
+
+    @property
+    def highs(self) -> Sizes:
+        return tuple(size.values[-1] for size in self.sizes)
 
     def at(self, sizes: Sizes) -> AnyOperator:
         return read_workload(self.fields([*sizes]))
@@ -72,17 +78,6 @@ class DynamicWorkload:
         for holder, key, position in self._places:
             holder[key] = sizes[position]
         return copy.deepcopy(self._fields)
-
-    def view(self, sizes: Sizes) -> Axes:
-        return tuple(axis.factor * math.prod(sizes[i] for i in axis.sizes) for axis in self.axes)
-
-    def with_view(self, view: Axes) -> AnyOperator:
-        """A workload that has this view, in range or not. Each axis is a multiple of its factor."""
-        sizes = list(self.highs)
-        for axis, length in zip(self.axes, view, strict=True):
-            for position in axis.sizes:
-                sizes[position] = length // axis.factor if position == axis.sizes[0] else 1
-        return self.at(tuple(sizes))
 
     def corners(self) -> list[Sizes]:
         """The largest shape first."""
@@ -105,22 +100,21 @@ class DynamicWorkload:
         key = "to" if op == "broadcast" else "shape"
         followed: list[int | None] = []
         if key in fields:
-            shape = fields[key] = _axes_of(f"workload.{key}", fields[key])
+            shape = fields[key] = _axes_of(f"workload.{key}", fields[key], self.least_size)
             followed = [self._add(key, shape, axis, f"dim{axis}") for axis in range(len(shape))]
         if op == "broadcast" and "shape" in fields:
             self._follow("workload.shape", fields, followed)
+        for other in ("k_shape", "cos_shape"):
+            if fields.get(other):
+                self._follow(f"workload.{other}", fields, followed, other)
         operands = fields.get("operands")  # Operands of a wrong type are refused with the workload.
         for name, operand in operands.items() if isinstance(operands, dict) else ():
             if isinstance(operand, dict) and "shape" in operand:
                 self._follow(f"workload.operands.{name[:40]}.shape", operand, followed)
         for name in _COUNTS:
             if name in fields:
-                fields[name] = _size_of(f"workload.{name}", str(fields[name]))
+                fields[name] = _size_of(f"workload.{name}", str(fields[name]), self.least_size)
                 self._add(name, fields, name, name)
-        if not self.sizes:
-            raise InputError(
-                "workload", "no size is a range; write one like 1..4096, or ask to recommend"
-            )
 
     def _add(self, field: str, holder: Any, key: Any, name: str) -> int | None:
         """Take `holder[key]` as a dynamic size if it is a range, and give its position."""
@@ -132,9 +126,11 @@ class DynamicWorkload:
         self.sizes.append(Size(name, holder[key]))
         return len(self.sizes) - 1
 
-    def _follow(self, field: str, operand: dict[str, Any], followed: list[int | None]) -> None:
+    def _follow(
+        self, field: str, operand: dict[str, Any], followed: list[int | None], key: str = "shape"
+    ) -> None:
         """An operand's axis that is -1, or the same range, is the axis that it broadcasts with."""
-        shape = operand["shape"] = _axes_of(field, operand["shape"])
+        shape = operand[key] = _axes_of(field, operand[key], self.least_size)
         for axis in range(-len(shape), 0):
             position = followed[axis] if -axis <= len(followed) else None
             if position is not None and shape[axis] in (-1, self.sizes[position].values):
@@ -145,6 +141,32 @@ class DynamicWorkload:
                     f"axis {len(shape) + axis} does not broadcast over the whole range; "
                     "write 1, or -1 to follow a dynamic axis",
                 )
+
+
+class DynamicWorkload(RangedWorkload):
+    """One that a table can serve: each axis of its view is a product of its sizes."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        _check_supported(given)
+        super().__init__(given)
+        if not self.sizes:
+            raise InputError(
+                "workload", "no size is a range; write one like 1..4096, or ask to recommend"
+            )
+        self.at(self.lows)
+        self.largest = self.at(self.highs)
+        self.axes = self._view_axes()
+
+    def view(self, sizes: Sizes) -> Axes:
+        return tuple(axis.factor * math.prod(sizes[i] for i in axis.sizes) for axis in self.axes)
+
+    def with_view(self, view: Axes) -> AnyOperator:
+        """A workload that has this view, in range or not. Each axis is a multiple of its factor."""
+        sizes = list(self.highs)
+        for axis, length in zip(self.axes, view, strict=True):
+            for position in axis.sizes:
+                sizes[position] = length // axis.factor if position == axis.sizes[0] else 1
+        return self.at(tuple(sizes))
 
     def _view_axes(self) -> list[ViewAxis]:
         """Found by trial: with every size 2 no axis vanishes, and a 3 shows where each one went."""
@@ -161,22 +183,24 @@ class DynamicWorkload:
         return axes
 
 
-def _supported_op(given: Mapping[str, Any]) -> str:
+def op_of(given: Mapping[str, Any]) -> str:
     if "op" not in given:
         raise InputError("workload.op", "is missing; name an operator, such as softmax")
     try:
-        op = parse_op(str(given["op"]), OPERATORS)
+        return parse_op(str(given["op"]), OPERATORS)
     except ValueError as error:
         raise InputError("workload.op", str(error)) from None
-    if op in _REFUSED_OPS:
+
+
+def _check_supported(given: Mapping[str, Any]) -> None:
+    if (op := op_of(given)) in _REFUSED_OPS:
         raise InputError("workload.op", f"{op} has no table: {_REFUSED_OPS[op]}")
     for key, why in _REFUSED_KEYS.items():
         if given.get(key):
             raise InputError(f"workload.{key}", f"a table cannot take it: {why}")
-    return op
 
 
-def _axes_of(field: str, shape: Any) -> list[int | range]:
+def _axes_of(field: str, shape: Any, least: int) -> list[int | range]:
     is_list = isinstance(shape, Iterable) and not isinstance(shape, str)
     text = ",".join(map(str, shape)) if is_list else str(shape)
     try:
@@ -186,16 +210,19 @@ def _axes_of(field: str, shape: Any) -> list[int | range]:
     parts = [part.strip() for part in re.split("[,xX×*、]", text)]
     if any(re.match(r"0\d\d\b", part) for part in parts[1:]):
         raise InputError(field, f"{text!r} seems to use a thousands separator; write 1000")
-    return [_size_of(field, part) for part in parts]
+    return [_size_of(field, part, least) for part in parts]
 
 
-def _size_of(field: str, text: str) -> int | range:
+def _size_of(field: str, text: str, least: int) -> int | range:
     """A range's candidates start with its first two values, and end with its last."""
     values = [value for value in candidates(field, text) if type(value) is int]
     if not values or re.search("[,;、]", unicodedata.normalize("NFKC", text)):
         raise InputError(field, f"{text[:60]!r} is no whole number, nor a range like 1..4096:64")
     if len(values) == 1:
         return values[0]
-    if values[0] < 1:
-        raise InputError(field, f"the range {text!r} starts at {values[0]}; the least size is 1")
-    return range(values[0], values[-1] + 1, values[1] - values[0])
+    if values[0] < least:
+        raise InputError(
+            field, f"the range {text!r} starts at {values[0]}; the least size is {least}"
+        )
+    step = values[1] - values[0]
+    return range(values[0] or step, values[-1] + 1, step)

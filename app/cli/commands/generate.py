@@ -1,19 +1,28 @@
 """`tilewright generate`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import tilewright
 from app.cli.options import (
     ChipOption,
     Format,
     FormatOption,
     ServerOption,
     ShowProgramOption,
+    local_chip,
     print_json,
 )
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
+from cost_model.errors import InputError
+
+
+class Project(StrEnum):
+    KERNEL = "kernel"
+    OPERATOR = "operator"
 
 
 @grouped(workload=workload_options, fixed=tiling_options)
@@ -26,12 +35,33 @@ def generate(
         typer.Option("--out", "-o", help="Write the project here, instead of printing the kernel."),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+    project: Annotated[
+        Project,
+        typer.Option(
+            case_sensitive=False,
+            help="operator: with op_host and a PyTorch binding, for ranges such as 1..8192,4096.",
+        ),
+    ] = Project.KERNEL,
+    name: Annotated[str | None, typer.Option(help="Of the operator. Default: OP_custom.")] = None,
     language: Annotated[str, typer.Option(help="Only ascendc.")] = "ascendc",
     server: ServerOption = None,
     output: FormatOption = Format.TEXT,
     show_program: ShowProgramOption = False,
 ) -> None:
-    """Write the Ascend C kernel for the best tiling, or for yours."""
+    """Write the Ascend C kernel for the best tiling or for yours, or a whole operator."""
+    if project is Project.OPERATOR:
+        if show_program or language.lower() != "ascendc":
+            flag = "--show-program" if show_program else "--language"
+            raise InputError(flag, "does not apply to --project operator; leave it out")
+        _generate_operator(chip, workload, fixed, name, out, output, force=force)
+        return
+    if name is not None:
+        raise InputError("--name", "only an operator has one; add --project operator")
+    if ".." in str(workload.get("shape", "")):
+        raise InputError(
+            "workload.shape", "a kernel has one shape; for ranges add --project operator"
+        )
+
     from app.answers import answer_kernel
     from app.cli.asking import ask
     from app.cli.program_views import check_local, show_kernel_program
@@ -48,15 +78,39 @@ def generate(
     request = KernelRequest.model_validate(body)
     if out:
         check_project_output(out)
-    project = ask(server, "/v1/kernel", answer_kernel, request, KernelProject)
-    written = save_project(project, out, force=force) if out else []
+    reply = ask(server, "/v1/kernel", answer_kernel, request, KernelProject)
+    written = save_project(reply, out, force=force) if out else []
     for note in request.workload.warnings():
         typer.echo(f"note: {note}", err=True)
     if output is Format.JSON:
-        print_json(project)
+        print_json(reply)
     elif out:
         print(*(f"wrote {path}" for path in written), sep="\n")
     elif not show_program:
-        print(project.files[0].text, end="")
+        print(reply.files[0].text, end="")
     if show_program:
         show_kernel_program(chip, request.workload, request.tiling, output)
+
+
+def _generate_operator(
+    chip: str,
+    workload: Json,
+    fixed: Json,
+    name: str | None,
+    out: Path | None,
+    output: Format,
+    *,
+    force: bool,
+) -> None:
+    from tilewright.emitter import check_project_output, save_project
+
+    if out:
+        check_project_output(out)
+    elif output is not Format.JSON:
+        raise InputError("--out", "is missing; an operator is a folder of files")
+    reply = tilewright.generate(local_chip(chip), workload, fixed, project="operator", name=name)
+    written = save_project(reply, out, force=force) if out else []
+    if output is Format.JSON:
+        print_json(reply)
+    else:
+        print(*(f"wrote {path}" for path in written), sep="\n")

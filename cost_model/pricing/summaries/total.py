@@ -73,13 +73,15 @@ def price_summary(
     return SummaryPrice(priced, durations, serial)
 
 
+def tiling_fetch_us(chip: Chip, cores: Num) -> Num:
+    """How much later a kernel starts if it reads TilingData."""
+    return chip.costs.tiling_fetch_us + chip.costs.tiling_per_core_us * cores
+
+
 def _prologue_us(chip: Chip, summary: Summary) -> Num:
     """What the scalar unit does before the first copy."""
-    costs = chip.costs
-    fetch_us: Num = 0.0
-    if summary.reads_tiling:
-        fetch_us = costs.tiling_fetch_us + costs.tiling_per_core_us * summary.traffic.cores
-    return fetch_us + summary.buffers * costs.init_buffer_cycles / chip.cycles_per_us
+    fetch_us = tiling_fetch_us(chip, summary.traffic.cores) if summary.reads_tiling else 0.0
+    return fetch_us + summary.buffers * chip.costs.init_buffer_cycles / chip.cycles_per_us
 
 
 def _busy_us(script: Script, durations: Sequence[Duration]) -> dict[str, Num]:

@@ -20,6 +20,7 @@ from cost_model.dtypes import (
 from cost_model.errors import InputError
 from cost_model.numeric import Int, minimum
 from cost_model.program import (
+    LoopNest,
     Program,
 )
 from cost_model.schema import Model, Shape, omitted
@@ -28,12 +29,12 @@ from cost_model.workloads.base import Shaped, Work
 from cost_model.workloads.formula.bands import in_bands_if_needed
 from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph
 from cost_model.workloads.formula.lowering import Lowering, form_of, varies
-from cost_model.workloads.formula.reference import formula_reference
+from cost_model.workloads.formula.reference import formula_reference, torch_lines
 from cost_model.workloads.formula.types import needs_float, truncated_outputs
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Structure
 from cost_model.workloads.tensors import Tensor, Use
-from cost_model.workloads.views import Axes, dense_strides, merge, strides_in, with_axis
+from cost_model.workloads.views import Axes, Lift, dense_strides, merge, strides_in, with_axis
 
 
 class FormulaOperand(Model):
@@ -219,8 +220,26 @@ class Formula(Shaped):
         lowering = self.lowering(chip, candidates)
         return lowering.program() if candidates.is_batch() else in_bands_if_needed(lowering)
 
+    def lower_for_ranges(self, chip: Chip, nest: LoopNest, lifted: Lift) -> Program:
+        parts = [
+            each._replace(strides=tuple(map(lifted, each.strides)), offset=lifted(each.offset))
+            for each in self._parts_in(chip, self.views()[0])
+        ]
+        return Lowering(chip, self.graph(), parts, nest, 1).program()
+
+    def shapes_by_name(self) -> dict[str, Axes]:
+        declared, shapes = self.declared(), super().shapes_by_name()
+        return shapes | {n: declared.get(n, _PLAIN).shape or shapes[n] for n in self.graph().read}
+
+    def torch_lines(self) -> list[str]:
+        return torch_lines(self.graph(), self.working_axis())
+
     def lowering(self, chip: Chip, candidates: Candidates) -> Lowering:
-        view, shape, tensors = candidates.view, self.result_shape(), self.parts()
+        parts = self._parts_in(chip, candidates.view)
+        return Lowering(chip, self.graph(), parts, self.nest(candidates), candidates.buffers)
+
+    def _parts_in(self, chip: Chip, view: Axes) -> list[Tensor]:
+        shape, tensors = self.result_shape(), self.parts()
         inner = self.default_view()[-self._inner_rank() :]
         if self.graph().reduces and view[-len(inner) :] != inner:
             after = f", and one of {inner[-1]} for the axes after it" * (len(inner) > 1)
@@ -228,9 +247,7 @@ class Formula(Shaped):
         if not chip.has("bfloat16") and any(each.dtype == "bfloat16" for each in tensors):
             raise InputError("workload", f"{chip.title} has no bfloat16; use float16 or float32")
         strides = strides_in(view, shape, [each.strides for each in tensors])
-        placed = [each._replace(strides=own) for each, own in zip(tensors, strides, strict=True)]
-        nest = self.nest(candidates)
-        return Lowering(chip, self.graph(), placed, nest, candidates.buffers)
+        return [each._replace(strides=own) for each, own in zip(tensors, strides, strict=True)]
 
 
 def _tensor(name: str, dtype: str, role: Use, view: Axes, strides: Axes, offset: int = 0) -> Tensor:

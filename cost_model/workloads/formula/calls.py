@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, block_elements
 from cost_model.isa import REPEAT_BYTES, instruction, instruction_for
-from cost_model.numeric import Int
+from cost_model.numeric import Int, minimum
 from cost_model.program import (
     Block,
     Body,
@@ -20,15 +20,21 @@ from cost_model.program import (
     Size,
     Variable,
     divide_up,
+    full,
     loop,
     smaller,
 )
-from cost_model.workloads.formula.schedule import MERGE, Operation
-from cost_model.workloads.layout import rows_of
+from cost_model.workloads.formula.schedule import MERGE, LocalValue, Operation
+from cost_model.workloads.layout import whole_blocks
 from cost_model.workloads.vector import MERGES, Vectors, at_pitch
 
 BRCB_ROWS = 8
 _ROUND_MODES = {"cast": "", "round": "RINT", "floor": "FLOOR", "ceil": "CEIL", "trunc": "TRUNC"}
+
+
+def lane_bytes(columns: Int, dtype: str) -> Int:
+    """Of one row in a buffer of the form `lanes`."""
+    return minimum(whole_blocks(full(columns), dtype), REPEAT_BYTES)
 
 
 class Calls:
@@ -45,8 +51,9 @@ class Calls:
         members: Int,
         *,
         first_row: Size = 0,
+        labels: Mapping[LocalValue, str] | None = None,
     ) -> None:
-        self.first_row = first_row
+        self.first_row, self.labels = first_row, labels
         self.chip, self.vectors = chip, Vectors(chip)
         self.buffers, self.window, self.members = buffers, window, members
         self.rows, self.columns = window.rows(), window.extents[-1]
@@ -54,7 +61,7 @@ class Calls:
 
     def of(self, operation: Operation) -> Body:
         name, scalar, vectors = operation.name, operation.scalar, self.vectors
-        dst, *sources = (self._place(v.buffer) for v in (operation.dst, *operation.sources))
+        dst, *sources = map(self._place, (operation.dst, *operation.sources))
         if api := instruction_for(self.chip, name):
             return self._elementwise(api.name, dst, sources, scalar)
         if name in _ROUND_MODES:
@@ -87,8 +94,10 @@ class Calls:
                 return self._combine(kind, dst, sources[0])
         raise NotImplementedError(name)
 
-    def _place(self, name: str) -> Place:
-        buffer = self.buffers[name]
+    def _place(self, value: LocalValue) -> Place:
+        buffer = self.buffers[value.buffer]
+        if self.labels and value in self.labels:
+            buffer = buffer._replace(holds=self.labels[value])
         if type(self.first_row) is int or buffer.role == "temporary" or buffer.form != "tile":
             return Place.of(buffer)
         return Place.of(buffer).at(self.first_row * buffer.strides[-2])
@@ -118,7 +127,7 @@ class Calls:
         if buffer.form in ("blocks", "block"):
             return Rows(place, int(buffer.form == "blocks"), 0)
         if buffer.form == "lanes":
-            return Rows(place, buffer.size_bytes // (rows_of(self.window.tile) * BLOCK_BYTES))
+            return Rows(place, lane_bytes(self.window.tile[-1], place.dtype) // BLOCK_BYTES)
         return at_pitch(place, buffer.strides[-2] if len(buffer.strides) > 1 else 0)
 
     def _shape(self, dst: Place, sources: list[Place]) -> tuple[Size, Size]:
@@ -169,7 +178,7 @@ class Calls:
 
     def _combine(self, kind: str, dst: Place, partials: Place) -> Body:
         """Merge the partial results of a team, which lie one after another."""
-        pitch = partials.buffer.size_bytes // partials.element_bytes // self.members
+        pitch = partials.buffer.strides[0]
         total, count = Rows(dst, 0), self._count(dst)
         others = at_pitch(partials.at(pitch), pitch)
         return (

@@ -89,6 +89,8 @@ class Graph:
     """The inputs that are one half of a tensor."""
     dtypes: Mapping[str, str] = field(default_factory=dict)
     """The outputs whose type follows from the formula."""
+    names: Mapping[int, str] = field(default_factory=dict)
+    """The nodes that the formula assigns to a name."""
 
     @cached_property
     def inputs(self) -> list[str]:
@@ -183,7 +185,9 @@ class _Builder:
             raise ValueError("needs at least one input and one output, as in x * 2")
         if len(read) + len(self.outputs) > limits.MAX_FORMULA_OPERANDS:
             raise ValueError(f"has more operands than the limit of {limits.MAX_FORMULA_OPERANDS}")
-        graph = Graph(tuple(self.nodes), tuple(self.outputs.items()), tuple(read), {}, dtypes)
+        names = {index: name for name, index in (self.names | self.outputs).items()}
+        outputs = tuple(self.outputs.items())
+        graph = Graph(tuple(self.nodes), outputs, tuple(read), {}, dtypes, names)
         return _with_halves(graph, self.halves, self.names) if self.halves else graph
 
     def _add_scales(self) -> dict[str, str]:
@@ -313,7 +317,8 @@ def _with_halves(graph: Graph, halves: Mapping[str, Half], names: Iterable[str])
         raise ValueError(f"reads {both[0]} both whole and in halves, but has only one shape")
     read = tuple(name for name in graph.read if name in inputs | halved)
     outputs = tuple((name, number[index]) for name, index in graph.outputs)
-    return Graph(nodes, outputs, read, halves, graph.dtypes)
+    named = {number[index]: name for index, name in graph.names.items() if index in number}
+    return Graph(nodes, outputs, read, halves, graph.dtypes, named)
 
 
 def _unused(name: str, taken: list[str]) -> str:

@@ -9,8 +9,8 @@ from itertools import product
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, block_elements, size_of
 from cost_model.errors import InputError
-from cost_model.isa import REPEAT_BYTES, instruction
-from cost_model.numeric import Int, always, ceil_div, maximum, minimum, round_up
+from cost_model.isa import instruction
+from cost_model.numeric import Int, always, ceil_div, maximum, round_up
 from cost_model.program import (
     Block,
     Body,
@@ -28,8 +28,9 @@ from cost_model.program import (
     Transfer,
 )
 from cost_model.workloads import layout
-from cost_model.workloads.formula.calls import BRCB_ROWS, Calls
+from cost_model.workloads.formula.calls import BRCB_ROWS, Calls, lane_bytes
 from cost_model.workloads.formula.expression import Graph
+from cost_model.workloads.formula.labels import labels_of
 from cost_model.workloads.formula.schedule import LocalValue, Phase, Schedule
 from cost_model.workloads.formula.selection import Selection, TileOperand
 from cost_model.workloads.tensors import Tensor
@@ -47,7 +48,7 @@ def varies(view: Axes, strides: Axes) -> tuple[bool, ...]:
 @lru_cache(maxsize=256)
 def form_of(view: Axes, strides: Axes) -> Form:
     """An axis of length 1 never makes an operand a broadcast."""
-    outer = [stride != 0 for size, stride in zip(view[:-1], strides, strict=False) if size > 1]
+    outer = [stride != 0 for size, stride in zip(view[:-1], strides, strict=False) if size != 1]
     by_row = not outer or outer[-1]
     if varies(view, strides)[-1]:
         return "tile" if by_row else "row"
@@ -101,6 +102,7 @@ class Lowering:
         self.granule = _COMPARE_ELEMENTS if compares else 1
         self.rows = layout.rows_of(nest.tile)
         self.local = self._layout(tensors, graph)
+        self._labels = labels_of(self.schedule) if nest.is_dynamic else None
 
     def _resident(self, tensor: Tensor, whole_rows: bool) -> bool:
         """Whether every tile wants the same piece of it, which is then loaded once per core."""
@@ -108,13 +110,13 @@ class Lowering:
         if tensor.is_output or not (form == "scalar" or (form == "row" and whole_rows)):
             return False
         outer = zip(self.nest.view[:-1], tensor.strides, strict=False)
-        return all(size == 1 or not step for size, step in outer)
+        return all(size == 1 or step == 0 for size, step in outer)
 
     def _layout(self, tensors: list[Tensor], graph: Graph) -> layout.Layout:
         align = max(block_elements(tensor.dtype) for tensor in tensors)
         if not graph.reduces and all(form == "tile" for form in self.forms.values()):
             return layout.packed(self.nest, align, [tensor.strides for tensor in tensors])
-        if self.nest.view[-1] > 1 and any(tensor.strides[-1] > 1 for tensor in tensors):
+        if self.nest.view[-1] != 1 and any(tensor.strides[-1] not in (0, 1) for tensor in tensors):
             raise InputError(
                 "workload.strides",
                 "must end in 1 where a formula reduces or broadcasts; copy the window first",
@@ -161,13 +163,13 @@ class Lowering:
         if form in ("blocks", "block"):
             total = round_up(self.rows if form == "blocks" else 1, BRCB_ROWS) * BLOCK_BYTES
         elif form == "lanes":
-            total = self.rows * minimum(
-                layout.whole_blocks(self.nest.tile[-1], dtype), REPEAT_BYTES
-            )
+            total = self.rows * lane_bytes(self.nest.tile[-1], dtype)
         elif form == "mask":
             total = round_up(ceil_div(self.local.elements, 8), BLOCK_BYTES)
         elif form == "raw":
-            total = self._partial_elements(dtype) * size * self.nest.reduce_splits
+            pitch = self._partial_elements(dtype)
+            total = pitch * size * self.nest.reduce_splits
+            return Buffer(name, role, dtype, total, sets, form, strides=(pitch,))
         else:
             room = round_up(self._elements(form), max(self.granule, BRCB_ROWS * (form != "tile")))
             if form == "scalar" and not always(self.nest.reduce_splits == 1):
@@ -197,7 +199,9 @@ class Lowering:
     def _calls(self, phase: Phase) -> Body:
         nest = self.nest
         walked = {"core": (), "reduction": nest.kept, "tile": None}[phase.each]
-        calls = Calls(self.chip, self.buffers, nest.window(walked), nest.reduce_splits)
+        calls = Calls(
+            self.chip, self.buffers, nest.window(walked), nest.reduce_splits, labels=self._labels
+        )
         return tuple(node for operation in phase.operations for node in calls.of(operation))
 
     def _nodes(self, phase: Phase) -> Body:

@@ -95,6 +95,9 @@ class Broadcast(Formula):
     def result_shape(self) -> Axes:
         return self.to
 
+    def shapes_by_name(self) -> dict[str, Axes]:
+        return {"x": self.shape, "out": self.to}
+
     def reference(self) -> Reference:
         return Reference.moving(self.tensors(), f"np.broadcast_to(x_in, {self.to})")
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from cost_model.workloads.formula.expression import REDUCTIONS, ROUNDINGS, SINES, Graph, GraphNode
 from cost_model.workloads.formula.types import quantises, truncated_outputs
@@ -34,6 +35,15 @@ def formula_reference(graph: Graph, tensors: Sequence[Tensor], axis: int = -1) -
     return reference._replace(steps=_steps_of(graph, dtypes, error))
 
 
+def torch_lines(graph: Graph, axis: int) -> list[str]:
+    """The same formula for PyTorch. Its caller defines the scalars, as NAME_arg."""
+    halves = [
+        f"{name}_in = {half.tensor}_in.chunk(2, dim={axis})[{int(half.is_second)}]"
+        for name, half in graph.halves.items()
+    ]
+    return [*halves, *formula_lines(graph, axis=-1 if graph.halves else axis, term_of=_torch_term)]
+
+
 def _steps_of(graph: Graph, dtypes: Mapping[str, str], error: float) -> Steps | None:
     nodes, outputs = list(graph.nodes), dict(graph.outputs)
     for name in truncated_outputs(graph, dtypes):
@@ -59,7 +69,12 @@ def _loses_bits(node: GraphNode, nodes: Sequence[GraphNode]) -> bool:
     return node.op in ("exp", "log", "sqrt", "mean", *SINES) or node.number % _SHORT_FRACTION != 0
 
 
-def formula_lines(graph: Graph, steps: Sequence[int] = (), axis: int = -1) -> list[str]:
+def formula_lines(
+    graph: Graph,
+    steps: Sequence[int] = (),
+    axis: int = -1,
+    term_of: Callable[[GraphNode, list[str], int], str] | None = None,
+) -> list[str]:
     uses = Counter(arg for node in graph.nodes for arg in node.args)
     lines: list[str] = []
     terms: list[str] = []
@@ -67,7 +82,7 @@ def formula_lines(graph: Graph, steps: Sequence[int] = (), axis: int = -1) -> li
         args = [terms[arg] for arg in node.args]
         if index in steps:
             args[0] = f"moved({steps.index(index)}, {_bare(args[0])})"
-        term = _term(node, args, axis)
+        term = (term_of or _term)(node, args, axis)
         if args and (uses[index] > 1 or len(term) > _LONGEST_TERM):
             lines.append(f"t{len(lines)} = {_bare(term)}")
             term = f"t{len(lines) - 1}"
@@ -89,6 +104,21 @@ def _term(node: GraphNode, args: list[str], axis: int) -> str:
     if node.op in REDUCTIONS:
         return f"np.{node.op}({_bare(args[0])}, axis={axis}, keepdims=True)"
     return f"np.{node.op}({', '.join(map(_bare, args))})"
+
+
+def _torch_term(node: GraphNode, args: list[str], axis: int) -> str:
+    if node.op in _TESTS:
+        return f"torch.as_tensor({args[0]} {_TESTS[node.op]} {args[1]}).double()"
+    if not args or node.op in _SYMBOLS:
+        return _term(node, args, axis)
+    # PyTorch's functions take no plain numbers.
+    args = [_bare(a) if re.search(r"_in\b|\bt\d|torch", a) else f"number({_bare(a)})" for a in args]
+    if node.op in REDUCTIONS:
+        name = {"max": "amax", "min": "amin"}.get(node.op, node.op)
+        return f"torch.{name}({args[0]}, dim={axis}, keepdim=True)"
+    if node.op == "where":
+        args[0] += " != 0"
+    return f"torch.{node.op}({', '.join(args)})"
 
 
 def _bare(term: str) -> str:

@@ -12,7 +12,7 @@ from cost_model.workloads.formula.expression import Graph, parse
 from cost_model.workloads.formula.operators import EPSILON_KEYS, Epsilon
 from cost_model.workloads.formula.table import EPSILONS
 from cost_model.workloads.tensors import Tensor
-from cost_model.workloads.views import read_axis
+from cost_model.workloads.views import Axes, read_axis
 
 _FLOATS = ("float16", "bfloat16", "float32")
 _SMOOTH = "Multiply by one factor for each column, before any quantisation."
@@ -33,6 +33,11 @@ class _RowKernel(Formula):
 
     def tensors(self) -> list[Tensor]:
         return sorted(super().tensors(), key=lambda tensor: self.order.index(tensor.name))
+
+    def shapes_by_name(self) -> dict[str, Axes]:
+        """The vendor's operators give the scales of the rows without a last axis of 1."""
+        shapes = super().shapes_by_name().items()
+        return {name: own[:-1] if name in ("scale", "scale1") else own for name, own in shapes}
 
 
 class AddRmsNorm(_RowKernel):

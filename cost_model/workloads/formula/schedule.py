@@ -26,6 +26,8 @@ class LocalValue:
     dtype: str
     phase: Phase
     buffer: str = ""
+    number: int = -1
+    """Which of the selection's values it holds."""
 
 
 @dataclass
@@ -55,7 +57,7 @@ class Schedule:
         self, selection: Selection, resident: Collection[str], *, one_pass: bool, split: bool
     ) -> None:
         self._values, self._one_pass, self._split = selection.values, one_pass, split
-        self._graph = selection.graph
+        self.selection, self._graph = selection, selection.graph
         self._per_reduction = ("row",) if selection.down_columns else _PER_ROW
         self._levels: list[int] = []
         self._invariant: list[bool] = []
@@ -108,6 +110,7 @@ class Schedule:
         phase = self._home(index, current)
         if (index, phase) not in self._known:
             self._known[index, phase] = self._compute(index, phase)
+            self._known[index, phase].number = index
         return self._known[index, phase]
 
     def _compute(self, index: int, phase: Phase) -> LocalValue:

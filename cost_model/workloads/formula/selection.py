@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import is_float, size_of
 from cost_model.isa import REPEAT_BYTES, instruction
-from cost_model.program import Form, ScalarArgument
+from cost_model.program import ROW_LENGTH, ROW_SHARE, Expr, Form, ScalarArgument, Size, full
 from cost_model.workloads.formula.expression import (
     COMPARISONS,
     REDUCTIONS,
@@ -58,7 +58,7 @@ class Selection:
         chip: Chip,
         graph: Graph,
         operands: Mapping[str, TileOperand],
-        row_length: int,
+        row_length: Size,
         *,
         down_columns: bool = False,
     ) -> None:
@@ -71,6 +71,11 @@ class Selection:
         self.dtype = compute_dtype(chip, graph, dtypes)
         self._quantises = quantises(graph, dtypes)
         self.outputs = {name: self._output(operands[name], node) for name, node in graph.outputs}
+
+    def names(self) -> dict[int, str]:
+        """The values that have a name in the formula."""
+        named = ((self._results.get(node), name) for node, name in self.graph.names.items())
+        return {value: name for value, name in named if value is not None}
 
     def _output(self, output: TileOperand, index: int) -> int:
         node = self.graph.nodes[index]
@@ -132,14 +137,21 @@ class Selection:
         result: Form = "column" if form == "tile" else "scalar"
         if self.down_columns:
             result = "row"
-        elif self.row_length > REPEAT_BYTES // size_of(self.dtype):
+        elif full(self.row_length) > REPEAT_BYTES // size_of(self.dtype):
             source = self._emit(f"fold_{kind}", (source,), "lanes", self.dtype)
         value = self._emit(f"reduce_{kind}", (source,), result, self.dtype)
-        return self._divided(value, self.row_length) if op == "mean" else value
+        if op != "mean":
+            return value
+        if not isinstance(self.row_length, Expr):
+            return self._divided(value, int(self.row_length))
+        if self._quantises:
+            return self._divided(value, ROW_LENGTH)
+        return self._like("muls", value, ROW_SHARE)
 
     def _divided(self, value: int, divisor: float) -> int:
         """Muls is faster than Div, but 41 * (1 / 41) is below 1 in float32, and its floor is 0."""
-        if not self._quantises or abs(math.frexp(divisor)[0]) == 0.5:
+        is_exact = divisor is not ROW_LENGTH and abs(math.frexp(divisor)[0]) == 0.5
+        if not self._quantises or is_exact:
             return self._like("muls", value, 1 / divisor)
         form = self.values[value].form
         number = self._emit("fill", (), "scalar", self.dtype, divisor)

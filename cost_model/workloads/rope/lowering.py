@@ -31,6 +31,7 @@ from cost_model.program import (
     dot,
     either_way,
     for_each_tile,
+    full,
     nested,
 )
 from cost_model.workloads import layout
@@ -56,7 +57,7 @@ class Rotation(NamedTuple):
 
     def has_rest(self, tensor: Rotated) -> bool:
         """Whether a part of each head must be copied as it is."""
-        return tensor.head_size > self.width and tensor.result != tensor.name
+        return tensor.head_size != self.width and tensor.result != tensor.name
 
     @property
     def granules(self) -> Axes:
@@ -72,6 +73,12 @@ class _Heads(NamedTuple):
     tile: CurrentTile
     steps: tuple[Int, ...]
     room: Int
+
+
+def _ratio(view: int, own: int) -> tuple[int, int]:
+    if own in (0, view):
+        return 1, int(own != 0)
+    return view // math.gcd(view, own), own // math.gcd(view, own)
 
 
 class RotationLowering:
@@ -96,8 +103,7 @@ class RotationLowering:
 
     def _ratios(self, sizes: Axes) -> list[tuple[int, int]]:
         """On each axis, a count of places in the view, and the operand's count for those."""
-        pairs = zip(self.nest.view, sizes, strict=False)
-        return [(view // math.gcd(view, own), own // math.gcd(view, own)) for view, own in pairs]
+        return list(map(_ratio, self.nest.view, sizes))
 
     def _heads(self, sizes: Axes) -> _Heads:
         """A size of 0 stands for an axis along which the operand is broadcast."""
@@ -109,7 +115,7 @@ class RotationLowering:
         tile = [
             n // per * own if own else 1 for n, (per, own) in zip(window.tile, ratios, strict=False)
         ]
-        steps = (math.prod(tile[axis + 1 :]) if size else 0 for axis, size in enumerate(sizes))
+        steps = (math.prod(tile[axis + 1 :]) if size != 0 else 0 for axis, size in enumerate(sizes))
         return _Heads(CurrentTile(tuple(extents), tuple(tile)), tuple(steps), math.prod(tile))
 
     def _span(self, heads: _Heads) -> Size:
@@ -122,7 +128,7 @@ class RotationLowering:
 
     def _outer_dims(self, sizes: Axes, head_size: int, pitch: Int) -> list[Dim]:
         nest, steps, dims = self.nest, self._heads(sizes).steps, []
-        strides = dense_strides([*(size or 1 for size in sizes), head_size])
+        strides = dense_strides([*(1 if size == 0 else size for size in sizes), head_size])
         for axis, (per, own) in enumerate(self._ratios(sizes)):
             if not own:
                 dims.append(Dim(axis, 1, 1, 1, 0, 0))
@@ -242,7 +248,7 @@ class RotationLowering:
     ) -> Block:
         """Each is a result, heads and a table. One call covers the longer of the last two axes."""
         steps = (heads.steps, heads.steps, self.table_heads.steps)
-        (*_, outer, inner), last = (1, *heads.tile.tile), len(heads.steps) - 1
+        (*_, outer, inner), last = (1, *map(full, heads.tile.tile)), len(heads.steps) - 1
 
         def along(axis: int) -> Body:
             def calls(indices: list[Size]) -> Body:
@@ -263,6 +269,6 @@ class RotationLowering:
 
             return nested(with_axis(heads.tile.extents, axis, 1), calls)
 
-        is_near = inner * self.pitch * size_of(self.wide) <= self.most_stride * BLOCK_BYTES
+        is_near = inner * full(self.pitch) * size_of(self.wide) <= self.most_stride * BLOCK_BYTES
         calls = either_way((outer > inner) & is_near, lambda: along(last - 1), lambda: along(last))
         return Block(calls, independent=True)

@@ -12,7 +12,7 @@ from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
 from cost_model.errors import InputError
 from cost_model.numeric import Int, minimum, round_up
-from cost_model.program import Program
+from cost_model.program import LoopNest, Program
 from cost_model.schema import AnyCase, Count, Shape, omitted
 from cost_model.tiling import Candidates
 from cost_model.workloads.base import Operator, Work
@@ -20,7 +20,7 @@ from cost_model.workloads.reference import Reference
 from cost_model.workloads.rope.lowering import Rotated, Rotation, RotationLowering
 from cost_model.workloads.space import AxisRange, Structure
 from cost_model.workloads.tensors import Tensor, dense
-from cost_model.workloads.views import Axes
+from cost_model.workloads.views import Axes, Lift
 
 _DTYPES = ("float16", "bfloat16", "float32")
 _MAX_RANK = 5
@@ -142,6 +142,47 @@ class Rope(Operator):
         nest = self.nest(candidates)
         return RotationLowering(chip, self._rotation(), nest, candidates.buffers).program()
 
+    def lower_for_ranges(self, chip: Chip, nest: LoopNest, lifted: Lift) -> Program:
+        rotation = self._rotation()
+        rotated = tuple(
+            each._replace(sizes=tuple(map(lifted, each.sizes)), head_size=lifted(each.head_size))
+            for each in rotation.rotated
+        )
+        rotation = rotation._replace(rotated=rotated, width=lifted(rotation.width))
+        return RotationLowering(chip, rotation, nest, 1).program()
+
+    def shapes_by_name(self) -> dict[str, Axes]:
+        return super().shapes_by_name() | dict.fromkeys(
+            ("cos", "sin"), self.cos_shape or self._table_shape()
+        )
+
+    def axis_nouns(self, view: Axes) -> tuple[str, ...]:
+        varies = self._rotation().tables_vary
+        if varies in ((True,), (True, False), (False, True), (False, True, False)):
+            nouns = ["token" if each else "head" for each in varies]
+            return (*["sequence"] * (len(varies) == 3), *nouns[-2:], "col")
+        return super().axis_nouns(view)
+
+    def torch_lines(self) -> list[str]:
+        lines = [
+            "width = cos_in.shape[-1]",
+            "first, second = slice(0, width // 2), slice(width // 2, width)",
+        ]
+        if self.rotary_mode == "interleaved":
+            lines[1] = "first, second = slice(0, width, 2), slice(1, width, 2)"
+        return [*lines, "first, second = (..., first), (..., second)", *self._rotations("clone")]
+
+    def _rotations(self, copy: str) -> list[str]:
+        lines = []
+        for name in self._shapes():
+            x, y = f"{name}_in", f"{self._result(name)}_out"
+            lines += [
+                f"{y} = {x}.{copy}()",
+                f"{y}[first] = {x}[first] * cos_in[first] - {x}[second] * sin_in[first]",
+                f"{y}[second] = {x}[second] * cos_in[second] + {x}[first] * sin_in[second]",
+            ]
+        return lines
+
     def work(self, operand_bytes: float) -> Work:
         return Work(sum(map(math.prod, self._shapes().values())), "elements")
 
@@ -162,11 +203,4 @@ class Rope(Operator):
         if self.rotary_mode == "interleaved":
             first, second = f"0:{width}:2", f"1:{width}:2"
         lines = [f"first, second = np.s_[..., {first}], np.s_[..., {second}]"]
-        for name in self._shapes():
-            x, y = f"{name}_in", f"{self._result(name)}_out"
-            lines += [
-                f"{y} = {x}.copy()",
-                f"{y}[first] = {x}[first] * cos_in[first] - {x}[second] * sin_in[first]",
-                f"{y}[second] = {x}[second] * cos_in[second] + {x}[first] * sin_in[second]",
-            ]
-        return Reference.computing(self.tensors(), lines)
+        return Reference.computing(self.tensors(), [*lines, *self._rotations("copy")])

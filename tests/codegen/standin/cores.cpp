@@ -36,6 +36,7 @@ struct Core {
     std::vector<Core *> partners;  // a cube core's vector cores, or a vector core's cube core
     std::map<std::pair<int, int>, std::deque<Clock>> crossFlags;  // by sender and ID
     std::map<int, Clock> seenOn;
+    std::vector<Clock> signals;
 };
 
 // One core runs at a time, up to its next SyncAll or its end.
@@ -198,6 +199,15 @@ void WaitFlag(Pipe from, Pipe to, int id)
     flag.reset();
     if (to != S) core->lastWait[from][to][id] = ++core->issued[to];
 }
+
+int Signal(Pipe from)
+{
+    core->signals.push_back(SeenBy(from));
+    core->signals.back()[from] = core->issued[from];
+    return int(core->signals.size()) - 1;
+}
+
+void Await(Pipe to, int signal) { Learn(core->seenBy[to], core->signals[signal]); }
 
 void Barrier(Pipe pipe)
 {

@@ -131,6 +131,7 @@ void PipeBarrier() { pipe == PIPE_ALL ? standin::BarrierAll() : standin::Barrier
 inline bfloat16_t ToBfloat16(const float &value) { return value; }
 inline void SyncAll() { standin::SyncAll(); }
 inline void InitSocState() { standin::InitState(); }
+inline int64_t GetBlockNum() { return standin::CoreCount(); }
 inline int64_t GetBlockIdx() { return standin::BlockIndex(); }
 // The stand-in's Matmul works on the scalar pipe.
 template <uint8_t mode, pipe_t pipe>
@@ -144,4 +145,5 @@ inline void CrossCoreWaitFlag(uint16_t id) { standin::WaitCrossFlag(id); }
 }  // namespace AscendC
 
 #include "kernel_copies.h"
+#include "kernel_queues.h"
 #include "kernel_vector.h"

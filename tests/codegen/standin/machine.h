@@ -71,6 +71,8 @@ int Epoch();  // how many SyncAll barriers this core has passed
 void InitState();
 void SetFlag(Pipe from, Pipe to, int id);
 void WaitFlag(Pipe from, Pipe to, int id);
+int Signal(Pipe from);  // a queue's flag, whose ID the library chooses
+void Await(Pipe to, int signal);
 void Barrier(Pipe pipe);
 void BarrierAll();
 void SyncAll();

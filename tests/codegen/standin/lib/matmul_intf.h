@@ -13,11 +13,6 @@ constexpr MatmulConfig GetMDLConfig(bool, bool, uint32_t, bool, bool, bool, bool
 
 namespace AscendC {
 
-struct TPipe {
-    TPipe() { InitSocState(); }
-    ~TPipe() { PipeBarrier<PIPE_ALL>(); }
-};
-
 template <TPosition, CubeFormat FORMAT, typename Element, bool MAY_TRANSPOSE = false>
 struct MatmulType {
     using T = Element;
