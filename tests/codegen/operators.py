@@ -2,7 +2,7 @@
 
 import math
 import random
-from itertools import islice
+from itertools import islice, zip_longest
 
 from cost_model.isa import c_type
 from tests.codegen import harness
@@ -97,7 +97,7 @@ class Operator:
         return self._host.run(cases)
 
     def shapes(self, count, most_elements, seed=0):
-        """The edges of the ranges, and then random shapes, as far as the stand-in can hold them."""
+        """Edges and random shapes that the stand-in can hold, from each tiling key in turn."""
         rng, sizes = random.Random(seed), [each.values for each in self.ranges.sizes]
         cores = self.chip.vector_cores
         edges = [1, 2, 7, 8, 9, 63, 64, 65, 255, 256, 257, 511, 512, 513, 2040, 2041, 4095, 4097]
@@ -111,16 +111,20 @@ class Operator:
             tuple(
                 edge(own) if rng.random() < 0.4 else n for own, n in zip(sizes, each, strict=True)
             )
-            for each in islice(drawn, 400 * count)
+            for each in islice(drawn, 100 * count)
         )
-        found = {}
-        for each in (*self.ranges.corners(), *mixed):
-            shapes = (tensor.shape for tensor in self.case(each).inputs)
-            if each not in found and max(map(math.prod, shapes)) <= most_elements:
-                found[each] = None
-            if len(found) == count:
-                break
-        return list(found)
+        drawn = dict.fromkeys([*self.ranges.corners(), *mixed])
+        small = [each for each in drawn if self._elements(each) <= most_elements][: 40 * count]
+        by_key = {}
+        for each, case in zip(small, self.decide(list(map(self.case, small))), strict=True):
+            assert isinstance(case.host, HostDecision), (each, case.host)
+            by_key.setdefault(case.host.tiling_key, []).append(each)
+        in_turn = (each for row in zip_longest(*by_key.values()) for each in row)
+        return [each for each in in_turn if each is not None][:count]
+
+    def _elements(self, sizes):
+        values = {each.name: size for each, size in zip(self.ranges.symbols, sizes, strict=True)}
+        return max(evaluated(math.prod(port.shape), values) for _, port in self.signature.arguments)
 
     def check(self, standin, shapes, dtype=None):
         """Raises `KernelError` unless each result is numpy's. Gives what the host decided."""
