@@ -34,7 +34,7 @@ def test_a_recipe_is_legal_wherever_it_accepts_the_view(given):
     for sizes in [*dynamic.corners(), *islice(dynamic.samples(4), 40)]:
         view = dynamic.view(sizes)
         tilings = [recipe.tiling(nest, view) for recipe in recipes if recipe.accepts(view)]
-        times_us = fitting._times_us(chip, dynamic.at(sizes), tilings)
+        times_us = fitting.times_us(chip, dynamic.at(sizes), tilings)
         assert tilings
         assert np.isfinite(times_us).all(), sizes
 

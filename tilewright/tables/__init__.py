@@ -2,6 +2,7 @@
 
 ranges      a workload whose sizes are ranges, and how they make its view
 recipe      the arithmetic from a view to a tiling, which the header repeats
+grids       a matmul's recipe that compares grids of work items for each shape
 proof       that a recipe is legal for every view that it accepts
 pool        recipes that generalise what the search found for sampled shapes
 buckets     which recipe serves which shapes

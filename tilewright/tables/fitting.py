@@ -101,7 +101,7 @@ def _check_supported(chip: Chip, workload: DynamicWorkload) -> None:
 
 def _search(chip: Chip, workload: AnyOperator) -> _Sample:
     best = plainest_best(searched(chip, workload, workload.generated_tiling(Tiling())))
-    return _Sample(workload, best, float(_times_us(chip, workload, [best])[0]))
+    return _Sample(workload, best, float(times_us(chip, workload, [best])[0]))
 
 
 def _fit(
@@ -142,11 +142,11 @@ def _costs(
 
 def _losses(chip: Chip, sample: _Sample, tilings: Sequence[Candidates[int]]) -> np.ndarray:
     """Beating the search is no gain, so that it cannot hide a loss elsewhere."""
-    losses: np.ndarray = _times_us(chip, sample.workload, tilings) / sample.best_us - 1
+    losses: np.ndarray = times_us(chip, sample.workload, tilings) / sample.best_us - 1
     return np.where(losses > 0, losses, 0)
 
 
-def _times_us(chip: Chip, workload: AnyOperator, tilings: Sequence[Candidates[int]]) -> np.ndarray:
+def times_us(chip: Chip, workload: AnyOperator, tilings: Sequence[Candidates[int]]) -> np.ndarray:
     """Priced in batches of one structure."""
     groups: dict[object, list[int]] = defaultdict(list)
     for index, each in enumerate(tilings):

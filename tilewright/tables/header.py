@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from importlib.resources import files
 from typing import Any
 
 import jinja2
 
 from cost_model.errors import InputError
 from tilewright.tables.fitting import FittedTable, Loss
+from tilewright.tables.grids import BASE_NS, SOFT_EXCESS, GridRecipe
 from tilewright.tables.ranges import DynamicWorkload, ViewAxis
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
@@ -33,14 +33,15 @@ def render_header(table: FittedTable, loss: Loss, namespace: str) -> str:
     """`namespace` comes from `namespace_for`."""
     workload = table.workload
     environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters |= {"braced": _braced, "quoted": json.dumps}
-    template = environment.from_string((files(__package__) / "header.h.j2").read_text("utf-8"))
-    return template.render(
+    recipes = (bucket.recipe for bucket in table.buckets)
+    return environment.get_template("header.h.j2").render(
         namespace=namespace,
         chip=table.chip.name,
         workload=_described(workload),
@@ -52,6 +53,9 @@ def render_header(table: FittedTable, loss: Loss, namespace: str) -> str:
         buckets=table.buckets,
         most_offsets=max(len(bucket.recipe.full.ub_offsets) for bucket in table.buckets),
         loss=loss,
+        grid_recipe=next((each for each in recipes if isinstance(each, GridRecipe)), None),
+        base_ns=BASE_NS,
+        soft_excess=SOFT_EXCESS,
     )
 
 

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain
+from operator import ne
 
 from cost_model.chips import Chip
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import ceil_div, round_up
 from cost_model.passes import cores_of
 from cost_model.tiling import Candidates
-from cost_model.workloads import Axes, K, M, N, with_axis
+from cost_model.workloads import Axes, K, M, Matmul, N, with_axis
+from tilewright.tables.grids import Cube, GridRecipe
 from tilewright.tables.proof import SHORT_ROW, Prover
 from tilewright.tables.ranges import DynamicWorkload
 from tilewright.tables.recipe import Recipe, TableLayout
@@ -29,10 +31,19 @@ class Pool:
         self.lows, self.highs = workload.view(workload.lows), workload.view(workload.highs)
         self.ranges = workload.largest.ranges(chip, {"view": self.highs})
         self.most_cores = cores_of(chip, on_cube=workload.largest.on_cube())
+        largest = workload.largest
+        self.cube = Cube.of(chip, largest) if isinstance(largest, Matmul) else None
         self._fitted = cache(self._fit)
         self._placed = cache(lambda recipe: list(self._place(recipe)))
 
-    def recipes(self, winners: Iterable[Candidates[int]]) -> list[Recipe]:
+    def recipes(self, winners: Sequence[Candidates[int]]) -> list[Recipe]:
+        """Where several sizes of a matmul are dynamic, a fixed grid suits too few shapes."""
+        with_grids = list(dict.fromkeys(chain.from_iterable(map(self._with_grids, winners))))
+        if with_grids and sum(map(ne, self.lows, self.highs)) > 1:
+            return with_grids
+        return [*self._with_tiles(winners), *with_grids]
+
+    def _with_tiles(self, winners: Iterable[Candidates[int]]) -> list[Recipe]:
         """Each winner with its own core count, and with one that grows with the work."""
         found: dict[Recipe, None] = {}
         for winner in winners:
@@ -65,6 +76,28 @@ class Pool:
                 recipe = replace(draft, least_tiles=with_axis(draft.least_tiles, kept, count))
                 if self.prover.is_legal(recipe):
                     yield recipe
+
+    def _with_grids(self, winner: Candidates[int]) -> Iterator[Recipe]:
+        """The winner's loads along k and its use of L2, with a grid chosen for each shape."""
+        if self.cube is None:
+            return
+        k, ones = winner.view[K], (1,) * len(winner.view)
+        loads = (step * winner.base[2] for step in winner.step_k)
+        spans = tuple(_power_of_two(k if load >= k else load // 2 + 1) for load in loads)
+        for slices in sorted({1, _power_of_two(winner.l2_slices // 2 + 1)}):
+            full: Candidates[int] = Candidates(
+                (),
+                ones,
+                self.most_cores,
+                l2_slices=slices,
+                core_order=winner.core_order,
+                l2_bypass=winner.l2_bypass,
+            )
+            recipe = GridRecipe(
+                full, self.lows, self.highs, ones, ones, M, cube=self.cube, spans=spans
+            )
+            if recipe.has_a_grid():
+                yield recipe
 
     def _on_vectors(self, winner: Candidates[int]) -> Iterator[Recipe]:
         """The winner's tile, grown along the axis that is shared out or along its rows."""
