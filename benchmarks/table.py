@@ -20,6 +20,7 @@ from cost_model import Tiling, estimate
 from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
 from cost_model.passes import broken
+from cost_model.program import Purpose
 from cost_model.search.lowering import resolve_tiling
 from tests.table.host import answers
 from tilewright.limits import DEFAULT_BUCKETS, DEFAULT_SAMPLES
@@ -56,7 +57,7 @@ def run(case: str, count: int) -> bool:
     percents = []
     for sizes, tiling in zip(shapes, tilings, strict=True):
         workload = dynamic.at(sizes)
-        if not broken(resolve_tiling(chip, workload, Tiling(**tiling))[1], binding_only=False):
+        if not broken(resolve_tiling(chip, workload, Tiling(**tiling))[1], Purpose.RECOMMEND):
             best_us = estimate(chip, workload, best_tiling(chip, workload)).time_us
             percents.append(100 * max(estimate(chip, workload, tiling).time_us / best_us - 1, 0))
     print(

@@ -7,7 +7,7 @@ from cost_model.program import Program
 from cost_model.tiling import Candidates
 from cost_model.workloads import Matmul, cube_tiling, library_options
 
-_HOST_TYPES = {
+HOST_TYPES = {
     "float16": "FLOAT16",
     "bfloat16": "BF16",
     "float32": "FLOAT",
@@ -28,7 +28,7 @@ def matmul_parts(matmul: Matmul, candidates: Candidates, program: Program) -> di
         "matmul": matmul,
         "sizes": sizes | {"SINGLE_M": single_m, "SINGLE_N": single_n},
         "c_types": {name: c_type(dtype) for name, dtype in dtypes.items()},
-        "host_types": {name: _HOST_TYPES[dtype] for name, dtype in dtypes.items()},
+        "host_types": {name: HOST_TYPES[dtype] for name, dtype in dtypes.items()},
         "fields": cube_tiling(matmul, candidates, program),
         "dequant_type": _DEQUANT_TYPES.get(matmul.fixpipe_scales()),
         "options": library_options(matmul, program),

@@ -24,6 +24,7 @@ from cost_model.workloads.matmul.product_space import ProductSpace, k_parts
 from cost_model.workloads.matmul.space import l1_options
 from cost_model.workloads.matmul.windows import matmul_windows
 from cost_model.workloads.space import Space
+from cost_model.workloads.views import Axes
 from cost_model.workloads.windows import TileWindow
 
 
@@ -99,6 +100,18 @@ class CubeProduct(Product):
 class Matmul(MatmulDefinition, CubeProduct):
     def space(self, chip: Chip, fixed: Tiling) -> Space:
         return ProductSpace(self, self, chip, fixed)
+
+    def shapes_by_name(self) -> dict[str, Axes]:
+        """A single matrix has no batch axis."""
+        shapes = super().shapes_by_name()
+        return shapes | {
+            name: shapes[name][1:] for name in "abc" if self.batch == 1 and name in shapes
+        }
+
+    def torch_lines(self) -> list[str]:
+        """Of a plain matmul with B in ND."""
+        a, b = "a_in" + ".mT" * self.transpose_a, "b_in" + ".mT" * self.transpose_b
+        return [f"c_out = {a} @ {b}" + " + bias_in" * self.bias]
 
 
 def _with_rows(sizes: tuple[int, ...]) -> tuple[int, ...]:

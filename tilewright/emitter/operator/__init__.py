@@ -5,5 +5,6 @@ ranges          the shapes and types that the operator takes
 signature       its tensors and attributes
 implementation  what each kind of kernel adds to the files that all operators have
 vector          formulas, row kernels and sums
+cube            a matmul with a dynamic m
 project         all the files
 """

@@ -14,6 +14,7 @@ from cost_model.isa import literal
 from cost_model.program import Size, symbols_in, text_of, value_of
 from cost_model.tiling import Tiling
 from tilewright.emitter.names import camel_case
+from tilewright.emitter.operator.cube.implement import implement_on_cube_cores
 from tilewright.emitter.operator.identifiers import operator_name
 from tilewright.emitter.operator.implementation import EMPTY_KEY, Implementation
 from tilewright.emitter.operator.ranges import OperatorRanges
@@ -28,6 +29,7 @@ from tilewright.tables import Sizes, op_of
 
 _KINDS: dict[str, Callable[[Chip, str, OperatorRanges, Tiling], Implementation]] = {
     **dict.fromkeys(VECTOR_OPS, implement_on_vector_cores),
+    "matmul": implement_on_cube_cores,
 }
 _FILES = {
     "op_kernel/{name}.cpp": "entry.cpp",
