@@ -4,41 +4,22 @@ Set TILEWRIGHT_SCREENSHOTS to a folder to keep a picture of each step.
 """
 
 import json
-import os
 import shutil
 import socket
-import subprocess
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from benchmarks.servers import serving
+from tests.editors.workbench import PATIENCE_S, Workbench, code_server, needs_vscode, picture
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
 TOKEN = "open-sesame"
-PATIENCE_S = 60
 
-if missing := [name for name in ("code-server", "chromium", "npm") if not shutil.which(name)]:
-    pytest.skip(
-        f"the VS Code run needs {' and '.join(missing)} on PATH (see docs/editors.md)",
-        allow_module_level=True,
-    )
-
-from playwright.sync_api import expect, sync_playwright  # noqa: E402
-
-from tests.editors.workbench import Workbench, code_server  # noqa: E402
-
-
-@pytest.fixture
-def vsix():
-    extension = ROOT / "editors" / "vscode"
-    if not (extension / "node_modules").exists():
-        subprocess.run(["npm", "ci"], cwd=extension, check=True)
-    subprocess.run(["npm", "run", "package"], cwd=extension, check=True)
-    return extension / "tilewright.vsix"
+pytestmark = needs_vscode
 
 
 @pytest.fixture
@@ -62,17 +43,6 @@ def folder(tmp_path, decoy):
     entry = {"version": 1, "chip": "910b2", "workload": workload, "tiling": tiling}
     (folder / "add.tiling.json").write_text(json.dumps(entry, indent=1))
     return folder
-
-
-@pytest.fixture
-def page():
-    expect.set_options(timeout=PATIENCE_S * 1000)
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 640})
-        page.set_default_timeout(PATIENCE_S * 1000)
-        page.route(lambda url: "//127.0.0.1:" not in url, lambda route: route.abort())
-        yield page
 
 
 def test_a_working_session(vsix, folder, decoy, page, tmp_path_factory):
@@ -175,8 +145,7 @@ def obeys_the_workspace_only_once_trusted(code, decoy):
     decoy.setblocking(False)
     with pytest.raises(BlockingIOError):
         decoy.accept()
-    code.command("Workspaces: Manage Workspace Trust")
-    code.page.get_by_role("button", name="Trust", exact=True).click()
+    code.trust()
     decoy.settimeout(PATIENCE_S)
     with decoy.accept()[0] as connection:
         request = connection.recv(65536).decode(errors="replace")
@@ -190,8 +159,3 @@ def saved(path, words):
         time.sleep(0.1)
     assert words in path.read_text()
     return path.read_text()
-
-
-def picture(page, name):
-    if folder := os.environ.get("TILEWRIGHT_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"))

@@ -9,7 +9,15 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
+
+PATIENCE_S = 60
+MISSING = [name for name in ("code-server", "chromium", "npm") if not shutil.which(name)]
+needs_vscode = pytest.mark.skipif(
+    bool(MISSING),
+    reason=f"the VS Code run needs {' and '.join(MISSING)} on PATH (see docs/editors.md)",
+)
 
 QUIET = {
     "chat.disableAIFeatures": True,
@@ -28,6 +36,7 @@ def code_server(home, vsix, settings):
     """Yields its URL. It has no gallery, telemetry or update check, so it calls no other host."""
     (home / "User").mkdir()
     (home / "User" / "settings.json").write_text(json.dumps(QUIET | settings))
+    set_for_machine(home, {})
     (home / "config.yaml").write_text("bind-addr: 127.0.0.1:0\nauth: none\n")
     command = ["code-server", "--config", home / "config.yaml", "--user-data-dir", home]
     command += ["--extensions-dir", home / "extensions"]
@@ -46,11 +55,23 @@ def code_server(home, vsix, settings):
             os.killpg(process.pid, signal.SIGTERM)
 
 
+def set_for_machine(home, settings):
+    """As the user does under Remote Settings. VS Code follows the file."""
+    (home / "Machine").mkdir(exist_ok=True)
+    (home / "Machine" / "settings.json").write_text(json.dumps(settings))
+
+
+def picture(page, name):
+    if folder := os.environ.get("TILEWRIGHT_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{name}.png"))
+
+
 class Workbench:
     def __init__(self, page):
         self.page = page
         self.errors = page.locator(".monaco-editor .squiggly-error")
         self.status = page.locator('[id="tilewright.tilewright.status"]')
+        self.case = page.locator('[id="tilewright.tilewright.case"]')
         self.messages = page.locator(".notification-list-item-message", has_text="Tilewright")
         self.picker = page.locator(".quick-input-widget")
         self.text = page.locator(".editor-instance .view-lines")
@@ -72,6 +93,27 @@ class Workbench:
         self.page.get_by_role("treeitem", name=name).dblclick()
         expect(self.page.locator(".tab.active")).to_contain_text(name)
         self.text.click()
+
+    def open_path(self, path):
+        folder, _, name = path.rpartition("/")
+        self.page.keyboard.press("Control+p")
+        self.choose(path, name)
+        expect(self.page.locator(".tab.active")).to_contain_text(name)
+        expect(self.page.locator(".monaco-breadcrumbs")).to_contain_text(folder.split("/")[-1])
+
+    def hover(self, line, column):
+        self.go_to(line, column)
+        self.command("Show or Focus Hover")
+        return self.page.locator(".monaco-hover:visible")
+
+    def tells_once(self, words):
+        expect(self.messages).to_contain_text(words)  # It fails if there are several.
+        self.command("Notifications: Clear All Notifications")
+        expect(self.messages).to_have_count(0)
+
+    def trust(self):
+        self.command("Workspaces: Manage Workspace Trust")
+        self.page.get_by_role("button", name="Trust", exact=True).click()
 
     def go_to(self, line, column):
         self.page.keyboard.press("Control+g")

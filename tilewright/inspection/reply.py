@@ -39,7 +39,7 @@ class CaseReport(Case):
     coverage: Coverage
     tensors: tuple[TensorBytes, ...] = ()
     budgets: tuple[UbBudget, ...] = ()
-    copies: tuple[CopyCall, ...] = Field((), exclude=True)
+    copies: tuple[CopyCall, ...] = ()
     data_assumptions: tuple[str, ...] = Field((), exclude=True)
     stand_ins: tuple[str, ...] = Field((), exclude=True)
     estimate: KernelEstimate | None = None

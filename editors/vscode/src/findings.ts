@@ -1,7 +1,8 @@
 /** Findings as underlines and quick fixes. */
 
 import * as vscode from "vscode";
-import type { Linter, Run, SentFile } from "./linter";
+import type { Checks, Run } from "./checks";
+import type { SentFile } from "./files";
 import type { Schemas } from "./service";
 
 const SEVERITIES = {
@@ -16,11 +17,23 @@ interface Placed {
   finding: Schemas["Finding"];
 }
 
+/** In a case every value should be known, so each place that was not evaluated is marked. */
+function gapsOf({ inCase, report }: Run): Schemas["Finding"][] {
+  const gaps = (inCase && report.coverage?.gaps) || [];
+  return gaps.map(({ path, line, reason }) => ({
+    path,
+    line,
+    rule: "coverage",
+    severity: "note",
+    message: `Not checked: ${reason}`,
+  }));
+}
+
 /** A header's finding is listed once, however many open kernels include it. */
-function placedFindings(linter: Linter): Placed[] {
+function placedFindings(checks: Checks): Placed[] {
   const found = new Map<string, Placed>();
-  for (const run of linter.runs.values()) {
-    for (const finding of run.report.findings ?? []) {
+  for (const run of checks.runs) {
+    for (const finding of [...(run.report.findings ?? []), ...gapsOf(run)]) {
       const [own] = run.files.values();
       const file = run.files.get(finding.path ?? "") ?? own;
       const key = [file?.uri, finding.line, finding.column, finding.message].join("\n");
@@ -30,21 +43,21 @@ function placedFindings(linter: Linter): Placed[] {
   return [...found.values()];
 }
 
-function diagnosticOf({ file, finding }: Placed): vscode.Diagnostic {
+function diagnosticOf({ run, file, finding }: Placed): vscode.Diagnostic {
   const message = [finding.message, finding.help].filter(Boolean).join("\n");
   const diagnostic = new vscode.Diagnostic(
     file.range(finding),
     message,
     SEVERITIES[finding.severity],
   );
-  diagnostic.source = "tilewright";
+  diagnostic.source = run.inCase?.isStale ? "tilewright, stale case" : "tilewright";
   diagnostic.code = finding.rule;
   return diagnostic;
 }
 
-export function publish(linter: Linter, collection: vscode.DiagnosticCollection): void {
+export function publish(checks: Checks, collection: vscode.DiagnosticCollection): void {
   collection.clear();
-  collection.set(placedFindings(linter).map((each) => [each.file.uri, [diagnosticOf(each)]]));
+  collection.set(placedFindings(checks).map((each) => [each.file.uri, [diagnosticOf(each)]]));
 }
 
 /** None if a file has changed since it was checked: the edits would land in the wrong place. */
@@ -63,11 +76,13 @@ function quickFixes(placed: Placed): vscode.CodeAction[] {
   return [action];
 }
 
-export function fixProvider(linter: Linter): vscode.CodeActionProvider {
+export function fixProvider(checks: Checks): vscode.CodeActionProvider {
   return {
     provideCodeActions: (document, range) =>
-      placedFindings(linter)
-        .filter(({ file, finding }) => file.is(document) && sharesLine(file.range(finding), range))
+      placedFindings(checks)
+        .filter(
+          ({ file, finding }) => file.is(document.uri) && sharesLine(file.range(finding), range),
+        )
         .flatMap(quickFixes),
   };
 }

@@ -1,22 +1,34 @@
 /** The routes that the extension calls, and the two ways in which a call fails. */
 
 import createClient, { type Client } from "openapi-fetch";
+import { type Case, toJson } from "./cases";
 import type { components, paths } from "./openapi";
+import { CHECK_AGAIN, Problem } from "./problem";
 
 export type Schemas = components["schemas"];
 
-export class Unreachable extends Error {
+/** What the replies of `/v1/lint` and `/v1/inspect` share. */
+export type Report = Omit<Schemas["LintReport"], "ranges">;
+
+export type CaseReport = Awaited<ReturnType<Service["inspect"]>>["cases"][number];
+
+const SET_TOKEN = { title: "Set Token", command: "tilewright.setToken" };
+
+export class Unreachable extends Problem {
   constructor(server: string) {
-    super(`No Tilewright service answers at ${server}. Start it with: ${startCommand(server)}`);
+    super(
+      `No Tilewright service answers at ${server}. Start it with: ${startCommand(server)}`,
+      CHECK_AGAIN,
+    );
   }
 }
 
-export class Refused extends Error {
+export class Refused extends Problem {
   constructor(
     readonly status: number,
     message: string,
   ) {
-    super(message);
+    super(message, status === 401 ? SET_TOKEN : CHECK_AGAIN);
   }
 }
 
@@ -50,6 +62,11 @@ export class Service {
 
   lint(body: Schemas["LintRequest"], signal: AbortSignal) {
     return this.reply(this.client.POST("/v1/lint", { body, signal }));
+  }
+
+  inspect(request: Omit<Schemas["InspectRequest"], "cases">, call: Case, signal: AbortSignal) {
+    const bodySerializer = () => toJson({ ...request, cases: [call] });
+    return this.reply(this.client.POST("/v1/inspect", { body: request, bodySerializer, signal }));
   }
 
   recommend(body: Schemas["RecommendRequest"]) {

@@ -1,5 +1,6 @@
 /** The user's settings, and the token. */
 
+import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import { type Schemas, Service } from "./service";
 
@@ -11,6 +12,40 @@ export function settingsFor(uri?: vscode.Uri) {
     chip: String(section.get("chip")),
     values: section.get<Schemas["LintRequest"]["values"]>("values"),
   };
+}
+
+/** A workspace cannot set these: their `scope` is `machine`. */
+export function hostSettings() {
+  const section = vscode.workspace.getConfiguration(SECTION);
+  return { runHost: section.get("runHost") === true, command: String(section.get("command")) };
+}
+
+/** The include folders count from the workspace folder. */
+export function buildFor(operator: vscode.Uri) {
+  const section = vscode.workspace.getConfiguration(SECTION, operator);
+  const root = vscode.workspace.getWorkspaceFolder(operator)?.uri ?? operator;
+  const list = (name: string) => [section.get(name) ?? []].flat().map(String);
+  return {
+    op: section.get<string>("op"),
+    defines: list("defines"),
+    includeDirs: list("includeDirs").map((folder) =>
+      isAbsolute(folder) ? vscode.Uri.file(folder) : vscode.Uri.joinPath(root, folder),
+    ),
+  };
+}
+
+/**
+ * The macros that the kernel's `texts` name, and `autoSync`. The other `tilewright.values` are for
+ * source with no case: here they would replace what the host decided.
+ */
+export function caseValuesFor(operator: vscode.Uri, texts: string[]): Record<string, string> {
+  const macros = buildFor(operator).defines.flatMap((define) => {
+    const [, name, value = "1"] = /^(\w+)(?:=(-?\w+(?:\.\d+)?))?$/.exec(define) ?? [];
+    return name && texts.some((text) => text.includes(name)) ? [[name, value]] : [];
+  });
+  const autoSync = settingsFor(operator).values?.autoSync;
+  const given = autoSync === undefined ? [] : [["autoSync", String(autoSync)]];
+  return Object.fromEntries([...macros, ...given]);
 }
 
 /** VS Code leaves out an untrusted workspace's value: see `restrictedConfigurations`. */

@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
 import { test, type TestContext } from "node:test";
+import { readCases } from "../src/cases";
 import { Scheduler } from "../src/scheduler";
 import { Service } from "../src/service";
 
@@ -25,6 +27,18 @@ test("a refusal names its fields, and the token goes along", async (context) => 
     status: 422,
     message: "chip: Bearer sesame",
   });
+});
+
+test("a case reaches the service digit for digit", async (context) => {
+  const json = '{"host":{"tiling_key":10000000000000000123,"tiling_data":{"alpha":1.0}}}';
+  let sent = "";
+  const { url } = await serve(context, async (request, response) => {
+    sent = await text(request);
+    response.end('{"cases": []}');
+  });
+  const { call } = readCases(json, "cases.jsonl")[0]!;
+  await new Service(url).inspect({ chip: "910b2", files: [] }, call, new AbortController().signal);
+  assert.equal(sent, `{"chip":"910b2","files":[],"cases":[${json}]}`);
 });
 
 test("a redirect is not followed", async (context) => {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { kindOf, withIncludes } from "../src/sources";
 import { coordinates, linesOf } from "../src/spans";
 import { copyMarkdown, statusParts } from "../src/words";
 import { readWorkload } from "../src/workload";
@@ -13,38 +12,6 @@ test("columns in characters become UTF-16 units, with any line ends", () => {
   );
   assert.deepEqual(coordinates(lines, { line: 2 }), [1, 0, 1, 18]);
   assert.deepEqual(coordinates(lines, { line: null }), [0, 0, 0, 1]);
-});
-
-test("only Ascend C and tiling files are sent", () => {
-  assert.equal(
-    kindOf("/w/add.asc", () => "__aicore__ void f();"),
-    "kernel",
-  );
-  assert.equal(
-    kindOf("/w/Add.Tiling.YAML", () => ""),
-    "tiling",
-  );
-  assert.equal(
-    kindOf("/w/main.cpp", () => "int main() {}"),
-    undefined,
-  );
-  assert.equal(
-    kindOf("/w/notes.json", () => '"AscendC"'),
-    undefined,
-  );
-});
-
-test("includes are followed once each, and never out of the workspace", async () => {
-  const disk = new Map([
-    ["/w/op/a.h", '#include "b.h"\n#include "../../w2/other.h"\n#include "key.pem"'],
-    ["/w/common/b.h", '#include "../op/a.h"'],
-    ["/w/op/key.pem", ""],
-    ["/w2/other.h", ""],
-  ]);
-  const found = await withIncludes("/w/op/k.cpp", '#include "a.h"', "/w", async (path) =>
-    disk.get(path),
-  );
-  assert.deepEqual([...found.keys()], ["/w/op/k.cpp", "/w/op/a.h", "/w/common/b.h"]);
 });
 
 test("a workload is read as users type it", () => {
