@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 import tilewright
 from benchmarks.servers import serving
+from cost_model.answers import duration
 from tests.editors.workbench import Workbench, code_server, needs_vscode, picture, set_for_machine
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "operators" / "scaled_add"
@@ -42,7 +43,7 @@ def inspected(operator):
 def test_an_operator_from_a_shape_to_a_diff(vsix, operator, page, tmp_path_factory):
     """One test, since VS Code is slow to start and each step needs the one before."""
     report = inspected(operator)
-    time = f"{report.estimate.time_us:.1f} us"
+    time = duration(report.estimate.time_us)
     (operator / "saved.jsonl").write_text(report.case.model_dump_json())
     with ExitStack() as stack:
         url = stack.enter_context(serving()).url
@@ -71,7 +72,6 @@ def type_shape(code, shape):
 def uses_a_saved_host_without_trust(code, time):
     code.open_path(KERNEL)
     code.case.click()
-    picture(code.page, "cases")
     code.choose("cases.jsonl:1")
     code.tells_once("the workspace is not trusted")
     code.case.click()
@@ -127,7 +127,7 @@ def is_stale_until_the_host_is_saved(code, operator):
     code.page.keyboard.press("Escape")
     code.page.keyboard.press("Control+s")
     expect(code.status).to_contain_text("UB 48/183.8 KiB")
-    expect(code.case).to_contain_text(f"{inspected(operator).estimate.time_us:.1f} us · float16")
+    expect(code.case).to_contain_text(f"{duration(inspected(operator).estimate.time_us)} · float16")
 
 
 def tells_of_a_failed_build_and_a_refusal(code, operator):

@@ -98,18 +98,23 @@ export function caseDetails(inCase: CaseRun): string[] {
   ];
 }
 
-/** The lines of one file that take at least 1% of the time. */
+/** The lines of one file that take at least 1% of the time. Doubts come first: a hint may be cut. */
 export function lineTimes({ estimate, isStale }: CaseRun, path: string) {
   if (!estimate) return [];
-  const isGuess = (line: number) =>
-    estimate.unpriced.some((e) => e.path === path && e.line === line);
-  return estimate.lines
-    .filter((each) => each.path === path && each.us >= COSTLY_SHARE * estimate.time_us)
-    .map(({ line, us, pipe, calls, call }) => ({
+  const costly = estimate.lines.filter(
+    (e) => e.path === path && e.us >= COSTLY_SHARE * estimate.time_us,
+  );
+  return [...new Set(costly.map(({ line }) => line))].map((line) => {
+    const parts = costly.filter((each) => each.line === line);
+    const isGuess = estimate.unpriced.some((each) => each.path === path && each.line === line);
+    const times = parts.map(({ us, pipe }) => `${duration(us)} on ${pipe}`).join(", ");
+    const calls = [...new Set(parts.map(({ calls, call }) => `${calls} × ${call}`))].join(", ");
+    return {
       line,
-      label: `${duration(us)} on ${pipe}${isGuess(line) ? ", a guess" : ""}${isStale ? ", stale" : ""}`,
-      details: `${calls} × ${call} on the slowest core, with the waits for memory. Lines of different pipes overlap.`,
-    }));
+      label: `${isStale ? "stale: " : ""}${isGuess ? "a guess: " : ""}${times}`,
+      details: `${calls} on the slowest core, with the waits for memory. The times of different pipes overlap.`,
+    };
+  });
 }
 
 /** The parts of the reply of `tilewright optimize` that are used. */

@@ -87,6 +87,7 @@ test("a case that is stale or not fully checked says so beside its time", () => 
   const line = { path: "k.cpp", call: "DataCopy", pipe: "mte2", calls: 4 };
   const lines = [
     { ...line, line: 3, us: 12.34 },
+    { ...line, line: 3, us: 1, pipe: "scalar" },
     { ...line, line: 4, us: 0.1 },
   ];
   const estimate = { time_us: 20, lines, unpriced: [] } as unknown as CaseRun["estimate"];
@@ -109,7 +110,7 @@ test("a case that is stale or not fully checked says so beside its time", () => 
     "not checked",
   ]);
   const labels = lineTimes({ ...fresh, isStale: true }, "k.cpp").map(({ label }) => label);
-  assert.deepEqual(labels, ["12.3 us on mte2, stale"]);
+  assert.deepEqual(labels, ["stale: 12.3 us on mte2, 1.00 us on scalar"]);
 });
 
 test("a search that found nothing feasible does not read as good news", () => {
