@@ -97,9 +97,10 @@ class Workbench:
     def open_path(self, path):
         folder, _, name = path.rpartition("/")
         self.page.keyboard.press("Control+p")
-        self.choose(path, name)
+        self.picker.locator("input[type=text]").fill(path)
+        self.picker.locator(".monaco-list-row", has_text=folder).filter(has_text=name).click()
         expect(self.page.locator(".tab.active")).to_contain_text(name)
-        expect(self.page.locator(".monaco-breadcrumbs")).to_contain_text(folder.split("/")[-1])
+        expect(self.page.locator(".monaco-breadcrumbs")).to_contain_text(folder)
 
     def hover(self, line, column):
         self.go_to(line, column)
