@@ -74,8 +74,9 @@ class Costs:
     scalar_wait_cycles: _Value
     scalar_access_cycles: _Value
     init_buffer_cycles: _Value
-    tiling_fetch_us: _Value
-    tiling_per_core_us: _Value
+    call_site_ns: _Value
+    call_site_per_core_ns: _Value
+    exposed_call_sites: _Value
     narrow_store_cycles: _Value
     unpriced_repeat_cycles: _Value
     mmad_call_cycles: _Value

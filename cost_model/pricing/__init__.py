@@ -14,7 +14,7 @@ from cost_model.pricing.summaries.script import (
     Summary,
     rolled,
 )
-from cost_model.pricing.summaries.total import SummaryPrice, price_summary, tiling_fetch_us
+from cost_model.pricing.summaries.total import SummaryPrice, cold_code_us, price_summary
 from cost_model.pricing.terms import alignment, bank_conflicts, gm_bandwidth, instructions, l2
 from cost_model.pricing.terms.gm_bandwidth import copy_time_us, l2_us
 from cost_model.pricing.terms.l2 import footprint_bytes
@@ -44,6 +44,7 @@ __all__ = [
     "alignment",
     "bank_conflicts",
     "calls_played",
+    "cold_code_us",
     "copy_time_us",
     "counted",
     "derive",
@@ -58,7 +59,6 @@ __all__ = [
     "replayed",
     "rolled",
     "sustained_us",
-    "tiling_fetch_us",
     "time_played_us",
     "with_placement",
 ]

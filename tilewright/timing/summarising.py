@@ -9,8 +9,8 @@ from typing import NamedTuple
 from cost_model.numeric import ceil_div
 from cost_model.passes import cores_of
 from cost_model.pricing import Script, Stream, Summary, Traffic
-from cost_model.program import HandOver, Position
-from tilewright.reader import Launch, ReadAllocate, ReadCompute, ReadCopy, ReadSync
+from cost_model.program import HandOver, Position, nodes_of
+from tilewright.reader import Launch, Read, ReadAllocate, ReadCompute, ReadCopy, ReadSync
 from tilewright.timing.cores import Group, group_of
 from tilewright.timing.flags import Flags
 from tilewright.timing.moves import MoveReader, StreamKey, calls_in
@@ -64,13 +64,25 @@ def summarise(
         sum(isinstance(node, ReadAllocate) and not node.by_hand for node in group.body)
         for group in groups
     )
+    reads_tiling = bool(binding and binding.tiling)
     summary = Summary(
         replace(traffics[0], partners=partners),
         tuple(scripts),
-        reads_tiling=bool(binding and binding.tiling),
+        reads_tiling=reads_tiling,
         buffers=max(buffers),
+        call_sites=max(map(_call_sites, groups)) if reads_tiling else 0,
     )
     return Summarised(summary, tuple(sides))
+
+
+def _call_sites(group: Group) -> int:
+    """A flag or a barrier is one instruction, so it does not count."""
+    calls = nodes_of(group.body, Read, inside=False)
+    return len({call.position for call in calls if not _is_flag_or_barrier(call)})
+
+
+def _is_flag_or_barrier(call: Read) -> bool:
+    return isinstance(call, ReadSync) and call.api.syncs in ("flag", "pipe")
 
 
 def _cores(launch: Launch, *, is_mixed: bool) -> int:

@@ -30,6 +30,7 @@ def encoded(summary: Summary) -> dict[str, Any]:
         "version": VERSION,
         "reads_tiling": summary.reads_tiling,
         "buffers": summary.buffers,
+        "call_sites": summary.call_sites,
         "groups": [_group(traffic) | _script(script) for traffic, script in groups],
     }
 
@@ -44,7 +45,9 @@ def decoded(stored: dict[str, Any]) -> Summary:
         for group in stored["groups"]
     )
     traffic = _traffic(first, partners=partners)
-    return Summary(traffic, scripts, stored["reads_tiling"], stored["buffers"])
+    return Summary(
+        traffic, scripts, stored["reads_tiling"], stored["buffers"], stored["call_sites"]
+    )
 
 
 def _short(value: Any) -> Any:

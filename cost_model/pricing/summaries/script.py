@@ -79,6 +79,9 @@ class Summary(NamedTuple):
     """It fetches TilingData from GM, so its sizes are not known when it is compiled."""
     buffers: int = 0
     """Those that it takes from a TPipe."""
+    call_sites: int = 0
+    """The places in the source whose calls it runs, without flags and barriers. It is 0 where the
+    sizes are compiled in, because the code of such a call is only a few instructions."""
 
 
 def counts_in(order: Order) -> Counter[int]:

@@ -43,12 +43,13 @@ def price_summary(
     traffic, barriers_us = summary.traffic, closed.limits_us["barrier"]
     busy = [_busy_us(*each) for each in zip(summary.scripts, durations, strict=True)]
     core = _with_compute(summary, closed.core, durations, busy[0]["MTE1"])
-    if summary.reads_tiling:
-        # Every core waits for the same TilingData, so the first ones get no head start.
-        core = core._replace(start_us=0.0)
+    code_us = cold_code_us(chip, summary.call_sites, traffic.cores)
+    # All cores wait for the same code, so the first ones lose that much of their head start.
+    core = core._replace(start_us=maximum(core.start_us - code_us, 0.0))
     played_us = maximum(playing.time_played_us(summary.scripts, durations) - barriers_us, _TINY_US)
     schedule, serial = _schedule(chip, traffic, core, closed.shared, played_us, real.overlap)
-    launch_us = closed.launch_us + _prologue_us(chip, summary)
+    buffers_us = summary.buffers * chip.costs.init_buffer_cycles / chip.cycles_per_us
+    launch_us = closed.launch_us + code_us + buffers_us
     compute = {
         name: maximum(*(each[pipe] for each in busy))
         for pipe, name in instructions.PIPE_NAMES.items()
@@ -73,15 +74,15 @@ def price_summary(
     return SummaryPrice(priced, durations, serial)
 
 
-def tiling_fetch_us(chip: Chip, cores: Num) -> Num:
-    """How much later a kernel starts if it reads TilingData."""
-    return chip.costs.tiling_fetch_us + chip.costs.tiling_per_core_us * cores
+def cold_code_us(chip: Chip, call_sites: Num, cores: Num) -> Num:
+    """What an operator's code takes more when it first runs.
 
-
-def _prologue_us(chip: Chip, summary: Summary) -> Num:
-    """What the scalar unit does before the first copy."""
-    fetch_us = tiling_fetch_us(chip, summary.traffic.cores) if summary.reads_tiling else 0.0
-    return fetch_us + summary.buffers * chip.costs.init_buffer_cycles / chip.cycles_per_us
+    Fetching a short TilingData is already part of the plain launch. The code of later calls is
+    fetched while the pipes work on the first ones.
+    """
+    costs = chip.costs
+    exposed = minimum(call_sites, costs.exposed_call_sites)
+    return exposed * (costs.call_site_ns + costs.call_site_per_core_ns * cores) / 1e3
 
 
 def _busy_us(script: Script, durations: Sequence[Duration]) -> dict[str, Num]:

@@ -11,7 +11,7 @@ import numpy as np
 from cost_model.errors import InputError
 from cost_model.numeric import Int
 from cost_model.passes import BUFFER_COUNT
-from cost_model.pricing import derive, price, tiling_fetch_us
+from cost_model.pricing import cold_code_us, derive, price
 from cost_model.program import full
 from cost_model.search import lower
 from cost_model.tiling import Candidates, Tiling
@@ -24,6 +24,8 @@ from tilewright.tables import Sizes
 _SAMPLES = 32
 _MOST_CORNERS = 8
 _NEVER = 2**50
+_CALLS_PER_TENSOR = 6
+"""InitBuffer, the copy, and the four calls of its queue."""
 _GRID = {
     formulas.LEAST_SHARED: (_NEVER, 2**17, 2**15, 2**13, 2**10, 2**7),
     formulas.LEAST_BUFFERS: (1, 2),
@@ -153,7 +155,9 @@ def _times_us(view: View, workload: Operator, lengths: Sizes, tilings: np.ndarra
         lengths, clipped, cores, team, int(buffers[0]), avoid_bank_conflicts=True
     )
     try:
-        time_us = price(chip, derive(chip, lower(chip, workload, candidates))).time_us
+        traffic = derive(chip, lower(chip, workload, candidates))
     except InputError:  # An axis of length 1 has left the view, so the shape is not used to fit.
         return np.full(len(tilings), np.inf)
-    return np.asarray(time_us + tiling_fetch_us(chip, cores))
+    tensors = {stream.operand for stream in traffic.loads + traffic.stores}
+    call_sites = len(traffic.steps) + _CALLS_PER_TENSOR * len(tensors)
+    return np.asarray(price(chip, traffic).time_us + cold_code_us(chip, call_sites, cores))
