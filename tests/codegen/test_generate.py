@@ -54,7 +54,7 @@ def test_a_whole_tiling_is_used_as_it_is_and_a_part_is_completed(api):
 
 def test_every_operator_is_among_the_cases():
     named = {"add", "mul", "gt", "square", "rms_norm", "layer_norm"}
-    named |= {"attention"}  # No kernel is generated for it.
+    named |= {"attention", "grouped_matmul"}  # No kernel is generated for these.
     assert {case.workload["op"] for case in (*QUICK, *CORNERS, *ROWS)} | set(
         FAMILIES
     ) | named >= set(OPERATORS)

@@ -9,7 +9,7 @@ CASES = sorted(Path(__file__).parent.glob("*/*/case.json"))
 
 
 def test_the_pairs_are_found():
-    assert len(CASES) == 77
+    assert len(CASES) == 106
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: "/".join(path.parts[-3:-1]))
@@ -24,7 +24,8 @@ def test_the_fault_is_found_and_its_repair_is_clean(lint_files, path):
         ).findings
         for name in ("bad.cpp", "good.cpp")
     )
-    lines = {f.line for f in bad if (f.rule, f.severity) == (case["rule"], case["severity"])}
+    severities = [case["severity"]] if "severity" in case else ["error", "warning"]
+    lines = {f.line for f in bad if f.rule == case["rule"] and f.severity in severities}
     assert lines & set(case["lines"])
     if path.parts[-3] == "traps":  # They are about other rules, and leave out their waits.
         good = [f for f in good if f.rule != "pipe-race"]

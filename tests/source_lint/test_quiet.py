@@ -73,3 +73,10 @@ def test_a_cause_in_several_cases_is_described_once(cli, tmp_path):
     assert text.count("cannot overlap") == 1
     assert "warning[single-buffer] as in case 1" in text
     assert "Found 1 warning in 2 cases" in text
+
+
+def test_calls_that_overrun_one_buffer_are_one_finding(lint_files):
+    source = kernel(128).replace("Exp(b, a, 128);", "Exp(a, a, 256);\nAbs(a, a, 256);")
+    findings = lint_files({"k.cpp": source}, "910b2", blockDim=1).findings
+    (found,) = (each for each in findings if each.rule == "copy-out-of-bounds")
+    assert (found.line, found.message.endswith("(also at line 20)")) == (19, True)

@@ -131,7 +131,8 @@ def vector_overruns(launch: Launch) -> Iterator[Problem]:
                     last = max(live, key=lambda each: each.end, default=None)
                     is_last = last and last.buffer.name == found.place.buffer.name
                     severity: Severity = "warning" if is_last and found.side == "dst" else "error"
-                    yield Problem(span, doubt, f"{name} {found}", severity=severity)
+                    joint = found.place.buffer.position
+                    yield Problem(span, doubt, f"{name} {found}", severity=severity, joint=joint)
 
 
 def _compute_overruns(call: ReadCompute) -> Iterator[tuple[str, Position, Doubt, Overrun]]:

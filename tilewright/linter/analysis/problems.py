@@ -32,7 +32,8 @@ class Problem(NamedTuple):
     saving_percent: float | None = None
     """Of the kernel's time. Below the least that is worth a warning, the finding is a note."""
     joint: Position | None = None
-    """The kernel, if all the problems of this rule in it share one saving."""
+    """Problems of one rule with the same `joint` are one finding. It is the kernel for those that
+    share one saving, or a buffer that is too small."""
 
 
 def line_of(place: Position, seen_from: Position) -> str:

@@ -27,7 +27,7 @@ from tilewright.linter.positions import Lines
 from tilewright.linter.rules import RULES
 from tilewright.linter.rules.rule import Rule
 from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, UNREADABLE
-from tilewright.linter.source.merging import one_for_each_saving
+from tilewright.linter.source.merging import one_for_each_cause
 from tilewright.linter.source.summary import Summary
 from tilewright.linter.source.suppressions import suppressions
 from tilewright.linter.values import Given, Values, narrowed
@@ -279,7 +279,7 @@ class Findings:
             and not any(each.covers(finding.rule, span) for each in comments.get(span.path, ()))
         ]
         kept.sort(key=lambda entry: (entry[0][:3], entry[1].rule))
-        return one_for_each_saving((finding, joint) for _, finding, joint in kept)
+        return one_for_each_cause((finding, joint) for _, finding, joint in kept)
 
 
 def _for_one_key(problem: Problem, launch: Launch, rule: Rule) -> Problem:

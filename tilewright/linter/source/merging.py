@@ -1,4 +1,4 @@
-"""Places that only save time when all of them are changed are one finding."""
+"""Places with one cause are one finding."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from tilewright.linter.findings import Finding
 _MOST_NAMED = 6
 
 
-def one_for_each_saving(findings: Iterable[tuple[Finding, Position | None]]) -> tuple[Finding, ...]:
-    """Each finding comes with the kernel whose joint saving it shares, if any. The order stays."""
+def one_for_each_cause(findings: Iterable[tuple[Finding, Position | None]]) -> tuple[Finding, ...]:
+    """Each finding comes with the `joint` of its problem. The order stays."""
     groups: dict[object, list[Finding]] = {}
-    for index, (finding, kernel) in enumerate(findings):
-        key = (finding.rule, finding.severity, kernel) if kernel else index
+    for index, (finding, joint) in enumerate(findings):
+        key = (finding.rule, finding.severity, joint) if joint else index
         groups.setdefault(key, []).append(finding)
     return tuple(map(_as_one, groups.values()))
 
