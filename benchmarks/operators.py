@@ -69,7 +69,7 @@ def results(folder, workloads, count, pattern, standin=None):
 def lint(folder, pattern):
     workloads = {op: served(op, widths[0]) for op, widths in SERVED.items()}
     for title, operator in operators(folder, workloads, pattern):
-        report = tilewright.lint(operator.folder, run_host=True)
+        report = tilewright.lint(paths=[operator.folder], run_host=True)
         found = [f"{f.severity} {f.rule}: {f.message}" for f in report.findings]
         print(f"{title}: complete {report.coverage.complete}", *found, sep="\n  ", flush=True)
 
@@ -85,7 +85,9 @@ def loss(folder, count, pattern):
     for title, operator in operators(folder, workloads, pattern):
         for spread, rows in spreads.items():
             losses = [_losses(operator, each) for each in _priced(operator, rows)]
-            for kind, own in zip(("all", "after the start"), zip(*losses, strict=True), strict=True):
+            for kind, own in zip(
+                ("all", "after the start"), zip(*losses, strict=True), strict=True
+            ):
                 totals.setdefault((title.split()[0], spread, kind), []).extend(own)
             means = " / ".join(f"{statistics.mean(own):.1%}" for own in zip(*losses, strict=True))
             worst, at = max((own[1], n) for own, n in zip(losses, rows, strict=True))

@@ -39,6 +39,11 @@ USES = [
     (f"estimate {ADD} --tile 1,1024 --cores 8", 0, " us"),
     (f"estimate {ADD} --tile 1,1024 --cores 99", 2, "at most 48"),
     (f"generate {ADD} --out kernel", 0, "kernel"),
+    (
+        "generate add --shape 1..999 --dtype half --chip 910b2 --project operator -o op",
+        0,
+        "op_host",
+    ),
     ("inspect rows.cpp --chip 910b2 --value n=1000", 1, "summed over cores"),
     ("lint rows.cpp --chip 910b2 --value n=1000 --format sarif", 1, "copy-size-unaligned"),
     ("lint faults.tiling.yaml", 1, "buffer-overflow"),
