@@ -1,13 +1,15 @@
-"""Several cores ask for the same GM address at the same moment.
+"""Several cores access the same GM address at the same time.
 
 ## Why
-Requests inside one 512 B window are served one after another, reads included. When cores share
-data and all walk it in the same order, they queue at every step. Start each core at another place
-and wrap round: core `c` of `n` takes block `(t / n) * n + (t + c) % n` at step `t`. The vendor's
-runs gain from 2% to 49% by this, and those on a 950 disagree with each other. So where every core
-reads everything and the predicted gain is small, it is still mentioned, as a note. For a matmul
-the model predicts less than half of the gain that the vendor measured, so a matmul gets a note
-from half of the least saving that a warning needs.
+Accesses within the same 512 B are served one after another, even if they are reads. If the cores
+share data and all read it in the same order, they wait for each other at every step. Start each
+core at a different place, and continue from the beginning when it reaches the end: core `c` of `n`
+takes block `(t / n) * n + (t + c) % n` at step `t`.
+
+The vendor's runs gain from 2% to 49% by this, and those on a 950 disagree with each other. So if
+every core reads all the data, even a small predicted gain gets a note. For a matmul, the model
+predicts less than half of the gain that the vendor measured. So a matmul gets a note if it saves
+half as much as a warning needs.
 
 ## Bad
 ```yaml

@@ -1,8 +1,8 @@
-"""The chip lacks this API, mode, path or type.
+"""The chip does not have this API, mode, path or type.
 
 ## Why
-DataCopyPad is missing on the 310P and the first 910, where it compiles and copies nothing. Compact
-mode, loop mode and NDDMA exist only on the 950.
+The 310P and the first 910 do not have DataCopyPad. On them, the call compiles but copies nothing.
+Compact mode, loop mode and NDDMA exist only on the 950.
 
 ## Bad
 ```cpp

@@ -1,8 +1,9 @@
-"""A vector instruction's blocks meet in one UB bank group.
+"""A vector instruction accesses several blocks in the same UB bank group.
 
 ## Why
-A group serves one access a cycle. A block stride that is a multiple of the number of groups, or
-operands that lie a multiple of 512 B apart, make a repeat take up to eight cycles, not one.
+A bank group serves one access in each cycle. Conflicts occur if a block stride is a multiple of the
+number of groups, or if two operands are a multiple of 512 B apart. A repeat then takes up to eight
+cycles instead of one.
 
 ## Bad
 ```cpp

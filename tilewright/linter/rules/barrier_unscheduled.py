@@ -1,10 +1,10 @@
 """The kernel waits for all its cores, but the host does not ask for them to start together.
 
 ## Why
-By default each core starts as soon as it is free. If two streams each run a kernel with `SyncAll`,
-each kernel can hold the cores that the other waits for, and both hang. Batch mode starts a kernel
-only when all its cores are free. This is checked where a case's `host` has `schedule_mode`, and
-more than one block is launched.
+By default, each core starts as soon as it is free. If two streams each run a kernel with `SyncAll`,
+each kernel can occupy the cores that the other is waiting for, and both hang. In batch mode, a
+kernel starts only when all its cores are free. This rule is checked if a case's `host` has
+`schedule_mode`, and blockDim is more than 1.
 
 ## Bad
 ```cpp

@@ -1,10 +1,11 @@
 """The buffers need more of a local memory than the chip has.
 
 ## Why
-Every queue takes its length, rounded up to 32 B, once for each of its buffers. Past the end of the
-memory, the kernel faults or one buffer overwrites another. The reserved top of UB counts as full
-only if the kernel calls something that keeps its scratch data there. In a case of an operator, the
-kernel must also be seen to use those bytes.
+Each buffer of a queue takes the queue's length, rounded up to 32 B. If the buffers go past the end
+of the memory, the kernel faults, or one buffer overwrites another.
+
+The reserved part at the top of UB counts as unavailable only if the kernel makes a call that keeps
+temporary data there. In a case of an operator, the kernel must also be seen to use those bytes.
 
 ## Bad
 ```cpp

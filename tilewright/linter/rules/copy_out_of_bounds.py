@@ -1,16 +1,16 @@
 """A copy, a vector call or a register access goes past its buffer, or past its GM tensor.
 
 ## Why
-The hardware checks neither. It overwrites a neighbour, or faults when the address is unmapped. The
-usual cause is a last tile that is copied at full size.
+The hardware does not check these bounds. The access overwrites other data, or faults if the address
+is not mapped. The usual cause is a tail block that is copied with the size of a full tile.
 
-A vector call or a register load may read past its buffer if those lanes are dropped. It is reported
-where they are seen to reach a result.
+A vector call or a register load may read past its buffer if the extra elements are not used. It is
+reported only if they are seen to affect a result.
 
-In a case of an operator, the bound is the tensor's true size. Allocators pad a tensor, so a copy
-may end up to 31 B after it: a load is then not reported, and a store is a warning. A store past the
-workspace is always an error. A tensor that is declared to end past the workspace is a warning, if
-some of its uses are not known.
+In a case of an operator, the bound is the true size of the tensor. Allocators add padding to a
+tensor, so a copy may end up to 31 B after it. Such a load is not reported, and such a store is a
+warning. A store past the workspace is always an error. If a tensor is declared to end past the
+workspace, and some of its uses are not known, that is a warning.
 
 ## Bad
 ```cpp

@@ -1,7 +1,7 @@
 """One copy writes some of its destination twice.
 
 ## Why
-When the strides of an NDDMA copy make its axes overlap, the bytes that are left are undefined.
+If the strides of an NDDMA copy make its axes overlap, the result in those bytes is undefined.
 
 ## Bad
 ```cpp

@@ -1,7 +1,8 @@
 """A copy's size is not a whole number of 32 B blocks.
 
 ## Why
-The count form of DataCopy rounds down to 32 B and drops the rest with no complaint.
+When DataCopy is given a count, it rounds the size down to a multiple of 32 B. The remaining bytes
+are not copied, and there is no error.
 
 ## Bad
 ```cpp

@@ -1,9 +1,9 @@
-"""The work is not spread well over the cores.
+"""The work is not divided well between the cores.
 
 ## Why
-The busiest core sets the time. Cores that are not launched or get no tile are lost, and a few more
-tiles than cores cost a whole second wave. Each core also costs time to start, so small work can be
-quicker on fewer.
+The kernel takes as long as its busiest core. A core that is not launched, or that gets no tile,
+does no work. If there are a few more tiles than cores, some cores process two tiles while the
+others wait. Each core also takes time to start, so a small task can be faster on fewer cores.
 
 ## Bad
 ```yaml

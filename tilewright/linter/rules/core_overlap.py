@@ -1,9 +1,11 @@
 """Two cores write the same bytes of GM, with no barrier between them.
 
 ## Why
-Cores run in no fixed order, so either write may win. Atomic writes, and a last piece that is rolled
-back to end with the tensor, are exempt. It is only a warning when the result is known to be right:
-every core does the same work, and it fills all that the host code allocates.
+Cores run in no fixed order, so the bytes may end up with either value. Atomic writes are not
+reported. Neither is a last piece that starts earlier so that it ends with the tensor.
+
+The finding is only a warning if the result is known to be right. That is so if every core does the
+same work, and that work fills all the memory that the host code allocates.
 
 ## Bad
 ```cpp

@@ -1,8 +1,9 @@
-"""A descriptor field, or the launch width, is outside its range.
+"""A field of a copy's parameters, or blockDim, is outside its range.
 
 ## Why
-The fields are narrow integers, and some have a lower limit still: blockCount stops at 4095. A cast
-that wraps copies other bytes with no complaint. A launch takes at most 65535 blocks.
+The fields are narrow integers, and some allow less than their type can hold. For example,
+blockCount is at most 4095. If a cast wraps the value, the call copies other bytes, and there is no
+error. blockDim is at most 65535.
 
 ## Bad
 ```cpp

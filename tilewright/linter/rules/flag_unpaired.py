@@ -1,10 +1,12 @@
 """A wait has no set, or a set has no wait.
 
 ## Why
-A wait for a flag that is never set hangs the core until the task times out. A flag that is set
-twice with no wait between is undefined, and one that is still set at the end lets a later wait pass
-too early. The same goes for a `CrossCoreWaitFlag` that no core answers, and for a `SyncAll` that
-only some cores reach. See [Order between pipes](order.md).
+A wait for a flag that is never set hangs the core until the task times out. Setting a flag twice
+with no wait in between is undefined. If a flag is still set at the end, a later wait passes too
+early.
+
+This rule also reports a `CrossCoreWaitFlag` whose flag no core sets, and a `SyncAll` that only some
+cores reach. See [Order between pipes](order.md).
 
 ## Bad
 ```cpp

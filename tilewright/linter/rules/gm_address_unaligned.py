@@ -1,7 +1,7 @@
-"""A GM address is off the grid that the call needs.
+"""A GM address does not have the alignment that the call needs.
 
 ## Why
-DataCopy needs a GM address that is a multiple of the element size. DataCopyPad needs none.
+DataCopy needs a GM address that is a multiple of the element size. DataCopyPad accepts any address.
 
 ## Bad
 ```cpp

@@ -1,9 +1,11 @@
-"""Much of a copy's data starts off the chip's GM line.
+"""Much of a copy's data starts at GM addresses that are not aligned to a cache line.
 
 ## Why
-GM is read in whole lines: 512 B on an A2, 128 B on a 950. A burst that starts inside one touches an
-extra line, and on an A2 can fall to 70% of the aligned rate. Where the shape is the cause, it is a
-note. A flat split is free to move, so in source with no case it is a warning whatever it saves.
+GM is read in whole cache lines, which have 512 B on an A2 and 128 B on a 950. A burst that starts
+inside a line touches one more line. On an A2, its speed can fall to 70% of the aligned speed.
+
+If the shape is the cause, the finding is a note. If the tensors are split as flat arrays, you can
+always move the boundaries. So in source with no case, that is a warning however little it saves.
 
 ## Bad
 ```cpp

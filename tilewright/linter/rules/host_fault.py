@@ -1,10 +1,12 @@
 """The host code crashes, divides by zero, hangs, or asks for a launch that cannot start.
 
 ## Why
-The tiling function runs inside the user's process, so a crash ends that process. An empty tensor is
-the usual cause. To refuse a shape, return `ge::GRAPH_FAILED`; a refusal is no fault. A blockDim
-must be from 1 to 65535. A blockDim of 0 is only a warning if every output is empty, because
-a framework may skip that launch.
+The tiling function runs inside the process that calls the operator, so a crash ends that process.
+The usual cause is an empty tensor. To refuse a shape, return `ge::GRAPH_FAILED`. A refusal is not a
+fault.
+
+blockDim must be from 1 to 65535. If every output is empty, a blockDim of 0 is only a warning,
+because a framework may skip that launch.
 
 ## Bad
 ```cpp

@@ -1,8 +1,9 @@
 """A file, a folder or an entry of a tiling file could not be read, or `--fix` could not write it.
 
 ## Why
-What was not read was not checked. So this rule cannot be ignored or put in a baseline, and the
-command ends with status 2. Unknown keys are refused, or a typo would quietly take a default.
+A file that was not read was not checked. So you cannot ignore this rule or put it in a baseline,
+and the command ends with status 2. Unknown keys are refused, because otherwise a misspelt key would
+silently get its default value.
 
 ## Bad
 ```yaml

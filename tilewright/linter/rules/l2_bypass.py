@@ -1,9 +1,10 @@
 """Inputs that are read once pass through L2, and push the output out of it.
 
 ## Why
-With `SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE)` on such inputs, the output can stay in L2 until
-the task has ended. The vendor measured 188 us against 264 us on a large add. Much of that is a
-write-back deferred, which a later kernel may pay for, so this is a note and never a warning.
+If you call `SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE)` on such inputs, the output can stay in
+L2 until the task has ended. On a large add, the vendor measured 188 us with the hint and 264 us
+without it. Much of that gain is only a delayed write-back, which can slow down a later kernel. So
+this finding is a note, and never a warning.
 
 ## Bad
 ```yaml

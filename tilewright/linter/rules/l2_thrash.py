@@ -1,9 +1,10 @@
 """Data is read again after L2 has already dropped it.
 
 ## Why
-A kernel that cycles over more data than L2 holds gets almost no hits: each line is evicted just
-before it is needed. Cut the work into slices that fit, and finish every pass over one slice before
-starting the next. In the vendor's example, four slices take 366 us where one takes 828 us.
+If a kernel repeatedly reads more data than L2 holds, it gets almost no hits. Each line is evicted
+just before it is needed again. Divide the work into slices that fit in L2, and finish all passes
+over one slice before you start the next. In the vendor's example, four slices take 366 us, and one
+slice takes 828 us.
 
 ## Bad
 ```yaml

@@ -1,8 +1,9 @@
-"""A copy, a vector operand or a register access in local memory starts off a 32 B boundary.
+"""A copy, a vector operand or a register access in local memory is not 32 B aligned.
 
 ## Why
-UB and L1 are addressed in 32 B blocks, by DataCopyPad too. The instruction faults. Less is
-enough for the results of most reductions, and for a register load or store that moves under 32 B.
+UB and L1 are addressed in blocks of 32 B, also by DataCopyPad. With an unaligned address, the
+instruction faults. A smaller alignment is enough for the results of most reductions, and for a
+register load or store of less than 32 B.
 
 ## Bad
 ```cpp

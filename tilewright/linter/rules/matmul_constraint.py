@@ -1,12 +1,14 @@
-"""A matmul's blocking breaks a rule of the cube or of the Matmul API.
+"""A matmul's tiling breaks a rule of the cube or of the Matmul API.
 
 ## Why
-The cube works on whole fractals, so a base block is a multiple of 16 rows and columns. L1 holds
-whole steps. The Matmul API also needs a depth of one or two steps, and
-steps of A and B that divide each other. Under the plain names that is a warning, because a kernel
-that calls Mmad itself can still run. Under TCubeTiling's names it is an error, and there must also
-be one work item for each core, with all of K. `stepM` and `stepN` must be 1 unless one load holds
-all of K.
+The cube works on whole fractals, so the rows and columns of a base block must be multiples of 16.
+L1 must hold whole steps.
+
+The Matmul API also needs a depth of one or two steps, and steps of A and B of which one divides the
+other. With Tilewright's own key names, breaking these two rules is a warning, because a kernel that
+calls Mmad directly can still run. With the names of TCubeTiling, it is an error. A TCubeTiling must
+also have one work item for each core, with all of K. Its `stepM` and `stepN` must be 1, unless one
+load holds all of K.
 
 ## Bad
 ```yaml

@@ -1,8 +1,9 @@
 """A loop issues copies that one strided copy could make.
 
 ## Why
-One call with blockCount and gaps costs one issue, where a loop pays for every row. The change
-needs no memory, so in source with no case this is a warning whatever it saves.
+Each call takes time to issue. A loop makes one call for every row, but a single call with
+blockCount and strides can copy all the rows. The change needs no more memory. So in source with no
+case, this is a warning however little it saves.
 
 ## Bad
 ```cpp

@@ -1,8 +1,8 @@
 """Evaluation stopped early, so some code was not checked.
 
 ## Why
-A step budget keeps endless loops, recursion and macro bombs from hanging the run. What was reached
-before the limit is still checked.
+Evaluation has a limit on its steps, so that endless loops, recursion and very large macro
+expansions cannot hang the run. The code that was reached before the limit is still checked.
 
 ## Bad
 ```cpp

@@ -1,8 +1,8 @@
 """A GM offset is computed in 32 bits, and wraps.
 
 ## Why
-The product is cut to 32 bits before it is added to the 64-bit address, so large tensors are read
-and written at the wrong place.
+The product is truncated to 32 bits before it is added to the 64-bit address. So a large tensor is
+read and written at the wrong place.
 
 ## Bad
 ```cpp

@@ -1,7 +1,7 @@
 """DataCopyPad is asked for more than 32 B of padding on one side.
 
 ## Why
-leftPadding and rightPadding count elements, and each may come to 32 B at most.
+leftPadding and rightPadding count elements, and each may be at most 32 B.
 
 ## Bad
 ```cpp

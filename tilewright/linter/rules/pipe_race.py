@@ -1,10 +1,10 @@
 """Two calls touch the same bytes, one of them writes, and nothing makes the second wait.
 
 ## Why
-The pipes of a core run side by side, and so do the cores. Without a queue, a flag or a barrier
-between two accesses, either may come first, and the result changes from run to run.
-[Order between pipes](order.md) says what orders two accesses, what the compiler inserts, and when
-a race is a warning or a note.
+The pipes of a core run in parallel, and so do the cores. If there is no queue, flag or barrier
+between two accesses, either one may happen first. The result can then change from run to run.
+[Order between pipes](order.md) says what orders two accesses, what the compiler inserts, and when a
+race is only a warning or a note.
 
 ## Bad
 ```cpp

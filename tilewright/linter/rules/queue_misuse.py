@@ -1,10 +1,10 @@
 """A queue's calls do not come in the order `AllocTensor`, `EnQue`, `DeQue`, `FreeTensor`.
 
 ## Why
-A release build checks none of this. `AllocTensor` spins for ever when every buffer is taken,
-`DeQue` on an empty queue gives an old tensor and waits for nothing, and an `EnQue` past the queue's
-depth loses a tensor. A tensor that is used after `FreeTensor` can be overwritten by its next user.
-See [Order between pipes](order.md).
+A release build does not check the use of a queue. `AllocTensor` waits forever if every buffer is in
+use. `DeQue` on an empty queue returns an old tensor, and does not wait. An `EnQue` beyond the
+queue's depth loses a tensor. If a tensor is used after `FreeTensor`, the next user of its buffer
+can overwrite it. See [Order between pipes](order.md).
 
 ## Bad
 ```cpp

@@ -1,7 +1,7 @@
 """A vector instruction is asked for more than 255 repeats.
 
 ## Why
-The repeat count is 8 bits wide: 256 becomes 0, and nothing is computed.
+The repeat count has 8 bits. So 256 becomes 0, and nothing is computed.
 
 ## Bad
 ```cpp

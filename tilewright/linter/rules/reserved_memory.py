@@ -1,11 +1,13 @@
 """The buffers reach into the part of UB or L1 that the vendor's libraries reserve.
 
 ## Why
-By default the top of UB is kept for the scratch data of library calls. A kernel that uses it runs,
-until somebody adds such a call. So in source this is a warning only if the kernel makes such a
-call, and otherwise a note. On a 950, any vector call may use the stack that is kept there. A tiling
-does not say what the kernel calls, so it always gets a warning. On A2 and A3, the Matmul library
-also keeps the last 128 B of L1.
+By default, the top of UB is reserved for the temporary data of library calls. A kernel that uses
+this part works until somebody adds such a call. So in source, this is a warning only if the kernel
+makes such a call. Otherwise it is a note. On a 950, any vector call may use the stack that is kept
+there.
+
+A tiling does not say which calls the kernel makes, so it always gets a warning. On A2 and A3, the
+Matmul library also reserves the last 128 B of L1.
 
 ## Bad
 ```cpp

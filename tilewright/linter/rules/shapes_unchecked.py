@@ -1,11 +1,12 @@
 """Some of an operator's shapes were not checked.
 
 ## Why
-A run that checked nothing must not look like a pass. It is an error if `--run-host` finds an
-operator with no ranges file, if ranges or cases need `--run-host` and it is not given, or if the
-host refuses every shape. It is a warning if the host refuses one type or one fixed case, or if
-`evaluations` is too small for the groups of shapes. `--select` does not turn this rule off; only
-`ignore` with its name does.
+A run that checked nothing must not look like a pass. The finding is an error in three situations.
+`--run-host` finds an operator with no ranges file; ranges or cases need `--run-host`, and it is not
+given; or the host refuses every shape.
+
+It is a warning if the host refuses one type or one fixed case, or if `evaluations` is too small for
+the groups of shapes. `--select` does not turn this rule off. To do that, name it under `ignore`.
 
 ## Bad
 ```text

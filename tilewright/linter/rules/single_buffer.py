@@ -1,8 +1,8 @@
-"""Tile after tile goes through one buffer, although UB has room for two.
+"""All tiles use the same buffer, although UB has room for double buffering.
 
 ## Why
-With one buffer, a load waits for the computation on the last tile. Double buffering is the second
-argument of InitBuffer; the depth of a TQue does not turn it on.
+With one buffer, each load must wait for the computation on the previous tile. To turn on double
+buffering, set the second argument of InitBuffer to 2. The depth of a TQue does not turn it on.
 
 ## Bad
 ```cpp

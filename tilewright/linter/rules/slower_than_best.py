@@ -1,9 +1,10 @@
-"""The recommended tiling is predicted to be quicker than this one.
+"""The recommended tiling is predicted to be faster than this one.
 
 ## Why
-The other speed rules each price one change. This one prices them all together, against the best
-tiling that the search finds with the same `l2_bypass`. It is raised beside them, and alone when no
-single change explains the gap. `--max-slowdown` is judged on it.
+Each of the other speed rules predicts the saving of one change. This rule gives the total saving.
+It compares with the best tiling that the search finds with the same `l2_bypass`. It is reported
+together with the other rules, or alone if no single change explains the difference.
+`--max-slowdown` uses its figure.
 
 ## Bad
 ```yaml

@@ -1,7 +1,7 @@
-"""A loop moves GM in pieces too small to reach full bandwidth.
+"""A loop copies GM data in pieces that are too small to reach the full bandwidth.
 
 ## Why
-Each call has a fixed cost. About 16 KB a call normally reaches the peak.
+Each call has a fixed cost. About 16 KB in each call is normally enough to reach the peak bandwidth.
 
 ## Bad
 ```cpp

@@ -1,8 +1,9 @@
-"""A stride is given from start to start, where the call takes the gap between bursts.
+"""A stride is given from start to start, but the call needs the gap between bursts.
 
 ## Why
-srcStride and dstStride run from the end of one burst to the start of the next, so 0 means
-contiguous. Given the whole pitch, every row drifts by one more burst.
+srcStride and dstStride count from the end of one burst to the start of the next, so 0 means
+contiguous. If you give the whole pitch, each row is shifted by one more burst than the row before
+it.
 
 ## Bad
 ```cpp

@@ -1,10 +1,13 @@
 """Part of an output is written by no core.
 
 ## Why
-Integer division rounds down, so a count of tiles, or of rows per core, loses the remainder. This is
-checked when the output's size is known, from a case or from SetGlobalBuffer, and every write is
-known. It is only a warning where the kernel may mean it: most of the output is left out, or pieces
-of many sizes are. An output that is also an input, or has `InitValue`, is exempt.
+Integer division rounds down, so a count of tiles or of rows for each core can lose the remainder.
+This rule is checked if every write is known, and the size of the output is known from a case or
+from SetGlobalBuffer.
+
+The finding is only a warning if the kernel may skip those bytes on purpose. That is assumed if most
+of the output is not written, or if the missing pieces have many different sizes. An output that is
+also an input, or that has `InitValue`, is not reported.
 
 ## Bad
 ```cpp

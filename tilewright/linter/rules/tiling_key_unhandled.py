@@ -1,10 +1,10 @@
 """The host sets a tiling key for which the kernel has no branch.
 
 ## Why
-The kernel is built once for each key that it tests with `TILING_KEY_IS`. With any other key nothing
-computes the outputs. A kernel that does work in a last `else` is exempt, and so is a case whose
-outputs are all empty. A key that holds template arguments is reported if the kernel does nothing
-with those.
+The kernel is built once for each key that it tests with `TILING_KEY_IS`. With any other key,
+nothing computes the outputs. This is not reported if the kernel does work in a final `else`, or if
+all outputs of the case are empty. A key that encodes template arguments is reported if the kernel
+does nothing for those arguments.
 
 ## Bad
 ```cpp

@@ -1,9 +1,10 @@
 """A tiling, or a kernel that calls SyncAll, launches more cores than the chip has.
 
 ## Why
-A tiling's `cores` are physical cores that each take one run of tiles. Parts of one family differ:
-a 910B2 has 48 vector cores and a 910B4 has 40. Matmul and loads into L1 run on cube cores, of
-which there are half as many. A kernel that synchronises its cores hangs if some never start.
+The `cores` of a tiling are physical cores, and each processes consecutive tiles. Chips of one
+family have different numbers of cores: a 910B2 has 48 vector cores, and a 910B4 has 40. Matmul and
+loads into L1 run on cube cores, and there are half as many of those. A kernel that synchronises its
+cores hangs if some of them never start.
 
 ## Bad
 ```yaml

@@ -1,8 +1,8 @@
-"""The vendor allows this copy, but what it does is not documented, or departs from its page.
+"""The vendor allows this copy, but its effect is undocumented or differs from the documentation.
 
 ## Why
-ND2NZ into UB is a software loop that follows its page only for simple parameters, and a loop size
-of 0 has no stated effect. Test such a copy on a device.
+ND2NZ into UB is implemented as a software loop, which follows its documentation only for simple
+parameters. The effect of a loop size of 0 is not documented. Test such a copy on a device.
 
 ## Bad
 ```cpp

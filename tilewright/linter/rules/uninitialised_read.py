@@ -1,13 +1,15 @@
 """Bytes that the kernel never gave a value reach an output.
 
 ## Why
-UB keeps whatever the last kernel left in it, which may be a NaN. The padding of DataCopyPad is no
-0 unless `isPad` says so, the end of a short tile holds an earlier tile, and a workspace is not
-cleared. A test may pass by luck.
+UB keeps the data that the previous kernel left in it, which may be a NaN. The padding of
+DataCopyPad has no defined value unless `isPad` is set. After a short tile is loaded, the rest of
+its buffer still holds an earlier tile. A workspace is not cleared either. So a test may pass only
+by chance.
 
-Each byte is followed through vector calls. Padding that is computed and then dropped is fine. It is
-reported if it is stored to an output, is read by the scalar unit, or enters a reduction whose
-result is. Nothing is followed through a branch on data, or a call whose bytes are unknown.
+Each byte is followed through the vector calls. It is fine to compute on padding and then discard
+the result. Such bytes are reported if they are stored to an output or read by the scalar unit,
+either directly or through a reduction. Bytes are not followed through a branch on data, or through
+a call whose bytes are unknown.
 
 ## Bad
 ```cpp

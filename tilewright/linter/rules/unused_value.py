@@ -1,7 +1,8 @@
 """A given value was never read.
 
 ## Why
-A misspelt name leaves the real one unknown, and its copies unchecked.
+If the name of a value is misspelt, the real value stays unknown. The copies that depend on it are
+then not checked.
 
 ## Bad
 ```cpp

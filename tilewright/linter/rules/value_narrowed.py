@@ -3,12 +3,15 @@
 ## Why
 C++ drops the high bits with no warning, so the kernel is right for small shapes and wrong for large
 ones. This is checked for arguments, assignments, results, casts, loop counters and fields of
-TilingData. With `--run-host`, a value that is too large for `set_FIELD` counts too.
+TilingData. With `--run-host`, a value that is too large for `set_FIELD` is reported too.
 
-A value is reported only where it changes an address, a size, a comparison or a scalar operand. It
-is a warning after an explicit cast, or where only a scalar changes. These are taken to be meant: a
-value that is masked first, one whose high part is also taken, an index that would leave its tensor
-unless it wrapped, a negative value, and a value that loses more than 16 bits, as a hash does.
+A value is reported only if it changes an address, a size, a comparison or a scalar operand. The
+finding is a warning if there is an explicit cast, or if only a scalar operand changes.
+
+Some values are assumed to be narrowed on purpose, and are not reported. These are a value that is
+masked first, a value whose high part is also used, and an index that would be outside its tensor if
+it did not wrap. The same holds for a negative value, and for a value that loses more than 16 bits,
+as a hash does.
 
 ## Bad
 ```cpp

@@ -1,8 +1,8 @@
-"""A length or gap is given in another unit than the call reads.
+"""A length or a gap is given in a unit that the call does not use.
 
 ## Why
-Units follow the call. DataCopy counts elements, or 32 B blocks in DataCopyParams. DataCopyPad
-counts bytes for blockLen and the GM gap, and blocks for the UB gap.
+Each call has its own units. DataCopy counts elements, or 32 B blocks in DataCopyParams. DataCopyPad
+counts bytes for blockLen and for the gap in GM, and blocks for the gap in UB.
 
 ## Bad
 ```cpp
