@@ -147,4 +147,4 @@ def _record_in(line: bytes) -> dict[str, Any]:
     is_run = isinstance(record, dict) and {"chip", "measured"} <= record.keys()
     if not (is_run and ("workload" in record or _is_of_an_operator(record))):
         raise ValueError("not a run")
-    return record
+    return dict(record)

@@ -68,7 +68,7 @@ def _combined(origins: Origins, call: ReadCompute, lanes: list[tuple[Access, Mar
     in_all: Marks = np.where(np.minimum.reduce(data) > 0, most, 0).astype(np.uint8)
     if api.can_discard:
         choices = [marks for source, marks in lanes if source.word == "choice"]
-        return np.maximum.reduce([in_all * (len(data) > 1), *choices]).astype(np.uint8)
+        return np.asarray(np.maximum.reduce([in_all * (len(data) > 1), *choices]), np.uint8)
     is_cancelled = api.computes == "sub" and len({source.place for source, _ in lanes}) == 1
     if is_cancelled or (api.computes == "muls" and call.scalar_is_zero):
         kept = np.zeros_like(most)

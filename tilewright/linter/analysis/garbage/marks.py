@@ -120,4 +120,4 @@ def grid_offsets(start: int, steps: tuple[tuple[int, int], ...], length: int) ->
     starts = np.array([start])
     for count, step in steps:
         starts = (starts[:, None] + np.arange(count) * step).ravel()
-    return starts[:, None] + np.arange(length)
+    return np.asarray(starts[:, None] + np.arange(length))

@@ -87,7 +87,7 @@ class Origins:
     def changed(self, marks: Marks, change: Callable[[Garbage], Garbage | None]) -> Marks:
         table = np.zeros(_MOST_MARKS + 1, np.uint8)
         for mark in np.flatnonzero(np.bincount(marks.ravel())[1:]) + 1:
-            table[mark] = self.mark(change(self[mark]))
+            table[mark] = self.mark(change(self[int(mark)]))
         return table[marks]
 
     def read(self, marks: Marks, call: Call, buffer: str, *, is_whole: bool) -> Marks:
