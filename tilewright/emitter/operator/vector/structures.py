@@ -21,6 +21,7 @@ from cost_model.passes import (
     split_vector_calls,
 )
 from cost_model.program import (
+    CORE,
     AxisNames,
     Expr,
     Given,
@@ -160,7 +161,7 @@ class Structure:
         nest = LoopNest(
             cast(tuple[int, ...], self.sizes),
             cast(tuple[Int, ...], self.tile),
-            cast(Int, Given("blockNum", 1, chip.vector_cores)),
+            cast(Int, Given("blockNum", 1, CORE.most)),
             view.reduced,
             cast(Int, self.team_size),
             axis_names=names,
