@@ -7,6 +7,7 @@ legal for one m is legal for every m.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from cost_model.isa import FRACTAL_ROWS, fractal_granule
 from cost_model.numeric import ceil_div, round_up
 from cost_model.search import plainest_best
 from cost_model.tiling import Candidates, Tiling
-from cost_model.workloads import Axes, M, Matmul, N
+from cost_model.workloads import Axes, K, M, Matmul, N, with_axis
 from tilewright.tables import times_us
 
 _MOST_PLANS = 12
@@ -48,6 +49,7 @@ class Plan(NamedTuple):
         single_m = min(round_up(ceil_div(matmul.m, down * self.waves), self.row_step), matmul.m)
         rows = ceil_div(matmul.m, single_m)
         waves = ceil_div(rows, down)
+        even_block = ceil_div(single_m, ceil_div(single_m, self.base[0]))
         return Candidates(
             matmul.default_view(),
             (1, single_m, self.single_n, matmul.k),
@@ -55,7 +57,7 @@ class Plan(NamedTuple):
             l2_slices=waves,
             core_order="staggered" if self.staggered else "same",
             l2_bypass=l2_bypass,
-            base=(min(self.base[0], round_up(single_m, row_granule(matmul))), *self.base[1:]),
+            base=(round_up(even_block, row_granule(matmul)), *self.base[1:]),
             step_k=self.step_k,
             l1_depth=self.l1_depth,
         )
@@ -104,7 +106,7 @@ def _priced_sizes(sizes: range) -> list[int]:
 def _plans_like(matmul: Matmul, best: Candidates[int], cores: int) -> Iterator[Plan]:
     """The best tiling of one m, with each way in which it may grow with m."""
     across, rows = (ceil_div(best.view[axis], best.tile[axis]) for axis in (N, M))
-    full = max(cores // across, 1)
+    full, best = max(cores // across, 1), _without_long_wait(best)
     for down in {min(ceil_div(rows, best.l2_slices), full), full}:
         for row_step in {row_granule(matmul), best.base[0]}:
             yield Plan(
@@ -117,6 +119,19 @@ def _plans_like(matmul: Matmul, best: Candidates[int], cores: int) -> Iterator[P
                 best.l1_depth,
                 best.core_order == "staggered",
             )
+
+
+def _without_long_wait(best: Candidates[int]) -> Candidates[int]:
+    """MTE2 works in order, so a long load of the wider operand holds up the other's short ones.
+
+    The search does not price that wait, but a replay of the kernel does.
+    """
+    wider = int(best.base[1] >= best.base[0])
+    step, other = best.step_k[wider], best.step_k[1 - wider]
+    if step <= other or step * best.base[2] >= best.view[K]:
+        return best
+    depths = with_axis(best.l1_depth, wider, best.l1_depth[wider] // step * other)
+    return replace(best, step_k=(other, other), l1_depth=depths)
 
 
 def _cheapest_runs(costs: np.ndarray) -> list[tuple[int, int]]:
