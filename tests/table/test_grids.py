@@ -18,18 +18,19 @@ from tilewright.tables.buckets import Bucket
 from tilewright.tables.grids import Cube, GridRecipe
 from tilewright.tables.header import render_header
 from tilewright.tables.ranges import DynamicWorkload
-from tilewright.tables.recipe import TableLayout
+from tilewright.tables.recipe import Recipe, TableLayout
 from tilewright.tables.reply import ShapeTable
 
 RANGES = {"op": "matmul", "m": "1..9000", "n": "1..9000", "k": "1..9000"}
+ONES = (1,) * 4
 LAYOUT = TableLayout((), 1, 16, odd_nz_stride=False)
 
 
 def recipe_for(chip, workload, spans, **settings):
-    lows, highs, ones = workload.view(workload.lows), workload.view(workload.highs), (1,) * 4
-    full = Candidates((), ones, chip.cube_cores, **settings)
+    lows, highs = workload.view(workload.lows), workload.view(workload.highs)
+    full = Candidates((), ONES, chip.cube_cores, **settings)
     cube = Cube.of(chip, workload.largest)
-    return GridRecipe(full, lows, highs, ones, ones, 1, cube=cube, spans=spans)
+    return GridRecipe(full, lows, highs, ONES, ONES, 1, cube=cube, spans=spans)
 
 
 @pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
@@ -45,7 +46,10 @@ def test_the_header_gives_the_legal_tiling_that_was_priced(chip, keys, spans, sl
     chip, workload = find_chip(chip), DynamicWorkload(RANGES | keys)
     recipe = recipe_for(chip, workload, spans, l2_slices=slices, core_order="staggered")
     assert recipe.has_a_grid()
-    table = fitting.FittedTable(chip, workload, LAYOUT, [Bucket(recipe.most_view, 2**62, recipe)])
+    highs, blocks = recipe.most_view, {"base": (32, 32, 32), "step_k": (1, 1), "l1_depth": (1, 1)}
+    fixed = Recipe(Candidates((), (1, *highs[1:]), 1, **blocks), highs, highs, ONES, ONES, 1)
+    buckets = [Bucket(highs, 2000, fixed), Bucket(highs, 2**62, recipe)]
+    table = fitting.FittedTable(chip, workload, LAYOUT, buckets)
     loss = fitting.Loss(shapes=0, worst_percent=0, worst_at={}, unseen_shapes=0, mean_percent=0)
     header = render_header(table, loss, "t")
     reply = ShapeTable.model_construct(namespace="t", sizes=workload.sizes, header=header)

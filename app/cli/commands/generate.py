@@ -57,10 +57,11 @@ def generate(
         return
     if name is not None:
         raise InputError("--name", "only an operator has one; add --project operator")
-    if ".." in str(workload.get("shape", "")):
-        raise InputError(
-            "workload.shape", "a kernel has one shape; for ranges add --project operator"
-        )
+    for key in ("shape", "m"):
+        if ".." in str(workload.get(key, "")):
+            raise InputError(
+                f"workload.{key}", "a kernel has one shape; for ranges add --project operator"
+            )
 
     from app.answers import answer_kernel
     from app.cli.asking import ask
