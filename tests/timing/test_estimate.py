@@ -7,6 +7,7 @@ import pytest
 import tilewright
 from cost_model import InputError
 from cost_model.chips import find_chip
+from cost_model.pricing import cold_code_us
 from tests.inspection import operators
 from tests.timing.kernels import COMPUTE_LINE, LOAD_LINE, case_of, estimate_of, source
 from tilewright.reader import Project, Sources
@@ -147,6 +148,14 @@ def test_an_operator_pays_for_its_tiling_data_and_gains_from_a_warm_cache():
     assert cold.launch_us > estimate_of(4).launch_us > 0
     assert (cold.l2_hit_rate, warm.l2_hit_rate) == (0, 1)
     assert warm.time_us < cold.time_us
+
+
+def test_the_start_cost_grows_with_the_code_up_to_a_limit_and_with_the_cores():
+    chip = find_chip("910b2")
+    none, lean, usual, large, huge = (cold_code_us(chip, n, 48) for n in (0, 8, 16, 600, 6000))
+    assert none == 0 < lean == pytest.approx(usual / 2)
+    assert usual < large == huge
+    assert cold_code_us(chip, 16, 1) < usual / 2
 
 
 def test_a_kernel_that_does_nothing_takes_its_launch():
