@@ -97,15 +97,23 @@ async function casesIn(file: vscode.Uri, operator: vscode.Uri): Promise<Item[]> 
   const name = posix.basename(file.path);
   const text = await new Folder(file).read(file.path);
   if (text === undefined) throw new Problem(`${name} cannot be read`);
-  return readCases(text, name).map(({ line, call }) => ({
-    label: caseSummary(call),
-    description: [attributesText(call), `${name}:${line}`, call.host && "has host"]
-      .filter(Boolean)
-      .join(" · "),
-    async choose() {
-      if (!call.host) requireHost();
-      const { fingerprint } = await savedHost(operator);
-      return { kind: "saved", json: toJson(call), file: file.toString(), fingerprint };
-    },
-  }));
+  // Where host code may run, a saved host is still of use for an operator that does not build here.
+  const mayRun = !hostBarrier();
+  return readCases(text, name).flatMap(({ line, call }) =>
+    (call.host && mayRun ? [false, true] : [false]).map((keepsHost) => ({
+      label: caseSummary(call),
+      description: [
+        attributesText(call),
+        `${name}:${line}`,
+        call.host && (keepsHost || !mayRun) && "saved host",
+      ]
+        .filter(Boolean)
+        .join(" · "),
+      async choose(): Promise<Choice> {
+        if (!call.host) requireHost();
+        const { fingerprint } = await savedHost(operator);
+        return { kind: "saved", json: toJson(call), file: file.toString(), fingerprint, keepsHost };
+      },
+    })),
+  );
 }

@@ -15,8 +15,8 @@ import { buildFiles, sourcesUnder, type Texts, withIncludes } from "./sources";
 /** What the user chose. It is plain data, and is kept when the window closes. */
 export type Choice =
   | { kind: "typed"; flags: string[] }
-  /** `fingerprint` is that of the host when the case was chosen. */
-  | { kind: "saved"; json: string; file: string; fingerprint: string };
+  /** `fingerprint` is that of the host when the case was chosen. With `keepsHost`, none runs. */
+  | { kind: "saved"; json: string; file: string; fingerprint: string; keepsHost: boolean };
 
 interface Decision {
   call: Case;
@@ -148,7 +148,7 @@ export class OperatorCase {
           CHOOSE_CASE,
         );
     if (barrier || this.hostRun?.fingerprint !== fingerprint) this.forgetHostRun();
-    if (barrier) {
+    if (barrier || (this.choice.kind === "saved" && this.choice.keepsHost)) {
       const call = this.choice.kind === "saved" ? caseOf(parse(this.choice.json)) : {};
       if (!call.host) throw barrier;
       return { call, notes: [], isSaved: true };

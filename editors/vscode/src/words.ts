@@ -54,7 +54,7 @@ function caseMarkdown(inCase: CaseRun): string {
 
 function hostDoubts({ isSaved, isStale }: CaseRun): string[] {
   if (isStale && isSaved)
-    return ["Stale: the chip or the host code has changed, and host code may not run."];
+    return ["Stale: the chip or the host code has changed since this saved case was chosen."];
   if (isStale) return ["Stale: the host has changed. It runs again when its files are saved."];
   return isSaved
     ? [
