@@ -54,7 +54,7 @@ def results(folder, count=25):
 
 def lint(folder):
     for title, operator in operators(folder, SERVED[:2]):
-        report = tilewright.lint(operator.folder, run_host=True)
+        report = tilewright.lint(paths=[operator.folder], run_host=True)
         found = [f"{f.severity} {f.rule}: {f.message}" for f in report.findings]
         print(f"{title}: complete {report.coverage.complete}", *found, sep="\n  ", flush=True)
 
