@@ -40,7 +40,7 @@ def operators(folder, cases):
         yield f"{chip} {keys}", Operator(find_chip(chip), workload, folder / str(number), fixed)
 
 
-def results(folder, count=25):
+def results(folder, count=12):
     standin, rng = build_standin(folder), random.Random(0)
     for title, operator in operators(folder, SMALL):
         matmul = operator.ranges.at((1,))
@@ -59,7 +59,7 @@ def lint(folder):
         print(f"{title}: complete {report.coverage.complete}", *found, sep="\n  ", flush=True)
 
 
-def loss(folder, count=6):
+def loss(folder, count=4):
     """Half of the rows are drawn evenly, and half evenly on a log scale."""
     rng = random.Random(1)
     for title, operator in operators(folder, SERVED):
