@@ -77,8 +77,8 @@ def price_summary(
 def cold_code_us(chip: Chip, call_sites: Num, cores: Num) -> Num:
     """What an operator's code takes more when it first runs.
 
-    Fetching a short TilingData is already part of the plain launch. The code of later calls is
-    fetched while the pipes work on the first ones.
+    Fetching a short TilingData is already part of the plain launch. The cost stops growing at the
+    largest kernel that was measured.
     """
     costs = chip.costs
     exposed = minimum(call_sites, costs.exposed_call_sites)
