@@ -71,11 +71,9 @@ def rounded_stores(launch: Launch) -> Iterator[Problem]:
         found = copy.footprint and outside("dst", copy.dst, *copy.footprint.dst)
         if launch.binding and found and found.is_rounding:
             is_workspace = launch.binding.arguments[copy.dst.buffer.name].library_bytes
-            advice = (
-                _ROUND_EACH_PART
-                if is_workspace
-                else "This is safe only if padding follows the tensor. DataCopyPad stores exactly."
-            )
+            remedy = "DataCopyPad stores exactly." if copy.function == "DataCopy" else "Shorten it."
+            advice = f"This is safe only if padding follows the tensor. {remedy}"
+            advice = _ROUND_EACH_PART if is_workspace else advice
             severity: Severity = "error" if is_workspace else "warning"
             doubt = doubt_about(copy, found)
             yield Problem(copy.position, doubt, f"the copy {found}", advice, severity=severity)
