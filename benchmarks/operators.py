@@ -16,7 +16,6 @@ from pathlib import Path
 
 import tilewright
 from cost_model.chips import find_chip
-from cost_model.pricing import tiling_fetch_us
 from cost_model.tiling import Tiling
 from tests.codegen.harness import build_standin
 from tests.codegen.operator_cases import OPERATORS
@@ -102,13 +101,12 @@ def _priced(operator, rows):
 
 
 def _losses(operator, case):
-    """With the start that any kernel with TilingData and a TPipe has, and without it."""
+    """As priced, and if the operator's launch took as long as that of the recommended kernel."""
     chip, workload = operator.chip, operator.ranges.at(case.inputs[0].shape[:1])
     best = tilewright.recommend(chip, workload, fixed={"l2_bypass": False}).best
-    buffers = len(operator.signature.arguments) * chip.costs.init_buffer_cycles
-    start_us = tiling_fetch_us(chip, best.tiling.cores) + buffers / chip.cycles_per_us
     best_us, own_us = best.estimate.time_us, case.estimate.time_us
-    return own_us / best_us - 1, own_us / (best_us + start_us) - 1
+    later_us = case.estimate.limits_us["launch"] - best.estimate.limits_us["launch"]
+    return own_us / best_us - 1, (own_us - later_us) / best_us - 1
 
 
 def main(what, *arguments):
