@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, minimum, scaled, smooth_max
+from cost_model.numeric import Num, maximum, minimum, never, scaled, smooth_max
 from cost_model.passes import cores_of
+from cost_model.pricing.holding import Free
 from cost_model.pricing.streams import Stream
 from cost_model.pricing.terms import (
     address_conflicts,
@@ -182,7 +183,7 @@ def _group(chip: Chip, traffic: Traffic, resident: Num, real: Effects, start_us:
     fetch_us: Num = 0.0
     if not (traffic.partners or traffic.hand_over):
         fetch_us = sum(copies.core_us for each, copies in each_load if each.operand == WORKSPACE)
-    busy, bank_conflicts_us = _compute(chip, traffic, real)
+    busy, bank_conflicts_us, by_free = _compute(chip, traffic, real)
     core = overlap.Core(
         start_us=start_us,
         load_us=smooth_max(loads.core_us - fetch_us, loads.queue_us, costs.queue_sharpness),
@@ -192,6 +193,8 @@ def _group(chip: Chip, traffic: Traffic, resident: Num, real: Effects, start_us:
         latency_us=costs.latency_us + (1 - _hit_rate(loads)) * costs.miss_latency_us,
         stall_us=sum(getattr(costs, name) * count for name, count in traffic.stalls),
     )
+    if by_free:
+        core = overlap.with_free_buffers(traffic, core, by_free)
     streams_us = (*(each.core_us for _, each in each_load), *(s.core_us for s in each_store))
     return _Group(traffic, loads, stores, busy, bank_conflicts_us, fetch_us, core, streams_us)
 
@@ -278,8 +281,15 @@ def _fetched_per_byte(chip: Chip, stream: Stream, skew: alignment.Skew, real: Ef
     return fetched
 
 
-def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num], Num]:
-    """How long each compute pipe is busy, and how much of the vector's time is bank conflicts."""
+def _compute(
+    chip: Chip, traffic: Traffic, real: Effects
+) -> tuple[dict[str, Num], Num, dict[Free, Num]]:
+    """How long each compute pipe is busy, and how much of the vector's time is bank conflicts.
+
+    For one buffer set, it also gives the vector's time by the buffers that are free during it.
+    """
+    has_one_set = not never(traffic.load_sets == 1)
+    by_free: dict[Free, Num] = {}
     busy: dict[str, Num] = dict.fromkeys(instructions.PIPE_NAMES.values(), 0.0)
     conflicts: Num = 0.0
     us_per_cycle = 1 / chip.cycles_per_us
@@ -288,13 +298,17 @@ def _compute(chip: Chip, traffic: Traffic, real: Effects) -> tuple[dict[str, Num
         pipe = instructions.PIPE_NAMES[step.pipe]
         repeats = step.repeats * step.core_share
         calls = step.calls * step.core_share
-        busy[pipe] = busy[pipe] + (calls * instructions.call_cycles(chip, step) + repeats * cycles)
+        own = calls * instructions.call_cycles(chip, step) + repeats * cycles
+        busy[pipe] = busy[pipe] + own
         if pipe == "vector":
-            extra = maximum(bank_conflicts.step_cycles(chip, step) - cycles, 0.0)
-            conflicts = conflicts + repeats * extra
+            extra = repeats * maximum(bank_conflicts.step_cycles(chip, step) - cycles, 0.0)
+            conflicts = conflicts + extra
+            if has_one_set and step.free.tile_loop is not None:
+                own_us = (own + scaled(extra, real.bank_conflicts)) * us_per_cycle
+                by_free[step.free] = by_free.get(step.free, 0.0) + own_us
     busy["vector"] = busy["vector"] + scaled(conflicts, real.bank_conflicts)
     if traffic.vector_cost:
         cost = getattr(chip.costs, traffic.vector_cost)
         busy["vector"], conflicts = busy["vector"] * cost, conflicts * cost
     busy_us = {pipe: scaled(cycles, us_per_cycle) for pipe, cycles in busy.items()}
-    return busy_us, conflicts * us_per_cycle
+    return busy_us, conflicts * us_per_cycle, by_free

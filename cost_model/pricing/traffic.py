@@ -14,7 +14,8 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import block_elements, size_of
 from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS
-from cost_model.numeric import Int, Num, ceil_div, maximum, minimum, scaled
+from cost_model.numeric import Int, Num, always, ceil_div, maximum, minimum, scaled
+from cost_model.pricing.holding import HOLDS_ALL, Free, free_buffers, writes_over_an_input
 from cost_model.pricing.sharing import with_sharing
 from cost_model.pricing.streams import Sharing, Stream, streams_of
 from cost_model.program import (
@@ -54,6 +55,7 @@ class Step(NamedTuple):
     block_strides: tuple[Int, ...]
     slots: tuple[tuple[Slot, ...], ...] = ()
     """Where those buffers lie, for each buffer set."""
+    free: Free = HOLDS_ALL
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,8 @@ def with_placement(traffic: Traffic, program: Program) -> Traffic:
         for step in traffic.steps
     )
     sets = _sets(program)
+    if always(sets.get("ub") == 1) and writes_over_an_input(program):
+        steps = tuple(step._replace(free=HOLDS_ALL) for step in steps)
     return replace(
         traffic,
         steps=steps,
@@ -159,8 +163,10 @@ def _of_group(chip: Chip, program: Program, group: CoreGroup) -> Traffic:
     filled, drained = (
         {t.buffer for _, t, _ in streams if t.is_load is side} for side in (True, False)
     )
-    steps = _steps(chip, nest, leaves, busiest)
-    rounds = _rounds(leaves, busiest, steps, is_mixed=len(program.groups) > 1)
+    is_mixed = len(program.groups) > 1
+    free = {} if is_mixed or group.kind == "cube" else free_buffers(group.body)
+    steps = _steps(chip, nest, leaves, busiest, free)
+    rounds = _rounds(leaves, busiest, steps, is_mixed=is_mixed)
     return Traffic(
         cores=group.cores,
         loads=loads,
@@ -245,7 +251,11 @@ def _kind_of_round(transfer: Transfer, steps: Sequence[Step], *, is_mixed: bool)
 
 
 def _steps(
-    chip: Chip, nest: LoopNest, leaves: _Leaves, busiest: dict[Level, _Busiest]
+    chip: Chip,
+    nest: LoopNest,
+    leaves: _Leaves,
+    busiest: dict[Level, _Busiest],
+    free: dict[Node, Free],
 ) -> tuple[Step, ...]:
     counter = CallCounter(nest)
     steps: dict[tuple[object, ...], Step] = {}
@@ -253,7 +263,8 @@ def _steps(
         if not isinstance(node, Compute) or not node.api.pipe:
             continue
         names = [each.place.buffer.name for each in node.operands]
-        key = (node.api, context.level, node.element_bytes, *names)
+        own = free.get(node, HOLDS_ALL)
+        key = (node.api, context.level, node.element_bytes, own, *names)
         calls, repeats = counter.total(context), counter.total(context, node.repeat_count)
         if step := steps.get(key):
             steps[key] = step._replace(calls=step.calls + calls, repeats=step.repeats + repeats)
@@ -267,6 +278,7 @@ def _steps(
                 repeat_cycles=repeat_cycles(chip, node),
                 buffers=tuple(names),
                 block_strides=tuple(each.block_stride for each in node.operands),
+                free=own,
             )
     return tuple(steps.values())
 

@@ -76,7 +76,9 @@ def price_batch(
     priced = price(chip, traffic)
     times = np.where(allowed, priced.time_us, np.inf)
     oddness = cache(partial(_oddness, chip, candidates, program, traffic, priced.bank_conflicts_us))
-    return Batch(structure, candidates, times, oddness, extras_of(candidates, program))
+    has_rounds = np.broadcast_to(traffic.load_rounds, count)[times.argmin()] > 1
+    extras = extras_of(candidates, program, frees_early=priced.core.frees_early and has_rounds)
+    return Batch(structure, candidates, times, oddness, extras)
 
 
 def _oddness(

@@ -42,13 +42,12 @@ CASES = {
 
 CLOSE = (0.92, 1.05)
 EARLY_RELEASE = (0.6, 0.9)
-"""A kernel frees its input after its last use. The closed form holds it until the last step."""
+"""A kernel frees its input after its last use. The closed form of two buffers ignores that."""
 INDICES = (0.5, 1.4)
 """The scalar unit waits for each tile's indices, but then runs beside the copies. The closed form
 puts it in a queue, between a load and a store."""
 RATIOS = {
-    **{(family, 1): EARLY_RELEASE for family in ("gelu", "softmax", "norms", "fused")},
-    **{("broadcast", buffers): EARLY_RELEASE for buffers in (1, 2)},
+    ("broadcast", 2): EARLY_RELEASE,
     **{(family, buffers): INDICES for family in ("gather", "index_add") for buffers in (1, 2)},
 }
 

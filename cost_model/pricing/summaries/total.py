@@ -144,7 +144,7 @@ def _schedule(
     serial = minimum(maximum(played_us - least_us, 0.0) / room_us, 1.0)
     # A kernel may also overlap more than the first form does, or less than the second.
     factor = minimum(played_us / (fast_us + _TINY_US), 1.0)
-    core = overlap.Core(core.start_us, *(each * factor for each in core[1:]))
+    core = overlap.Core(core.start_us, *(scaled(each, factor) for each in core[1:]))
     beyond_us = maximum(played_us - slow_us, 0.0) * real
     if not traffic.on_cube and traffic.waits_for_loads:
         core, beyond_us = core._replace(feed_us=core.feed_us + beyond_us), 0.0

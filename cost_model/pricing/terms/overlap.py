@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, is_zero, maximum, pick, smooth_max
+from cost_model.numeric import Num, is_zero, maximum, minimum, pick, smooth_max
+from cost_model.pricing.holding import Free
 from cost_model.pricing.traffic import Traffic
 
 
@@ -21,6 +24,14 @@ class Core(NamedTuple):
     latency_us: Num
     stall_us: Num = 0.0
     """All its pipes stand still. The other cores can use the shared memory meanwhile."""
+    inputs_free_us: Num = 0.0
+    """With one buffer set, the part of `feed_us` after the last use of a tile's inputs."""
+    outputs_free_us: Num = 0.0
+    """And the part before the first use of its outputs."""
+
+    @property
+    def frees_early(self) -> bool:
+        return not (is_zero(self.inputs_free_us) and is_zero(self.outputs_free_us))
 
 
 class Shared(NamedTuple):
@@ -36,12 +47,36 @@ class Overlapped(NamedTuple):
     """The core's own loop of copies and waits, with the shared memory to itself."""
 
 
+def with_free_buffers(traffic: Traffic, core: Core, by_free: Mapping[Free, Num]) -> Core:
+    """With several passes over the data, each can hide only its own share of the loads."""
+    after_inputs: dict[int | None, Num] = {free.tile_loop: 0.0 for free in by_free}
+    for free, time_us in by_free.items():
+        if free.inputs:
+            after_inputs[free.tile_loop] = after_inputs[free.tile_loop] + time_us
+    hiding = [time_us for time_us in after_inputs.values() if not is_zero(time_us)]
+    if len(after_inputs) > 1:
+        each_us = (core.load_us + traffic.load_rounds * core.latency_us) / len(after_inputs)
+        hiding = [minimum(time_us, each_us) for time_us in hiding]
+    before_outputs = (time_us for free, time_us in by_free.items() if free.outputs)
+    return core._replace(inputs_free_us=sum(hiding), outputs_free_us=sum(before_outputs))
+
+
 def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Overlapped:
     """`real` = 0 overlaps everything.
 
     The first load, and the last compute and store, overlap with nothing. In between, the slowest
     of the core's chain, the shared memory and the compute sets the pace.
     """
+    own = _scheduled(chip, traffic, core, shared, real)
+    if not core.frees_early:
+        return own
+    # Copies and compute then run beside each other, but never better than with two sets.
+    doubled = replace(traffic, sets={"ub": maximum(traffic.load_sets, 2)})
+    least_us = _scheduled(chip, doubled, core, shared, real).time_us
+    return own._replace(time_us=maximum(own.time_us, least_us))
+
+
+def _scheduled(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Overlapped:
     costs = chip.costs
     rounds = maximum(traffic.load_rounds, traffic.store_rounds)
     waits = traffic.load_rounds * core.latency_us * traffic.waits_for_loads
@@ -71,7 +106,8 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
     """The time of the core's chain, and of the compute that runs beside it.
 
     A buffer is held from the start of its load until it has been used, so a queue of n buffers
-    cuts that time by n. It does not cut the waits of the scalar unit.
+    cuts that time by n. It does not cut the waits of the scalar unit. With several buffers, all
+    steps of a tile count as using it, because the compute then sets the pace in any case.
     """
     _, load, feed, cube, store, *_ = core
     sets = traffic.sets
@@ -83,6 +119,10 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
         compute = maximum(compute, cube + (serial_feed + stall) * real)
     elif traffic.one_buffer_both_ways:
         held = held + store
+    elif core.frees_early:
+        alone = traffic.load_sets == 1
+        input_held = held - pick(alone, core.inputs_free_us, 0.0)
+        held = maximum(input_held, feed + store - pick(alone, core.outputs_free_us, 0.0))
     else:
         held = maximum(held, feed + store)
     blocked = traffic.scalar_rounds * core.latency_us
