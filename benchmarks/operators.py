@@ -105,7 +105,7 @@ def _losses(operator, case):
     chip, workload = operator.chip, operator.ranges.at(case.inputs[0].shape[:1])
     best = tilewright.recommend(chip, workload, fixed={"l2_bypass": False}).best
     best_us, own_us = best.estimate.time_us, case.estimate.time_us
-    later_us = case.estimate.limits_us["launch"] - best.estimate.limits_us["launch"]
+    later_us = case.estimate.launch_us - best.estimate.launch_us
     return own_us / best_us - 1, (own_us - later_us) / best_us - 1
 
 
