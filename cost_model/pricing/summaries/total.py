@@ -44,8 +44,6 @@ def price_summary(
     busy = [_busy_us(*each) for each in zip(summary.scripts, durations, strict=True)]
     core = _with_compute(summary, closed.core, durations, busy[0]["MTE1"])
     code_us = cold_code_us(chip, summary.call_sites, traffic.cores)
-    # All cores wait for the same code, so the first ones lose that much of their head start.
-    core = core._replace(start_us=maximum(core.start_us - code_us, 0.0))
     played_us = maximum(playing.time_played_us(summary.scripts, durations) - barriers_us, _TINY_US)
     schedule, serial = _schedule(chip, traffic, core, closed.shared, played_us, real.overlap)
     buffers_us = summary.buffers * chip.costs.init_buffer_cycles / chip.cycles_per_us
