@@ -13,12 +13,13 @@ from cost_model.errors import InputError
 from cost_model.isa import literal
 from cost_model.program import Size, symbols_in, text_of, value_of
 from cost_model.tiling import Tiling
+from cost_model.workloads import Matmul
 from tilewright.emitter.names import camel_case
 from tilewright.emitter.operator.cube.implement import implement_on_cube_cores
 from tilewright.emitter.operator.identifiers import operator_name
 from tilewright.emitter.operator.implementation import EMPTY_KEY, Implementation
 from tilewright.emitter.operator.ranges import OperatorRanges
-from tilewright.emitter.operator.signature import Signature, ge_type
+from tilewright.emitter.operator.signature import Port, Signature, ge_type
 from tilewright.emitter.operator.vector.implement import VECTOR_OPS, implement_on_vector_cores
 from tilewright.emitter.project import check_chip
 from tilewright.emitter.request import KernelProject
@@ -41,6 +42,8 @@ _FILES = {
     "op_host/CMakeLists.txt": "host.cmake",
     "CMakeLists.txt": "project.cmake",
     "torch_binding/{name}_torch.cpp": "binding.cpp",
+    "torch_binding/{name}_meta.h": "meta.h",
+    "torch_binding/{name}_library.h": "library.h",
     "torch_binding/CMakeLists.txt": "binding.cmake",
     "tests/test_{name}.py": "test.py",
     "tilewright-ranges.yaml": "ranges.yaml",
@@ -91,6 +94,7 @@ def _template_values(chip: Chip, implementation: Implementation) -> dict[str, ob
     signature = implementation.signature
     sample = signature.ranges.at(signature.ranges.sample)
     reference, used = sample.reference(), [p.dtypes for _, p in signature.arguments]
+    tested = _tested_sizes(signature)
 
     def listed(shape: Sequence[Size], prefix: str = "") -> str:
         return ", ".join(text_of(each, lambda size: prefix + size.name) for each in shape)
@@ -106,12 +110,14 @@ def _template_values(chip: Chip, implementation: Implementation) -> dict[str, ob
         "warnings": sample.warnings(),
         "torch_lines": sample.torch_lines(),
         "reference": reference,
-        "is_positive": any("range(1," in each for each in reference.values_by_input.values()),
-        "tolerances": {
-            own: signature.ranges.at(signature.ranges.sample, dtype).reference().tolerance
-            for own, dtype in zip(signature.dtypes, signature.ranges.dtypes, strict=True)
-        },
-        "tested_sizes": _tested_sizes(signature),
+        "is_matmul": isinstance(sample, Matmul),
+        "is_b_transposed": isinstance(sample, Matmul) and sample.transpose_b,
+        "needs_cann_9_1": any(
+            "ReduceRepeat" in text for text in implementation.kernel_headers.values()
+        ),
+        "row_inputs": _row_inputs(signature),
+        "tested_sizes": tested,
+        "usual_sizes": _usual(tested),
         "all_dtypes": list(dict.fromkeys(dtype for own in used for dtype in own)),
         "listed": listed,
         "spelled": _spelled,
@@ -130,6 +136,22 @@ def _template_values(chip: Chip, implementation: Implementation) -> dict[str, ob
 
 def _spelled(values: range) -> str:
     return f"{values[0]}..{values[-1]}" + (f":{values.step}" if values.step > 1 else "")
+
+
+def _row_inputs(signature: Signature) -> list[Port]:
+    """The inputs whose rows the test scales. Weights, which all rows share, are not among them."""
+    rows = signature.outputs[0].shape[:-1]
+    found = [port for port in signature.inputs if port.shape[:-1] == rows]
+    return found or [signature.inputs[signature.typed_input]]
+
+
+def _usual(tested: Sequence[Sizes]) -> int:
+    """The position of the smallest shape with no size of 0 or 1, which PyTorch treats apart."""
+
+    def rank(position: int) -> tuple[int, int]:
+        return -min([2, *tested[position]]), math.prod(tested[position])
+
+    return min(range(len(tested)), key=rank)
 
 
 def _tested_sizes(signature: Signature) -> list[Sizes]:
