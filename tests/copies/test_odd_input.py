@@ -45,7 +45,7 @@ def test_a_mutated_trace_is_answered_or_refused():
     rng, answers = random.Random(0), 0
     for _ in range(CASES):
         vector = rng.choice(VECTORS)
-        request = {key: vector[key] for key in TraceRequest.model_fields}
+        request = {key: vector.get(key) for key in TraceRequest.model_fields}
         for _ in range(rng.randint(1, 2)):
             request["params"] = mutated(rng, request["params"])
         for key, values in (("dtype", DTYPES), ("api", APIS), ("dst", ["ub", "l1", "gm", "l0a"])):
