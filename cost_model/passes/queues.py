@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from cost_model.chips import Chip
 from cost_model.isa import REPEAT_BYTES, instruction
-from cost_model.numeric import round_up
+from cost_model.numeric import Int, round_up
 from cost_model.passes.placement import bank_period_bytes, shifted_buffers
 from cost_model.passes.synchronisation import Flags, queued_buffers
 from cost_model.passes.vector_barriers import with_vector_barriers
@@ -75,7 +75,7 @@ class _Queues(Flags):
     def __init__(self, chip: Chip, program: Program) -> None:
         super().__init__(chip, program)
         self.ends: dict[str, tuple[str, ...]] = {}
-        self.most_buffers, self._passes = BUFFER_COUNT.most, 0
+        self.most_buffers, self._passes = int(BUFFER_COUNT.most), 0
         in_tiles = queued_buffers(program)
         moved = nodes_of(nodes_of(program.body, Each), Transfer)
         for end, is_load in (("in", True), ("out", False)):
@@ -162,6 +162,8 @@ def _regions(chip: Chip, program: Program, ends: dict[str, tuple[str, ...]]) -> 
     yield from (*later, *small)
     if last and small:
         used = simplified(sum(each.size_bytes for each in small))
-        yield Region(None, simplified(round_up(used, period) - used), (), (len(small), period))
+        yield Region(
+            None, simplified(round_up(cast(Int, used), period) - used), (), (len(small), period)
+        )
     yield from last
     yield from regions(is_queue=True, is_swept=False)

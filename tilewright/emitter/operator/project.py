@@ -11,7 +11,8 @@ from cost_model.chips import Chip
 from cost_model.dtypes import is_float
 from cost_model.errors import InputError
 from cost_model.isa import literal
-from cost_model.program import Size, symbols_in, text_of, value_of
+from cost_model.numeric import Int
+from cost_model.program import Size, Symbol, symbols_in, text_of, value_of
 from cost_model.tiling import Tiling
 from cost_model.workloads import Matmul
 from tilewright.emitter.names import camel_case
@@ -159,9 +160,9 @@ def _tested_sizes(signature: Signature) -> list[Sizes]:
     ranges = signature.ranges
 
     def elements(sizes: Sizes) -> int:
-        values = dict(zip(ranges.symbols, sizes, strict=True))
+        values: dict[Symbol, Int] = dict(zip(ranges.symbols, sizes, strict=True))
         shapes = (port.shape for _, port in signature.arguments)
-        return max(int(value_of(math.prod(shape), {**values})) for shape in shapes)
+        return max(int(value_of(math.prod(shape), values)) for shape in shapes)
 
     found = dict.fromkeys([*ranges.corners()[::-1], *islice(ranges.samples(0), 8 * _TESTED_SHAPES)])
     small = [each for each in found if elements(each) <= _MOST_TESTED_ELEMENTS] or [ranges.lows]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
@@ -16,6 +17,7 @@ from cost_model.program import (
     WORKSPACE,
     Given,
     ScalarArgument,
+    Size,
     full,
     scalar_arguments,
     simplified,
@@ -150,8 +152,8 @@ def _fields(
 def _by_type(bodies: Mapping[str, Lines], test: str, opener: str) -> Lines:
     """One branch for each distinct body. `test` has a place for the type."""
     groups: dict[tuple[str, ...], list[str]] = {}
-    for dtype, body in bodies.items():
-        groups.setdefault(tuple(body), []).append(dtype)
+    for dtype, own in bodies.items():
+        groups.setdefault(tuple(own), []).append(dtype)
     *special, usual = sorted(groups, key=lambda body: len(groups[body]))
     lines: Lines = []
     for body in special:
@@ -181,16 +183,16 @@ def _class_text(
         for name, own in parameters.items()
     }
     scope, shapes = printers[0].scope, view.samples[0].shapes_by_name()
-    tensors = [
+    counts: list[tuple[str, str, Size]] = [
         (own, signature.element_type(port), structure.lifted(math.prod(shapes[port.name])))
         for own, port in signature.arguments
     ]
-    tensors += [
+    counts += [
         (WORKSPACE, c_type(each.dtype), each.size_bytes // size_of(each.dtype))
         for each in structure.kernels[0].program.tensors
         if each.name == WORKSPACE
     ]
-    tensors = [(own, element, scope.size(simplified(count))) for own, element, count in tensors]
+    tensors = [(own, element, scope.size(simplified(count))) for own, element, count in counts]
     buffer_lines = merged({each: each.buffer_lines() for each in printers})
     regions = {
         each.scope.member(region.buffer): region.ends
@@ -224,7 +226,7 @@ def _host_code(
     titles: Sequence[tuple[str, str]],
     derived: Sequence[ScalarArgument],
 ) -> str:
-    keys = []
+    keys: list[dict[str, Any]] = []
     for (structure, steps), (title, meaning) in zip(function.keys, titles, strict=True):
         needs = {
             ge_type(dtype): sum_lines(kernel.ub_bytes)

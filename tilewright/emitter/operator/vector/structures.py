@@ -138,7 +138,7 @@ class Structure:
         )
         if axis - 1 in view.reduced and axis == len(self.cuts) - 1 and axis not in view.reduced:
             most = min(most, _MOST_SUMMED_COLUMNS)
-        return round_up(most, view.granules[axis])
+        return int(round_up(most, view.granules[axis]))
 
     @property
     def chosen_axes(self) -> list[int]:
