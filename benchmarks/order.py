@@ -19,6 +19,7 @@ from typing import Any
 from tests.codegen import harness
 from tests.codegen.cases import QUICK
 from tests.codegen.checks import Generated
+from tests.codegen.row_cases import ROWS
 from tilewright.linter.analysis.order.check import problems_of
 from tilewright.reader import Keep, Launch, Project, ReadSync, Sources
 
@@ -103,6 +104,7 @@ def _measure(kernels: list[Any], library: Path, folder: Path, counts: Counter[An
 
 def main() -> None:
     cases = [case for case in QUICK if case.workload["op"] not in ("load", "matmul")]
+    cases += [case for case in ROWS if case.workload["op"] == "add_rms_norm"]
     kernels = [Generated(case) for case in cases[:KERNELS]]
     counts = Counter[Any]()
     with tempfile.TemporaryDirectory() as top:

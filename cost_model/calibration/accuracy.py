@@ -5,22 +5,25 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from cost_model.answers import best_tiling, duration_class, estimate
 from cost_model.calibration import shipped
 from cost_model.calibration.fitting import Case, Fit, cross_validate
-from cost_model.calibration.runs import Run, published_runs, suspect_groups
+from cost_model.calibration.runs import Run, SourceRun, published_runs, suspect_groups
 from cost_model.pricing import footprint_bytes
 from cost_model.tiling import Tiling
 
 INTERVAL_QUANTILES = (0.1, 0.9)
 
 
-class Prediction(NamedTuple):
-    run: Run
+_Run = TypeVar("_Run", Run, SourceRun)
+
+
+class PredictionOf(NamedTuple, Generic[_Run]):
+    run: _Run
     time_us: float
 
     @property
@@ -31,6 +34,9 @@ class Prediction(NamedTuple):
     @property
     def error(self) -> float:
         return 1 / self.ratio - 1
+
+
+Prediction = PredictionOf[Run]
 
 
 @dataclass(frozen=True)

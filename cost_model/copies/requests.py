@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, WithJsonSchema
 
 from cost_model.copies.plan import CopyPlan, Loop, PlannedCall
 from cost_model.copies.remote import Link, as_own
@@ -153,13 +153,21 @@ class TraceRequest(Model):
     link: Link | None = None
 
 
+def _integers(count: int) -> WithJsonSchema:
+    """Without `prefixItems`, which some OpenAPI tools cannot read inside another array."""
+    items = {"type": "integer"}
+    return WithJsonSchema({"type": "array", "items": items, "minItems": count, "maxItems": count})
+
+
 class TraceReply(Model):
     """Byte offsets from the two tensors. Unlisted bytes of the destination are untouched."""
 
-    moves: list[tuple[int, int, int]] | None = Field(
+    moves: list[Annotated[tuple[int, int, int], _integers(3)]] | None = Field(
         description="Source, destination and length. Null for an API that is checked, not traced."
     )
-    fills: list[tuple[int, int]] | None = Field(description="Destination and length.")
+    fills: list[Annotated[tuple[int, int], _integers(2)]] | None = Field(
+        description="Destination and length."
+    )
     fill_value: int | float | Literal["dummy"] | None = omitted(
         'The element that fills; "dummy" must not be relied on.'
     )

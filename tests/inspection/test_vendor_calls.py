@@ -139,7 +139,8 @@ def test_an_alias_template_as_a_template_argument():
 def test_a_copy_on_pointers(blocks, expected):
     body = f"""DataCopyUB2GMImpl((__gm__ uint32_t *)out.GetPhyAddr(),
         (__ubuf__ uint32_t *)ub.GetPhyAddr(), DataCopyParams{{1, {blocks}, 0, 0}});"""
-    found = report(clone(1024, block_dim=1), TENSORS + body)
+    fill = "Duplicate(ub, 0.0f, 1040); PipeBarrier<PIPE_ALL>();"
+    found = report(clone(1024, block_dim=1), TENSORS + fill + body)
     assert (found.coverage.complete, faults(found)) == (True, expected)
     assert moved(found)["y"][3] == blocks * 32
 

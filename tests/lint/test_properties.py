@@ -26,7 +26,7 @@ def random_workload(op, rng):
     rows, columns = size(), size()
     workload = {"op": op, "dtype": rng.choice(["float16", "float32"]), "shape": [rows, columns]}
     workload["cache"] = rng.choice(["cold", "cold", "warm"])
-    if op in ("matmul", "cat", "attention"):
+    if op in ("matmul", "grouped_matmul", "cat", "attention"):
         del workload["shape"]
     return workload | {
         "load": {"passes": rng.choice([1, 3]), "shared": rng.random() < 0.3},
@@ -41,6 +41,7 @@ def random_workload(op, rng):
         "gather": {"indices": size(), "pattern": "random"},
         "index_add": {"indices": size(), "pattern": "hotspot"},
         "matmul": {"m": rows, "n": columns, "k": size(), "transpose_b": rng.random() < 0.5},
+        "grouped_matmul": {"dtype": "float16", "group_sizes": [rows, 0, 7], "n": columns, "k": 512},
         "slice": {"start": [0, 0], "stop": [rows, columns], "step": [2, 1]},
         "pad": {"before": [1, 2], "after": [0, 3]},
         "broadcast": {"shape": [1, columns], "to": [rows, columns]},
@@ -86,7 +87,7 @@ def test_a_saved_recommendation_lints_clean(op, findings, tmp_path):
         path = tmp_path / rng.choice(["a.tiling.json", "a.tiling.yaml"])
         save_tiling(path, chip, workload, best.tiling)
         assert not loud(findings(path.read_text(), path.name)), path.read_text()
-        if best.cube:
+        if op == "matmul":  # One TCubeTiling cannot describe the groups of a grouped matmul.
             entry = yaml.safe_load(path.read_text()) | {"tiling": best.cube.tiling}
             assert not findings(entry, select=["error"]), entry
 

@@ -61,7 +61,7 @@ def test_the_emitted_fields_are_legal(name, keys):
     in_l1 = (t["baseM"] * t["depthA1"] + t["baseN"] * t["depthB1"]) * t["baseK"] * size
     assert in_l1 + t["isBias"] * t["baseN"] * 4 <= arch.l1_usable_bytes
     assert t["baseM"] % 16 == t["baseN"] % 16 == t["baseK"] % max(16, 32 // size) == 0
-    fewer, more = sorted(math.ceil(keys["k"] / (t["baseK"] * t[s])) for s in ("stepKa", "stepKb"))
+    fewer, more = sorted(math.ceil(t["Ka"] / (t["baseK"] * t[s])) for s in ("stepKa", "stepKb"))
     assert more % fewer == 0
     for call in (*cube.load_data, cube.fixpipe):
         assert not validate(read_call(chip, call.api, call.dtype, call.src, call.dst, call.params))

@@ -104,6 +104,8 @@ def test_host_code_gives_template_arguments_and_the_launch_width(lint_files):
         AscendC::GlobalTensor<T> gm;
         gm.SetGlobalBuffer((__gm__ T *)y);
         AscendC::LocalTensor<T> ub(AscendC::TPosition::VECCALC, 0, N);
+        AscendC::Duplicate(ub, (T)0, N);
+        AscendC::PipeBarrier<PIPE_ALL>();
         AscendC::DataCopy(gm[AscendC::GetBlockIdx() * n], ub, N);
     }
     void run(uint8_t *y, uint32_t n) { k<half, 64><<<4, nullptr, stream>>>(y, n); }

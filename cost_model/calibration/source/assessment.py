@@ -10,7 +10,7 @@ import numpy as np
 
 from cost_model.answers import duration_class
 from cost_model.calibration import shipped
-from cost_model.calibration.accuracy import INTERVAL_QUANTILES
+from cost_model.calibration.accuracy import INTERVAL_QUANTILES, PredictionOf
 from cost_model.calibration.fitting import Fit, SourceCase, cross_validate
 from cost_model.calibration.runs import SourceRun
 from cost_model.calibration.stages import StartingChips
@@ -21,18 +21,7 @@ CLEAR_DIFFERENCE = 0.03
 """Runs that are closer than this may swap places when they are measured again."""
 
 
-class Miss(NamedTuple):
-    run: SourceRun
-    time_us: float
-
-    @property
-    def ratio(self) -> float:
-        """Measured over predicted."""
-        return self.run.measured.time_us / self.time_us
-
-    @property
-    def error(self) -> float:
-        return 1 / self.ratio - 1
+Miss = PredictionOf[SourceRun]
 
 
 class Row(NamedTuple):
