@@ -7,7 +7,7 @@ from typing import Any
 
 from app.web.tile_map import TileMap, tile_map
 from app.web.timeline import Timeline, timeline
-from cost_model import Estimate, Tiling
+from cost_model import Estimate, InputError, Tiling
 from cost_model.answers import EstimateRequest, TileCopy, estimate_program, tile_copies
 from cost_model.chips import Chip, find_chip
 from cost_model.passes import require_legal
@@ -38,7 +38,10 @@ def answer_trial(request: EstimateRequest, profiles: Sequence[Chip]) -> Trial:
     require_legal(program)
     # A library call walks the last axis itself, so no tile cuts it.
     drawn_axes = len(program.nest.view) - program.uses_library
-    copies, remarks = tile_copies(chip, workload, candidates, program)
+    try:
+        copies, remarks = tile_copies(chip, workload, candidates, program)
+    except InputError as error:  # The tiling still has a time and its pictures.
+        copies, remarks = [], [f"No copies are listed, because {error.message}."]
     return Trial(
         workload=workload.model_dump(mode="json", exclude_unset=True),
         tiling=tiling_of(workload, candidates, program),

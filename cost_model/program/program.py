@@ -86,7 +86,7 @@ class CoreGroup(NamedTuple):
     def cores_per_tile(self) -> int:
         if self.nest is None or self.nest.is_dynamic:
             return 1
-        return int(np.max(self.cores // self.nest.cores))
+        return int(np.max(self.cores // self.nest.cores, initial=1))
 
 
 class Program(NamedTuple):

@@ -1,9 +1,9 @@
 from .binding import TILING, Binding, Entry, GmArgument, member_name
 from .cuts import CutUse
 from .doubt import Doubt, Reach
+from .front import PRELUDE
 from .front.build import compiler_macros
 from .front.options import AUTO_SYNC, CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE, is_build_file
-from .front.preprocessor import PRELUDE
 from .front.sources import Sources
 from .gaps import DATA, Gap
 from .launch import CoreRun, Division, Launch, Scalar, Site

@@ -21,10 +21,11 @@ from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.program import Inputs, Program
 from tilewright.reader.evaluator.vendor.copies import struct_source
 from tilewright.reader.evaluator.vendor.cube import cube_struct_source
+from tilewright.reader.front import PRELUDE
 from tilewright.reader.front.build import TILING_KEY, build_values, compiler_macros, implied
 from tilewright.reader.front.options import AUTO_SYNC, built_with_auto_sync, given_auto_sync
 from tilewright.reader.front.parser import Parsed, parse
-from tilewright.reader.front.preprocessor import PRELUDE, Preprocessor
+from tilewright.reader.front.preprocessor import Preprocessor
 from tilewright.reader.front.sources import Sources
 from tilewright.reader.front.syntax import Node, PointerTo
 from tilewright.reader.front.tokens import Token, lex

@@ -17,7 +17,6 @@ from app.cli.options import (
     print_json,
 )
 from app.cli.request_options import Json, grouped, tiling_options, workload_options
-from cost_model.errors import InputError
 
 
 class Project(StrEnum):
@@ -52,16 +51,14 @@ def generate(
     if project is Project.OPERATOR:
         if show_program or language.lower() != "ascendc":
             flag = "--show-program" if show_program else "--language"
-            raise InputError(flag, "does not apply to --project operator; leave it out")
+            raise ValueError(f"{flag}: does not apply to --project operator; leave it out")
         _generate_operator(chip, workload, fixed, name, out, output, force=force)
         return
     if name is not None:
-        raise InputError("--name", "only an operator has one; add --project operator")
+        raise ValueError("--name: only an operator has one; add --project operator")
     for key in ("shape", "m"):
         if ".." in str(workload.get(key, "")):
-            raise InputError(
-                f"workload.{key}", "a kernel has one shape; for ranges add --project operator"
-            )
+            raise ValueError(f"{key}: a kernel has one shape; for ranges add --project operator")
 
     from app.answers import answer_kernel
     from app.cli.asking import ask
@@ -108,7 +105,7 @@ def _generate_operator(
     if out:
         check_project_output(out)
     elif output is not Format.JSON:
-        raise InputError("--out", "is missing; an operator is a folder of files")
+        raise ValueError("--out: is missing; an operator is a folder of files")
     reply = tilewright.generate(local_chip(chip), workload, fixed, project="operator", name=name)
     written = save_project(reply, out, force=force) if out else []
     if output is Format.JSON:

@@ -10,6 +10,7 @@ from importlib.resources import files
 from itertools import pairwise
 
 from cost_model.program import Position
+from tilewright.reader.front import PRELUDE
 from tilewright.reader.front.build import CONSTANTS, is_left_to_the_build
 from tilewright.reader.front.conditions import holds
 from tilewright.reader.front.dialect import HIDDEN
@@ -25,7 +26,6 @@ from tilewright.reader.limits import (
     LimitError,
 )
 
-PRELUDE = "<ascendc>"
 _ONLY_PRINTS = re.compile(
     r"(?i)print|dump|assert|(^|_)log[a-z]?(_|$)|^(if|for|sizeof|static_cast)$"
 )
