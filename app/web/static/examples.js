@@ -40,6 +40,7 @@ export const STARTERS = {
   cat: { shapes: "4096,1000; 4096,3000", axis: "1" },
   fused: { formula: "silu(x) * y" },
   gather: { indices: "4096" },
+  grouped_matmul: { group_sizes: "512,0,300,1236", n: "4096", k: "1024" },
   index_add: { indices: "4096" },
   matmul: { m: "2048", n: "4096", k: "1024" },
   pad: { shape: "2048,1000", after: "0,24" },

@@ -40,7 +40,7 @@ export function showListing(place, files, costs, findings) {
 }
 
 function drawCosts(costs, mostUs) {
-  const us = costs.reduce((sum, cost) => sum + cost.us, 0);
+  const us = Math.max(0, ...costs.map((cost) => cost.us)); // A line's pipes work at the same time.
   const title = costs.map(({ calls, call, pipe }) => `${counted(calls, `${call} call`)} on ${pipe}`);
   const style = { backgroundSize: `${(100 * us) / mostUs}% 100%` };
   return html("span", us ? { class: "cost", title: title.join("; "), style } : {}, us && duration(us));
