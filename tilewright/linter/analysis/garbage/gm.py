@@ -14,6 +14,7 @@ class Gm:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self.defined_span = cache(self._defined_span)
+        self._spans = cache(self._spans_of_stores)
 
     @cached_property
     def _stores(self) -> dict[str, list[ReadCopy]]:
@@ -22,6 +23,10 @@ class Gm:
             if copy.gm_side == "dst":
                 stores.setdefault(copy.dst.buffer.name, []).append(copy)
         return stores
+
+    def _spans_of_stores(self, name: str) -> NDArray[np.float64]:
+        """A row of starts and a row of ends. An address may be too large for an int64."""
+        return np.array([_span(store) or (0, 0) for store in self._stores[name]], float).T
 
     def is_workspace(self, name: str) -> bool:
         argument = self._launch.binding and self._launch.binding.arguments.get(name)
@@ -40,9 +45,10 @@ class Gm:
         if place.address is None or store.times > 1 or not self._is_traced(name):
             return False
         addresses = place.address + offsets
-        for other in self._stores[name]:
-            if other is not store and (span := _span(other)):
-                addresses = addresses[(addresses < span[0]) | (addresses >= span[1])]
+        starts, ends = self._spans(name)
+        for index in np.flatnonzero((starts <= addresses.max()) & (ends > addresses.min())):
+            if self._stores[name][index] is not store:
+                addresses = addresses[(addresses < starts[index]) | (addresses >= ends[index])]
                 if not addresses.size:
                     return False
         return True
