@@ -78,7 +78,7 @@ def page(context):
 
     page.on("console", on_console)
     page.on("request", on_request)
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     yield page
     page.close()
     assert faults == []
