@@ -24,6 +24,14 @@ def enter(page, label, text):
     await_answer(page)
 
 
+def paste_source(page, text):
+    """In one piece. Playwright would type it into Firefox key by key."""
+    page.locator("#source").evaluate(
+        "(area, text) => { area.value = text; area.dispatchEvent(new Event('input')); }", text
+    )
+    await_answer(page)
+
+
 def press(page, name):
     page.get_by_role("button", name=name).first.click()
     await_answer(page)

@@ -13,6 +13,7 @@ from tests.web.steps import (
     enter,
     error_of,
     expect,
+    paste_source,
     press,
     shown_us,
     visit,
@@ -91,11 +92,13 @@ def test_the_code_belongs_to_the_tiling_on_screen(page, site):
     expect(page.locator("#code")).to_contain_text("no code until")
 
 
-def test_tcubetiling_follows_an_edit_and_is_downloaded(page, site):
+def test_tcubetiling_follows_an_edit_and_is_downloaded(page, site, browser):
     visit(page, site, **MATMUL, **{"tiling.base": "16,32,64"})
     press(page, "Get the code")
     expect(page.locator("#code")).to_be_in_viewport()
     press(page, "TCubeTiling")
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Playwright does not see the downloads of a stock Firefox")
     with page.expect_download() as saving:
         press(page, "Download")
     assert saving.value.suggested_filename == "TCubeTiling.json"
@@ -137,7 +140,7 @@ def test_a_fix_is_one_edit_that_ctrl_z_undoes(page, site, mark):
     visit(page, site, tab="lint")
     source = field(page, "Source")
     original = mark + re.sub(r"(?m)^#.*|//.*|\n", "", source.input_value()).strip()
-    enter(page, "Source", original)
+    paste_source(page, original)
     press(page, "Fix")
     fixed = source.input_value()
     assert "DataCopyParams window{ROWS, KEPT" in fixed
@@ -154,10 +157,7 @@ def test_a_large_source_and_every_tab_survive_a_reload(page, site):
     press(page, "Lint")
     source = field(page, "Source")
     large = source.input_value() + f"// {'注释' * 500}\n" * 250
-    source.evaluate(
-        "(area, text) => { area.value = text; area.dispatchEvent(new Event('input')); }", large
-    )
-    await_answer(page)
+    paste_source(page, large)
     assert len(page.url) < 1000
     page.reload()
     await_answer(page)

@@ -14,6 +14,7 @@ from tests.web.steps import (
     enter,
     error_of,
     expect,
+    paste_source,
     press,
     shown_us,
     visit,
@@ -117,7 +118,7 @@ def test_lint_finds_a_fault_and_its_fix_clears_it(page, site):
     expect(page.locator("#budgets")).to_contain_text("64 KiB")
     source = page.get_by_label("Source", exact=True)
     # A character outside the BMP is one column, but two units of a JavaScript string.
-    enter(page, "Source", source.input_value().replace("DataCopyParams", "/*🙂*/ DataCopyParams"))
+    paste_source(page, source.input_value().replace("DataCopyParams", "/*🙂*/ DataCopyParams"))
     press(page, "Fix")
     expect(page.locator("#lint-findings .is-error")).to_have_count(0)
     fixed = source.input_value()
