@@ -193,9 +193,7 @@ def _rule_of_thumb(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> 
 
 def _forgone(batches: Sequence[Batch], used: Extras, best_us: float) -> list[str]:
     """What a faster tiling would need, where the plainness rule sets it aside."""
-    times_us = best_by_extras(batches)
-    used |= worthwhile_extras(times_us)[0]  # Only a price shows that a buffer is freed early.
-    extras, time_us = min(times_us.items(), key=lambda entry: entry[1])
+    extras, time_us = min(best_by_extras(batches).items(), key=lambda entry: entry[1])
     if not extras - used or best_us <= time_us * TIE:
         return []
     return [

@@ -10,9 +10,9 @@ import numpy as np
 
 from cost_model.chips import Chip
 from cost_model.isa import FRACTAL_ROWS
-from cost_model.numeric import Int, Num, maximum, minimum
+from cost_model.numeric import Int, maximum, minimum
 from cost_model.passes import legal
-from cost_model.pricing import Traffic, price
+from cost_model.pricing import Price, Traffic, price
 from cost_model.program import Program, Purpose
 from cost_model.search.bypass import suits_bypass
 from cost_model.search.lowering import SharedLowering
@@ -75,14 +75,12 @@ def price_batch(
         return Batch(structure, candidates, np.full(count, np.inf))
     priced = price(chip, traffic)
     times = np.where(allowed, priced.time_us, np.inf)
-    oddness = cache(partial(_oddness, chip, candidates, program, traffic, priced.bank_conflicts_us))
-    has_rounds = np.broadcast_to(traffic.load_rounds, count)[times.argmin()] > 1
-    extras = extras_of(candidates, program, frees_early=priced.core.frees_early and has_rounds)
-    return Batch(structure, candidates, times, oddness, extras)
+    oddness = cache(partial(_oddness, chip, candidates, program, traffic, priced))
+    return Batch(structure, candidates, times, oddness, extras_of(candidates, program))
 
 
 def _oddness(
-    chip: Chip, candidates: Candidates, program: Program, traffic: Traffic, conflicts_us: Num
+    chip: Chip, candidates: Candidates, program: Program, traffic: Traffic, priced: Price
 ) -> Int:
     """A score in which each flaw outweighs all those after it."""
     nest = program.nest
@@ -91,9 +89,11 @@ def _oddness(
     sides = candidates.base or [tile * (tile < size) for size, tile in tiles]
     bases = zip(candidates.base[:2], nest.tile[1:], strict=False)
     call_bytes = maximum(*(each.moved_bytes / each.calls for each in streams))
+    # Few runs cover one buffer whose copies overlap with compute, so two buffers win a tie.
+    frees_early = (traffic.load_rounds > 1) * priced.core.frees_early
     flaws: tuple[Int, ...] = (
-        _special_options(candidates, program),
-        conflicts_us > 0,
+        _special_options(candidates, program) + frees_early,
+        priced.bank_conflicts_us > 0,
         sum((side < minimum(item, _SLIM_BASE)) * 1 for side, item in bases),
         sum((each.alignment_bytes < chip.arch.line_bytes) * 1 for each in streams),
         call_bytes < _AMPLE_CALL_BYTES,

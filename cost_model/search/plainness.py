@@ -14,18 +14,14 @@ LEAST_SAVING_US = 1.0
 Extras = frozenset[str]
 
 
-def extras_of(candidates: Candidates, program: Program, *, frees_early: bool = False) -> Extras:
-    """What a batch does beyond a plain kernel. In one group, only a split uses a workspace.
-
-    `frees_early`: its best tiling overlaps its tiles with one buffer, which few runs cover.
-    """
+def extras_of(candidates: Candidates, program: Program) -> Extras:
+    """What a batch does beyond a plain kernel. In one group, only a split uses a workspace."""
     passes = sum(each.over == "tile" for each in nodes_of(program.groups[0].body, Each))
     has_workspace = any(tensor.name == WORKSPACE for tensor in program.tensors)
     present = {
         "a split reduction": program.splits_reduction if program.groups[1:] else has_workspace,
         "a second pass over the input": passes > 1,
         "a third buffer": candidates.buffers > 2,
-        "one buffer that is freed early": frees_early,
         "a deeper pipeline": always(candidates.pipeline_depth > 2),
     }
     return frozenset(name for name, is_present in present.items() if is_present)
