@@ -58,9 +58,13 @@ def test_one_buffer_that_is_freed_early_never_beats_two(family):
     assert one >= two * 0.999
 
 
-def test_a_small_gain_from_freeing_one_buffer_early_is_not_recommended():
-    workload = {"op": "gelu", "shape": [4096, 4096], "dtype": "float16"}
-    assert tilewright.recommend("910b2", workload).best.tiling.buffers == 2
+def test_the_search_does_not_lose_to_one_buffer_that_is_freed_early():
+    workload = {"op": "rms_norm", "shape": [16384, 4096], "dtype": "float16"}
+    free, *pinned = (
+        tilewright.recommend("950pr", workload, fixed=fixed).best.estimate.time_us
+        for fixed in ({}, {"buffers": 1}, {"buffers": 2})
+    )
+    assert free <= 1.02 * min(pinned)
 
 
 def test_the_recommended_project_as_a_user_inspects_it(few_cores):
