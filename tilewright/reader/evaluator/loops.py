@@ -85,7 +85,7 @@ class _Loop:
                 if number > last_decided:
                     return self._open_ended(holds, is_first=not number)
             self.trips.append(_Trip(m.mark(), len(m.run.body)))
-            flow = self._iterate()
+            flow = self.m.iterate(self.node, self.scope)
             if skipped:
                 self._stand_for(skipped, *self.trips[-3:])
                 skipped = 0
@@ -110,13 +110,6 @@ class _Loop:
     def _holds(self) -> bool | Unknown:
         condition = self.node.condition
         return truth(self.m.evaluate(condition, self.scope)) if condition else True
-
-    def _iterate(self) -> Flow:
-        m, since = self.m, len(self.m.frame.exits)
-        flow = m.join(m.execute(self.node.body, self.scope), "continue", since)
-        if not flow and self.node.step:
-            m.execute(self.node.step, self.scope)
-        return flow
 
     def _changed(self, mark: Mark) -> dict[Cell, Value]:
         before = self.m.before(mark)
@@ -157,7 +150,7 @@ class _Loop:
         for number in range(_MOST_PASSES):
             mark, nodes, exits = m.mark(), len(m.run.body), len(m.frame.exits)
             steps, guards = len(m.run.trace), m.guards
-            flow = self._iterate()
+            flow = self.m.iterate(self.node, self.scope)
             changed = self._changed(mark)
             self._widen(changed, causes)
             nested = (m.open_loops > 2 and number >= is_first) or m.steps > HURRY_STEPS
@@ -321,7 +314,7 @@ class _Loop:
         inner = m.mark()
         m.open_loops += 1
         m.probe_doubt = m.probe_doubt or m.current_doubt()
-        leaves = bool(self._iterate()) or len(m.frame.exits) > self.since
+        leaves = bool(self.m.iterate(self.node, self.scope)) or len(m.frame.exits) > self.since
         m.open_loops -= 1
         after = {cell: cell.value for cell in (*self._changed(inner), *counters)}
         m.undo(mark)

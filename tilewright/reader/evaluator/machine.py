@@ -307,6 +307,14 @@ class Machine:
             self.write(cell, merge(values[0], values[-1], condition.causes))
         return None
 
+    def iterate(self, loop: s.Loop, scope: Scope) -> Flow:
+        """Run a loop's body once, and then its step."""
+        since = len(self.frame.exits)
+        flow = self.join(self.execute(loop.body, scope), "continue", since)
+        if not flow and loop.step:
+            self.execute(loop.step, scope)
+        return flow
+
     def join(self, flow: Flow, wanted: str, since: int) -> Flow:
         """Control has come to where `wanted` leads: take in the paths that wait for it."""
         exits = self.frame.exits

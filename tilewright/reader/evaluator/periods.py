@@ -90,7 +90,7 @@ class _Periodic:
             holds = None if self._is_hopeless() else self._holds()
             if holds is False:
                 return None
-            flow = self._iterate() if holds is True else None
+            flow = self.m.iterate(self.node, self.scope) if holds is True else None
             if holds is not True or len(m.frame.exits) > since:
                 m.undo(start.mark)
                 m.doubt, m.guards = doubt, guards
@@ -118,13 +118,6 @@ class _Periodic:
         value = self.m.evaluate(self.node.condition, self.scope)
         self.m.operated("!=", value, 0)
         return truth(value)
-
-    def _iterate(self) -> Flow:
-        m, since = self.m, len(self.m.frame.exits)
-        flow = m.join(m.execute(self.node.body, self.scope), "continue", since)
-        if not flow and self.node.step:
-            m.execute(self.node.step, self.scope)
-        return flow
 
     def _skip(self) -> bool:
         sizes = self.sizes
