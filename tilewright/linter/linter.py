@@ -50,7 +50,9 @@ def lint_files(
 ) -> LintReport:
     """`chip` is for kernel source, and for entries that name none."""
     build = [file for file in files if is_build_file(file.path)]
-    files = [f for f in files if not (f.path.lower().endswith(_PASSED_OVER) or f in build)]
+    files = [
+        f for f in files if not (f.path.lower().endswith(_PASSED_OVER) or is_build_file(f.path))
+    ]
     if ranges := next((file.path for file in files if is_ranges_file(file.path)), None):
         advice = "lint its folder with the command, or with `paths` in Python"
         raise InputError(
