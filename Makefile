@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := build/lowest
+PYTEST := $(BIN)/pytest -n auto --dist worksteal
 UV_INSTALL := $(LOWEST)/bin/uv pip install --quiet --python $(LOWEST)/bin/python
 
-.PHONY: demo serve test lowest check fit generated
+.PHONY: demo serve test test-slow lowest check fit generated
 
 demo: .venv/.installed  ## Recommend a tiling for a large add
 	$(BIN)/tilewright recommend add --shape 8192,8192 --dtype float16 --chip 910b2
@@ -11,8 +12,11 @@ demo: .venv/.installed  ## Recommend a tiling for a large add
 serve: .venv/.installed  ## Run the service and the web page on 127.0.0.1:8000
 	$(BIN)/tilewright serve
 
-test: .venv/.installed-dev  ## Run the tests; the summary names any that were skipped, and why
-	$(BIN)/pytest -n auto --dist worksteal
+test: .venv/.installed-dev  ## Run the tests but the slow ones; the summary says what did not run
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/.installed-dev  ## Run the slow tests and the full matrices
+	$(PYTEST) -m slow
 
 lowest:  ## Run the smoke test with the lowest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear $(LOWEST)

@@ -1,8 +1,48 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+TEST_VARIABLES = {"TILEWRIGHT_COPY_CASES", "TILEWRIGHT_LINT_ROUNDS", "TILEWRIGHT_SCREENSHOTS"}
+COLOUR_VARIABLES = {"FORCE_COLOR", "GITHUB_ACTIONS", "PY_COLORS", "TTY_COMPATIBLE"}
+
+
+def pytest_configure():
+    """Give the tests and their child processes the same environment on every machine."""
+    own_settings = {name for name in os.environ if name.startswith("TILEWRIGHT_")} - TEST_VARIABLES
+    for name in own_settings | COLOUR_VARIABLES:
+        os.environ.pop(name, None)
+    # With this variable, every child process would compile all the modules that it imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The test processes already use every core.
+    for name in ("no_proxy", "NO_PROXY"):
+        os.environ[name] = ",".join(filter(None, [os.environ.get(name), "127.0.0.1"]))
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.markexpr == "not slow":
+        terminalreporter.write_sep("=", "not run", yellow=True)
+        terminalreporter.write_line(
+            "The slow tests and the full matrices were left out. Run them with `make test-slow`."
+        )
+
+
+@pytest.fixture(scope="session")
+def run_folder(request, tmp_path_factory):
+    """A temporary folder that all the processes of this test run share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if hasattr(request.config, "workerinput") else own
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_dir(run_folder):
+    """All tests share their builds of host code, and no test uses the cache of the user."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TILEWRIGHT_CACHE_DIR", str(run_folder / "cache"))
+        yield run_folder / "cache"
 
 
 @pytest.fixture(scope="session")
@@ -14,6 +54,15 @@ def api():
 
     with TestClient(create_app()) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The real command `tilewright serve`, with a worker process."""
+    from benchmarks.servers import serving
+
+    with serving() as running:
+        yield running
 
 
 @pytest.fixture

@@ -5,13 +5,13 @@ The Chinese pages hold the same commands and figures, and every link of the manu
 
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 import typer
 
 from app.cli.main import build
+from tests.marks import require
 
 ROOT = Path(__file__).parents[1]
 TRANSLATED = ["README.md", "docs/quick-start.md"]
@@ -44,16 +44,10 @@ def commands():
 COMMANDS = commands()
 
 
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
-
-
 @pytest.mark.parametrize("command", [each for each in COMMANDS if not NOT_RUN.search(each)])
-def test_a_command(cli, monkeypatch, tmp_path, cache, command):
-    if "--run-host" in command and not (shutil.which("g++") or shutil.which("clang++")):
-        pytest.skip("there is no C++ compiler")
-    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(cache))
+def test_a_command(cli, monkeypatch, tmp_path, command):
+    if "--run-host" in command:
+        require("g++")
     monkeypatch.chdir(tmp_path if "--out" in command else ROOT)
     monkeypatch.setenv("COLUMNS", "100")
     status, printed, _ = cli(*shlex.split(command))

@@ -1,7 +1,5 @@
 """A generated matmul operator with a dynamic m."""
 
-import shutil
-
 import pytest
 
 import tilewright
@@ -13,6 +11,7 @@ from cost_model.search import lower
 from cost_model.tiling import Tiling
 from cost_model.workloads import cube_tiling
 from tests.codegen.operators import Operator
+from tests.marks import require
 from tilewright.cases import HostDecision
 from tilewright.emitter.operator.cube.plans import fitted_plans
 
@@ -24,8 +23,7 @@ THREE_CORES = Tiling(cores=3)
 @pytest.fixture(scope="module")
 def linear(tmp_path_factory):
     """With few cores, so that small matrices have several base blocks for each core."""
-    if not shutil.which("g++"):
-        pytest.skip("g++ is not installed, so the host code cannot be run")
+    require("g++")
     return Operator(find_chip("910b2"), LINEAR, tmp_path_factory.mktemp("linear"), THREE_CORES)
 
 

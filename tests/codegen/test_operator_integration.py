@@ -2,13 +2,13 @@
 
 import ast
 import ctypes
-import shutil
 import subprocess
 
 import pytest
 
 import tilewright
 from tests.codegen.harness import write_project
+from tests.marks import needs
 from tilewright.reader.front.options import built_with_auto_sync
 
 NORM = {"op": "rms_norm", "shape": "1..64,256", "dtype": "float16"}
@@ -32,7 +32,7 @@ def shared_library(path, text, *flags):
     return path
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
+@needs("g++")
 def test_the_binding_opens_its_own_package_among_others(norm, tmp_path, monkeypatch):
     def install(folder, number):
         path = tmp_path / folder / "op_api/lib/libcust_opapi.so"
@@ -65,7 +65,7 @@ def test_the_binding_opens_its_own_package_among_others(norm, tmp_path, monkeypa
     assert "cust_opapi" not in norm["torch_binding/CMakeLists.txt"]
 
 
-@pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is not installed")
+@needs("cmake")
 @pytest.mark.parametrize(
     "commands",
     [

@@ -1,7 +1,6 @@
 """`generate --project operator`. `benchmarks/operators.py` runs more operators and more shapes."""
 
 import ast
-import shutil
 
 import pytest
 
@@ -11,6 +10,7 @@ from cost_model.errors import InputError
 from cost_model.tiling import Tiling
 from tests.codegen.harness import KernelError, write_project
 from tests.codegen.operators import Operator
+from tests.marks import require
 from tilewright.cases import Case, HostRefusal, Tensor
 
 NORM = {"op": "add_rms_norm", "shape": "1..8192,1..12000", "dtype": "bfloat16,float32"}
@@ -19,11 +19,8 @@ ADD = {"op": "add", "shape": ["1..999"], "dtype": "float16"}
 
 @pytest.fixture(scope="module")
 def norm(tmp_path_factory):
-    if not shutil.which("g++"):
-        pytest.skip("g++ is not installed, so generated operators cannot be run")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TILEWRIGHT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
-        yield Operator(find_chip("910b2"), NORM, tmp_path_factory.mktemp("norm"), Tiling())
+    require("g++")
+    return Operator(find_chip("910b2"), NORM, tmp_path_factory.mktemp("norm"), Tiling())
 
 
 def generated(workload, tiling=None, name="my_op"):

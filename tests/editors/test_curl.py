@@ -2,13 +2,10 @@
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-
-from benchmarks.servers import serving
+from tests.marks import needs
 
 HERE = Path(__file__).parent
 PAGE = (HERE.parents[1] / "docs" / "editors.md").read_text(encoding="utf-8")
@@ -19,14 +16,11 @@ EXPECTED = [
 ]
 
 
-@pytest.mark.skipif(
-    not all(map(shutil.which, ("bash", "curl", "jq"))), reason="needs bash, curl and jq on PATH"
-)
-def test_the_examples_print_what_the_page_says():
+@needs("bash", "curl", "jq")
+def test_the_examples_print_what_the_page_says(server):
     examples = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
-    with serving() as server:
-        environment = os.environ | {"TILEWRIGHT_SERVER": server.url, "no_proxy": "127.0.0.1"}
-        for example, expected in zip(examples, EXPECTED, strict=True):
-            command = ["bash", "-euo", "pipefail", "-c", example]
-            printed = subprocess.check_output(command, cwd=HERE, env=environment, text=True)
-            assert re.search(expected, printed)
+    environment = os.environ | {"TILEWRIGHT_SERVER": server.url}
+    for example, expected in zip(examples, EXPECTED, strict=True):
+        command = ["bash", "-euo", "pipefail", "-c", example]
+        printed = subprocess.check_output(command, cwd=HERE, env=environment, text=True)
+        assert re.search(expected, printed)

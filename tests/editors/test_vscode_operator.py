@@ -14,6 +14,7 @@ import tilewright
 from benchmarks.servers import serving
 from cost_model.answers import duration
 from tests.editors.workbench import Workbench, code_server, needs_vscode, picture, set_for_machine
+from tests.marks import needs
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "operators" / "scaled_add"
 COMMAND = str(Path(sys.executable).with_name("tilewright"))
@@ -21,7 +22,7 @@ KERNEL, HOST = "op_kernel/scaled_add.cpp", "op_host/scaled_add.cpp"
 X = {"shape": [512, 1000], "dtype": "float16"}
 SHAPE = "512,1000 512,1000 half --attr alpha=0.5"
 
-pytestmark = [needs_vscode, pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")]
+pytestmark = [needs_vscode, needs("g++")]
 
 
 @pytest.fixture

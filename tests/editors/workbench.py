@@ -9,15 +9,12 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
+from tests.marks import needs
+
 PATIENCE_S = 60
-MISSING = [name for name in ("code-server", "chromium", "npm") if not shutil.which(name)]
-needs_vscode = pytest.mark.skipif(
-    bool(MISSING),
-    reason=f"the VS Code run needs {' and '.join(MISSING)} on PATH (see docs/editors.md)",
-)
+needs_vscode = needs("code-server", "chromium", "npm")
 
 QUIET = {
     "chat.disableAIFeatures": True,

@@ -10,17 +10,12 @@ from pathlib import Path
 import pytest
 
 import tilewright
+from tests.marks import needs
 
 PAIRS = {
     path.parent: json.loads(path.read_text(encoding="utf-8"))
     for path in sorted(Path(__file__).parent.glob("pairs/*/case.json"))
 }
-needs_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="there is no g++")
-
-
-@pytest.fixture(autouse=True)
-def builds(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "pairs"))
 
 
 def pairs_with(key):
@@ -47,7 +42,7 @@ def test_a_kernel(folder):
     assert found("bad.cpp", "clean_values") == found("good.cpp", "values") == []
 
 
-@needs_compiler
+@needs("g++")
 @pairs_with("case")
 def test_an_operator(folder):
     pair = PAIRS[folder]
@@ -60,7 +55,7 @@ def test_an_operator(folder):
     assert [f for report in (*bad[1:], *good) for f in alarms(report, pair["rule"])] == []
 
 
-@needs_compiler
+@needs("g++")
 def test_a_setter_of_tiling_data_that_is_given_too_much(tmp_path):
     folder = Path(
         shutil.copytree(Path(__file__).parent / "pairs/key-without-branch/good", tmp_path / "op")

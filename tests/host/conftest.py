@@ -4,21 +4,16 @@ from pathlib import Path
 import pytest
 
 from cost_model.chips import find_chip
+from tests.marks import require
 from tilewright.host import build_host
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "operators"
 
 
 @pytest.fixture(scope="session")
-def cache_dir(tmp_path_factory):
-    if not (shutil.which("g++") or shutil.which("clang++")):
-        pytest.skip("there is no C++ compiler")
-    return tmp_path_factory.mktemp("builds")
-
-
-@pytest.fixture(scope="session")
 def build(cache_dir):
     """Build an example by its name, a test operator by its name, or any folder."""
+    require("g++")
 
     def run(folder, chip="910b2", **options):
         places = (EXAMPLES / folder, Path(__file__).parent / "operators" / folder)

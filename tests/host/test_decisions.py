@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from cost_model.errors import InputError
+from tests.marks import needs
 from tilewright.cases import Case, HostRefusal, Tensor
 from tilewright.host import Attribute
 
@@ -36,9 +37,9 @@ def probe(build):
     return run
 
 
-def test_the_manual(monkeypatch, cache_dir):
+@needs("g++")
+def test_the_manual(monkeypatch):
     monkeypatch.chdir(ROOT)
-    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(cache_dir))
     [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/host.md").read_text(), re.DOTALL)
     names = {}
     exec(code, names)

@@ -11,6 +11,7 @@ import pytest
 import tilewright
 from app import client as client_module
 from tests.inspection.operators import clone, files, host, tensor
+from tests.marks import needs
 from tilewright.inspection import inspector
 from tilewright.inspection.case_files import read_cases
 from tilewright.inspection.flags import typed_case
@@ -234,9 +235,8 @@ def test_the_work_of_a_request_is_limited(monkeypatch):
         tilewright.inspect("910b2", files=files(), cases=CASES)
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="there is no g++")
+@needs("g++")
 def test_saved_cases_need_no_compiler(cli, tmp_path, monkeypatch):
-    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(tmp_path / "cache"))
     command = ("inspect", EXAMPLES / "leaky_relu", "--chip", "910b2", "--format", "json")
     saved = tmp_path / "cases.jsonl"
     for shape in ("1000,1000", "7", "7"):

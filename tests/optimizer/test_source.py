@@ -1,11 +1,11 @@
 """Finding constants, writing other values, and the diff."""
 
-import shutil
 import subprocess
 
 import pytest
 
 from cost_model import InputError, find_chip
+from tests.marks import needs
 from tilewright.inspection import read_operator
 from tilewright.optimizer.arithmetic import evaluate, respelled
 from tilewright.optimizer.diffs import diff_of
@@ -176,7 +176,7 @@ def test_a_choice_is_told_from_a_fact(source, definition, use, role):
 GBK = "// 分块大小".encode("gbk")
 
 
-@pytest.mark.skipif(not shutil.which("patch"), reason="patch is not installed")
+@needs("patch")
 @pytest.mark.parametrize(
     ("old", "encoding"),
     [

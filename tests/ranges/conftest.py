@@ -39,10 +39,3 @@ def operator(tmp_path, monkeypatch):
     shutil.copytree(Path(__file__).parent / "row_copy", Operator.folder)
     Operator.ranges.write_text(RANGES)
     return Operator()
-
-
-@pytest.fixture
-def compiler(tmp_path_factory, monkeypatch):
-    if not (shutil.which("g++") or shutil.which("clang++")):
-        pytest.skip("there is no C++ compiler")
-    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "host-cache"))

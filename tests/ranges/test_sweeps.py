@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import tilewright
+from tests.marks import needs
 
-pytestmark = pytest.mark.usefixtures("compiler")
+pytestmark = needs("g++")
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "operators"
 KEY_2 = "TILING_KEY_IS(2)"

@@ -1,9 +1,9 @@
 import json
-import shutil
 import subprocess
 
 import pytest
 
+from tests.marks import needs
 from tilewright.tables.ranges import DynamicWorkload
 
 QUICK = ("--chip", "910b2", "--dtype", "fp16", "--samples", "2")
@@ -70,7 +70,7 @@ def test_a_name_is_an_identifier(cli, name):
     assert err.startswith("error: name:")
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
+@needs("g++")
 def test_a_formula_stays_in_its_comment(cli):
     def tokens(formula):
         arguments = ("--formula", formula, "--shape", "1..8,64", "--name", "class", *QUICK)

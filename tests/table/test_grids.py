@@ -1,6 +1,5 @@
 """The recipe that compares grids of work items for each shape of a matmul."""
 
-import shutil
 from itertools import islice
 from statistics import fmean
 
@@ -12,6 +11,7 @@ from cost_model.passes import broken
 from cost_model.program import Purpose
 from cost_model.search import resolve_tiling
 from cost_model.tiling import Candidates
+from tests.marks import needs
 from tests.table.host import answers
 from tilewright.tables import fitting
 from tilewright.tables.buckets import Bucket
@@ -33,7 +33,7 @@ def recipe_for(chip, workload, spans, **settings):
     return GridRecipe(full, lows, highs, ONES, ONES, 1, cube=cube, spans=spans)
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
+@needs("g++")
 @pytest.mark.parametrize(
     ("chip", "keys", "spans", "slices"),
     [

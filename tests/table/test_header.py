@@ -1,6 +1,5 @@
 """The compiled header's answers, judged by the model."""
 
-import shutil
 from itertools import islice
 from statistics import fmean
 
@@ -12,13 +11,14 @@ from cost_model.chips import find_chip
 from cost_model.passes import broken
 from cost_model.program import Purpose
 from cost_model.search.lowering import resolve_tiling
+from tests.marks import needs
 from tests.table.host import answers
 from tilewright.tables.fitting import fit_table
 from tilewright.tables.header import render_header
 from tilewright.tables.ranges import DynamicWorkload
 from tilewright.tables.reply import ShapeTable, shape_table
 
-pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not on PATH")
+pytestmark = needs("g++")
 
 WORKLOADS = [
     ("910b2", {"op": "layer_norm", "shape": "1..300,1..40000"}),

@@ -11,6 +11,8 @@ from tests.web.proxy import behind_nginx
 
 # Chromium itself logs every reply of status 4xx; the page does not.
 REFUSALS = ("status of 422", "status of 401")
+PATIENCE_MS = 120_000
+"""Only a failing test waits this long. A busy machine must not fail a test."""
 BROWSERS = {
     "chromium": (("chromium", "chromium-browser"), {}),
     "firefox": (("firefox", "firefox-esr"), {"channel": "moz-firefox"}),
@@ -18,24 +20,23 @@ BROWSERS = {
 
 
 @contextmanager
-def served(**variables):
-    with serving(**variables) as server:
-        if os.environ.get("WEB_TESTS_PROXY"):
-            with behind_nginx(server.url) as url:
-                yield url
-        else:
-            yield server.url
+def served(server):
+    if os.environ.get("WEB_TESTS_PROXY"):
+        with behind_nginx(server.url) as url:
+            yield url
+    else:
+        yield server.url
 
 
 @pytest.fixture(scope="module")
-def site():
-    with served() as url:
+def site(server):
+    with served(server) as url:
         yield url
 
 
 @pytest.fixture
 def guarded_site():
-    with served(TILEWRIGHT_TOKEN="open-sesame") as url:
+    with serving(TILEWRIGHT_TOKEN="open-sesame") as server, served(server) as url:
         yield f"{url}/"
 
 
@@ -48,7 +49,7 @@ def browser():
     if not executable:
         pytest.skip(f"the web page's tests need `{name}` on PATH (apt install {commands[0]})")
     playwright = pytest.importorskip("playwright.sync_api")
-    playwright.expect.set_options(timeout=30_000)
+    playwright.expect.set_options(timeout=PATIENCE_MS)
     with playwright.sync_playwright() as driver:
         browser = getattr(driver, name).launch(executable_path=executable, **options)
         yield browser
@@ -58,7 +59,9 @@ def browser():
 @pytest.fixture(scope="module")
 def context(browser):
     """The proxy's certificate is signed by itself."""
-    return browser.new_context(ignore_https_errors=True)
+    context = browser.new_context(ignore_https_errors=True)
+    context.set_default_timeout(PATIENCE_MS)
+    return context
 
 
 @pytest.fixture

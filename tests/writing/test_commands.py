@@ -16,6 +16,7 @@ import typer
 from matplotlib.figure import Figure
 
 from app.cli.main import build, main
+from tests.marks import require
 from tilewright.files import DRAFT_PATTERN
 from tilewright.hardware.runs_file import read_runs
 from tilewright.hardware.suite import FAMILIES
@@ -99,12 +100,9 @@ def run(cli):
 
 
 @pytest.fixture(params=WRITERS)
-def writer(request, run, tmp_path_factory, monkeypatch):
+def writer(request, run):
     if request.param == "ranges":
-        if not (shutil.which("g++") or shutil.which("clang++")):
-            pytest.skip("no C++ compiler is installed, so host code cannot be run")
-        cache = tmp_path_factory.getbasetemp() / "host-cache"
-        monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(cache))
+        require("g++")
     if request.param == "collect":
         run(WRITERS["bench"].command)
         measure("pipeline-000", 5)

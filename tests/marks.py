@@ -1,0 +1,33 @@
+"""Which tests run where: the slow ones in `make test-slow`, and none without its programs."""
+
+import shutil
+
+import pytest
+
+
+def slow(*values, **options):
+    """Parameters of a test that `make test` leaves out."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
+
+
+def slow_except(values, *quick):
+    """Parameters of a test, of which `make test` runs only the quick ones."""
+    assert set(quick) <= set(values), "a quick value is not among the values"
+    return [value if value in quick else slow(value) for value in values]
+
+
+def needs(*programs):
+    """A mark that skips a test, unless each of the programs is installed."""
+    reason = _missing(programs)
+    return pytest.mark.skipif(bool(reason), reason=reason)
+
+
+def require(*programs):
+    """The same as `needs`, inside a fixture or a test."""
+    if reason := _missing(programs):
+        pytest.skip(reason)
+
+
+def _missing(programs):
+    names = [name for name in programs if not shutil.which(name)]
+    return f"needs {' and '.join(names)} on PATH" if names else ""
