@@ -4,10 +4,18 @@ were priced, and pass the verifier and the linter.
 
 import pytest
 
-from tests.codegen.cases import CHIPS, CORNERS, FAMILIES, QUICK, matrix_cases
+from tests.codegen.cases import CHIPS, CORNERS, FAMILIES, QUICK, matrix_case, matrix_cases
 from tests.codegen.checks import Generated
 from tests.codegen.harness import compile_together, program_of, run_compiled
 from tests.codegen.row_cases import ROWS
+from tests.marks import slow
+
+KINDS = (
+    *QUICK,
+    matrix_case("gelu", "910b2", (31, 257), recommended=False),
+    matrix_case("cast", "950pr", (31, 257), recommended=False),
+)
+"""A kernel of each family, for the runs that leave out the matrix."""
 
 
 def _check_all(cases, standin, folder):
@@ -30,6 +38,7 @@ def _check_all(cases, standin, folder):
         raise ExceptionGroup(f"{len(failures)} of {len(cases)} kernels fail", failures)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("family", [*FAMILIES, "matmul"])
 def test_matrix(family, chip, standin, tmp_path):
@@ -37,7 +46,7 @@ def test_matrix(family, chip, standin, tmp_path):
 
 
 @pytest.mark.parametrize("chip", CHIPS)
-@pytest.mark.parametrize("cases", [QUICK, CORNERS, ROWS], ids=["kinds", "corners", "rows"])
+@pytest.mark.parametrize("cases", [KINDS, slow(CORNERS), ROWS], ids=["kinds", "corners", "rows"])
 def test_chosen_cases(cases, chip, standin, tmp_path):
     _check_all([case for case in cases if case.chip == chip], standin, tmp_path)
 

@@ -15,6 +15,12 @@ def hosts(program, *shapes):
 
 @pytest.fixture(scope="module")
 def faulty(build):
+    return build("faulty")
+
+
+@pytest.fixture(scope="module")
+def impatient(build):
+    """Only for cases that hang. On a slow machine, another fault could reach this limit first."""
     return build("faulty", limits=HostLimits(case_seconds=0.1))
 
 
@@ -32,8 +38,9 @@ def faulty(build):
         (9, "sleep", "did not finish"),
     ],
 )
-def test_a_fault_has_its_line(faulty, choice, comment, words):
-    before, fault, after = hosts(faulty, (0, 7), (choice, 0), (0, 9))
+def test_a_fault_has_its_line(faulty, impatient, choice, comment, words):
+    program = impatient if comment in ("loop", "sleep") else faulty
+    before, fault, after = hosts(program, (0, 7), (choice, 0), (0, 9))
     assert (before.tiling_key, after.tiling_key) == (7, 9)
     assert words in fault.fault
     assert fault.path == SOURCE
@@ -47,8 +54,8 @@ def test_a_process_that_ends_with_no_reply_loses_one_case(faulty, choice):
     assert (before.tiling_key, after.tiling_key) == (7, 9)
 
 
-def test_many_hangs_get_a_shorter_limit(faulty):
-    faults = hosts(faulty, *[(3, 0)] * 5)
+def test_many_hangs_get_a_shorter_limit(impatient):
+    faults = hosts(impatient, *[(3, 0)] * 5)
     assert ["shorter limit" in each.fault for each in faults] == [False] * 3 + [True] * 2
 
 

@@ -106,12 +106,14 @@ def test_no_time_is_guessed(tmp_path, body):
 def test_a_time_out_ends_what_the_command_started(tmp_path):
     os.mkfifo(tmp_path / "held")
     held = os.open(tmp_path / "held", os.O_RDONLY | os.O_NONBLOCK)
+    writer = os.open(tmp_path / "held", os.O_WRONLY)  # On a busy machine, `sleep` may never start.
     command = TrialCommand(
         script(tmp_path, f"sleep 600 > {tmp_path}/held & wait"), "910b2", ADD, 0.5
     )
     with pytest.raises(TrialFailedError, match="timed out"):
         command.measure_us(TILING)
-    assert select.select([held], [], [], 20)[0], "the pipe ends when its writer is gone"
+    os.close(writer)
+    assert select.select([held], [], [], 120)[0], "the pipe ends when its writers are gone"
     os.close(held)
 
 

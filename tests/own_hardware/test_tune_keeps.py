@@ -102,11 +102,11 @@ def test_the_files_are_written_when_nobody_reads_the_report(tmp_path):
 def test_a_signal_ends_the_command_and_keeps_the_finished_trials(cli, tmp_path, name):
     os.mkfifo("held")
     held = os.open("held", os.O_RDONLY | os.O_NONBLOCK)
-    second = f'exec > held; dirname "$1" > scratch; sleep 60 & kill -{name} $PPID; wait'
+    second = f'exec > held; dirname "$1" > scratch; sleep 600 & kill -{name} $PPID; wait'
     run = script(tmp_path, f"if [ -e ran ]; then {second}; fi; touch ran; echo 5")
-    ended = subprocess.run([*PROGRAM, *TUNE, "--run", run, *OUTPUTS], timeout=50)
+    ended = subprocess.run([*PROGRAM, *TUNE, "--run", run, *OUTPUTS], timeout=300)
     assert ended.returncode == -signal.Signals[f"SIG{name}"]
-    assert select.select([held], [], [], 20)[0], "the pipe ends when its writers are gone"
+    assert select.select([held], [], [], 120)[0], "the pipe ends when its writers are gone"
     os.close(held)
     assert not Path(Path("scratch").read_text().strip()).exists()
     assert times_us() == [5]

@@ -17,6 +17,7 @@ from app.api.routes import model
 from app.api.service import create_app
 from app.api.settings import Settings
 from cost_model.schema import Model
+from tests.service.clock import PATIENCE_S, let_pass, settle
 from tilewright.limits import DEFAULT_QUEUE
 
 pytestmark = pytest.mark.anyio
@@ -34,7 +35,7 @@ class Searches:
 
     def run(self, request, _):
         self.begun.append(request.chip)
-        assert self.go.wait(30)
+        assert self.go.wait(PATIENCE_S)
         if request.chip.startswith("secret"):
             raise KeyError(request.chip)
         return Echo(text=request.chip.ljust(400_000 if request.chip.startswith("large") else 0))
@@ -82,30 +83,31 @@ async def test_a_full_queue_refuses_politely_and_blocks_no_cheap_route(searches)
 
 
 async def test_past_the_deadline_the_whole_search_is_kept_for_the_retry(searches):
-    async with service(deadline_s=0.3) as client:
-        for late in await asyncio.gather(search(client, "running"), search(client, "queued")):
+    async with service(deadline_s=300) as client:
+        asked = [search(client, "running"), search(client, "queued")]
+        await let_pass(301)
+        for late in await asyncio.gather(*asked):
             assert (late.status_code, late.headers["Retry-After"]) == (503, "1")
-            assert "deadline of 0.3 s" in late.text
-        await asyncio.sleep(0.1)
+            assert "deadline of 300 s" in late.text
         searches.go.set()
         assert (await search(client, "running")).json() == {"text": "running"}
         assert searches.begun == ["running"]
 
 
-async def test_a_worker_that_is_stuck_is_killed(monkeypatch):
-    lane = lanes.Lane(1, queue=0, deadline_s=0.1, in_processes=True)
-    monkeypatch.setattr(lanes, "_WORKER_START_S", 60)
+async def test_a_worker_that_is_stuck_is_killed():
+    lane = lanes.Lane(1, queue=0, deadline_s=PATIENCE_S, in_processes=True)
     worker = await lane.run(os.getpid)
-    monkeypatch.setattr(lanes, "_WORKER_START_S", 0)
+    stuck = asyncio.create_task(lane.run(partial(time.sleep, PATIENCE_S)))
+    await let_pass(PATIENCE_S + lanes._WORKER_START_S + 1)
     with pytest.raises(TimeoutError):
-        await lane.run(partial(time.sleep, 60))
+        await stuck
     assert not psutil.pid_exists(worker)
 
 
 async def test_equal_requests_share_one_search(searches):
     async with service() as client:
         asked = [search(client, "a"), search(client, "a", dtype="FP16", shape="64x64")]
-        await asyncio.sleep(0.05)
+        await settle()
         searches.go.set()
         await asyncio.gather(*asked)
         await search(client, "a")

@@ -22,6 +22,7 @@ from benchmarks.largest_requests import CASES
 from cost_model import InputError, recommend
 from cost_model.answers import recommendation
 from cost_model.schema import Model
+from tests.service.clock import PATIENCE_S, let_pass, settle
 from tilewright import lint_api
 from tilewright.linter.tiling_files import file
 
@@ -42,7 +43,7 @@ class Searches:
 
     def run(self, request, _):
         self.begun.append(request.chip)
-        assert self.go.wait(30)
+        assert self.go.wait(PATIENCE_S)
         if request.chip == "huge":
             raise MemoryError
         return Echo(text=request.chip.ljust(100_000))
@@ -110,8 +111,9 @@ async def test_a_batch_stops_when_its_client_leaves(searches):
 def test_the_real_server_notices_a_closed_connection(server):
     items = [search("910b2") | {"workload": ADD | {"shape": [n + 1, 999]}} for n in range(1000)]
     with pytest.raises(httpx.ReadTimeout):
-        httpx.post(server.url + BATCH, json={"items": items}, timeout=0.5, trust_env=False)
-    give_up_s = time.monotonic() + 30
+        timeout = httpx.Timeout(PATIENCE_S, read=0.5)
+        httpx.post(server.url + BATCH, json={"items": items}, timeout=timeout, trust_env=False)
+    give_up_s = time.monotonic() + PATIENCE_S
     while f"POST {BATCH} 0 " not in server.log.read_text():
         assert time.monotonic() < give_up_s
         time.sleep(0.05)
@@ -123,7 +125,7 @@ async def test_a_queued_request_is_dropped_unless_an_equal_one_still_waits(searc
     first = ask(search("first"))
     await searches.until_begun()
     alone, leaves, stays = ask(search("alone")), ask(search("shared")), ask(search("shared"))
-    await asyncio.sleep(0.1)
+    await settle()
     await alone.leave()
     await leaves.leave()
     searches.go.set()
@@ -133,12 +135,14 @@ async def test_a_queued_request_is_dropped_unless_an_equal_one_still_waits(searc
 
 async def test_a_long_job_is_killed_after_its_client_has_left(monkeypatch):
     monkeypatch.setattr(runs, "_UNWANTED_RUN_S", 0)
-    lane = lanes.Lane(1, queue=0, deadline_s=100, in_processes=True)
+    lane = lanes.Lane(1, queue=0, deadline_s=PATIENCE_S, in_processes=True)
     worker, client = await lane.run(os.getpid), SimpleNamespace(client_has_left=True)
-    asked = asyncio.create_task(runs.Runs(0).result(b"", lane, partial(time.sleep, 90), client))
-    await asyncio.sleep(0.1)
+    asked = asyncio.create_task(
+        runs.Runs(0).result(b"", lane, partial(time.sleep, 2 * PATIENCE_S), client)
+    )
+    await settle()
     asked.cancel()
-    async with asyncio.timeout(30), lane.turn():
+    async with lane.turn():
         assert not psutil.pid_exists(worker)
 
 
@@ -172,11 +176,12 @@ def test_the_client_sends_again_what_a_reply_had_no_room_for(api, monkeypatch):
 async def test_unread_replies_are_bounded_together_until_the_deadline(searches, monkeypatch):
     monkeypatch.setattr(replies, "MAX_HELD_REPLY_BYTES", 150_000)
     searches.go.set()
-    ask = partial(Connection, create_app(Settings(deadline_s=1)), "/v1/recommend", search("a"))
+    ask = partial(Connection, create_app(Settings(deadline_s=300)), "/v1/recommend", search("a"))
     unread = ask(reads=False)
     while not unread.sent:
         await asyncio.sleep(0.01)
     assert await ask().status() == 429
+    await let_pass(301)
     await unread.task
     assert await ask().status() == 200
 

@@ -17,6 +17,7 @@ from app.api import server as api_server
 from app.api.settings import Settings
 from app.client import Client, ServiceError
 from benchmarks.servers import serving
+from tests.service.clock import PATIENCE_S
 
 ADD = {"op": "add", "shape": [640, 640], "dtype": "float16"}
 
@@ -25,14 +26,16 @@ def test_a_worker_gives_the_bytes_of_any_other_process(api, server):
     matmul = {"op": "matmul", "m": 500, "n": 4096, "k": 1024, "dtype": "float16"}
     for workload in (ADD, matmul, ADD | {"op": "fused", "formula": "a * silu(b) + max(c)"}):
         body = {"chip": "a2", "workload": workload}
-        theirs = httpx.post(f"{server.url}/v1/recommend", json=body, timeout=60)
+        theirs = httpx.post(f"{server.url}/v1/recommend", json=body, timeout=PATIENCE_S)
         assert theirs.status_code == 200
         assert theirs.content == api.post("/v1/recommend", json=body).content
 
 
 def test_a_refusal_comes_back_from_the_worker(server):
     body = {"chip": "910b2", "workload": ADD, "fixed": {"cores": 49}}
-    (fault,) = httpx.post(f"{server.url}/v1/recommend", json=body, timeout=60).json()["detail"]
+    (fault,) = httpx.post(f"{server.url}/v1/recommend", json=body, timeout=PATIENCE_S).json()[
+        "detail"
+    ]
     assert (fault["loc"], fault["rule"]) == (["body", "fixed", "cores"], "too-many-cores")
 
 
@@ -55,7 +58,7 @@ def test_a_shared_service_from_start_to_drain():
                 time.sleep(0.005)
             os.killpg(running.process.pid, signal.SIGTERM)
             assert all(item.recommendation for item in batch.result().items)
-        assert running.process.wait(30) == 0
+        assert running.process.wait(PATIENCE_S) == 0
         assert not worker.is_running()
         log = running.log.read_text()
     lines = [json.loads(line) for line in log.splitlines()]
