@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import graphlib
+import math
 import operator
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
 
 from cost_model.errors import InputError
 from cost_model.spelling import did_you_mean
@@ -18,21 +18,26 @@ _MAX_BITS = 64
 _NAME = re.compile(r"(?<![\w.])[^\W\d](?:\w|[.:]+(?=[^\W\d]))*")
 _C_SPELLINGS = {"&&": " and ", "||": " or ", "×": "*"}
 
-Lookup = Mapping[str, Any]
-_Compute = Callable[[Lookup], Any]
+Number = int | float
+Value = Number | str
+Lookup = Mapping[str, Value]
+_Compute = Callable[[Lookup], Value]
+_Operation = Callable[..., Number]
 
 
-def _power(base: int, exponent: int) -> int:
-    if not 0 <= exponent <= _MAX_BITS or abs(base).bit_length() > _MAX_BITS:
+def _power(base: Number, exponent: Number) -> Number:
+    if isinstance(base, float) or isinstance(exponent, float) or exponent < 0:
+        return math.pow(base, exponent)
+    if exponent > _MAX_BITS or base.bit_length() > _MAX_BITS:
         raise OverflowError
     return int(base**exponent)
 
 
-def _divide(left: Any, right: Any) -> Any:
+def _divide(left: Number, right: Number) -> Number:
     return left / right if float in (type(left), type(right)) else left // right
 
 
-_ARITHMETIC: dict[type, Callable[..., Any]] = {
+_ARITHMETIC: dict[type, _Operation] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -42,7 +47,7 @@ _ARITHMETIC: dict[type, Callable[..., Any]] = {
     ast.Pow: _power,
     ast.USub: operator.neg,
 }
-_COMPARISONS: dict[type, Callable[..., Any]] = {
+_COMPARISONS: dict[type, _Operation] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
     ast.Lt: operator.lt,
@@ -50,7 +55,7 @@ _COMPARISONS: dict[type, Callable[..., Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
+_FUNCTIONS: dict[str, _Operation] = {
     "min": min,
     "max": max,
     "ceil_div": lambda size, part: -(-size // part),
@@ -80,16 +85,20 @@ class Expression:
             raise self._malformed() from None
         self._compute = self._compiled(tree.body)
 
-    def __call__(self, values: Lookup) -> Any:
+    def __call__(self, values: Lookup) -> Value:
         try:
             result = self._compute(values)
             if isinstance(result, int) and result.bit_length() > _MAX_BITS:
+                raise OverflowError
+            if isinstance(result, float) and not math.isfinite(result):
                 raise OverflowError
             return result
         except ZeroDivisionError:
             problem = "divides by zero"
         except OverflowError:
             problem = f"does not fit in {_MAX_BITS} bits"
+        except ValueError:
+            problem = "has a power that is not a real number"
         except TypeError:
             problem = "needs numbers"
         given = ", ".join(f"{name}={values[name]}" for name in self.names)
@@ -123,7 +132,7 @@ class Expression:
                 return self._call(_FUNCTIONS[name], arguments)
             case ast.Compare(left, ops, rest) if all(type(op) in _COMPARISONS for op in ops):
                 sides = zip(ops, [left, *rest], rest, strict=False)
-                tests = [self._call(_COMPARISONS[type(op)], pair) for op, *pair in sides]
+                tests = [self._call(_COMPARISONS[type(op)], [a, b]) for op, a, b in sides]
                 return lambda values: all(test(values) for test in tests)
             case ast.BoolOp(op, operands):
                 parts = list(map(self._compiled, operands))
@@ -131,10 +140,10 @@ class Expression:
                 return lambda values: combine(part(values) for part in parts)
         raise self._malformed()
 
-    def _call(self, function: Callable[..., Any], arguments: list[Any]) -> _Compute:
+    def _call(self, function: _Operation, arguments: list[ast.expr]) -> _Compute:
         parts = list(map(self._compiled, arguments))
 
-        def compute(values: Lookup) -> Any:
+        def compute(values: Lookup) -> Number:
             operands = [part(values) for part in parts]
             if not all(isinstance(operand, int | float) for operand in operands):
                 raise TypeError
