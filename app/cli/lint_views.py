@@ -14,7 +14,7 @@ from tilewright.linter import Coverage, Finding, Lines, LintReport, UbBudget
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _SHOWN_CHARACTERS = 120
-_ABOUT_COVERAGE = ("not-evaluated", "shapes-unchecked", "unused-value", "invalid-file")
+_ABOUT_COVERAGE = ("not-evaluated", "shapes-unchecked", "unused-value", "invalid-suppression")
 
 
 def as_text(report: LintReport, lines: Mapping[str, Lines]) -> str:

@@ -60,6 +60,12 @@ def test_a_file_with_too_many_tokens_is_an_error_and_hides_no_other(lint_files, 
     assert errors_in(report) == [("a.h", "invalid-file"), ("k.cpp", "copy-size-unaligned")]
 
 
+@pytest.mark.parametrize("rules", ["", "[invalid-file]"])
+def test_no_comment_lets_a_file_pass_that_was_not_read(lint_files, small_units, rules):
+    report = lint_files({"a.h": f"// tilewright: ignore-file{rules}\n{HEADER * 2}"})
+    assert errors_in(report) == [("a.h", "invalid-file")]
+
+
 def test_a_guarded_header_counts_once(lint_files, small_units):
     files = {"a.h": f"#ifndef A\n#define A\n{HEADER}\n#endif", "a.cpp": '#include "a.h"\n' * 9}
     assert not lint_files(files).findings

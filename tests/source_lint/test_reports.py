@@ -55,6 +55,61 @@ def test_suppression(lint, body, left):
     assert len(lint(body).findings) == left
 
 
+NAMING_ONE_RULE = [
+    'ignore["{}"]',
+    "ignore[`{}`]",
+    "ignore-line[{}]",
+    "ignore-next-line[{}]",
+    "ignore_file[{}]",
+    "ignore {}",
+    "ignore-file {}",
+    "ignore the {} error",
+    "ignore: {} because the host pads it",
+    "ignore={}",
+    "ignore({}) the host pads it",
+    "ignore【{}】",
+    "ignore[{}",
+]
+
+
+@pytest.mark.parametrize("form", NAMING_ONE_RULE)
+def test_a_comment_that_names_a_rule_suppresses_no_other(lint, form):
+    def left(rule):
+        return [f.rule for f in lint(f"// tilewright: {form.format(rule)}\n{BAD_COPY}").findings]
+
+    assert (left("copy-size-unaligned"), left("small-transfer")) == ([], ["copy-size-unaligned"])
+
+
+@pytest.mark.parametrize(
+    "text", ["ignore", "ignore -- all is well-aligned", "ignore 误报", "ignore-all", "ignore[*]"]
+)
+def test_a_comment_that_names_no_rule_suppresses_all(lint, text):
+    assert not lint(f"{BAD_COPY} /* tilewright: {text} */").findings
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("ignore[copy-size-unalined]", "did you mean `copy-size-unaligned`?"),
+        ("ignore smal-transfer", "did you mean `small-transfer`?"),
+        ("ignore-begin", "`ignore-begin` is not known"),
+        ("ignore-small-transfer", "is not known"),
+        ("ignore[]", "names no rule"),
+        ("ignore: it is fine", "names no rule"),
+    ],
+)
+def test_a_comment_that_cannot_be_read_suppresses_nothing(lint, text, words):
+    error, note = lint(f"{BAD_COPY} // tilewright: {text}").findings
+    assert (error.rule, note.rule) == ("copy-size-unaligned", "invalid-suppression")
+    assert note.message.startswith("this comment suppresses nothing")
+    assert words in note.message
+
+
+def test_a_misspelt_rule_leaves_the_others_of_its_comment_suppressed(lint):
+    (note,) = lint(f"{BAD_COPY} // tilewright: ignore[copy-size-unaligned, wrong-unti]").findings
+    assert note.message == "`wrong-unti` is not a rule; did you mean `wrong-unit`?"
+
+
 def test_a_misspelt_value_is_noted(lint):
     (finding,) = lint("DataCopy(yGm, ub, t.rowFactor);", rowfactor=8).findings
     assert (finding.rule, finding.severity) == ("unused-value", "note")

@@ -21,7 +21,7 @@ from tilewright.inputs import describe
 from tilewright.linter.findings import Finding
 from tilewright.linter.positions import Lines
 from tilewright.linter.reading import decoded
-from tilewright.linter.selection import UNREADABLE
+from tilewright.linter.selection import can_be_ignored
 
 
 class _Known(Model):
@@ -78,6 +78,6 @@ def new_findings(
     for finding in findings:
         known = _known(file, finding, lines)
         unused[known] -= 1
-        if unused[known] < 0 or finding.rule == UNREADABLE:
+        if unused[known] < 0 or not can_be_ignored(finding.rule):
             new.append(finding)
     return new

@@ -24,6 +24,11 @@ DEFAULT_MIN_SAVING_PERCENT = 5.0
 Percent = Annotated[float, Field(gt=0, le=100)]
 
 
+def can_be_ignored(rule: str) -> bool:
+    """By a setting, a baseline or a comment."""
+    return rule != UNREADABLE
+
+
 @dataclass(frozen=True)
 class Selection:
     """An empty `select` means every rule."""
@@ -36,7 +41,7 @@ class Selection:
 
     def wants(self, rule: str, severity: Severity) -> bool:
         """A rule's own name outranks its severity; between equals, `ignore` wins."""
-        if rule == UNREADABLE:
+        if not can_be_ignored(rule):
             return True
         if rule == UNCHECKED:
             return rule not in (*self.ignore, *self.muted)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import chain
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
@@ -272,6 +273,9 @@ class Findings:
 
     def unsuppressed(self, sources: Sources) -> tuple[Finding, ...]:
         comments = {path: list(suppressions(sources, path)) for path in sources.texts}
+        for comment in chain.from_iterable(comments.values()):
+            if comment.fault:
+                self.note("invalid-suppression", comment.comment, comment.fault)
         kept = [
             (span, finding, self._joint.get((rule, span)))
             for (rule, span), finding in self._found.items()
