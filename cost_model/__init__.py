@@ -1,21 +1,9 @@
 """The library: pure, deterministic, with no web and no global state.
 
-The names in `__all__` are public. Every module of this package is private.
+The names in `__all__` are public, and each is loaded when it is first used. They are listed in
+`__init__.pyi`. Every module of this package is private.
 """
 
-from cost_model.answers import Estimate, Recommendation, estimate, recommend
-from cost_model.chips import Chip, find_chip
-from cost_model.errors import InputError, TilingError
-from cost_model.tiling import Tiling
+from lazy_loader import attach_stub as _attach_stub
 
-__all__ = [
-    "Chip",
-    "Estimate",
-    "InputError",
-    "Recommendation",
-    "Tiling",
-    "TilingError",
-    "estimate",
-    "find_chip",
-    "recommend",
-]
+__getattr__, __dir__, __all__ = _attach_stub(__name__, __file__)

@@ -16,9 +16,12 @@ _SEPARATOR_KINDS = {",": "comma", "、": "comma", "": "space"}
 
 
 class Model(BaseModel):
-    """Frozen, and closed to unknown keys so that a typo cannot pass silently."""
+    """Frozen, and closed to unknown keys so that a typo cannot pass silently.
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    A validator is built when it is first used, because a command uses only a few of the types.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 def _no_truth_value(value: Any) -> Any:

@@ -47,7 +47,8 @@ def _common_options(
     pass
 
 
-def build() -> typer.Typer:
+def build(only: str | None = None) -> typer.Typer:
+    """If `only` names a command, the others are not imported."""
     cli = typer.Typer(
         name="tilewright",
         help="Tilings, copy parameters and lint for Ascend NPU kernels.",
@@ -57,9 +58,10 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     cli.callback()(_common_options)
-    for found in pkgutil.iter_modules(commands.__path__):
-        module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        cli.command(found.name, cls=_Command)(getattr(module, found.name))
+    names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
+    for name in [only] if only in names else names:
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        cli.command(name, cls=_Command)(getattr(module, name))
     return cli
 
 
@@ -70,7 +72,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show every name.
     try:
-        build()(arguments, prog_name="tilewright")
+        first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
+        build(first)(arguments, prog_name="tilewright")
     except (ValueError, OSError) as error:
         from tilewright.inputs import describe
 

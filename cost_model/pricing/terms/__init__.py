@@ -2,3 +2,7 @@
 
 They read traffic and know nothing of operators.
 """
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,0 +1,3 @@
+from . import apis, cube, transfers
+
+__all__ = ["apis", "cube", "transfers"]
