@@ -1,7 +1,8 @@
 """Settings for speed that affect a whole process. Only our own processes make them."""
 
+import atexit
 import gc
-import logging
+import os
 from functools import cache
 
 _LARGE_BLOCK_BYTES = 16 * 2**20
@@ -23,6 +24,20 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
 
+@cache
+def start_quickly() -> None:
+    """Call it before numpy is imported, and before pydantic builds its first validator."""
+    # We multiply no large matrices, and a pool of BLAS threads costs start-up time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Pydantic would read the metadata of every installed package, to look for its plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    keep_freed_memory()
+    collect_garbage_rarely()
+    atexit.register(gc.freeze)  # The collection at exit would visit every object, for nothing.
+
+
 def hide_optuna_progress() -> None:
     """Call it after Optuna is imported, since that sets its level."""
+    import logging
+
     logging.getLogger("optuna").setLevel(logging.WARNING)

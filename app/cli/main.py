@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import io
-import os
 import pkgutil
 import sys
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 from app.cli import commands
-from app.process import keep_freed_memory
+from app.process import start_quickly
 
 
 class _Command(TyperCommand):
@@ -66,9 +65,7 @@ def build(only: str | None = None) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # We multiply no large matrices, and a pool of BLAS threads costs start-up time and memory.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    keep_freed_memory()
+    start_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show every name.
     try:

@@ -12,12 +12,12 @@ from pydantic import Field, ValidationError
 from pydantic_core import PydanticCustomError
 from pydantic_core.core_schema import ErrorType
 
+import cost_model
+from cost_model import workloads
 from cost_model.errors import InputError, TilingError
 from cost_model.limits import MAX_FAULTS
 from cost_model.schema import Model, omitted
 from cost_model.spelling import did_you_mean
-from cost_model.tiling import Tiling
-from cost_model.workloads import OPERATORS
 
 Location = tuple[str | int, ...]
 Detail = Mapping[str, Any]
@@ -179,7 +179,7 @@ def _location(detail: Detail) -> Location:
 def _is_member(location: Location, index: int) -> bool:
     part, parent = location[index], location[index - 1] if index else None
     return (
-        (parent == "workload" and part in OPERATORS)
+        (parent == "workload" and part in workloads.OPERATORS)
         or (parent == "tiling" and part in _TILING_KINDS)
         or (parent not in _OPEN_MAPPINGS and bool(_UNION_MEMBER.fullmatch(str(part))))
     )
@@ -228,10 +228,10 @@ def _message(detail: Detail, keys: Collection[str]) -> str:
 
 def _keys_beside(location: Location, outermost: Collection[str]) -> Collection[str]:
     match location:
-        case (*_, "workload", str(op), _) if op in OPERATORS:
-            return list(OPERATORS[op].keys_of(op))
+        case (*_, "workload", str(op), _) if op in workloads.OPERATORS:
+            return list(workloads.OPERATORS[op].keys_of(op))
         case (*_, "tiling" | "fixed" | "Tiling", _):
-            return Tiling.model_fields
+            return cost_model.Tiling.model_fields
         case ("body", _) | (_,):
             return outermost
     return ()

@@ -131,6 +131,12 @@ def _key(spelling: str) -> str:
 
 
 @cache
+def _parts_by_key() -> dict[str, str]:
+    """A part's own name is found without reading the files of the other parts."""
+    return {_key(name): name for name in chip_names()}
+
+
+@cache
 def _spellings() -> dict[str, tuple[str, bool]]:
     """Each spelling's part, and whether the spelling names a whole family."""
     table: dict[str, tuple[str, bool]] = {}
@@ -159,6 +165,8 @@ def find_chip(spelling: str | Chip, profiles: Sequence[Chip] = ()) -> Chip:
         if profile.name.lower() == spelling.strip().lower():
             return profile
     key = _key(spelling)
+    if name := _parts_by_key().get(key):
+        return _load(name)
     if key not in _spellings():
         raise InputError("chip", f"{spelling[:80]!r} {_why_unknown(key, profiles)}")
     name, is_family = _spellings()[key]

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from pydantic import GetPydanticSchema
-
-from cost_model.numeric import Num
 from cost_model.schema import Model
 
-_Value: TypeAlias = Annotated[Num, GetPydanticSchema(lambda _, schema_of: schema_of(object))]
-"""The fitter passes arrays, to price many trial values at once. Pydantic takes them as they are."""
+if TYPE_CHECKING:
+    from cost_model.numeric import Num
+
+    _Value: TypeAlias = Num
+else:
+    # The fitter passes arrays, to price many trial values at once. Pydantic takes them as they are.
+    _Value = object
+
 _LEAST_MOVE = 0.02
 
 StageName = Literal["tilings", "source", "llm"]

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import tomli_w
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 
 from cost_model.chips.catalog import cost_specs, find_chip
@@ -103,6 +102,8 @@ class Profile(Model):
         return shipped.model_copy(update=changes)
 
     def as_toml(self) -> str:
+        import tomli_w
+
         heading = "# A Tilewright chip profile. The chip's name is this file's name.\n"
         return heading + tomli_w.dumps(self.model_dump(exclude_defaults=True))
 

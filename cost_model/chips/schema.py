@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
 from cost_model.chips.costs import Costs, Evidence
-from cost_model.numeric import Num
 from cost_model.schema import Model
+
+if TYPE_CHECKING:
+    from cost_model.numeric import Num
 
 Feature = Literal[
     "bfloat16",

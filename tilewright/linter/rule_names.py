@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import pkgutil
 import re
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from cost_model.spelling import did_you_mean
-from tilewright.linter.rules import RULES
 
 _GROUPS = ("all", "error", "warning", "note")
 
 
+@cache
+def all_rule_names() -> tuple[str, ...]:
+    """Each rule has a file of its name, so settings are read without importing the rules."""
+    modules = pkgutil.iter_modules([str(Path(__file__).with_name("rules"))])
+    return tuple(each.name.replace("_", "-") for each in modules if each.name != "rule")
+
+
 def rule_name(spelling: str, others: tuple[str, ...] = ()) -> str:
     """The name of a rule, or one of `others`, in any case and with `_` for `-`."""
-    names = [*(rule.name for rule in RULES), *others]
+    names = [*all_rule_names(), *others]
     name = spelling.strip().lower().replace("_", "-")
     for candidate in (name, name.removesuffix("s")):
         if candidate in names:

@@ -11,7 +11,6 @@ import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from cost_model.errors import InputError
-from cost_model.numeric import round_up
 from tilewright.linter.expressions import Expression, in_order
 from tilewright.reader import Scalar
 
@@ -101,7 +100,7 @@ def sample_range(low: int, high: int, step: int = 1) -> tuple[int, ...]:
     if (high - low) // step < WHOLE_RANGE_VALUES:
         return tuple(whole)
     edges = {low, high}
-    edges.update(edge for size in _EDGES for edge in (round_up(low, size), high // size * size))
+    edges.update(edge for size in _EDGES for edge in (low + -low % size, high // size * size))
     edges.update(2**power for power in range(high.bit_length()))
     on_grid = {edge - (edge - low) % step for edge in edges}
     near = {edge + offset for edge in on_grid for offset in (-step, 0, step)}

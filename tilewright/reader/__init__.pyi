@@ -1,4 +1,4 @@
-from .binding import TILING, Binding, Entry, GmArgument, member_name
+from .binding import TILING, Binding, Entry, GmArgument, Scalar, member_name
 from .cuts import CutUse
 from .doubt import Doubt, Reach
 from .front import PRELUDE
@@ -6,7 +6,7 @@ from .front.build import compiler_macros
 from .front.options import AUTO_SYNC, CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE, is_build_file
 from .front.sources import Sources
 from .gaps import DATA, Gap
-from .launch import CoreRun, Division, Launch, Scalar, Site
+from .launch import CoreRun, Division, Launch, Site
 from .limits import (
     MAX_BISECTIONS,
     MAX_FILE_CHARACTERS,

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from cost_model.program import Position
 
+Scalar = bool | int | float | str
+"""A value that the user gives for a name in the source."""
 TILING = "tiling"
 """The first part of the name of each field of TilingData, as in `tiling.split.perCore`."""
 

@@ -16,9 +16,6 @@ from tilewright.reader.limits import MAX_QUEUE_BUFFERS
 from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy, ReadMatmul, ReadSync
 from tilewright.reader.trace import Guard, Guards, Step
 
-Scalar = bool | int | float | str
-"""A value that the user gives for a name in the source."""
-
 Site = tuple[Position, str]
 """A copy call in the source, and the GM tensor that it is given."""
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.program import Position
 from tilewright.host import soc_name
-from tilewright.reader.binding import Binding, Entry
+from tilewright.reader.binding import Binding, Entry, Scalar
 from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import alone
 from tilewright.reader.evaluator.launches import Job, Runner, kernels
@@ -30,7 +30,7 @@ from tilewright.reader.front.sources import Sources
 from tilewright.reader.front.syntax import Node, PointerTo
 from tilewright.reader.front.tokens import Token, lex
 from tilewright.reader.gaps import Gap
-from tilewright.reader.launch import Launch, Scalar
+from tilewright.reader.launch import Launch
 from tilewright.reader.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
 
 _CUBE_ONLY = "ASCENDC_CUBE_ONLY"

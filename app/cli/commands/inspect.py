@@ -31,7 +31,6 @@ from app.cli.options import (
     option,
     print_json,
 )
-from app.process import collect_garbage_rarely
 
 
 class FailOn(StrEnum):
@@ -92,7 +91,6 @@ def inspect(
     )
     from tilewright.linter import FAILING_SEVERITIES, parse_values
 
-    collect_garbage_rarely()
     if save:
         check_cases_output(save, force=force)
     if trace:

@@ -10,7 +10,6 @@ import typer
 from typer import Option
 
 from app.cli.options import ForceOption, ServerOption, ShowNotesOption
-from app.process import collect_garbage_rarely
 
 
 class ReportFormat(StrEnum):
@@ -91,7 +90,6 @@ def lint(
     )
     from tilewright.ranges import operator_search
 
-    collect_garbage_rarely()
     if write_baseline and (fix or diff):
         raise ValueError("--write-baseline cannot be combined with --fix or --diff")
     if write_baseline:

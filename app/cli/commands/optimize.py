@@ -26,7 +26,6 @@ from app.cli.options import (
     local_chip,
     print_json,
 )
-from app.process import collect_garbage_rarely
 from tilewright.limits import DEFAULT_TRIALS, MAX_TRIALS
 
 
@@ -72,7 +71,6 @@ def optimize(
     from tilewright.optimizer import Job, Options, check_diff_output
     from tilewright.study_storage import journal_path
 
-    collect_garbage_rarely()
     journal = None if study is None else journal_path(study)
     check_distinct({"--out": out, "--study": journal})
     if journal:

@@ -32,15 +32,18 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from cost_model.pricing import Stream
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.tilings.advice import Priced
-from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch, Reach
 from tilewright.timing import are_in_step
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Priced
+    from tilewright.linter.tilings.issue import Issue
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:

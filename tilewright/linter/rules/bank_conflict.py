@@ -34,6 +34,7 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from cost_model.chips import Chip
 from cost_model.pricing import bank_conflicts, instructions
@@ -41,10 +42,12 @@ from cost_model.program import Position
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.tilings.advice import Change, Priced
-from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch, Reach, ReadCompute
 from tilewright.timing import step_of
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
 
 _FEWEST_REPEATS = 8
 

@@ -24,11 +24,14 @@ None is cited here. The calls are `SyncAll` and `TilingContext::SetScheduleMode`
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from tilewright.linter.analysis.case_run import CaseRun
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Reach, ReadSync
+
+if TYPE_CHECKING:
+    from tilewright.linter.analysis.case_run import CaseRun
 
 
 def check_case(run: CaseRun) -> Iterator[Problem]:

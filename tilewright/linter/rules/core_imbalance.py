@@ -26,15 +26,18 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/Tiling策�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import ceil_div, round_up
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.tilings.advice import Change, Priced
-from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
 
 _UNEVEN = 1.05
 """The busiest core's share, over an even one, from which other tiles are tried."""

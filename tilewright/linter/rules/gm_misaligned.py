@@ -39,6 +39,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from cost_model.dtypes import size_of
 from cost_model.numeric import round_up
@@ -48,10 +49,12 @@ from tilewright.linter.analysis import savings
 from tilewright.linter.analysis.causes import causes
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.tilings.advice import Change, Priced
-from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch, Reach, ReadCopy
 from tilewright.timing import gaps_of
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
 
 _LEAST_SHARE = 0.25
 """Of a site's bytes. Below this it is only a tail that is misaligned."""

@@ -27,13 +27,16 @@ None: this rule reports what happened when the host code ran.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from cost_model.program import Position
 from tilewright.cases import HostFault
-from tilewright.linter.analysis.case_run import CaseRun
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Doubt
+
+if TYPE_CHECKING:
+    from tilewright.linter.analysis.case_run import CaseRun
 
 
 def check_case(run: CaseRun) -> Iterator[Problem]:

@@ -27,10 +27,13 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.tilings.advice import Priced
-from tilewright.linter.tilings.issue import Issue
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Priced
+    from tilewright.linter.tilings.issue import Issue
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

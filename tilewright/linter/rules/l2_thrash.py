@@ -27,11 +27,14 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/内存访�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from cost_model.numeric import ceil_div
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.tilings.advice import Change, Priced
-from tilewright.linter.tilings.issue import Issue
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
 
 _SLICES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 1024)
 

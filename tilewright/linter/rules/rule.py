@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from tilewright.linter.analysis.case_run import CaseRun
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.findings import Severity
-from tilewright.linter.tilings.advice import Priced
-from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch
+
+if TYPE_CHECKING:
+    from tilewright.linter.analysis.case_run import CaseRun
+    from tilewright.linter.tilings.advice import Priced
+    from tilewright.linter.tilings.issue import Issue
 
 
 @dataclass(frozen=True)

@@ -35,15 +35,18 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/流水编�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from cost_model.passes import usable_bytes
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.budget import fullest_ub
 from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.tilings.advice import Change, Priced
-from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
 
 _WORTH_NEW_FLAGS_US = 1.0
 """Without a queue, two buffers need every flag written again."""

@@ -33,13 +33,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.linter.tilings.advice import Change, Priced
-from tilewright.linter.tilings.issue import Issue
 from tilewright.reader import Launch
+
+if TYPE_CHECKING:
+    from tilewright.linter.tilings.advice import Change, Priced
+    from tilewright.linter.tilings.issue import Issue
 
 ADVISED_BYTES = 16384
 _ADVISED_RUN_BYTES = 512

@@ -26,12 +26,15 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/Tiling策�
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from tilewright.linter.analysis.case_run import CaseRun
 from tilewright.linter.analysis.gm_writes import dropped_tails, has_every_write
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Doubt, Launch
+
+if TYPE_CHECKING:
+    from tilewright.linter.analysis.case_run import CaseRun
 
 _ADVICE = "Round the division up and clip the last tile, or copy the remainder after the loop."
 _IF_MEANT = "If that is not meant, check the output's shape, and how the host divides the work."

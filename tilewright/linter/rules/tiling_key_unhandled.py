@@ -25,11 +25,14 @@ None is cited here. The macro is `TILING_KEY_IS` in the Ascend C API.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from tilewright.linter.analysis.case_run import CaseRun
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import CoreRun, Doubt
+
+if TYPE_CHECKING:
+    from tilewright.linter.analysis.case_run import CaseRun
 
 _MOST_KEYS = 8
 _ADVICE = "Add a branch for this key, or make the host choose a key that the kernel has."

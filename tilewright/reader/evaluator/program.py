@@ -10,7 +10,7 @@ from typing import Any
 from cost_model.chips import Chip
 from cost_model.dtypes import c_name, parse_dtype
 from cost_model.program import Position
-from tilewright.reader.binding import TILING, Binding, GmArgument
+from tilewright.reader.binding import TILING, Binding, GmArgument, Scalar
 from tilewright.reader.cuts import Cut
 from tilewright.reader.evaluator.arithmetic import wrap
 from tilewright.reader.evaluator.objects import (
@@ -31,7 +31,6 @@ from tilewright.reader.front import syntax as s
 from tilewright.reader.front.build import CONSTANTS, implied
 from tilewright.reader.front.dialect import CALL_OPERATOR
 from tilewright.reader.gaps import Gap
-from tilewright.reader.launch import Scalar
 
 CONSTRUCTOR = "<constructor>"
 
