@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -12,6 +13,7 @@ from typing import Any
 from anyio import to_thread
 from fastapi import APIRouter, FastAPI
 from fastapi.routing import APIRoute
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.middleware.cors import CORSMiddleware
 
 from app.api import refusals, routes
@@ -20,6 +22,7 @@ from app.api.bodies import CheckedBodies
 from app.api.context import Service
 from app.api.logs import RequestLog
 from app.api.settings import Settings
+from cost_model.schema import Model
 
 _API_PREFIX = "/v1/"
 _FILE_THREADS = 1
@@ -74,9 +77,19 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         paths = (route.path for route in router.routes if isinstance(route, APIRoute))
         can_refuse = any(path.startswith(_API_PREFIX) for path in paths)
         api.include_router(router, responses=refusals.DOCUMENTED if can_refuse else None)
+    _build_validators(Model)
+    # FastAPI hides this warning only for a validator that is built when its route is declared.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     refusals.add_handlers(api)
     _add_middleware(api, settings)
     return api
+
+
+def _build_validators(base: type[Model]) -> None:
+    """Now, so that no request waits for one, and two threads never build the same one."""
+    for model in base.__subclasses__():
+        model.model_rebuild(raise_errors=False)
+        _build_validators(model)
 
 
 def _add_middleware(api: FastAPI, settings: Settings) -> None:
