@@ -13,6 +13,7 @@ from tilewright.optimizer.proposals import role_of
 from tilewright.optimizer.scanner import ScannedFile
 from tilewright.optimizer.source import OperatorSource
 from tilewright.optimizer.variables import constants_named, read_variables
+from tilewright.reader import Constant
 
 CHIP = find_chip("910b2")
 
@@ -72,12 +73,17 @@ def test_definitions(code, expected):
     ],
 )
 def test_a_value_is_written_in_the_style_of_the_old_one(text, value, expected):
-    assert respelled(text, value, {"BLOCK": 32}.get) == expected
+    assert respelled(text, value, {"BLOCK": Constant(32)}.get) == expected
 
 
 @pytest.mark.parametrize("text", ["0.5f", "1e3", "f(2)", "UNKNOWN + 1", "1 / 0", "09", "(" * 300])
 def test_what_is_not_a_whole_number(text):
     assert evaluate(text) is None
+
+
+def test_a_constant_has_its_declared_type(source):
+    files = source("const uint32_t A = 8; const int B = (A - 9) / 2, TILE = 1000 & ~31;")
+    assert [constants_named(files, name)[0].current for name in ("B", "TILE")] == [2**31 - 1, 992]
 
 
 @pytest.mark.parametrize(
@@ -127,6 +133,7 @@ def test_what_cannot_be_varied(source, vary, message):
         ("defined(__NPU_ARCH__) && (__NPU_ARCH__ == 3510 || __NPU_ARCH__ == 2002)", [4]),
         ("!(__CCE_AICORE__ < 220)", [2]),
         ("0", [4]),
+        ("defined(FAST) && __NPU_ARCH__ == 3510", [4]),
         ("defined(FAST)", [2, 4]),
     ],
 )

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from tilewright.optimizer.arithmetic import evaluate
+from tilewright.optimizer.arithmetic import evaluate, typed_value
+from tilewright.reader import Constant
 
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(ifdef|ifndef|if|elif|else|endif)\b([^\n]*)", re.MULTILINE)
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 
 
 def left_out(code: str, macros: Mapping[str, str]) -> Iterator[range]:
-    """`macros` are the compiler's. A condition on any other name leaves nothing out."""
+    """`macros` are the compiler's. A condition that depends on another name leaves nothing out."""
     open_branches: list[tuple[int, bool, bool]] = []
     """Where each starts, whether it is left out, and whether an earlier one was surely taken."""
     for found in _DIRECTIVE.finditer(code):
@@ -31,5 +32,9 @@ def left_out(code: str, macros: Mapping[str, str]) -> Iterator[range]:
 def _holds(word: str, condition: str, macros: Mapping[str, str]) -> int | None:
     if word in ("ifdef", "ifndef"):
         return int(word == "ifdef") if condition in macros else None
-    condition = _DEFINED.sub(lambda it: "1" if (it[1] or it[2]) in macros else "?", condition)
-    return 1 if word == "else" else evaluate(condition, lambda n: evaluate(macros.get(n, "?")))
+
+    def value_of(name: str) -> Constant | None:
+        return typed_value(macros.get(name, ""), lambda other: None, int_bits=64)
+
+    condition = _DEFINED.sub(lambda it: "1" if (it[1] or it[2]) in macros else "unknown", condition)
+    return 1 if word == "else" else evaluate(condition, value_of, int_bits=64)

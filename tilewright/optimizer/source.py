@@ -11,10 +11,10 @@ from cost_model.chips import Chip
 from tilewright.host import suits_architecture
 from tilewright.inspection import OperatorFiles, is_host_file
 from tilewright.linter import SourceFile, decoded
-from tilewright.optimizer.arithmetic import NAME, ValueOf, evaluate, respelled
+from tilewright.optimizer.arithmetic import NAME, evaluate, respelled, typed_value
 from tilewright.optimizer.branches import left_out
 from tilewright.optimizer.scanner import Assertion, Definition, ScannedFile
-from tilewright.reader import compiler_macros
+from tilewright.reader import Constant, ValueOf, compiler_macros
 
 Values = Mapping[Definition, int]
 """Only the definitions that get another value."""
@@ -22,7 +22,7 @@ Values = Mapping[Definition, int]
 Splice = tuple[str, int, int, str]
 """A file, the start and the end of a span in it, and the text that replaces that span."""
 
-_Known = dict[Definition, int | None]
+_Known = dict[Definition, Constant | None]
 
 
 class OperatorSource:
@@ -75,21 +75,28 @@ class OperatorSource:
         return suits_architecture(path, self._architecture)
 
     def value_of(self, definition: Definition, values: Values | None = None) -> int | None:
-        return self._value(definition, dict(values or {}))
+        found = self._value(definition, self._known(values or {}))
+        return None if found is None else found.value
 
-    def _value(self, definition: Definition, known: _Known) -> int | None:
+    def _known(self, values: Values) -> _Known:
+        """A new value has the type of the old one."""
+        return {
+            each: (self._value(each, {}) or Constant(0))._replace(value=value)
+            for each, value in values.items()
+        }
+
+    def _value(self, definition: Definition, known: _Known) -> Constant | None:
         if definition not in known:
             known[definition] = None  # For one that is defined by itself.
             if definition.type not in ("float", "double", "half"):
-                known[definition] = evaluate(
-                    definition.text, self._names_in(definition.path, known)
-                )
+                found = typed_value(definition.text, self._names_in(definition.path, known))
+                known[definition] = found and found.converted(definition.type)
         return known[definition]
 
     def _names_in(self, path: str, known: _Known) -> ValueOf:
-        def value_of(name: str) -> int | None:
-            found = {self._value(each, known) for each in self.visible(name, path)}
-            return found.pop() if len(found) == 1 else None
+        def value_of(name: str) -> Constant | None:
+            found = [self._value(each, known) for each in self.visible(name, path)]
+            return found[0] if len({each and each.value for each in found}) == 1 else None
 
         return value_of
 
@@ -127,7 +134,7 @@ class OperatorSource:
 
     def holds(self, assertion: Assertion, values: Values) -> bool | None:
         """None if it cannot be evaluated."""
-        value = evaluate(assertion.text, self._names_in(assertion.path, dict(values)))
+        value = evaluate(assertion.text, self._names_in(assertion.path, self._known(values)))
         return None if value is None else bool(value)
 
     def spelling(self, definition: Definition, value: int) -> str:

@@ -135,7 +135,7 @@ def _values(variable: Variable, listed: str) -> tuple[int, ...]:
     def number(text: str) -> int:
         if re.fullmatch(r"\s*0\d+\s*", text):
             raise refuse("has a leading zero; write 1000, not 1,000")
-        if (value := evaluate(text.lower())) is None:
+        if (value := evaluate(text.lower(), int_bits=64)) is None:
             raise refuse(f"has {text.strip()[:30]!r}, which is not a whole number; {_FORMS}")
         if not 0 <= value <= (largest := largest_value(variable)):
             raise refuse(f"has {value}, and this constant holds 0 to {largest}")

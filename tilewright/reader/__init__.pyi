@@ -3,6 +3,7 @@ from .cuts import CutUse
 from .doubt import Doubt, Reach
 from .front import PRELUDE
 from .front.build import compiler_macros
+from .front.constants import Constant, ValueOf, constant
 from .front.options import AUTO_SYNC, CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE, is_build_file
 from .front.sources import Sources
 from .gaps import DATA, Gap
@@ -51,6 +52,7 @@ __all__ = [
     "Access",
     "Argument",
     "Binding",
+    "Constant",
     "CoreRun",
     "CutUse",
     "Division",
@@ -85,7 +87,9 @@ __all__ = [
     "Sources",
     "Step",
     "Unseen",
+    "ValueOf",
     "compiler_macros",
+    "constant",
     "is_build_file",
     "member_name",
 ]

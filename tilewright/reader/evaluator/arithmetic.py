@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import math
-import operator
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from tilewright.reader.evaluator.objects import (
     BOOL,
@@ -28,29 +25,10 @@ from tilewright.reader.evaluator.objects import (
     unknown_because,
     unknown_from,
 )
+from tilewright.reader.front.integers import BITWISE, COMPARISONS, RING, common, quotient_of, wrap
 
-COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
-_RING: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-}
-_BITWISE = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 _LARGEST_STEP = 512
 """Of an unknown, we track the remainder by powers of two up to this."""
-
-
-def wrap(number: int, to: Type) -> int:
-    span = 1 << (to.bits or 64)
-    number &= span - 1
-    return number - span if to.signed and number >= span >> 1 else number
 
 
 def integer(exact: int, to: Type, in_bytes: bool = False) -> Int:
@@ -106,13 +84,6 @@ def truth(value: Value) -> bool | Unknown:
     return True if isinstance(value, Pointer) else UNKNOWN
 
 
-def _common(left: Type, right: Type) -> Type:
-    left_bits, right_bits = left.bits or 0, right.bits or 0
-    if max(left_bits, right_bits) < 32:
-        return INT
-    return left if left_bits > right_bits or (left_bits == right_bits and right.signed) else right
-
-
 def binary(symbol: str, left: Value, right: Value) -> Value:
     if isinstance(left, Int) and isinstance(right, Int):
         return _integers(symbol, left, right)
@@ -126,17 +97,17 @@ def binary(symbol: str, left: Value, right: Value) -> Value:
         a, b = (each.value if isinstance(each, Int) else each for each in (left, right))
         if symbol in COMPARISONS:
             return TRUE if COMPARISONS[symbol](a, b) else FALSE
-        if symbol in _RING:
-            return _RING[symbol](a, b)
+        if symbol in RING:
+            return RING[symbol](a, b)
         if symbol == "/" and b:
             return a / b
     return UNKNOWN
 
 
 def _integers(symbol: str, left: Int, right: Int) -> Value:
-    to = _common(left.type, left.type if symbol in ("<<", ">>") else right.type)
+    to = common(left.type, left.type if symbol in ("<<", ">>") else right.type, INT)
     sized = left.in_bytes or right.in_bytes
-    if act := _RING.get(symbol):
+    if act := RING.get(symbol):
         if left.exact is None and right.exact is None:
             return integer(act(left.value, right.value), to, sized)
         value, exact = wrap(act(left.value, right.value), to), act(left.intended, right.intended)
@@ -149,7 +120,7 @@ def _integers(symbol: str, left: Int, right: Int) -> Value:
     if compare := COMPARISONS.get(symbol):
         return TRUE if compare(a, b) else FALSE
     if symbol in ("/", "%") and b:
-        quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+        quotient = quotient_of(a, b)
         if symbol == "%":
             return Int(a - quotient * b, to, None, sized)
         lost = left.exact // b if left.exact and left.exact > 0 and b > 0 else None
@@ -157,8 +128,8 @@ def _integers(symbol: str, left: Int, right: Int) -> Value:
         return Int(quotient, to, lost, left.in_bytes and not right.in_bytes, 0, cut)
     if symbol in ("/", "%"):
         return unknown_because("a division by zero")
-    if symbol in _BITWISE:
-        return Int(wrap(_BITWISE[symbol](a, b), to), to, None, sized)
+    if symbol in BITWISE:
+        return Int(wrap(BITWISE[symbol](a, b), to), to, None, sized)
     if symbol in ("<<", ">>") and 0 <= b < 64:
         if left.cut and a >= 0:
             return _integers("*" if symbol == "<<" else "/", left, Int(1 << b, to))
@@ -178,12 +149,12 @@ def _partly_known(symbol: str, left: Value, right: Value) -> Value:
         ):
             return TRUE if holds else FALSE
         if symbol in ("+", "-") or (symbol == "*" and Int in (type(left), type(right))):
-            result.line = Line(loop, _RING[symbol](*firsts), _RING[symbol](*lasts))
+            result.line = Line(loop, RING[symbol](*firsts), RING[symbol](*lasts))
     if symbol in ("+", "-") and isinstance(left, Unknown) and left.drifts_from:
         if isinstance(right, Int):
             result.drifts_from, result.rest = (
                 left.drifts_from,
-                _RING[symbol](left.rest, right.value),
+                RING[symbol](left.rest, right.value),
             )
         return result
     if symbol == "<<" and isinstance(right, Int) and 0 <= right.value < 64:
@@ -193,10 +164,10 @@ def _partly_known(symbol: str, left: Value, right: Value) -> Value:
         if any(isinstance(each, Int) and not each.value for each in (left, right)):
             return Int(0, LONG)
         result.step = math.gcd(a_step * b_step, a_step * b, b_step * a, _LARGEST_STEP)
-    elif symbol in _RING:
+    elif symbol in RING:
         result.step = min(a_step, b_step)
-    if symbol in _RING:
-        result.rest = _RING[symbol](a, b) % result.step
+    if symbol in RING:
+        result.rest = RING[symbol](a, b) % result.step
     return result
 
 
@@ -248,7 +219,7 @@ def _addresses(symbol: str, left: Value, right: Value) -> Value:
         if isinstance(left, View):
             return advance(left, right, symbol)
         if isinstance(left, Pointer) and isinstance(right, Int):
-            return Pointer(left.cells, _RING[symbol](left.position, right.value))
+            return Pointer(left.cells, RING[symbol](left.position, right.value))
     if symbol in ("==", "!=") and isinstance(left, Pointer | Object) and isinstance(right, Int):
         return TRUE if symbol == "!=" else FALSE
     if symbol in ("==", "!=") and isinstance(left, View) and isinstance(right, Int):
@@ -265,6 +236,6 @@ def unary(symbol: str, value: Value) -> Value:
         holds = truth(value)
         return Unknown(holds.causes) if isinstance(holds, Unknown) else FALSE if holds else TRUE
     if symbol == "~" and isinstance(value, Int):
-        to = _common(value.type, value.type)
+        to = common(value.type, value.type, INT)
         return Int(wrap(~value.value, to), to)
     return binary(symbol, Int(0, INT), value)

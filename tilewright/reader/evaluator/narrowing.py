@@ -11,10 +11,10 @@ from typing import Any
 
 from cost_model.program import Position
 from tilewright.reader.cuts import Cut, CutUse
-from tilewright.reader.evaluator.arithmetic import COMPARISONS, wrap
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.objects import BOOL, Cell, Int, Scope, Type, Unknown, Value
 from tilewright.reader.front import syntax as s
+from tilewright.reader.front.integers import COMPARISONS, wrap
 from tilewright.reader.gaps import DATA
 
 _MOST_LOST_BITS = 16

@@ -12,7 +12,6 @@ from cost_model.dtypes import c_name, parse_dtype
 from cost_model.program import Position
 from tilewright.reader.binding import TILING, Binding, GmArgument, Scalar
 from tilewright.reader.cuts import Cut
-from tilewright.reader.evaluator.arithmetic import wrap
 from tilewright.reader.evaluator.objects import (
     BOOL,
     INT,
@@ -30,6 +29,7 @@ from tilewright.reader.evaluator.objects import (
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.build import CONSTANTS, implied
 from tilewright.reader.front.dialect import CALL_OPERATOR
+from tilewright.reader.front.integers import wrap
 from tilewright.reader.gaps import Gap
 
 CONSTRUCTOR = "<constructor>"

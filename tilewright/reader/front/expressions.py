@@ -9,6 +9,7 @@ from tree_sitter import Node as Tree
 from cost_model.program import Position
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.dialect import BRACES
+from tilewright.reader.front.integers import width_of_words
 from tilewright.reader.front.tokens import Token, cover
 
 _PLAIN_NAMES = frozenset(
@@ -233,7 +234,4 @@ class ExpressionReader:
 
 
 def _sized_type(words: list[str]) -> str:
-    if "double" in words:
-        return "double"
-    bits = 8 if "char" in words else 16 if "short" in words else 64 if "long" in words else 32
-    return f"{'u' if 'unsigned' in words else ''}int{bits}_t"
+    return "double" if "double" in words else width_of_words(words).name

@@ -12,7 +12,7 @@ from itertools import pairwise
 from cost_model.program import Position
 from tilewright.reader.front import PRELUDE
 from tilewright.reader.front.build import CONSTANTS, is_left_to_the_build
-from tilewright.reader.front.conditions import holds
+from tilewright.reader.front.constants import holds
 from tilewright.reader.front.dialect import HIDDEN
 from tilewright.reader.front.macros import Macro, Macros
 from tilewright.reader.front.parser import copy_sites
