@@ -20,9 +20,9 @@ from tilewright.linter import (
     Outcome,
     as_github,
     as_sarif,
+    fix_diff,
     is_fixable,
     merged,
-    unified_diff,
     write_baseline,
 )
 
@@ -56,8 +56,9 @@ def show_fixed(before: Sequence[Outcome], after: Sequence[Outcome]) -> None:
 def show_diff(before: Sequence[Outcome], after: Sequence[Outcome]) -> int:
     """Fails if a file would change, or if what cannot be fixed fails."""
     changes = _changes(before, after)
-    for path, (old, new) in changes.items():
-        echo(unified_diff(path, old, new), nl=False)
+    paths = {name: path for outcome in before for name, path in outcome.batch.paths.items()}
+    for name, (old, new) in changes.items():
+        echo(fix_diff(paths[name], old, new), nl=False)
     left = tally(merged([outcome.report for outcome in after]))
     _remark(f"Would fix {counted(len(changes), 'file')}, leaving {left}.")
     return _status(after, bool(changes) or any(outcome.fails for outcome in after))

@@ -111,6 +111,8 @@ def _load(name: str) -> Chip:
         {
             "name": name,
             "title": part["title"],
+            "soc_version": part["soc_version"],
+            "soc_name": part.get("soc_name", arch.host.soc_name),
             "arch": arch,
             **_values(part["facts"]),
             "costs": _values(costs),

@@ -65,7 +65,7 @@ class HostSide(Model):
     """How an operator's host code sees an architecture."""
 
     soc_name: str
-    """As in `AICore().AddConfig`, but for the case of its letters."""
+    """Of each part that does not state its own `Chip.soc_name`."""
     file_names: str
     """A regular expression that finds the paths of files which are for it alone."""
     reports_usable_ub: bool = False
@@ -127,6 +127,11 @@ class Chip(Model):
 
     name: str
     title: str
+    """For display only. That of a profile holds the name of its file."""
+    soc_version: str
+    """As the vendor's platform calls report it."""
+    soc_name: str
+    """As in `AICore().AddConfig`, but for the case of its letters."""
     arch: Architecture
     cube_cores: int
     vector_cores: int

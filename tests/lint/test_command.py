@@ -2,11 +2,13 @@
 
 import json
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from app.cli import lint_checkers
+from tests.marks import needs
 from tilewright.linter.config import Config
 from tilewright.linter.discovery import find_batches
 
@@ -159,6 +161,23 @@ def test_fix_keeps_the_rest_of_the_file_and_is_done_in_one_run(cli, write):
     assert path.stat().st_mode & 0o777 == 0o640
     assert list(path.parent.iterdir()) == [path]
     assert cli("lint", path, "--diff")[:2] == (0, "")
+
+
+@needs("patch")
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("one row", "one\u2028#row").encode(),
+        lambda text: text.replace("one row", "一行").encode("gbk"),
+        lambda text: ("\ufeff" + text.partition("\n")[2] + "version: 1").encode(),
+    ],
+    ids=["line separator", "GBK", "BOM and no last line end"],
+)
+def test_patch_applies_the_diff(cli, write, saved):
+    path = write("my add.tiling.yaml", saved(BROKEN))
+    diff = cli("lint", path.name, "--diff")[1]
+    subprocess.run(["patch", "-p0", "--fuzz=0"], input=diff.encode(), check=True)
+    assert path.read_bytes() == saved(GOOD)
 
 
 def test_a_fix_that_would_outdate_copies_is_unsafe(cli, write):

@@ -6,9 +6,9 @@ import pytest
 
 from cost_model import InputError, find_chip
 from tests.marks import needs
+from tilewright.diffs import diff_of
 from tilewright.inspection import read_operator
 from tilewright.optimizer.arithmetic import evaluate, respelled
-from tilewright.optimizer.diffs import diff_of
 from tilewright.optimizer.proposals import role_of
 from tilewright.optimizer.scanner import ScannedFile
 from tilewright.optimizer.source import OperatorSource

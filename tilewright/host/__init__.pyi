@@ -1,7 +1,7 @@
 from .definition import Attribute, OpDef, Parameter
 from .edits import Edits
 from .errors import HostBuildError
-from .platform import library_workspace_bytes, soc_name
+from .platform import library_workspace_bytes
 from .process import HostLimits
 from .program import HostProgram, build_host, number_at_run_time
 from .sources import is_operator, suits_architecture
@@ -18,6 +18,5 @@ __all__ = [
     "is_operator",
     "library_workspace_bytes",
     "number_at_run_time",
-    "soc_name",
     "suits_architecture",
 ]

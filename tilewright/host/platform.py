@@ -7,11 +7,6 @@ from cost_model.chips import Chip
 _MIB = 2**20
 
 
-def soc_name(chip: Chip) -> str:
-    """The chip's name in `AICore().AddConfig`, but for the case of its letters."""
-    return "Ascend910_93" if "910_93" in chip.title else chip.arch.host.soc_name
-
-
 def library_workspace_bytes(chip: Chip) -> int:
     """What `GetLibApiWorkSpaceSize` reports."""
     return (16 if chip.has("split_cores") else 2) * _MIB
@@ -36,8 +31,8 @@ def platform_settings(chip: Chip) -> dict[str, int | str]:
         "l2": chip.l2_bytes,
         "hbm": chip.memory_bytes,
         "library_workspace": library_workspace_bytes(chip),
-        "version.SoC_version": chip.title.replace(" ", ""),
-        "version.Short_SoC_version": soc_name(chip),
+        "version.SoC_version": chip.soc_version,
+        "version.Short_SoC_version": chip.soc_name,
         "SoCInfo.ai_core_cnt": chip.cube_cores,
         "SoCInfo.cube_core_cnt": chip.cube_cores,
         "SoCInfo.vector_core_cnt": chip.vector_cores,

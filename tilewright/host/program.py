@@ -21,7 +21,7 @@ from tilewright.host.definition import OpDef, read_definition
 from tilewright.host.edits import EditedObjects, Edits
 from tilewright.host.errors import HostBuildError
 from tilewright.host.objects import Objects
-from tilewright.host.platform import platform_settings, soc_name
+from tilewright.host.platform import platform_settings
 from tilewright.host.process import HostLimits, Process, Reply
 from tilewright.host.replies import Replies
 from tilewright.host.sources import Sources
@@ -108,8 +108,8 @@ class HostProgram:
         self.digest = self._build.program.stem
         self.compiler_calls = objects.compiler.calls
         notes = [f"{file} was left out: {why}." for file, why in self._build.failed.items()]
-        if self.definition and soc_name(chip).lower() not in map(str.lower, self.definition.socs):
-            notes.append(f"The OpDef of {self.op} has no AddConfig for {soc_name(chip).lower()}.")
+        if self.definition and chip.soc_name.lower() not in map(str.lower, self.definition.socs):
+            notes.append(f"The OpDef of {self.op} has no AddConfig for {chip.soc_name.lower()}.")
         self.notes = tuple(notes)
 
     def with_numbers(self, numbers: Sequence[int]) -> HostProgram:

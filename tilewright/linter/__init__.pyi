@@ -15,7 +15,7 @@ from .findings import (
     SourceFile,
     UbBudget,
 )
-from .fixes import is_fixable, unified_diff
+from .fixes import fix_diff, is_fixable
 from .linter import lint_files, lint_on_chip, merged
 from .operators import RANGES_NAMES, is_ranges_file, operator_above, ranges_files
 from .output.github import as_github
@@ -105,6 +105,7 @@ __all__ = [
     "derived_values",
     "file_finding",
     "find_batches",
+    "fix_diff",
     "fixed",
     "is_expression",
     "is_fixable",
@@ -127,7 +128,6 @@ __all__ = [
     "save_tiling",
     "saved",
     "texts_of",
-    "unified_diff",
     "unreadable",
     "value_parts",
     "with_own_chip",

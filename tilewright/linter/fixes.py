@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from cost_model.errors import InputError
+from tilewright.diffs import file_diff
 from tilewright.files import write_atomically
 from tilewright.linter.findings import Finding
 from tilewright.linter.positions import Lines
@@ -56,17 +56,20 @@ def _spliced(text: str, spans: list[tuple[int, int, str]]) -> str:
     return "".join([*pieces, text[at:]])
 
 
-def unified_diff(path: str, old: str, new: str) -> str:
-    lines = difflib.unified_diff(old.splitlines(True), new.splitlines(True), path, path)
-    ending = "\n\\ No newline at end of file\n"
-    return "".join(line if line.endswith("\n") else line + ending for line in lines)
+def fix_diff(path: Path, old: str, new: str) -> bytes:
+    """What `save_fixed` would change, for `patch -p0`."""
+    data, name = path.read_bytes(), path.as_posix()
+    return file_diff(name, name, data, _fixed_bytes(path, data, old, new))
 
 
 def save_fixed(path: Path, old: str, new: str) -> None:
     """Replace the file, unless it no longer holds exactly the text that was checked."""
     data = path.read_bytes()
-    if decoded(data) == new:
-        return
+    if decoded(data) != new:
+        write_atomically(path, _fixed_bytes(path, data, old, new))
+
+
+def _fixed_bytes(path: Path, data: bytes, old: str, new: str) -> bytes:
     if decoded(data) != old:
         raise InputError(str(path), "changed while it was checked")
     body, fixed = data.removeprefix(_BOM), new.encode()
@@ -76,4 +79,4 @@ def save_fixed(path: Path, old: str, new: str) -> None:
         # Decoding kept every ASCII byte, so each stretch between them gets its own bytes back.
         originals = iter(_NOT_ASCII.findall(body))
         fixed = _NOT_ASCII.sub(lambda _: next(originals), fixed)
-    write_atomically(path, _BOM * data.startswith(_BOM) + fixed)
+    return _BOM * data.startswith(_BOM) + fixed

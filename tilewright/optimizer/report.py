@@ -10,10 +10,9 @@ from itertools import pairwise
 from cost_model.errors import InputError
 from cost_model.isa import find_instruction
 from tilewright.cases import HostDecision, HostRefusal
-from tilewright.host import soc_name
+from tilewright.diffs import diff_of
 from tilewright.inspection import is_host_file
 from tilewright.optimizer.choice import WORTH_A_CHANGE
-from tilewright.optimizer.diffs import diff_of
 from tilewright.optimizer.evaluation import Outcome
 from tilewright.optimizer.operator import Operator
 from tilewright.optimizer.probes import smaller_call
@@ -152,7 +151,7 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
             f"The change was checked only for these cases{nearby}. Write a ranges file with "
             "`tilewright ranges`, and it is checked for all of its shapes."
         )
-    own = soc_name(operator.chip).lower()
+    own = operator.chip.soc_name.lower()
     if definition and (others := ", ".join(s for s in definition.socs if s.lower() != own)):
         yield f"The OpDef also lists {others}. The times are only for {operator.chip.name}."
     for each in source.assertions_on(values):

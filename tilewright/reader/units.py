@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.program import Position
-from tilewright.host import soc_name
 from tilewright.reader.binding import Binding, Entry, Scalar
 from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import alone
@@ -187,7 +186,7 @@ class Project:
         if AUTO_SYNC in values:
             return given_auto_sync(values[AUTO_SYNC])
         files = self.build_files
-        return not files or built_with_auto_sync(files, root, launch.kernel, soc_name(self.chip))
+        return not files or built_with_auto_sync(files, root, launch.kernel, self.chip.soc_name)
 
     def _alone(
         self, unit: Unit, valued: Runner | None, runner: Runner, limit: int

@@ -65,10 +65,11 @@ def optimize(
     """Search an operator's constants for the values that make its cases fastest."""
     from app.cli.inspect_requests import given_cases, naming_places
     from app.cli.optimize_views import show_optimization, show_progress
+    from tilewright.diffs import check_diff_output
     from tilewright.files import check_distinct, check_writable, write_atomically
     from tilewright.inspection import HostOptions, read_operator
     from tilewright.linter import parse_values
-    from tilewright.optimizer import Job, Options, check_diff_output
+    from tilewright.optimizer import Job, Options
     from tilewright.study_storage import journal_path
 
     journal = None if study is None else journal_path(study)

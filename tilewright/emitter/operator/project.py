@@ -25,7 +25,6 @@ from tilewright.emitter.operator.vector.implement import VECTOR_OPS, implement_o
 from tilewright.emitter.project import check_chip
 from tilewright.emitter.request import KernelProject
 from tilewright.emitter.source import render
-from tilewright.host import soc_name
 from tilewright.linter import SourceFile
 from tilewright.tables import Sizes, op_of
 
@@ -107,7 +106,7 @@ def _template_values(chip: Chip, implementation: Implementation) -> dict[str, ob
         "kernel": implementation,
         "empty_key": EMPTY_KEY,
         "chip": chip,
-        "soc": soc_name(chip).lower(),
+        "soc": chip.soc_name.lower(),
         "warnings": sample.warnings(),
         "torch_lines": sample.torch_lines(),
         "reference": reference,

@@ -1,8 +1,9 @@
-"""A diff that `patch -p1` applies to the bytes of the files, whatever their encoding is."""
+"""Diffs that `patch` applies to the bytes of the files, whatever their encoding is."""
 
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,8 +16,11 @@ _ENCODINGS = ("utf-8", "gb18030")
 
 
 def diff_of(files: Mapping[str, tuple[bytes, bytes]]) -> tuple[str, str]:
-    """Its text, and the encoding that gives its bytes. `files` has the old and the new contents."""
-    data = b"".join(_file_diff(path, old, new) for path, (old, new) in sorted(files.items()))
+    """Its text, and the encoding that gives its bytes. `files` has the old and the new contents.
+
+    It is for `patch -p1`.
+    """
+    data = b"".join(file_diff(f"a/{path}", f"b/{path}", *files[path]) for path in sorted(files))
     for encoding in _ENCODINGS:
         with suppress(UnicodeError):
             if (text := data.decode(encoding)).encode(encoding) == data:
@@ -24,17 +28,17 @@ def diff_of(files: Mapping[str, tuple[bytes, bytes]]) -> tuple[str, str]:
     return data.decode("latin-1"), "latin-1"
 
 
-def _file_diff(path: str, old: bytes, new: bytes) -> bytes:
+def file_diff(old_name: str, new_name: str, old: bytes, new: bytes) -> bytes:
     """With fewer lines of context, if that leaves out the comments that are not UTF-8."""
+    # After a name with a space, `patch` needs a tab to see where the name ends.
+    names = [os.fsencode(name) + b"\t" * (" " in name) for name in (old_name, new_name)]
     for context in range(_CONTEXT_LINES, -1, -1):
         with suppress(UnicodeError):
-            return _unified(path, old, new, context).decode().encode()
-    return _unified(path, old, new, _CONTEXT_LINES)
+            return _unified(names, old, new, context).decode().encode()
+    return _unified(names, old, new, _CONTEXT_LINES)
 
 
-def _unified(path: str, old: bytes, new: bytes, context: int) -> bytes:
-    # After a name with a space, `patch` needs a tab to see where the name ends.
-    names = [f"{side}/{path}".encode() + b"\t" * (" " in path) for side in "ab"]
+def _unified(names: list[bytes], old: bytes, new: bytes, context: int) -> bytes:
     before, after = (re.findall(rb"[^\n]*\n|[^\n]+", data) for data in (old, new))
     lines = difflib.diff_bytes(difflib.unified_diff, before, after, names[0], names[1], n=context)
     ending = b"\n\\ No newline at end of file\n"
