@@ -73,7 +73,7 @@ class Client:
                 transport=transport,
             )
         except httpx.InvalidURL as error:
-            raise InputError("server", f"{url!r} is no URL: {error}") from None
+            raise InputError("server", f"{url!r} is not a URL: {error}") from None
         self._name = str(self._http.base_url.copy_with(userinfo=b"")).removesuffix("/")
 
     def __enter__(self) -> Self:
@@ -165,7 +165,7 @@ class Client:
             faults = Refusal.model_validate_json(response.content, extra="ignore").detail
             first = faults[0]
         except (ValueError, IndexError):
-            problem = f"answered {status}, and not as Tilewright does; check the address"
+            problem = f"answered {status}, which is not a reply of Tilewright; check the address"
             raise ServiceError(f"{self._name} {problem}") from None
         if status in (413, 422):
             field, message = summary_of(faults)

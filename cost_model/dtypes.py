@@ -74,7 +74,7 @@ def parse_dtype(spelling: Any) -> str:
     if key in _BY_SPELLING:
         return _BY_SPELLING[key]
     if ";" in key:
-        raise ValueError(f"{spelling!r} holds several types separated by ';'; give one of them")
+        raise ValueError(f"{spelling!r} contains several types separated by ';'; give one of them")
     if _NARROW.match(key):
         raise ValueError(
             f"{spelling!r} is not supported: 4-bit and 8-bit float types are not modelled, "

@@ -43,7 +43,7 @@ def parse_integers(value: Any) -> Any:
     text = unicodedata.normalize("NFKC", value).strip().strip("\"'").strip("; ")
     text = text.removeprefix("torch.Size").strip("()[]{} ").removesuffix(",")
     if ";" in text:
-        raise ValueError(f"{value!r} holds several shapes separated by ';'; give one of them")
+        raise ValueError(f"{value!r} contains several shapes separated by ';'; give one of them")
     parts = re.split(_SEPARATOR, text)
     if not all(re.fullmatch(r"-?\d[\d_]{0,24}", part) for part in parts):
         raise ValueError(f"{value!r} is not a list of whole numbers; write it like 1024,1000")
@@ -78,7 +78,7 @@ def _check_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     if any(size in (-1, -2) for size in shape):
         raise ValueError(f"{list(shape)} is dynamic (-1 or -2); give the size of every axis")
     if min(shape) < 1:
-        raise ValueError(f"{list(shape)} has an axis of {min(shape)}; the least is 1")
+        raise ValueError(f"{list(shape)} has an axis of {min(shape)}; the minimum is 1")
     if math.prod(shape) > MAX_ELEMENTS:
         raise ValueError(f"{list(shape)} has more elements than the limit of {MAX_ELEMENTS}")
     return shape

@@ -26,45 +26,63 @@ _N = TypeVar("_N", bound=Int, default=Int, covariant=True)
 class Tiling(Model):
     """How a kernel cuts and deals its work. As `fixed`, any part of one."""
 
-    view: Counts | None = omitted("The shape as the kernel walks it. Default: the workload's.")
-    tile: Counts | None = omitted("Elements per axis of `view`. Edge tiles are smaller.")
+    view: Counts | None = omitted(
+        "The shape that the kernel iterates over. Default: the shape of the workload."
+    )
+    tile: Counts | None = omitted(
+        "The size of a tile on each axis of `view`, in elements. Tail blocks are smaller."
+    )
     single_core: Annotated[tuple[Count, ...], _THREE, Typed] | None = omitted(
-        "matmul: [m, n, k] per work item."
+        "matmul: [m, n, k] of one work item."
     )
     base: Annotated[tuple[Setting, ...], _THREE, Typed] | None = omitted(
-        "matmul: [m, n, k] per Mmad."
+        "matmul: [m, n, k] of one Mmad (the base block)."
     )
-    step_k: _Pair | None = omitted("matmul: base blocks along k per L1 load, for [a, b].")
-    l1_depth: _Pair | None = omitted("matmul: base blocks held in L1, for [a, b].")
+    step_k: _Pair | None = omitted(
+        "matmul: the number of base blocks along k in each L1 load, for [a, b]."
+    )
+    l1_depth: _Pair | None = omitted("matmul: the number of base blocks that L1 holds, for [a, b].")
     split_k: bool | None = omitted(
-        "matmul: whether cores share k. `single_core` gives the parts, or else the best are taken."
+        "matmul: whether k is split across cores. `single_core` gives the size of the parts. "
+        "Without it, the best size is chosen."
     )
     handoff: Handoff | None = omitted(
-        "matmul: blocks pass between cube and vector cores through gm, or directly (ub)."
+        "matmul: how blocks pass between cube and vector cores: through gm, or directly (ub)."
     )
     workspace_stages: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
-        "matmul: blocks that each cube core can have waiting in GM. Default: 4."
+        "matmul: the number of blocks that the GM workspace holds for each cube core. Default: 4."
     )
     vector_per_cube: Annotated[int, Field(ge=1, le=2), Whole] | None = omitted(
-        "matmul: vector cores that work with each cube core. Default: 2."
+        "matmul: the number of vector cores for each cube core. Default: 2."
     )
-    block_q: Setting | None = omitted("attention: rows of Q in one block, over grouped heads too.")
-    block_kv: Setting | None = omitted("attention: keys in one block.")
+    block_q: Setting | None = omitted(
+        "attention: the number of rows of Q in one block. They may be from several heads of one "
+        "group."
+    )
+    block_kv: Setting | None = omitted("attention: the number of keys in one block.")
     pipeline_depth: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
-        "attention: blocks on their way between cube and vector cores. Default: the best."
+        "attention: the number of blocks in progress between cube and vector cores. Default: "
+        "the best."
     )
-    cores: Setting | None = omitted("Cores launched.")
-    reduce_splits: Setting | None = omitted("Cores that share one reduction.")
+    cores: Setting | None = omitted("The number of cores to launch (blockDim).")
+    reduce_splits: Setting | None = omitted("The number of cores that share one reduction.")
     buffers: Annotated[int, Field(ge=1, le=MAX_BUFFERS), Whole] | None = omitted(
-        "Buffers per queue. Default: 1."
+        "The number of buffers in each queue. 2 is double buffering. Default: 1."
     )
-    l2_slices: Setting | None = omitted("Slices that are each finished before the next.")
+    l2_slices: Setting | None = omitted(
+        "The number of L2 slices. Each slice is finished before the next one starts."
+    )
     core_order: CoreOrder | None = omitted("The order in which cores read data that they share.")
     l2_bypass: bool | None = omitted("Read the inputs with the L2 hint disabled.")
-    nz_c0_stride: Setting | None = omitted("Blocks between NZ column groups in UB.")
-    transpose: Transpose | None = omitted("permute: what moves the last axis. Default: vector.")
+    nz_c0_stride: Setting | None = omitted("The stride between NZ column groups in UB, in blocks.")
+    transpose: Transpose | None = omitted(
+        "permute: the unit that transposes the last axis. Default: vector."
+    )
     ub_offsets: Annotated[tuple[Offset, ...], Field(max_length=MAX_LOCAL_OFFSETS), Typed] | None = (
-        omitted("Byte address of each buffer: inputs, outputs, their second set, temporaries.")
+        omitted(
+            "The address of each buffer in bytes, in this order: inputs, outputs, their second "
+            "buffers, temporary buffers."
+        )
     )
 
 

@@ -34,8 +34,12 @@ class BatchRequest(Model):
 class BatchItem(Model):
     """Holds one of its two keys."""
 
-    recommendation: Recommendation | None = omitted("What `/v1/recommend` gives for the item.")
-    detail: tuple[Fault, ...] | None = omitted("Why it was refused. Each `loc` starts at the item.")
+    recommendation: Recommendation | None = omitted(
+        "The reply that `/v1/recommend` gives for this item."
+    )
+    detail: tuple[Fault, ...] | None = omitted(
+        "Why the item was refused. Each `loc` is relative to the item."
+    )
 
 
 NO_ROOM = BatchItem(
@@ -52,7 +56,7 @@ NO_ROOM = BatchItem(
 
 
 class BatchReply(Model):
-    items: tuple[BatchItem, ...] = Field(description="In the order of the request.")
+    items: tuple[BatchItem, ...] = Field(description="The results, in the order of the request.")
 
 
 def read_item(item: Any) -> RecommendRequest:

@@ -73,8 +73,10 @@ class Tensor(Model):
     ]
     dtype: Annotated[str, BeforeValidator(parse_tensor_dtype)]
     name: str | None = omitted()
-    format: str | None = omitted("Such as `ND`, `NCHW` or `FRACTAL_NZ`.")
-    value: Number | tuple[Number, ...] | None = omitted("Its elements, if the host reads them.")
+    format: str | None = omitted("The data format, such as `ND`, `NCHW` or `FRACTAL_NZ`.")
+    value: Number | tuple[Number, ...] | None = omitted(
+        "The elements of the tensor, if the host reads them."
+    )
 
     @property
     def size_bytes(self) -> int:
@@ -100,7 +102,7 @@ class NarrowedField(Model):
     """A field of TilingData whose setter was given more than the field holds."""
 
     field: str
-    value: Unsigned = Field(description="What the setter was given.")
+    value: Unsigned = Field(description="The value that was passed to the setter.")
     type: Literal["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t"]
 
 
@@ -109,15 +111,20 @@ class HostDecision(Model):
 
     tiling_key: Unsigned
     block_dim: Unsigned
-    workspace_bytes: Unsigned = Field(description="It includes the vendor library's part.")
-    tiling_data: dict[str, TilingValue] = Field(description="A missing field is unknown.")
+    workspace_bytes: Unsigned = Field(
+        description="The size of the workspace, including the part for the vendor's library."
+    )
+    tiling_data: dict[str, TilingValue] = Field(
+        description="The fields of TilingData. A field that is missing is unknown."
+    )
     schedule_mode: Unsigned | None = omitted(
-        "The argument of SetScheduleMode, or 0 if it was not called. Unknown if left out."
+        "The argument of SetScheduleMode, or 0 if it was not called. It is unknown if it is "
+        "left out."
     )
     approximate: tuple[str, ...] = omitted(
-        "What depends on a stand-in for one of the vendor's tiling helpers: `tiling_key`, "
-        "`block_dim`, `workspace_bytes`, or a dotted path such as `tiling_data.cube.baseM`. "
-        "A path covers everything below it.",
+        "The values that depend on our approximation of the vendor's tiling API: `tiling_key`, "
+        "`block_dim`, `workspace_bytes`, or a dotted path such as `tiling_data.cube.baseM`. A "
+        "path includes all the fields below it.",
         default=(),
     )
     narrowed: tuple[NarrowedField, ...] = omitted(
@@ -132,9 +139,9 @@ class HostDecision(Model):
 class HostRefusal(Model):
     """The host code returned an error status. This is no fault."""
 
-    refused: str = Field(description="The message that it logged.")
+    refused: str = Field(description="The message that the tiling function logged.")
     approximate: bool = omitted(
-        "The refusal may come from a stand-in for one of the vendor's tiling helpers.",
+        "The refusal may be caused by our approximation of the vendor's tiling API.",
         default=False,
     )
 
@@ -146,7 +153,7 @@ class HostFault(Model):
     path: str | None = omitted("The source file, relative to the operator's folder.")
     line: int | None = omitted()
     approximate: bool = omitted(
-        "The fault may come from a stand-in for one of the vendor's tiling helpers.", default=False
+        "The fault may be caused by our approximation of the vendor's tiling API.", default=False
     )
 
 
@@ -167,11 +174,15 @@ class Case(Model):
     """One call of an operator. Tensors are in the order of the kernel's arguments."""
 
     inputs: tuple[Argument, ...] = ()
-    outputs: tuple[Argument, ...] | None = omitted("Left out, InferShape gives them.")
-    attrs: dict[str, AttrValue] = Field({}, description="The OpDef's defaults fill in the rest.")
-    host: Host | None = omitted("A case that has this needs no compiler.")
+    outputs: tuple[Argument, ...] | None = omitted("If they are left out, InferShape gives them.")
+    attrs: dict[str, AttrValue] = Field(
+        {}, description="An attribute that is left out has its default from the OpDef."
+    )
+    host: Host | None = omitted(
+        "The results of the tiling function. A case that has them needs no compiler."
+    )
     cache: Annotated[Literal["cold", "warm"], AnyCase] = omitted(
-        "`warm`: its tensors were just used.", default="cold"
+        "`warm` means that the tensors were just used, so they may be in L2.", default="cold"
     )
     weight: Annotated[float, Field(ge=0, le=1e12)] = omitted(
         "`optimize` multiplies the time of this case by it.", default=1.0

@@ -52,7 +52,7 @@ def check_writable(path: Path) -> None:
         if target.is_dir():
             raise OSError(errno.EISDIR, "is a folder; name a file")
         if target.exists() and _is_read_only(target):
-            raise OSError(errno.EACCES, "is read-only, and was left as it is")
+            raise OSError(errno.EACCES, "is read-only, and was not changed")
         folder = next(filter(Path.exists, target.parents))
         if _is_read_only(folder):
             raise OSError(errno.EACCES, f"cannot be written: the folder {folder} is read-only")
@@ -63,7 +63,7 @@ def check_distinct(outputs: Mapping[str, Path | None]) -> None:
     flags: dict[Path, str] = {}
     for flag, path in outputs.items():
         if path and not is_stream(path) and flags.setdefault(_target(path), flag) != flag:
-            raise InputError(flag, f"{path} is also the file of {flags[_target(path)]}")
+            raise InputError(flag, f"{path} is also given to {flags[_target(path)]}")
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -69,7 +69,7 @@ def lint(
         raise InputError("run_host", "needs `paths`, because only files on disk are compiled")
     if paths is not None:
         if any(subject is not None for subject in (workload, tiling, files)):
-            raise InputError("paths", "cannot go with `files`, `workload` or `tiling`")
+            raise InputError("paths", "cannot be combined with `files`, `workload` or `tiling`")
         flags = Config.model_validate(_given(**settings, min_saving=min_saving_percent))
         return _lint_paths(read_paths(paths), card, flags, known, run_host)
     subject = _given(chip=card and card.name, workload=workload, tiling=tiling, files=files)

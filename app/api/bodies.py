@@ -67,7 +67,7 @@ class CheckedBodies:
         self._held_bytes += more_bytes
         _check_size(len(body))
         if self._held_bytes > MAX_HELD_BODY_BYTES and len(body) > _SMALL_BODY_BYTES:
-            raise RefusedError(429, "too many large requests are under way")
+            raise RefusedError(429, "too many large requests are in progress")
 
 
 def _parsed_bytes(body: bytearray) -> int:
@@ -80,7 +80,7 @@ def _parsed_bytes(body: bytearray) -> int:
 def _check_size(size_bytes: int) -> None:
     if size_bytes > MAX_BODY_BYTES:
         limit = f"{MAX_BODY_BYTES} B ({MAX_BODY_BYTES // 2**20} MiB)"
-        raise RefusedError(413, f"the body has at least {size_bytes} B; the most is {limit}")
+        raise RefusedError(413, f"the body has at least {size_bytes} B; the limit is {limit}")
 
 
 def _mark_as_json(headers: MutableHeaders) -> None:
@@ -94,7 +94,7 @@ def _check(body: bytearray, *, is_batch: bool) -> None:
     try:
         text = body.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError("", f"the body is not UTF-8, from byte {error.start}") from None
+        raise InputError("", f"the body is not UTF-8: byte {error.start} is not valid") from None
     if not text.strip():
         raise InputError("", "the body is empty; send a JSON object")
     document = parse_json(text)

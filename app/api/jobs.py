@@ -60,7 +60,7 @@ def _as_json(reply: BaseModel) -> bytes:
 def _check_size(size_bytes: int) -> None:
     if size_bytes > MAX_REPLY_BYTES:
         limit = f"{MAX_REPLY_BYTES} B ({MAX_REPLY_BYTES // 2**20} MiB)"
-        problem = f"the reply would have at least {size_bytes} B; the most is {limit}"
+        problem = f"the reply would have at least {size_bytes} B; the limit is {limit}"
         raise InputError("", f"{problem}; send the request in smaller parts")
 
 

@@ -70,7 +70,9 @@ class Lane:
             with anyio.fail_after(self._deadline_s + _WORKER_START_S):
                 return await to_process.run_sync(in_worker, work, cancellable=True, limiter=limiter)
         except anyio.BrokenWorkerProcess:
-            raise RefusedError(503, "a worker was lost, and will be replaced") from None
+            raise RefusedError(
+                503, "a worker process ended unexpectedly, and will be replaced"
+            ) from None
 
 
 def _own_limiter() -> anyio.CapacityLimiter:

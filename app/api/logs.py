@@ -14,7 +14,9 @@ from app.api.jobs import OUT_OF_MEMORY, where_it_failed
 from app.api.refusals import RefusedError, response_to
 
 log = logging.getLogger("tilewright")
-OUR_FAULT = "this is a fault in Tilewright, not in the request; the service's log says where"
+OUR_FAULT = (
+    "this is a bug in Tilewright, not an error in the request; the service's log has the details"
+)
 
 
 class RequestLog:

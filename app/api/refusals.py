@@ -20,12 +20,13 @@ RETRY_AFTER_S = 1
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     status: {"model": Refusal, "description": meaning}
     for status, meaning in {
-        401: "The service has a token, and the request does not.",
+        401: "The service needs a token, and the request does not have it.",
         413: "The body is too large.",
         415: "A browser sent a body that is not marked `application/json`.",
-        422: "The request cannot be answered; `detail` names each field at fault.",
+        422: "The request is not valid. `detail` names each field that is wrong.",
         429: "The queue is full. Try again after `Retry-After` seconds.",
-        503: "The deadline passed, or a worker was lost. Try again after `Retry-After` seconds.",
+        503: "The deadline passed, or a worker process ended. Try again after `Retry-After` "
+        "seconds.",
     }.items()
 }
 

@@ -39,7 +39,7 @@ class Reply(Response):
         is_large = self.size_bytes > _SMALL_REPLY_BYTES
         if is_large and sum(reply.size_bytes for reply in self._under_way) > MAX_HELD_REPLY_BYTES:
             self._under_way.discard(self)  # At once, or the others would be refused too.
-            raise RefusedError(429, "too many large replies are under way")
+            raise RefusedError(429, "too many large replies are in progress")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._under_way.add(self)

@@ -37,7 +37,11 @@ class _Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
         """With the token, which middleware checks and so FastAPI does not know of."""
         document = super().openapi()
-        scheme = {"type": "http", "scheme": "bearer", "description": "If the service has a token."}
+        scheme = {
+            "type": "http",
+            "scheme": "bearer",
+            "description": "It is needed only if the service was started with a token.",
+        }
         document["components"]["securitySchemes"] = {"token": scheme}
         for path, operations in document["paths"].items():
             for operation in operations.values():

@@ -44,7 +44,7 @@ def plan_text(plan: PlanReply, language: str) -> str:
         count = math.prod(loop.count for loop in chunk.loops)
         lines.append(f"chunks: {count} of {list(chunk.extent)}")
     if others := [name for name in sources if name != language]:
-        lines.append(f"also in: --language {others[0]}")
+        lines.append(f"also available with: --language {others[0]}")
     return "\n".join([*lines, "", sources[language]])
 
 

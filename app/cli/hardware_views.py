@@ -20,7 +20,7 @@ _SHOWN_MISSING = 20
 
 def show_suite(suite: Suite, folder: Path) -> None:
     say(f"Wrote {len(suite.benchmarks)} benchmarks for {suite.chip} to {folder}", "bold")
-    notes(suite.left_out, "Left out, since this chip cannot run them")
+    notes(suite.left_out, "Left out, because this chip cannot run them")
     say(f"\nOn the machine with the card:\n  {shlex.quote(str(folder / 'run.sh'))}")
     say(f"Then:\n  tilewright bench {shlex.quote(str(folder))} --collect")
 
@@ -28,7 +28,7 @@ def show_suite(suite: Suite, folder: Path) -> None:
 def show_collected(collected: Collected) -> None:
     say(f"Wrote {collected.runs} runs to {collected.path}", "bold")
     missing = list(collected.missing.items())
-    section(f"{len(missing)} benchmarks have no run", missing[:_SHOWN_MISSING])
+    section(f"{len(missing)} benchmarks have no result", missing[:_SHOWN_MISSING])
 
 
 def show_calibration(report: Calibration, out: Path) -> None:
@@ -39,11 +39,11 @@ def show_calibration(report: Calibration, out: Path) -> None:
         [
             ("before", f"{report.error_before:.1%}"),
             ("after, cross-validated", after),
-            ("after, on the runs fitted", f"{report.error_of_fit:.1%}"),
+            ("after, on the fitted runs", f"{report.error_of_fit:.1%}"),
         ],
     )
     section(
-        f"Constants that moved (all times share a factor of {report.time_scale:.2f})",
+        f"Constants that changed (all times were also multiplied by {report.time_scale:.2f})",
         [(m.name, f"{m.before:.4g}", f"{m.after:.4g}", m.unit) for m in report.moved],
         ("constant", "before", "after", "unit"),
     )
@@ -69,7 +69,7 @@ def show_capability(report: Capability) -> None:
             rows.append((f"  {_PIPE_NAMES[pipe]}", "", "", duration(busy_us), figure.source))
     section(report.title, rows, header)
     by_size = [row(amount(each.operand_bytes / 2), each) for each in report.bandwidth_by_size]
-    section("Copy, by the size of the tensor", by_size, header)
+    section("Copy bandwidth, by the size of the tensor", by_size, header)
     notes(report.notes)
 
 
@@ -88,14 +88,17 @@ def show_tuning(report: TuningReport) -> None:
         )
         for trial in report.trials
     ]
-    resumed = f", {report.resumed_trials} of them from before" * bool(report.resumed_trials)
+    resumed = f", {report.resumed_trials} of them from an earlier run" * bool(report.resumed_trials)
     section(f"{len(rows)} trials{resumed}", rows, ("trial", "measured", "predicted", "tiling"))
     notes(report.assumptions)
     if best := report.best:
         say(f"\nBest: trial {best.number}, {duration(best.time_us or 0)}", "bold")
         say(best.tiling.model_dump_json())
     else:
-        say("\nNo trial gave a time. Mend the command, then raise --trials or use a new --study.")
+        say(
+            "\nNo trial gave a time. Correct the command, then increase --trials or use a new "
+            "--study."
+        )
 
 
 def _settings(tiling: Tiling) -> str:

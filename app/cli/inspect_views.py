@@ -95,7 +95,10 @@ def _host_rows(case: CaseReport) -> Iterator[tuple[str, str]]:
     elif host:
         yield ("refused", host.refused) if isinstance(host, HostRefusal) else ("fault", host.fault)
         if host.approximate:
-            yield "approximate", "this may come from a stand-in for the vendor's tiling helper"
+            yield (
+                "approximate",
+                "this may be caused by our approximation of the vendor's tiling API",
+            )
 
 
 def _fields(fields: Mapping[str, object]) -> str:
@@ -106,7 +109,7 @@ def _value(value: object) -> str:
     if isinstance(value, dict):
         return f"{{{_fields(value)}}}"
     if isinstance(value, list | tuple):
-        more = f",... {len(value)} in all" if value[_SHOWN_ITEMS:] else ""
+        more = f",... {len(value)} in total" if value[_SHOWN_ITEMS:] else ""
         return f"[{','.join(map(_value, value[:_SHOWN_ITEMS]))}{more}]"
     return f"{value:.7g}" if isinstance(value, float) else str(value)
 

@@ -33,7 +33,9 @@ def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate
     say(f"{workload.op} {workload.dtype}, {_keys(described)}{where}", style="bold")
     times = f"{duration(estimate.time_us)} predicted"
     if estimate.sustained_us is not None:
-        times += f"; {duration(estimate.sustained_us)} sustained (calls back to back on fresh data)"
+        times += (
+            f"; {duration(estimate.sustained_us)} sustained (for consecutive calls on new data)"
+        )
     section(
         times,
         [
@@ -46,7 +48,7 @@ def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate
             (
                 "speed",
                 f"{speed.value:.4g} {speed.unit}, {roofline.share_of_roof:.0%} of the "
-                f"{roofline.bound} roof; bottleneck: {estimate.bottleneck}",
+                f"{roofline.bound} limit; bottleneck: {estimate.bottleneck}",
             ),
         ],
     )
@@ -54,9 +56,14 @@ def _headline(workload: Operator, where: str, tiling: Tiling, estimate: Estimate
 
 def term_rows(estimate: Estimate) -> list[tuple[str, str, str]]:
     rows = [(name, duration(term.us), term.note) for name, term in estimate.terms]
-    rows.append(("launch", duration(estimate.launch_us), "Starting the kernel and its cores."))
+    rows.append(
+        ("launch", duration(estimate.launch_us), "The time to start the kernel and its cores.")
+    )
     if parts := estimate.indexed:
-        note = f"Scattered rows; {parts.collision_rate:.0%} of the indices repeat an earlier one."
+        note = (
+            f"The rows are scattered in GM. {parts.collision_rate:.0%} of the indices repeat an "
+            "earlier index."
+        )
         rows.append(("irregularity", duration(parts.irregularity_us), note))
     return rows
 
@@ -102,7 +109,7 @@ def _copies(best: Best) -> None:
     if best.cube:
         calls = filter(None, (*best.cube.load_data, best.cube.fixpipe))
         section("TCubeTiling", [(_keys(best.cube.tiling, "="),)])
-        section("Per base block", map(_cube_call, calls))
+        section("Calls for each base block", map(_cube_call, calls))
 
 
 def _cube_call(call: CubeCall) -> tuple[str, ...]:

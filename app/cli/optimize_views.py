@@ -25,10 +25,13 @@ def show_optimization(reply: Optimization, *, applied: bool) -> None:
     else:
         say(f"No change is advised. Predicted: {_time(current.time_us)}", "bold")
     infeasible = sum(bool(each.infeasible) for each in reply.trials)
-    resumed = f", {reply.resumed_trials} of them from before" * bool(reply.resumed_trials)
+    resumed = f", {reply.resumed_trials} of them from an earlier run" * bool(reply.resumed_trials)
     say(f"{counted(len(reply.trials), 'trial')}{resumed}; {infeasible} infeasible.")
     if reply.ranges_checked:
-        say("The change lints clean over the operator's ranges file.")
+        say(
+            "Lint finds no new problem with this change, for the shapes in the operator's "
+            "ranges file."
+        )
     section(
         "Constants",
         [

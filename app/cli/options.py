@@ -24,42 +24,54 @@ FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False)]
 ChipOption = Annotated[
     str,
     typer.Option(
-        "--chip", envvar="TILEWRIGHT_CHIP", help="Such as 910b2 or 950pr, or a chip profile file."
+        "--chip",
+        envvar="TILEWRIGHT_CHIP",
+        help="The chip, such as 910b2 or 950pr, or a chip profile file.",
     ),
 ]
-DTypeOption = Annotated[str, typer.Option("--dtype", help="Element type, in any common spelling.")]
+DTypeOption = Annotated[
+    str, typer.Option("--dtype", help="The element type, in any common spelling.")
+]
 ForceOption = Annotated[
-    bool, typer.Option("--force", help="Replace an output file that holds something else.")
+    bool, typer.Option("--force", help="Replace an output file even if it contains something else.")
 ]
 EncodingOption = Annotated[
-    str, typer.Option("--encoding", help="Of the file that is read, such as gbk or utf-16.")
+    str, typer.Option("--encoding", help="The encoding of the input file, such as gbk or utf-16.")
 ]
 ShowProgramOption = Annotated[
     bool, typer.Option("--show-program", help="Print the kernel's buffers, loops and calls.")
 ]
 RunHostOption = Annotated[
-    bool, typer.Option("--run-host", help="Compile op_host, and run it with your rights.")
+    bool,
+    typer.Option(
+        "--run-host", help="Compile op_host and run it. The code runs with your permissions."
+    ),
 ]
 IncludeOption = Annotated[
     list[Path] | None,
-    typer.Option("--include", "-I", metavar="FOLDER", help="Look for headers here too."),
+    typer.Option("--include", "-I", metavar="FOLDER", help="Also search this folder for headers."),
 ]
 DefinesOption = Annotated[
     list[str] | None, typer.Option("--define", "-D", metavar="NAME[=VALUE]", help="Define a macro.")
 ]
 OpOption = Annotated[
-    str | None, typer.Option("--op", metavar="TYPE", help="If op_host defines several.")
+    str | None,
+    typer.Option("--op", metavar="TYPE", help="The operator type, if op_host defines several."),
 ]
 LinkOption = Annotated[
     str | None,
-    typer.Option("--link", help="Between the cards, for remote_gm: hccs (default)."),
+    typer.Option("--link", help="The link between the cards, for remote_gm. Default: hccs."),
 ]
 ShowNotesOption = Annotated[
-    bool, typer.Option("--show-notes", help="List the notes too. By default they are counted.")
+    bool, typer.Option("--show-notes", help="List the notes too. By default they are only counted.")
 ]
 ServerOption = Annotated[
     str | None,
-    typer.Option("--server", envvar="TILEWRIGHT_SERVER", help="Ask this service instead."),
+    typer.Option(
+        "--server",
+        envvar="TILEWRIGHT_SERVER",
+        help="Send the request to the Tilewright service at this URL.",
+    ),
 ]
 
 
@@ -69,18 +81,31 @@ def option(names: str, metavar: str, text: str) -> Any:
 
 _Texts = list[str] | None
 InputsOption = Annotated[
-    _Texts, option("--input --shape", "TENSOR", "Once for each input: 64,4096:half, or none.")
+    _Texts,
+    option(
+        "--input --shape",
+        "TENSOR",
+        "An input, such as 64,4096:half, or `none`. Give it once for each input.",
+    ),
 ]
 OutputsOption = Annotated[
-    _Texts, option("--output", "TENSOR", "Once for each output, if InferShape is missing.")
+    _Texts,
+    option(
+        "--output", "TENSOR", "An output. If there is no InferShape, give it once for each output."
+    ),
 ]
-TensorTypeOption = Annotated[str | None, option("--dtype", "TYPE", "For tensors that name none.")]
-AttrsOption = Annotated[_Texts, option("--attr", "NAME=VALUE", "An attribute.")]
+TensorTypeOption = Annotated[
+    str | None, option("--dtype", "TYPE", "The type of the tensors that are given without one.")
+]
+AttrsOption = Annotated[_Texts, option("--attr", "NAME=VALUE", "An attribute of the operator.")]
 CasesOption = Annotated[
-    Path | None, option("--cases", "FILE", "JSON Lines with one case on each line.")
+    Path | None, option("--cases", "FILE", "A JSON Lines file with one case on each line.")
 ]
 ValuesOption = Annotated[
-    _Texts, option("--value", "NAME=VALUE", "For the kernel; it replaces the host's value.")
+    _Texts,
+    option(
+        "--value", "NAME=VALUE", "A run-time value for the kernel. It replaces the host's value."
+    ),
 ]
 
 

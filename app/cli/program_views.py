@@ -14,13 +14,15 @@ from cost_model.workloads import Operator
 def check_local(server: str | None) -> None:
     if server:
         raise InputError(
-            "--show-program", "cannot go with --server or TILEWRIGHT_SERVER: a reply has no program"
+            "--show-program",
+            "cannot be combined with --server or TILEWRIGHT_SERVER, because the service does "
+            "not return the program",
         )
 
 
 def show_priced_program(chip: str, workload: Operator, tiling: Tiling, output: Format) -> None:
     _, program = resolve_tiling(local_chip(chip), workload, tiling)
-    _show(f"\nThe program that is priced\n\n{dump_program(program)}", output)
+    _show(f"\nThe program whose time is predicted\n\n{dump_program(program)}", output)
 
 
 def show_kernel_program(

@@ -29,7 +29,9 @@ def print_review_csv(summary: Summary) -> None:
 
 
 def show_review(summary: Summary) -> None:
-    say(f"{summary.rows:,} row(s), {duration(summary.total_us)} in all, on {summary.chip}", "bold")
+    say(
+        f"{summary.rows:,} row(s), {duration(summary.total_us)} in total, on {summary.chip}", "bold"
+    )
     say(
         f"{summary.modelled_rows:,} modelled ({duration(summary.modelled_us)}); "
         f"the best tilings are predicted to save {duration(summary.saving_us)}."
@@ -52,7 +54,7 @@ def show_review(summary: Summary) -> None:
     section("Not modelled", _by_reason(others), ("calls", "time", "why", "operators"))
     profiled = [kind for kind in others if kind.next_step][:_SHOWN_KINDS]
     section(
-        "What the profile alone says of them",
+        "What the profile alone shows about them",
         [(kind.name, _pipe(kind), kind.next_step) for kind in profiled],
     )
     notes(summary.notes)

@@ -20,7 +20,7 @@ def show_time(case: CaseReport) -> None:
     estimate = case.estimate
     if estimate is None:
         if case.tensors or case.budgets:
-            say(f"\nThere is no time for this case: {case.reason}.")
+            say(f"\nNo time is predicted for this case: {case.reason}.")
         return
     section(f"Time: {duration(estimate.time_us)} predicted", _summary_rows(estimate))
     least_us = _VISIBLE_SHARE * estimate.time_us
@@ -35,8 +35,11 @@ def show_time(case: CaseReport) -> None:
         for each in estimate.pipes
     )
     section("Pipes of the slowest core", rows, ("pipe", "busy", "waits for memory", "waiting"))
-    section("Costliest lines", map(_line_row, estimate.lines[:_SHOWN_LINES]))
-    section("Calls with no price", ((*_line_row(each), each.reason) for each in estimate.unpriced))
+    section("Lines that take the most time", map(_line_row, estimate.lines[:_SHOWN_LINES]))
+    section(
+        "Calls whose time is a guess",
+        ((*_line_row(each), each.reason) for each in estimate.unpriced),
+    )
     notes(estimate.notes, "About this time")
 
 
@@ -44,9 +47,9 @@ def _summary_rows(estimate: KernelEstimate) -> Iterator[tuple[str, str]]:
     low, high = estimate.interval_us
     yield "range", f"{duration(low)} to {duration(high)} (80%); evidence: {estimate.evidence}"
     yield "bottleneck", estimate.bottleneck
-    yield "floor", f"{duration(estimate.floor_us)} for its bytes and the launch"
+    yield "floor", f"{duration(estimate.floor_us)} to launch the kernel and move its bytes"
     if best := estimate.best:
-        ratio = f"this kernel takes {estimate.time_us / best.time_us:.2f} times that"
+        ratio = f"this kernel takes {estimate.time_us / best.time_us:.2f} times as long"
         yield "best tiling", f"{duration(best.time_us)}; {ratio}"
         yield "", settings_text(best.tiling)
     for core in estimate.slowest_cores:

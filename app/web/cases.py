@@ -27,5 +27,5 @@ def answer_cases(request: CasesText, _profiles: Sequence[Chip]) -> Cases:
     except InputError as error:
         raise InputError("cases", str(error).replace("line:", "line ", 1)) from None
     if len(cases) > MAX_CASES:
-        raise InputError("cases", f"there are more than the limit of {MAX_CASES}")
+        raise InputError("cases", f"there are more cases than the limit of {MAX_CASES}")
     return Cases(cases=cases)

@@ -36,7 +36,10 @@ def trust(chip: Chip, kind: str, operand_bytes: float, time_us: float) -> Trust:
     if not chip.evidence.architecture_measured:
         return Trust("none", extrapolated, interval(_NO_EVIDENCE_WIDENING), _unmeasured(chip))
     if extrapolated:
-        note = f"Extrapolated: no published run with a known tiling is of this kind ({kind})."
+        note = (
+            "The time is extrapolated: no published run with a known tiling is of this kind "
+            f"({kind})."
+        )
         return Trust("inferred", True, interval(_UNMEASURED_WIDENING), note)
     if any(1 / _NEAR_SIZE <= operand_bytes / size <= _NEAR_SIZE for size in sizes):
         return Trust("measured", False, interval(1), None)

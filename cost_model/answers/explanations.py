@@ -28,9 +28,9 @@ def gm_bandwidth_note(chip: Chip, traffic: Traffic, floor_bytes: float, floor_us
     read_cost = min(float(gm_bandwidth.read_cost(chip, loads[-1])), 1.0) if loads else 1.0
     rate = chip.hbm_peak_gbps * chip.costs.hbm_efficiency / read_cost
     return (
-        f"{amount(floor_bytes)} must cross HBM, which takes {duration(floor_us)} when reads stream "
-        f"at {rate:,.0f} GB/s; {stream.operand} moves in bursts of "
-        f"{amount(burst_bytes)}, {amount(call_bytes)} per call."
+        f"{amount(floor_bytes)} must be read from or written to HBM, which takes "
+        f"{duration(floor_us)} at a read bandwidth of {rate:,.0f} GB/s. {stream.operand} is "
+        f"copied in bursts of {amount(burst_bytes)}, {amount(call_bytes)} per call."
     )
 
 
@@ -39,23 +39,26 @@ def l2_note(chip: Chip, traffic: Traffic, hit_rate: float, saving_us: float) -> 
     if not traffic.all_loads:
         return "The kernel reads nothing, so L2 holds only its output."
     if traffic.l2_bypass:
-        cost = f", and reading them again costs {duration(saving_us)}" if saving_us >= 0.01 else ""
+        cost = (
+            f". Reading the inputs again costs {duration(saving_us)}" if saving_us >= 0.01 else ""
+        )
         return (
-            f"The inputs bypass L2, which leaves its {amount(chip.l2_bytes)} to the output{cost}."
+            f"The inputs bypass L2, so the output can use all {amount(chip.l2_bytes)} of it{cost}."
         )
     if not again:
         state = "warm" if traffic.warm else "cold"
         footprint = float(l2.footprint_bytes(traffic))
         return (
-            f"The inputs are {state} and read once; with {amount(footprint)} of "
-            f"operands and {amount(chip.l2_bytes)} of L2, {hit_rate:.0%} of reads hit."
+            f"The inputs are {state} and are read once. With {amount(footprint)} of operands and "
+            f"{amount(chip.l2_bytes)} of L2, {hit_rate:.0%} of reads hit L2."
         )
     working_set = float(max(max(s.sharing.reuse_bytes, s.sharing.shared_bytes) for s in again))
     if not working_set:
-        return f"{hit_rate:.0%} of reads hit: data that is read again is still in L2."
+        return f"{hit_rate:.0%} of reads hit L2: data that is read again is still there."
     return (
-        f"{hit_rate:.0%} of reads hit: {amount(working_set)} go by between two reads of the same "
-        f"data, in {amount(chip.l2_bytes)} of L2, and repeated misses cost {duration(saving_us)}."
+        f"{hit_rate:.0%} of reads hit L2: {amount(working_set)} are accessed between two reads "
+        f"of the same data, L2 holds {amount(chip.l2_bytes)}, and the repeated misses cost "
+        f"{duration(saving_us)}."
     )
 
 
@@ -71,11 +74,14 @@ def alignment_note(chip: Chip, traffic: Traffic, saving_us: float) -> str:
     stream = max(streams, key=lambda each: extra_lines(each) * each.runs)
     if extra_lines(stream) == 0:
         piece = chip.arch.sector_bytes
-        ragged = f", but part-filled {piece} B pieces cost {duration(saving_us)}"
-        return f"No burst touches more {line} B lines than it must{ragged * (saving_us > 0)}."
+        ragged = f", but {piece} B pieces that are only partly used cost {duration(saving_us)}"
+        return (
+            f"No burst touches more {line} B cache lines than necessary{ragged * (saving_us > 0)}."
+        )
     return (
-        f"The {stream.burst_bytes:,} B bursts of {stream.operand} are off the {line} B grid "
-        f"and touch {extra_lines(stream):.2f} extra lines each, which costs {duration(saving_us)}."
+        f"The {stream.burst_bytes:,} B bursts of {stream.operand} are not aligned to {line} B "
+        f"and touch {extra_lines(stream):.2f} extra cache lines each, which costs "
+        f"{duration(saving_us)}."
     )
 
 
@@ -83,18 +89,19 @@ def address_conflicts_note(chip: Chip, traffic: Traffic, saving_us: float) -> st
     for store in traffic.stores:
         if store.atomic and store.indexing:
             return (
-                f"The most wanted row takes about {store.indexing.hottest_count:,.0f} atomic adds "
-                f"in turn, which costs {duration(saving_us)}; no measurement backs this."
+                f"The most frequent row gets about {store.indexing.hottest_count:,.0f} atomic "
+                f"adds one after another, which costs {duration(saving_us)}; no measurement "
+                "supports this figure."
             )
     if not traffic.all_loads:
         return "The kernel reads nothing, and each core writes its own addresses."
     load = max(traffic.all_loads, key=lambda each: each.sharing.in_step)
     window, in_step = chip.arch.conflict_window_bytes, load.sharing.in_step
     if in_step <= 1:
-        return f"No two cores ask for the same {window} B window at the same time."
+        return f"No two cores access the same {window} B at the same time."
     return (
-        f"{in_step:.3g} cores ask for the same {window} B of {load.operand} at once and "
-        f"are served in turn, which costs {duration(saving_us)}."
+        f"{in_step:.3g} cores read the same {window} B of {load.operand} at the same time and "
+        f"wait for each other, which costs {duration(saving_us)}."
     )
 
 
@@ -102,23 +109,25 @@ def bank_conflicts_note(vector_us: float, conflicts_us: float, saving_us: float)
     if not vector_us:
         return "No vector instruction reads UB."
     if not conflicts_us:
-        return f"No vector operands share a bank; the unit is busy for {duration(vector_us)}."
+        return (
+            f"No vector operands share a bank. The vector unit is busy for {duration(vector_us)}."
+        )
     return (
-        f"Bank conflicts take {duration(conflicts_us)} of the vector unit's {duration(vector_us)}, "
-        f"of which {duration(saving_us)} is not hidden behind copies."
+        f"Bank conflicts take {duration(conflicts_us)} of the vector unit's "
+        f"{duration(vector_us)}. Of that, {duration(saving_us)} does not overlap with copies."
     )
 
 
 def overlap_note(traffic: Traffic, saving_us: float) -> str:
     if not traffic.all_loads:
-        return "The kernel reads nothing, so its stores queue without waiting."
+        return "The kernel reads nothing, so it issues its stores without waiting."
     rounds = f"{traffic.load_rounds:,.0f} round{'s' * bool(traffic.load_rounds != 1)} of loads"
     if not traffic.waits_for_loads:
-        return f"The busiest core queues its {rounds} without waiting."
+        return f"The busiest core issues its {rounds} without waiting."
     if traffic.partners:
         return (
-            f"{' '.join(map(_hand_over_note, traffic.partners))} Filling, draining and waiting "
-            f"cost {duration(saving_us)}."
+            f"{' '.join(map(_hand_over_note, traffic.partners))} The start and end of the "
+            f"pipeline, and the waits in it, cost {duration(saving_us)}."
         )
     if traffic.load_sets == 1:
         return (
@@ -126,8 +135,9 @@ def overlap_note(traffic: Traffic, saving_us: float) -> str:
             f"would save {duration(saving_us)}."
         )
     return (
-        f"{traffic.load_sets} buffers overlap the busiest core's {rounds} with its other work; "
-        f"filling, draining and the waits that remain cost {duration(saving_us)}."
+        f"With {traffic.load_sets} buffers, the busiest core's {rounds} overlap with its other "
+        "work. The start and end of the pipeline, and the remaining waits, cost "
+        f"{duration(saving_us)}."
     )
 
 
@@ -136,13 +146,14 @@ def _hand_over_note(partner: Traffic) -> str:
         return "The vector cores start after a barrier, when every cube core has finished."
     slots, blocks = int(partner.hand_over.slots), max(float(partner.flag_waits), 1)
     return (
-        f"The busiest cube core and its vector cores hand over {blocks:,.0f} "
-        f"block{'s' * (blocks != 1)} in {slots} slot{'s' * (slots != 1)}."
+        f"The busiest cube core and its vector cores pass {blocks:,.0f} "
+        f"block{'s' * (blocks != 1)} between them, through {slots} buffer{'s' * (slots != 1)}."
     )
 
 
 def deferred_note(deferred_bytes: float, deferred_us: float) -> str:
     return (
-        f"{amount(deferred_bytes)} of the output is still in L2 when the task ends. Writing it "
-        f"back ({duration(deferred_us)}) is deferred, not saved: the next kernel may pay for it."
+        f"{amount(deferred_bytes)} of the output is still in L2 when the task ends. It is "
+        f"written back to HBM later ({duration(deferred_us)}), which may slow down the next "
+        "kernel."
     )

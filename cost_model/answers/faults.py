@@ -48,8 +48,8 @@ _EXPECTED = {
 class Fault(Model):
     """One reason for a refusal, in the shape that FastAPI gives it."""
 
-    type: str = Field(description="The kind of fault, such as `missing` or `busy`.")
-    loc: Location = Field(description="The way to the field at fault.")
+    type: str = Field(description="The kind of error, such as `missing` or `busy`.")
+    loc: Location = Field(description="The path to the field that is wrong.")
     msg: str = Field(description="The value, the limit and the nearest valid value.")
     rule: str | None = omitted("For a tiling that cannot run: the lint rule that it breaks.")
 
@@ -111,7 +111,7 @@ def summary_of(faults: Sequence[Fault]) -> tuple[str, str]:
     first, *others = faults[:_FAULTS_PER_ERROR]
     lines = [first.msg, *map(str, others)]
     if len(faults) > _FAULTS_PER_ERROR:
-        lines.append("and further faults")
+        lines.append("and more errors")
     return first.field or "request", "\n".join(lines)
 
 
@@ -208,15 +208,15 @@ def _message(detail: Detail, keys: Collection[str]) -> str:
             cause = context.get("error", detail["msg"])
             return cause.message if isinstance(cause, InputError) else str(cause)
         case "greater_than_equal":
-            return f"{shown(value)} is too small; the least is {context['ge']}"
+            return f"{shown(value)} is too small; the minimum is {context['ge']}"
         case "less_than_equal":
-            return f"{shown(value)} is too large; the most is {context['le']}"
+            return f"{shown(value)} is too large; the maximum is {context['le']}"
         case "too_short":
-            return f"has {len(value or ())} items; the least is {context['min_length']}"
+            return f"has {len(value or ())} items; the minimum is {context['min_length']}"
         case "too_long":
-            return f"has {len(value or ())} items; the most is {context['max_length']}"
+            return f"has {len(value or ())} items; the limit is {context['max_length']}"
         case "string_too_long":
-            return f"has {len(value or '')} characters; the most is {context['max_length']}"
+            return f"has {len(value or '')} characters; the limit is {context['max_length']}"
         case "int_from_float":
             return f"{shown(value)} is not a whole number; the nearest is {round(value or 0)}"
         case "literal_error":

@@ -172,7 +172,7 @@ def _why_nothing_fits(chip: Chip, workload: Operator, batches: Sequence[Batch]) 
         sizes = np.atleast_1d(sum(buffer.size_bytes * buffer.sets for buffer in buffers))
         smallest.append((int(sizes.min()), candidates.at(int(sizes.argmin()))))
     if not smallest:
-        return InputError("fixed", "no tiling has all of these values; pin fewer of them")
+        return InputError("fixed", "no tiling has all of these values; give fewer of them")
     candidate = min(smallest, key=lambda entry: entry[0])[1]
     fault = broken(lower(chip, workload, candidate), Purpose.RECOMMEND)[0]
     return TilingError(fault.field, f"nothing fits: {fault.message}", fault.rule)
@@ -198,7 +198,7 @@ def _forgone(batches: Sequence[Batch], used: Extras, best_us: float) -> list[str
         return []
     return [
         f"A tiling with {' and '.join(sorted(extras - used))} is predicted to save "
-        f"{duration(best_us - time_us)}, which is too little to trust."
+        f"{duration(best_us - time_us)}, which is too little to be reliable."
     ]
 
 
@@ -217,7 +217,7 @@ def tile_copies(
             reason = f"a tile of {tile.transfer.operand} has no direct copy: {error.message}"
             if not program.uses_library:
                 raise InputError("workload", reason) from None
-            remarks.append(f"Left out of the copies, since {reason}.")
+            remarks.append(f"Some copies are not listed, because {reason}.")
     return copies, list(dict.fromkeys(remarks))
 
 
@@ -228,12 +228,14 @@ def _tile_copy(chip: Chip, tile: TileWindow) -> TileCopy:
         # A permute copies in another order of axes than the view's.
         fields["local_strides"] = [strides[axes.index(axis)] for axis in range(len(axes))]
     if tile.transfer.indexing:
-        fields["why"] += " This is one row, at index 0; issue it once for each index."
+        fields["why"] += " This copies one row, for index 0; repeat it for each index."
     return TileCopy(**fields, operand=tile.transfer.operand, start=tile.start, extent=tile.extent)
 
 
 def _assumptions(workload: Operator) -> list[str]:
     assumptions = ["Every tensor starts on a 512 B boundary in GM, as the runtime allocates them."]
     if "cache" not in workload.model_fields_set:
-        assumptions.append("The inputs are cold; set cache to warm if they were just used.")
+        assumptions.append(
+            "The inputs are cold (not in L2); set cache to warm if they were just used."
+        )
     return assumptions

@@ -31,7 +31,7 @@ class Terms(Model):
 class BufferUse(Model):
     name: str
     role: Literal["input", "output", "temporary"]
-    set: int = Field(description="Which of a queue's buffers this is, from 0.")
+    set: int = Field(description="The index of this buffer in its queue, from 0.")
     dtype: str
     offset_bytes: int
     size_bytes: int
@@ -53,7 +53,7 @@ class Roofline(Model):
 
     work_per_byte: float = Field(description="Bytes, elements, updates or FLOP per operand byte.")
     memory_roof: float
-    compute_roof: float | None = Field(description="Null for a kernel that only copies.")
+    compute_roof: float | None = Field(description="It is null for a kernel that only copies.")
     bound: Literal["memory", "compute"]
     share_of_roof: float
 
@@ -63,20 +63,28 @@ class IndexedCosts(Model):
 
     traffic_us: float
     irregularity_us: float
-    contention_us: float = Field(description="Modelled; not backed by a measurement.")
-    collision_rate: float = Field(description="The share of indices that repeat an earlier one.")
+    contention_us: float = Field(
+        description="It comes from the model only. No measurement supports it."
+    )
+    collision_rate: float = Field(
+        description="The fraction of the indices that repeat an earlier one."
+    )
 
 
 class Estimate(Model):
     time_us: float
-    deferred_us: float = Field(description="Write-back still owed to HBM when the task ends.")
-    sustained_us: float | None = omitted(
-        "The time per call when such kernels run back to back on fresh data, so that write-back "
-        "is paid. Only a service of release 0.1.0 leaves it out."
+    deferred_us: float = Field(
+        description="The time of the write-back to HBM that remains when the task ends."
     )
-    interval_us: tuple[float, float] = Field(description="Meant to hold 80% of measured runs.")
+    sustained_us: float | None = omitted(
+        "The time of each call when calls follow each other on new data, with all write-back "
+        "included. It is absent only from the replies of release 0.1.0."
+    )
+    interval_us: tuple[float, float] = Field(
+        description="The range that should contain 80% of measured times."
+    )
     evidence: Literal["measured", "inferred", "none"]
-    extrapolated: bool = Field(description="No run with a known tiling is of this kind.")
+    extrapolated: bool = Field(description="No measured run with a known tiling is of this kind.")
     bottleneck: str
     l2_hit_rate: float
     terms: Terms
@@ -84,7 +92,7 @@ class Estimate(Model):
     launch_us: float
     pipes_us: dict[str, float] = Field(description="How long the busiest core's pipes are busy.")
     tiles: int
-    tiles_per_core: int = Field(description="Of the busiest core.")
+    tiles_per_core: int = Field(description="The number of tiles of the busiest core.")
     throughput: Throughput
     roofline: Roofline
     indexed: IndexedCosts | None = omitted()
@@ -95,19 +103,21 @@ class TileCopy(CopyPlan):
     """The copy of one operand for one shape of tile."""
 
     operand: str
-    start: tuple[int, ...] = Field(description="Of one such tile, in the view.")
+    start: tuple[int, ...] = Field(description="The start of one such tile, in the view.")
     extent: tuple[int, ...]
 
 
 class Option(Model):
     tiling: Tiling
     estimate: Estimate
-    why: str = Field(description="Why it won, or why it lost.")
+    why: str = Field(description="Why this tiling was chosen, or why it was not.")
 
 
 class Best(Option):
     copies: tuple[TileCopy, ...]
-    cube: CubeSetup | None = omitted("For matmul.")
+    cube: CubeSetup | None = omitted(
+        "The TCubeTiling and the cube's calls. It is present only for matmul."
+    )
 
 
 class Recommendation(Model):

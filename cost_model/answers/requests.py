@@ -12,7 +12,7 @@ from cost_model.schema import Model, omitted
 from cost_model.tiling import Tiling
 from cost_model.workloads import Workload
 
-ChipName = Annotated[str, Field(max_length=200, description="In any common spelling.")]
+ChipName = Annotated[str, Field(max_length=200, description="The chip, in any common spelling.")]
 _ADD: dict[str, Any] = {
     "chip": "910b2",
     "workload": {"op": "add", "shape": [8192, 8192], "dtype": "float16"},
@@ -45,8 +45,10 @@ class ChipSummary(Model):
     clock_mhz: float
     ub_usable_bytes: int
     l2_bytes: int
-    hbm_gbps: float = Field(description="What streaming reads are predicted to reach.")
-    measured_families: tuple[str, ...] = Field(description="Operator families with runs on it.")
+    hbm_gbps: float = Field(description="The predicted HBM bandwidth of contiguous reads.")
+    measured_families: tuple[str, ...] = Field(
+        description="The operator families that have measured runs on this chip."
+    )
     constants: dict[str, Constant]
 
 

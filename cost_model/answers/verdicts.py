@@ -9,21 +9,21 @@ from cost_model.tiling import Tiling
 _CAUSES = {
     "gm_bandwidth": "more write-back before the task ends",
     "l2": "more L2 misses",
-    "alignment": "bursts off the line grid",
-    "address_conflicts": "cores queuing for one address",
+    "alignment": "bursts that are not aligned to cache lines",
+    "address_conflicts": "cores that wait to access the same address",
     "bank_conflicts": "UB bank conflicts",
     "overlap": "less overlap of copies and compute",
 }
 _LIMITS = {
     "hbm": "HBM bandwidth",
     "l2": "L2 bandwidth",
-    "launch": "the cost of the launch",
+    "launch": "the launch overhead",
     "latency": "waiting for copies",
     "copy_engine": "each core's copy engine",
-    "address_conflicts": "cores queuing for one address",
+    "address_conflicts": "cores that wait to access the same address",
     "barrier": "barriers",
     "stalls": "the waits between blocks",
-    "hand_over": "cube and vector cores taking turns",
+    "hand_over": "cube and vector cores that wait for each other",
 }
 
 
@@ -33,10 +33,13 @@ def why_it_won(best: Estimate, baseline: Estimate) -> str:
     if gain_us < 0.005 * baseline.time_us:
         return f"{limit}; no faster than the rule of thumb."
     share = gain_us / baseline.time_us
-    verdict = f"{limit}; {duration(gain_us)} ({share:.0%}) less than the rule of thumb."
+    verdict = f"{limit}; {duration(gain_us)} ({share:.0%}) faster than the rule of thumb."
     deferred_us = min(best.deferred_us - baseline.deferred_us, gain_us)
     if deferred_us > 0.1 * gain_us:
-        verdict += f" {duration(deferred_us)} of that gain is write-back deferred, not saved."
+        verdict += (
+            f" {duration(deferred_us)} of that gain is write-back, which is only delayed until "
+            "after the kernel."
+        )
     return verdict
 
 
@@ -46,11 +49,11 @@ def why_it_lost(tiling: Tiling, estimate: Estimate, best_tiling: Tiling, best: E
     changes = ", ".join(f"{key} {str(own[key]).lower()}" for key in changed)
     loss_us = estimate.time_us - best.time_us
     if not changed:
-        return "The same as the best, but for where its buffers lie."
+        return "The same as the best tiling, except for the addresses of its buffers."
     if loss_us < -0.01 * best.time_us:
-        return f"With {changes}: faster, but not what was fixed."
+        return f"With {changes}: faster, but it does not keep the fixed values."
     if loss_us <= 0.01 * best.time_us:
-        return f"With {changes}: a tie within 1%, which goes to the plainer tiling."
+        return f"With {changes}: within 1% of the best, so the simpler tiling was chosen."
     costs = {
         cause: getattr(estimate.terms, name).us - getattr(best.terms, name).us
         for name, cause in _CAUSES.items()

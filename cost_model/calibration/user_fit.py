@@ -68,11 +68,19 @@ def fit_profile(
     error_before = _error(np.array([case.predict_us(chip) for case in cases]), measured)
     error_after = _error(unseen, measured) if len(cases) > 1 else None
     if len(cases) < _FEW_RUNS:
-        warnings.append(f"{len(cases)} run(s) fix little but the time scale; give 15 or more.")
+        warnings.append(
+            f"{len(cases)} run(s) can fit little more than one common factor for all times; give "
+            "15 or more."
+        )
     if error_after is not None and error_after > error_before:
-        warnings.append(f"On unseen runs the profile does no better than {chip.name}.")
+        warnings.append(
+            f"On runs that it was not fitted to, the profile is no more accurate than {chip.name}."
+        )
     if pinned := _at_bounds(chip, after):
-        warnings.append(f"Stopped at a limit: {', '.join(pinned)}. Are the times in microseconds?")
+        warnings.append(
+            f"These constants reached a limit: {', '.join(pinned)}. Check that the times are in "
+            "microseconds."
+        )
     report = Calibration(
         base=shipped_name(chip),
         runs=len(runs),

@@ -56,7 +56,9 @@ def usable_cases(
     untiled = sum(isinstance(run, Run) and run.tiling is None for run in own)
     guess = len(own) - untiled < _ENOUGH_KNOWN_TILINGS
     if untiled:
-        fate = "are taken to use the best one, and count for little" if guess else "were left out"
+        fate = (
+            "are assumed to use the best one, and have a low weight" if guess else "were left out"
+        )
         warnings.append(f"{untiled} run(s) without a tiling {fate}.")
     cases: list[AnyCase] = []
     for run in own:
@@ -84,7 +86,9 @@ def _on_this_chip(chip: Chip, runs: Sequence[AnyRun]) -> tuple[list[AnyRun], lis
         return list(runs), [f"The runs {said}, and were all fitted as {chip.name}."]
     if len(names) == 1:
         return own, []
-    left_out = f"; the {len(runs) - len(own)} of other parts were left out" * (len(own) < len(runs))
+    left_out = f"; the {len(runs) - len(own)} runs of other chips were left out" * (
+        len(own) < len(runs)
+    )
     return own, [f"The runs mix chips ({_counted(names)}){left_out}."]
 
 
@@ -98,7 +102,7 @@ def _part(spelling: str) -> str:
 def _mixed_conditions(runs: Sequence[AnyRun]) -> Iterator[str]:
     for key, values in conditions(runs).items():
         if len(values) > 1:
-            yield f"The runs mix values of {key} ({_counted(values)}); calibrate each apart."
+            yield f"The runs mix values of {key} ({_counted(values)}); calibrate each separately."
 
 
 def conditions(runs: Sequence[AnyRun]) -> dict[str, Counter[str]]:

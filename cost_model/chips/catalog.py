@@ -20,7 +20,7 @@ CostTables = dict[str, dict[str, float]]
 
 _DATA = Path(__file__).parent
 _REFUSED = {
-    "910": "is ambiguous: npu-smi prints it for 910A and for A3 parts; say 910a, a2 or a3",
+    "910": "is ambiguous: npu-smi prints it for 910A and for A3 chips; write 910a, a2 or a3",
     "310b": "is not supported: there are no published figures for the 310B family",
 }
 
@@ -83,7 +83,7 @@ def _costs(name: str, arch: Architecture, fitted: CostTables) -> dict[str, Any]:
                 status = "assumed" if borrowed else "fitted"
                 source += f"; fitted to the published runs ({scope})"
             else:
-                source += "; the fit did not move it"
+                source += "; the fit did not change it"
         costs[key] = {"value": value, "unit": spec.unit, "status": status, "source": source}
     return costs
 
@@ -176,7 +176,7 @@ def find_chip(spelling: str | Chip, profiles: Sequence[Chip] = ()) -> Chip:
     if not is_family:
         return chip
     note = (
-        f"{spelling.strip()!r} does not name one known part; assumed {chip.title} "
+        f"{spelling.strip()!r} does not name one specific chip; assumed {chip.title} "
         f"({chip.vector_cores} vector and {chip.cube_cores} cube cores)."
     )
     return chip.model_copy(update={"assumptions": (note,)})

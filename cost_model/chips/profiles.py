@@ -49,7 +49,9 @@ class Profile(Model):
     @classmethod
     def _check_version(cls, version: int) -> int:
         if version != VERSION:
-            raise ValueError(f"is {version}, and this release reads {VERSION}; upgrade tilewright")
+            raise ValueError(
+                f"is {version}, but this release reads version {VERSION}; upgrade tilewright"
+            )
         return version
 
     @field_validator("costs")
@@ -122,7 +124,9 @@ def load_profile(path: Path) -> Chip:
 
 def _document(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MAX_FILE_BYTES:
-        raise InputError("chip", f"{path} is past a profile's limit of {_MAX_FILE_BYTES} bytes")
+        raise InputError(
+            "chip", f"{path} is larger than a profile's limit of {_MAX_FILE_BYTES} bytes"
+        )
     return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 
 

@@ -23,7 +23,10 @@ from cost_model.isa import apis, capacity_bytes
 
 MAX_LISTED_PIECES = 2**18
 """One for each byte of the largest UB."""
-_NOT_TRACED = "Checked and printed only: nothing published confirms this call's byte map."
+_NOT_TRACED = (
+    "This call is checked and printed, but not traced, because no published data confirms which "
+    "bytes it moves."
+)
 
 
 def plan_copy(request: PlanRequest, profiles: Sequence[Chip] = ()) -> PlanReply:
@@ -40,7 +43,7 @@ def plan_copy(request: PlanRequest, profiles: Sequence[Chip] = ()) -> PlanReply:
     plan, assumptions = plan_of(choices), chip.assumptions + link_assumptions(link)
     if window.local == "ub" and plan.local_bytes > chip.arch.ub_usable_bytes:
         usable = f"{chip.arch.ub_usable_bytes} B that are usable by default"
-        assumptions += (f"The buffer takes reserved UB: it is larger than the {usable}.",)
+        assumptions += (f"The buffer uses reserved UB: it is larger than the {usable}.",)
     chunks = tuple(map(_chunk, choices)) if request.split else ()
     keys = dict(plan) | {"src": request.src, "dst": request.dst}
     return PlanReply(**keys, chunks=chunks, chip=chip.name, assumptions=assumptions)
@@ -66,7 +69,7 @@ def trace_copy(request: TraceRequest, profiles: Sequence[Chip] = ()) -> TraceRep
     pieces = trace(call, MAX_LISTED_PIECES) if has_byte_map(call) else None
     fill = fill_value(call) if pieces and len(pieces.fills) else None
     if isinstance(fill, float) and not math.isfinite(fill):
-        raise InputError("params.paddingValue", f"holds {fill}; trace it with any finite value")
+        raise InputError("params.paddingValue", f"is {fill}; trace it with any finite value")
     is_stl = call.api.name in (apis.STL_LOAD, apis.STL_STORE)
     return TraceReply(
         moves=pieces.moves.tolist() if pieces else None,
@@ -84,7 +87,7 @@ def trace_copy(request: TraceRequest, profiles: Sequence[Chip] = ()) -> TraceRep
 def _check(call: Call) -> list[str]:
     for name, value in call.values.items():
         if not is_known(value):
-            raise InputError(f"params.{name}", "holds null; give a value")
+            raise InputError(f"params.{name}", "contains null; give a value")
         if isinstance(value, float) and not math.isfinite(value):
             raise InputError(f"params.{name}", f"is {value}; trace it with any finite value")
     violations = validate(call)
@@ -99,7 +102,10 @@ def _check(call: Call) -> list[str]:
 
 def _hazards(call: Call, pieces: Pieces | None) -> Iterator[str]:
     if call.path == "ub>l1" and call.path not in call.chip.arch.paths:
-        yield "emulated-path: this chip goes through a GM workspace, and needs a registered Matmul"
+        yield (
+            "emulated-path: on this chip the copy goes through a GM workspace, and needs a "
+            "registered Matmul"
+        )
     if pieces and (byte := pieces.first_overlap) is not None:
         yield f"copy-overlap: destination byte {byte} is written twice, so its value is undefined"
     if touched := footprint(call):

@@ -27,8 +27,13 @@ class PlannedCall(Model):
     params: dict[str, Any]
     src_offset_bytes: int
     dst_offset_bytes: int
-    loops: tuple[Loop, ...] = Field(description="Outermost first.")
-    barrier_before: bool = omitted("It rewrites bytes, so needs PipeBarrier first.", default=False)
+    loops: tuple[Loop, ...] = Field(
+        description="The software loops around the call. The outermost is first."
+    )
+    barrier_before: bool = omitted(
+        "The call overwrites bytes of an earlier call, so it needs a PipeBarrier before it.",
+        default=False,
+    )
 
     @property
     def issues(self) -> int:
@@ -39,7 +44,7 @@ class Source(Model):
     """The plan as source text, in each language that the chip has for it."""
 
     ascend_c: str
-    tik: str | None = omitted("For 910A and 310P.")
+    tik: str | None = omitted("TIK source, for 910A and 310P.")
     asc_stl: str | None = omitted("For 950.")
 
 
@@ -50,11 +55,14 @@ class CopyPlan(Model):
     dst: str
     dtype: str
     local_strides: tuple[int, ...] | None = omitted(
-        "Elements between neighbours on each axis in the local buffer. Not for NZ."
+        "The stride of each axis in the local buffer, in elements. It is absent for NZ."
     )
-    local_bytes: int = Field(description="The size of that buffer, round-up fill included.")
+    local_bytes: int = Field(
+        description="The size of the local buffer, including the padding to whole blocks."
+    )
     local_tail_offset_bytes: int | None = omitted(
-        "When a tail is rolled back: where, from its start, each row's last 32 B are held."
+        "If the tail is copied as a block that overlaps the previous one: the offset of that "
+        "last 32 B in each local row."
     )
     prefill_value: int | float | None = omitted(
         "Fill the whole buffer with this element before the calls, to make the padding."

@@ -156,7 +156,10 @@ def _lines() -> Iterator[str]:
     yield from ("not test it, and keep its low 8 bits.", "")
     yield from _table(["Status", "Code"], ([s.name.lower(), str(s.value)] for s in stl.Status))
     yield from ("## Fixpipe modes", "", "A `V` prefix takes a tensor of scales, not `deqScalar`.")
-    yield from ("`reluEn` (plain ReLU) goes with every mode. 8-bit floats count as uint8.", "")
+    yield from (
+        "`reluEn` (plain ReLU) can be used with every mode. 8-bit floats count as uint8.",
+        "",
+    )
     newer = ", ".join(_ids(lambda arch: apis.FIXPIPE_C310 in arch.copies.paths))
     yield from _table(
         ["quantPre", "Accumulator", "Output", "Architectures"],

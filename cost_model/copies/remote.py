@@ -18,7 +18,7 @@ REMOTE_GM = "remote_gm"
 Link = Annotated[
     Literal["hccs", "pcie", "roce"],
     AnyCase,
-    Field(description="What connects the two cards, for `remote_gm`. Default: hccs."),
+    Field(description="The link between the two cards, for `remote_gm`. Default: hccs."),
 ]
 _ASSUMPTION = (
     "HCCS must connect the two cards; `npu-smi info -t topo` shows whether it does. "

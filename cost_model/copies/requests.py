@@ -30,20 +30,38 @@ class PlanRequest(Model):
     dtype: DType
     src: Memory
     dst: Memory
-    shape: Shape = Field(description="Of the GM tensor.")
-    start: Offsets | None = Field(None, description="The first element. Default: zeros.")
-    extent: Counts | None = Field(None, description="Elements taken on each axis. Default: all.")
-    step: Integers | None = Field(None, description="As in a numpy slice. Default: ones.")
+    shape: Shape = Field(description="The shape of the GM tensor.")
+    start: Offsets | None = Field(
+        None, description="The index of the first element. Default: zeros."
+    )
+    extent: Counts | None = Field(
+        None, description="The number of elements to copy on each axis. Default: all."
+    )
+    step: Integers | None = Field(
+        None, description="The step on each axis, as in a numpy slice. Default: ones."
+    )
     perm: Offsets | None = Field(None, description="Local axis i is axis perm[i] of the window.")
-    broadcast_to: Shape | None = Field(None, description="As numpy's, after `perm`. Loads only.")
-    pad_before: Offsets | None = Field(None, description="Elements on each local axis.")
+    broadcast_to: Shape | None = Field(
+        None,
+        description="The shape to broadcast to after `perm`, as in numpy. Only a load can "
+        "broadcast.",
+    )
+    pad_before: Offsets | None = Field(
+        None, description="The elements of padding before each local axis."
+    )
     pad_after: Offsets | None = None
     pad_value: int | float = 0
     pad_mode: Annotated[Literal["constant", "nearest"], AnyCase] = "constant"
     layout: Annotated[Literal["nd", "nz"], AnyCase] = "nd"
-    nz_c0_stride: Count | None = Field(None, description="Blocks between NZ column groups.")
-    local_strides: Counts | None = Field(None, description="Pins the local layout, in elements.")
-    split: bool = Field(False, description="Move a window larger than the buffer in chunks.")
+    nz_c0_stride: Count | None = Field(
+        None, description="The stride between NZ column groups, in blocks."
+    )
+    local_strides: Counts | None = Field(
+        None, description="The strides that the local buffer must have, in elements."
+    )
+    split: bool = Field(
+        False, description="If the window is larger than the buffer, copy it in several chunks."
+    )
     link: Link | None = None
 
     def window(self) -> Window:
@@ -52,7 +70,7 @@ class PlanRequest(Model):
         order = self.perm or tuple(range(len(extent)))
         if sorted(order) != list(range(len(extent))):
             last = len(extent) - 1
-            raise InputError("perm", f"{list(order)} must hold each axis from 0 to {last} once")
+            raise InputError("perm", f"{list(order)} must contain each axis from 0 to {last} once")
         extent, strides = self._broadcast([extent[i] for i in order], [strides[i] for i in order])
         for name in ("pad_before", "pad_after", "local_strides"):
             self._per_axis(name, len(extent), 0)
@@ -81,7 +99,7 @@ class PlanRequest(Model):
     def _per_axis(self, name: str, rank: int, default: int) -> tuple[int, ...]:
         values: tuple[int, ...] = getattr(self, name) or (default,) * rank
         if len(values) != rank:
-            raise InputError(name, f"{list(values)} has {len(values)} axes, and needs {rank}")
+            raise InputError(name, f"{list(values)} has {len(values)} axes, but needs {rank}")
         return values
 
     def _sliced(self) -> tuple[int, list[int], list[int]]:
@@ -91,15 +109,18 @@ class PlanRequest(Model):
         wanted = self._per_axis("extent", rank, 0)
         for axis, (size, start, step) in enumerate(zip(self.shape, starts, steps, strict=True)):
             if start >= size:
-                raise InputError("start", f"{start} is past axis {axis}, whose last is {size - 1}")
+                raise InputError(
+                    "start",
+                    f"{start} is past the end of axis {axis}, whose last index is {size - 1}",
+                )
             if not step:
                 raise InputError("step", f"is 0 on axis {axis}; use broadcast_to to repeat data")
             most = len(range(start, size if step > 0 else -1, step))
             if wanted[axis] > most:
                 raise InputError(
                     "extent",
-                    f"{wanted[axis]} elements from {start}, at step {step}, run past axis {axis} "
-                    f"of {size}; the most is {most}",
+                    f"{wanted[axis]} elements from {start}, at step {step}, go past the end of "
+                    f"axis {axis}, which has {size}; the maximum is {most}",
                 )
             pitch = math.prod(self.shape[axis + 1 :])
             offset += start * pitch
@@ -113,7 +134,10 @@ class PlanRequest(Model):
         sizes, strides = [1] * new_axes + extent, [0] * new_axes + strides
         if new_axes < 0 or any(n not in (1, m) for n, m in zip(sizes, target, strict=True)):
             problem = f"a window of {extent} does not broadcast to {target}"
-            raise InputError("broadcast_to", f"{problem}; only axes of 1 grow, or new leading ones")
+            raise InputError(
+                "broadcast_to",
+                f"{problem}; only axes of size 1, or new leading axes, can be broadcast",
+            )
         if sizes != target and as_own(self.src) != "gm":
             raise InputError("broadcast_to", "a store cannot broadcast; store the window once")
         return target, [s if n == m else 0 for s, n, m in zip(strides, sizes, target, strict=True)]
@@ -125,12 +149,14 @@ class Chunk(Model):
     extent: tuple[int, ...]
     loops: tuple[Loop, ...]
     local_strides: tuple[int, ...]
-    local_tail_offset_bytes: int | None = omitted("As in the plan.")
+    local_tail_offset_bytes: int | None = omitted("It has the same meaning as in the plan.")
     calls: tuple[PlannedCall, ...]
 
 
 class PlanReply(CopyPlan):
-    chunks: tuple[Chunk, ...] = omitted("With `split`; the rest describes the first.", default=())
+    chunks: tuple[Chunk, ...] = omitted(
+        "The chunks, if `split` is set. The other fields describe the first chunk.", default=()
+    )
     chip: str
     assumptions: tuple[str, ...]
 
@@ -163,16 +189,19 @@ class TraceReply(Model):
     """Byte offsets from the two tensors. Unlisted bytes of the destination are untouched."""
 
     moves: list[Annotated[tuple[int, int, int], _integers(3)]] | None = Field(
-        description="Source, destination and length. Null for an API that is checked, not traced."
+        description="Each move has a source, a destination and a length. It is null for an API "
+        "that is checked but not traced."
     )
     fills: list[Annotated[tuple[int, int], _integers(2)]] | None = Field(
-        description="Destination and length."
+        description="Each fill has a destination and a length."
     )
     fill_value: int | float | Literal["dummy"] | None = omitted(
-        'The element that fills; "dummy" must not be relied on.'
+        'The value that the fills write. "dummy" means that the value is not defined.'
     )
-    warnings: tuple[str, ...] = Field(description="Each starts with the name of its rule.")
-    needs: dict[str, int] | None = omitted("asc-stl: capacities, in elements.")
+    warnings: tuple[str, ...] = Field(description="Each warning starts with the name of its rule.")
+    needs: dict[str, int] | None = omitted(
+        "For asc-stl, the sizes that the spans need, in elements."
+    )
     evidence: str
     source: str = Field(description="The call as source text, with the unit of each field.")
     chip: str

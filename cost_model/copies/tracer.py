@@ -86,7 +86,7 @@ def trace(call: Call, limit: int = MAX_TRACE_PIECES) -> Pieces:
 def _each_byte(grid: Grid, length: int, memory: Bytes) -> Integers:
     start, end = grid.span(length)
     if start < 0 or end > len(memory):
-        raise IndexError(f"bytes {start} to {end} lie outside a memory of {len(memory)} B")
+        raise IndexError(f"bytes {start} to {end} are outside a memory of {len(memory)} B")
     return _addresses(Grid(grid.start, (*grid.steps, (length, 1))))
 
 

@@ -230,9 +230,7 @@ def _idle_barriers(name: str, total: Size, teams: Size, team: Size, body: Body) 
         return ()
     missed = divide_up(total, teams) - _run(name, total, teams, team)[1]
     waiting = Loop(Piece("one", "round", named("missedRounds", missed), 1), barriers)
-    return (
-        Block((waiting,), "A core with less work must still meet the others at every barrier."),
-    )
+    return (Block((waiting,), "A core with less work must still reach every barrier."),)
 
 
 def _has_calls(block: Block) -> bool:

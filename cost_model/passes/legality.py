@@ -94,7 +94,10 @@ def _core_check(chip: Chip, kind: str, cores: Int) -> Check:
         cores <= most,
         "too-many-cores",
         "cores",
-        lambda: f"{cores} cores, but {chip.title} has {most} {kind} cores; use at most {most}",
+        lambda: (
+            f"{cores} cores are launched, but {chip.title} has {most} {kind} cores; use at most "
+            f"{most}"
+        ),
     )
 
 
@@ -136,7 +139,7 @@ def _alignment_check(slot: Slot) -> Check:
         "local-address-unaligned",
         "ub_offsets",
         lambda: (
-            f"{slot.buffer.name} starts at byte {slot.address}, which is no multiple of "
+            f"{slot.buffer.name} starts at byte {slot.address}, which is not a multiple of "
             f"{BLOCK_BYTES}; use {below} or {below + BLOCK_BYTES}"
         ),
     )
@@ -187,7 +190,7 @@ def _whole_block_checks(chip: Chip, program: Program, store: Transfer) -> Iterat
         "api-unsupported",
         "tile",
         lambda: (
-            f"{store.operand} has a row of {shortest} B, but {chip.title} lacks DataCopyPad and "
+            f"{store.operand} has a row of {shortest} B, but {chip.title} has no DataCopyPad and "
             f"cannot store less than {BLOCK_BYTES} B; pad the tensor to whole blocks"
         ),
     )
@@ -199,7 +202,9 @@ def _whole_block_checks(chip: Chip, program: Program, store: Transfer) -> Iterat
         (starts % BLOCK_BYTES == 0) | (program.nest.cores == 1),
         "core-overlap",
         "cores",
-        lambda: f"two cores would write one {BLOCK_BYTES} B block of {store.operand}; use 1 core",
+        lambda: (
+            f"two cores would write the same {BLOCK_BYTES} B block of {store.operand}; use 1 core"
+        ),
         Purpose.RECOMMEND,
     )
 

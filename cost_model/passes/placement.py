@@ -76,7 +76,11 @@ def _with_room_for_temporaries(
         placed.append(free)
     if not moved and given <= len(slots):
         return placed, checks
-    reason = f"the address of {moved[0].buffer.name} is taken" if moved else "some are left over"
+    reason = (
+        f"the address of {moved[0].buffer.name} is already in use"
+        if moved
+        else "there are more addresses than buffers"
+    )
     return placed, (*checks, other_addresses(placed, reason))
 
 
@@ -96,7 +100,10 @@ def lacks_room_for_temporaries(arch: Architecture, program: Program, given: Sequ
 def other_addresses(slots: Sequence[Slot], reason: str) -> Check:
     """Lint reports it, and it stops nothing."""
     offsets = [slot.address for slot in slots]
-    message = f"the addresses do not suit the kernel's temporaries ({reason}); it uses {offsets}"
+    message = (
+        f"the addresses do not fit the kernel's temporary buffers ({reason}); the kernel uses "
+        f"{offsets}"
+    )
     return Check(False, "buffer-overflow", "ub_offsets", lambda: message, Purpose(0))
 
 

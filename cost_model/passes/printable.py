@@ -38,12 +38,15 @@ def _faults(chip: Chip, program: Program) -> Iterator[tuple[str, str, str]]:
             yield "reserved-memory", "tile", f"the buffers end {where}; keep them within {usable} B"
     sets = max((slot.set + 1 for slot in program.ub_slots), default=1)
     if sets > MAX_GENERATED_BUFFERS and program.waits_for_loads:
-        message = f"{sets} sets need too many event IDs; use at most {MAX_GENERATED_BUFFERS}"
+        message = (
+            f"{sets} buffers in each queue need too many event IDs; use at most "
+            f"{MAX_GENERATED_BUFFERS}"
+        )
         yield "buffer-overflow", "buffers", message
     for output, source in buffers_in_place(program).items():
         if not _can_share(program, source, output):
-            reason = f"{output} lies on {source}, which is still needed when {output} is written"
-            yield "buffer-overflow", "ub_offsets", f"{reason}; give it an address of its own"
+            reason = f"{output} overlaps {source}, which is still needed when {output} is written"
+            yield "buffer-overflow", "ub_offsets", f"{reason}; give it its own address"
     for call in calls:
         yield from (("api-unsupported", *each) for each in _call_faults(chip, call))
     for transfer in nodes_of(program.body, Transfer, inside=False):
@@ -96,6 +99,6 @@ def _transfer_faults(chip: Chip, transfer: Transfer) -> Iterator[tuple[str, str]
     if not all(stride.is_multiple_of(block_elements(transfer.dtype)) for stride in strides):
         yield (
             "workload.strides",
-            f"the elements of {transfer.operand} lie apart in GM, and no copy can pack them into "
-            "UB; copy the window to a dense tensor first",
+            f"the elements of {transfer.operand} are not contiguous in GM, and no copy can pack "
+            "them into UB; copy the window to a dense tensor first",
         )

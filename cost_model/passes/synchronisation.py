@@ -82,7 +82,7 @@ class Flags:
         if self._stores_constants:
             first = next(index for index, node in enumerate(work) if isinstance(node, Each))
             work = (*work[:first], *self._fence(("V", "MTE3"), self._sets), *work[first:])
-        free = Block(self._for_every_set("SetFlag"), "Every buffer starts out free.")
+        free = Block(self._for_every_set("SetFlag"), "At the start, every buffer is free.")
         return (free, *work, *self._for_every_set("WaitFlag"))
 
     def _outside_tiles(self, body: Body, *, is_idle: bool = False) -> Body:

@@ -67,7 +67,7 @@ def _tiling(nest: LoopNest | None) -> str:
     facts += [f"{nest.reduce_splits} cores for each reduction"] * (nest.reduce_splits != 1)
     facts += [f"{nest.slices} L2 slices"] * (nest.slices != 1)
     facts += [f"{nest.passes} passes"] * (nest.passes != 1)
-    facts += ["every core takes every tile"] * nest.shared
+    facts += ["every core processes every tile"] * nest.shared
     return f"  # {', '.join(facts)}"
 
 

@@ -68,7 +68,10 @@ def _operand_faults(call: Compute) -> Iterator[str]:
     for position, place in enumerate(places_of(call) if api.pipe == "V" else ()):
         start = bounds_of(place.offset * place.element_bytes)
         if not (start.is_multiple_of(BLOCK_BYTES) or (position == 0 and "0" in api.packed)):
-            yield f"{api.name} may use {place.buffer.name} off the {BLOCK_BYTES} B grid"
+            yield (
+                f"{api.name} may use {place.buffer.name} at an address that is not aligned to "
+                f"{BLOCK_BYTES} B"
+            )
 
 
 def _limit_faults(call: Compute) -> Iterator[str]:

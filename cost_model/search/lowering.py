@@ -79,7 +79,7 @@ def _splits_check(candidates: Candidates) -> Check:
         splits <= cores,
         "too-many-cores",
         "reduce_splits",
-        lambda: f"{splits} cores share a reduction, but {cores} are launched",
+        lambda: f"{splits} cores share a reduction, but only {cores} are launched",
     )
 
 

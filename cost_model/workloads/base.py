@@ -43,7 +43,7 @@ class Operator(Model):
     op: str
     dtype: DType
     cache: Annotated[Literal["cold", "warm"], AnyCase] = Field(
-        "cold", description="`warm`: its tensors were just used."
+        "cold", description="`warm` means that the tensors were just used, so they may be in L2."
     )
 
     family: ClassVar[str]
@@ -196,8 +196,12 @@ class Shaped(Operator):
     """An operator on one shape, whose inputs may be windows of larger tensors."""
 
     shape: Shape
-    strides: Offsets | None = omitted("Of the inputs, in elements, if they are not dense.")
-    offset_bytes: Offset = Field(0, description="Where the inputs start in their tensors.")
+    strides: Offsets | None = omitted(
+        "The strides of the inputs in elements, if they are not dense."
+    )
+    offset_bytes: Offset = Field(
+        0, description="The offset at which the inputs start in their tensors."
+    )
 
     @model_validator(mode="after")
     def _check_window(self) -> Self:
@@ -206,7 +210,8 @@ class Shaped(Operator):
         if self.offset_bytes % size:
             below = self.offset_bytes // size * size
             raise ValueError(
-                f"offset_bytes {self.offset_bytes} splits an element; use {below} or {below + size}"
+                f"offset_bytes {self.offset_bytes} is not the start of an element; use {below} "
+                f"or {below + size}"
             )
         span = sum((n - 1) * step for n, step in zip(self.shape, self.input_strides(), strict=True))
         if span > MAX_ELEMENTS:

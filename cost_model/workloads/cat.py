@@ -61,7 +61,7 @@ class Cat(Operator):
                     f"from {list(first)}"
                 )
         if math.prod(self.default_view()) > MAX_ELEMENTS:
-            raise ValueError(f"the output is past the limit of {MAX_ELEMENTS} elements")
+            raise ValueError(f"the output is larger than the limit of {MAX_ELEMENTS} elements")
         return self
 
     def _axis(self) -> int:
@@ -84,7 +84,7 @@ class Cat(Operator):
             if leads and size % shape[axis] == 0 and math.prod(view) == math.prod(shape):
                 return index, tuple(each[axis] * (size // shape[axis]) for each in self.shapes)
         raise InputError(
-            "tiling.view", f"{list(view)} is no view of the output; use {list(self.views()[0])}"
+            "tiling.view", f"{list(view)} is not a view of the output; use {list(self.views()[0])}"
         )
 
     def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:

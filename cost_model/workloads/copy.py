@@ -119,8 +119,12 @@ class Slice(_Window):
     """`x[start:stop:step]` on every axis, as in numpy, with positive steps."""
 
     op: Literal["slice"]
-    start: Integers | None = omitted("Default: 0. Negative counts from the end.")
-    stop: Integers | None = omitted("Exclusive. Default: the end.")
+    start: Integers | None = omitted(
+        "The first index on each axis. Default: 0. A negative index counts from the end."
+    )
+    stop: Integers | None = omitted(
+        "The end on each axis, which is not included. Default: the end of the axis."
+    )
     step: Counts | None = omitted("Default: 1.")
 
     @model_validator(mode="after")

@@ -42,10 +42,12 @@ class Indexed(Operator):
 
     op: Literal["gather", "index_add", "scatter"]
     shape: Shape
-    indices: Count = Field(description="How many.")
+    indices: Count = Field(description="The number of indices.")
     axis: Integer = 0
     pattern: Annotated[Literal["contiguous", "permutation", "random", "hotspot"], AnyCase] = Field(
-        "random", description="`hotspot`: every index falls in one hundredth of the rows."
+        "random",
+        description="The pattern of the indices. With `hotspot`, all of them point into 1% of "
+        "the rows.",
     )
 
     family = "indexed"
@@ -54,9 +56,11 @@ class Indexed(Operator):
     @model_validator(mode="after")
     def _check_indexed(self) -> Self:
         if math.prod(self.default_view()) > MAX_ELEMENTS:
-            raise ValueError(f"{self.indices} rows are past the limit of {MAX_ELEMENTS} elements")
+            raise ValueError(
+                f"{self.indices} rows are more than the limit of {MAX_ELEMENTS} elements"
+            )
         if self.op == "index_add" and self.dtype not in _ATOMIC_DTYPES:
-            raise ValueError(f"atomic adds take {', '.join(_ATOMIC_DTYPES)}, not {self.dtype}")
+            raise ValueError(f"atomic adds support {', '.join(_ATOMIC_DTYPES)}, not {self.dtype}")
         return self
 
     def _name(self) -> str:
@@ -84,7 +88,10 @@ class Indexed(Operator):
             return []
         if self.op == "scatter":
             return ["Where an index occurs twice, it is not defined which update remains."]
-        return ["Atomic contention is modelled, but not backed by any measurement."]
+        return [
+            "The waits between atomic adds are modelled, but no measurement supports that part "
+            "of the time."
+        ]
 
     def indexing(self) -> Indexing:
         rows, count = self._table()[1], self.indices

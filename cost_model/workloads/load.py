@@ -31,10 +31,11 @@ from cost_model.workloads.views import Axes, merge, strides_in
 class Load(Shaped):
     op: Literal["load"]
     into: Annotated[Literal["ub", "l1"], AnyCase] = Field(
-        "ub", description="`l1` converts to NZ on the way, on cube cores."
+        "ub",
+        description="The destination. A load into `l1` runs on cube cores, and converts to NZ.",
     )
     passes: Annotated[int, Field(ge=1, le=MAX_PASSES), Whole] = 1
-    shared: bool = Field(False, description="Every core reads all of it.")
+    shared: bool = Field(False, description="Every core reads the whole tensor.")
 
     family = "load"
 

@@ -73,14 +73,16 @@ class Nz(Shaped):
         if self.op == "nz2nd" or rows % FRACTAL_ROWS == 0:
             return []
         return [
-            f"Each NZ column group has room for {round_up(rows, FRACTAL_ROWS)} rows and "
-            f"{rows} are written; zero the output first if the rest matters."
+            f"Each NZ column group has room for {round_up(rows, FRACTAL_ROWS)} rows, but only "
+            f"{rows} are written; fill the output with zeros first if you use the other rows."
         ]
 
     def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)
         if nest.view[-2:] != self.shape[-2:]:
-            raise InputError("tiling.view", f"must end in the matrix, {list(self.shape[-2:])}")
+            raise InputError(
+                "tiling.view", f"must end in the two axes of the matrix, {list(self.shape[-2:])}"
+            )
         dtype, c0, to_nz = self.dtype, block_elements(self.dtype), self.op == "nd2nz"
         rows = nest.tile[-2] if len(nest.tile) > 1 else 1
         # An odd stride spreads the blocks of one repeat over all bank groups.

@@ -42,8 +42,8 @@ class _Axis(NamedTuple):
 
 class Pad(Shaped):
     op: Literal["pad"]
-    before: Offsets | None = omitted("Elements added at the start of each axis.")
-    after: Offsets | None = omitted("Elements added at the end of each axis.")
+    before: Offsets | None = omitted("The number of elements to add at the start of each axis.")
+    after: Offsets | None = omitted("The number of elements to add at the end of each axis.")
     value: float = 0
 
     family = "pad"
@@ -53,7 +53,9 @@ class Pad(Shaped):
         check_rank("before", self.before, len(self.shape))
         check_rank("after", self.after, len(self.shape))
         if math.prod(self.default_view()) > MAX_ELEMENTS:
-            raise ValueError(f"the padded tensor is past the limit of {MAX_ELEMENTS} elements")
+            raise ValueError(
+                f"the padded tensor is larger than the limit of {MAX_ELEMENTS} elements"
+            )
         if not is_float(self.dtype):
             limits = np.iinfo("uint8" if self.dtype == "bool" else self.dtype)
             if self.value % 1 or not limits.min <= self.value <= limits.max:
@@ -87,10 +89,14 @@ class Pad(Shaped):
         known = {self.views()[0]: self._merged(), self.default_view(): self._axes()}
         if nest.view not in known:
             choices = " or ".join(str(list(view)) for view in known)
-            raise InputError("tiling.view", f"{list(nest.view)} is no view here; use {choices}")
+            raise InputError(
+                "tiling.view", f"{list(nest.view)} is not a view of this workload; use {choices}"
+            )
         axes = known[nest.view]
         if not chip.has("data_copy_pad") and axes[-1].length > axes[-1].size:
-            raise InputError("chip", f"{chip.title} lacks DataCopyPad, which padding rows needs")
+            raise InputError(
+                "chip", f"{chip.title} has no DataCopyPad, which is needed to pad rows"
+            )
         local = layout.padded(nest.tile, block_elements(self.dtype))
         value = self.value if is_float(self.dtype) else int(self.value)
         dims = []

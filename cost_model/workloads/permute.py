@@ -223,6 +223,6 @@ def _nddma_checks(chip: Chip, nest: LoopNest) -> tuple[Check, ...]:
             spanned <= MAX_NDDMA_RANK,
             "field-overflow",
             "tile",
-            lambda: f"the tile spans {spanned} axes, but NDDMA takes {MAX_NDDMA_RANK}",
+            lambda: f"the tile spans {spanned} axes, but NDDMA supports at most {MAX_NDDMA_RANK}",
         ),
     )

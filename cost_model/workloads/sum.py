@@ -60,7 +60,7 @@ class Sum(Shaped):
         if len(self._axes()) != len(self.axes):
             raise ValueError(f"axes {list(self.axes)} name an axis twice")
         if self.dtype not in _WIDE:
-            raise ValueError(f"sum takes {', '.join(_WIDE)}, not {self.dtype}; cast it first")
+            raise ValueError(f"sum supports {', '.join(_WIDE)}, not {self.dtype}; cast it first")
         self.check_dense_rows()
         return self
 

@@ -104,7 +104,13 @@ class Vectors:
         mask = smaller(columns, REPEAT_BYTES // dst.element_bytes)
         if not api.takes(dst.dtype):
             sums = loop("r", rows, lambda row: self._scalar_sum(dst.at(row), src, row, mask))
-            return (Block(sums, "ReduceRepeat takes no integers here, so the scalar unit adds."),)
+            return (
+                Block(
+                    sums,
+                    "ReduceRepeat does not support integers on this chip, so the scalar unit "
+                    "does the additions.",
+                ),
+            )
         stride = pick(full(rows) > 1, src.row_stride, BLOCKS_PER_REPEAT)
         operands = (Operand(dst), Operand(src.place, 1, stride))
         return (Compute(api, operands, mask=mask, repeats=rows),)

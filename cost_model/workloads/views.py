@@ -59,8 +59,8 @@ def strides_in(view: Axes, shape: Axes, strides: Sequence[Axes]) -> list[Axes]:
 def _no_view(view: Axes, shape: Axes, merged: Axes) -> InputError:
     return InputError(
         "tiling.view",
-        f"{list(view)} is no view of {list(shape)} for these operands; "
-        f"the most that can be merged is {list(merged)}",
+        f"{list(view)} is not a view of {list(shape)} for these operands; with as many axes "
+        f"merged as possible, the view is {list(merged)}",
     )
 
 

@@ -73,7 +73,7 @@ REFUSED = [
     ({**ADD, "tiling": {"tile": [1, 64], "cores": 4, "buffers": 6}}, "buffers", "at most 5"),
     ({**ADD, "workload": PAD}, "value", "only with 0"),
     ({**ADD, "workload": {**PAD, "dtype": "uint8"}}, "workload", "does not fit uint8"),
-    ({**SHARED, "tiling": {"tile": [2, 5, 64], "cores": 1}}, "tile", "needs 1 there"),
+    ({**SHARED, "tiling": {"tile": [2, 5, 64], "cores": 1}}, "tile", "needs 1 on that axis"),
     (
         {
             **_fused("s = x + 1; y = s * x"),

@@ -89,12 +89,12 @@ def test_a_name_that_is_not_plain_is_refused(name):
 @pytest.mark.parametrize(
     ("change", "tiling", "message"),
     [
-        ({"op": "fused", "formula": "float + y"}, None, "'float' has a meaning"),
-        ({"op": "fused", "formula": "x_1 + x1"}, None, "cannot tell"),
+        ({"op": "fused", "formula": "float + y"}, None, "'float' is reserved"),
+        ({"op": "fused", "formula": "x_1 + x1"}, None, "as the same name"),
         ({"op": "copy"}, None, "no operator project for copy"),
         ({"op": "broadcast", "shape": [1], "to": ["1..9"]}, None, "no input has the axis"),
         ({"strides": [2]}, None, "dense tensors"),
-        ({}, {"l2_slices": 2}, "cannot hold for all shapes"),
+        ({}, {"l2_slices": 2}, "cannot be the same for all shapes"),
         ({}, {"buffers": 3}, "at most 2"),
         ({"shape": ["1..999999"]}, {"tile": [99999]}, "the buffers take"),
     ],

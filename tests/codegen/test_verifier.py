@@ -48,7 +48,7 @@ FAULTS = {
         () if isinstance(node, Let) and node.name.name == "rows" else (node,)
     ),
     "Exp takes 2 tensors, not 1": _changed("Exp", lambda c: replace(c, operands=c.operands[:1])),
-    "off the 32 B grid": _changed("Exp", _first_operand(place=lambda each: each.place.at(1))),
+    "not aligned to 32 B": _changed("Exp", _first_operand(place=lambda each: each.place.at(1))),
     "may have 256 repeats": _changed("Sub", lambda call: replace(call, repeats=256)),
     "a mask of more than one repeat": _changed("Sub", lambda call: replace(call, mask=65)),
     "does not fit its field in Sub": _changed("Sub", _first_operand(repeat_stride=lambda _: 256)),

@@ -51,7 +51,7 @@ def test_trace_takes_lists_as_they_are_typed(cli):
     ("arguments", "expected"),
     [
         (("copy", "--shape", "64", "--language", "tik"), "choose from ascend-c"),
-        (("copy", "--shape", "64", "--extent", "65"), "the most is 64"),
+        (("copy", "--shape", "64", "--extent", "65"), "the maximum is 64"),
         (("trace", "DataCopyPad", "47"), "NAME=VALUE"),
         (("trace", "DataCopyPad", "blockLen=2", "blockLen=4"), "twice"),
         (("trace", "DataCopyPad", "blockLen=47"), "wrong-unit"),

@@ -100,8 +100,11 @@ def test_an_overlapping_store_has_a_barrier():
 
 
 def test_a_read_past_the_tensor_is_stated():
-    assert "22 B past the tensor" in check(request("310p", [4, 64], [4, 5], start=[0, 59])).why
-    assert "past the tensor" not in check(request("310p", [4, 64], [4, 5])).why
+    assert (
+        "22 B past the end of the tensor"
+        in check(request("310p", [4, 64], [4, 5], start=[0, 59])).why
+    )
+    assert "past the end of the tensor" not in check(request("310p", [4, 64], [4, 5])).why
 
 
 @pytest.mark.parametrize("chip", CHIPS.values())
@@ -126,12 +129,12 @@ def test_chunks_cover_a_large_window_once(chip, route, extent):
 @pytest.mark.parametrize(
     ("asked", "field", "expected"),
     [
-        (request("a2", [8, 64], [8, 65]), "extent", "the most is 64"),
-        (request("a2", [8, 64], [8, 8], start=[8, 0]), "start", "whose last is 7"),
+        (request("a2", [8, 64], [8, 65]), "extent", "the maximum is 64"),
+        (request("a2", [8, 64], [8, 8], start=[8, 0]), "start", "whose last index is 7"),
         (request("a2", [8, 64], [8]), "extent", "needs 2"),
         (request("a2", [8, 64], step=[0, 1]), "step", "broadcast_to"),
         (request("a2", [8, 64], perm=[1, 1]), "perm", "each axis"),
-        (request("a2", [8, 64], broadcast_to=[16, 64]), "broadcast_to", "only axes of 1"),
+        (request("a2", [8, 64], broadcast_to=[16, 64]), "broadcast_to", "only axes of size 1"),
         (request("a2", [1, 64], None, STORE, broadcast_to=[2, 64]), "broadcast_to", "a store"),
         (request("a2", [1024, 1024]), "extent", "about 96 of the 1024"),
         (request("a2", [8], route={"src": "ub", "dst": "ub"}), "dst", "between gm and"),
@@ -145,7 +148,7 @@ def test_chunks_cover_a_large_window_once(chip, route, extent):
         (request("a2", [8], pad_value=1), "pad_value", "no effect"),
         (request("310p", [8], pad_after=[1]), "pad_before", "whole blocks"),
         (request("910a", [8, 20], layout="nz"), "layout", "32 columns"),
-        (request("a2", [32, 32], layout="nz", nz_c0_stride=31), "nz_c0_stride", "least is 32"),
+        (request("a2", [32, 32], layout="nz", nz_c0_stride=31), "nz_c0_stride", "minimum is 32"),
         (request("a2", [32, 32], layout="nz", split=True), "split", "no NZ"),
     ],
 )

@@ -159,8 +159,18 @@ def test_asc_stl_waits_for_the_vector_pipe(size, src, dst, order):
 @pytest.mark.parametrize(
     ("src", "dst", "waits", "order"),
     [
-        ("gm", "ub", "V_MTE2 before, and MTE2_V after", "PIPE_ALL DataCopy PIPE_ALL Use PIPE_ALL"),
-        ("ub", "gm", "V_MTE3 before, and MTE3_V after", "Produce PIPE_ALL DataCopy PIPE_ALL"),
+        (
+            "gm",
+            "ub",
+            "V_MTE2 before the copy, and for MTE2_V after it",
+            "PIPE_ALL DataCopy PIPE_ALL Use PIPE_ALL",
+        ),
+        (
+            "ub",
+            "gm",
+            "V_MTE3 before the copy, and for MTE3_V after it",
+            "Produce PIPE_ALL DataCopy PIPE_ALL",
+        ),
     ],
 )
 def test_ascend_c_names_its_waits_or_has_them(src, dst, waits, order):

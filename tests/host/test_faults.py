@@ -64,7 +64,9 @@ def test_a_documented_division_by_zero_is_no_fault(faulty):
 
 
 def test_a_function_that_no_file_defines_is_no_fault_of_the_host(faulty):
-    with pytest.raises(HostBuildError, match="uses DefinedNowhere, which no built file defines"):
+    with pytest.raises(
+        HostBuildError, match="uses DefinedNowhere, which none of the compiled files defines"
+    ):
         hosts(faulty, (12, 0))
 
 

@@ -60,7 +60,7 @@ def test_an_overrun_on_one_middle_core():
 def test_a_hole_on_every_core():
     body = "Move<float>(y, x, GetBlockIdx() * t.share, t.share - 8, buf);"
     (finding,) = (f for f in report(clone(), body).findings if f.severity == "error")
-    assert finding.message == "128 of the 16384 B of `y` are never written, from byte 4064"
+    assert finding.message == "128 of the 16384 B of `y` are never written, starting at byte 4064"
 
 
 def test_too_few_bytes_from_more_cores_than_are_run():

@@ -56,7 +56,7 @@ def test_files_as_they_are_saved(tmp_path, data):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "cases.jsonl: holds no cases"),
+        ("", "cases.jsonl: contains no cases"),
         (f"{LINES}\n{{'inputs': []}}", "cases.jsonl:3: not valid JSON"),
         (f'{LINES}\n{{"inputs": [', "cases.jsonl:3: not valid JSON"),
         ("[3]", "cases.jsonl:1: is not a case"),
@@ -231,7 +231,7 @@ def test_the_service_runs_nothing(api, monkeypatch):
 
 def test_the_work_of_a_request_is_limited(monkeypatch):
     monkeypatch.setattr(inspector, "MAX_INSPECT_STEPS", 100)
-    with pytest.raises(tilewright.InputError, match="cases: the first 1 used up"):
+    with pytest.raises(tilewright.InputError, match="cases: the first 1 case"):
         tilewright.inspect("910b2", files=files(), cases=CASES)
 
 

@@ -38,7 +38,7 @@ def lint_both(findings, steps, depths):
         ([2, 2], [8, 4], "depth of A is 8"),
         ([2, 2], [4, 6], "depth of B is 6"),
         ([4, 3], [8, 6], "3 loads and 4 loads"),
-        ([5, 4], [5, 4], "use 4 for 5"),
+        ([5, 4], [5, 4], "use 4 instead of 5"),
     ],
 )
 def test_a_broken_rule_is_named_everywhere_and_still_gets_a_time(findings, steps, depths, words):

@@ -78,7 +78,7 @@ def test_a_fault_in_a_file_above_is_reported_there(cli, tree, write):
     status, _, error = cli("lint", "ops")
     assert status == 2
     assert error.startswith("error: tilewright.toml:1:1:")
-    assert "give --run-host to the command" in error
+    assert "give --run-host on the command line" in error
 
 
 def test_a_value_varies_with_those_that_it_is_written_in():
@@ -123,8 +123,8 @@ def test_expressions(text, value):
         ("9.5**999", "does not fit in 64 bits"),
         ("1e99 * 1e99 * 1e99 * 1e99", "does not fit in 64 bits"),
         ("(rows - 8)**0.5", "has a power that is not a real number with rows=0"),
-        ("T * 2", "needs numbers with T=half"),
-        ("count + 1", "is defined by itself"),
+        ("T * 2", "has a value that is not a number with T=half"),
+        ("count + 1", "depends on itself"),
     ],
 )
 def test_a_bad_expression_names_its_cause(text, message):

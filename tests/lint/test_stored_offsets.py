@@ -63,21 +63,21 @@ def test_it_is_accepted_with_other_temporaries_that_fit_ub(change, findings, mon
             packed = resolve_tiling(chip, workload, tiling.model_copy(update={"ub_offsets": None}))
             if not broken(packed[1], Purpose.RECOMMEND):
                 warnings += [each.message for each in assert_accepted(entry, findings)]
-    for reason in ("is taken", "too little room"):
+    for reason in ("is already in use", "too little room"):
         assert any(reason in message for message in warnings)
 
 
 def test_an_address_that_is_left_over_is_a_warning(findings):
     tiling = {"tile": [1, 1024], "cores": 8, "ub_offsets": list(range(0, 98304, 8192))}
     [found] = assert_accepted({"chip": "910b2", "workload": SOFTMAX, "tiling": tiling}, findings)
-    assert "left over" in found.message
+    assert "more addresses than buffers" in found.message
 
 
 @pytest.mark.parametrize(
     ("offsets", "words"),
     [
         ([0, 2048, 188128], "overlaps"),
-        ([0, 8200, 188128], "no multiple of 32"),
+        ([0, 8200, 188128], "not a multiple of 32"),
         ([0, 8192, 196608], "more than the 196608 B"),
     ],
 )

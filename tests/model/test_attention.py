@@ -160,7 +160,7 @@ def test_a_tiling_that_cannot_run_is_refused(chip, change, field, memory):
         ({"kv_heads": 5}, "use 30 or 35"),
         ({"layout": "SBH"}, "choose from BNSD"),
         ({"q_len": 2**27, "kv_len": 2**27}, "the limit is"),
-        ({"dtype": "int32"}, "the cube of"),
+        ({"dtype": "int32"}, "the cube unit of"),
         ({"v_head_dim": 256, "v_in_k": True}, "use at most 128"),
     ],
 )

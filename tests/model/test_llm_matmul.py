@@ -186,17 +186,17 @@ def test_each_kind_is_recommended_linted_and_drawn(chip, workload, operands):
 @pytest.mark.parametrize(
     ("chip", "keys", "words"),
     [
-        ("910b2", {"dtype": "fp8"}, "the cube of Ascend 910B2 takes"),
+        ("910b2", {"dtype": "fp8"}, "the cube unit of Ascend 910B2 supports"),
         ("910b2", {"dtype": "int8", "out_dtype": "bf16"}, "set dequant"),
         ("910b2", {"dequant": "per_token"}, "dequant needs an 8-bit dtype"),
         ("910b2", {"dtype": "float32", "b_dtype": "int8"}, "b_dtype for float32"),
         ("910b2", {"epilogue": "gelu(x)"}, "must use c"),
         ("910b2", {"epilogue": "y = c; z = c"}, "one expression"),
-        ("910b2", {"epilogue": "swiglu(c) + c"}, "cannot also stand outside"),
+        ("910b2", {"epilogue": "swiglu(c) + c"}, "cannot also be used outside"),
         ("910b2", {"epilogue": "c + bias"}, "Use the keys bias"),
         ("910b2", {"epilogue": "swiglu(c)", "n": 4095}, "use 4096"),
         ("910b2", {"epilogue": "dynamic_quant(c)", "out_dtype": "half"}, "one of int8"),
-        ("310p3", {"epilogue": "relu(c)"}, "vector cores that run beside"),
+        ("310p3", {"epilogue": "relu(c)"}, "vector cores that run at the same time"),
     ],
 )
 def test_a_workload_that_cannot_run_is_refused_with_its_cause(chip, keys, words):

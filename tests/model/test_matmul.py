@@ -105,7 +105,7 @@ def test_thin_shapes_are_marked_as_extrapolated():
         ({"base": [128, 256, 256]}, "buffer-overflow", "L0B"),
         ({"step_k": [8, 8], "l1_depth": [16, 16]}, "buffer-overflow", "L1"),
         ({"base": [100, 256, 64]}, "matmul-constraint", "use 112"),
-        ({"step_k": [4, 4], "l1_depth": [6, 8]}, "matmul-constraint", "no multiple of 4"),
+        ({"step_k": [4, 4], "l1_depth": [6, 8]}, "matmul-constraint", "not a multiple of 4"),
         ({"cores": 25}, "too-many-cores", "24 cube cores"),
     ],
 )

@@ -100,7 +100,7 @@ def test_fixed_parts_are_kept(fixed):
         ("910b2", ADD, {"cores": 49}, "fixed.cores", "at most 48"),
         ("910b2", ADD, {"base": [16, 16, 16]}, "fixed.base", "does not apply to add"),
         ("310p3", ADD, {"l2_bypass": True}, "fixed.l2_bypass", "no SetL2CacheHint"),
-        ("310p3", ADD | {"shape": [3]}, None, "workload", "lacks DataCopyPad"),
+        ("310p3", ADD | {"shape": [3]}, None, "workload", "has no DataCopyPad"),
     ],
 )
 def test_when_nothing_fits_the_limit_is_named(chip, workload, fixed, field, words):

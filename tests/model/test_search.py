@@ -134,7 +134,7 @@ def test_one_token_is_not_split_to_save_a_fraction_of_a_microsecond():
     assert 0 < free.estimate.time_us - split.estimate.time_us < 1
     assert (free.tiling.cores, free.tiling.reduce_splits, free.tiling.tile) == (1, 1, (7168,))
     assert "a split reduction" in free.why
-    assert "too little to trust" in free.why
+    assert "too little to be reliable" in free.why
 
 
 def test_rows_that_share_their_weights_get_a_larger_tile():

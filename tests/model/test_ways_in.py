@@ -52,8 +52,12 @@ def test_terminal_output(cli, monkeypatch, arguments, shown):
     [
         ({}, {"tile": [4, 8192], "buffers": 2}, "196608 B more than the 196608 B of UB"),
         ({}, {"tile": [4096]}, "add view [67108864]"),
-        ({}, {"view": [100, 100]}, "no view of [8192, 8192]"),
-        ({"strides": [9000, 1]}, {"view": [2**26], "tile": [64]}, "the most that can be merged"),
+        ({}, {"view": [100, 100]}, "not a view of [8192, 8192]"),
+        (
+            {"strides": [9000, 1]},
+            {"view": [2**26], "tile": [64]},
+            "as many axes merged as possible",
+        ),
         ({}, {"ub_offsets": [0, 130, 1024]}, "use 128 or 160"),
         ({}, {"ub_offsets": [0, 64, 1024]}, "overlaps"),
         ({}, {"ub_offsets": [0, 256, 512, 768]}, "4 addresses for 3 buffers"),
@@ -63,7 +67,7 @@ def test_terminal_output(cli, monkeypatch, arguments, shown):
         ({"shape": "1,024"}, {}, "thousands separator"),
         ({"offset_bytes": 3}, {}, "use 2 or 4"),
         ({"op": "gelu", "dtype": "int32"}, {}, "floating type"),
-        ({"op": "SwiGlu", "shape": [8, 7]}, {}, "is halved; use 8"),
+        ({"op": "SwiGlu", "shape": [8, 7]}, {}, "split into halves; use 8"),
         ({"op": "permute", "perm": [0, 0]}, {}, "each of 2 axes once"),
         ({"op": "sum", "axes": [2]}, {}, "use -2 to 1"),
         ({"op": "slice", "start": [5, 0], "stop": [5, 9]}, {}, "is empty"),

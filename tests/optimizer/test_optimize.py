@@ -36,7 +36,7 @@ def test_each_kind_of_infeasible_trial(kernel):
     edit(kernel, "#define", 'static_assert(TILE_LENGTH != 8192, "no");\n#define')
     reply = optimized(kernel, vary={"TILE_LENGTH": [4096, 6144, 8192, 65536]})
     reasons = {each.settings["TILE_LENGTH"]: each.infeasible for each in reply.trials}
-    assert "other work" in reasons[6144] or "tail-dropped" in reasons[6144]
+    assert "different work" in reasons[6144] or "tail-dropped" in reasons[6144]
     assert "static_assert at twice.cpp:5" in reasons[8192]
     assert "buffer-overflow" in reasons[65536]
     assert (reply.best.settings, kernel.read_text().count("256U")) == ({"TILE_LENGTH": 4096}, 1)
@@ -57,12 +57,12 @@ def test_an_operator_with_nothing_to_vary(kernel):
 def test_doing_less_is_no_gain(kernel):
     reply = optimized(kernel, vary={"TOTAL_LENGTH": "65536"})
     assert (reply.diff, reply.best) == ("", reply.current)
-    assert "other work" in reply.trials[1].infeasible
+    assert "different work" in reply.trials[1].infeasible
 
 
 def test_a_trial_that_cannot_be_checked_in_full_is_infeasible(kernel):
     edit(kernel, "Add(b, a, a, TILE_LENGTH);", "Add(b, a, a, TILE_LENGTH > 256 ? Unknown() : 256);")
-    assert "less of it" in optimized(kernel, vary=["TILE_LENGTH=4096"]).trials[1].infeasible
+    assert "less of the kernel" in optimized(kernel, vary=["TILE_LENGTH=4096"]).trials[1].infeasible
 
 
 def test_only_apply_changes_a_file_and_only_its_number(kernel, cli):
@@ -183,7 +183,7 @@ def test_weights_refusals_and_a_constant_that_the_compiler_must_know(example):
     assert reply.best.settings == {"MAX_CORES": 16}
     assert reply.best.time_us == pytest.approx(large.best_us + 2 * small.best_us)
     assert refused.best_us is None
-    assert any("Case 3" in each and "does not count" in each for each in reply.warnings)
+    assert any("Case 3" in each and "is not counted" in each for each in reply.warnings)
 
 
 def test_a_case_that_gets_slower_is_named(kernel):

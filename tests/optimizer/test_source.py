@@ -109,7 +109,7 @@ def test_values_to_vary(source, vary, expected):
         ("TILE=1,024", "leading zero"),
         ("TILE=", "not a whole number"),
         ("TILE=1..2000000000", "limit of 65536"),
-        ("SMALL=300", "holds 0 to 255"),
+        ("SMALL=300", "can hold only 0 to 255"),
         ("RATIO=1", "`0.5f` at op_kernel/a.cpp:4"),
         ("N=1", "N@op_kernel/a.cpp:5 is 1, N@op_host/a.cpp:1 is 2"),
         ("TILE=1 TWICE=2", "computed from another"),

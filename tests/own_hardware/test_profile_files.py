@@ -84,7 +84,7 @@ def test_a_last_row_that_is_cut_at_any_byte_is_left_out_or_questioned(tmp_path):
     for length in range(1, len(last)):
         kernels, notes = read_with_notes(tmp_path, (whole + last[:length]).encode())
         if length <= last.rindex(","):
-            assert (len(kernels), "line 4 is cut short" in notes) == (2, True), length
+            assert (len(kernels), "line 4 is incomplete" in notes) == (2, True), length
         else:  # Only the ratio is cut, and the time beside it is used.
             assert kernels[2] == ("Add1", 13.36)
 
@@ -92,7 +92,7 @@ def test_a_last_row_that_is_cut_at_any_byte_is_left_out_or_questioned(tmp_path):
 def test_a_last_cell_that_may_be_cut_gets_a_note(tmp_path):
     kernels, notes = read_with_notes(tmp_path, b"Name,Duration(us)\na,1234.5\nb,12")
     assert kernels == [("a", 1234.5), ("b", 12)]
-    assert "line 3 has no line end; check that its 'Duration(us)' is whole" in notes
+    assert "line 3 has no line end; check that its 'Duration(us)' is complete" in notes
 
 
 def test_a_short_last_row_with_a_line_end_gets_a_note(tmp_path):

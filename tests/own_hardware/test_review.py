@@ -74,8 +74,8 @@ def test_operators_are_inferred_from_shapes(kernel, expected):
         (("Conv2D", "8,64", "8,64"), "not modelled"),
         (("Add", "-1,64;-1,64", "-1,64"), "dynamic"),
         (("Add", "0,64;0,64", "0,64"), "empty"),
-        (("MatMul", "8,64;32,16", "8,16"), "not those of the operator"),
-        (("RmsNorm", ";64", "8,64"), "not those of the operator"),
+        (("MatMul", "8,64;32,16", "8,16"), "do not match the operator"),
+        (("RmsNorm", ";64", "8,64"), "do not match the operator"),
     ],
 )
 def test_what_is_not_modelled_says_why(kernel, words):
@@ -166,7 +166,7 @@ def test_the_encoding_is_a_flag_and_csv_output_keeps_the_notes(cli, tmp_path):
     flags = ["--chip", "910b2", "--encoding", "utf-16", "--format", "csv"]
     status, out, errors = cli("review", tmp_path / "p.csv", *flags)
     assert (status, [row["name"] for row in csv.DictReader(io.StringIO(out))]) == (0, ["残差"])
-    assert "line 3 is cut short" in errors
+    assert "line 3 is incomplete" in errors
 
 
 def test_names_stay_text(reviewed):

@@ -145,9 +145,9 @@ def test_keys_are_inferred_from_shapes(op, inputs, outputs, expected):
     ("op", "inputs", "outputs", "words"),
     [
         ("GroupedMatmul", "64,256;64,512", "4,256,512", "not groups along k"),
-        ("PromptFlashAttention", "2,7,9,128;3,7,9,128;3,7,9,128", "2,7,9,128", "not those of"),
-        ("FlashAttentionScore", "9,1,64;9,1,64;9,1,64", "1,999,9,8", "not those of"),
-        ("SwiGlu", "8,64", "8,64", "not those of"),
+        ("PromptFlashAttention", "2,7,9,128;3,7,9,128;3,7,9,128", "2,7,9,128", "do not match"),
+        ("FlashAttentionScore", "9,1,64;9,1,64;9,1,64", "1,999,9,8", "do not match"),
+        ("SwiGlu", "8,64", "8,64", "do not match"),
     ],
 )
 def test_shapes_that_fit_no_reading_are_not_modelled(op, inputs, outputs, words):

@@ -119,7 +119,11 @@ def test_a_time_out_ends_what_the_command_started(tmp_path):
 
 @pytest.mark.parametrize(
     ("command", "words"),
-    [("no-such-program", "not a program"), ("true {core}", "{cores}"), ("true | cat", "no shell")],
+    [
+        ("no-such-program", "not a program"),
+        ("true {core}", "{cores}"),
+        ("true | cat", "does not run in a shell"),
+    ],
 )
 def test_a_command_that_cannot_work_is_refused_at_once(command, words):
     with pytest.raises(InputError, match=words):

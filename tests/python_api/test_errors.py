@@ -21,7 +21,7 @@ TILING = {"tile": [1, 1024], "cores": 8}
         (lambda: recommend(None, ADD), "chip", "not None"),
         (lambda: recommend("missing.toml", ADD), "chip", "missing.toml: No such file"),
         (lambda: recommend("910b2", "add"), "workload", "not 'add'"),
-        (lambda: recommend("910b2", ADD | {"shape": [0, 8]}), "workload.shape", "the least is 1"),
+        (lambda: recommend("910b2", ADD | {"shape": [0, 8]}), "workload.shape", "the minimum is 1"),
         (lambda: recommend("910b2", ADD | {"cach": "warm"}), "workload.cach", "did you mean cache"),
         (lambda: recommend("910b2", ADD, fixed={"core": 8}), "fixed.core", "did you mean cores"),
         (lambda: estimate("910b2", ADD, None), "tiling", "expected an object"),
@@ -43,9 +43,9 @@ TILING = {"tile": [1, 1024], "cores": 8}
         (lambda: lint("910b2", paths=[]), "paths", "is empty"),
         (lambda: lint("910b2", paths=3), "paths", "expected a list"),
         (lambda: lint("910b2", paths=[3]), "paths.0", "not 3"),
-        (lambda: lint("910b2", paths=".", workload=ADD), "paths", "cannot go with"),
+        (lambda: lint("910b2", paths=".", workload=ADD), "paths", "cannot be combined with"),
         (lambda: generate("910b2", ADD, {"tile": "wide"}), "tiling.tile", "'wide'"),
-        (lambda: table("910b2", RANGED, buckets=0), "buckets", "the least is 1"),
+        (lambda: table("910b2", RANGED, buckets=0), "buckets", "the minimum is 1"),
         (lambda: table("910b2", RANGED | {"dtype": "real"}), "workload.dtype", "'real'"),
         (lambda: table("910b2", RANGED | {"op": "ad"}), "workload.op", "unknown op"),
         (lambda: table("910b2", RANGED | {"shape": None}), "workload.shape", "'None'"),
@@ -77,7 +77,7 @@ def test_what_catches_a_validation_error_still_does(package):
     for error in (caught.value, pickle.loads(pickle.dumps(caught.value))):
         assert isinstance(error, InputError)
         assert isinstance(error, ValidationError)
-        assert str(error) == "workload.shape: [0, 8] has an axis of 0; the least is 1"
+        assert str(error) == "workload.shape: [0, 8] has an axis of 0; the minimum is 1"
         assert [(each["type"], each["loc"]) for each in error.errors()] == [
             ("value_error", ("add", "shape"))
         ]

@@ -40,7 +40,7 @@ def test_generate_shows_the_calls_of_the_source(cli):
         ("index_add --shape 9000,100 --indices 500", " add ub."),
         ("cat --shapes 99,64;99,200 --axis 1", "store ub.x to gm.out"),
         ("permute --shape 1000,500 --perm 1,0", "TransDataTo5HD"),
-        ("load --shape 64,1024 --shared --passes 3", "3 passes, every core takes every tile"),
+        ("load --shape 64,1024 --shared --passes 3", "3 passes, every core processes every tile"),
     ],
 )
 def test_every_family_is_shown(cli, workload, line):
@@ -54,4 +54,4 @@ def test_every_family_is_shown(cli, workload, line):
 def test_it_is_refused_where_there_is_no_one_local_program(cli, monkeypatch, flag):
     monkeypatch.setattr("app.client.Client", None)
     status, _, error = cli("recommend", *SOFTMAX, flag, "unused")
-    assert (status, f"cannot go with {flag}" in error) == (2, True)
+    assert (status, f"cannot be combined with {flag}" in error) == (2, True)

@@ -101,9 +101,9 @@ def test_json_with_comments_is_read():
         ("symbols:", "symbol:", 3, "did you mean symbols?"),
         ("0..40", "40..0", 4, "the range '40..0' is empty"),
         ("0..9000", "1..rows", 5, "a range cannot depend on `rows`"),
-        ("0..9000", "columns + rows", 5, "is defined by itself"),
+        ("0..9000", "columns + rows", 5, "depends on itself"),
         ("  T:", "  alpha: [1, 2]\n  T:", 6, "symbols.alpha: is not used"),
-        ("  T:", "\tT:", 6, "a tab cannot indent YAML"),
+        ("  T:", "\tT:", 6, "indented with spaces, not tabs"),
         ("[rows, columns]", "[rows, colums]", 8, "did you mean columns?"),
         ("[rows, columns]", "[-1, rows, columns]", 8, "for a dynamic axis, write a range"),
         ("[rows, columns]", "[rows - 50, columns]", 8, "(with rows="),
@@ -113,7 +113,7 @@ def test_json_with_comments_is_read():
         ("shapes: 600", "shapes: 0", 10, "shapes"),
         ("shapes: 600", "cases: absent.jsonl", 10, "there is no file absent.jsonl"),
         ("shapes: 600", "cases:\n- {inputs: [{shape: [1]}]}", 11, "dtype"),
-        ("shapes: 600", "---\nshapes: 600", 11, "is a second document"),
+        ("shapes: 600", "---\nshapes: 600", 11, "is a second YAML document"),
     ],
 )
 def test_an_error_names_its_line_and_cause(cli, operator, old, new, line, words):

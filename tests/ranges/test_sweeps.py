@@ -79,9 +79,19 @@ def test_a_baseline_knows_a_finding_at_another_shape(cli, operator):
 @pytest.mark.parametrize(
     ("old", "new", "status", "words"),
     [
-        ("[rows, columns]", "[rows, columns, 2]", 1, "refused all 600 shapes, most often with"),
+        (
+            "[rows, columns]",
+            "[rows, columns, 2]",
+            1,
+            "refused all 600 shapes; its most common message was",
+        ),
         ("shapes: 600", "where: rows > 40", 1, "none meets `where`"),
-        ("float32]", "int8]", 0, "refused every shape with T=int8, most often with: int8 is not"),
+        (
+            "float32]",
+            "int8]",
+            0,
+            "refused every shape with T=int8; its most common message was: int8 is not",
+        ),
         ("evaluations: 40", "evaluations: 3", 0, "groups of shapes were not evaluated"),
     ],
 )
@@ -110,7 +120,7 @@ def test_a_failed_build_loses_no_other_operator(cli, operator):
     assert status == 2
     assert error.startswith("error: ops/broken/tilewright-ranges.yaml:1:1:")
     assert "absent.h" in error
-    assert "ran the host at 82 shapes" in out
+    assert "ran the host for 82 shapes" in out
 
 
 def test_saved_cases_need_no_compiler_and_are_decided_again_with_one(cli, operator, monkeypatch):

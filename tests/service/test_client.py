@@ -82,8 +82,8 @@ def test_the_client_gives_up_with_the_reason(pauses):
     [
         (httpx.ConnectError("refused"), "start it with `tilewright serve`"),
         (httpx.ReadTimeout("slow"), "did not answer within 300 s"),
-        (httpx.Response(200, text="<html>"), "not as Tilewright does"),
-        (httpx.Response(422, json={"detail": []}), "not as Tilewright does"),
+        (httpx.Response(200, text="<html>"), "not a reply of Tilewright"),
+        (httpx.Response(422, json={"detail": []}), "not a reply of Tilewright"),
         (httpx.Response(413, text="<html>"), "answered 413"),
     ],
 )

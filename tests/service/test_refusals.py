@@ -24,8 +24,8 @@ def first_fault(api, body, path="/v1/estimate", status=422):
 @pytest.mark.parametrize(
     ("body", "field", "message"),
     [
-        (estimate(tiling={"cores": 0}), "tiling.cores", "0 is too small; the least is 1"),
-        (estimate(tiling={"buffers": 9}), "tiling.buffers", "9 is too large; the most is 8"),
+        (estimate(tiling={"cores": 0}), "tiling.cores", "0 is too small; the minimum is 1"),
+        (estimate(tiling={"buffers": 9}), "tiling.buffers", "9 is too large; the maximum is 8"),
         (estimate(tiling={"cores": 49}), "tiling.cores", "at most 48"),
         (estimate(tiling={"cores": 2.7}), "tiling.cores", "2.7 is not a whole number; the nearest"),
         (estimate(tiling={"cores": "many"}), "tiling.cores", "a whole number, not 'many'"),
@@ -33,16 +33,16 @@ def first_fault(api, body, path="/v1/estimate", status=422):
         (estimate({"shap": [1]}), "workload.shap", "did you mean shape?"),
         (estimate(chips="a"), "chips", "did you mean chip?"),
         (estimate({"add": 1}), "workload.add", "unknown key"),
-        (estimate({"shape": [2] * 9}), "workload.shape", "has 9 items; the most is 8"),
+        (estimate({"shape": [2] * 9}), "workload.shape", "has 9 items; the limit is 8"),
         (estimate({"shape": [2**21, 2**21]}), "workload.shape", str(2**40)),
         (estimate({"shape": [8, None]}), "workload.shape.1", "a whole number, not null"),
         (estimate({"cache": "wram"}), "workload.cache", "'wram' is not known; did you mean warm?"),
         (estimate({"shape": [float("nan")]}), "workload.shape.0", "not NaN"),
         (estimate({"shape": [float("inf")]}), "workload.shape.0", "infinite"),
-        (estimate({"shape": [10**400]}), "workload.shape.0", "the most is 30 digits"),
+        (estimate({"shape": [10**400]}), "workload.shape.0", "the limit is 30 digits"),
         (estimate({"dtype": "\ud800"}), "workload.dtype", "surrogate"),
         (estimate({"\udc00": 1}), "workload", "surrogate"),
-        (estimate({"shape": "1," * 40_000}), "workload.shape", "80000 characters; the most is"),
+        (estimate({"shape": "1," * 40_000}), "workload.shape", "80000 characters; the limit is"),
         (estimate(chip="910b9"), "chip", "'910b9' is not a known chip; did you mean"),
         ('{"chip": "910b2", "tiling": {}}', "workload", "is missing"),
         ("", "", "empty"),
@@ -50,10 +50,10 @@ def first_fault(api, body, path="/v1/estimate", status=422):
         ('{"chip":\n 910b2}', "", "not valid JSON: Expecting ',' delimiter at line 2, column 5"),
         ('{"chip": "a", "chip": "b"}', "", "'chip' is given twice"),
         ("{}".encode("utf-16"), "", "not UTF-8"),
-        (json.dumps(dict.fromkeys(range(5000))), "", "5000 keys; the most is 4096"),
-        ("[" * 50_000, "", "nested 50000 deep; the most is 32"),
-        ("[" + "0," * limits.MAX_JSON_VALUES + "0]", "", "the most is 100000"),
-        ("[" + '{"a":"b"},' * limits.MAX_JSON_VALUES + "0]", "", "the most is 100000"),
+        (json.dumps(dict.fromkeys(range(5000))), "", "5000 keys; the limit is 4096"),
+        ("[" * 50_000, "", "nested 50000 levels deep; the limit is 32"),
+        ("[" + "0," * limits.MAX_JSON_VALUES + "0]", "", "the limit is 100000"),
+        ("[" + '{"a":"b"},' * limits.MAX_JSON_VALUES + "0]", "", "the limit is 100000"),
     ],
     ids=lambda value: ascii(value)[-30:],
 )
@@ -87,7 +87,7 @@ def test_brackets_and_quotes_in_source_are_not_nesting(api):
 def test_too_many_files_or_items_are_refused(api):
     files = [{"path": f"{n}.h", "text": ""} for n in range(limits.MAX_FILES + 1)]
     field, message = first_fault(api, json.dumps({"chip": "a2", "files": files}), "/v1/lint")
-    assert (field, message) == ("files", "has 2001 items; the most is 2000")
+    assert (field, message) == ("files", "has 2001 items; the limit is 2000")
     items = json.dumps({"items": [{}] * (limits.MAX_BATCH_ITEMS + 1)})
     assert first_fault(api, items, "/v1/recommend/batch")[0] == "items"
 

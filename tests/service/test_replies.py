@@ -228,7 +228,7 @@ def test_a_reply_past_its_limit_is_refused(api, monkeypatch):
     monkeypatch.setattr(jobs, "MAX_REPLY_BYTES", 2**20)
     reply = api.post("/v1/lint", json=faulty_files(1, "a" * 60_000))
     assert reply.status_code == 422
-    assert "the most is 1048576 B (1 MiB)" in reply.text
+    assert "the limit is 1048576 B (1 MiB)" in reply.text
 
 
 def test_findings_are_bounded(api, monkeypatch):
@@ -236,7 +236,7 @@ def test_findings_are_bounded(api, monkeypatch):
     monkeypatch.setattr(lint_api, "MAX_FINDINGS", 25)
     findings = api.post("/v1/lint", json=faulty_files(2)).json()["findings"]
     assert len(findings) == 22
-    assert findings[-1]["message"] == "the rest was not read, after the limit of 10 faults"
+    assert findings[-1]["message"].endswith("not read, because the limit of 10 errors was reached")
     reply = api.post("/v1/lint", json=faulty_files(3))
     assert (reply.status_code, "at most 25" in reply.text) == (422, True)
 

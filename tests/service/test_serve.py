@@ -96,7 +96,7 @@ def test_bad_settings_are_told_at_once(cli, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for flags, expected in [
             (["--port", taken.getsockname()[1]], "choose another --host or --port"),
-            (["--cors-origins", "ci.example"], "is no origin"),
+            (["--cors-origins", "ci.example"], "is not an origin"),
             (["--token", " "], "not empty"),
             (["--chips", tmp_path / "absent"], "--chips"),
         ]:

@@ -61,7 +61,7 @@ def test_a_file_as_users_save_it_reads_as_the_clean_one(saved, text):
     [
         ("", "has no header"),
         ("add,64,float16\n", "has no header"),
-        ("op,shape\n", "holds no workloads"),
+        ("op,shape\n", "contains no workloads"),
         (CSV.replace("cores", "coers"), "'coers' is not known; did you mean cores?"),
         (CSV.replace("cores", "Shape"), "2 columns for shape"),
         (CSV.encode("utf-16"), "is not utf-8 text; give --encoding"),
@@ -91,7 +91,7 @@ def test_a_bad_row_loses_no_other(cli, api, saved, request, remote):
     expected = api.post("/v1/recommend", json=ADD).json()
     assert (status, first["recommendation"], last["recommendation"]) == (2, expected, expected)
     assert (first["name"], first["line"], last["line"]) == ("first", 2, 6)
-    assert "put a shape in quotes" in unquoted["detail"][0]["msg"]
+    assert "put quotes around a shape" in unquoted["detail"][0]["msg"]
     assert "never closed" in unclosed["detail"][0]["msg"]
     assert typo["detail"][0]["loc"] == ["chip"]
     assert f"{path}:5: chip: '910b9'" in errors
@@ -132,13 +132,13 @@ def test_comments_and_totals_are_named_in_a_note(cli, saved, text):
     flags = ["--chip", "910b2", "--dtype", "half", "--format", "json"]
     status, out, errors = cli("recommend", "--from", saved(text), *flags)
     assert (status, [item["name"] for item in json.loads(out)["items"]]) == (0, ["a"])
-    assert "lines taken as comments or totals: 2, 4" in errors
+    assert "lines skipped as comments or totals: 2, 4" in errors
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("op;m;n;k\nmatmul;4.000;64;64\n", "4.000 can be read two ways"),
+        ("op;m;n;k\nmatmul;4.000;64;64\n", "4.000 can be read in two ways"),
         ('op,shape\nadd,"64,10', "never closed"),
         ('op,shape\nadd,"8\nadd,"9\n', "never closed"),
     ],

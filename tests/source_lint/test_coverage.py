@@ -76,7 +76,7 @@ def test_full_width_punctuation_loses_one_statement(lint):
 def test_only_the_code_of_a_given_key_counts(lint):
     body = """if (TILING_KEY_IS(1)) { DataCopy(ub, xGm, 8); }
         else if (TILING_KEY_IS(2)) { DataCopy(ub, xGm, t.rows); }"""
-    assert lint(body).coverage.summary == "checked 1 of 2 copies; give `rows` for the rest"
+    assert lint(body).coverage.summary == "checked 1 of 2 copies; give `rows` to check the rest"
     keyed = lint(body, tilingKey=1).coverage
     assert (keyed.summary, keyed.complete) == ("checked 1 of 1 copy", True)
 

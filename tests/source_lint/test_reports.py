@@ -13,7 +13,7 @@ BAD_COPY = "DataCopy(yGm, ub, 3);"
 def test_coverage_names_what_is_missing(lint):
     body = "DataCopy(ub, xGm[xGm.GetValue(0)], 64); DataCopy(yGm, ub, t.rowFactor * sizeof(T));"
     summary = lint(body).coverage.summary
-    assert summary == "checked 1 of 2 copies; give `T` and `rowFactor` for the rest"
+    assert summary == "checked 1 of 2 copies; give `T` and `rowFactor` to check the rest"
     assert lint(body, rowFactor=8, T="fp16").coverage.summary == "checked 2 of 2 copies"
 
 

@@ -216,7 +216,7 @@ def test_a_kill_in_the_middle_of_a_journal_record_loses_no_trial(run):
     assert stopped(command, kill_in_the_next_record) == -signal.SIGXFSZ
     assert Path("out/log").stat().st_size == size
     Path("out/log.lock").unlink()  # Or the next start waits five seconds for it.
-    assert "2 trials, 1 of them from before" in run(command, "--trials", "2")[1]
+    assert "2 trials, 1 of them from an earlier run" in run(command, "--trials", "2")[1]
 
 
 def test_sigterm_waits_for_the_whole_project(run):

@@ -52,7 +52,7 @@ def generate(
     if project != "kernel":
         raise InputError("project", f"must be kernel or operator, not {str(project)[:40]!r}")
     if name is not None:
-        raise InputError("name", "only an operator has one; add --project operator")
+        raise InputError("name", "only an operator project has a name; add --project operator")
     return generate_project(
         read_chip(chip), workload_argument(workload), tiling_argument(tiling or {})
     )

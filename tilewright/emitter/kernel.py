@@ -77,7 +77,10 @@ def _sets_up(node: Node) -> bool:
 
 
 def _declarations(program: Program) -> Iterator[str]:
-    yield "// Each buffer: its position, its byte address and its elements."
+    yield (
+        "// Each buffer is declared with its position, its address in bytes and its number of "
+        "elements."
+    )
     for buffer in program.buffers:
         if program.uses_library and buffer.memory != "ub":
             continue

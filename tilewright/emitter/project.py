@@ -57,8 +57,8 @@ def check_chip(chip: Chip) -> None:
     if not chip.has("data_copy_pad"):
         raise InputError(
             "chip",
-            f"there is no generator for {chip.title}, which lacks DataCopyPad; "
-            "kernels are generated for A2, A3 and 950 chips",
+            f"there is no generator for {chip.title}, which has no DataCopyPad; kernels are "
+            "generated for A2, A3 and 950 chips",
         )
 
 

@@ -30,7 +30,8 @@ class KernelRequest(Model):
     chip: ChipName
     workload: Workload
     tiling: Tiling | None = omitted(
-        "One that `/v1/estimate` takes is used as it is. A part of one is completed by the search."
+        "A complete tiling, as for `/v1/estimate`, is used unchanged. The search completes a "
+        "partial one."
     )
     language: Annotated[Literal["ascendc"], BeforeValidator(_language)] = "ascendc"
 
@@ -38,7 +39,9 @@ class KernelRequest(Model):
 class KernelProject(Model):
     """With a `chip` added, this is a request to `/v1/lint`."""
 
-    files: tuple[SourceFile, ...] = Field(description="The kernel comes first.")
+    files: tuple[SourceFile, ...] = Field(
+        description="The files of the project. The kernel is the first."
+    )
     values: dict[str, int] = Field(
-        {}, description="Run-time values for the linter. Sizes that are constants need none."
+        {}, description="Run-time values for lint. Sizes that are constants need no value."
     )

@@ -32,6 +32,8 @@ def save_project(project: KernelProject, folder: Path, *, force: bool) -> list[P
         if not path.resolve().is_relative_to(folder.resolve()):
             raise InputError(str(path), f"would be outside {folder}")
         if not force and path.exists() and not (path.is_file() and path.read_bytes() == data):
-            raise InputError(str(path), "exists and differs; give another --out, or add --force")
+            raise InputError(
+                str(path), "exists with different content; give another --out, or add --force"
+            )
     write_files(files)
     return list(files)

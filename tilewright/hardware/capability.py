@@ -62,13 +62,15 @@ def capability_of(chip: Chip, runs: Sequence[Run] = ()) -> Capability:
         try:
             figures.append(_figure(chip, benchmark, own))
         except InputError as error:
-            notes.append(f"No figure for {benchmark.figure}: {error.message}")
+            notes.append(f"There is no figure for {benchmark.figure}: {error.message}")
     if len(own) < len(runs):
         notes.append(
             f"{len(runs) - len(own)} run(s) of other chips or with no tiling were not used."
         )
     if not chip.evidence.architecture_measured:
-        notes.append("No run on this architecture backs the predictions; they are a rough guide.")
+        notes.append(
+            "No run on this architecture supports the predictions, so they are only a rough guide."
+        )
     return Capability(
         chip=chip.name,
         title=chip.title,

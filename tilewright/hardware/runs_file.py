@@ -43,14 +43,14 @@ def read_runs(path: Path) -> list[Run]:
 def read_all_runs(path: Path) -> list[Run | OperatorRun]:
     """A run without an `id` is named after its line."""
     if path.stat().st_size > _MAX_FILE_BYTES:
-        raise InputError(str(path), f"is past the limit of {_MAX_FILE_BYTES} bytes")
+        raise InputError(str(path), f"is larger than the limit of {_MAX_FILE_BYTES} bytes")
     runs: list[Run | OperatorRun] = []
     for line, record in _records(path, path.read_text(encoding="utf-8", errors="replace")):
         if len(runs) == MAX_RUNS:
             raise InputError(str(path), f"has more runs than the limit of {MAX_RUNS}")
         runs.append(_run(path, line, record))
     if not runs:
-        raise InputError(str(path), "holds no runs")
+        raise InputError(str(path), "contains no runs")
     return runs
 
 
@@ -71,7 +71,9 @@ def _run(path: Path, line: int, record: Any) -> Run | OperatorRun:
     if not isinstance(record, dict):
         raise InputError(place, "is not an object with chip, workload, tiling and measured")
     if (version := record.get("version", VERSION)) != VERSION:
-        raise InputError(place, f"has version {version!r:.20}, and this release reads {VERSION}")
+        raise InputError(
+            place, f"has version {version!r:.20}, but this release reads version {VERSION}"
+        )
     labels = {key: str(record.get(key) or "") for key in ("id", "group", "set", "notes")}
     keys = record | labels | {"id": labels["id"] or f"line {line}"}
     try:

@@ -118,7 +118,10 @@ def _words(command: str) -> list[str]:
     if not words or not shutil.which(words[0]):
         raise InputError("--run", f"{next(iter(words), '')!r} is not a program that can be run")
     if operators := _SHELL_WORDS.intersection(words):
-        raise InputError("--run", f"has {min(operators)!r}, but no shell runs it; use a script")
+        raise InputError(
+            "--run",
+            f"has {min(operators)!r}, but the command does not run in a shell; put it in a script",
+        )
     return words
 
 

@@ -35,7 +35,7 @@ class HostLimits:
             raise InputError("case_seconds", f"is {self.case_seconds}; give 0.001 to 3600")
         if self.memory_bytes < _MIN_MEMORY_BYTES:
             raise InputError(
-                "memory_bytes", f"is {self.memory_bytes}; the least is {_MIN_MEMORY_BYTES}"
+                "memory_bytes", f"is {self.memory_bytes}; the minimum is {_MIN_MEMORY_BYTES}"
             )
 
 
@@ -114,5 +114,6 @@ class Process:
             except OSError as error:
                 raise HostBuildError(
                     f"{self.program} cannot be run: {error.strerror}. Check that CXX builds for "
-                    "this machine, or set TILEWRIGHT_CACHE_DIR to a folder that allows programs"
+                    "this machine, or set TILEWRIGHT_CACHE_DIR to a folder from which programs "
+                    "can be run"
                 ) from None

@@ -84,7 +84,8 @@ class Replies:
 
     def _why_undefined(self, symbol: str) -> str:
         text = (
-            f"the host code uses {'::'.join(qualified_name(symbol))}, which no built file defines"
+            f"the host code uses {'::'.join(qualified_name(symbol))}, which none of the compiled "
+            "files defines"
         )
         if self._build.failed:
             return (

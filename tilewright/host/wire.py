@@ -58,7 +58,7 @@ def _elements(field: str, tensor: Tensor) -> str:
         if why := why_not_held(value, dtype):
             raise InputError(field, why)
         if not is_float(dtype) and value != int(value):
-            raise InputError(field, f"has {value}, but {dtype} holds whole numbers")
+            raise InputError(field, f"has {value}, but {dtype} holds only whole numbers")
     data = b"".join(bits_of(value, dtype).to_bytes(size_of(dtype), "little") for value in values)
     return "x" + (data if len(values) == count else data * count).hex()
 

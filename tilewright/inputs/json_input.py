@@ -50,7 +50,7 @@ def check_values(value: Any, field: str = "") -> None:
     elif isinstance(value, float) and math.isnan(value):
         raise InputError(field, "expected a number, not NaN")
     elif isinstance(value, float) and math.isinf(value):
-        raise InputError(field, f"is infinite or too long; the most is {MAX_NUMBER_DIGITS} digits")
+        raise InputError(field, f"is infinite or too long; the limit is {MAX_NUMBER_DIGITS} digits")
 
 
 def _check_outline(text: str) -> None:
@@ -60,12 +60,12 @@ def _check_outline(text: str) -> None:
     pieces = unescaped.split('"', 4 * MAX_JSON_VALUES + 1)
     outline = "".join(pieces[::2])
     if sum(map(outline.count, ",[{")) > MAX_JSON_VALUES:
-        raise InputError("", f"holds too many JSON values; the most is {MAX_JSON_VALUES}")
+        raise InputError("", f"has too many JSON values; the limit is {MAX_JSON_VALUES}")
     brackets = islice(re.finditer(r"[][{}]", outline), 2 * MAX_JSON_VALUES)
     steps = (1 if bracket[0] in "[{" else -1 for bracket in brackets)
     depth = max(accumulate(steps), default=0)
     if depth > MAX_JSON_DEPTH:
-        raise InputError("", f"is nested {depth} deep; the most is {MAX_JSON_DEPTH}")
+        raise InputError("", f"is nested {depth} levels deep; the limit is {MAX_JSON_DEPTH}")
 
 
 def _integer(digits: str) -> int | float:
@@ -75,7 +75,7 @@ def _integer(digits: str) -> int | float:
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(pairs) > MAX_JSON_KEYS:
-        raise InputError("", f"an object has {len(pairs)} keys; the most is {MAX_JSON_KEYS}")
+        raise InputError("", f"an object has {len(pairs)} keys; the limit is {MAX_JSON_KEYS}")
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
@@ -85,6 +85,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _check_text(text: str, field: str, most: float) -> None:
     if len(text) > most:
-        raise InputError(field, f"has {len(text)} characters; the most is {most}")
+        raise InputError(field, f"has {len(text)} characters; the limit is {most}")
     if not text.isascii() and (found := _SURROGATE.search(text)):
-        raise InputError(field, f"holds {found[0]!r}, half of a surrogate pair, which is not text")
+        raise InputError(
+            field, f"contains {found[0]!r}, which is half of a surrogate pair and is not valid text"
+        )

@@ -22,7 +22,7 @@ EMPTY_CELLS = frozenset(("", "-", "n/a", "#n/a", "na", "nan", "none", "null"))
 """In lower case."""
 TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|合计|总计)\W*", re.IGNORECASE)
 """The label of a row that a spreadsheet's user added below the data."""
-BROKEN_RECORD = "has a quote that is never closed, or a cell far too long"
+BROKEN_RECORD = "has a quote that is never closed, or a cell that is too long"
 MAX_LINE_CHARACTERS = 2**20
 
 _SEPARATORS = ",;\t|"
@@ -106,7 +106,9 @@ class Table:
         while line := file.readline(MAX_LINE_CHARACTERS):
             number += 1
             if len(line) == MAX_LINE_CHARACTERS:
-                raise self.error(number, f"is past the limit of {MAX_LINE_CHARACTERS} characters")
+                raise self.error(
+                    number, f"is longer than the limit of {MAX_LINE_CHARACTERS} characters"
+                )
             yield line.removeprefix("\ufeff")
 
     def _feed(self, taken: list[str]) -> Iterator[str]:
@@ -125,8 +127,11 @@ class Table:
 def fitted(cells: list[str], width: int) -> list[str]:
     """Exactly one cell for each title."""
     if any(map(str.strip, cells[width:])):
-        advice = 'put a shape in quotes, like "1024,1000", and any cell that holds the separator'
-        raise InputError("", f"has {len(cells)} cells for {width} titles; {advice}")
+        advice = (
+            'put quotes around a shape, like "1024,1000", and around any cell that contains the '
+            "separator"
+        )
+        raise InputError("", f"has {len(cells)} cells for {width} columns; {advice}")
     return cells[:width] + [""] * (width - len(cells))
 
 

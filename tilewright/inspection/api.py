@@ -63,7 +63,9 @@ def inspect(
         raise InputError("path", "give either `path` or `files`")
     if files is not None:
         if run_host or include_dirs or defines or op:
-            raise InputError("files", "cannot go with the options for host code; give `path`")
+            raise InputError(
+                "files", "cannot be combined with the options for host code; give `path`"
+            )
         keys = {"chip": card.name, "files": files, "cases": listed, "values": values or {}}
         request = InspectRequest.model_validate(keys)
         inspector = Inspector(card, request.files, request.values)

@@ -26,7 +26,7 @@ def read_cases(path: Path) -> dict[str, Case]:
     """The cases in order, each by its place, such as `cases.jsonl:3`. `-` is standard input."""
     if cases := dict(cases_in(_text_of(path), str(path))):
         return cases
-    raise InputError(str(path), "holds no cases")
+    raise InputError(str(path), "contains no cases")
 
 
 def cases_in(whole_text: str, path: str) -> Iterator[tuple[str, Case]]:

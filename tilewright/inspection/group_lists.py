@@ -79,8 +79,8 @@ def _guesses(
     ends = tuple(rows * (index + 1) // groups for index in range(groups))
     counts = tuple(end - start for start, end in zip((0, *ends), ends, strict=False))
     clause = (
-        f"`{name}` was taken to split the {rows} rows of `{a}` evenly into {groups} groups "
-        "(a case can give its `value`)"
+        f"`{name}` was assumed to split the {rows} rows of `{a}` evenly into {groups} groups (a "
+        "case can give its `value`)"
     )
     for elements in (counts if len(set(counts)) > 1 else counts[:1], ends):
         argument = known._replace(elements=elements, element_bytes=element_bytes)

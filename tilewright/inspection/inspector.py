@@ -59,14 +59,14 @@ from tilewright.timing import (
     timed,
 )
 
-_NOT_ASKED = "no estimate was asked for"
+_NOT_ASKED = "no estimate was requested"
 _STEPS_PER_BAR = 15
 """An estimate costs about as much time as this, for each call that it plays."""
 _CHARACTERS_PER_STEP = 16
 """A kernel costs some time for the size of the files, however little of them it runs."""
 _APPROXIMATE = (
-    "This depends on a value that stands in for the answer of the vendor's tiling helper, "
-    "so it may not happen."
+    "This depends on a value from our approximation of the vendor's tiling API, so it may not "
+    "happen on a device."
 )
 
 
@@ -147,7 +147,8 @@ class Inspector:
         if any(each.tensors and is_one_call(each) for each in reports) and self._kernels[1:]:
             root, entry = self._kernels[0]
             notes += (
-                f"The source has several kernels. The cases went to `{entry.name}` in {root}.",
+                f"The source has several kernels. The cases were evaluated with `{entry.name}` "
+                f"in {root}.",
             )
         return Inspection(cases=tuple(reports), notes=notes, assumptions=self._chip.assumptions)
 
@@ -161,8 +162,8 @@ class Inspector:
             yield f"The bytes and the time are approximate, because {clause}."
         for assumption in report.data_assumptions:
             yield (
-                f"A size depends on what a tensor holds. It was evaluated only for the input where "
-                f"{assumption}, so other inputs were not checked."
+                "A size depends on the data in a tensor. It was evaluated only for the input "
+                f"where {assumption}, so other inputs were not checked."
             )
 
     def _check_limits(self, reports: list[CaseReport]) -> None:
@@ -172,8 +173,8 @@ class Inspector:
             (findings, MAX_FINDINGS, "findings"),
         ):
             if used > limit:
-                problem = f"the first {len(reports)} used up the limit of {limit} {unit}"
-                raise InputError("cases", f"{problem}; send fewer in one request")
+                problem = f"the first {len(reports)} case(s) reached the limit of {limit} {unit}"
+                raise InputError("cases", f"{problem}; send fewer cases in one request")
 
     def report(self, case: Case, *, with_estimate: bool = True) -> CaseReport:
         outcome = self._evaluate(case)
@@ -323,7 +324,9 @@ def _estimate(case: Case, outcome: _Outcome) -> tuple[KernelEstimate | None, str
         return None, str(error)
     doubts = []
     if outcome.stand_ins or (case.host and case.host.approximate):
-        doubts.append("The time rests on values that stand in for the vendor's tiling helper.")
+        doubts.append(
+            "The time depends on values from our approximation of the vendor's tiling API."
+        )
     if any(finding.severity == "error" for finding in outcome.findings):
         doubts.append("This is the time of the kernel as it is written, with its errors.")
     return estimate.model_copy(update={"notes": (*estimate.notes, *doubts)}), None

@@ -18,14 +18,20 @@ class TensorBytes(Model):
     """One argument of the kernel. A tensor list is the sum of its tensors."""
 
     name: str
-    kernel: str | None = omitted("Only for source with several kernels.")
+    kernel: str | None = omitted(
+        "The kernel that uses the tensor. It is present only for source with several kernels."
+    )
     role: Role
-    size_bytes: int | None = Field(description="Null if unknown, and 0 if the tensor is absent.")
-    read_bytes: int = Field(description="Summed over cores.")
-    written_bytes: int = Field(description="Summed over cores.")
-    exact: bool = Field(description="If false, some accesses are missing or may not happen.")
+    size_bytes: int | None = Field(
+        description="It is null if the size is unknown, and 0 if the tensor is absent."
+    )
+    read_bytes: int = Field(description="The bytes that were written, summed over all cores.")
+    written_bytes: int = Field(description="The bytes that were written, summed over all cores.")
+    exact: bool = Field(
+        description="If it is false, some accesses were not counted or may not happen."
+    )
     library_bytes: int | None = omitted(
-        "Of a workspace: the part of `size_bytes` that belongs to the vendor's library."
+        "For a workspace, the part of `size_bytes` that belongs to the vendor's library."
     )
 
 
@@ -33,7 +39,7 @@ class CaseReport(Case):
     """A case with its keys filled in, and what the kernel does in it."""
 
     outputs: tuple[Argument, ...] | None = None
-    host: Host | None = Field(None, description="Null for kernel source with no host.")
+    host: Host | None = Field(None, description="It is null for kernel source with no host code.")
     cache: Literal["cold", "warm"] = "cold"
     findings: tuple[Finding, ...]
     coverage: Coverage

@@ -54,15 +54,18 @@ class InspectRequest(Model):
     files: tuple[SourceFile, ...] = Field(
         min_length=1,
         max_length=MAX_FILES,
-        description="The kernel and its headers. Of `op_host`, only the OpDef's names are read. "
-        "CMakeLists.txt and ascendc_config.json say whether auto-sync is on.",
+        description="The kernel and its headers. From `op_host`, only the names in the OpDef "
+        "are read. CMakeLists.txt and ascendc_config.json say whether auto-sync is on.",
     )
     cases: tuple[Case, ...] = Field(
         (),
         max_length=MAX_CASES,
-        description="Each has `host`. With none, there is one case, made of the values.",
+        description="Each case must have `host`. If there are no cases, one case is made from "
+        "`values`.",
     )
-    values: dict[str, Given] = Field({}, description="They replace what the cases say.")
+    values: dict[str, Given] = Field(
+        {}, description="Run-time values for the kernel. They replace the values in the cases."
+    )
 
     @field_validator("cases")
     @classmethod

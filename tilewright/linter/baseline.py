@@ -73,7 +73,7 @@ def new_findings(
         baseline = _parsed(file.read_bytes())
     except ValidationError as error:
         problem = describe(error).partition("\n")[0]
-        raise InputError(str(file), f"is not from --write-baseline: {problem}") from None
+        raise InputError(str(file), f"was not written by --write-baseline: {problem}") from None
     unused, new = Counter(baseline.findings), []
     for finding in findings:
         known = _known(file, finding, lines)

@@ -64,7 +64,10 @@ class Config(Model):
             if keys.setdefault(key.lower().replace("-", "_"), value) != value:
                 raise ValueError(f"{key} is given twice; keep one")
         if "run_host" in keys:
-            raise ValueError("a file cannot ask for code to be run; give --run-host to the command")
+            raise ValueError(
+                "a settings file cannot turn on `run-host`, which runs code; give --run-host on "
+                "the command line"
+            )
         return keys
 
     @property

@@ -59,8 +59,8 @@ def read_settings(file: Path, *, inherit: bool = True) -> Settings:
         return Settings(config, excludes, above.remarks)
     remark = (
         f"{as_shown(file)} inherits {', '.join(sorted(changed)).replace('_', '-')} from "
-        f"{as_shown(parent)}. Write `version = 2` in it to inherit without this remark, "
-        "or `root = true` to inherit nothing."
+        f"{as_shown(parent)}. Write `version = 2` in it to inherit without this message, or "
+        "`root = true` to inherit nothing."
     )
     return Settings(config, excludes, (*above.remarks, remark))
 

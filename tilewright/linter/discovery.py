@@ -87,7 +87,7 @@ def find_batches(
         }
         # A hook names every changed file, so one that is excluded is no mistake.
         if all(map(is_lost_folder, kept)) and not path.is_file():
-            raise InputError(str(path), f"holds nothing to lint; looked for {_KINDS}")
+            raise InputError(str(path), f"contains no file to lint; lint looks for {_KINDS}")
         for file, source in kept.items():
             groups[source].setdefault(os.path.realpath(file), as_shown(file))
     batches = [Batch(flags, (), problems=(faults[each],)) for each in groups if each in faults]
@@ -132,7 +132,9 @@ def _operator_batch(settings: Settings, folder: Path, search: OperatorSearch) ->
     try:
         found = ranges_files(folder)
         for other in found[1:]:
-            reader.problems.append(file_finding(other, f"was not read: {found[0]} is beside it"))
+            reader.problems.append(
+                file_finding(other, f"was not read, because {found[0]} is in the same folder")
+            )
         ranges = reader.read(found[0]) if found else None
         files += [ranges] if ranges else []
         files += search.sources(folder, ranges)

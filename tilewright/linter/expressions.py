@@ -100,7 +100,7 @@ class Expression:
         except ValueError:
             problem = "has a power that is not a real number"
         except TypeError:
-            problem = "needs numbers"
+            problem = "has a value that is not a number"
         given = ", ".join(f"{name}={values[name]}" for name in self.names)
         raise InputError(self.field, f"{self.text!r} {problem}{' with ' * bool(given)}{given}")
 
@@ -163,6 +163,6 @@ def in_order(derived: Mapping[str, Expression]) -> dict[str, Expression]:
         order = list(graphlib.TopologicalSorter(graph).static_order())
     except graphlib.CycleError as error:
         circle = error.args[1]
-        message = f"is defined by itself: {' uses '.join(reversed(circle))}"
+        message = f"depends on itself: {' uses '.join(reversed(circle))}"
         raise InputError(derived[circle[0]].field, message) from None
     return {name: derived[name] for name in order if name in derived}

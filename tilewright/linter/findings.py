@@ -56,7 +56,9 @@ class Finding(Model):
     entry: str | None = None
     """The entry of a tiling file, and the chip, that it is about."""
     fix: Fix | None = None
-    calls: tuple[CallStep, ...] = omitted("The chain of calls from the entry.", default=())
+    calls: tuple[CallStep, ...] = omitted(
+        "The chain of function calls from the kernel's entry.", default=()
+    )
 
     @property
     def cause(self) -> tuple[object, ...]:
@@ -97,10 +99,10 @@ class Coverage(Model):
         """The coverage with its sentence. `missing` has the most useful value first."""
         summary = f"checked {checked} of {seen} {'copy' if seen == 1 else 'copies'}"
         if missing and checked < seen:
-            summary += f"; give {_listed(missing)} for the rest"
+            summary += f"; give {_listed(missing)} to check the rest"
         elif gaps and checked == seen:
             places = "1 place was" if len(gaps) == 1 else f"{len(gaps)} places were"
-            summary += f"; {places} not evaluated in full"
+            summary += f"; {places} not evaluated completely"
         return cls(
             copies_seen=seen,
             copies_checked=checked,
@@ -136,8 +138,8 @@ class RangeCoverage(Model):
     @property
     def summary(self) -> str:
         return (
-            f"{self.path}, {self.entry}: ran the host at {self.shapes} shapes, of which it refused "
-            f"{self.refused}; evaluated {self.evaluations}, from "
+            f"{self.path}, {self.entry}: ran the host for {self.shapes} shapes, of which it "
+            f"refused {self.refused}; evaluated the kernel for {self.evaluations} shapes, from "
             f"{self.groups_evaluated} of {self.groups} groups"
         )
 
@@ -195,7 +197,9 @@ class LintReport(Model):
     budgets: tuple[UbBudget, ...] = ()
     copies: tuple[CopyCall, ...] = ()
     assumptions: tuple[str, ...] = ()
-    ranges: tuple[RangeCoverage, ...] = omitted("Only where host code was run.", default=())
+    ranges: tuple[RangeCoverage, ...] = omitted(
+        "How the shapes were sampled. It is present only if host code was run.", default=()
+    )
 
 
 class SourceFile(Model):

@@ -71,11 +71,14 @@ def save_fixed(path: Path, old: str, new: str) -> None:
 
 def _fixed_bytes(path: Path, data: bytes, old: str, new: str) -> bytes:
     if decoded(data) != old:
-        raise InputError(str(path), "changed while it was checked")
+        raise InputError(str(path), "changed while it was being checked")
     body, fixed = data.removeprefix(_BOM), new.encode()
     if body != old.encode():
         if _NOT_ASCII.findall(fixed) != _NOT_ASCII.findall(old.encode()):
-            raise InputError(str(path), "would lose text that is not UTF-8; save it as UTF-8")
+            raise InputError(
+                str(path),
+                "contains text that is not UTF-8, which the fix would lose; save it as UTF-8",
+            )
         # Decoding kept every ASCII byte, so each stretch between them gets its own bytes back.
         originals = iter(_NOT_ASCII.findall(body))
         fixed = _NOT_ASCII.sub(lambda _: next(originals), fixed)

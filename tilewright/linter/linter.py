@@ -54,9 +54,9 @@ def lint_files(
         f for f in files if not (f.path.lower().endswith(_PASSED_OVER) or is_build_file(f.path))
     ]
     if ranges := next((file.path for file in files if is_ranges_file(file.path)), None):
-        advice = "lint its folder with the command, or with `paths` in Python"
+        advice = "lint its folder from the command line, or with `paths` in Python"
         raise InputError(
-            "files", f"{ranges} is a ranges file, which is read only on disk; {advice}"
+            "files", f"{ranges} is a ranges file, which can only be read from disk; {advice}"
         )
     sources = [file for file in files if not holds_tilings(file)]
     reports = [_lint_sources(sources + build, chip, values, selection)] if sources else []
@@ -76,7 +76,7 @@ def _misnamed(files: Sequence[SourceFile]) -> Iterator[str]:
     for file in files:
         if (is_tiling := holds_tilings(file)) != is_tiling_file(file.path):
             kind = "a tiling file" if is_tiling else "kernel source"
-            yield f"{file.path} holds {kind}, so it was read as that."
+            yield f"{file.path} was read as {kind}, because of its content."
 
 
 def _lint_sources(

@@ -31,16 +31,21 @@ class LintRequest(Model):
         }
     )
 
-    chip: str | None = Field(None, description="A tiling file's own `chip` comes first.")
+    chip: str | None = Field(
+        None,
+        description="The chip to check for. A tiling file that names its own `chip` uses that one.",
+    )
     workload: Workload | None = None
     tiling: AnyTiling | None = None
     files: tuple[SourceFile, ...] = Field(
         (),
         max_length=MAX_FILES,
-        description="A name that ends in .json, .yaml or .yml is a tiling file; others, source. "
-        "CMakeLists.txt and ascendc_config.json say whether auto-sync is on.",
+        description="A file whose name ends in .json, .yaml or .yml is a tiling file. Other "
+        "files are source. CMakeLists.txt and ascendc_config.json say whether auto-sync is on.",
     )
-    values: dict[str, Given] = Field({}, description="Run-time values for kernel source.")
+    values: dict[str, Given] = Field(
+        {}, description="Values that the kernel source gets at run time."
+    )
     select: RuleNames = ()
     ignore: RuleNames = ()
     min_saving_percent: Percent = DEFAULT_MIN_SAVING_PERCENT

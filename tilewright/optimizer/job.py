@@ -68,7 +68,8 @@ class Job:
         notes = []
         if study.has_other_tasks and not resumed:
             notes.append(
-                "The study has no trials for these files, cases and constants, so it started anew."
+                "The study has no trials for these files, cases and constants, so the search "
+                "started from the beginning."
             )
         return report_of(
             self.operator,
@@ -147,7 +148,9 @@ class Job:
             except HostBuildError as error:
                 return Failure(f"the host does not build: {error.message}")
             if decided != hosts.decide(values, cases):
-                return Failure("the host decides otherwise when these values are compiled in")
+                return Failure(
+                    "the host gives different results when it is compiled with these values"
+                )
         if not self._ranges:
             return None
         self._progress(f"checking {_settings(operator, point)} over {self._ranges.file.path}")

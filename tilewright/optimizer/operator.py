@@ -46,7 +46,7 @@ class Operator:
         self, chip: Chip, files: OperatorFiles, cases: Sequence[Case], options: Options
     ) -> None:
         if len(cases) > MAX_CASES:
-            raise InputError("cases", f"are {len(cases)}; the limit is {MAX_CASES}")
+            raise InputError("cases", f"there are {len(cases)}; the limit is {MAX_CASES}")
         if cases and not any(case.weight for case in cases):
             raise InputError("cases", "all have the weight 0; give one of them a weight")
         self.chip, self.files, self._options = chip, files, options
@@ -114,7 +114,8 @@ class Operator:
             counted[number] = report
         if not counted and isinstance(host := self.reports[0].host, HostRefusal):
             raise InputError(
-                "cases", f"are all refused by the host, the first with: {host.refused}"
+                "cases",
+                f"are all refused by the host; its message for the first one is: {host.refused}",
             )
         return counted
 

@@ -11,8 +11,10 @@ class Trial(Model):
     """One value for each varied constant."""
 
     settings: dict[str, int]
-    time_us: float | None = Field(description="The weighted sum over the cases, if there is one.")
-    infeasible: str | None = omitted("Why these values cannot be advised.")
+    time_us: float | None = Field(
+        description="The weighted sum of the times of the cases, if the trial has a time."
+    )
+    infeasible: str | None = omitted("Why these values cannot be recommended.")
 
 
 class Change(Model):
@@ -40,15 +42,21 @@ class Optimization(Model):
 
     current: Trial
     best: Trial
-    diff: str = Field(description="It applies with `patch -p1` in `folder`.")
-    diff_encoding: str = Field(description="Not `utf-8` only if a changed line is not UTF-8.")
+    diff: str = Field(
+        description="The changes, as a diff that applies with `patch -p1` in `folder`."
+    )
+    diff_encoding: str = Field(description="It is `utf-8`, unless a changed line is not UTF-8.")
     folder: str
     gain_percent: float | None
     changes: tuple[Change, ...]
     cases: tuple[CaseGain, ...]
-    varied: dict[str, str] = Field(description="The values of each constant that could be tried.")
+    varied: dict[str, str] = Field(
+        description="For each constant, the values that the search could try."
+    )
     trials: tuple[Trial, ...]
     resumed_trials: int
-    ranges_checked: bool = Field(description="The change lints clean over the ranges file.")
+    ranges_checked: bool = Field(
+        description="Lint found no new problem with the change, for the shapes in the ranges file."
+    )
     warnings: tuple[str, ...]
     notes: tuple[str, ...]

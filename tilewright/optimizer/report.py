@@ -125,14 +125,20 @@ def _about_cases(operator: Operator, gains: Sequence[CaseGain]) -> Iterator[str]
     for number, (report, gain) in enumerate(zip(operator.reports, gains, strict=True), 1):
         name = f"Case {number} ({gain.case})"
         if isinstance(report.host, HostRefusal):
-            yield f"{name} does not count, because the host refuses it: {report.host.refused}"
+            yield f"{name} is not counted, because the host refuses it: {report.host.refused}"
         elif not report.coverage.complete:
-            yield f"{name} is checked only in part, with any values: {report.coverage.summary}."
+            yield (
+                f"{name} can be checked only in part, whatever the values of the constants are: "
+                f"{report.coverage.summary}."
+            )
         if isinstance(report.host, HostDecision) and report.host.approximate:
-            yield f"{name} depends on a stand-in for one of the vendor's tiling helpers."
+            yield f"{name} depends on our approximation of the vendor's tiling API."
         for each in report.tensors:
             if each.role == "output" and each.exact and each.written_bytes < (each.size_bytes or 0):
-                yield f"{name} writes only {each.written_bytes} B of `{each.name}`, as it is now."
+                yield (
+                    f"{name} writes only {each.written_bytes} B of `{each.name}`, even before "
+                    "any change."
+                )
         if calls := report.estimate and sorted({each.call for each in report.estimate.unpriced}):
             yield f"{name} has calls whose times are guesses: {', '.join(calls)}."
         if (gain.gain_percent or 0) < -_SLOWER_PERCENT:
@@ -146,10 +152,10 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
     source = operator.source
     definition = operator.hosts.plain.definition if operator.hosts else None
     if not has_ranges and operator.files.has_host:
-        nearby = ", and a few of other types and sizes" * bool(operator.hosts)
+        nearby = ", and for a few cases with other types and sizes" * bool(operator.hosts)
         yield (
-            f"The change was checked only for these cases{nearby}. Write a ranges file with "
-            "`tilewright ranges`, and it is checked for all of its shapes."
+            f"The change was checked only for these cases{nearby}. To check it for ranges of "
+            "shapes, write a ranges file with `tilewright ranges`."
         )
     own = operator.chip.soc_name.lower()
     if definition and (others := ", ".join(s for s in definition.socs if s.lower() != own)):
@@ -163,14 +169,18 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
         is_changed = variable.definitions[0] in values
         if is_changed and role_of(source, operator.chip, variable) in (None, "size"):
             yield (
-                f"{variable.label} is not named as a tile, a number of buffers or of cores. The "
-                "same bytes are moved, but check that no computed value depends on it."
+                f"The name {variable.label} does not suggest a tile size, a number of buffers or "
+                "a number of cores. The kernel moves the same bytes with the new value, but "
+                "check that no result depends on it."
             )
     for changed in values:
         file = source.files[changed.path]
         line = file.span_of_line(changed.line)
         if re.search(r"(//|/\*).*\d", file.text[line]):
-            yield f"The comment at {changed.path}:{changed.line} has a number; check it."
+            yield (
+                f"The comment at {changed.path}:{changed.line} contains a number; check that it "
+                "is still correct."
+            )
 
 
 def _about_a_smaller_call(operator: Operator, values: Values) -> Iterator[str]:
@@ -207,19 +217,26 @@ def _about_scratch(operator: Operator, values: Values) -> Iterator[str]:
             if new.used_bytes > old.used_bytes:
                 yield (
                     f"{new.usable_bytes - new.used_bytes} B of UB are left free, down from "
-                    f"{old.usable_bytes - old.used_bytes} B. Check that this is enough scratch for "
-                    f"{', '.join(names)}, unless the call is given a buffer."
+                    f"{old.usable_bytes - old.used_bytes} B. Check that this is enough temporary "
+                    f"space for {', '.join(names)}, unless you pass a temporary buffer to the "
+                    "call."
                 )
                 return
 
 
 def _why_no_change(operator: Operator, trials: Sequence[Trial]) -> str:
     if not operator.variables:
-        return "No constant seems to set a tile, the buffers or the cores. Name some with --vary."
+        return (
+            "No constant seems to set a tile size, a number of buffers or a number of cores. "
+            "Name the constants to vary with --vary."
+        )
     reasons = [each.infeasible for each in trials[1:] if each.infeasible]
     text = f"No feasible trial saves more than {WORTH_A_CHANGE - 1:.0%}."
     if reasons:
         kinds = Counter(re.sub(r"\d+", "", each) for each in reasons)
         commonest = max(reasons, key=lambda each: kinds[re.sub(r"\d+", "", each)])
-        text += f" {len(reasons)} of {len(trials)} were infeasible, most often so: {commonest}"
+        text += (
+            f" {len(reasons)} of {len(trials)} trials were infeasible. The most common reason: "
+            f"{commonest}"
+        )
     return text

@@ -23,7 +23,7 @@ from tilewright.optimizer.source import with_edits
 from tilewright.optimizer.verdicts import describe, first_fault
 from tilewright.ranges import OperatorLinter, RangesFile, operator_search
 
-_ORIGIN = "a shape of the ranges file"
+_ORIGIN = "a shape from the ranges file"
 
 
 class Ranges:
@@ -37,7 +37,8 @@ class Ranges:
             raise InputError(f"{problem.path}:{problem.line}", problem.message)
         if written.families and not run_host:
             raise InputError(
-                self.file.path, "has ranges over which the result must be checked; add --run-host"
+                self.file.path,
+                "has ranges of shapes for which the result must be checked; add --run-host",
             )
 
     @classmethod

@@ -115,7 +115,10 @@ def _why_not(source: OperatorSource, name: str) -> str:
     if definitions:
         return f"{name} is defined at {_place(definitions[0])}, outside the operator's folder"
     known = [each for each in source.definitions if constants_named(source, each)]
-    hint = did_you_mean(name, known) or "without --vary, the likely constants are chosen"
+    hint = (
+        did_you_mean(name, known)
+        or "without --vary, the constants that seem to set the tiling are chosen"
+    )
     return f"the operator has no macro or constant named {name}; {hint.strip()}"
 
 
@@ -138,7 +141,7 @@ def _values(variable: Variable, listed: str) -> tuple[int, ...]:
         if (value := evaluate(text.lower(), int_bits=64)) is None:
             raise refuse(f"has {text.strip()[:30]!r}, which is not a whole number; {_FORMS}")
         if not 0 <= value <= (largest := largest_value(variable)):
-            raise refuse(f"has {value}, and this constant holds 0 to {largest}")
+            raise refuse(f"has {value}, but this constant can hold only 0 to {largest}")
         return value
 
     values: set[int] = set()

@@ -31,9 +31,9 @@ def objections(report: CaseReport, before: CaseReport) -> Iterator[str]:
     known = {(gap.path, gap.line) for gap in before.coverage.gaps}
     for gap in report.coverage.gaps:
         if (gap.path, gap.line) not in known:
-            yield f"less of it can be checked: {gap.path}:{gap.line}: {gap.reason}"
+            yield f"less of the kernel can be checked: {gap.path}:{gap.line}: {gap.reason}"
     if before.coverage.complete and not report.coverage.complete:
-        yield f"less of it can be checked: {report.coverage.summary}"
+        yield f"less of the kernel can be checked: {report.coverage.summary}"
     was_right = not any(each.severity == "error" for each in before.findings)
     for new, old in zip(report.tensors, before.tensors, strict=False):
         yield from _other_work(new, old, was_right=was_right)
@@ -52,7 +52,9 @@ def first_fault(report: CaseReport, before: CaseReport | None = None) -> str | N
     used_bytes = max((each.used_bytes for each in budgets), default=0)
     for budget in report.budgets:
         if budget.used_bytes > max(budget.usable_bytes, used_bytes):
-            return f"it takes {budget.used_bytes} B of UB, and {budget.usable_bytes} B are usable"
+            return (
+                f"it needs {budget.used_bytes} B of UB, but only {budget.usable_bytes} B are usable"
+            )
     return None
 
 
@@ -61,16 +63,19 @@ def _other_work(new: TensorBytes, old: TensorBytes, *, was_right: bool) -> Itera
     if old.role == "workspace":
         return
     if old.exact and not new.exact:
-        yield f"less of it can be checked: the accesses to `{new.name}` are not all known"
+        yield f"less of the kernel can be checked: the accesses to `{new.name}` are not all known"
     size = old.size_bytes
     if old.role == "input" and size and new.read_bytes < min(old.read_bytes, size):
-        yield f"it does other work: it reads {new.read_bytes} B of `{new.name}`, which has {size} B"
+        yield (
+            f"the kernel does different work: it reads {new.read_bytes} B of `{new.name}`, which "
+            f"has {size} B"
+        )
     if size is not None and (old.written_bytes > size or not was_right):
         is_same = new.written_bytes >= min(old.written_bytes, size)
     else:
         is_same = new.written_bytes == old.written_bytes
     if not is_same:
         yield (
-            f"it does other work: it writes {new.written_bytes} B of `{new.name}`, "
-            f"and not {old.written_bytes} B"
+            f"the kernel does different work: it writes {new.written_bytes} B of `{new.name}` "
+            f"instead of {old.written_bytes} B"
         )

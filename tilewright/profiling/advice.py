@@ -10,13 +10,14 @@ from cost_model.workloads import Operator
 from tilewright.profiling.msprof import CoreFigures
 
 _BY_PIPE = {
-    "mte2": "Loads are busiest: lengthen and align the bursts, or keep reused data on chip.",
-    "mte3": "Stores are busiest: write longer, aligned rows.",
-    "mte1": "Moves from L1 to L0 are busiest: use a larger base block.",
-    "fixpipe": "Write-back is busiest: accumulate more of k for each block written.",
-    "scalar": "The scalar unit is busiest: use fewer, larger tiles and copy calls.",
-    "vector": "The vector unit is busiest: look for bank conflicts and needless casts.",
-    "cube": "The cube is busiest: only more cores or less padding can help.",
+    "mte2": "Loads (MTE2) take the most time: make the bursts longer and align them, or keep "
+    "reused data in local memory.",
+    "mte3": "Stores (MTE3) take the most time: write longer, aligned rows.",
+    "mte1": "Copies from L1 to L0 (MTE1) take the most time: use a larger base block.",
+    "fixpipe": "Fixpipe takes the most time: accumulate more of k before each block is written.",
+    "scalar": "The scalar unit takes the most time: use fewer and larger tiles and copy calls.",
+    "vector": "The vector unit takes the most time: look for bank conflicts and unnecessary casts.",
+    "cube": "The cube unit takes the most time: only more cores or less padding can help.",
 }
 _IDLE_SHARE = 1 / 3
 _IMBALANCE = 1.2
@@ -26,7 +27,10 @@ def from_pipes(pipe: str | None, share: float | None) -> list[str]:
     if pipe is None or share is None:
         return []
     if share < _IDLE_SHARE:
-        return ["No pipe is busy a third of the time: double-buffer, or fuse it if it is short."]
+        return [
+            "No pipe is busy for even a third of the time: use double buffering or, if the "
+            "kernel is short, fuse it with another."
+        ]
     return [_BY_PIPE[pipe]]
 
 
@@ -37,7 +41,8 @@ def from_cores(figures: CoreFigures | None) -> list[str]:
     times = figures.core_times_us
     if times and max(times) * len(times) > _IMBALANCE * sum(times):
         advice.append(
-            f"Cores take {duration(min(times))} to {duration(max(times))}: even them out."
+            f"The cores take from {duration(min(times))} to {duration(max(times))}: divide the "
+            "work more evenly."
         )
     if figures.gm_bytes is not None:
         advice.append(f"A core moves {amount(figures.gm_bytes)} to and from GM.")
@@ -52,16 +57,24 @@ def worth_retiling(time_us: float, best: Estimate) -> bool:
 
 def from_model(time_us: float, cores: int | None, tiling: Tiling, best: Estimate) -> str:
     if time_us < best.interval_us[0]:
-        return "Leave it: it beats the model's best (its inputs may be in L2 already)."
+        return (
+            "No change is needed: it is faster than the model's best tiling (its inputs may be "
+            "in L2 already)."
+        )
     if not worth_retiling(time_us, best):
-        return "Leave it: it is within the model's error of the best."
+        return (
+            "No change is needed: its difference from the best tiling is within the model's error."
+        )
     instead = f" instead of {cores}" if cores and cores != tiling.cores else ""
     blocks = f"tile {list(tiling.tile)}" if tiling.tile else f"base {list(tiling.base or ())}"
     if tiling.block_q:
         blocks = f"block_q {tiling.block_q} and block_kv {tiling.block_kv}"
-    step = f"Retile: {blocks} on {tiling.cores} core(s){instead}."
+    step = f"Change the tiling: {blocks} on {tiling.cores} core(s){instead}."
     if best.launch_us > best.time_us / 2:
-        return f"{step} Launch then dominates, so fusing it would save more."
+        return (
+            f"{step} The launch then takes most of the time, so fusing it with another kernel "
+            "would save more."
+        )
     return step
 
 

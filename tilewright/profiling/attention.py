@@ -114,9 +114,9 @@ def _attention(at: _Positions, inputs: list[ProfiledTensor], output: ProfiledTen
             f"{q.heads} heads of {q.head_dim} in the layout {q.layout}" * is_guessed,
             "the mask is causal" * is_causal,
             "the sequences are equally long, with no padding" * (has_lengths and q.batch > 1),
-            "each sequence fills its share of the pages, so this is the longest time" * is_paged,
-            "SBH is priced as BSND" * (q.layout == "SBH" and q.batch > 1),
-            "K and V are priced in the type of Q" * (key.spelled_dtype != inputs[0].spelled_dtype),
+            "each sequence fills all of its pages, so this is the longest possible time" * is_paged,
+            "SBH takes the same time as BSND" * (q.layout == "SBH" and q.batch > 1),
+            "K and V have the type of Q" * (key.spelled_dtype != inputs[0].spelled_dtype),
         ),
     }
 

@@ -69,8 +69,8 @@ class ProfileTable:
         if not self._table.titles:
             raise InputError(
                 str(path),
-                "no header with a name and a duration column, such as 'Op Name' and "
-                "'Task Duration(us)'. Give op_summary*.csv, kernel_details.csv or an `msprof op` "
+                "has no header with a name and a duration column, such as 'Op Name' and 'Task "
+                "Duration(us)'. Give op_summary*.csv, kernel_details.csv or an `msprof op` "
                 f"folder. If a spreadsheet saved it, {ENCODING_ADVICE}",
             )
         self.columns = _columns(self._table.titles)
@@ -114,7 +114,9 @@ class ProfileTable:
             return None
         advice = "a number such as 1234.5, or N/A"
         if is_ambiguous(cell):
-            advice = "a decimal point and no thousands separator, since it can be read two ways"
+            advice = (
+                "a decimal point and no thousands separator, because it can be read in two ways"
+            )
         raise self._table.error(self.line, f"{column.title!r} is {cell[:40]!r}; write {advice}")
 
     def count(self, row: list[str], column: Column | None) -> int | None:
@@ -144,7 +146,7 @@ class ProfileTable:
         doubtful = 0
         for index, record in enumerate(self._table):
             if _is_cut(record, whole):
-                self.note(f"line {record.line} is cut short, so it is left out.")
+                self.note(f"line {record.line} is incomplete, so it is left out.")
                 continue
             if record.is_broken:
                 raise self._table.error(record.line, BROKEN_RECORD)
@@ -159,7 +161,9 @@ class ProfileTable:
                     raise self._table.error(record.line, error.message) from None
             yield record.line, cells
         if doubtful:
-            self.note(f"line {doubtful} has fewer cells than the others; check that it is whole.")
+            self.note(
+                f"line {doubtful} has fewer cells than the others; check that it is complete."
+            )
 
 
 def _is_cut(record: Record, whole_widths: set[int]) -> bool:

@@ -6,7 +6,7 @@ from cost_model.chips import Chip
 from cost_model.workloads import AnyOperator
 from tilewright.profiling.msprof import Signature
 
-ASSUMED = "HF32 mode, at the vendor's cube rate; the model has no measured run in that mode"
+ASSUMED = "HF32 mode runs at the vendor's cube rate; the model has no measured run in that mode"
 _SHARE_OF_FLOAT16_RATE = 1 / 2
 """16 x 16 x 8 against 16 x 16 x 16 per cycle, on every architecture that has HF32.
 

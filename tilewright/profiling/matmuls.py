@@ -67,7 +67,7 @@ def _scaled(
         "dequant": dequant if is_scaled else None,
         "b_dtype": b.spelled_dtype if is_mixed else None,
         "out_dtype": output.dtype,
-        "assumed": joined(keys["assumed"], "one scale for each channel" * by_group),
+        "assumed": joined(keys["assumed"], "there is one scale for each channel" * by_group),
     }
 
 

@@ -86,7 +86,7 @@ def profile_files(path: Path) -> list[Path]:
     found = found or _per_core_files(path)[:1]
     if not found:
         raise InputError(
-            str(path), "holds no op_summary*.csv, kernel_details.csv or OpBasicInfo.csv"
+            str(path), "contains no op_summary*.csv, kernel_details.csv or OpBasicInfo.csv"
         )
     return found
 
@@ -156,7 +156,7 @@ def _kernels(table: ProfileTable) -> Iterator[Kernel]:
         table.note(f"skipped {skipped} row(s) of totals or remarks.")
     last = max(table.columns.values())
     if not table.has_line_end and last in (time_column, *described, *(c for _, c, _ in pipes)):
-        table.note(f"line {table.line} has no line end; check that its {last.title!r} is whole.")
+        table.note(f"line {table.line} has no line end; check that its {last.title!r} is complete.")
 
 
 def _is_remark(row: list[str], name: str, op: str, time: str) -> bool:
@@ -211,7 +211,8 @@ def _from_per_core_file(path: Path, reading: Reading) -> Iterator[Kernel]:
                 yield from _with_figures(_kernels(table), figures)
             return
     reading.notes.append(
-        f"No OpBasicInfo.csv is beside {path.name}; the time is the slowest core's."
+        f"There is no OpBasicInfo.csv in the folder of {path.name}, so the time is that of the "
+        "slowest core."
     )
     name, time_us = path.resolve().parent.name, max(figures.core_times_us, default=None)
     yield Kernel(name, time_us, Signature(name), None, figures.pipes_us, figures=figures)

@@ -46,7 +46,7 @@ def map_kernel(signature: Signature, cache: str = "cold") -> Mapped:
     try:
         keys = mapper(inputs, outputs[0]._replace(shape=outputs[0].shape or (1,)))
     except (IndexError, StopIteration, ZeroDivisionError):
-        raise UnmappedError("its operands' shapes are not those of the operator") from None
+        raise UnmappedError("the shapes of its operands do not match the operator") from None
     assumed = keys.pop("assumed", "")
     usual = {"dtype": inputs[0].spelled_dtype, "cache": cache}
     return Mapped(read_workload(usual | keys), assumed)
@@ -89,7 +89,7 @@ def _sum(inputs: list[ProfiledTensor], output: ProfiledTensor, *, stand_in: bool
     axes = [axis for axis in range(len(inputs[0].shape)) if axis not in kept]
     if not axes:
         return over("copy", output)
-    return over("sum", inputs[0], axes=axes, assumed="priced as a sum" * stand_in)
+    return over("sum", inputs[0], axes=axes, assumed="it takes the same time as a sum" * stand_in)
 
 
 def _permute(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
@@ -101,22 +101,29 @@ def _permute(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     if twins and perm == sorted(perm):
         first, second = twins[-1]
         perm[first], perm[second] = second, first
-    return over("permute", inputs[0], perm=perm, assumed="the order of equal axes" * bool(twins))
+    return over(
+        "permute",
+        inputs[0],
+        perm=perm,
+        assumed="the order of the axes that have equal sizes is a guess" * bool(twins),
+    )
 
 
 def _slice(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     if len(inputs[0].shape) != len(output.shape):
         return _dense_copy(inputs, output)
-    return over("slice", inputs[0], stop=output.shape, assumed="starts at 0, with a step of 1")
+    return over(
+        "slice", inputs[0], stop=output.shape, assumed="the slice starts at 0, with a step of 1"
+    )
 
 
 def _dense_copy(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
-    return over("copy", output, assumed="dense, since strides are not in the profile")
+    return over("copy", output, assumed="the input is dense, because the profile has no strides")
 
 
 def _pad(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     after = [size - inputs[0].shape[axis] for axis, size in enumerate(output.shape)]
-    return over("pad", inputs[0], after=after, assumed="all padding at the ends")
+    return over("pad", inputs[0], after=after, assumed="all padding is at the ends of the axes")
 
 
 def _cat(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
@@ -141,7 +148,7 @@ def _gather(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
         if (*table[:axis], *middle, *table[axis + 1 :]) == output.shape
     )
     count = math.prod(indices)
-    return over("gather", inputs[0], indices=count, axis=axis, assumed="random indices")
+    return over("gather", inputs[0], indices=count, axis=axis, assumed="the indices are random")
 
 
 def _index_add(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
@@ -149,7 +156,7 @@ def _index_add(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     axis = next(
         a for a in range(len(table)) if (*table[:a], count, *table[a + 1 :]) == inputs[2].shape
     )
-    return over("index_add", inputs[0], indices=count, axis=axis, assumed="random indices")
+    return over("index_add", inputs[0], indices=count, axis=axis, assumed="the indices are random")
 
 
 def _trans_data(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:

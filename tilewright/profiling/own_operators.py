@@ -44,8 +44,8 @@ class OwnOperators:
             self.notes += operator.notes
             if not own:
                 self.notes.append(
-                    f"No row has the type {operator.op} of {operator.folder}. If the profile names "
-                    "it otherwise, give --operator TYPE=FOLDER."
+                    f"No row has the type {operator.op} of {operator.folder}. If the profile "
+                    "uses another name, give --operator TYPE=FOLDER."
                 )
         return found
 
@@ -76,7 +76,7 @@ class _Operator:
         for count, (key, row) in enumerate(rows.items()):
             try:
                 if count >= MAX_PREDICTED_KINDS:
-                    raise ValueError(f"only {MAX_PREDICTED_KINDS} kinds are predicted")
+                    raise ValueError(f"only {MAX_PREDICTED_KINDS} kinds of kernel are predicted")
                 case, time_us = self._predicted(row)
             except ValueError as error:
                 reason = error.message if isinstance(error, InputError) else str(error)
@@ -84,7 +84,9 @@ class _Operator:
             else:
                 found[key], cases[key] = OwnTimes(self.folder, time_us), case
         if cases and self._host.definition and self._host.definition.attrs:
-            self.notes.append(f"A profile has no attributes, so {self.op} gets its defaults.")
+            self.notes.append(
+                f"A profile has no attributes, so the default attributes of {self.op} were used."
+            )
         longest = dict(list(cases.items())[:MAX_OPTIMIZED_KINDS])
         for key, best_us in self._optimized(longest) if longest and self._trials else ():
             found[key] = found[key]._replace(optimized_us=best_us)

@@ -61,10 +61,14 @@ class Kind(Model):
     command: str | None = None
     workload: Workload | None = None
     tiling: Tiling | None = None
-    operator: str | None = omitted("The folder of the user's own operator that it is linked to.")
-    predicted_us: float | None = omitted("Of that operator's source, as it is.")
+    operator: str | None = omitted(
+        "The folder of your own operator, if this kernel was matched to it."
+    )
+    predicted_us: float | None = omitted(
+        "The predicted time of that operator's source, with no change."
+    )
     optimized_us: float | None = omitted(
-        "Of that source, with the constants that `optimize` found."
+        "The predicted time of that source, with the constants that `optimize` found."
     )
     not_predicted: str | None = omitted()
 
@@ -120,7 +124,7 @@ class Review:
         reading = Reading(self.encoding)
         tallies = self._tally(kernel for path in paths for kernel in read_kernels(path, reading))
         if self.workload and len(tallies) > 1:
-            message = f"describes one kernel, and the profile has {len(tallies)} kinds"
+            message = f"describes one kernel, but the profile has {len(tallies)} kinds"
             raise InputError("--workload", message)
         tallies.sort(key=lambda tally: -tally.total_us)
         kinds = {tally.number: self._judge(tally) for tally in track(tallies)}
@@ -220,14 +224,16 @@ class Review:
 
     def _mapped(self, signature: Signature) -> Mapped:
         if signature is _REST:
-            raise UnmappedError(f"past the limit of {MAX_KINDS} kinds of kernel; split the profile")
+            raise UnmappedError(
+                f"the profile has more than the limit of {MAX_KINDS} kinds of kernel; split it"
+            )
         return Mapped(self.workload, "") if self.workload else map_kernel(signature, self.cache)
 
     def _best(self, workload: AnyOperator, is_hf32: bool) -> tuple[Tiling, Estimate]:
         key = workload.model_dump_json(), is_hf32
         if key not in self._searched:
             if len(self._searched) >= self.most_searches:
-                raise UnmappedError("not searched; raise --max-searches")
+                raise UnmappedError("not searched; increase --max-searches")
             chip = hf32.in_hf32_mode(self.chip) if is_hf32 else self.chip
             tiling = best_tiling(chip, workload, _THROUGH_L2)
             self._searched[key] = tiling, estimate(chip, workload, tiling)

@@ -28,7 +28,8 @@ def _add_norm_quant(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Jso
     return _norm("add_rms_norm_dynamic_quant", inputs, output, 2) | {
         "smooth": bool(shape_at(inputs, 3)),
         "bias": bool(shape_at(inputs, 5)),
-        "assumed": "only the first of two quantised outputs" * bool(shape_at(inputs, 4)),
+        "assumed": "only the first of the two quantised outputs is written"
+        * bool(shape_at(inputs, 4)),
     }
 
 
@@ -39,15 +40,15 @@ def _dynamic_quant(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json
 def _swiglu(op: str, inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
     shape = inputs[0].shape
     axis = next(a for a in range(-1, -len(shape) - 1, -1) if shape[a] == 2 * output.shape[a])
-    assumed = "the scales of one expert, for every row" * bool(shape_at(inputs, 6))
+    assumed = "every row uses the scales of the same expert" * bool(shape_at(inputs, 6))
     return over(op, inputs[0], axis=axis, smooth=bool(shape_at(inputs, 4)), assumed=assumed)
 
 
 def _softmax(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Json:
-    return over("softmax", inputs[0], assumed="over the last axis")
+    return over("softmax", inputs[0], assumed="the softmax is over the last axis")
 
 
-_HALVES = "the halves of a head form the pairs"
+_HALVES = "each element of the first half of a head is paired with one of the second half"
 
 
 def _rope(inputs: list[ProfiledTensor], output: ProfiledTensor, **keys: object) -> Json:
@@ -67,7 +68,7 @@ def _rope_from_cache(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Js
         (shape[0], math.prod(shape[1:]) // width, width)
         for shape in (inputs[1].shape, inputs[2].shape)
     )
-    assumed = f"heads of {width}, all of which rotates; {_HALVES}"
+    assumed = f"each head has {width} elements, which are all rotated; {_HALVES}"
     dtype = inputs[1].spelled_dtype
     return {"op": "rope", "dtype": dtype, "shape": query, "k_shape": key, "assumed": assumed}
 
@@ -75,7 +76,11 @@ def _rope_from_cache(inputs: list[ProfiledTensor], output: ProfiledTensor) -> Js
 def _scattered(table_elements: int, count: int, update_elements: int) -> Json:
     row = update_elements // count
     keys = {"shape": (table_elements // row, row), "indices": count, "pattern": "permutation"}
-    return {"op": "scatter", **keys, "assumed": "distinct indices, in random order"}
+    return {
+        "op": "scatter",
+        **keys,
+        "assumed": "the indices are all different, and in random order",
+    }
 
 
 def _scatter(inputs: list[ProfiledTensor], output: ProfiledTensor, *, is_nd: bool = False) -> Json:

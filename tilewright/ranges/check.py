@@ -77,7 +77,7 @@ class OperatorLinter:
 def _without_ranges(batch: Batch, folder: Path, chip: Chip | None) -> LintReport:
     finding = file_finding(folder / RANGES_NAMES[0], "is missing, so no shape was checked")
     command = f"tilewright ranges {shlex.quote(str(folder))} --chip {chip.name if chip else 'CHIP'}"
-    advice = f"`{command} --run-host` writes a first one."
+    advice = f"`{command} --run-host` writes a first version of this file."
     finding = finding.model_copy(update={"rule": UNCHECKED, "help": advice})
     if batch.problems:
         return LintReport(coverage=Coverage.of(0, 0, (), tuple(map(_as_gap, batch.problems))))
@@ -168,8 +168,8 @@ class _Run:
         values = {name: given[name] for name in _BUILD_VALUES if name in given}
         if len(values) < len(given):
             self._remarks.append(
-                "An operator's cases take no values from --value or tilewright.toml, except "
-                "autoSync. Their values come from the host, and from the ranges file."
+                "The cases of an operator ignore the values from --value and tilewright.toml, "
+                "except autoSync. Their values come from the host and from the ranges file."
             )
         keys, sources = self._file.keys, _sources(self._batch)
         return Inspector(
@@ -206,20 +206,28 @@ class _Run:
 
     def _name_what_is_left(self, sweep: Sweep, node: Node, label: str) -> None:
         if not sweep.sampled:
-            message = "no shape was checked: none meets `where` and fits in the chip's memory"
+            message = (
+                "no shape was checked, because none meets `where` and fits in the chip's memory"
+            )
             self._unchecked(node, label, "error", message, "Widen the ranges or the conditions.")
         elif not sweep.groups:
             said = commonest_refusal(each.case for each in sweep.sampled)
-            message = f"the host refused all {len(sweep.sampled)} shapes, most often with: {said}"
-            self._unchecked(node, label, "error", message, "Give shapes that the operator takes.")
+            message = (
+                f"the host refused all {len(sweep.sampled)} shapes; its most common message was: "
+                f"{said}"
+            )
+            self._unchecked(node, label, "error", message, "Give shapes that the operator accepts.")
         else:
             for choice, said in sweep.always_refused():
-                message = f"the host refused every shape with {choice}, most often with: {said}"
+                message = (
+                    f"the host refused every shape with {choice}; its most common message was: "
+                    f"{said}"
+                )
                 self._unchecked(node, label, "warning", message, "Remove that value.")
         if doubtful := sum(each.is_doubtful for each in sweep.sampled):
             message = (
-                f"{doubtful} shapes were not checked: the host refused them or failed, on a value "
-                "that stands in for the answer of the vendor's tiling helper"
+                f"{doubtful} shapes were not checked: the host refused them or failed, which may "
+                "be caused by our approximation of the vendor's tiling API"
             )
             self._unchecked(node, label, "warning", message, "")
         if left := len(sweep.groups_left):

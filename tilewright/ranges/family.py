@@ -37,7 +37,7 @@ class Family:
         self._given = {**shared, **entry.symbols}
         for name, given in self._given.items():
             if not name.isidentifier():
-                raise InputError(f"symbols.{name}", "a name has only letters, digits and _")
+                raise InputError(f"symbols.{name}", "a name can have only letters, digits and _")
             self._check_ends(f"symbols.{name}", given)
         self._derived = derived_values("symbols", self._given)
         self._parts: dict[str, _Fill] = {"inputs": self._arguments("inputs", entry.inputs)}

@@ -109,7 +109,7 @@ class RangesFile:
             return [WrittenCase(Case.model_validate(node.value), node, label)]
         file = (Path(self.path).parent / node.value).absolute()
         if not os.path.isfile(file):  # noqa: PTH113
-            raise InputError("cases", f"there is no file {node.value} beside this one")
+            raise InputError("cases", f"there is no file {node.value} in the folder of this file")
         with file_errors():
             cases = read_cases(file)
         return [
@@ -132,13 +132,16 @@ class RangesFile:
     def _refuse_unused(self, symbols: dict[str, Any], used: set[str], node: Node) -> None:
         """Its author believes that it varies."""
         for name in (name for name in symbols if name not in used):
-            message = "is not used; name it in a shape, a dtype or an attribute, or remove it"
+            message = "is not used; use it in a shape, a dtype or an attribute, or remove it"
             self.problems += self.refusals(InputError(f"symbols.{name}", message), node)
 
 
 def _only(roots: list[Node]) -> Node:
     if len(roots) > 1:
-        raise DocumentError("is a second document; list several under `entries`", roots[1].start)
+        raise DocumentError(
+            "is a second YAML document; list several entries under `entries` instead",
+            roots[1].start,
+        )
     if not roots:
         raise DocumentError(f"is empty; {_EXPECTED}", 0)
     if not isinstance(roots[0].value, dict):

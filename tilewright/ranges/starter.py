@@ -119,7 +119,7 @@ def _tensor(parameter: Parameter, axes: Axes, family: list[int]) -> str:
 def _doubts(definition: OpDef, guesses: list[Guess], left_out: list[list[int]]) -> Iterator[str]:
     for number, guess in enumerate(guesses, 1):
         if guess.doubt:
-            yield f"The host accepts no guess for entry {number}: {guess.doubt}"
+            yield f"The host accepts none of the guessed shapes for entry {number}: {guess.doubt}"
     if any(guess.outputs for guess in guesses):
         yield "InferShape does not give the outputs, so their shapes are guesses too."
     for parameter in definition.inputs:

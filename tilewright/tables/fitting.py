@@ -32,11 +32,15 @@ _WEIGHT_OF_SQUARE = 4
 class Loss(Model):
     """Predicted time above that of a search for each shape. A shape not sampled may lose more."""
 
-    shapes: int = Field(description="Sampled, the corners of the range included.")
+    shapes: int = Field(
+        description="The number of sampled shapes, including the corners of the range."
+    )
     worst_percent: float
     worst_at: dict[str, int]
-    unseen_shapes: int = Field(description="Drawn after the table was fitted.")
-    mean_percent: float = Field(description="Over the unseen shapes.")
+    unseen_shapes: int = Field(
+        description="The number of shapes that were sampled after the table was fitted."
+    )
+    mean_percent: float = Field(description="The mean loss over the unseen shapes.")
 
 
 @dataclass(frozen=True)
@@ -87,15 +91,15 @@ def _check_supported(chip: Chip, workload: DynamicWorkload) -> None:
     if not chip.has("data_copy_pad") and not workload.largest.on_cube():
         raise InputError(
             "chip",
-            f"{chip.title} lacks DataCopyPad, so what is legal depends on each shape's tails; "
-            "it has tables for matmul only",
+            f"{chip.title} has no DataCopyPad, so the legal tilings depend on the tail blocks of "
+            "each shape; it has tables for matmul only",
         )
     smallest = workload.at(workload.lows)
     if len(smallest.default_view()) != len(workload.largest.default_view()):
         raise InputError(
             "workload.shape",
-            f"{smallest.op} is another kernel when the axes before `axis` are all 1; "
-            "start one of their ranges at 2",
+            f"{smallest.op} uses a different kernel when the axes before `axis` are all 1; start "
+            "one of their ranges at 2",
         )
 
 
@@ -113,7 +117,9 @@ def _fit(
     recipes = Pool(chip, workload, nest).recipes(winners)
     lows, highs = workload.view(workload.lows), workload.view(workload.highs)
     if not any(recipe.accepts(lows) and recipe.accepts(highs) for recipe in recipes):
-        raise InputError("workload", "no one tiling is legal over the whole range; narrow it")
+        raise InputError(
+            "workload", "no single tiling is legal over the whole range; use a smaller range"
+        )
     costs = np.array([_costs(chip, nest, view, each, recipes) for view, each in views.items()])
     buckets = Splitter(list(views), recipes, costs).buckets(lows, highs, most)
     return FittedTable(chip, workload, nest, buckets)

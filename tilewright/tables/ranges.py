@@ -20,19 +20,19 @@ Sizes = tuple[int, ...]
 """One value for each dynamic size, in order."""
 
 _COUNTS = ("batch", "m", "n", "k", "indices")
-_NO_PRODUCT = "its view is no product of its sizes"
+_NO_PRODUCT = "the shape that its kernel iterates over is not a product of its sizes"
 _REFUSED_OPS = {
     "cat": _NO_PRODUCT,
     "pad": _NO_PRODUCT,
     "slice": _NO_PRODUCT,
-    "rope": "the shapes of its key and its tables do not follow the ranges",
+    "rope": "the shapes of its key, cos and sin cannot change with the ranges",
     "attention": "a table has no fields for its blocks; ask for a recommendation for each shape",
     "grouped_matmul": "its tiling depends on the size of every group",
 }
 _REFUSED_KEYS = {
-    "strides": "a window's strides hold for one shape only",
+    "strides": "the strides of a window are valid for one shape only",
     **dict.fromkeys(("dequant", "b_dtype", "epilogue"), "tables cover only the plain matmul"),
-    "shared": "the core count is part of what a shared load means",
+    "shared": "the number of cores is a part of the definition of a shared load",
 }
 
 
@@ -151,7 +151,8 @@ class DynamicWorkload(RangedWorkload):
         super().__init__(given)
         if not self.sizes:
             raise InputError(
-                "workload", "no size is a range; write one like 1..4096, or ask to recommend"
+                "workload",
+                "no size is a range; write one like 1..4096, or use `recommend` for one shape",
             )
         self.at(self.lows)
         self.largest = self.at(self.highs)
@@ -175,7 +176,9 @@ class DynamicWorkload(RangedWorkload):
         try:
             bumped = [self.at((*twos[:i], 3, *twos[i + 1 :])).views()[0] for i in range(len(twos))]
         except ValueError:
-            raise InputError("workload.shape", "an axis that is halved cannot be a range") from None
+            raise InputError(
+                "workload.shape", "an axis that is split into two halves cannot be a range"
+            ) from None
         axes = []
         for axis, length in enumerate(view):
             sizes = tuple(i for i, other in enumerate(bumped) if other[axis] != length)
@@ -197,7 +200,7 @@ def _check_supported(given: Mapping[str, Any]) -> None:
         raise InputError("workload.op", f"{op} has no table: {_REFUSED_OPS[op]}")
     for key, why in _REFUSED_KEYS.items():
         if given.get(key):
-            raise InputError(f"workload.{key}", f"a table cannot take it: {why}")
+            raise InputError(f"workload.{key}", f"is not supported in a table: {why}")
 
 
 def _axes_of(field: str, shape: Any, least: int) -> list[int | range]:
@@ -217,12 +220,12 @@ def _size_of(field: str, text: str, least: int) -> int | range:
     """A range's candidates start with its first two values, and end with its last."""
     values = [value for value in candidates(field, text) if type(value) is int]
     if not values or re.search("[,;、]", unicodedata.normalize("NFKC", text)):
-        raise InputError(field, f"{text[:60]!r} is no whole number, nor a range like 1..4096:64")
+        raise InputError(field, f"{text[:60]!r} is not a whole number or a range like 1..4096:64")
     if len(values) == 1:
         return values[0]
     if values[0] < least:
         raise InputError(
-            field, f"the range {text!r} starts at {values[0]}; the least size is {least}"
+            field, f"the range {text!r} starts at {values[0]}; the minimum size is {least}"
         )
     step = values[1] - values[0]
     return range(values[0] or step, values[-1] + 1, step)

@@ -9,19 +9,21 @@ from app.cli.options import ForceOption, Format, FormatOption, local_chip, print
 
 
 def bench(
-    folder: Annotated[Path, typer.Argument(help="Where the suite goes.")],
+    folder: Annotated[Path, typer.Argument(help="The folder for the benchmark suite.")],
     chip: Annotated[
-        str | None, typer.Option(envvar="TILEWRIGHT_CHIP", help="Such as 910b2 or 950pr.")
+        str | None, typer.Option(envvar="TILEWRIGHT_CHIP", help="The chip, such as 910b2 or 950pr.")
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Only what best pins down the constants.")
+        bool, typer.Option("--quick", help="Write only the benchmarks that help calibration most.")
     ] = False,
     only: Annotated[
         list[str] | None,
-        typer.Option(help="copy, vector, reduce, stride, indexed, pipeline or cube."),
+        typer.Option(
+            help="Write only this family: copy, vector, reduce, stride, indexed, pipeline or cube."
+        ),
     ] = None,
     collect: Annotated[
-        bool, typer.Option("--collect", help="Gather the suite's profiles into runs.jsonl.")
+        bool, typer.Option("--collect", help="Read the suite's profiles, and write runs.jsonl.")
     ] = False,
     force: ForceOption = False,
     output: FormatOption = Format.TEXT,

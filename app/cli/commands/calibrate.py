@@ -17,10 +17,14 @@ from app.cli.options import (
 
 
 def calibrate(
-    runs: Annotated[list[Path], typer.Argument(help="Measured runs, one JSON object a line.")],
+    runs: Annotated[
+        list[Path],
+        typer.Argument(help="Files of measured runs, with one JSON object on each line."),
+    ],
     chip: ChipOption,
     out: Annotated[
-        Path, typer.Option(help="The profile to write, as DIR/NAME.toml. The chip is called NAME.")
+        Path,
+        typer.Option(help="The chip profile to write, as DIR/NAME.toml. The chip is called NAME."),
     ],
     run_host: RunHostOption = False,
     force: ForceOption = False,

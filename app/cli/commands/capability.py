@@ -11,7 +11,8 @@ from app.cli.options import ChipOption, ForceOption, Format, FormatOption, local
 def capability(
     chip: ChipOption,
     runs: Annotated[
-        list[Path] | None, typer.Option(help="Runs from bench. Figures without one are predicted.")
+        list[Path] | None,
+        typer.Option(help="Measured runs from `bench`. A figure that has no run is predicted."),
     ] = None,
     plots: Annotated[
         Path | None, typer.Option(help="Write bandwidth.png and roofline.png to this folder.")
@@ -19,7 +20,7 @@ def capability(
     force: ForceOption = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Show what a card can do, each figure marked as measured or predicted."""
+    """Show a card's bandwidth and compute rates, each marked as measured or predicted."""
     from app.cli.hardware_views import show_capability
     from cost_model.errors import InputError
     from tilewright.hardware import capability_of, check_plots_output, read_runs

@@ -27,22 +27,52 @@ class Language(StrEnum):
 def copy(
     chip: ChipOption,
     dtype: DTypeOption,
-    shape: Annotated[str, typer.Option(help="Of the GM tensor, such as 1024,1000.")],
-    src: Annotated[str | None, typer.Option(help="gm (default), remote_gm, ub or l1.")] = None,
-    dst: Annotated[str | None, typer.Option(help="ub (default), l1, gm or remote_gm.")] = None,
-    start: Annotated[str | None, typer.Option(help="The window's first element.")] = None,
-    extent: Annotated[str | None, typer.Option(help="Elements taken on each axis.")] = None,
-    step: Annotated[str | None, typer.Option(help="As in a numpy slice.")] = None,
-    perm: Annotated[str | None, typer.Option(help="The local order of the axes.")] = None,
-    broadcast_to: Annotated[str | None, typer.Option(help="The shape to repeat it to.")] = None,
-    pad_before: Annotated[str | None, typer.Option(help="Elements on each local axis.")] = None,
-    pad_after: Annotated[str | None, typer.Option(help="Elements on each local axis.")] = None,
-    pad_value: Annotated[str | None, typer.Option(help="0 by default.")] = None,
-    pad_mode: Annotated[str | None, typer.Option(help="constant (default) or nearest.")] = None,
-    layout: Annotated[str | None, typer.Option(help="nd (default) or nz.")] = None,
-    nz_c0_stride: Annotated[int | None, typer.Option(help="Blocks between NZ groups.")] = None,
-    local_strides: Annotated[str | None, typer.Option(help="Pin the local layout.")] = None,
-    split: Annotated[bool, typer.Option("--split", help="Move a large window in chunks.")] = False,
+    shape: Annotated[str, typer.Option(help="The shape of the GM tensor, such as 1024,1000.")],
+    src: Annotated[
+        str | None, typer.Option(help="The source: gm (default), remote_gm, ub or l1.")
+    ] = None,
+    dst: Annotated[
+        str | None, typer.Option(help="The destination: ub (default), l1, gm or remote_gm.")
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option(help="The index of the window's first element.")
+    ] = None,
+    extent: Annotated[
+        str | None, typer.Option(help="The number of elements to copy on each axis.")
+    ] = None,
+    step: Annotated[
+        str | None, typer.Option(help="The step on each axis, as in a numpy slice.")
+    ] = None,
+    perm: Annotated[
+        str | None, typer.Option(help="The order of the axes in the local buffer.")
+    ] = None,
+    broadcast_to: Annotated[
+        str | None, typer.Option(help="The shape to broadcast the window to.")
+    ] = None,
+    pad_before: Annotated[
+        str | None, typer.Option(help="Elements of padding after each local axis.")
+    ] = None,
+    pad_after: Annotated[
+        str | None, typer.Option(help="Elements of padding after each local axis.")
+    ] = None,
+    pad_value: Annotated[
+        str | None, typer.Option(help="The value of the padding. Default: 0.")
+    ] = None,
+    pad_mode: Annotated[
+        str | None, typer.Option(help="The kind of padding: constant (default) or nearest.")
+    ] = None,
+    layout: Annotated[
+        str | None, typer.Option(help="The local format: nd (default) or nz.")
+    ] = None,
+    nz_c0_stride: Annotated[
+        int | None, typer.Option(help="The stride between NZ column groups, in blocks.")
+    ] = None,
+    local_strides: Annotated[
+        str | None, typer.Option(help="The strides that the local buffer must have, in elements.")
+    ] = None,
+    split: Annotated[
+        bool, typer.Option("--split", help="Copy a large window in several chunks.")
+    ] = False,
     link: LinkOption = None,
     language: Annotated[Language, typer.Option(case_sensitive=False)] = Language.ASCEND_C,
     output: FormatOption = Format.TEXT,

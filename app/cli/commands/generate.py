@@ -33,16 +33,23 @@ def generate(
         Path | None,
         typer.Option("--out", "-o", help="Write the project here, instead of printing the kernel."),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace files whose content is different.")
+    ] = False,
     project: Annotated[
         Project,
         typer.Option(
             case_sensitive=False,
-            help="operator: with op_host and a PyTorch binding, for ranges such as 1..8192,4096.",
+            help="`operator` writes an operator with op_host and a PyTorch binding, for ranges "
+            "of shapes such as 1..8192,4096.",
         ),
     ] = Project.KERNEL,
-    name: Annotated[str | None, typer.Option(help="Of the operator. Default: OP_custom.")] = None,
-    language: Annotated[str, typer.Option(help="Only ascendc.")] = "ascendc",
+    name: Annotated[
+        str | None, typer.Option(help="The name of the operator. Default: OP_custom.")
+    ] = None,
+    language: Annotated[
+        str, typer.Option(help="The language. Only ascendc is supported.")
+    ] = "ascendc",
     server: ServerOption = None,
     output: FormatOption = Format.TEXT,
     show_program: ShowProgramOption = False,
@@ -55,7 +62,7 @@ def generate(
         _generate_operator(chip, workload, fixed, name, out, output, force=force)
         return
     if name is not None:
-        raise ValueError("--name: only an operator has one; add --project operator")
+        raise ValueError("--name: only an operator project has a name; add --project operator")
     for key in ("shape", "m"):
         if ".." in str(workload.get(key, "")):
             raise ValueError(f"{key}: a kernel has one shape; for ranges add --project operator")

@@ -56,11 +56,16 @@ def inspect(
     op: OpOption = None,
     values: ValuesOption = None,
     save: Annotated[
-        Path | None, option("--save", "FILE", "Save the cases with what the host decided.")
+        Path | None,
+        option("--save", "FILE", "Save the cases, with the results of the tiling function."),
     ] = None,
     workload: Annotated[
         str | None,
-        option("--workload", "OP", "Compare with our best tiling of an op, a formula or JSON."),
+        option(
+            "--workload",
+            "OP",
+            "Compare with our best tiling for this workload: an op, a formula or JSON.",
+        ),
     ] = None,
     trace: Annotated[
         Path | None, option("--trace", "FILE", "Save the timelines as a Chrome trace.")
@@ -74,7 +79,7 @@ def inspect(
     server: ServerOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Show what an operator's host decides for a shape, and what its kernel then does."""
+    """Show an operator's TilingData, findings and predicted time for a shape."""
     from app.cli.inspect_requests import given_cases, inspect_remotely, naming_places, recommender
     from app.cli.inspect_views import show_inspection
     from tilewright.files import check_distinct

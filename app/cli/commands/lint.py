@@ -31,52 +31,83 @@ def lint(
     chip: Annotated[
         str | None,
         _option(
-            "--chip", "CHIP", "For source, and entries that name none.", envvar="TILEWRIGHT_CHIP"
+            "--chip",
+            "CHIP",
+            "The chip for kernel source, and for entries that name no chip.",
+            envvar="TILEWRIGHT_CHIP",
         ),
     ] = None,
     values: Annotated[
         list[str] | None,
-        _option("--value", "NAME=VALUE", "For source: a number, a type, 1,2,8 or 1..4096."),
+        _option(
+            "--value",
+            "NAME=VALUE",
+            "A run-time value for kernel source: a number, a type, a list (1,2,8) or a range "
+            "(1..4096).",
+        ),
     ] = None,
     output: Annotated[ReportFormat, Option("--format", case_sensitive=False)] = ReportFormat.TEXT,
     show_notes: ShowNotesOption = False,
     select: Annotated[
-        list[str] | None, _option("--select", "RULES", "Only these rules, or error, warning, note.")
+        list[str] | None,
+        _option("--select", "RULES", "Check only these rules or levels (error, warning, note)."),
     ] = None,
-    ignore: Annotated[list[str] | None, _option("--ignore", "RULES", "Not these rules.")] = None,
+    ignore: Annotated[
+        list[str] | None, _option("--ignore", "RULES", "Do not check these rules.")
+    ] = None,
     fail_on: Annotated[
-        str | None, _option("--fail-on", "LEVEL", "error (the default), warning, note or never.")
+        str | None,
+        _option(
+            "--fail-on",
+            "LEVEL",
+            "The lowest level that fails the run: error (default), warning, note or never.",
+        ),
     ] = None,
     fail_on_incomplete: Annotated[
         bool, Option("--fail-on-incomplete", help="Fail if some code or shapes were not checked.")
     ] = False,
     run_host: Annotated[
         bool,
-        Option("--run-host", help="Compile and run each operator's op_host, over its ranges file."),
+        Option(
+            "--run-host",
+            help="Compile each operator's op_host, and run it for the shapes in its ranges file.",
+        ),
     ] = False,
     max_slowdown: Annotated[
         str | None,
-        _option("--max-slowdown", "PERCENT", "Fail a tiling this much slower than the best."),
+        _option(
+            "--max-slowdown",
+            "PERCENT",
+            "Fail if a tiling is more than this much slower than the best.",
+        ),
     ] = None,
     min_saving: Annotated[
-        str | None, _option("--min-saving", "PERCENT", "The least saving worth a warning (5).")
+        str | None,
+        _option("--min-saving", "PERCENT", "The smallest saving that gives a warning. Default: 5."),
     ] = None,
     baseline: Annotated[
-        Path | None, _option("--baseline", "FILE", "Leave out the findings recorded here.")
+        Path | None,
+        _option("--baseline", "FILE", "Do not report the findings that this file records."),
     ] = None,
     write_baseline: Annotated[
-        Path | None, _option("--write-baseline", "FILE", "Record today's findings, and pass.")
+        Path | None,
+        _option(
+            "--write-baseline", "FILE", "Record the current findings in this file, and do not fail."
+        ),
     ] = None,
     force: ForceOption = False,
     fix: Annotated[bool, Option("--fix", help="Apply the safe fixes.")] = False,
-    diff: Annotated[bool, Option("--diff", help="Print the fixes; write nothing.")] = False,
-    unsafe: Annotated[bool, Option("--unsafe-fixes", help="Take the unsafe ones too.")] = False,
+    diff: Annotated[bool, Option("--diff", help="Print the fixes, and change no file.")] = False,
+    unsafe: Annotated[bool, Option("--unsafe-fixes", help="Include the unsafe fixes too.")] = False,
     config: Annotated[
-        Path | None, _option("--config", "FILE", "In place of the nearest tilewright.toml.")
+        Path | None,
+        _option(
+            "--config", "FILE", "Use this settings file instead of the nearest tilewright.toml."
+        ),
     ] = None,
     server: ServerOption = None,
 ) -> None:
-    """Check tiling files, Ascend C source and operators for faults and for lost speed."""
+    """Check tiling files, Ascend C source and operators for errors and performance problems."""
     from app.cli import lint_endings
     from app.cli.lint_checkers import checker
     from tilewright.linter import (

@@ -42,24 +42,32 @@ def optimize(
         list[str] | None,
         Option(
             metavar="NAME=VALUES",
-            help="A constant with its values: A,B or LOW..HIGH[:STEP]. Default: the likely ones.",
+            help="A constant to vary, with its values: A,B or LOW..HIGH[:STEP]. Default: the "
+            "constants that seem to set the tiling.",
         ),
     ] = None,
     trials: Annotated[
-        int, Option(min=1, max=MAX_TRIALS, help="In the study, in all.")
+        int, Option(min=1, max=MAX_TRIALS, help="The total number of trials in the study.")
     ] = DEFAULT_TRIALS,
-    seed: Annotated[int, Option(min=0, help="Of the sampler.")] = 0,
+    seed: Annotated[int, Option(min=0, help="The random seed of the sampler.")] = 0,
     study: Annotated[
-        str | None, Option(metavar="FILE", help="Keep the trials here, and resume from them.")
+        str | None,
+        Option(metavar="FILE", help="Store the trials in this file, and resume from them."),
     ] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write the diff here too.")] = None,
-    apply: Annotated[bool, Option("--apply", help="Change the operator's files.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the diff to this file.")
+    ] = None,
+    apply: Annotated[
+        bool, Option("--apply", help="Apply the diff to the operator's files.")
+    ] = False,
     force: ForceOption = False,
     include_dirs: IncludeOption = None,
     defines: DefinesOption = None,
     op: OpOption = None,
     values: ValuesOption = None,
-    quiet: Annotated[bool, Option("--quiet", "-q", help="Print no line for each trial.")] = False,
+    quiet: Annotated[
+        bool, Option("--quiet", "-q", help="Do not print a line for each trial.")
+    ] = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Search an operator's constants for the values that make its cases fastest."""

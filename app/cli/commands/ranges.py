@@ -31,7 +31,8 @@ def ranges(
     defines: DefinesOption = None,
     op: OpOption = None,
     out: Annotated[
-        Path | None, Option(help="In place of tilewright-ranges.yaml in the operator's folder.")
+        Path | None,
+        Option(help="The file to write. Default: tilewright-ranges.yaml in the operator's folder."),
     ] = None,
     force: ForceOption = False,
     output: FormatOption = Format.TEXT,
@@ -45,7 +46,7 @@ def ranges(
     from tilewright.ranges import starter_file
 
     if not run_host:
-        raise ValueError("the OpDef is read by compiling and running op_host; add --run-host")
+        raise ValueError("reading the OpDef needs op_host to be compiled and run; add --run-host")
     folder = read_operator(path).folder
     out = out or next(iter(ranges_files(folder)), folder / RANGES_NAMES[0])
     check_output(out, "empty", lambda _: False, force=force)

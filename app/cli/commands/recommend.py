@@ -25,7 +25,8 @@ def recommend(
     chip: Annotated[
         str | None,
         typer.Option(
-            envvar="TILEWRIGHT_CHIP", help="Such as 910b2 or 950pr, or a chip profile file."
+            envvar="TILEWRIGHT_CHIP",
+            help="The chip, such as 910b2 or 950pr, or a chip profile file.",
         ),
     ] = None,
     source: Annotated[
@@ -33,7 +34,8 @@ def recommend(
         typer.Option(
             "--from",
             allow_dash=True,
-            help="Answer each row of this JSON Lines or CSV file. Other options fill its gaps.",
+            help="Recommend a tiling for each row of this JSON Lines or CSV file. The other "
+            "options give the values that a row does not have.",
         ),
     ] = None,
     encoding: EncodingOption = "utf-8",
@@ -50,13 +52,15 @@ def recommend(
     body = {"chip": chip, "workload": workload, "fixed": fixed}
     if source is None:
         if chip is None:
-            raise ValueError("--chip is missing; give one, such as 910b2 (`tilewright chips`)")
+            raise ValueError(
+                "--chip is missing; give a chip such as 910b2 (`tilewright chips` lists them)"
+            )
         _recommend_one(body, save, force, server, output, show_program)
         return
     if save:
-        raise ValueError("--save writes one tiling, so it cannot go with --from")
+        raise ValueError("--save writes one tiling, so it cannot be combined with --from")
     if show_program:
-        raise ValueError("--show-program prints one program, so it cannot go with --from")
+        raise ValueError("--show-program prints one program, so it cannot be combined with --from")
     from app.cli.batches import recommend_from
 
     if not recommend_from(source, encoding, body, server, output):

@@ -28,13 +28,21 @@ def review(
     ],
     chip: ChipOption,
     cache: Annotated[
-        Cache, typer.Option(case_sensitive=False, help="Whether inputs are taken to be in L2.")
+        Cache,
+        typer.Option(
+            case_sensitive=False,
+            help="Assume that the inputs are in L2 (warm), or that they are not (cold).",
+        ),
     ] = Cache.COLD,
     workload: Annotated[
-        str | None, typer.Option(help="As JSON: what the profile's only kernel does.")
+        str | None, typer.Option(help="The workload of the profile's only kernel, as JSON.")
     ] = None,
     max_searches: Annotated[
-        int, typer.Option(min=0, help="Distinct workloads to search, longest first.")
+        int,
+        typer.Option(
+            min=0,
+            help="The largest number of different workloads to search. The longest come first.",
+        ),
     ] = DEFAULT_SEARCHES,
     operators: Annotated[
         list[str] | None,
@@ -44,7 +52,10 @@ def review(
     ] = None,
     run_host: RunHostOption = False,
     trials: Annotated[
-        int, typer.Option(min=0, max=MAX_TRIALS, help="Of `optimize`, for each --operator.")
+        int,
+        typer.Option(
+            min=0, max=MAX_TRIALS, help="The number of `optimize` trials for each --operator."
+        ),
     ] = DEFAULT_REVIEW_TRIALS,
     encoding: EncodingOption = "utf-8",
     output: Annotated[

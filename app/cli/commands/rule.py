@@ -12,7 +12,9 @@ from app.cli.options import Format, FormatOption
 
 
 def rule(
-    name: Annotated[str | None, typer.Argument(help="Leave out to list every rule.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="The rule to explain. Leave it out to list every rule.")
+    ] = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Explain a lint rule, or list them all."""

@@ -25,29 +25,47 @@ def _setting(name: str, text: str, **more: Any) -> Any:
 
 def serve(
     host: Annotated[str, _setting("host", "The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, _setting("port", "0 picks a free one.", min=0, max=65535)] = 8000,
-    workers: Annotated[int, _setting("workers", "Processes that search.", min=1, max=256)] = 1,
+    port: Annotated[
+        int,
+        _setting("port", "The port to listen on. With 0, a free port is chosen.", min=0, max=65535),
+    ] = 8000,
+    workers: Annotated[
+        int, _setting("workers", "The number of worker processes.", min=1, max=256)
+    ] = 1,
     chips: Annotated[
         Path | None, _setting("chips", "A folder of chip profiles.", exists=True, file_okay=False)
     ] = None,
     token: Annotated[str | None, _setting("token", "Require this bearer token.")] = None,
     cors_origins: Annotated[
-        str, _setting("cors-origins", "Web origins that may call, separated by commas.")
+        str,
+        _setting("cors-origins", "The web origins that may call the service, separated by commas."),
     ] = "",
-    queue: Annotated[int, _setting("queue", "Requests that may wait.", min=0)] = DEFAULT_QUEUE,
+    queue: Annotated[
+        int, _setting("queue", "The number of requests that may wait.", min=0)
+    ] = DEFAULT_QUEUE,
     deadline_s: Annotated[
-        float, _setting("deadline-s", "Seconds that a request may take.", min=0.001, max=86400)
+        float,
+        _setting("deadline-s", "The time limit for one request, in seconds.", min=0.001, max=86400),
     ] = DEFAULT_DEADLINE_S,
     cache_mib: Annotated[
-        int, _setting("cache-mib", "Memory for replies; 0 keeps none.", min=0)
+        int,
+        _setting(
+            "cache-mib", "The memory for cached replies, in MiB. 0 turns the cache off.", min=0
+        ),
     ] = DEFAULT_CACHE_MIB,
     log_level: Annotated[
-        LogLevel, _setting("log-level", "debug adds health checks.", case_sensitive=False)
+        LogLevel,
+        _setting(
+            "log-level", "How much to log. `debug` also logs health checks.", case_sensitive=False
+        ),
     ] = LogLevel.INFO,
     output: Annotated[
         Format,
         typer.Option(
-            "--format", envvar="TILEWRIGHT_LOG_FORMAT", help="Of the log.", case_sensitive=False
+            "--format",
+            envvar="TILEWRIGHT_LOG_FORMAT",
+            help="The format of the log.",
+            case_sensitive=False,
         ),
     ] = Format.TEXT,
 ) -> None:
@@ -76,5 +94,7 @@ def _origin(text: str) -> str:
     """As a browser sends it; anything else would silently never match."""
     origin = text.lower().removesuffix("/")
     if not re.fullmatch(r"\*|[a-z][\w+.-]*://[^/]+", origin):
-        raise ValueError(f"--cors-origins: {text!r} is no origin; write it like https://ci.example")
+        raise ValueError(
+            f"--cors-origins: {text!r} is not an origin; write it like https://ci.example"
+        )
     return origin

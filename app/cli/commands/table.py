@@ -18,13 +18,17 @@ def table(
     chip: ChipOption,
     out: Annotated[Path | None, typer.Option(help="Write the header to this file.")] = None,
     name: Annotated[
-        str | None, typer.Option(help="The namespace is NAME_tiling. Default: the operator.")
+        str | None,
+        typer.Option(help="The C++ namespace is NAME_tiling. Default: the name of the op."),
     ] = None,
     buckets: Annotated[
-        int, typer.Option(min=1, max=MAX_BUCKETS, help="At most this many.")
+        int, typer.Option(min=1, max=MAX_BUCKETS, help="The largest number of buckets.")
     ] = DEFAULT_BUCKETS,
     samples: Annotated[
-        int, typer.Option(min=2, max=MAX_SAMPLES, help="Shapes to search and fit on.")
+        int,
+        typer.Option(
+            min=2, max=MAX_SAMPLES, help="The number of shapes that are searched to fit the table."
+        ),
     ] = DEFAULT_SAMPLES,
     force: ForceOption = False,
     output: FormatOption = Format.TEXT,
@@ -49,9 +53,10 @@ def table(
     worst_at = ", ".join(f"{size} = {value}" for size, value in loss.worst_at.items())
     print(
         *reply.assumptions,
-        f"Buckets: {reply.buckets}. Predicted loss against a search for each shape:",
+        f"Buckets: {reply.buckets}. Predicted slowdown, compared with a search for each shape:",
         f"  worst {loss.worst_percent:.1f}% over the {loss.shapes} shapes sampled, at {worst_at}",
-        f"  mean {loss.mean_percent:.1f}% over {loss.unseen_shapes} that it was not fitted on",
+        f"  mean {loss.mean_percent:.1f}% over {loss.unseen_shapes} other shapes, which were not "
+        "used to fit the table",
         sep="\n",
         file=sys.stderr,
     )

@@ -19,12 +19,20 @@ from app.cli.options import (
 
 
 def trace(
-    api: Annotated[str, typer.Argument(help="Such as DataCopyPad or 'DataCopy(Nd2NzParams)'.")],
-    fields: Annotated[list[str], typer.Argument(help="Such as blockLen=47 or loopSize=[8,2].")],
+    api: Annotated[
+        str, typer.Argument(help="The copy API, such as DataCopyPad or 'DataCopy(Nd2NzParams)'.")
+    ],
+    fields: Annotated[
+        list[str], typer.Argument(help="Its parameters, such as blockLen=47 or loopSize=[8,2].")
+    ],
     chip: ChipOption,
     dtype: DTypeOption,
-    src: Annotated[str | None, typer.Option(help="gm (default), ub, l1 or l0c.")] = None,
-    dst: Annotated[str | None, typer.Option(help="ub for a load (default), or another.")] = None,
+    src: Annotated[
+        str | None, typer.Option(help="The source memory: gm (default), ub, l1 or l0c.")
+    ] = None,
+    dst: Annotated[
+        str | None, typer.Option(help="The destination memory. Default for a load: ub.")
+    ] = None,
     link: LinkOption = None,
     output: FormatOption = Format.TEXT,
     server: ServerOption = None,

@@ -18,23 +18,30 @@ def tune(
         str,
         typer.Option(
             metavar="COMMAND",
-            help="Measures one tiling and prints time_us=NUMBER. It may hold {tiling_file}, "
-            "{tiling}, {profile_dir} and a tiling's keys, such as {tile} and {cores}.",
+            help="A command that measures one tiling and prints time_us=NUMBER. It may contain "
+            "{tiling_file}, {tiling}, {profile_dir} and a tiling's keys, such as {tile} and "
+            "{cores}.",
         ),
     ],
-    trials: Annotated[int, typer.Option(min=1, max=1000, help="In the study, in all.")] = 12,
-    timeout: Annotated[float, typer.Option(min=0.001, max=1e6, help="Seconds per trial.")] = 600,
+    trials: Annotated[
+        int, typer.Option(min=1, max=1000, help="The total number of trials in the study.")
+    ] = 12,
+    timeout: Annotated[
+        float, typer.Option(min=0.001, max=1e6, help="The time limit for one trial, in seconds.")
+    ] = 600,
     study: Annotated[
         str, typer.Option(help="An Optuna journal file, or a database URL.")
     ] = "tilewright-study.log",
     save: Annotated[
-        Path | None, typer.Option(help="Write the best to this *.tiling.json or .yaml file.")
+        Path | None, typer.Option(help="Write the best tiling to this *.tiling.json or .yaml file.")
     ] = None,
-    runs: Annotated[Path | None, typer.Option(help="Add the trials here, for calibrate.")] = None,
+    runs: Annotated[
+        Path | None, typer.Option(help="Add the trials to this file of runs, for `calibrate`.")
+    ] = None,
     force: ForceOption = False,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Find the best tiling by measuring a few on your own card."""
+    """Find the best tiling by measuring a few tilings on your own card."""
     from app.cli.hardware_views import show_tuning
     from app.cli.tables import with_progress
     from app.process import hide_optuna_progress

@@ -16,7 +16,8 @@ export async function showCode(place, request, { copies, cube }, signal) {
   const open = place.querySelector("[aria-pressed=true]")?.textContent;
   fill(
     place,
-    kernel.faults && html("p", { class: "hint" }, "No whole kernel: ", prose(kernel.message)),
+    kernel.faults &&
+      html("p", { class: "hint" }, "No complete kernel can be generated: ", prose(kernel.message)),
     viewer(files, files.find((file) => file.path === open) ?? files[0]),
   );
 }

@@ -32,7 +32,7 @@ export function against(us, bestUs) {
 function describeCut({ tile, block_q, block_kv, pipeline_depth, single_core, base }) {
   if (tile) return `tile ${sizes(tile)}`;
   if (block_q) return `blocks of ${sizes([block_q, block_kv])}, depth ${pipeline_depth}`;
-  return `${sizes(single_core.slice(0, 2))} per item, base ${sizes(base)}`;
+  return `${sizes(single_core.slice(0, 2))} per work item, base ${sizes(base)}`;
 }
 
 export function describeTiling(tiling) {

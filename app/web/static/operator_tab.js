@@ -19,7 +19,7 @@ const CASES_FIELD = {
   name: "cases",
   wide: true,
   lines: 6,
-  hint: "With `host`. Save them with `tilewright inspect --run-host --save cases.jsonl`.",
+  hint: "Each needs `host`. Save them with `tilewright inspect --run-host --save cases.jsonl`.",
 };
 /** `files` is JSON: a list of `{path, text}`. `shown` is the number of a case. */
 const BLANK = { chip: DEFAULT_CHIP, files: "[]", cases: "", values: "", shown: "1" };
@@ -51,7 +51,10 @@ export class OperatorTab extends Tab {
   async #open(input) {
     const { files, cases } = await readChosen([...input.files]);
     input.value = "";
-    const opened = { ...(files.length && { files: JSON.stringify(files) }), ...(cases && { cases }) };
+    const opened = {
+      ...(files.length && { files: JSON.stringify(files) }),
+      ...(cases && { cases }),
+    };
     this.go({ ...this.state, ...opened, shown: "1" });
   }
 
@@ -128,4 +131,4 @@ function drawCase(report, notes, files) {
 }
 
 const describeTime = ({ bottleneck, floor_us }) =>
-  `Bottleneck: ${bottleneck.replace("_", " ")}. Its bytes alone need ${duration(floor_us)}.`;
+  `Bottleneck: ${bottleneck.replace("_", " ")}. The launch and moving its bytes need at least ${duration(floor_us)}.`;

@@ -4,7 +4,7 @@ import { button, fill, html, prose } from "./dom.js";
 import { against, describeTiling, duration, percent } from "./format.js";
 
 const EVIDENCE = {
-  measured: "backed by measured runs",
+  measured: "supported by measured runs",
   inferred: "inferred from similar runs",
   none: "no measurements: a rough guide",
 };
@@ -22,11 +22,11 @@ function yourTime(yours, best) {
       verdict,
       `. Bottleneck: ${bottleneck.replace("_", " ")}.`,
       Boolean(yours.tiling.l2_bypass) !== Boolean(best.tiling.l2_bypass) &&
-        " Only one of the two bypasses L2, which defers write-back. Compare the sustained times too.",
+        " Only one of the two bypasses L2, which delays write-back. Compare the sustained times too.",
     ]);
   }
   const words = yours
-    ? html("p", { class: "error" }, "This tiling cannot run. The reason is by its field.")
+    ? html("p", { class: "error" }, "This tiling cannot run. The reason is next to the field.")
     : html("p", { class: "hint" }, "Change the tile, cores or buffers under “What if” to compare.");
   return html("div", { id: "yours", class: "time empty" }, html("h3", {}, "Yours"), words);
 }
@@ -38,7 +38,11 @@ export function headline({ time_us, interval_us, evidence }) {
     "p",
     { class: "headline" },
     html("b", {}, duration(time_us)),
-    html("span", { title: "Meant to hold 80% of measured runs" }, `likely ${low} to ${high}`),
+    html(
+      "span",
+      { title: "This range should contain 80% of measured times" },
+      `likely ${low} to ${high}`,
+    ),
     html("span", { class: `badge ${evidence}` }, EVIDENCE[evidence]),
   );
 }
@@ -53,9 +57,14 @@ function time(id, title, { tiling, estimate }, verdict) {
       "p",
       { class: "sustained" },
       html("b", {}, duration(estimate.sustained_us)),
-      " sustained, when calls run back to back on fresh data.",
+      " sustained, for consecutive calls on new data.",
     ),
-    html("p", {}, verdict, ` It reaches ${percent(estimate.roofline.share_of_roof)} of the roof.`),
+    html(
+      "p",
+      {},
+      verdict,
+      ` It reaches ${percent(estimate.roofline.share_of_roof)} of the roofline limit.`,
+    ),
   );
 }
 

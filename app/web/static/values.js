@@ -5,7 +5,7 @@ import { Refusal } from "./service.js";
 export const VALUES_FIELD = {
   name: "values",
   wide: true,
-  hint: "Known only at run time: `rows=64; length=1..4096; T=half`.",
+  hint: "Values that are known only at run time: `rows=64; length=1..4096; T=half`.",
 };
 
 /** `a=1, b=2,4; c=1..9`: each value runs up to the next name. */

@@ -68,13 +68,13 @@ export function describeFollowers(asked, best, settled) {
   const words = Object.entries(changed).map(([key, value]) =>
     key === "ub_offsets" ? key : `${key} (now ${value})`,
   );
-  return words.length > 0 && `Also changed, to suit your edits: ${words.join(", ")}.`;
+  return words.length > 0 && `Also changed, to match your edits: ${words.join(", ")}.`;
 }
 
 export function buildTilingForm(form, fields, best, onEdit) {
   const main = (field) => MAIN.includes(field.name);
   const hints = {
-    tile: `Of the view ${best.view?.join(" × ")}.`,
+    tile: `The view is ${best.view?.join(" × ")}.`,
     cores: "",
     buffers: "",
     reduce_splits: "",

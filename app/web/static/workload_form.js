@@ -10,9 +10,9 @@ const AS_TYPED = {
   k_shape: { wide: true },
   cos_shape: { wide: true },
   scalars: { wide: true },
-  shapes: { wide: true, hint: "Separated by semicolons." },
+  shapes: { wide: true, hint: "Separate the shapes with semicolons." },
   formula: { wide: true, lines: 2, hint: "Each new name is an input." },
-  operands: { wide: true, hint: "Those of another shape or type: `w: 4096; y: int8`." },
+  operands: { wide: true, hint: "Inputs with another shape or type: `w: 4096; y: int8`." },
 };
 
 /** These mean the same for every operator that has them. */

@@ -146,17 +146,25 @@ def _explain(bursts: Bursts, call: PlannedCall, rows: Axis) -> str:
     if call.api != apis.PAD:
         text = f"DataCopy: bursts of {bursts.length} B are whole 32 B blocks."
     elif bursts.left or bursts.right:
-        text = f"DataCopyPad: it pads each burst of {bursts.length} B on the way."
+        text = f"DataCopyPad: it pads each burst of {bursts.length} B during the copy."
     elif bursts.length % BLOCK_BYTES:
         text = f"DataCopyPad: bursts of {bursts.length} B are not whole 32 B blocks."
     else:
-        text = "DataCopyPad: the GM gap is not 0 to 65535 whole blocks, as DataCopy needs."
+        text = (
+            "DataCopyPad: DataCopy needs a GM gap of 0 to 65535 whole blocks, and this gap is not."
+        )
     if "mode" in call.params:
         text += " Compact mode packs them in the buffer."
     if rows.count > MAX_BURSTS:
-        text += f" {rows.count} bursts are split at the limit of {MAX_BURSTS} per call."
+        text += (
+            f" The {rows.count} bursts are split into several calls, because the limit is "
+            f"{MAX_BURSTS} per call."
+        )
     if bursts.axes and rows is _ONCE:
-        text += " The gap between bursts fits no stride field, so a loop steps over it."
+        text += (
+            " The gap between bursts does not fit in a stride field, so a loop copies one burst "
+            "at a time."
+        )
     if "loop1Size" in call.params:
         text += " Loop mode repeats the call in hardware."
     return text

@@ -62,7 +62,7 @@ def _cheapest(route: Route, candidates: list[CopyOption], buffer_bytes: int) -> 
         for index, (candidate, time_us) in enumerate(zip(candidates, times_us, strict=True))
         if index != best
     )
-    verdict = f"The model gives it {times_us[best]:.3g} us, against {others}."
+    verdict = f"The model predicts {times_us[best]:.3g} us for it, against {others}."
     return replace(candidates[best], why=f"{candidates[best].why} {verdict}")
 
 

@@ -16,7 +16,9 @@ from cost_model.errors import InputError
 def chunk_routes(chip: Chip, window: Window) -> list[Route]:
     """The full chunks as one route with loops round it, then the smaller last ones if any."""
     if not window.can_split:
-        raise InputError("split", "cuts only a window with no NZ layout, padding or local_strides")
+        raise InputError(
+            "split", "can split only a window with no NZ layout, padding or local_strides"
+        )
     room = chip.arch.ub_usable_bytes if window.local == "ub" else chip.arch.l1_bytes
     size, extent, whole = window.element_bytes, window.extent, Route(chip, window)
 

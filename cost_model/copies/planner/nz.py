@@ -75,9 +75,15 @@ def _converted_on_the_way(route: Route) -> CopyOption | None:
         params = {field.name: value for field, value in zip(struct.fields, values, strict=True)}
         loops = [route.axis(a.size, size * a.gm_stride, size * a.local_stride) for a in outer]
         if call := route.call(api, params, window.offset_bytes, 0, loops):
-            why = f"{struct.name}: it makes NZ on the way, with zeros after the last column."
+            why = (
+                f"{struct.name}: it converts to NZ during the copy, with zeros after the last "
+                "column."
+            )
             if call_rows != rows:
-                why += f" A row pitch of {pitch} does not fit srcDValue, so each row is a call."
+                why += (
+                    f" A row pitch of {pitch} does not fit in srcDValue, so each row needs its "
+                    "own call."
+                )
             return CopyOption((call,), why)
     return None
 

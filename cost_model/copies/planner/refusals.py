@@ -37,8 +37,8 @@ def _check_path(route: Route) -> None:
     if (src == "gm") == (dst == "gm") or route.window.local not in ("ub", "l1"):
         raise InputError(
             "dst",
-            f"a plan moves a window between gm and ub or l1, not from {src} to {dst}. Plan a load "
-            "and a store, or have a call of your own checked by `trace`",
+            f"a plan moves a window between gm and ub or l1, not from {src} to {dst}. Plan a "
+            "load and a store, or check your own call with `trace`",
         )
     if not route.has(apis.BLOCKS):
         raise InputError(
@@ -50,9 +50,9 @@ def _check_apart(field: str, extent: tuple[int, ...], strides: tuple[int, ...]) 
     if not Grid(0, tuple(zip(extent, strides, strict=True))).is_nested(1):
         raise InputError(
             field,
-            f"strides {list(strides)} over {list(extent)} overlap or interleave, so a byte may be "
-            "written twice. Only a source may be broadcast, and each stride of a destination "
-            "must clear the smaller ones",
+            f"strides {list(strides)} over {list(extent)} overlap or interleave, so a byte may "
+            "be written twice. Only a source may be broadcast, and each stride of a destination "
+            "must be at least the span of the axes with smaller strides",
         )
 
 
@@ -63,7 +63,9 @@ def _check_nz(window: Window) -> None:
         raise InputError("layout", "NZ takes no padding or local_strides; use nz_c0_stride")
     if (window.nz_c0_stride or window.extent[-2]) < window.extent[-2]:
         problem = f"{window.nz_c0_stride} blocks would overlap the column groups"
-        raise InputError("nz_c0_stride", f"{problem}; the least is {window.extent[-2]}, the rows")
+        raise InputError(
+            "nz_c0_stride", f"{problem}; the minimum is {window.extent[-2]}, the number of rows"
+        )
 
 
 def _check_padding(route: Route) -> None:
@@ -73,7 +75,7 @@ def _check_padding(route: Route) -> None:
     if window.element_bytes == 8 and (window.pad_value or window.pad_mode == "nearest"):
         raise InputError("pad_value", f"{window.dtype} is padded only with the constant 0")
     if window.pad_mode == "nearest" and not route.has(apis.NDDMA):
-        problem = "nearest padding needs NDDMA, which only 950 has, into ub"
+        problem = "nearest padding needs NDDMA, which exists only on 950, for loads into ub"
         raise InputError("pad_mode", f"{problem}; pad with a constant, then copy the edges over it")
 
 
@@ -99,7 +101,8 @@ def no_legal_call(route: Route) -> InputError:
     if window.layout == "nz":
         if window.gm_strides[-1] != 1 and columns > 1:
             advice = (
-                "columns must be neighbours in GM (or rows, into l1 on 950); load it unpermuted"
+                "columns must be contiguous in GM (or rows, for a load into l1 on 950); load it "
+                "without a permutation"
             )
         else:
             advice = (
@@ -107,17 +110,22 @@ def no_legal_call(route: Route) -> InputError:
             )
         return InputError("layout", f"{title} cannot move this window as NZ: {advice}")
     if window.is_padded:
-        advice = f"pad by whole blocks ({per_block} elements) round rows of whole blocks, in ub"
+        advice = f"pad with whole blocks ({per_block} elements) around rows of whole blocks, in ub"
         if window.pad_mode == "nearest":
             advice = (
-                "NDDMA pads up to 255 elements a side, on the inner five axes, at steps above 0"
+                "NDDMA pads up to 255 elements on each side, on the inner five axes, and only "
+                "with positive steps"
             )
         elif window.local == "l1" and route.has(apis.PAD):
-            advice = f"into l1 it pads only the last axis, by up to {per_block} elements a side"
+            advice = (
+                f"a load into l1 pads only the last axis, by up to {per_block} elements on each "
+                "side"
+            )
         return InputError("pad_before", f"{title} cannot make this padding: {advice}")
     return InputError(
         "local_strides",
-        f"{list(window.local_strides or ())} start a burst off the 32 B grid of {window.local}, "
-        f"which {title} cannot do on this path. Make the stride between bursts a multiple of "
-        f"{per_block} elements, or leave local_strides out",
+        f"with {list(window.local_strides or ())}, a burst starts at an address in "
+        f"{window.local} that is not aligned to 32 B, which {title} cannot do on this path. Make "
+        f"the stride between bursts a multiple of {per_block} elements, or leave local_strides "
+        "out",
     )

@@ -99,4 +99,4 @@ def _with_nddma(route: Route, axes: list[PaddedAxis]) -> CopyOption | None:
     if not (call := route.call(apis.NDDMA, params, window.offset_bytes, 0, loops)):
         return None
     pads = ", and pads them" if window.is_padded else ""
-    return CopyOption((call,), f"NDDMA: one call walks {len(inner)} axes at any strides{pads}.")
+    return CopyOption((call,), f"NDDMA: one call copies {len(inner)} axes with any strides{pads}.")

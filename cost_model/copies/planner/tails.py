@@ -24,9 +24,9 @@ def plan_ragged_bursts(route: Route, bursts: Bursts) -> CopyOption | None:
         return None
     raise InputError(
         "extent",
-        f"{lacks}, so the least that it stores is 32 B, and a row of "
-        f"{min(bursts.length, row_bytes)} B would overwrite its neighbours. Store dense rows of at "
-        f"least {BLOCK_BYTES // window.element_bytes} elements: join contiguous axes into one, or "
+        f"{lacks}, so it stores at least 32 B, and a row of {min(bursts.length, row_bytes)} B "
+        "would overwrite its neighbours. Store dense rows of at least "
+        f"{BLOCK_BYTES // window.element_bytes} elements: merge contiguous axes into one, or "
         "load the neighbours too and store them back",
     )
 
@@ -45,9 +45,10 @@ def _roll_back(route: Route, bursts: Bursts, lacks: str) -> CopyOption | None:
     is_store = not route.window.is_load
     first = tail.calls[0].model_copy(update={"barrier_before": is_store})
     why = (
-        f"{lacks}, so the tail is rolled back: the last 32 B of each {bursts.length} B row are "
-        f"held at byte {whole} of its local row, and repeat {whole + BLOCK_BYTES - bursts.length} "
-        f"B that come before.{' The two stores overlap, so a barrier parts them.' * is_store}"
+        f"{lacks}, so the tail is copied as a whole block that starts earlier: the last 32 B of "
+        f"each {bursts.length} B row are at byte {whole} of its local row, and repeat the "
+        f"previous {whole + BLOCK_BYTES - bursts.length} "
+        f"B.{' The two stores overlap, so there is a barrier between them.' * is_store}"
     )
     return CopyOption((*body.calls, first, *tail.calls[1:]), f"{body.why} {why}", whole)
 
@@ -60,5 +61,8 @@ def _round_up(route: Route, bursts: Bursts, lacks: str) -> CopyOption | None:
     steps = tuple((axis.count, axis.src_step) for axis in (*route.chunk_loops, *bursts.axes))
     end, tensor_bytes = Grid(bursts.gm_start, steps).span(length).end, route.window.tensor_bytes
     if tensor_bytes is not None and end > tensor_bytes:
-        why += f" The last reads {end - tensor_bytes} B past the tensor: allocate {end} B for it."
+        why += (
+            f" The last burst reads {end - tensor_bytes} B past the end of the tensor: allocate "
+            f"{end} B for the tensor."
+        )
     return replace(found, why=f"{found.why} {why}")

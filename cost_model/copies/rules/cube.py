@@ -26,18 +26,18 @@ def _unsupported(call: Call, name: str, reason: str) -> Violation:
 
 def _transposes_2d(call: Call) -> Iterator[Violation]:
     if call["ifTranspose"] and (call.src != "l1" or call.element_bytes != 2):
-        reason = "only 2-byte types from L1 transpose; use LoadDataWithTranspose"
+        reason = "only 2-byte types can be transposed, and only from L1; use LoadDataWithTranspose"
         yield _unsupported(call, "ifTranspose", reason)
 
 
 def _steps_backwards(call: Call) -> Iterator[Violation]:
     if call["addrMode"] and call.path != "gm>l1":
-        yield _unsupported(call, "addrMode", "only a load from GM to L1 steps backwards; use 0")
+        yield _unsupported(call, "addrMode", "only a load from GM to L1 can step backwards; use 0")
 
 
 def _transposes_squares(call: Call) -> Iterator[Violation]:
     if call["ifTranspose"] and (name := {1: "mStep", 4: "kStep"}.get(call.element_bytes)):
-        reason = f"{call.dtype} transposes in pairs of fractals"
+        reason = f"{call.dtype} is transposed in pairs of fractals"
         yield from multiple_of(_UNALIGNED, name, call[name], 2, reason)
 
 
@@ -65,7 +65,9 @@ def _filter_size(call: Call, axis: str) -> int:
 
 def _columns_3d(call: Call) -> Iterator[Violation]:
     per_block = BLOCK_BYTES // call.element_bytes
-    yield from multiple_of(_UNALIGNED, "kStartPt", call["kStartPt"], per_block, "whole blocks")
+    yield from multiple_of(
+        _UNALIGNED, "kStartPt", call["kStartPt"], per_block, "it must be whole blocks"
+    )
     columns = call["channelSize"] * _filter_size(call, "W") * _filter_size(call, "H")
     if call["kStartPt"] + call["kExtension"] <= (columns - 1) // per_block * per_block:
         reason = "it stops before the last fractal"
@@ -75,14 +77,14 @@ def _columns_3d(call: Call) -> Iterator[Violation]:
 def _channels_3d(call: Call) -> Iterator[Violation]:
     channels, per_block = call["channelSize"], BLOCK_BYTES // call.element_bytes
     if channels % per_block not in (0, 4, 8, 16):
-        reason = "it may be 4, 8 or 16 over"
+        reason = "a remainder of 4, 8 or 16 is also allowed"
         yield from multiple_of(_UNALIGNED, "channelSize", channels, per_block, reason)
 
 
 def _transposes_3d(call: Call) -> Iterator[Violation]:
     cannot = call.has_trait("load_3d_cannot_transpose_bytes")
     if cannot and call["enTranspose"] and call.element_bytes == 1:
-        reason = "1-byte types do not transpose here; use LoadDataWithTranspose"
+        reason = "1-byte types cannot be transposed here; use LoadDataWithTranspose"
         yield _unsupported(call, "enTranspose", reason)
 
 
@@ -134,7 +136,9 @@ def _layout(call: Call) -> Iterator[Violation]:
     if call.dst != "gm":
         name = "nSize" if config == "CFG_ROW_MAJOR" else "mSize"
         per_block = BLOCK_BYTES // call.element_bytes
-        yield from multiple_of(_UNALIGNED, name, call[name], per_block, "local rows are blocks")
+        yield from multiple_of(
+            _UNALIGNED, name, call[name], per_block, "local rows must be whole blocks"
+        )
 
 
 def _splits_channels(call: Call) -> Iterator[Violation]:
@@ -153,11 +157,14 @@ def _unit_flag(call: Call) -> Iterator[Violation]:
 
 def _two_destinations(call: Call) -> Iterator[Violation]:
     if call["dualDstCtl"] and call.dst != "ub":
-        yield _unsupported(call, "dualDstCtl", "only UB has two destinations; use 0")
+        yield _unsupported(call, "dualDstCtl", "only a copy to UB can have two destinations; use 0")
     elif call["dualDstCtl"] and (
         call["quantPre"] != "NoQuant" or call["reluEn"] or call["config"] == "CFG_COLUMN_MAJOR"
     ):
-        reason = "two destinations take no quantisation, ReLU or column-major output; use 0"
+        reason = (
+            "a copy with two destinations supports no quantisation, ReLU or column-major "
+            "output; use 0"
+        )
         yield _unsupported(call, "dualDstCtl", reason)
     elif call["dualDstCtl"]:
         name, multiple = ("mSize", 2) if call["dualDstCtl"] == 1 else ("nSize", 32)

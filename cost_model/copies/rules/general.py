@@ -94,7 +94,9 @@ def _in_range(call: Call, field: Field, name: str, value: Any) -> Iterator[Viola
 def _out_of_range(field: Field, name: str, value: int, low: int, high: int) -> Violation:
     limit = high if value > high else low
     unit = f" ({field.meaning})" if field.meaning else ""
-    message = f"{name} is {value}{unit}, outside {low} to {high}; the nearest legal is {limit}"
+    message = (
+        f"{name} is {value}{unit}, outside {low} to {high}; the nearest legal value is {limit}"
+    )
     if (held := field.c_range) and not held[0] <= value <= held[1]:
         wrapped = (value - held[0]) % (held[1] - held[0] + 1) + held[0]
         message += f". As a {field.c_type} it wraps to {wrapped}"
@@ -111,9 +113,9 @@ def why_not_an_element(value: float, dtype: str) -> str | None:
     if is_float(dtype) and isinstance(value, float) and not math.isfinite(value):
         return None
     if not is_float(dtype) and value % 1:
-        return f"is {value}, and {dtype} holds only whole numbers"
+        return f"is {value}, but {dtype} holds only whole numbers"
     low, high = range_of(dtype)
-    return None if low <= value <= high else f"is {value}, and {dtype} holds {low} to {high}"
+    return None if low <= value <= high else f"is {value}, but {dtype} holds {low} to {high}"
 
 
 def start_address(call: Call, side: str, offset_bytes: int) -> Iterator[Violation]:

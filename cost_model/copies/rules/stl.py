@@ -83,8 +83,8 @@ def _status(call: Call) -> Iterator[Violation]:
         status, name, value, limit = failure
         rule = "copy-out-of-bounds" if name.endswith("_size") else "field-overflow"
         message = (
-            f"{name} is {value}, so the call copies nothing and returns "
-            f"{status.name.lower()} ({status.value}); the nearest legal is {limit}"
+            f"{name} is {value}, so the call copies nothing and returns {status.name.lower()} "
+            f"({status.value}); the nearest legal value is {limit}"
         )
         yield Violation(rule, name, value, limit, message)
 
@@ -98,7 +98,7 @@ def _element_type(call: Call) -> Iterator[Violation]:
 def _fits_nddma(call: Call) -> Iterator[Violation]:
     for name in ("extents", "destination_strides"):
         for index, value in enumerate(call[name]):
-            reason = "NDDMA's, which validate() does not test"
+            reason = "this is a limit of NDDMA, which validate() does not test"
             yield from at_most("field-overflow", f"{name}.{index}", value, U20, reason)
 
 
@@ -107,7 +107,7 @@ def _stores_rows(call: Call) -> Iterator[Violation]:
     starts = [row.left, *(axis.local_stride for axis in outer if axis.padded_size > 1)]
     is_aligned = all(start * call.element_bytes % BLOCK_BYTES == 0 for start in starts)
     if not is_aligned or (row.gm_stride, row.local_stride) != (1, 1):
-        message = "a store is documented only for dense rows that start on 32 B in UB"
+        message = "a store is documented only for dense rows that are aligned to 32 B in UB"
         yield undefined("destination_strides", str(call["destination_strides"]), message)
 
 

@@ -35,7 +35,11 @@ _MAX_SLICE_ROWS = 1536
 def _whole_blocks(call: Call) -> Iterator[Violation]:
     count, size = call["count"], call.element_bytes
     if dropped := count * size % BLOCK_BYTES:
-        fix = "use DataCopyPad" if call.chip.has("data_copy_pad") else "roll the tail back"
+        fix = (
+            "use DataCopyPad"
+            if call.chip.has("data_copy_pad")
+            else "copy the tail as a whole block that ends where the data ends"
+        )
         message = (
             f"count is {count} elements of {size} B = {count * size} B, not a multiple of 32 B: "
             f"DataCopy rounds down and drops the last {dropped} B; {fix}"
@@ -94,7 +98,7 @@ def _slice_axes(side: str, call: Call) -> Iterator[Violation]:
             last, reason = shape if is_skipped else shape - 1, "it is inclusive"
             yield from at_most("copy-out-of-bounds", f"{where}.endIndex", end, last, reason)
         elif axis < rank - 1:
-            message = f"{where}.shapeValue 0 takes the tensor's own shape; give the axis length"
+            message = f"{where}.shapeValue 0 means the tensor's own shape; give the axis length"
             yield undefined(f"{where}.shapeValue", 0, message)
         if axis:
             reason = "only the innermost axis has bursts"
@@ -103,7 +107,10 @@ def _slice_axes(side: str, call: Call) -> Iterator[Violation]:
         period = info["burstLen"] * BLOCK_BYTES // call.element_bytes + info["stride"]
         if extra := (end - info["startIndex"] + 1 + info["stride"]) % period:
             nearest = end - extra if end - extra > info["startIndex"] else end - extra + period
-            message = f"{where}.endIndex is {end}, which ends no burst; the nearest is {nearest}"
+            message = (
+                f"{where}.endIndex is {end}, which is not the end of a burst; the nearest is "
+                f"{nearest}"
+            )
             yield Violation("copy-size-unaligned", f"{where}.endIndex", end, nearest, message)
 
 
@@ -115,7 +122,7 @@ def _slice_addresses(side: str, call: Call) -> Iterator[Violation]:
                 message = f"{name} starts bursts {distance} B into UB, not a multiple of 32 B"
                 yield Violation("local-address-unaligned", name, distance, BLOCK_BYTES, message)
     elif (gap := call[name][0]["stride"]) * call.element_bytes % BLOCK_BYTES:
-        reason = "a GM gap that is not whole blocks is held as bytes in a uint16_t"
+        reason = "a GM gap that is not whole blocks is stored as bytes in a uint16_t"
         limit = U16 // call.element_bytes
         yield from at_most("field-overflow", f"{name}.0.stride", gap, limit, reason)
 
@@ -131,7 +138,9 @@ def _slices_pair_up(call: Call) -> Iterator[Violation]:
         yield Violation("copy-out-of-bounds", "dstSliceInfo", dst.size, src.size, message)
     rows = math.prod(count for count, _ in src.steps[:-1])
     if rows > _MAX_SLICE_ROWS:
-        message = f"the slice has {rows} rows, and the vendor's loop holds {_MAX_SLICE_ROWS}"
+        message = (
+            f"the slice has {rows} rows, but the vendor's loop supports at most {_MAX_SLICE_ROWS}"
+        )
         yield Violation("field-overflow", "srcSliceInfo", rows, _MAX_SLICE_ROWS, message)
 
 
@@ -167,7 +176,7 @@ def _whole_column_groups(call: Call) -> Iterator[Violation]:
 
 def _matrices_apart(call: Call) -> Iterator[Violation]:
     if call["ndNum"] > 1 and call["dstNdMatrixStride"] == 0:
-        message = "dstNdMatrixStride is 0, so the matrices overwrite each other; the least is 1"
+        message = "dstNdMatrixStride is 0, so the matrices overwrite each other; the minimum is 1"
         yield Violation("field-overflow", "dstNdMatrixStride", 0, 1, message)
 
 
@@ -215,7 +224,7 @@ def _nddma_layout(call: Call) -> Iterator[Violation]:
     axes = padded_axes(call)[::-1]
     reach = call.element_bytes * sum((axis.padded_size - 1) * axis.gm_stride for axis in axes)
     if reach > U40:
-        message = f"loopSrcStride reaches over {reach} B, and one call may span {U40} B"
+        message = f"loopSrcStride spans {reach} B, but one call may span at most {U40} B"
         yield Violation("field-overflow", "loopSrcStride", reach, U40, message)
     strides = [axis.local_stride for axis in axes]
     if strides != sorted(strides):
@@ -225,8 +234,8 @@ def _nddma_layout(call: Call) -> Iterator[Violation]:
         if axis.padded_size > 1 and axis.local_stride < covered:
             name = f"loopDstStride.{index}"
             message = (
-                f"{name} is {axis.local_stride}, inside the {covered} elements that the inner "
-                f"axes cover with their padding; the least is {covered}"
+                f"{name} is {axis.local_stride}, less than the {covered} elements that the inner "
+                f"axes cover with their padding; the minimum is {covered}"
             )
             yield Violation("copy-overlap", name, axis.local_stride, covered, message)
         covered += (axis.padded_size - 1) * axis.local_stride

@@ -61,7 +61,7 @@ def _transfer(chunk: ChosenCopy, call: Call, is_chunked: bool) -> list[str]:
     ub = f"asc::ub_span<{ub_type}>(ubView.data_handle(), ubView.size())"
     note = f"// {text.chunk_note(chunk) if is_chunked else 'Work on the buffer here.'}"
     views = [
-        "// The true spans in elements; required_elements() ignores strides.",
+        "// These are the real spans, in elements. required_elements() ignores strides.",
         f"asc::gm_mdspan<{gm_type}, Flat> gmView(gm + {start}, Flat({needs.gm_elements}));",
         f"asc::ub_mdspan<{ub_type}, Flat> ubView(local, Flat({needs.ub_elements}));",
         f"const auto gmSpan = {gm};",

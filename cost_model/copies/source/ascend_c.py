@@ -30,7 +30,10 @@ def ascend_c_source(chunks: Sequence[ChosenCopy]) -> str:
     ]
     if not text.is_chunked(chunks):
         before, after = _NEEDED_WAITS[window.src, window.dst]
-        lines.append(f"// Without a TQue, wait for HardEvent::{before} before, and {after} after.")
+        lines.append(
+            f"// Without a TQue, wait for HardEvent::{before} before the copy, and for {after} "
+            "after it."
+        )
     for chunk in chunks:
         body = _prefill(chunk) if chunk.candidate.needs_prefill else []
         body += [line for call in chunk.candidate.calls for line in _call(chunk, call)]
@@ -50,9 +53,9 @@ def _prefill(chunk: ChosenCopy) -> list[str]:
     word, words = int.from_bytes(repeated[:4], "little", signed=True), chunk.local_bytes // 4
     return [
         "AscendC::PipeBarrier<PIPE_ALL>();  // earlier users of the buffer must be done",
-        f"// Each word is the bits of {window.pad_value} as {window.dtype}.",
+        f"// Each word holds the bits of {window.pad_value} as {window.dtype}.",
         f"AscendC::Duplicate<int32_t>(local.template ReinterpretCast<int32_t>(), {word}, {words});",
-        "AscendC::PipeBarrier<PIPE_ALL>();  // the copy must land after the fill",
+        "AscendC::PipeBarrier<PIPE_ALL>();  // the fill must finish before the copy",
     ]
 
 
@@ -63,5 +66,7 @@ def _call(chunk: ChosenCopy, planned: PlannedCall) -> list[str]:
     looped = text.in_c_loops(planned.loops, statement, len(chunk.route.chunk_loops))
     lines = ["{", *text.indented([*before, *looped, *after]), "}"] if before else looped
     if planned.barrier_before:
-        lines.insert(0, "AscendC::PipeBarrier<PIPE_MTE3>();  // the next store overlaps the last")
+        lines.insert(
+            0, "AscendC::PipeBarrier<PIPE_MTE3>();  // the next store overlaps the previous one"
+        )
     return lines

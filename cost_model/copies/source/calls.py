@@ -191,7 +191,7 @@ def ascend_c_call(call: Call, dst: str, src: str) -> tuple[list[str], list[str],
     """The lines that go before any loops, the call itself, and the lines that go after."""
     before, statement = _PRINTERS.get(call.api.name, _plain)(call)
     if call.api.name == apis.NDDMA:
-        before.append("AscendC::NdDmaDci();  // or its cache may serve stale data")
+        before.append("AscendC::NdDmaDci();  // without this, the NDDMA cache may return old data")
     after = []
     if call.in_loop_mode:
         direction = _direction(call)

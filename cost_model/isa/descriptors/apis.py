@@ -68,8 +68,8 @@ class Api:
         return self.structs + self.load_structs if src == "gm" else self.structs
 
 
-_OUTPUT = "Reproduces output that the vendor publishes."
-_UNCONFIRMED = "Unconfirmed: follows the vendor's text, and no vendor output checks it."
+_OUTPUT = "The trace reproduces output that the vendor publishes."
+_UNCONFIRMED = "Unconfirmed: the trace follows the vendor's text, and no vendor output checks it."
 
 _APIS = (
     Api(COUNT, (transfers.COUNT,), _OUTPUT, takes_loop_mode=True),
@@ -99,13 +99,15 @@ _APIS = (
     Api(
         ND2NZ,
         (transfers.ND2NZ_PARAMS,),
-        "Reproduces the vendor's output for one float16 matrix into UB. Unconfirmed into L1.",
+        "The trace reproduces the vendor's output for one float16 matrix into UB. Unconfirmed: "
+        "copies into L1.",
     ),
     Api(DN2NZ, (transfers.DN2NZ_PARAMS,), _UNCONFIRMED),
     Api(
         NZ2ND,
         (transfers.NZ2ND_PARAMS_FULL,),
-        "Reproduces the vendor's output for one float16 matrix. Unconfirmed for any other.",
+        "The trace reproduces the vendor's output for one float16 matrix. Unconfirmed: all "
+        "other cases.",
     ),
     Api(NDDMA, (transfers.NDDMA_LOOP_INFO, transfers.NDDMA_FILL), _OUTPUT),
     Api(

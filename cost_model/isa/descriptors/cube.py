@@ -11,7 +11,9 @@ from dataclasses import replace
 from cost_model.isa.descriptors.fields import Field, Struct, flag, gap, pitch
 
 _SID = Field("sid", "uint8_t", "reserved", 0, 0, default=0)
-_ADDRESS_MODE = Field("addrMode", "uint8_t", "", 0, 1, default=0, note="1 steps backwards.")
+_ADDRESS_MODE = Field(
+    "addrMode", "uint8_t", "", 0, 1, default=0, note="With 1, the address decreases."
+)
 _REPEATS = Field("repeatTimes", "uint8_t", "repeats")
 
 LOAD_DATA_2D_PARAMS = Struct(
@@ -21,8 +23,13 @@ LOAD_DATA_2D_PARAMS = Struct(
         _REPEATS,
         pitch("srcStride", "uint16_t", "fractals", default=0),
         _SID,
-        gap("dstGap", "uint16_t", "fractals", note="Ignored on 910A, and by its page on 950."),
-        flag("ifTranspose", "2-byte types from L1 only."),
+        gap(
+            "dstGap",
+            "uint16_t",
+            "fractals",
+            note="It is ignored on 910A and, according to the vendor's page, on 950.",
+        ),
+        flag("ifTranspose", "Only for 2-byte types from L1."),
         _ADDRESS_MODE,
     ),
     aliases=("LoadData2dParams",),
@@ -101,8 +108,18 @@ LOAD_DATA_3D_PARAMS_V2 = Struct(
     (
         *_image(0),
         Field("channelSize", "uint16_t", "elements", note="Whole blocks, plus 0, 4, 8 or 16."),
-        Field("kExtension", "uint16_t", "elements", note="Whole blocks, unless it ends the axis."),
-        Field("mExtension", "uint16_t", "elements", note="A multiple of 16, likewise."),
+        Field(
+            "kExtension",
+            "uint16_t",
+            "elements",
+            note="Whole blocks, unless it reaches the end of the axis.",
+        ),
+        Field(
+            "mExtension",
+            "uint16_t",
+            "elements",
+            note="A multiple of 16, unless it reaches the end of the axis.",
+        ),
         Field("kStartPt", "uint16_t", "elements", default=0, note="Whole blocks."),
         Field("mStartPt", "uint16_t", "elements", 0, 32767, default=0),
         *_filter(0),
@@ -152,11 +169,16 @@ _FIXPIPE_SIZES = (
 _FIXPIPE_MODES = (
     flag("reluEn"),
     Field("quantPre", "QuantMode_t", default="NoQuant", choices=tuple(QUANT_MODES)),
-    Field("deqScalar", "uint64_t", default=0, note="A float's bits; bit 46 makes 8 bits signed."),
+    Field(
+        "deqScalar",
+        "uint64_t",
+        default=0,
+        note="The bits of a float. Bit 46 makes an 8-bit output signed.",
+    ),
 )
 _FIXPIPE_FLAGS = (
     Field("unitFlag", "uint8_t", "", 0, 3, default=0, note="0, 2 or 3, as given to Mmad."),
-    flag("isChannelSplit", "float to float NZ only."),
+    flag("isChannelSplit", "Only from float to float, in NZ."),
 )
 _MATRICES = Field("ndNum", "uint16_t", "matrices", default=1)
 FIXPIPE_PARAMS_V220 = Struct(
@@ -178,9 +200,21 @@ FIXPIPE_PARAMS_C310 = Struct(
         pitch("dstStride", "uint32_t", "elements", 1, 2**32 - 1),
         *_FIXPIPE_MODES,
         *_FIXPIPE_FLAGS,
-        Field("dualDstCtl", "uint8_t", "", 0, 2, default=0, note="To UB: 1 splits m, 2 splits n."),
-        flag("subBlockId", "To UB: which vector core."),
-        replace(_MATRICES, aliases=("dnNum",), note="From here on, members of `params`; not NZ."),
+        Field(
+            "dualDstCtl",
+            "uint8_t",
+            "",
+            0,
+            2,
+            default=0,
+            note="For a copy to UB: 1 splits m, and 2 splits n.",
+        ),
+        flag("subBlockId", "For a copy to UB: the vector core that receives it."),
+        replace(
+            _MATRICES,
+            aliases=("dnNum",),
+            note="This field and those below are members of `params`. They are not used for NZ.",
+        ),
         pitch(
             "srcNdStride", "uint16_t", "16 accumulators", default=0, aliases=("srcNzMatrixStride",)
         ),
@@ -192,7 +226,7 @@ FIXPIPE_PARAMS_C310 = Struct(
             1,
             2**16 - 1,
             default=1,
-            note="Column-major only, which also uses the second names above.",
+            note="Only for column-major output, which also uses the second names above.",
         ),
     ),
     aliases=("FixpipeParamsC310",),

@@ -22,7 +22,9 @@ _THROUGH_GM = {"src=ub dst=l1": {"unit": "bytes"}}
 """DataCopyPad from UB to L1 stores to a GM workspace, then loads it with ND2NZ."""
 _BLOCK_COUNT = Field("blockCount", "uint16_t", "bursts", 0, MAX_BURSTS, default=1)
 
-COUNT = Struct("", (Field("count", "uint32_t", "elements", note="Rounded down to 32 B."),))
+COUNT = Struct(
+    "", (Field("count", "uint32_t", "elements", note="It is rounded down to a multiple of 32 B."),)
+)
 COPY_COUNT = Struct("", (Field("count", "uint32_t", "elements"),))
 
 DATA_COPY_PARAMS = Struct(
@@ -62,7 +64,7 @@ DATA_COPY_EXT_PARAMS = Struct(
             "srcStride",
             "uint32_t",
             "blocks",
-            note="A negative gap goes no lower than -blockLen, which repeats the first burst.",
+            note="The lowest gap is -blockLen, which repeats the first burst.",
             when={"src=gm": {"unit": "bytes"}},
         ),
         gap("dstStride", "uint32_t", "blocks", when={"dst=gm": {"unit": "bytes"}, **_THROUGH_GM}),
@@ -71,13 +73,13 @@ DATA_COPY_EXT_PARAMS = Struct(
 )
 
 _PADDING = (
-    flag("isPad", "True fills with paddingValue."),
+    flag("isPad", "If it is true, the padding is paddingValue."),
     Field("leftPadding", "uint8_t", "elements", default=0, note="At most 32 B."),
     Field("rightPadding", "uint8_t", "elements", default=0, note="At most 32 B."),
 )
 DATA_COPY_PAD_EXT_PARAMS = Struct(
     "DataCopyPadExtParams",
-    (*_PADDING, Field("paddingValue", "T", default=0, note="0 for 8-byte types.")),
+    (*_PADDING, Field("paddingValue", "T", default=0, note="It must be 0 for 8-byte types.")),
 )
 DATA_COPY_PAD_PARAMS = Struct(
     "DataCopyPadParams", (*_PADDING, Field("paddingValue", "uint64_t", default=0))
@@ -123,8 +125,14 @@ SLICE_INFO = Struct(
         Field("startIndex", "uint32_t", "elements", default=0),
         Field("endIndex", "uint32_t", "elements", note="Inclusive."),
         gap("stride", "uint32_t", "elements"),
-        Field("burstLen", "uint32_t", "blocks", 1, note="1 on every axis but the innermost."),
-        Field("shapeValue", "uint32_t", "elements", default=0, note="0 takes the tensor's shape."),
+        Field(
+            "burstLen",
+            "uint32_t",
+            "blocks",
+            1,
+            note="It must be 1 on every axis except the innermost.",
+        ),
+        Field("shapeValue", "uint32_t", "elements", default=0, note="0 means the tensor's shape."),
     ),
 )
 SLICE_ARGUMENTS = Struct(
@@ -182,7 +190,12 @@ NZ2ND_PARAMS_FULL = Struct(
 COPY_ARGUMENTS = Struct(
     "",
     (
-        Field("mask", "uint64_t", "elements", note="Per repeat; or an array of bit masks."),
+        Field(
+            "mask",
+            "uint64_t",
+            "elements",
+            note="The elements in each repeat, or an array of bit masks.",
+        ),
         Field("repeatTime", "uint8_t", "repeats", aliases=("repeatTimes",)),
     ),
 )
@@ -199,13 +212,21 @@ MASK_MODE = Struct(
     "", (Field("maskMode", "MaskMode", default="NORMAL", choices=("NORMAL", "COUNTER")),)
 )
 
-_ONE_PAD = "One number stands for NdDmaConfig's, and pads every axis."
+_ONE_PAD = "A single number means the value in NdDmaConfig, which pads every axis."
 NDDMA_LOOP_INFO = Struct(
     "NdDmaLoopInfo",
     (
         pitch("loopSrcStride", "uint64_t", "elements", 0, U40, is_array=True, note="0 broadcasts."),
         pitch("loopDstStride", "uint32_t", "elements", 0, U20, is_array=True),
-        Field("loopSize", "uint32_t", "elements", 1, U20, is_array=True, note="Innermost first."),
+        Field(
+            "loopSize",
+            "uint32_t",
+            "elements",
+            1,
+            U20,
+            is_array=True,
+            note="The innermost axis is first.",
+        ),
         Field("loopLpSize", "uint8_t", "elements", default=0, is_array=True, note=_ONE_PAD),
         Field("loopRpSize", "uint8_t", "elements", default=0, is_array=True, note=_ONE_PAD),
     ),
@@ -214,8 +235,13 @@ NDDMA_LOOP_INFO = Struct(
 NDDMA_FILL = Struct(
     "",
     (
-        Field("constantValue", "T", default=0, note="Of NdDmaParams; 0 for 8-byte types."),
-        flag("isNearestValueMode", "Of NdDmaConfig; false for 8-byte types."),
+        Field(
+            "constantValue",
+            "T",
+            default=0,
+            note="A field of NdDmaParams. It must be 0 for 8-byte types.",
+        ),
+        flag("isNearestValueMode", "A field of NdDmaConfig. It must be false for 8-byte types."),
     ),
 )
 
@@ -233,9 +259,21 @@ TIK_DATA_MOVE = Struct(
 STL_DESCRIPTOR = Struct(
     "tensor_copy_descriptor",
     (
-        Field("extents", "uint32_t", "elements", is_array=True, note="Innermost last."),
-        pitch("source_strides", "uint32_t", "elements", is_array=True, note="GM, stores too."),
-        pitch("destination_strides", "uint32_t", "elements", is_array=True, note="UB, stores too."),
+        Field("extents", "uint32_t", "elements", is_array=True, note="The innermost axis is last."),
+        pitch(
+            "source_strides",
+            "uint32_t",
+            "elements",
+            is_array=True,
+            note="The strides in GM, also for a store.",
+        ),
+        pitch(
+            "destination_strides",
+            "uint32_t",
+            "elements",
+            is_array=True,
+            note="The strides in UB, also for a store.",
+        ),
         Field("left_padding", "uint32_t", "elements", default=0, is_array=True),
         Field("right_padding", "uint32_t", "elements", default=0, is_array=True),
     ),
@@ -244,8 +282,14 @@ STL_ARGUMENTS = Struct(
     "",
     (
         Field("stage", "uint32_t", optional=True),
-        Field("stages", "uint32_t", optional=True, note="Of the pipeline."),
-        Field("source_size", "uint64_t", "elements", optional=True, note="Of the source span."),
+        Field("stages", "uint32_t", optional=True, note="The number of stages of the pipeline."),
+        Field(
+            "source_size",
+            "uint64_t",
+            "elements",
+            optional=True,
+            note="The size of the source span.",
+        ),
         Field("destination_size", "uint64_t", "elements", optional=True),
     ),
 )

@@ -34,16 +34,22 @@ class AttentionDefinition(Operator):
 
     op: Literal["attention"]
     batch: Count = Field(1, description="Sequences.")
-    heads: Count = Field(description="Query heads.")
-    kv_heads: Count | None = omitted("Heads of K and V. Default: `heads`.")
-    q_len: Count = Field(description="Queries in each sequence; 1 for decode.")
-    kv_len: Count = Field(description="Keys in each sequence.")
+    heads: Count = Field(description="The number of query heads.")
+    kv_heads: Count | None = omitted("The number of K and V heads. Default: `heads`.")
+    q_len: Count = Field(description="The number of queries in each sequence. It is 1 for decode.")
+    kv_len: Count = Field(description="The number of keys in each sequence.")
     head_dim: Count
-    v_head_dim: Count | None = omitted("Default: `head_dim`. MLA is 576 and 512.")
-    causal: bool = Field(False, description="The last query sees the last key.")
-    page_size: Count | None = omitted("Keys in one page of a paged KV cache.")
+    v_head_dim: Count | None = omitted(
+        "The head size of V. Default: `head_dim`. For MLA, `head_dim` is 576 and this is 512."
+    )
+    causal: bool = Field(
+        False, description="Use a causal mask, in which the last query attends to the last key."
+    )
+    page_size: Count | None = omitted("The number of keys in one page of a paged KV cache.")
     layout: Annotated[Literal["BNSD", "BSND", "TND"], BeforeValidator(_layout)] = "BNSD"
-    v_in_k: bool | None = omitted("V is the first columns of K. Default: only for 576 and 512.")
+    v_in_k: bool | None = omitted(
+        "V is the first columns of K. By default, this is true only for head sizes of 576 and 512."
+    )
 
     family = "attention"
 
@@ -53,7 +59,7 @@ class AttentionDefinition(Operator):
             fewer = self.heads // self.key_heads * self.key_heads
             nearest = " or ".join(str(n) for n in (fewer, fewer + self.key_heads) if n)
             raise ValueError(
-                f"heads is {self.heads}, which is no multiple of kv_heads {self.kv_heads}; "
+                f"heads is {self.heads}, which is not a multiple of kv_heads {self.kv_heads}; "
                 f"use {nearest}"
             )
         if self.v_in_k and self.value_dim > self.head_dim:

@@ -43,7 +43,8 @@ def lower(attention: AttentionDefinition, chip: Chip, candidates: Candidates) ->
     if attention.dtype not in chip.arch.cube_macs:
         known = ", ".join(chip.arch.cube_macs)
         raise InputError(
-            "workload.dtype", f"the cube of {chip.title} takes {known}, not {attention.dtype}"
+            "workload.dtype",
+            f"the cube unit of {chip.title} supports {known}, not {attention.dtype}",
         )
     blocks = blocks_of(attention, chip, candidates)
     cube, vector, nest = CubeSide(blocks), VectorSide(blocks), blocks.nest

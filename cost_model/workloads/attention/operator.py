@@ -39,7 +39,10 @@ class Attention(AttentionDefinition):
         return list(tiling_notes(Blocks(self, chip, program.nest, turns.slots if turns else 1)))
 
     def why_not_generated(self) -> str | None:
-        return "Tilewright cannot generate attention kernels yet; recommend gives tiling and copies"
+        return (
+            "Tilewright cannot generate attention kernels yet; `recommend` gives the tiling and "
+            "the copies"
+        )
 
     def resolve(self, chip: Chip, tiling: Tiling) -> Candidates:
         """Where the depth is left open, the candidates are the usual depths."""

@@ -40,7 +40,7 @@ from cost_model.workloads.views import Axes, Lift, dense_strides, merge, strides
 class FormulaOperand(Model):
     """How an operand differs from the workload's `shape` and `dtype`."""
 
-    shape: Shape | None = omitted("Of an input. It broadcasts as in numpy.")
+    shape: Shape | None = omitted("The shape of an input. It is broadcast as in numpy.")
     dtype: DType | None = omitted()
 
 
@@ -80,7 +80,10 @@ class Formula(Shaped):
             return self.shape
         axis = self.working_axis() % len(self.shape)
         if (size := self.shape[axis]) % 2:
-            raise ValueError(f"shape has {size} on axis {axis}, which is halved; use {size + 1}")
+            raise ValueError(
+                f"shape has {size} on axis {axis}, which must be even to be split into halves; "
+                f"use {size + 1}"
+            )
         return with_axis(self.shape, axis, size // 2)
 
     def default_view(self) -> Axes:

@@ -166,7 +166,10 @@ class Calls:
             writes = (self.vectors.set_value(place, value) for place in places)
             return (self.vectors.get_value(value, src.at(row)), *writes)
 
-        why = "Brcb takes no 8-byte types here, so the scalar unit repeats each value."
+        why = (
+            "Brcb does not support 8-byte types on this chip, so the scalar unit repeats each "
+            "value."
+        )
         return (Block(loop("i", count, one_block), why),)
 
     def _fold(self, kind: str, dst: Place, src: Place) -> Body:

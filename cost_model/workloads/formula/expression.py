@@ -136,7 +136,7 @@ def parse(
     except SyntaxError as error:
         raise ValueError(f"cannot be read at column {error.offset}: {error.msg}") from None
     except (RecursionError, MemoryError):
-        raise ValueError(f"nests deeper than the limit of {limits.MAX_FORMULA_DEPTH}") from None
+        raise ValueError(f"is nested deeper than the limit of {limits.MAX_FORMULA_DEPTH}") from None
     builder = _Builder(dict(scalars), unsplit)
     for statement in statements:
         builder.assign(statement)
@@ -204,7 +204,7 @@ class _Builder:
 
     def read(self, tree: ast.expr, names: Mapping[str, int], depth: int) -> int:
         if depth > limits.MAX_FORMULA_DEPTH:
-            raise ValueError(f"nests deeper than the limit of {limits.MAX_FORMULA_DEPTH}")
+            raise ValueError(f"is nested deeper than the limit of {limits.MAX_FORMULA_DEPTH}")
 
         def read(child: ast.expr) -> int:
             return self.read(child, names, depth + 1)
@@ -255,7 +255,9 @@ class _Builder:
         if (index, side) not in self._halved:
             node = self.nodes[index]
             if node.op in REDUCTIONS or node.name in self.halves:
-                raise ValueError("cannot halve a value that comes from a reduction or from a half")
+                raise ValueError(
+                    "cannot take a half of a value that comes from a reduction or from another half"
+                )
             if node.op == "input" and node.name not in self.unsplit:
                 self.halves[f"{node.name}_{side}"] = Half(node.name, side == "right")
                 node = node._replace(name=f"{node.name}_{side}")
@@ -303,7 +305,9 @@ class _Builder:
 def _with_halves(graph: Graph, halves: Mapping[str, Half], names: Iterable[str]) -> Graph:
     """Without the operations on whole tensors, of which only the halves are computed."""
     if taken := sorted(halves.keys() & names):
-        raise ValueError(f"{taken[0]!r} names a half of {halves[taken[0]].tensor}; choose another")
+        raise ValueError(
+            f"{taken[0]!r} is the name of a half of {halves[taken[0]].tensor}; choose another name"
+        )
     needed = {index for _, index in graph.outputs}
     for index in reversed(range(len(graph.nodes))):
         needed.update(graph.nodes[index].args if index in needed else ())

@@ -119,7 +119,8 @@ class Lowering:
         if self.nest.view[-1] != 1 and any(tensor.strides[-1] not in (0, 1) for tensor in tensors):
             raise InputError(
                 "workload.strides",
-                "must end in 1 where a formula reduces or broadcasts; copy the window first",
+                "must end in 1 if the formula reduces or broadcasts; copy the window to a dense "
+                "tensor first",
             )
         return layout.padded(self.nest.tile, align)
 
@@ -251,15 +252,15 @@ class Lowering:
             form, own = self.forms[name], varies(nest.view, tensor.strides)
             for axis, moves in enumerate(own[:-1] if not tensor.is_output else ()):
                 if moves != (form in ("tile", "column")):
-                    why = f"{name} is broadcast in a way that"
+                    why = f"the broadcast of {name}"
                     checks.append(_unit_check(why, axis, nest.tile[axis]))
         for axis, extent in enumerate(nest.tile[:-2] if self.down_columns else ()):
-            checks.append(_unit_check("a reduction down the columns", axis, extent))
+            checks.append(_unit_check("a reduction along the columns", axis, extent))
         return tuple(checks)
 
 
 def _unit_check(cause: str, axis: int, extent: Int) -> Check:
     def message() -> str:
-        return f"is {extent} on axis {axis}, but {cause} needs 1 there"
+        return f"is {extent} on axis {axis}, but {cause} needs 1 on that axis"
 
     return Check(extent == 1, "api-unsupported", "tile", message, Purpose.GENERATE)

@@ -109,7 +109,7 @@ def _check_formula(formula: str) -> str:
     graph = parse(formula)
     for name in (*graph.inputs, *dict(graph.outputs)):
         if name == WORKSPACE or name.startswith("_"):
-            raise ValueError(f"{name!r} cannot name an operand; choose another name")
+            raise ValueError(f"{name!r} is not a valid name for an operand; choose another name")
     return formula
 
 
@@ -140,7 +140,9 @@ class Fused(Formula):
     op: Literal["fused"]
     formula: Annotated[str, AfterValidator(_check_formula)] = Field(examples=["silu(x) * y"])
     operands: dict[str, FormulaOperand] = Field({}, max_length=MAX_FORMULA_OPERANDS)
-    scalars: _Scalars = omitted("Arguments of the kernel, such as `eps=1e-6; alpha=2`.", default={})
+    scalars: _Scalars = omitted(
+        "The scalar arguments of the kernel, such as `eps=1e-6; alpha=2`.", default={}
+    )
 
     def graph(self) -> Graph:
         return self._parsed(self.scalars | dict.fromkeys(self._implied_scalars(), _USUAL_EPSILON))
@@ -161,7 +163,7 @@ class Fused(Formula):
 
     def warnings(self) -> list[str]:
         return [
-            f"{name} is taken as a scalar argument of {_USUAL_EPSILON:g}. Give its value in "
+            f"{name} is assumed to be a scalar argument of {_USUAL_EPSILON:g}. Give its value in "
             "scalars, or its shape in operands if it is a tensor."
             for name in self._implied_scalars()
         ] + super().warnings()
@@ -177,5 +179,8 @@ class Fused(Formula):
                 known = ", ".join([*inputs, *outputs])
                 raise ValueError(f"operands has {name[:40]!r}, but the formula only has {known}")
             if name not in inputs and operand.shape:
-                raise ValueError(f"operands gives the output {name!r} a shape; the formula sets it")
+                raise ValueError(
+                    f"operands gives the output {name!r} a shape, but the formula decides that "
+                    "shape"
+                )
         return self.operands

@@ -81,8 +81,8 @@ class SwiGlu(_RowKernel):
     """`shape` is that of the input. An int32 input is first scaled by column and by row."""
 
     op: Literal["swiglu", "dequant_swiglu_quant"]
-    axis: Integer = Field(-1, description="The axis that is halved.")
-    activate_left: bool = Field(True, description="silu takes the first half, not the second.")
+    axis: Integer = Field(-1, description="The axis that is split into two halves.")
+    activate_left: bool = Field(True, description="Apply silu to the first half, not the second.")
 
     dtypes = (*_FLOATS, "int32")
     order = ("x", "weight_scale", "activation_scale", "quant_scale", "y", "scale")

@@ -34,19 +34,24 @@ class CubeCall(Model):
     src: str
     dst: str
     params: dict[str, Any]
-    issues: int = Field(description="Calls per base block.")
-    src_step_bytes: int = Field(0, description="From the source of one call to that of the next.")
+    issues: int = Field(description="The number of calls for each base block.")
+    src_step_bytes: int = Field(
+        0, description="The distance from the source of one call to the source of the next."
+    )
     dst_step_bytes: int = 0
 
 
 class CubeSetup(Model):
     tiling: dict[str, int] = Field(
-        description="TCubeTiling, for one batch, L2 slice and part of k."
+        description="The TCubeTiling for one batch, one L2 slice and one part of k."
     )
     load_data: tuple[CubeCall, ...] = Field(
-        description="Without an operand whose load the vendor's own code does not show."
+        description="The LoadData calls. An operand is left out if the vendor's own code does "
+        "not show how to load it."
     )
-    fixpipe: CubeCall | None = omitted("Absent where the chip has no Fixpipe, or C goes to UB.")
+    fixpipe: CubeCall | None = omitted(
+        "It is absent if the chip has no Fixpipe, or if C goes to UB."
+    )
 
 
 def cube_setup(matmul: Product, chip: Chip, candidates: Candidates, program: Program) -> CubeSetup:

@@ -64,12 +64,17 @@ class Product(Operator):
     transpose_a: bool = False
     transpose_b: bool = False
     out_dtype: DType | None = omitted(
-        "Default: the input's. For int8: int32, or float16 with scales or an epilogue."
+        "The type of C. Default: the input type. For int8 inputs it is int32, or float16 with "
+        "scales or an epilogue."
     )
     bias: bool = False
     b_layout: Annotated[Literal["nd", "nz"], AnyCase] = "nd"
-    dequant: _Dequant | None = omitted("The scales. `per_token` has those per channel too.")
-    b_dtype: CubeDType | None = omitted("Of quantised weights: int8 or int4. Default: `dtype`.")
+    dequant: _Dequant | None = omitted(
+        "The kind of scales. `per_token` includes scales per channel."
+    )
+    b_dtype: CubeDType | None = omitted(
+        "The type of quantised weights: int8 or int4. Default: `dtype`."
+    )
     epilogue: _Formula | None = omitted("A formula of the product c, such as gelu(c) or swiglu(c).")
 
     family = "matmul"
@@ -86,7 +91,9 @@ class Product(Operator):
         if max(sizes) > MAX_ELEMENTS:
             raise ValueError(f"an operand has {max(sizes)} elements; the limit is {MAX_ELEMENTS}")
         if self._epilogue().is_gated and self.n % 2:
-            raise ValueError(f"the epilogue halves n, which is {self.n}; use {self.n + 1}")
+            raise ValueError(
+                f"the epilogue splits n into halves, but n is {self.n}; use {self.n + 1}"
+            )
         if self.has_vector_output():
             self.output_formula()
         return self

@@ -47,12 +47,14 @@ def read_epilogue(text: str) -> Epilogue:
     for name in names:
         if name in _TAKEN or name.startswith("_"):
             raise ValueError(
-                f"{name!r} cannot name an operand. Use the keys bias and dequant for a bias and "
-                "for scales, or choose another name"
+                f"{name!r} is not a valid name for an operand. Use the keys bias and dequant for "
+                "a bias and for scales, or choose another name"
             )
     expression, gates = _GATED.subn(lambda call: f"({_GATES[call[1].lower()]}(_c) * _up)", inner)
     if gates and _C.search(expression):
-        raise ValueError("a gate halves the columns, so c cannot also stand outside it")
+        raise ValueError(
+            "a gate halves the number of columns, so c cannot also be used outside the gate"
+        )
     operands = tuple(name for name in names if name != "c")
     return Epilogue(_C.sub("_c", expression).strip(), gates > 0, bool(quantised), operands)
 

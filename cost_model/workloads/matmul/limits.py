@@ -31,7 +31,10 @@ _MAX_SIZE = 2**31 - 1
 def require_vector_cores(matmul: Product, chip: Chip, *, is_split: bool) -> None:
     if chip.has("split_cores"):
         return
-    reason = f"vector cores that run beside the cube cores, which {chip.title} does not have"
+    reason = (
+        f"vector cores that run at the same time as the cube cores, which {chip.title} does not "
+        "have"
+    )
     if matmul.has_vector_output() or matmul.converts_b():
         raise InputError("workload", f"its scales, b_dtype or epilogue need {reason}")
     if is_split:
@@ -56,7 +59,7 @@ def _hand_over_checks(chip: Chip, candidates: Candidates) -> Iterator[Check]:
         message = f"{chip.title} has no path from L0C to UB; use gm"
         yield Check(False, "api-unsupported", "handoff", lambda: message)
     elif candidates.handoff == "ub" and candidates.workspace_stages:
-        message = "a direct hand-over has no workspace; leave it out, or set handoff to gm"
+        message = "with handoff ub there is no workspace; leave it out, or set handoff to gm"
         yield Check(False, "api-unsupported", "workspace_stages", lambda: message)
 
 
@@ -68,7 +71,7 @@ def _split_checks(matmul: Product, part: Int) -> Iterator[Check]:
         part % step == 0,
         _RULE,
         "single_core",
-        lambda: f"k is {part}, which cuts a fractal of B in NZ; use {round_up(part, step)}",
+        lambda: f"k is {part}, which splits a fractal of B in NZ; use {round_up(part, step)}",
         entry=2,
     )
     message = f"the generator cannot split k yet; use {matmul.k} for k, or set split_k to false"
@@ -83,7 +86,9 @@ def steps_agree(k: int, base_k: Int, step_a: Int, step_b: Int) -> Truth:
 def _cube_checks(matmul: Product, a: Side, b: Side, base_k: Int) -> Iterator[Check]:
     def multiple(key: str, entry: int, name: str, value: Int, step: Int) -> Check:
         def message() -> str:
-            return f"{name} is {value}, which is no multiple of {step}; use {round_up(value, step)}"
+            return (
+                f"{name} is {value}, which is not a multiple of {step}; use {round_up(value, step)}"
+            )
 
         return Check(value % step == 0, _RULE, key, message, entry=entry)
 
@@ -145,10 +150,10 @@ def _steps_check(k: Int, base_k: Int, step_a: Int, step_b: Int) -> Check:
     many, few = ceil_div(k, short * base_k), ceil_div(k, long * base_k)
 
     def message() -> str:
-        need = "the Matmul API needs one to divide the other"
+        need = "the Matmul API needs the larger to be a multiple of the smaller"
         if many % few:
             return f"the steps give {few} loads and {many} loads along k, but {need}"
-        fix = f"use {long // short * short} for {long}"
+        fix = f"use {long // short * short} instead of {long}"
         return f"the steps are {short} and {long}, but {need} unless it covers all of k; {fix}"
 
     # The second is not in the vendor's list of rules, but its loop counts in whole short steps.

@@ -53,7 +53,7 @@ def lower(matmul: Product, chip: Chip, candidates: Candidates) -> Program:
     if matmul.dtype not in chip.arch.cube_macs:
         known = ", ".join(chip.arch.cube_macs)
         raise InputError(
-            "workload.dtype", f"the cube of {chip.title} takes {known}, not {matmul.dtype}"
+            "workload.dtype", f"the cube unit of {chip.title} supports {known}, not {matmul.dtype}"
         )
     walk = Walk(matmul, chip, candidates)
     require_vector_cores(matmul, chip, is_split=walk.is_split)

@@ -12,18 +12,18 @@ def matmul_notes(matmul: Product, chip: Chip) -> list[str]:
     if matmul.groups():
         notes.append(
             f"{len(matmul.groups())} of the {matmul.matrices()} groups have rows, and only their "
-            "weights are read. No work item crosses into the next group, and the cores take the "
-            "work items in turn."
+            "weights are read. Each work item is inside one group, and the work items are "
+            "assigned to the cores in turn."
         )
     if len(set(matmul.groups())) > MAX_LISTED_GROUPS:
         notes.append(
             f"A recommendation lists the copies for {MAX_LISTED_GROUPS} of the group sizes. The "
-            "tails of the others differ only in their rows."
+            "tail blocks of the other groups differ only in their number of rows."
         )
     if matmul.converts_b():
         notes.append(
-            f"The vector cores convert each block of B to {matmul.dtype} before the cube uses it, "
-            "again for each row of base blocks."
+            f"The vector cores convert each block of B to {matmul.dtype} before the cube uses "
+            "it. They do this again for each row of base blocks."
         )
     if matmul.fixpipe_scales():
         notes.append("Fixpipe applies the scales as it writes C, so no vector core is needed.")

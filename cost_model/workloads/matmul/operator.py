@@ -48,7 +48,11 @@ class CubeProduct(Product):
             "an FP8 matmul": self.dtype not in ("float16", "bfloat16", "float32", "int8"),
         }
         name = next((name for name, is_it in missing.items() if is_it), None)
-        return name and f"Tilewright cannot generate {name} yet; recommend gives tiling and copies"
+        return (
+            name
+            and f"Tilewright cannot generate {name} yet; `recommend` gives the tiling and the "
+            "copies"
+        )
 
     def generated_tiling(self, tiling: Tiling) -> Tiling:
         """A whole k, and a hand-over through GM, which every chip has."""
@@ -73,7 +77,9 @@ class CubeProduct(Product):
         base = required(tiling.base, "base")
         *item, k = self.work_item(required(tiling.single_core, "single_core"))
         if tiling.split_k is False and k < self.k:
-            raise InputError("tiling.split_k", f"is false, but single_core cuts k to {k}")
+            raise InputError(
+                "tiling.split_k", f"is false, but single_core splits k into parts of {k}"
+            )
         parts = [k]
         if tiling.split_k and k == self.k:
             parts = k_parts(k, base[2], range(2, chip.cube_cores + 1))
@@ -128,7 +134,9 @@ class _Groups(Operator):
         Field(min_length=1, max_length=MAX_GROUPS),
         Typed,
         AfterValidator(_with_rows),
-    ] = Field(description="The rows of each expert, not their running total. 0 is allowed.")
+    ] = Field(
+        description="The number of rows of each expert, not their cumulative sum. 0 is allowed."
+    )
 
 
 class GroupedMatmul(CubeProduct, _Groups):

@@ -58,7 +58,7 @@ class ProductSpace:
         cores = fixed.cores or chip.cube_cores
         if fixed.single_core and fixed.single_core[2] < product.k:
             if fixed.split_k is False:
-                raise InputError("tiling.split_k", "is false, but single_core cuts k")
+                raise InputError("tiling.split_k", "is false, but single_core splits k")
             return [fixed.single_core[2]]
         height, width = (fixed.single_core or _USUAL_BLOCK)[:2]
         blocks = product.batch * pieces_along(product, M, height) * ceil_div(product.n, width)

@@ -40,11 +40,15 @@ class Rope(Operator):
 
     op: Literal["rope"]
     shape: Shape
-    k_shape: Shape | None = omitted("Of a key that is rotated with the same tables.")
-    cos_shape: Shape | None = omitted("Of cos and sin. Default: one row for all heads of a token.")
+    k_shape: Shape | None = omitted("The shape of a key that is rotated with the same cos and sin.")
+    cos_shape: Shape | None = omitted(
+        "The shape of cos and sin. Default: one row for all heads of a token."
+    )
     rotary_mode: _Mode = Field("half", description="Which two elements of a head form a pair.")
-    rotary_dim: Count | None = omitted("The first elements of a head that rotate. Default: all.")
-    in_place: bool = Field(False, description="Write over the inputs.")
+    rotary_dim: Count | None = omitted(
+        "How many elements at the start of a head are rotated. Default: all."
+    )
+    in_place: bool = Field(False, description="Overwrite the inputs.")
 
     family = "rope"
 

@@ -46,7 +46,7 @@ export function readCases(text: string, name: string): { line: number; call: Cas
       throw new Problem(`${name}:${line} is not a case: ${(error as Error).message}`);
     }
   });
-  if (!cases.length) throw new Problem(`${name} holds no cases`);
+  if (!cases.length) throw new Problem(`${name} contains no cases`);
   return cases;
 }
 

@@ -67,7 +67,7 @@ export class Chooser {
 }
 
 async function pick(items: Item[], operator: vscode.Uri) {
-  const placeHolder = `The case in which to check ${posix.basename(operator.path)}`;
+  const placeHolder = `Choose the case for checking ${posix.basename(operator.path)}`;
   const options = { placeHolder, matchOnDescription: true, ignoreFocusOut: true };
   return (await vscode.window.showQuickPick(items, options))?.choose();
 }

@@ -10,7 +10,7 @@ const TRUST = { title: "Manage Trust", command: "workbench.trust.manage" };
 
 /** Why host code may not run. Undefined if it may. */
 export function hostBarrier(): Problem | undefined {
-  const need = "This needs the operator's host code to be compiled and run with your rights";
+  const need = "This needs the operator's host code to be compiled and run with your permissions";
   if (!vscode.workspace.isTrusted)
     return new Problem(`${need}, and the workspace is not trusted.`, TRUST);
   if (!hostSettings().runHost)

@@ -170,6 +170,6 @@ export class OperatorCase {
 }
 
 function refusal({ refused, approximate }: NonNullable<Case["host"]>): Problem {
-  const doubt = approximate ? " (this may come from a stand-in for a vendor's tiling helper)" : "";
+  const doubt = approximate ? " (perhaps because the vendor's tiling API is approximated)" : "";
   return new Problem(`The host refused this case${doubt}: ${refused}`, CHOOSE_CASE);
 }

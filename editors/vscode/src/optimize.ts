@@ -15,7 +15,7 @@ import { type Optimization, optimizationSummary, optimizationText, withoutLinks 
 
 const SYNTAX =
   "Constants to vary, as in: TILE_BYTES=4096,8192 MAX_CORES=8..48:8 --trials 20. " +
-  "Leave it empty to vary the likely ones.";
+  "Leave it empty to vary the constants that seem to set the tiling.";
 
 export async function optimize(checks: Checks, chooser: Chooser, memory: vscode.Memento) {
   const operator = await activeOperator();

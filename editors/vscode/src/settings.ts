@@ -66,7 +66,7 @@ export class Connection {
   async askForToken(): Promise<void> {
     const address = server();
     const token = await vscode.window.showInputBox({
-      prompt: `The token for ${address}. Leave it empty to forget the one that is stored.`,
+      prompt: `The token for ${address}. Leave it empty to delete the stored token.`,
       password: true,
       ignoreFocusOut: true,
       validateInput: (text) => (/^\s*[!-~]*\s*$/.test(text) ? null : "Use ASCII, without spaces."),

@@ -60,6 +60,6 @@ function valuesOf(host: Host, path: string, value: unknown): TilingValue[] {
 
 function textOf(value: unknown): string {
   if (!Array.isArray(value)) return toJson(value);
-  const more = value.length > SHOWN_ITEMS ? `, … ${value.length} in all` : "";
+  const more = value.length > SHOWN_ITEMS ? `, … ${value.length} in total` : "";
   return `[${value.slice(0, SHOWN_ITEMS).map(textOf).join(", ")}${more}]`;
 }

@@ -58,7 +58,7 @@ function hostDoubts({ isSaved, isStale }: CaseRun): string[] {
   if (isStale) return ["Stale: the host has changed. It runs again when its files are saved."];
   return isSaved
     ? [
-        "The host's values are from a file, and hold only for the chip and the host code that made them.",
+        "The host's values are from a file, and are valid only for the chip and the host code that made them.",
       ]
     : [];
 }
@@ -90,10 +90,10 @@ export function caseDetails(inCase: CaseRun): string[] {
     ...(estimate
       ? [
           `Predicted: ${duration(estimate.time_us)} (80%: ${range}; evidence: ${estimate.evidence})`,
-          `Bottleneck: ${estimate.bottleneck}. Its bytes and the launch need ${duration(estimate.floor_us)}.`,
+          `Bottleneck: ${estimate.bottleneck}. The launch and moving its bytes need ${duration(estimate.floor_us)}.`,
           ...(estimate.notes ?? []),
         ]
-      : [`There is no time: ${inCase.reason}.`]),
+      : [`No time is predicted: ${inCase.reason}.`]),
     ...inCase.notes,
   ];
 }
@@ -112,7 +112,7 @@ export function lineTimes({ estimate, isStale }: CaseRun, path: string) {
     return {
       line,
       label: `${isStale ? "stale: " : ""}${isGuess ? "a guess: " : ""}${times}`,
-      details: `${calls} on the slowest core, with the waits for memory. The times of different pipes overlap.`,
+      details: `${calls} on the slowest core, including the waits for memory. The times of different pipes overlap.`,
     };
   });
 }

@@ -37,11 +37,12 @@ def operator_name(given: object) -> str:
     if len(name) > MAX_OPERATOR_NAME_CHARACTERS or not _OPERATOR.fullmatch(name):
         raise InputError(
             "name",
-            f"{text[:80]!r} cannot name an operator; use up to {MAX_OPERATOR_NAME_CHARACTERS} "
-            "characters, in lower-case words that start with a letter, such as my_softmax",
+            f"{text[:80]!r} is not a valid operator name; use up to "
+            f"{MAX_OPERATOR_NAME_CHARACTERS} characters, in lower-case words that start with a "
+            "letter, such as my_softmax",
         )
     if _is_reserved(name) or name in _NAMESPACES:
-        raise InputError("name", f"{name!r} has a meaning in C++ or Python; use {name}_custom")
+        raise InputError("name", f"{name!r} is reserved in C++ or Python; use {name}_custom")
     return name
 
 
@@ -52,16 +53,18 @@ def check_operand_names(names: Iterable[str], sizes: Collection[str]) -> None:
         if not _OPERAND.fullmatch(name):
             raise InputError(
                 "workload.formula",
-                f"{name!r} cannot name an operator's argument; use lower-case words, as in x_scale",
+                f"{name!r} is not a valid name for an operator's argument; use lower-case words, "
+                "as in x_scale",
             )
         if _is_reserved(name) or name in sizes:
             raise InputError(
-                "workload.formula", f"{name!r} has a meaning in the generated code; use {name}_in"
+                "workload.formula", f"{name!r} is reserved in the generated code; use {name}_in"
             )
         if (other := seen.setdefault(name.replace("_", "").lower(), name)) != name:
             raise InputError(
                 "workload.formula",
-                f"the vendor's tools cannot tell {other!r} from {name!r}; rename one of them",
+                f"the vendor's tools treat {other!r} and {name!r} as the same name; rename one "
+                "of them",
             )
 
 

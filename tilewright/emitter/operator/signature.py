@@ -86,7 +86,9 @@ def signature_of(
     samples = [ranges.at(ranges.sample, dtype) for dtype in ranges.dtypes]
     shapes = samples[0].shapes_by_name()
     if any(each.shapes_by_name() != shapes for each in samples):
-        raise InputError("workload.dtype", "these types take other tensors; generate one at a time")
+        raise InputError(
+            "workload.dtype", "these types need different sets of tensors; generate one at a time"
+        )
     inputs, outputs = [], []
     for same in zip(*(each.tensors() for each in samples), strict=True):
         own, role = same[0].name, same[0].role
@@ -116,7 +118,8 @@ def _where_read(symbol: Given, inputs: Sequence[Port]) -> tuple[int, int]:
             return number, port.shape.index(symbol)
     raise InputError(
         "workload.shape",
-        f"no input has the axis {symbol.name}, so a call cannot tell its size; give it one size",
+        f"no input has the axis {symbol.name}, so the operator cannot find its size; give it one "
+        "size",
     )
 
 
@@ -132,4 +135,6 @@ def _check_types(signature: Signature) -> None:
                 "type at a time",
             )
     if len(set(dtypes)) < len(dtypes) or any(moved_dtype(each) != each for each in dtypes):
-        raise InputError("workload.dtype", "these types share no template; generate one at a time")
+        raise InputError(
+            "workload.dtype", "these types cannot share one kernel template; generate one at a time"
+        )

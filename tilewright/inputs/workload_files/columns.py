@@ -37,7 +37,9 @@ def table_rows(name: str, text: str) -> tuple[list[Row], list[str]]:
     """The rows below the header, and notes on what was not read."""
     table = Table(name, io.StringIO(text), _header_score)
     if not table.titles:
-        raise InputError(name, "has no header; name the columns first, like op,shape,dtype,chip")
+        raise InputError(
+            name, "has no header; name the columns in the first line, like op,shape,dtype,chip"
+        )
     headings = _rejoined(table.titles, table.separator)
     keys = [_key(heading) for heading in headings]
     _check_headings(name, headings, keys)
@@ -53,7 +55,7 @@ def table_rows(name: str, text: str) -> tuple[list[Row], list[str]]:
     if comments:
         more = len(comments) - _LISTED_LINES
         listed = ", ".join(map(str, comments[:_LISTED_LINES])) + f" and {more} more" * (more > 0)
-        notes.append(f"lines taken as comments or totals: {listed}")
+        notes.append(f"lines skipped as comments or totals: {listed}")
     return [row for row in rows if row.keys or row.problem], notes
 
 
@@ -121,7 +123,7 @@ def _value(key: str, cell: str) -> Any:
     if key in _SCALAR_KEYS and _GROUPED.fullmatch(cell):
         return re.sub(r"\D", "", cell)
     if key in _SCALAR_KEYS and _AMBIGUOUS.fullmatch(cell):
-        raise InputError(key, f"{cell} can be read two ways; write it without a point")
+        raise InputError(key, f"{cell} can be read in two ways; write it without a point")
     if key in ("workload", "fixed", "operands") or cell.startswith(("[[", '{"')):
         try:
             return parse_json(cell)

@@ -26,7 +26,7 @@ def read_rows(path: Path, encoding: str = DEFAULT_ENCODING) -> tuple[list[Row], 
     )
     rows, notes = (list(_json_rows(text)), []) if is_json else table_rows(str(path), text)
     if not rows:
-        raise InputError(str(path), "; ".join(["holds no workloads", *notes]))
+        raise InputError(str(path), "; ".join(["contains no workloads", *notes]))
     return rows, notes
 
 

@@ -54,5 +54,5 @@ def _merged(keys: Json, name: str, loose: Json) -> Json:
     if not isinstance(nested, dict):
         raise InputError(name, "expected a JSON object")
     if twice := sorted(nested.keys() & loose.keys()):
-        raise InputError(twice[0], f"is given both inside `{name}` and beside it; keep one")
+        raise InputError(twice[0], f"is given both inside `{name}` and outside it; keep one")
     return nested | loose

@@ -22,7 +22,9 @@ from tilewright.reader import (
 )
 
 SIDES = ("src", "dst")
-_ROUND_EACH_PART = "Round each part of the workspace up in the host, as the kernel does."
+_ROUND_EACH_PART = (
+    "In the host, round up the size of each part of the workspace, as the kernel does."
+)
 
 
 class Overrun(NamedTuple):
@@ -71,7 +73,11 @@ def rounded_stores(launch: Launch) -> Iterator[Problem]:
         found = copy.footprint and outside("dst", copy.dst, *copy.footprint.dst)
         if launch.binding and found and found.is_rounding:
             is_workspace = launch.binding.arguments[copy.dst.buffer.name].library_bytes
-            remedy = "DataCopyPad stores exactly." if copy.function == "DataCopy" else "Shorten it."
+            remedy = (
+                "DataCopyPad can store the exact number of bytes."
+                if copy.function == "DataCopy"
+                else "Make the copy shorter."
+            )
             advice = f"This is safe only if padding follows the tensor. {remedy}"
             advice = _ROUND_EACH_PART if is_workspace else advice
             severity: Severity = "error" if is_workspace else "warning"
@@ -156,7 +162,12 @@ def used_overreads(launch: Launch) -> Iterator[Problem]:
         if leak.garbage.kind == "outside":
             name, span = leak.call
             message = f"{name} reads past the end of `{leak.garbage.buffer}`{leak.outcome}"
-            yield Problem(span, leak.doubt, message, "Buffers are sized in bytes.")
+            yield Problem(
+                span,
+                leak.doubt,
+                message,
+                "Make the buffer larger, or the count smaller. The size of a buffer is in bytes.",
+            )
 
 
 def doubt_about(copy: ReadCopy, found: Overrun | None) -> Doubt:

@@ -43,11 +43,14 @@ def in_reserve(launch: Launch) -> Iterator[Problem]:
         first = next((item for item in items if item.end > usable), None)
         if first and used <= (_limit(launch, run, first)[0] or 0):
             worst = max(items, key=lambda item: item.end)
-            problem = _too_much(first, worst, usable, "UB, less its reserve,")
+            problem = _too_much(first, worst, usable, "UB without its reserved part")
             if user := _user_of_reserve(launch, run):
-                yield problem._replace(message=f"{problem.message}; {user} uses the reserve")
+                yield problem._replace(message=f"{problem.message}; {user} uses the reserved part")
             else:
-                advice = "No call of this kernel is known to use the reserve, so it can stay."
+                advice = (
+                    "No call in this kernel is known to use the reserved part, so no change is "
+                    "needed."
+                )
                 yield problem._replace(severity="note", help=advice)
 
 
@@ -76,8 +79,8 @@ def _limit(launch: Launch, run: CoreRun, allocation: ReadAllocate) -> tuple[int 
         if start and call.doubt.reach <= Reach.LIKELY:
             if launch.binding and not _touches_from(run, start):
                 break
-            return start, f"UB, below the scratch area of {call.api.name},"
-    return (arch.ub_fused_bytes, "UB, in a fused kernel,") if launch.fused else (limit, "UB")
+            return start, f"the part of UB below the scratch area of {call.api.name}"
+    return (arch.ub_fused_bytes, "UB in a fused kernel") if launch.fused else (limit, "UB")
 
 
 def _touches_from(run: CoreRun, address: int) -> bool:
@@ -113,5 +116,8 @@ def _too_much(first: ReadAllocate, worst: ReadAllocate, limit: int, holder: str)
         terms = [f"{each.buffer.name} {each.count} x {each.buffer.size_bytes}" for each in sized]
         terms[_MOST_ITEMS:] = [f"{len(terms) - _MOST_ITEMS} more"] if terms[_MOST_ITEMS:] else []
         sums = f"the buffers take {worst.end} B ({' + '.join(terms)})"
-    advice = f"Free {worst.end - limit} B, or scale every buffer to {limit * 100 // worst.end}%."
+    advice = (
+        f"Free {worst.end - limit} B, or reduce every buffer to {limit * 100 // worst.end}% of "
+        "its size."
+    )
     return Problem(first.position, first.doubt, f"{sums}, and {holder} has {limit} B", advice)

@@ -93,11 +93,14 @@ def _packed_rows(evidence: Evidence, copy: ReadCopy, call: Call) -> Cause | None
     if evidence.local_uses(copy) != {copy.moved_bytes} or evidence.has_strided_user(copy):
         return None
     message = (
-        f"each of the {call['blockCount']} rows of {length} B takes {pitch} B in UB, in whole "
-        f"blocks, but `{copy.local.buffer.name}` is used as {copy.moved_bytes} B "
-        "of packed rows"
+        f"each of the {call['blockCount']} rows of {length} B takes {pitch} B in UB, because it "
+        f"is padded to whole 32 B blocks, but `{copy.local.buffer.name}` is used as "
+        f"{copy.moved_bytes} B of rows with no padding"
     )
-    advice = f"Copy one burst if the rows are contiguous in GM, or use a row pitch of {pitch} B."
+    advice = (
+        "If the rows are contiguous in GM, copy them as one burst. Otherwise, use a row pitch "
+        f"of {pitch} B."
+    )
     return Cause(
         "wrong-unit", Problem(copy.position, copy.doubt, message, advice), explains_bounds=False
     )
@@ -109,14 +112,14 @@ def _explained(copy: ReadCopy, call: Call, correction: Correction) -> Cause:
     outside = overrun(copy, copy.footprint)
     if correction.rule == "stride-as-pitch":
         message = (
-            f"{name} is {wrong}, the pitch between the starts of rows, but it must be the gap "
-            f"after a row: {wrong} - {wrong - right} = {right}, in {unit}"
+            f"{name} is {wrong}, which is the distance between the starts of two rows, but it "
+            f"must be the gap after a row: {wrong} - {wrong - right} = {right}, in {unit}"
         )
         template = f"{{}} - {wrong - right}" if right else "0"
     else:
         message = (
-            f"{name} is {wrong}, a number of {correction.mistaken_unit}, but {copy.function} "
-            f"reads it in {unit}; the right value is {right}"
+            f"{name} is {wrong}, which is a number of {correction.mistaken_unit}, but "
+            f"{copy.function} reads it in {unit}; the right value is {right}"
         )
         common = math.gcd(wrong, right)
         template = f"{{}} / {wrong // common}" if right < wrong else f"{{}} * {right // common}"

@@ -58,12 +58,13 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         and are_in_step(launch.chip, copies, launch.runs[1].by_site.get(site, []))
     }
     window = launch.chip.arch.conflict_window_bytes
-    advice = "Start each core at another tile: (step + GetBlockIdx()) % tiles."
+    advice = "Start each core at a different tile: (step + GetBlockIdx()) % tiles."
     problems = [
         Problem(
             c.position,
             c.doubt,
-            f"cores queue on the same {window} B lines of `{name}`, in step",
+            f"several cores access the same {window} B lines of `{name}` at the same time, so "
+            "they wait for each other",
             advice,
         )
         for (_, name), c in walks.items()

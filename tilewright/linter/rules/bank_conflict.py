@@ -76,13 +76,15 @@ def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:
     if strided:
         place, stride, _ = max(strided, key=lambda each: each.block_stride & -each.block_stride)
         cause = f"a block stride of {stride} puts blocks of `{place.buffer.name}` in one bank group"
-        advice = f"Leave a spare block in each row, for a stride of {stride + 1}."
+        advice = f"Add one unused block to each row, so that the stride is {stride + 1}."
     else:
         sources = (each.place for each in first.operands[1:])
         both = " and ".join(f"`{each.buffer.name}` at byte {each.address}" for each in sources)
         cause = f"{both} are read from the same bank groups"
-        advice = "Move the later of them on by 256 B, by padding the buffer before it."
-    effect = f"each repeat of {first.api.name} takes {cycles:.2g} cycles, not {least:.2g}"
+        advice = (
+            "Move the buffer with the higher address up by 256 B, by padding the buffer before it."
+        )
+    effect = f"each repeat of {first.api.name} takes {cycles:.2g} cycles instead of {least:.2g}"
     return Problem(first.position, first.doubt, f"{cause}, so {effect}", advice)
 
 

@@ -43,7 +43,7 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
         if is_barrier and call.doubt.reach < Reach.BRANCH:
             message = (
                 f"the kernel waits for all {host.block_dim} blocks, but the host does not set "
-                "batch mode, so it can hang beside another stream's kernel"
+                "batch mode, so it can hang if a kernel of another stream runs at the same time"
             )
             advice = "Call context->SetScheduleMode(1) in the tiling function."
             yield Problem(call.position, call.doubt, message, advice)

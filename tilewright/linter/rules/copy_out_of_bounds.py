@@ -59,9 +59,11 @@ def check_source(launch: Launch) -> Iterator[Problem]:
                 continue
             if (cause := causes(launch).get(copy.site)) and cause.explains_bounds:
                 continue
-            advice = "Clip the last tile to what is left, or correct the declared size."
+            advice = (
+                "Limit the last tile to the elements that remain, or correct the declared size."
+            )
             if found.place.buffer.memory != "gm":
-                advice = "Buffers are sized in bytes, and each burst takes whole 32 B blocks."
+                advice = "The size of a buffer is in bytes, and each burst takes whole 32 B blocks."
             yield Problem(
                 copy.position, doubt_about(copy, found), f"{where}the copy {found}", advice
             )

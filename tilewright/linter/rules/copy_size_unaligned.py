@@ -29,8 +29,10 @@ from tilewright.reader import Launch
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    exact = "DataCopyPad moves exact bytes: {1, count * sizeof(T), 0, 0, 0}."
-    rolled_back = "Copy the whole blocks, then one more block that ends with the data."
+    exact = "DataCopyPad moves an exact number of bytes: {1, count * sizeof(T), 0, 0, 0}."
+    rolled_back = (
+        "Copy the whole blocks first. Then copy one more block, which ends where the data ends."
+    )
     advice = exact if launch.chip.has("data_copy_pad") else rolled_back
     return limit_problems(launch, "copy-size-unaligned", advice)
 

@@ -53,8 +53,10 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     copies = max(busiest.by_site.values(), key=patterns.calls_in, default=[])
     tiles = patterns.calls_in(copies)
     if tiles > 1 and most - mean > max(most // tiles, most // 4):
-        message = f"core {busiest.core} moves {most} B, and the average core {mean} B"
-        advice = "Deal the remainder out, one more tile to each of the first cores."
+        message = f"core {busiest.core} moves {most} B, but the average core moves {mean} B"
+        advice = (
+            "Spread the remaining tiles over the cores: give one more to each of the first cores."
+        )
         saving_us = savings.priced(launch).saving_of_less_work_us(mean / most)
         problem = Problem(copies[0].position, copies[0].doubt, message, advice)
         yield from savings.with_saving(launch, [problem], saving_us)
@@ -74,11 +76,14 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
         return
     cores = trial.tiling.cores or most
     cause = (
-        f"{nest.useful_cores} of the chip's {most} cores have work, "
-        f"and the busiest does {100 * nest.busiest.share:.1f}% of it"
+        f"{nest.useful_cores} of the chip's {most} cores have work, and the busiest core does "
+        f"{100 * nest.busiest.share:.1f}% of it"
     )
     if cores < nest.cores:
-        cause = f"starting {nest.cores} cores costs more than they gain on so little work"
+        cause = (
+            f"starting {nest.cores} cores takes more time than they save, because there is so "
+            "little work"
+        )
     key = priced.tile_key if cores == nest.cores else "cores"
     yield priced.issue(RULE.name, key, cause, trial)
 

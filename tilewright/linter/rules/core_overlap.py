@@ -41,7 +41,10 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             advice = "Launch one core, or divide the work by GetBlockIdx()."
             yield Problem(copy.position, copy.doubt, message, advice, severity="warning")
         else:
-            advice = "Give each core a range of its own, or let one core write what they share."
+            advice = (
+                "Give each core its own range of bytes, or let only one core write the shared "
+                "bytes."
+            )
             yield Problem(copy.position, copy.doubt, message, advice)
 
 

@@ -36,7 +36,7 @@ _ADVICE = "Split the copy, or use DataCopyPad with DataCopyExtParams, whose fiel
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     if launch.block_dim is not None and not 1 <= launch.block_dim <= MAX_BLOCK_DIM:
-        message = f"blockDim is {launch.block_dim}, outside 1 to {MAX_BLOCK_DIM}"
+        message = f"blockDim is {launch.block_dim}, but it must be from 1 to {MAX_BLOCK_DIM}"
         advice = "Launch one block for each core, and loop over the tiles in the kernel."
         yield Problem(launch.launch_span or launch.span, Doubt(), message, advice)
     for copy, _, message in broken_limits(launch, "field-overflow"):
@@ -48,9 +48,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         for name, stride in vector.written_strides.items():
             if stride.exact > stride.held and "Rep" in name:
                 message = f"{name} is {stride.exact} blocks, which wraps to {stride.held}"
-                yield Problem(
-                    vector.position, vector.doubt, message, "Issue one call for each row."
-                )
+                yield Problem(vector.position, vector.doubt, message, "Make one call for each row.")
 
 
 RULE = Rule("field-overflow", "error", __doc__, check_source)

@@ -40,9 +40,15 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             and (gm.address or 0) % size
         ):
             message = (
-                f"`{gm.buffer.name}` is used at byte {gm.address}, inside an element of {size} B"
+                f"`{gm.buffer.name}` is used at byte {gm.address}, which is not the start of an "
+                f"element of {size} B"
             )
-            yield Problem(copy.position, copy.doubt, message, "Add the offset after the cast.")
+            yield Problem(
+                copy.position,
+                copy.doubt,
+                message,
+                "Cast the pointer first, and then add the offset.",
+            )
 
 
 RULE = Rule("gm-address-unaligned", "error", __doc__, check_source)

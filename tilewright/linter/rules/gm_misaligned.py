@@ -81,7 +81,10 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         elif _is_due_to_tile(launch.by_site[site], line):
             yield problem
         else:
-            advice = f"The shape decides this. Padding the rows in GM to {line} B would avoid it."
+            advice = (
+                f"The shape causes this. Padding the rows in GM to a multiple of {line} B would "
+                "avoid it."
+            )
             yield problem._replace(severity="note", help=advice)
 
 
@@ -123,12 +126,12 @@ def _off_grid(copies: list[ReadCopy], line: int) -> Problem | None:
     copy = next(copy for copy, share in shares if share)
     start, name = copy.gm.address or 0, copy.gm.buffer.name
     why = (
-        f"one starts at byte {start}"
+        f"one copy starts at byte {start}"
         if start % line
         else f"its rows are {_steps(copy, line)[0]} B apart"
     )
-    message = f"{off / total:.0%} of this copy of `{name}` is off the {line} B grid: {why}"
-    advice = f"Make each core's share, each tile and the row pitch a multiple of {line} B."
+    message = f"{off / total:.0%} of this copy of `{name}` is not aligned to {line} B: {why}"
+    advice = f"Make the data of each core, each tile and the row pitch a multiple of {line} B."
     return Problem(copy.position, copy.doubt, message, advice)
 
 

@@ -40,7 +40,10 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
     if priced.tiling.l2_bypass or not priced.suits_bypass:
         return
     if (trial := priced.tried({"l2_bypass": True})) and priced.saves(trial):
-        cause = "the inputs are read once, and bypassing L2 would defer the output's write-back"
+        cause = (
+            "the inputs are read only once, and bypassing L2 would delay the write-back of the "
+            "output until after the kernel"
+        )
         yield priced.issue(RULE.name, "l2_bypass", cause, trial, "note")
 
 

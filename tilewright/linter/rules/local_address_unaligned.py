@@ -61,7 +61,7 @@ def _misaligned(
     if place.buffer.memory not in ("gm", "other") and (past := _past_boundary(place, grain)):
         byte = place.address if (place.buffer.start or 0) % grain else place.offset_bytes
         at = "" if byte is None else f" at byte {byte},"
-        message = f"{name} uses `{place.buffer.name}`{at} {past} B past a {grain} B boundary"
+        message = f"{name} uses `{place.buffer.name}`{at} {past} B after a {grain} B boundary"
         advice = f"Round each offset, and each row's pitch, up to a multiple of {grain} B."
         yield Problem(call.position, call.doubt, message, advice)
 

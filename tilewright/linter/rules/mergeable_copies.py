@@ -39,7 +39,9 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         first, calls, gm_step, local_step = series
         length, merged = first.moved_bytes, min(calls, MAX_BURSTS)
         gm_gap, local_gap = gm_step - length, (local_step - in_whole_blocks(length)) // BLOCK_BYTES
-        message = f"{calls} copies of {length} B, {gm_step} B apart, are one strided copy"
+        message = (
+            f"{calls} copies of {length} B, {gm_step} B apart, can be replaced by one strided copy"
+        )
         advice = (
             f"Use blockCount {merged} and bursts of {length} B, with gaps of "
             f"{gm_gap} B in GM and {local_gap} blocks in the local buffer."

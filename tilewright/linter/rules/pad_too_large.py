@@ -30,7 +30,9 @@ from tilewright.reader import Launch
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    advice = "Pad only to the next 32 B, and fill the rest with Duplicate beforehand."
+    advice = (
+        "Pad only up to the next multiple of 32 B. Fill the rest with Duplicate before the copy."
+    )
     return limit_problems(launch, "pad-too-large", advice)
 
 

@@ -31,10 +31,13 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     for vector in launch.vectors:
         if vector.written_repeats and (repeats := vector.written_repeats.exact) > MAX_REPEATS:
             message = (
-                f"{vector.api.name} is given {repeats} repeats, above the limit of {MAX_REPEATS}; "
-                f"in 8 bits that is {repeats % (MAX_REPEATS + 1)}"
+                f"{vector.api.name} is given {repeats} repeats, above the limit of "
+                f"{MAX_REPEATS}; the 8-bit field wraps this to {repeats % (MAX_REPEATS + 1)}"
             )
-            advice = f"Use the form that takes a count, or loop {MAX_REPEATS} repeats at a time."
+            advice = (
+                f"Use the form that takes an element count, or a loop with at most {MAX_REPEATS} "
+                "repeats in each call."
+            )
             yield Problem(vector.position, vector.doubt, message, advice)
 
 

@@ -62,8 +62,13 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     for item in (item for item in items if item.buffer in single):
         first, name = single[item.buffer][0], item.buffer.name
         tiles = patterns.calls_in([copy for copy in single[item.buffer] if copy.site == first.site])
-        message = f"{tiles} tiles go through the one buffer of `{name}`, so they cannot overlap"
-        advice = f"Give it two buffers; UB would then hold {doubled} B."
+        message = (
+            f"{tiles} tiles use the only buffer of `{name}`, so their copies and computation "
+            "cannot overlap"
+        )
+        advice = (
+            f"Give it two buffers (double buffering). The kernel would then use {doubled} B of UB."
+        )
         fix = item.count_origin and Replacement(item.count_origin, "2", "Use two buffers")
         problems.append(Problem(item.position, first.doubt, message, advice, fix=fix))
     if problems:

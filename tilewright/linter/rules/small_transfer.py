@@ -59,8 +59,11 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             continue
         factors.append(factor := min(calls, ADVISED_BYTES // largest))
         small_bytes += sum(copy.moved_bytes * copy.times for copy in copies)
-        message = f"{calls} copies of at most {largest} B each; about 16 KB a call reaches the peak"
-        advice = f"Handle {factor} times as much in each iteration."
+        message = (
+            f"there are {calls} copies of at most {largest} B each; a copy needs about 16 KB to "
+            "reach the peak bandwidth"
+        )
+        advice = f"Process {factor} times as much data in each iteration."
         problems.append(Problem(first.position, first.doubt, message, advice))
         changes[patterns.site_of(first)] = savings.in_fewer_calls(
             factor, joins_bursts=first.footprint.bursts == 1

@@ -36,18 +36,25 @@ from tilewright.reader import Doubt, Launch
 if TYPE_CHECKING:
     from tilewright.linter.analysis.case_run import CaseRun
 
-_ADVICE = "Round the division up and clip the last tile, or copy the remainder after the loop."
-_IF_MEANT = "If that is not meant, check the output's shape, and how the host divides the work."
+_ADVICE = (
+    "Round the division up and make the last tile smaller, or copy the remainder after the loop."
+)
+_IF_MEANT = (
+    "If you did not intend that, check the output's shape, and how the host divides the work."
+)
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     for copy, start, missing_bytes, size_bytes, division, may_be_meant in dropped_tails(launch):
         buffer = copy.dst.buffer
         whole = f"{size_bytes} B {'declared for' if buffer.position else 'of'} `{buffer.name}`"
-        message = f"{missing_bytes} of the {whole} are never written, from byte {start}"
+        message = f"{missing_bytes} of the {whole} are never written, starting at byte {start}"
         if division:
             where, dividend, divisor = division
-            message += f": {dividend} / {divisor} on line {where.line} drops {dividend % divisor}"
+            message += (
+                f": {dividend} / {divisor} on line {where.line} drops the remainder of "
+                f"{dividend % divisor}"
+            )
         if may_be_meant:
             yield Problem(copy.position, copy.doubt, message, _IF_MEANT, severity="warning")
         else:

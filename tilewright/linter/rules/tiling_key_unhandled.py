@@ -41,8 +41,8 @@ _ADVICE = "Add a branch for this key, or make the host choose a key that the ker
 def check_case(run: CaseRun) -> Iterator[Problem]:
     if run.decision and any(each.has_undeclared_key for each in run.runs):
         message = (
-            f"the host sets tiling key {run.decision.tiling_key}, which holds template arguments "
-            "that ASCENDC_TPL_ARGS_DECL does not declare"
+            f"the host sets tiling key {run.decision.tiling_key}, which encodes template "
+            "arguments that ASCENDC_TPL_ARGS_DECL does not declare"
         )
         yield Problem(run.span, Doubt(), message, "Make the key with GET_TPL_TILING_KEY.")
     has_outputs = run.binding and any(
@@ -50,8 +50,8 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
     )
     if run.decision and run.has_empty_instance and has_outputs:
         message = (
-            f"the host sets tiling key {run.decision.tiling_key}, and with the template arguments "
-            "that it holds, the kernel does nothing"
+            f"the host sets tiling key {run.decision.tiling_key}, and the kernel does nothing "
+            "with the template arguments that this key encodes"
         )
         yield Problem(run.span, Doubt(), message, _ADVICE)
     tested = run.tested_keys

@@ -42,7 +42,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     for call in launch.runs[0].calls if cores > most else ():
         if isinstance(call, ReadSync) and call.api.syncs == "all cores":
             message = f"SyncAll waits for {cores} {launch.kind} cores, but {chip.title} has {most}"
-            yield Problem(call.position, call.doubt, message, f"Launch at most {most}.")
+            yield Problem(call.position, call.doubt, message, f"Launch at most {most} cores.")
 
 
 RULE = Rule("too-many-cores", "error", __doc__, check_source)

@@ -37,20 +37,22 @@ from tilewright.linter.analysis.problems import Problem, line_of
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Launch
 
-_SET_PADDING = "Leave the padding out of the count, or set `isPad`, `rightPadding` and a value."
+_SET_PADDING = (
+    "Exclude the padding from the count, or set `isPad`, `rightPadding` and `paddingValue`."
+)
 _KINDS = {
     "unset": (
         "bytes of `{buffer}` that nothing has written",
-        "Fill them first with Duplicate, or leave them out of the count.",
+        "Fill them first with Duplicate, or exclude them from the count.",
     ),
-    "random": ("the padding of the load {load}, which has no set value", _SET_PADDING),
+    "random": ("the padding of the load {load}, which has no defined value", _SET_PADDING),
     "dummy": ("the padding of the load {load}, which repeats an element", _SET_PADDING),
     "stale": (
-        "bytes of `{buffer}` that the shorter load {load} left from an earlier tile",
+        "bytes of `{buffer}` that still hold an earlier tile after the shorter load {load}",
         "Use the length of the last tile, or fill the rest with Duplicate.",
     ),
     "workspace": (
-        "bytes of the workspace, loaded {load}, that no core has set",
+        "bytes of the workspace, loaded {load}, that no core has written",
         "Clear that part of the workspace first, or load only what was stored.",
     ),
 }
@@ -62,7 +64,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         if garbage.kind in _KINDS:
             what, advice = _KINDS[garbage.kind]
             load = line_of(garbage.source, span) if garbage.source else ""
-            message = f"{name} takes in {what.format(buffer=garbage.buffer, load=load)}"
+            message = f"{name} reads {what.format(buffer=garbage.buffer, load=load)}"
             yield Problem(span, leak.doubt, message + leak.outcome, advice)
 
 

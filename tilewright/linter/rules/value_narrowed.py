@@ -44,7 +44,7 @@ _SUBJECTS = {
     "field": "the {type} field `{name}` of TilingData",
     "counter": "the {type} counter `{name}`",
 }
-_ADVICE = "Use a wider type. If only the low bits are wanted, take them with `&` first."
+_ADVICE = "Use a wider type. If you want only the low bits, mask the value with `&` first."
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:

@@ -54,7 +54,7 @@ _Key = tuple[str, Position]
 
 _LAUNCH_VALUES = ("blockDim", "tilingKey", AUTO_SYNC)
 _TOO_LARGE = (
-    "this file was not checked: with it, a translation unit has more than the limit of "
+    "this file was not checked, because it takes a translation unit over the limit of "
     f"{MAX_UNIT_TOKENS} tokens; split it"
 )
 
@@ -112,7 +112,9 @@ def texts_of(files: Sequence[SourceFile]) -> dict[str, str]:
             message = f"has {len(file.text)} characters; the limit is {MAX_FILE_CHARACTERS}"
             raise InputError(f"files.{index}.text", message)
         if texts.setdefault(file.path, file.text) != file.text:
-            raise InputError(f"files.{index}.path", f"{file.path!r} is given twice, with two texts")
+            raise InputError(
+                f"files.{index}.path", f"{file.path!r} is given twice, with different texts"
+            )
     return {path: text for path, text in texts.items() if not is_build_file(path)}
 
 
@@ -135,7 +137,9 @@ def _value_sets(
         yield dict(reversed(chosen.items()))
         tried += 1
     if tried < total:
-        message = f"only {tried} of the {total} combinations of values were tried; give fewer"
+        message = (
+            f"only {tried} of the {total} combinations of values were tried; give fewer values"
+        )
         project.notes[Position(root, 1, 1, 1, 1)] = message
 
 
@@ -183,7 +187,7 @@ def _unused(name: str, texts: Mapping[str, str]) -> str:
     if name.removesuffix(":bytes") in words:
         return f"the value `{name}` was not used: the code sets it itself, or never needs it"
     hint = did_you_mean(name, {word: f"`{word}`" for word in {*words, *_LAUNCH_VALUES} - {name}})
-    return f"the value `{name}` matches no name; {hint}".rstrip("; ")
+    return f"the value `{name}` matches no name in the source; {hint}".rstrip("; ")
 
 
 class Findings:
@@ -298,7 +302,7 @@ def _conditional(problem: Problem) -> Problem:
     names = ", ".join(f"`{name}`" for name in sorted(problem.doubt.names)[:4])
     return problem._replace(
         message=f"if this code is reached, {problem.message}",
-        help=f"Give {names} to settle whether it is. {problem.help}".strip(),
+        help=f"Give {names}, so that lint can tell whether it is reached. {problem.help}".strip(),
     )
 
 

@@ -57,7 +57,10 @@ def check_entry(
     notes = [note for chip in chips for note in chip.assumptions]
     if default_chip and default_chip not in chips:
         own = ", ".join(chip.name for chip in chips)
-        notes.append(f"A tiling file names its own chip, {own}, in place of {default_chip.name}.")
+        notes.append(
+            f"A tiling file names its own chip, {own}, which is used instead of "
+            f"{default_chip.name}."
+        )
     return Verdict(issues, tuple(notes))
 
 

@@ -27,9 +27,9 @@ class Defaults(Model):
         tuple[_Text, ...],
         Field(max_length=32, validation_alias=AliasChoices("chip", "chips")),
         BeforeValidator(_listed, json_schema_input_type=str | int | list[str | int]),
-    ] = Field((), description="One chip or several, such as 910b2 or 950pr.")
+    ] = Field((), description="One or more chips, such as 910b2 or 950pr.")
     values: dict[str, Given] = Field(
-        {}, description="Names that stand for a value, a list or a range anywhere in an entry."
+        {}, description="Names for a value, a list or a range. An entry can use them anywhere."
     )
     ignore: RuleNames = ()
 
@@ -37,7 +37,9 @@ class Defaults(Model):
 class Entry(Defaults):
     """One tiling of one workload."""
 
-    name: _Text | None = Field(None, description="Shown in findings, and kept in the baseline.")
+    name: _Text | None = Field(
+        None, description="The name that is shown in findings and stored in the baseline."
+    )
     workload: dict[str, Any]
     tiling: dict[str, Any]
     copies: tuple[dict[str, Any], ...] = Field((), max_length=256)

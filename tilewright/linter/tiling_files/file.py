@@ -46,7 +46,10 @@ class TilingFile:
 
     def _check_problems(self, node: Node) -> None:
         if len(self.problems) >= MAX_PROBLEMS:
-            message = f"the rest was not read, after the limit of {MAX_PROBLEMS} faults"
+            message = (
+                f"the rest of the file was not read, because the limit of {MAX_PROBLEMS} errors "
+                "was reached"
+            )
             raise DocumentError(message, node.start)
 
     def _read(self, root: Node) -> None:

@@ -128,7 +128,7 @@ def _each_alone(columns: list[tuple[Scalar, ...]]) -> list[tuple[Scalar, ...]]:
         for index, column in enumerate(columns):
             rows |= {(*corner[:index], value, *corner[index + 1 :]): None for value in column}
             if len(rows) > MAX_POINTS:
-                problem = f"its sizes make more cases than the limit of {MAX_POINTS}"
+                problem = f"its sizes give more cases than the limit of {MAX_POINTS}"
                 raise InputError("workload", f"{problem}; split the entry")
     return list(rows)
 

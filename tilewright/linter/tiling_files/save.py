@@ -30,8 +30,8 @@ def check_save(path: Path, chip: str, workload: AnyOperator, *, force: bool = Fa
     if not path.name.lower().endswith(TILING_SUFFIXES):
         raise InputError(
             "--save",
-            f"lint would not find {path.name!r}; name it {path.name.partition('.')[0]}.tiling.yaml "
-            "or end it in .tiling.json",
+            f"lint would not find {path.name!r}; name it "
+            f"{path.name.partition('.')[0]}.tiling.yaml or use the suffix .tiling.json",
         )
     entry = _entry(chip, workload, Tiling(cores=1))
     check_output(path, _KIND, lambda old: _merged(path.name, old, entry), force=force)
@@ -74,7 +74,7 @@ def _merged(name: str, old: bytes, entry: Json) -> str:
         return _document(name, entry)
     file = TilingFile(SourceFile(path=name, text=text))
     if not file.entries:
-        raise ValueError("holds no entry")
+        raise ValueError("has no entry")
     mark = "\ufeff" * old.startswith("\ufeff".encode())
     return mark + (_updated(name, text, file, entry) or _extended(name, text, file, entry))
 

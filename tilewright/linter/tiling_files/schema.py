@@ -14,7 +14,11 @@ from tilewright.linter.tilings.cases import Parts
 Schema = dict[str, Any]
 
 _NAME = {"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_]*$", "description": "From `values`."}
-_RANGE = {"type": "string", "pattern": r"\.\.", "description": "Such as 1..4096 or 64..4096:64."}
+_RANGE = {
+    "type": "string",
+    "pattern": r"\.\.",
+    "description": "A range, such as 1..4096 or 64..4096:64.",
+}
 
 
 class _Untitled(GenerateJsonSchema):

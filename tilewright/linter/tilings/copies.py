@@ -26,12 +26,19 @@ class WrittenCopy(Model):
     src: Memory
     dst: Memory
     params: dict[str, Any]
-    dtype: DType | None = omitted("Default: the workload's.")
-    src_offset_bytes: Offset = Field(0, description="From the start of the tensor or buffer.")
+    dtype: DType | None = omitted("The element type. Default: the type of the workload.")
+    src_offset_bytes: Offset = Field(
+        0, description="The offset from the start of the tensor or buffer."
+    )
     dst_offset_bytes: Offset = 0
-    src_bytes: Count | None = omitted("The source's size. Default: the largest of the tiling's.")
-    dst_bytes: Count | None = omitted("The destination's size, with the same default.")
-    link: Link | None = omitted("What connects the two cards, for `remote_gm`. Default: hccs.")
+    src_bytes: Count | None = omitted(
+        "The size of the source. Default: the largest tensor or buffer of the tiling in that "
+        "memory."
+    )
+    dst_bytes: Count | None = omitted(
+        "The size of the destination. It has the same default as `src_bytes`."
+    )
+    link: Link | None = omitted("The link between the two cards, for `remote_gm`. Default: hccs.")
 
 
 def copy_issues(

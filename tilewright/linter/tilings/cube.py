@@ -21,7 +21,7 @@ from tilewright.linter.tilings.issue import Issue
 
 _RULE = "matmul-constraint"
 _Buffers = Annotated[int, Field(ge=1, le=2), Whole]
-_UNREAD = "Accepted, so that a dump can be pasted, and not read."
+_UNREAD = "This field is ignored. It is accepted so that you can paste a whole TCubeTiling."
 
 NAMES = {
     "cores": ("usedCoreNum",),
@@ -39,9 +39,15 @@ class CubeTiling(Model):
     """TCubeTiling as the vendor spells it. The last three keys are the kernel's own."""
 
     usedCoreNum: Setting
-    M: Count | None = omitted("Default: the workload's m. Less, if the kernel loops over parts.")
-    N: Count | None = omitted("Default: the workload's n. Less, if the kernel loops over parts.")
-    Ka: Count | None = omitted("The workload's k, or with Kb and singleCoreK, one part of it.")
+    M: Count | None = omitted(
+        "Default: the workload's m. It can be smaller if the kernel loops over parts of m."
+    )
+    N: Count | None = omitted(
+        "Default: the workload's n. It can be smaller if the kernel loops over parts of n."
+    )
+    Ka: Count | None = omitted(
+        "The workload's k. It can be one part of k if Kb and singleCoreK are that part too."
+    )
     Kb: Count | None = omitted("The workload's k.")
     singleCoreM: Count
     singleCoreN: Count
@@ -55,7 +61,7 @@ class CubeTiling(Model):
     stepN: Setting = 1
     stepKa: Setting
     stepKb: Setting
-    isBias: bool | None = omitted("Must agree with the workload's `bias`.")
+    isBias: bool | None = omitted("It must agree with the workload's `bias`.")
     iterateOrder: Literal[0, 1] = 0
     dbL0A: _Buffers = 1
     dbL0B: _Buffers = 1
@@ -69,7 +75,9 @@ class CubeTiling(Model):
     batchN: Offset | None = omitted(_UNREAD)
     singleBatchM: Offset | None = omitted(_UNREAD)
     singleBatchN: Offset | None = omitted(_UNREAD)
-    l2_slices: Setting | None = omitted("Slices of m that are each finished before the next.")
+    l2_slices: Setting | None = omitted(
+        "The number of slices of m. Each slice is finished before the next one starts."
+    )
     core_order: CoreOrder | None = omitted("The order in which cores read data that they share.")
     l2_bypass: bool | None = omitted("Read the inputs with the L2 hint disabled.")
 
@@ -112,7 +120,7 @@ def cube_program(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Program:
     _check_agreement(matmul, cube)
     part = cube.part_of(matmul)
     if cube.singleCoreK < part.k:
-        message = f"k is {cube.singleCoreK}, but a TCubeTiling takes all of it; use {part.k}"
+        message = f"k is {cube.singleCoreK}, but a TCubeTiling must cover all of k; use {part.k}"
         raise TilingError("tiling.single_core", message, _RULE)
     candidates = part.resolve(chip, cube.plain())
     return lower(chip, part, replace(candidates, step_mn=(cube.stepM, cube.stepN)))
@@ -127,7 +135,7 @@ def cube_issues(chip: Chip, matmul: Matmul, cube: CubeTiling, program: Program) 
     written = cube.model_dump(exclude_unset=True)
     for name, size in zip(NAMES["single_core"], program.nest.view[M:], strict=True):
         if written[name] > size:
-            message = f"{name} is {written[name]}, more than all {size}"
+            message = f"{name} is {written[name]}, which is more than the whole axis of {size}"
             yield Issue(_RULE, "error", ("tiling", name), message, mended=written | {name: size})
     yield from _cores(chip, matmul, cube, program.nest)
     yield from _double_buffers(chip, cube, program)
@@ -138,7 +146,7 @@ def _check_agreement(matmul: Matmul, cube: CubeTiling) -> None:
     for name, size in (("M", matmul.m), ("N", matmul.n), ("Ka", k), ("Kb", k)):
         given = getattr(cube, name) or size
         if given > size or (given < size and name in ("Ka", "Kb")):
-            problem = f"is {given}, but the workload says {size}; leave it out"
+            problem = f"is {given}, but the workload has {size}; leave it out"
             raise InputError(f"tiling.{name}", f"{problem} or make them agree")
     if cube.isBias not in (None, matmul.bias):
         raise InputError("tiling.isBias", "differs from the workload's `bias`; make them agree")
@@ -157,7 +165,7 @@ def _cores(chip: Chip, matmul: Matmul, cube: CubeTiling, nest: LoopNest) -> Iter
         change = {"singleCoreM": ceil_div(height, chip.cube_cores // columns)}
     grid = f"ceil({height} / {cube.singleCoreM}) x ceil({width} / {cube.singleCoreN})"
     work = f"{grid} = {rows} x {columns} = {items}"
-    message = f"usedCoreNum is {cube.usedCoreNum}, but the work makes {work}"
+    message = f"usedCoreNum is {cube.usedCoreNum}, but the number of work items is {work}"
     mended = cube.model_dump(exclude_unset=True) | change
     yield Issue(_RULE, "error", ("tiling", "usedCoreNum"), message, mended=mended)
 

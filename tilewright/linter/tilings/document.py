@@ -62,7 +62,7 @@ class Node:
 def read_documents(text: str, *, is_json: bool) -> list[Node]:
     """The documents of a file: one, unless YAML's `---` separates several."""
     if found := _UNPRINTABLE.search(text):
-        message = f"holds the character U+{ord(found[0]):04X}; save the file as UTF-8 text"
+        message = f"contains the character U+{ord(found[0]):04X}; save the file as UTF-8 text"
         raise DocumentError(message, found.start())
     text = text.translate(_PASTED_SPACES)
     events = yaml.parse(_JSON_TOKEN.sub(_as_yaml, text) if is_json else text, yaml.CSafeLoader)
@@ -72,7 +72,11 @@ def read_documents(text: str, *, is_json: bool) -> list[Node]:
     except yaml.MarkedYAMLError as error:
         offset = min(error.problem_mark.index if error.problem_mark else 0, len(text))
         problem = f"{error.problem}, at {text[offset : offset + 12]!r}"
-        problem = "a tab cannot indent YAML" if text.startswith("\t", offset) else problem
+        problem = (
+            "YAML must be indented with spaces, not tabs"
+            if text.startswith("\t", offset)
+            else problem
+        )
         kind = "JSON" if is_json else "YAML"
         raise DocumentError(f"not valid {kind}: {problem}", offset) from None
     return [root for root in roots if root.value is not None]
@@ -124,7 +128,7 @@ class _Builder:
     def _spend(self, nodes: int, offset: int) -> None:
         self._nodes_left -= nodes
         if self._nodes_left < 0:
-            message = f"holds more values than the limit of {MAX_NODES}; split the file"
+            message = f"has more values than the limit of {MAX_NODES}; split the file"
             raise DocumentError(message, offset)
 
     def _fill(self, node: Node, opening: Any, depth: int) -> None:

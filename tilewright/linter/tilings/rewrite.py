@@ -33,7 +33,7 @@ def rewrite(
         if key not in wanted:
             mapping.remove(key)
     if mapping.read().value != wanted:
-        raise DocumentError("the edit would not read back as intended", node.start)
+        raise DocumentError("the edited file would not have the intended values", node.start)
     return node.start, end, mapping.text.strip()
 
 

@@ -47,8 +47,8 @@ def _corrections(call: Call, gap: str) -> Iterator[Slip]:
     right = call[gap] - _bytes(call, "blockLen") // _unit(call, gap)
     if call["blockCount"] > 1 and right >= 0:
         message = (
-            f"{gap} is {call[gap]}, the pitch from one row's start to the next, but it must be "
-            f"the gap after a row: {call[gap]} - {call[gap] - right} = {right}"
+            f"{gap} is {call[gap]}, which is the distance between the starts of two rows, but it "
+            f"must be the gap after a row: {call[gap]} - {call[gap] - right} = {right}"
         )
         yield Slip("stride-as-pitch", gap, message, _with(call, {gap: right}))
     for unit, size in (("elements", call.element_bytes), ("bytes", 1), ("blocks", BLOCK_BYTES)):
@@ -57,8 +57,8 @@ def _corrections(call: Call, gap: str) -> Iterator[Slip]:
             name = names[0]
             if values[name] != call[name]:
                 message = (
-                    f"{name} is {call[name]}, a number of {unit}, but {call.api.name} counts it "
-                    f"in units of {_unit(call, name)} B: it should be {values[name]}"
+                    f"{name} is {call[name]}, which is a number of {unit}, but {call.api.name} "
+                    f"counts it in units of {_unit(call, name)} B: it should be {values[name]}"
                 )
                 yield Slip("wrong-unit", name, message, _with(call, values))
 

@@ -44,8 +44,8 @@ export function drawPipes({ timeline, pipes, time_us, launch_us }) {
     html(
       "p",
       { class: "hint" },
-      `A replay of ${duration(endUs)} of the ${duration(runningUs)} after the launch. `,
-      "Each bar is a call, with its line.",
+      `A simulation of ${duration(endUs)} of the ${duration(runningUs)} after the launch. `,
+      "Each bar is a call, with its line number.",
     ),
   ];
 }

@@ -56,7 +56,7 @@ export function drawRoofline(estimate, best, width) {
   }
   const rate = (amount) =>
     unit.includes("s/s") ? `${compact(amount)} ${unit}` : `${rounded(amount)} ${unit}`;
-  const summary = `${rate(value)}: ${percent(share_of_roof)} of the ${bound} roof of ${rate(roofAt(work))}.`;
+  const summary = `${rate(value)}: ${percent(share_of_roof)} of the ${bound} limit of ${rate(roofAt(work))}.`;
   const picture = svg(
     "svg",
     { width, height: HEIGHT, role: "img", "aria-label": summary },

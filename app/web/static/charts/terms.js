@@ -4,7 +4,7 @@ import { html, prose } from "../dom.js";
 import { duration, percent } from "../format.js";
 
 const TITLES = {
-  gm_bandwidth: "GM bandwidth (the floor)",
+  gm_bandwidth: "GM bandwidth (minimum)",
   l2: "L2 misses",
   alignment: "Alignment",
   address_conflicts: "Address conflicts",
@@ -38,7 +38,7 @@ export function drawTerms({ terms, time_us }) {
     html(
       "p",
       { class: "hint" },
-      "Below the floor, each is the time saved if it alone were ideal, so they do not add up.",
+      "Each bar after the first is the time saved if only that effect were ideal. They do not add up.",
     ),
   ];
 }

@@ -173,7 +173,7 @@ function describeTile({ start, extent, core, tail, part, skipped }, map) {
   if (skipped) return `Skipped: the causal mask hides the tile at [${start.join(", ")}]`;
   const who = core === null ? "Every core" : `Core ${core}`;
   const input = map.parts > 1 ? `, from input ${part}` : "";
-  return `${who}: ${tail ? "a tail" : "a tile"} of ${sizes(extent)} at [${start.join(", ")}]${input}`;
+  return `${who}: ${tail ? "a tail block" : "a tile"} of ${sizes(extent)} at [${start.join(", ")}]${input}`;
 }
 
 function caption({ counts, reduced, parts, busy_cores }, cells, tiling) {
@@ -181,15 +181,16 @@ function caption({ counts, reduced, parts, busy_cores }, cells, tiling) {
   const grid = counts.filter((count) => count > 1).length > 1 ? ` (${sizes(counts)})` : "";
   const sentences = [
     `${counted(total, "tile")}${grid} on ${counted(busy_cores, "core")}, coloured and numbered by core.`,
-    busy_cores < tiling.cores && `${counted(tiling.cores - busy_cores, "core")} launched in vain.`,
+    busy_cores < tiling.cores &&
+      `${counted(tiling.cores - busy_cores, "core")} launched with no work.`,
     cells.length < total &&
       `${whole(cells.length)} evenly spaced tiles are shown, with the first and the last.`,
-    cells.some((cell) => cell.tile.tail) && "Hatched tiles are tails.",
+    cells.some((cell) => cell.tile.tail) && "Striped tiles are tail blocks.",
     cells.some((cell) => cell.tile.skipped) && "The causal mask skips the pale tiles.",
-    parts > 1 && `Heavy lines part the ${whole(parts)} inputs.`,
+    parts > 1 && `Thick lines separate the ${whole(parts)} inputs.`,
     reduced.length > 0 &&
-      `Each reduction, along axis ${reduced.join(" and ")}, takes ${counted(tiling.reduce_splits, "core")}.`,
-    tiling.l2_slices > 1 && `Dealt in ${tiling.l2_slices} L2 slices, one after another.`,
+      `Each reduction, along axis ${reduced.join(" and ")}, uses ${counted(tiling.reduce_splits, "core")}.`,
+    tiling.l2_slices > 1 && `The work is done in ${tiling.l2_slices} L2 slices, one after another.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }

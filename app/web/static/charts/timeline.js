@@ -62,7 +62,7 @@ export function drawTimeline({ bars, rounds, rounds_shown }, estimate) {
     html(
       "p",
       { class: "hint" },
-      `The model's view of ${shown} after the launch. Hatching is waiting for memory.`,
+      `The prediction for ${shown} after the launch. Stripes show waits for memory.`,
     ),
   ];
 }

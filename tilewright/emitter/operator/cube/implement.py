@@ -21,13 +21,20 @@ from tilewright.emitter.source import render
 _FLAGS = ("cores", "l2_bypass")
 _NEUTRAL = defaults("reduce_splits", "buffers", "transpose") | {"split_k": False}
 _KEYS = {
-    False: (1, "All cores walk k from its start."),
-    True: (2, "The cores start at different places along k, so that fewer read the same address."),
+    False: (1, "All cores iterate over k from its start."),
+    True: (
+        2,
+        "The cores start at different places along k, so that fewer cores read the same address.",
+    ),
 }
 """By whether the cores are staggered, which the Matmul API must know when it is compiled."""
 _FIELDS = (
-    TilingField("AscendC::tiling::TCubeTiling", "cube", "For the work items of one wave."),
-    TilingField("int64_t", "m", "The rows of C in all."),
+    TilingField(
+        "AscendC::tiling::TCubeTiling",
+        "cube",
+        "The tiling of the work items that the cores process at the same time.",
+    ),
+    TilingField("int64_t", "m", "The total number of rows of C."),
 )
 
 
@@ -103,7 +110,7 @@ def implement_on_cube_cores(
             "among them by a formula. The base block and the loads of L1 come from a short table "
             f"with one row for each range of m, chosen with Tilewright's cost model for "
             f"{chip.title}. It never splits k.",
-            "Inputs are read past L2." if bypass else "Inputs are read through L2.",
+            "The inputs bypass L2." if bypass else "Inputs are read through L2.",
         ),
     )
 
@@ -119,7 +126,7 @@ def _check_ranges(ranges: OperatorRanges) -> None:
     if len(ranges.dtypes) > 1 and set(ranges.dtypes) != {"float16", "bfloat16"}:
         raise InputError(
             "workload.dtype",
-            "only float16 and bfloat16 share a matmul operator; generate one type at a time",
+            "only float16 and bfloat16 can share a matmul operator; generate one type at a time",
         )
 
 
@@ -148,7 +155,8 @@ def _check_flags(chip: Chip, matmul: Matmul, fixed: Tiling) -> None:
         if key not in _FLAGS and value is not None and value != _NEUTRAL.get(key):
             raise InputError(
                 f"tiling.{key}",
-                f"cannot hold for every m; a matmul operator takes {' and '.join(_FLAGS)}",
+                "cannot be the same for every m; a matmul operator accepts only "
+                f"{' and '.join(_FLAGS)}",
             )
     if fixed.cores and fixed.cores > chip.cube_cores:
         raise InputError(

@@ -110,8 +110,8 @@ def _usable(view: View, structures: list[Structure], fixed: Tiling) -> list[Stru
         need = max(_least_bytes(last, view.ranges.highs, fixed))
         raise InputError(
             "tiling.tile" if fixed.tile else "workload.shape",
-            f"at the largest shape the buffers take {need} B, but {view.chip.title} has "
-            f"{usable} B of UB that are usable",
+            f"at the largest shape the buffers take {need} B, but {view.chip.title} has {usable} "
+            "B of usable UB",
         )
     return found
 

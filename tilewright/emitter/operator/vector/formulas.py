@@ -25,11 +25,13 @@ LEAST_TILE = _variable("MIN_TILE_ELEMENTS")
 LEAST_BUFFERS = _variable("MIN_BUFFER_NUM")
 LEAST_SHARED = _variable("MIN_SHARED_ELEMENTS")
 CONSTANTS = {
-    CORE_COST: "Starting one more core takes as long as one core needs for this many elements.",
-    TILES_PER_CORE: "A core gets at least this many tiles, so that its copies overlap its work.",
-    LEAST_TILE: "But tiles are not made smaller than this for that purpose.",
-    LEAST_BUFFERS: "With room for fewer buffers in each queue, the next tiling key is faster.",
-    LEAST_SHARED: "Cores share a reduction only if it is this long. They must wait for each other.",
+    CORE_COST: "Starting one more core takes as long as processing this many elements on one core.",
+    TILES_PER_CORE: "A core gets at least this many tiles, so that its copies overlap its "
+    "computation.",
+    LEAST_TILE: "Tiles are not made smaller than this only to give a core more tiles.",
+    LEAST_BUFFERS: "If fewer buffers than this fit in each queue, the next tiling key is faster.",
+    LEAST_SHARED: "Cores share a reduction only if it is at least this long, because they must "
+    "wait for each other.",
 }
 CORE_COUNT, UB_BYTES = _variable("coreNum"), _variable("budget.ubBytes")
 CORES, TILE_ELEMENTS = _variable("budget.cores"), _variable("budget.tileElements")
@@ -75,7 +77,10 @@ def budget_steps(view: View, fixed: Tiling) -> Iterator[Step]:
     if fixed.cores:
         yield Assign(CORES, smaller(fixed.cores, CORE_COUNT))
     else:
-        why = "The time is the work over the cores, plus the start of each. The root minimises it."
+        why = (
+            "The time is the work divided by the cores, plus the start-up of each core. This "
+            "square root minimises it."
+        )
         yield Root(wanted, divide_up(elements, CORE_COST), why)
         yield Assign(CORES, smaller(wanted, CORE_COUNT))
     if not fixed.tile:
@@ -108,7 +113,7 @@ def key_steps(structure: Structure, later: Sequence[Structure], fixed: Tiling) -
     elif fixed.cores:
         yield Assign(BLOCK_DIM, CORES)
     else:
-        why = "The fewest cores that need no further round."
+        why = "The fewest cores that finish in the same number of rounds."
         yield Assign(BLOCK_DIM, divide_up(units, divide_up(units, CORES)), why)
 
 
@@ -139,7 +144,9 @@ def _dealt(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
     yield Assign(longest, smaller(length, wanted))
     yield Assign(rounds, divide_up(lines * divide_up(size, longest), CORES))
     even = _aligned(divide_up(size, rounds * CORES // lines), length.multiple)
-    yield Assign(length, even, "The shortest tile that needs no further round.")
+    yield Assign(
+        length, even, "The shortest tile with which the cores finish in the same number of rounds."
+    )
 
 
 def _summed(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
@@ -149,7 +156,9 @@ def _summed(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
     members = divide_up(structure.team_size, others) if structure.has_teams else 1
     yield Assign(pieces, _aligned(divide_up(size, length), members))
     yield Assign(
-        length, _aligned(divide_up(size, pieces), length.multiple), "Pieces of equal length."
+        length,
+        _aligned(divide_up(size, pieces), length.multiple),
+        "Split the axis into pieces of equal length.",
     )
 
 

@@ -87,7 +87,7 @@ def implement_on_vector_cores(
         notes=(
             "The tiling function asks the platform for its vector cores and its UB. Its constants "
             f"were chosen with Tilewright's cost model for {chip.title}.",
-            "Inputs are read past L2." if fixed.l2_bypass else "Inputs are read through L2.",
+            "The inputs bypass L2." if fixed.l2_bypass else "Inputs are read through L2.",
         ),
     )
 
@@ -98,7 +98,7 @@ def _check_flags(chip: Chip, sample: Operator, fixed: Tiling) -> None:
         if key not in _FLAGS and value is not None and value != _NEUTRAL.get(key):
             raise InputError(
                 f"tiling.{key}",
-                f"cannot hold for all shapes; an operator takes {', '.join(_FLAGS)}",
+                f"cannot be the same for all shapes; an operator accepts only {', '.join(_FLAGS)}",
             )
     if fixed.cores and fixed.cores > chip.vector_cores:
         raise InputError(
@@ -136,16 +136,16 @@ def _fields(
 ) -> Iterator[TilingField]:
     for noun, size in zip(view.nouns, view.sizes, strict=True):
         if isinstance(size, Given):
-            yield TilingField("int64_t", size.name, f"The {noun}s in all.")
+            yield TilingField("int64_t", size.name, f"The total number of {noun}s.")
     for each in structures:
         for axis in each.chosen_axes:
-            meaning = f"The {view.nouns[axis]}s of a full tile."
+            meaning = f"The number of {view.nouns[axis]}s in a full tile."
             yield TilingField("int64_t", text_of(each.tile[axis]), meaning)
         if each.has_teams:
             yield TilingField(
-                "int64_t", text_of(each.team_size), "The cores that share a reduction."
+                "int64_t", text_of(each.team_size), "The number of cores that share a reduction."
             )
-    yield TilingField("int64_t", BUFFER_COUNT.name, "The buffers of each queue.")
+    yield TilingField("int64_t", BUFFER_COUNT.name, "The number of buffers in each queue.")
     yield from (TilingField("float", each.name, _OF_THE_HOST[each]) for each in derived)
 
 

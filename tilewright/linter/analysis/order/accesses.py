@@ -156,8 +156,9 @@ class Accesses:
     def _used_after_free(self, touch: Touch) -> Iterable[Fault]:
         if touch.freed_by:
             message = (
-                f"{name_of(touch.call)} uses a tensor of `{touch.use.place.buffer.name}` after the "
-                f"FreeTensor {where(touch.freed_by, touch.call)}, and its next user does not wait"
+                f"{name_of(touch.call)} uses a tensor of `{touch.use.place.buffer.name}` after "
+                f"the FreeTensor {where(touch.freed_by, touch.call)}, and the next call that "
+                "uses this buffer does not wait for it"
             )
             advice = "Call FreeTensor after the last call that uses the tensor."
             yield Fault("queue", touch.call, message, advice, guards=touch.guards)

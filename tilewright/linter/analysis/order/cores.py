@@ -106,8 +106,8 @@ def _race(writer: _Access, reader: _Access) -> Fault | None:
     message = (
         f"{name_of(read.call)} on {read.pipe} of {reader.core.name} {verb} "
         f"{bytes_of(read, written, shared)}, which the {name_of(written.call)} "
-        f"{where(written.call, read.call)} writes on {written.pipe} of {writer.core.name}; "
-        "no SyncAll or cross-core flag orders the two"
+        f"{where(written.call, read.call)} writes on {written.pipe} of {writer.core.name}; there "
+        "is no SyncAll or cross-core flag between them"
     )
     advice = (
         f"Call SyncAll between them, or CrossCoreSetFlag on PIPE_{written.pipe} after the write "
@@ -140,10 +140,10 @@ def unequal_barriers(cores: Sequence[Core]) -> Iterator[Fault]:
     (most, busy), (fewest, idle) = (pick(known, key=lambda each: each[0]) for pick in (max, min))
     if fewest < most:
         message = (
-            f"{busy.name} calls SyncAll {_times(most)} and {idle.name} calls it {_times(fewest)}, "
-            f"so {busy.name} waits for ever"
+            f"{busy.name} calls SyncAll {_times(most)} and {idle.name} calls it "
+            f"{_times(fewest)}, so {busy.name} hangs"
         )
-        advice = "Let every core that is launched reach each SyncAll, also one that has no work."
+        advice = "Make every launched core call each SyncAll, including cores that have no work."
         call = [each.call for each in busy.walk.meetings if _is_barrier(each)][-1]
         yield Fault("flag", call, message, advice)
 

@@ -77,18 +77,19 @@ class Flags:
                     f"{_spelled(wait)} waits for a flag that is not set. The SetFlag "
                     f"{where(call, wait)} can only run after this wait, so the core hangs"
                 )
-                advice = "Set the flag once before the first wait, or leave that wait out."
+                advice = "Set the flag once before the first wait, or remove that wait."
                 yield Fault("flag", wait, message, advice)
                 self.states[key] = None
         elif flag.sets:
             earlier = flag.sets[-1][1]
             message = (
                 f"{_spelled(call)} sets a flag that the SetFlag {where(earlier, call)} has "
-                "already set, with no WaitFlag between them; that is undefined, and can hang"
+                "already set, with no WaitFlag between them; the behaviour is undefined, and "
+                "the core can hang"
             )
             advice = (
-                "Wait for the flag first, or use another ID. FetchEventID gives the same ID each "
-                "time; AllocEventID gives a new one."
+                "Wait for the flag first, or use another ID. FetchEventID returns the same ID "
+                "each time, and AllocEventID returns a new one."
             )
             yield Fault("flag", call, message, advice, "warning" if may_work else "error", earlier)
 
@@ -115,21 +116,26 @@ class Flags:
                 yield never_set(call)
             for _, call in flag.sets[-1:]:
                 message = (
-                    f"{_spelled(call)} is still set when the kernel ends; a later wait for "
-                    "that flag passes too early, and a later set can hang the core"
+                    f"{_spelled(call)} is still set when the kernel ends; a later wait for that "
+                    "flag returns too early, and a later SetFlag can hang the core"
                 )
                 yield Fault("flag", call, message, _PAIR_THEM)
 
 
 def never_set(call: ReadSync) -> Fault:
-    message = f"{_spelled(call)} waits for a flag that no SetFlag sets for it, so the core hangs"
+    message = f"{_spelled(call)} waits for a flag that no matching SetFlag sets, so the core hangs"
     return Fault("flag", call, message, _PAIR_THEM)
 
 
 def out_of_range(call: ReadSync) -> Iterator[Fault]:
     if isinstance(call.flag, int) and call.flag >= _EVENT_IDS and call.api.flag_use == "set":
-        message = f"{_spelled(call)} has no flag: the IDs of an event end at {_EVENT_IDS - 1}"
-        advice = "Use fewer IDs at once, and give each of AllocEventID back with ReleaseEventID."
+        message = (
+            f"{_spelled(call)} uses an event ID that does not exist: the highest ID is "
+            f"{_EVENT_IDS - 1}"
+        )
+        advice = (
+            "Use fewer IDs at the same time, and call ReleaseEventID for each ID from AllocEventID."
+        )
         yield Fault("flag", call, message, advice)
 
 

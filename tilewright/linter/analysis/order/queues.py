@@ -10,7 +10,7 @@ from tilewright.linter.analysis.order.clocks import START, Clock, Clocks, latest
 from tilewright.linter.analysis.order.faults import Fault, where
 from tilewright.reader import Read, ReadAllocate, ReadSync
 
-_IN_TURN = "Take each tensor through AllocTensor, EnQue, DeQue and FreeTensor, in turn."
+_IN_TURN = "For each tensor, call AllocTensor, EnQue, DeQue and FreeTensor, in this order."
 _PAIR_THEM = "Give each EnQue one DeQue, on every path."
 
 
@@ -92,10 +92,10 @@ class Queues:
                 self._hand_out(call, queue._replace(turns=turn + 1), turn % count)
                 return None
         last = queue.buffers[queue.turns % count].by or call
-        buffers = "its one buffer is" if count == 1 else f"all its {count} buffers are"
+        buffers = "its only buffer is" if count == 1 else f"all of its {count} buffers are"
         message = (
-            f"AllocTensor on {_named(call)} never returns: {buffers} taken. The tensor of the "
-            f"{last.api.name} {where(last, call)} was not freed"
+            f"AllocTensor on {_named(call)} never returns, because {buffers} in use. The tensor "
+            f"of the {last.api.name} {where(last, call)} was not freed"
         )
         advice = "Call FreeTensor for each tensor on every path, or give the queue more buffers."
         return Fault("queue", call, message, advice)
@@ -108,7 +108,10 @@ class Queues:
                 return None
             waiting = (index,) if index in waiting else ()
         if not waiting:
-            message = f"DeQue on {_named(call)} finds no tensor that EnQue has put in"
+            message = (
+                f"DeQue on {_named(call)} finds no tensor, because no EnQue has put one in the "
+                "queue"
+            )
             return Fault("queue", call, message, _PAIR_THEM)
         index = waiting[0]
         clocks.wait(call.pipes[1], queue.buffers[index].clock)
@@ -131,7 +134,11 @@ class Queues:
             message = (
                 f"{name} is given a tensor of {_named(call)} that the {buffer.by.api.name} "
                 f"{where(buffer.by, call)} has already "
-                + ("freed" if buffer.state == "free" else "put in the queue, with no DeQue since")
+                + (
+                    "freed"
+                    if buffer.state == "free"
+                    else "put in the queue, and no DeQue has taken it out"
+                )
             )
             return Fault("queue", call, message, _IN_TURN, other=buffer.by)
         if name == "FreeTensor":
@@ -141,7 +148,7 @@ class Queues:
                 f"EnQue puts {call.depth + 1} tensors in {_named(call)}, whose depth is "
                 f"{call.depth}, so one of them is lost"
             )
-            advice = "Call DeQue first, or raise the depth in the queue's template arguments."
+            advice = "Call DeQue first, or increase the depth in the queue's template arguments."
             return Fault("queue", call, message, advice)
         else:
             queue = queue.changed(index, _Buffer("queued", clocks.signal(call.pipes[0], now), call))
@@ -171,7 +178,7 @@ def _of_another(call: ReadSync) -> Fault | None:
     else:
         return None
     message = f"{call.api.name} on {_named(call)} is given a tensor of {origin}"
-    advice = "Pass a queue only the tensors that it has given."
+    advice = "Pass to a queue only the tensors that came from the same queue."
     return Fault("queue", call, message, advice, "warning" if is_alike else "error")
 
 

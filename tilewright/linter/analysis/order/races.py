@@ -52,7 +52,7 @@ def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault
     first = "write" if earlier.use.writes else "read"
     if earlier.pipe == later.pipe:
         wait = f"PipeBarrier<PIPE_{later.pipe}>()"
-        advice = f"Call {wait} between the two."
+        advice = f"Call {wait} between the two calls."
         severity = _on_one_pipe(earlier, later, reads_result, is_delayed)
     else:
         event = f"{earlier.pipe}_{later.pipe}"
@@ -60,14 +60,18 @@ def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault
         if earlier.pipe == "S" and is_delayed:
             severity = "warning"
         advice = (
-            f"Call SetFlag<HardEvent::{event}> after the first and WaitFlag<HardEvent::{event}> "
-            "before the second, or pass the tensor through a queue that orders these two pipes."
+            f"Call SetFlag<HardEvent::{event}> after the first call and "
+            f"WaitFlag<HardEvent::{event}> before the second, or pass the tensor through a queue "
+            "that synchronises these two pipes."
         )
     if "S" in (earlier.pipe, later.pipe) or earlier.pipe == later.pipe == "V":
         advice += _WITHOUT_AUTO_SYNC
     if isinstance(earlier.call, ReadCompute) and ends_on_scalar(chip, earlier.call.api):
         severity = "note"
-        advice += f" {name_of(earlier.call)} waits inside on this chip, but does not promise to."
+        advice += (
+            f" {name_of(earlier.call)} waits internally on this chip, but the vendor does not "
+            "guarantee that."
+        )
     is_again = (earlier.call.position, earlier.call.doubt) == (
         later.call.position,
         later.call.doubt,
