@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -83,6 +83,21 @@ def _check_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
         raise ValueError(f"{list(shape)} has more elements than the limit of {MAX_ELEMENTS}")
     return shape
 
+
+def check_version(given: Any, newest: int = 1) -> Any:
+    """The `version` of a stored file, which may have been saved as text."""
+    if isinstance(given, str) and re.fullmatch(r"\s*[0-9]{1,9}\s*", given):
+        given = int(given)
+    if isinstance(given, int | float) and given > newest:
+        raise ValueError(
+            f"is {given}, so the file is from a later release of Tilewright; "
+            f"this release reads version {newest}; upgrade Tilewright"
+        )
+    return given
+
+
+Version1 = Annotated[Literal[1], BeforeValidator(lambda given: check_version(given))]
+"""The key `version` of a format that has had only one."""
 
 Whole = BeforeValidator(_no_truth_value)
 AnyCase = BeforeValidator(_lower)

@@ -5,12 +5,23 @@ from __future__ import annotations
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    StrictBool,
+    Tag,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 from typing_extensions import TypeAliasType
 
-from cost_model.dtypes import DTYPES, parse_dtype, size_of
+from cost_model.dtypes import DTYPES, is_float, parse_dtype, size_of
 from cost_model.limits import MAX_ELEMENTS
-from cost_model.schema import AnyCase, Model, Offset, Whole, omitted, parse_integers
+from cost_model.schema import AnyCase, Model, Offset, Version1, Whole, omitted, parse_integers
 
 MAX_TENSOR_RANK = 25
 """The most axes that the vendor's `gert::Shape` holds."""
@@ -50,7 +61,8 @@ def _check_elements(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 Unsigned = Annotated[int, Field(ge=0, lt=2**64), Whole]
-Number = bool | Annotated[int, Field(ge=-(2**63), lt=2**64)] | float
+Number = StrictBool | Annotated[int, Field(ge=-(2**63), lt=2**64)] | float
+"""With a plain `bool`, the text "1" would be read as true."""
 AttrValue = Number | str | tuple[Number | str, ...] | tuple[tuple[Number, ...], ...]
 _ONE_LEVEL = WithJsonSchema(
     {"anyOf": [{"type": kind} for kind in ("number", "boolean", "array", "object")]}
@@ -77,6 +89,17 @@ class Tensor(Model):
     value: Number | tuple[Number, ...] | None = omitted(
         "The elements of the tensor, if the host reads them."
     )
+
+    @field_validator("value")
+    @classmethod
+    def _as_elements(cls, value: Any, info: ValidationInfo) -> Any:
+        """Some programs save 3 as 3.0, and others 3.0 as 3. The tensor's type decides."""
+        if isinstance(value, tuple):
+            return tuple(cls._as_elements(each, info) for each in value)
+        dtype = info.data.get("dtype")
+        if type(value) in (int, float) and dtype in DTYPES and value == int(value):
+            return float(value) if is_float(dtype) else int(value)
+        return value
 
     @property
     def size_bytes(self) -> int:
@@ -131,9 +154,29 @@ class HostDecision(Model):
         "The fields in `tiling_data` that lost the high bits of their value.", default=()
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_integers(cls, given: Any) -> Any:
+        """Where the kernel does not declare TilingData, only a point marks a field as a float."""
+        if isinstance(given, dict) and isinstance(given.get("block_dim"), float):
+            fields = given.get("tiling_data")
+            if any(type(each) is float and each.is_integer() for each in _numbers(fields)):
+                raise ValueError(
+                    f"has whole numbers with a point, such as block_dim {given['block_dim']}, so "
+                    "the integers in tiling_data look like floats; save them without a point"
+                )
+        return given
+
     @property
     def can_launch(self) -> bool:
         return 1 <= self.block_dim <= MAX_BLOCK_DIM
+
+
+def _numbers(value: Any) -> list[Any]:
+    if not isinstance(value, dict | list):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value
+    return [number for item in items for number in _numbers(item)]
 
 
 class HostRefusal(Model):
@@ -173,6 +216,7 @@ Host = Annotated[
 class Case(Model):
     """One call of an operator. Tensors are in the order of the kernel's arguments."""
 
+    version: Version1 = omitted("Of the format. A file of saved cases states it.", default=1)
     inputs: tuple[Argument, ...] = ()
     outputs: tuple[Argument, ...] | None = omitted("If they are left out, InferShape gives them.")
     attrs: dict[str, AttrValue] = Field(

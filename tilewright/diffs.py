@@ -6,13 +6,11 @@ import difflib
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from tilewright.files import check_output
 
 _CONTEXT_LINES = 3
-_ENCODINGS = ("utf-8", "gb18030")
 
 
 def diff_of(files: Mapping[str, tuple[bytes, bytes]]) -> tuple[str, str]:
@@ -21,11 +19,12 @@ def diff_of(files: Mapping[str, tuple[bytes, bytes]]) -> tuple[str, str]:
     It is for `patch -p1`.
     """
     data = b"".join(file_diff(f"a/{path}", f"b/{path}", *files[path]) for path in sorted(files))
-    for encoding in _ENCODINGS:
-        with suppress(UnicodeError):
-            if (text := data.decode(encoding)).encode(encoding) == data:
-                return text, encoding
-    return data.decode("latin-1"), "latin-1"
+    encoding = "utf-8" if _is_utf8(data) else "latin-1"  # Latin-1 keeps every byte as it is.
+    return data.decode(encoding), encoding
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
 
 
 def file_diff(old_name: str, new_name: str, old: bytes, new: bytes) -> bytes:
@@ -33,8 +32,8 @@ def file_diff(old_name: str, new_name: str, old: bytes, new: bytes) -> bytes:
     # After a name with a space, `patch` needs a tab to see where the name ends.
     names = [os.fsencode(name) + b"\t" * (" " in name) for name in (old_name, new_name)]
     for context in range(_CONTEXT_LINES, -1, -1):
-        with suppress(UnicodeError):
-            return _unified(names, old, new, context).decode().encode()
+        if _is_utf8(diff := _unified(names, old, new, context)):
+            return diff
     return _unified(names, old, new, _CONTEXT_LINES)
 
 

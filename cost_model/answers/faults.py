@@ -133,8 +133,8 @@ def faults_in(details: Sequence[Detail], keys: Collection[str] = ()) -> list[Fau
         by_field.setdefault(_location(detail), []).append(detail)
     parents = {field[:depth] for field in by_field for depth in range(len(field))}
     groups = [group for field, group in by_field.items() if field not in parents]
-    # An unknown key is likely the cause of the missing one, so it goes first.
-    groups.sort(key=lambda group: group[0]["type"] != "extra_forbidden")
+    # A later version explains the unknown keys, and an unknown key explains a missing one.
+    groups.sort(key=lambda g: (g[0]["loc"][-1:] != ("version",), g[0]["type"] != "extra_forbidden"))
     return [_fault_of_union(group, keys) for group in groups[:MAX_FAULTS]]
 
 

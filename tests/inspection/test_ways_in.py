@@ -36,7 +36,6 @@ def operator(tmp_path, monkeypatch):
     "data",
     [
         LINES.encode("utf-8-sig"),
-        LINES.encode("utf-16"),
         f"# 形状\n\n{LINES} // last\n".replace("\n", "\r\n").encode("gbk"),
         f"```json\n{LINES}\n```".replace("}\n{", "},\n{").encode(),
         json.dumps(CASES, indent=2).encode(),

@@ -192,7 +192,7 @@ GBK = "// 分块大小".encode("gbk")
         (b"a\n\x0c\n#define T 64", "utf-8"),
         ("\ufeff#define T 64 // 分块\n".encode(), "utf-8"),
         (b"a\nb\n" + GBK + b"\r\n#define T 64\r\nc\nd\n", "utf-8"),
-        (b"a\n#define T 64 " + GBK + b"\r\n", "gb18030"),
+        (b"a\n#define T 64 " + GBK + b"\r\n", "latin-1"),
         (b"#define T 64 // \xff\n", "latin-1"),
     ],
 )

@@ -116,7 +116,7 @@ def test_runs_are_read_as_people_save_them(tmp_path, text):
     [
         ("{", "line 2.*JSON"),
         (json.dumps(RUN | {"measured": {"time_us": 0}}), "line 2.*measured.time_us"),
-        (json.dumps(RUN | {"version": 2}), "line 2.*version 2"),
+        (json.dumps(RUN | {"version": 2}), "line 2.*version: is 2"),
     ],
     ids=range(3),
 )

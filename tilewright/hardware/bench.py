@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -14,13 +14,13 @@ from cost_model.answers import best_tiling
 from cost_model.calibration import Measured, Run, case_of, most_informative
 from cost_model.chips import Chip, shipped_name
 from cost_model.errors import InputError
-from cost_model.schema import Model
+from cost_model.schema import Model, Version1
 from cost_model.workloads import Workload
 from tilewright.emitter import generate_project
 from tilewright.files import DRAFT_PATTERN, check_writable, write_files
 from tilewright.hardware.runs_file import add_runs, check_runs_output
 from tilewright.hardware.suite import BY_SIZE, FAMILIES, Benchmark
-from tilewright.inputs import describe
+from tilewright.inputs import as_text, describe
 from tilewright.profiling import main_kernel
 
 MANIFEST = "suite.json"
@@ -42,7 +42,7 @@ class Entry(Model):
 
 
 class Suite(Model):
-    version: Literal[1] = 1
+    version: Version1 = 1
     chip: str
     benchmarks: tuple[Entry, ...]
     left_out: tuple[str, ...] = ()
@@ -128,7 +128,7 @@ def collect_runs(folder: Path, *, force: bool = False) -> Collected:
     path = folder / "runs.jsonl"
     check_runs_output(path, force=force)
     try:
-        suite = Suite.model_validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
+        suite = Suite.model_validate_json(as_text((folder / MANIFEST).read_bytes()))
     except ValidationError as error:
         raise InputError(str(folder / MANIFEST), describe(error)) from None
     runs, missing = [], {}

@@ -14,16 +14,22 @@ from pydantic import Field, ValidationError
 
 from cost_model.calibration import Run, SourceRun
 from cost_model.errors import InputError
+from cost_model.schema import Model, Version1
 from tilewright.cases import Case
 from tilewright.files import check_output, update_file
-from tilewright.inputs import describe
+from tilewright.inputs import describe, read_input, text_of
+from tilewright.inspection import read_case
 from tilewright.linter import Given
 
 VERSION = 1
 MAX_RUNS = 5000
 _MAX_FILE_BYTES = 32 * 2**20
-_BETWEEN_RUNS = re.compile(r"(?:[\s,\[\]\ufeff\x1a]+|(?:#|//).*)*+")
+_BETWEEN_RUNS = re.compile(r"(?:[\s,\[\]\ufeff\x1a]+|(?:#|//|```).*)*+")
 """So that a JSON array, indented objects, comments and joined files are read too."""
+
+
+class _Stored(Model):
+    version: Version1
 
 
 class OperatorRun(SourceRun):
@@ -42,10 +48,9 @@ def read_runs(path: Path) -> list[Run]:
 
 def read_all_runs(path: Path) -> list[Run | OperatorRun]:
     """A run without an `id` is named after its line."""
-    if path.stat().st_size > _MAX_FILE_BYTES:
-        raise InputError(str(path), f"is larger than the limit of {_MAX_FILE_BYTES} bytes")
+    text = re.sub(r"\r\n?", "\n", text_of(read_input(path, _MAX_FILE_BYTES), path))
     runs: list[Run | OperatorRun] = []
-    for line, record in _records(path, path.read_text(encoding="utf-8", errors="replace")):
+    for line, record in _records(path, text):
         if len(runs) == MAX_RUNS:
             raise InputError(str(path), f"has more runs than the limit of {MAX_RUNS}")
         runs.append(_run(path, line, record))
@@ -70,18 +75,16 @@ def _run(path: Path, line: int, record: Any) -> Run | OperatorRun:
     place = f"{path}, line {line}"
     if not isinstance(record, dict):
         raise InputError(place, "is not an object with chip, workload, tiling and measured")
-    if (version := record.get("version", VERSION)) != VERSION:
-        raise InputError(
-            place, f"has version {version!r:.20}, but this release reads version {VERSION}"
-        )
     labels = {key: str(record.get(key) or "") for key in ("id", "group", "set", "notes")}
     keys = record | labels | {"id": labels["id"] or f"line {line}"}
     try:
+        _Stored.model_validate({"version": record.get("version", VERSION)})
         if not _is_of_an_operator(record):
             return Run.model_validate(keys)
-        folder = _folder(path, record.get("operator", record.get("path")), place)
-        return OperatorRun.model_validate(keys | {"path": folder, "place": place})
-    except ValidationError as error:
+        folder = _folder(path, record.get("operator", record.get("path")))
+        case = None if record.get("case") is None else read_case(record)
+        return OperatorRun.model_validate(keys | {"path": folder, "place": place, "case": case})
+    except (ValidationError, InputError) as error:
         raise InputError(place, describe(error)) from None
 
 
@@ -92,13 +95,15 @@ def _is_of_an_operator(record: dict[str, Any]) -> bool:
     return bool(names_source) or "case" in record
 
 
-def _folder(path: Path, named: object, place: str) -> str:
+def _folder(path: Path, named: object) -> str:
     if not (isinstance(named, str) and named.strip()):
-        raise InputError(place, "needs `operator`, the folder of the operator that was measured")
+        raise InputError(
+            "operator", "is missing; give the folder of the operator that was measured"
+        )
     for folder in (path.parent / named.strip(), Path(named.strip())):
         if os.path.exists(folder):  # noqa: PTH110 (it does not raise for a name that is too long)
             return os.path.normpath(folder)
-    raise InputError(place, f"names the operator {named[:200]}, which is not in {path.parent}")
+    raise InputError("operator", f"{named[:200]} is not in {path.parent}")
 
 
 def check_runs_output(path: Path, *, force: bool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from tilewright.host.objects import Compiled, Objects
 from tilewright.host.sources import Sources
 
 _OP_ADD = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
+_REGISTRATION = re.compile(r"\b(OP_ADD|IMPL_OP_OPTILING)\s*\(\s*(\w+)")
 _TILING = re.compile(r"\.\s*(?:Set)?Tiling\s*\(")
 _INFER_SHAPE = re.compile(r"\.\s*(?:Set)?InferShape\s*\(")
 _TEMPLATE = re.compile(r"\w*REGISTER\w*TEMPLATE\w*\s*\(")
@@ -53,6 +54,15 @@ def build(objects: Objects) -> Build:
     linked = tuple(name for name in done if name not in failed)
     reads = frozenset(file for name in linked for file in done[name].reads)
     return Build(program, linked, failed, (*undefined,), reads)
+
+
+def repeated_registrations(sources: Sources, linked: Sequence[str]) -> Iterator[str]:
+    """A copy that was left beside a source is linked too, and may decide in its place."""
+    first: dict[tuple[str, str], str] = {}
+    for file in linked:
+        for macro, op in _REGISTRATION.findall(sources.text(file)):
+            if (other := first.setdefault((macro, op), file)) != file:
+                yield f"{other} and {file} both have {macro}({op}). If one is a copy, remove it."
 
 
 def advice(cause: Cause) -> str:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from cost_model.errors import InputError
-from tilewright.cases import Argument, AttrValue, Case, Tensor, tensors_of
+from tilewright.cases import Argument, AttrValue, Case, Number, Tensor, tensors_of
 from tilewright.host.definition import Attribute, AttrType, OpDef, Parameter
 
+_NUMBER = TypeAdapter[Number](Number, config=Case.model_config)
 _EMPTY: dict[str, AttrValue] = {"bool": False, "int": 0, "float": 0.0, "string": ""}
 
 
@@ -160,6 +161,8 @@ def _as_type(value: Any, kind: str) -> Any:
     if kind.startswith("list_"):
         items = value if isinstance(value, tuple) else (value,)
         return tuple(_as_type(item, kind.removeprefix("list_")) for item in items)
+    if isinstance(value, str) and kind != "string":
+        value = _NUMBER.validate_python(value)  # YAML writers quote 1e-6, and spreadsheets all.
     if isinstance(value, tuple) or isinstance(value, str) != (kind == "string"):
         raise ValueError
     converted = {"bool": bool, "int": int, "float": float, "string": str}[kind](value)

@@ -14,7 +14,7 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from tilewright.cases import Case, HostRefusal
 from tilewright.host.approximate import VARIANTS, AnyHost, with_marks
-from tilewright.host.build import advice, build
+from tilewright.host.build import advice, build, repeated_registrations
 from tilewright.host.cache import Cache
 from tilewright.host.calls import Call, call_of, check_attrs, inferred_outputs
 from tilewright.host.definition import OpDef, read_definition
@@ -108,6 +108,7 @@ class HostProgram:
         self.digest = self._build.program.stem
         self.compiler_calls = objects.compiler.calls
         notes = [f"{file} was left out: {why}." for file, why in self._build.failed.items()]
+        notes += repeated_registrations(objects.sources, self.sources)
         if self.definition and chip.soc_name.lower() not in map(str.lower, self.definition.socs):
             notes.append(f"The OpDef of {self.op} has no AddConfig for {chip.soc_name.lower()}.")
         self.notes = tuple(notes)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from cost_model.chips import all_architectures
 from tilewright.host.errors import HostBuildError
+from tilewright.inputs import as_text
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
 HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc")
@@ -24,7 +25,7 @@ _SHARED = ("common", "utils")
 _SHARED_PARTS = ("inc", "include", "inc/op_host", "include/op_host", "op_host", "")
 _NOT_HOST = re.compile(r"op_api|op_graph|framework|tests?|examples?|build|build_out|stub|\..*")
 _NOT_TILING = re.compile(r"aclnn_|fallback_|test_")
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 
 
 def is_operator(folder: Path) -> bool:
@@ -68,7 +69,7 @@ class Sources:
         """The code of a file, without its comments."""
         if file not in self._texts:
             try:
-                text = (self.folder / file).read_text(encoding="utf-8", errors="replace")
+                text = as_text((self.folder / file).read_bytes())
             except OSError as error:
                 raise HostBuildError(f"{file} cannot be read: {error.strerror}") from None
             self._texts[file] = _COMMENT.sub(" ", text)

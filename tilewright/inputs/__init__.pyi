@@ -13,6 +13,7 @@ from .table_reader import (
     decoded,
     fitted,
 )
+from .text import as_text, read_input, text_of
 from .workload_files.reader import read_rows
 from .workload_files.rows import Json, Row
 
@@ -29,6 +30,7 @@ __all__ = [
     "Refusal",
     "Row",
     "Table",
+    "as_text",
     "check_values",
     "decoded",
     "describe",
@@ -38,6 +40,8 @@ __all__ = [
     "parse_json",
     "printable",
     "read_chip",
+    "read_input",
     "read_paths",
     "read_rows",
+    "text_of",
 ]

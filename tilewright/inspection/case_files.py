@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from cost_model.answers import short_errors
 from cost_model.errors import InputError
+from cost_model.schema import Version1
 from tilewright.cases import Case
 from tilewright.files import check_output, update_file
-from tilewright.inputs import check_values, parse_json
+from tilewright.inputs import as_text, check_values, parse_json, read_input, text_of
 from tilewright.inspection.reply import CaseReport
 from tilewright.limits import MAX_CASE_FILE_BYTES
 
+_VERSION = TypeAdapter[int](Version1)
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*"?)|(?://|#|```).*')
 _REPORT_KEYS = CaseReport.model_fields.keys() - Case.model_fields.keys()
 
 
 def read_cases(path: Path) -> dict[str, Case]:
     """The cases in order, each by its place, such as `cases.jsonl:3`. `-` is standard input."""
-    if cases := dict(cases_in(_text_of(path), str(path))):
+    text = text_of(read_input(path, MAX_CASE_FILE_BYTES), path)
+    if cases := dict(cases_in(text, str(path))):
         return cases
     raise InputError(str(path), "contains no cases")
 
@@ -33,11 +37,10 @@ def cases_in(whole_text: str, path: str) -> Iterator[tuple[str, Case]]:
     for line, text in _documents(whole_text):
         place = f"{path}:{line}"
         try:
-            document = parse_json(text)
-            items = [_without_report(item) for item in _items(document)]
-            check_values(items)
+            items = _items(parse_json(text))
             for number, item in enumerate(items, 1):
                 place = f"{path}:{line}" + f", case {number}" * (len(items) > 1)
+                check_values(_without_report(item))
                 yield place, read_case(item)
         except InputError as error:
             raise at_place(place, error.field, error.message) from None
@@ -51,11 +54,15 @@ def read_case(item: Any) -> Case:
     """A case, a report on one, or a record that holds one under the key `case`."""
     if isinstance(item, CaseReport):
         return item.case
-    if isinstance(item, dict):
-        item = item.get("case", item)
+    if isinstance(item, dict) and "case" in item:
+        item = _inside(item, "case")
     if not isinstance(item, Mapping | Case):
         raise InputError("", 'is not a case; write one like {"inputs": [{"shape": [8], ...}]}')
-    with short_errors():
+    if isinstance(item, dict):  # pandas writes null for a key that only other cases have.
+        item = {
+            key: it for key, it in item.items() if not (it is None and key in Case.model_fields)
+        }
+    with short_errors(keys=Case.model_fields):
         return Case.model_validate(_without_report(item))
 
 
@@ -79,26 +86,19 @@ def save_cases(path: Path, cases: Sequence[Case], *, force: bool) -> None:
         with suppress(ValueError):
             earlier = [] if force else _saved_cases(old)
         by_call = {each.model_dump_json(exclude={"host"}): each for each in (*earlier, *cases)}
-        return "".join(f"{each.model_dump_json()}\n" for each in by_call.values()).encode()
+        return "".join(map(_saved_line, by_call.values())).encode()
 
     update_file(path, updated)
 
 
+def _saved_line(case: Case) -> str:
+    keys = {"version": case.version, **case.model_dump(mode="json")}
+    return json.dumps(keys, ensure_ascii=False, separators=(",", ":")) + "\n"
+
+
 def _saved_cases(data: bytes) -> list[Case]:
-    cases = [Case.model_validate_json(line) for line in data.splitlines() if line.strip()]
+    cases = [Case.model_validate_json(line) for line in as_text(data).split("\n") if line.strip()]
     return cases if all(case.host for case in cases) else []
-
-
-def _text_of(path: Path) -> str:
-    """PowerShell saves redirected output as UTF-16."""
-    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-        data = file.read(MAX_CASE_FILE_BYTES + 1)
-    if len(data) > MAX_CASE_FILE_BYTES:
-        raise InputError(
-            str(path), f"is larger than the limit of {MAX_CASE_FILE_BYTES} B; split it"
-        )
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
 
 
 def _documents(text: str) -> Iterator[tuple[int, str]]:
@@ -122,5 +122,19 @@ def _documents(text: str) -> Iterator[tuple[int, str]]:
 
 def _items(document: Any) -> list[Any]:
     """Of a list, a request or a reply."""
-    items = document.get("cases", document) if isinstance(document, dict) else document
-    return items if isinstance(items, list) else [document]
+    if not (isinstance(document, dict) and isinstance(document.get("cases"), list)):
+        return document if isinstance(document, list) else [document]
+    if document.get("values"):
+        raise InputError("values", "cannot be given in a file of cases; give each with --value")
+    return list(_inside(document, "cases"))
+
+
+def _inside(record: dict[str, Any], key: str) -> Any:
+    """A record may have keys of its own, but a key of a case must not be lost among them."""
+    with short_errors("version"):
+        _VERSION.validate_python(record.get("version", 1))
+    for name in Case.model_fields:
+        # A record's `host` may name a machine, and a case that lacks its own is refused anyway.
+        if name not in ("version", "host") and record.get(name) is not None:
+            raise InputError(name, f"is beside `{key}`, where it is not read; move it into a case")
+    return record[key]

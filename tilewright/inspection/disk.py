@@ -68,4 +68,6 @@ def _kernel_sources(folder: Path, named: Path) -> list[Path]:
 def _sources_under(top: Path) -> Iterator[Path]:
     for folder, children, names in os.walk(top):
         children[:] = sorted(c for c in children if c not in _PASSED_OVER and c[0] != ".")
-        yield from (Path(folder, name) for name in sorted(names) if name.endswith(SOURCE_SUFFIXES))
+        # Archives from macOS and editors' locks have hidden files with the suffix of a source.
+        shown = (name for name in sorted(names) if name[0] != ".")
+        yield from (Path(folder, name) for name in shown if name.lower().endswith(SOURCE_SUFFIXES))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tilewright.host import OpDef
 
-_COMMENT = re.compile(r"//[^\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
+_COMMENT = re.compile(r"//[^\r\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
 _PARTLY_WRITTEN = re.compile(r"\.\s*(InitValue|OutputShapeDependOnCompute)\s*\(")
 _PARAMETER = re.compile(r'\b(Input|Output)\(\s*"(\w+)"\s*\)')
 

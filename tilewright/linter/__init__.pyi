@@ -21,7 +21,7 @@ from .operators import RANGES_NAMES, is_ranges_file, operator_above, ranges_file
 from .output.github import as_github
 from .output.sarif import as_sarif
 from .positions import Lines
-from .reading import decoded, file_finding, read_file
+from .reading import file_finding, read_file
 from .request import LintRequest
 from .rule_names import rule_name
 from .rules import RULES
@@ -101,7 +101,6 @@ __all__ = [
     "check_batch",
     "check_save",
     "chip_of",
-    "decoded",
     "derived_values",
     "file_finding",
     "find_batches",

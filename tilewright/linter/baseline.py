@@ -10,17 +10,15 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal
 
 from pydantic import ValidationError
 
 from cost_model.errors import InputError
-from cost_model.schema import Model
+from cost_model.schema import Model, Version1
 from tilewright.files import check_output, write_atomically
-from tilewright.inputs import describe
+from tilewright.inputs import as_text, describe, text_of
 from tilewright.linter.findings import Finding
 from tilewright.linter.positions import Lines
-from tilewright.linter.reading import decoded
 from tilewright.linter.selection import can_be_ignored
 
 
@@ -32,7 +30,7 @@ class _Known(Model):
 
 
 class _Baseline(Model):
-    version: Literal[1]
+    version: Version1
     findings: tuple[_Known, ...]
 
 
@@ -50,7 +48,7 @@ def _known(file: Path, finding: Finding, lines: Mapping[str, Lines]) -> _Known:
 
 
 def _parsed(data: bytes) -> _Baseline:
-    return _Baseline.model_validate_json(decoded(data))
+    return _Baseline.model_validate_json(as_text(data))
 
 
 def check_baseline_output(file: Path, *, force: bool) -> None:
@@ -70,10 +68,12 @@ def new_findings(
 ) -> list[Finding]:
     """Those that the baseline does not hold. Each record excuses one finding."""
     try:
-        baseline = _parsed(file.read_bytes())
+        baseline = _Baseline.model_validate_json(text_of(file.read_bytes(), file))
     except ValidationError as error:
         problem = describe(error).partition("\n")[0]
-        raise InputError(str(file), f"was not written by --write-baseline: {problem}") from None
+        raise InputError(
+            str(file), f"cannot be read as a file from --write-baseline: {problem}"
+        ) from None
     unused, new = Counter(baseline.findings), []
     for finding in findings:
         known = _known(file, finding, lines)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from cost_model.errors import InputError
-from cost_model.schema import AnyCase, Model
+from cost_model.schema import AnyCase, Model, check_version
 from tilewright.linter.rule_names import RuleNames
 from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, OVERALL, Percent, Selection
 from tilewright.linter.values import Given
@@ -39,7 +39,7 @@ def _dotted(table: Any) -> Any:
 class Config(Model):
     """The file's keys, which the command's flags override."""
 
-    version: Literal[1, 2] | None = None
+    version: Annotated[Literal[1, 2] | None, BeforeValidator(lambda v: check_version(v, 2))] = None
     root: bool = False
     """Inherit nothing from the files above this one."""
     chip: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import os
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from cost_model.errors import InputError
-from tilewright.inputs import describe
+from tilewright.inputs import describe, text_of
 from tilewright.linter.config import Config
 
 FILE_NAME = "tilewright.toml"
@@ -45,9 +47,11 @@ def read_settings(file: Path, *, inherit: bool = True) -> Settings:
     own = _read_config(file)
     excludes = tuple((file.parent, pattern) for pattern in own.exclude)
     parent = _config_above(file) if inherit and not own.root else None
+    remarks = tuple(_misplaced_settings(file, own))
     if parent is None:
-        return Settings(own, excludes)
+        return Settings(own, excludes, remarks)
     above = read_settings(parent)
+    remarks = above.remarks + remarks
     keys = above.config.model_fields_set - {"version", "root"}
     keys &= _INHERITED_BY_VERSION_1 if own.version == 1 else keys
     inherited = Config().model_copy(update={key: getattr(above.config, key) for key in keys})
@@ -56,13 +60,23 @@ def read_settings(file: Path, *, inherit: bool = True) -> Settings:
     if "exclude" in keys and above.excludes:
         excludes, changed = above.excludes + excludes, changed | {"exclude"}
     if own.version == 2 or not changed:
-        return Settings(config, excludes, above.remarks)
+        return Settings(config, excludes, remarks)
     remark = (
         f"{as_shown(file)} inherits {', '.join(sorted(changed)).replace('_', '-')} from "
         f"{as_shown(parent)}. Write `version = 2` in it to inherit without this message, or "
         "`root = true` to inherit nothing."
     )
-    return Settings(config, excludes, (*above.remarks, remark))
+    return Settings(config, excludes, (*remarks, remark))
+
+
+def _misplaced_settings(file: Path, config: Config) -> Iterator[str]:
+    """TOML puts a line that is added at the end of a file into the last table."""
+    for name in config.values:
+        if name.replace("-", "_") in Config.model_fields:
+            yield (
+                f"In {as_shown(file)}, `{name}` is below `[values]`, so it is read as a value of "
+                "the kernel. If it is a setting, move it above that line."
+            )
 
 
 def as_shown(file: Path) -> Path:
@@ -82,8 +96,9 @@ def _config_above(file: Path) -> Path | None:
 
 def _read_config(file: Path) -> Config:
     """Paths in the file count from its folder."""
+    lines = io.StringIO(text_of(file.read_bytes(), file), newline=None)
     try:
-        config = Config.model_validate(tomllib.loads(file.read_text("utf-8-sig", errors="replace")))
+        config = Config.model_validate(tomllib.loads(lines.read()))
     except (tomllib.TOMLDecodeError, ValidationError, RecursionError) as error:
         raise InputError(str(file), describe(error)) from None
     paths: dict[str, Any] = {}

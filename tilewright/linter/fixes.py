@@ -10,9 +10,9 @@ from pathlib import Path
 from cost_model.errors import InputError
 from tilewright.diffs import file_diff
 from tilewright.files import write_atomically
+from tilewright.inputs import as_text
 from tilewright.linter.findings import Finding
 from tilewright.linter.positions import Lines
-from tilewright.linter.reading import decoded
 from tilewright.linter.selection import OVERALL
 
 _BOM = b"\xef\xbb\xbf"
@@ -65,12 +65,12 @@ def fix_diff(path: Path, old: str, new: str) -> bytes:
 def save_fixed(path: Path, old: str, new: str) -> None:
     """Replace the file, unless it no longer holds exactly the text that was checked."""
     data = path.read_bytes()
-    if decoded(data) != new:
+    if as_text(data) != new:
         write_atomically(path, _fixed_bytes(path, data, old, new))
 
 
 def _fixed_bytes(path: Path, data: bytes, old: str, new: str) -> bytes:
-    if decoded(data) != old:
+    if as_text(data) != old:
         raise InputError(str(path), "changed while it was being checked")
     body, fixed = data.removeprefix(_BOM), new.encode()
     if body != old.encode():

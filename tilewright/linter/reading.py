@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cost_model.errors import InputError
+from tilewright.inputs import text_of
 from tilewright.limits import MAX_BODY_BYTES
 from tilewright.linter.findings import Finding, SourceFile
 from tilewright.linter.selection import UNREADABLE
@@ -33,9 +34,7 @@ class Reader:
 
 def read_file(path: Path) -> SourceFile:
     is_tiling = is_tiling_file(path.name)
-    text = decoded(read_bytes(path, MAX_BODY_BYTES if is_tiling else 4 * MAX_FILE_CHARACTERS))
-    if "\0" in text[:200]:
-        raise InputError(str(path), "is UTF-16 or binary; save it as UTF-8")
+    text = text_of(read_bytes(path, MAX_BODY_BYTES if is_tiling else 4 * MAX_FILE_CHARACTERS), path)
     if not is_tiling and len(text) > MAX_FILE_CHARACTERS:
         message = f"has {len(text)} characters; the limit is {MAX_FILE_CHARACTERS}"
         raise InputError(str(path), message)
@@ -54,11 +53,6 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
     if status.st_size > limit_bytes:
         raise InputError(str(path), f"has {status.st_size} B; the limit is {limit_bytes}")
     return path.read_bytes()
-
-
-def decoded(data: bytes) -> str:
-    """Comments and names are often in GBK. All that is checked is ASCII, so no result changes."""
-    return data.decode("utf-8-sig", errors="replace")
 
 
 def file_finding(path: Path, message: str) -> Finding:

@@ -66,9 +66,10 @@ class _Token(NamedTuple):
 class ScannedFile:
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self.text = path, data.decode("latin-1")
-        self.code = _NOT_CODE.sub(_blank, self.text)
+        lines = re.sub(r"\r(?!\n)", "\n", self.text)
+        self.code = _NOT_CODE.sub(_blank, lines)
         """The text with spaces in place of comments and strings."""
-        self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
+        self._line_starts = [0, *(found.end() for found in re.finditer("\n", lines))]
         plain = _DIRECTIVE.sub(_blank, self.code)
         self._tokens = [_Token(found[0], *found.span()) for found in _TOKEN.finditer(plain)]
         self.assertions: list[Assertion] = []

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from cost_model.chips import Chip
 from tilewright.host import suits_architecture
+from tilewright.inputs import as_text
 from tilewright.inspection import OperatorFiles, is_host_file
-from tilewright.linter import SourceFile, decoded
+from tilewright.linter import SourceFile
 from tilewright.optimizer.arithmetic import NAME, evaluate, respelled, typed_value
 from tilewright.optimizer.branches import left_out
 from tilewright.optimizer.scanner import Assertion, Definition, ScannedFile
@@ -159,6 +160,6 @@ class OperatorSource:
 def with_edits(files: Sequence[SourceFile], edits: Mapping[Path, bytes]) -> list[SourceFile]:
     edited = ((file, edits.get(Path(file.path).resolve())) for file in files)
     return [
-        file if data is None else SourceFile(path=file.path, text=decoded(data))
+        file if data is None else SourceFile(path=file.path, text=as_text(data))
         for file, data in edited
     ]

@@ -24,6 +24,8 @@ Point = tuple[Any, ...]
 
 _Fill = Callable[[Lookup], Any]
 _RANGE = re.compile(r"\d\s*(\.\.|~|to\s*\d)|(\.\.|~)\s*\d")
+_AXES_ADVICE = "write [64, 128] for two axes, or [[64, 128]] for one axis with two sizes"
+_GROUPED_END = re.compile(r"(\.\.|~|\d\s*-|to)\s*\d{1,3},\d{3}\b")
 
 
 class Family:
@@ -103,7 +105,7 @@ class Family:
 
     def _shape(self, field: str, given: Any) -> _Fill:
         given = _axes_in(given) if isinstance(given, str) else given
-        axes = _rejoined(given) if isinstance(given, list) else [given]
+        axes = _rejoined(_split_at_commas(given)) if isinstance(given, list) else [given]
         sizes = _listed([self._size(f"{field}.{i}", axis) for i, axis in enumerate(axes)])
 
         def shape(values: Lookup) -> list[Any]:
@@ -119,6 +121,8 @@ class Family:
             return self._expression(field, given)
         if isinstance(given, str) and is_expression(given, ()):
             return self._expression(field, given)
+        if isinstance(given, str) and re.search("[,;；]", given):
+            raise InputError(field, f"{given[:60]!r} is not one size; {_AXES_ADVICE}")
         if given in (-1, -2):
             raise InputError(field, f"is {given}; for a dynamic axis, write a range like 1..4096")
         return self._unnamed(field, given) if isinstance(given, str | list) else _constant(given)
@@ -148,6 +152,9 @@ class Family:
         return lambda values: values[field]
 
     def _check_ends(self, field: str, given: Any) -> None:
+        if isinstance(given, str) and _GROUPED_END.search(given):
+            advice = "write 1..65536 for one range, or [1..65, 536] for a list"
+            raise InputError(field, f"{given[:60]!r} seems to use a thousands separator; {advice}")
         if isinstance(given, str) and _RANGE.search(given):
             for name in self._given.keys() & re.split(r"\W+", given):
                 advice = f"give numbers, and add a condition such as `where: k <= {name}`"
@@ -185,7 +192,13 @@ def _axes_in(text: str) -> list[Any]:
     with suppress(ValueError):
         return list(parse_integers(text))
     inner = re.sub(r"^\s*[\[(](.*?),?[])]\s*$", r"\1", text)
-    return re.split("[,，]", inner) if inner.strip() else []
+    return inner.split(",") if inner.strip() else []
+
+
+def _split_at_commas(axes: list[Any]) -> list[Any]:
+    """YAML does not split at a Chinese comma, but `[64，4096]` is two axes."""
+    parts = (re.split("[，、]", axis) if isinstance(axis, str) else [axis] for axis in axes)
+    return [part for each in parts for part in each]
 
 
 def _constant(value: Any) -> _Fill:

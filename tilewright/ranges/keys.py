@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+import re
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from cost_model.schema import Model, Whole
+from cost_model.schema import Model, Version1, Whole
 from tilewright.linter import Defaults
 
 DEFAULT_SHAPES = 2000
@@ -42,18 +43,25 @@ class EntryKeys(Model):
     where: _Texts = ()
 
 
+def _one_macro(text: str) -> str:
+    """The compiler would take `A=1, B=2` for one macro, whose value is `1, B=2`."""
+    if re.search(r"(^|\s)-D|[\s,;，]\w+=(?!=)", text):
+        raise ValueError(f"{text[:80]!r} is not one NAME=VALUE; write a list such as [A=1, B=2]")
+    return text
+
+
 class BuildKeys(Model):
     """As the arguments of `build_host`. Folders count from the operator's."""
 
     op: str | None = None
     include_dirs: _Texts = ()
-    defines: _Texts = ()
+    defines: Annotated[tuple[Annotated[str, AfterValidator(_one_macro)], ...], _OneOrSeveral] = ()
 
 
 class FileKeys(Defaults):
     """A file with a single entry has that entry's keys beside these."""
 
-    version: Annotated[Literal[1], BeforeValidator(lambda v: 1 if v == "1" else v)] = 1
+    version: Version1 = 1
     build: BuildKeys = BuildKeys()
     symbols: dict[str, Any] = Field({})
     entries: tuple[Any, ...] = Field((), max_length=256)

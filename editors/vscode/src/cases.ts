@@ -34,6 +34,7 @@ export function toJson(value: unknown): string {
 
 /** Reads the forms that `tilewright inspect --cases` reads. `name` is the file's, for messages. */
 export function readCases(text: string, name: string): { line: number; call: Case }[] {
+  if (text.includes("\0")) throw new Problem(`${name} is UTF-16 or binary; save it as UTF-8`);
   const cases = documentsOf(text).flatMap(({ line, json }) => {
     try {
       const document = parse(json);

@@ -83,9 +83,6 @@ export class Folder implements Disk {
   }
 }
 
-/** PowerShell saves redirected output as UTF-16. */
 function decoded(bytes: Uint8Array): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(
-    bytes,
-  );
+  return new TextDecoder().decode(bytes);
 }

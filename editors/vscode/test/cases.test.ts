@@ -25,6 +25,7 @@ test("a file of cases is read in each form that the command reads", () => {
 test("a file that is not cases names its line", () => {
   assert.throws(() => readCases(`${CASE}\n\n{"inputs": [`, "a.jsonl"), /a.jsonl:3 is not a case/);
   assert.throws(() => readCases('{"chip": "910b2"}', "runs.jsonl"), /runs.jsonl:1 is not a case/);
+  assert.throws(() => readCases("{\0}\0", "a.jsonl"), /save it as UTF-8/);
   assert.throws(() => readCases("# none yet", "a.jsonl"), /contains no cases/);
 });
 

@@ -6,12 +6,21 @@ import difflib
 import io
 import re
 import unicodedata
-from typing import Any
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 from cost_model import InputError
+from cost_model.workloads import OPERATORS
 from tilewright.inputs.json_input import parse_json
 from tilewright.inputs.table_reader import BROKEN_RECORD, EMPTY_CELLS, TOTAL, Record, Table, fitted
 from tilewright.inputs.workload_files.rows import KEYS, LABEL, Row
+
+
+def _is_whole_number(kind: Any) -> bool:
+    if get_origin(kind) in (Annotated, Union, UnionType):
+        return _is_whole_number(get_args(kind)[0])
+    return kind is int
+
 
 _BY_SPELLING = {key.replace("_", ""): key for key in KEYS} | {
     "datatype": "dtype",
@@ -23,11 +32,19 @@ _BY_SPELLING = {key.replace("_", ""): key for key in KEYS} | {
     "soc": "chip",
     "socversion": "chip",
 }
-_SIZE_KEYS = {"shape", "shapes", "m", "group_sizes", "workload"}
-_SCALAR_KEYS = ("m", "n", "k", "batch", "indices", "passes", "offset_bytes")
+_SIZE_KEYS = {"shape", "shapes", "m", "group_sizes", "q_len", "kv_len", "workload"}
+_SCALAR_KEYS = frozenset(
+    key
+    for kind in OPERATORS.values()
+    for key, field in kind.model_fields.items()
+    if _is_whole_number(field.annotation) and key != "axis"
+)
+"""The keys that hold one size or count."""
 _GROUPED = re.compile(r"\d{1,3}([,'\s]\d{3})+")
 """A thousands separator, which is unambiguous where only one number may stand."""
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?(0?\d|10)")
+"""From 12 digits on, a spreadsheet rounds a number to this form, so its value is lost."""
 _ALIKE = 0.8
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
 _LISTED_LINES = 10
@@ -124,6 +141,8 @@ def _value(key: str, cell: str) -> Any:
         return re.sub(r"\D", "", cell)
     if key in _SCALAR_KEYS and _AMBIGUOUS.fullmatch(cell):
         raise InputError(key, f"{cell} can be read in two ways; write it without a point")
+    if key in _SCALAR_KEYS and _EXPONENT.fullmatch(cell):
+        return float(cell)
     if key in ("workload", "fixed", "operands") or cell.startswith(("[[", '{"')):
         try:
             return parse_json(cell)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import io
-import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from cost_model import InputError
 from tilewright.inputs.json_input import check_values, parse_json
 from tilewright.inputs.table_reader import DEFAULT_ENCODING, ENCODING_ADVICE, decoded
+from tilewright.inputs.text import read_input
 from tilewright.inputs.workload_files.columns import table_rows
 from tilewright.inputs.workload_files.rows import Row
 from tilewright.limits import MAX_WORKLOAD_FILE_BYTES
@@ -31,11 +30,7 @@ def read_rows(path: Path, encoding: str = DEFAULT_ENCODING) -> tuple[list[Row], 
 
 
 def _text_of(path: Path, encoding: str) -> str:
-    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-        data = file.read(MAX_WORKLOAD_FILE_BYTES + 1)
-    if len(data) > MAX_WORKLOAD_FILE_BYTES:
-        message = f"is larger than the limit of {MAX_WORKLOAD_FILE_BYTES} B; split it"
-        raise InputError(str(path), message)
+    data = read_input(path, MAX_WORKLOAD_FILE_BYTES)
     try:
         return decoded(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
     except UnicodeError:

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cost_model.errors import InputError
-from tilewright.linter.reading import read_file
-from tilewright.reader import CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE
+from tilewright.inputs import as_text
+from tilewright.linter.reading import read_bytes
+from tilewright.reader import CMAKE_FILE, MAX_FILE_CHARACTERS, MENTIONS_AUTO_SYNC, REPOSITORY_FILE
 
 _FOLDERS_UP = 7
 _NAMES = (CMAKE_FILE, f"op_host/{CMAKE_FILE}", f"scripts/kernel/binary_config/{REPOSITORY_FILE}")
@@ -30,7 +31,9 @@ def _upwards(folder: Path) -> Iterator[Path]:
 
 
 def _mentions_auto_sync(path: Path) -> bool:
+    """Zero bytes are left out, so that a file in UTF-16 is found, and then refused by name."""
     try:
-        return bool(MENTIONS_AUTO_SYNC.search(read_file(path).text))
+        data = read_bytes(path, 4 * MAX_FILE_CHARACTERS).replace(b"\0", b"")
+        return bool(MENTIONS_AUTO_SYNC.search(as_text(data)))
     except (InputError, OSError):
         return False

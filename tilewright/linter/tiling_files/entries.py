@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
-from cost_model.schema import Model
+from cost_model.schema import Model, Version1
 from tilewright.linter.rule_names import RuleNames
 from tilewright.linter.values import Given
 
@@ -64,6 +64,6 @@ class Entry(Defaults):
 class Header(Defaults):
     """A file's own keys. A file with a single entry has that entry's keys beside these."""
 
-    version: Annotated[Literal[1], BeforeValidator(lambda v: 1 if v == "1" else v)] = 1
+    version: Version1 = 1
     json_schema: str | None = Field(None, alias="$schema")
     entries: Annotated[tuple[Any, ...], Field(min_length=1)] | None = None

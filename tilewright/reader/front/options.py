@@ -19,9 +19,12 @@ MENTIONS_AUTO_SYNC = re.compile(r"(?i)auto[-_]sync")
 
 _WORDS = {"1": True, "on": True, "true": True, "0": False, "off": False, "false": False}
 _OLD_SOC_NAMES = {"ascend910_95": "ascend950"}
+_COMMENT = re.compile(r"#\[(=*)\[.*?(?:\]\1\]|\Z)|#[^\r\n]*", re.DOTALL)
 _COMMAND = re.compile(r"(?<!\w)(\w+)\s*\(([^()]*)\)")
 _SETTING = re.compile(r'--cce-auto-sync(?:=(\w+))?(?![\w-])|\bAUTO_SYNC\s+"?(\w+)')
 _OPERATOR = re.compile(r"\bOP_NAME\s+(\S+)|^\s*(\S+)")
+_ENTRY = re.compile(r'\{(?=(?:[^{}]|\{[^{}]*+\}){0,4096}?"name"\s*:\s*"(\w+)")')
+"""The start of an object that has the key `name`, wherever that key is among the others."""
 _FOR_ALL_BELOW = ("add_ops_compile_options", "add_compile_options")
 _SOME_FOLDER = "/." + "/_" * 32
 """Paths that start with `..` are compared from here."""
@@ -69,7 +72,8 @@ def _socs(text: str) -> set[str]:
 
 
 def _in_cmake(text: str, names: set[str], soc: str, *, is_own: bool) -> Iterator[bool]:
-    for command, arguments in _COMMAND.findall(re.sub(r"#.*", "", text)):
+    for spelled, arguments in _COMMAND.findall(_COMMENT.sub(" ", text)):
+        command = spelled.lower()
         if not (setting := _SETTING.search(arguments)):
             continue
         units = _socs(arguments.partition("COMPUTE_UNIT")[2])
@@ -95,7 +99,7 @@ def _entries(text: str) -> dict[str, list[dict[str, object]]]:
     """Each entry is read alone, as the vendor's build does, so a slip in another does no harm."""
     found: dict[str, list[dict[str, object]]] = {}
     decoder, end = json.JSONDecoder(), 0
-    for start in re.finditer(r'\{\s*"name"\s*:\s*"(\w+)"', text):
+    for start in _ENTRY.finditer(text):
         with suppress(ValueError, RecursionError):
             if start.start() >= end:
                 entry, length = decoder.raw_decode(text[start.start() : start.start() + 4096])
