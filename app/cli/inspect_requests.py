@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from app.cli.errors import UsageError
 from app.cli.options import local_chip
 from cost_model import InputError, Recommendation, recommend
 from cost_model.workloads import Operator
@@ -38,7 +39,7 @@ def given_cases(
     if not (inputs or outputs or attrs or dtype):
         return read_cases(file) if file else {}
     if file:
-        raise ValueError("--cases cannot be combined with --input, --output, --attr or --dtype")
+        raise UsageError("--cases cannot be combined with --input, --output, --attr or --dtype")
     return {"": typed_case(inputs or (), outputs or (), attrs or (), dtype, operator.signature)}
 
 

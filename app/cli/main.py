@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 from app.cli import commands
+from app.cli.errors import message_of
 from app.process import start_quickly
 
 
@@ -72,7 +73,5 @@ def main(arguments: list[str] | None = None) -> None:
         first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
         build(first)(arguments, prog_name="tilewright")
     except (ValueError, OSError) as error:
-        from tilewright.inputs import describe
-
-        print(f"error: {describe(error)}", file=sys.stderr)
+        print(message_of(error), file=sys.stderr)
         raise SystemExit(2) from None

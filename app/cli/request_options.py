@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from app.cli.errors import UsageError
+
 Json = dict[str, Any]
 _TILING_PANEL = "Tiling (a search keeps the values that you give)"
 
@@ -134,7 +136,7 @@ def workload_options(
 def _operand(text: str) -> tuple[str, Json]:
     name, _, description = text.partition("=")
     if not description:
-        raise ValueError(f"--operand {text!r}: write NAME=SHAPE, NAME=DTYPE or NAME=SHAPE:DTYPE")
+        raise UsageError(f"--operand {text!r}: write NAME=SHAPE, NAME=DTYPE or NAME=SHAPE:DTYPE")
     parts = filter(None, map(str.strip, description.split(":", 1)))
     return name.strip(), {"dtype" if part[0].isalpha() else "shape": part for part in parts}
 

@@ -31,7 +31,7 @@ class Mapped(NamedTuple):
 
 
 def map_kernel(signature: Signature, cache: str = "cold") -> Mapped:
-    """Raises `ValueError`, with the reason, for a kernel that the model does not cover."""
+    """Raises `UnmappedError` or `InputError`, with the reason, for a kernel that the model does not cover."""
     if _OTHER_UNITS.search(signature.unit) or signature.op.lower().startswith("hcom"):
         raise UnmappedError(f"it does not run on the AI cores ({signature.unit or 'HCCL'})")
     if not (signature.input_shapes or signature.output_shapes):
@@ -45,7 +45,9 @@ def map_kernel(signature: Signature, cache: str = "cold") -> Mapped:
     inputs, outputs = read_tensors(*signature[2:5]), read_tensors(*signature[5:8])
     try:
         keys = mapper(inputs, outputs[0]._replace(shape=outputs[0].shape or (1,)))
-    except (IndexError, StopIteration, ZeroDivisionError):
+    except UnmappedError:
+        raise
+    except (ValueError, IndexError, StopIteration, ZeroDivisionError):
         raise UnmappedError("the shapes of its operands do not match the operator") from None
     assumed = keys.pop("assumed", "")
     usual = {"dtype": inputs[0].spelled_dtype, "cache": cache}

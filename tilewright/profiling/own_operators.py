@@ -16,7 +16,7 @@ from tilewright.inspection import Signature as TensorNames
 from tilewright.optimizer import Job, Options
 from tilewright.profiling.msprof import Signature
 from tilewright.profiling.own_times import OwnTimes, Row
-from tilewright.profiling.tensors import ProfiledTensor, read_tensors
+from tilewright.profiling.tensors import ProfiledTensor, UnmappedError, read_tensors
 
 MAX_PREDICTED_KINDS = 200
 MAX_OPTIMIZED_KINDS = 8
@@ -76,9 +76,9 @@ class _Operator:
         for count, (key, row) in enumerate(rows.items()):
             try:
                 if count >= MAX_PREDICTED_KINDS:
-                    raise ValueError(f"only {MAX_PREDICTED_KINDS} kinds of kernel are predicted")
+                    raise UnmappedError(f"only {MAX_PREDICTED_KINDS} kinds of kernel are predicted")
                 case, time_us = self._predicted(row)
-            except ValueError as error:
+            except (UnmappedError, InputError) as error:
                 reason = error.message if isinstance(error, InputError) else str(error)
                 found[key] = OwnTimes(self.folder, not_predicted=reason)
             else:
@@ -93,10 +93,10 @@ class _Operator:
         return found
 
     def _predicted(self, row: Row) -> tuple[Case, float]:
-        """Raises ValueError, with the reason."""
+        """Raises UnmappedError, with the reason."""
         [case] = self._host.run([self._case_of(row)])
         if isinstance(case.host, HostRefusal):
-            raise ValueError(f"the host refuses these shapes: {case.host.refused}")
+            raise UnmappedError(f"the host refuses these shapes: {case.host.refused}")
         report = self._inspector.report(case)
         if errors := sorted({each.rule for each in report.findings if each.severity == "error"}):
             self.notes.append(
@@ -104,13 +104,13 @@ class _Operator:
                 "`tilewright inspect` shows them."
             )
         if not report.estimate:
-            raise ValueError(report.reason)
+            raise UnmappedError(report.reason)
         return case, report.estimate.time_us
 
     def _case_of(self, row: Row) -> Case:
         signature, definition = row.signature, self._host.definition
         if not signature.input_shapes + signature.output_shapes:
-            raise ValueError("the profile has no shapes")
+            raise UnmappedError("the profile has no shapes")
         inputs, outputs = read_tensors(*signature[2:5]), read_tensors(*signature[5:8])
         keys = {"cache": self._cache, "weight": row.calls}
         return read_case(keys | _arguments_of(inputs, outputs, definition))
@@ -157,7 +157,7 @@ def _arguments(tensors: Sequence[ProfiledTensor], parameters: Sequence[Parameter
     ]
     lists = [index for index, each in enumerate(parameters) if each.kind == "list"]
     if lists[1:]:
-        raise ValueError("the profile does not say where each tensor list ends")
+        raise UnmappedError("the profile does not say where each tensor list ends")
     for start in lists:
         end = start + len(listed) - len(parameters) + 1
         listed[start:end] = [listed[start:end]]

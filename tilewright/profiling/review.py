@@ -186,7 +186,7 @@ class Review:
             workload, assumed = self._mapped(kernel.signature)
             is_hf32 = hf32.applies(kernel.signature, workload, self.chip)
             tiling, best = self._best(workload, is_hf32)
-        except ValueError as error:
+        except (UnmappedError, InputError, ValidationError) as error:
             verdict = {"not_modelled": _reason(error)}
         else:
             if time_us is not None:

@@ -21,7 +21,10 @@ class ProfiledTensor(NamedTuple):
 
     @property
     def dtype(self) -> str:
-        return parse_dtype(self.spelled_dtype)
+        try:
+            return parse_dtype(self.spelled_dtype)
+        except ValueError as error:
+            raise UnmappedError(str(error)) from None
 
     @property
     def is_nz(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import tilewright
+from app.cli.errors import UsageError
 from app.cli.options import (
     ChipOption,
     Format,
@@ -58,14 +59,14 @@ def generate(
     if project is Project.OPERATOR:
         if show_program or language.lower() != "ascendc":
             flag = "--show-program" if show_program else "--language"
-            raise ValueError(f"{flag}: does not apply to --project operator; leave it out")
+            raise UsageError(f"{flag}: does not apply to --project operator; leave it out")
         _generate_operator(chip, workload, fixed, name, out, output, force=force)
         return
     if name is not None:
-        raise ValueError("--name: only an operator project has a name; add --project operator")
+        raise UsageError("--name: only an operator project has a name; add --project operator")
     for key in ("shape", "m"):
         if ".." in str(workload.get(key, "")):
-            raise ValueError(f"{key}: a kernel has one shape; for ranges add --project operator")
+            raise UsageError(f"{key}: a kernel has one shape; for ranges add --project operator")
 
     from app.answers import answer_kernel
     from app.cli.asking import ask
@@ -112,7 +113,7 @@ def _generate_operator(
     if out:
         check_project_output(out)
     elif output is not Format.JSON:
-        raise ValueError("--out: is missing; an operator is a folder of files")
+        raise UsageError("--out: is missing; an operator is a folder of files")
     reply = tilewright.generate(local_chip(chip), workload, fixed, project="operator", name=name)
     written = save_project(reply, out, force=force) if out else []
     if output is Format.JSON:

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from app.cli.errors import UsageError
 from app.cli.options import (
     AttrsOption,
     CasesOption,
@@ -105,7 +106,7 @@ def inspect(
     operator = read_operator(path, include_dirs or ())
     placed = given_cases(cases, inputs, outputs, attrs, dtype, operator)
     if save and not (run_host or (placed and all(case.host for case in placed.values()))):
-        raise ValueError("--save needs --run-host, or cases that have `host`")
+        raise UsageError("--save needs --run-host, or cases that have `host`")
     host = HostOptions(run_host, include_dirs or (), defines or (), op)
     with naming_places(list(placed)):
         prepared = prepare(

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from app.cli.errors import UsageError
 from app.cli.options import ForceOption, ServerOption, ShowNotesOption
 
 
@@ -122,7 +123,7 @@ def lint(
     from tilewright.ranges import operator_search
 
     if write_baseline and (fix or diff):
-        raise ValueError("--write-baseline cannot be combined with --fix or --diff")
+        raise UsageError("--write-baseline cannot be combined with --fix or --diff")
     if write_baseline:
         check_baseline_output(write_baseline, force=force)
     given = {

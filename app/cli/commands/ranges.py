@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from app.cli.errors import UsageError
 from app.cli.options import (
     ChipOption,
     DefinesOption,
@@ -46,12 +47,12 @@ def ranges(
     from tilewright.ranges import starter_file
 
     if not run_host:
-        raise ValueError("reading the OpDef needs op_host to be compiled and run; add --run-host")
+        raise UsageError("reading the OpDef needs op_host to be compiled and run; add --run-host")
     folder = read_operator(path).folder
     out = out or next(iter(ranges_files(folder)), folder / RANGES_NAMES[0])
     check_output(out, "empty", lambda _: False, force=force)
     if out.suffix.lower() == ".json":
-        raise ValueError(f"{out}: this command writes YAML; name another file with --out")
+        raise UsageError(f"{out}: this command writes YAML; name another file with --out")
     folders = include_dirs or []
     host = build_host(folder, local_chip(chip), op=op, include_dirs=folders, defines=defines or ())
     relative = [Path(os.path.relpath(each, folder)).as_posix() for each in folders]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.errors import UsageError
 from app.cli.options import (
     EncodingOption,
     ForceOption,
@@ -52,15 +53,15 @@ def recommend(
     body = {"chip": chip, "workload": workload, "fixed": fixed}
     if source is None:
         if chip is None:
-            raise ValueError(
+            raise UsageError(
                 "--chip is missing; give a chip such as 910b2 (`tilewright chips` lists them)"
             )
         _recommend_one(body, save, force, server, output, show_program)
         return
     if save:
-        raise ValueError("--save writes one tiling, so it cannot be combined with --from")
+        raise UsageError("--save writes one tiling, so it cannot be combined with --from")
     if show_program:
-        raise ValueError("--show-program prints one program, so it cannot be combined with --from")
+        raise UsageError("--show-program prints one program, so it cannot be combined with --from")
     from app.cli.batches import recommend_from
 
     if not recommend_from(source, encoding, body, server, output):

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.errors import UsageError
 from app.cli.options import Format, FormatOption
 
 
@@ -20,7 +21,10 @@ def rule(
     """Explain a lint rule, or list them all."""
     from tilewright.linter import RULES, rule_name
 
-    wanted = name and rule_name(name)
+    try:
+        wanted = name and rule_name(name)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
     texts = [
         {"name": found.name, "severity": found.severity, "doc": found.doc}
         for found in RULES

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from app.cli.errors import UsageError
 from app.cli.options import Format
 from tilewright.limits import DEFAULT_CACHE_MIB, DEFAULT_DEADLINE_S, DEFAULT_QUEUE
 
@@ -94,7 +95,7 @@ def _origin(text: str) -> str:
     """As a browser sends it; anything else would silently never match."""
     origin = text.lower().removesuffix("/")
     if not re.fullmatch(r"\*|[a-z][\w+.-]*://[^/]+", origin):
-        raise ValueError(
+        raise UsageError(
             f"--cors-origins: {text!r} is not an origin; write it like https://ci.example"
         )
     return origin

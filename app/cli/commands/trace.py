@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from app.cli.errors import UsageError
 from app.cli.options import (
     ChipOption,
     DTypeOption,
@@ -57,9 +58,9 @@ def _params(fields: list[str]) -> dict[str, Any]:
     for field in fields:
         name, equals, text = (part.strip() for part in field.rstrip(",;").partition("="))
         if not equals:
-            raise ValueError(f"{field[:80]!r} is not NAME=VALUE, such as blockLen=47")
+            raise UsageError(f"{field[:80]!r} is not NAME=VALUE, such as blockLen=47")
         if name in params:
-            raise ValueError(f"{name[:80]} is given twice; keep one")
+            raise UsageError(f"{name[:80]} is given twice; keep one")
         params[name] = _value(text)
     return params
 

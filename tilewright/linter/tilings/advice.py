@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from pydantic import ValidationError
+
 import cost_model
 from cost_model.answers import best_tiling, duration
 from cost_model.dtypes import size_of
+from cost_model.errors import InputError
 from cost_model.passes import cores_of
 from cost_model.pricing import ALL_REAL, Effects, Stream, derive, price
 from cost_model.program import Program
@@ -148,7 +151,7 @@ class Priced:
             if not case.runs or any(issue.rule not in self._broken_rules for issue in case.broken):
                 return None
             return Trial(case.tiling, time_of(case))
-        except ValueError:
+        except (InputError, ValidationError):
             return None
 
     def spread(self, tiling: Tiling) -> Change:
