@@ -22,11 +22,10 @@ from typing_extensions import TypeAliasType
 from cost_model.dtypes import DTYPES, is_float, parse_dtype, size_of
 from cost_model.limits import MAX_ELEMENTS
 from cost_model.schema import AnyCase, Model, Offset, Version1, Whole, omitted, parse_integers
+from tilewright.conventions import BLOCK_DIMS
 
 MAX_TENSOR_RANK = 25
 """The most axes that the vendor's `gert::Shape` holds."""
-
-MAX_BLOCK_DIM = 65535
 
 TENSOR_BITS = {dtype: 8 * size_of(dtype) for dtype in DTYPES} | {
     "int4": 4,
@@ -169,7 +168,7 @@ class HostDecision(Model):
 
     @property
     def can_launch(self) -> bool:
-        return 1 <= self.block_dim <= MAX_BLOCK_DIM
+        return self.block_dim in BLOCK_DIMS
 
 
 def _numbers(value: Any) -> list[Any]:

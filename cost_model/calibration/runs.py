@@ -39,6 +39,7 @@ class PublishedRun(Run):
     """Set on the library runs that are fitted: a good tiling without L2 bypass, as the search gave
     it for the starting constants. It is stored so that the fit does not depend on the search."""
     timing: str = ""
+    suspect: bool = False
 
 
 class SourceRun(Model):
@@ -64,4 +65,4 @@ def published_runs() -> tuple[PublishedRun, ...]:
 
 def suspect_groups() -> set[str]:
     """Groups with a run that disagrees with its own published cycle counts."""
-    return {run.group for run in published_runs() if "Suspect" in run.notes}
+    return {run.group for run in published_runs() if run.suspect}

@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 from cost_model.chips import all_architectures
+from tilewright.conventions import OPERATOR_FOLDERS
 from tilewright.host.errors import HostBuildError
 from tilewright.inputs import as_text
 
@@ -47,7 +48,7 @@ def _file_names() -> dict[str, str]:
 class Sources:
     def __init__(self, folder: Path, architecture: str) -> None:
         folder = folder.resolve()
-        self.folder = folder.parent if folder.name in ("op_host", "op_kernel") else folder
+        self.folder = folder.parent if folder.name in OPERATOR_FOLDERS else folder
         self._architecture = architecture
         self._texts: dict[str, str] = {}
         files = list(self._walk(self.folder / "op_host"))

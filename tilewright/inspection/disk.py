@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cost_model.errors import InputError
+from tilewright.conventions import OPERATOR_FOLDERS
 from tilewright.host import is_operator
 from tilewright.inspection.operator import Signature, is_host_file, written_signature
 from tilewright.linter import SOURCE_SUFFIXES, SourceFile, operator_above, read_file, read_sources
 
-_PARTS = ("op_host", "op_kernel")
 _PASSED_OVER = ("op_api", "tests", "test", "examples", "build", "build_out")
 
 
@@ -45,7 +45,9 @@ def read_operator(path: Path, include_dirs: Sequence[Path] = ()) -> OperatorFile
 def _operator_folder(path: Path) -> Path:
     """The operator that `path` is a part of. Otherwise, `path` or the folder that holds it."""
     if path.is_dir():
-        return Path(os.path.normpath(path / "..")) if path.resolve().name in _PARTS else path
+        return (
+            Path(os.path.normpath(path / "..")) if path.resolve().name in OPERATOR_FOLDERS else path
+        )
     return operator_above(path.parent) or path.parent
 
 

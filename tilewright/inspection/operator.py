@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from tilewright.conventions import OPERATOR_FOLDERS
 from tilewright.host import OpDef
 
 _COMMENT = re.compile(r"//[^\r\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
@@ -27,7 +28,7 @@ class Signature(NamedTuple):
 
 
 def is_host_file(path: str) -> bool:
-    folders = [part for part in _parts(path)[:-1] if part in ("op_host", "op_kernel")]
+    folders = [part for part in _parts(path)[:-1] if part in OPERATOR_FOLDERS]
     return folders[-1:] == ["op_host"]
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from pathlib import Path, PurePosixPath
 
+from tilewright.conventions import OPERATOR_FOLDERS
+
 RANGES_NAMES = ("tilewright-ranges.yaml", "tilewright-ranges.yml", "tilewright-ranges.json")
 
-_PARTS = ("op_host", "op_kernel")
 _BESIDE_THE_CODE = ("tests", "test", "examples")
 _TEST_FOLDERS = ("ut", "st", "tests", "test")
 
@@ -24,7 +25,7 @@ def operator_above(folder: Path) -> Path | None:
     """The operator whose `op_host` or `op_kernel` holds this folder, as the folder spells it."""
     real = Path(os.path.normpath(folder.absolute()))
     for levels, part in enumerate((real, *real.parents), 1):
-        if part.name in _PARTS and _is_operator(part.parent):
+        if part.name in OPERATOR_FOLDERS and _is_operator(part.parent):
             return Path(os.path.normpath(folder / ("../" * levels)))
     return None
 

@@ -8,13 +8,13 @@ from tilewright.cases import HostRefusal
 from tilewright.inspection import CaseReport, TensorBytes
 from tilewright.linter import RULES, Finding
 
-_SPEED_RULES = frozenset(rule.name for rule in RULES if rule.check_tiling)
+_SPEED_RULES = frozenset(rule.name for rule in RULES if rule.is_about_speed)
 _ERROR_RULES = frozenset(rule.name for rule in RULES if rule.severity == "error")
 
 
 def is_harmful(finding: Finding) -> bool:
     """An error, or a warning that is not about speed."""
-    is_speed = finding.rule in _SPEED_RULES or finding.saving_us is not None
+    is_speed = finding.rule in _SPEED_RULES
     return finding.severity == "error" or (finding.severity == "warning" and not is_speed)
 
 

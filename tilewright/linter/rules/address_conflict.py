@@ -94,4 +94,4 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
             yield priced.issue(RULE.name, "core_order", cause, trial, "note")
 
 
-RULE = Rule("address-conflict", "warning", __doc__, check_source, check_tiling)
+RULE = Rule("address-conflict", "warning", __doc__, check_source, check_tiling, is_about_speed=True)

@@ -104,4 +104,4 @@ def _placements(priced: Priced) -> Iterator[Change]:
         yield {"tile": tile, **priced.spread(now.model_copy(update={"tile": tile}))}
 
 
-RULE = Rule("bank-conflict", "warning", __doc__, check_source, check_tiling)
+RULE = Rule("bank-conflict", "warning", __doc__, check_source, check_tiling, is_about_speed=True)

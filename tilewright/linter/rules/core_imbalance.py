@@ -123,4 +123,4 @@ def _even_work_items(priced: Priced, cores: int) -> Iterator[Change]:
         }
 
 
-RULE = Rule("core-imbalance", "warning", __doc__, check_source, check_tiling)
+RULE = Rule("core-imbalance", "warning", __doc__, check_source, check_tiling, is_about_speed=True)

@@ -24,19 +24,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tilewright.conventions import BLOCK_DIMS
 from tilewright.linter.analysis.bounds import broken_limits
 from tilewright.linter.analysis.causes import causes
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Doubt, Launch
 
-MAX_BLOCK_DIM = 65535
 _ADVICE = "Split the copy, or use DataCopyPad with DataCopyExtParams, whose fields are wider."
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    if launch.block_dim is not None and not 1 <= launch.block_dim <= MAX_BLOCK_DIM:
-        message = f"blockDim is {launch.block_dim}, but it must be from 1 to {MAX_BLOCK_DIM}"
+    if launch.block_dim is not None and launch.block_dim not in BLOCK_DIMS:
+        message = f"blockDim is {launch.block_dim}, but it must be from 1 to {BLOCK_DIMS[-1]}"
         advice = "Launch one block for each core, and loop over the tiles in the kernel."
         yield Problem(launch.launch_span or launch.span, Doubt(), message, advice)
     for copy, _, message in broken_limits(launch, "field-overflow"):

@@ -185,4 +185,4 @@ def _paddings(priced: Priced) -> Iterator[str]:
                 yield f"pad the rows of {name} in GM from {pitch} to {padded} elements"
 
 
-RULE = Rule("gm-misaligned", "warning", __doc__, check_source, check_tiling)
+RULE = Rule("gm-misaligned", "warning", __doc__, check_source, check_tiling, is_about_speed=True)

@@ -47,4 +47,4 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
         yield priced.issue(RULE.name, "l2_bypass", cause, trial, "note")
 
 
-RULE = Rule("l2-bypass", "note", __doc__, check_tiling=check_tiling)
+RULE = Rule("l2-bypass", "note", __doc__, check_tiling=check_tiling, is_about_speed=True)

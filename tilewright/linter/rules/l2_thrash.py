@@ -55,4 +55,4 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
         yield priced.issue(RULE.name, "l2_slices", priced.note_on("l2"), trial)
 
 
-RULE = Rule("l2-thrash", "warning", __doc__, check_tiling=check_tiling)
+RULE = Rule("l2-thrash", "warning", __doc__, check_tiling=check_tiling, is_about_speed=True)

@@ -56,4 +56,4 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             yield savings.as_free_change(launch, problem)
 
 
-RULE = Rule("mergeable-copies", "warning", __doc__, check_source)
+RULE = Rule("mergeable-copies", "warning", __doc__, check_source, is_about_speed=True)

@@ -31,6 +31,8 @@ class Rule:
     check_source: Callable[[Launch], Iterable[Problem]] | None = None
     check_tiling: Callable[[Priced], Iterable[Issue]] | None = None
     check_case: Callable[[CaseRun], Iterable[Problem]] | None = None
+    is_about_speed: bool = False
+    """A kernel that breaks such a rule is still correct."""
 
     @property
     def summary(self) -> str:

@@ -105,4 +105,4 @@ def _doubled(priced: Priced) -> Iterator[Change]:
             yield {"buffers": 2, "tile": tile}
 
 
-RULE = Rule("single-buffer", "warning", __doc__, check_source, check_tiling)
+RULE = Rule("single-buffer", "warning", __doc__, check_source, check_tiling, is_about_speed=True)

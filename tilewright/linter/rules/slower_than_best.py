@@ -42,4 +42,4 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
         yield priced.issue(RULE.name, None, cause, best)
 
 
-RULE = Rule("slower-than-best", "warning", __doc__, check_tiling=check_tiling)
+RULE = Rule("slower-than-best", "warning", __doc__, check_tiling=check_tiling, is_about_speed=True)

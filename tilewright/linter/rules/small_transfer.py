@@ -128,4 +128,4 @@ def _larger_loads(priced: Priced) -> Iterator[Change]:
             }
 
 
-RULE = Rule("small-transfer", "warning", __doc__, check_source, check_tiling)
+RULE = Rule("small-transfer", "warning", __doc__, check_source, check_tiling, is_about_speed=True)
