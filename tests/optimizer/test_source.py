@@ -13,7 +13,7 @@ from tilewright.optimizer.proposals import role_of
 from tilewright.optimizer.scanner import ScannedFile
 from tilewright.optimizer.source import OperatorSource
 from tilewright.optimizer.variables import constants_named, read_variables
-from tilewright.reader import Constant
+from tilewright.reader import Integer
 
 CHIP = find_chip("910b2")
 
@@ -73,7 +73,7 @@ def test_definitions(code, expected):
     ],
 )
 def test_a_value_is_written_in_the_style_of_the_old_one(text, value, expected):
-    assert respelled(text, value, {"BLOCK": Constant(32)}.get) == expected
+    assert respelled(text, value, {"BLOCK": Integer(32)}.get) == expected
 
 
 @pytest.mark.parametrize("text", ["0.5f", "1e3", "f(2)", "UNKNOWN + 1", "1 / 0", "09", "(" * 300])

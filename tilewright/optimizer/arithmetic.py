@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from cost_model.dtypes import DTYPES, c_name, size_of
-from tilewright.reader import Constant, ValueOf, constant
+from tilewright.reader import Integer, ValueOf, constant
 
 LITERAL = re.compile(r"(?<![\w.])(0[xX][\da-fA-F']+|0[bB][01']+|\d[\d']*)([uUlL]{0,3})(?![\w.])")
 NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
@@ -16,7 +16,7 @@ _SIZEOF = re.compile(r"sizeof\s*\(\s*(\w+)\s*\)")
 _SIZES = {c_name(dtype): size_of(dtype) for dtype in DTYPES} | {"int": 4, "char": 1}
 
 
-def typed_value(text: str, value_of: ValueOf, int_bits: int = 32) -> Constant | None:
+def typed_value(text: str, value_of: ValueOf, int_bits: int = 32) -> Integer | None:
     """None unless it is arithmetic on whole numbers that are known."""
     if len(text) > _MAX_CHARACTERS:
         return None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tilewright.optimizer.arithmetic import evaluate, typed_value
-from tilewright.reader import Constant
+from tilewright.reader import Integer
 
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(ifdef|ifndef|if|elif|else|endif)\b([^\n]*)", re.MULTILINE)
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
@@ -33,7 +33,7 @@ def _holds(word: str, condition: str, macros: Mapping[str, str]) -> int | None:
     if word in ("ifdef", "ifndef"):
         return int(word == "ifdef") if condition in macros else None
 
-    def value_of(name: str) -> Constant | None:
+    def value_of(name: str) -> Integer | None:
         return typed_value(macros.get(name, ""), lambda other: None, int_bits=64)
 
     condition = _DEFINED.sub(lambda it: "1" if (it[1] or it[2]) in macros else "unknown", condition)

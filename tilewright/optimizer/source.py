@@ -15,7 +15,7 @@ from tilewright.linter import SourceFile
 from tilewright.optimizer.arithmetic import NAME, evaluate, respelled, typed_value
 from tilewright.optimizer.branches import left_out
 from tilewright.optimizer.scanner import Assertion, Definition, ScannedFile
-from tilewright.reader import Constant, ValueOf, compiler_macros
+from tilewright.reader import Integer, ValueOf, compiler_macros
 
 Values = Mapping[Definition, int]
 """Only the definitions that get another value."""
@@ -23,7 +23,7 @@ Values = Mapping[Definition, int]
 Splice = tuple[str, int, int, str]
 """A file, the start and the end of a span in it, and the text that replaces that span."""
 
-_Known = dict[Definition, Constant | None]
+_Known = dict[Definition, Integer | None]
 
 
 class OperatorSource:
@@ -82,11 +82,11 @@ class OperatorSource:
     def _known(self, values: Values) -> _Known:
         """A new value has the type of the old one."""
         return {
-            each: (self._value(each, {}) or Constant(0))._replace(value=value)
+            each: (self._value(each, {}) or Integer(0))._replace(value=value)
             for each, value in values.items()
         }
 
-    def _value(self, definition: Definition, known: _Known) -> Constant | None:
+    def _value(self, definition: Definition, known: _Known) -> Integer | None:
         if definition not in known:
             known[definition] = None  # For one that is defined by itself.
             if definition.type not in ("float", "double", "half"):
@@ -95,7 +95,7 @@ class OperatorSource:
         return known[definition]
 
     def _names_in(self, path: str, known: _Known) -> ValueOf:
-        def value_of(name: str) -> Constant | None:
+        def value_of(name: str) -> Integer | None:
             found = [self._value(each, known) for each in self.visible(name, path)]
             return found[0] if len({each and each.value for each in found}) == 1 else None
 

@@ -31,7 +31,7 @@ class Mapped(NamedTuple):
 
 
 def map_kernel(signature: Signature, cache: str = "cold") -> Mapped:
-    """Raises `UnmappedError` or `InputError`, with the reason, for a kernel that the model does not cover."""
+    """Raises `UnmappedError` or `InputError`, with the reason why the model lacks this kernel."""
     if _OTHER_UNITS.search(signature.unit) or signature.op.lower().startswith("hcom"):
         raise UnmappedError(f"it does not run on the AI cores ({signature.unit or 'HCCL'})")
     if not (signature.input_shapes or signature.output_shapes):

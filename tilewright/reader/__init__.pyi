@@ -3,7 +3,7 @@ from .cuts import CutUse
 from .doubt import Doubt, Reach
 from .front import PRELUDE
 from .front.build import compiler_macros
-from .front.constants import Constant, ValueOf, constant
+from .front.constants import Integer, ValueOf, constant
 from .front.options import AUTO_SYNC, CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE, is_build_file
 from .front.sources import Sources
 from .gaps import DATA, Gap
@@ -52,7 +52,6 @@ __all__ = [
     "Access",
     "Argument",
     "Binding",
-    "Constant",
     "CoreRun",
     "CutUse",
     "Division",
@@ -64,6 +63,7 @@ __all__ = [
     "Guard",
     "Guards",
     "HeldPlace",
+    "Integer",
     "Keep",
     "Launch",
     "Meet",

@@ -20,16 +20,16 @@ from tilewright.reader.front.integers import (
 from tilewright.reader.front.tokens import lex
 
 
-class Constant(NamedTuple):
+class Integer(NamedTuple):
     value: int
     type: Width = Width(32, True)
 
-    def converted(self, type_name: str) -> Constant:
+    def converted(self, type_name: str) -> Integer:
         """As a variable of that type holds it. A type that is not known changes nothing."""
         return _cast(self, re.findall(r"\w+", type_name.rpartition("::")[2])) or self
 
 
-ValueOf = Callable[[str], Constant | None]
+ValueOf = Callable[[str], Integer | None]
 """Gives the value of a name, or None if it is not known."""
 
 _LEVELS = ("|| or", "&& and", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
@@ -40,13 +40,13 @@ _TYPE_WORD = re.compile(r"(u?)int(8|16|32|64)_t|size_t|bool|(?:un)?signed|char|s
 
 def holds(words: list[str]) -> bool:
     """Whether a macro-expanded condition is true. As in C, any name that is left counts as 0."""
-    zero = Constant(0, Width(64, True))
+    zero = Integer(0, Width(64, True))
     words = ["0" if _TYPE_WORD.fullmatch(word) else word for word in words]
     found = _Reader(words, lambda name: zero, 64).expression()
     return bool(found and found.value)
 
 
-def constant(text: str, value_of: ValueOf, int_bits: int = 32) -> Constant | None:
+def constant(text: str, value_of: ValueOf, int_bits: int = 32) -> Integer | None:
     """None if it is not known, or if C does not define it. In `#if`, `int_bits` is 64."""
     lines = lex("", re.sub(r"\w*\s*::", "", text)).lines
     reader = _Reader([token.text for line in lines for token in line.tokens], value_of, int_bits)
@@ -64,7 +64,7 @@ class _Reader:
     def is_whole(self) -> bool:
         return not self._stack and not self._lacks_a_word
 
-    def expression(self, least_rank: int = 0) -> Constant | None:
+    def expression(self, least_rank: int = 0) -> Integer | None:
         value = self._operand()
         while self._stack and _RANKS.get(self._stack[-1], -1) >= least_rank:
             symbol = self._stack.pop()
@@ -76,10 +76,10 @@ class _Reader:
         second = self.expression()
         if first and second:
             to = common(first.type, second.type, self._int)
-            first, second = (Constant(wrap(each.value, to), to) for each in (first, second))
+            first, second = (Integer(wrap(each.value, to), to) for each in (first, second))
         return value and (first if value.value else second)
 
-    def _operand(self) -> Constant | None:
+    def _operand(self) -> Integer | None:
         if self._takes("static_cast"):
             self._skip("<")
             words = self._type_words()
@@ -94,17 +94,17 @@ class _Reader:
         if word in _CLOSING:
             return self._bracketed(_CLOSING[word])
         if word in ("+", "-"):
-            return self._binary(word, Constant(0, self._int), self._operand())
+            return self._binary(word, Integer(0, self._int), self._operand())
         if word == "~":
-            return self._binary("^", Constant(-1, self._int), self._operand())
+            return self._binary("^", Integer(-1, self._int), self._operand())
         if word in ("!", "not"):
-            return self._binary("==", Constant(0, self._int), self._operand())
+            return self._binary("==", Integer(0, self._int), self._operand())
         if word in ("true", "false"):
-            return Constant(int(word == "true"), self._int)
+            return Integer(int(word == "true"), self._int)
         literal = integer_literal(word, self._int.bits)
-        return Constant(*literal) if literal else self._value_of(word)
+        return Integer(*literal) if literal else self._value_of(word)
 
-    def _bracketed(self, closing: str) -> Constant | None:
+    def _bracketed(self, closing: str) -> Integer | None:
         words = self._type_words()
         if words and self._takes(closing):
             return _cast(self._operand(), words)
@@ -113,14 +113,12 @@ class _Reader:
         self._skip(closing)
         return value
 
-    def _binary(
-        self, symbol: str, left: Constant | None, right: Constant | None
-    ) -> Constant | None:
+    def _binary(self, symbol: str, left: Integer | None, right: Integer | None) -> Integer | None:
         if symbol in ("||", "or", "&&", "and"):
             deciding = symbol in ("||", "or")
             if any(each and bool(each.value) == deciding for each in (left, right)):
-                return Constant(int(deciding), self._int)
-            return left and right and Constant(int(not deciding), self._int)
+                return Integer(int(deciding), self._int)
+            return left and right and Integer(int(not deciding), self._int)
         if left is None or right is None:
             return None
         if symbol in ("<<", ">>"):
@@ -128,18 +126,18 @@ class _Reader:
             if not 0 <= bits < to.bits:
                 return None
             shifted = left.value << bits if symbol == "<<" else left.value >> bits
-            return Constant(wrap(shifted, to), to)
+            return Integer(wrap(shifted, to), to)
         to = common(left.type, right.type, self._int)
         a, b = wrap(left.value, to), wrap(right.value, to)
         if symbol in COMPARISONS:
-            return Constant(int(COMPARISONS[symbol](a, b)), self._int)
+            return Integer(int(COMPARISONS[symbol](a, b)), self._int)
         if symbol in ("/", "%"):
             if not b:
                 return None
             exact = quotient_of(a, b) if symbol == "/" else a - quotient_of(a, b) * b
         else:
             exact = (RING.get(symbol) or BITWISE[symbol])(a, b)
-        return None if to.signed and wrap(exact, to) != exact else Constant(wrap(exact, to), to)
+        return None if to.signed and wrap(exact, to) != exact else Integer(wrap(exact, to), to)
 
     def _type_words(self) -> list[str]:
         words = []
@@ -156,13 +154,13 @@ class _Reader:
             del self._stack[-1:]
 
 
-def _cast(found: Constant | None, words: Sequence[str]) -> Constant | None:
+def _cast(found: Integer | None, words: Sequence[str]) -> Integer | None:
     if found is None or not words or not (named := _TYPE_WORD.fullmatch(words[-1])):
         return None
     if words[-1] == "bool":
-        return Constant(int(bool(found.value)))
+        return Integer(int(bool(found.value)))
     if named[2]:
         to = Width(int(named[2]), not named[1])
     else:
         to = Width(64, False) if words[-1] == "size_t" else width_of_words(words)
-    return Constant(wrap(found.value, to), to)
+    return Integer(wrap(found.value, to), to)
