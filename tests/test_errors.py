@@ -39,3 +39,9 @@ def test_a_fault_in_the_search_is_not_reviewed_as_not_modelled(cli, monkeypatch,
     monkeypatch.setattr("tilewright.profiling.review.best_tiling", fail)
     (tmp_path / "a.csv").write_text(PROFILE)
     assert FAULT in cli("review", tmp_path / "a.csv", "--chip", "910b2")[2]
+
+
+@pytest.mark.parametrize("shape", ["1..8,64", "1~8,64", "1～8,64", "1-8,64", "1 to 8,64"])
+def test_a_range_is_recognised_in_each_spelling(cli, shape):
+    error = cli("generate", "add", "--shape", shape, "--dtype", "half", "--chip", "910b2")[2]
+    assert "--project operator" in error

@@ -14,6 +14,7 @@ from .table_reader import (
     fitted,
 )
 from .text import as_text, read_input, text_of
+from .values import has_range, is_literal, value_parts
 from .workload_files.reader import read_rows
 from .workload_files.rows import Json, Row
 
@@ -36,6 +37,8 @@ __all__ = [
     "describe",
     "file_errors",
     "fitted",
+    "has_range",
+    "is_literal",
     "is_profile_file",
     "parse_json",
     "printable",
@@ -44,4 +47,5 @@ __all__ = [
     "read_paths",
     "read_rows",
     "text_of",
+    "value_parts",
 ]

@@ -53,7 +53,6 @@ from .values import (
     derived_values,
     is_expression,
     sample_range,
-    value_parts,
 )
 
 __all__ = [
@@ -128,7 +127,6 @@ __all__ = [
     "saved",
     "texts_of",
     "unreadable",
-    "value_parts",
     "with_own_chip",
     "write_baseline",
 ]

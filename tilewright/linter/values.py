@@ -1,7 +1,6 @@
-"""Run-time values as users give them: a number, a name, a list, a range or an expression.
+"""The values that a kernel is checked with, and those that follow from them.
 
-`1,2,8` and `[1, 2, 8]` are lists. `1..4096` is a range with both ends included, and `64..4096:64`
-has a step. A range is tried at its edges and alignment classes, not at every value.
+A range is tried at its edges and alignment classes, not at every value.
 """
 
 from __future__ import annotations
@@ -10,23 +9,15 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from cost_model.errors import InputError
+from tilewright.inputs import is_literal, value_parts
 from tilewright.linter.expressions import Expression, in_order
 from tilewright.reader import Scalar
 
 Given = Scalar | Sequence[Scalar]
 
-MAX_LIST_VALUES = 256
 WHOLE_RANGE_VALUES = 16
 """A range of no more values than this is tried in full."""
 
-_NUMBER = r"[-+]?(?:0[xX][0-9a-fA-F]{1,16}|\d[\d_]{0,24})"
-_RANGE = re.compile(
-    rf"({_NUMBER})\s*(?:\.\.[.=]?|~|-|\bto\b)\s*({_NUMBER})(?:\s*(?::|\bstep\b)\s*({_NUMBER}))?"
-)
-_INTEGER = re.compile(rf"({_NUMBER})[uUlL]{{0,3}}")
-_FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?f?")
-_NAME = re.compile(r"[A-Za-z_][\w:.]{0,99}")
 _EDGES = (8, 16, 32, 64, 128, 256, 512, 4096, 65536)
 
 
@@ -69,8 +60,7 @@ def is_expression(text: str, known: Collection[str]) -> bool:
     if re.search(r"[,;、~]|\.\.", plain):
         return False
     plain = plain.strip("\"'[](){} ")
-    is_literal = _RANGE.fullmatch(plain) or _FLOAT.fullmatch(plain) or _INTEGER.fullmatch(plain)
-    return not is_literal and bool(re.search(r"[-+*/%×]", plain))
+    return not is_literal(plain) and bool(re.search(r"[-+*/%×]", plain))
 
 
 def candidates(field: str, given: Given) -> tuple[Scalar, ...]:
@@ -82,16 +72,6 @@ def candidates(field: str, given: Given) -> tuple[Scalar, ...]:
         else:
             found.append(part)
     return tuple(dict.fromkeys(found))
-
-
-def value_parts(field: str, given: Given) -> list[Scalar | range]:
-    """The single values and the ranges that were written."""
-    parts = _split(field, given) if isinstance(given, str) else given
-    if not isinstance(parts, Sequence):
-        return [parts]
-    if not 1 <= len(parts) <= MAX_LIST_VALUES:
-        raise InputError(field, f"has {len(parts)} values; give 1 to {MAX_LIST_VALUES}")
-    return [_read_part(field, part) for part in parts]
 
 
 def sample_range(low: int, high: int, step: int = 1) -> tuple[int, ...]:
@@ -109,11 +89,8 @@ def sample_range(low: int, high: int, step: int = 1) -> tuple[int, ...]:
 
 def range_step(field: str, given: Given) -> int:
     """The step of a range, or 0 for anything else, which has no values between its samples."""
-    parts = _split(field, given) if isinstance(given, str) else given
-    if not isinstance(parts, Sequence) or len(parts) != 1:
-        return 0
-    match = _RANGE.fullmatch(str(parts[0]).strip())
-    return _integer(match[3] or "1") if match else 0
+    first, *others = value_parts(field, given)
+    return first.step if isinstance(first, range) and not others else 0
 
 
 def narrowed(
@@ -133,37 +110,3 @@ def narrowed(
                 low, high = (low, middle) if fails({**point, name: middle}) else (middle, high)
             point[name] = high
     return point
-
-
-def _split(field: str, text: str) -> list[str]:
-    plain = unicodedata.normalize("NFKC", text).strip().strip("\"'").strip("[](){} ")
-    parts = [part.strip().strip("\"'") for part in re.split("[,;、]", plain.removesuffix(","))]
-    if any(re.fullmatch(r"0\d\d", part) for part in parts[1:]):
-        raise InputError(field, f"{text!r} seems to use a thousands separator; write 1000")
-    return parts
-
-
-def _integer(text: str) -> int:
-    return int(text, 16) if "x" in text.lower() else int(text.replace("_", ""))
-
-
-def _read_part(field: str, part: Scalar) -> Scalar | range:
-    if not isinstance(part, str):
-        return part
-    text = part.strip()
-    if match := _INTEGER.fullmatch(text):
-        return _integer(match[1])
-    if match := _RANGE.fullmatch(text):
-        low, high, step = (_integer(number) for number in match.groups("1"))
-        if low > high or step < 1:
-            raise InputError(field, f"the range {text!r} is empty; write it like 1..4096:64")
-        return range(low, high + 1, step)
-    if _FLOAT.fullmatch(text):
-        return float(text.removesuffix("f"))
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    if _NAME.fullmatch(text):
-        return text
-    raise InputError(
-        field, f"{part[:60]!r} is not a number, a type, a list (1,2,8) or a range (1..4096)"
-    )

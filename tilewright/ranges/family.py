@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -15,6 +16,7 @@ from cost_model.errors import InputError
 from cost_model.limits import MAX_ELEMENTS
 from cost_model.schema import parse_integers
 from tilewright.cases import Case
+from tilewright.inputs import has_range
 from tilewright.linter import Expression, Lookup, derived_values, is_expression, names_in
 from tilewright.ranges.keys import EntryKeys, TensorKeys
 from tilewright.ranges.symbols import Choice, Size, Symbol, read_symbol
@@ -23,7 +25,7 @@ Point = tuple[Any, ...]
 """One value for each of a family's `symbols`, in their order."""
 
 _Fill = Callable[[Lookup], Any]
-_RANGE = re.compile(r"\d\s*(\.\.|~|to\s*\d)|(\.\.|~)\s*\d")
+_has_range = partial(has_range, with_minus=False)
 _AXES_ADVICE = "write [64, 128] for two axes, or [[64, 128]] for one axis with two sizes"
 _GROUPED_END = re.compile(r"(\.\.|~|\d\s*-|to)\s*\d{1,3},\d{3}\b")
 
@@ -117,7 +119,7 @@ class Family:
         return shape
 
     def _size(self, field: str, given: Any) -> _Fill:
-        if isinstance(given, str) and not _RANGE.search(given) and names_in(given):
+        if isinstance(given, str) and not _has_range(given) and names_in(given):
             return self._expression(field, given)
         if isinstance(given, str) and is_expression(given, ()):
             return self._expression(field, given)
@@ -137,7 +139,7 @@ class Family:
         if isinstance(given, list):
             items = _rejoined(given)
             return _listed([self._attr(f"{field}.{i}", item) for i, item in enumerate(items)])
-        if isinstance(given, str) and _RANGE.search(given):
+        if isinstance(given, str) and _has_range(given):
             return self._unnamed(field, given)
         if isinstance(given, str) and self._given.keys() & names_in(given):
             return self._expression(field, given)
@@ -155,7 +157,7 @@ class Family:
         if isinstance(given, str) and _GROUPED_END.search(given):
             advice = "write 1..65536 for one range, or [1..65, 536] for a list"
             raise InputError(field, f"{given[:60]!r} seems to use a thousands separator; {advice}")
-        if isinstance(given, str) and _RANGE.search(given):
+        if isinstance(given, str) and _has_range(given):
             for name in self._given.keys() & re.split(r"\W+", given):
                 advice = f"give numbers, and add a condition such as `where: k <= {name}`"
                 raise InputError(field, f"a range cannot depend on `{name}`; {advice}")

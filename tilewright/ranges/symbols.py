@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from cost_model.errors import InputError
-from tilewright.linter import sample_range, value_parts
+from tilewright.inputs import value_parts
+from tilewright.linter import sample_range
 from tilewright.reader import Scalar
 
 _EDGE_SHARE = 0.15

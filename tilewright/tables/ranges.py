@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from cost_model.errors import InputError
 from cost_model.schema import parse_integers
 from cost_model.workloads import OPERATORS, AnyOperator, Axes, parse_op, read_workload
-from tilewright.linter import candidates
+from tilewright.inputs import value_parts
 
 Sizes = tuple[int, ...]
 """One value for each dynamic size, in order."""
@@ -217,15 +217,14 @@ def _axes_of(field: str, shape: Any, least: int) -> list[int | range]:
 
 
 def _size_of(field: str, text: str, least: int) -> int | range:
-    """A range's candidates start with its first two values, and end with its last."""
-    values = [value for value in candidates(field, text) if type(value) is int]
-    if not values or re.search("[,;、]", unicodedata.normalize("NFKC", text)):
+    part = value_parts(field, text)[0]
+    values = range(part, part + 1) if type(part) is int else part
+    if not isinstance(values, range) or re.search("[,;、]", unicodedata.normalize("NFKC", text)):
         raise InputError(field, f"{text[:60]!r} is not a whole number or a range like 1..4096:64")
-    if len(values) == 1:
+    if values[0] == values[-1]:
         return values[0]
     if values[0] < least:
         raise InputError(
             field, f"the range {text!r} starts at {values[0]}; the minimum size is {least}"
         )
-    step = values[1] - values[0]
-    return range(values[0] or step, values[-1] + 1, step)
+    return values if values[0] else values[1:]

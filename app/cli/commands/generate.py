@@ -64,8 +64,11 @@ def generate(
         return
     if name is not None:
         raise UsageError("--name: only an operator project has a name; add --project operator")
+
+    from tilewright.inputs import has_range
+
     for key in ("shape", "m"):
-        if ".." in str(workload.get(key, "")):
+        if has_range(str(workload.get(key, ""))):
             raise UsageError(f"{key}: a kernel has one shape; for ranges add --project operator")
 
     from app.answers import answer_kernel

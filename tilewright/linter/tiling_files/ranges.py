@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from cost_model.errors import InputError
+from tilewright.inputs import has_range
 from tilewright.linter.tiling_files.entries import Entry
-from tilewright.linter.values import candidates, narrowed
+from tilewright.linter.values import candidates, narrowed, range_step
 from tilewright.reader import Scalar
 
 MAX_POINTS = 2000
@@ -23,7 +24,6 @@ SIZE_KEYS = (
 )
 """Keys of a workload that hold one size. `shape` and `shapes` hold several."""
 
-_RANGE = re.compile(r"\.\.|~|\d\s*(-|to)\s*\d")
 _NEVER_A_NAME = ("op", "formula")
 
 Point = dict[str, Scalar]
@@ -41,12 +41,9 @@ class NamedSize:
         if not all(isinstance(v, Scalar) for v in (given if isinstance(given, list) else [given])):
             raise InputError(field, "expected a size, a list of sizes or a range such as 1..4096")
         values = candidates(field, given)
-        numbers = [value for value in values if isinstance(value, int)]
-        if len(numbers) < len(values):
+        if not all(isinstance(value, int) for value in values):
             return cls(values)
-        is_range = isinstance(given, str) and _RANGE.search(given) and "," not in given
-        step = math.gcd(*(number - numbers[0] for number in numbers)) if is_range else 0
-        return cls(tuple(sorted(values)), step)
+        return cls(tuple(sorted(values)), range_step(field, given))
 
 
 class Template:
@@ -74,14 +71,14 @@ class Template:
                 yield key, self._shape(field, value) if key == "shape" else value
 
     def _shape(self, field: str, shape: Any) -> Any:
-        if isinstance(shape, str) and _RANGE.search(shape):
+        if isinstance(shape, str) and has_range(shape):
             shape = re.split(r"\s*[,，×]\s*", shape.strip("[]() "))
         if not isinstance(shape, list):
             return shape
         return [self._size(f"{field}.{index}", size) for index, size in enumerate(shape)]
 
     def _size(self, field: str, size: Any) -> Any:
-        if isinstance(size, list) or (isinstance(size, str) and _RANGE.search(size)):
+        if isinstance(size, list) or (isinstance(size, str) and has_range(size)):
             self.axes[field] = NamedSize.of(field, size)
             return field
         return size
