@@ -287,6 +287,12 @@ def check(found, rule, body, **values):
     assert rule in {each.rule for each in found(wrong(body), **values) if each.severity == "error"}
 
 
+@pytest.mark.parametrize(("chip", "count"), [("910b2", 8), ("910a", 4)])
+def test_an_event_id_must_be_one_that_the_chip_has(found, chip, count):
+    body = f"int id = «{count - 1}¦{count}»; SET(MTE2_V, id); WAIT(MTE2_V, id);"
+    check(found, FLAG, body, chip=chip)
+
+
 def test_the_pairs_are_found():
     assert len(PAIRS) == 7
 

@@ -14,7 +14,8 @@ Event = tuple[str, ...]
 """The pipe that sets a flag, and the pipe that waits for it."""
 Key = tuple[Event, int]
 
-_EVENT_IDS = 8
+_MOST_KEPT = 8
+"""Of the sets, or the waits, of one flag that have no partner yet."""
 _PAIR_THEM = "Give each SetFlag one WaitFlag with the same event and ID, on every path."
 
 
@@ -67,7 +68,7 @@ class Flags:
         if not (key := self._key(call)):
             return
         flag = self._get(key) or _Flag()
-        self.states[key] = _Flag((*flag.sets[-_EVENT_IDS:], (clock, call)))
+        self.states[key] = _Flag((*flag.sets[-_MOST_KEPT:], (clock, call)))
         if flag.waits:
             (time, wait), *others = flag.waits
             self.states[key] = _Flag(waits=tuple(others))
@@ -107,7 +108,7 @@ class Flags:
         else:  # The target's queue stops here until a later set, if there is one.
             clocks.fence(source, target, now)
             clocks.fence(target, target, now)
-            self.states[key] = _Flag(waits=(*flag.waits[-_EVENT_IDS:], (now, call)))
+            self.states[key] = _Flag(waits=(*flag.waits[-_MOST_KEPT:], (now, call)))
 
     def left_over(self) -> Iterator[Fault]:
         """At the end of the kernel."""
@@ -127,11 +128,11 @@ def never_set(call: ReadSync) -> Fault:
     return Fault("flag", call, message, _PAIR_THEM)
 
 
-def out_of_range(call: ReadSync) -> Iterator[Fault]:
-    if isinstance(call.flag, int) and call.flag >= _EVENT_IDS and call.api.flag_use == "set":
+def out_of_range(call: ReadSync, event_ids: int) -> Iterator[Fault]:
+    if isinstance(call.flag, int) and call.flag >= event_ids and call.api.flag_use == "set":
         message = (
             f"{_spelled(call)} uses an event ID that does not exist: the highest ID is "
-            f"{_EVENT_IDS - 1}"
+            f"{event_ids - 1}"
         )
         advice = (
             "Use fewer IDs at the same time, and call ReleaseEventID for each ID from AllocEventID."

@@ -166,7 +166,7 @@ class Walk:
 
     def _flag(self, call: ReadSync, now: int) -> None:
         flags, clocks = self._state.flags, self._state.clocks
-        self._add(out_of_range(call))
+        self._add(out_of_range(call, self._launch.chip.arch.event_ids))
         if call.api.flag_use == "set":
             # Queues take IDs too, so two that look equal may differ.
             may_work = call.pipes in self._shared_events or self._is_waited_for_next(call, now)
