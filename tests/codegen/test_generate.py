@@ -90,7 +90,7 @@ REFUSED = [
     (
         {**ADD, "workload": MATMUL, "tiling": {**BLOCKS, "step_k": [5, 4], "l1_depth": [5, 4]}},
         "step_k",
-        "use 4 for 5",
+        "use 4 instead of 5",
     ),
     ({**ADD, "workload": {**MATMUL, "k": 40, "b_layout": "nz"}}, "k", "pad it to 48"),
     ({**ADD, "workload": {**MATMUL, "m": 2**31}, "tiling": BLOCKS}, "m", "at most 2147483647"),
@@ -123,6 +123,17 @@ def test_what_cannot_be_generated_is_refused_by_name(api, body, field, words):
         "x + 1  # \\\n# PLANTED\r# #include <PLANTED>",
         'x + 1  # """ PLANTED {{ 7 * 7 }}',
         "_PLANTED = x + 1; out = _PLANTED",
+    ],
+)
+def test_only_the_meaning_of_a_formula_is_kept(api, formula):
+    reply = api.post("/v1/kernel", json=_fused(formula))
+    assert reply.status_code == 200
+    assert reply.json() == api.post("/v1/kernel", json=_fused("x + 1")).json()
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
         "PLANTED = x; PLANTED = x",
         "x + 'PLANTED'",
         "x.PLANTED + 1",
@@ -130,10 +141,8 @@ def test_what_cannot_be_generated_is_refused_by_name(api, body, field, words):
         "x + PLANTED\u2028y",
     ],
 )
-def test_a_formula_is_refused_or_only_its_meaning_is_kept(api, formula):
-    reply = api.post("/v1/kernel", json=_fused(formula))
-    if reply.status_code != 422:
-        assert reply.json() == api.post("/v1/kernel", json=_fused("x + 1")).json()
+def test_text_that_is_no_formula_is_refused(api, formula):
+    assert api.post("/v1/kernel", json=_fused(formula)).status_code == 422
 
 
 @pytest.mark.parametrize("name", ["x);PLANTED(", "../x", 'x"', "{{x}}", "\u53d8\u91cf"])

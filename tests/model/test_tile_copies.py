@@ -136,7 +136,9 @@ def test_cat_puts_each_input_in_its_columns():
 def test_indexed_copies_move_one_row_or_a_dense_tile(op):
     chip = find_chip("910b2")
     workload = {"op": op, "shape": [50, 77], "indices": 21, "dtype": "float32"}
-    for copy in recommend(chip, workload, fixed={"tile": [8, 77]}).best.copies:
+    copies = recommend(chip, workload, fixed={"tile": [8, 77]}).best.copies
+    assert {"x", "indices"} < {copy.operand for copy in copies}
+    for copy in copies:
         rows = slice(copy.start[0], copy.start[0] + copy.extent[0])
         dense = numbered((21, 77))[rows]
         tile = {"x": numbered((1, 77)), "indices": np.arange(21)[rows]}.get(copy.operand, dense)
