@@ -36,6 +36,9 @@ LOAD_SPARSE = "LoadDataWithSparse"
 FIXPIPE = "Fixpipe(FixpipeParamsV220)"
 FIXPIPE_C310 = f"Fixpipe({cube.FIXPIPE_PARAMS_C310.name})"
 
+BURSTS = (COUNT, BLOCKS, PAD, PAD_NARROW)
+"""The calls that copy equal bursts, with no change of layout."""
+
 
 @dataclass(frozen=True, eq=False)
 class Api:

@@ -26,8 +26,6 @@ from tilewright.linter.analysis.evidence import Evidence
 from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.reader import Launch, ReadCopy
 
-_BURST_APIS = (apis.COUNT, apis.BLOCKS, apis.PAD, apis.PAD_NARROW)
-
 
 class Cause(NamedTuple):
     rule: str
@@ -54,7 +52,7 @@ def _diagnose(launch: Launch) -> Iterator[tuple[Position, Cause]]:
     faulty: set[Position] = set()
     for copy in launch.copies:
         call = copy.descriptor.call if copy.descriptor else None
-        is_plain = call and call.dtype and call.api.name in _BURST_APIS
+        is_plain = call and call.dtype and call.api.name in apis.BURSTS
         if not is_plain or not copy.moved_bytes or copy.site in faulty:
             continue
         if overrun(copy, copy.footprint):

@@ -124,8 +124,7 @@ def _first_overlap(writes: list[Write], table: np.ndarray) -> Iterator[Overlap]:
         )
         for row in np.flatnonzero(meets)[:64]
     ]
-    if not all(_is_rolled_back(overlap, writes) for overlap in found):
-        yield found[0]
+    yield from [overlap for overlap in found if not _is_rolled_back(overlap, writes)][:1]
 
 
 def _is_rolled_back(overlap: Overlap, writes: list[Write]) -> bool:

@@ -59,12 +59,11 @@ def mergeable(copies: list[ReadCopy]) -> Series | None:
 
 
 def _is_one_burst(copy: ReadCopy) -> bool:
-    plain = (apis.COUNT, apis.BLOCKS, apis.PAD, apis.PAD_NARROW)
     return bool(
         copy.descriptor
         and copy.footprint
         and copy.footprint.bursts == 1
-        and copy.descriptor.call.api.name in plain
+        and copy.descriptor.call.api.name in apis.BURSTS
     )
 
 

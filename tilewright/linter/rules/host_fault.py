@@ -31,6 +31,7 @@ from typing import TYPE_CHECKING
 
 from cost_model.program import Position
 from tilewright.cases import HostFault
+from tilewright.conventions import BLOCK_DIMS
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Doubt
@@ -52,7 +53,7 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
             run.host_call("SetBlockDim") or run.span,
             Doubt(),
             f"the host sets blockDim to {block_dim}, so the kernel cannot start",
-            "Launch at least one core, and at most 65535.",
+            f"Launch at least one core, and at most {BLOCK_DIMS[-1]}.",
             severity="warning" if not block_dim and run.has_empty_outputs else None,
         )
 

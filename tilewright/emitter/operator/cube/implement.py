@@ -8,11 +8,12 @@ from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
 from cost_model.isa import c_type
-from cost_model.search import check_keys, kernel_program, lower
+from cost_model.search import kernel_program, lower
 from cost_model.tiling import Tiling, defaults
 from cost_model.workloads import Matmul, library_options
 from tilewright.emitter.matmul import HOST_TYPES
 from tilewright.emitter.operator.cube.plans import fitted_plans, row_granule
+from tilewright.emitter.operator.flags import check_flags
 from tilewright.emitter.operator.implementation import Implementation, TilingField, TilingKey
 from tilewright.emitter.operator.ranges import OperatorRanges
 from tilewright.emitter.operator.signature import signature_of
@@ -47,7 +48,7 @@ def implement_on_cube_cores(
     _check_ranges(ranges)
     largest = cast(Matmul, ranges.at(ranges.highs))
     _check_kind(largest)
-    _check_flags(chip, largest, fixed)
+    check_flags(chip, largest, fixed, _FLAGS, _NEUTRAL)
     signature = signature_of(name, ranges)
     sizes = ranges.sizes[0].values if ranges.sizes else range(largest.m, largest.m + 1)
     plans = fitted_plans(chip, matmul_at, sizes, fixed)
@@ -147,18 +148,3 @@ def _check_kind(matmul: Matmul) -> None:
                 f"there is no operator project for a matmul with {what}; "
                 f"for one shape, use {other}",
             )
-
-
-def _check_flags(chip: Chip, matmul: Matmul, fixed: Tiling) -> None:
-    check_keys(matmul, fixed)
-    for key, value in fixed.model_dump().items():
-        if key not in _FLAGS and value is not None and value != _NEUTRAL.get(key):
-            raise InputError(
-                f"tiling.{key}",
-                "cannot be the same for every m; a matmul operator accepts only "
-                f"{' and '.join(_FLAGS)}",
-            )
-    if fixed.cores and fixed.cores > chip.cube_cores:
-        raise InputError(
-            "tiling.cores", f"is {fixed.cores}, but {chip.title} has {chip.cube_cores} cube cores"
-        )

@@ -8,7 +8,6 @@ from typing import Any
 
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
-from cost_model.errors import InputError
 from cost_model.isa import c_type
 from cost_model.passes import BUFFER_COUNT
 from cost_model.program import (
@@ -23,10 +22,10 @@ from cost_model.program import (
     simplified,
     text_of,
 )
-from cost_model.search import check_keys
 from cost_model.tiling import Tiling, defaults
 from cost_model.workloads import OPERATORS, Operator
 from tilewright.emitter.names import camel_case
+from tilewright.emitter.operator.flags import check_flags
 from tilewright.emitter.operator.implementation import Implementation, TilingField, TilingKey
 from tilewright.emitter.operator.ranges import OperatorRanges
 from tilewright.emitter.operator.signature import Signature, ge_type, signature_of
@@ -52,7 +51,7 @@ def implement_on_vector_cores(
     chip: Chip, name: str, ranges: OperatorRanges, fixed: Tiling
 ) -> Implementation:
     signature, view = signature_of(name, ranges), View(chip, ranges)
-    _check_flags(chip, view.samples[0], fixed)
+    check_flags(chip, view.samples[0], fixed, _FLAGS, _NEUTRAL)
     function = fitted(view, fixed)
     structures = [each.structure for each in function.keys]
     programs = [kernel.program for each in structures for kernel in each.kernels]
@@ -90,21 +89,6 @@ def implement_on_vector_cores(
             "The inputs bypass L2." if fixed.l2_bypass else "Inputs are read through L2.",
         ),
     )
-
-
-def _check_flags(chip: Chip, sample: Operator, fixed: Tiling) -> None:
-    check_keys(sample, fixed)
-    for key, value in fixed.model_dump().items():
-        if key not in _FLAGS and value is not None and value != _NEUTRAL.get(key):
-            raise InputError(
-                f"tiling.{key}",
-                f"cannot be the same for all shapes; an operator accepts only {', '.join(_FLAGS)}",
-            )
-    if fixed.cores and fixed.cores > chip.vector_cores:
-        raise InputError(
-            "tiling.cores",
-            f"is {fixed.cores}, but {chip.title} has {chip.vector_cores} vector cores",
-        )
 
 
 def _titles(structures: Sequence[Structure]) -> list[tuple[str, str]]:
