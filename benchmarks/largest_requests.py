@@ -7,7 +7,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from benchmarks.source_lint import kernel_of
-from cost_model.limits import MAX_CAT_INPUTS, MAX_FORMULA_OPERANDS, MAX_GROUPS
+from cost_model.limits import (
+    MAX_CAT_INPUTS,
+    MAX_EPILOGUE_CHARACTERS,
+    MAX_FORMULA_OPERANDS,
+    MAX_GROUPS,
+)
 from tilewright.limits import (
     MAX_BATCH_ITEMS,
     MAX_BODY_BYTES,
@@ -67,6 +72,29 @@ def _grouped_matmul() -> Json:
     keys = {"n": 4098, "k": 7169, "dtype": "int8", "b_dtype": "int4", "dequant": "per_token"}
     groups = {"group_sizes": list(range(MAX_GROUPS)), "epilogue": "swiglu(c)"}
     return _on_chip(workload={"op": "grouped_matmul", **keys, **groups})
+
+
+def _attention() -> Json:
+    """Every axis has a tail block, and the causal mask gives each block of queries its own cost."""
+    lengths = {"q_len": 2**20 + 1, "kv_len": 2**20 + 3, "causal": True}
+    heads = {"batch": 31, "heads": 126, "kv_heads": 7, "head_dim": 192, "v_head_dim": 128}
+    return _on_chip(workload={"op": "attention", "dtype": "half", **lengths, **heads})
+
+
+def _small_blocks() -> Json:
+    return _attention() | {"tiling": {"block_q": 16, "block_kv": 16, "cores": 24}}
+
+
+def _epilogue() -> Json:
+    term = "exp(abs(c) + 1) * 2 + "
+    epilogue = term * min(40, MAX_EPILOGUE_CHARACTERS // len(term) - 1) + "c"
+    keys = {"m": 2**20 - 1, "n": 2**20 - 3, "k": 2**16 + 1, "dtype": "int8", "dequant": "per_token"}
+    return _on_chip(workload={"op": "matmul", **keys, "epilogue": epilogue})
+
+
+def _rope() -> Json:
+    shapes = {"shape": [127, 8191, 1023, 512], "k_shape": [127, 8191, 7, 512], "rotary_dim": 96}
+    return _on_chip(workload={"op": "rope", "dtype": "half", **shapes})
 
 
 def _add() -> Json:
@@ -139,6 +167,15 @@ def _with_cases(request: Json, count: int, fields: int = 1) -> Json:
     return request | {"cases": [{"host": host | {"tiling_data": {"n": [1] * fields}}}] * count}
 
 
+def _build_files() -> Json:
+    texts = {
+        "k.cpp": _in_kernel(";", 0),
+        "CMakeLists.txt": _filled("a(#[=[]=]", "# AUTO_SYNC\n"),
+        "ascendc_config.json": _filled('{"auto_sync":{},"name":"k","a":'),
+    }
+    return _on_chip(files=[{"path": path, "text": text} for path, text in texts.items()])
+
+
 _BATCH, _LINT, _INSPECT = "/v1/recommend/batch", "/v1/lint", "/v1/inspect"
 _WIDE = "// \N{ROCKET}"
 """One such character makes Python keep four bytes for every character of its string."""
@@ -153,6 +190,9 @@ CASES = {
     "recommend: formula": Case("/v1/recommend", _formula),
     "recommend: matmul": Case("/v1/recommend", _matmul),
     "recommend: grouped matmul": Case("/v1/recommend", _grouped_matmul),
+    "recommend: LLM attention": Case("/v1/recommend", _attention),
+    "recommend: LLM epilogue": Case("/v1/recommend", _epilogue),
+    "recommend: LLM rope": Case("/v1/recommend", _rope),
     "batch: equal cats": Case(_BATCH, lambda: {"items": [_cat()] * MAX_BATCH_ITEMS}),
     "batch: equal cats, 4 clients": Case(_BATCH, lambda: {"items": [_cat()] * MAX_BATCH_ITEMS}, 4),
     "batch: different cats": Case(
@@ -163,6 +203,8 @@ CASES = {
     ),
     "estimate: cat with tails": Case("/v1/estimate", lambda: _cat_with_tails("tiling")),
     "estimate: small tiles": Case("/v1/estimate", _small_tiles),
+    "estimate: LLM attention": Case("/v1/estimate", _small_blocks),
+    "trial: LLM attention": Case("/web/trial", _small_blocks),
     "trial: cat with tails": Case("/web/trial", lambda: _cat_with_tails("tiling")),
     "trial: small tiles": Case("/web/trial", _small_tiles),
     "cases: most lines": Case("/web/cases", lambda: {"text": "{}\n" * (MAX_BODY_BYTES // 5)}),
@@ -172,6 +214,8 @@ CASES = {
     "kernel: cat with tails": Case("/v1/kernel", lambda: _cat_with_tails("tiling")),
     "kernel: formula": Case("/v1/kernel", _formula),
     "kernel: matmul": Case("/v1/kernel", _matmul),
+    "kernel: LLM rope": Case("/v1/kernel", _rope),
+    "lint: LLM attention": Case(_LINT, _small_blocks),
     "lint: cat with tails": Case(_LINT, lambda: _cat_with_tails("tiling")),
     "lint: small tiles": Case(_LINT, _small_tiles),
     "lint: tiling file of faults": Case(_LINT, lambda: _files(_entries(), suffix=".yaml")),
@@ -210,6 +254,7 @@ CASES = {
         _INSPECT,
         lambda: _files("".join(f"__global__ void k{n}(GM_ADDR x) {{}}\n" for n in range(50_000))),
     ),
+    "inspect: build files of brackets": Case(_INSPECT, _build_files),
     "inspect: most tiling data": Case(
         _INSPECT, lambda: _with_cases(_files(_in_kernel(";", 0)), 1, MAX_JSON_VALUES - 100)
     ),

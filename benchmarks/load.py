@@ -1,6 +1,7 @@
 """The service under load, on loopback: `python -m benchmarks.load [--requests N]`.
 
-Exits with status 1 if any request fails, or if two workers ever answer differently.
+Exits with status 1 if any request fails, if two workers ever answer differently, or if the memory
+of a process keeps growing.
 """
 
 from __future__ import annotations
@@ -18,13 +19,16 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
 
 from benchmarks.servers import Server, serving
-from tilewright.limits import MAX_BODY_BYTES
+from tilewright.limits import DEFAULT_CACHE_MIB, MAX_BODY_BYTES
 
+ROOT = Path(__file__).parents[1]
+RELU = (ROOT / "app/web/static/samples/relu.cpp").read_text("utf-8")
 KERNEL = """
 extern "C" __global__ __aicore__ void rows(GM_ADDR x, uint32_t n) {
     AscendC::TPipe pipe;
@@ -37,17 +41,30 @@ extern "C" __global__ __aicore__ void rows(GM_ADDR x, uint32_t n) {
 }
 """
 MIX = {
-    "estimate": 40,
-    "copy plan": 20,
+    "estimate": 34,
+    "copy plan": 15,
+    "trace": 2,
     "repeated search": 20,
     "new search": 2,
     "batch": 1,
     "lint source": 3,
     "lint tiling": 2,
     "kernel": 1,
+    "inspect": 2,
+    "LLM estimate": 4,
+    "LLM search": 1,
+    "web cases": 1,
+    "web trial": 1,
     "chips": 3,
     "bad input": 8,
 }
+LAYER = [
+    {key: value for key, value in json.loads(line).items() if key != "name"}
+    for line in (ROOT / "examples/layers/moe-decode.jsonl").read_text("utf-8").splitlines()
+    if not line.startswith("#")
+]
+MAX_GROWTH_MB = 2 * DEFAULT_CACHE_MIB
+"""Of each process, after the first fifth of the requests. It leaves room for the cache to fill."""
 
 
 class Ask(NamedTuple):
@@ -67,6 +84,15 @@ class Got(NamedTuple):
 HEALTH = Ask("health", "/healthz", None)
 
 
+def relu_request(rows: int) -> dict[str, Any]:
+    """For `/v1/inspect`."""
+    tensors = [{"shape": [rows, 4096], "dtype": "float16"}]
+    decided = {"tiling_key": 0, "block_dim": 8, "workspace_bytes": 0}
+    host = decided | {"tiling_data": {"perCore": 512 * rows, "tile": 8192}}
+    case = {"inputs": tensors, "outputs": tensors, "host": host}
+    return {"chip": "910b2", "files": [{"path": "relu.cpp", "text": RELU}], "cases": [case]}
+
+
 def make(kind: str, number: int) -> Ask:
     """Different numbers give different requests, but for the kinds that are meant to repeat."""
 
@@ -76,20 +102,36 @@ def make(kind: str, number: int) -> Ask:
 
     tiling = {"tiling": {"tile": [1, 3000], "cores": 48, "buffers": 2}}
     window = {"shape": [64, 4000 + number], "extent": [32, 59], "src": "gm", "dst": "ub"}
+    params = {"blockCount": 2, "blockLen": 1 + number % 100, "srcStride": 1, "dstStride": 0}
+    call = {"api": "DataCopy(DataCopyParams)", "src": "gm", "dst": "ub", "params": params}
     source = {"files": [{"path": "rows.cpp", "text": KERNEL}], "values": {"n": 1 + number}}
+    heads = {"op": "attention", "dtype": "half", "heads": 32, "kv_heads": 8, "head_dim": 128}
+    attention = {
+        "chip": "910b2",
+        "workload": heads | {"q_len": 512, "kv_len": 512 + number},
+        "tiling": {"block_q": 128, "block_kv": 256, "cores": 24},
+    }
+    inspection = relu_request(1 + number % 500)
     path, body = {
         "estimate": ("estimate", search(1000 + number) | tiling),
         "copy plan": ("copies/plan", {"chip": "910b2", "dtype": "half", **window}),
+        "trace": ("copies/trace", {"chip": "910b2", "dtype": "half", **call}),
         "repeated search": ("recommend", search(100 + number % 40)),
         "new search": ("recommend", search(1000 + number)),
         "batch": ("recommend/batch", {"items": [search(100 + number % 40), search(0)]}),
         "lint source": ("lint", {"chip": "910b2", **source}),
         "lint tiling": ("lint", search(100 + number % 40) | tiling),
         "kernel": ("kernel", search(100 + number % 40)),
+        "inspect": ("inspect", inspection),
+        "LLM estimate": ("estimate", attention),
+        "LLM search": ("recommend", {"chip": "910b2", "workload": LAYER[number % len(LAYER)]}),
+        "web cases": ("cases", {"text": json.dumps(inspection["cases"])}),
+        "web trial": ("trial", search(100 + number % 40) | tiling),
         "chips": ("chips", None),
         "bad input": ("recommend", search(-number)),
     }[kind]
-    return Ask(kind, f"/v1/{path}", json.dumps(body).encode() if body else None)
+    prefix = "web" if kind.startswith("web") else "v1"
+    return Ask(kind, f"/{prefix}/{path}", json.dumps(body).encode() if body else None)
 
 
 def connect(server: Server) -> closing[HTTPConnection]:
@@ -161,16 +203,19 @@ def mixed(requests: int, clients: int, workers: int) -> bool:
     kinds = random.Random(0).choices(list(MIX), list(MIX.values()), k=requests)
     asks = [make(kind, number) for number, kind in enumerate(kinds)]
     print(f"{requests} mixed requests from {clients} clients, {workers} workers")
-    results, fifth = [], -(-requests // 5)
+    results, memory, fifth = [], [], -(-requests // 5)
     with serving("--workers", workers) as server, probing(server, lambda _: [HEALTH]) as health:
         started_s = time.perf_counter()
         for start in range(0, requests, fifth):
             results += drive(server, asks[start : start + fifth], clients)
-            sizes = " + ".join(f"{mb:.0f}" for mb in server.resident_mb())
+            memory.append(server.resident_mb())
+            sizes = " + ".join(f"{mb:.0f}" for mb in memory[-1])
             print(f"  after {len(results):>6}: {sizes} MB (server + workers)")
         print(f"  {requests / (time.perf_counter() - started_s):.0f} requests a second")
     print_times(results + health)
-    return is_sound(results + health)
+    growth_mb = max(last - first for first, last in zip(memory[0], memory[-1], strict=True))
+    print(f"  no process grew by more than {growth_mb:.0f} MB; the limit is {MAX_GROWTH_MB} MB")
+    return is_sound(results + health) and growth_mb <= MAX_GROWTH_MB
 
 
 def scaling(searches: int) -> bool:

@@ -86,6 +86,7 @@ def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estima
         chip, workload, program, traffic, time_us, _real(priced.floor_us)
     )
     return Estimate(
+        workload=workload.as_request(),
         time_us=time_us,
         deferred_us=deferred_us,
         sustained_us=sustained_us(chip, traffic),

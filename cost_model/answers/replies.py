@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -72,6 +72,10 @@ class IndexedCosts(Model):
 
 
 class Estimate(Model):
+    workload: dict[str, Any] | None = omitted(
+        "The workload as it was read, without the keys that have their default. It is absent for "
+        "a kernel that was read from source, and from the replies of release 0.1.0."
+    )
     time_us: float
     deferred_us: float = Field(
         description="The time of the write-back to HBM that remains when the task ends."

@@ -69,6 +69,10 @@ class Operator(Model):
         """The keys that one of this type's operators takes."""
         return list(cls.model_fields)
 
+    def as_request(self) -> dict[str, Any]:
+        """Its keys in their usual spelling, without those that have their default."""
+        return {"op": self.op, **self.model_dump(mode="json", exclude_defaults=True)}
+
     def arguments(self) -> list[Tensor]:
         """The pointers that the kernel takes, apart from a workspace."""
         return self.tensors()

@@ -9,7 +9,7 @@ from starlette.routing import compile_path
 
 from app.api.service import routers
 from benchmarks.largest_requests import CASES
-from benchmarks.load import KERNEL
+from benchmarks.load import KERNEL, MIX, make
 from benchmarks.memory import CAP_BYTES
 from benchmarks.servers import serving
 from tilewright.limits import MAX_BATCH_ITEMS, MAX_REPLY_BYTES
@@ -33,6 +33,12 @@ def test_the_benchmark_has_a_request_for_every_route():
     for path in paths:
         pattern, _, _ = compile_path(path)
         assert any(pattern.match(case.path) for case in CASES.values()), path
+
+
+def test_the_load_benchmark_has_every_route_that_takes_a_body():
+    routes = [route for router in routers() for route in router.routes]
+    posts = {route.path for route in routes if "POST" in route.methods}
+    assert posts <= {make(kind, 1).path for kind in MIX}
 
 
 def test_the_largest_batch_of_the_largest_cats_is_answered_until_the_reply_is_full(capped):

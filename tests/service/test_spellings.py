@@ -106,6 +106,14 @@ def test_an_operator_with_keys_of_its_own_is_found(api, spelling, clean):
     assert (asked.status_code, asked.content) == (200, expected.content)
 
 
+def test_a_reply_says_how_the_workload_was_read(api):
+    typed = {"op": "AddCustom", "shape": "8,192", "dtype": "half"}
+    reply = api.post("/v1/recommend", json={"chip": "910b2", "workload": typed}).json()
+    read = {"op": "add", "shape": [8, 192], "dtype": "float16"}
+    assert reply["best"]["estimate"]["workload"] == read
+    assert estimate(api, shape="8×2048", dtype="fp16").json()["workload"] == COPY
+
+
 @pytest.mark.parametrize(("key", "reason", "spelling"), each(REFUSED))
 def test_the_rest_are_told_why_not(api, key, reason, spelling):
     (fault,) = estimate(api, **{key: spelling}).json()["detail"]

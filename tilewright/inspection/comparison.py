@@ -53,8 +53,9 @@ def with_best(
 
     def best(workload: Operator) -> BestTiling:
         found = recommend(workload).best
-        described = workload.model_dump(mode="json", exclude_defaults=True) | {"op": workload.op}
-        return BestTiling(workload=described, tiling=found.tiling, time_us=found.estimate.time_us)
+        return BestTiling(
+            workload=workload.as_request(), tiling=found.tiling, time_us=found.estimate.time_us
+        )
 
     def compared(report: CaseReport) -> CaseReport:
         if report.estimate is None:

@@ -62,7 +62,7 @@ def save_tiling(
 def _entry(chip: str, workload: AnyOperator, tiling: Tiling) -> Json:
     return {
         "chip": chip,
-        "workload": {"op": workload.op, **workload.model_dump(mode="json", exclude_defaults=True)},
+        "workload": workload.as_request(),
         "tiling": tiling.model_dump(mode="json", exclude_defaults=True),
     }
 
