@@ -1,1 +1,1 @@
-"""The ways in: the service, its client, the command line and the web page."""
+"""The user interfaces: the service, its client, the command line and the web page."""

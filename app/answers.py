@@ -1,6 +1,7 @@
-"""A request of the service or the command, as a call of the Python API.
+"""Answer a request of the service or the command line, by calling the Python API.
 
-The chip is looked up here, among `profiles` and the shipped parts, so a request cannot name a file.
+The chip is looked up here, among `profiles` and the built-in chips, so a request cannot name a
+file.
 """
 
 from __future__ import annotations

@@ -35,7 +35,10 @@ Body = Mapping[str, Any] | BaseModel
 
 _WORTH_RETRYING = (429, 502, 503, 504)
 _DROPPED = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
-"""A replica went away. No request changes anything, so each is safe to send again."""
+"""These errors mean that a replica has stopped.
+
+No request changes any state, so it is safe to send it again.
+"""
 _FIRST_PAUSE_S = 0.25
 _LONGEST_PAUSE_S = 8
 _CONNECT_S = 10
@@ -46,10 +49,10 @@ class ServiceError(OSError):
 
 
 class Client:
-    """A request that the service refuses raises `InputError`, as the library does.
+    """A client of the service. A refused request raises `InputError`, as in the Python API.
 
-    `token` defaults to the variable TILEWRIGHT_TOKEN. A busy service is asked again up to `retries`
-    times, with growing pauses, but not once `timeout_s` has passed.
+    `token` defaults to the variable TILEWRIGHT_TOKEN. If the service is busy, the request is sent
+    again up to `retries` times, with increasing pauses, until `timeout_s` has passed.
     """
 
     def __init__(
@@ -99,7 +102,7 @@ class Client:
         return self.post("/v1/recommend", body, Recommendation)
 
     def recommend_batch(self, items: Iterable[Body]) -> BatchReply:
-        """Each item is `{chip, workload, fixed?}`. A refused one gets `detail`."""
+        """Recommend a tiling for each `{chip, workload, fixed?}`. A refused item gets `detail`."""
         asked = list(items)
         answers = self.post(BATCH_PATH, {"items": asked}, BatchReply).items
         if left := [item for item, answer in zip(asked, answers, strict=True) if _is_left(answer)]:
@@ -131,7 +134,7 @@ class Client:
         return self.post("/v1/kernel", body, KernelProject)
 
     def post(self, path: str, request: Body, reply: type[ReplyT]) -> ReplyT:
-        """Any route, with its reply read as the given model."""
+        """Call any route, and parse its reply as the given model."""
         return self._read(self._ask("POST", path, json.dumps(request, default=_plain)), reply)
 
     def _ask(self, method: str, path: str, body: str | None) -> httpx.Response:
@@ -179,7 +182,7 @@ class Client:
 
 
 def _is_left(answer: BatchItem) -> bool:
-    """Whether the item is one of the last, for which the reply had no room."""
+    """Whether the item was not answered because the reply was already full."""
     return any(fault.type == REPLY_FULL for fault in answer.detail or ())
 
 
@@ -192,7 +195,11 @@ def _plain(value: object) -> Any:
 
 
 def _pause_s(attempt: int, response: httpx.Response | None) -> float:
-    """At least what the service asks for, and spread so that clients do not return together."""
+    """Return the pause before a retry.
+
+    It is at least what the service asks for, and is randomised so that clients do not all retry at
+    the same time.
+    """
     asked = response.headers.get("Retry-After", "") if response else ""
     growing_s = min(_FIRST_PAUSE_S * 2.0**attempt, _LONGEST_PAUSE_S)
     return max(growing_s, int(asked) if asked.isdecimal() else 0) * random.uniform(1, 1.5)

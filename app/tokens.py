@@ -8,7 +8,7 @@ from cost_model import InputError
 
 
 def read_token(text: str | None) -> str | None:
-    """Without the line end that a secrets file leaves. An error never shows the token."""
+    """Remove the line end that a file of secrets adds. An error never shows the token."""
     if text is None:
         return None
     if not re.fullmatch(r"[!-~]+", text.strip()):

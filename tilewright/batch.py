@@ -16,7 +16,9 @@ BATCH_PATH = "/v1/recommend/batch"
 REPLY_FULL = "reply_full"
 
 _Unread = Annotated[Any, BeforeValidator(lambda item: item, RecommendRequest)]
-"""Documented as a request, but read later, so that a bad one does not fail the others."""
+"""An item that is documented as a request but validated later, so that a bad item does not fail the
+others.
+"""
 _EXAMPLE: dict[str, Any] = {
     "items": [
         {"chip": "910b2", "workload": {"op": op, "shape": [4096, 4096], "dtype": "float16"}}
@@ -32,7 +34,7 @@ class BatchRequest(Model):
 
 
 class BatchItem(Model):
-    """Holds one of its two keys."""
+    """The answer to one item. It has either `recommendation` or `detail`."""
 
     recommendation: Recommendation | None = omitted(
         "The reply that `/v1/recommend` gives for this item."

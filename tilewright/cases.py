@@ -25,7 +25,7 @@ from cost_model.schema import AnyCase, Model, Offset, Version1, Whole, omitted, 
 from tilewright.conventions import BLOCK_DIMS
 
 MAX_TENSOR_RANK = 25
-"""The most axes that the vendor's `gert::Shape` holds."""
+"""The largest number of axes that the vendor's `gert::Shape` supports."""
 
 TENSOR_BITS = {dtype: 8 * size_of(dtype) for dtype in DTYPES} | {
     "int4": 4,
@@ -66,7 +66,7 @@ AttrValue = Number | str | tuple[Number | str, ...] | tuple[tuple[Number, ...], 
 _ONE_LEVEL = WithJsonSchema(
     {"anyOf": [{"type": kind} for kind in ("number", "boolean", "array", "object")]}
 )
-"""Many generators of clients fail on a schema that holds itself."""
+"""Many client generators fail on a recursive schema."""
 TilingValue = TypeAliasType(
     "TilingValue", "Annotated[Number | list[TilingValue] | dict[str, TilingValue], _ONE_LEVEL]"
 )
@@ -106,7 +106,10 @@ class Tensor(Model):
 
 
 def _argument_kind(value: Any) -> str:
-    """A tag with brackets is left out of the field that an error names."""
+    """Return the tag of an argument.
+
+    Tags have brackets, so that they are left out of the field name in an error.
+    """
     return "kind[list]" if isinstance(value, list | tuple) else "kind[tensor]"
 
 
@@ -121,7 +124,7 @@ Argument = (
 
 
 class NarrowedField(Model):
-    """A field of TilingData whose setter was given more than the field holds."""
+    """A field of TilingData whose setter was given a value that is too large for its type."""
 
     field: str
     value: Unsigned = Field(description="The value that was passed to the setter.")
@@ -129,7 +132,7 @@ class NarrowedField(Model):
 
 
 class HostDecision(Model):
-    """What the tiling function decided."""
+    """The results of the tiling function."""
 
     tiling_key: Unsigned
     block_dim: Unsigned
@@ -179,7 +182,7 @@ def _numbers(value: Any) -> list[Any]:
 
 
 class HostRefusal(Model):
-    """The host code returned an error status. This is no fault."""
+    """The host code returned an error status. This is not a fault."""
 
     refused: str = Field(description="The message that the tiling function logged.")
     approximate: bool = omitted(
@@ -233,7 +236,7 @@ class Case(Model):
 
     @property
     def summary(self) -> str:
-        """Its inputs, such as `float16[64,4096], none`."""
+        """Describe the inputs, as in `float16[64,4096], none`."""
         return ", ".join(map(describe_argument, self.inputs))
 
 

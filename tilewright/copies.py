@@ -41,7 +41,7 @@ class CopyKeys(TypedDict, total=False):
 
 @short_errors(keys=PlanRequest.model_fields)
 def plan_copy(chip: ChipLike, **keys: Unpack[CopyKeys]) -> PlanReply:
-    """The calls that move a window of a GM tensor to or from UB or L1. By default, GM to UB.
+    """Plan the calls that move a window of a GM tensor to or from UB or L1 (default: GM to UB).
 
     plan_copy("910b2", dtype="float16", shape=[1024, 1000], extent=[32, 59])
     """
@@ -51,7 +51,7 @@ def plan_copy(chip: ChipLike, **keys: Unpack[CopyKeys]) -> PlanReply:
 
 
 def default_route(src: str | None, dst: str | None) -> dict[str, str]:
-    """The side that is left out is UB if the other is GM, and else GM."""
+    """Fill in a missing side: it is UB if the other side is GM, and otherwise GM."""
 
     def opposite(memory: str | None) -> str:
         return "ub" if memory_named(memory) in ("gm", "remote_gm") else "gm"

@@ -14,9 +14,9 @@ _CONTEXT_LINES = 3
 
 
 def diff_of(files: Mapping[str, tuple[bytes, bytes]]) -> tuple[str, str]:
-    """Its text, and the encoding that gives its bytes. `files` has the old and the new contents.
+    """Return the text of a diff for `patch -p1`, and the encoding in which to save it.
 
-    It is for `patch -p1`.
+    `files` has the old and the new contents of each file.
     """
     data = b"".join(file_diff(f"a/{path}", f"b/{path}", *files[path]) for path in sorted(files))
     encoding = "utf-8" if _is_utf8(data) else "latin-1"  # Latin-1 keeps every byte as it is.
@@ -28,7 +28,10 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def file_diff(old_name: str, new_name: str, old: bytes, new: bytes) -> bytes:
-    """With fewer lines of context, if that leaves out the comments that are not UTF-8."""
+    """Return the diff of one file.
+
+    It has fewer lines of context, if that avoids comments that are not UTF-8.
+    """
     # After a name with a space, `patch` needs a tab to see where the name ends.
     names = [os.fsencode(name) + b"\t" * (" " in name) for name in (old_name, new_name)]
     for context in range(_CONTEXT_LINES, -1, -1):

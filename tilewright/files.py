@@ -1,9 +1,11 @@
-"""The one writer of users' files.
+"""The only code that writes users' files.
 
-A command calls `check_output` before its work starts, and one of the writers after it. Data goes to
-a hidden draft beside the file, which is then renamed. So a reader, or a run that is killed, sees
-the old file or the new one, never a part. A symbolic link is followed, mode and owner are kept, and
-a read-only file is never replaced. Standard output, a device or a pipe is written to directly.
+A command calls `check_output` before its work starts, and one of the writers afterwards. Data goes
+to a hidden draft in the same folder, which is then renamed. So there is always the complete old
+file or the complete new file, even if the process is killed.
+
+A symbolic link is followed, the mode and the owner are kept, and a read-only file is never
+replaced. Standard output, a device or a pipe is written to directly.
 """
 
 from __future__ import annotations
@@ -25,10 +27,10 @@ _MAX_RECOGNISED_BYTES = 64 * 2**20
 
 
 def check_output(path: Path, kind: str, is_own: Callable[[bytes], object], *, force: bool) -> None:
-    """Refuse a path that cannot be written or, without `force`, one that holds something else.
+    """Refuse a path that cannot be written or, without `force`, a file of another kind.
 
     `kind` names what the command writes, such as "a lint baseline". `is_own` gets the bytes of a
-    file that is not empty, and may say no by raising ValueError.
+    file that is not empty. It rejects the file by returning False or by raising ValueError.
     """
     check_writable(path)
     if force or is_stream(path) or not path.exists():
@@ -44,7 +46,10 @@ def check_output(path: Path, kind: str, is_own: Callable[[bytes], object], *, fo
 
 
 def check_writable(path: Path) -> None:
-    """Raises OSError, and creates nothing. Folders that are missing are no fault."""
+    """Raise OSError if the path cannot be written.
+
+    Nothing is created, and missing folders are allowed.
+    """
     with _naming(path):
         if is_stream(path):
             return
@@ -95,7 +100,10 @@ def write_files(files: Mapping[Path, bytes], *, executable: Collection[Path] = (
 
 
 def update_file(path: Path, change: Callable[[bytes], bytes]) -> None:
-    """Write `change(old bytes)`; a missing file has none. Parallel runs wait for each other."""
+    """Write `change(old bytes)`.
+
+    A missing file counts as empty. Parallel runs wait for each other.
+    """
     check_writable(path)
     if is_stream(path):
         return write_atomically(path, change(b""))
@@ -124,7 +132,9 @@ def is_stream(path: Path) -> bool:
 
 
 def _standard_descriptor(path: Path) -> int | None:
-    """1 or 2 for standard output or error, which the shell may have redirected to a file."""
+    """Return 1 or 2 if the path is standard output or error, which the shell may have redirected to
+    a file.
+    """
     for descriptor in (1, 2):
         with suppress(OSError):
             if os.path.samestat(path.stat(), os.fstat(descriptor)):
@@ -153,12 +163,16 @@ def _draft(target: Path, data: bytes, is_executable: bool, undo: ExitStack) -> P
         file.flush()
         if target.exists():
             _copy_access(target, draft)
-            os.fsync(file.fileno())  # Or a power cut could lose both the old and the new data.
+            # Without this, a power failure could lose both the old and the new data.
+            os.fsync(file.fileno())
     return draft
 
 
 def _copy_access(source: Path, draft: Path) -> None:
-    """Only root may give a file to another user. Others keep the group, if they are in it."""
+    """Copy the mode and the owner.
+
+    Only root can set the owner. Other users can keep the group if they belong to it.
+    """
     if sys.platform != "win32":
         status = source.stat()
         for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
@@ -183,7 +197,10 @@ def _remove_if_empty(folder: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """The folder is locked, since the file is replaced. Not every file system has such locks."""
+    """Lock the folder, because the file itself is replaced.
+
+    Some file systems have no such locks.
+    """
     with ExitStack() as held:
         if sys.platform != "win32":
             import fcntl
@@ -197,7 +214,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
-    """An error names the user's path, not a draft or the target of a link."""
+    """Make an error name the user's path, and not a draft or the target of a link."""
     try:
         yield
     except OSError as error:

@@ -48,7 +48,7 @@ def lint(
     profiles: Iterable[ChipLike] = (),
     run_host: bool = False,
 ) -> LintReport:
-    """Find what will not run, gives wrong data or is slow. Give one of three subjects:
+    """Find code that will not run, gives wrong data or is slow. There are three ways to call it:
 
         lint("910b2", workload=add, tiling={"tile": [1, 256], "cores": 48})
         lint("910b2", files=[{"path": "add.cpp", "text": source}], values={"rows": "1..4096"})
@@ -103,7 +103,10 @@ def _lint_paths(
 
 
 def _lint_texts(chip: Chip | None, request: LintRequest, profiles: tuple[Chip, ...]) -> LintReport:
-    """Tiling files are read one at a time: in memory, each is many times as large as its text."""
+    """Lint files from a request.
+
+    Tiling files are parsed one at a time, because each takes many times its size in memory.
+    """
     sources = tuple(file for file in request.files if not is_tiling_file(file.path))
     tilings = [(file,) for file in request.files if is_tiling_file(file.path)]
     reports, findings = [], 0

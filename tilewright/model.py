@@ -25,7 +25,7 @@ __all__ = [
 def recommend(
     chip: ChipLike, workload: WorkloadLike, *, fixed: TilingLike | None = None
 ) -> Recommendation:
-    """The best tiling, with its copies, a few runners-up and the rule-of-thumb baseline.
+    """Find the best tiling, with its copies, a few alternatives and the rule of thumb.
 
         recommend("910b2", {"op": "add", "shape": [8192, 8192], "dtype": "float16"})
 
@@ -35,7 +35,7 @@ def recommend(
 
 
 def estimate(chip: ChipLike, workload: WorkloadLike, tiling: TilingLike) -> Estimate:
-    """The predicted time of a tiling, and what each effect costs.
+    """Predict the time of a tiling, and what each effect costs.
 
         estimate("910b2", {"op": "add", "shape": [2**26], "dtype": "float16"},
                  {"tile": [8192], "cores": 48, "buffers": 2})

@@ -12,7 +12,7 @@ _ENDING = [each for each in signal.Signals if each.name in ("SIGHUP", "SIGINT", 
 
 @contextmanager
 def postponed_signals() -> Iterator[Sized]:
-    """Ctrl-C, SIGTERM and SIGHUP take effect when the block ends. Gives those received so far."""
+    """Delay Ctrl-C, SIGTERM and SIGHUP until the block ends. Yield the signals received so far."""
     received: list[int] = []
     is_main = threading.current_thread() is threading.main_thread()
     usual = {
@@ -27,5 +27,6 @@ def postponed_signals() -> Iterator[Sized]:
             signal.signal(number, handler)
         for number in received:
             signal.raise_signal(number)
-            if usual[number] == signal.SIG_DFL:  # It does not end a container's first process.
+            # The default action does not end the first process of a container.
+            if usual[number] == signal.SIG_DFL:
                 raise SystemExit(128 + number)

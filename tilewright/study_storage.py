@@ -18,11 +18,11 @@ _DRIVER_PACKAGES = {
     "psycopg2": "psycopg2-binary",
     "MySQLdb": "mysqlclient",
 }
-"""By module, where the package to install has another name."""
+"""The package to install for each module, if its name is different."""
 
 
 def journal_path(place: str) -> Path | None:
-    """None for the URL of a database."""
+    """Return the path of the journal, or None if `place` is the URL of a database."""
     return None if "://" in place else Path(place)
 
 
@@ -65,7 +65,11 @@ def _starts_as_journal(path: Path) -> bool:
 
 
 class _RepairingLock(JournalFileOpenLock):
-    """Optuna takes it before each record. Another card may have been killed since the last one."""
+    """A lock that also repairs the journal.
+
+    Optuna takes it before each record, and the process of another card may have been killed since
+    the previous record.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path), grace_period=_STALE_LOCK_SECONDS)
@@ -89,11 +93,12 @@ def _lacks_line_end(path: Path) -> bool:
 
 
 def _repair(path: Path) -> None:
-    """Overwrite each record that was cut off with spaces, which then lead the next record.
+    """Overwrite each incomplete record with spaces, which then precede the next record.
 
-    Nothing moves, so a kill during the repair loses nothing, and other cards keep their offsets.
-    A cut record is the last line, or has another record appended to it; nobody has read either.
-    Any other damage is refused, because a trial's number is its position in the journal.
+    No bytes move, so a kill during the repair loses nothing, and other processes keep their
+    offsets. An incomplete record is the last line, or has another record appended to it, so no
+    process has read it. Any other damage is refused, because a trial's number is its position in
+    the journal.
     """
     with path.open("r+b") as file:
         lines, offset = file.readlines(), 0

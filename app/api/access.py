@@ -1,4 +1,4 @@
-"""The optional bearer token. Pages, the health check and the OpenAPI document are open."""
+"""The optional bearer token. The pages, the health check and the OpenAPI document need none."""
 
 from __future__ import annotations
 

@@ -19,9 +19,12 @@ from tilewright.limits import MAX_BODY_BYTES, MAX_HELD_BODY_BYTES, MAX_JSON_VALU
 _SMALL_BODY_BYTES = 4096
 """A body this small is accepted even when large bodies use all the allowed memory."""
 _LARGE_BODY_BYTES = 2**20
-"""A refusal's traceback holds the request in a cycle, which the collector may leave for long."""
+"""After a refusal, the traceback keeps the request in a reference cycle.
+
+The garbage collector may not free it for a long time.
+"""
 _VALUE_BYTES = 64
-"""About what a JSON value takes once it is parsed, however short its text."""
+"""The approximate memory of one parsed JSON value, even if its text is short."""
 
 
 class CheckedBodies:
@@ -71,7 +74,10 @@ class CheckedBodies:
 
 
 def _parsed_bytes(body: bytearray) -> int:
-    """About what parsing adds. One character outside ASCII widens every character of its string."""
+    """Estimate the memory that parsing adds.
+
+    If a string has one non-ASCII character, all of its characters take more bytes.
+    """
     values_bytes = _VALUE_BYTES * min(body.count(b","), MAX_JSON_VALUES)
     is_wide = not body.isascii() or b"\\u" in body
     return values_bytes + 2 * len(body) * is_wide
@@ -84,7 +90,11 @@ def _check_size(size_bytes: int) -> None:
 
 
 def _mark_as_json(headers: MutableHeaders) -> None:
-    """`curl -d` needs no header. A browser does, since only then does it ask CORS first."""
+    """Treat the body as JSON.
+
+    `curl -d` needs no Content-Type header. A browser must send it, because only then does it make a
+    CORS preflight request.
+    """
     if "origin" in headers and not headers.get("content-type", "").startswith("application/json"):
         raise RefusedError(415, "from a browser, send the header Content-Type: application/json")
     headers["content-type"] = "application/json"

@@ -1,4 +1,4 @@
-"""What a route needs from the running service: answers, cached and within bounds."""
+"""What a route needs from the running service: cached answers, within the limits on load."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _QUICK_JOBS = (answer_estimate, answer_plan, trace_copy)
 """These run in threads of the serving process, so they never wait behind a search."""
 _QUICK_THREADS = 2
 _ITEMS_AHEAD_PER_WORKER = 4
-"""So that one slow item of a batch does not leave the other workers idle."""
+"""Start more items than there are workers, so that one slow item does not leave the others idle."""
 _NO_ROOM = NO_ROOM.model_dump_json().encode()
 
 _Parts = tuple[bytes, ...]
@@ -65,7 +65,9 @@ class Service:
         return self._reply(make)
 
     async def answer_batch(self, items: Sequence[Any]) -> Response:
-        """A batch is one request in the queue, whose items take turns with other users' work."""
+        """Answer a batch. It counts as one request in the queue, and its items alternate with the
+        work of other users.
+        """
         return self._reply(partial(self._make_batch, items))
 
     async def _make_batch(self, items: Sequence[Any], reply: Reply) -> None:
@@ -113,7 +115,10 @@ class Service:
 
 
 def _key(job: Job[Any], request: BaseModel) -> bytes:
-    """Keys that were left out count, since a reply says what it assumed for them."""
+    """Return the cache key.
+
+    It depends on which keys were left out, because a reply says what it assumed for them.
+    """
     text = f"{job.__module__}.{job.__qualname__} {request.model_dump_json(exclude_unset=True)}"
     return hashlib.sha256(text.encode()).digest()
 

@@ -28,7 +28,10 @@ _LONG_JOB_S = 2
 
 
 class JobError(Exception):
-    """A fault of our own. Its text is `where_it_failed`, since a traceback cannot be pickled."""
+    """A bug in Tilewright.
+
+    Its text comes from `where_it_failed`, because a traceback cannot be pickled.
+    """
 
 
 def reply_to(job: Job[Any], request: BaseModel, profiles: tuple[Chip, ...]) -> bytes:
@@ -46,7 +49,11 @@ def reply_to(job: Job[Any], request: BaseModel, profiles: tuple[Chip, ...]) -> b
 
 
 def _as_json(reply: BaseModel) -> bytes:
-    """Lists are measured in slices first, as one long string may stand in each of their items."""
+    """Serialise a reply.
+
+    The size of a list is checked in slices first, because all of its items may refer to one long
+    string.
+    """
     size_bytes = 0
     for items in (value for _, value in reply if isinstance(value, tuple)):
         for start in range(0, len(items), _ITEMS_PER_SLICE):
@@ -65,7 +72,10 @@ def _check_size(size_bytes: int) -> None:
 
 
 def in_worker(work: Callable[[], bytes]) -> bytes:
-    """Ctrl-C and systemd signal the whole process group, but accepted work must finish first."""
+    """Run a job in a worker process.
+
+    Ctrl-C and systemd signal the whole process group, but accepted work must finish first.
+    """
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     keep_freed_memory()
@@ -84,7 +94,7 @@ def warm_up() -> bytes:
 
 
 def where_it_failed(error: Exception) -> str:
-    """The traceback without the message, which may quote users' source."""
+    """Return the traceback without the message, which may quote the user's source."""
     if isinstance(error, JobError):
         return str(error)
     return f"{type(error).__name__} at\n{''.join(traceback.format_tb(error.__traceback__, -30))}"

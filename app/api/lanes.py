@@ -1,4 +1,4 @@
-"""Limits on work: a few jobs run, a queue of requests waits, and the rest are refused."""
+"""Limits on load: a few jobs run, a queue of requests waits, and other requests are refused."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from app.api.jobs import in_worker, warm_up
 from app.api.refusals import RefusedError
 
 _WORKER_START_S = 10
-"""Allowed beyond the deadline before a worker is killed, as it may be new and still importing."""
+"""The extra time after the deadline before a worker is killed.
+
+A new worker may still be importing modules.
+"""
 
 
 class Lane:
@@ -30,7 +33,7 @@ class Lane:
 
     @asynccontextmanager
     async def admit(self) -> AsyncIterator[None]:
-        """Hold a place for one request, until its deadline."""
+        """Reserve a place in the queue for one request, until its deadline."""
         if self._admitted >= self._capacity:
             raise RefusedError(429, f"the queue is full, with {self._admitted} requests")
         self._admitted += 1
@@ -54,11 +57,10 @@ class Lane:
             self._slots.release()
 
     async def run(self, work: Callable[[], bytes]) -> bytes:
-        """Work, during a `turn`. A worker that is cancelled, or outlasts a deadline, is killed.
+        """Run a job, inside a `turn`. A worker is killed if it is cancelled or passes a deadline.
 
-        Work that starts late in its request's time still gets all of its own. To kill it then
-        would cost a worker's start for every request in a long queue, and its result is wanted
-        by the retry.
+        A job that starts late still gets the full time. Killing it earlier would restart a worker
+        for every request in a long queue, and the client's retry can use its result.
         """
         if self.in_processes:
             return await self._run_in_process(work)
@@ -76,5 +78,7 @@ class Lane:
 
 
 def _own_limiter() -> anyio.CapacityLimiter:
-    """A lane's slots are its limit, not anyio's shared one."""
+    """Return a separate limiter, so that the slots of a lane limit it, and not anyio's shared
+    limit.
+    """
     return anyio.CapacityLimiter(1)

@@ -20,7 +20,10 @@ OUR_FAULT = (
 
 
 class RequestLog:
-    """Also answers for a fault of our own, which the server would log with its message."""
+    """Log each request.
+
+    It also replies after a bug in Tilewright, because the server would log the error's message.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -1,4 +1,4 @@
-"""Every refusal of the service. All have the same form of body."""
+"""The refusals of the service. Their bodies all have the same form."""
 
 from __future__ import annotations
 

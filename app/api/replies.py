@@ -15,7 +15,7 @@ from tilewright.limits import MAX_HELD_REPLY_BYTES
 _SMALL_REPLY_BYTES = 2**16
 """A reply this small is sent even when large replies use all the allowed memory."""
 _CHUNK_BYTES = 2**18
-"""The server keeps a copy of what the client has not read yet, so it gets a reply in chunks."""
+"""The server keeps a copy of what the client has not read yet, so a reply is sent in chunks."""
 
 
 class Reply(Response):
@@ -38,7 +38,8 @@ class Reply(Response):
         self.size_bytes += sum(map(len, parts))
         is_large = self.size_bytes > _SMALL_REPLY_BYTES
         if is_large and sum(reply.size_bytes for reply in self._under_way) > MAX_HELD_REPLY_BYTES:
-            self._under_way.discard(self)  # At once, or the others would be refused too.
+            # Do this immediately. Otherwise the other replies would be refused too.
+            self._under_way.discard(self)
             raise RefusedError(429, "too many large replies are in progress")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

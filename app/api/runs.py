@@ -1,4 +1,4 @@
-"""Equal requests share one run of their job, and its reply is kept for the next."""
+"""Equal requests share one run of their job, and its reply is cached for later requests."""
 
 from __future__ import annotations
 
@@ -12,9 +12,12 @@ from app.api.lanes import Lane
 from app.api.replies import Reply
 
 _CACHE_ENTRY_BYTES = 300
-"""What an entry takes beyond its reply."""
+"""The memory of a cache entry, in addition to its reply."""
 _UNWANTED_RUN_S = 2
-"""How long a job goes on after its clients have left. A new worker takes about as long to start."""
+"""How long a job continues after its clients have left.
+
+A new worker takes about as long to start.
+"""
 
 
 class _Run:
@@ -35,7 +38,10 @@ class _Run:
             self._stop.cancel()
 
     def leave(self, reply: Reply, stop: Callable[[], None]) -> None:
-        """After a deadline the client will ask again, so a job that has begun goes on for it."""
+        """Remove a waiting client.
+
+        After a deadline the client will retry, so a job that has started continues.
+        """
         self.waiting.remove(reply)
         if self.waiting or self.task.done():
             return
@@ -56,7 +62,7 @@ class Runs:
     async def result(
         self, key: bytes, lane: Lane, work: Callable[[], bytes], reply: Reply
     ) -> bytes:
-        """What `work` returns, for `reply`. Equal keys mean equal work."""
+        """Return the result of `work` for `reply`. Calls with equal keys must do the same work."""
         if (cached := self.cached(key)) is not None:
             return cached
         if (run := self._under_way.get(key)) is None:
@@ -69,7 +75,7 @@ class Runs:
             run.leave(reply, partial(self._stop, key, run))
 
     def _stop(self, key: bytes, run: _Run) -> None:
-        self._forget(key, run)  # At once, so that no request joins a cancelled run.
+        self._forget(key, run)  # Do this immediately, so that no request joins a cancelled run.
         run.task.cancel()
 
     def _forget(self, key: bytes, run: _Run) -> None:

@@ -16,7 +16,7 @@ from app.api.settings import Settings
 from cost_model import InputError
 
 _KEEP_ALIVE_S = 75
-"""Longer than the 60 s of common load balancers, so that they are the ones to close."""
+"""It is longer than the 60 s of common load balancers, so that they close the connection first."""
 
 
 def run_server(listener: socket.socket, settings: Settings) -> None:
@@ -31,7 +31,8 @@ def run_server(listener: socket.socket, settings: Settings) -> None:
     )
     server = uvicorn.Server(config)
     for stop in (signal.SIGINT, signal.SIGTERM):
-        # uvicorn raises the signal again once it has drained; this makes that a clean exit.
+        # uvicorn raises the signal again after its last request. This handler turns that into a
+        # clean exit.
         signal.signal(stop, server.handle_exit)
     address, port = listener.getsockname()[:2]
     if not settings.token and not ipaddress.ip_address(address).is_loopback:
@@ -41,12 +42,13 @@ def run_server(listener: socket.socket, settings: Settings) -> None:
             address,
         )
     log.info("Serving on http://%s:%d", f"[{address}]" if ":" in address else address, port)
-    gc.freeze()  # Full collections would otherwise walk all that was imported, and stall.
+    # Otherwise each full collection would visit all imported objects, and delay requests.
+    gc.freeze()
     server.run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Bind before the workers start, so that a port in use is told at once."""
+    """Bind before the workers start, so that a port in use is reported immediately."""
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET

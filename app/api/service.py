@@ -35,7 +35,10 @@ _DESCRIPTION = (
 
 class _Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """With the token, which middleware checks and so FastAPI does not know of."""
+        """Return the OpenAPI document with the token added.
+
+        FastAPI does not know about the token, because middleware checks it.
+        """
         document = super().openapi()
         scheme = {
             "type": "http",
@@ -51,7 +54,7 @@ class _Api(FastAPI):
 
 
 def routers() -> list[APIRouter]:
-    """One for each module of `routes`."""
+    """Return the router of each module in `routes`."""
     names = (found.name for found in pkgutil.iter_modules(routes.__path__))
     return [importlib.import_module(f"{routes.__name__}.{name}").router for name in names]
 
@@ -90,14 +93,16 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 
 def _build_validators(base: type[Model]) -> None:
-    """Now, so that no request waits for one, and two threads never build the same one."""
+    """Build the validators now, so that no request waits for one, and two threads never build the
+    same one.
+    """
     for model in base.__subclasses__():
         model.model_rebuild(raise_errors=False)
         _build_validators(model)
 
 
 def _add_middleware(api: FastAPI, settings: Settings) -> None:
-    """From the innermost to the outermost."""
+    """Add the middleware, from the innermost to the outermost."""
     api.add_middleware(CheckedBodies, deadline_s=settings.deadline_s)
     if settings.token:
         api.add_middleware(TokenRequired, token=settings.token)

@@ -11,7 +11,10 @@ from tilewright.limits import DEFAULT_CACHE_MIB, DEFAULT_DEADLINE_S, DEFAULT_QUE
 @dataclass(frozen=True)
 class Settings:
     workers: int = 0
-    """Processes for searches and analysis. With none, as in tests, a thread does that work."""
+    """The number of processes for searches and analysis.
+
+    With 0, as in tests, a thread does that work.
+    """
     queue: int = DEFAULT_QUEUE
     deadline_s: float = DEFAULT_DEADLINE_S
     cache_mib: int = DEFAULT_CACHE_MIB

@@ -21,7 +21,11 @@ def ask(
     request: RequestT,
     reply_type: type[ReplyT],
 ) -> ReplyT:
-    """`job` is what the route at `path` runs. Here, the request's `chip` may be a profile file."""
+    """Answer a request.
+
+    `job` is the function that the route at `path` runs. Without a server, the request's `chip` may
+    be a profile file.
+    """
     if server:
         from app.client import Client
 

@@ -35,7 +35,7 @@ class Answers(Model):
 def recommend_from(
     path: Path, encoding: str, defaults: Json, server: str | None, output: Format
 ) -> bool:
-    """Print an answer or a reason for every row. Tells whether all were answered."""
+    """Print an answer or an error for every row. Return whether all rows were answered."""
     rows, remarks = read_rows(path, encoding)
     for remark in remarks:
         print(f"note: {remark}", file=sys.stderr)

@@ -89,7 +89,10 @@ def _pieces(
 
 
 def _picture(title: str, pieces: list[tuple[int, int, str]], element_bytes: int) -> list[str]:
-    """A memory as a few rows of characters. Where pieces share a character, the last shows."""
+    """Draw a memory as a few rows of characters.
+
+    If pieces share a character, the last one is shown.
+    """
     end, cell_bytes = max(start + length for start, length, _ in pieces), element_bytes
     while end > cell_bytes * _COLUMNS * _ROWS:
         cell_bytes *= 2

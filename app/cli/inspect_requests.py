@@ -1,4 +1,4 @@
-"""How a command reads its cases, names the case at fault, and asks a service to inspect them."""
+"""Read the cases of a command, say which case an error is in, and send cases to a service."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ def given_cases(
     dtype: str | None,
     operator: OperatorFiles,
 ) -> dict[str, Case]:
-    """Those of `--cases`, or the one that the other flags give, each by its place."""
+    """Return the cases of `--cases`, or the one case that the other flags give.
+
+    The key of each is its file and line.
+    """
     if not (inputs or outputs or attrs or dtype):
         return read_cases(file) if file else {}
     if file:
@@ -45,7 +48,10 @@ def given_cases(
 
 @contextmanager
 def naming_places(places: Sequence[str]) -> Iterator[None]:
-    """An error in `cases.3` names that case's line. The place of a typed case is empty."""
+    """Replace a field such as `cases.3` in an error by the file and line of that case.
+
+    A case from flags has no such place.
+    """
     try:
         yield
     except InputError as error:
@@ -80,7 +86,7 @@ def inspect_remotely(prepared: Prepared, chip: str, url: str) -> Inspection:
 
 
 def recommender(chip: str, url: str | None) -> Callable[[Operator], Recommendation]:
-    """It asks the service at `url`, or else searches here."""
+    """Return a function that recommends a tiling: from the service at `url`, or else locally."""
     if url is None:
         return partial(recommend, local_chip(chip))
     from app.client import Client

@@ -1,4 +1,4 @@
-"""The report of `inspect`, for a person."""
+"""The text report of `inspect`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tilewright.linter import SEVERITIES, Finding, Lines, LintReport, SourceFile
 
 _SHOWN_ITEMS = 8
 _Firsts = dict[object, tuple[int, Finding]]
-"""By cause, the number of a case and its finding."""
+"""For each cause, the number of a case and the finding in that case."""
 
 
 def show_inspection(reply: Inspection, files: Sequence[SourceFile], *, show_notes: bool) -> None:
@@ -38,7 +38,7 @@ def show_inspection(reply: Inspection, files: Sequence[SourceFile], *, show_note
 
 
 def _first_of_each_cause(cases: Sequence[CaseReport]) -> _Firsts:
-    """The first case in which each cause is at its gravest."""
+    """For each cause, find the first case in which it has its highest severity."""
     firsts: _Firsts = {}
     for severity in SEVERITIES:
         for number, case in enumerate(cases, 1):
@@ -61,7 +61,7 @@ def _show_case(number: int, case: CaseReport) -> None:
 def _show_findings(
     findings: Sequence[Finding], number: int, firsts: _Firsts, lines: Mapping[str, Lines]
 ) -> None:
-    """A cause is described in one case. The others refer to it."""
+    """Describe each cause in only one case. The other cases refer to that one."""
     if findings:
         say("\nFindings", "bold")
     if own := [each for each in findings if firsts[each.cause][0] == number]:

@@ -54,7 +54,10 @@ def show_fixed(before: Sequence[Outcome], after: Sequence[Outcome]) -> None:
 
 
 def show_diff(before: Sequence[Outcome], after: Sequence[Outcome]) -> int:
-    """Fails if a file would change, or if what cannot be fixed fails."""
+    """Print the fixes as a diff.
+
+    The status is a failure if a file would change, or if a finding with no fix fails the run.
+    """
     changes = _changes(before, after)
     paths = {name: path for outcome in before for name, path in outcome.batch.paths.items()}
     for name, (old, new) in changes.items():
@@ -83,7 +86,7 @@ def _status(outcomes: Sequence[Outcome], fails: bool) -> int:
 
 
 def _asks_for_notes(config: Config) -> bool:
-    """A note that fails the run, or that was selected, must be seen."""
+    """Whether notes must be listed, because they fail the run or were selected."""
     return config.fail_on == "note" or bool(config.select)
 
 

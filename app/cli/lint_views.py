@@ -1,4 +1,4 @@
-"""The report for a person at a terminal, or reading a CI log."""
+"""The text report of `lint`, for a terminal or a CI log."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _ABOUT_COVERAGE = ("not-evaluated", "shapes-unchecked", "unused-value", "invalid
 
 
 def as_text(report: LintReport, lines: Mapping[str, Lines]) -> str:
-    """Coloured; `typer.echo` drops the colours when the output is not a terminal."""
+    """Return the report with colours. `typer.echo` removes them if the output is not a terminal."""
     blocks = [_finding(finding, lines) for finding in report.findings]
     blocks += [_budget(budget) for budget in report.budgets]
     if report.ranges:
@@ -29,7 +29,10 @@ def as_text(report: LintReport, lines: Mapping[str, Lines]) -> str:
 
 
 def listed(findings: Iterable[Finding], *, show_notes: bool) -> tuple[Finding, ...]:
-    """Notes are only counted, apart from those that say what was not checked."""
+    """Return the findings to list.
+
+    Notes are only counted, except those that say what was not checked.
+    """
     return tuple(
         finding
         for finding in findings
@@ -43,7 +46,7 @@ def notes_hint(findings: Sequence[Finding], *, show_notes: bool) -> str:
 
 
 def tally(report: LintReport) -> str:
-    """Such as `1 error, 2 warnings`."""
+    """Count the findings, as in `1 error, 2 warnings`."""
     counts = Counter[str](finding.severity for finding in report.findings)
     return ", ".join(counted(counts[name], name) for name in _COLOURS if counts[name]) or "nothing"
 

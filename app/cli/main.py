@@ -18,7 +18,10 @@ from app.process import start_quickly
 
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Recent versions of typer refuse a value in pydantic's words, which do not quote it."""
+        """Add the value to typer's error.
+
+        Recent versions use pydantic's message, which does not quote it.
+        """
         try:
             return super().parse_args(ctx, args)
         except typer.BadParameter as error:

@@ -1,4 +1,4 @@
-"""The report of `optimize`, for a person."""
+"""The text report of `optimize`."""
 
 from __future__ import annotations
 

@@ -110,7 +110,9 @@ ValuesOption = Annotated[
 
 
 def local_chip(spelling: str) -> Chip:
-    """What `--chip` names: a profile file, one in `TILEWRIGHT_CHIPS`, or a shipped part."""
+    """Return the chip that `--chip` names: a profile file, a profile in `TILEWRIGHT_CHIPS`, or a
+    built-in chip.
+    """
     from tilewright.inputs import is_profile_file, read_chip
 
     return read_chip(spelling, () if is_profile_file(spelling) else local_profiles())

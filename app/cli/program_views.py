@@ -38,5 +38,8 @@ def show_kernel_program(
 
 
 def _show(text: str, output: Format) -> None:
-    """Standard output stays valid JSON."""
+    """Print the program.
+
+    With JSON output, use standard error, so that standard output stays valid JSON.
+    """
     print(text, file=sys.stderr if output is Format.JSON else sys.stdout)

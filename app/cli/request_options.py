@@ -124,7 +124,7 @@ def workload_options(
         Flag, _workload("attention: V is a part of K.", "--v-in-k/--no-v-in-k")
     ] = None,
 ) -> Json:
-    """The workload as the routes take it. It is validated where it is used."""
+    """Return the workload in the form that the routes take. It is validated where it is used."""
     workload = _given(locals())
     if workload.pop("operand", None):
         workload["operands"] = dict(map(_operand, operand or ()))

@@ -1,4 +1,7 @@
-"""Tables and progress for a terminal, and CSV for a spreadsheet. Users' text stays text in each."""
+"""Tables and progress for a terminal, and CSV for a spreadsheet.
+
+The user's text is escaped in each.
+"""
 
 from __future__ import annotations
 
@@ -23,12 +26,12 @@ def _console() -> Console:
 
 
 def say(text: str, style: str = "") -> None:
-    """A line that is never wrapped, so that a command in it can be pasted."""
+    """Print a line without wrapping it, so that a command in it can be copied."""
     _console().print(_CONTROL.sub(" ", text), style=style, soft_wrap=True)
 
 
 def section(title: str, rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
-    """A titled table, or nothing if there are no rows."""
+    """Print a table with a title. Print nothing if there are no rows."""
     cells = [[_CONTROL.sub(" ", cell) for cell in row] for row in rows]
     if not cells:
         return
@@ -55,8 +58,10 @@ def with_progress(items: Iterable[_Item], label: str, total: int | None = None) 
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """An apostrophe goes before whatever could start a formula, also where a spreadsheet that
-    splits at semicolons or tabs would start a cell."""
+    """Print CSV. An apostrophe is put before text that a spreadsheet could read as a formula.
+
+    This includes text after a semicolon or a tab, where some spreadsheets start a new cell.
+    """
 
     def inert(cell: object) -> object:
         if not isinstance(cell, str):

@@ -1,4 +1,4 @@
-"""The time of a kernel that was read, for a person."""
+"""The text report of the predicted time of a kernel's source."""
 
 from __future__ import annotations
 

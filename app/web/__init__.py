@@ -1,1 +1,1 @@
-"""The web page: its files in `static/`, and what the service works out for it to draw."""
+"""The web page: its files in `static/`, and the data that the service computes for its charts."""

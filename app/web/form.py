@@ -1,4 +1,7 @@
-"""The page's fields, read from the request types, so that a new operator appears by itself."""
+"""The fields of the page.
+
+They come from the request types, so a new operator appears automatically.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ class FormField(Model):
     required: bool
     default: str
     choices: tuple[str, ...]
-    """Empty for a field that is typed."""
+    """It is empty for a field in which the user types text."""
 
 
 class Form(Model):
@@ -58,7 +61,7 @@ def _field(name: str, entry: dict[str, Any], required: bool) -> FormField:
 def _choices(kind: dict[str, Any]) -> tuple[str, ...]:
     if kind.get("type") == "boolean":
         return "false", "true"
-    # A type is a string with no enum, since it is taken in any spelling.
+    # An element type is a string with no enum, because any spelling is accepted.
     if FLOAT8[0] in kind.get("examples", ()):
         return CUBE_DTYPES
     if any(example in DTYPES for example in kind.get("examples", ())):

@@ -1,7 +1,7 @@
-"""A loop nest as a grid of tiles, each with the core that takes it.
+"""A loop nest as a grid of tiles, each with the core that processes it.
 
-The last axis runs across and the others down. Where there are too many tiles to see, the grid
-holds evenly spaced ones, the first and the last among them: every cell is a real tile.
+The last axis is horizontal, and the others are vertical. If there are too many tiles to draw, the
+grid has evenly spaced ones, including the first and the last. Every cell is a real tile.
 """
 
 from __future__ import annotations
@@ -21,17 +21,17 @@ from cost_model.schema import Model
 MAX_ROWS = 48
 MAX_COLUMNS = 48
 MAX_WRAPPED = 384
-"""For a view of one axis, which the page wraps like text."""
+"""The limit for a view with one axis, which the page wraps into several lines."""
 
 
 class Tile(Model):
     start: tuple[int, ...]
     extent: tuple[int, ...]
     core: int | None
-    """Null where every core takes it."""
+    """It is null if every core processes the tile."""
     tail: bool
     part: int
-    """Which of the inputs that lie side by side it is in."""
+    """The index of the input that contains the tile, if several inputs are concatenated."""
     skipped: bool = False
     """A causal mask hides all of it."""
 
@@ -69,7 +69,10 @@ class _Axis:
 
 
 def tile_map(nest: LoopNest, drawn_axes: int) -> TileMap:
-    """The first `drawn_axes` axes of the nest; a tile must take the whole of any others."""
+    """Map the first `drawn_axes` axes of the nest.
+
+    A tile must cover the whole of each other axis.
+    """
     counts = tuple(map(int, nest.counts))[:drawn_axes]
     segmented = nest.segment_axis if nest.segments else None
     axes = [
@@ -99,9 +102,10 @@ def tile_map(nest: LoopNest, drawn_axes: int) -> TileMap:
 
 
 def core_of(nest: LoopNest, place: Sequence[int]) -> int | None:
-    """The core that takes the tile at a place on the tile grid. Each L2 slice starts at core 0.
+    """Return the core that processes the tile at a place on the grid. Each L2 slice starts at core
+    0.
 
-    This inverts the loops of `passes/distribution.py`, and a test holds the two together.
+    This is the inverse of the loops in `passes/distribution.py`, and a test checks that they agree.
     """
     if nest.shared:
         return None
@@ -129,7 +133,9 @@ def core_of(nest: LoopNest, place: Sequence[int]) -> int | None:
 
 
 def _run_of(index: int, total: int, runs: int) -> int:
-    """Which of the near-equal runs, the longer ones first, holds an index."""
+    """Split `total` items into `runs` nearly equal parts, the longer ones first, and return the
+    part that contains `index`.
+    """
     short, longer = divmod(total, runs)
     if index < longer * (short + 1):
         return index // (short + 1)
@@ -137,7 +143,7 @@ def _run_of(index: int, total: int, runs: int) -> int:
 
 
 def _spaced(count: int, most: int) -> list[int]:
-    """Every index, or the middles of `most` equal bands with the two ends kept."""
+    """Return all indices, or `most` evenly spaced ones that include the first and the last."""
     if count <= most:
         return list(range(count))
     return [0, *((2 * band + 1) * count // (2 * most) for band in range(1, most - 1)), count - 1]

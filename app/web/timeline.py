@@ -30,7 +30,7 @@ _LANES: dict[str, Lane] = {
 _USUAL_SHOWN = 8
 _MOST_SHOWN = 40
 _VISIBLE_GAP = 1 / 200
-"""As a share of the picture's width."""
+"""The smallest gap that is drawn, as a fraction of the picture's width."""
 
 
 class Bar(Model):
@@ -50,7 +50,10 @@ class Timeline(Model):
 
 
 def timeline(chip: Chip, workload: Operator, program: Program) -> Timeline:
-    """Of a prepared program. It goes on a little past the first store, if that comes soon."""
+    """Return the timeline of a prepared program.
+
+    It continues a little after the first store, if that store comes early.
+    """
     if takes_turns(program):
         rounds = math.ceil(program.nest.busiest.tiles)
         shown = min(rounds, _USUAL_SHOWN)
@@ -83,7 +86,10 @@ def timeline(chip: Chip, workload: Operator, program: Program) -> Timeline:
 
 
 def _joined(spans: Iterable[Span], gap_us: float) -> list[Span]:
-    """Calls of one round with no visible gap become one. A wait ends where the next call starts."""
+    """Merge the calls of one round that have no visible gap.
+
+    A wait ends where the next call starts.
+    """
     done: list[Span] = []
     for span in spans:
         if done:

@@ -1,4 +1,7 @@
-"""Everything that the page draws for one tiling, from the program that is priced."""
+"""The data that the page draws for one tiling.
+
+It comes from the program whose time is predicted.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ from cost_model.workloads import CubeProduct, CubeSetup, cube_setup
 
 class Trial(Model):
     workload: dict[str, Any]
-    """As a tiling file would hold it."""
+    """The workload, in the form that a tiling file has."""
     tiling: Tiling
     estimate: Estimate
     tiles: TileMap
@@ -29,14 +32,14 @@ class Trial(Model):
 
 
 def answer_trial(request: EstimateRequest, profiles: Sequence[Chip]) -> Trial:
-    """As an estimate, but buffers with no address are placed as a recommendation places them.
+    """Estimate a tiling, but place buffers that have no address as a recommendation would.
 
-    Otherwise every change to the best tiling would seem to cost bank conflicts too.
+    Otherwise every change to the best tiling would also seem to cause bank conflicts.
     """
     chip, workload = find_chip(request.chip, profiles), request.workload
     candidates, program = resolve_tiling(chip, workload, request.tiling, spread=True)
     require_legal(program)
-    # A library call walks the last axis itself, so no tile cuts it.
+    # A library call iterates over the last axis itself, so tiles do not split that axis.
     drawn_axes = len(program.nest.view) - program.uses_library
     try:
         copies, remarks = tile_copies(chip, workload, candidates, program)

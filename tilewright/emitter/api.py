@@ -27,7 +27,7 @@ def generate(
     project: Literal["kernel", "operator"] = "kernel",
     name: str | None = None,
 ) -> KernelProject:
-    """An Ascend C kernel, with a host program, a CMake file and checks. No file is written.
+    """Generate an Ascend C kernel, with a host program, CMake file and tests. No file is written.
 
         generate("910b2", {"op": "softmax", "shape": [4096, 1024], "dtype": "float16"}).files
 

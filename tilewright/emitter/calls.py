@@ -1,4 +1,4 @@
-"""One call of a program, in the spelling that its definition gives."""
+"""Print one call of a program, in the form that its definition gives."""
 
 from __future__ import annotations
 
@@ -92,7 +92,7 @@ def _field(scope: Scope, field: Field, value: Parameter, place: Place) -> object
     if isinstance(value, str | float):
         return value
     bounds = bounds_of(value)
-    # sizeof shows the unit, but it is unsigned.
+    # sizeof makes the unit clear to a reader, but it is unsigned.
     if field.unit != "bytes" or bounds.least < 0 or not bounds.most:
         return scope.typed(value, field.c_type)
     elements = scope.size(simplified(value // place.element_bytes), as_factor=True)

@@ -1,4 +1,4 @@
-"""Print a finished program as the body of a kernel. Nothing is decided here."""
+"""Print a finished program as the body of a kernel. The passes have made all decisions."""
 
 from __future__ import annotations
 
@@ -38,10 +38,12 @@ _BUILT_IN = {
 class KernelText(NamedTuple):
     qualifiers: str
     constants: dict[str, int]
-    """For the scope of the file."""
+    """The constants that are declared at file scope."""
     body: Lines
     beside_library: dict[str, Lines]
-    """By kind, what follows `body` if vector cores work beside the library's cube cores."""
+    """For each kind of core, the lines after `body`, if vector cores work together with the
+    library's cube cores.
+    """
 
 
 def kernel_text(chip: Chip, program: Program) -> KernelText:
@@ -71,7 +73,7 @@ def kernel_text(chip: Chip, program: Program) -> KernelText:
 
 
 def _sets_up(node: Node) -> bool:
-    """Whether it can stand before the local buffers and the variables are declared."""
+    """Whether the node can come before the declarations of local buffers and variables."""
     is_mode = isinstance(node, Compute) and not node.api.pipe
     return is_mode and not any(map(symbols_in, sizes_of(node)))
 
@@ -96,7 +98,10 @@ def _declarations(program: Program) -> Iterator[str]:
 
 
 def _position(program: Program, buffer: Buffer) -> str:
-    """The three vector positions are all UB, but DataCopyPad is documented for only two of them."""
+    """Return the TPosition of a buffer.
+
+    All three vector positions are UB, but DataCopyPad is documented for only two of them.
+    """
     if buffer.memory in _CUBE_POSITIONS:
         return _CUBE_POSITIONS[buffer.memory]
     copies = nodes_of(program.body, Copy)
@@ -110,6 +115,6 @@ def _qualifiers(program: Program) -> str:
         cores = {group.kind: group.cores for group in program.groups}
         return f"__global__ __mix__(1, {cores['vector'] // cores['cube']})"
     if any(each.api.syncs == "all cores" for each in nodes_of(program.body, Sync)):
-        # SyncAll needs the mixed kernel type, and all its cores at once.
+        # SyncAll needs the mixed kernel type, and all cores must run at the same time.
         return "__schedmode__(1) __global__ __mix__(0, 1)"
     return f"__global__ __{program.groups[0].kind}__"

@@ -1,4 +1,6 @@
-"""What the template of a kernel on the vendor's Matmul API is filled with, beside its body."""
+"""The values, other than the body, for the template of a kernel that uses the vendor's
+Matmul API.
+"""
 
 from __future__ import annotations
 

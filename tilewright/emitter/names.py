@@ -34,7 +34,10 @@ def camel_case(name: str) -> str:
 
 
 def buffer_name(buffer: Buffer) -> str:
-    """Users name operands, so theirs get a suffix that no keyword, macro or other name has."""
+    """Return the name of a buffer.
+
+    The user's names get a suffix, so that they cannot equal a keyword, a macro or another name.
+    """
     if buffer.memory == "gm":
         return f"{buffer.name}Gm"
     if buffer.name.startswith("_t"):
@@ -49,7 +52,7 @@ def scalar_name(argument: ScalarArgument) -> str:
 
 
 class Scope:
-    """The names of one block. None hides a name of the blocks round it."""
+    """The names of one block. None of them hides a name of an enclosing block."""
 
     def __init__(self, names: ChainMap[Expr, str], taken: set[str]) -> None:
         self._names, self._taken = names, taken
@@ -84,12 +87,15 @@ class Scope:
         return buffer_name(buffer)
 
     def typed(self, size: Size, kind: str) -> str:
-        """For a brace list, which narrows only constants."""
+        """Return the size with a cast if it needs one.
+
+        A brace list allows narrowing only for constants.
+        """
         code = self.size(size)
         return f"static_cast<{kind}>({code})" if isinstance(size, Expr) else code
 
     def buffer(self, place: Place) -> str:
-        """The whole buffer of a place, in its type."""
+        """Return the whole buffer of a place, with the element type of the place."""
         buffer = place.buffer
         code = self.tensor(buffer) + (f"[{self.size(SET)}]" if buffer.sets > 1 else "")
         if c_type(place.dtype) != c_type(stored_dtype(buffer)):

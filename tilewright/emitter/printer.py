@@ -1,4 +1,4 @@
-"""Print the nodes of a finished program as statements. Nothing is decided here."""
+"""Print the nodes of a finished program as statements. The passes have made all decisions."""
 
 from __future__ import annotations
 
@@ -44,7 +44,9 @@ class Printer:
         return lines
 
     def _node(self, node: Node, scope: Scope, *, is_last: bool) -> Lines:
-        """The last node of a body needs no braces round the names that it declares."""
+        """Print a node. The last node of a body needs no braces around the names that it
+        declares.
+        """
         match node:
             case Loop(piece=piece):
                 inner, total = scope.inner(), scope.size(simplified(piece.total))

@@ -74,7 +74,11 @@ def completed_tiling(chip: Chip, workload: Operator, tiling: Tiling) -> Tiling:
 
 
 def _workspace(program: Program) -> list[Tensor]:
-    """A library call with no workspace of ours gets the library's, whose size the host asks for."""
+    """Return the workspace.
+
+    A library call with no workspace of ours gets the library's workspace, whose size the host
+    queries.
+    """
     sizes = [(each.dtype, int(each.size_bytes) // size_of(each.dtype)) for each in program.tensors]
     sizes += [("uint8", 1)] * (program.uses_library and not sizes)
     return [dense(WORKSPACE, dtype, "scratch", (elements,)) for dtype, elements in sizes]

@@ -37,7 +37,7 @@ class KernelRequest(Model):
 
 
 class KernelProject(Model):
-    """With a `chip` added, this is a request to `/v1/lint`."""
+    """The generated files. If you add `chip`, this is a valid request to `/v1/lint`."""
 
     files: tuple[SourceFile, ...] = Field(
         description="The files of the project. The kernel is the first."

@@ -20,12 +20,15 @@ def check_header_output(path: Path, *, force: bool) -> None:
 
 
 def check_project_output(folder: Path) -> None:
-    """What can be checked before the project's files are known."""
+    """Check the output folder, as far as that is possible before the project's files are known."""
     check_writable(folder / "CMakeLists.txt")
 
 
 def save_project(project: KernelProject, folder: Path, *, force: bool) -> list[Path]:
-    """Users edit a project, so without `force` nothing is written if any file differs."""
+    """Write the project.
+
+    Users edit these files, so without `force` nothing is written if any file differs.
+    """
     files = {folder / file.path: file.text.encode() for file in project.files}
     for path, data in files.items():
         check_writable(path)

@@ -30,7 +30,9 @@ def wrapped(lines: Lines, depth: int = 0) -> str:
 
 
 def _break_point(line: str) -> int:
-    """After the last comma or plus that fits, among those inside the fewest brackets."""
+    """Return the position after the last comma or plus that fits, among those inside the fewest
+    brackets.
+    """
     commas = [
         match.end()
         for match in re.finditer(r",(?= )(?! \w+>|[^<]*>>>)", line[:_WIDTH].partition("//")[0])

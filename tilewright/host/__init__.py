@@ -1,4 +1,7 @@
-"""Compile an operator's host code and run it. This runs the user's program, so only on request."""
+"""Compile an operator's host code and run it.
+
+This runs the user's program, so it is done only if the user asks for it.
+"""
 
 from lazy_loader import attach_stub
 

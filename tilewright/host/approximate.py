@@ -1,7 +1,8 @@
-"""Find what depends on a stand-in for one of the vendor's tiling helpers.
+"""Find the values that depend on our approximation of the vendor's tiling API.
 
-A case that used a stand-in is run again with each variant of `StandIn` in the driver: a smaller
-answer, a larger one and a much larger one. What differs between the runs is approximate.
+A case that used an approximation is run again with each variant of `StandIn` in the driver: a
+smaller result, a larger one and a much larger one. The values that differ between the runs are
+approximate.
 """
 
 from __future__ import annotations

@@ -57,7 +57,10 @@ def build(objects: Objects) -> Build:
 
 
 def repeated_registrations(sources: Sources, linked: Sequence[str]) -> Iterator[str]:
-    """A copy that was left beside a source is linked too, and may decide in its place."""
+    """Yield notes on tiling functions that are registered twice.
+
+    A forgotten copy of a source is linked too, and may be used instead of the original.
+    """
     first: dict[tuple[str, str], str] = {}
     for file in linked:
         for macro, op in _REGISTRATION.findall(sources.text(file)):
@@ -76,12 +79,17 @@ def advice(cause: Cause) -> str:
 
 
 def _decides_tiling(sources: Sources, source: str) -> bool:
-    """Without such a file, the program would decide something else and give no sign of it."""
+    """Whether the file affects the tiling.
+
+    Without such a file, the program would silently give a different result.
+    """
     return any(mark.search(sources.text(source)) for mark in (_OP_ADD, _TILING, _TEMPLATE))
 
 
 def _registered_elsewhere(sources: Sources) -> list[str]:
-    """The files with the tiling function and InferShape, where the chip's own sources lack them."""
+    """Find the files with the tiling function and InferShape, if the chip's own sources do not have
+    them.
+    """
     text = "\n".join(map(sources.text, sources.own))
     types = _OP_ADD.findall(text)
     names_type = re.compile(rf"\(\s*(?:{'|'.join(types)})\s*[,)]")

@@ -21,7 +21,10 @@ def digest(*parts: object) -> str:
 
 
 def file_digest(path: Path) -> str | None:
-    """None for a file that does not exist, which is a state that a build can depend on too."""
+    """Return the hash of a file, or None if it does not exist.
+
+    A build can depend on a missing file too.
+    """
     try:
         return hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError:
@@ -30,7 +33,7 @@ def file_digest(path: Path) -> str | None:
 
 class Cache:
     def __init__(self, folder: Path | None = None) -> None:
-        """Where the folder cannot be written, a temporary one serves until the process ends."""
+        """If the folder cannot be written, a temporary one is used until the process ends."""
         try:
             self.folder = (folder or _default_folder()).absolute() / "host-builds"
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -59,7 +62,8 @@ class Cache:
         try:
             draft.replace(path)
         except OSError:
-            if not path.is_dir():  # A folder that another process has just kept is the same.
+            # If another process has just stored this folder, it has the same contents.
+            if not path.is_dir():
                 raise
         return path
 

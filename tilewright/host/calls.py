@@ -27,17 +27,26 @@ class Call:
     infers_outputs: bool
     """The outputs are placeholders, for InferShape and InferDataType to fill in."""
     missing_attrs: tuple[str, ...] = ()
-    """Required, but not given. They are placeholders, which the host must not read."""
+    """Attributes that are required, but not given.
+
+    They are placeholders, which the host must not read.
+    """
 
     @property
     def known_attrs(self) -> dict[str, AttrValue]:
-        """JSON cannot hold a default of infinity, so such an attribute stays left out."""
+        """Return the attributes for a reply.
+
+        JSON cannot represent a default of infinity, so such an attribute is left out.
+        """
         values = {name: value for name, (_, value) in self.attrs.items() if _is_finite(value)}
         return {name: value for name, value in values.items() if name not in self.missing_attrs}
 
 
 def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Call:
-    """Without an OpDef, the case's own order of attributes counts."""
+    """Build the call for a case.
+
+    Without an OpDef, the attributes keep the order that they have in the case.
+    """
     if definition is None:
         if case.outputs is None:
             raise InputError("outputs", "are needed, because the operator has no OpDef")
@@ -116,21 +125,26 @@ def _placeholders(
 
 
 def _attrs(case: Case, definition: OpDef) -> dict[str, tuple[AttrType, AttrValue]]:
-    """Some hosts read an attribute that their OpDef omits. It follows the declared ones."""
+    """Return the attributes in order.
+
+    Some hosts read an attribute that their OpDef omits, so those come after the declared ones.
+    """
     declared = {attr.name: (attr.type, _value(attr, case)) for attr in definition.attrs}
     others = {name: value for name, value in case.attrs.items() if name not in declared}
     return declared | {name: (_type_of(value), value) for name, value in others.items()}
 
 
 def check_attrs(case: Case, definition: OpDef, read: int, decided: bool) -> None:
-    """After a run: an attribute that the host read is given, and an undeclared one was read.
+    """After a run, check that each attribute that the host read was given, and that each undeclared
+    attribute was read.
 
     `read` has one bit for each attribute of the call.
     """
     names = [attr.name for attr in definition.attrs]
     others = [name for name in case.attrs if name not in names]
     for index, name in enumerate(others, start=len(names)):
-        # A host that stopped early may not have come to it. With declared ones, suspect a typo.
+        # A host that stopped early may not have reached it. But if the OpDef declares attributes,
+        # this is probably a typo.
         if not read >> index & 1 and (decided or names):
             known = ", ".join(names) or "no attributes"
             raise InputError(f"attrs.{name}", f"is unknown; {definition.type} has {known}")
@@ -162,7 +176,8 @@ def _as_type(value: Any, kind: str) -> Any:
         items = value if isinstance(value, tuple) else (value,)
         return tuple(_as_type(item, kind.removeprefix("list_")) for item in items)
     if isinstance(value, str) and kind != "string":
-        value = _NUMBER.validate_python(value)  # YAML writers quote 1e-6, and spreadsheets all.
+        # YAML writers put quotes around 1e-6, and spreadsheets around every number.
+        value = _NUMBER.validate_python(value)
     if isinstance(value, tuple) or isinstance(value, str) != (kind == "string"):
         raise ValueError
     converted = {"bool": bool, "int": int, "float": float, "string": str}[kind](value)
@@ -185,7 +200,10 @@ def _is_finite(value: Any) -> bool:
 
 
 def inferred_outputs(call: Call, inferred: list[Any]) -> tuple[Argument, ...] | None:
-    """From the driver's pairs of type and shape. None if one of them is not known."""
+    """Build the outputs from the driver's pairs of type and shape.
+
+    Return None if one of them is unknown.
+    """
     pairs = iter(inferred)
     outputs: list[Argument] = []
     for argument in call.outputs:

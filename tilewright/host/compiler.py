@@ -64,7 +64,10 @@ class Cause:
 
 
 def first_cause(output: str) -> Cause:
-    """An error in a system header is placed at the user's line that led to it."""
+    """Find the first error.
+
+    An error in a system header gets the position of the user's line that led to it.
+    """
     error = _ERROR.search(output)
     if not error:
         lines = output.strip().splitlines() or ["the compiler failed and printed nothing"]
@@ -88,7 +91,7 @@ class Compiler:
         self.identity = (self.words, status.st_size, status.st_mtime_ns, FLAGS, LINK_FLAGS)
 
     def run(self, arguments: Sequence[str | Path], folder: Path) -> str | None:
-        """None if it succeeded, and otherwise what it printed."""
+        """Run the compiler. Return None if it succeeded, and otherwise its output."""
         self.calls += 1
         try:
             process = subprocess.Popen(

@@ -40,7 +40,10 @@ class DebugInfo:
                     yield scope + name, size, _layout(target)
 
     def line_of(self, address: int) -> tuple[str, int] | None:
-        """None outside the user's files, which are those that were compiled by relative paths."""
+        """Return the file and line of an address, or None if it is outside the user's files.
+
+        Only those are compiled with relative paths.
+        """
         for offset in self._units_at(address):
             if offset not in self._lines:
                 self._lines[offset] = self._line_table(self._dwarf.get_CU_at(offset))

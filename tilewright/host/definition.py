@@ -27,7 +27,7 @@ class Parameter:
     dtypes: tuple[str, ...]
     """One for each supported combination: entry `i` of every parameter belongs together."""
     formats: tuple[str, ...]
-    """As `dtypes`."""
+    """One format for each combination, like `dtypes`."""
     needs_value: bool = False
     """The host reads this input's elements, so a case gives its `value`."""
     shape_follows: str | None = None
@@ -55,17 +55,19 @@ class OpDef:
 
     @property
     def combinations(self) -> int:
-        """The length of each parameter's `dtypes` and `formats`."""
+        """The number of combinations, which is the length of each parameter's `dtypes` and
+        `formats`.
+        """
         return max((len(each.dtypes) for each in self.inputs + self.outputs), default=0)
 
     def matching(self, dtypes: Sequence[str | None]) -> list[int]:
-        """The combinations that have these input types. None stands for an absent input."""
+        """Return the combinations that have these input types. None means an absent input."""
         given = [(p.dtypes, dtype) for p, dtype in zip(self.inputs, dtypes, strict=False) if dtype]
         return [i for i in range(self.combinations) if all(has[i] == it for has, it in given)]
 
 
 def read_definition(operator: dict[str, Any]) -> OpDef:
-    """From one entry of the driver's description."""
+    """Read an OpDef from one entry of the driver's description."""
     written = operator["definition"]
     inputs, outputs = (_on_chip(written, side) for side in ("inputs", "outputs"))
     for index, each in enumerate(inputs):
@@ -95,9 +97,10 @@ def _on_chip(written: dict[str, Any], side: str) -> list[dict[str, Any]]:
 
 
 def _expand_type_lists(parameters: list[dict[str, Any]]) -> None:
-    """Each type of a `DataTypeList` goes with every combination of the other parameters.
+    """Combine each type of a `DataTypeList` with every combination of the other parameters.
 
-    A list that would make too many combinations is read like a `DataType`, so only some are given.
+    If that would make too many combinations, the list is read like a `DataType`, so only some
+    combinations are listed.
     """
     count = max([1, *(len(each["types"]) for each in parameters if not each["free"])])
     for free in [each for each in parameters if each["free"] and each["types"]]:
@@ -136,5 +139,5 @@ def _default(attr: dict[str, Any]) -> Any:
 
 
 def _shortest_float32(value: float) -> float:
-    """1e-06 as the source has it, not 9.99999997e-07."""
+    """Return the value as the source has it: 1e-06, and not 9.99999997e-07."""
     return float(str(np.float32(value)))

@@ -1,4 +1,4 @@
-"""The one error of a build."""
+"""The error that a build raises."""
 
 from __future__ import annotations
 

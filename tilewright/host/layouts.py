@@ -20,7 +20,7 @@ class Field(NamedTuple):
     kind: str
     """`i` signed, `u` unsigned, `f` float, `s` a struct, or `?` for a type that is not read."""
     size: int
-    """Of one element, in bytes."""
+    """The size of one element, in bytes."""
     dims: tuple[int, ...] = ()
     fields: tuple[Field, ...] = ()
 
@@ -29,7 +29,10 @@ Layout = tuple[Field, ...]
 
 
 def parse_layout(text: str) -> Layout:
-    """From a JSON list of fields. The driver writes an array's one length as a bare number."""
+    """Parse a JSON list of fields.
+
+    For a one-dimensional array, the driver writes its length as a plain number.
+    """
 
     def parse(rows: Any) -> Layout:
         return tuple(

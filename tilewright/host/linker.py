@@ -1,7 +1,7 @@
 """Link compiled files with the driver.
 
 Host code often refers to functions that it never calls on the chosen chip. So an undefined symbol
-is no error here. It gets an unmapped address of its own, and a use of it is reported by name.
+is not an error here. Each gets its own unmapped address, and a use of it is reported with its name.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([\w.$]+)")
 
 
 def undefined_symbols(objects: Objects, files: Sequence[Path]) -> list[str]:
-    """If there are none, this has also made the program."""
+    """Return the undefined symbols. If there are none, this call has also linked the program."""
     name = _name(objects, files)
     if (listed := objects.cache.read(f"{name}.undefined")) is None:
         output = _link(objects, files, [])

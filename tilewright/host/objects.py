@@ -53,7 +53,8 @@ class Objects:
 
     def _cached(self, source: str) -> Compiled:
         flags = [*self._defines, *(f"-I{folder}" for folder in self._folders)]
-        # A new header of the operator can hide one that was read, so their names count too.
+        # A new header in the operator can hide one that was read, so the names of its headers are a
+        # part of the key.
         key = digest(self.toolkit.folder.name, flags, self.sources.headers, source)
         key = digest(key, file_digest(self.sources.folder / source))
         if (listed := self.cache.read(f"{key}.reads")) is not None:

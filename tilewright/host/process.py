@@ -50,7 +50,10 @@ class Process:
         return replies[0] if replies else ending
 
     def run(self, lines: Sequence[str]) -> list[Reply]:
-        """One reply for each line. The driver survives a fault; if not, it is started again."""
+        """Return one reply for each line.
+
+        The driver normally survives a fault. If it does not, it is started again.
+        """
         replies: list[Reply] = []
         while len(replies) < len(lines):
             more, ending = self._start(lines[len(replies) :])
@@ -75,7 +78,8 @@ class Process:
         return replies, hang if stalled else {"fault": "ended"}
 
     def _read(self, files: list[Path], folder: Path, count: int) -> tuple[str, bool]:
-        # Longer than the driver's own timers. It matters only if the host code disables those.
+        # This is longer than the driver's own timers. It matters only if the host code disables
+        # those.
         patience_s = 6 * self.limits.case_seconds + 5
         reading, writing = os.pipe()
         with open(reading, "rb", buffering=0) as pipe, selectors.DefaultSelector() as selector:  # noqa: PTH123

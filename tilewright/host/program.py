@@ -66,7 +66,7 @@ def number_at_run_time(index: int) -> str:
 
 
 class HostProgram:
-    """Get one from `build_host`."""
+    """The built host code of an operator. `build_host` returns one."""
 
     folder: Path
     """The operator's folder. Every other path is relative to it."""
@@ -85,7 +85,7 @@ class HostProgram:
     notes: tuple[str, ...]
     """Sentences for the user, such as a file that was left out."""
     compiler_calls: int
-    """0 if everything came from the cache."""
+    """How many times the compiler ran. It is 0 if everything came from the cache."""
 
     def __init__(self, objects: Objects, chip: Chip, op: str | None, limits: HostLimits) -> None:
         self._build = build(objects)
@@ -121,11 +121,12 @@ class HostProgram:
         return other
 
     def run(self, cases: Iterable[Case]) -> list[Case]:
-        """The cases in order, each with `host`, `outputs` and `attrs` filled in.
+        """Return the cases in order, each with `host`, `outputs` and `attrs` filled in.
 
-        One child process runs them all, so give thousands at once. A `host` that a case already
-        has is replaced. A refusal or a fault is a case's `host`, and loses no other case. A case
-        that does not fit the OpDef raises InputError, with a field such as `cases.3.attrs.axis`.
+        One child process runs them all, so it is fastest to give many cases in one call. If a case
+        already has `host`, it is replaced. A refusal or a fault becomes the `host` of its case, and
+        the other cases still run. A case that does not match the OpDef raises InputError, with a
+        field such as `cases.3.attrs.axis`.
         """
         cases = list(cases)
         calls, lines = [], []
@@ -206,7 +207,11 @@ def _in_case(index: int) -> Iterator[None]:
 def _filled(
     cases: list[Case], calls: list[Call], replies: list[Reply], hosts: list[AnyHost]
 ) -> list[Case]:
-    """Outputs that InferShape never gives are an error. For some shapes only, it is a refusal."""
+    """Fill in the cases.
+
+    If InferShape gives no outputs for any case, that is an error. If it fails only for some shapes,
+    those are refused.
+    """
     inferred = {
         index: inferred_outputs(calls[index], reply["outputs"])
         for index, reply in enumerate(replies)

@@ -1,4 +1,4 @@
-"""Turn a reply of the driver into what a case holds."""
+"""Convert a reply of the driver into the `host` of a case."""
 
 from __future__ import annotations
 
@@ -61,7 +61,10 @@ class Replies:
         )
 
     def fault(self, reply: Reply, limits: HostLimits) -> HostFault:
-        """Raises HostBuildError if the code used something that is in no built file."""
+        """Describe a fault.
+
+        Raises HostBuildError if the code used something that no compiled file defines.
+        """
         kind = reply["fault"]
         if kind == "undefined":
             if symbol := symbol_at(reply["address"], self._build.undefined):
@@ -95,13 +98,19 @@ class Replies:
 
 
 def _instruction_addresses(reply: Reply) -> list[int]:
-    """A frame holds the address after a call, but the frame that a signal stopped holds its own."""
+    """Return the address of the instruction in each frame.
+
+    A frame normally has the address after a call, but the frame that a signal interrupted has the
+    exact address.
+    """
     stopped = reply.get("stopped_at")
     return [frame if frame == stopped else frame - 1 for frame in reply.get("frames", ())]
 
 
 def _logged(reply: Reply) -> str:
-    """The errors in the order logged, so the first cause comes first."""
+    """Return the errors in the order in which they were logged, so that the first cause comes
+    first.
+    """
     printed = reply["printed"].strip().splitlines()
     lines = reply["errors"] or [line for line in printed if "error" in line.lower()] or printed[-1:]
     texts = (_LOG_PREFIX.sub("", line).strip().strip('"') or line for line in lines[:3])

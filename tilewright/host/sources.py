@@ -95,7 +95,10 @@ class Sources:
         return min(folders, key=lambda folder: (folder.count(".."), len(folder)), default=None)
 
     def neighbours(self) -> list[str]:
-        """The host sources of the folders beside this one. A family may share its tiling there."""
+        """Return the host sources of the neighbouring folders.
+
+        A family of operators may keep shared tiling code there.
+        """
         if not self._ancestors:
             return []
         hosts = sorted(self.folder.parent.glob("*/op_host"))
@@ -134,7 +137,10 @@ def _is_source(file: str) -> bool:
 
 
 def _ancestors_in_repository(folder: Path) -> list[Path]:
-    """Up to the top of the checkout or, without one, to the highest that has shared code."""
+    """Return the parent folders up to the top of the checkout.
+
+    Without a checkout, stop at the highest folder that has shared code.
+    """
     ancestors = [] if (folder / ".git").exists() else list(folder.parents[:-1][:_MAX_LEVELS])
     for index, ancestor in enumerate(ancestors):
         if os.path.exists(ancestor / ".git"):  # noqa: PTH110 (it does not raise when access is denied)

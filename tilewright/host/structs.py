@@ -31,7 +31,7 @@ class Structs:
         self._layouts: dict[tuple[str | None, str | None, int], Layout] = {}
 
     def layout_of(self, reply: Reply) -> Layout:
-        """It is empty if the bytes cannot be matched to one struct."""
+        """Return the layout. It is empty if the bytes cannot be matched to exactly one struct."""
         key = (reply.get("layout"), reply.get("struct"), reply["size"])
         if key not in self._layouts:
             self._layouts[key] = parse_layout(key[0] or self._plain(key[1], key[2]))

@@ -23,7 +23,9 @@ class Toolkit:
 
     @property
     def flags(self) -> tuple[str | Path, ...]:
-        """The headers are system headers, so the repository's own of the same name come first."""
+        """Our headers are given as system headers, so a header of the repository with the same name
+        is found first.
+        """
         return (*FLAGS, "-isystem", self.folder / "include", "-include", self.folder / "prelude.h")
 
     @property
@@ -32,7 +34,7 @@ class Toolkit:
 
 
 def find_toolkit(compiler: Compiler, cache: Cache, source_count: int) -> Toolkit:
-    """It is built once for each compiler and each version of our headers.
+    """Return the toolkit. It is built once for each compiler and each version of our headers.
 
     The first operator with enough sources adds the precompiled header, which all later ones use.
     """
@@ -43,7 +45,8 @@ def find_toolkit(compiler: Compiler, cache: Cache, source_count: int) -> Toolkit
             _write_headers(draft / name)
             cache.keep(draft / name, name)
     toolkit = Toolkit(cache.folder / name)
-    # These are compiled where they stay, because a precompiled header records its sources' paths.
+    # These are compiled in their final folder, because a precompiled header records the paths of
+    # its sources.
     targets = {toolkit.driver.name: ("-g0", "-c", _HERE / "driver" / "main.cpp")}
     if source_count >= _MIN_SOURCES_TO_PRECOMPILE:
         targets["prelude.h.gch"] = ("-x", "c++-header", toolkit.folder / "prelude.h")

@@ -19,7 +19,10 @@ _FLOAT32_MAX = float(np.finfo("float32").max)
 
 
 def encode(call: Call, formats: Mapping[str, int]) -> str:
-    """All but the first word, which is the stand-ins' variant. `formats` has upper-case names."""
+    """Return the line without its first word, which selects the variant of the approximations.
+
+    `formats` has upper-case names.
+    """
     words = [str(int(call.infers_outputs))]
     words += _arguments("inputs", call.inputs, formats)
     words += _arguments("outputs", call.outputs, formats)
@@ -47,7 +50,7 @@ def _arguments(field: str, arguments: Sequence[Argument], formats: Mapping[str, 
 
 
 def _elements(field: str, tensor: Tensor) -> str:
-    """One number stands for every element."""
+    """Encode the elements of a tensor. A single number is used for every element."""
     count, dtype = math.prod(tensor.shape), tensor.dtype
     values: Any = tensor.value if isinstance(tensor.value, tuple) else (tensor.value,)
     if dtype not in DTYPES or count > _MAX_VALUE_ELEMENTS:

@@ -41,15 +41,16 @@ def inspect(
     op: str | None = None,
     workload: NamedWorkload | None = None,
 ) -> Inspection:
-    """Show what an operator's host decides for each case, and what its kernel then does.
+    """Check an operator for each case: its TilingData, its findings and its predicted time.
 
         x, gamma = {"shape": [64, 4096], "dtype": "half"}, {"shape": [4096], "dtype": "half"}
         inspect("910b2", "ops/row_scale", cases=[{"inputs": [x, gamma]}], run_host=True)
         inspect("910b2", files=[{"path": "add.cpp", "text": source}], values={"blockDim": 8})
 
     `cases` is a list, or the path of a file. `run_host` compiles the code in `op_host` and runs it
-    with your rights; without it, nothing is compiled or run. With `workload`, such as "rms_norm",
-    each estimate also has our best tiling of that.
+    with your permissions. Without it, nothing is compiled or run.
+
+    With `workload`, such as "rms_norm", each estimate also has our best tiling of that workload.
     """
     if not isinstance(run_host, bool):
         raise InputError("run_host", "expected True or False")
@@ -84,7 +85,7 @@ def _checked(field: str, kind: Any, value: object) -> Any:
 
 
 def read_given_cases(cases: Cases | None) -> list[Case]:
-    """Those that a function of the Python API is given."""
+    """Read the `cases` argument of a function of the Python API."""
     if isinstance(cases, str | PathLike):
         return list(read_cases(Path(cases)).values())
     listed = []

@@ -25,7 +25,7 @@ class Parameter(NamedTuple):
     role: Role | None = None
     tensor: Argument = None
     is_named: bool = False
-    """The case gives it, or says that it is absent."""
+    """Whether the case gives this tensor, or says that it is absent."""
     defined_name: str | None = None
     """Its name in the OpDef."""
 
@@ -53,7 +53,10 @@ class Arguments(NamedTuple):
 
 
 def is_one_call(case: Case) -> bool:
-    """Otherwise it is made of the values, which apply to every kernel and name no tensor."""
+    """Whether the case describes a call.
+
+    Otherwise it is made from the values, which apply to every kernel and name no tensor.
+    """
     return bool(case.host or case.inputs or case.outputs)
 
 
@@ -88,7 +91,10 @@ def bind(
 def _split(
     entry: Entry, case: Case, signature: Signature | None
 ) -> tuple[list[str], str | None, str | None]:
-    """An operator's kernel ends with the workspace and the tiling data, whatever their names."""
+    """Split the kernel's arguments.
+
+    The last two of an operator's kernel are the workspace and TilingData, whatever their names are.
+    """
     names = list(entry.pointers)
     tensors = sum(map(len, signature or (case.inputs, case.outputs or ())))
     has_both = case.host is not None and len(names) >= tensors + 2 and bool(signature or tensors)
@@ -144,7 +150,10 @@ def _padded(tensors: tuple[Argument, ...], count: int) -> list[Argument]:
 
 
 def _first_output(names: list[str], case: Case) -> int | None:
-    """With no OpDef, a case that leaves tensors out must name an output to place its outputs."""
+    """Return the index of the first output.
+
+    With no OpDef, a case that leaves tensors out must name an output for this.
+    """
     outputs = case.outputs or ()
     starts = range(len(case.inputs), len(names) - len(outputs) + 1)
     named = [

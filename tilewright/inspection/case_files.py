@@ -26,7 +26,7 @@ _REPORT_KEYS = CaseReport.model_fields.keys() - Case.model_fields.keys()
 
 
 def read_cases(path: Path) -> dict[str, Case]:
-    """The cases in order, each by its place, such as `cases.jsonl:3`. `-` is standard input."""
+    """Return the cases in order, with keys such as `cases.jsonl:3`. `-` is standard input."""
     text = text_of(read_input(path, MAX_CASE_FILE_BYTES), path)
     if cases := dict(cases_in(text, str(path))):
         return cases
@@ -51,7 +51,7 @@ def at_place(place: str, field: str, message: str) -> InputError:
 
 
 def read_case(item: Any) -> Case:
-    """A case, a report on one, or a record that holds one under the key `case`."""
+    """Read a case, a report on a case, or a record that has a case under the key `case`."""
     if isinstance(item, CaseReport):
         return item.case
     if isinstance(item, dict) and "case" in item:
@@ -79,7 +79,9 @@ def check_cases_output(path: Path, *, force: bool) -> None:
 
 
 def save_cases(path: Path, cases: Sequence[Case], *, force: bool) -> None:
-    """Cases that were saved there earlier stay, except with `force` or for the same call."""
+    """Save cases. Those already in the file are kept, unless `force` is set or they describe the
+    same call.
+    """
 
     def updated(old: bytes) -> bytes:
         earlier: list[Case] = []
@@ -102,7 +104,10 @@ def _saved_cases(data: bytes) -> list[Case]:
 
 
 def _documents(text: str) -> Iterator[tuple[int, str]]:
-    """Each JSON value with the number of its first line. It ends where its brackets close."""
+    """Yield each JSON value with the number of its first line.
+
+    A value ends where its brackets close.
+    """
     held: list[str] = []
     depth = first = 0
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
@@ -121,7 +126,7 @@ def _documents(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _items(document: Any) -> list[Any]:
-    """Of a list, a request or a reply."""
+    """Return the cases in a JSON list, a request or a reply."""
     if not (isinstance(document, dict) and isinstance(document.get("cases"), list)):
         return document if isinstance(document, list) else [document]
     if document.get("values"):

@@ -1,4 +1,4 @@
-"""Set a kernel beside our best tiling of the workload that the user names."""
+"""Compare a kernel with our best tiling of the workload that the user names."""
 
 from __future__ import annotations
 
@@ -35,11 +35,15 @@ def workload_keys(named: NamedWorkload) -> dict[str, Any]:
 
 
 def workload_of(keys: Mapping[str, Any], case: Case) -> Operator:
-    """The case gives `cache`, and its first input `shape` and `dtype`, where `keys` does not."""
+    """Build the workload.
+
+    If `keys` lacks them, `cache` comes from the case, and `shape` and `dtype` from its first input.
+    """
     first = next((tensor for each in case.inputs for tensor in tensors_of(each)), None)
     filled = {"cache": case.cache, **({"dtype": first.dtype} if first else {}), **keys}
     with suppress(ValidationError):
-        return read_workload(filled)  # It has its shape, or is of a kind that takes none.
+        # The workload already has a shape, or is of a kind that has no `shape` key.
+        return read_workload(filled)
     with short_errors("workload"):
         return read_workload({"shape": first.shape, **filled} if first else filled)
 
@@ -47,7 +51,7 @@ def workload_of(keys: Mapping[str, Any], case: Case) -> Operator:
 def with_best(
     reply: Inspection, keys: Mapping[str, Any], recommend: Callable[[Operator], Recommendation]
 ) -> Inspection:
-    """Each case that has an estimate gets `best` in it."""
+    """Add `best` to the estimate of each case that has one."""
 
     known: dict[str, BestTiling] = {}
 

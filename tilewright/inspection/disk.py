@@ -43,7 +43,10 @@ def read_operator(path: Path, include_dirs: Sequence[Path] = ()) -> OperatorFile
 
 
 def _operator_folder(path: Path) -> Path:
-    """The operator that `path` is a part of. Otherwise, `path` or the folder that holds it."""
+    """Return the folder of the operator that contains `path`.
+
+    If there is none, return `path` or its folder.
+    """
     if path.is_dir():
         return (
             Path(os.path.normpath(path / "..")) if path.resolve().name in OPERATOR_FOLDERS else path

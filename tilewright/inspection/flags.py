@@ -38,7 +38,11 @@ def typed_case(
 def _arguments(
     flag: str, texts: Sequence[str], dtype: str | None, names: Sequence[str] | None
 ) -> tuple[Argument, ...]:
-    """A tensor with a name goes to that place of the OpDef, and any other follows the last one."""
+    """Place the tensors.
+
+    One with a name goes to that position in the OpDef, and any other goes after the previous
+    tensor.
+    """
     placed: dict[int, Argument] = {}
     index = -1
     for text in texts:
@@ -95,7 +99,10 @@ def _attrs(pairs: Sequence[str]) -> dict[str, Any]:
 
 
 def _value(text: str) -> Any:
-    """JSON, or a number, a truth value or a list as people write them. Anything else is text."""
+    """Parse JSON, or a number, a truth value or a list as people write them.
+
+    Anything else is text.
+    """
     text = text.strip()
     plain = text.lower().translate(str.maketrans("()", "[]")).replace(",]", "]")
     for spelling in (text, plain, f"[{plain.removesuffix(',')}]" if "," in plain else plain):

@@ -1,4 +1,6 @@
-"""A grouped matmul whose group list no case gives: its rows are split evenly among the groups."""
+"""Guess the group list of a grouped matmul if the case does not give it: the rows are split evenly
+among the groups.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +21,9 @@ class GroupList(NamedTuple):
     clause: str
 
     def fits(self, launches: Sequence[Launch]) -> bool:
-        """Whether the kernel, given this list, reads as far as the last group and stays inside."""
+        """Whether the kernel, given this list, reaches the last group and stays inside
+        the tensor.
+        """
         size = _size_of(self.rows_of, launches[0])
         ends = [
             (copy.gm.address or 0) + copy.gm_reach.end
@@ -35,7 +39,10 @@ class GroupList(NamedTuple):
 def with_group_lists(
     project: Project, root: str, values: Mapping[str, Scalar]
 ) -> list[list[Launch]]:
-    """The launches of the project's entry. A guess at a list is kept only if the kernel fits it."""
+    """Return the launches of the entry.
+
+    A guessed list is used only if the kernel's accesses fit it.
+    """
     binding, before = project.binding, project.for_case(None)
     before.restore(project)
     found = list(project.launches(root, values))
@@ -54,7 +61,10 @@ def with_group_lists(
 
 
 def _even_lists(binding: Binding, launches: Sequence[Launch]) -> Iterator[GroupList]:
-    """First as counts, then as running sums. None unless a list decides the rows of a Matmul."""
+    """Yield even lists, first as counts and then as cumulative sums.
+
+    Yield nothing unless a list decides the rows of a Matmul.
+    """
     for launch in launches:
         for run in launch.runs[:1]:
             reads = [c.rows_read for c in run.matmuls if c.rows_read and DATA in c.unknowns]

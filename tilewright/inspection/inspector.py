@@ -61,9 +61,9 @@ from tilewright.timing import (
 
 _NOT_ASKED = "no estimate was requested"
 _STEPS_PER_BAR = 15
-"""An estimate costs about as much time as this, for each call that it plays."""
+"""An estimate takes about as long as this many steps, for each call that it simulates."""
 _CHARACTERS_PER_STEP = 16
-"""A kernel costs some time for the size of the files, however little of them it runs."""
+"""Each kernel takes time in proportion to the size of the files, even if it runs little of them."""
 _APPROXIMATE = (
     "This depends on a value from our approximation of the vendor's tiling API, so it may not "
     "happen on a device."
@@ -86,10 +86,10 @@ class _Outcome:
 
 
 class Inspector:
-    """One operator on one chip. Its files are parsed once, however many cases are inspected.
+    """Inspect one operator on one chip. Its files are parsed only once for all cases.
 
     `files` are those of `op_kernel` with their headers and, optionally, those of `op_host`.
-    `folder` is the operator's, as the paths of the files spell it.
+    `folder` is the operator's folder, as it is written in the paths of the files.
     """
 
     def __init__(
@@ -121,7 +121,7 @@ class Inspector:
 
     @cached_property
     def _kernels(self) -> list[Kernel]:
-        """The operator's own, or else every kernel of the source."""
+        """The operator's own kernel or, if there is none, every kernel in the source."""
         return find_kernels(self._project, self._given, self._folder, is_operator=True)
 
     def _kernels_of(self, case: Case) -> list[Kernel]:
@@ -132,7 +132,10 @@ class Inspector:
         return launched_among(kernels, self._project, self._given)
 
     def inspect(self, cases: Sequence[Case], *, is_request: bool = False) -> Inspection:
-        """With no cases there is one, made of the values. A request has limits on its work."""
+        """Inspect the cases, within the limits of a request.
+
+        With no cases, one is made from the values.
+        """
         reports: list[CaseReport] = []
         for index, case in enumerate(cases or [Case()]):
             if is_request:
@@ -153,7 +156,7 @@ class Inspector:
         return Inspection(cases=tuple(reports), notes=notes, assumptions=self._chip.assumptions)
 
     def _notes_on(self, report: CaseReport) -> Iterator[str]:
-        """Why a case with no finding may still not be right."""
+        """Yield the reasons why a case with no finding may still be wrong."""
         if report.tensors:
             yield from filter(None, [self._unsupported_type(report)])
             yield from misplaced_names(report, self._signature)
@@ -200,7 +203,10 @@ class Inspector:
         ).labelled("")
 
     def summary(self, case: Case) -> KernelSummary:
-        """What the case's estimate is priced from. Raises NoEstimateError if it has none."""
+        """Return the summary from which the case's time is predicted.
+
+        Raises NoEstimateError if there is none.
+        """
         outcome = self._evaluate(case)
         if not outcome.launches:
             raise NoEstimateError(outcome.coverage.summary)
@@ -218,7 +224,9 @@ class Inspector:
         return None
 
     def _without_approximate_errors(self, case: Case, outcome: _Outcome) -> tuple[Finding, ...]:
-        """An error stays one only if it is also found with the approximate values unknown."""
+        """Keep an error as an error only if it is also found when the approximate values are
+        unknown.
+        """
         host, findings = case.host, outcome.findings
         is_approximate = outcome.stand_ins or (host and host.approximate)
         if not (is_approximate and any(f.severity == "error" for f in findings)):
@@ -308,14 +316,14 @@ class Inspector:
         return _Outcome(found.unsuppressed(self._project.sources), coverage)
 
     def _named(self, path: str) -> str:
-        """A path from the operator's folder, as the files spell it."""
+        """Convert a path relative to the operator's folder into the form that the files use."""
         joined = posixpath.normpath(posixpath.join(self._folder, path))
         ending = (each for each in self._texts if each.endswith(f"/{path}"))
         return joined if self._folder or joined in self._texts else next(ending, joined)
 
 
 def _estimate(case: Case, outcome: _Outcome) -> tuple[KernelEstimate | None, str | None]:
-    """The estimate, or else the reason why there is none."""
+    """Return the estimate, or the reason why there is none."""
     if not outcome.launches:
         return None, outcome.coverage.summary
     try:

@@ -23,7 +23,10 @@ class Kernel(NamedTuple):
 def find_kernels(
     project: Project, values: Mapping[str, Scalar], folder: str, *, is_operator: bool
 ) -> list[Kernel]:
-    """The likeliest first. An operator has one, though its files may hold those of others."""
+    """Return the kernels, the most likely first.
+
+    An operator has one, but its files may also contain the kernels of other operators.
+    """
     architecture = project.chip.arch.id
     texts = {path: text for path, text in project.sources.texts.items() if not is_host_file(path)}
     has_entry = any("__global__" in text for text in texts.values())
@@ -34,7 +37,8 @@ def find_kernels(
     ]
     suited = [path for path in roots if suits_architecture(_inside_kernel(path), architecture)]
     if not any(path in suited for path in roots if not path.endswith(_HEADERS)):
-        suited += (path for path in roots if path.endswith("_apt.cpp"))  # Its only kernel file.
+        # It is the only kernel file.
+        suited += (path for path in roots if path.endswith("_apt.cpp"))
     kernels: dict[Entry, Kernel] = {}
     for root in sorted(suited, key=lambda path: _rank(path, folder)):
         stem = _stem(root)
@@ -51,7 +55,10 @@ def find_kernels(
 def launched_among(
     kernels: list[Kernel], project: Project, values: Mapping[str, Scalar]
 ) -> list[Kernel]:
-    """Where the host code of a file chooses among its kernels, the others do not run."""
+    """Keep the kernels that are launched.
+
+    If the host code in a file launches only some of its kernels, the others do not run.
+    """
     roots = [each.root for each in kernels]
     chosen = {root: project.launched(root, values) for root in roots if roots.count(root) > 1}
     return [
@@ -60,7 +67,10 @@ def launched_among(
 
 
 def _rank(path: str, folder: str) -> tuple[object, ...]:
-    """The operator's own files come first, and of those the one that is only for this chip."""
+    """Return a sort key.
+
+    The operator's own files come first, and among them the one that is only for this chip.
+    """
     own = posixpath.normpath(posixpath.join(folder, "op_kernel"))
     name = _inside_kernel(path)
     stem = _stem(name)
@@ -80,6 +90,8 @@ def _stem(path: str) -> str:
 
 
 def _inside_kernel(path: str) -> str:
-    """The folders above an operator say nothing about the chip."""
+    """Remove the folders above the operator from a path, because their names say nothing about the
+    chip.
+    """
     path = path.replace("\\", "/")
     return path.rpartition("op_kernel/")[2] if "op_kernel/" in path else posixpath.basename(path)

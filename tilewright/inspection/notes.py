@@ -1,4 +1,4 @@
-"""Notes on what a case leaves unchecked, or gives in a way that its author may not mean."""
+"""Notes on what was not checked in a case, and on likely mistakes in it."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def misplaced_names(case: Case, signature: Signature | None) -> Iterator[str]:
 
 
 def unlisted_combination(case: Case, definition: OpDef) -> Iterator[str]:
-    """The OpDef lists each type of the inputs, but never all of them together."""
+    """Yield a note if the OpDef lists the type of each input, but not this combination of them."""
     firsts = (next(iter(tensors_of(each)), None) for each in case.inputs)
     dtypes = [each.dtype if each else None for each in firsts]
     given = [(p, dtype) for p, dtype in zip(definition.inputs, dtypes, strict=False) if dtype]

@@ -33,7 +33,7 @@ def is_host_file(path: str) -> bool:
 
 
 def written_signature(host_texts: Mapping[str, str]) -> Signature | None:
-    """From the text of the OpDef, if there is exactly one."""
+    """Read the signature from the text of the OpDef, if there is exactly one OpDef."""
     codes = _definitions(host_texts)
     if sum(len(re.findall(r"\bOP_ADD\s*\(", code)) for code in codes) != 1:
         return None
@@ -61,12 +61,14 @@ def _definitions(host_texts: Mapping[str, str]) -> list[str]:
 
 
 def fills_outputs(host_texts: Mapping[str, str]) -> bool:
-    """False if the OpDef has an output filled beforehand, or one whose shape the kernel decides."""
+    """False if the OpDef gives an output an initial value, or has an output whose shape the kernel
+    decides.
+    """
     return not any(_PARTLY_WRITTEN.search(text) for text in host_texts.values())
 
 
 def plain_name(name: str) -> str:
-    """The same for `inputX`, `input_x` and `input_x_gm`."""
+    """Normalise a name, so that `inputX`, `input_x` and `input_x_gm` are equal."""
     return re.sub(r"(?<=.)(gm|gmaddr|addr|ptr)$", "", name.replace("_", "").lower())
 
 

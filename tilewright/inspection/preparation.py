@@ -1,4 +1,4 @@
-"""What happens on the user's machine before cases are inspected: here host code may be run."""
+"""The steps on the user's machine before cases are inspected. Only these may run host code."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class HostOptions(NamedTuple):
 
 
 class Prepared(NamedTuple):
-    """Plain data, which the service can inspect as well as this machine."""
+    """Plain data, which can be inspected on this machine or sent to the service."""
 
     operator: OperatorFiles
     cases: Sequence[Case]
@@ -49,7 +49,10 @@ def prepare(
     values: Mapping[str, Given],
     host: HostOptions,
 ) -> Prepared:
-    """With `host.run`, the tiling function decides every case anew. Only then is `chip` needed."""
+    """Prepare the cases.
+
+    With `host.run`, the tiling function runs again for every case. `chip` is needed only then.
+    """
     if not cases and (host.run or (operator.has_host and not values)):
         raise InputError("cases", "are needed; give --cases FILE, or --input for each tensor")
     values = dict(defined_values(operator.files, host.defines)) | dict(values)
@@ -74,7 +77,7 @@ def prepare(
 def defined_values(
     files: Sequence[SourceFile], defines: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
-    """The definitions that the kernel names, and that are a number, a type or a name."""
+    """Yield the macro definitions that the kernel uses, and that are a number, a type or a name."""
     texts = [file.text for file in files if not is_host_file(file.path)]
     for define in defines:
         name, has_value, value = define.partition("=")

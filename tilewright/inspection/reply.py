@@ -15,7 +15,7 @@ Role = Literal["input", "output", "workspace"]
 
 
 class TensorBytes(Model):
-    """One argument of the kernel. A tensor list is the sum of its tensors."""
+    """One argument of the kernel. For a tensor list, the figures are sums over its tensors."""
 
     name: str
     kernel: str | None = omitted(
@@ -57,12 +57,12 @@ class CaseReport(Case):
 
     @property
     def is_unchecked(self) -> bool:
-        """Something that may run was not evaluated. After a sure refusal, nothing runs."""
+        """Whether code that may run was not evaluated. After a certain refusal, no code runs."""
         is_refused = isinstance(self.host, HostRefusal) and not self.host.approximate
         return not (self.coverage.complete or is_refused)
 
     def labelled(self, label: str) -> CaseReport:
-        """Each finding names the case, by this label and by its inputs."""
+        """Return a copy in which each finding names the case, with this label and its inputs."""
         name = ": ".join(filter(None, (label, self.summary))) or None
         findings = tuple(each.model_copy(update={"entry": name}) for each in self.findings)
         return self.model_copy(update={"findings": findings})

@@ -26,7 +26,7 @@ __global__ __aicore__ void fill(GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
 
 
 class InspectRequest(Model):
-    """An operator's files, and calls of it with what its host decided."""
+    """An operator's files, and its cases with the results of the tiling function."""
 
     model_config = ConfigDict(
         json_schema_extra={

@@ -17,7 +17,10 @@ _Moved = Counter[tuple[str, bool]]
 def tensor_bytes(
     arguments: Arguments, launches: Sequence[Launch], *, is_complete: bool
 ) -> tuple[TensorBytes, ...]:
-    """Launches on one kind of core are alternatives, so the most that any of them moves counts."""
+    """Count the bytes of each argument.
+
+    Launches on the same kind of core are alternatives, so their maximum is used.
+    """
     by_kind: dict[str, _Moved] = {}
     for launch in launches:
         by_kind[launch.kind] = by_kind.get(launch.kind, Counter()) | _moved(launch)
@@ -60,7 +63,10 @@ def _row(
 
 
 def _moved(launch: Launch) -> _Moved:
-    """A core that was run stands for the cores up to the next one, which do the same."""
+    """Count the bytes of a launch.
+
+    Each evaluated core also represents the following cores that behave in the same way.
+    """
     moved = _Moved()
     last = max(launch.cores or launch.block_dim or 0, launch.runs[-1].core + 1)
     ends = [*(run.core for run in launch.runs[1:]), last]
@@ -83,5 +89,5 @@ def _accesses(run: CoreRun) -> Iterator[tuple[Read, Place, int, bool]]:
 
 
 def _argument_of(root: str) -> str:
-    """A tensor of a list counts for the list."""
+    """Return the argument that a tensor belongs to. For a tensor of a list, that is the list."""
     return root.partition("[")[0].removesuffix("+?")

@@ -18,7 +18,7 @@ def check_trace_output(path: Path, *, force: bool) -> None:
 
 
 def save_trace(path: Path, reply: Inspection) -> None:
-    """It holds every case that has an estimate."""
+    """Save the trace of every case that has an estimate."""
     estimates = {
         " ".join(filter(None, (f"case {number}", case.summary))): case.estimate
         for number, case in enumerate(reply.cases, 1)

@@ -1,4 +1,4 @@
-"""A case as the values that the reader looks up by name."""
+"""Convert a case into the values that the reader looks up by name."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _GE_NAMES = {"float32": "float", "float64": "double", "bfloat16": "bf16"}
 
 
 def single_values(given: Values) -> dict[str, Scalar]:
-    """The user's values. A case is one call, so each has one value."""
+    """Return the user's values. A case is one call, so lists and ranges are refused."""
     for name, choices in given.choices.items():
         if len(choices) > 1:
             raise InputError(
@@ -38,7 +38,9 @@ def ge_type(dtype: str) -> str:
 
 
 def type_macros(parameters: Iterable[Parameter], used: Container[str]) -> dict[str, Scalar]:
-    """What the vendor's build defines for each tensor, as far as the source has use for it."""
+    """Return the macros that the vendor's build defines for each tensor, if the source
+    uses them.
+    """
     macros: dict[str, Scalar] = {}
     for parameter in parameters:
         for tensor in parameter.tensors[:1]:
@@ -52,7 +54,10 @@ def type_macros(parameters: Iterable[Parameter], used: Container[str]) -> dict[s
 
 
 def host_values(host: HostDecision, *, only_exact: bool = False) -> dict[str, Scalar]:
-    """With `only_exact`, what is marked approximate is left unknown."""
+    """Return the values that the host decided.
+
+    With `only_exact`, approximate values are left unknown.
+    """
     values: dict[str, Scalar] = {"tilingKey": host.tiling_key, "blockDim": host.block_dim}
     values |= _fields(TILING, host.tiling_data)
     for path in host.approximate if only_exact else ():

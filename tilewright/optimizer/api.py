@@ -59,8 +59,9 @@ def optimize(
         optimize("910b2", "ops/scaled_add", cases=[{"inputs": [x, x]}], run_host=True).diff
         optimize("910b2", "add.cpp", vary={"TILE": "256..8192:256", "BUFFERS": [1, 2]})
 
-    The files do not change. `run_host` compiles the code in `op_host` and runs it with your rights.
-    A later call resumes from the journal file `study`. `progress` gets a line for each trial.
+    The operator's files do not change. `run_host` compiles the code in `op_host` and runs it with
+    your permissions. `study` is a journal file, from which a later call resumes. `progress` is
+    called with one line of text for each trial.
     """
     from tilewright.optimizer.job import Job  # Optuna is slow to import.
 
@@ -81,7 +82,7 @@ def optimize(
 
 
 def _as_texts(vary: Vary) -> object:
-    """As `--vary` takes them."""
+    """Convert `vary` into the texts that `--vary` takes."""
     if not isinstance(vary, Mapping):
         return [vary] if isinstance(vary, str) else vary
     texts = []

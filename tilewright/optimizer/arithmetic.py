@@ -17,7 +17,7 @@ _SIZES = {c_name(dtype): size_of(dtype) for dtype in DTYPES} | {"int": 4, "char"
 
 
 def typed_value(text: str, value_of: ValueOf, int_bits: int = 32) -> Integer | None:
-    """None unless it is arithmetic on whole numbers that are known."""
+    """Evaluate an expression. Return None unless it is arithmetic on known whole numbers."""
     if len(text) > _MAX_CHARACTERS:
         return None
     text = _SIZEOF.sub(lambda it: f"{_SIZES[it[1]]}UL" if it[1] in _SIZES else it[0], text)
@@ -44,7 +44,10 @@ def respelled(text: str, value: int, value_of: ValueOf) -> str:
 
 
 def _edits(text: str, value: int, value_of: ValueOf) -> Iterator[str]:
-    """One literal is a factor, or the bits of a shift. The smallest is likeliest to be a count."""
+    """Yield edits of one literal, which is a factor or a shift count.
+
+    The smallest literal comes first, because it is most likely a count.
+    """
 
     def with_literal(found: re.Match[str], number: int) -> str:
         digits = hex(number) if found[1][:2].lower() == "0x" else str(number)

@@ -13,9 +13,15 @@ _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 
 
 def left_out(code: str, macros: Mapping[str, str]) -> Iterator[range]:
-    """`macros` are the compiler's. A condition that depends on another name leaves nothing out."""
+    """Yield the excluded parts.
+
+    `macros` are those that the compiler defines. A condition that depends on any other name
+    excludes nothing.
+    """
     open_branches: list[tuple[int, bool, bool]] = []
-    """Where each starts, whether it is left out, and whether an earlier one was surely taken."""
+    """For each branch: its start, whether it is excluded, and whether an earlier branch was
+    certainly taken.
+    """
     for found in _DIRECTIVE.finditer(code):
         word, was_taken = found[1], False
         if not word.startswith("if"):

@@ -8,14 +8,17 @@ from collections.abc import Callable, Iterable
 from tilewright.optimizer.variables import Point
 
 WORTH_A_CHANGE = 1.02
-"""Changing a constant must save more than this factor."""
+"""A constant is changed only if that makes the operator faster by more than this factor."""
 _WORTH_A_LARGER_STEP = 1.005
 
 
 def plainest(
     current: Point, tried: Iterable[Point], time_us: Callable[[Point], float]
 ) -> Point | None:
-    """None if no point is feasible. `time_us` may be asked about points that were not tried."""
+    """Return the chosen point, or None if none is feasible.
+
+    `time_us` may be called for points that were not tried.
+    """
     times = {point: time_us(point) for point in tried}
     fastest_us = min(times.values(), default=math.inf)
     if fastest_us == math.inf:

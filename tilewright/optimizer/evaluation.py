@@ -1,4 +1,4 @@
-"""The time of the cases with one set of values, or why that set cannot be advised."""
+"""Compute the time of the cases for one set of values, or find why that set is infeasible."""
 
 from __future__ import annotations
 
@@ -30,16 +30,20 @@ class Outcome(NamedTuple):
 
 
 class Guard(NamedTuple):
-    """A shape at which a winner failed. Every trial checks it, but its time does not count."""
+    """A shape at which the best trial failed its final check.
+
+    Every trial is checked at this shape, but its time is not counted.
+    """
 
     case: Case
     origin: str
     rule: str | None = None
-    """An error that it must not have, even if the current values have it too."""
+    """A rule whose error the trial must not have, even if the current values have that error too.
+    """
 
 
 class Failure(NamedTuple):
-    """Of a winner, in a check that is too costly for every trial."""
+    """A failure of the best trial, in a check that is too slow to run for every trial."""
 
     reason: str
     guards: tuple[Guard, ...] = ()
@@ -63,7 +67,7 @@ class Evaluator:
         return self._hosts.decide(values, cases) if self._hosts else list(cases)
 
     def report(self, values: Values, case: Case) -> CaseReport:
-        """Of a case that the host has decided."""
+        """Return the report of a case that already has `host`."""
         own = {each: value for each, value in values.items() if not is_host_file(each.path)}
         kernel = frozenset(own.items())
         key = kernel, case.model_dump_json()
@@ -75,7 +79,10 @@ class Evaluator:
         return self._reports[key]
 
     def outcome(self, values: Values, current: dict[int, CaseReport]) -> Outcome:
-        """`current` has the cases that count, by their numbers."""
+        """Evaluate one set of values.
+
+        `current` has the cases that are counted, by their numbers.
+        """
         source = self._source
         for each in source.assertions_on(values):
             if source.holds(each, values) is False and source.holds(each, {}):

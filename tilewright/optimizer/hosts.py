@@ -1,8 +1,10 @@
-"""What the host decides with other values of its constants.
+"""Run the host code with other values of its constants.
 
-A build costs seconds. So the host is built once with its varied constants read at run time, and a
-trial only starts that program. A constant that the compiler must know, such as the length of an
-array, is compiled in instead: then the sources that read it are built again for each value.
+A build takes seconds. So the host is built once, in a form that reads the varied constants at run
+time, and a trial only starts that program.
+
+Some constants must be known at compile time, such as the length of an array. The sources that use
+such a constant are built again for each value.
 """
 
 from __future__ import annotations
@@ -21,7 +23,10 @@ _MAX_BUILDS = 3
 
 
 class Hosts:
-    """`plain` is the build of the files as they are, and `build` makes one with edits."""
+    """The builds of the host code.
+
+    `plain` is the build of the unchanged files, and `build` makes one with edits.
+    """
 
     def __init__(
         self, source: OperatorSource, plain: HostProgram, build: Callable[[Edits], HostProgram]
@@ -59,7 +64,7 @@ class Hosts:
         return self._programs[key].with_numbers(numbers).run(cases)
 
     def as_written(self, values: Values) -> HostProgram:
-        """The build of exactly the files that the diff gives."""
+        """Return the build of the files with exactly the diff applied."""
         return self._built(self._source.edits(values))
 
     def _built(self, edits: Edits) -> HostProgram:
@@ -78,12 +83,12 @@ class Hosts:
         for each in source.dependents(self.at_run_time):
             if each.keyword:
                 yield each.path, *each.keyword
-        # Each trial evaluates these from the text, and the winner is built with them.
+        # Each trial evaluates these assertions from their text. The final build compiles them.
         for assertion in source.assertions_on(self.at_run_time):
             yield assertion.path, assertion.start, assertion.end, "true"
 
     def _named_at(self, message: str, definitions: Sequence[Definition]) -> list[Definition]:
-        """Those that the line of a compiler's error depends on."""
+        """Return the definitions that the line of a compiler error depends on."""
         source, found = self._source, _PLACE.search(message)
         if not found or not (file := source.files.get(found[1])):
             return []
@@ -92,7 +97,11 @@ class Hosts:
 
 
 def _can_wait(definition: Definition) -> bool:
-    """A macro such as `8 * 1024` with no brackets is not one number wherever it is used."""
+    """Whether the constant can be read at run time.
+
+    A macro such as `8 * 1024` with no brackets cannot, because its value depends on where it is
+    used.
+    """
     if definition.kind == "macro":
         return bool(_ONE_OPERAND.fullmatch(definition.text))
     return definition.kind == "variable"

@@ -1,4 +1,4 @@
-"""One run of `optimize`: search, check the winner, and report or apply the change."""
+"""One run of `optimize`: search, check the best trial, and report or apply the change."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ Progress = Callable[[str], object]
 """It gets one line for each trial and each check."""
 
 _SHARE_BEFORE_THE_CHECK = 0.6
-"""The leader is checked early, so that trials are left if it fails at some shape."""
+"""The best trial so far is checked early, so that trials remain if it fails at some shape."""
 _MAX_FAILED_WINNERS = 6
 
 
@@ -53,7 +53,7 @@ class Job:
         )
         self._guards: list[Guard] = []
         self._undone: dict[Point, Outcome] = {}
-        """Winners with one change taken back. They are not trials of the study."""
+        """Best trials with one change undone. They are not trials of the study."""
         self._passed = {self._current}
         self._failures: list[str] = []
         self._best = self._current
@@ -82,13 +82,15 @@ class Job:
         )
 
     def check_writable(self) -> None:
-        """Before `run`, so that a search is not lost to a file that cannot be changed."""
+        """Call this before `run`, so that a search is not wasted because a file cannot be
+        changed.
+        """
         for variable in self.operator.variables:
             for each in variable.definitions:
                 check_writable(self.operator.source.folder / each.path)
 
     def apply(self) -> None:
-        """After `run`. All of the files change, or none does."""
+        """Apply the change, after `run`. Either all of the files change, or none does."""
         source, values = self.operator.source, self._values(self._best)
         for path in {each.path for each in values}:
             if (source.folder / path).read_bytes().decode("latin-1") != source.files[path].text:
@@ -118,7 +120,9 @@ class Job:
         return self._study.outcomes.get(point) or self._undone[point]
 
     def _winner(self) -> Point:
-        """The plainest of the fastest points that passes the costly checks, or the current one."""
+        """Among the fastest points, return the one with the fewest changes that passes the slow
+        checks. If there is none, return the current point.
+        """
         study = self._study
         for _ in range(_MAX_FAILED_WINNERS):
             tried = [self._current, *study.outcomes]
@@ -157,7 +161,9 @@ class Job:
         return self._ranges.check(operator.source.edits(values), operator.evaluator)
 
     def _reject(self, point: Point, failure: Failure) -> None:
-        """The shapes at which it failed are tried with every other point too."""
+        """Reject a point. The shapes at which it failed are then checked for every other
+        point too.
+        """
         self._failures.append(f"{_settings(self.operator, point)} was rejected: {failure.reason}")
         self._progress(self._failures[-1])
         self._guards += failure.guards

@@ -40,7 +40,10 @@ class Options:
 
 
 class Operator:
-    """With `options.host.run`, making one compiles and runs the host code."""
+    """The operator before any change.
+
+    With `options.host.run`, the constructor compiles and runs the host code.
+    """
 
     def __init__(
         self, chip: Chip, files: OperatorFiles, cases: Sequence[Case], options: Options
@@ -79,7 +82,7 @@ class Operator:
         self._prepare_host()
 
     def digest(self, *more: object) -> str:
-        """Of everything that decides the outcome of a trial."""
+        """Return a hash of everything that decides the outcome of a trial."""
         parts = (
             version("tilewright"),
             self.chip.name,
@@ -143,7 +146,10 @@ class Operator:
         return not self.hosts and any(self.source.is_in_host(d.path) for d in variable.definitions)
 
     def _has_an_effect(self, variable: Variable) -> bool:
-        """False if the host decides the same at both ends of the values. It starts no build."""
+        """False if the host gives the same results for the lowest and the highest value.
+
+        It never starts a build.
+        """
         definitions = variable.definitions
         if not self.hosts or not all(
             is_host_file(each.path) and each in self.hosts.at_run_time for each in definitions

@@ -1,7 +1,7 @@
-"""Calls near the cases, for an operator that has no ranges file.
+"""Check calls that are similar to the cases, for an operator that has no ranges file.
 
-The cases may not reach a larger limit on a tile, or the type that needs the most UB. Then a winner
-would pass them, and overflow in another call that works today.
+The cases may be too small to reach a larger tile limit, or may not have the type that needs the
+most UB. The best trial could then pass them, but overflow UB in another call that works now.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ _ORIGIN = "a call that works with the current values"
 def check_nearby(
     evaluator: Evaluator, definition: OpDef | None, cases: list[Case], values: Values
 ) -> Failure | None:
-    """The largest case with other types, more rows, longer rows, and other tiling keys."""
+    """Check the largest case with other types, more rows, longer rows, and other tiling keys."""
     case = max(cases, key=lambda each: math.prod(_first(each).shape))
     if not _first(case).shape or 0 in _first(case).shape:
         return None
@@ -39,7 +39,9 @@ def check_nearby(
         return evaluator.report(values, evaluator.decide(values, [probe])[0])
 
     def works_at_any_size(probe: Case, axis: int) -> bool:
-        """If its tiles still grow with the tensor, the operator was written for certain sizes."""
+        """False if the tiles still grow with the tensor, because then the operator was written for
+        certain sizes.
+        """
         used = [
             [budget.used_bytes for budget in report({}, each).budgets]
             for each in (probe, _scaled(probe, axis, 2))
@@ -68,14 +70,17 @@ def check_nearby(
 
 
 def smaller_call(cases: list[Case]) -> Case | None:
-    """The smallest case with an eighth of its rows. A larger share gives it fewer cores."""
+    """Return the smallest case with an eighth of its rows.
+
+    More work for each core would give this call fewer cores.
+    """
     case = min(cases, key=lambda each: math.prod(_first(each).shape))
     rows = next(iter(_first(case).shape), 0) // _FEWER_ROWS
     return _resized(case, 0, rows) if rows else None
 
 
 def _probes(case: Case, definition: OpDef | None) -> Iterator[tuple[Case, int | None]]:
-    """Each with the axis that was made longer."""
+    """Yield the similar calls, each with the axis that was made longer."""
     shape = _first(case).shape
     factor = 1 << max(_LARGE_ELEMENTS // math.prod(shape), 2).bit_length() - 1
     for typed in (case, *_with_other_types(case, definition)):
@@ -89,7 +94,10 @@ def _probes(case: Case, definition: OpDef | None) -> Iterator[tuple[Case, int | 
 def _with_other_keys(
     evaluator: Evaluator, values: Values, checked: list[Case], case: Case
 ) -> list[Case]:
-    """Another tiling key runs other code. For each, the call with the longest rows that has it."""
+    """For each other tiling key, return the call with the longest rows that has it.
+
+    Each key runs different code.
+    """
     shape = _first(case).shape
     starts = (
         [_resized(case, 0, rows) for rows in (1, shape[0], _MANY_ROWS)] if shape[1:] else [case]
@@ -115,7 +123,9 @@ def _scaled(case: Case, axis: int, factor: int) -> Case:
 
 
 def _resized(case: Case, axis: int, size: int) -> Case:
-    """Every tensor that shares this axis with the first one gets the new size."""
+    """Return the case with a new size for this axis, in every tensor that shares it with the first
+    tensor.
+    """
     first = _first(case).shape
 
     def resized(tensor: Tensor) -> Tensor:
@@ -130,7 +140,9 @@ def _resized(case: Case, axis: int, size: int) -> Case:
 
 
 def _with_other_types(case: Case, definition: OpDef | None) -> Iterator[Case]:
-    """Those of the OpDef in which only the type of the first tensor is replaced."""
+    """Yield the case with the OpDef's other combinations, in which only the type of the first
+    tensor is replaced.
+    """
     if not (definition and definition.inputs):
         return
     own, count = _first(case).dtype, 0

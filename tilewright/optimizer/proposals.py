@@ -1,7 +1,8 @@
-"""Which constants are likely to be an author's choice, and which values to try for them.
+"""Find the constants that the author probably chose freely, and the values to try for them.
 
-A fact of the hardware or of the algorithm must never be proposed. Another value may well pass every
-check, because the checks follow addresses and sizes, and not the numbers that a kernel computes.
+A constant that states a fact of the hardware or of the algorithm must never be proposed. A wrong
+value could pass every check, because the checks follow addresses and sizes, and not the numbers
+that a kernel computes.
 """
 
 from __future__ import annotations
@@ -19,7 +20,10 @@ from tilewright.optimizer.source import OperatorSource
 from tilewright.optimizer.variables import Variable, constants_named, depends_on, largest_value
 
 Role = Literal["cores", "buffers", "tile", "size"]
-"""In the order in which they are searched. A `size` is known only by how the code uses it."""
+"""The roles, in the order in which they are searched.
+
+A `size` is recognised only by how the code uses it.
+"""
 
 _ORDER: tuple[Role, ...] = ("cores", "buffers", "tile", "size")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -53,12 +57,15 @@ _MOST_BUFFERS = 4
 _LEAST_SIZE = 64
 _LARGEST_SIZE = 2**17
 _GRANULES = (256, 512)
-"""Bytes of a vector repeat and of a line of GM."""
+"""The bytes of a vector repeat and of a GM cache line."""
 _LEAST_POWER, _ALIGNMENT = 32, 256
 
 
 def propose(source: OperatorSource, chip: Chip, reports: Collection[CaseReport]) -> list[Variable]:
-    """The likeliest first. `reports` are those of the cases, with the current values."""
+    """Return the constants to vary, the most likely first.
+
+    `reports` are those of the cases with the current values.
+    """
     running = _running_files(source, reports)
     code = "\n".join(source.files[path].code for path in running if path in source.files)
     found: list[tuple[int, Variable]] = []
@@ -78,7 +85,7 @@ def propose(source: OperatorSource, chip: Chip, reports: Collection[CaseReport])
 def with_values(
     source: OperatorSource, chip: Chip, variable: Variable, given: Collection[int] | None
 ) -> Variable:
-    """With the given values, or else those that suit its role."""
+    """Return the variable with the given values, or else with the usual values for its role."""
     role, current = role_of(source, chip, variable), variable.current
     if given is None:
         given = [v for v in _values(role, variable, chip) if v <= largest_value(variable)]
@@ -136,7 +143,7 @@ class _Uses:
 
     @property
     def launches(self) -> bool:
-        """It is the blockDim, or it limits a number of cores."""
+        """Whether it is the blockDim, or limits a number of cores."""
         name, cores = self._name, r"(?i:block_?dim|core_?num|cores|num_?blocks)"
         pattern = rf"(SetBlockDim\s*\(|<<<|{cores}\w*\s*=)\s*{name}\s*[,);]"
         pattern += rf"|{cores}\w*\s*[=(]\s*(std::)?min\b[^;]*[(,]\s*{name}\s*[,)]"
@@ -144,7 +151,11 @@ class _Uses:
 
     @property
     def is_in_launching_file(self) -> bool:
-        """A kernel cannot choose its cores, so a count that only the kernel has is not a choice."""
+        """Whether it is in a file that sets blockDim.
+
+        A kernel cannot choose its cores, so a count that is only in the kernel is not a free
+        choice.
+        """
         return self._has(r"(?i)BlockDim\s*\(|NumBlocks|<<<|TilingContext|#\s*(pragma once|ifndef)")
 
     @property
@@ -153,12 +164,14 @@ class _Uses:
 
     @property
     def is_argument(self) -> bool:
-        """Of a template."""
+        """Whether it is a template argument."""
         return self._has(rf"\w<[^;<>()]*{self._name}[^;<>()]*>")
 
     @property
     def is_sent(self) -> bool:
-        """TilingData gets it as it is, or it is the number of elements in a buffer."""
+        """Whether it is stored unchanged in TilingData, or is the number of elements in a
+        buffer.
+        """
         name = self._name
         pattern = rf"set_\w+\s*\(\s*{name}\s*\)|(\.|->)\w+\s*=\s*{name}\s*;"
         return self._has(rf"{pattern}|InitBuffer\s*\([^;]*,\s*{name}\s*\*\s*sizeof")
@@ -179,7 +192,9 @@ class _Uses:
 
     @property
     def sizes_work(self) -> bool:
-        """It sizes a buffer, caps a size or goes into TilingData, at most one variable later."""
+        """Whether it sets the size of a buffer, limits a size or is stored in TilingData, directly
+        or through one variable.
+        """
         for code in self._files:
             holders = re.findall(rf"\b(\w+)\s*=(?!=)[^;=]*{self._derived}", code)
             names = "|".join([self._derived, *(rf"\b{each}\b" for each in holders)])
@@ -198,7 +213,11 @@ def _running_files(source: OperatorSource, reports: Collection[CaseReport]) -> s
 
 
 def _can_be_told_from_a_fact(variable: Variable, reports: Collection[CaseReport]) -> bool:
-    """Other work must show in the bytes that are moved, and the length of a row may not."""
+    """Whether a wrong value would be detected.
+
+    Only changes in the bytes that are moved are detected, and the length of a row may not change
+    those.
+    """
     tensors = [each for report in reports for given in report.inputs for each in tensors_of(given)]
     is_row = any(each.shape[1:] and each.shape[-1] == variable.current for each in tensors)
     is_in_kernel = not all(is_host_file(each.path) for each in variable.definitions)
@@ -213,7 +232,9 @@ def _has_number(text: str) -> bool:
 def _is_in_use(
     source: OperatorSource, variable: Variable, running: Collection[str], code: str
 ) -> bool:
-    """The running files name it, or a constant that is computed from it, outside its definition."""
+    """Whether the files that run use it outside its definition, or use a constant that is computed
+    from it.
+    """
     for each in source.dependents(variable.definitions):
         places = [d for d in source.definitions[each.name] if d.path in running]
         is_hidden = places and each not in places
@@ -229,7 +250,7 @@ def _values(role: Role | None, variable: Variable, chip: Chip) -> Iterator[int]:
     elif role == "cores":
         yield from range(1, chip.vector_cores + 1)
     elif role == "buffers":
-        # Fewer buffers in the host alone would only overstate the room in UB.
+        # With fewer buffers only in the host, the host would overestimate the free space in UB.
         is_host_only = all(is_host_file(each.path) for each in variable.definitions)
         yield from range(current if is_host_only else 1, 3)
     else:

@@ -18,7 +18,7 @@ class Trial(Model):
 
 
 class Change(Model):
-    """One place in the diff. `path` counts from the operator's folder."""
+    """One change in the diff. `path` is relative to the operator's folder."""
 
     name: str
     path: str
@@ -28,7 +28,7 @@ class Change(Model):
 
 
 class CaseGain(Model):
-    """The times are null for a case that the host refuses."""
+    """The times of one case. They are null if the host refuses it."""
 
     case: str
     weight: float
@@ -38,7 +38,10 @@ class CaseGain(Model):
 
 
 class Optimization(Model):
-    """If no change is worth making, `best` equals `current` and `diff` is empty."""
+    """The result of `optimize`.
+
+    If no change is advised, `best` equals `current` and `diff` is empty.
+    """
 
     current: Trial
     best: Trial

@@ -1,4 +1,4 @@
-"""The reply of `optimize`, with what its reader must know before using the diff."""
+"""The reply of `optimize`, with the warnings that the user must read before using the diff."""
 
 from __future__ import annotations
 
@@ -79,7 +79,7 @@ def report_of(
 
 
 def _current(operator: Operator, study: Study) -> Trial:
-    """Code with an error may still have a time."""
+    """Return the trial of the current values. Code with an error may still have a time."""
     point = tuple(each.current for each in operator.variables)
     trial = trial_of(operator, study, point, study.outcomes[point])
     estimates = [each.estimate for each in operator.counted.values()]
@@ -184,7 +184,7 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
 
 
 def _about_a_smaller_call(operator: Operator, values: Values) -> Iterator[str]:
-    """Values that suit the cases may slow down calls that the user did not think of."""
+    """Warn if values that are good for the cases make a smaller call slower."""
     evaluator = operator.evaluator
     call = smaller_call([report.case for report in operator.counted.values()])
     if not (call and operator.hosts):
@@ -204,7 +204,7 @@ def _about_a_smaller_call(operator: Operator, values: Values) -> Iterator[str]:
 
 
 def _about_scratch(operator: Operator, values: Values) -> Iterator[str]:
-    """A call of the vendor's library takes its scratch from the UB that no buffer has."""
+    """Warn if less UB is free. Calls of the vendor's library use the free UB for temporary data."""
     evaluator = operator.evaluator
     for before in operator.counted.values():
         lines = (*before.estimate.lines, *before.estimate.unpriced) if before.estimate else ()

@@ -1,8 +1,8 @@
-"""The Optuna sampler: steps from the best trial so far, and TPE once no step gains.
+"""The Optuna sampler. It takes steps from the best trial so far, and uses TPE when no step helps.
 
 Forty trials are too few for TPE alone. The time is fairly smooth in the logarithm of each constant,
 but most values are illegal: a tile must be aligned, and a count must divide a length. So the first
-steps are large, they go to round numbers, and they shrink when they stop gaining.
+steps are large and go to round numbers. They become smaller when they stop saving time.
 """
 
 from __future__ import annotations
@@ -33,7 +33,10 @@ _Move = Mapping[int, int]
 
 
 def distributions_of(variables: Sequence[Variable]) -> dict[str, BaseDistribution]:
-    """A parameter is the position of a value among those of its variable."""
+    """Return Optuna's distributions.
+
+    A parameter is the index of a value in the list of its variable.
+    """
     return {each.label: IntDistribution(0, len(each.values) - 1) for each in variables}
 
 
@@ -46,7 +49,7 @@ def params_of(variables: Sequence[Variable], point: Point) -> dict[str, int]:
 
 
 class StepSampler(BaseSampler):
-    """It keeps no state, so a resumed study goes on as if it had not stopped.
+    """The sampler keeps no state, so a resumed study continues as if it had not stopped.
 
     An infeasible trial has an infinite value. A point that has a trial is not proposed again.
     """
@@ -154,7 +157,7 @@ class _Descent:
         return self._time(self._moved(self._best, {index: side}, factor)) == self._time(self._best)
 
     def _follow(self, move: _Move, factor: float) -> bool:
-        """Repeat a move while it gains. One that changes nothing is also tried much larger."""
+        """Repeat a move while it saves time. If it changes nothing, also try a much larger move."""
         start = self._best
         while self._go_to(point := self._moved(self._best, move, factor)):
             pass
@@ -163,14 +166,20 @@ class _Descent:
         return self._best != start
 
     def _move_a_pair(self) -> bool:
-        """A second buffer may need a smaller tile, and two constants may have to stay equal."""
+        """Change two constants together.
+
+        A second buffer may need a smaller tile, and two constants may have to stay equal.
+        """
         pairs = sorted(self._pairs(), key=lambda entry: entry[0])
         moves = list(dict.fromkeys(tuple(sorted(move.items())) for _, move in pairs))
         tried = moves[: _PAIRS_PER_VARIABLE * len(self._variables)]
         return any(self._follow(dict(move), _PAIR_FACTOR) for move in tried)
 
     def _pairs(self) -> Iterator[tuple[int, _Move]]:
-        """A step that is infeasible alone, with another step. The lowest rank is tried first."""
+        """Yield pairs of a step that is infeasible alone and another step.
+
+        The lowest rank is tried first.
+        """
         best, indices = self._best, range(len(self._variables))
         steps = [
             (index, side)

@@ -1,7 +1,7 @@
 """Find the named constants of a C++ file, and where their values are written.
 
-The reader keeps no place for these, and reads no host code. Offsets count bytes, because the text
-is decoded as Latin-1: so a file in any encoding is written back as it was.
+The reader does not keep these positions, and does not read host code. The text is decoded as
+Latin-1, so offsets count bytes, and a file in any encoding is written back unchanged.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ class Keyword(NamedTuple):
     start: int
     end: int
     at_run_time: str
-    """What takes its place if the value is not known to the compiler."""
+    """The text that replaces it if the value is read at run time."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,10 @@ class ScannedFile:
             index = after + 2
 
     def _enumerators(self, index: int) -> Iterator[Definition]:
-        """One that others count on from is left out."""
+        """Yield the enumerators.
+
+        One is skipped if later enumerators take their implicit values from it.
+        """
         while self._text_at(index) in ("{", ","):
             last = self._end_of_value(index + 1)
             is_last = "}" in (self._text_at(last), self._text_at(last + 1))

@@ -1,4 +1,4 @@
-"""Lint the operator over its ranges file, with the winner's constants in place."""
+"""Lint the operator for the shapes in its ranges file, with the constants of the best trial."""
 
 from __future__ import annotations
 
@@ -51,7 +51,10 @@ class Ranges:
         return cls(batches[0], chip, run_host=run_host) if batches else None
 
     def check(self, edits: Edits, evaluator: Evaluator) -> Failure | None:
-        """Lint must find no error. Nor may a shape be refused or warned of that now is not."""
+        """Lint must find no error.
+
+        The change also must not cause a new refusal or a new warning at any shape.
+        """
         refused: list[Case] = []
         suspects: list[CaseReport] = []
 

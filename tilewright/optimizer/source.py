@@ -18,7 +18,7 @@ from tilewright.optimizer.scanner import Assertion, Definition, ScannedFile
 from tilewright.reader import Integer, ValueOf, compiler_macros
 
 Values = Mapping[Definition, int]
-"""Only the definitions that get another value."""
+"""New values, only for the definitions that change."""
 
 Splice = tuple[str, int, int, str]
 """A file, the start and the end of a span in it, and the text that replaces that span."""
@@ -27,7 +27,10 @@ _Known = dict[Definition, Integer | None]
 
 
 class OperatorSource:
-    """Paths count from the operator's folder. `host_reads` is None if the host is not built."""
+    """The files of an operator.
+
+    Paths are relative to its folder. `host_reads` is None if the host is not built.
+    """
 
     def __init__(
         self, operator: OperatorFiles, chip: Chip, host_reads: Collection[Path] | None
@@ -55,15 +58,23 @@ class OperatorSource:
                     self._users[name].append(definition)
 
     def path_of(self, named: str | Path) -> str:
-        """Of a file that is named from the working directory."""
+        """Convert a path relative to the working directory into one relative to the operator's
+        folder.
+        """
         return Path(os.path.relpath(Path(named).resolve(), self.folder)).as_posix()
 
     def is_editable(self, path: str) -> bool:
-        """A file outside the folder belongs to other operators too."""
+        """Whether the file may be changed.
+
+        A file outside the folder is shared with other operators.
+        """
         return not path.startswith("../")
 
     def is_in_host(self, path: str) -> bool:
-        """Without a build, a header is in the host if host code names it."""
+        """Whether the host uses a file.
+
+        Without a build, this is true for a header that the host code names.
+        """
         if self._host_reads is not None:
             return (self.folder / path).resolve() in self._host_reads
         texts = (file.text for file in self.files.values() if is_host_file(file.path))
@@ -88,7 +99,7 @@ class OperatorSource:
 
     def _value(self, definition: Definition, known: _Known) -> Integer | None:
         if definition not in known:
-            known[definition] = None  # For one that is defined by itself.
+            known[definition] = None  # This ends the recursion if a constant depends on itself.
             if definition.type not in ("float", "double", "half"):
                 found = typed_value(definition.text, self._names_in(definition.path, known))
                 known[definition] = found and found.converted(definition.type)
@@ -134,7 +145,7 @@ class OperatorSource:
         ]
 
     def holds(self, assertion: Assertion, values: Values) -> bool | None:
-        """None if it cannot be evaluated."""
+        """Evaluate an assertion. Return None if that is not possible."""
         value = evaluate(assertion.text, self._names_in(assertion.path, self._known(values)))
         return None if value is None else bool(value)
 

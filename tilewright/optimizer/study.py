@@ -31,7 +31,10 @@ def _check_versions(names: Sequence[str]) -> None:
 
 
 class Study:
-    """`task` is a digest of all that decides a trial. `storage` is a journal file or a URL."""
+    """A study of one task.
+
+    `task` is a hash of everything that decides a trial. `storage` is a journal file or a URL.
+    """
 
     def __init__(
         self,
@@ -51,11 +54,14 @@ class Study:
             )
         self.has_other_tasks = bool(opened and opened.get_all_studies()[1:])
         self.outcomes: dict[Point, Outcome] = {}
-        """In the order of the trials. A later verdict on a point replaces an earlier one."""
+        """The outcomes in the order of the trials.
+
+        A later outcome of a point replaces an earlier one.
+        """
         self._read()
 
     def _read(self) -> None:
-        """Another process may add trials to the same storage."""
+        """Read the trials from the storage again, because another process may add trials to it."""
         self.outcomes = {
             point_of(self._variables, trial.params): Outcome(
                 tuple(trial.user_attrs["times_us"]), trial.user_attrs["infeasible"]
@@ -64,13 +70,16 @@ class Study:
         }
 
     def total_us(self, outcome: Outcome) -> float:
-        """Infinite if it is infeasible."""
+        """Return the total time, which is infinite for an infeasible outcome."""
         if outcome.infeasible:
             return math.inf
         return sum(us * weight for us, weight in zip(outcome.times_us, self._weights, strict=True))
 
     def run(self, evaluate: Callable[[Point], Outcome], trials: int) -> Iterator[Point]:
-        """Until the study has this many points, or all. Gives each when it is stored."""
+        """Run until the study has `trials` points, or all possible points.
+
+        Yield each point when it is stored.
+        """
         points = math.prod(len(each.values) for each in self._variables)
         while len(self.outcomes) < min(trials, points):
             trial = self._study.ask(distributions_of(self._variables))
@@ -83,7 +92,7 @@ class Study:
             yield point
 
     def overrule(self, point: Point, reason: str) -> None:
-        """A point that passed its own trial has failed a later check."""
+        """Mark a point as infeasible, because it passed its own trial but failed a later check."""
         self.outcomes[point] = outcome = Outcome(infeasible=reason)
         self._study.add_trial(
             optuna.trial.create_trial(

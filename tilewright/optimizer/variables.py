@@ -30,7 +30,7 @@ class Variable:
     definitions: tuple[Definition, ...]
     current: int
     values: tuple[int, ...]
-    """In rising order, with `current` among them."""
+    """The values in ascending order, including `current`."""
     likely: int | None = None
     """The value to try first."""
 
@@ -49,7 +49,9 @@ def values_at(variables: Sequence[Variable], point: Point) -> Values:
 
 
 def constants_named(source: OperatorSource, name: str) -> list[Variable]:
-    """One for each value that the name has in the operator's own files for this chip."""
+    """Return one variable for each value that the name has in the operator's own files for this
+    chip.
+    """
     own = [each for each in source.definitions.get(name, ()) if source.is_editable(each.path)]
     groups: dict[int, list[Definition]] = defaultdict(list)
     for each in [each for each in own if source.is_for_chip(each.path)] or own:
@@ -63,7 +65,7 @@ def constants_named(source: OperatorSource, name: str) -> list[Variable]:
 
 
 def largest_value(variable: Variable) -> int:
-    """That its types hold."""
+    """Return the largest value that fits in the types of the variable."""
     limits = [_LARGEST_VALUE]
     for each in variable.definitions:
         if each.type == "bool" or each.text in ("true", "false"):
@@ -76,7 +78,10 @@ def largest_value(variable: Variable) -> int:
 def read_variables(
     source: OperatorSource, texts: Sequence[str], overridden: Collection[str]
 ) -> list[tuple[Variable, tuple[int, ...] | None]]:
-    """Each constant that `--vary` names, with its values. None leaves those to be proposed."""
+    """Return each constant that `--vary` names, with its values.
+
+    None means that the values are to be proposed.
+    """
     if len(texts) > MAX_VARIED:
         raise InputError("vary", f"names {len(texts)} constants; the limit is {MAX_VARIED}")
     found: dict[tuple[Definition, ...], tuple[Variable, tuple[int, ...] | None]] = {}

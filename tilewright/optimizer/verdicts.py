@@ -1,4 +1,4 @@
-"""Whether a case with other constants is as right as it was, and does the same work."""
+"""Check that a case is still correct with other constants, and does the same work."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ def describe(finding: Finding) -> str:
 
 
 def objections(report: CaseReport, before: CaseReport) -> Iterator[str]:
-    """Why the constants cannot be advised. `before` is the same case with the current ones."""
+    """Yield the reasons why the constants are infeasible.
+
+    `before` is the same case with the current constants.
+    """
     yield from (describe(each) for each in report.findings if each.severity == "error")
     if fault := first_fault(report, before):
         yield fault
@@ -40,7 +43,10 @@ def objections(report: CaseReport, before: CaseReport) -> Iterator[str]:
 
 
 def first_fault(report: CaseReport, before: CaseReport | None = None) -> str | None:
-    """One that `before` does not have. A fault that cannot be proved is a note, and counts too."""
+    """Return the first fault that `before` does not have.
+
+    This includes a suspected fault, which is only a note.
+    """
     if isinstance(report.host, HostRefusal):
         return f"the host refuses it: {report.host.refused}"
     findings, budgets = (before.findings, before.budgets) if before else ((), ())
@@ -59,7 +65,11 @@ def first_fault(report: CaseReport, before: CaseReport | None = None) -> str | N
 
 
 def _other_work(new: TensorBytes, old: TensorBytes, *, was_right: bool) -> Iterator[str]:
-    """A tensor may be read more or less often. An output that cores add to may be written so."""
+    """Yield differences in the work.
+
+    The number of reads of a tensor may change, and so may the number of atomic additions to an
+    output.
+    """
     if old.role == "workspace":
         return
     if old.exact and not new.exact:

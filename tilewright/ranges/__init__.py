@@ -1,4 +1,4 @@
-"""An operator over shape ranges: its ranges file, the sampler, and the checks that lint runs."""
+"""Check an operator for ranges of shapes: its ranges file, the sampler, and the checks of lint."""
 
 from lazy_loader import attach_stub
 

@@ -14,7 +14,10 @@ Cause = tuple[object, ...]
 
 
 def has_a_beginning(finding: Finding) -> bool:
-    """Whether its smallest shape is worth a search. Lost speed is named where it is greatest."""
+    """Whether to search for the smallest shape with this finding.
+
+    A speed finding is reported at the shape where it saves most instead.
+    """
     return finding.severity != "note" and finding.saving_us is None
 
 
@@ -29,7 +32,10 @@ class Causes:
         self._budgets: dict[tuple[str, int], UbBudget] = {}
 
     def add(self, report: CaseReport, name: str, begins_here: Container[Cause] = ()) -> None:
-        """`name` is that of the case. It is the smallest that fails for those in `begins_here`."""
+        """Add the report of the case `name`.
+
+        It is the smallest failing case for the causes in `begins_here`.
+        """
         for finding in report.findings:
             cause = finding.cause
             words = "first at" if cause in begins_here else "at"
@@ -40,7 +46,7 @@ class Causes:
                 cause not in begins_here,
             )
             if cause not in self._best or rank < self._best[cause][0]:
-                # With no `entry`, a baseline knows the finding at whichever shape it is found.
+                # Without `entry`, a baseline matches the finding at any shape.
                 named = {"message": f"{words} {name}: {finding.message}", "entry": None}
                 self._best[cause] = rank, finding.model_copy(update=named)
         if isinstance(report.host, HostDecision) and report.host.can_launch:
@@ -50,7 +56,7 @@ class Causes:
             self._gaps.setdefault((gap.path, gap.line), gap.model_copy(update=reason))
 
     def report(self, gaps: Iterable[Gap]) -> LintReport:
-        """`gaps` are the cases that were not evaluated."""
+        """Return the combined report. `gaps` are the cases that were not evaluated."""
         left = (*gaps, *self._gaps.values())
         copies = tuple(self._copies[place] for place in sorted(self._copies))
         checked = sum(copy.checked for copy in copies)

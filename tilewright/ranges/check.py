@@ -42,22 +42,27 @@ from tilewright.ranges.sweep import Progress, Sweep, commonest_refusal
 from tilewright.reader import AUTO_SYNC
 
 _BUILD_VALUES = (AUTO_SYNC,)
-"""Of the settings' values, those that a host does not decide."""
+"""The values from the settings that apply to cases, because a host does not decide them."""
 _RUN_HOST = "Add --run-host, which compiles and runs op_host."
 
 
 @dataclass(frozen=True)
 class OperatorLinter:
-    """Without `run_host`, nothing is compiled or run. `chip` replaces that of the settings."""
+    """Lint operators. Without `run_host`, nothing is compiled or run.
+
+    `chip` replaces the chip of the settings.
+    """
 
     run_host: bool
     profiles: tuple[Chip, ...] = ()
     chip: Chip | None = None
     progress: Progress = iter
     edits: Edits | None = None
-    """For the build of the host code. The files of the batch must have the same edits."""
+    """Edits for the build of the host code. The files of the batch must have the same edits."""
     watch: Callable[[Chip, Case], None] = lambda chip, case: None
-    """It gets each case that the host decided, and the `CaseReport` of each that was evaluated."""
+    """It is called with each case that the host decided, and with the `CaseReport` of each
+    evaluated case.
+    """
 
     def __call__(self, batch: Batch) -> LintReport:
         assert batch.operator is not None
@@ -95,7 +100,7 @@ def _as_gap(finding: Finding) -> Gap:
 
 
 def _as_plain_source(batch: Batch, chip: Chip | None, report: LintReport) -> LintReport:
-    """With no case to evaluate, the kernel is still checked for what its source alone decides."""
+    """If there is no case to evaluate, still run the checks that need only the kernel's source."""
     sources = _sources(batch)
     if not (chip and sources):
         return report
@@ -254,7 +259,10 @@ class _Run:
             self._unchecked(node, label, severity, f"the host refused this case: {said}", "")
 
     def _decided(self, written: WrittenCase, chip: Chip, host: HostProgram | None) -> Case:
-        """What the host decides today replaces what was saved."""
+        """Return the case with its `host`.
+
+        If the host code can run, its result replaces the saved one.
+        """
         return self._run(chip, host, [written.case])[0] if host else written.case
 
     def _run(self, chip: Chip, host: HostProgram, cases: list[Case]) -> list[Case]:
@@ -280,14 +288,14 @@ class _Run:
         self, node: Node, label: str, severity: Severity, message: str, advice: str
     ) -> None:
         key = ("inputs",) if "inputs" in node.children else ()
-        # A baseline knows it by its entry, and a known warning must not excuse a later error.
+        # A baseline matches this by its entry, and a known warning must not hide a later error.
         entry = label if severity == "error" else f"a part of {label}"
         issue = Issue(UNCHECKED, severity, key, message, advice, entry=entry)
         self._unchecked_parts.append(self._file.locate(issue, node))
 
     @contextmanager
     def _within(self, node: Node) -> Iterator[None]:
-        """Bad input becomes a finding at its key, and the other entries are still checked."""
+        """Turn bad input into a finding at its key, so that the other entries are still checked."""
         try:
             yield
         except InputError as error:
@@ -295,7 +303,7 @@ class _Run:
 
 
 def _run(host: HostProgram, cases: list[Case]) -> list[Case]:
-    """An error names the key within its case."""
+    """Run the host. The field of an error is made relative to its case."""
     try:
         return host.run(cases)
     except HostBuildError:

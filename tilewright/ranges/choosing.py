@@ -1,4 +1,7 @@
-"""Choose the few shapes at which the kernel is evaluated. An evaluation costs many host runs."""
+"""Choose the few shapes for which the kernel is evaluated.
+
+One evaluation takes as long as many runs of the host.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,16 @@ from tilewright.ranges.samples import Sample, Samples
 from tilewright.ranges.traits import fields_of, sizes_of
 
 _GROUPS_SHARE = 0.75
-"""Of the budget, for the smallest shapes of the groups, if there are too many to have each."""
+"""The fraction of the budget for the smallest shape of each group, if there are too many groups to
+evaluate all.
+"""
 
 
 def choose(samples: Samples, traits: Mapping[Sample, int], budget: int) -> list[Sample]:
-    """`traits` has every accepted shape, smallest first. The result is in the same order."""
+    """Choose up to `budget` shapes.
+
+    `traits` has every accepted shape, smallest first, and the result is in the same order.
+    """
     accepted = list(traits)
     if len(accepted) <= budget:
         return accepted
@@ -48,7 +56,7 @@ def _split(samples: Sequence[Sample], key: Callable[[Sample], object]) -> list[l
 
 
 def _in_turn(queues: list[Iterator[Sample]]) -> Iterator[Sample]:
-    """One from each queue, round after round. A queue is read only when its turn comes."""
+    """Yield one item from each queue in turn. A queue is read only when its item is needed."""
     while queues:
         queue, *queues = queues
         if each := next(queue, None):
@@ -57,19 +65,24 @@ def _in_turn(queues: list[Iterator[Sample]]) -> Iterator[Sample]:
 
 
 def _extremes(samples: Samples, part: list[Sample]) -> Iterator[Sample]:
-    """The smallest shape at which each number is greatest, as the largest tile is."""
+    """For each number, such as the tile size, yield the smallest shape at which it has its greatest
+    value.
+    """
     return (part[int(column.argmax())] for column in sizes_of(samples, part) + fields_of(part))
 
 
 def _kind(each: Sample) -> object:
-    """On one core, a kernel's tails are those of the whole tensor."""
+    """Return the class of shapes within which traits are compared.
+
+    On one core, the tail blocks of a kernel are those of the whole tensor.
+    """
     return each.group.outcome, each.group.cores == "1"
 
 
 def _with_new_traits(
     part: list[Sample], traits: Mapping[Sample, int], chosen: Mapping[Sample, None]
 ) -> Iterator[Sample]:
-    """Each time, the shape with the most traits that no chosen shape of its kind has."""
+    """Repeatedly yield the shape with the most traits that no chosen shape of its kind has."""
     while True:
         unseen = -1
         for each in chosen:

@@ -31,12 +31,15 @@ _GROUPED_END = re.compile(r"(\.\.|~|\d\s*-|to)\s*\d{1,3},\d{3}\b")
 
 
 class Family:
-    """Raises InputError, whose field is a key of the entry, or of the file's `symbols`."""
+    """The shapes of one entry.
+
+    Raises InputError, whose field is a key of the entry or of the file's `symbols`.
+    """
 
     def __init__(self, entry: EntryKeys, shared: Mapping[str, Any]) -> None:
         self.name = entry.name
         self.symbols: dict[str, Symbol] = {}
-        """Those that are used. What is written in place has the name of its key."""
+        """The symbols that are used. A range that is written directly is named after its key."""
         self.used: set[str] = set()
         self._given = {**shared, **entry.symbols}
         for name, given in self._given.items():
@@ -53,7 +56,10 @@ class Family:
         self._try_ends()
 
     def case_at(self, point: Point) -> Case | None:
-        """None if `where` rules the point out, or if no chip could hold a tensor."""
+        """Return the case at a point.
+
+        It is None if `where` excludes the point, or if a tensor is too large for any chip.
+        """
         values = _Values(zip(self.symbols, point, strict=True))
         values.derived = self._derived
         if not all(test(values) for test in self._where):
@@ -68,12 +74,14 @@ class Family:
             raise InputError(".".join(map(str, fault.loc)), fault.msg + at) from None
 
     def describe(self, point: Point) -> str:
-        """Such as `rows=3, T=float16`."""
+        """Describe a point, as in `rows=3, T=float16`."""
         pairs = zip(self.symbols.items(), point, strict=True)
         return ", ".join(f"{name}={value}" for (name, it), value in pairs if it.count > 1)
 
     def _try_ends(self) -> None:
-        """So that most mistakes are found with no compiler, and before a build."""
+        """Build the cases at the ends of the ranges, so that most mistakes are found before the
+        host code is compiled.
+        """
         columns = [it.edges if isinstance(it, Size) else it.values for it in self.symbols.values()]
         for end in (0, -1):
             self.case_at(tuple(column[end] for column in columns))
@@ -135,7 +143,10 @@ class Family:
         return _constant(None) if given is None else self._unnamed(field, given)
 
     def _attr(self, field: str, given: Any) -> _Fill:
-        """A list is one value. Text is a string, unless it has a symbol or is a range."""
+        """Read an attribute.
+
+        A list is one value. Text is a string, unless it contains a symbol or is a range.
+        """
         if isinstance(given, list):
             items = _rejoined(given)
             return _listed([self._attr(f"{field}.{i}", item) for i, item in enumerate(items)])
@@ -190,7 +201,7 @@ class _Values(dict[str, Any]):
 
 
 def _axes_in(text: str) -> list[Any]:
-    """Of a shape that is written as text, such as `8x1024` or `(rows, 1..64)`."""
+    """Split a shape that is written as text, such as `8x1024` or `(rows, 1..64)`, into its axes."""
     with suppress(ValueError):
         return list(parse_integers(text))
     inner = re.sub(r"^\s*[\[(](.*?),?[])]\s*$", r"\1", text)
@@ -216,7 +227,10 @@ def _mapping(parts: Mapping[str, _Fill]) -> _Fill:
 
 
 def _rejoined(items: list[Any]) -> list[Any]:
-    """Between square brackets, YAML splits `min(a, b)` at its comma."""
+    """Join the parts of an expression again.
+
+    Inside square brackets, YAML splits `min(a, b)` at its comma.
+    """
     joined: list[Any] = []
     for item in items:
         last = joined[-1] if joined else None

@@ -44,7 +44,10 @@ class WrittenCase(NamedTuple):
 
 
 class RangesFile:
-    """An entry or a case that cannot be read goes into `problems`, and loses no other."""
+    """A parsed ranges file.
+
+    An entry or a case that cannot be read is added to `problems`, and the others are still read.
+    """
 
     def __init__(self, file: SourceFile) -> None:
         self.path = file.path
@@ -61,7 +64,10 @@ class RangesFile:
             self.problems.append(self._places.refusal(str(error), error.offset))
 
     def locate(self, issue: Issue, node: Node) -> Finding:
-        """A symbol that the entry does not have is found at the top of the file."""
+        """Give an issue its position.
+
+        If the entry does not define a symbol, it is looked up at the top level of the file.
+        """
         own = node.children.get("symbols")
         name = issue.key[1] if issue.key[1:] and issue.key[0] == "symbols" else None
         is_shared = name is not None and not (own and name in own.children)
@@ -70,7 +76,7 @@ class RangesFile:
     def refusals(
         self, error: InputError | ValidationError, node: Node, keys: Collection[str] = ()
     ) -> list[Finding]:
-        """`keys` are offered for a mistyped one."""
+        """Turn an error into findings. `keys` are the suggestions for a misspelt key."""
         return [self.locate(issue, node) for issue in unreadable(error, keys)]
 
     def _read(self) -> None:
@@ -130,7 +136,7 @@ class RangesFile:
         self._refuse_unused(entry.symbols, family.used, node)
 
     def _refuse_unused(self, symbols: dict[str, Any], used: set[str], node: Node) -> None:
-        """Its author believes that it varies."""
+        """Report an unused symbol, because the file's author probably expects it to vary."""
         for name in (name for name in symbols if name not in used):
             message = "is not used; use it in a shape, a dtype or an attribute, or remove it"
             self.problems += self.refusals(InputError(f"symbols.{name}", message), node)

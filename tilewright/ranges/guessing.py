@@ -1,4 +1,7 @@
-"""Guess the shapes of an operator's inputs. An OpDef has none, so the host is asked."""
+"""Guess the shapes of an operator's inputs.
+
+An OpDef has no shapes, so guesses are tried on the host.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ _FULL_SHAPES: tuple[Axes, ...] = (
 _LAST_AXIS_NAMES = ("gamma", "beta", "bias")
 """By the vendor's convention, an input with such a name has the size of the last axis."""
 _MAX_GUESSES = 1000
-"""For each full shape."""
+"""The limit applies to each full shape."""
 
 
 class Guess(NamedTuple):
@@ -38,7 +41,9 @@ class Guess(NamedTuple):
 def guess_shapes(
     host: HostProgram, definition: OpDef, combination: int, attrs: Mapping[str, AttrValue]
 ) -> Guess:
-    """The likeliest guess that the host accepts, with as many optional inputs as it takes."""
+    """Return the most likely guess that the host accepts, with as many optional inputs as
+    possible.
+    """
     prober = _Prober(host, definition, combination, attrs)
     first = None
     for full in _FULL_SHAPES:
@@ -52,7 +57,10 @@ def guess_shapes(
 
 
 def _shapes(parameter: Parameter, full: Axes) -> list[Axes]:
-    """The likeliest first. Others are those of a weight, a scale for each row, and a scalar."""
+    """Return the possible shapes, the most likely first.
+
+    They include those of a weight, a scale for each row, and a scalar.
+    """
     if parameter.needs_value:
         return [(1,)]
     first = full[-1:] if parameter.name.lower() in _LAST_AXIS_NAMES else full
@@ -61,7 +69,10 @@ def _shapes(parameter: Parameter, full: Axes) -> list[Axes]:
 
 
 def _required(inputs: Sequence[Parameter], full: Axes) -> Iterator[tuple[Axes | None, ...]]:
-    """First those with the fewest inputs that differ from their likeliest shape."""
+    """Yield shapes for the required inputs.
+
+    Guesses in which fewer inputs differ from their most likely shape come first.
+    """
     needed = {i: _shapes(each, full) for i, each in enumerate(inputs) if each.kind != "optional"}
     free = [index for index in reversed(needed) if needed[index][1:]]
     base = {index: shapes[0] for index, shapes in needed.items()}
@@ -89,7 +100,10 @@ class _Prober:
         self._combination, self._attrs = combination, dict(attrs)
 
     def first_accepted(self, guesses: list[tuple[Axes | None, ...]], full: Axes) -> Guess:
-        """Or else the first, with a doubt."""
+        """Return the first guess that the host accepts.
+
+        If there is none, return the first guess with the reason.
+        """
         doubt = ""
         for outputs in (None, full):
             try:

@@ -21,7 +21,7 @@ _Texts = Annotated[tuple[str, ...], _OneOrSeveral]
 
 
 class TensorKeys(Model):
-    """As a case's tensor, with symbols and ranges in place of values."""
+    """The keys of a tensor, as in a case. Symbols and ranges may replace values."""
 
     shape: Any
     dtype: Any
@@ -51,7 +51,7 @@ def _one_macro(text: str) -> str:
 
 
 class BuildKeys(Model):
-    """As the arguments of `build_host`. Folders count from the operator's."""
+    """The arguments of `build_host`. Folders are relative to the operator's folder."""
 
     op: str | None = None
     include_dirs: _Texts = ()
@@ -59,7 +59,7 @@ class BuildKeys(Model):
 
 
 class FileKeys(Defaults):
-    """A file with a single entry has that entry's keys beside these."""
+    """The top-level keys. A file with a single entry also has that entry's keys here."""
 
     version: Version1 = 1
     build: BuildKeys = BuildKeys()

@@ -22,12 +22,18 @@ RunHost = Callable[[list[Case]], list[Case]]
 
 
 class Group(NamedTuple):
-    """Shapes for which the host decided alike. The coarsest decision comes first."""
+    """Shapes for which the host made similar decisions.
+
+    The fields are ordered from the most important to the least.
+    """
 
     outcome: tuple[object, ...]
     """A tiling key, a refusal, or a fault with its place."""
     types: tuple[object, ...]
-    """Of the inputs, with None for an absent one. The kernel is compiled for each."""
+    """The types of the inputs, with None for an absent one.
+
+    The kernel is compiled separately for each combination.
+    """
     cores: str = ""
     zeros: tuple[str, ...] = ()
     """The fields of TilingData that are 0, such as an empty tail."""
@@ -41,7 +47,7 @@ class Sample:
     fields: Mapping[str, int]
     """The whole numbers that the host decided."""
     size: tuple[int, ...]
-    """Sorts from the smallest shape to the largest."""
+    """A sort key, from the smallest shape to the largest."""
 
     @property
     def is_refused(self) -> bool:
@@ -49,7 +55,9 @@ class Sample:
 
     @property
     def is_doubtful(self) -> bool:
-        """No kernel runs here, but with the vendor's own tiling helpers one might."""
+        """Whether no kernel runs for this shape, although one might with the vendor's real tiling
+        API.
+        """
         host = self.case.host
         return isinstance(host, HostRefusal | HostFault) and host.approximate
 
@@ -64,10 +72,10 @@ class Samples:
             for axis, symbol in enumerate(family.symbols.values())
             if isinstance(symbol, Size) and symbol.count > 1
         }
-        """By their position in a point."""
+        """The symbols that are sizes, by their position in a point."""
         self.found: dict[Point, Sample] = {}
         self.boundaries: list[Sample] = []
-        """Those beside a change of tiling key, or beside a refusal."""
+        """The shapes next to a change of tiling key, or next to a refusal."""
         self._ruled_out: set[Point] = set()
 
     def add(self, points: Iterable[Point], most: float = math.inf) -> None:
@@ -92,7 +100,7 @@ class Samples:
         return self.found.get(point)
 
     def accepted(self) -> list[Sample]:
-        """Those that the host did not refuse, smallest first."""
+        """Return the shapes that the host did not refuse, smallest first."""
         kept = (sample for sample in self.found.values() if not sample.is_refused)
         return sorted(kept, key=lambda sample: sample.size)
 
@@ -122,7 +130,7 @@ def moved(point: Point, axis: int, value: int) -> Point:
 
 
 def size_of(case: Case) -> int:
-    """The elements of its largest input."""
+    """Return the number of elements of the largest input."""
     return max((math.prod(it.shape) for each in case.inputs for it in tensors_of(each)), default=0)
 
 
@@ -132,7 +140,11 @@ def _bytes_of(case: Case) -> int:
 
 
 def _whole_numbers(value: object, path: str = "") -> Iterator[tuple[str, int]]:
-    """An array usually has one item for each core or tensor, so its first item stands for it."""
+    """Yield the whole numbers in a value.
+
+    Only the first item of an array is used, because an array usually has one item for each core or
+    tensor.
+    """
     if isinstance(value, dict):
         for name, item in value.items():
             yield from _whole_numbers(item, f"{path}.{name}" if path else name)

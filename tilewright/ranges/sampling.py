@@ -14,9 +14,11 @@ from tilewright.ranges.samples import Sample, Samples, moved
 from tilewright.ranges.symbols import Size
 
 _RANDOM, _LINES, _MULTIPLES = 0.3, 0.5, 0.95
-"""The share of the shapes that may be used when each step ends."""
+"""The fraction of all shapes that may have been used at the end of each step."""
 _BOUNDARIES = {1: 0.65, 3: 0.72, 4: 0.8}
-"""The same, by the length of a group's prefix: the key, the cores too, and the empty tails too."""
+"""The same fractions for the boundaries of the tiling key, then also of the cores, and then also of
+empty tails.
+"""
 _DRAWS_PER_SHAPE = 20
 """`where` rejects some draws, and others repeat."""
 
@@ -46,7 +48,10 @@ def sample(samples: Samples, count: int, seed: int) -> None:
 
 
 def _corners(samples: Samples, rng: random.Random, count: int) -> Iterator[Point]:
-    """Each size at its least, at 1 or at its greatest. First all of them together."""
+    """Yield points where each size is its minimum, 1 or its maximum.
+
+    Those where all sizes agree come first.
+    """
     columns = [
         (it.edges[0], it.at_least(1), it.edges[-1]) if isinstance(it, Size) else it.values
         for it in samples.family.symbols.values()
@@ -58,7 +63,10 @@ def _corners(samples: Samples, rng: random.Random, count: int) -> Iterator[Point
 
 
 def _lines(samples: Samples, rng: random.Random) -> Iterator[Point]:
-    """Each size alone through its edges, from the smallest and some other shapes of each key."""
+    """Vary one size at a time through its edge values.
+
+    Start from the smallest shape of each tiling key, and from some others.
+    """
     by_outcome: dict[object, list[Sample]] = defaultdict(list)
     for each in samples.accepted() or samples.found.values():
         if each.size[0]:
@@ -83,11 +91,14 @@ class _Gap(NamedTuple):
 
 
 def _find_boundaries(samples: Samples, depth: int, limit: int) -> None:
-    """Bisect gaps until their ends are neighbours. Each run of the host halves many gaps."""
+    """Bisect gaps until their ends are neighbours.
+
+    Each run of the host bisects many gaps at once.
+    """
     kinds: dict[object, list[_Gap]] = defaultdict(list)
     for gap in sorted(_gaps(samples, depth), key=lambda gap: gap.low.size):
         kinds[gap.axis, gap.low.group[:depth], gap.high.group[:depth]].append(gap)
-    # Many lines cross the same boundary, so each kind of change gets its turn.
+    # Many gaps contain the same boundary, so take one gap of each kind of change in turn.
     waiting = [gap for turn in itertools.zip_longest(*kinds.values()) for gap in turn if gap][::-1]
     while waiting:
         room, gaps = limit - len(samples.found), []
@@ -111,7 +122,9 @@ def _gaps(samples: Samples, depth: int) -> Iterator[_Gap]:
 
 
 def _halved(samples: Samples, gaps: list[_Gap], depth: int, waiting: list[_Gap]) -> list[_Gap]:
-    """Where both halves have a boundary, the upper one goes to the end of the queue."""
+    """Bisect each gap. If both halves have a boundary, the upper half goes to the end of
+    the queue.
+    """
     middles: list[tuple[_Gap, Point]] = []
     for gap in gaps:
         axis, low, high = gap
@@ -132,9 +145,11 @@ def _halved(samples: Samples, gaps: list[_Gap], depth: int, waiting: list[_Gap])
 
 
 def _multiples(samples: Samples, rng: random.Random, count: int) -> Iterator[Point]:
-    """Sizes on and beside a multiple of a number that the host chose, such as a tile's length.
+    """Yield sizes at and next to a multiple of a number that the host chose, such as a tile's
+    length.
 
-    A kernel often computes its tails itself, so the host's decision does not show these edges.
+    A kernel often computes its tail blocks itself, so the host's decision does not show these
+    edges.
     """
     decided = [each for each in samples.accepted() if each.fields]
     for _ in range(count if decided and samples.sizes else 0):

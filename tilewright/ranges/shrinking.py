@@ -20,7 +20,10 @@ def smallest_failing(
     verdicts: Mapping[Sample, bool],
     fails: Callable[[Sample], bool],
 ) -> Sample:
-    """`verdicts` says which of the evaluated shapes fail. `fails` evaluates another."""
+    """Return the smallest failing shape that is found.
+
+    `verdicts` says which evaluated shapes fail, and `fails` evaluates another shape.
+    """
     least = min((each for each, failed in verdicts.items() if failed), key=lambda each: each.size)
     least = _among_samples(least, traits, dict(verdicts), fails)
     for axis, size in samples.sizes.items():
@@ -35,7 +38,7 @@ def smallest_failing(
 
 
 def _folded(samples: Samples, start: Sample, fails: Callable[[Sample], bool]) -> Sample:
-    """Where only the product of two sizes matters, move all of it into one of them."""
+    """If only the product of two sizes matters, move the whole product into one of them."""
     for (axis, size), (other, wider) in itertools.combinations(samples.sizes.items(), 2):
         one = size.at_least(1)
         if 0 < one < start.point[axis]:
@@ -46,7 +49,9 @@ def _folded(samples: Samples, start: Sample, fails: Callable[[Sample], bool]) ->
 
 
 def _with_fewer_tiles(samples: Samples, least: Sample, fails: Callable[[Sample], bool]) -> Sample:
-    """Keep a size's remainder by a number that the host chose, and with it the kernel's tail."""
+    """Reduce a size but keep its remainder modulo a number that the host chose, so that the tail
+    block stays the same.
+    """
     for axis, size in samples.sizes.items():
         units = {unit for unit in least.fields.values() if 1 < unit < least.point[axis]}
         for unit in sorted(units, reverse=True)[:_MAX_UNITS_TRIED]:
@@ -56,7 +61,10 @@ def _with_fewer_tiles(samples: Samples, least: Sample, fails: Callable[[Sample],
 
 
 def _bisected(samples: Samples, least: Sample, fails: Callable[[Sample], bool]) -> Sample:
-    """Subtracting falling powers of two is a bisection that keeps the alignment of a size."""
+    """Reduce each size by decreasing powers of two.
+
+    This is a bisection that keeps the alignment of the size.
+    """
     for axis, size in samples.sizes.items():
         for power in reversed(range((least.point[axis] - size.edges[0]).bit_length())):
             least = _lower(samples, least, axis, size.at_most(least.point[axis] - 2**power), fails)
@@ -69,9 +77,10 @@ def _among_samples(
     verdicts: dict[Sample, bool],
     fails: Callable[[Sample], bool],
 ) -> Sample:
-    """Try smaller shapes with a trait that every failing shape has, and no passing one has.
+    """Try smaller shapes with a trait that every failing shape has, and no passing shape has.
 
-    This finds a fault that needs two sizes to agree, which lowering one size would lose.
+    This finds a fault that needs a relation between two sizes, which reducing only one size would
+    break.
     """
     outcome = least.group.outcome
     alike = {each: bits for each, bits in traits.items() if each.group.outcome == outcome}
@@ -86,7 +95,8 @@ def _among_samples(
         }
         if not likeness:
             break
-        # The likeliest shape rules out many traits, and the smallest one gains the most.
+        # The most likely shape excludes many traits, and the smallest shape gives the largest
+        # reduction.
         first = next(iter(likeness)) if attempt % 2 else max(likeness, key=likeness.__getitem__)
         verdicts[first] = fails(first)
         least = first if verdicts[first] else least

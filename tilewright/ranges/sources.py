@@ -12,7 +12,10 @@ def operator_search(run_host: bool) -> OperatorSearch:
 
 
 def _sources(folder: Path, ranges: SourceFile | None) -> list[SourceFile]:
-    """An include folder that is missing is reported by the build, with its line."""
+    """Read the sources.
+
+    A missing include folder is skipped here, because the build reports it with its line.
+    """
     from tilewright.inspection import read_operator
     from tilewright.ranges.file import RangesFile
 

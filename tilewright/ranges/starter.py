@@ -31,11 +31,11 @@ _PLACEHOLDERS: dict[str, AttrValue] = {
 class Starter(NamedTuple):
     text: str
     doubts: tuple[str, ...]
-    """What its author must correct. The text has these as comments."""
+    """What the user must correct. The text of the file has these as comments."""
 
 
 def starter_file(host: HostProgram, build: dict[str, Any]) -> Starter:
-    """`build` has the keys with which the host was built."""
+    """Write the text of a first ranges file. `build` has the keys with which the host was built."""
     definition = host.definition
     if definition is None:
         raise InputError("op_host", "has no OpDef to start from; write the ranges file by hand")
@@ -66,7 +66,7 @@ def _attr(attr: Attribute) -> AttrValue:
 
 
 def _type_families(definition: OpDef) -> list[list[int]]:
-    """Combinations that differ in one type, `T`, share an entry."""
+    """Group the combinations of types. Those that differ in only one type, `T`, share an entry."""
     parameters = (*definition.inputs, *definition.outputs)
     distinct = {
         tuple((each.dtypes[index], each.formats[index]) for each in definition.inputs): index

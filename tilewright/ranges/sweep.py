@@ -17,16 +17,19 @@ from tilewright.ranges.symbols import Choice
 from tilewright.ranges.traits import traits_of
 
 Progress = Callable[[Sequence[Sample]], Iterable[Sample]]
-"""Like `iter`. The command passes one that shows a bar."""
+"""A function like `iter`. The command passes one that shows a progress bar."""
 
 _SEARCHES_PER_EVALUATION = 2
 
 _Fault = tuple[Cause, str]
-"""With its severity."""
+"""A cause with its severity."""
 
 
 class Sweep:
-    """`evaluate` gives only the findings that the run wants."""
+    """The check of one family on one chip.
+
+    `evaluate` returns only the findings that are selected.
+    """
 
     def __init__(
         self,
@@ -37,10 +40,10 @@ class Sweep:
     ) -> None:
         self._samples, self._evaluate = samples, evaluate
         self.sampled = list(samples.found.values())
-        """Without the shapes that are tried later, to find the smallest."""
+        """It does not include the shapes that are tried later to find the smallest failing one."""
         self.reports: dict[Sample, CaseReport] = {}
         self.smallest: dict[Cause, Sample] = {}
-        """For each fault whose search ended within the budget."""
+        """The smallest shape of each fault whose search ended within the budget."""
         accepted = samples.accepted()
         self._traits = traits_of(samples, accepted) if accepted else {}
         for each in progress(choose(samples, self._traits, budget)):
@@ -68,7 +71,7 @@ class Sweep:
                     yield f"{name}={value}", commonest_refusal(each.case for each in with_it)
 
     def _faults(self) -> list[_Fault]:
-        """Errors first, so that they get the budget."""
+        """Return the faults with errors first, so that the budget is spent on them first."""
         found = (f for report in self.reports.values() for f in report.findings)
         faults = dict.fromkeys(map(_fault_of, filter(has_a_beginning, found)))
         return sorted(faults, key=lambda fault: fault[1] != "error")

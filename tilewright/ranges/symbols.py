@@ -48,7 +48,7 @@ class Size:
 
     @cached_property
     def edges(self) -> tuple[int, ...]:
-        """The ends of each range, 0, 1, and the values on and beside its alignment edges."""
+        """The ends of each range, 0, 1, and the values at and next to alignment boundaries."""
         samples = (sample_range(part[0], part[-1], part.step) for part in self.parts)
         small = (self.at_least(value) for value in (0, 1, 2, 3))
         return tuple(sorted({value for each in (*samples, small) for value in each}))
@@ -70,7 +70,7 @@ class Size:
         return middle if middle > low else None
 
     def draw(self, rng: random.Random) -> int:
-        """Each order of magnitude is as likely as any other."""
+        """Draw a random member. All orders of magnitude are equally likely."""
         kind = rng.random()
         if kind < _EDGE_SHARE:
             return rng.choice(self.edges)
@@ -86,7 +86,9 @@ Symbol = Choice | Size
 
 
 def read_symbol(field: str, given: Any) -> Symbol:
-    """From a value, a range, a list of either, or a list of lists for an attribute."""
+    """Read a symbol from a value, a range, a list of either, or a list of lists for an
+    attribute.
+    """
     items = given if isinstance(given, list) else [given]
     if items and all(isinstance(item, list) for item in items):
         return Choice(tuple(dict.fromkeys(_frozen(field, item) for item in items)))

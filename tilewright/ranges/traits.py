@@ -1,4 +1,6 @@
-"""What tells shapes of one group apart: how their numbers align, and divide one another."""
+"""Traits distinguish the shapes of one group: how their numbers are aligned, and which of them
+divide others.
+"""
 
 from __future__ import annotations
 
@@ -60,8 +62,10 @@ def _alignments(columns: list[Column]) -> Iterator[NDArray[np.bool_]]:
 
 
 def _remainders(sizes: list[Column], fields: list[Column]) -> Iterator[NDArray[np.bool_]]:
-    """The tails that a kernel may compute. What it splits may be a product, such as a core's rows
-    times their length."""
+    """Yield the remainders from which a kernel may compute tail blocks.
+
+    The dividend may be a product, such as a core's rows times their length.
+    """
     own = [each for each in fields if not any(np.array_equal(each, size) for size in sizes)]
     parts = own[:_MAX_PAIRED_FIELDS]
     products = [size * part for size, part in itertools.product(sizes[1:], parts) if np.ptp(part)]

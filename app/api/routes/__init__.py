@@ -1,1 +1,4 @@
-"""One module per group of routes. Each has a `router`, which the service finds by itself."""
+"""One module for each group of routes.
+
+Each has a `router`, which the service finds automatically.
+"""

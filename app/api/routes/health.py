@@ -17,5 +17,8 @@ class Health(Model):
 
 @router.get("/healthz")
 async def health() -> Health:
-    """Answered at once, however busy the workers are. It needs no token."""
+    """Check that the service is running.
+
+    It replies even if all workers are busy, and needs no token.
+    """
     return Health(status="ok")

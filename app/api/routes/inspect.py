@@ -11,5 +11,8 @@ router = APIRouter(prefix="/v1", tags=["lint"])
 
 @router.post("/inspect", response_model=Inspection)
 async def inspect(request: InspectRequest, service: CurrentService) -> Response:
-    """What the kernel does in each case. Nothing is compiled or run. Findings have status 200."""
+    """Evaluate the kernel for each case.
+
+    Nothing is compiled or run. The status is 200 even if there are findings.
+    """
     return await service.answer(answer_inspect, request)

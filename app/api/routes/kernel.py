@@ -13,5 +13,7 @@ router = APIRouter(prefix="/v1", tags=["kernels"])
 
 @router.post("/kernel", response_model=KernelProject)
 async def kernel(request: KernelRequest, service: CurrentService) -> Response:
-    """The Ascend C kernel that the model priced, with a host program, CMake file and checks."""
+    """Generate the Ascend C kernel for a tiling, with a host program, a CMake file and test
+    scripts.
+    """
     return await service.answer(answer_kernel, request)

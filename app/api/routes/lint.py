@@ -11,5 +11,8 @@ router = APIRouter(prefix="/v1", tags=["lint"])
 
 @router.post("/lint", response_model=LintReport)
 async def lint(request: LintRequest, service: CurrentService) -> Response:
-    """Find what will not run, gives wrong data or is slow. The status is 200 whatever is found."""
+    """Find code that will not run, gives wrong data or is slow.
+
+    The status is 200 even if there are findings.
+    """
     return await service.answer(answer_lint, request)

@@ -19,23 +19,25 @@ router = APIRouter(prefix="/v1", tags=["tilings"])
 
 @router.post("/recommend", response_model=Recommendation)
 async def recommend(request: RecommendRequest, service: CurrentService) -> Response:
-    """The best tiling for a workload, with its copies, runners-up and the rule of thumb."""
+    """Find the best tiling for a workload, with its copies, some alternatives and the rule of
+    thumb.
+    """
     return await service.answer(answer_recommend, request)
 
 
 @router.post("/recommend/batch", response_model=BatchReply)
 async def recommend_batch(request: BatchRequest, service: CurrentService) -> Response:
-    """A recommendation for each item. An item that is refused loses no other."""
+    """Recommend a tiling for each item. If one item is refused, the others are still answered."""
     return await service.answer_batch(request.items)
 
 
 @router.post("/estimate", response_model=Estimate)
 async def estimate(request: EstimateRequest, service: CurrentService) -> Response:
-    """The predicted time of one tiling, what each effect costs, and its memory."""
+    """Predict the time of one tiling, what each effect costs, and its use of memory."""
     return await service.answer(answer_estimate, request)
 
 
 @router.get("/chips", response_model=ChipList)
 async def chips(service: CurrentService) -> Response:
-    """Every chip that this service knows, with the source of each constant."""
+    """List the chips that this service knows, with the source of each constant."""
     return Response(service.chip_list, media_type="application/json")

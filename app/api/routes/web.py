@@ -23,7 +23,7 @@ _HEADERS = {
         "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
-    # Ask again each time, so that an upgrade never mixes old modules with new.
+    # The browser must check each time, so that an upgrade never mixes old and new modules.
     "Cache-Control": "no-cache",
 }
 

@@ -1,4 +1,4 @@
-"""One module per command. Each has a function of its own name, which `main` finds by itself.
+"""One module for each command, with a function of the same name that `main` finds automatically.
 
-These modules are all imported for `--help`, so they import what is heavy inside that function.
+All of these modules are imported for `--help`, so they import slow modules inside that function.
 """

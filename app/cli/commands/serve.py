@@ -92,7 +92,7 @@ def serve(
 
 
 def _origin(text: str) -> str:
-    """As a browser sends it; anything else would silently never match."""
+    """Return the origin in the form that a browser sends. Any other form would never match."""
     origin = text.lower().removesuffix("/")
     if not re.fullmatch(r"\*|[a-z][\w+.-]*://[^/]+", origin):
         raise UsageError(

@@ -66,7 +66,7 @@ def _params(fields: list[str]) -> dict[str, Any]:
 
 
 def _value(text: str) -> Any:
-    """JSON, a list with no brackets, a number in another base, or else a word such as Compact."""
+    """Parse JSON, a list with no brackets, a number in another base, or a word such as Compact."""
     for candidate in (text, text.lower(), f"[{text.strip('(){}')}]"):
         try:
             return json.loads(candidate)

@@ -1,4 +1,4 @@
-"""A user's names go into C++, CMake and Python as they are, so only plain ones are taken."""
+"""The user's names go unchanged into C++, CMake and Python, so only simple names are accepted."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ _NAMESPACES = frozenset(["at", "c10", "ge", "gert", "ops", "optiling", "std", "t
 
 
 def operator_name(given: object) -> str:
-    """In snake_case. The vendor's tools derive it from the operator's type, and the reverse."""
+    """Return the name in snake_case.
+
+    The vendor's tools convert between this name and the operator's type.
+    """
     text = str(given).strip()
     name = text
     if re.fullmatch(r"([A-Z][a-z0-9]+)+", text):
@@ -47,7 +50,10 @@ def operator_name(given: object) -> str:
 
 
 def check_operand_names(names: Iterable[str], sizes: Collection[str]) -> None:
-    """Of tensors and attributes. The generated code's own names are in camelCase, or reserved."""
+    """Check the names of tensors and attributes.
+
+    The generated code's own names are in camelCase, or are reserved.
+    """
     seen: dict[str, str] = {}
     for name in names:
         if not _OPERAND.fullmatch(name):

@@ -22,15 +22,18 @@ class TilingKey(NamedTuple):
     number: int
     meaning: str
     statements: Lines
-    """For the kernel's entry. It has `pipe`, `tilingData`, `workspace` and the tensors."""
+    """The statements of the kernel's entry.
+
+    They can use `pipe`, `tilingData`, `workspace` and the tensors.
+    """
     task_type: str = ""
-    """If it differs from the operator's."""
+    """The task type of this key, if it differs from the operator's."""
 
 
 class Implementation(NamedTuple):
     signature: Signature
     fields: tuple[TilingField, ...]
-    """Of TilingData, but for the attributes."""
+    """The fields of TilingData, except for the attributes."""
     keys: tuple[TilingKey, ...]
     host_code: str
     """It defines `bool ChooseTiling(const Problem&, const Platform&, TilingData&, Launch&)`."""
@@ -39,6 +42,6 @@ class Implementation(NamedTuple):
     task_type: str = "KERNEL_TYPE_AIV_ONLY"
     host_includes: tuple[str, ...] = ()
     tiling_includes: tuple[str, ...] = ()
-    """For the header of TilingData."""
+    """The includes of the header that defines TilingData."""
     notes: tuple[str, ...] = ()
     """Sentences for the README's section on tiling."""

@@ -146,7 +146,10 @@ def _row_inputs(signature: Signature) -> list[Port]:
 
 
 def _usual(tested: Sequence[Sizes]) -> int:
-    """The position of the smallest shape with no size of 0 or 1, which PyTorch treats apart."""
+    """Return the index of the smallest shape with no size of 0 or 1.
+
+    PyTorch treats those sizes specially.
+    """
 
     def rank(position: int) -> tuple[int, int]:
         return -min([2, *tested[position]]), math.prod(tested[position])

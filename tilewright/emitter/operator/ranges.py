@@ -1,4 +1,4 @@
-"""The shapes and the types that an operator takes."""
+"""The shapes and the types that an operator accepts."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class OperatorRanges(RangedWorkload):
         return read_workload(self.fields([*sizes]) | ({} if dtype is None else {"dtype": dtype}))
 
     def expression(self, number: int) -> Size:
-        """A length of the sample's, in terms of `symbols`."""
+        """Express a length of the sample in terms of `symbols`."""
         factor = Fraction(number)
         product: Size = 1
         for prime, length, symbol in zip(self.primes, self.sample, self.symbols, strict=True):
@@ -75,13 +75,13 @@ class OperatorRanges(RangedWorkload):
         )
 
     def _name(self, name: str) -> str:
-        """`rows` and `cols` where they say more than the axis's number."""
+        """Use the names `rows` and `cols` where they are clearer than the number of the axis."""
         if name == self._last_axis():
             return "length" if name == "dim0" else "cols"
         return "rows" if (name, self._last_axis()) == ("dim0", "dim1") else name
 
     def _even_if_needed(self, position: int) -> range:
-        """An axis that is halved, or that holds pairs, has only the even sizes of its range."""
+        """Keep only the even sizes for an axis that is split into halves or into pairs."""
         values = self.sizes[position].values
         try:
             self.at(with_axis(self.sample, position, self.primes[position]))

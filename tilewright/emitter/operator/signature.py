@@ -35,9 +35,9 @@ class DynamicSize(NamedTuple):
     values: range
     input: int
     axis: int
-    """With `input`, where the host reads it."""
+    """The host reads the size from this axis of `input`."""
     may_be_zero: bool
-    """Every output is then empty."""
+    """Whether the size may be 0. Every output is then empty."""
 
 
 class Signature(NamedTuple):
@@ -65,7 +65,7 @@ class Signature(NamedTuple):
 
     @property
     def template_argument(self) -> str:
-        """The vendor's build defines this macro. A bool is moved as a byte."""
+        """The macro that the vendor's build defines for the type. A bool is copied as a byte."""
         if moved_dtype(self.dtypes[0]) != self.dtypes[0]:
             return c_type(self.dtypes[0])
         return f"DTYPE_{self.inputs[self.typed_input].name.upper()}"
@@ -75,7 +75,10 @@ class Signature(NamedTuple):
 
     @property
     def arguments(self) -> list[tuple[str, Port]]:
-        """The kernel's tensors, in order. An output that is an input too is NAMERef."""
+        """Return the kernel's tensors, in order.
+
+        An output that is also an input is named NAMERef.
+        """
         outputs = [(each.name + "Ref" * each.is_in_place, each) for each in self.outputs]
         return [*((each.name, each) for each in self.inputs), *outputs]
 

@@ -1,4 +1,4 @@
-"""The rules, one to a file."""
+"""The rules. Each has its own file."""
 
 from tilewright.linter.rules import (
     address_conflict,

@@ -6,7 +6,7 @@ share data and all read it in the same order, they wait for each other at every 
 core at a different place, and continue from the beginning when it reaches the end: core `c` of `n`
 takes block `(t / n) * n + (t + c) % n` at step `t`.
 
-The vendor's runs gain from 2% to 49% by this, and those on a 950 disagree with each other. So if
+In the vendor's runs this saves 2% to 49%, and the runs on a 950 disagree with each other. So if
 every core reads all the data, even a small predicted gain gets a note. For a matmul, the model
 predicts less than half of the gain that the vendor measured. So a matmul gets a note if it saves
 half as much as a warning needs.

@@ -32,7 +32,7 @@ from tilewright.reader import Doubt, Launch, Reach, Read
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     if launch.is_spare:
-        return  # The entry passed it by, perhaps because of the chip.
+        return  # The entry does not reach it, perhaps because it is for another chip.
     severity: Severity = "warning" if launch.is_template_fragment else "error"
     for copy, _, message in broken_limits(launch, "api-unsupported"):
         yield Problem(copy.position, _doubt(launch, copy.doubt), message, severity=severity)
@@ -42,7 +42,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 
 
 def _calls_lacking(launch: Launch) -> Iterator[tuple[Read, str]]:
-    """Whatever their arguments are."""
+    """Yield the calls that the chip does not have, whatever their arguments are."""
     for call in (call for run in launch.runs for call in run.computes):
         if call.api.needs and not launch.chip.has(call.api.needs):
             yield call, call.api.name
@@ -51,7 +51,7 @@ def _calls_lacking(launch: Launch) -> Iterator[tuple[Read, str]]:
 
 
 def _doubt(launch: Launch, doubt: Doubt) -> Doubt:
-    """A branch that we cannot decide may be the one for another chip."""
+    """Weaken the finding in an undecided branch, because that branch may be for another chip."""
     is_branch = doubt.reach == Reach.BRANCH and (doubt.names or launch.is_entry)
     return doubt._replace(reach=Reach.GUESS) if is_branch else doubt
 

@@ -64,7 +64,9 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 
 
 def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:
-    """From a block stride, or from two sources that keep meeting."""
+    """Find a conflict that is caused by a block stride, or by two sources in the same
+    bank groups.
+    """
     first = calls[0]
     strided = [each for each in first.operands if each.block_stride and each.block_stride % 2 == 0]
     if not strided and len(first.operands) < 3:
@@ -95,7 +97,10 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
 
 
 def _placements(priced: Priced) -> Iterator[Change]:
-    """Move the buffers apart. A full UB has no room for that, so try a smaller tile too."""
+    """Move the buffers to other banks.
+
+    If UB is full there is no room for that, so also try a smaller tile.
+    """
     now = priced.tiling
     if now.nz_c0_stride:
         yield {"nz_c0_stride": now.nz_c0_stride + 1, "ub_offsets": None}

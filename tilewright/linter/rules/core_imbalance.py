@@ -40,11 +40,11 @@ if TYPE_CHECKING:
     from tilewright.linter.tilings.issue import Issue
 
 _UNEVEN = 1.05
-"""The busiest core's share, over an even one, from which other tiles are tried."""
+"""Other tiles are tried if the busiest core has this many times the average work."""
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    """When the busiest core moves far more than an even share, by more than one of its tiles."""
+    """Report a core that moves much more than the average, and at least one tile more."""
     if launch.cores != len(launch.runs) or not all(run.exact for run in launch.runs):
         return
     busiest = patterns.busiest(launch)
@@ -65,7 +65,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 def check_tiling(priced: Priced) -> Iterator[Issue]:
     nest = priced.program.nest
     if nest.shared:
-        # Every core reads everything, so fewer cores would be another job.
+        # Every core reads everything, so with fewer cores it would be a different workload.
         return
     most = priced.chip_cores
     changes = list(_core_counts(priced, most))
@@ -99,7 +99,10 @@ def _core_counts(priced: Priced, most: int) -> Iterator[Change]:
 
 
 def _even_tiles(priced: Priced, cores: int) -> Iterator[Change]:
-    """Shorten one axis of the tile, so that the tiles fill their last wave or several more."""
+    """Shorten one axis of the tile, so that every core has a tile in the last round.
+
+    This may add rounds.
+    """
     nest = priced.program.nest
     tile = list(map(int, nest.tile))
     for axis in nest.kept:
@@ -114,7 +117,7 @@ def _even_tiles(priced: Priced, cores: int) -> Iterator[Change]:
 
 
 def _even_work_items(priced: Priced, cores: int) -> Iterator[Change]:
-    """Each grid of rows and columns that gives every core one work item."""
+    """Yield each grid of rows and columns that gives every core one work item."""
     _, m, n, k = priced.program.nest.view
     for rows in (rows for rows in range(1, cores + 1) if cores % rows == 0):
         parts = ((m, rows), (n, cores // rows))

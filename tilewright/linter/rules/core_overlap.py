@@ -1,7 +1,7 @@
 """Two cores write the same bytes of GM, with no barrier between them.
 
 ## Why
-Cores run in no fixed order, so the bytes may end up with either value. Atomic writes are not
+Cores run in no fixed order, so the bytes may finally have either value. Atomic writes are not
 reported. Neither is a last piece that starts earlier so that it ends with the tensor.
 
 The finding is only a warning if the result is known to be right. That is so if every core does the

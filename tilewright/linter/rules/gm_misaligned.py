@@ -57,9 +57,12 @@ if TYPE_CHECKING:
     from tilewright.linter.tilings.issue import Issue
 
 _LEAST_SHARE = 0.25
-"""Of a site's bytes. Below this it is only a tail that is misaligned."""
+"""The fraction of a call site's bytes that must be unaligned.
+
+Less than this is only a tail block.
+"""
 _ROW_WORDS = ("Reduce", "Norm", "SoftMax")
-"""In the names of calls that work on whole rows."""
+"""Words in the names of calls that work on whole rows."""
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -89,7 +92,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 
 
 def _is_flat(launch: Launch) -> bool:
-    """Whether all tensors are cut at the same elements, with no regard to rows."""
+    """Whether all tensors are split at the same elements, as flat arrays without rows."""
     if any(word in call.api.name for call in launch.vectors for word in _ROW_WORDS):
         return False
     cuts: dict[tuple[str, str | None], set[int]] = {}
@@ -104,7 +107,7 @@ def _is_flat(launch: Launch) -> bool:
 
 
 def _is_due_to_tile(copies: list[ReadCopy], line: int) -> bool:
-    """The rows start on the grid, and the tiles cut them off it."""
+    """Whether the rows are aligned to cache lines, and only the tiles are not."""
     pitches = {step for copy in copies for _, step in gaps_of(copy)}
     starts_on_grid = any(
         copy.gm.address is not None and copy.gm.address % line == 0 for copy in copies
@@ -136,7 +139,9 @@ def _off_grid(copies: list[ReadCopy], line: int) -> Problem | None:
 
 
 def _steps(copy: ReadCopy, line: int) -> list[int]:
-    """The steps between its bursts, and those of its loops, that leave the grid."""
+    """Return the steps between bursts and between loop iterations that are not multiples of a cache
+    line.
+    """
     return [step for _, step in (*gaps_of(copy), *copy.gm_repeats) if step % line]
 
 
@@ -160,7 +165,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
 
 
 def _aligned_tiles(priced: Priced) -> Iterator[Change]:
-    """Round one axis to whole lines, or run on past the ends of rows that are off the grid."""
+    """Round one axis to whole cache lines, or merge unaligned rows into one axis."""
     key, line = priced.tile_key, priced.line_elements
     tile = list(priced.tiling.single_core or priced.tiling.tile or ())
     for axis in reversed(range(len(tile))):

@@ -1,4 +1,4 @@
-"""Inputs that are read once pass through L2, and push the output out of it.
+"""Inputs that are read once pass through L2, and evict the output from it.
 
 ## Why
 If you call `SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE)` on such inputs, the output can stay in

@@ -1,4 +1,4 @@
-"""Data is read again after L2 has already dropped it.
+"""Data is read again after L2 has already evicted it.
 
 ## Why
 If a kernel repeatedly reads more data than L2 holds, it gets almost no hits. Each line is evicted

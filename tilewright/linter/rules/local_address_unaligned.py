@@ -67,7 +67,10 @@ def _misaligned(
 
 
 def _past_boundary(place: Place, grain: int) -> int:
-    """Also where the offset is unknown, if its unknown part moves it by multiples of `grain`."""
+    """Return the distance from the previous boundary.
+
+    This also works for an unknown offset, if its unknown part is a multiple of `grain`.
+    """
     if (address := place.address) is not None:
         return address % grain
     size = place.element_bytes

@@ -1,4 +1,4 @@
-"""Two calls touch the same bytes, one of them writes, and nothing makes the second wait.
+"""Two calls access the same bytes, one of them writes, and nothing makes the second wait.
 
 ## Why
 The pipes of a core run in parallel, and so do the cores. If there is no queue, flag or barrier

@@ -1,4 +1,4 @@
-"""The buffers reach into the part of UB or L1 that the vendor's libraries reserve.
+"""The buffers use the part of UB or L1 that the vendor's libraries reserve.
 
 ## Why
 By default, the top of UB is reserved for the temporary data of library calls. A kernel that uses

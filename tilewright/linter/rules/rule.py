@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Rule:
-    """`doc` is Markdown: a summary line, then `## Why`, `## Bad`, `## Good`, `## Vendor's page`.
+    """One lint rule.
 
-    `check_source` reads the program of one kernel launch, and `check_case` one call of an operator.
-    `check_tiling` prices changes to a tiling that runs; the limits of a tiling are the model's own,
-    and carry their rule's name.
+    `doc` is Markdown: a summary line, then `## Why`, `## Bad`, `## Good`, `## Vendor's page`.
+
+    `check_source` checks the program of one kernel launch, and `check_case` checks one call of an
+    operator. `check_tiling` predicts the time of changes to a legal tiling. The limits of a tiling
+    are checked by the cost model, which gives each the name of its rule.
     """
 
     name: str

@@ -49,7 +49,9 @@ if TYPE_CHECKING:
     from tilewright.linter.tilings.issue import Issue
 
 _WORTH_NEW_FLAGS_US = 1.0
-"""Without a queue, two buffers need every flag written again."""
+"""The least saving for a kernel without a queue, in which every flag must be rewritten for two
+buffers.
+"""
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -75,7 +77,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         kernel, own = savings.priced(launch), [item for item in items if item.buffer in single]
         if all(item.count_origin for item in own):
             saving_us = kernel.saving_us(two_buffers_at={item.position for item in own})
-        else:  # A TBuf has no count to raise, so the overlap is taken as ideal.
+        else:  # A TBuf has no number of buffers to increase, so assume ideal overlap.
             saving_us = kernel.saving_us(ideal=["overlap"])
             if saving_us < _WORTH_NEW_FLAGS_US:
                 problems = [each._replace(severity="note") for each in problems]
@@ -90,7 +92,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
 
 
 def _doubled(priced: Priced) -> Iterator[Change]:
-    """A second buffer, of the same size if that fits."""
+    """Add a second buffer, of the same size if that fits."""
     now = priced.tiling
     if now.step_k and now.l1_depth:
         if any(step == depth for step, depth in zip(now.step_k, now.l1_depth, strict=True)):

@@ -69,7 +69,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
             factor, joins_bursts=first.footprint.bursts == 1
         )
     if problems:
-        # Where most bytes move in large copies, the tiles are large already.
+        # If most bytes are moved in large copies, the tiles are already large.
         is_most = small_bytes * 2 > patterns.moved_bytes(patterns.busiest(launch))
         growth = min(factors) if is_most else 1
         saving_us = savings.priced(launch).saving_us(streams=changes, tile_growth=growth)
@@ -80,7 +80,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
     streams = [s for s in priced.streams if s.operand != "bias"]
     busiest = max(streams, key=lambda stream: stream.bursts)
     copy_bytes, run_bytes = (busiest.moved_bytes / n for n in (busiest.calls, busiest.runs))
-    # These are means, which edge tiles pull a little below the size of a full one.
+    # These are means. Tail blocks make them a little smaller than a full tile.
     if min(copy_bytes / ADVISED_BYTES, run_bytes / _ADVISED_RUN_BYTES) > 0.9:
         return
     key, larger = ("step_k", _larger_loads) if priced.tiling.base else ("tile", _larger_tiles)
@@ -94,7 +94,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
 
 
 def _larger_tiles(priced: Priced) -> Iterator[Change]:
-    """Double the last axis that can grow, or the shortest; or trade rows for longer ones."""
+    """Double the last axis that can grow, or the shortest axis, or use fewer but longer rows."""
     view, start = priced.program.nest.view, list(priced.tiling.tile or ())
     for last_first in (True, False):
         tile = list(start)
@@ -116,7 +116,10 @@ def _larger_blocks(priced: Priced) -> Iterator[Change]:
 
 
 def _larger_loads(priced: Priced) -> Iterator[Change]:
-    """More of k in each load, then a larger base block, with as many buffers in L1 as now."""
+    """Load more of k at a time, and then try a larger base block.
+
+    The number of buffers in L1 stays the same.
+    """
     now = priced.tiling
     (m, n, k), steps, depths = now.base or (), now.step_k or (), now.l1_depth or ()
     for base in ([m, n, k], [m, 2 * n, k], [2 * m, 2 * n, k], [2 * m, 4 * n, k]):

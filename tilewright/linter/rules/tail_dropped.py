@@ -62,7 +62,10 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 
 
 def check_case(run: CaseRun) -> Iterator[Problem]:
-    """By the count of bytes alone: an output with no store, or a launch too large to follow."""
+    """Compare only the numbers of bytes.
+
+    This covers an output with no store, and a launch that is too large to evaluate in full.
+    """
     if not run.binding or run.matches_no_key:
         return
     written = run.written_bytes
@@ -82,7 +85,10 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
 
 
 def _never_written(run: CaseRun, name: str, size: int) -> Iterator[Problem]:
-    """A kernel that writes something else may work in place, or leave out an optional output."""
+    """Report an output with no store.
+
+    If the kernel writes other tensors, it may work in place or skip an optional output.
+    """
     arguments = run.binding.arguments if run.binding else {}
     others = [arguments[n] for n, count in run.written_bytes.items() if count and n in arguments]
     if any(not (each.is_output or each.library_bytes) for each in others):

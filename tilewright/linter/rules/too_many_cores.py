@@ -36,7 +36,10 @@ from tilewright.reader import Launch, ReadSync
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    """Without a barrier, further blocks only wait for a free core."""
+    """Only a kernel with SyncAll is reported.
+
+    Without it, extra blocks just wait for a free core.
+    """
     chip, cores = launch.chip, launch.cores or 0
     most = cores_of(chip, on_cube=launch.kind == "cube")
     for call in launch.runs[0].calls if cores > most else ():

@@ -65,7 +65,9 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 
 
 def _place_of(use: CutUse) -> Position:
-    """In the user's source, even where the use is inside `min`."""
+    """Return the position in the user's source, even if the use is inside a built-in function such
+    as `min`.
+    """
     places = (use.span, *(place for _, place in reversed(use.doubt.calls)))
     return next((place for place in places if place.path != PRELUDE), use.span)
 

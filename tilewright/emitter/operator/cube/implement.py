@@ -28,7 +28,10 @@ _KEYS = {
         "The cores start at different places along k, so that fewer cores read the same address.",
     ),
 }
-"""By whether the cores are staggered, which the Matmul API must know when it is compiled."""
+"""The tiling keys, by whether the cores are staggered.
+
+The Matmul API must know this at compile time.
+"""
 _FIELDS = (
     TilingField(
         "AscendC::tiling::TCubeTiling",
@@ -54,7 +57,8 @@ def implement_on_cube_cores(
     plans = fitted_plans(chip, matmul_at, sizes, fixed)
     cores, bypass = fixed.cores or chip.cube_cores, bool(fixed.l2_bypass)
     program = lower(chip, largest, plans[-1][1].tiling(largest, cores, l2_bypass=bypass))
-    kernel_program(chip, largest, program)  # It refuses what the Matmul API cannot take.
+    # This raises an error if the Matmul API does not support the tiling.
+    kernel_program(chip, largest, program)
 
     ports = dict(signature.arguments)
     elements = {own: signature.element_type(port) for own, port in ports.items()}

@@ -25,9 +25,12 @@ _MOST_PLANS = 12
 _LOSS_UNIT = 0.001
 """Losses are counted in whole units, so that equal plans tie exactly."""
 _WORTH_A_PLAN = 2
-"""What one more plan must take off the mean loss, in those units."""
+"""Another plan is added only if it reduces the mean loss by this many units."""
 _PRICED_SIZES = 64
-"""Values of m at which every plan is priced. They are evenly spread on a log scale."""
+"""The number of values of m at which the time of every plan is predicted.
+
+They are evenly spaced on a log scale.
+"""
 _PRICED_PER_SEARCH = 3
 _WEIGHT_OF_SQUARE = 4
 
@@ -35,7 +38,7 @@ _WEIGHT_OF_SQUARE = 4
 class Plan(NamedTuple):
     single_n: int
     most_down: int
-    """The most work items along m that run at the same time."""
+    """The largest number of work items along m that run at the same time."""
     waves: int
     row_step: int
     base: Axes
@@ -71,7 +74,7 @@ def row_granule(matmul: Matmul) -> int:
 def fitted_plans(
     chip: Chip, matmul_at: Callable[[int], Matmul], sizes: range, fixed: Tiling
 ) -> list[tuple[int, Plan]]:
-    """Each plan with the largest m that it serves, in order."""
+    """Return the plans in order, each with the largest m for which it is used."""
     matmuls = list(map(matmul_at, _priced_sizes(sizes)))
     cores, bypass = fixed.cores or chip.cube_cores, bool(fixed.l2_bypass)
     pinned = fixed.model_copy(update={"l2_bypass": bypass, "split_k": False})
@@ -82,7 +85,8 @@ def fitted_plans(
             for plan in _plans_like(matmul, plainest_best(searched(chip, matmul, pinned)), cores)
         )
     )
-    plans.sort(key=lambda plan: (plan.waves, plan.row_step))  # The plainest wins a tie.
+    # If plans are equally fast, the simplest is chosen.
+    plans.sort(key=lambda plan: (plan.waves, plan.row_step))
     times = np.array(
         [
             times_us(chip, matmul, [each.tiling(matmul, cores, l2_bypass=bypass) for each in plans])
@@ -95,7 +99,10 @@ def fitted_plans(
 
 
 def _priced_sizes(sizes: range) -> list[int]:
-    """Whole fractals where the range has them, since what suits one suits the sizes just below."""
+    """Choose sizes that are whole fractals if possible.
+
+    A plan that is good for one of them is also good for slightly smaller sizes.
+    """
     if len(sizes) == 1:
         return [sizes[0]]
     spread = np.geomspace(max(sizes[0], FRACTAL_ROWS), max(sizes[-1], FRACTAL_ROWS), _PRICED_SIZES)
@@ -104,7 +111,7 @@ def _priced_sizes(sizes: range) -> list[int]:
 
 
 def _plans_like(matmul: Matmul, best: Candidates[int], cores: int) -> Iterator[Plan]:
-    """The best tiling of one m, with each way in which it may grow with m."""
+    """Yield plans from the best tiling for one m, one for each way in which it can grow with m."""
     across, rows = (ceil_div(best.view[axis], best.tile[axis]) for axis in (N, M))
     full, best = max(cores // across, 1), _without_long_wait(best)
     for down in {min(ceil_div(rows, best.l2_slices), full), full}:
@@ -122,9 +129,10 @@ def _plans_like(matmul: Matmul, best: Candidates[int], cores: int) -> Iterator[P
 
 
 def _without_long_wait(best: Candidates[int]) -> Candidates[int]:
-    """MTE2 works in order, so a long load of the wider operand holds up the other's short ones.
+    """Avoid a long load of the wider operand. MTE2 works in order, so that load delays the short
+    loads of the other operand.
 
-    The search does not price that wait, but a replay of the kernel does.
+    The search does not predict that wait, but a replay of the kernel does.
     """
     wider = int(best.base[1] >= best.base[0])
     step, other = best.step_k[wider], best.step_k[1 - wider]
@@ -135,7 +143,10 @@ def _without_long_wait(best: Candidates[int]) -> Candidates[int]:
 
 
 def _cheapest_runs(costs: np.ndarray) -> list[tuple[int, int]]:
-    """Cut the rows of `costs[size, plan]` into runs. Gives each run's last row and its plan."""
+    """Split the rows of `costs[size, plan]` into ranges.
+
+    Return the last row and the plan of each range.
+    """
     count = len(costs)
     totals = np.vstack([np.zeros(costs.shape[1]), costs.cumsum(axis=0)])
     price = _WORTH_A_PLAN * count

@@ -33,7 +33,7 @@ _GRID = {
     formulas.LEAST_TILE: (8192, 4096, 2048, 16384),
     formulas.CORE_COST: (16, 32, 64, 128, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 8192),
 }
-"""Of values that are equally fast, the first is taken."""
+"""The values to try. If several are equally fast, the first is chosen."""
 
 
 class Key(NamedTuple):
@@ -96,7 +96,7 @@ def _serves_all(structure: Structure, fixed: Tiling) -> bool:
 
 
 def _usable(view: View, structures: list[Structure], fixed: Tiling) -> list[Structure]:
-    """Those that fit for some shape. The last one fits for all."""
+    """Return the structures that fit in UB for some shape. The last one fits for all shapes."""
     usable, last = view.chip.arch.ub_usable_bytes, structures[-1]
     if fixed.buffers and fixed.buffers > (most := min(each.most_buffers for each in structures)):
         raise InputError(
@@ -135,7 +135,7 @@ def _priced(
         own = {name: np.broadcast_to(value, count) for name, value in values.items()}
         with np.errstate(
             divide="ignore"
-        ):  # Where a key does not suit, its later steps mean nothing.
+        ):  # If a key is not suitable, the results of its later steps have no meaning.
             suits = run(steps, own, structure.kernels[dtype].ub_bytes) & (choice < 0)  # type: ignore[arg-type]
         numbers = (BUFFER_COUNT, formulas.BLOCK_DIM, structure.team_size, *structure.tile)
         table = np.stack([np.broadcast_to(evaluated(n, own), count) for n in numbers], axis=1)
@@ -148,7 +148,10 @@ def _priced(
 
 
 def _times_us(view: View, workload: Operator, lengths: Sizes, tilings: np.ndarray) -> np.ndarray:
-    """Each row of `tilings` has the buffers, the cores, the team's size and the tile."""
+    """Predict the times.
+
+    Each row of `tilings` has the buffers, the cores, the cores for each reduction, and the tile.
+    """
     chip, (buffers, cores, team, *tile) = view.chip, tilings.T
     clipped = tuple(np.minimum(n, size) for n, size in zip(tile, lengths, strict=True))
     candidates = Candidates(
@@ -156,7 +159,8 @@ def _times_us(view: View, workload: Operator, lengths: Sizes, tilings: np.ndarra
     )
     try:
         traffic = derive(chip, lower(chip, workload, candidates))
-    except InputError:  # An axis of length 1 has left the view, so the shape is not used to fit.
+    # An axis of length 1 was removed from the view, so this shape is not used for the fit.
+    except InputError:
         return np.full(len(tilings), np.inf)
     tensors = {stream.operand for stream in traffic.loads + traffic.stores}
     call_sites = len(traffic.steps) + _CALLS_PER_TENSOR * len(tensors)

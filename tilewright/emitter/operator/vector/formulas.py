@@ -53,7 +53,7 @@ class Root(NamedTuple):
 
 
 class Grow(NamedTuple):
-    """Raises a field in steps of its multiple, as far as the buffers fit in UB."""
+    """Increase a field in steps of its multiple, as long as the buffers fit in UB."""
 
     target: Given
     most: int
@@ -61,7 +61,10 @@ class Grow(NamedTuple):
 
 
 class Require(NamedTuple):
-    """Unless `less` is at most `more`, the next key is tried. With no `less`, the buffers fit."""
+    """A condition of a tiling key: `less` must be at most `more`, or the next key is tried.
+
+    With no `less`, the condition is that the buffers fit in UB.
+    """
 
     less: Size | None = None
     more: Size = UB_BYTES
@@ -90,7 +93,10 @@ def budget_steps(view: View, fixed: Tiling) -> Iterator[Step]:
 
 
 def key_steps(structure: Structure, later: Sequence[Structure], fixed: Tiling) -> Iterator[Step]:
-    """`later` are the keys that the host tries if this one does not suit."""
+    """Yield the steps of one key.
+
+    `later` are the keys that the host tries if this one is not suitable.
+    """
     view, team, chosen = structure.view, structure.team_size, structure.chosen_axes
     yield from _conditions(structure, later)
     lengths = {axis: n for axis in chosen if isinstance(n := structure.tile[axis], Given)}
@@ -130,10 +136,11 @@ def _conditions(structure: Structure, later: Sequence[Structure]) -> Iterator[St
 
 
 def _dealt(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
-    """An axis whose tiles go to different cores."""
+    """Yield the steps for an axis whose tiles go to different cores."""
     view, size = structure.view, structure.view.sizes[axis]
     if structure.has_teams:
-        return  # It has few tiles, and the teams are sized for the shortest ones.
+        # It has few tiles, and the cores for each reduction are chosen for the shortest tiles.
+        return
     others = [each for each in _kept(view) if each != axis]
     lines = _count(structure, [each for each in others if structure.cuts[each] is not Cut.WHOLE])
     inner = [a for a, cut in enumerate(structure.cuts) if cut is Cut.WHOLE or a in view.reduced]
@@ -150,7 +157,7 @@ def _dealt(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
 
 
 def _summed(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
-    """An axis whose tiles are parts of one reduction."""
+    """Yield the steps for an axis whose tiles are parts of one reduction."""
     view, size, pieces = structure.view, structure.view.sizes[axis], _variable("pieces")
     others = _count(structure, [each for each in view.reduced if each != axis])
     members = divide_up(structure.team_size, others) if structure.has_teams else 1
@@ -175,20 +182,20 @@ def _whole_kept(structure: Structure) -> int:
 
 
 def _count(structure: Structure, axes: Sequence[int]) -> Size:
-    """The tiles along those axes."""
+    """Return the number of tiles along these axes."""
     cut = (axis for axis in axes if structure.cuts[axis] is not Cut.WHOLE)
     return math.prod(divide_up(structure.view.sizes[a], structure.tile[a]) for a in cut)
 
 
 def _most_units(structure: Structure) -> Size:
-    """What can be dealt to the cores, with the shortest tiles."""
+    """Return the number of pieces of work for the cores, if the tiles are as short as possible."""
     view = structure.view
     cut = (axis for axis in _kept(view) if structure.cuts[axis] is not Cut.WHOLE)
     return math.prod(divide_up(view.sizes[axis], view.granules[axis]) for axis in cut)
 
 
 def run(steps: Sequence[Step], values: dict[str, Int], ub_bytes: Size = 0) -> Int:
-    """Changes `values`, which may be arrays, as the host would. Gives where the key suits."""
+    """Change `values` as the host would. They may be arrays. Return where the key is suitable."""
     suits: Int = True
     for step in steps:
         match step:

@@ -1,4 +1,7 @@
-"""Print a program as the methods of a class on TPipe and TQue. Nothing is decided here."""
+"""Print a program as the methods of a class that uses TPipe and TQue.
+
+The passes have made all decisions.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ from tilewright.emitter.source import Lines
 
 @dataclass
 class Method:
-    """What is found while its body is printed."""
+    """The facts about a method that are collected while its body is printed."""
 
     outside: frozenset[Expr] = frozenset()
     parameters: dict[Expr, str] = field(default_factory=dict)
@@ -44,7 +47,10 @@ class Method:
 
 
 class ClassScope(Scope):
-    """What the host gives is a member of the class. Other values reach a method as parameters."""
+    """Values from the host are members of the class.
+
+    Other values are passed to a method as parameters.
+    """
 
     def __init__(self, kernel: QueuedKernel) -> None:
         places = (p for node in nodes_of(kernel.program.body, Node) for p in places_of(node))
@@ -99,12 +105,15 @@ class ClassScope(Scope):
         return name
 
     def parameters(self) -> list[str]:
-        """Of the method, in the order in which its caller declares them."""
+        """Return the parameters of the method, in the order in which its caller declares them."""
         return [name for value, name in self._names.items() if value in self.method.parameters]
 
 
 class ClassPrinter(Printer):
-    """For one of the operator's types. `methods` gets each one's parameters and body."""
+    """Print the class for one of the operator's types.
+
+    `methods` collects the parameters and the body of each method.
+    """
 
     def __init__(
         self,

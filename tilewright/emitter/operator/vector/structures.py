@@ -1,4 +1,7 @@
-"""The ways to cut an operator's view. Each is a tiling key, with one program for each type."""
+"""The ways to split an operator's view into tiles.
+
+Each is a tiling key, with one program for each type.
+"""
 
 from __future__ import annotations
 
@@ -40,13 +43,17 @@ from cost_model.tiling import Tiling
 from tilewright.emitter.operator.ranges import OperatorRanges
 
 _SHORT_ROW_ELEMENTS = 512
-"""Up to this length, one vector call covers a strip of all rows, and not one row."""
+"""For rows up to this length, one vector call covers some columns of all rows, instead of one row.
+"""
 _MOST_SUMMED_COLUMNS = 1024
-"""Of a tile in a reduction down the columns. It leaves room for many rows."""
+"""The largest number of columns in a tile, for a reduction along the columns.
+
+It leaves room for many rows.
+"""
 
 
 class Cut(Enum):
-    """What a tile has of an axis."""
+    """How much of an axis a tile covers."""
 
     LEAST = "the least"
     SOME = "as much as the host chooses"
@@ -54,12 +61,14 @@ class Cut(Enum):
 
 
 def evaluated(size: Size, values: Mapping[str, Int]) -> Int:
-    """By name, since a symbol has other bounds in each program."""
+    """Evaluate a size. Symbols are matched by name, because a symbol has different bounds in each
+    program.
+    """
     return value_of(size, {symbol: values[symbol.name] for symbol in symbols_in(size)})
 
 
 class View:
-    """The view that the kernel walks, for all shapes in range."""
+    """The view that the kernel iterates over, for all shapes in the ranges."""
 
     def __init__(self, chip: Chip, ranges: OperatorRanges) -> None:
         self.chip, self.ranges = chip, ranges
@@ -67,7 +76,7 @@ class View:
         sample = self.samples[0]
         self.sampled = sample.views()[0]
         self.lengths = tuple(simplified(ranges.expression(each)) for each in self.sampled)
-        """In terms of the operator's sizes."""
+        """The lengths, in terms of the operator's sizes."""
         self.nouns, self.reduced = (
             sample.axis_nouns(self.sampled),
             sample.reduced_axes(self.sampled),
@@ -76,7 +85,7 @@ class View:
             Given(f"total{noun.title()}s", *bounds_of(n)) if isinstance(n, Expr) else n
             for noun, n in zip(self.nouns, self.lengths, strict=True)
         )
-        """The same as fields of TilingData."""
+        """The same lengths, as fields of TilingData."""
         structure = {"view": self.sampled, "whole_rows": False}
         axes = list(zip(*(each.ranges(chip, structure) for each in self.samples), strict=True))
         self.granules = tuple(max(max(a.granule, a.preferred) for a in own) for own in axes)
@@ -97,15 +106,15 @@ class Structure:
     cuts: tuple[Cut | int, ...]
     """A number is a length that the user chose."""
     has_teams: bool = False
-    """Several cores share each reduction."""
+    """Whether each reduction is split across several cores."""
     last_axis: tuple[int, int] | None = None
-    """The least and the greatest length of the last axis that it is for, if not any."""
+    """The minimum and maximum length of the last axis for this key. None allows any length."""
     most: tuple[int, ...] = ()
     """The longest tile on each axis, once it is known what fits."""
 
     @cached_property
     def sizes(self) -> tuple[Size, ...]:
-        """A tile has an axis whole only if that fits in UB."""
+        """The sizes of the view. A tile covers a whole axis only if that fits in UB."""
         sizes = list(self.view.sizes)
         for axis, size in enumerate(sizes):
             if isinstance(size, Given) and self.cuts[axis] is Cut.WHOLE:
@@ -142,7 +151,7 @@ class Structure:
 
     @property
     def chosen_axes(self) -> list[int]:
-        """Those on which the host chooses the tile's length."""
+        """The axes on which the host chooses the length of the tile."""
         pairs = enumerate(zip(self.cuts, self.tile, strict=True))
         return [axis for axis, (cut, n) in pairs if cut is Cut.SOME and isinstance(n, Given)]
 
@@ -157,7 +166,7 @@ class Structure:
             AxisNames(f"TOTAL_{noun.upper()}S", f"TILE_{noun.upper()}S", noun, f"{noun}s")
             for noun in view.nouns
         )
-        # The lowerings are written for numbers. Here symbols stand in for some of them.
+        # The lowerings are written for numbers. Here some of the numbers are replaced by symbols.
         nest = LoopNest(
             cast(tuple[int, ...], self.sizes),
             cast(tuple[Int, ...], self.tile),
@@ -176,7 +185,7 @@ class Structure:
         return kernels
 
     def lifted(self, number: int) -> int:
-        """A size or a stride of the sample's, in terms of the view's sizes."""
+        """Express a size or a stride of the sample in terms of the view's sizes."""
         product: Size = 1
         for length, size in zip(self.view.sampled, self.sizes, strict=True):
             if isinstance(size, Given) and number and number % length == 0:
@@ -193,13 +202,17 @@ class Structure:
         return min(each.most_buffers for each in self.kernels)
 
     def least_bytes(self, sizes: Mapping[str, Int], **others: int) -> list[int]:
-        """For each type, the UB of the smallest tile in single buffers."""
+        """For each type, return the bytes of UB that the smallest tile needs without double
+        buffering.
+        """
         least = {n.name: n.least for n in (*self.tile, self.team_size) if isinstance(n, Given)}
         values = {BUFFER_COUNT.name: 1, **least, **sizes, **others}
         return [int(evaluated(each.ub_bytes, values)) for each in self.kernels]
 
     def bounded(self) -> Structure:
-        """With the longest tiles that fit, so that the kernel has no loop for longer ones."""
+        """Limit the tiles to the longest that fit, so that the kernel needs no loop for longer
+        ones.
+        """
         view = self.view
         sizes, last = view.values_at(view.ranges.lows), view.sizes[-1]
         if self.last_axis and isinstance(last, Given):
@@ -220,7 +233,7 @@ class Structure:
 
 
 def structures_of(view: View, fixed: Tiling) -> Iterator[Structure]:
-    """In the order in which the host tries them: the largest tiles first."""
+    """Yield the structures in the order in which the host tries them: the largest tiles first."""
     if fixed.tile:
         yield _given(view, fixed.tile)
         return
