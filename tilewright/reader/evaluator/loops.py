@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from cost_model.program import Loop, Piece, nodes_of
 from tilewright.reader.doubt import Reach
-from tilewright.reader.evaluator.arithmetic import COMPARISONS, binary, integer, truth
+from tilewright.reader.evaluator.arithmetic import binary, integer, truth
 from tilewright.reader.evaluator.machine import Flow, Machine, Mark, Rhythm, merge
 from tilewright.reader.evaluator.objects import (
     UNSET,
@@ -28,6 +28,7 @@ from tilewright.reader.evaluator.objects import (
     unknown_from,
 )
 from tilewright.reader.front import syntax as s
+from tilewright.reader.front.integers import COMPARISONS
 from tilewright.reader.gaps import DATA, VARYING
 from tilewright.reader.limits import (
     CHEAP_LOOP_STEPS,

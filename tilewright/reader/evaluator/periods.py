@@ -20,11 +20,12 @@ from typing import NamedTuple
 
 from cost_model.program import Loop, Node, Piece, Place, nodes_of, places_of
 from tilewright.reader.evaluator import loops
-from tilewright.reader.evaluator.arithmetic import COMPARISONS, truth
+from tilewright.reader.evaluator.arithmetic import truth
 from tilewright.reader.evaluator.machine import Flow, Machine, Mark, Operation
 from tilewright.reader.evaluator.objects import Cell, Int, Scope, Unknown, Value, View, same
 from tilewright.reader.evaluator.recall import recalled
 from tilewright.reader.front import syntax as s
+from tilewright.reader.front.integers import COMPARISONS
 from tilewright.reader.limits import CHEAP_LOOP_STEPS, HURRY_STEPS, LOOP_STEPS, MAX_PERIOD
 from tilewright.reader.nodes import Read, ReadCopy, ReadSync
 from tilewright.reader.trace import Skip
