@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.answers import answer_lint
 from cost_model import Tiling, estimate
 from cost_model.answers.recommendation import best_tiling
 from cost_model.chips import find_chip
@@ -16,7 +17,6 @@ from cost_model.workloads import read_workload
 from tests.codegen.counts import check_counts
 from tests.codegen.harness import run_project
 from tilewright.emitter.project import generate_project
-from tilewright.linter.linter import lint
 from tilewright.linter.request import LintRequest
 
 
@@ -131,7 +131,7 @@ class Generated:
     def lint(self):
         """The linter checks every copy, finds no error, and reads the estimate's budget."""
         request = LintRequest(chip=self.chip.name, **self.project.model_dump())
-        report = lint(request, ())
+        report = answer_lint(request, ())
         errors = [each for each in report.findings if each.severity == "error"]
         assert not errors, errors
         assert report.coverage.copies_checked == report.coverage.copies_seen, report.coverage

@@ -21,12 +21,12 @@ def write(tmp_path, monkeypatch):
 @pytest.fixture
 def findings():
     """Lint one tiling file, given as text or as a mapping, in process."""
-    from tilewright.linter.linter import lint
+    from app.answers import answer_lint
     from tilewright.linter.request import LintRequest
 
     def run(content, path="a.tiling.yaml", **request):
         text = content if isinstance(content, str) else json.dumps(content, indent=2)
         body = {"files": [{"path": path, "text": text}], **request}
-        return lint(LintRequest.model_validate(body)).findings
+        return answer_lint(LintRequest.model_validate(body), ()).findings
 
     return run

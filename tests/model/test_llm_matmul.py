@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from app.answers import answer_lint
 from app.web.trial import answer_trial
 from cost_model import InputError, Tiling, TilingError, estimate, find_chip, recommend
 from cost_model.answers import EstimateRequest
@@ -14,7 +15,6 @@ from cost_model.pricing import derive
 from cost_model.program.verifier import faults_in
 from cost_model.search import resolve_tiling
 from cost_model.workloads import read_workload
-from tilewright.linter.linter import lint
 from tilewright.linter.request import LintRequest
 
 PLAIN = {"op": "matmul", "m": 1000, "n": 4096, "k": 1024, "dtype": "float16"}
@@ -179,7 +179,7 @@ def test_each_kind_is_recommended_linted_and_drawn(chip, workload, operands):
     assert not list(
         faults_in(resolve_tiling(find_chip(chip), read_workload(workload), best.tiling)[1])
     )
-    report = lint(LintRequest(**request | {"tiling": TILING | {"cores": 99}}), ())
+    report = answer_lint(LintRequest(**request | {"tiling": TILING | {"cores": 99}}), ())
     assert "too-many-cores" in {finding.rule for finding in report.findings}
 
 
