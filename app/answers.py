@@ -42,8 +42,18 @@ def answer_kernel(request: KernelRequest, profiles: Sequence[Chip]) -> tilewrigh
 
 def answer_lint(request: LintRequest, profiles: Sequence[Chip]) -> tilewright.LintReport:
     chip = None if request.chip is None else find_chip(request.chip, profiles)
-    keys = {key: value for key, value in request if key != "chip"}
-    return tilewright.lint(chip, profiles=profiles, **keys)
+    # Each key is named, so that no later field of a request can become `paths` or `run_host`.
+    return tilewright.lint(
+        chip,
+        workload=request.workload,
+        tiling=request.tiling,
+        files=request.files,
+        values=request.values,
+        select=request.select,
+        ignore=request.ignore,
+        min_saving_percent=request.min_saving_percent,
+        profiles=profiles,
+    )
 
 
 def answer_inspect(request: InspectRequest, profiles: Sequence[Chip]) -> tilewright.Inspection:
