@@ -12,7 +12,7 @@ def slow(*values, **options):
 
 def slow_except(values, *quick):
     """Parameters of a test, of which `make test` runs only the quick ones."""
-    assert set(quick) <= set(values), "a quick value is not among the values"
+    assert all(each in values for each in quick), "a quick value is not among the values"
     return [value if value in quick else slow(value) for value in values]
 
 

@@ -12,11 +12,13 @@ import yaml
 
 from cost_model import InputError, recommend
 from cost_model.workloads import OPERATORS, read_workload
+from tests.marks import slow_except
 from tilewright.linter.fixes import apply_fixes
 from tilewright.linter.tiling_files.save import save_tiling
 
 ROUNDS = int(os.environ.get("TILEWRIGHT_LINT_ROUNDS", "1"))
 CHIPS = ("910b2", "910b4", "950pr", "910_9391", "310p3")
+FIXED_QUICKLY = ("add", "softmax", "permute", "gather", "attention", "matmul")
 
 
 def random_workload(op, rng):
@@ -92,7 +94,7 @@ def test_a_saved_recommendation_lints_clean(op, findings, tmp_path):
             assert not findings(entry, select=["error"]), entry
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("op", slow_except(OPERATORS, *FIXED_QUICKLY))
 def test_fixes_end_in_a_clean_file(op, findings):
     for chip, workload, best, rng in recommendations(op):
         good = best.tiling.model_dump(mode="json")

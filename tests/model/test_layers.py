@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.marks import slow_except
+
 LAYERS = Path(__file__).parents[2] / "examples/layers"
+NAMES = ("dense-prefill", "dense-decode", "moe-prefill", "moe-decode")
 
 
-@pytest.mark.parametrize("name", ["dense-prefill", "dense-decode", "moe-prefill", "moe-decode"])
+@pytest.mark.parametrize("name", slow_except(NAMES, "dense-decode"))
 def test_every_kernel_of_a_layer_gets_a_tiling(cli, name):
     path = LAYERS / f"{name}.jsonl"
     lines = [line for line in path.read_text("utf-8").splitlines() if not line.startswith("#")]

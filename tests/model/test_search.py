@@ -16,6 +16,7 @@ from cost_model.program import LoopNest, Purpose
 from cost_model.search import lower, study
 from cost_model.search.plainness import required_us, worthwhile_extras
 from cost_model.workloads import read_workload
+from tests.marks import slow_except
 
 OPS = (*shapes.STREAMING, *shapes.OTHERS)
 PLAIN, SPLIT = frozenset(), frozenset({"a split reduction"})
@@ -26,8 +27,9 @@ def best(chip, workload, **fixed):
     return recommend(chip, {"dtype": "float16", **workload}, fixed=fixed).best
 
 
-@pytest.mark.parametrize(("seed", "op"), list(enumerate(OPS, 1000)))
-def test_no_pinned_key_and_no_oracle_beats_the_search(seed, op):
+@pytest.mark.parametrize("op", slow_except(OPS, "copy", "add", "rms_norm", "permute", "gather"))
+def test_no_pinned_key_and_no_oracle_beats_the_search(op):
+    seed = 1000 + OPS.index(op)
     result = search_quality.judge(*search_quality.case(seed, op), seed, tiles=400)
     assert not result.fails(), result
 

@@ -19,6 +19,7 @@ def cases():
     return cases_of(stages.starting_chips("llm"))
 
 
+@pytest.mark.slow
 def test_the_shipped_constants_of_the_last_stage_are_those_of_a_fresh_fit(cases):
     fitted = fit_cases(cases)
     for case in cases.fitted:

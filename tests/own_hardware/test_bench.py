@@ -49,6 +49,7 @@ def run_suite(folder, device, wrong):
     return subprocess.run([folder / "run.sh"], env=environment, capture_output=True).returncode
 
 
+@pytest.mark.slow
 def test_from_bench_to_a_profile_that_predicts_the_card(cli, tmp_path):
     def reply(*arguments):
         status, out, err = cli(*arguments, "--format", "json")
@@ -82,6 +83,16 @@ def test_from_bench_to_a_profile_that_predicts_the_card(cli, tmp_path):
     assert figures["add"]["gbps"] == pytest.approx(6 * 2**25 / figures["add"]["time_us"] / 1e3)
     for name in ("bandwidth.png", "roofline.png"):
         assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_small_suite_is_run_and_collected_without_its_wrong_kernel(cli, tmp_path):
+    folder = tmp_path / "my suite"
+    out = cli("bench", folder, "--chip", "910b2", "--only", "pipeline", "--format", "json")[1]
+    wrong, *others = (each["id"] for each in json.loads(out)["benchmarks"])
+    assert run_suite(folder, Device(seed=3), wrong) == 1
+    out = cli("bench", folder, "--collect", "--format", "json")[1]
+    assert list(json.loads(out)["missing"]) == [wrong]
+    assert [run.id for run in read_runs(folder / "runs.jsonl")] == others != []
 
 
 def test_the_suite_covers_the_edges_of_a_repeat():

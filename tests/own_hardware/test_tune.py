@@ -13,6 +13,7 @@ from cost_model import Tiling
 from cost_model.chips import find_chip
 from cost_model.errors import InputError
 from cost_model.workloads import read_workload
+from tests.marks import slow
 from tests.own_hardware.device import Device
 from tilewright.hardware.runs_file import read_runs
 from tilewright.hardware.trial_command import TrialCommand, is_live
@@ -32,7 +33,7 @@ def script(tmp_path, body):
     return f"sh {shlex.quote(str(tmp_path / 'measure.sh'))}"
 
 
-@pytest.mark.parametrize("launch_per_core_us", [0.005, 0.5])
+@pytest.mark.parametrize("launch_per_core_us", [slow(0.005), 0.5])
 def test_twelve_measurements_find_the_best_of_a_card_unlike_the_model(launch_per_core_us):
     device, tuning = Device(seed=1, launch_per_core_us=launch_per_core_us), study()
     trials = list(tuning.run(partial(device.measure_us, ADD), 12))

@@ -12,6 +12,7 @@ import optuna
 import pytest
 
 from cost_model.errors import InputError
+from tests.marks import slow
 from tests.own_hardware.test_tune import TUNE, script, study
 from tilewright.hardware.runs_file import read_runs
 
@@ -98,7 +99,7 @@ def test_the_files_are_written_when_nobody_reads_the_report(tmp_path):
     assert "tiling:" in Path("best.tiling.yaml").read_text()
 
 
-@pytest.mark.parametrize("name", ["TERM", "HUP"])
+@pytest.mark.parametrize("name", ["TERM", slow("HUP")])
 def test_a_signal_ends_the_command_and_keeps_the_finished_trials(cli, tmp_path, name):
     os.mkfifo("held")
     held = os.open("held", os.O_RDONLY | os.O_NONBLOCK)

@@ -71,6 +71,7 @@ def test_first_use_changes_no_setting_and_prints_nothing():
     assert "the user's" in line
 
 
+@pytest.mark.slow
 def test_first_use_allocates_no_large_block():
     assert int(run(LARGEST_RISE).stdout) < 4 * 2**20
 

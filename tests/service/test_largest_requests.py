@@ -41,6 +41,7 @@ def test_the_load_benchmark_has_every_route_that_takes_a_body():
     assert posts <= {make(kind, 1).path for kind in MIX}
 
 
+@pytest.mark.slow
 def test_the_largest_batch_of_the_largest_cats_is_answered_until_the_reply_is_full(capped):
     case = CASES["batch: equal cats"]
     reply = capped.post(case.path, json=case.body())

@@ -1,6 +1,7 @@
 """A generated kernel, read back from its source, is the kernel that was priced."""
 
 from collections import Counter
+from itertools import cycle
 
 import pytest
 
@@ -8,6 +9,7 @@ from cost_model.pricing import derive
 from cost_model.program import Compute, full, nodes_of
 from tests.codegen.cases import CHIPS, FAMILIES, QUICK, Case, matrix_case
 from tests.codegen.checks import Generated
+from tests.marks import slow, slow_except
 from tilewright.linter.analysis.order.check import problems_of
 from tilewright.linter.findings import SourceFile
 from tilewright.linter.selection import Selection
@@ -21,7 +23,7 @@ from tilewright.reader.units import Project
 PRICED = [
     *(case for case in QUICK if case.workload["op"] != "matmul"),
     *(
-        matrix_case(family, chip, (31, 257), recommended=False)
+        slow(matrix_case(family, chip, (31, 257), recommended=False))
         for family in FAMILIES
         for chip in CHIPS
     ),
@@ -31,6 +33,10 @@ RECOMMENDED = [
     for family in FAMILIES
     for chip in CHIPS
     for shape in [(130, 1000), (1024, 1024)]
+]
+QUICK_RECOMMENDED = [
+    matrix_case(family, chip, (130, 1000), recommended=True)
+    for family, chip in zip(FAMILIES, cycle(CHIPS))
 ]
 MATMULS = [
     Case(chip, {"op": "matmul", "m": 300, "n": 700, "k": 200, "dtype": "float16"}) for chip in CHIPS
@@ -105,7 +111,7 @@ def test_a_matmul_calls_the_library_once_for_each_work_item_that_is_priced(case,
     assert calls == kernel.program.nest.tiles
 
 
-@pytest.mark.parametrize("case", RECOMMENDED + MATMULS, ids=str)
+@pytest.mark.parametrize("case", slow_except(RECOMMENDED, *QUICK_RECOMMENDED) + MATMULS, ids=str)
 def test_the_source_of_a_recommendation_draws_no_warning_that_its_tiling_does_not(case):
     kernel = Generated(case)
     source = kernel.project.files[0]

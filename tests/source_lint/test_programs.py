@@ -4,6 +4,7 @@ import pytest
 
 from cost_model.chips import find_chip
 from cost_model.program import Copy, Loop, Sync, dump_program, nodes_of, value_of
+from tests.marks import slow
 from tests.source_lint.conftest import KERNEL
 from tilewright.linter.findings import SourceFile
 from tilewright.linter.source.linter import lint_source
@@ -90,7 +91,7 @@ def test_a_barrier_needs_every_block_to_have_a_core(errors):
     assert errors("SyncAll();", blockDim=48) == errors("", blockDim=49) == []
 
 
-@pytest.mark.parametrize("chip", ["910b2", "950pr", "310p3"])
+@pytest.mark.parametrize("chip", ["910b2", slow("950pr"), slow("310p3")])
 @pytest.mark.parametrize(
     "body",
     [

@@ -8,6 +8,7 @@ from cost_model.chips import find_chip
 from cost_model.workloads import read_workload
 from tests.codegen.cases import CHIPS, FAMILIES
 from tests.codegen.test_replay import CASES
+from tests.marks import slow_except
 from tilewright.emitter.project import generate_project
 from tilewright.reader import Project, Sources
 from tilewright.timing import launches_to_time, timed
@@ -37,13 +38,13 @@ def few_cores(monkeypatch):
     monkeypatch.setattr("tilewright.reader.evaluator.launches._can_prove_a_tail", lambda _: False)
 
 
-@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("chip", slow_except(CHIPS, "910b2"))
 @pytest.mark.parametrize("family", FAMILIES)
 def test_with_two_buffers(family, chip, few_cores):
     assert _ratio(chip, family, **_TILINGS.get(family, {})) == pytest.approx(1, abs=0.05)
 
 
-@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("chip", slow_except(CHIPS, "950pr"))
 @pytest.mark.parametrize("family", [each for each in FAMILIES if each not in _BY_INDEX])
 def test_with_one_buffer(family, chip, few_cores):
     off = _ONE_BUFFER_OFF.get((family, chip), 0.05)

@@ -75,6 +75,7 @@ def test_a_stored_summary_is_read_as_it_was_written(cases):
         assert decoded(encoded(case.summary)).traffic == case.summary.traffic
 
 
+@pytest.mark.slow
 def test_the_shipped_constants_are_those_of_a_fresh_fit(cases):
     fitted = stage.fit_cases(cases)
     for case in cases:
