@@ -23,6 +23,7 @@ from schemathesis.specs.openapi.checks import (
 from cost_model.chips import all_chips
 from cost_model.dtypes import DTYPES
 from cost_model.isa import APIS
+from tests.marks import slow
 from tests.service.changed_requests import changed, inspections, llm_requests
 
 REQUESTS = int(os.environ.get("FUZZ_REQUESTS", 200))
@@ -98,7 +99,7 @@ def repeat(action, strategy, times):
 @pytest.mark.parametrize(
     ("narrow", "mode", "share"),
     [
-        (copy.deepcopy, GenerationMode.POSITIVE, 0.3),
+        slow(copy.deepcopy, GenerationMode.POSITIVE, 0.3),
         (copy.deepcopy, GenerationMode.NEGATIVE, 0.2),
         (steered, GenerationMode.POSITIVE, 0.5),
     ],
