@@ -1,4 +1,4 @@
-"""Close the loop with the user's card: benchmarks, their runs, and tuning. Command line only."""
+"""Work with the user's card: benchmarks, their runs, and tuning. Only the command line uses it."""
 
 from lazy_loader import attach_stub
 

@@ -62,7 +62,10 @@ def plan_suite(
     quick: bool,
     track: Callable[[list[Any]], Iterable[Any]] = iter,
 ) -> Suite:
-    """A quick suite has the rows of the capability table, and what best pins down the constants."""
+    """Choose the benchmarks.
+
+    A quick suite has the rows of the capability table, and those that help calibration most.
+    """
     if unknown := [family for family in families if family not in FAMILIES]:
         raise InputError("--only", f"{unknown[0]!r} is unknown; choose from {', '.join(FAMILIES)}")
     named = [
@@ -101,7 +104,11 @@ def _quick(chip: Chip, entries: list[Entry]) -> list[Entry]:
 
 
 def check_unused(folder: Path, *, force: bool = False) -> None:
-    """Results belong to the tilings that were measured, so no other suite may go beside them."""
+    """Refuse a folder that is in use.
+
+    Results belong to the tilings that were measured, so another suite must not be written next to
+    them.
+    """
     check_writable(folder / MANIFEST)
     hint = "add --collect to read its profiles, or " * (folder / MANIFEST).exists()
     if (folder / _RESULTS).exists():

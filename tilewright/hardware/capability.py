@@ -28,16 +28,16 @@ class Figure(Model):
     throughput: Throughput
     operand_bytes: float
     gbps: float
-    """Operand bytes over the time."""
+    """The bytes of the operands divided by the time."""
     work_per_byte: float
     pipes_us: dict[str, float]
-    """Of a measured matmul: L1 to L0, Mmad and write-back."""
+    """For a measured matmul, the times of L1 to L0, Mmad and write-back."""
     workload: Workload
     tiling: Tiling
 
 
 class Roofs(Model):
-    """Predicted, from the chip's constants."""
+    """The limits of the roofline, predicted from the chip's constants."""
 
     hbm_gbps: float
     l2_gbps: float

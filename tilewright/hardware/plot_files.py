@@ -11,7 +11,7 @@ from tilewright.files import check_output
 AUTHOR = "tilewright capability"
 BANDWIDTH, ROOFLINE = "bandwidth.png", "roofline.png"
 _UNSIGNED_PIXELS = {BANDWIDTH: (1040, 585), ROOFLINE: (1430, 650)}
-"""Release 0.1.0 wrote no author, so its plots are known by their size."""
+"""Release 0.1.0 wrote no author, so its plots are recognised by their size."""
 
 
 def check_plots_output(folder: Path, *, force: bool) -> None:

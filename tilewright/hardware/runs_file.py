@@ -33,7 +33,7 @@ class _Stored(Model):
 
 
 class OperatorRun(SourceRun):
-    """A run of the user's own operator. `path` counts from the working directory."""
+    """A run of the user's own operator. `path` is relative to the working directory."""
 
     case: Case | None = None
     values: dict[str, Given] = Field({})
@@ -42,7 +42,7 @@ class OperatorRun(SourceRun):
 
 
 def read_runs(path: Path) -> list[Run]:
-    """Only those of workloads."""
+    """Read only the runs of workloads."""
     return [run for run in read_all_runs(path) if isinstance(run, Run)]
 
 
@@ -133,7 +133,11 @@ def add_runs(path: Path, runs: Iterable[Run], *, force: bool = False) -> None:
 
 
 def _identity(record: dict[str, Any]) -> str:
-    """A profile gives one run. Trials of two studies may share an `id`, but not also a time."""
+    """Return a key that identifies a run.
+
+    A profile gives one run. Trials of two studies may have the same `id`, but not also the same
+    time.
+    """
     return json.dumps([record.get("id"), record.get("profile") or record["measured"]])
 
 

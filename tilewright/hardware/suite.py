@@ -13,7 +13,7 @@ from cost_model.workloads import AnyOperator, read_workload
 KIB, MIB = 2**10, 2**20
 BY_SIZE = "copy by size"
 _LARGE = 32 * MIB
-"""Elements of a tensor that takes far longer to stream than a kernel takes to launch."""
+"""The elements of a tensor that takes much longer to copy than a kernel takes to launch."""
 _VECTOR_OPS = {"add": "add", "mul": "mul", "gt": "compare"}
 
 
@@ -57,7 +57,8 @@ def _copy(chip: Chip) -> Iterator[Benchmark]:
 def _vector(chip: Chip) -> Iterator[Benchmark]:
     for op, label in _VECTOR_OPS.items():
         yield _benchmark(label, op, shape=_LARGE)
-        # Round one repeat of 128 elements, and the most repeats that one instruction takes.
+        # Sizes near one repeat of 128 elements, and near the largest repeat count of one
+        # instruction.
         for elements in (127, 128, 129, 255 * 128, 255 * 128 + 1):
             yield _benchmark("", op, {"cores": 1, "buffers": 1}, shape=elements)
         settings = {"tile": (128, 8192), "cores": (1, chip.vector_cores), "buffers": [2]}

@@ -1,4 +1,4 @@
-"""Hand a tiling to the user's command, and read the time that it measured. No shell is involved."""
+"""Pass a tiling to the user's command, and read the time that it measured. No shell is used."""
 
 from __future__ import annotations
 
@@ -70,7 +70,9 @@ class TrialCommand:
         return time_us
 
     def _run(self, words: list[str], folder: Path, signals: Sized) -> str:
-        """In a process group of its own, so that nothing that it started outlives a time-out."""
+        """Run the command in its own process group, so that a time-out also ends the processes that
+        it started.
+        """
         out, err = folder / "stdout", folder / "stderr"
         with out.open("wb") as stdout, err.open("wb") as stderr:
             process = subprocess.Popen(

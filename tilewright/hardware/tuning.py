@@ -28,7 +28,7 @@ class Trial(Model):
     number: int
     tiling: Tiling
     predicted_us: float
-    """By the model before any correction."""
+    """The time that the model predicts before any correction."""
     time_us: float | None
     failure: str | None
 
@@ -51,7 +51,7 @@ class Tuning:
         )
 
     def finished(self) -> list[Trial]:
-        """On any card."""
+        """The trials that have finished, on any card."""
         return list(map(_trial, self._claimed(TrialState.COMPLETE, TrialState.FAIL)))
 
     def best(self) -> Trial | None:
@@ -67,9 +67,10 @@ class Tuning:
         claim: Callable[[], Any] = dict,
         is_live: Callable[[Any], bool] = lambda claim: False,
     ) -> Iterator[Trial]:
-        """Measure until the study has `trials`, giving each as it is stored.
+        """Measure until the study has `trials` trials, and yield each when it is stored.
 
-        A running trial holds a `claim`. Its tiling is left to its owner while that `is_live`.
+        A running trial has a `claim`. No other process measures its tiling while that claim
+        `is_live`.
         """
         while True:
             outcomes = {trial.tiling: trial.time_us for trial in self.finished()}

@@ -1,7 +1,7 @@
-"""Which tiling to measure next, given those measured so far.
+"""Choose the tiling to measure next, from those measured so far.
 
-The model's constants are refitted to the measurements, and a Gaussian process over the tilings
-takes up what the model still misses. The next tiling is that of the highest expected improvement.
+The model's constants are fitted again to the measurements, and a Gaussian process over the tilings
+models the remaining error. The next tiling is the one with the highest expected improvement.
 """
 
 from __future__ import annotations
@@ -22,10 +22,11 @@ from cost_model.workloads import AnyOperator
 
 _STARTS = 3
 _NOISE = 0.015
-"""Of one measurement. This and the next two are logarithms of time."""
+"""The noise of one measurement. This and the next two constants are logarithms of time."""
 _MODEL_ERROR = 0.04
 _FAILURE_PENALTY = 0.3
-"""A failed tiling counts as this much slower than predicted, which steers away from its like."""
+"""A failed tiling counts as this much slower than predicted, so that similar tilings are avoided.
+"""
 _FAR_BEHIND = 1.6
 
 Outcomes = Mapping[Tiling, float | None]
@@ -77,7 +78,10 @@ class Advisor:
         return pool[int(_expected_improvement(target - means[done:], spreads).argmax())]
 
     def best(self, outcomes: Outcomes) -> Tiling | None:
-        """The fastest. Among times that noise cannot tell apart, the corrected model decides."""
+        """Return the fastest tiling.
+
+        If times differ by less than the noise, the corrected model decides.
+        """
         times = {tiling: time_us for tiling, time_us in outcomes.items() if time_us}
         if not times:
             return None
@@ -86,7 +90,9 @@ class Advisor:
         return tied[int(self._log_times(self._belief(times), tied).argmin())]
 
     def _is_worth_a_trial(self, batch: Batch) -> bool:
-        """Where no data is read twice, L2 slices only deal the same tiles in another order."""
+        """If no data is read twice, L2 slices only change the order of the same tiles, so they are
+        not tried.
+        """
         choices = self.workload.space(self.chip, self.fixed).choices
         return "l2_slices" in choices or batch.structure.get("l2_slices", 1) == 1
 
@@ -146,7 +152,9 @@ class Advisor:
 
 
 def _coordinates(candidates: Candidates) -> np.ndarray:
-    """A row per candidate, scaled so that tilings a distance of 1 apart behave much alike."""
+    """Return a row for each candidate, scaled so that tilings at a distance of 1 behave
+    similarly.
+    """
     sizes = (*candidates.base, *candidates.step_k, *candidates.l1_depth, candidates.l2_slices)
     columns = (
         np.log2(candidates.cores) * 1.5,

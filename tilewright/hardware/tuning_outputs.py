@@ -34,7 +34,7 @@ class TuningOutputs:
             check_runs_output(self.runs, force=self.force)
 
     def write_progress(self, tuning: Tuning) -> None:
-        """After each trial. A pipe is written only once, at the end."""
+        """Write the outputs after each trial. A pipe is written only once, at the end."""
         if self.runs and not is_stream(self.runs):
             self._add_trials(self.runs, tuning)
 

@@ -12,7 +12,7 @@ class TuningReport(Model):
     assumptions: tuple[str, ...]
     study: str
     resumed_trials: int
-    """Those that had finished before this start."""
+    """The number of trials that had finished before this run started."""
     best: Trial | None
     trials: tuple[Trial, ...]
 

@@ -1,4 +1,4 @@
-"""Read what users save or type, and put bad input into words."""
+"""Read what users save or type, and write the messages for bad input."""
 
 from lazy_loader import attach_stub
 

@@ -1,4 +1,4 @@
-"""Read JSON from users, and refuse what is past the limits before other code sees it."""
+"""Read JSON from users, and refuse input that exceeds the limits before other code sees it."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def check_values(value: Any, field: str = "") -> None:
 
 
 def _check_outline(text: str) -> None:
-    """Count values and depth in the text, where it costs far less than building them would."""
+    """Count the values and the depth in the text. That is much cheaper than building the values."""
     unescaped = text.replace("\\\\", "").replace('\\"', "")
     # A value and its key have four quotes between them.
     pieces = unescaped.split('"', 4 * MAX_JSON_VALUES + 1)

@@ -30,7 +30,7 @@ def describe(error: Exception) -> str:
 
 
 def printable(text: str) -> str:
-    """Users' text must not control a terminal."""
+    """Escape control characters, so that the user's text cannot control a terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 

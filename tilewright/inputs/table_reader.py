@@ -75,7 +75,10 @@ class Table:
         self._read_ahead = deque(top[self._header_line :])
 
     def __iter__(self) -> Iterator[Record]:
-        """A broken record takes one line, so that it hides none of the rows after it."""
+        """Yield the records.
+
+        A broken record uses only one line, so that the rows after it are still read.
+        """
         line, taken = self._header_line + 1, list[str]()
         reader = _reader(self._feed(taken), self.separator)
         while True:

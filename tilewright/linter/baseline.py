@@ -1,7 +1,8 @@
 """A list of known findings, so that an old codebase fails only on new ones.
 
-A finding is known by its file, its rule and what it is about: the entry of a tiling file, or the
-text of a source line. So it stays known when lines move, or when a refit changes its figures.
+A finding is identified by its file, its rule and its subject: the entry of a tiling file, or the
+text of a source line. So it still matches when lines move, or when its message or its figures
+change.
 """
 
 from __future__ import annotations
@@ -66,7 +67,7 @@ def write_baseline(file: Path, findings: Iterable[Finding], lines: Mapping[str, 
 def new_findings(
     file: Path, findings: Iterable[Finding], lines: Mapping[str, Lines]
 ) -> list[Finding]:
-    """Those that the baseline does not hold. Each record excuses one finding."""
+    """Return the findings that are not in the baseline. Each record matches only one finding."""
     try:
         baseline = _Baseline.model_validate_json(text_of(file.read_bytes(), file))
     except ValidationError as error:

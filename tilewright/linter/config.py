@@ -56,7 +56,10 @@ class Config(Model):
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, table: dict[str, Any]) -> dict[str, Any]:
-        """Keys are spelled like the flags or with `_`, and may stand under `[lint]`."""
+        """Normalise the keys.
+
+        They may be spelled like the flags or with `_`, and may be under `[lint]`.
+        """
         table = dict(table)
         section = table.pop("lint") if isinstance(table.get("lint"), dict) else {}
         keys: dict[str, Any] = {}
@@ -72,14 +75,19 @@ class Config(Model):
 
     @property
     def max_saving_percent(self) -> float | None:
-        """`max_slowdown` as findings state it: the share of its time that a tiling could save."""
+        """`max_slowdown` in the unit of findings: the percentage of its time that a tiling could
+        save.
+        """
         if self.max_slowdown is None:
             return None
         return 100 * self.max_slowdown / (100 + self.max_slowdown)
 
     @property
     def selection(self) -> Selection:
-        """`max_slowdown` is judged on `slower-than-best`, so that rule is then always wanted."""
+        """The selected rules.
+
+        `max_slowdown` needs `slower-than-best`, so with it that rule always runs.
+        """
         if self.max_saving_percent is None:
             return Selection(self.select, self.ignore, self.min_saving)
         return Selection(
@@ -89,7 +97,10 @@ class Config(Model):
         )
 
     def under(self, flags: Config) -> Config:
-        """These settings with flags, or a nested file, on top. Values and ignored rules add up."""
+        """Apply flags, or a nested file, on top of these settings.
+
+        Values and ignored rules are added to the existing ones.
+        """
         given = {name: getattr(flags, name) for name in flags.model_fields_set}
         still_ignored = tuple(name for name in self.ignore if name not in flags.select)
         added = {"values": self.values | flags.values, "ignore": still_ignored + flags.ignore}

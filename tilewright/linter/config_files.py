@@ -20,7 +20,7 @@ from tilewright.linter.config import Config
 FILE_NAME = "tilewright.toml"
 
 _INHERITED_BY_VERSION_1 = {"chip", "values", "fail_on_incomplete"}
-"""Release 0.1.0 inherited nothing, so its files must not come to ignore or skip more."""
+"""Release 0.1.0 inherited nothing, so its files must not start to ignore or skip more."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,11 @@ def as_shown(file: Path) -> Path:
 
 
 def _config_above(file: Path) -> Path | None:
-    """Not from outside the repository, or a checkout would lint differently on each machine."""
+    """Find the settings file above a folder.
+
+    Files outside the repository are not used, because a checkout must lint in the same way on every
+    machine.
+    """
     for folder in file.parents:
         if folder != file.parent and os.path.isfile(folder / FILE_NAME):  # noqa: PTH113
             return folder / FILE_NAME
@@ -95,7 +99,7 @@ def _config_above(file: Path) -> Path | None:
 
 
 def _read_config(file: Path) -> Config:
-    """Paths in the file count from its folder."""
+    """Read one settings file. Paths in it are relative to its folder."""
     lines = io.StringIO(text_of(file.read_bytes(), file), newline=None)
     try:
         config = Config.model_validate(tomllib.loads(lines.read()))

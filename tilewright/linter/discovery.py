@@ -58,7 +58,10 @@ def find_batches(
     config_file: Path | None,
     operators: OperatorSearch | None = None,
 ) -> list[Batch]:
-    """Raises InputError for a path that matches nothing, which must not pass for a clean run."""
+    """Find the batches.
+
+    Raises InputError for a path that matches nothing, so that it does not look like a clean run.
+    """
     nearest = cache(lambda folder: config_file or find_config(folder) or find_config(Path()))
     faults: dict[Path | None, Finding] = {}
 
@@ -85,7 +88,7 @@ def find_batches(
         kept = {
             file: source for file, source in sources.items() if not read(source).excludes_file(file)
         }
-        # A hook names every changed file, so one that is excluded is no mistake.
+        # A hook names every changed file, so an excluded file is not a mistake.
         if all(map(is_lost_folder, kept)) and not path.is_file():
             raise InputError(str(path), f"contains no file to lint; lint looks for {_KINDS}")
         for file, source in kept.items():
@@ -101,7 +104,7 @@ def find_batches(
 
 
 def _matches(path: Path) -> list[Path]:
-    """Expand a pattern that the shell left alone."""
+    """Expand a pattern that the shell did not expand."""
     if path.exists():
         return [path]
     matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
@@ -149,7 +152,10 @@ def _operator_batch(settings: Settings, folder: Path, search: OperatorSearch) ->
 
 
 def _left(files: list[Path], operators: list[Path], taken: set[str]) -> list[Path]:
-    """Without what the operators cover, and without other C++ if they had all the Ascend C."""
+    """Remove the files of the operators.
+
+    If those had all the Ascend C, remove the other C++ files too.
+    """
     if not operators:
         return files
     files = [f for f in files if not (is_ranges_file(f.name) or os.path.realpath(f) in taken)]
@@ -172,6 +178,9 @@ def _batch(settings: Settings, paths: list[Path]) -> Batch:
 
 
 def _lost_folder_note(link: Path) -> Finding:
-    """Not an error: most such links are left by a build, and never led to a kernel."""
+    """Report a broken link.
+
+    It is not an error, because most such links are left by a build and never led to a kernel.
+    """
     finding = file_finding(link, f"was not searched: it is a broken link to {link.readlink()}")
     return finding.model_copy(update={"rule": "not-evaluated", "severity": "note"})

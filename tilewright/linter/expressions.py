@@ -105,7 +105,9 @@ class Expression:
         raise InputError(self.field, f"{self.text!r} {problem}{' with ' * bool(given)}{given}")
 
     def _numbered(self, name: str, known: Collection[str]) -> str:
-        """A name such as `x:bytes` is not one that Python's parser takes."""
+        """Replace names by numbered ones, because Python's parser does not accept a name such as
+        `x:bytes`.
+        """
         if name not in known:
             if name in _FUNCTIONS or name in _KEYWORDS:
                 return name
@@ -157,7 +159,7 @@ def names_in(text: str) -> list[str]:
 
 
 def in_order(derived: Mapping[str, Expression]) -> dict[str, Expression]:
-    """Each expression after those that it uses."""
+    """Sort the expressions, so that each comes after those that it uses."""
     graph = {name: expression.names for name, expression in derived.items()}
     try:
         order = list(graphlib.TopologicalSorter(graph).static_order())

@@ -8,7 +8,7 @@ from cost_model.schema import Model, omitted
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-"""The gravest is first."""
+"""The most severe is first."""
 MOST_GAPS = 50
 
 
@@ -62,7 +62,10 @@ class Finding(Model):
 
     @property
     def cause(self) -> tuple[object, ...]:
-        """The same for findings that differ only in their case. Unused values share one place."""
+        """A key that is equal for findings that differ only in their case.
+
+        Unused values all have the same place, so their message is used.
+        """
         what = self.message if self.rule == "unused-value" else self.column
         return self.rule, self.path, self.line, what
 
@@ -77,7 +80,9 @@ class Gap(Model):
 
 
 class Coverage(Model):
-    """How much of the source was checked, so that no findings is not mistaken for a pass."""
+    """How much of the source was checked, so that a report with no findings is not mistaken for a
+    pass.
+    """
 
     copies_seen: int
     copies_checked: int
@@ -145,7 +150,7 @@ class RangeCoverage(Model):
 
 
 class BudgetItem(Model):
-    """One queue, buffer or hand-placed tensor. A size or address that is unknown is null."""
+    """One queue, buffer or tensor at a fixed address. A size or address that is unknown is null."""
 
     name: str
     path: str
@@ -156,7 +161,7 @@ class BudgetItem(Model):
 
 
 class UbBudget(Model):
-    """A kernel's UB at its fullest. Unless `complete`, `used_bytes` is a lower bound."""
+    """The peak use of UB by a kernel. Unless `complete` is true, `used_bytes` is a lower bound."""
 
     kernel: str
     path: str

@@ -26,10 +26,13 @@ def is_fixable(finding: Finding, *, unsafe: bool) -> bool:
 def apply_fixes(
     texts: Mapping[str, str], findings: Iterable[Finding], *, unsafe: bool = False
 ) -> dict[str, str]:
-    """The new text of each file that changes. Where fixes overlap, the largest saving wins."""
+    """Return the new text of each file that changes.
+
+    If fixes overlap, the one with the largest saving is applied.
+    """
     lines = {path: Lines(text) for path, text in texts.items()}
     chosen: dict[str, list[tuple[int, int, str]]] = defaultdict(list)
-    # A whole new tiling comes last: changing one key may be enough.
+    # A completely new tiling comes last, because changing one key may be enough.
     for finding in sorted(findings, key=lambda f: (f.rule == OVERALL, -(f.saving_us or 0))):
         if not finding.fix or not is_fixable(finding, unsafe=unsafe):
             continue
@@ -79,7 +82,7 @@ def _fixed_bytes(path: Path, data: bytes, old: str, new: str) -> bytes:
                 str(path),
                 "contains text that is not UTF-8, which the fix would lose; save it as UTF-8",
             )
-        # Decoding kept every ASCII byte, so each stretch between them gets its own bytes back.
+        # Decoding kept every ASCII byte, so the original bytes between them can be restored.
         originals = iter(_NOT_ASCII.findall(body))
         fixed = _NOT_ASCII.sub(lambda _: next(originals), fixed)
     return _BOM * data.startswith(_BOM) + fixed

@@ -25,7 +25,9 @@ def is_source(path: Path) -> bool:
 
 
 def search_folder(root: Path) -> list[Path]:
-    """Tiling and ranges files; all source, if some is Ascend C; and whatever may hide them."""
+    """Find tiling and ranges files, all source if some of it is Ascend C, and unreadable entries
+    that may hide such files.
+    """
     closed: list[Path] = []
     files = list(_walk(root, closed))
     tilings = [file for file in files if file.name.lower().endswith(TILING_SUFFIXES)]
@@ -42,7 +44,7 @@ def is_lost_folder(path: Path) -> bool:
 
 
 def kernel_sources(sources: list[Path]) -> list[Path]:
-    """All of them if one is Ascend C, and otherwise those that cannot be read."""
+    """Return all files if one is Ascend C, and otherwise those that cannot be read."""
     unreadable = []
     for file in sources:
         try:
@@ -55,7 +57,8 @@ def kernel_sources(sources: list[Path]) -> list[Path]:
 
 
 def _walk(root: Path, closed: list[Path]) -> Iterator[Path]:
-    """Each folder once, under its own name before that of a link. A link upwards is a loop.
+    """Visit each folder once, preferring its own name to that of a link. A link to a parent is a
+    loop.
 
     Folders that cannot be listed are added to `closed`.
     """

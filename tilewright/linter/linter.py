@@ -20,7 +20,10 @@ from tilewright.linter.values import Given
 from tilewright.reader import is_build_file
 
 _PASSED_OVER = ("cmakelists.txt", ".cmake", ".md", ".py", ".sh", ".toml")
-"""What comes with a kernel's source. Any other name is read as source, so none passes unread."""
+"""Files that usually accompany a kernel's source.
+
+Any other name is read as source, so no file is silently skipped.
+"""
 
 Mapper = Callable[[Callable[[Entry], Verdict], Sequence[Entry]], Iterable[Verdict]]
 """Like `map`. The command passes one that works in parallel."""

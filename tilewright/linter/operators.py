@@ -1,4 +1,4 @@
-"""Tell an operator's folder, and its ranges file, by their names."""
+"""Recognise an operator's folder and its ranges file by their names."""
 
 from __future__ import annotations
 
@@ -22,7 +22,9 @@ def ranges_files(folder: Path) -> list[Path]:
 
 
 def operator_above(folder: Path) -> Path | None:
-    """The operator whose `op_host` or `op_kernel` holds this folder, as the folder spells it."""
+    """Return the operator whose `op_host` or `op_kernel` contains this folder, spelled as in the
+    folder's path.
+    """
     real = Path(os.path.normpath(folder.absolute()))
     for levels, part in enumerate((real, *real.parents), 1):
         if part.name in OPERATOR_FOLDERS and _is_operator(part.parent):

@@ -42,7 +42,7 @@ def read_file(path: Path) -> SourceFile:
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
-    """Never waits for a pipe or a device."""
+    """Read a regular file. This never waits for a pipe or a device."""
     if path.is_symlink() and not path.exists():
         raise InputError(str(path), f"is a broken link to {path.readlink()}")
     status = path.stat()
@@ -56,7 +56,7 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
 
 
 def file_finding(path: Path, message: str) -> Finding:
-    """About a whole file or folder."""
+    """Make a finding about a whole file or folder."""
     return Finding(
         rule=UNREADABLE,
         severity="error",
@@ -68,11 +68,14 @@ def file_finding(path: Path, message: str) -> Finding:
 
 
 def reason_of(error: InputError | OSError) -> str:
-    """Without the file's name. Our own reasons start with a verb, and the system's do not."""
+    """Return the reason without the file's name.
+
+    Our own reasons start with a verb, and the system's do not.
+    """
     reason = error.message if isinstance(error, InputError) else error.strerror or str(error)
     return f"it {reason}" if reason[:1].islower() else reason
 
 
 def _as_text(name: str) -> str:
-    """Reports are UTF-8, and a file's name need not be."""
+    """Make a file name printable. Reports are UTF-8, but a file's name may not be."""
     return os.fsencode(name).decode(errors="backslashreplace")

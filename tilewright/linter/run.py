@@ -50,7 +50,10 @@ class Outcome:
 
     @property
     def lacks_coverage(self) -> bool:
-        """Whether `fail_on_incomplete` fails it. Source that never runs has no gap, but fails."""
+        """Whether `fail_on_incomplete` fails the run.
+
+        Source that never runs has no gap, but it fails too.
+        """
         coverage = self.report.coverage
         if not (coverage and self.batch.config.fail_on_incomplete):
             return False
@@ -109,7 +112,10 @@ def fixed(outcome: Outcome, check: Check, *, unsafe: bool) -> Outcome:
 
 
 def saved(before: Outcome, after: Outcome, check: Check) -> Outcome:
-    """Write the fixed files. One that cannot be written keeps its findings, and gets one more."""
+    """Write the fixed files.
+
+    A file that cannot be written keeps its findings, and gets one more.
+    """
     old_texts, unsaved, problems = before.texts, {}, list(after.batch.problems)
     for name, text in after.texts.items():
         if text != old_texts[name]:
@@ -126,7 +132,10 @@ def saved(before: Outcome, after: Outcome, check: Check) -> Outcome:
 
 
 def _checked_again(outcome: Outcome, changed: dict[str, str], check: Check) -> Outcome:
-    """Tiling files stand alone, so those that did not change need no second search."""
+    """Check the changed files again.
+
+    Tiling files are independent, so unchanged ones need no second search.
+    """
     texts = outcome.texts | changed
     files = tuple(SourceFile(path=path, text=text) for path, text in texts.items())
     settled = set(filter(is_tiling_file, texts)) - set(changed)

@@ -13,10 +13,13 @@ UNREADABLE = "invalid-file"
 """The one rule that cannot be ignored: a file that was not read must never pass."""
 
 UNCHECKED = "shapes-unchecked"
-"""Only its own name turns it off, or a narrow `select` would pass with nothing checked."""
+"""This rule is turned off only by its own name.
+
+Otherwise a narrow `select` could pass with nothing checked.
+"""
 
 OVERALL = "slower-than-best"
-"""The rule that sums up the other speed rules."""
+"""The rule that gives the total saving of the other speed rules."""
 
 DEFAULT_MIN_SAVING_PERCENT = 5.0
 
@@ -37,10 +40,13 @@ class Selection:
     ignore: tuple[str, ...] = ()
     min_saving_percent: float = DEFAULT_MIN_SAVING_PERCENT
     muted: tuple[str, ...] = ()
-    """What one entry ignores, whatever is selected."""
+    """The rules that one entry ignores, whatever is selected."""
 
     def wants(self, rule: str, severity: Severity) -> bool:
-        """A rule's own name outranks its severity; between equals, `ignore` wins."""
+        """Whether to report a rule.
+
+        Its name has priority over its severity, and at equal priority `ignore` wins.
+        """
         if not can_be_ignored(rule):
             return True
         if rule == UNCHECKED:

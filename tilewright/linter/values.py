@@ -99,7 +99,9 @@ def narrowed(
     steps: Mapping[str, int],
     fails: Callable[[dict[str, Scalar]], bool],
 ) -> dict[str, Scalar]:
-    """From the first samples that fail, bisect each range down to where failing begins."""
+    """Starting from the first samples that fail, bisect each range to find where the failures
+    begin.
+    """
     point = dict(failing)
     for name, step in steps.items():
         index = samples[name].index(point[name])

@@ -1,4 +1,4 @@
-"""What to do next about a kind of kernel."""
+"""Advice for each kind of kernel in a profile."""
 
 from __future__ import annotations
 

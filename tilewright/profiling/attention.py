@@ -18,11 +18,14 @@ _Shape = tuple[int, ...]
 _USUAL_HEAD_DIMS = (128, 64, 96, 80)
 _MOST_HEAD_DIM = 576
 _MOST_HEADS = 128
-"""These only rank the readings of one set of shapes. A reading beyond them is still taken."""
+"""These limits only rank the possible interpretations of the shapes.
+
+One that exceeds them is still accepted.
+"""
 
 
 class _Positions(NamedTuple):
-    """Of an operator's optional inputs."""
+    """The positions of an operator's optional inputs."""
 
     mask: int
     lengths: int

@@ -37,7 +37,7 @@ class Column(NamedTuple):
     position: int
     title: str
     scale: float
-    """To microseconds, if the title has a unit of time."""
+    """The factor that converts to microseconds, if the title has a unit of time."""
 
 
 def _columns(titles: list[str]) -> dict[str, Column]:
@@ -126,7 +126,10 @@ class ProfileTable:
         return round(self.number(row, column) or 0) or None
 
     def _decimal_marks(self, rows: list[list[str]]) -> dict[int, str | None]:
-        """By column, since a spreadsheet leaves alone those that it took for text."""
+        """Find the decimal mark of each column.
+
+        A spreadsheet does not convert columns that it treated as text.
+        """
         texts = {
             column.position: [bare(row[column.position]) for row in rows]
             for key, column in self.columns.items()

@@ -9,7 +9,10 @@ from tilewright.profiling.tensors import ProfiledTensor
 
 Json = dict[str, Any]
 Mapper = Callable[[list[ProfiledTensor], ProfiledTensor], Json]
-"""It takes the inputs and the first output. Its key `assumed` says what the shapes left open."""
+"""A mapper takes the inputs and the first output.
+
+The key `assumed` of its result says what the shapes did not decide.
+"""
 
 
 def over(op: str, tensor: ProfiledTensor, **keys: Any) -> Json:

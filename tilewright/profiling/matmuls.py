@@ -51,7 +51,11 @@ def _scaled(
     scales: tuple[int, ...],
     token_scale: int | None = None,
 ) -> Json:
-    """The keywords are positions. `scales` holds those where the weights' scale may stand."""
+    """Map a quantised matmul.
+
+    The keyword arguments are input positions. `scales` has the possible positions of the weights'
+    scale.
+    """
     a, b = inputs[0], inputs[1]
     if "INT32" in b.spelled_dtype.upper():
         b = b._replace(shape=(*b.shape[:-1], b.shape[-1] * _PACKED), spelled_dtype="int4")

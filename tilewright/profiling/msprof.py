@@ -63,7 +63,7 @@ class Kernel(NamedTuple):
     clock_mhz: int | None = None
     figures: CoreFigures | None = None
     mix_cores: int | None = None
-    """A kernel that runs on cube and vector cores has the kind that `cores` does not count here."""
+    """For a mixed kernel, the number of cores of the kind that `cores` does not count."""
 
     def cores_of_kind(self, *, cube: bool) -> int | None:
         """`cores` counts the main kind: vector cores for MIX_AIV, and cube cores for MIX_AIC."""
@@ -115,7 +115,7 @@ def read_kernels(path: Path, reading: Reading | None = None) -> Iterator[Kernel]
 
 
 def main_kernel(path: Path) -> Kernel:
-    """Of the kernel that took longest in all, the launch with the median time."""
+    """Take the kernel with the longest total time, and return its launch with the median time."""
     launches: dict[str, list[Kernel]] = {}
     for kernel in read_kernels(path):
         if kernel.time_us:
@@ -189,7 +189,10 @@ def _pipe_columns(table: ProfileTable) -> list[tuple[str, Column, bool]]:
 def _busy_us(
     table: ProfileTable, row: list[str], pipes: list[tuple[str, Column, bool]], time_us: float
 ) -> dict[str, float]:
-    """Where cube and vector cores both have a pipe, the busier counts."""
+    """Return the busy time of each pipe.
+
+    If cube and vector cores both have a pipe, the larger time is used.
+    """
     busy: dict[str, float] = {}
     for pipe, column, is_share in pipes:
         if value := table.number(row, column):

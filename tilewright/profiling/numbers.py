@@ -36,7 +36,9 @@ def mark_shown(texts: list[str]) -> str | None:
 
 
 def typed_number(cell: str, column_mark: str | None) -> float:
-    """NaN if it is none. 1,234 is read only in a column that is known to have decimal commas."""
+    """Parse a number, or return NaN. 1,234 is read only in a column that is known to have decimal
+    commas.
+    """
     text = bare(cell)
     marks = _marks(text)
     if _AMBIGUOUS.fullmatch(text):

@@ -22,7 +22,7 @@ from tilewright.profiling.tensors import ProfiledTensor, UnmappedError, read_ten
 _OTHER_UNITS = re.compile(r"cpu|hccl|communication|dsa|dvpp|sdma", re.IGNORECASE)
 _DECORATION = re.compile(r"^(aclnn|npu)?(inplace)?|(custom)?(v\d)?$")
 _SCALAR = "2"
-"""Stands for a scalar operand, whose value costs nothing."""
+"""It replaces a scalar operand, whose value does not affect the time."""
 
 
 class Mapped(NamedTuple):

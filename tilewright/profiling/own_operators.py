@@ -116,7 +116,11 @@ class _Operator:
         return read_case(keys | _arguments_of(inputs, outputs, definition))
 
     def _optimized(self, cases: Mapping[int, Case]) -> Iterator[tuple[int, float | None]]:
-        """One set of constants serves all shapes, so each counts as often as it was called."""
+        """Optimize the operator.
+
+        One set of constants is used for all shapes, so each shape is weighted by its number of
+        calls.
+        """
         options = Options(HostOptions(run=True), trials=self._trials)
         try:
             reply = Job(self._chip, self._files, list(cases.values()), options).run()
@@ -165,5 +169,8 @@ def _arguments(tensors: Sequence[ProfiledTensor], parameters: Sequence[Parameter
 
 
 def _format(tensor: ProfiledTensor) -> str | None:
-    """The OpDef's own format serves for ND, which PyTorch records as NCHW and the like."""
+    """Return the format of a tensor.
+
+    PyTorch records ND as NCHW or similar, so the OpDef's own format is used for those.
+    """
     return tensor.format.removeprefix("FORMAT_") if "FRACTAL" in tensor.format else None

@@ -1,4 +1,4 @@
-"""What a review and the user's own operators tell each other. It imports no reader of source."""
+"""The data that a review exchanges with the user's own operators. It does not import the reader."""
 
 from __future__ import annotations
 

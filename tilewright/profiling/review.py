@@ -1,7 +1,7 @@
 """Rank a profile's kernels by the time that a better tiling could save.
 
-Rows are read once and set aside on disk. Memory holds one tally for each kind of kernel, and each
-distinct workload is searched once, those that took longest first.
+Rows are read once and stored on disk. Only the totals of each kind of kernel stay in memory. Each
+distinct workload is searched once, starting with those that took longest.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 MAX_KINDS = 20_000
 _REST = Signature("(other kinds)")
 _THROUGH_L2 = Tiling(l2_bypass=False)
-"""Bypassing L2 defers write-back to the next kernel, which in a trace saves nothing."""
+"""Bypassing L2 only delays write-back until the next kernel, so it saves nothing over a profile."""
 
 
 class Kind(Model):
@@ -43,7 +43,7 @@ class Kind(Model):
 
     rank: int
     name: str
-    """Of the first."""
+    """The name of the first kernel of this kind."""
     op: str
     shapes: str
     calls: int
@@ -51,7 +51,7 @@ class Kind(Model):
     time_us: float | None
     best_us: float | None = None
     saving_us: float | None = None
-    """Over all calls."""
+    """The total saving over all calls."""
     busiest_pipe: str | None
     busiest_share: float | None
     not_modelled: str | None = None

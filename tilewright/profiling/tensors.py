@@ -10,7 +10,7 @@ from cost_model.dtypes import parse_dtype
 
 
 class UnmappedError(ValueError):
-    """A kernel that is no workload of the model. The message says why."""
+    """The model has no workload for a kernel. The message says why."""
 
 
 class ProfiledTensor(NamedTuple):

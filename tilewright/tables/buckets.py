@@ -1,4 +1,4 @@
-"""Cut the range into a few boxes, each served by the recipe that loses least in it."""
+"""Split the range into a few boxes. Each uses the recipe that has the smallest loss in it."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from cost_model.workloads import Axes
 from tilewright.tables.recipe import Recipe
 
 _WORTH_A_BUCKET = 0.0005
-"""What one more bucket must take off the mean loss."""
+"""Another bucket is added only if it reduces the mean loss by this much."""
 _ROUND_NUMBERS = [(steps << power) // 2 for power in range(61) for steps in (2, 3)]
 
 
 class Bucket(NamedTuple):
-    """A shape belongs to the first bucket whose limits it keeps."""
+    """A shape belongs to the first bucket whose limits it does not exceed."""
 
     most_view: Axes
     most_elements: int
@@ -65,7 +65,9 @@ class Splitter:
         return [Bucket(box.most[:-1], box.most[-1], self.recipes[box.recipe]) for box in boxes]
 
     def _box(self, least: Axes, most: Axes, members: np.ndarray) -> _Box:
-        """Only a recipe that is legal in all of the box may serve it, sampled there or not."""
+        """Make a box. It may only use a recipe that is legal for all its shapes, including those
+        that were not sampled.
+        """
         covers = ((self.least_views <= least[:-1]) & (self.most_views >= most[:-1])).all(axis=1)
         costs = np.where(covers, self.costs[members].sum(axis=0), np.inf)
         return _Box(least, most, members, int(costs.argmin()), float(costs.min()))

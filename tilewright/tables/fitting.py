@@ -139,7 +139,10 @@ def _nest(chip: Chip, largest: _Sample) -> TableLayout:
 def _costs(
     chip: Chip, nest: TableLayout, view: tuple[int, ...], sample: _Sample, recipes: Sequence[Recipe]
 ) -> np.ndarray:
-    """Each recipe's loss, plus its square so that no shape is sacrificed to the mean."""
+    """Return each recipe's loss plus its square.
+
+    The square avoids a large loss for one shape in exchange for a better mean.
+    """
     usable = [index for index, recipe in enumerate(recipes) if recipe.accepts(view)]
     losses = np.full(len(recipes), np.inf)
     losses[usable] = _losses(chip, sample, [recipes[i].tiling(nest, view) for i in usable])
@@ -147,7 +150,10 @@ def _costs(
 
 
 def _losses(chip: Chip, sample: _Sample, tilings: Sequence[Candidates[int]]) -> np.ndarray:
-    """Beating the search is no gain, so that it cannot hide a loss elsewhere."""
+    """Return the losses.
+
+    A result that is faster than the search counts as 0, so that it cannot hide another loss.
+    """
     losses: np.ndarray = times_us(chip, sample.workload, tilings) / sample.best_us - 1
     return np.where(losses > 0, losses, 0)
 

@@ -100,7 +100,7 @@ class Cube(NamedTuple):
         )
 
     def most_base_m(self, base_n: np.ndarray, spans: Axes, l0c_sets: np.ndarray) -> np.ndarray:
-        """That L0C holds, and that L0A and L1 hold twice. It may be 0 or less."""
+        """The largest base m that fits in L0C, and twice in L0A and L1. It may be 0 or less."""
         in_l1 = ((self.l1 - base_n * self.bias_per_column) // 2 - base_n * spans[1]) // spans[0]
         in_l0 = np.minimum(self.l0c // (l0c_sets * base_n), self.l0a // (2 * self.granule))
         return np.asarray(np.minimum(in_l1, in_l0) // self.row_step * self.row_step)
@@ -138,7 +138,7 @@ class GridRecipe(Recipe):
         )
 
     def _spans(self, k: int) -> Axes:
-        """The Matmul API wants one side's count of loads to divide the other's."""
+        """The Matmul API needs one operand's number of loads to be a multiple of the other's."""
         short, long = sorted(self.spans)
         return self.spans if ceil_div(k, short) % ceil_div(k, long) == 0 else (long, long)
 
@@ -162,7 +162,9 @@ class GridRecipe(Recipe):
         return _Grids(height, width, down, across, cores, base_m, base_n, base_k)
 
     def _cycles(self, view: Axes, spans: Axes, grids: _Grids) -> np.ndarray:
-        """Of the busiest core. As in the cost model, but without alignment and misses of L2."""
+        """Return the cycles of the busiest core, as in the cost model but without alignment and L2
+        misses.
+        """
         cube, (batch, m, n, k) = self.cube, view
         height, width, down, across, cores, base_m, base_n, base_k = grids
         slices = ceil_div(ceil_div(m, height), down)
@@ -213,7 +215,9 @@ class _Grids(NamedTuple):
 
 @cache
 def _choices(cores: int, most_base_n: int) -> np.ndarray:
-    """In the order of the header's loops, so that both settle a tie alike."""
+    """List the choices in the order of the header's loops, so that both choose the same one in a
+    tie.
+    """
     return np.array(
         [
             (base_n, across, down, l0c_sets)
@@ -227,7 +231,10 @@ def _choices(cores: int, most_base_n: int) -> np.ndarray:
 
 
 def _soft_max(first: np.ndarray, second: np.ndarray, squarings: int) -> np.ndarray:
-    """The larger, plus a little when they are close. More `squarings` make that less."""
+    """A smooth maximum: the larger value, plus a little when the two are close.
+
+    With more `squarings`, less is added.
+    """
     larger = np.maximum(np.maximum(first, second), 1.0)
     share = np.minimum(first, second) / larger
     for _ in range(squarings):

@@ -19,7 +19,7 @@ _MAX_NAME_CHARACTERS = 64
 
 
 def namespace_for(name: str) -> str:
-    """The suffix keeps it clear of C++'s keywords."""
+    """Return the namespace. Its suffix ensures that it is not a C++ keyword."""
     if len(name) > _MAX_NAME_CHARACTERS or not _NAME.fullmatch(name):
         raise InputError(
             "name",

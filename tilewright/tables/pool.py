@@ -22,7 +22,10 @@ from tilewright.tables.ranges import DynamicWorkload
 from tilewright.tables.recipe import Recipe, TableLayout
 
 _TILE_LADDER = sorted({steps << power for steps in range(1, 16) for power in range(17)})
-"""Lengths to try, in granules: each at most an eighth above the last, once past 8."""
+"""The lengths to try, in granules.
+
+Above 8, each is at most an eighth larger than the previous one.
+"""
 
 
 class Pool:
@@ -66,7 +69,11 @@ class Pool:
         return Recipe(full, self.lows, self.highs, granule, (1,) * len(tile), even_axis)
 
     def _on_cube(self, winner: Candidates[int]) -> Iterator[Recipe]:
-        """Work items have no largest size. One side keeps its count; the other fills the chip."""
+        """Make recipes for a matmul.
+
+        Work items have no largest size. One side keeps its count, and the other uses the remaining
+        cores.
+        """
         if self.lows[K] < self.highs[K]:
             winner = _with_equal_steps(winner)
         for even, kept in ((M, N), (N, M)):
@@ -124,7 +131,9 @@ class Pool:
             yield from self._fitted(widest, last, rows)
 
     def _even_axes(self, winner: Candidates[int]) -> list[int]:
-        """The outermost and the innermost of those along which the winner shares out its work."""
+        """Return the outermost and the innermost axis along which the best tiling divides its work
+        between cores.
+        """
         free = [axis for axis, limits in enumerate(self.ranges) if limits.high > 1]
         shared = [
             axis for axis in free if (axis in self.nest.reduced) == (winner.reduce_splits > 1)
@@ -167,7 +176,9 @@ def _narrowed(recipe: Recipe, whole_rows: bool | None) -> Recipe:
 
 
 def _with_equal_steps(winner: Candidates[int]) -> Candidates[int]:
-    """The Matmul API wants one side's count of L1 loads to divide the other's, whatever k is."""
+    """The Matmul API needs one operand's number of L1 loads to be a multiple of the other's, for
+    every k.
+    """
     step = min(winner.step_k)
     sets = (depth // own for depth, own in zip(winner.l1_depth, winner.step_k, strict=True))
     return replace(winner, step_k=(step, step), l1_depth=tuple(step * count for count in sets))

@@ -1,9 +1,11 @@
 """Show that a recipe is legal for every view that it accepts, from a few worst cases.
 
-On each axis a kernel is in one of three cases: the axis has length 1, a tile spans it, or it is
-cut. The cases decide which buffers there are, with whether a reduction is split and whether its
-rows fit one repeat. Within one mix of these, buffers only grow with the tile and the splits. So
-checking the largest tile of each mix is enough.
+Each axis is in one of three cases: it has length 1, one tile covers it, or it is split into tiles.
+These cases decide which buffers exist. So do two more conditions: whether a reduction is split, and
+whether its rows fit in one repeat.
+
+For one combination of these, a larger tile or more splits never need smaller buffers. So checking
+the largest tile of each combination is enough.
 """
 
 from __future__ import annotations
@@ -35,7 +37,9 @@ class Prover:
         self._program = cache(self._lower)
 
     def is_legal(self, recipe: Recipe) -> bool:
-        """By all that lint reports: the limits of a recommendation, and the addresses."""
+        """Whether the recipe passes all that lint checks: the limits of a recommendation, and the
+        addresses.
+        """
         programs = map(self._program, self._worst_cases(recipe))
         return not any(check.is_reported for program in programs for check in program.checks)
 
@@ -102,7 +106,7 @@ class Prover:
         return sorted((case for case in cases if case[0] >= recipe.least_view[axis]), reverse=True)
 
     def _is_shared_out(self, recipe: Recipe, axis: int) -> bool:
-        """Whether the axis may be cut although one tile could hold it."""
+        """Whether the axis may be split between cores although one tile could hold it."""
         sliced = axis == self.nest.slice_axis and recipe.full.l2_slices > 1
         is_divided = axis not in self.nest.reduced or recipe.full.reduce_splits > 1
         return sliced or recipe.least_tiles[axis] > 1 or (axis == recipe.even_axis and is_divided)

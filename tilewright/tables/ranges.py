@@ -1,4 +1,6 @@
-"""A workload whose sizes are ranges, and how those sizes make the view that a kernel walks."""
+"""A workload whose sizes are ranges, and how those sizes make the view that a kernel
+iterates over.
+"""
 
 from __future__ import annotations
 
@@ -170,7 +172,10 @@ class DynamicWorkload(RangedWorkload):
         return self.at(tuple(sizes))
 
     def _view_axes(self) -> list[ViewAxis]:
-        """Found by trial: with every size 2 no axis vanishes, and a 3 shows where each one went."""
+        """Find the axes by trial.
+
+        With every size 2, no axis is removed, and a size of 3 shows which axis it goes into.
+        """
         twos = (2,) * len(self.sizes)
         view = self.at(twos).views()[0]
         try:

@@ -23,7 +23,9 @@ class TableLayout(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    """Tiles are at most `full.tile`, and shrink so that the cores get even shares."""
+    """Tiles are at most `full.tile`, and become smaller so that the cores get equal amounts of
+    work.
+    """
 
     full: Candidates[int]
     """The settings, the largest tile, and the most cores and reduction splits. It has no view."""
@@ -34,7 +36,7 @@ class Recipe:
     """A tile that is shorter than its axis is a multiple of this."""
     least_tiles: Axes
     even_axis: int
-    """Cut further, until the last wave of cores is full."""
+    """This axis is split further, until every core has a tile in the last round."""
     grain: int = 1
     """Launching costs time per core, so the best count is near sqrt(elements / grain)."""
 

@@ -41,7 +41,7 @@ _SCALAR_KEYS = frozenset(
 )
 """The keys that hold one size or count."""
 _GROUPED = re.compile(r"\d{1,3}([,'\s]\d{3})+")
-"""A thousands separator, which is unambiguous where only one number may stand."""
+"""A thousands separator. It is unambiguous in a cell that can hold only one number."""
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?(0?\d|10)")
 """From 12 digits on, a spreadsheet rounds a number to this form, so its value is lost."""
@@ -88,7 +88,7 @@ def _header_score(cells: list[str]) -> int:
 
 
 def _check_headings(name: str, headings: list[str], keys: list[str | None]) -> None:
-    """Other columns, such as notes, are let by, unless one looks like a typo."""
+    """Ignore other columns, such as notes, unless a heading looks like a misspelt key."""
     for heading, key in zip(headings, keys, strict=True):
         if key and key != LABEL and keys.count(key) > 1:
             raise InputError(name, f"has {keys.count(key)} columns for {key}; keep one")
@@ -111,7 +111,9 @@ def _is_total(keys: list[str | None], cells: list[str]) -> bool:
 
 
 def _rejoined(cells: list[str], separator: str) -> list[str]:
-    """Put together `[8192,8192]` or a formula's brackets, typed without quotes."""
+    """Join the cells of a `[8192,8192]`, or of a formula with brackets, that was typed without
+    quotes.
+    """
     joined: list[str] = []
     depth = 0
     for cell in cells:

@@ -1,4 +1,4 @@
-"""Read a file of workloads into rows. A row that cannot be read loses no other."""
+"""Read a file of workloads into rows. If one row cannot be read, the others still are."""
 
 from __future__ import annotations
 
@@ -59,7 +59,10 @@ def _json_rows(text: str) -> Iterator[Row]:
 
 
 def _items(document: Any) -> list[Any]:
-    """Of a list, or of the body of a batch request. They are numbered in place of lines."""
+    """Return the items of a list, or of a batch request.
+
+    They get item numbers instead of line numbers.
+    """
     items = document.get("items", document) if isinstance(document, dict) else document
     return items if isinstance(items, list) else [document]
 

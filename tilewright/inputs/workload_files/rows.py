@@ -1,4 +1,4 @@
-"""One row of a file of workloads, and the request that it stands for."""
+"""One row of a file of workloads, and the request that it describes."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""What rules work out from a kernel's program: bounds, causes of faults, GM writes and time."""
+"""What the rules compute from a kernel's program: bounds, causes of faults, GM writes and time."""

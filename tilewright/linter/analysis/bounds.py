@@ -1,4 +1,4 @@
-"""Whether a copy stays inside its tensors, and what its descriptor's limits say."""
+"""Check whether a copy stays inside its tensors, and within the limits of its fields."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Overrun(NamedTuple):
 
 
 def outside(side: str, place: Place, start: int, end: int) -> Overrun | None:
-    """`start` and `end` count from the operand."""
+    """Return the overrun, if there is one. `start` and `end` are relative to the operand."""
     room, size = place.room_bytes, place.buffer.size_bytes
     if room is None or start >= end:
         return None
@@ -59,7 +59,10 @@ def outside(side: str, place: Place, start: int, end: int) -> Overrun | None:
 
 
 def overrun(copy: ReadCopy, footprint: Footprint | None) -> Overrun | None:
-    """The side on which the copy would leave its tensor, the local one first."""
+    """Return the side on which the copy would go outside its tensor.
+
+    The local side is checked first.
+    """
     if footprint is None:
         return None
     sides = outside("src", copy.src, *footprint.src), outside("dst", copy.dst, *footprint.dst)
@@ -68,7 +71,10 @@ def overrun(copy: ReadCopy, footprint: Footprint | None) -> Overrun | None:
 
 
 def rounded_stores(launch: Launch) -> Iterator[Problem]:
-    """Stores that end less than one block after a tensor. The host sizes a workspace exactly."""
+    """Report stores that end less than one block after a tensor.
+
+    A workspace has no such padding.
+    """
     for copy in launch.copies if launch.binding else ():
         found = copy.footprint and outside("dst", copy.dst, *copy.footprint.dst)
         if launch.binding and found and found.is_rounding:
@@ -86,7 +92,9 @@ def rounded_stores(launch: Launch) -> Iterator[Problem]:
 
 
 def wide_windows(launch: Launch) -> Iterator[Problem]:
-    """Where not every use of the workspace is known, what the kernel declares is all there is."""
+    """Check the declared sizes of tensors in the workspace, if some uses of the workspace are
+    unknown.
+    """
     for run in launch.runs:
         for span, (name, buffer, start, end, doubt) in run.wide_windows.items():
             if run.unread or buffer.name in run.untracked_roots or not run.exact:
@@ -98,7 +106,7 @@ def wide_windows(launch: Launch) -> Iterator[Problem]:
 
 
 def matmul_overruns(launch: Launch) -> Iterator[Problem]:
-    """Rows of ND matrices that the Matmul library takes from outside their GM tensor."""
+    """Report rows of ND matrices that the Matmul library accesses outside their GM tensor."""
     for run in launch.runs:
         where = f"on core {run.core}, " if run.core else ""
         for call, copy in ((each, c) for each in run.matmuls for c in each.copies):
@@ -114,7 +122,7 @@ def matmul_overruns(launch: Launch) -> Iterator[Problem]:
 
 
 def fill_overruns(launch: Launch) -> Iterator[Problem]:
-    """In a case, fills of GM that leave their tensor."""
+    """In a case, report fills of GM that go outside their tensor."""
     for call in (call for run in launch.runs if launch.binding for call in run.computes):
         if call.is_fill and call.count and call.doubt.reach <= Reach.DATA:
             place = call.operands[0].place
@@ -124,7 +132,10 @@ def fill_overruns(launch: Launch) -> Iterator[Problem]:
 
 
 def vector_overruns(launch: Launch) -> Iterator[Problem]:
-    """A write into memory that nothing else holds does no harm yet, so it is only a warning."""
+    """Report vector calls that write outside their buffer.
+
+    If no other buffer uses that memory, this is only a warning.
+    """
     for run in launch.runs:
         live: list[ReadAllocate] = []
         for call in run.calls:
@@ -140,7 +151,7 @@ def vector_overruns(launch: Launch) -> Iterator[Problem]:
 
 
 def _compute_overruns(call: ReadCompute) -> Iterator[tuple[str, Position, Doubt, Overrun]]:
-    """Its writes, and the part of a register load that is used."""
+    """Check the writes of a compute call, and the part of a register load that is used."""
     if isinstance(call, ReadRegisters):
         for move in call.moves:
             side = "dst" if move.access.writes else "src"
@@ -157,7 +168,10 @@ def _compute_overruns(call: ReadCompute) -> Iterator[tuple[str, Position, Doubt,
 
 
 def used_overreads(launch: Launch) -> Iterator[Problem]:
-    """A vector call may read past its buffer, as long as those lanes are dropped."""
+    """Report reads past a buffer that affect a result.
+
+    Such reads are allowed if those lanes are not used.
+    """
     for leak in leaks(launch):
         if leak.garbage.kind == "outside":
             name, span = leak.call
@@ -171,7 +185,10 @@ def used_overreads(launch: Launch) -> Iterator[Problem]:
 
 
 def doubt_about(copy: ReadCopy, found: Overrun | None) -> Doubt:
-    """An unknown guard is usually there to keep a copy inside its GM tensor."""
+    """Return how certain an overrun is.
+
+    An unknown condition usually exists to keep a copy inside its GM tensor.
+    """
     if found and found.place.buffer.memory == "gm" and copy.doubt.reach >= Reach.LIKELY:
         return copy.doubt._replace(reach=Reach.GUESS)
     return copy.doubt

@@ -1,4 +1,4 @@
-"""How full the local memories get, against the limits that a tiling has."""
+"""Check the use of the local memories, with the same limits as for a tiling."""
 
 from __future__ import annotations
 
@@ -13,7 +13,9 @@ _MOST_ITEMS = 8
 
 
 def fullest_ub(run: CoreRun) -> tuple[int, list[ReadAllocate]]:
-    """The most UB in use at once, and what holds it: the pipe's buffers and hand-placed tensors."""
+    """Return the peak use of UB, and its allocations: the buffers of the TPipe, and tensors at
+    fixed addresses.
+    """
     in_ub = [each for each in run.allocations if each.buffer.memory == "ub" and not each.pool]
     piped = [each for each in in_ub if not each.by_hand]
     peak = max(piped, key=lambda each: (each.end, len(each.live)), default=None)
@@ -23,7 +25,9 @@ def fullest_ub(run: CoreRun) -> tuple[int, list[ReadAllocate]]:
 
 
 def overflows(launch: Launch) -> Iterator[Problem]:
-    """At the allocation that first crosses the limit, with all that is live at the worst."""
+    """Report the first allocation that crosses a limit, with all buffers that are live at
+    the peak.
+    """
     for run in launch.runs:
         allocations = [each for each in run.allocations if each.buffer.memory in ALIGNMENT_BYTES]
         crossed: set[ReadAllocate] = set()
@@ -70,7 +74,8 @@ def _limit(launch: Launch, run: CoreRun, allocation: ReadAllocate) -> tuple[int 
     limit = capacity_bytes(launch.chip, buffer.memory)
     if buffer.memory != "ub" or not arch.ub_scratch_start_bytes < allocation.end <= limit:
         return limit, buffer.memory.upper()
-    # An arena, or a tensor placed by hand, is often declared over all that is left and not filled.
+    # One large buffer, or a tensor at a fixed address, is often declared over all free UB but not
+    # filled.
     is_arena = not allocation.count_origin and buffer.size_bytes * 4 > limit * 3
     if allocation.by_hand or is_arena or launch.chip.has("vector_stack"):
         return limit, "UB"

@@ -17,9 +17,9 @@ class CaseRun(NamedTuple):
     """The kernel's entry, or the start of a file if there is none."""
     binding: Binding | None = None
     launches: Sequence[Launch] = ()
-    """One for each kind of core. There is none if the host did not decide."""
+    """One launch for each kind of core. There is none if the host refused the case or failed."""
     written_bytes: Mapping[str, int] = {}
-    """By argument, over all cores, where every write is known."""
+    """The bytes written to each argument by all cores, if every write to it is known."""
     host_texts: Mapping[str, str] = {}
 
     @property
@@ -36,7 +36,9 @@ class CaseRun(NamedTuple):
 
     @property
     def matches_no_key(self) -> bool:
-        """The kernel tests tiling keys, all of them known, and the host's is none of them."""
+        """Whether the kernel tests only known tiling keys, and the host's key is not one
+        of them.
+        """
         tested = self.tested_keys
         is_missed = (
             self.decision and tested and not {None, self.decision.tiling_key} & tested.keys()
@@ -46,7 +48,7 @@ class CaseRun(NamedTuple):
 
     @property
     def has_empty_instance(self) -> bool:
-        """The key holds template arguments, and with those the kernel does nothing at all."""
+        """Whether the key encodes template arguments with which the kernel does nothing."""
         return bool(self.runs) and all(
             run.has_template_key
             and run.exact

@@ -1,7 +1,7 @@
-"""Name the cause of a misplaced copy: a length or gap in the wrong unit, or a pitch given as a gap.
+"""Name the cause of a wrong copy: a length or gap in the wrong unit, or a pitch given as a gap.
 
-Each cause is a correction of the call. It is named only if the corrected call fits its tensors and
-something else in the kernel bears it out.
+Each cause is a correction of the call. It is reported only if the corrected call fits its tensors,
+and something else in the kernel confirms it.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ class Cause(NamedTuple):
 
 
 def causes(launch: Launch) -> dict[Position, Cause]:
-    """By call site."""
+    """Return the cause for each call site that has one."""
     if "causes" not in launch.worked_out:
         launch.worked_out["causes"] = dict(_diagnose(launch))
     found: dict[Position, Cause] = launch.worked_out["causes"]
@@ -46,7 +46,9 @@ def problems(launch: Launch, rule: str) -> Iterator[Problem]:
 
 
 def _diagnose(launch: Launch) -> Iterator[tuple[Position, Cause]]:
-    """Each site is judged by its first copy that is out of bounds, or else by its largest."""
+    """Diagnose a call site from its first copy that is out of bounds, or else from its largest
+    copy.
+    """
     evidence = Evidence(launch)
     examples: dict[Position, ReadCopy] = {}
     faulty: set[Position] = set()
@@ -83,7 +85,7 @@ def _cause(evidence: Evidence, copy: ReadCopy) -> Cause | None:
 
 
 def _packed_rows(evidence: Evidence, copy: ReadCopy, call: Call) -> Cause | None:
-    """Ragged rows are padded in UB, but the code that uses them takes them to be packed."""
+    """Find unaligned rows that are padded in UB, but are used as if they had no padding."""
     side = local_side(copy)
     pitch, length = pitch_of(call, side), call.values.get("blockLen", 0)
     if call.api.name == apis.BLOCKS or not pitch or pitch == length or call[f"{side}Stride"]:

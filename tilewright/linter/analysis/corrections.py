@@ -1,4 +1,4 @@
-"""A copy with a length or a gap corrected, and how a call lies in its tensors."""
+"""Corrections of a copy's length or gap, and how a call is placed in its tensors."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def _subsets(names: list[str]) -> Iterator[tuple[str, ...]]:
 
 
 def is_regular(place: Place, call: Call, touched: Footprint, side: str) -> bool:
-    """Whether the bursts are rows of the tensor, as far as its size can tell."""
+    """Whether the bursts are rows of the tensor, as far as the tensor's size shows."""
     pitch, size = pitch_of(call, side), place.buffer.size_bytes
     return (
         not pitch or not size or size % pitch == 0 or getattr(touched, side).end == place.room_bytes
@@ -101,9 +101,9 @@ def counts_bytes(argument: Argument, call: Call) -> bool:
 
 
 def is_written_in(copy: ReadCopy, call: Call, correction: Correction) -> bool:
-    """Whether the way that the numbers were computed allows for the mistaken unit.
+    """Whether the way in which the numbers were computed is consistent with the wrong unit.
 
-    Sizes are mostly powers of two, so that one is 4 or 8 times another proves little by itself.
+    Most sizes are powers of two, so it proves little that one is 4 or 8 times another.
     """
     size = call.element_bytes
     for name in correction.values:

@@ -23,7 +23,7 @@ from tilewright.linter.analysis.corrections import (
 from tilewright.reader import Launch, ReadCopy
 
 _CLEAR_FACTOR = 4
-"""A length this many times too large is no off-by-one."""
+"""A length that is this many times too large is not an off-by-one error."""
 
 
 class Evidence:
@@ -66,7 +66,9 @@ class Evidence:
         return reach in self._gm_steps(copy) or fills(copy.gm, call, touched, side)
 
     def overshoots(self, copy: ReadCopy, call: Call, correction: Correction) -> bool:
-        """Out of bounds as written, and in bounds when corrected: is that more than luck?"""
+        """For a call that is in bounds only when corrected: whether that is more than a
+        coincidence.
+        """
         assert copy.footprint
         touched = correction.footprint
         lengths = correction.values.keys() & LENGTHS
@@ -93,18 +95,23 @@ class Evidence:
         return True
 
     def drifts(self, copy: ReadCopy, call: Call, correction: Correction) -> bool:
-        """In bounds, but each tile ends inside the next, which starts where corrected rows end."""
+        """Whether each tile ends inside the next one, which starts where the corrected rows would
+        end. The call is in bounds.
+        """
         side = copy.gm_side
         if not side or correction.values.keys() != {f"{side}Stride"} or call["blockCount"] < 3:
             return False
         if not correction.values[f"{side}Stride"]:
-            return False  # A gap as long as the burst takes every other row.
+            return False  # A gap that is as long as the burst selects every second row.
         reach = call["blockCount"] * (pitch_of(correction.call, side) or 0)
         pitch, size = pitch_of(call, side) or 1, copy.gm.buffer.size_bytes
         return self._gm_steps(copy) == {reach} and bool(reach % pitch and (size or reach) % pitch)
 
     def falls_short(self, copy: ReadCopy, call: Call, correction: Correction) -> bool:
-        """In bounds, but too little is moved: both sides were laid out for the corrected call."""
+        """Whether the call moves too little, and both sides have the layout of the corrected call.
+
+        The call is in bounds.
+        """
         side, touched = copy.gm_side, correction.footprint
         if not side or copy.doubt.reach or not is_written_in(copy, call, correction):
             return False
@@ -116,7 +123,7 @@ class Evidence:
         if fills(copy.local, call, copy.footprint, local_side(copy)) or self._is_continued(copy):
             return False
         is_used = touched.moved_bytes in self.local_uses(copy)
-        if not is_alone:  # A tail that has a call of its own.
+        if not is_alone:  # This may be a tail block that has its own call.
             return is_used and getattr(touched, side).end == copy.gm.room_bytes
         if not is_used:
             fills_buffer = fills(copy.local, correction.call, touched, local_side(copy))
@@ -128,7 +135,7 @@ class Evidence:
         return gm_agrees or (gm_is_silent and side == "src" and not self._is_prefilled(copy))
 
     def _is_continued(self, copy: ReadCopy) -> bool:
-        """Whether a copy in the same direction takes up, on either side, where this one stops."""
+        """Whether a copy in the same direction continues, on either side, where this one stops."""
         for side in SIDES:
             place, end = getattr(copy, side), getattr(copy.footprint, side).end
             stop = (place.address or 0) + (end if side == copy.gm_side else in_whole_blocks(end))
@@ -146,7 +153,9 @@ class Evidence:
         )
 
     def _is_counted_as_written(self, copy: ReadCopy) -> bool:
-        """Whether something that surely counts elements uses just what this copy moves."""
+        """Whether a call that certainly counts elements uses exactly the data that this
+        copy moves.
+        """
         in_doubt = {
             other.site
             for other in self._launch.copies

@@ -1,4 +1,6 @@
-"""The bytes of GM that each core writes: where two cores meet, and what none of them reaches."""
+"""The bytes of GM that each core writes: those that two cores write, and those that no
+core writes.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +23,7 @@ class Write(NamedTuple):
     core: int
     copy: ReadCopy
     barriers: int
-    """How often its core has waited for all the others before."""
+    """How many times its core has waited for all other cores before this write."""
 
 
 class Overlap(NamedTuple):
@@ -32,7 +34,10 @@ class Overlap(NamedTuple):
 
 
 class Tail(NamedTuple):
-    """Bytes of a declared output that nobody writes. `start` counts from the kernel argument."""
+    """Bytes of a declared output that no core writes.
+
+    `start` is relative to the kernel argument.
+    """
 
     copy: ReadCopy
     start: int
@@ -40,7 +45,9 @@ class Tail(NamedTuple):
     declared_bytes: int
     division: Division | None
     may_be_meant: bool = False
-    """Most of the tensor is left out, or pieces of many sizes are, as in a triangular matrix."""
+    """Whether this may be on purpose: most of the tensor is not written, or the holes have many
+    sizes, as in a triangular matrix.
+    """
 
 
 def _pieces(copy: ReadCopy) -> np.ndarray | None:
@@ -65,7 +72,7 @@ def _pieces(copy: ReadCopy) -> np.ndarray | None:
 
 
 def _table(writes: list[Write]) -> np.ndarray | None:
-    """Rows of start, end and the index of the write, by start."""
+    """Return rows of start, end and the index of the write, sorted by start."""
     rows, total = [], 0
     for index, write in enumerate(writes):
         pieces = _pieces(write.copy)
@@ -128,7 +135,10 @@ def _first_overlap(writes: list[Write], table: np.ndarray) -> Iterator[Overlap]:
 
 
 def _is_rolled_back(overlap: Overlap, writes: list[Write]) -> bool:
-    """A last piece moved back to end with the tensor writes its neighbour's values again."""
+    """Whether a last piece starts earlier so that it ends with the tensor.
+
+    It then writes the same values as its neighbour.
+    """
     copy, earlier = overlap.second.copy, overlap.first.copy
     ends_tensor = copy.footprint and copy.footprint.dst.end == copy.dst.room_bytes
     is_partial = earlier.dst.address != copy.dst.address
@@ -139,7 +149,8 @@ def _is_rolled_back(overlap: Overlap, writes: list[Write]) -> bool:
 def is_only_repeated(launch: Launch, root: str) -> bool:
     """Whether every core writes the same bytes, and they are all that the host allocated.
 
-    With no such size, this looks just like a kernel that forgot each core's offset.
+    If the allocated size is unknown, this cannot be distinguished from a kernel that forgot the
+    offset of each core.
     """
     size, run = launch.allocated_bytes.get(root), launch.runs[0]
     if not size or run.reads_core or not run.exact or root in run.untracked_roots:
@@ -182,20 +193,23 @@ def dropped_tails(launch: Launch) -> Iterator[Tail]:
 
 
 def _may_need_filling(launch: Launch, root: str) -> bool:
-    """In a case, the other kind of core may write the rest."""
+    """Whether a tensor may have to be written completely.
+
+    In a case, the other kind of core may write the rest.
+    """
     argument = launch.binding.arguments.get(root) if launch.binding else None
     return argument.is_output and not launch.fused if argument else not _SCRATCH.search(root)
 
 
 def _must_be_filled(launch: Launch, root: str, writes: list[Write]) -> bool:
-    """Its true size is known, and it is not updated in place."""
+    """Whether the true size of the tensor is known, and it is not updated in place."""
     is_read = any(copy.gm_side == "src" and copy.gm.buffer.name == root for copy in launch.copies)
     is_sized = any(root in run.true_bytes for run in launch.runs)
     return is_sized and not is_read and not any(write.copy.atomic for write in writes)
 
 
 def _is_suspect(launch: Launch, copy: ReadCopy) -> bool:
-    """Whether it may not happen, or another rule explains what it misses."""
+    """Whether a write may not happen, or another rule explains the bytes that it misses."""
     faulty = (copy.descriptor and copy.descriptor.violations) or overrun(copy, copy.footprint)
     return bool(copy.doubt.reach or faulty or copy.site in causes(launch))
 
@@ -209,7 +223,10 @@ def _tail(
     *,
     is_whole: bool,
 ) -> Tail | None:
-    """Unless the tensor `is_whole`, only a hole that looks like a dropped remainder counts."""
+    """Find unwritten bytes.
+
+    Unless the tensor `is_whole`, only a hole that looks like a dropped remainder counts.
+    """
     inside = table[(table[:, 1] > start) & (table[:, 0] < start + size)]
     if not len(inside) or (inside[0, 0] > start and not is_whole):
         return None
@@ -220,7 +237,7 @@ def _tail(
     if not len(holes):
         return None
     missing, at = int(gaps[holes].sum()), int(ends[holes[0]])
-    # A quotient that drops r of n leaves the same share of the bytes unwritten.
+    # A division of n that drops a remainder r leaves the fraction r / n of the bytes unwritten.
     for division in divisions:
         if missing * division.dividend == size * (division.dividend % division.divisor):
             return Tail(copy, at, missing, size, division)
@@ -231,13 +248,15 @@ def _tail(
 
 
 def _is_whole_tiles(launch: Launch, writes: list[Write], tail: Tail) -> bool:
-    """Equal tiles back to back, which stop just short of the end, as do the reads of an input."""
+    """Whether the writes are consecutive equal tiles that stop just before the end, like the reads
+    of an input.
+    """
     own = [write.copy for write in writes if write.copy.dst.buffer == tail.copy.dst.buffer]
     tiles = sum(copy.times for copy in own)
     if tiles < 2 or tail.missing_bytes * 2 > tail.declared_bytes:
         return False
     if len({copy.moved_bytes for copy in own}) > 1 and len(own) < len(writes):
-        return False  # It has a tail tile, so the rest of its share is padding.
+        return False  # It has a tail block, so the rest of its part is padding.
     read: dict[object, int] = {}
     for copy in launch.copies:
         if copy.gm_side == "src" and copy.gm.room_bytes is not None and copy.footprint:

@@ -1,4 +1,4 @@
-"""Patterns of copies that cost time. Each looks at one core, as the cores run side by side."""
+"""Patterns of copies that cost time. Each looks at one core, because the cores run in parallel."""
 
 from __future__ import annotations
 
@@ -45,7 +45,9 @@ def calls_in(copies: list[ReadCopy]) -> int:
 
 
 def mergeable(copies: list[ReadCopy]) -> Series | None:
-    """Single bursts into or out of one buffer, back to back, that one strided call could make."""
+    """Find consecutive single bursts into or out of one buffer, which one strided call could
+    replace.
+    """
     for _, group in itertools.groupby(copies, lambda c: (c.batch, c.local.buffer, c.descriptor)):
         batch = list(group)
         first = batch[0]
@@ -79,12 +81,16 @@ def site_of(copy: ReadCopy) -> Site:
 
 
 def advances(copies: list[ReadCopy]) -> bool:
-    """Whether the site walks through GM, rather than gathering or reading one place again."""
+    """Whether the call site moves steadily through GM, instead of gathering or reading one place
+    again.
+    """
     return len({copy.gm.address for copy in copies} - {None}) > 1
 
 
 def single_buffered(launch: Launch) -> dict[Buffer, list[ReadCopy]]:
-    """By buffer: the copies of a site that refills, or drains, one place tile after tile."""
+    """For each buffer, return the copies of a call site that loads or stores one tile after another
+    at the same place.
+    """
     places: dict[object, set[object]] = {}
     for copy in busiest(launch).copies:
         places.setdefault((copy.gm.buffer.name, copy.gm_side), set()).add(copy.local.buffer)
@@ -95,7 +101,7 @@ def single_buffered(launch: Launch) -> dict[Buffer, list[ReadCopy]]:
         if buffer.memory != "ub" or buffer.sets > 1 or not buffer.size_bytes or not buffer.position:
             continue
         if len(places[first.gm.buffer.name, first.gm_side]) > 1:
-            continue  # Ping-pong by hand.
+            continue  # The kernel implements double buffering itself.
         if first.local.address is None:
             continue  # Each copy may fill another part.
         refills = [copy for copy in copies if copy.local.address == first.local.address]

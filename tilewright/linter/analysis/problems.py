@@ -11,7 +11,7 @@ from tilewright.reader import Doubt
 
 
 class Replacement(NamedTuple):
-    """Write `template` over the span, with `{}` standing for the text that is there."""
+    """Replace the span with `template`, in which `{}` is the current text."""
 
     span: Position
     template: str
@@ -19,7 +19,7 @@ class Replacement(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """A finding before it has a rule's name. It holds only if the call is reached."""
+    """A finding before it gets the name of a rule. It applies only if the call is reached."""
 
     span: Position
     doubt: Doubt
@@ -28,16 +28,22 @@ class Problem(NamedTuple):
     saving_us: float | None = None
     fix: Replacement | None = None
     severity: Severity | None = None
-    """If it is neither the rule's own nor decided by the saving."""
+    """It is set only if neither the rule's default nor the saving decides the severity."""
     saving_percent: float | None = None
-    """Of the kernel's time. Below the least that is worth a warning, the finding is a note."""
+    """The saving as a percentage of the kernel's time.
+
+    Below the minimum for a warning, the finding is a note.
+    """
     joint: Position | None = None
-    """Problems of one rule with the same `joint` are one finding. It is the kernel for those that
-    share one saving, or a buffer that is too small."""
+    """Problems of one rule with the same `joint` become one finding.
+
+    It is the position of the kernel for problems that share one saving, or of a buffer that is too
+    small.
+    """
 
 
 def line_of(place: Position, seen_from: Position) -> str:
-    """Names another place, in a message that stands at `seen_from`."""
+    """Name another place, for a message that is shown at `seen_from`."""
     if place.path == seen_from.path:
         return f"on line {place.line}"
     return f"at {PurePath(place.path).name}:{place.line}"

@@ -1,4 +1,7 @@
-"""Price a change to a kernel that was read. The speed rules are written in terms of this."""
+"""Predict the saving of a change to a kernel that was read from source.
+
+The speed rules use this.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +14,19 @@ from tilewright.timing import StreamChange, TimedKernel, timed
 
 
 def priced(launch: Launch) -> TimedKernel:
-    """The time that `inspect` gives. Ask only when a rule has found something: it takes time."""
+    """Return the time that `inspect` predicts.
+
+    This is slow, so call it only after a rule has found something.
+    """
     return timed(launch, warm=bool(launch.binding and launch.binding.is_warm))
 
 
 def with_saving(launch: Launch, problems: Sequence[Problem], saving_us: float) -> Iterator[Problem]:
-    """Each problem gets the saving of mending them all, as one alone may save nothing."""
-    # Atomic stores to rows that the data selects may take any time. So may the other kind of core.
+    """Give each problem the saving of correcting all of them, because correcting only one may save
+    nothing.
+    """
+    # The time of atomic stores to rows that the data selects is unknown. So is the time of the
+    # other kind of core.
     may_queue = any(copy.atomic and copy.gm.address is None for copy in launch.copies)
     percent = 0.0 if may_queue or launch.fused else 100 * saving_us / priced(launch).time_us
     for each in problems:
@@ -25,12 +34,15 @@ def with_saving(launch: Launch, problems: Sequence[Problem], saving_us: float) -
 
 
 def as_free_change(launch: Launch, problem: Problem) -> Problem:
-    """A change that needs no memory. Only a case shows that it saves too little to matter."""
+    """Treat a problem as a change that needs no memory.
+
+    It is a warning, unless a case shows that it saves too little.
+    """
     return problem if launch.binding else problem._replace(severity="warning")
 
 
 def in_fewer_calls(factor: int, *, joins_bursts: bool) -> StreamChange:
-    """That many calls become one."""
+    """Return the stream with that many calls merged into one."""
 
     def change(stream: Stream) -> Stream:
         joined = factor if joins_bursts else 1

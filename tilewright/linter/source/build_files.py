@@ -31,7 +31,10 @@ def _upwards(folder: Path) -> Iterator[Path]:
 
 
 def _mentions_auto_sync(path: Path) -> bool:
-    """Zero bytes are left out, so that a file in UTF-16 is found, and then refused by name."""
+    """Search a file for auto-sync.
+
+    Zero bytes are removed, so that a UTF-16 file is found, and then refused with a clear message.
+    """
     try:
         data = read_bytes(path, 4 * MAX_FILE_CHARACTERS).replace(b"\0", b"")
         return bool(MENTIONS_AUTO_SYNC.search(as_text(data)))

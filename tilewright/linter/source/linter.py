@@ -1,4 +1,4 @@
-"""The way in: files and values to a report."""
+"""The entry point: from files and values to a report."""
 
 from __future__ import annotations
 
@@ -88,7 +88,10 @@ def _check_unit(
     found: Findings,
     summary: Summary,
 ) -> None:
-    """Its launches and trials hold the unit's syntax trees, so none may outlive this call."""
+    """Check one translation unit.
+
+    Its launches and trials refer to its syntax trees, so none of them may be kept after this call.
+    """
     earlier, choices = found.errors(), given.choices
     first_failing: dict[_Key, dict[str, Scalar]] = {}
     for chosen in _value_sets(project, root, choices):
@@ -165,7 +168,10 @@ class _Trials:
         self._tried: dict[tuple[Scalar, ...], dict[_Key, Finding]] = {}
 
     def errors(self, chosen: dict[str, Scalar]) -> dict[_Key, Finding]:
-        """None once the budget is spent, so a bisection keeps the least failure that it saw."""
+        """Return the errors, or None when the budget is used up.
+
+        A bisection then keeps the smallest failure that it saw.
+        """
         point = tuple(chosen.values())
         has_budget = len(self._tried) < MAX_BISECTIONS and self._project.steps <= UNIT_STEPS
         if point not in self._tried and has_budget:
@@ -191,7 +197,7 @@ def _unused(name: str, texts: Mapping[str, str]) -> str:
 
 
 class Findings:
-    """One finding for each rule and place: the first of the gravest."""
+    """One finding for each rule and place: the first one with the highest severity."""
 
     def __init__(
         self, texts: Mapping[str, str], min_saving_percent: float = DEFAULT_MIN_SAVING_PERCENT
@@ -208,7 +214,9 @@ class Findings:
         self._found[key] = finding
 
     def check(self, variants: list[Launch], varied: str) -> None:
-        """Given values were chosen for one variant, so a fault is sure only if all have it."""
+        """Run the rules. Given values were chosen for one variant, so a fault is certain only if
+        all variants have it.
+        """
         for rule in RULES:
             check = rule.check_source or (lambda _: ())
             found = [(launch, list(check(launch))) for launch in variants]

@@ -12,7 +12,10 @@ _MOST_NAMED = 6
 
 
 def one_for_each_cause(findings: Iterable[tuple[Finding, Position | None]]) -> tuple[Finding, ...]:
-    """Each finding comes with the `joint` of its problem. The order stays."""
+    """Merge findings with the same cause, and keep their order.
+
+    Each finding comes with the `joint` of its problem.
+    """
     groups: dict[object, list[Finding]] = {}
     for index, (finding, joint) in enumerate(findings):
         key = (finding.rule, finding.severity, joint) if joint else index

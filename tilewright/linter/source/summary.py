@@ -35,7 +35,8 @@ class Summary:
         self._budgets: dict[Position, UbBudget] = {}
 
     def add(self, launch: Launch) -> None:
-        # A function alone says nothing new about a copy that was reached with its real arguments.
+        # A function that is evaluated alone adds nothing for a copy that was also reached with its
+        # real arguments.
         settled = set() if launch.is_entry else set(self._sites)
         for copy in launch.copies:
             if copy.site in settled or (copy.site in self._sites and not copy.counts_for_coverage):
@@ -103,7 +104,10 @@ def _copy_call(site: _Site) -> CopyCall:
 
 
 def _covered_bytes(items: list[ReadAllocate]) -> int:
-    """Gaps between hand-placed tensors do not count, and bytes that two share count once."""
+    """Count the used bytes.
+
+    Gaps between tensors at fixed addresses do not count, and shared bytes count once.
+    """
     covered = reached = 0
     placed = [item for item in items if item.buffer.start is not None or not item.by_hand]
     for start, end in sorted((i.end - i.total_bytes, i.end) for i in placed):

@@ -21,7 +21,9 @@ from tilewright.linter.tilings.repair import repair_all, start_afresh
 from tilewright.linter.tilings.rewrite import described
 
 MAX_PRICED_SHAPES = 5
-"""Advice takes a search, so it is sought at this many shapes of an entry, smallest to largest."""
+"""Advice needs a search, so it is computed for only this many shapes of an entry, from the smallest
+to the largest.
+"""
 
 
 class Verdict(NamedTuple):
@@ -49,7 +51,7 @@ def check_entry(
     faults = _wanted([issue for sweep in sweeps for issue in sweep.faults()], selection)
     advice = [issue for sweep in sweeps for issue in sweep.advice(selection)]
     if len(sweeps) > 1 or template.axes:
-        # What is quickest for one chip or shape is not for the next.
+        # The fastest tiling for one chip or shape is not the fastest for another.
         advice = [replace(issue, mended=None) for issue in advice]
     issues = _with_repair(faults, cases, selection) + advice
     if not template.is_literal:
@@ -77,7 +79,10 @@ def _wanted(issues: list[Issue], selection: Selection) -> list[Issue]:
 
 
 def _advice(case: Case, selection: Selection) -> list[Issue]:
-    """A rule may soften its warning to a note, so it runs if either is wanted."""
+    """Run the speed rules.
+
+    A rule may give a note instead of a warning, so it runs if either is selected.
+    """
     checks = [
         rule.check_tiling
         for rule in RULES
@@ -122,7 +127,7 @@ class _Sweep:
             return None, unreadable(error)
 
     def faults(self) -> Iterator[Issue]:
-        """Each fault at the smallest shape that has it."""
+        """Return each fault at the smallest shape that has it."""
         seen: set[tuple[object, ...]] = set()
         for point, _, issues in self._results:
             kinds = [kind for kind in dict.fromkeys(map(_kind, issues)) if kind not in seen]
@@ -136,7 +141,7 @@ class _Sweep:
         return [self._named(i, first, "first at") for i in found if _kind(i) == kind]
 
     def advice(self, selection: Selection) -> list[Issue]:
-        """Each rule at the priced shape where it saves the most time."""
+        """Return each speed finding at the shape where it saves the most time."""
         running = [(point, case) for point, case, _ in self._results if case and case.runs]
         last = len(running) - 1
         picks = {round(last * step / (MAX_PRICED_SHAPES - 1)) for step in range(MAX_PRICED_SHAPES)}

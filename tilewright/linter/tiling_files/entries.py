@@ -55,14 +55,15 @@ class Entry(Defaults):
         return self.model_copy(
             update={
                 "chip": self.chip or defaults.chip,
-                "values": ChainMap(self.values, defaults.values),  # A copy for each entry is large.
+                # A copy for each entry would use much memory.
+                "values": ChainMap(self.values, defaults.values),
                 "ignore": defaults.ignore + self.ignore,
             }
         )
 
 
 class Header(Defaults):
-    """A file's own keys. A file with a single entry has that entry's keys beside these."""
+    """The top-level keys of a file. A file with a single entry also has that entry's keys here."""
 
     version: Version1 = 1
     json_schema: str | None = Field(None, alias="$schema")

@@ -28,7 +28,10 @@ class Written(NamedTuple):
 
 
 class TilingFile:
-    """An entry that cannot be read goes into `problems`, and loses no other."""
+    """A parsed tiling file.
+
+    An entry that cannot be read is added to `problems`, and the others are still read.
+    """
 
     def __init__(self, file: SourceFile) -> None:
         self.entries: list[Written] = []

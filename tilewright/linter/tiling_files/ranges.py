@@ -16,7 +16,7 @@ from tilewright.linter.values import candidates, narrowed, range_step
 from tilewright.reader import Scalar
 
 MAX_POINTS = 2000
-"""Up to this many combinations are all tried. Past it, each size varies alone."""
+"""Up to this many combinations, all are tried. With more, one size is varied at a time."""
 
 SIZE_KEYS = (
     *("m", "n", "k", "batch", "indices", "passes"),
@@ -101,7 +101,10 @@ class Template:
         return self.axes.keys().isdisjoint(_words(self._parts["tiling"]))
 
     def points(self) -> list[Point]:
-        """Smallest first. An entry in which nothing varies has one, which is empty."""
+        """Return the points, smallest first.
+
+        An entry in which nothing varies has one empty point.
+        """
         columns = [axis.values for axis in self.axes.values()]
         if math.prod(map(len, columns)) <= MAX_POINTS:
             rows = list(itertools.product(*columns))
@@ -111,7 +114,9 @@ class Template:
         return [dict(zip(self.axes, row, strict=True)) for row in rows]
 
     def narrowed(self, point: Point, fails: Callable[[Point], bool]) -> Point:
-        """From the first sample that fails, bisect each range down to where failing begins."""
+        """Starting from the first sample that fails, bisect each range to find where the failures
+        begin.
+        """
         samples = {name: axis.values for name, axis in self.axes.items()}
         steps = {name: axis.step for name, axis in self.axes.items()}
         return narrowed(point, samples, steps, fails)

@@ -42,8 +42,8 @@ def save_tiling(
 ) -> None:
     """Update the file's entry for this chip and workload, or else add one.
 
-    A file that is just as this function created it is replaced. So is, with `force`, a file to
-    which the entry cannot be added.
+    A file that this function created, and that was not edited, is replaced. With `force`, so is a
+    file to which the entry cannot be added.
     """
     check_save(path, chip, workload, force=force)
     entry = _entry(chip, workload, tiling)
@@ -103,7 +103,10 @@ def _updated(name: str, text: str, file: TilingFile, entry: Json) -> str | None:
 
 
 def _is_same_case(written: Entry, entry: Json) -> bool:
-    """An entry with several chips, ranges or named values says more than one tiling can."""
+    """Whether the entry is for exactly this case.
+
+    One with several chips, ranges or named values covers more than one tiling.
+    """
     try:
         (chip,) = written.chip
         Tiling.model_validate(written.tiling)

@@ -22,7 +22,9 @@ _RANGE = {
 
 
 class _Untitled(GenerateJsonSchema):
-    """A title that repeats the key is noise in an editor's hover."""
+    """Leave out titles, because a title that only repeats the key is not useful in an editor's
+    hover.
+    """
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

@@ -1,1 +1,1 @@
-"""One tiling at one shape: its limits, its repair, and the price of a change to it."""
+"""One tiling at one shape: its limits, its repair, and the time that a change would save."""

@@ -1,4 +1,4 @@
-"""Price a change to a tiling that runs. The speed rules are written in terms of this."""
+"""Predict the time of a change to a legal tiling. The speed rules use this."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Priced:
-    """A case that runs, and the least saving that is worth a finding."""
+    """A legal case, and the smallest saving that gives a finding."""
 
     case: Case
     min_saving_percent: float
@@ -54,7 +54,7 @@ class Priced:
 
     @cached_property
     def tiling(self) -> Tiling:
-        """The tiling with nothing left to a default, and its tile clipped to the view."""
+        """The tiling with all defaults filled in, and its tile limited to the view."""
         return tiling_of(self.case.workload, *self.case.resolved)
 
     @property
@@ -86,15 +86,15 @@ class Priced:
 
     @cached_property
     def best(self) -> Trial | None:
-        """The recommendation with the same bypass setting, whose gain is a cost deferred."""
+        """The recommendation with the same `l2_bypass`, because bypassing L2 only delays a cost."""
         case = self.case
-        # Where every core reads everything, their number is part of the job.
+        # If every core reads everything, the number of cores is a part of the workload.
         cores = case.tiling.cores if self.program.nest.shared else None
         fixed = Tiling(l2_bypass=bool(case.tiling.l2_bypass), cores=cores)
         try:
             best = best_tiling(case.chip, case.workload, fixed)
         except cost_model.InputError:
-            # Nothing fits the stricter limits that recommendations keep to.
+            # No tiling fits within the stricter limits of a recommendation.
             return None
         return Trial(self._as_terse(best), time_of(replace(case, written=best)))
 
@@ -114,9 +114,11 @@ class Priced:
         return note[0].lower() + note[1:].removesuffix(".")
 
     def quickest(self, changes: Iterable[Change]) -> Trial | None:
-        """The best of these changes, if it saves enough and the search too finds room to gain.
+        """Return the best of these changes, if it saves enough and the search also finds a faster
+        tiling.
 
-        A tie goes to the first, because rules list the mildest change first.
+        Among equally fast changes the first is chosen, because rules list the smallest change
+        first.
         """
         if not self.saves(self.best):
             return None
@@ -125,10 +127,11 @@ class Priced:
         return next((t for t in trials if t.time_us <= least_us * TIE and self.saves(t)), None)
 
     def quickest_on_merit(self, changes: Iterable[Change]) -> Trial | None:
-        """As `quickest`, unless the gain only comes from an effect that has a rule of its own.
+        """Like `fastest`, but return None if the gain comes only from an effect that has its own
+        rule.
 
-        A larger tile may happen to be aligned, say. So the change must also pay when those
-        effects are ideal.
+        For example, a larger tile may be aligned by chance. So the change must also save time when
+        those effects are ideal.
         """
         trial = self.quickest(changes)
         if trial is None:
@@ -139,13 +142,15 @@ class Priced:
 
     @cached_property
     def _broken_rules(self) -> set[str]:
-        """Under the plain names too, since changes are tried under those."""
+        """The rules that are broken now, also with our own key names, because changes are tried
+        with those names.
+        """
         case = self.case
         plain = case if case.written is case.tiling else replace(case, written=case.tiling)
         return {issue.rule for issue in (*case.broken, *plain.broken)}
 
     def tried(self, change: Change) -> Trial | None:
-        """None if the change is not valid, or breaks a limit that holds now."""
+        """Try a change. Return None if it is not valid, or breaks a limit that is met now."""
         try:
             case = self._with(change)
             if not case.runs or any(issue.rule not in self._broken_rules for issue in case.broken):
@@ -163,7 +168,9 @@ class Priced:
         return placed.model_dump(include={"ub_offsets", "nz_c0_stride"})
 
     def smaller_tiles(self, shares: Sequence[float]) -> Iterator[tuple[int, ...]]:
-        """The tile cut to each share, along its outermost axis that is longer than 1."""
+        """Yield the tile reduced to each fraction, along its outermost axis that is
+        longer than 1.
+        """
         tile = self.tiling.tile or ()
         for axis in [axis for axis, size in enumerate(tile) if size > 1][:1]:
             for share in shares:
@@ -172,7 +179,7 @@ class Priced:
                 yield *tile[:axis], size, *tile[axis + 1 :]
 
     def merged_views(self, scales: Sequence[int]) -> Iterator[Change]:
-        """Walk neighbouring axes as one, with tiles of each multiple of the present size."""
+        """Merge neighbouring axes, and yield tiles of each multiple of the current size."""
         now = self.tiling
         for view in self.case.workload.views() if now.view and now.tile else ():
             for scale in scales if len(view) < len(now.view or ()) else ():
@@ -195,7 +202,7 @@ class Priced:
         found = self.saving(rule, severity, place, cause, trial.time_us)
         keys = case.keys_for(trial.tiling)
         if not case.rewritten(keys).runs:
-            # TCubeTiling cannot say it, as when work items outnumber the cores.
+            # TCubeTiling cannot express it, for example if there are more work items than cores.
             plain = (tiling.model_dump(mode="json") for tiling in (case.tiling, trial.tiling))
             return replace(found, help=described(*plain))
         change = described(case.keys_for(case.tiling), keys)
@@ -213,7 +220,9 @@ class Priced:
         return Issue(rule, severity, key, message, "", round(saving_us, 3), round(percent, 3))
 
     def _with(self, change: Change) -> Case:
-        """New sizes need new addresses, which stay as free of conflicts as the old ones."""
+        """Apply a change. New sizes need new addresses, which avoid bank conflicts if the old ones
+        did.
+        """
         old = self.case.tiling
         tiling = changed(old, **change)
         placed = old.model_dump(include={"ub_offsets", "nz_c0_stride"}).keys() - change.keys()

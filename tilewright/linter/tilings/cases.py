@@ -62,7 +62,10 @@ class Case:
 
     @cached_property
     def broken(self) -> list[Issue]:
-        """The limits that the tiling breaks. One that a kernel can live with is a warning."""
+        """The limits that the tiling breaks.
+
+        A limit that does not stop the kernel gives a warning.
+        """
         written, workload = self.written, self.workload
         try:
             if not isinstance(written, CubeTiling):
@@ -78,7 +81,7 @@ class Case:
         return [*issues, *cube_issues(self.chip, workload, written, program)]
 
     def _issues_of(self, program: Program, purpose: Purpose) -> list[Issue]:
-        """A check that stops `purpose` is an error."""
+        """Return the issues of a program. A failed check that prevents `purpose` is an error."""
         issues = [
             Issue(
                 check.rule,
@@ -98,14 +101,16 @@ class Case:
 
     @property
     def can_be_priced(self) -> bool:
-        """A TCubeTiling for a part of the workload does not say how the parts are dealt."""
+        """A TCubeTiling for a part of the workload has no time, because it does not say how the
+        parts are assigned to cores.
+        """
         written, workload = self.written, self.workload
         if isinstance(written, CubeTiling) and isinstance(workload, Matmul):
             return self.runs and written.part_of(workload) == workload
         return self.runs
 
     def issues(self) -> list[Issue]:
-        """Everything that can be said without pricing."""
+        """Return the issues that can be found without predicting a time."""
         program = self.resolved[1] if self.copies and self.runs else None
         return [*self.broken, *copy_issues(self.chip, self.workload.dtype, program, self.copies)]
 

@@ -66,7 +66,9 @@ def copy_issues(
 def _placement(
     call: Call, copy: WrittenCopy, program: Program | None, index: int
 ) -> Iterator[Issue]:
-    """Name the slip behind a misplaced copy if there is one, and else the overrun alone."""
+    """Report the mistake that causes a wrong copy if one is found, and otherwise only the
+    overrun.
+    """
     overrun = _overrun(call, copy, program)
     # The tiling says nothing of the layout on another card.
     slips = find_slips(call, program, overruns=bool(overrun)) if program and not call.link else ()

@@ -30,7 +30,7 @@ NAMES = {
     "step_k": ("stepKa", "stepKb"),
     "l1_depth": ("depthA1", "depthB1"),
 }
-"""The fields that each key of a Tiling stands for."""
+"""The fields of TCubeTiling for each key of a Tiling."""
 CHECKED_NAMES = NAMES | {"step_mn": ("stepM", "stepN")}
 """The same for the `field` of a program's checks."""
 
@@ -93,7 +93,7 @@ class CubeTiling(Model):
         return matmul.model_copy(update={"m": self.M or matmul.m, "n": self.N or matmul.n, "k": k})
 
     def following(self, tiling: Tiling) -> dict[str, Any]:
-        """The keys that were written, changed to say what `tiling` says."""
+        """Return the keys that the user wrote, with their values changed to match `tiling`."""
         written = self.model_dump(exclude_unset=True, exclude=set(Tiling.model_fields))
         for key, value in tiling.model_dump(mode="json").items():
             values = value if isinstance(value, list) else [value]
@@ -127,10 +127,10 @@ def cube_program(chip: Chip, matmul: Matmul, cube: CubeTiling) -> Program:
 
 
 def cube_issues(chip: Chip, matmul: Matmul, cube: CubeTiling, program: Program) -> Iterator[Issue]:
-    """Where a field differs from what the program works out for itself.
+    """Report the fields that differ from what the program computes.
 
-    A plain tiling cannot have these faults: its work items are clipped and looped over, and L0 is
-    double buffered where two blocks fit.
+    A tiling with our own key names cannot have these faults. Its work items are limited to the
+    matrix and run in a loop, and L0 is double buffered if two blocks fit.
     """
     written = cube.model_dump(exclude_unset=True)
     for name, size in zip(NAMES["single_core"], program.nest.view[M:], strict=True):

@@ -18,7 +18,7 @@ MAX_NODES = 200_000
 """Counted with every alias expanded."""
 
 Key = Sequence[str | int]
-"""The way from a node to one inside it, such as `("tiling", "tile", 0)`."""
+"""The path from a node to one inside it, such as `("tiling", "tile", 0)`."""
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _JSON_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(?<![\w:])//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)|\t')
@@ -48,7 +48,7 @@ class Node:
     is_flow: bool = False
     """Written between brackets."""
     is_shared: bool = False
-    """Tied to another place by a YAML anchor, so that an edit here would change both."""
+    """Whether a YAML anchor links it to another place, so that an edit here would change both."""
     size: int = 1
 
     def find(self, key: Key) -> Node:
@@ -83,7 +83,10 @@ def read_documents(text: str, *, is_json: bool) -> list[Node]:
 
 
 def _as_yaml(token: re.Match[str]) -> str:
-    """JSON is YAML but for tabs, surrogate escapes and editors' comments. Lengths are kept."""
+    """Convert JSON to YAML of the same length.
+
+    Only tabs, surrogate escapes and comments need a change.
+    """
     if token[0].startswith('"'):
         return _SURROGATE.sub(r"\\ufffd", token[0])
     return re.sub(r"[^\r\n]", " ", token[0])

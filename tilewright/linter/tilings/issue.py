@@ -14,12 +14,15 @@ from tilewright.linter.findings import Finding, Severity
 from tilewright.linter.selection import UNREADABLE
 
 Key = tuple[str | int, ...]
-"""The way into an entry, such as `("tiling", "tile", 0)`."""
+"""The path inside an entry, such as `("tiling", "tile", 0)`."""
 
 
 @dataclass(frozen=True)
 class Issue:
-    """`mended` is what to write under `tiling` to remove the issue."""
+    """A finding with no position yet.
+
+    `corrected_keys` is what to write under `tiling` to remove it.
+    """
 
     rule: str
     severity: Severity
@@ -45,5 +48,8 @@ class Issue:
 
 
 def unreadable(error: InputError | ValidationError, keys: Collection[str] = ()) -> list[Issue]:
-    """What a request would be refused for. `keys` are offered for a mistyped one."""
+    """Convert the error that would refuse a request into issues.
+
+    `keys` are the suggestions for a misspelt key.
+    """
     return [Issue(UNREADABLE, "error", f.loc, str(f)) for f in faults_of(error, keys)]

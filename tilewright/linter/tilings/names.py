@@ -1,4 +1,4 @@
-"""Tell a tiling file from kernel source."""
+"""Distinguish a tiling file from kernel source."""
 
 import re
 
@@ -7,7 +7,7 @@ from tilewright.linter.operators import is_ranges_file
 from tilewright.reader import is_build_file
 
 TILING_SUFFIXES = (".tiling.json", ".tiling.yaml", ".tiling.yml")
-"""What a search of a directory picks up."""
+"""The suffixes that a search of a folder finds."""
 _TILING_START = re.compile(
     r"(?:\s|\ufeff|---|#[ #].*|//.*)*+(\{\s*)?"
     r"""["']?(?:version|\$schema|chips?|workload|tiling|entries)["']?\s*:(?!:)"""
@@ -20,13 +20,16 @@ def is_json(path: str) -> bool:
 
 
 def is_tiling_file(path: str) -> bool:
-    """Any other JSON or YAML file is read as a tiling file when it is named outright."""
+    """Any other JSON or YAML file is read as a tiling file if the user names it directly."""
     is_data = path.lower().endswith((".json", ".yaml", ".yml"))
     return is_data and not (is_ranges_file(path) or is_build_file(path))
 
 
 def holds_tilings(file: SourceFile) -> bool:
-    """Text that was pasted may not suit the name that it is under. Then the text decides."""
+    """Whether the text is a tiling file.
+
+    Pasted text may not match its file name, and then the text decides.
+    """
     if _TILING_START.match(file.text):
         return True
     return is_tiling_file(file.path) and not _KERNEL_LINE.search(file.text)

@@ -28,7 +28,7 @@ def repair_all(cases: Sequence[Case]) -> dict[str, Any] | None:
     if not failing or any(case.written != cases[0].written for case in cases):
         return None
     mended = failing[0]
-    # The largest shape usually needs the most, and leaves the others nothing to do.
+    # The largest shape usually needs the largest change, which also repairs the other shapes.
     for case in reversed(failing):
         if not (result := _repaired(replace(case, written=mended.written))):
             return None
@@ -39,7 +39,7 @@ def repair_all(cases: Sequence[Case]) -> dict[str, Any] | None:
 
 
 def start_afresh(case: Case) -> dict[str, Any] | None:
-    """The keys of the recommendation. This alone takes a search."""
+    """Return the keys of the recommendation. This is the only repair that needs a search."""
     try:
         fixed = Tiling(l2_bypass=bool(case.tiling.l2_bypass) and case.chip.has("l2_hint"))
         keys = case.keys_for(best_tiling(case.chip, case.workload, fixed))
@@ -108,14 +108,14 @@ def _change(case: Case, issue: Issue) -> dict[str, Any]:
 
 
 def _smaller_blocks(tiling: Tiling, key: str) -> dict[str, Any]:
-    """Halve the side that is at fault. Once it is one fractal, halve the other."""
+    """Halve the side that breaks the limit. When it is only one fractal, halve the other side."""
     sides = ((name, getattr(tiling, name)) for name in (key, "block_q", "block_kv"))
     name, size = next((each for each in sides if each[1] > FRACTAL_ROWS), (key, FRACTAL_ROWS))
     return {name: round_up(size // 2, FRACTAL_ROWS)}
 
 
 def _smaller_tile(case: Case) -> dict[str, Any]:
-    """Cut the outermost axis that can give, so that bursts stay long."""
+    """Shorten the outermost axis that can be shortened, so that bursts stay long."""
     tile, clipped = list(case.tiling.tile or ()), case.resolved[0].tile
     axis = next((axis for axis, size in enumerate(clipped) if size > 1), None)
     if axis is None:

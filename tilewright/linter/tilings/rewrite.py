@@ -83,13 +83,19 @@ def _before(text: str, offset: int) -> str:
 
 
 def _indent(text: str, offset: int) -> str:
-    """The white space before `offset`; empty unless that is all there is on the line."""
+    """Return the white space before `offset`.
+
+    It is empty if there is other text before `offset` on its line.
+    """
     before = _before(text, offset)
     return before if before.isspace() else ""
 
 
 class _Mapping:
-    """The text of one mapping. It is read again after each edit, so no offset goes stale."""
+    """The text of one mapping.
+
+    It is parsed again after each edit, so its offsets are always current.
+    """
 
     def __init__(self, text: str, is_json: bool, newline: str) -> None:
         self.text, self._is_json, self._newline = text, is_json, newline
@@ -101,7 +107,7 @@ class _Mapping:
         self.text = self.text[:start] + text + self.text[end:]
 
     def _comments(self, start: int, end: int, indent: str) -> str:
-        """The comments of a span that is about to go, each on a line of its own."""
+        """Return the comments of a span that will be removed, each on its own line."""
         found = _COMMENT.findall(self.text, start, end)
         return "".join(comment + self._newline + indent for comment in found)
 

@@ -1,7 +1,7 @@
 """Recognise a wrong unit, or a pitch given as a gap, in a copy whose tensors are known.
 
-A slip is named only if the call as written fits no row of the workload, or overruns, and the
-corrected call fits the tiling exactly.
+A mistake is reported only if the call as written matches no row of the workload or overruns, and
+the corrected call fits the tiling exactly.
 """
 
 from __future__ import annotations
@@ -74,7 +74,7 @@ def _row_pitches(program: Program) -> set[int]:
 
 
 def _tile_lengths(program: Program) -> set[int]:
-    """The bytes in a row of a full or an edge tile, and in a whole tile."""
+    """Return the bytes in a row of a full tile or of a tail block, and in a whole tile."""
     return {
         int(elements) * size_of(transfer.dtype)
         for transfer in program.transfers

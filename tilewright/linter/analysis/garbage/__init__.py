@@ -1,6 +1,6 @@
-"""Follow bytes that hold no value of the kernel's, to see whether they reach a result.
+"""Follow uninitialised bytes (called garbage here), to see whether they reach a result.
 
-Whatever is not known counts as well defined, so that a doubt never raises an alarm.
+Bytes whose state is unknown count as initialised, so that uncertainty never causes a finding.
 """
 
 from tilewright.linter.analysis.garbage.flow import leaks

@@ -1,4 +1,4 @@
-"""One core's calls, in order, on the marks of its UB."""
+"""Apply one core's calls, in order, to the marks of its UB."""
 
 from __future__ import annotations
 
@@ -25,12 +25,15 @@ from tilewright.reader import (
 )
 
 _MOST_CORES = 4
-"""Of those that differ in their copies."""
+"""The largest number of cores to check, among those whose copies differ."""
 _MOST_COPY_BYTES = 2**19
 
 
 def leaks(launch: Launch) -> list[Leak]:
-    """One for each call to mend. A core with code that was not read may have written anything."""
+    """Return one leak for each call that must be corrected.
+
+    A core with code that was not read is skipped, because it may have written anything.
+    """
     if "leaks" not in launch.worked_out:
         runs = launch.runs if launch.is_entry and launch.kind == "vector" else []
         distinct = {tuple(copy.footprint for copy in run.copies): run for run in reversed(runs)}
@@ -44,7 +47,9 @@ def leaks(launch: Launch) -> list[Leak]:
 
 
 def _written(call: Read) -> Iterator[tuple[Place, int]]:
-    """Each local tensor that a call may write, and how far. 0 if that is unknown."""
+    """Yield each local tensor that a call may write, with the end of the write, or 0 if that is
+    unknown.
+    """
     if isinstance(call, ReadCopy):
         yield call.dst, call.footprint.dst.end if call.footprint else 0
     elif isinstance(call, ReadCompute):
@@ -62,7 +67,9 @@ class _Flow:
         self._ub = Ub(0 if launch.fused else self._origins.mark(Garbage("unset")))
         self._sets_pad_value = any(call.api.name == "SetPadValue" for call in run.computes)
         self._tiles: dict[tuple[str, int | None], tuple[int, str]] = {}
-        """By where a load starts: the end of the last one there, and its GM tensor."""
+        """For each address at which a load starts: the end of the last load there, and its GM
+        tensor.
+        """
         self._hulls: dict[tuple[Position, str], set[tuple[int | None, int]]] = {}
         self._last = {call.position: call for call in run.calls}
         for call in run.calls:
@@ -93,7 +100,9 @@ class _Flow:
             self._forget_tiles(place)
 
     def _clear_skipped(self, call: Read) -> None:
-        """The iterations that were skipped wrote somewhere between those that were run."""
+        """Clear the marks that skipped iterations may have overwritten, between those that were
+        evaluated.
+        """
         for place, _ in _written(call):
             writes = self._hulls[call.position, place.buffer.name]
             known = [(start, start + end) for start, end in writes if start is not None and end]
@@ -108,7 +117,10 @@ class _Flow:
         return place.buffer.name, self._ub.start_of(place)
 
     def _forget_tiles(self, place: Place) -> None:
-        """The buffer was given values of another kind, which a shorter load may mean to keep."""
+        """Forget the earlier tiles of a buffer that got other values.
+
+        A shorter load may keep those values on purpose.
+        """
         name, start = self._tile_key(place)
         base = None if start is None else start - (place.offset_bytes or 0)
         for key in [key for key in self._tiles if key[0] == name]:
@@ -145,7 +157,10 @@ class _Flow:
             lanes.write(view, first, marks)
 
     def _registers(self, call: ReadRegisters) -> None:
-        """Only garbage that goes straight from a load into a reduction is followed."""
+        """Check register code.
+
+        Only garbage that goes directly from a load into a reduction is followed.
+        """
         results = []
         written = {each.place.buffer for each in call.accesses if each.writes}
         for move in call.moves:
@@ -216,7 +231,9 @@ class _Flow:
         )
 
     def _mark_stale(self, load: ReadCopy, target: Marks, end: int) -> None:
-        """A load that is shorter than the one before it leaves the end of that tile in place."""
+        """Mark the end of the previous tile, which remains if a load is shorter than the load
+        before it.
+        """
         key = self._tile_key(load.dst)
         earlier_end, tensor = self._tiles.get(key, (0, ""))
         if not load.dst.offset_bytes and earlier_end > end and tensor == load.src.buffer.name:
@@ -235,7 +252,7 @@ class _Flow:
             offsets = grid_offsets(sweep.src.start, sweep.src.steps, sweep.length)
             marks = np.where(offsets < (store.src.room_bytes or 0), source[offsets], 0)
             if self._gm.is_workspace(name):
-                # Padding is often passed on through a workspace, but none starts a result.
+                # Padding often passes through a workspace, but a result never starts with padding.
                 first = self._origins[marks[0, 0]] if marks[0, 0] else None
                 if first and first.reduction:
                     yield Leak(first, sink, store.doubt, name)

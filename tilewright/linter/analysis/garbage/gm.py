@@ -36,7 +36,9 @@ class Gm:
         return not any(name in run.untracked_roots for run in self._launch.runs)
 
     def stays(self, store: ReadCopy, offsets: NDArray[np.intp]) -> bool:
-        """Whether one of these bytes of a store is in its tensor, and under no other store."""
+        """Whether one of these bytes of a store is inside its tensor, and no other store overwrites
+        it.
+        """
         place, name = store.dst, store.dst.buffer.name
         if place.room_bytes is not None:
             offsets = offsets[offsets < place.room_bytes]
@@ -54,7 +56,9 @@ class Gm:
         return True
 
     def _defined_span(self, name: str) -> tuple[int, int] | None:
-        """Of a workspace: no store gives a value to a byte outside it. None if that is unknown."""
+        """Return the range of a workspace outside which no store writes a value, or None if that is
+        unknown.
+        """
         launch, stores = self._launch, self._stores.get(name, [])
         is_shared = launch.fused or launch.cores is None or not all(r.exact for r in launch.runs)
         if is_shared or not (self.is_workspace(name) and self._is_traced(name) and stores):

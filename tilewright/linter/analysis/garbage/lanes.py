@@ -10,11 +10,11 @@ from tilewright.reader import Access, ReadCompute
 
 _MOST_LANES = 2**18
 _MASKING = ("add", "mul", "minimum", "maximum")
-"""With a tensor of 0 or of infinity, these hide a finite value."""
+"""Calls that can hide a finite value, if their other tensor holds 0 or infinity."""
 
 
 def result_marks(ub: Ub, origins: Origins, call: ReadCompute) -> Marks | None:
-    """For each lane of the first tensor. None if all are well defined."""
+    """Return the mark for each lane of the first tensor, or None if all lanes are initialised."""
     result = call.accesses[0]
     if call.api.results in ("sorted", "moved") or not (result.walk and result.is_exact):
         return None
@@ -83,7 +83,9 @@ def _combined(origins: Origins, call: ReadCompute, lanes: list[tuple[Access, Mar
 
 
 def _may_be_a_mask(call: ReadCompute, source: Access, marks: Marks) -> bool:
-    """A well-defined tensor that is neither an accumulator nor one value for each row."""
+    """Whether an initialised tensor may be a mask: it is not an accumulator, and not one value for
+    each row.
+    """
     is_broadcast = source.walk is not None and not source.walk.block_step
     is_accumulator = source.place == call.accesses[0].place and call.api.computes != "mul"
     return not (marks.any() or is_broadcast or is_accumulator)

@@ -26,14 +26,17 @@ class _Queue:
 
 
 class Ub:
-    """Buffers with an address share one space, so that aliases are seen. Others have their own."""
+    """The marks of UB. Buffers with an address share one array, so that aliases are detected.
+
+    Each other buffer has its own array.
+    """
 
     def __init__(self, initial: int) -> None:
         self._initial = initial
         self._spaces: dict[Buffer | None, Marks] = {}
         self._queues: dict[Read | None, _Queue] = {}
         self._sets: dict[Read | None, int | None] = {}
-        """The set of a queue that each AllocTensor and DeQue gave."""
+        """Which buffer of its queue each AllocTensor and DeQue returned."""
 
     def follow(self, call: ReadSync) -> None:
         if call.queue is None or call.queue.sets == 1:
@@ -53,7 +56,10 @@ class Ub:
             self._sets[call] = waiting.popleft() if queue.is_followed else None
 
     def start_of(self, place: Place) -> int | None:
-        """In its space. None if its offset, or its set of a queue, is unknown."""
+        """Return the start of a place in its array.
+
+        It is None if its offset, or its buffer in a queue, is unknown.
+        """
         buffer, offset = place.buffer, place.offset_bytes
         index = self._sets.get(getattr(place, "given_by", None)) if buffer.sets > 1 else 0
         if offset is None or index is None or not buffer.is_sized or buffer.memory != "ub":
@@ -62,12 +68,14 @@ class Ub:
         return start if 0 <= start < MAX_LOCAL_BYTES else None
 
     def at(self, place: Place) -> Marks | None:
-        """A view from the place on."""
+        """Return a view of the marks, starting at the place."""
         start = self.start_of(place)
         return None if start is None else self._space(place.buffer)[start:]
 
     def clear(self, place: Place, start: int | None = None, end: int | None = None) -> None:
-        """From `start` to `end` of its buffer, or all of it, in each set that it may be in."""
+        """Clear the marks from `start` to `end` of a buffer, or all of them, in each buffer of the
+        queue that the place may be in.
+        """
         buffer, size = place.buffer, int(place.buffer.size_bytes)
         if buffer.memory not in ("ub", ""):
             return

@@ -31,12 +31,15 @@ class Garbage(NamedTuple):
     buffer: str = ""
     """Where that call read it."""
     is_whole: bool = False
-    """That call read nothing else from there."""
+    """Whether that call read only garbage from that buffer."""
     reduction: Call | None = None
 
     @property
     def repeats_data(self) -> bool:
-        """It is a copy of real elements, so it is finite and changes no maximum."""
+        """Whether the bytes repeat real elements.
+
+        They are then finite, and do not change a maximum.
+        """
         return self.kind in ("dummy", "stale")
 
 
@@ -47,11 +50,11 @@ class Leak(NamedTuple):
     sink: Call
     doubt: Doubt
     tensor: str
-    """The one in GM. Empty for the scalar unit."""
+    """The GM tensor that it reaches. It is empty for the scalar unit."""
 
     @property
     def call(self) -> Call:
-        """The one to mend. Padding does no harm until it enters a reduction."""
+        """The call that must be corrected. Padding is harmless until it enters a reduction."""
         garbage = self.garbage
         first = garbage.reader or self.sink
         return (

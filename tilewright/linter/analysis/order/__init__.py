@@ -1,1 +1,1 @@
-"""What happens before what on a core's pipes, and the faults that follow from it."""
+"""The order of calls on a core's pipes, and the faults that a missing order causes."""

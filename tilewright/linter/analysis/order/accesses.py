@@ -25,7 +25,7 @@ from tilewright.reader import (
 
 _ENDLESS = 2**62
 _AUTO_SYNCED = ("V", "MTE2", "MTE3")
-"""The pipes for which the compiler makes the scalar unit wait."""
+"""The pipes that auto-sync makes the scalar unit wait for."""
 
 
 class Accesses:
@@ -58,7 +58,7 @@ class Accesses:
         elif isinstance(call, ReadCompute) and call.is_fill:
             clocks.fence("V", "MTE3", now - 1)
         is_library = bool(api and pipe == "V" and not api.tensors)
-        if is_library:  # It is several instructions, with barriers of its own.
+        if is_library:  # A library call is several instructions, and has its own barriers.
             clocks.fence("V", "V", now - 1)
         self._issued[pipe].append(now)
         placed = []
@@ -91,7 +91,7 @@ class Accesses:
                 clocks.fence(other, "S", now - 1)
 
     def _place(self, call: Read, use: Use, pipe: str, now: int) -> tuple[Area, Touch] | None:
-        """None if it is unknown which buffer the call uses."""
+        """Locate the access of a call. Return None if it is unknown which buffer the call uses."""
         buffer, offset = use.place.buffer, use.place.offset_bytes
         size = int(buffer.size_bytes) if buffer.is_sized else _ENDLESS
         if buffer.memory == "gm":
@@ -116,7 +116,7 @@ class Accesses:
         return self.history.area(space, start, start + size), touch
 
     def _address(self, buffer: Buffer, given_by: Read | None) -> tuple[object, int] | None:
-        """What its addresses can be compared with, and where it starts."""
+        """Return the address space of an access, and its start in that space."""
         owner, index = self._state.queues.sets.get(given_by, (given_by, 0))
         is_in_unknown_set = isinstance(owner, ReadSync) or (
             owner is None and buffer in self._queue_buffers
@@ -136,7 +136,8 @@ class Accesses:
             if is_finished or _has_unit_flag(earlier, touch):
                 continue
             if fault := race(chip, earlier, touch, is_delayed=self._is_delayed(earlier, pipe)):
-                if earlier.pipe == pipe == "MTE2":  # Two loads do harm only if something is read.
+                # A race between two loads is harmful only if the buffer is read.
+                if earlier.pipe == pipe == "MTE2":
                     self._until_read.setdefault(area, {}).setdefault(fault.call.position, fault)
                 else:
                     self._report([fault, *self._used_after_free(earlier)])

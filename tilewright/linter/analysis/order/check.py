@@ -1,4 +1,7 @@
-"""The faults of order in one launch, found once for the three rules that report them."""
+"""The synchronisation faults of one launch.
+
+They are found once, for the three rules that report them.
+"""
 
 from __future__ import annotations
 
@@ -97,7 +100,10 @@ def _faults(launch: Launch) -> Iterator[Fault]:
 
 
 def _on_path(fault: Fault, guards: Guards) -> Fault:
-    """It is unknown whether the data can make a loop run several times."""
+    """Adapt a fault to the path on which it was found.
+
+    It is unknown whether the data can make a loop run several times.
+    """
     conditions = [
         f"the loop at line {each.site.line} runs {PATH_TRIPS} times"
         if each.is_loop

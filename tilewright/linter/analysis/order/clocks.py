@@ -30,7 +30,10 @@ class Clocks:
         return Clocks(dict(self.known))
 
     def meet(self, other: Clocks) -> None:
-        """Only an order that neither path has is certainly missing."""
+        """Merge the clocks of two paths.
+
+        An order is certainly missing only if neither path has it.
+        """
         self.known = {pipe: latest(self.known[pipe], other.known[pipe]) for pipe in PIPES}
 
     def signal(self, pipe: str, now: int) -> Clock:
@@ -39,7 +42,7 @@ class Clocks:
         return (*clock[:index], now, *clock[index + 1 :])
 
     def wait(self, pipe: str, clock: Clock) -> None:
-        """The scalar unit issues every call, so all pipes wait when it does."""
+        """Make a pipe wait. The scalar unit issues every call, so all pipes wait when it waits."""
         for each in PIPES if pipe == "S" else (pipe,):
             self.known[each] = latest(self.known[each], clock)
 
@@ -50,7 +53,9 @@ class Clocks:
         self.known = dict.fromkeys(PIPES, (now,) * len(PIPES))
 
     def pass_on(self, edges: set[tuple[str, str]], time: int) -> None:
-        """After many iterations with these waits, what came before `time` has gone all the way."""
+        """Apply many iterations of these waits, so that everything before `time` is ordered through
+        the whole chain of pipes.
+        """
         for _ in PIPES:
             for source, target in edges:
                 self.wait(target, tuple(min(each, time) for each in self.signal(source, time)))

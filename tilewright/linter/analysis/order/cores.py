@@ -1,4 +1,6 @@
-"""Order between cores: GM that one writes and another reads, and waits that no core answers."""
+"""Order between cores: GM that one core writes and another reads, and waits for flags that no core
+sets.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +19,7 @@ from tilewright.linter.analysis.order.walk import Meeting, Walk
 from tilewright.reader import Reach
 
 _MOST_COMPARED = 20_000
-"""Pairs of accesses, in one kernel."""
+"""The largest number of pairs of accesses that are compared in one kernel."""
 _FLAG_IDS = 16
 """A cube core adds this to the ID of a flag of its second vector core."""
 
@@ -37,7 +39,9 @@ class _Access(NamedTuple):
 
 
 def races_between(cores: Sequence[Core], *, is_mixed: bool) -> Iterator[Fault]:
-    """Between two SyncAll, a core reads or adds to bytes that another writes, with no flag."""
+    """Find bytes that one core reads or adds to and another writes, with no SyncAll or flag between
+    them.
+    """
     if not all(core.walk.sees_other_cores for core in cores):
         return
     groups: dict[tuple[str, int], list[_Access]] = {}
@@ -54,7 +58,7 @@ def races_between(cores: Sequence[Core], *, is_mixed: bool) -> Iterator[Fault]:
 
 
 def _accesses(core: Core, *, is_mixed: bool) -> Iterator[tuple[int, _Access]]:
-    """Each with the number of SyncAll before it, as far as that is known."""
+    """Yield each access with the number of SyncAll calls before it, as long as that is known."""
     barriers = [each for each in core.walk.meetings if _is_barrier(each) and not is_mixed]
     others = [each for each in core.walk.meetings if is_mixed or not _is_barrier(each)]
     times = [each.time for each in barriers]
@@ -80,7 +84,7 @@ def _is_barrier(meeting: Meeting) -> bool:
 
 
 def _overlapping(accesses: list[_Access]) -> Iterator[tuple[_Access, _Access]]:
-    """Each plain write, with each read or atomic write whose span meets it."""
+    """Yield each plain write with each read or atomic write that overlaps it."""
     open_ones: dict[bool, list[_Access]] = {False: [], True: []}
     kinds = [each.touch.use.writes and not each.touch.is_atomic for each in accesses]
     if len(set(kinds)) < 2:
@@ -117,7 +121,9 @@ def _race(writer: _Access, reader: _Access) -> Fault | None:
 
 
 def _is_over_read(reader: _Access, written: Touch, shared: tuple[int, int]) -> bool:
-    """A read that is rounded up, or that is part of an update in place, may drop those bytes."""
+    """Whether the bytes may be unused, because the read is rounded up or is a part of an update in
+    place.
+    """
     read = reader.touch
     if shared[1] - shared[0] < BLOCK_BYTES and not (read.covers(written) or written.covers(read)):
         return True
@@ -132,7 +138,7 @@ def _is_over_read(reader: _Access, written: Touch, shared: tuple[int, int]) -> b
 
 
 def unequal_barriers(cores: Sequence[Core]) -> Iterator[Fault]:
-    """`cores` are of one kind."""
+    """Find cores that call SyncAll different numbers of times. `cores` are all of one kind."""
     counts = [(_count(core, list(filter(_is_barrier, core.walk.meetings))), core) for core in cores]
     known = [(count, core) for count, core in counts if count is not None]
     if not known:
@@ -178,7 +184,7 @@ def unanswered_waits(cores: Sequence[Core]) -> Iterator[Fault]:
 
 
 def _count(core: Core, meetings: list[Meeting]) -> int | None:
-    """How often they run, if that is certain."""
+    """Return how many times the calls run, if that is certain."""
     is_sure = all(not each.guards and each.call.doubt.reach == Reach.SURE for each in meetings)
     if not (is_sure and core.walk.sees_other_cores and core.walk.is_regular):
         return None

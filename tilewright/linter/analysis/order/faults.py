@@ -30,7 +30,10 @@ def name_of(call: Read) -> str:
 
 
 def where(call: Read, seen_from: Read) -> str:
-    """Two calls of one helper are told apart by the lines that call it."""
+    """Say where a call is.
+
+    Two calls inside one helper function are distinguished by the lines that call the helper.
+    """
     at, here = call.position, seen_from.position
     pairs = zip(call.doubt.calls, seen_from.doubt.calls, strict=False)
     caller = next((own[1] for own, other in pairs if own != other), None) if at == here else None

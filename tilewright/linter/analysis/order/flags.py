@@ -21,19 +21,23 @@ _PAIR_THEM = "Give each SetFlag one WaitFlag with the same event and ID, on ever
 
 class _Flag(NamedTuple):
     sets: tuple[tuple[Clock, ReadSync], ...] = ()
-    """Those that no wait has taken yet."""
+    """The sets that no wait has consumed yet."""
     waits: tuple[tuple[int, ReadSync], ...] = ()
-    """Those that were issued before their set, each with its time."""
+    """The waits that were issued before their set, each with its time."""
 
 
 @dataclass
 class Flags:
-    """A flag whose state is None is unknown. A wait for it takes the event's latest set."""
+    """The flags of a core.
+
+    A state of None is unknown, and a wait for such a flag is matched with the latest set of its
+    event.
+    """
 
     states: dict[Key, _Flag | None] = field(default_factory=dict)
     last_set: dict[Event, Clock] = field(default_factory=dict)
     unknown_events: frozenset[Event] = frozenset()
-    """Their flags are unknown, unless `states` has them."""
+    """The flags of these events are unknown, unless they are in `states`."""
     all_unknown: bool = False
 
     def copy(self) -> Flags:
@@ -105,13 +109,13 @@ class Flags:
         elif flag.sets:
             clocks.wait(target, flag.sets[0][0])
             self.states[key] = _Flag(flag.sets[1:])
-        else:  # The target's queue stops here until a later set, if there is one.
+        else:  # The target pipe is blocked here until a later set, if there is one.
             clocks.fence(source, target, now)
             clocks.fence(target, target, now)
             self.states[key] = _Flag(waits=(*flag.waits[-_MOST_KEPT:], (now, call)))
 
     def left_over(self) -> Iterator[Fault]:
-        """At the end of the kernel."""
+        """Report the flags that are still set at the end of the kernel."""
         for flag in filter(None, self.states.values()):
             for _, call in flag.waits[-1:]:
                 yield never_set(call)

@@ -1,4 +1,4 @@
-"""The accesses so far, filed by buffer, and those of them that a new one may race with."""
+"""The accesses so far, indexed by buffer, and those that a new access may race with."""
 
 from __future__ import annotations
 
@@ -21,15 +21,17 @@ class Area:
     start: int
     end: int
     touches: dict[tuple[str, bool], list[Touch]] = field(default_factory=dict)
-    """By the pipe, and whether they write."""
+    """The accesses, by their pipe and by whether they write."""
     overlapping: list[Area] = field(default_factory=list)
-    """Itself included."""
+    """The areas that overlap this one, including itself."""
 
     def add(self, touch: Touch) -> None:
         self.touches.setdefault((touch.pipe, touch.use.writes), []).append(touch)
 
     def unfinished(self, touch: Touch, known: Clock, pipes: frozenset[str]) -> Iterator[Touch]:
-        """Those on `pipes` that may still run when `touch` starts, if one of the two writes."""
+        """Yield the accesses on `pipes` that may still run when `touch` starts, if one of the two
+        writes.
+        """
         for area in self.overlapping:
             for (pipe, writes), earlier in area.touches.items():
                 finished = known[INDEX[pipe]]

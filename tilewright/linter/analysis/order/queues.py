@@ -17,7 +17,7 @@ _PAIR_THEM = "Give each EnQue one DeQue, on every path."
 class _Buffer(NamedTuple):
     state: Literal["free", "held", "queued"] = "free"
     clock: Clock = START
-    """Of the flag that FreeTensor or EnQue has set."""
+    """The clock of the flag that FreeTensor or EnQue has set."""
     by: ReadSync | None = None
     """The call that last changed its state."""
 
@@ -34,7 +34,10 @@ class _Queue(NamedTuple):
 
 @dataclass
 class Queues:
-    """A queue is known by its allocation. One that `states` lacks is unknown, and orders all."""
+    """The queues of a core, by their allocations.
+
+    A queue that is not in `states` is unknown, and is assumed to order everything.
+    """
 
     states: dict[Read | None, _Queue] = field(default_factory=dict)
     sets: dict[Read | None, tuple[Read, int]] = field(default_factory=dict)
@@ -55,7 +58,7 @@ class Queues:
             self.states[allocation] = _Queue((_Buffer(),) * min(allocation.buffer.sets, 64))
 
     def freed_by(self, tensor: Read | None) -> ReadSync | None:
-        """The FreeTensor that has given this tensor back, unless it was taken again."""
+        """Return the FreeTensor that freed this tensor, unless it was allocated again."""
         owner, index = self.sets.get(tensor, (None, 0))
         buffer = self.states[owner].buffers[index] if owner in self.states else None
         return buffer.by if buffer and buffer.state == "free" else None
@@ -124,7 +127,7 @@ class Queues:
         self.states[call.allocation] = queue.changed(index, _Buffer("held", START, call))
 
     def _give(self, call: ReadSync, queue: _Queue, clocks: Clocks, now: int) -> Fault | None:
-        """EnQue or FreeTensor."""
+        """Apply an EnQue or a FreeTensor."""
         name, (owner, index) = call.api.name, self.sets.get(call.tensor, (None, 0))
         if owner is not call.allocation:
             self.states.pop(owner, None)
@@ -157,7 +160,7 @@ class Queues:
         return None
 
     def left_over(self) -> Iterator[Fault]:
-        """At the end of the kernel."""
+        """Report the tensors that are still in a queue at the end of the kernel."""
         for queue in self.states.values():
             for index in queue.waiting[-1:]:
                 if call := queue.buffers[index].by:
@@ -169,7 +172,10 @@ class Queues:
 
 
 def _of_another(call: ReadSync) -> Fault | None:
-    """Between queues with the same pipes this happens to work, but the vendor forbids it."""
+    """Report a tensor of another queue.
+
+    That works by chance if both queues have the same pipes, but the vendor forbids it.
+    """
     source = call.tensor
     if isinstance(source, ReadAllocate):
         origin, is_alike = f"the TBuf `{source.buffer.name}`", False
@@ -194,7 +200,10 @@ def _named(call: ReadSync) -> str:
 
 
 def _either(first: _Queue, second: _Queue | None) -> _Queue | None:
-    """Paths that only took different numbers of turns meet in the one that took more."""
+    """Merge the states of two paths.
+
+    If they differ only in the number of turns, the one with more turns is used.
+    """
     if first is second or second is None:
         return second
     pairs = list(zip(first.buffers, second.buffers, strict=True))

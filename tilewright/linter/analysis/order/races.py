@@ -1,4 +1,4 @@
-"""Whether two accesses with no order between them are a fault, and how to say so."""
+"""Decide whether two unordered accesses are a fault, and write its message."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _WITHOUT_AUTO_SYNC = " The compiler does not insert it, because auto-sync is off
 
 
 def unordered_pipes(chip: Chip, *, auto_sync: bool) -> dict[str, frozenset[str]]:
-    """For each pipe, the pipes that it waits for only if the kernel says so."""
+    """For each pipe, return the pipes that it waits for only if the kernel has an explicit wait."""
     found = {pipe: set(PIPES) - {pipe} for pipe in PIPES}
     for pipe in _COPY_PIPES:
         found[pipe].add(pipe)
@@ -88,7 +88,10 @@ def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault
 
 
 def _on_one_pipe(earlier: Touch, later: Touch, reads_result: bool, is_delayed: bool) -> Severity:
-    """A pipe starts its calls in order, so the later call has to overtake the earlier one."""
+    """Judge a race on one pipe.
+
+    A pipe starts its calls in order, so the later call would have to finish before the earlier one.
+    """
     if earlier.pipe == "V":
         return ("warning" if is_delayed else "error") if reads_result else "note"
     is_replaced = earlier.covers(later) or later.covers(earlier)

@@ -17,7 +17,9 @@ class State:
     flags: Flags = field(default_factory=Flags)
     queues: Queues = field(default_factory=Queues)
     signals: dict[object, Clock] = field(default_factory=dict)
-    """What each mutex was unlocked after, and what other cores were told of."""
+    """The clock at which each mutex was unlocked, and the clocks that were signalled to other
+    cores.
+    """
 
     def copy(self) -> State:
         return State(

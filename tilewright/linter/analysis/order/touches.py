@@ -15,7 +15,7 @@ from cost_model.program import Place
 from tilewright.reader import Guards, Read, ReadCompute, ReadCopy, ReadMatmul
 
 _MOST_PIECES = 2**16
-"""A copy of more pieces than this is taken to touch only its first."""
+"""For a copy with more pieces than this, only the first piece is considered."""
 
 
 class Grid(NamedTuple):
@@ -27,7 +27,10 @@ class Grid(NamedTuple):
 
 
 class Use(NamedTuple):
-    """The bytes from `place` that a call surely touches lie between `start` and `end`."""
+    """The bytes that a call certainly accesses.
+
+    They are between `start` and `end`, relative to `place`.
+    """
 
     place: Place
     reads: bool
@@ -35,9 +38,9 @@ class Use(NamedTuple):
     start: int
     end: int
     pattern: int | Sequence[Grid] | None = None
-    """Where they have holes: one bit for each byte, or the pieces."""
+    """If the bytes have holes: one bit for each byte, or the pieces."""
     is_sized: bool = True
-    """If not, it touches more than that."""
+    """If it is false, the call accesses more bytes than these."""
 
 
 @dataclass(eq=False, slots=True)
@@ -56,7 +59,7 @@ class Touch:
     is_somewhere: bool = False
     """Its offset is unknown, so `start` and `end` are those of its buffer."""
     freed_by: Read | None = None
-    """The FreeTensor that had already given its tensor back."""
+    """The FreeTensor that had already freed its tensor."""
 
     @property
     def is_atomic(self) -> bool:
@@ -67,7 +70,7 @@ class Touch:
         return is_whole and self.start <= other.start and other.end <= self.end
 
     def shared_with(self, other: Touch) -> tuple[int, int] | None:
-        """The first run of bytes that both surely touch."""
+        """Return the first range of bytes that both certainly access."""
         start, end = max(self.start, other.start), min(self.end, other.end)
         if start >= end:
             return None
@@ -83,7 +86,10 @@ class Touch:
         return (int(lows[hits[0]]), int(highs[hits[0]])) if len(hits) else None
 
     def _pieces(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """In the order of their starts. Ends are raised to rise too, which adds no byte."""
+        """Return the pieces, sorted by their starts.
+
+        The ends are made ascending too, which adds no bytes.
+        """
         pattern = self.use.pattern
         if pattern is None:
             pairs = np.array([[self.use.start, self.use.end]])
@@ -104,7 +110,11 @@ def _pieces_of(grid: Grid) -> NDArray[np.int64]:
 
 
 def pipe_of(chip: Chip, call: ReadCopy | ReadCompute) -> str | None:
-    """None if that is unknown, or if the vendor's code for it uses several pipes with waits."""
+    """Return the pipe of a call.
+
+    It is None if that is unknown, or if the vendor's code for the call uses several pipes with
+    waits.
+    """
     if isinstance(call, ReadCompute):
         if call.is_fill:
             return "MTE3"
@@ -121,7 +131,10 @@ def pipe_of(chip: Chip, call: ReadCopy | ReadCompute) -> str | None:
 
 
 def uses_of(call: ReadCopy | ReadCompute) -> Iterator[Use]:
-    """A tensor of which an unknown part is touched counts with its first element."""
+    """Return the bytes that a call uses.
+
+    If the part of a tensor is unknown, only its first element counts.
+    """
     if isinstance(call, ReadCopy):
         yield from _copied(call, call.src, writes=False)
         yield from _copied(call, call.dst, writes=True)

@@ -88,7 +88,7 @@ class Walk:
                 self.faults.append(fault._replace(guards=fault.guards | self._state.guards))
 
     def _step(self, step: Step, now: int) -> None:
-        """`now - 1` is the time just before the step."""
+        """Apply one step. `now - 1` is the time just before it."""
         state = self._state
         match step:
             case ReadCopy() | ReadCompute():
@@ -123,7 +123,10 @@ class Walk:
                 self._mutex(step, now)
 
     def _skip(self, first: int, now: int) -> None:
-        """The iterations that are missing lie between all earlier and all later accesses."""
+        """Apply skipped iterations.
+
+        They are ordered after all earlier accesses and before all later ones.
+        """
         edges: set[tuple[str, ...]] = set()
         for call in self.run.trace[first : now // 2 - 1]:
             if isinstance(call, ReadSync) and len(call.pipes) == 2:
@@ -168,7 +171,7 @@ class Walk:
         flags, clocks = self._state.flags, self._state.clocks
         self._add(out_of_range(call, self._launch.chip.arch.event_ids))
         if call.api.flag_use == "set":
-            # Queues take IDs too, so two that look equal may differ.
+            # Queues use event IDs too, so two IDs that look equal may be different.
             may_work = call.pipes in self._shared_events or self._is_waited_for_next(call, now)
             self._add(flags.set(call, clocks, now, may_work=may_work))
         else:
@@ -189,7 +192,10 @@ class Walk:
         return waits == 2
 
     def _meeting(self, call: ReadSync, now: int, pipe: str | None) -> None:
-        """A wait for another core may be its answer to anything that this core has signalled."""
+        """Apply a cross-core call.
+
+        A wait for another core may be the reply to any signal that this core has sent.
+        """
         state = self._state
         if call.api.flag_use == "wait":
             state.clocks.wait("S", state.signals.get("cores", START))
