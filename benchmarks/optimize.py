@@ -19,7 +19,7 @@ import tilewright
 from benchmarks.host import EXAMPLES
 from cost_model import find_chip
 from tilewright.inspection import HostOptions, read_case, read_operator
-from tilewright.optimizer.operator import Operator, Options
+from tilewright.optimizer.operator import Options, UserOperator
 from tilewright.optimizer.sampler import StepSampler, params_of
 from tilewright.optimizer.study import Study
 from tilewright.optimizer.variables import values_at
@@ -35,7 +35,7 @@ SPACE = (f"TILE_BYTES={TILES}", "MAX_CORES=8..48:8", "BUFFER_NUM=1,2")
 def compare(seeds: int, ours_us: float) -> None:
     options = Options(HostOptions(run=True), vary=SPACE)
     files = read_operator(EXAMPLES / "scaled_add")
-    operator = Operator(CHIP, files, [read_case({"inputs": [X, X]})], options)
+    operator = UserOperator(CHIP, files, [read_case({"inputs": [X, X]})], options)
     variables = operator.variables
     current = tuple(each.current for each in variables)
 

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tilewright.profiling import review
-from tilewright.profiling.msprof import Signature
+from tilewright.profiling.msprof import KernelSignature
 from tilewright.profiling.operators import map_kernel
 
 HEADER = (
@@ -33,7 +33,7 @@ def reviewed(cli, tmp_path):
 
 def mapped(op, inputs, output, formats=""):
     dtypes = ";".join(["FLOAT16"] * (inputs.count(";") + 1))
-    signature = Signature(op, "AI_CORE", inputs, dtypes, formats, output, "FLOAT16")
+    signature = KernelSignature(op, "AI_CORE", inputs, dtypes, formats, output, "FLOAT16")
     return map_kernel(signature).workload.model_dump(mode="json")
 
 

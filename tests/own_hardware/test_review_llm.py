@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tilewright.profiling.msprof import Signature
+from tilewright.profiling.msprof import KernelSignature
 from tilewright.profiling.operators import map_kernel
 
 
@@ -17,7 +17,7 @@ def cells(operands):
 
 
 def mapped(op, inputs, outputs):
-    return map_kernel(Signature(op, "MIX_AIC", *cells(inputs), *cells(outputs)))
+    return map_kernel(KernelSignature(op, "MIX_AIC", *cells(inputs), *cells(outputs)))
 
 
 def at(position, operand, after=3):

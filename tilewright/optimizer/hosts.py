@@ -37,7 +37,9 @@ class Hosts:
 
     def prepare(self, varied: Sequence[Definition], cases: Sequence[Case]) -> None:
         """Choose the constants that are read at run time. `cases` were decided by `plain`."""
-        wanted = [d for d in varied if self._source.is_in_host(d.path) and _can_wait(d)]
+        wanted = [
+            d for d in varied if self._source.is_in_host(d.path) and _can_be_read_at_run_time(d)
+        ]
         for _ in range(_MAX_BUILDS):
             self.at_run_time, self._programs = wanted, {}
             try:
@@ -96,7 +98,7 @@ class Hosts:
         return [d for d in definitions if source.uses(line, file.path, source.dependents([d]))]
 
 
-def _can_wait(definition: Definition) -> bool:
+def _can_be_read_at_run_time(definition: Definition) -> bool:
     """Whether the constant can be read at run time.
 
     A macro such as `8 * 1024` with no brackets cannot, because its value depends on where it is

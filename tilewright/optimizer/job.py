@@ -13,7 +13,7 @@ from tilewright.host import HostBuildError
 from tilewright.inspection import OperatorFiles
 from tilewright.optimizer.choice import plainest
 from tilewright.optimizer.evaluation import Failure, Guard, Outcome
-from tilewright.optimizer.operator import Operator, Options
+from tilewright.optimizer.operator import Options, UserOperator
 from tilewright.optimizer.probes import check_nearby
 from tilewright.optimizer.reply import Optimization, Trial
 from tilewright.optimizer.report import report_of, trial_of
@@ -42,7 +42,7 @@ class Job:
     ) -> None:
         self._options, self._progress = options, progress
         self._ranges = Ranges.of(files.folder, chip, run_host=options.host.run)
-        self.operator = operator = Operator(chip, files, cases, options)
+        self.operator = operator = UserOperator(chip, files, cases, options)
         self._current = tuple(each.current for each in operator.variables)
         self._study = Study(
             operator.variables,
@@ -176,12 +176,12 @@ class Job:
 
     def _overrule(self, point: Point, reason: str) -> None:
         if point in self._study.outcomes:
-            self._study.overrule(point, reason)
+            self._study.mark_infeasible(point, reason)
         else:
             self._undone[point] = Outcome(infeasible=reason)
 
 
-def _settings(operator: Operator, point: Point) -> str:
+def _settings(operator: UserOperator, point: Point) -> str:
     return " ".join(f"{each.label}={v}" for each, v in zip(operator.variables, point, strict=True))
 
 

@@ -39,7 +39,7 @@ class Options:
     study: str | None = None
 
 
-class Operator:
+class UserOperator:
     """The operator before any change.
 
     With `options.host.run`, the constructor compiles and runs the host code.

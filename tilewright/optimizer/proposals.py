@@ -75,7 +75,7 @@ def propose(source: OperatorSource, chip: Chip, reports: Collection[CaseReport])
             is_written = all(_has_number(each.text) for each in variable.definitions)
             if not (is_own and is_written and (role := role_of(source, chip, variable))):
                 continue
-            is_safe = role != "size" or _can_be_told_from_a_fact(variable, reports)
+            is_safe = role != "size" or _wrong_value_is_detected(variable, reports)
             if is_safe and _is_in_use(source, variable, running, code):
                 found.append((_ORDER.index(role), with_values(source, chip, variable, None)))
     variables = [each for _, each in sorted(found, key=lambda entry: entry[0]) if each.values[1:]]
@@ -212,7 +212,7 @@ def _running_files(source: OperatorSource, reports: Collection[CaseReport]) -> s
     return {*map(source.path_of, named), *filter(source.is_in_host, source.files)}
 
 
-def _can_be_told_from_a_fact(variable: Variable, reports: Collection[CaseReport]) -> bool:
+def _wrong_value_is_detected(variable: Variable, reports: Collection[CaseReport]) -> bool:
     """Whether a wrong value would be detected.
 
     Only changes in the bytes that are moved are detected, and the length of a row may not change

@@ -14,7 +14,7 @@ from tilewright.diffs import diff_of
 from tilewright.inspection import is_host_file
 from tilewright.optimizer.choice import WORTH_A_CHANGE
 from tilewright.optimizer.evaluation import Outcome
-from tilewright.optimizer.operator import Operator
+from tilewright.optimizer.operator import UserOperator
 from tilewright.optimizer.probes import smaller_call
 from tilewright.optimizer.proposals import role_of
 from tilewright.optimizer.reply import CaseGain, Change, Optimization, Trial
@@ -27,14 +27,14 @@ _MUCH_SLOWER = 1.1
 _LISTED_VALUES = 6
 
 
-def trial_of(operator: Operator, study: Study, point: Point, outcome: Outcome) -> Trial:
+def trial_of(operator: UserOperator, study: Study, point: Point, outcome: Outcome) -> Trial:
     settings = {each.label: value for each, value in zip(operator.variables, point, strict=True)}
     time_us = None if outcome.infeasible else study.total_us(outcome)
     return Trial(settings=settings, time_us=time_us, infeasible=outcome.infeasible)
 
 
 def report_of(
-    operator: Operator,
+    operator: UserOperator,
     study: Study,
     winner: tuple[Point, Outcome],
     *,
@@ -78,7 +78,7 @@ def report_of(
     )
 
 
-def _current(operator: Operator, study: Study) -> Trial:
+def _current(operator: UserOperator, study: Study) -> Trial:
     """Return the trial of the current values. Code with an error may still have a time."""
     point = tuple(each.current for each in operator.variables)
     trial = trial_of(operator, study, point, study.outcomes[point])
@@ -92,7 +92,7 @@ def _gain_percent(before_us: float | None, after_us: float | None) -> float | No
     return None if not before_us or after_us is None else 100 * (1 - after_us / before_us)
 
 
-def _gains(operator: Operator, outcome: Outcome | None) -> Iterator[CaseGain]:
+def _gains(operator: UserOperator, outcome: Outcome | None) -> Iterator[CaseGain]:
     after = dict(zip(operator.counted, outcome.times_us, strict=True)) if outcome else {}
     for number, report in enumerate(operator.reports, 1):
         current_us = report.estimate.time_us if report.estimate else None
@@ -106,7 +106,7 @@ def _gains(operator: Operator, outcome: Outcome | None) -> Iterator[CaseGain]:
         )
 
 
-def _changes(operator: Operator, values: Values) -> Iterator[Change]:
+def _changes(operator: UserOperator, values: Values) -> Iterator[Change]:
     for each in sorted(values, key=lambda each: (each.path, each.start)):
         after = operator.source.spelling(each, values[each])
         yield Change(name=each.name, path=each.path, line=each.line, before=each.text, after=after)
@@ -121,7 +121,7 @@ def _summary(values: Sequence[int]) -> str:
     return f"{values[0]}..{values[-1]}" + f":{min(steps)}" * (steps != {1})
 
 
-def _about_cases(operator: Operator, gains: Sequence[CaseGain]) -> Iterator[str]:
+def _about_cases(operator: UserOperator, gains: Sequence[CaseGain]) -> Iterator[str]:
     for number, (report, gain) in enumerate(zip(operator.reports, gains, strict=True), 1):
         name = f"Case {number} ({gain.case})"
         if isinstance(report.host, HostRefusal):
@@ -148,7 +148,7 @@ def _about_cases(operator: Operator, gains: Sequence[CaseGain]) -> Iterator[str]
             )
 
 
-def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> Iterator[str]:
+def _about_change(operator: UserOperator, values: Values, *, has_ranges: bool) -> Iterator[str]:
     source = operator.source
     definition = operator.hosts.plain.definition if operator.hosts else None
     if not has_ranges and operator.files.has_host:
@@ -183,7 +183,7 @@ def _about_change(operator: Operator, values: Values, *, has_ranges: bool) -> It
             )
 
 
-def _about_a_smaller_call(operator: Operator, values: Values) -> Iterator[str]:
+def _about_a_smaller_call(operator: UserOperator, values: Values) -> Iterator[str]:
     """Warn if values that are good for the cases make a smaller call slower."""
     evaluator = operator.evaluator
     call = smaller_call([report.case for report in operator.counted.values()])
@@ -203,7 +203,7 @@ def _about_a_smaller_call(operator: Operator, values: Values) -> Iterator[str]:
         )
 
 
-def _about_scratch(operator: Operator, values: Values) -> Iterator[str]:
+def _about_scratch(operator: UserOperator, values: Values) -> Iterator[str]:
     """Warn if less UB is free. Calls of the vendor's library use the free UB for temporary data."""
     evaluator = operator.evaluator
     for before in operator.counted.values():
@@ -224,7 +224,7 @@ def _about_scratch(operator: Operator, values: Values) -> Iterator[str]:
                 return
 
 
-def _why_no_change(operator: Operator, trials: Sequence[Trial]) -> str:
+def _why_no_change(operator: UserOperator, trials: Sequence[Trial]) -> str:
     if not operator.variables:
         return (
             "No constant seems to set a tile size, a number of buffers or a number of cores. "

@@ -91,7 +91,7 @@ class Study:
             self._study.tell(trial, self.total_us(outcome))
             yield point
 
-    def overrule(self, point: Point, reason: str) -> None:
+    def mark_infeasible(self, point: Point, reason: str) -> None:
         """Mark a point as infeasible, because it passed its own trial but failed a later check."""
         self.outcomes[point] = outcome = Outcome(infeasible=reason)
         self._study.add_trial(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cost_model.chips import Chip
 from cost_model.workloads import AnyOperator
-from tilewright.profiling.msprof import Signature
+from tilewright.profiling.msprof import KernelSignature
 
 ASSUMED = "HF32 mode runs at the vendor's cube rate; the model has no measured run in that mode"
 _SHARE_OF_FLOAT16_RATE = 1 / 2
@@ -14,7 +14,7 @@ Source: asc-devkit, cube instruction performance.
 """
 
 
-def applies(signature: Signature, workload: AnyOperator, chip: Chip) -> bool:
+def applies(signature: KernelSignature, workload: AnyOperator, chip: Chip) -> bool:
     """The profile states the mode for every kernel, but it changes only float32 on the cube."""
     on_cube = workload.on_cube() and workload.dtype in chip.arch.cube_macs
     return signature.hf32 and on_cube and workload.dtype == "float32"

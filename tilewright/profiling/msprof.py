@@ -19,7 +19,7 @@ _PIPE_COLUMN = re.compile(r"(aic|aiv|)(mac|cube|vec|scalar|mte[123]|fixpipe)(?:e
 _YES = ("yes", "y", "true", "1")
 
 
-class Signature(NamedTuple):
+class KernelSignature(NamedTuple):
     """What a row says about its work, as written. Kernels with one signature are of one kind."""
 
     op: str
@@ -54,10 +54,10 @@ class CoreFigures(NamedTuple):
     core_times_us: list[float]
 
 
-class Kernel(NamedTuple):
+class ProfiledKernel(NamedTuple):
     name: str
     time_us: float | None
-    signature: Signature
+    signature: KernelSignature
     cores: int | None
     pipes_us: dict[str, float]
     clock_mhz: int | None = None
@@ -100,7 +100,7 @@ def _per_core_files(folder: Path) -> list[Path]:
     return [path for name in _PER_CORE_FILES for path in paths if _is_named(path, (name,))]
 
 
-def read_kernels(path: Path, reading: Reading | None = None) -> Iterator[Kernel]:
+def read_kernels(path: Path, reading: Reading | None = None) -> Iterator[ProfiledKernel]:
     """One kernel per row, in constant memory. What is not a kernel is mentioned in the notes."""
     reading = reading or Reading()
     for file in profile_files(path):
@@ -114,9 +114,9 @@ def read_kernels(path: Path, reading: Reading | None = None) -> Iterator[Kernel]
                 yield from _kernels(table)
 
 
-def main_kernel(path: Path) -> Kernel:
+def main_kernel(path: Path) -> ProfiledKernel:
     """Take the kernel with the longest total time, and return its launch with the median time."""
-    launches: dict[str, list[Kernel]] = {}
+    launches: dict[str, list[ProfiledKernel]] = {}
     for kernel in read_kernels(path):
         if kernel.time_us:
             launches.setdefault(kernel.name, []).append(kernel)
@@ -126,7 +126,7 @@ def main_kernel(path: Path) -> Kernel:
     return sorted(longest, key=lambda each: each.time_us or 0)[(len(longest) - 1) // 2]
 
 
-def _kernels(table: ProfileTable) -> Iterator[Kernel]:
+def _kernels(table: ProfileTable) -> Iterator[ProfiledKernel]:
     name_column, time_column = table.column(*NAME), table.column(*DURATION)
     cores_column, clock_column = table.column("blockdim", "blocknum"), table.column("currentfreq")
     mix_column = table.column("mixblockdim", "mixblocknum")
@@ -143,10 +143,10 @@ def _kernels(table: ProfileTable) -> Iterator[Kernel]:
         hf32 = table.text(row, hf32_column).lower() in _YES
         if clock_column:  # `msprof op` writes the kind of core where the others write the operator.
             op = ""
-        yield Kernel(
+        yield ProfiledKernel(
             name,
             time_us,
-            Signature._make((op or _op_in(name), *rest, hf32)),
+            KernelSignature._make((op or _op_in(name), *rest, hf32)),
             table.count(row, cores_column),
             _busy_us(table, row, pipes, time_us or 0.0),
             table.count(row, clock_column),
@@ -200,12 +200,14 @@ def _busy_us(
     return busy
 
 
-def _with_figures(kernels: Iterator[Kernel], figures: CoreFigures) -> Iterator[Kernel]:
+def _with_figures(
+    kernels: Iterator[ProfiledKernel], figures: CoreFigures
+) -> Iterator[ProfiledKernel]:
     for kernel in kernels:
         yield kernel._replace(pipes_us=figures.pipes_us, figures=figures)
 
 
-def _from_per_core_file(path: Path, reading: Reading) -> Iterator[Kernel]:
+def _from_per_core_file(path: Path, reading: Reading) -> Iterator[ProfiledKernel]:
     """A per-core file describes the kernel that is named in the file beside it."""
     figures = _core_figures(list(dict.fromkeys([path, *_per_core_files(path.parent)])), reading)
     for beside in sorted(path.parent.iterdir()):
@@ -218,7 +220,9 @@ def _from_per_core_file(path: Path, reading: Reading) -> Iterator[Kernel]:
         "slowest core."
     )
     name, time_us = path.resolve().parent.name, max(figures.core_times_us, default=None)
-    yield Kernel(name, time_us, Signature(name), None, figures.pipes_us, figures=figures)
+    yield ProfiledKernel(
+        name, time_us, KernelSignature(name), None, figures.pipes_us, figures=figures
+    )
 
 
 def _core_figures(paths: list[Path], reading: Reading) -> CoreFigures:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from cost_model.workloads import AnyOperator, read_workload
 from tilewright.profiling import attention, matmuls, rows
 from tilewright.profiling.mappers import Json, Mapper, over
-from tilewright.profiling.msprof import Signature
+from tilewright.profiling.msprof import KernelSignature
 from tilewright.profiling.tensors import ProfiledTensor, UnmappedError, read_tensors
 
 _OTHER_UNITS = re.compile(r"cpu|hccl|communication|dsa|dvpp|sdma", re.IGNORECASE)
@@ -30,7 +30,7 @@ class Mapped(NamedTuple):
     assumed: str
 
 
-def map_kernel(signature: Signature, cache: str = "cold") -> Mapped:
+def map_kernel(signature: KernelSignature, cache: str = "cold") -> Mapped:
     """Raises `UnmappedError` or `InputError`, with the reason why the model lacks this kernel."""
     if _OTHER_UNITS.search(signature.unit) or signature.op.lower().startswith("hcom"):
         raise UnmappedError(f"it does not run on the AI cores ({signature.unit or 'HCCL'})")

@@ -14,8 +14,8 @@ from tilewright.host import OpDef, Parameter, build_host
 from tilewright.inspection import HostOptions, Inspector, read_case, read_operator
 from tilewright.inspection import Signature as TensorNames
 from tilewright.optimizer import Job, Options
-from tilewright.profiling.msprof import Signature
-from tilewright.profiling.own_times import OwnTimes, Row
+from tilewright.profiling.msprof import KernelSignature
+from tilewright.profiling.own_times import KindOfKernel, OwnTimes
 from tilewright.profiling.tensors import ProfiledTensor, UnmappedError, read_tensors
 
 MAX_PREDICTED_KINDS = 200
@@ -35,7 +35,7 @@ class OwnOperators:
         self._operators = [_Operator(chip, _link(each), trials, cache) for each in links]
         self.notes: list[str] = []
 
-    def times(self, rows: Mapping[int, Row]) -> dict[int, OwnTimes]:
+    def times(self, rows: Mapping[int, KindOfKernel]) -> dict[int, OwnTimes]:
         """For the kinds of kernel that belong to an operator. `rows` has the longest first."""
         found: dict[int, OwnTimes] = {}
         for operator in self._operators:
@@ -67,10 +67,10 @@ class _Operator:
         self._inspector = Inspector(chip, self._files.files, folder=self.folder, signature=names)
         self.notes = list(self._host.notes)
 
-    def has(self, signature: Signature) -> bool:
+    def has(self, signature: KernelSignature) -> bool:
         return _plain(signature.op) == _plain(self.op)
 
-    def times(self, rows: Mapping[int, Row]) -> dict[int, OwnTimes]:
+    def times(self, rows: Mapping[int, KindOfKernel]) -> dict[int, OwnTimes]:
         found: dict[int, OwnTimes] = {}
         cases: dict[int, Case] = {}
         for count, (key, row) in enumerate(rows.items()):
@@ -92,7 +92,7 @@ class _Operator:
             found[key] = found[key]._replace(optimized_us=best_us)
         return found
 
-    def _predicted(self, row: Row) -> tuple[Case, float]:
+    def _predicted(self, row: KindOfKernel) -> tuple[Case, float]:
         """Raises UnmappedError, with the reason."""
         [case] = self._host.run([self._case_of(row)])
         if isinstance(case.host, HostRefusal):
@@ -107,7 +107,7 @@ class _Operator:
             raise UnmappedError(report.reason)
         return case, report.estimate.time_us
 
-    def _case_of(self, row: Row) -> Case:
+    def _case_of(self, row: KindOfKernel) -> Case:
         signature, definition = row.signature, self._host.definition
         if not signature.input_shapes + signature.output_shapes:
             raise UnmappedError("the profile has no shapes")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tilewright.profiling.msprof import Signature
+from tilewright.profiling.msprof import KernelSignature
 
 
-class Row(NamedTuple):
+class KindOfKernel(NamedTuple):
     """One kind of kernel."""
 
-    signature: Signature
+    signature: KernelSignature
     calls: int
 
 

@@ -24,16 +24,16 @@ from cost_model.workloads import AnyOperator, Workload
 from tilewright.inputs import DEFAULT_ENCODING
 from tilewright.profiling import advice, hf32
 from tilewright.profiling.columns import Reading
-from tilewright.profiling.msprof import Kernel, Signature, read_kernels
+from tilewright.profiling.msprof import KernelSignature, ProfiledKernel, read_kernels
 from tilewright.profiling.operators import Mapped, map_kernel
-from tilewright.profiling.own_times import Row
+from tilewright.profiling.own_times import KindOfKernel
 from tilewright.profiling.tensors import UnmappedError
 
 if TYPE_CHECKING:
     from tilewright.profiling.own_operators import OwnOperators
 
 MAX_KINDS = 20_000
-_REST = Signature("(other kinds)")
+_REST = KernelSignature("(other kinds)")
 _THROUGH_L2 = Tiling(l2_bypass=False)
 """Bypassing L2 only delays write-back until the next kernel, so it saves nothing over a profile."""
 
@@ -88,13 +88,13 @@ class Summary(Model):
 @dataclass(slots=True)
 class _Tally:
     number: int
-    first: Kernel
+    first: ProfiledKernel
     calls: int = 0
     timed_calls: int = 0
     total_us: float = 0.0
     pipes_us: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
-    def add(self, kernel: Kernel) -> None:
+    def add(self, kernel: ProfiledKernel) -> None:
         self.calls += 1
         if kernel.time_us is not None:
             self.timed_calls += 1
@@ -129,7 +129,7 @@ class Review:
         tallies.sort(key=lambda tally: -tally.total_us)
         kinds = {tally.number: self._judge(tally) for tally in track(tallies)}
         if self.own:
-            rows = {each.number: Row(each.first.signature, each.calls) for each in tallies}
+            rows = {each.number: KindOfKernel(each.first.signature, each.calls) for each in tallies}
             for number, times in self.own.times(rows).items():
                 kinds[number] = kinds[number].model_copy(update=times._asdict())
             reading.notes += self.own.notes
@@ -162,8 +162,8 @@ class Review:
             number, time_us, name = line[:-1].split(" ", 2)
             yield f'{{"name": {name}, "time_us": {time_us}, {ends[number]}'
 
-    def _tally(self, kernels: Iterable[Kernel]) -> list[_Tally]:
-        tallies: dict[Signature, _Tally] = {}
+    def _tally(self, kernels: Iterable[ProfiledKernel]) -> list[_Tally]:
+        tallies: dict[KernelSignature, _Tally] = {}
         for kernel in kernels:
             key = kernel.signature
             if key not in tallies:
@@ -222,7 +222,7 @@ class Review:
             **verdict,
         )
 
-    def _mapped(self, signature: Signature) -> Mapped:
+    def _mapped(self, signature: KernelSignature) -> Mapped:
         if signature is _REST:
             raise UnmappedError(
                 f"the profile has more than the limit of {MAX_KINDS} kinds of kernel; split it"

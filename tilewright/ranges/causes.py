@@ -13,7 +13,7 @@ Cause = tuple[object, ...]
 """A rule and a place."""
 
 
-def has_a_beginning(finding: Finding) -> bool:
+def needs_smallest_shape(finding: Finding) -> bool:
     """Whether to search for the smallest shape with this finding.
 
     A speed finding is reported at the shape where it saves most instead.

@@ -38,12 +38,12 @@ def choose(samples: Samples, traits: Mapping[Sample, int], budget: int) -> list[
     queues = [
         (part[-1] for part in (*outcomes, *groups)),
         (each for each in samples.boundaries if each in traits),
-        _in_turn([_extremes(samples, part) for part in decided]),
-        _in_turn([_with_new_traits(part, traits, chosen) for part in _split(accepted, _kind)]),
+        _round_robin([_extremes(samples, part) for part in decided]),
+        _round_robin([_with_new_traits(part, traits, chosen) for part in _split(accepted, _kind)]),
     ]
     fresh = [(each for each in queue if each not in chosen) for queue in queues]
     spread = (each for each in accepted[:: len(accepted) // budget] if each not in chosen)
-    for each in islice(chain(_in_turn([*fresh, fresh[-1]]), spread), budget - len(chosen)):
+    for each in islice(chain(_round_robin([*fresh, fresh[-1]]), spread), budget - len(chosen)):
         chosen[each] = None
     return sorted(chosen, key=lambda each: each.size)
 
@@ -55,7 +55,7 @@ def _split(samples: Sequence[Sample], key: Callable[[Sample], object]) -> list[l
     return list(parts.values())
 
 
-def _in_turn(queues: list[Iterator[Sample]]) -> Iterator[Sample]:
+def _round_robin(queues: list[Iterator[Sample]]) -> Iterator[Sample]:
     """Yield one item from each queue in turn. A queue is read only when its item is needed."""
     while queues:
         queue, *queues = queues

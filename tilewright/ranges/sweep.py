@@ -9,7 +9,7 @@ from functools import partial
 from tilewright.cases import Case, HostFault, HostRefusal
 from tilewright.inspection import CaseReport
 from tilewright.linter import Finding
-from tilewright.ranges.causes import Cause, has_a_beginning
+from tilewright.ranges.causes import Cause, needs_smallest_shape
 from tilewright.ranges.choosing import choose
 from tilewright.ranges.samples import Sample, Samples
 from tilewright.ranges.shrinking import smallest_failing
@@ -73,7 +73,7 @@ class Sweep:
     def _faults(self) -> list[_Fault]:
         """Return the faults with errors first, so that the budget is spent on them first."""
         found = (f for report in self.reports.values() for f in report.findings)
-        faults = dict.fromkeys(map(_fault_of, filter(has_a_beginning, found)))
+        faults = dict.fromkeys(map(_fault_of, filter(needs_smallest_shape, found)))
         return sorted(faults, key=lambda fault: fault[1] != "error")
 
     def _search(self, fault: _Fault) -> None:

@@ -82,7 +82,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
     change = {"core_order": "staggered"}
     cause = priced.note_on("address_conflicts")
     nest = priced.program.nest
-    if trial := priced.quickest([change]):
+    if trial := priced.fastest([change]):
         yield priced.issue(RULE.name, "core_order", cause, trial)
     elif nest.shared and not nest.staggered and nest.cores > 1 and (trial := priced.tried(change)):
         cause = f"all {nest.cores} cores read the same addresses in the same order"

@@ -91,7 +91,7 @@ def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
-    if priced.term_matters("bank_conflicts") and (trial := priced.quickest(_placements(priced))):
+    if priced.term_matters("bank_conflicts") and (trial := priced.fastest(_placements(priced))):
         key = "nz_c0_stride" if priced.tiling.nz_c0_stride else "ub_offsets"
         yield priced.issue(RULE.name, key, priced.note_on("bank_conflicts"), trial)
 

@@ -72,7 +72,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
     if nest.busiest.share * most > _UNEVEN and not priced.tiling.block_q:
         even = _even_work_items if priced.tiling.single_core else _even_tiles
         changes += [{**c, "cores": n} for n in {int(nest.cores), most} for c in even(priced, n)]
-    if not (trial := priced.quickest_on_merit(changes)):
+    if not (trial := priced.fastest_by_own_effect(changes)):
         return
     cores = trial.tiling.cores or most
     cause = (

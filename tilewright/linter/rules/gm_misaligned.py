@@ -70,7 +70,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     found = {
         site: problem
         for site, copies in launch.by_site.items()
-        if site[0] not in causes(launch) and (problem := _off_grid(copies, line))
+        if site[0] not in causes(launch) and (problem := _unaligned_copies(copies, line))
     }
     if not found:
         return
@@ -109,19 +109,19 @@ def _is_flat(launch: Launch) -> bool:
 def _is_due_to_tile(copies: list[ReadCopy], line: int) -> bool:
     """Whether the rows are aligned to cache lines, and only the tiles are not."""
     pitches = {step for copy in copies for _, step in gaps_of(copy)}
-    starts_on_grid = any(
+    starts_aligned = any(
         copy.gm.address is not None and copy.gm.address % line == 0 for copy in copies
     )
-    return bool(pitches) and starts_on_grid and not any(pitch % line for pitch in pitches)
+    return bool(pitches) and starts_aligned and not any(pitch % line for pitch in pitches)
 
 
-def _off_grid(copies: list[ReadCopy], line: int) -> Problem | None:
+def _unaligned_copies(copies: list[ReadCopy], line: int) -> Problem | None:
     placed = [
         copy
         for copy in copies
         if None not in (copy.gm.address, copy.gm.buffer.start) and copy.doubt.reach <= Reach.LIKELY
     ]
-    shares = [(copy, _share_off_grid(copy, line)) for copy in placed]
+    shares = [(copy, _unaligned_share(copy, line)) for copy in placed]
     off = sum(copy.moved_bytes * copy.times * share for copy, share in shares)
     total = sum(copy.moved_bytes * copy.times for copy in placed)
     if not off or off < _LEAST_SHARE * total:
@@ -145,7 +145,7 @@ def _steps(copy: ReadCopy, line: int) -> list[int]:
     return [step for _, step in (*gaps_of(copy), *copy.gm_repeats) if step % line]
 
 
-def _share_off_grid(copy: ReadCopy, line: int) -> float:
+def _unaligned_share(copy: ReadCopy, line: int) -> float:
     if copy.moved_bytes < line:
         return 0.0
     grain = math.gcd(line, *_steps(copy, line))
@@ -156,7 +156,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
     if not priced.term_matters("alignment"):
         return
     cause = priced.note_on("alignment")
-    if trial := priced.quickest(_aligned_tiles(priced)):
+    if trial := priced.fastest(_aligned_tiles(priced)):
         yield priced.issue(RULE.name, priced.tile_key, cause, trial)
     elif padding := next(_paddings(priced), None):
         time_us = priced.time_us - priced.estimate.terms.alignment.us

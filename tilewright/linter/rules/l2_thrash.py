@@ -51,7 +51,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
             {**change, "single_core": [ceil_div(m, change["l2_slices"]), n, k]}
             for change in changes
         ]
-    if trial := priced.quickest(changes):
+    if trial := priced.fastest(changes):
         yield priced.issue(RULE.name, "l2_slices", priced.note_on("l2"), trial)
 
 

@@ -85,7 +85,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:
-    if priced.term_matters("overlap") and (trial := priced.quickest(_doubled(priced))):
+    if priced.term_matters("overlap") and (trial := priced.fastest(_doubled(priced))):
         key = "l1_depth" if priced.tiling.base else "buffers"
         key = "pipeline_depth" if priced.tiling.pipeline_depth else key
         yield priced.issue(RULE.name, key, priced.note_on("overlap"), trial)

@@ -86,7 +86,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
     key, larger = ("step_k", _larger_loads) if priced.tiling.base else ("tile", _larger_tiles)
     if priced.tiling.block_kv:
         key, larger = "block_kv", _larger_blocks
-    if trial := priced.quickest_on_merit(larger(priced)):
+    if trial := priced.fastest_by_own_effect(larger(priced)):
         cause = f"each copy of {busiest.operand} moves {copy_bytes:.0f} B"
         if run_bytes < copy_bytes:
             cause += f", in pieces of {run_bytes:.0f} B"

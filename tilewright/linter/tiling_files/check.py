@@ -17,7 +17,7 @@ from tilewright.linter.tiling_files.ranges import Point, Template
 from tilewright.linter.tilings.advice import Priced
 from tilewright.linter.tilings.cases import Case
 from tilewright.linter.tilings.issue import Issue, unreadable
-from tilewright.linter.tilings.repair import repair_all, start_afresh
+from tilewright.linter.tilings.repair import recommended_keys, repair_all
 from tilewright.linter.tilings.rewrite import described
 
 MAX_PRICED_SHAPES = 5
@@ -52,10 +52,10 @@ def check_entry(
     advice = [issue for sweep in sweeps for issue in sweep.advice(selection)]
     if len(sweeps) > 1 or template.axes:
         # The fastest tiling for one chip or shape is not the fastest for another.
-        advice = [replace(issue, mended=None) for issue in advice]
+        advice = [replace(issue, corrected_keys=None) for issue in advice]
     issues = _with_repair(faults, cases, selection) + advice
     if not template.is_literal:
-        issues = [replace(issue, mended=None) for issue in issues]
+        issues = [replace(issue, corrected_keys=None) for issue in issues]
     notes = [note for chip in chips for note in chip.assumptions]
     if default_chip and default_chip not in chips:
         own = ", ".join(chip.name for chip in chips)
@@ -101,8 +101,8 @@ def _with_repair(issues: list[Issue], cases: list[Case], selection: Selection) -
         return issues
     keys = repair_all(cases)
     if keys is None and len(cases) == 1 and selection.wants(OVERALL, "warning"):
-        keys = start_afresh(cases[0])
-    mend: dict[str, Any] = {"mended": keys}
+        keys = recommended_keys(cases[0])
+    mend: dict[str, Any] = {"corrected_keys": keys}
     if keys:
         mend["help"] = described(cases[0].keys_for(cases[0].tiling), keys)
     return [

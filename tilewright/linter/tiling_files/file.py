@@ -94,14 +94,16 @@ class TilingFile:
 
     def _fix(self, written: Written, issue: Issue) -> Fix | None:
         node = written.node.children["tiling"]
-        if issue.mended is None or node.is_shared:
+        if issue.corrected_keys is None or node.is_shared:
             return None
         try:
-            start, end, text = rewrite(self._places.text, node, issue.mended, is_json=self._is_json)
+            start, end, text = rewrite(
+                self._places.text, node, issue.corrected_keys, is_json=self._is_json
+            )
         except DocumentError:
             return None
         return Fix(
-            title=described(node.value, issue.mended),
+            title=described(node.value, issue.corrected_keys),
             # Copy parameters written for the old tile would no longer match it.
             safety="unsafe" if written.entry.copies else "safe",
             edits=(TextEdit.model_validate({**self._places.span(start, end), "text": text}),),

@@ -32,7 +32,7 @@ _OTHERS_IDEAL = Effects(l2=0, alignment=0, address_conflicts=0, bank_conflicts=0
 _DEFAULTS = defaults("buffers", "l2_slices", "core_order", "l2_bypass", "transpose")
 
 
-class Trial(NamedTuple):
+class TimedTiling(NamedTuple):
     tiling: Tiling
     time_us: float
 
@@ -85,7 +85,7 @@ class Priced:
         return self.case.chip.arch.line_bytes // size_of(self.case.workload.dtype)
 
     @cached_property
-    def best(self) -> Trial | None:
+    def best(self) -> TimedTiling | None:
         """The recommendation with the same `l2_bypass`, because bypassing L2 only delays a cost."""
         case = self.case
         # If every core reads everything, the number of cores is a part of the workload.
@@ -96,12 +96,12 @@ class Priced:
         except cost_model.InputError:
             # No tiling fits within the stricter limits of a recommendation.
             return None
-        return Trial(self._as_terse(best), time_of(replace(case, written=best)))
+        return TimedTiling(self._as_terse(best), time_of(replace(case, written=best)))
 
     def is_worthwhile(self, saving_us: float) -> bool:
         return 100 * saving_us >= self.min_saving_percent * self.time_us
 
-    def saves(self, trial: Trial | None) -> bool:
+    def saves(self, trial: TimedTiling | None) -> bool:
         return trial is not None and self.is_worthwhile(self.time_us - trial.time_us)
 
     def term_matters(self, term: str) -> bool:
@@ -113,7 +113,7 @@ class Priced:
         note: str = getattr(self.estimate.terms, term).note
         return note[0].lower() + note[1:].removesuffix(".")
 
-    def quickest(self, changes: Iterable[Change]) -> Trial | None:
+    def fastest(self, changes: Iterable[Change]) -> TimedTiling | None:
         """Return the best of these changes, if it saves enough and the search also finds a faster
         tiling.
 
@@ -126,14 +126,14 @@ class Priced:
         least_us = min((trial.time_us for trial in trials), default=0.0)
         return next((t for t in trials if t.time_us <= least_us * TIE and self.saves(t)), None)
 
-    def quickest_on_merit(self, changes: Iterable[Change]) -> Trial | None:
+    def fastest_by_own_effect(self, changes: Iterable[Change]) -> TimedTiling | None:
         """Like `fastest`, but return None if the gain comes only from an effect that has its own
         rule.
 
         For example, a larger tile may be aligned by chance. So the change must also save time when
         those effects are ideal.
         """
-        trial = self.quickest(changes)
+        trial = self.fastest(changes)
         if trial is None:
             return None
         after = replace(self.case, written=trial.tiling)
@@ -149,13 +149,13 @@ class Priced:
         plain = case if case.written is case.tiling else replace(case, written=case.tiling)
         return {issue.rule for issue in (*case.broken, *plain.broken)}
 
-    def tried(self, change: Change) -> Trial | None:
+    def tried(self, change: Change) -> TimedTiling | None:
         """Try a change. Return None if it is not valid, or breaks a limit that is met now."""
         try:
             case = self._with(change)
             if not case.runs or any(issue.rule not in self._broken_rules for issue in case.broken):
                 return None
-            return Trial(case.tiling, time_of(case))
+            return TimedTiling(case.tiling, time_of(case))
         except (InputError, ValidationError):
             return None
 
@@ -194,7 +194,12 @@ class Priced:
         return elements // self.line_elements * self.line_elements or elements
 
     def issue(
-        self, rule: str, key: str | None, cause: str, trial: Trial, severity: Severity = "warning"
+        self,
+        rule: str,
+        key: str | None,
+        cause: str,
+        trial: TimedTiling,
+        severity: Severity = "warning",
     ) -> Issue:
         """`key` is the key of the tiling to point at. A note has no fix."""
         case = self.case
@@ -206,7 +211,7 @@ class Priced:
             plain = (tiling.model_dump(mode="json") for tiling in (case.tiling, trial.tiling))
             return replace(found, help=described(*plain))
         change = described(case.keys_for(case.tiling), keys)
-        return replace(found, help=change, mended=keys if severity == "warning" else None)
+        return replace(found, help=change, corrected_keys=keys if severity == "warning" else None)
 
     def saving(
         self, rule: str, severity: Severity, key: tuple[str | int, ...], cause: str, time_us: float

@@ -15,8 +15,8 @@ from cost_model.isa import Memory, capacity_bytes
 from cost_model.program import Program, Transfer, bounds_of
 from cost_model.schema import Count, Model, Offset, omitted
 from tilewright.linter.tilings.issue import Issue, Key
+from tilewright.linter.tilings.mistakes import find_mistakes
 from tilewright.linter.tilings.rewrite import described
-from tilewright.linter.tilings.slips import find_slips
 
 
 class WrittenCopy(Model):
@@ -71,11 +71,17 @@ def _placement(
     """
     overrun = _overrun(call, copy, program)
     # The tiling says nothing of the layout on another card.
-    slips = find_slips(call, program, overruns=bool(overrun)) if program and not call.link else ()
-    if slip := next((s for s in slips if not _overrun(s.corrected, copy, program)), None):
-        key = ("copies", index, "params", slip.field)
+    mistakes = (
+        find_mistakes(call, program, overruns=bool(overrun)) if program and not call.link else ()
+    )
+    if mistake := next((s for s in mistakes if not _overrun(s.corrected, copy, program)), None):
+        key = ("copies", index, "params", mistake.field)
         yield Issue(
-            slip.rule, "error", key, slip.message, described(call.values, slip.corrected.values)
+            mistake.rule,
+            "error",
+            key,
+            mistake.message,
+            described(call.values, mistake.corrected.values),
         )
     elif overrun:
         yield Issue("copy-out-of-bounds", "error", ("copies", index, "params"), overrun)

@@ -136,7 +136,9 @@ def cube_issues(chip: Chip, matmul: Matmul, cube: CubeTiling, program: Program) 
     for name, size in zip(NAMES["single_core"], program.nest.view[M:], strict=True):
         if written[name] > size:
             message = f"{name} is {written[name]}, which is more than the whole axis of {size}"
-            yield Issue(_RULE, "error", ("tiling", name), message, mended=written | {name: size})
+            yield Issue(
+                _RULE, "error", ("tiling", name), message, corrected_keys=written | {name: size}
+            )
     yield from _cores(chip, matmul, cube, program.nest)
     yield from _double_buffers(chip, cube, program)
 
@@ -166,8 +168,8 @@ def _cores(chip: Chip, matmul: Matmul, cube: CubeTiling, nest: LoopNest) -> Iter
     grid = f"ceil({height} / {cube.singleCoreM}) x ceil({width} / {cube.singleCoreN})"
     work = f"{grid} = {rows} x {columns} = {items}"
     message = f"usedCoreNum is {cube.usedCoreNum}, but the number of work items is {work}"
-    mended = cube.model_dump(exclude_unset=True) | change
-    yield Issue(_RULE, "error", ("tiling", "usedCoreNum"), message, mended=mended)
+    corrected_keys = cube.model_dump(exclude_unset=True) | change
+    yield Issue(_RULE, "error", ("tiling", "usedCoreNum"), message, corrected_keys=corrected_keys)
 
 
 def _double_buffers(chip: Chip, cube: CubeTiling, program: Program) -> Iterator[Issue]:
@@ -182,5 +184,5 @@ def _double_buffers(chip: Chip, cube: CubeTiling, program: Program) -> Iterator[
                 ("tiling", flag),
                 f"two base blocks take 2 x {block} = {2 * block} B, "
                 f"more than the {limit} B of {memory} on {chip.title}",
-                mended=cube.model_dump(exclude_unset=True) | {flag: 1},
+                corrected_keys=cube.model_dump(exclude_unset=True) | {flag: 1},
             )

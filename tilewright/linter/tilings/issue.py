@@ -31,7 +31,7 @@ class Issue:
     help: str = ""
     saving_us: float | None = None
     saving_percent: float | None = None
-    mended: dict[str, Any] | None = None
+    corrected_keys: dict[str, Any] | None = None
     entry: str | None = None
 
     def finding(self, **place: Any) -> Finding:

@@ -27,18 +27,20 @@ def repair_all(cases: Sequence[Case]) -> dict[str, Any] | None:
     failing = [case for case in cases if case.broken]
     if not failing or any(case.written != cases[0].written for case in cases):
         return None
-    mended = failing[0]
+    corrected_keys = failing[0]
     # The largest shape usually needs the largest change, which also repairs the other shapes.
     for case in reversed(failing):
-        if not (result := _repaired(replace(case, written=mended.written))):
+        if not (result := _repaired(replace(case, written=corrected_keys.written))):
             return None
-        mended = result
-    if len(cases) > 1 and any(replace(case, written=mended.written).broken for case in cases):
+        corrected_keys = result
+    if len(cases) > 1 and any(
+        replace(case, written=corrected_keys.written).broken for case in cases
+    ):
         return None
-    return mended.keys_for(mended.tiling)
+    return corrected_keys.keys_for(corrected_keys.tiling)
 
 
-def start_afresh(case: Case) -> dict[str, Any] | None:
+def recommended_keys(case: Case) -> dict[str, Any] | None:
     """Return the keys of the recommendation. This is the only repair that needs a search."""
     try:
         fixed = Tiling(l2_bypass=bool(case.tiling.l2_bypass) and case.chip.has("l2_hint"))
@@ -52,7 +54,7 @@ def _repaired(case: Case) -> Case | None:
     for _ in range(_MAX_STEPS):
         if not case.broken:
             return case
-        keys = case.broken[0].mended or _step(case)
+        keys = case.broken[0].corrected_keys or _step(case)
         if keys is None:
             return None
         case = case.rewritten(keys)

@@ -67,7 +67,7 @@ def fitted(view: View, fixed: Tiling) -> TilingFunction:
     kept = [
         each
         for n, each in enumerate(structures)
-        if n in used or (n <= first_sure and not each.has_teams)
+        if n in used or (n <= first_sure and not each.splits_reductions)
     ]
     while not _serves_all(kept[-1], fixed):
         kept.pop()
@@ -90,7 +90,7 @@ def _least_bytes(structure: Structure, sizes: Sizes, fixed: Tiling) -> list[int]
 
 def _serves_all(structure: Structure, fixed: Tiling) -> bool:
     view, last = structure.view, structure.last_axis
-    if structure.has_teams or (last and last[1] < full(view.sizes[-1])):
+    if structure.splits_reductions or (last and last[1] < full(view.sizes[-1])):
         return False
     return max(_least_bytes(structure, view.ranges.highs, fixed)) <= view.chip.arch.ub_usable_bytes
 

@@ -110,11 +110,13 @@ def key_steps(structure: Structure, later: Sequence[Structure], fixed: Tiling) -
         yield Grow(BUFFER_COUNT, structure.most_buffers)
     for axis, length in reversed(lengths.items()):
         yield Grow(length, int(length.most))
-        yield from (_summed if axis in view.reduced else _dealt)(structure, axis, length)
+        yield from (_reduced_axis_steps if axis in view.reduced else _parallel_axis_steps)(
+            structure, axis, length
+        )
     in_pieces = any(structure.cuts[axis] is not Cut.WHOLE for axis in view.reduced)
     name = "reductions" if in_pieces else "tiles"
     yield Assign(units := _variable(name), _count(structure, _kept(view)))
-    if structure.has_teams:
+    if structure.splits_reductions:
         yield Assign(BLOCK_DIM, units * team)
     elif fixed.cores:
         yield Assign(BLOCK_DIM, CORES)
@@ -125,7 +127,7 @@ def key_steps(structure: Structure, later: Sequence[Structure], fixed: Tiling) -
 
 def _conditions(structure: Structure, later: Sequence[Structure]) -> Iterator[Step]:
     view, units = structure.view, _most_units(structure)
-    if structure.has_teams:
+    if structure.splits_reductions:
         yield Require(2 * units, CORES, "Each reduction gets two cores or more.")
         yield Require(LEAST_SHARED, math.prod(view.sizes[axis] for axis in view.reduced))
         return
@@ -135,10 +137,10 @@ def _conditions(structure: Structure, later: Sequence[Structure]) -> Iterator[St
         yield Require(CORES, units, "Smaller tiles would give work to more cores.")
 
 
-def _dealt(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
+def _parallel_axis_steps(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
     """Yield the steps for an axis whose tiles go to different cores."""
     view, size = structure.view, structure.view.sizes[axis]
-    if structure.has_teams:
+    if structure.splits_reductions:
         # It has few tiles, and the cores for each reduction are chosen for the shortest tiles.
         return
     others = [each for each in _kept(view) if each != axis]
@@ -156,11 +158,11 @@ def _dealt(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
     )
 
 
-def _summed(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
+def _reduced_axis_steps(structure: Structure, axis: int, length: Given) -> Iterator[Step]:
     """Yield the steps for an axis whose tiles are parts of one reduction."""
     view, size, pieces = structure.view, structure.view.sizes[axis], _variable("pieces")
     others = _count(structure, [each for each in view.reduced if each != axis])
-    members = divide_up(structure.team_size, others) if structure.has_teams else 1
+    members = divide_up(structure.team_size, others) if structure.splits_reductions else 1
     yield Assign(pieces, _aligned(divide_up(size, length), members))
     yield Assign(
         length,

@@ -67,13 +67,16 @@ def implement_on_vector_cores(
         headers[f"{name}_{title}.h"] = _class_text(
             signature, structure, kernel, title, meaning, fixed
         )
-        tensors = [*(own for own, _ in signature.arguments), *[WORKSPACE] * structure.has_teams]
+        tensors = [
+            *(own for own, _ in signature.arguments),
+            *[WORKSPACE] * structure.splits_reductions,
+        ]
         statements = [
             f"Ns{signature.op_type}::{kernel}<{signature.template_argument}> op;",
             f"op.Init({', '.join(tensors)}, tilingData, &pipe);",
             "op.Process();",
         ]
-        task_type = "KERNEL_TYPE_MIX_AIV_1_0" if structure.has_teams else ""
+        task_type = "KERNEL_TYPE_MIX_AIV_1_0" if structure.splits_reductions else ""
         keys.append(TilingKey(number, meaning, statements, task_type))
     derived = [each for each in scalars if each in _OF_THE_HOST]
     return Implementation(
@@ -104,7 +107,7 @@ def _titles(structures: Sequence[Structure]) -> list[tuple[str, str]]:
         ]
         title = "split_" + "_".join(f"{nouns[axis]}s" for axis in cut) if cut else "one_tile"
         meaning = f"A tile has {' and '.join(parts)}."
-        if each.has_teams:
+        if each.splits_reductions:
             title, meaning = "shared_reduction", f"{meaning} Several cores share each reduction."
         elif last and last[1] < full(each.view.sizes[-1]):
             title, meaning = (
@@ -125,7 +128,7 @@ def _fields(
         for axis in each.chosen_axes:
             meaning = f"The number of {view.nouns[axis]}s in a full tile."
             yield TilingField("int64_t", text_of(each.tile[axis]), meaning)
-        if each.has_teams:
+        if each.splits_reductions:
             yield TilingField(
                 "int64_t", text_of(each.team_size), "The number of cores that share a reduction."
             )

@@ -105,7 +105,7 @@ class Structure:
     view: View
     cuts: tuple[Cut | int, ...]
     """A number is a length that the user chose."""
-    has_teams: bool = False
+    splits_reductions: bool = False
     """Whether each reduction is split across several cores."""
     last_axis: tuple[int, int] | None = None
     """The minimum and maximum length of the last axis for this key. None allows any length."""
@@ -157,7 +157,7 @@ class Structure:
 
     @cached_property
     def team_size(self) -> Size:
-        return Given("teamSize", 2, self.view.chip.vector_cores) if self.has_teams else 1
+        return Given("teamSize", 2, self.view.chip.vector_cores) if self.splits_reductions else 1
 
     @cached_property
     def kernels(self) -> list[QueuedKernel]:
@@ -239,7 +239,7 @@ def structures_of(view: View, fixed: Tiling) -> Iterator[Structure]:
         return
     ways = list(_cuts(view))
     if view.reduced and fixed.reduce_splits is None and fixed.cores != 1:
-        yield Structure(view, ways[-1], has_teams=True).bounded()
+        yield Structure(view, ways[-1], splits_reductions=True).bounded()
     for cuts in ways:
         structure, last = Structure(view, cuts), bounds_of(view.sizes[-1])
         if cuts[-1] is Cut.WHOLE and last.least <= _SHORT_ROW_ELEMENTS < last.most:

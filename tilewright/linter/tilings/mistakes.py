@@ -17,14 +17,14 @@ from cost_model.isa import apis
 from cost_model.program import Program, bounds_of
 
 
-class Slip(NamedTuple):
+class Mistake(NamedTuple):
     rule: str
     field: str
     message: str
     corrected: Call
 
 
-def find_slips(call: Call, program: Program, *, overruns: bool) -> Iterator[Slip]:
+def find_mistakes(call: Call, program: Program, *, overruns: bool) -> Iterator[Mistake]:
     if call.api.name not in (apis.BLOCKS, apis.PAD, apis.PAD_NARROW) or "gm" not in call.path:
         return
     gap = "srcStride" if call.src == "gm" else "dstStride"
@@ -37,20 +37,20 @@ def find_slips(call: Call, program: Program, *, overruns: bool) -> Iterator[Slip
     drifts = has_gaps and all(pitch_of(call) % pitch for pitch in pitches)
     if not (drifts or overruns):
         return
-    for slip in _corrections(call, gap):
-        fits_rows = not has_gaps or pitch_of(slip.corrected) in pitches
-        if fits_rows and _bytes(slip.corrected, "blockLen") in lengths:
-            yield slip
+    for mistake in _corrections(call, gap):
+        fits_rows = not has_gaps or pitch_of(mistake.corrected) in pitches
+        if fits_rows and _bytes(mistake.corrected, "blockLen") in lengths:
+            yield mistake
 
 
-def _corrections(call: Call, gap: str) -> Iterator[Slip]:
+def _corrections(call: Call, gap: str) -> Iterator[Mistake]:
     right = call[gap] - _bytes(call, "blockLen") // _unit(call, gap)
     if call["blockCount"] > 1 and right >= 0:
         message = (
             f"{gap} is {call[gap]}, which is the distance between the starts of two rows, but it "
             f"must be the gap after a row: {call[gap]} - {call[gap] - right} = {right}"
         )
-        yield Slip("stride-as-pitch", gap, message, _with(call, {gap: right}))
+        yield Mistake("stride-as-pitch", gap, message, _with(call, {gap: right}))
     for unit, size in (("elements", call.element_bytes), ("bytes", 1), ("blocks", BLOCK_BYTES)):
         for names in ((gap,), ("blockLen",), ("blockLen", gap)):
             values = {name: call[name] * size // _unit(call, name) for name in names}
@@ -60,7 +60,7 @@ def _corrections(call: Call, gap: str) -> Iterator[Slip]:
                     f"{name} is {call[name]}, which is a number of {unit}, but {call.api.name} "
                     f"counts it in units of {_unit(call, name)} B: it should be {values[name]}"
                 )
-                yield Slip("wrong-unit", name, message, _with(call, values))
+                yield Mistake("wrong-unit", name, message, _with(call, values))
 
 
 def _row_pitches(program: Program) -> set[int]:
