@@ -1,4 +1,4 @@
-"""The library: pure, deterministic, with no web and no global state.
+"""The cost model. It is pure and deterministic, with no web code and no global state.
 
 The names in `__all__` are public, and each is loaded when it is first used. They are listed in
 `__init__.pyi`. Every module of this package is private.

@@ -45,7 +45,7 @@ _FLOAT8_TYPES = {
     "hifloat8": _Type(1, "hifloat8_t", ("hif8",)),
 }
 FLOAT8 = tuple(_FLOAT8_TYPES)
-"""Only the cube takes these, and int4."""
+"""Only the cube supports these types. The same is true for int4."""
 CUBE_DTYPES = ("float16", "bfloat16", "float32", "int8", "int4", *FLOAT8)
 _CUBE_SPELLINGS = dict.fromkeys(("int4", "int4b_t", "i4", "s4", "quint4x2"), "int4") | {
     spelling: name

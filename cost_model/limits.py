@@ -4,7 +4,7 @@ MAX_FAULTS = 20
 MAX_RANK = 8
 MAX_ELEMENTS = 2**40
 MAX_SCORES = 2**56
-"""Of attention: batch x heads x q_len x kv_len."""
+"""The limit on batch x heads x q_len x kv_len of attention."""
 MAX_CAT_INPUTS = 1024
 MAX_GROUPS = 4096
 MAX_LISTED_GROUPS = 8

@@ -63,7 +63,7 @@ def round_up(value: Int, step: Int) -> Int: ...
 def round_up(value: Num, step: Num) -> Num: ...
 def round_up(value: Num, step: Num) -> Num:
     if type(step) is int and step & (step - 1) == 0 and _is_whole(value):
-        return (value + (step - 1)) & -step  # Masking spares an array the slow division.
+        return (value + (step - 1)) & -step  # For an array, a mask is faster than a division.
     if (later := _deferred(value, step)) is not None:
         return cast(Int, later.recorded("align_up", value, step))
     return ceil_div(value, step) * step
@@ -116,7 +116,7 @@ def pick(condition: Truth, if_true: Num, if_false: Num) -> Num:
 
 
 def either(first: Truth, second: Truth) -> Truth:
-    """Logical or, which stays a plain truth value if `second` settles it."""
+    """Logical or. The result is a plain truth value if `second` decides it."""
     return True if second is True else first | second
 
 
@@ -134,7 +134,7 @@ def never(condition: Num) -> bool:
 
 
 def is_zero(value: Num) -> bool:
-    """A plain zero, which spares the work on a whole array."""
+    """Whether it is a plain zero, so that the work on a whole array can be skipped."""
     return type(value) is not ndarray and value == 0
 
 
@@ -145,7 +145,9 @@ def scaled(value: Num, factor: Num) -> Num:
 
 
 def smooth_max(first: Num, second: Num, sharpness: Num) -> Num:
-    """The larger of two times, plus a little when they are close and so get in each other's way."""
+    """Return the larger of two times, plus a little if they are close, because the two activities
+    then delay each other.
+    """
     if is_zero(second):
         return first
     larger = maximum(first, second) + 1e-300

@@ -101,14 +101,14 @@ Version1 = Annotated[Literal[1], BeforeValidator(lambda given: check_version(giv
 
 Whole = BeforeValidator(_no_truth_value)
 AnyCase = BeforeValidator(_lower)
-"""Annotate a `Literal` of lower-case words with this to take them in any case."""
+"""Annotate a `Literal` of lower-case words with this to accept them in any letter case."""
 
 Integer = Annotated[int, Field(ge=-MAX_ELEMENTS, le=MAX_ELEMENTS), Whole]
 Count = Annotated[int, Field(ge=1, le=MAX_ELEMENTS), Whole]
 Offset = Annotated[int, Field(ge=0, le=MAX_ELEMENTS), Whole]
 
 Typed = BeforeValidator(parse_integers, json_schema_input_type=list[int] | str)
-"""Annotate a tuple of integers with this to take it as typed text too."""
+"""Annotate a tuple of integers with this to also accept it as text."""
 
 _PerAxis = Field(min_length=1, max_length=MAX_RANK)
 Integers = Annotated[tuple[Integer, ...], _PerAxis, Typed]

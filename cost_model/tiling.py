@@ -24,7 +24,10 @@ _N = TypeVar("_N", bound=Int, default=Int, covariant=True)
 
 
 class Tiling(Model):
-    """How a kernel cuts and deals its work. As `fixed`, any part of one."""
+    """How a kernel divides its work into tiles and between cores.
+
+    As `fixed`, it may have only some of the keys.
+    """
 
     view: Counts | None = omitted(
         "The shape that the kernel iterates over. Default: the shape of the workload."
@@ -87,7 +90,7 @@ class Tiling(Model):
 
 
 def defaults(*keys: str) -> dict[str, Any]:
-    """The values of those keys that change nothing."""
+    """Return the value of each key that has the same effect as leaving the key out."""
     return {key: getattr(Candidates, key) for key in keys}
 
 
@@ -147,7 +150,7 @@ class Candidates(Generic[_N]):
         return self._map(lambda array: array[kept])
 
     def key(self) -> Hashable:
-        """Equal for equal batches."""
+        """Return a key that is equal for equal batches."""
         return self._map(lambda array: array.tobytes())
 
     def _map(self, change: Callable[[np.ndarray], object]) -> Candidates[Any]:

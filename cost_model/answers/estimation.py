@@ -43,7 +43,7 @@ from cost_model.program import Program, Purpose, Slot
 from cost_model.search import resolve_tiling
 from cost_model.workloads import Operator
 
-# The kernel as it is, then once with each effect ideal, all priced as one batch.
+# The real kernel, and then the kernel with each effect made ideal. All are predicted in one batch.
 WHAT_IFS = Effects(*(1 - np.eye(len(Effects._fields), len(Effects._fields) + 1, k=1)))
 _UNITS: dict[str, tuple[Any, float]] = {
     "bytes": ("GB/s", 1e9),
@@ -55,7 +55,7 @@ _CLEARLY_LONGER = 1.25
 
 
 def estimate(chip: str | Chip, workload: WorkloadLike, tiling: TilingLike) -> Estimate:
-    """Predict the time of a tiling, and say why.
+    """Predict the time of a tiling, and what each effect costs.
 
         estimate("910b2", {"op": "add", "shape": [2**26], "dtype": "float16"},
                  {"tile": [8192], "cores": 48, "buffers": 2})
@@ -109,12 +109,12 @@ def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estima
 
 
 def _real(value: Num) -> float:
-    """The figure for the kernel as it is."""
+    """Return the figure for the real kernel, in which no effect is ideal."""
     return float(value.flat[0] if isinstance(value, np.ndarray) else value)
 
 
 def savings_of(priced: Price) -> dict[str, float]:
-    """By effect, from a price for `WHAT_IFS`."""
+    """Return the saving of each effect, from a prediction for `WHAT_IFS`."""
     time_us, *ideal_us = np.asarray(priced.time_us).tolist()
     ideals = zip(Effects._fields, ideal_us, strict=True)
     return {effect: max(time_us - ideal, 0.0) for effect, ideal in ideals}
@@ -128,7 +128,11 @@ def deferred_notes(priced: Price) -> list[str]:
 
 
 def bottleneck_of(priced: Price) -> str:
-    """A core's chain holds its other limits too, so it counts only when clearly the longest."""
+    """Name the bottleneck.
+
+    A core's chain of waits includes its other limits, so it is named only if it is clearly the
+    longest.
+    """
     limits = {name: _real(us) for name, us in priced.limits_us.items()}
     limits["latency"] /= _CLEARLY_LONGER
     return max(limits, key=limits.__getitem__)
@@ -155,7 +159,7 @@ def terms_of(chip: Chip, traffic: Traffic, priced: Price, savings: dict[str, flo
 
 
 def memory_of(chip: Chip, program: Program) -> dict[str, MemoryUse]:
-    """The itemised budget of each local memory."""
+    """Return the use of each local memory, with its buffers."""
     by_memory: dict[str, list[Slot]] = {}
     for slot in program.slots:
         by_memory.setdefault(slot.buffer.memory, []).append(slot)
@@ -187,7 +191,10 @@ def _roofline(
     time_us: float,
     floor_us: float,
 ) -> tuple[Throughput, Roofline]:
-    """The roofs: only the traffic that must happen, and only repeats spread over every core."""
+    """Compute the roofline.
+
+    Its limits assume only the necessary traffic, and repeats that are spread over all cores.
+    """
     operand_bytes = float(l2.footprint_bytes(traffic))
     work = workload.work(operand_bytes)
     unit, scale = _UNITS[work.unit]

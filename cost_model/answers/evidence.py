@@ -25,7 +25,10 @@ def duration_class(time_us: float) -> str:
 
 
 def trust(chip: Chip, kind: str, operand_bytes: float, time_us: float) -> Trust:
-    """Intervals are widened, by judgement, where no cross-validated run is like this one."""
+    """Return the evidence and the interval.
+
+    The interval is widened, by judgement, if no cross-validated run is similar.
+    """
     low, high = chip.evidence.intervals[duration_class(time_us)]
     sizes = chip.evidence.sizes.get(kind, ())
     extrapolated = not sizes and kind not in chip.evidence.published_kinds
@@ -51,7 +54,10 @@ def trust(chip: Chip, kind: str, operand_bytes: float, time_us: float) -> Trust:
 
 
 def trust_in_source(chip: Chip, time_us: float) -> Trust:
-    """For a kernel that was read. No run is of that very kernel, so the time is inferred."""
+    """Return the evidence for a kernel that was read from source.
+
+    No run is of that kernel, so the time is inferred.
+    """
     intervals, length = chip.evidence.intervals, duration_class(time_us)
     low, high = intervals.get(f"source_{length}", intervals[length])
     if chip.evidence.architecture_measured:

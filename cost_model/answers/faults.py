@@ -27,7 +27,7 @@ _MESSAGE_CHARACTERS = 1000
 _FAULTS_PER_ERROR = 5
 _TILING_KINDS = ("Tiling", "TCubeTiling")
 _OPEN_MAPPINGS = (None, "operands", "params", "values")
-"""Under these, a key such as `int` is the user's own."""
+"""Inside these mappings, a key such as `int` was written by the user, and not by pydantic."""
 _UNION_MEMBER = re.compile(r"bool|int|float|str|constrained-\w+|[\w-]+\[.*\]")
 _EXPECTED = {
     "bool": "true or false",
@@ -42,7 +42,7 @@ _EXPECTED = {
     "string": "text",
     "tuple": "a list",
 }
-"""By the first word of pydantic's name for the error."""
+"""The expected kind of value, by the first word of pydantic's name for the error."""
 
 
 class Fault(Model):
@@ -87,7 +87,9 @@ def _invalid_input(title: str, details: list[Any], faults: list[Fault]) -> Input
 
 
 def _restated(detail: Detail) -> Any:
-    """pydantic builds an error from the name of its type only if that is one of the core's."""
+    """Rebuild an error. pydantic accepts the name of an error type only if it is one of its
+    built-in types.
+    """
     if detail["type"] in get_args(ErrorType):
         return detail
     return {**detail, "type": PydanticCustomError(detail["type"], detail["msg"])}
@@ -107,7 +109,7 @@ def short_errors(*field: str, keys: Collection[str] = ()) -> Iterator[None]:
 
 
 def summary_of(faults: Sequence[Fault]) -> tuple[str, str]:
-    """The field and the message of one error that tells of the first few faults."""
+    """Return the field and the message of one error that describes the first few faults."""
     first, *others = faults[:_FAULTS_PER_ERROR]
     lines = [first.msg, *map(str, others)]
     if len(faults) > _FAULTS_PER_ERROR:
@@ -116,7 +118,10 @@ def summary_of(faults: Sequence[Fault]) -> tuple[str, str]:
 
 
 def faults_of(error: InputError | ValidationError, keys: Collection[str] = ()) -> list[Fault]:
-    """`keys` are those that the outermost object may have, to offer for a mistyped one."""
+    """Return the faults of an error.
+
+    `keys` are the valid keys of the outermost object, which are suggested for a misspelt key.
+    """
     if isinstance(error, _InvalidInputError):
         return error.faults
     if isinstance(error, ValidationError):
@@ -146,7 +151,10 @@ def shown(value: object) -> str:
 
 
 def _fault_of_union(group: Sequence[Detail], keys: Collection[str]) -> Fault:
-    """The fault of a member that accepts the value's type. If none does, the types expected."""
+    """Return the fault of a union member that accepts the value's type.
+
+    If there is none, list the expected types.
+    """
     particular = [detail for detail in group if not _expected(detail)]
     if particular:
         return _fault(particular[0], keys)
@@ -243,7 +251,7 @@ def _choices(word: object, choices: Collection[str]) -> str:
 
 
 def _shortened(text: str, most: int = _MESSAGE_CHARACTERS) -> str:
-    """Without the middle of a long value that it quotes, and fit to be sent as UTF-8."""
+    """Shorten a long value that the message quotes, and make the message valid UTF-8."""
     if len(text) > most:
         text = f"{text[: most // 2]} ... {text[-most // 2 :]}"
     return text.encode(errors="backslashreplace").decode()

@@ -37,9 +37,10 @@ def is_for_another_shape(chip: Chip, workload: Operator, fixed: Tiling) -> bool:
 
 
 def adapted(chip: Chip, workload: Operator, fixed: Tiling) -> tuple[Tiling, Tiling]:
-    """What can be kept of it, and what is left if those tile sizes do not fit.
+    """Return the part of the tiling that can be kept, and a smaller part for the case that its tile
+    sizes do not fit.
 
-    A count of cores below the chip's was chosen for the old shape too.
+    A number of cores below the chip's is not kept, because it was chosen for the old shape.
     """
     has_all_cores = fixed.cores == cores_of(chip, on_cube=workload.on_cube())
     dropped = {*_OF_THE_SHAPE, "split_k", *(() if has_all_cores else ("cores",))}
@@ -52,7 +53,10 @@ def adapted(chip: Chip, workload: Operator, fixed: Tiling) -> tuple[Tiling, Tili
 
 
 def _suits(tile: tuple[int, ...], old: tuple[int, ...], new: tuple[int, ...]) -> bool:
-    """A tile that takes a whole axis was sized for the length of that axis."""
+    """Whether a tile suits the new shape.
+
+    One that covers a whole axis was sized for the old length of that axis.
+    """
     return len(new) == len(old) and all(
         side < before or before == after for side, before, after in zip(tile, old, new, strict=True)
     )
@@ -68,7 +72,10 @@ def adaptation_note(fixed: Tiling, kept: Tiling) -> str:
 
 
 def idle_core_notes(fixed: Tiling, nest: LoopNest) -> list[str]:
-    """A matmul's tiling does not state its shape, so it is kept wherever it can run."""
+    """Warn about idle cores.
+
+    A matmul's tiling does not state its shape, so it is kept whenever it can run.
+    """
     if not fixed.single_core or nest.useful_cores >= nest.cores:
         return []
     return [

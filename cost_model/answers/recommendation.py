@@ -1,4 +1,6 @@
-"""Recommend a tiling: search, then say what won, what lost, and how to copy its tiles."""
+"""Recommend a tiling: search, then explain the best tiling and the alternatives, and plan its
+copies.
+"""
 
 from __future__ import annotations
 
@@ -62,7 +64,7 @@ def recommend(
     *,
     fixed: TilingLike | None = None,
 ) -> Recommendation:
-    """The best tiling, with its copies, a few runners-up and the rule-of-thumb baseline.
+    """Find the best tiling, with its copies, a few alternatives and the rule of thumb.
 
         recommend("910b2", {"op": "add", "shape": [8192, 8192], "dtype": "float16"})
 
@@ -109,7 +111,7 @@ def recommend(
 
 
 def best_tiling(chip: Chip, workload: Operator, fixed: Tiling | None = None) -> Tiling:
-    """What the search finds, without the runners-up, copies and reasons."""
+    """Return the best tiling, without the alternatives, the copies and the reasons."""
     winner = decide(chip, workload, fixed or Tiling()).winner
     return tiling_of(workload, winner, lower(chip, workload, winner))
 
@@ -122,7 +124,10 @@ class Decision(NamedTuple):
 
 
 def decide(chip: Chip, workload: Operator, fixed: Tiling) -> Decision:
-    """The winner is no slower than the rule of thumb, nor than the same workload when cold."""
+    """Choose the best tiling.
+
+    It is never slower than the rule of thumb, or than the same workload with cold inputs.
+    """
     batches = searched(chip, workload, fixed)
     usual = _rule_of_thumb(chip, workload, batches)
     rivals = [usual] if usual and fixed == Tiling() else []
@@ -165,7 +170,7 @@ def searched(chip: Chip, workload: Operator, fixed: Tiling) -> list[Batch]:
 
 
 def _why_nothing_fits(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> InputError:
-    """What stops the candidate that needs least memory."""
+    """Return the error of the candidate that needs the least memory."""
     smallest: list[tuple[int, Candidates]] = []
     for candidates in (batch.candidates for batch in batches if len(batch.times_us)):
         buffers = lower(chip, workload, candidates).buffers
@@ -179,7 +184,7 @@ def _why_nothing_fits(chip: Chip, workload: Operator, batches: Sequence[Batch]) 
 
 
 def _rule_of_thumb(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> Batch | None:
-    """The first usual tiling that is legal and that the plainness rule does not set aside."""
+    """Return the first usual tiling that is legal, and that the plainness rule does not exclude."""
     times_us = best_by_extras(batches)
     worthwhile = worthwhile_extras(times_us)[0]
     for candidates in workload.space(chip, Tiling()).rule_of_thumb():
@@ -192,7 +197,7 @@ def _rule_of_thumb(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> 
 
 
 def _forgone(batches: Sequence[Batch], used: Extras, best_us: float) -> list[str]:
-    """What a faster tiling would need, where the plainness rule sets it aside."""
+    """Describe what a faster tiling would need, if the plainness rule excluded it."""
     extras, time_us = min(best_by_extras(batches).items(), key=lambda entry: entry[1])
     if not extras - used or best_us <= time_us * TIE:
         return []
@@ -205,7 +210,9 @@ def _forgone(batches: Sequence[Batch], used: Extras, best_us: float) -> list[str
 def tile_copies(
     chip: Chip, workload: Operator, candidate: Candidates, program: Program
 ) -> tuple[list[TileCopy], list[str]]:
-    """The copies, and a remark for each one that the vendor's Matmul must make in several steps."""
+    """Return the copies, and a remark for each one that the vendor's Matmul must make in several
+    steps.
+    """
     copies, remarks = list[TileCopy](), list[str]()
     for tile in workload.windows(chip, candidate, program):
         if len(copies) == MAX_LISTED_COPIES:

@@ -18,7 +18,10 @@ class Term(Model):
 
 
 class Terms(Model):
-    """`gm_bandwidth` is a floor; each other is what would be saved if that effect were ideal."""
+    """The six terms. `gm_bandwidth` is a minimum time.
+
+    Each other term is the time that would be saved if that effect were ideal.
+    """
 
     gm_bandwidth: Term
     l2: Term
@@ -49,7 +52,7 @@ class Throughput(Model):
 
 
 class Roofline(Model):
-    """Roofs are in the unit of the throughput."""
+    """The roofline. Its limits are in the unit of the throughput."""
 
     work_per_byte: float = Field(description="Bytes, elements, updates or FLOP per operand byte.")
     memory_roof: float

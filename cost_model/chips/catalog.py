@@ -41,7 +41,7 @@ def _values(facts: dict[str, Any]) -> dict[str, Any]:
 
 @cache
 def find_architecture(architecture: str) -> Architecture:
-    """By id, which is the name of its file."""
+    """Find an architecture by its id, which is the name of its file."""
     keys = dict(_read(f"architectures/{architecture}.toml"))
     facts = _values(keys.pop("facts"))
     return Architecture(id=architecture, **keys, **facts)
@@ -69,7 +69,9 @@ def with_fitted(chip: Chip, fitted: CostTables) -> Chip:
 
 
 def _costs(name: str, arch: Architecture, fitted: CostTables) -> dict[str, Any]:
-    """Each constant from the narrowest fit that covers this part, or else as first believed."""
+    """Take each constant from the most specific fit that covers this part, or else use its starting
+    value.
+    """
     borrowed = arch.id not in fitted
     measured = (arch.costs_from or arch.id) if borrowed else arch.id
     scopes = (name, measured, "shared")

@@ -19,7 +19,10 @@ else:
 _LEAST_MOVE = 0.02
 
 StageName = Literal["tilings", "source", "llm"]
-"""The stages of the fit, in order. Each has its own runs, and holds the earlier constants fixed."""
+"""The stages of the fit, in order.
+
+Each has its own runs, and does not change the constants of earlier stages.
+"""
 
 
 def has_moved(value: float, start: float) -> bool:
@@ -108,7 +111,7 @@ class Costs:
 
 
 class CostSpec(Model):
-    """What is believed about one constant before any fit."""
+    """The assumptions about one constant before any fit."""
 
     meaning: str
     unit: str
@@ -119,18 +122,21 @@ class CostSpec(Model):
     fit: Literal["none", "shared", "architecture", "part"] = "none"
     """The narrowest group of chips that gets its own fitted value."""
     stage: StageName = "tilings"
-    """The stage that fits it. It must not enter the price of the runs of an earlier stage."""
+    """The stage that fits it.
+
+    It must not affect the predicted time of a run of an earlier stage.
+    """
     spread: float = 0.4
-    """How far, as a natural logarithm, the true value may well lie from `start`."""
+    """The likely distance of the true value from `start`, as a natural logarithm."""
 
     part_spread: float = 0.25
-    """How far one part may well lie from its architecture."""
+    """The likely distance of one part's value from that of its architecture."""
 
     split_from: str | None = None
     """For a ratio that a later release added: the constant that included its effect before."""
 
     def start_for(self, *architectures: str) -> float:
-        """For the first of `architectures` that has a value."""
+        """Return the starting value for the first of `architectures` that has one."""
         if isinstance(self.start, dict):
             return next(
                 self.start[key] for key in (*architectures, *self.start) if key in self.start
@@ -147,4 +153,4 @@ class Evidence(Model):
     """The kinds that have a published run with a known tiling, on any chip."""
     architecture_measured: bool
     intervals: dict[str, tuple[float, float]]
-    """For `short` and `long` runs, the factors on a prediction that hold 80% of measurements."""
+    """For `short` and `long` runs, the factors on a prediction that cover 80% of measurements."""

@@ -34,13 +34,15 @@ def shipped_name(chip: Chip) -> str:
 
 
 class Profile(Model):
-    """What the file holds. Whatever it leaves out comes from `base`, so that constants which a
-    later release adds do not make it unreadable."""
+    """The contents of a profile file.
+
+    Missing constants come from `base`, so the file stays valid when a later release adds constants.
+    """
 
     version: int
     base: Annotated[str, AfterValidator(lambda spelling: find_chip(spelling).name)]
     origin: dict[str, str | int | float | list[str]] = Field({})
-    """How it was made. For people; nothing reads it."""
+    """How the profile was made. It is only for people, and the model does not use it."""
     costs: dict[str, float] = Field({})
     sizes: dict[str, tuple[Count, ...]] = Field({})
     intervals: dict[str, tuple[_Factor, _Factor]] = Field({})
@@ -80,7 +82,7 @@ class Profile(Model):
         return CalibratedChip(**dict(base) | changes, base=base.name)
 
     def _constants(self, base: Chip) -> Iterator[tuple[str, Constant]]:
-        """Those that differ from the base's."""
+        """Return the constants that differ from those of the base part."""
         for key, spec in cost_specs().items():
             shipped = getattr(base.costs, key)
             status, source = base.constants[key].status, "chip profile"

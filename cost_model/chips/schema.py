@@ -53,7 +53,7 @@ class CopySupport(Model):
     paths: dict[str, str]
     """For each API that it has, the paths, written `gm>ub ub>gm`."""
     element_bytes: dict[str, tuple[int, ...]] = Field({})
-    """The element sizes of an `API`, or of an `API path`, that does not take all."""
+    """The element sizes of an `API`, or of an `API path`, that does not support all sizes."""
     fields: dict[str, dict[str, int | str]] = Field({})
     """What differs from a field's definition. A key is `Struct.field`, then any conditions on
     the path, such as `src=gm`. Later entries win."""
@@ -65,9 +65,9 @@ class HostSide(Model):
     """How an operator's host code sees an architecture."""
 
     soc_name: str
-    """Of each part that does not state its own `Chip.soc_name`."""
+    """The name for each part that does not state its own `Chip.soc_name`."""
     file_names: str
-    """A regular expression that finds the paths of files which are for it alone."""
+    """A regular expression that matches the paths of files that are only for this architecture."""
     reports_usable_ub: bool = False
     """Whether the platform calls leave out the reserved UB."""
     message_bytes: int = 0
@@ -95,7 +95,7 @@ class Architecture(Model):
     """The most that a fused cube and vector kernel may use."""
     l1_bytes: int
     l1_usable_bytes: int
-    """What is left beside the message area of the vendor's Matmul library."""
+    """The L1 that remains after the message area of the vendor's Matmul library."""
     l0a_bytes: int
     l0b_bytes: int
     l0c_bytes: int
@@ -105,7 +105,7 @@ class Architecture(Model):
     line_bytes: int
     """The L2 line, and so the preferred GM alignment."""
     sector_bytes: int
-    """The smallest piece into which a transfer is cut."""
+    """The smallest piece into which a transfer is split."""
     conflict_window_bytes: int
     bank_groups: int
     banks_per_group: int
@@ -119,7 +119,7 @@ class Architecture(Model):
     """Hardware copy paths, written `gm>ub`."""
     features: frozenset[Feature]
     compiler_macros: dict[str, int]
-    """What the vendor's compiler defines, beside `__NPU_ARCH__`."""
+    """The macros that the vendor's compiler defines, in addition to `__NPU_ARCH__`."""
 
 
 class Chip(Model):
@@ -127,11 +127,11 @@ class Chip(Model):
 
     name: str
     title: str
-    """For display only. That of a profile holds the name of its file."""
+    """The name for display. For a profile, it includes the name of the file."""
     soc_version: str
     """As the vendor's platform calls report it."""
     soc_name: str
-    """As in `AICore().AddConfig`, but for the case of its letters."""
+    """The name in `AICore().AddConfig`, which may differ only in letter case."""
     arch: Architecture
     cube_cores: int
     vector_cores: int

@@ -12,7 +12,7 @@ from cost_model.dtypes import BLOCK_BYTES, element_of, in_whole_blocks
 from cost_model.isa import apis
 
 DUMMY: Final = "dummy"
-"""The fill value of bytes that are written with something that must not be relied on."""
+"""The fill value of bytes that are written with an undefined value."""
 
 
 def _count(call: Call) -> Iterator[ByteSweep]:
@@ -159,7 +159,7 @@ def padded_axes(call: Call) -> list[PaddedAxis]:
 
 
 def _elements(src: int | None, dst: int, size: int, axes: Iterable[Axis]) -> ByteSweep:
-    """Single elements on a grid, joined into longer pieces where they follow one another."""
+    """Return single elements on a grid, merged into longer pieces where they are contiguous."""
     outer, length = [axis for axis in axes if axis.count != 1], size
     while outer and outer[-1].dst_step == length and (src is None or outer[-1].src_step == length):
         length *= outer.pop().count
@@ -167,7 +167,10 @@ def _elements(src: int | None, dst: int, size: int, axes: Iterable[Axis]) -> Byt
 
 
 def _padded_load(call: Call) -> Iterator[ByteSweep]:
-    """Each axis is a left pad, the data and a right pad; every mix of those is one sweep."""
+    """Each axis has left padding, data and right padding.
+
+    Each combination of these parts is one sweep.
+    """
     size = call.element_bytes
     nearest = call.api.name == apis.NDDMA and call["isNearestValueMode"]
     thirds = []
@@ -240,7 +243,8 @@ def fill_value(call: Call) -> int | float | Literal["dummy"]:
     if call.api.name in (apis.PAD, apis.PAD_NARROW):
         is_padded = call["leftPadding"] or call["rightPadding"]
         if call["isPad"]:
-            # With no padding asked for, not every chip is known to use the value for the round-up.
+            # If no padding is requested, it is not known whether every chip fills the rest of the
+            # block with this value.
             is_used = is_padded or call.has_trait("padding_value_fills_block")
             value = padding_element(call) if is_used else DUMMY
         else:
@@ -262,7 +266,10 @@ class Footprint(NamedTuple):
 
 
 def footprint(call: Call) -> Footprint | None:
-    """In closed form. None when the API has no byte map, or a value that it needs is unknown."""
+    """Compute the footprint without listing the pieces.
+
+    It is None if the API has no byte map, or a needed value is unknown.
+    """
     try:
         sweeps = sweeps_of(call) if has_byte_map(call) else None
     except UnknownValueError:

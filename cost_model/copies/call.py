@@ -24,7 +24,7 @@ class UnknownValueError(LookupError):
 
 @dataclass(frozen=True)
 class Call:
-    """Get one from `read_call`. `call["blockLen"]` is a field's value."""
+    """One copy call, as `read_call` returns it. `call["blockLen"]` is the value of a field."""
 
     chip: Chip
     api: Api
@@ -82,9 +82,9 @@ def read_call(
 ) -> Call:
     """Bind `params` to the API's fields, under any alias, and fill in the defaults.
 
-    None stands for a type or a value that is not known: whatever depends on it is skipped.
-    Raises InputError for a key or a kind of value that the API does not have. Ranges are left to
-    `validate`.
+    None means a type or a value that is unknown, and whatever depends on it is skipped. Raises
+    InputError for a key or a kind of value that the API does not have. `validate` checks the
+    ranges.
     """
     found, link = find_api(api), link_of(src, dst, link)
     src, dst = as_own(src), as_own(dst)

@@ -15,7 +15,7 @@ from cost_model.schema import Model, omitted
 
 
 class Loop(Model):
-    """A software loop round a call."""
+    """A software loop around a call."""
 
     count: int
     src_step_bytes: int
@@ -49,7 +49,10 @@ class Source(Model):
 
 
 class CopyPlan(Model):
-    """Offsets count from the start of the GM tensor and of the local buffer."""
+    """The calls that move one window.
+
+    Offsets are relative to the start of the GM tensor and of the local buffer.
+    """
 
     src: str
     dst: str
@@ -74,7 +77,7 @@ class CopyPlan(Model):
 
 class Totals(NamedTuple):
     calls: int
-    """Issued, with software loops counted out."""
+    """The number of calls that are issued, counting every iteration of the software loops."""
     bursts: int
     moved_bytes: int
 

@@ -70,7 +70,7 @@ def _introduction() -> str:
 
 
 def _varying(values: dict[Place, str]) -> str:
-    """One value, or each value with as little as it takes to say where it holds."""
+    """Return one value, or each value with a short description of where it applies."""
     labels: list[Callable[[Place], str]] = [lambda p: p[0], lambda p: p[1], " ".join]
     if len(set(values.values())) == 1:
         return next(iter(values.values()))

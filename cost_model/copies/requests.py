@@ -144,7 +144,10 @@ class PlanRequest(Model):
 
 
 class Chunk(Model):
-    """Equal parts of a split window. Each turn of `loops` runs all of `calls`, in one buffer."""
+    """Equal parts of a split window.
+
+    Each iteration of `loops` runs all of `calls`, with the same buffer.
+    """
 
     extent: tuple[int, ...]
     loops: tuple[Loop, ...]
@@ -186,7 +189,11 @@ def _integers(count: int) -> WithJsonSchema:
 
 
 class TraceReply(Model):
-    """Byte offsets from the two tensors. Unlisted bytes of the destination are untouched."""
+    """The bytes that a call moves.
+
+    Offsets are relative to the two tensors. Bytes of the destination that are not listed do not
+    change.
+    """
 
     moves: list[Annotated[tuple[int, int, int], _integers(3)]] | None = Field(
         description="Each move has a source, a destination and a length. It is null for an API "

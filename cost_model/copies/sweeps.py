@@ -46,7 +46,9 @@ class Grid:
         )
 
     def is_nested(self, length: int) -> bool:
-        """Whether each step clears all the shorter ones, which rules out any overlap."""
+        """Whether each step is at least the span of all shorter steps, so that no pieces can
+        overlap.
+        """
         for step, count in sorted((abs(step), count) for count, step in self.steps if count > 1):
             if step < length:
                 return False

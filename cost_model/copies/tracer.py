@@ -22,7 +22,7 @@ Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 _MAX_ADDRESS = 2**62
 DUMMY_BYTE = 0xDD
-"""What `execute` writes where the chip writes something that must not be relied on."""
+"""What `execute` writes where the chip writes an undefined value."""
 
 
 class Pieces(NamedTuple):
@@ -67,7 +67,10 @@ def _listed(sweeps: Iterable[ByteSweep]) -> Integers:
 
 
 def trace(call: Call, limit: int = MAX_TRACE_PIECES) -> Pieces:
-    """The pieces of a valid call. Refuses, before any work, to list more than `limit`."""
+    """Return the pieces of a valid call.
+
+    If there would be more than `limit`, refuse before any work.
+    """
     sweeps = sweeps_of(call)
     if (count := sum(sweep.dst.size for sweep in sweeps)) > limit:
         moved = sum(sweep.dst.size * sweep.length for sweep in sweeps if sweep.src)
@@ -113,7 +116,10 @@ def _execute_call(call: Call, planned: PlannedCall, src: Bytes, dst: Bytes) -> N
 
 
 def execute(chip: Chip, plan: CopyPlan, gm: Bytes, local: Bytes) -> None:
-    """Carry out `plan` in place. An illegal call or a byte outside either array raises."""
+    """Carry out `plan` in place.
+
+    An illegal call, or a byte outside either array, raises an error.
+    """
     if plan.prefill_value is not None:
         element = _element(plan.prefill_value, plan.dtype)
         local[: plan.local_bytes] = np.resize(element, plan.local_bytes)

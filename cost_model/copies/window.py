@@ -20,15 +20,18 @@ class Window:
     src: str
     dst: str
     offset_bytes: int
-    """Of the first element, in GM."""
+    """The offset of the first element in GM."""
     extent: tuple[int, ...]
     gm_strides: tuple[int, ...]
-    """Any values; 0 broadcasts."""
+    """Any values are allowed. A stride of 0 broadcasts."""
     local_strides: tuple[int, ...] | None = None
-    """Pins the local layout, padding included. None lets the planner choose."""
+    """The required local layout, including padding. With None, the planner chooses it."""
     layout: Literal["nd", "nz"] = "nd"
     nz_c0_stride: int | None = None
-    """Blocks between NZ column groups. None takes the rows, rounded up to 16."""
+    """The stride between NZ column groups, in blocks.
+
+    None means the number of rows, rounded up to 16.
+    """
     pad_before: tuple[int, ...] | None = None
     pad_after: tuple[int, ...] | None = None
     pad_value: int | float = 0

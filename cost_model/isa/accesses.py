@@ -24,7 +24,7 @@ _INDEX_BITS = 32
 
 
 def first_set(count: int) -> int:
-    """The set of the first so many."""
+    """Return the set of the first bytes, up to this count."""
     return (1 << min(max(count, 0), MAX_LOCAL_BYTES)) - 1
 
 
@@ -91,7 +91,7 @@ class Walk(NamedTuple):
 
     @property
     def end(self) -> int:
-        """Also where that is beyond `MAX_LOCAL_BYTES`."""
+        """The end of the last lane, even if it is beyond `MAX_LOCAL_BYTES`."""
         return _extent_of(self)[1]
 
 

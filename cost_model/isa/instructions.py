@@ -39,16 +39,19 @@ class Instruction:
     computes: str = ""
     """The operation of a formula that it carries out."""
     lacks: Sequence[str] = ()
-    """Types that it does not take, although the chip has vector instructions for them."""
+    """Types that it does not support, although the chip has vector instructions for them."""
     cycles: Mapping[str, int] = field(default_factory=dict)
-    """Per repeat without bank conflicts, by bytes per element. One where none is listed."""
+    """The cycles of one repeat without bank conflicts, by bytes per element. The default is 1."""
     is_elementwise: bool = True
     """Whether each tensor has one element for each of the count."""
     aligned: Sequence[int] | None = None
     """The positions of the tensors that must start on a block, if not all."""
     has_count_form: bool = True
     scalar_argument: int | None = None
-    """Which argument may be a scalar operand, whose value changes nothing that is touched."""
+    """The argument that may be a scalar operand.
+
+    Its value does not affect which bytes are accessed.
+    """
     scalars: int = 1
     """How many such arguments follow each other."""
     moves_data: bool = False
@@ -78,8 +81,10 @@ class Instruction:
     `index` (whether to give one), `dstShape`, `srcShape`, and `_`, which changes nothing touched.
     """
     results: Literal["each", "pair", "block", "repeat", "all", "spread", "sorted", "moved"] = "each"
-    """What it gives one result for. `spread` fills a block with each element, and `moved` changes
-    their order."""
+    """The unit of input for which it gives one result.
+
+    `spread` fills a block with each element, and `moved` changes the order of the elements.
+    """
     lanes: int = 0
     """Elements in a repeat, if not 256 B of its widest tensor."""
     lane_bits: int = 0
@@ -103,7 +108,7 @@ class Instruction:
     sets: Mapping[str, bool] = field(default_factory=dict)
     """The modes of the core that it turns on or off."""
     syncs: Literal["", "queue", "flag", "pipe", "all cores", "some cores"] = ""
-    """What it orders."""
+    """What it synchronises."""
     flag_use: Literal["", "set", "wait"] = ""
     """What it does with the flag whose ID is its argument."""
     spelling: str = "AscendC::{name}({tensors_and_scalar}, {count});"

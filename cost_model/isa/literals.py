@@ -7,7 +7,7 @@ import numpy as np
 from cost_model.dtypes import bits_of, c_name, is_float
 
 _AS_BITS = {"bool": "uint8", "float64": "uint64"}
-"""Types that kernels only move, and that not every call takes."""
+"""Types that kernels only copy, and that some calls do not support."""
 
 
 def moved_dtype(dtype: str) -> str:

@@ -20,7 +20,7 @@ POSITIONS = {
     **dict.fromkeys(("A1", "B1", "TSCM", "L1"), "l1"),
     **{"A2": "l0a", "B2": "l0b", "CO1": "l0c", "L0A": "l0a", "L0B": "l0b", "L0C": "l0c"},
 }
-"""The local memory that each TPosition or Hardware name stands for."""
+"""The local memory for each TPosition or Hardware name."""
 _OTHER_NAMES = {"global": "gm", "hbm": "gm", "ubuf": "ub", "cbuf": "l1"}
 
 

@@ -27,7 +27,7 @@ LANE_BY_LANE = re.compile(
 )
 """Instructions in which each lane of the result depends on that lane of every source."""
 ACCUMULATING = frozenset({"Axpy", "MulAddDst", "MulDstAdd"})
-"""As those, and the result is a source too."""
+"""Instructions like those above, in which the destination is also a source."""
 REDUCING = frozenset({"Reduce", "ReduceSum", "ReduceMax", "ReduceMin"})
 
 _SHARES = {

@@ -40,7 +40,10 @@ from cost_model.program import (
 
 
 def split_transfers(chip: Chip, program: Program) -> Program:
-    """Those inside a library call, and those between two cores, stay as they are."""
+    """Replace transfers by calls.
+
+    Transfers inside a library call, or between two cores, are not changed.
+    """
     bound = [call.operands[0].place.buffer for call in program.computes if call.operands]
     tensors = {each.name: each for each in (*program.tensors, *bound) if each.memory == "gm"}
 
@@ -193,7 +196,9 @@ class _Calls:
         return self._copy(apis.PAD, ends, fields | self._padding(filled), rows.extent * burst)
 
     def _padding(self, filled: Size) -> dict[str, Parameter]:
-        """A2 writes the pad value only where padding is asked for, so ask up to the block."""
+        """A2 writes the pad value only where padding is requested, so request padding up to the end
+        of the block.
+        """
         if self.transfer.fill is None and not self.transfer.fills_blocks:
             return {}
         return {

@@ -1,4 +1,7 @@
-"""Replace `Each` by the loops in which a core finds its own tiles. For one candidate."""
+"""Replace `Each` by the loops in which a core finds its own tiles, for one candidate.
+
+A team is the set of cores that share one reduction. A taker is a core or a team that gets work.
+"""
 
 from __future__ import annotations
 
@@ -187,9 +190,9 @@ def _is_below(index: Size, limit: Size) -> Size:
 
 
 def _run(name: str, total: Size, takers: Size, taker: Size) -> tuple[Size, Size]:
-    """Where a taker's run starts, and its length.
+    """Return the start and the length of a taker's consecutive items.
 
-    The first takers get one more than the others, and a core that is in no team gets nothing.
+    The first takers get one more item than the others. A core that is in no team gets nothing.
     """
     base = _constant_or_named(f"{name}sEach", f"{name.upper()}S_EACH", total // takers)
     extra = _constant_or_named(f"extra{name.title()}s", f"EXTRA_{name.upper()}S", total % takers)
@@ -200,7 +203,7 @@ def _run(name: str, total: Size, takers: Size, taker: Size) -> tuple[Size, Size]
 
 
 def _share(name: str, total: Size, takers: Size, taker: Size, body: Callable[[Size], Body]) -> Body:
-    """Deal `total` things to the takers, in near-equal runs."""
+    """Divide `total` items among the takers, in nearly equal consecutive ranges."""
     most, least_takers = bounds_of(total).most, bounds_of(takers).least
     if bounds_of(taker).most == 0:
         return loop(name, total, body)
@@ -216,7 +219,7 @@ def _share(name: str, total: Size, takers: Size, taker: Size, body: Callable[[Si
 def _in_turn(
     name: str, total: Size, takers: Size, taker: Size, body: Callable[[Size], Body]
 ) -> Body:
-    """Deal `total` things one at a time, round the takers."""
+    """Give `total` items to the takers in turn, one at a time."""
     turns = Piece(
         "one", f"{name}Index", named(f"{name}Count", divide_up(larger(total - taker, 0), takers)), 1
     )

@@ -21,7 +21,7 @@ class DimRole(NamedTuple):
     level: Int
     in_call: Truth
     in_run: Truth
-    """Whether it continues the stretch that is contiguous in GM."""
+    """Whether it continues the range that is contiguous in GM."""
 
 
 class Grouping(NamedTuple):
@@ -102,7 +102,7 @@ def _deepest_level(chip: Chip, transfer: Transfer, grouping: Grouping) -> Int:
     has_loops = chip.has("loop_mode") and "ub" in (transfer.src, transfer.dst)
     if transfer.engine != "dma" or not has_loops or len(transfer.dims) <= 2:
         return 1
-    # Loop mode wants every call to start on a block in GM too.
+    # Loop mode needs every call to start on a block boundary in GM too.
     start_bytes = _multiple(transfer.start) * size_of(transfer.dtype)
     starts = grouping.alignment_bytes(transfer.dims)
     on_blocks = (starts | _multiple(transfer.offset_bytes) | start_bytes) % BLOCK_BYTES == 0

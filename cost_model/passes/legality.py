@@ -1,4 +1,4 @@
-"""The limits that hold for every operator. An operator's own are in its lowering."""
+"""The limits that apply to every operator. An operator's own limits are in its lowering."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def usable_bytes(chip: Chip, memory: str) -> int:
 
 
 def scratch_start_bytes(chip: Chip, api: Instruction) -> int | None:
-    """Where the UB that a vector call writes for its own purposes starts, if it does so."""
+    """Return the start of the UB that a vector call uses for temporary data, if it uses any."""
     uses_it = api.uses_reserved_ub or chip.has("vector_stack")
     return chip.arch.ub_scratch_start_bytes if uses_it else None
 
@@ -59,7 +59,7 @@ def require_legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> None
 
 
 def broken(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> list[TilingError]:
-    """What stops a single candidate, worst first."""
+    """Return the limits that a single candidate breaks, the worst first."""
     checks = [check for check in program.checks if purpose in check.binds and not check.ok]
     return [
         TilingError(check.path, check.message(), check.rule)
@@ -179,7 +179,7 @@ def _queue_check(chip: Chip, program: Program, role: str) -> Check:
 
 
 def _whole_block_checks(chip: Chip, program: Program, store: Transfer) -> Iterator[Check]:
-    """Without DataCopyPad a store moves whole blocks, and rolls a ragged tail back."""
+    """Without DataCopyPad, a store moves whole blocks, and an unaligned tail is rolled back."""
     size = size_of(store.dtype)
     dims = [dim for dim in store.dims if dim.gm_stride]
     row = dims[-1] if dims and dims[-1].gm_stride == 1 else None

@@ -61,9 +61,10 @@ def _packed(buffers: Sequence[Buffer], given: Sequence[int]) -> list[Int]:
 def _with_room_for_temporaries(
     slots: list[Slot], given: int, checks: tuple[Check, ...]
 ) -> tuple[list[Slot], tuple[Check, ...]]:
-    """A stored tiling may be of a release with other temporaries, so theirs are only wishes.
+    """Place the temporary buffers. Their given addresses are only preferences, because a stored
+    tiling may come from a release with other temporary buffers.
 
-    One whose address is taken, or is not given, gets the first gap that holds it.
+    One whose address is in use, or is not given, gets the first gap that is large enough.
     """
     placed = [slot for slot in slots if slot.buffer.role != "temporary"]
     moved = []
@@ -85,7 +86,9 @@ def _with_room_for_temporaries(
 
 
 def lacks_room_for_temporaries(arch: Architecture, program: Program, given: Sequence[int]) -> bool:
-    """Whether sound addresses push a temporary out of the usable UB, and packing would not."""
+    """Whether valid addresses push a temporary buffer out of the usable UB, although packing would
+    not.
+    """
     slots, usable = program.ub_slots, arch.ub_usable_bytes
     if not all(isinstance(slot.end, int) for slot in slots) or max(given) >= usable:
         return False
@@ -98,7 +101,7 @@ def lacks_room_for_temporaries(arch: Architecture, program: Program, given: Sequ
 
 
 def other_addresses(slots: Sequence[Slot], reason: str) -> Check:
-    """Lint reports it, and it stops nothing."""
+    """Make a check that lint reports, but that does not prevent anything."""
     offsets = [slot.address for slot in slots]
     message = (
         f"the addresses do not fit the kernel's temporary buffers ({reason}); the kernel uses "
@@ -108,7 +111,10 @@ def other_addresses(slots: Sequence[Slot], reason: str) -> Check:
 
 
 def _cube_slots(program: Program) -> list[Slot]:
-    """Packed in order. A batch gets none, since its candidates differ in their sets."""
+    """Pack the buffers in order.
+
+    A batch gets no addresses, because its candidates have different numbers of buffers.
+    """
     buffers = [buffer for buffer in program.buffers if buffer.memory != "ub"]
     if not all(isinstance(buffer.sets, int) for buffer in buffers):
         return []
@@ -124,9 +130,9 @@ def _cube_slots(program: Program) -> list[Slot]:
 def _spread(
     arch: Architecture, program: Program, buffers: Sequence[Buffer], fallback: list[Int]
 ) -> list[Int]:
-    """Put buffers that are read together one repeat out of phase, and in other banks.
+    """Offset buffers that are read together by one repeat, and put them in different banks.
 
-    Where the gaps that this needs do not fit, the `fallback` addresses stand.
+    If the gaps that this needs do not fit, the `fallback` addresses are used.
     """
     if not any(call.api.pipe == "V" for call in program.computes):
         return fallback
@@ -153,7 +159,9 @@ def bank_period_bytes(arch: Architecture) -> int:
 
 
 def shifted_buffers(program: Program) -> set[str]:
-    """Two-colour the buffers: sources of one call differ, and a result follows its source."""
+    """Split the buffers into two classes: the sources of one call are in different classes, and a
+    result is in the class of its source.
+    """
     swept = {each.name for each in program.buffers if each.memory == "ub" and each.is_swept}
     calls = [
         [each.place.buffer.name for each in call.operands]

@@ -1,4 +1,4 @@
-"""The limits that only a kernel that is printed must keep to. For one candidate."""
+"""The limits that apply only to a kernel that is generated, for one candidate."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from cost_model.program import (
 
 
 def printing_checks(chip: Chip, program: Program) -> Iterator[Check]:
-    """Only those that are broken."""
+    """Return only the checks that fail."""
     for rule, field, message in _faults(chip, program):
         yield Check(False, rule, field, message.__str__, Purpose.GENERATE)
 

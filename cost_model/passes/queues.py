@@ -53,7 +53,7 @@ class QueuedKernel(NamedTuple):
     regions: tuple[Region, ...]
     """In the order of their addresses. Those that are no queue are neighbours."""
     most_buffers: int
-    """Of each queue, for which there are event IDs."""
+    """The largest number of buffers in each queue for which there are enough event IDs."""
 
     @property
     def ub_bytes(self) -> Size:
@@ -138,7 +138,9 @@ class _Queues(Flags):
 
 
 def _regions(chip: Chip, program: Program, ends: dict[str, tuple[str, ...]]) -> Iterator[Region]:
-    """Buffers that one call reads together lie one repeat out of phase, so their banks differ."""
+    """Lay out UB. Buffers that one call reads together are offset by one repeat, so that their
+    banks differ.
+    """
     period, shifted = bank_period_bytes(chip.arch), shifted_buffers(program)
 
     def regions(*, is_queue: bool, is_swept: bool, is_shifted: bool | None = None) -> list[Region]:

@@ -107,7 +107,7 @@ def _has_calls(body: Body) -> bool:
 
 
 def _with_named_counts(body: Body) -> Body:
-    """A count that several calls work out gets a name."""
+    """Give a name to each count that several calls compute."""
     counts = Counter(call.count for call in nodes_of(body, Compute, inside=False))
 
     def with_name(node: Node) -> Body:

@@ -53,7 +53,7 @@ def synchronise(chip: Chip, program: Program) -> Program:
 
 
 def queued_buffers(program: Program) -> set[str]:
-    """Those that each tile fills or drains, if some other pipe then uses the data."""
+    """Return the buffers that each tile loads or stores, if another pipe also uses their data."""
     tiles = [each for each in nodes_of(program.body, Each) if each.over == "tile"]
     moved = {each.buffer for each in nodes_of(tiles, Transfer, inside=False)}
     return moved - _constant_buffers(program) if program.waits_for_loads else set()
@@ -156,7 +156,10 @@ def _runs_once(node: Node) -> bool:
 
 
 def _borrowing_pipe(node: Node) -> str:
-    """The pipe of a node that the vector pipe must wait round, or nothing."""
+    """Return the pipe of a node that the vector pipe must wait for, before and after it.
+
+    It is empty for other nodes.
+    """
     if isinstance(node, Transfer):
         return node.pipe
     calls = nodes_of([node], Compute)

@@ -33,7 +33,10 @@ class Batch:
     times_us: np.ndarray
     """Infinite for a candidate that breaks a limit."""
     oddness: Callable[[], Int] = int
-    """Lower is plainer. Only a batch with one of the best times is asked for it."""
+    """A lower score means a simpler tiling.
+
+    It is computed only for a batch with one of the best times.
+    """
     extras: Extras = frozenset()
 
     @cached_property
@@ -45,7 +48,10 @@ class Batch:
 
     @cached_property
     def best_few(self) -> dict[float, Candidates[int]]:
-        """By their times. Equal times are mostly one kernel, so one candidate stands for each."""
+        """Return the fastest candidates.
+
+        Equal times usually mean the same kernel, so only one candidate is kept for each time.
+        """
         found: dict[float, Candidates[int]] = {}
         times_us = self.times_us.copy()
         while len(found) < _FEW and (time_us := float(times_us.min(initial=np.inf))) < np.inf:
@@ -82,14 +88,16 @@ def price_batch(
 def _oddness(
     chip: Chip, candidates: Candidates, program: Program, traffic: Traffic, priced: Price
 ) -> Int:
-    """A score in which each flaw outweighs all those after it."""
+    """Return a score in which each kind of complexity has more weight than all later kinds
+    together.
+    """
     nest = program.nest
     streams = (*traffic.loads, *traffic.stores)
     tiles = list(zip(nest.view, nest.tile, strict=True))
     sides = candidates.base or [tile * (tile < size) for size, tile in tiles]
     bases = zip(candidates.base[:2], nest.tile[1:], strict=False)
     call_bytes = maximum(*(each.moved_bytes / each.calls for each in streams))
-    # Few runs cover one buffer whose copies overlap with compute, so two buffers win a tie.
+    # Few measured runs have one buffer whose copies overlap with compute, so two buffers win a tie.
     frees_early = (traffic.load_rounds > 1) * priced.core.frees_early
     flaws: tuple[Int, ...] = (
         _special_options(candidates, program) + frees_early,
@@ -108,7 +116,10 @@ def _oddness(
 
 
 def _special_options(candidates: Candidates, program: Program) -> Int:
-    """Slices and staggering are everyday practice in a matmul, so there they do not count."""
+    """Count the unusual options.
+
+    In a matmul, slices and staggering are common, so they do not count.
+    """
     if candidates.base:
         nest = program.nest
         several_items = nest.slice_tiles * nest.counts[N] > nest.cores

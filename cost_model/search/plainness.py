@@ -1,4 +1,6 @@
-"""The plainness rule: what makes a kernel more complex must save enough time to be trusted."""
+"""The plainness rule: a feature that makes a kernel more complex must save enough time to be worth
+it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,6 @@
-"""From everything that was priced, the winner and a few runners-up that differ from it."""
+"""Choose the best tiling among all that were predicted, and a few alternatives that
+differ from it.
+"""
 
 from __future__ import annotations
 
@@ -50,9 +52,10 @@ def plainest_best(batches: Sequence[Batch], *, at_most_us: float = np.inf) -> Ca
 def runners_up(
     batches: Sequence[Batch], best: Candidates[int], count: int
 ) -> list[Candidates[int]]:
-    """The best of other structures, fastest first, then the best with far more or fewer cores.
+    """Return the best tilings of other structures, fastest first, and then the best with many more
+    or fewer cores.
 
-    What is faster only by extras that are not worthwhile is left out.
+    A tiling is left out if it is faster only because of extras that are not worthwhile.
     """
     times_us = best_by_extras(batches)
     plain_us = times_us[worthwhile_extras(times_us)[0]]

@@ -62,7 +62,10 @@ class _Search:
         return self.batches[-1]
 
     def refine(self, batch: Batch) -> Batch:
-        """Move to the best nearby candidate while that gains, or once if joint moves follow."""
+        """Move to the best nearby candidate while that saves time.
+
+        Move only once if joint moves follow.
+        """
         for _ in range(1 if self._joint else _REFINEMENTS):
             nearby = self._around(batch.structure, batch.best())
             if not _gains(nearby, batch):
@@ -71,7 +74,7 @@ class _Search:
         return batch
 
     def move_jointly(self, batch: Batch) -> Batch:
-        """Go on from the good candidates of all batches, until a few tries gain nothing."""
+        """Continue from the good candidates of all batches, until a few tries save nothing."""
         if not self._joint:
             return batch
         misses = 0
@@ -89,7 +92,7 @@ class _Search:
         return batch
 
     def vary(self, batch: Batch) -> None:
-        """Carry the best candidate over to similar structures, and go on from one that gains."""
+        """Apply the best candidate to similar structures, and continue from one that saves time."""
         for structure in self._space.variants(batch.structure):
             varied = self._around(structure, batch.best())
             if _gains(varied, batch):

@@ -28,7 +28,7 @@ class Bursts:
     length: int
     axes: tuple[Axis, ...]
     left: int = 0
-    """Elements of padding, as is `right`."""
+    """The elements of padding on the left. `right` has the same unit."""
     right: int = 0
     pad_value: int | float = 0
 
@@ -101,10 +101,14 @@ def _loop_mode(axes: Sequence[Axis]) -> dict[str, int]:
 def _calls(
     route: Route, bursts: Bursts, form: Form, rows: Axis, outer: Sequence[Axis], in_hardware: int
 ) -> list[PlannedCall] | None:
-    """`rows` is blockCount, split at its limit; loop mode takes the last `in_hardware` axes."""
+    """Make the calls. `rows` is blockCount, which is split at its limit.
+
+    Loop mode covers the last `in_hardware` axes.
+    """
     is_load, in_software = route.window.is_load, len(outer) - in_hardware
     local_step = rows.dst_step if is_load else rows.src_step
-    # Compact rows are off the block grid, so each part takes enough of them to return to it.
+    # Compact rows are not aligned to blocks, so each call copies a number of rows that ends on a
+    # block boundary.
     period = BLOCK_BYTES // math.gcd(BLOCK_BYTES, local_step)
     most = rows.count if rows.count <= MAX_BURSTS else MAX_BURSTS // period * period
     parts, rest = divmod(rows.count, most)
@@ -130,7 +134,10 @@ def _calls(
 
 
 def plan_bursts(route: Route, bursts: Bursts) -> CopyOption | None:
-    """The legal way with the fewest calls, in whole blocks where that takes no more."""
+    """Return the legal plan with the fewest calls.
+
+    Whole blocks are used if that needs no more calls.
+    """
     choices = [(_ONCE, bursts.axes)]
     if bursts.axes:
         choices.insert(0, (bursts.axes[-1], bursts.axes[:-1]))

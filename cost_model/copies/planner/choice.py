@@ -33,7 +33,8 @@ def choose(route: Route) -> ChosenCopy:
         if size > capacity_bytes(route.chip, window.local):
             too_large.append(size)
         elif plainest := next(candidates, None):
-            # A caller who pins the layout has priced the plain form, and must get that one.
+            # A caller that fixes the layout has predicted the time of the plain form, and must get
+            # that form.
             is_pinned = (window.local_strides or window.nz_c0_stride) and not window.is_padded
             best = plainest if is_pinned else _cheapest(route, [plainest, *candidates], size)
             return ChosenCopy(route, strides, size, best)
@@ -54,7 +55,7 @@ def _cheapest(route: Route, candidates: list[CopyOption], buffer_bytes: int) -> 
     if len(candidates) == 1:
         return candidates[0]
     times_us = [_time_us(route, candidate, buffer_bytes) for candidate in candidates]
-    # Of those that tie, the fewest calls is plainest, and then the first.
+    # Among equally fast plans, take the one with the fewest calls, and then the first.
     tied = [i for i, time_us in enumerate(times_us) if time_us <= _NEAR_TIE * min(times_us)]
     best = min(tied, key=lambda i: sum(call.issues for call in candidates[i].calls))
     others = ", ".join(

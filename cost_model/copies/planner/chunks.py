@@ -1,4 +1,6 @@
-"""Cut a window that is larger than the local buffer into chunks that take turns in it."""
+"""Split a window that is larger than the local buffer into chunks, which use the buffer one after
+another.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +16,9 @@ from cost_model.errors import InputError
 
 
 def chunk_routes(chip: Chip, window: Window) -> list[Route]:
-    """The full chunks as one route with loops round it, then the smaller last ones if any."""
+    """Return one route for the full chunks, with loops around it, and then routes for the smaller
+    last chunks.
+    """
     if not window.can_split:
         raise InputError(
             "split", "can split only a window with no NZ layout, padding or local_strides"
@@ -34,7 +38,8 @@ def chunk_routes(chip: Chip, window: Window) -> list[Route]:
     most = bisect.bisect_right(counts, room, key=lambda count: needed_bytes(axis, count))
     parts, rest = divmod(extent[axis], most)
     if axis == len(extent) - 1 and 0 < rest * size < BLOCK_BYTES:
-        # Some chips cannot store less than a block, so the last two chunks share theirs.
+        # Some chips cannot store less than a block, so the last two chunks divide their elements
+        # differently.
         parts, rest = parts - 1, rest + most
         half = most // 2 // BLOCK_BYTES * BLOCK_BYTES
         pieces = [(0, most, parts), (parts * most, half, 1), (parts * most + half, rest - half, 1)]

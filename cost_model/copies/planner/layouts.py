@@ -36,7 +36,7 @@ def _contiguous_axes(route: Route) -> int:
         and elements * window.element_bytes % BLOCK_BYTES
         and window.extent[-1] * window.element_bytes > BLOCK_BYTES
     )
-    # Padding and rolled-back tails belong to each row, so such rows stay apart.
+    # Each row has its own padding or rolled-back tail, so such rows are not merged.
     return min(count, 1) if window.is_padded or rolls_back else count
 
 

@@ -44,7 +44,10 @@ def _batch_axes(window: Window) -> list[PaddedAxis]:
 
 
 def nz_candidates(route: Route) -> Iterator[CopyOption]:
-    """Into UB the vendor's ND2NZ is a software loop that departs from its page, so is not used."""
+    """Yield the ways to copy an NZ matrix.
+
+    ND2NZ into UB is not used, because it is a software loop that differs from its documentation.
+    """
     if route.window.local == "l1" and (found := _converted_on_the_way(route)):
         yield found
         return

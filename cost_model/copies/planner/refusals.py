@@ -14,7 +14,7 @@ from cost_model.numeric import round_up
 
 
 def check_window(route: Route) -> None:
-    """Refuse what no choice of calls could do."""
+    """Refuse a window that no choice of calls could copy."""
     chip, window = route.chip, route.window
     _check_path(route)
     if window.dtype == "bfloat16" and not chip.has("bfloat16"):

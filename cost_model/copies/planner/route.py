@@ -1,4 +1,4 @@
-"""What every way of planning shares: the route that it plans for, and what it offers."""
+"""The types that all planners share: the route to plan for, and an option for copying it."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Route:
     chip: Chip
     window: Window
     chunk_loops: tuple[Axis, ...] = ()
-    """Loops that the caller puts round the whole plan, whose steps must be legal too."""
+    """Loops that the caller puts around the whole plan. Their steps must be legal too."""
 
     def has(self, api: str) -> bool:
         return apis.APIS[api].serves(self.chip.arch.id, self.window.src, self.window.dst)
@@ -43,7 +43,7 @@ class Route:
     def call(
         self, api: str, params: dict[str, Any], src: int, dst: int, loops: Sequence[Axis]
     ) -> PlannedCall | None:
-        """The call at these byte offsets, if it is legal on every turn of its loops."""
+        """Return the call at these byte offsets, if it is legal in every iteration of its loops."""
         window = self.window
         loops = [loop for loop in loops if loop.count > 1]
         # Alignments are powers of two: the starts and steps all have one if their bitwise or does.

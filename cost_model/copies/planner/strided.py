@@ -16,7 +16,7 @@ from cost_model.isa import MAX_NDDMA_RANK, MAX_PAD_BYTES, apis
 
 
 def strided_candidates(route: Route, local_strides: tuple[int, ...]) -> Iterator[CopyOption]:
-    """The legal ways, plainest first."""
+    """Yield the legal ways to copy, the simplest first."""
     axes = route.window.axes(local_strides)
     # Scattered elements packed side by side are what NDDMA is for.
     row = axes[-1]
@@ -54,7 +54,10 @@ def _padded_on_the_way(route: Route, bursts: Bursts, axes: list[PaddedAxis]) -> 
 
 
 def _over_prefill(route: Route, bursts: Bursts) -> CopyOption | None:
-    """Fill the buffer first; then each burst need only be padded out to the blocks it touches."""
+    """Fill the buffer first.
+
+    Each burst then needs padding only up to the blocks that it touches.
+    """
     size = route.window.element_bytes
     left, right = (
         bursts.local_start % BLOCK_BYTES,
@@ -77,7 +80,7 @@ def _over_prefill(route: Route, bursts: Bursts) -> CopyOption | None:
 
 
 def _with_nddma(route: Route, axes: list[PaddedAxis]) -> CopyOption | None:
-    """NDDMA takes the inner five axes, and software loops any that are left."""
+    """NDDMA covers the inner five axes, and software loops cover any others."""
     if not route.has(apis.NDDMA):
         return None
     window, size = route.window, route.window.element_bytes

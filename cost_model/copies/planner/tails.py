@@ -1,4 +1,4 @@
-"""Move rows that end off the 32 B grid, on a path that has only whole-block copies."""
+"""Copy rows whose length is not a multiple of 32 B, on a path that can copy only whole blocks."""
 
 from __future__ import annotations
 

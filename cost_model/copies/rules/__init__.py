@@ -18,9 +18,11 @@ _CHECKS = transfers.CHECKS | stl.CHECKS | cube.CHECKS
 def validate(
     call: Call, *, src_offset_bytes: int | None = None, dst_offset_bytes: int | None = None
 ) -> list[Violation]:
-    """The rules that `call` breaks, at most one per field. What is unknown is not checked.
+    """Return the rules that `call` breaks, at most one for each field. Unknown values are not
+    checked.
 
-    Support comes first, then ranges, then rules across fields; each stage presumes the last.
+    Support is checked first, then ranges, then rules across fields. Each stage assumes that the
+    previous one passed.
     """
     if found := _run(check(call) for check in _SUPPORT):
         return found

@@ -132,7 +132,8 @@ def _layout(call: Call) -> Iterator[Violation]:
         return
     if is_v220:
         yield from at_most("field-overflow", "mSize", call["mSize"], 8192, "for ND output")
-    # The page asks for multiples of 16 in every layout; the vendor's own checks ask only this.
+    # The documentation asks for multiples of 16 in every layout, but the vendor's own checks ask
+    # only for this.
     if call.dst != "gm":
         name = "nSize" if config == "CFG_ROW_MAJOR" else "mSize"
         per_block = BLOCK_BYTES // call.element_bytes

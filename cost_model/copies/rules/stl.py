@@ -36,7 +36,10 @@ class Needs(NamedTuple):
     gm_elements: int
     ub_elements: int
     required_elements: int
-    """What the descriptor's method of that name returns. It ignores strides, so may be too few."""
+    """What the descriptor's method of that name returns.
+
+    It ignores strides, so it may be too small.
+    """
     required_alignment: int
 
 

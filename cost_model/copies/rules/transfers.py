@@ -1,6 +1,7 @@
 """Checks across the fields of one copy between GM, UB and L1.
 
-A check ends at the first value that is unknown, so each holds only what depends on the same values.
+A check stops at the first unknown value, so each check contains only conditions that depend on the
+same values.
 """
 
 from __future__ import annotations
@@ -145,7 +146,10 @@ def _slices_pair_up(call: Call) -> Iterator[Violation]:
 
 
 def _nd2nz_into_ub(call: Call) -> Iterator[Violation]:
-    """Into UB this is a software loop, which departs from its own page outside these values."""
+    """Check ND2NZ into UB.
+
+    It is a software loop, which differs from its documentation outside these values.
+    """
     if call.dst != "ub" or not (call["ndNum"] and call["nValue"] and call["dValue"]):
         return
     per_block = BLOCK_BYTES // call.element_bytes

@@ -14,7 +14,7 @@ UNDEFINED = "undefined-copy"
 
 @dataclass(frozen=True)
 class Violation:
-    """A rule that a call breaks. `message` stands alone, and shows the arithmetic."""
+    """A rule that a call breaks. `message` is complete by itself, and shows the arithmetic."""
 
     rule: str
     field: str
@@ -23,7 +23,7 @@ class Violation:
     message: str
     severity: Literal["error", "warning"] = "error"
     traceable: bool = False
-    """Whether the bytes that move are known all the same."""
+    """Whether the bytes that move are known despite the violation."""
 
 
 CallRule = Callable[[Call], Iterator[Violation]]

@@ -18,7 +18,7 @@ _NEEDED_WAITS = {
     ("gm", "l1"): ("MTE1_MTE2", "MTE2_MTE1"),
     ("l1", "gm"): ("MTE2_MTE3", "MTE3_MTE2"),
 }
-"""Before and after a copy. A TQue makes these waits, so the text names them and adds none."""
+"""The waits before and after a copy. A TQue makes these waits, so the text only names them."""
 
 
 def ascend_c_source(chunks: Sequence[ChosenCopy]) -> str:
@@ -47,7 +47,7 @@ def ascend_c_source(chunks: Sequence[ChosenCopy]) -> str:
 
 
 def _prefill(chunk: ChosenCopy) -> list[str]:
-    """As 32-bit words, which Duplicate takes on every chip."""
+    """Fill the buffer as 32-bit words, which Duplicate supports on every chip."""
     window = chunk.route.window
     repeated = bytes_of(window.pad_value, window.dtype) * 4
     word, words = int.from_bytes(repeated[:4], "little", signed=True), chunk.local_bytes // 4

@@ -48,20 +48,23 @@ class Api:
     evidence: str = ""
     """What confirms the byte map. Empty for an API that is not traced."""
     load_structs: tuple[Struct, ...] = ()
-    """What a copy from GM takes as well."""
+    """The additional structs of a copy from GM."""
     ub_to_l1_structs: tuple[Struct, ...] = ()
-    """What a copy from UB to L1 takes as well."""
+    """The additional structs of a copy from UB to L1."""
     takes_loop_mode: bool = False
 
     def paths_on(self, arch: str) -> list[str]:
-        """Each is written `gm>ub`. There is none where the architecture lacks the API."""
+        """Return the paths, each written as `gm>ub`.
+
+        There are none if the architecture does not have the API.
+        """
         return find_architecture(arch).copies.paths.get(self.name, "").split()
 
     def serves(self, arch: str, src: str, dst: str) -> bool:
         return f"{src}>{dst}" in self.paths_on(arch)
 
     def element_bytes_on(self, arch: str, path: str) -> tuple[int, ...] | None:
-        """The element sizes that it takes, if not all."""
+        """Return the element sizes that it supports, or None if it supports all."""
         sizes = find_architecture(arch).copies.element_bytes
         return sizes.get(f"{self.name} {path}") or sizes.get(self.name)
 

@@ -159,7 +159,7 @@ QUANT_MODES_OF_C310 = frozenset(v + name for name in _SCALED_WITH_C310 for v in 
 """The modes that only an architecture with FixpipeParamsC310 has."""
 
 SIGNED_OUTPUT_BIT = 1 << 46
-"""Of deqScalar. Without it, 8-bit output is uint8 whatever the type of the tensor."""
+"""A bit of deqScalar. Without it, 8-bit output is uint8, whatever the type of the tensor."""
 
 _FIXPIPE_SIZES = (
     Field("nSize", "uint16_t", "elements", 0, 4095),

@@ -28,7 +28,7 @@ class Field:
     """`T` is the element type."""
     unit: str = ""
     low: int | None = None
-    """None leaves the bound to the C type, as for `high`."""
+    """With None, the bound is that of the C type. The same holds for `high`."""
     high: int | None = None
     spacing: Literal["gap", "pitch", ""] = ""
     """A gap runs from the end of one piece to the start of the next; a pitch, start to start."""
@@ -63,7 +63,7 @@ class Field:
         return ", ".join(filter(None, (unit, self.spacing)))
 
     def unit_bytes(self, element_bytes: int) -> int | None:
-        """The bytes that one unit stands for, or None for a field that is no size."""
+        """Return the bytes in one unit, or None for a field that is not a size."""
         if self.unit in _UNIT_ELEMENTS:
             return _UNIT_ELEMENTS[self.unit] * element_bytes
         return _UNIT_BYTES.get(self.unit)

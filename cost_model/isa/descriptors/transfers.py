@@ -11,7 +11,7 @@ from dataclasses import replace
 from cost_model.isa.descriptors.fields import Field, Struct, flag, gap, pitch
 
 MAX_BURSTS = 4095
-"""Of one copy call."""
+"""The limit for one copy call."""
 MAX_PAD_BYTES = 32
 MAX_NDDMA_RANK = 5
 LOOP_MODE_LEVELS = 2
@@ -46,7 +46,7 @@ DATA_COPY_PARAMS_IN_BYTES = Struct(
         replace(DATA_COPY_PARAMS.fields[3], when={"dst=gm": {"unit": "bytes"}, **_THROUGH_GM}),
     ),
 )
-"""DataCopyParams as DataCopyPad reads it: units follow the call, not the struct."""
+"""DataCopyParams as DataCopyPad reads it. The units depend on the call, and not on the struct."""
 
 DATA_COPY_EXT_PARAMS = Struct(
     "DataCopyExtParams",
