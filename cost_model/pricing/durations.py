@@ -1,4 +1,4 @@
-"""How long each call of one candidate takes in a replay, from the terms that price its traffic."""
+"""The duration of each call of one candidate in a replay, derived from the terms of its traffic."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ from cost_model.program import Compute, Copy, Dim, Program, Symbol, Transfer, va
 
 
 class PricedDurations:
-    """For a prepared program. Without `shares_memory`, the core has the memory to itself."""
+    """The durations for a prepared program.
+
+    Without `shares_memory`, no other core uses the memory.
+    """
 
     def __init__(self, chip: Chip, program: Program, *, shares_memory: bool = True) -> None:
         traffic = derive(chip, program)
@@ -66,9 +69,9 @@ class PricedDurations:
 
 
 def _shared_us(traffic: Traffic, priced: Price) -> float:
-    """How long the shared memory is busy between this core's start and its last round.
+    """Return how long the shared memory is busy between this core's start and its last round.
 
-    It starts last, so the memory has already done some of its work.
+    This core starts last, so the memory has already done some of its work.
     """
     core, limits = priced.core, priced.limits_us
     rounds = max(traffic.load_rounds, traffic.store_rounds)
@@ -82,7 +85,10 @@ def _core_bytes(streams: Sequence[Stream]) -> float:
 
 
 def _us_per_byte(chip: Chip, streams: Sequence[Stream], pipe_us: Num) -> dict[str | None, float]:
-    """A pipe's time, divided among its operands as their cycles are. None stands for any other."""
+    """Divide a pipe's time among its operands, in proportion to their cycles.
+
+    The key None is for any other operand.
+    """
 
     def cycles(some: Sequence[Stream]) -> float:
         return float(sum(gm_bandwidth.engine_cycles(chip, each) * each.core_share for each in some))

@@ -12,7 +12,7 @@ from cost_model.program import Body, Compute, Each, Node, Program, Transfer, nod
 
 
 class Free(NamedTuple):
-    """The buffers that a call does not hold."""
+    """The buffers that are free during a call."""
 
     inputs: bool = False
     outputs: bool = False
@@ -24,7 +24,10 @@ HOLDS_ALL = Free()
 
 
 def free_buffers(body: Body) -> dict[Node, Free]:
-    """For the calls in the loops over tiles. Any other call is taken to hold all buffers."""
+    """Return the free buffers for the calls in the loops over tiles.
+
+    Any other call is assumed to use all buffers.
+    """
     found: dict[Node, Free] = {}
     tiles = (each for each in nodes_of(body, Each, inside=False) if each.over == "tile")
     for loop, tile in enumerate(tiles):
@@ -43,7 +46,10 @@ def free_buffers(body: Body) -> dict[Node, Free]:
 
 
 def writes_over_an_input(program: Program) -> bool:
-    """Then one buffer is held from the load until the store. Only given addresses do that."""
+    """Whether an output overwrites an input.
+
+    That buffer is then in use from the load until the store. Only given addresses can cause this.
+    """
     inputs, outputs = (
         {s.address for s in program.ub_slots if s.buffer.role == role and type(s.address) is int}
         for role in ("input", "output")

@@ -1,8 +1,8 @@
-"""Replay one core of each group of a finished program, on pipes that keep their order.
+"""Simulate one core of each group of a finished program. Each pipe runs its calls in order.
 
 A call starts when its pipe is free and the scalar unit has issued it. Only flags and barriers make
-one pipe wait for another. A long loop is played for some trips, and its steady state is then
-extended, so the cost does not grow with the tensor.
+one pipe wait for another. A long loop is simulated for some iterations (trips), and the rest are
+assumed to run at the same rate. So a larger tensor does not make the replay slower.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ from cost_model.program import (
 Call = Compute | Copy | Transfer
 
 _CALLS = 3000
-"""About as many calls are played. Nested loops divide them among their first trips."""
+"""About this many calls are simulated. Nested loops divide them among their first iterations."""
 _SHARING_TRIPS = 12
 _FEWEST_TRIPS = 2
 _MOST_TRIPS = 64
@@ -44,9 +44,12 @@ _MOST_TRIPS = 64
 class Duration(NamedTuple):
     busy_us: float
     latency_us: float = 0.0
-    """From then until the data can be used. The pipe goes on meanwhile."""
+    """The time from the end of the call until its data can be used.
+
+    The pipe continues during this time.
+    """
     memory_us: float = 0.0
-    """Of the memory that all cores share, while every core makes such a call."""
+    """The time for which the shared memory is busy, if every core makes such a call."""
     early_us: float = 0.0
     """In a library call, its source can be written again this long before it ends."""
 
@@ -59,7 +62,10 @@ class Durations(Protocol):
 
 
 class Span(NamedTuple):
-    """A call, or the calls of trips that were not played. It ends with a wait for memory."""
+    """A call, or all calls of the iterations that were not simulated.
+
+    It ends with a wait for memory.
+    """
 
     pipe: str
     round: int
@@ -76,7 +82,7 @@ class Replay(NamedTuple):
     busy_us: dict[str, float]
     rounds: int
     spans: tuple[Span, ...]
-    """Of the first rounds, up to the first that was not played."""
+    """The spans of the first rounds, up to the first round that was not simulated."""
 
 
 class HangError(ValueError):
@@ -86,10 +92,10 @@ class HangError(ValueError):
 def replayed(
     program: Program, durations: Durations, *, may_stall: bool = False
 ) -> tuple[Replay, ...]:
-    """One for each core group. Groups take turns, each until it waits for another.
+    """Return one replay for each core group. Each group runs until it waits for another.
 
-    Groups whose loops differ skip different trips, and then miss each other's flags. With
-    `may_stall` the replay ends there, which leaves the spans of the first rounds right.
+    Groups with different loops skip different iterations, so their flags no longer match. With
+    `may_stall` the replay ends there, and the spans of the first rounds are still correct.
     """
     cores = [_Core(program, durations) for _ in program.groups]
     for core in cores:
@@ -111,8 +117,11 @@ def replayed(
 
 
 _Clock = tuple[str, str]
-"""Something that only rises, and its pipe. A pipe is `free` to start a call, and is `done` with all
-of them, after being `busy` for so long."""
+"""A time that only increases, and its pipe.
+
+`free` is when the pipe can start a call, `done` is when all its calls have finished, and `busy` is
+its total busy time.
+"""
 _ROUND, _MEMORY = ("round", ""), ("memory", "")
 _Steps = Iterator[Sync]
 """It pauses at each cross-core flag that is not yet set."""
@@ -167,7 +176,9 @@ class _Core:
         return int(value_of(size, self._values))
 
     def _loop(self, loop: Loop, allowance: int) -> _Steps:
-        """The last trip is always played, because it may be a tail."""
+        """Simulate a loop. The last iteration is always simulated, because it may be a
+        tail block.
+        """
         piece, start = loop.piece, loop.piece.start
         total, step = self._value(piece.total), int(piece.step)
         trips, calls_before = ceil_div(total, step), self._calls
@@ -185,7 +196,7 @@ class _Core:
             trip += 1
 
     def _extend(self, history: list[dict[_Clock, float]], trips: int) -> None:
-        """Go on for `trips` at the pace of the later half of those that were played."""
+        """Advance by `trips` iterations, at the rate of the later half of the simulated ones."""
         measured, sets = len(history) // 2, max(self._sets.values(), default=1)
         measured -= measured % sets if measured > sets else 0
         now, then = history[-1], history[-1 - measured]

@@ -1,6 +1,6 @@
-"""Which cores read the same bytes, and how much goes by before bytes are read again.
+"""Which cores read the same bytes, and how many bytes are accessed before bytes are read again.
 
-Both follow from the loops round a load, and from the axes of those loops that its address follows.
+Both follow from the loops around a load, and from the loop axes on which its address depends.
 """
 
 from __future__ import annotations
@@ -56,7 +56,7 @@ def _of_load(
         return Sharing(reuse_bytes=math.prod(dim.size for dim in transfer.dims) * element_bytes)
     if not nest.reduced:
         return Sharing()
-    # A later pass reads it again after each team has gone through one reduction.
+    # A later pass reads it again, after each group of cores has finished one reduction.
     unit = (nest.view[a] if a in nest.reduced else nest.tile[a] for a in range(len(nest.view)))
     return Sharing(
         reuse_bytes=nest.useful_cores / nest.reduce_splits * math.prod(unit) * element_bytes
@@ -83,10 +83,11 @@ class _Followed(NamedTuple):
 
 
 def _of_panels(nest: LoopNest, first: Transfer, second: Transfer) -> tuple[Sharing, Sharing]:
-    """Two operands that each follow one axis of a grid of tiles, and both follow a third in full.
+    """Compute the sharing of two operands, as in a matmul. Each depends on one axis of a grid of
+    tiles, and both cover a third axis in full.
 
-    A wave of cores takes a near-square patch of the grid. Each core walks its tile block by block,
-    with the second operand's axis outermost.
+    The cores that run at the same time cover a nearly square part of the grid. Each core processes
+    its tile block by block, with the second operand's axis outermost.
     """
     (a, depth_a), (b, depth_b) = _own_and_common(first, second), _own_and_common(second, first)
     down = nest.counts[a.axis] / len(nest.segments) if nest.grouped else nest.counts[a.axis]
@@ -121,7 +122,8 @@ def _of_one_panel(nest: LoopNest, load: Transfer) -> Sharing:
 def _of_sequences(
     nest: LoopNest, loads: Sequence[tuple[Stream, Transfer, Context]]
 ) -> dict[Transfer, Sharing]:
-    """Each reduction streams a sequence, as attention does K and V. Its neighbours have the same.
+    """Compute the sharing if each reduction reads a sequence that its neighbours also read, as
+    attention reads K and V.
 
     A core reads its sequence again for its next reduction, after every core has read its own.
     """

@@ -32,20 +32,23 @@ _NEAR_PITCH_BYTES = 8192
 
 
 class Sharing(NamedTuple):
-    """How the cores meet on the bytes of one operand."""
+    """How the cores share the bytes of one operand."""
 
     cores: Num = 1
-    """That want the same bytes during the same step of their loops."""
+    """The number of cores that read the same bytes in the same step of their loops."""
     in_step: Num = 1
-    """How many of those want them at the very same moment."""
+    """How many of those cores read them at exactly the same time."""
     shared_bytes: Num = 0
-    """What the chip touches between the first and the last of those visits."""
+    """The bytes that all cores access between the first and the last of those reads."""
     reuse_bytes: Num = 0
-    """What the chip touches between any other two visits to the same bytes."""
+    """The bytes that all cores access between any other two reads of the same bytes."""
 
 
 class Stream(NamedTuple):
-    """All the copies of one transfer, over all cores. `core_share` of them fall to the busiest."""
+    """All the copies of one transfer, over all cores.
+
+    The busiest core makes `core_share` of them.
+    """
 
     operand: str
     src: str
@@ -53,11 +56,14 @@ class Stream(NamedTuple):
     calls: Num
     bursts: Num
     runs: Num
-    """Stretches that are contiguous in GM. Padding in the local buffer cuts them into bursts."""
+    """The number of ranges that are contiguous in GM.
+
+    Padding in the local buffer splits them into bursts.
+    """
     moved_bytes: Num
     unique_bytes: Num
     burst_bytes: Int
-    """Of a full tile."""
+    """The length of a burst of a full tile."""
     alignment_bytes: Int
     offset_bytes: int
     """Bursts start at multiples of `alignment_bytes`, plus this."""
@@ -111,7 +117,7 @@ def streams_of(
             tile=minimum(tile, max(own)),
             tile_count=count,  # type: ignore[arg-type]
         )
-        # The length and the start that are least aligned stand for the group.
+        # The least aligned length and start represent the group.
         _, start, length = nest.segment
         segment: dict[Symbol, int] = {start: int(np.bitwise_or.reduce(starts[members]))}
         if isinstance(length, Symbol):

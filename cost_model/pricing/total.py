@@ -27,7 +27,7 @@ from cost_model.program import WORKSPACE
 
 
 class Effects(NamedTuple):
-    """How real each effect is: 1, or 0 to price the kernel as if that effect were ideal."""
+    """The weight of each effect: 1, or 0 to predict the time as if that effect were ideal."""
 
     l2: Num = 1.0
     alignment: Num = 1.0
@@ -45,7 +45,9 @@ class Price:
     time_us: Num
     launch_us: Num
     floor_us: Num
-    """What must cross HBM before the task ends, at the rate that streaming reaches."""
+    """The time for the bytes that must be read from or written to HBM before the task ends, at full
+    bandwidth.
+    """
     floor_bytes: Num
     deferred_us: Num
     deferred_bytes: Num
@@ -63,17 +65,22 @@ class Price:
 
 
 class _Copies(NamedTuple):
-    """What a stream, or all those of one direction, ask of the busiest core and of the memory."""
+    """The demand of a stream, or of all streams in one direction, on the busiest core and on the
+    memory.
+    """
 
     core_us: Num
     queue_us: Num
     moved_bytes: Num
     first_bytes: Num
     floor_bytes: Num
-    """First bytes, counted for less where they stream faster than those that go to UB."""
+    """The bytes that are read for the first time.
+
+    They count for less if they load faster than bytes that go to UB.
+    """
     missed_bytes: Num
     hbm_bytes: Num
-    """Missed bytes, and those that are fetched with them for nothing."""
+    """The bytes that miss L2, and the unused bytes that are fetched with them."""
     partial_writes_us: Num
 
 
@@ -88,7 +95,7 @@ def _total(parts: Sequence[_Copies]) -> _Copies:
 
 
 def sustained_us(chip: Chip, traffic: Traffic) -> Num:
-    """The time per call when such kernels run back to back, each on data that is not in L2.
+    """Return the time of each call when calls follow each other, each on data that is not in L2.
 
     Each call then writes back as much output of earlier calls as it leaves in L2 itself.
     """

@@ -47,7 +47,7 @@ class Step(NamedTuple):
     calls: Num
     repeats: Num
     core_share: Num
-    """The share of them that falls to the busiest core."""
+    """The fraction of the calls that the busiest core makes."""
     repeat_cycles: Num
     """As the vendor publishes them, with no bank conflict."""
     buffers: tuple[str, ...]
@@ -83,9 +83,9 @@ class Traffic:
     """The further rounds in which the core fetches partial results from the workspace."""
     overheads: tuple[str, ...] = ()
     partners: tuple[Traffic, ...] = ()
-    """Of a cube group: the vector groups of its kernel."""
+    """For a cube group, the vector groups of its kernel."""
     hand_over: HandOver | None = None
-    """Of such a partner."""
+    """For such a vector group, its hand-over with the cube group."""
     flag_waits: Num = 0
     """How often its busiest core waits for a flag of the cube core."""
     stalls: tuple[tuple[str, Num], ...] = ()
@@ -101,7 +101,7 @@ class Traffic:
 
     @property
     def all_stores(self) -> tuple[Stream, ...]:
-        """Those to GM."""
+        """The stores to GM."""
         return tuple(s for group in self.groups for s in group.stores if not s.is_direct)
 
     @property
@@ -111,7 +111,7 @@ class Traffic:
 
 
 def derive(chip: Chip, program: Program) -> Traffic:
-    """From a prepared program."""
+    """Derive the traffic of a prepared program."""
     return with_placement(counted(chip, program), program)
 
 
@@ -291,7 +291,7 @@ def repeat_cycles(chip: Chip, call: Compute) -> Num:
         rate = arch.l1_to_l0a_bytes_per_cycle if to_a else arch.l1_to_l0b_bytes_per_cycle
         return FRACTAL_BYTES / rate
     if call.api.pipe == "M":
-        # A type that the table lacks goes at the rate of one of its size.
+        # A type that is not in the table gets the rate of a type of the same size.
         dtype = sources[0].dtype
         dtype = dtype if dtype in arch.cube_macs else _CUBE_TYPES.get(size_of(dtype), "")
         dtype = dtype if dtype in arch.cube_macs else "float16"
@@ -305,7 +305,11 @@ def _by_set(operands: list[list[Slot]]) -> tuple[tuple[Slot, ...], ...]:
 
 
 def _sets(program: Program) -> dict[str, Int]:
-    """In UB, some buffers are never queued. On the cube's path the shallowest one stalls all."""
+    """Return the buffer sets of each memory.
+
+    In UB, some buffers are never queued. On the cube's path, the buffer with the fewest sets limits
+    all.
+    """
     sets: dict[str, Int] = {}
     for buffer in program.buffers:
         if buffer.role != "temporary":

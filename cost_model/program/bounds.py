@@ -51,7 +51,7 @@ def simplified(size: Size) -> Size:
 
 
 class _Sum(NamedTuple):
-    """A constant, plus whole multiples of terms that cannot be taken apart."""
+    """A constant, plus whole multiples of terms that cannot be simplified further."""
 
     constant: int
     terms: dict[tuple[Expr, Bounds], int]

@@ -1,8 +1,8 @@
 """How often each call of a program runs, in closed form.
 
-A count is a product of factors, summed over the pieces of the loops round the call. A loop has
+A count is a product of factors, summed over the pieces of the loops around the call. A loop has
 full pieces and at most one tail, so each sum has two terms. Factors that share no piece are summed
-apart, and a sum that several calls share is worked out once.
+separately, and a sum that several calls share is computed once.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ Level = Literal["core", "unit", "tile", "leader"]
 
 
 class Context(NamedTuple):
-    """Where a node stands: the innermost `Each`, and the loops and conditions inside that."""
+    """The position of a node: the innermost `Each`, and the loops and conditions inside that."""
 
     level: Level = "core"
     loops: tuple[Piece, ...] = ()

@@ -41,7 +41,7 @@ class Buffer(NamedTuple):
     form: Form = "tile"
     memory: str = "ub"
     strides: tuple[Int, ...] = ()
-    """Elements between neighbours on each axis of the view."""
+    """The stride of each axis of the view, in elements."""
     position: Position | None = None
     """Where the user's source declares it. What the source leaves open is empty, or None."""
     start: int | None = None
@@ -58,7 +58,7 @@ class Buffer(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """Where one set of a local buffer lies."""
+    """The address of one set of a local buffer."""
 
     buffer: Buffer
     set: int
@@ -89,7 +89,10 @@ class Place(NamedTuple):
 
     @property
     def offset_bytes(self) -> int | None:
-        """In the first trip of each loop. None if it is known only when the kernel runs."""
+        """The offset in the first iteration of each loop.
+
+        It is None if it is known only at run time.
+        """
         offset = self.offset
         if type(offset) is not int:
             if not all(isinstance(symbol, Start) for symbol in symbols_in(offset)):

@@ -68,7 +68,7 @@ class Segment(NamedTuple):
 
 
 class CoreWork(NamedTuple):
-    """The tiles that the busiest core takes, and their share of all elements."""
+    """The tiles that the busiest core processes, and their fraction of all elements."""
 
     tiles: Num
     share: Num
@@ -76,10 +76,11 @@ class CoreWork(NamedTuple):
 
 @dataclass(frozen=True)
 class LoopNest:
-    """A `view` cut into tiles, which cores take in row-major order, in near-equal runs.
+    """A `view` that is split into tiles. Each core processes consecutive tiles in row-major order,
+    and all get nearly the same number.
 
     With `reduced` axes, the tiles along them form one reduction. Each reduction is split across
-    `reduce_splits` cores, a team. Each core processes consecutive tiles.
+    `reduce_splits` cores, which are called a team.
     """
 
     view: tuple[int, ...]
@@ -89,20 +90,25 @@ class LoopNest:
     reduce_splits: Int = 1
     passes: int = 1
     shared: bool = False
-    """Every core walks every tile."""
+    """Every core processes every tile."""
     staggered: bool = False
-    """Each core starts at another place in what the cores share, and wraps round."""
+    """Each core starts at a different place in the shared data, and wraps around at its end."""
     slices: Int = 1
-    """Runs of whole tiles along `slice_axis`, each dealt and finished, all passes, in turn."""
+    """The number of slices along `slice_axis`.
+
+    Each has whole tiles, and all passes over it finish before the next slice starts.
+    """
     slice_axis: int = 0
     segments: tuple[int, ...] = ()
     """Lengths that make up `segment_axis`. No tile crosses from one into the next."""
     segment_axis: int = -1
     grouped: bool = False
-    """The segments are parts of the same tensors, and not one input each. They differ in size, so
-    the cores take the tiles in turn, instead of in runs."""
+    """The segments are parts of the same tensors, and not one input each.
+
+    They differ in size, so tiles go to the cores in turn, instead of in consecutive ranges.
+    """
     unevenness: Num = 1.0
-    """Of such groups: the work of the busiest core, over that of as many average tiles."""
+    """For such groups, the work of the busiest core divided by that of as many average tiles."""
     axis_names: tuple[AxisNames, ...] = ()
     triangle: tuple[int, int] | None = None
     """The axes of queries and keys under a causal mask. A tile that it hides in full is skipped."""
@@ -183,7 +189,9 @@ class LoopNest:
 
     @cached_property
     def units(self) -> Int:
-        """What is dealt whole: reductions, or tiles where nothing is reduced."""
+        """The number of units that are assigned to cores: reductions, or tiles if nothing is
+        reduced.
+        """
         return math.prod(self.counts[axis] for axis in self.kept)
 
     @property
@@ -238,7 +246,9 @@ class LoopNest:
         return CoreWork(run.tiles, maximum(scaled(run.share, self.unevenness), largest_tile))
 
     def _sliced_run(self, axes: Sequence[tuple[Num, Num, Int]], cores: Int) -> CoreWork:
-        """Each slice is dealt on its own, so a short last slice may leave cores idle."""
+        """Each slice is divided among the cores separately, so a short last slice may leave cores
+        idle.
+        """
         index = self.kept.index(self.slice_axis)
         size, tile, count = axes[index]
         whole = ceil_div(count, self.slice_tiles) - 1
@@ -262,7 +272,7 @@ class LoopNest:
         within = _first_run([self._axis(axis) for axis in self.reduced], self.reduce_splits)
         units = self.busiest_units
         if self.triangle:
-            # Long and short reductions are dealt in turn, and this core also has a full one.
+            # Long and short reductions are assigned alternately, and this core also has a full one.
             whole = 1 + (units.tiles - 1) * self.live_share
             units = CoreWork(whole, units.share * whole / (units.tiles * self.live_share))
         return CoreWork(units.tiles * within.tiles, units.share * within.share)

@@ -28,7 +28,7 @@ COUNTERS = (TURN, BLOCK_TURN)
 @dataclass(eq=False, slots=True)
 class Node:
     position: Position | None = field(default=None, kw_only=True)
-    """Where it stands in the user's source, if it was read from there."""
+    """Its position in the user's source, if it was read from there."""
 
 
 Body: TypeAlias = tuple[Node, ...]
@@ -121,7 +121,10 @@ class Compute(Node):
 
     @property
     def element_bytes(self) -> int:
-        """Of the widest tensor that holds data. A repeat takes 256 B of that one."""
+        """The element size of the widest tensor that holds data.
+
+        A repeat covers 256 B of that tensor.
+        """
         return max(each.place.element_bytes for each in self.operands[: self.api.data_tensors])
 
     @property
@@ -145,7 +148,7 @@ class Rows(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Sweep(Node):
-    """One instruction over `rows` x `columns` elements, in rows that lie apart."""
+    """One instruction over `rows` x `columns` elements, in rows that are not contiguous."""
 
     api: Instruction
     operands: tuple[Rows, ...]
@@ -238,7 +241,7 @@ class Transfer(Node):
     fill: float | None = None
     """The value of the padding round an operand that is smaller than the view."""
     fills_blocks: bool = False
-    """A ragged row is filled with zeros to the end of its last block."""
+    """An unaligned row is filled with zeros to the end of its last block."""
     indexing: Indexing | None = None
     atomic: bool = False
     times_per_tile: Num | None = None

@@ -56,7 +56,7 @@ class HandOver(NamedTuple):
 
     order: Literal["from cube", "to cube", "round trip", "after barrier"]
     slots: Int = 1
-    """How many blocks can be on their way at once."""
+    """How many blocks can be in progress at the same time."""
 
 
 class CoreGroup(NamedTuple):
@@ -71,9 +71,11 @@ class CoreGroup(NamedTuple):
     body: Body
     nest: LoopNest | None = None
     hand_over: HandOver | None = None
-    """Of each group after the first, in a lowering for cube and vector cores together."""
+    """It is set for each group after the first, in a program for both cube and vector cores."""
     stalls: tuple[tuple[str, Num], ...] = ()
-    """Constants of `Costs`, in us, each with how often the busiest core stands still that long."""
+    """Waits of the busiest core: the name of a constant of `Costs`, in us, and how often the core
+    waits that long.
+    """
     vector_cost: str = ""
     """A constant of `Costs` that multiplies the time of its vector calls."""
 
@@ -93,7 +95,7 @@ class Program(NamedTuple):
     groups: tuple[CoreGroup, ...]
     """A lowering puts its cube group first."""
     buffers: tuple[Buffer, ...]
-    """In the local memories."""
+    """The buffers in the local memories."""
     tensors: tuple[Buffer, ...] = ()
     """In GM, in the order of the kernel's arguments. A lowering lists only its workspace."""
     slots: tuple[Slot, ...] = ()
@@ -104,7 +106,9 @@ class Program(NamedTuple):
     overheads: tuple[str, ...] = ()
     """The constants of `Costs`, in us, that such a kernel takes more to start and end."""
     splits_reduction: bool = False
-    """Of several groups: the workspace holds partial results, and not only hand-overs."""
+    """For a program with several groups, whether the workspace holds partial results, and not only
+    hand-overs.
+    """
     sized_by: tuple[tuple[str, str], ...] = ()
     """For a local memory, the key of the tiling to change when it overflows, if not the usual."""
 
@@ -125,7 +129,7 @@ class Program(NamedTuple):
 
     @property
     def nest(self) -> LoopNest:
-        """Of a program that was lowered from a tiling."""
+        """The loop nest of a program that was lowered from a tiling."""
         nest = self.groups[0].nest
         if nest is None:
             raise ValueError("this program has no loop nest")

@@ -56,7 +56,7 @@ class Operator(Model):
 
     @abstractmethod
     def tensors(self) -> list[Tensor]:
-        """In the order of the kernel's arguments."""
+        """Return the tensors, in the order of the kernel's arguments."""
 
     @abstractmethod
     def reference(self) -> Reference: ...
@@ -127,7 +127,9 @@ class Operator(Model):
         return []
 
     def why_not_generated(self) -> str | None:
-        """For a workload whose program is priced, but cannot be printed as a kernel."""
+        """Return the reason, if the workload has a predicted time but its kernel cannot be
+        generated.
+        """
         return None
 
     def generated_tiling(self, tiling: Tiling) -> Tiling:
@@ -142,7 +144,7 @@ class Operator(Model):
         raise InputError("workload.op", f"{self.op} cannot be generated for ranges of shapes")
 
     def shapes_by_name(self) -> dict[str, Axes]:
-        """Of each tensor, as the caller of an operator has it."""
+        """Return the shape of each tensor, as the caller of an operator sees it."""
         return {each.name: each.shape for each in self.tensors()}
 
     def axis_nouns(self, view: Axes) -> tuple[str, ...]:

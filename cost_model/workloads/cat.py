@@ -1,4 +1,4 @@
-"""`cat`: tensors side by side. Tiles are dealt in the output's row-major order."""
+"""`cat`: concatenate tensors. Tiles go to the cores in the output's row-major order."""
 
 from __future__ import annotations
 

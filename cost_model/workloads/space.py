@@ -1,4 +1,4 @@
-"""The tilings worth pricing: structural choices, and for each a grid of tiles and core counts."""
+"""The tilings to try: structural choices, and for each a grid of tiles and core counts."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Space(Protocol):
         """A coarse grid for one structure. It may be empty, and may hold what does not fit."""
 
     def around(self, structure: Structure, point: Candidates[int]) -> Candidates:
-        """A fine grid round one candidate."""
+        """Return a fine grid around one candidate."""
 
     def variants(self, structure: Structure) -> Iterable[Structure]:
         """Similar structures, in which the best candidate of this one may be better still."""
@@ -78,7 +78,7 @@ class AxisRange(NamedTuple):
 
 
 def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tuple[Any, ...]]:
-    """The choices, with those that `fixed` settles cut to one value."""
+    """Return the choices, with only one value for each choice that `fixed` decides."""
     given = fixed.model_dump(
         include={"view", "buffers", "l2_slices", "core_order", "l2_bypass", "transpose"}
     )
@@ -120,7 +120,7 @@ class Tiled(Protocol):
 
 
 class TileSpace:
-    """The space of every operator that cuts a view into tiles."""
+    """The search space of every operator that splits a view into tiles."""
 
     def __init__(self, operator: Tiled, chip: Chip, fixed: Tiling) -> None:
         self.operator, self.chip, self.fixed = operator, chip, fixed

@@ -35,7 +35,7 @@ class Tensor(NamedTuple):
 
     @property
     def elements(self) -> int:
-        """Of the whole tensor, of which the operand may be a window."""
+        """The elements of the whole tensor, of which the operand may be a window."""
         steps = zip(self.shape, self.strides, strict=True)
         return self.offset + sum((size - 1) * stride for size, stride in steps) + 1
 

@@ -1,1 +1,1 @@
-"""Price a kernel that was read from source, from a summary of it that holds only numbers."""
+"""Predict the time of a kernel that was read from source, from a summary that has only numbers."""

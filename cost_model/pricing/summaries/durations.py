@@ -17,7 +17,10 @@ from cost_model.program import WORKSPACE
 def durations_of(
     chip: Chip, summary: Summary, closed: Price, real: Effects
 ) -> list[list[Duration]]:
-    """For each script. `closed` is the price of the traffic, which the copies take theirs from."""
+    """Return the durations for each script.
+
+    `closed` is the closed-form time of the traffic, from which the copies get their durations.
+    """
     cores = (closed.core, *closed.partner_cores)
     groups = zip(summary.scripts, summary.traffic.groups, closed.streams_us, cores, strict=True)
     return [

@@ -1,8 +1,11 @@
-"""Play scripts on pipes that keep their order.
+"""Simulate (play) scripts. Each pipe runs its calls in order.
 
 The scalar unit issues every event. A call then starts when its pipe is free, and only flags and
-barriers make one pipe wait for another. A long loop is played for some trips and then extended at
-their pace. Which trips are played does not depend on the durations, so these may be arrays.
+barriers make one pipe wait for another.
+
+A long loop is simulated for some iterations (trips), and the rest are assumed to run at the same
+rate. Which iterations are simulated does not depend on the durations, so the durations may be
+arrays.
 """
 
 from __future__ import annotations
@@ -18,19 +21,22 @@ from cost_model.pricing.summaries.script import Order, Repeat, Script, counts_in
 PIPES = ("S", "MTE2", "MTE1", "V", "M", "FIX", "MTE3")
 
 _EVENTS = 2500
-"""About as many are played. Loops divide them among their first trips."""
+"""About this many events are simulated. Loops divide them among their first iterations."""
 _TRIPS = ((12, 6), (6, 2), (4, 2))
-"""How many trips may be played, and how many of the last of those then give the pace."""
+"""How many iterations may be simulated, and how many of the last ones give the rate."""
 
 
 class Duration(NamedTuple):
     issue_us: Num = 0.0
-    """Of the scalar unit."""
+    """The time that the scalar unit needs to issue it."""
     busy_us: Num = 0.0
     latency_us: Num = 0.0
-    """From then until its result can be used. The pipe goes on meanwhile."""
+    """The time from the end of the call until its result can be used.
+
+    The pipe continues during this time.
+    """
     early_share: Num = 0.0
-    """Of a `release`: the share of the last call that is still to run when the flag is set."""
+    """For a `release`, the fraction of the last call that has not yet run when the flag is set."""
 
 
 class Played(NamedTuple):
@@ -52,7 +58,7 @@ class _Sent(NamedTuple):
 
 
 def time_played_us(scripts: Sequence[Script], durations: Sequence[Sequence[Duration]]) -> Num:
-    """Until the last of the cores has finished."""
+    """Return the time until the last core has finished."""
     return reduce(maximum, (core.all_done() for core in _played(scripts, durations)))
 
 
@@ -66,7 +72,7 @@ def calls_played(
 def _played(
     scripts: Sequence[Script], durations: Sequence[Sequence[Duration]], *, records: bool = False
 ) -> list[_Core]:
-    """Cores take turns, each until it waits for another. A wait that nothing can end is dropped."""
+    """Run each core until it waits for another. A wait that can never end is ignored."""
     cores = [_Core(*each, records=records) for each in zip(scripts, durations, strict=True)]
     for core in cores:
         core.partners = [other for other in cores if other is not core]
@@ -183,7 +189,10 @@ class _Core:
             yield from self._extend(loop.body, loop.trips - played, paces)
 
     def _extend(self, body: Order, trips: int, paces: dict[str, Num]) -> Iterator[bool]:
-        """Only the pipes and the flags that the loop uses move on."""
+        """Advance by the remaining iterations.
+
+        Only the pipes and the flags that the loop uses advance.
+        """
         counts = [(n, self.script.events[n], count * trips) for n, count in counts_in(body).items()]
         gains = {pipe: pace * trips for pipe, pace in paces.items()}
         busy: dict[str, Num] = {}

@@ -26,7 +26,10 @@ class Event(NamedTuple):
     kind: Kind
     pipe: str
     target: int = 0
-    """The flag, or the stream of a copy. Streams count from the loads on through the stores."""
+    """The number of the flag, or of the stream of a copy.
+
+    Streams are numbered with the loads first, and then the stores.
+    """
     issue: Issue = ""
     """What the scalar unit does to issue it. Empty where the vendor's library does that."""
     calls: float = 1
@@ -38,7 +41,7 @@ class Event(NamedTuple):
     gm_reads: float = 0
     """How often the scalar unit waits for GM."""
     line: int = 0
-    """It tells equal calls at different places in the source apart."""
+    """It distinguishes equal calls at different places in the source."""
 
 
 class Repeat(NamedTuple):
@@ -74,11 +77,11 @@ class Summary(NamedTuple):
     traffic: Traffic
     """It has no steps, because the scripts hold the compute calls."""
     scripts: tuple[Script, ...]
-    """Of the slowest core in each group of the traffic."""
+    """The script of the slowest core in each group of the traffic."""
     reads_tiling: bool = False
     """It fetches TilingData from GM, so its sizes are not known when it is compiled."""
     buffers: int = 0
-    """Those that it takes from a TPipe."""
+    """The number of buffers that it allocates from a TPipe."""
     call_sites: int = 0
     """The places in the source whose calls it runs, without flags and barriers. It is 0 where the
     sizes are compiled in, because the code of such a call is only a few instructions."""
@@ -96,7 +99,7 @@ def counts_in(order: Order) -> Counter[int]:
 
 
 def rolled(order: Sequence[int | Repeat]) -> Order:
-    """The same events, with stretches that repeat written as loops."""
+    """Return the same events, with repeated sequences written as loops."""
     items = tuple(order)
     done: list[int | Repeat] = []
     following = _next_equal(items)
@@ -139,7 +142,7 @@ def _repetition(items: Order, start: int, following: list[int]) -> tuple[int, in
 
 
 def _append_loop(done: list[int | Repeat], loop: Repeat) -> None:
-    """It takes in the equal trips just before it."""
+    """Append a loop, and merge the equal iterations just before it into the loop."""
     trips, body = loop
     while done:
         if tuple(done[-len(body) :]) == body:

@@ -1,8 +1,8 @@
 """The time of a summary: its scripts give the core's time, and the six terms give the rest.
 
-Playing a script says how long a core takes when it has the memory to itself. The closed form says
-what the shared memory adds, for a kernel that overlaps its pipes and for one that does not. The
-played time decides where between those two the kernel lies.
+Simulating a script gives the time of a core that does not share the memory. The closed form gives
+what sharing adds, both for a kernel that overlaps its pipes and for one that does not. The
+simulated time decides where the kernel is between those two.
 """
 
 from __future__ import annotations
@@ -23,16 +23,16 @@ from cost_model.pricing.traffic import Traffic
 
 _NO_MEMORY = overlap.Shared(0.0, 0.0)
 _NO_CONTENTION = 1e3
-"""A sharpness at which the slower of two things alone sets the time, as it does in a script."""
+"""A sharpness at which only the slower of two activities decides the time, as in a script."""
 _TINY_US = 1e-9
 
 
 class SummaryPrice(NamedTuple):
     price: Price
     durations: list[list[Duration]]
-    """Of each event, with the memory to one core."""
+    """The duration of each event, if only one core uses the memory."""
     serial_share: Num
-    """How much of the work that two buffers would overlap runs in turn."""
+    """The fraction of the work that double buffering would overlap, but that runs in sequence."""
 
 
 def price_summary(
@@ -73,10 +73,10 @@ def price_summary(
 
 
 def cold_code_us(chip: Chip, call_sites: Num, cores: Num) -> Num:
-    """What an operator's code takes more when it first runs.
+    """Return the extra time that an operator's code needs when it runs for the first time.
 
-    Fetching a short TilingData is already part of the plain launch. The cost stops growing at the
-    largest kernel that was measured.
+    Fetching a short TilingData is already a part of the plain launch. The cost does not grow beyond
+    that of the largest measured kernel.
     """
     costs = chip.costs
     exposed = minimum(call_sites, costs.exposed_call_sites)
@@ -136,7 +136,7 @@ def _schedule(
         overlap.schedule(alone[0], form, alone[1], _NO_MEMORY, 1.0).time_us for form in forms
     )
     slow_us = maximum(slow_us, fast_us)
-    # The closed form already allows for pipes of similar length that hold each other up.
+    # The closed form already includes the delays between pipes with similar busy times.
     least_us = overlap.schedule(chip, forms[0], alone[1], _NO_MEMORY, 1.0).time_us
     room_us = maximum(slow_us - least_us, 0.0) + _TINY_US
     serial = minimum(maximum(played_us - least_us, 0.0) / room_us, 1.0)

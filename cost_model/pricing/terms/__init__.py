@@ -1,6 +1,6 @@
-"""The six terms of the model, one per file, beside the launch and the compute pipes.
+"""The six terms of the model, one in each file, and also the launch and the compute pipes.
 
-They read traffic and know nothing of operators.
+They read only the traffic, and know nothing about operators.
 """
 
 from lazy_loader import attach_stub

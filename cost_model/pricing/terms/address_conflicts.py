@@ -1,4 +1,6 @@
-"""Same-address conflicts: requests from several cores to one GM window are served in turn."""
+"""Same-address conflicts: requests from several cores to one GM window are served one after
+another.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +10,9 @@ from cost_model.pricing.streams import Stream
 
 
 def queue_us(chip: Chip, stream: Stream, extra_lines: Num) -> Num:
-    """How long the busiest core's requests stand behind those of the cores in step with it."""
+    """Return how long the busiest core's requests wait for those of the cores that read at the same
+    time.
+    """
     in_step = stream.sharing.in_step
     if always(in_step <= 1):
         return 0.0
@@ -16,7 +20,10 @@ def queue_us(chip: Chip, stream: Stream, extra_lines: Num) -> Num:
 
 
 def atomic_queue_us(chip: Chip, stream: Stream) -> Num:
-    """Atomic adds to the most wanted row follow each other, a GM round trip apart."""
+    """Return the time of the atomic adds to the most frequent row.
+
+    Each waits for a GM round trip of the previous one.
+    """
     indexing = stream.indexing
     if not (stream.atomic and indexing):
         return 0.0

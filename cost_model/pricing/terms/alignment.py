@@ -1,4 +1,6 @@
-"""Alignment: a burst that is off the grid touches, and pays for, more lines than it fills."""
+"""Alignment: an unaligned burst touches more cache lines than it fills, and each line
+costs time.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +16,11 @@ class Skew(NamedTuple):
     """Per burst."""
     core_cycles: Num
     wasted_share: Num
-    """Bytes fetched for nothing, per byte wanted."""
+    """The unused bytes that are fetched, for each useful byte."""
 
 
 def extra_units(burst_bytes: Int, alignment_bytes: Int, offset_bytes: int, unit_bytes: int) -> Num:
-    """How many units of the address grid a burst touches beyond those that it must, on average.
+    """Return how many extra aligned units a burst touches on average, beyond the minimum.
 
     Bursts start at `offset_bytes` plus evenly spread multiples of `alignment_bytes`, a power of 2.
     """
@@ -38,5 +40,7 @@ def skew(chip: Chip, stream: Stream) -> Skew:
 
 
 def lone_burst_waste(chip: Chip, stream: Stream) -> Num:
-    """Bytes fetched for nothing, per byte wanted, when nobody wants the rest of a burst's line."""
+    """Return the unused bytes that are fetched for each useful byte, if no other burst uses the
+    rest of the cache line.
+    """
     return maximum(chip.arch.line_bytes / stream.burst_bytes - 1, 0.0)

@@ -59,7 +59,7 @@ class _Banks(NamedTuple):
         return self._fullest_group(write.blocks(0))
 
     def clash_share(self, reads: Sequence[_Access], write: _Access) -> float:
-        """How often a read meets the write, which lags one repeat behind, in the same bank."""
+        """Return how often a read uses the same bank as the write, which is one repeat behind."""
         clashes = 0
         for repeat in range(_PHASES):
             written = set(map(self.bank, write.blocks(repeat)))

@@ -52,7 +52,7 @@ def _path(chip: Chip, src: str, dst: str, crowding: Num) -> tuple[Num, Num]:
 
 
 def read_cost(chip: Chip, stream: Stream) -> Num:
-    """Memory time of one of its bytes, over that of a byte that is read into UB."""
+    """Return the memory time of one of its bytes, relative to a byte that is read into UB."""
     costs = chip.costs
     if stream.dst != "l1":
         return 1.0
@@ -73,7 +73,9 @@ def l2_us(chip: Chip, moved_bytes: Num) -> Num:
 
 
 def partial_writes_us(chip: Chip, store: Stream, extra_lines: Num) -> Num:
-    """L2 merges each write to part of a line: a narrow one, or both ends of a skewed one."""
+    """L2 must merge each write to a part of a cache line: a short write, or both ends of an
+    unaligned one.
+    """
     narrow = store.moved_bytes < store.runs * chip.arch.line_bytes
     partial_lines = store.runs * pick(narrow, 1 + extra_lines, minimum(2 * extra_lines, 2))
     return partial_lines * (chip.costs.partial_write_ns / 1e3)

@@ -1,8 +1,8 @@
-"""Cube and vector cores in one kernel. It is part of the term `overlap`.
+"""Cube and vector cores in one kernel. This is a part of the term `overlap`.
 
-The two sides run beside each other, and the slower one sets the pace. A slot of the hand-over is
-held from when one side starts to fill it until the other has used it, so n slots cut that time
-by n, as a queue does for the loads of one core.
+The two sides run in parallel, and the slower one decides the speed. A slot of the hand-over is in
+use from when one side starts to fill it until the other has used it. So n slots divide that time by
+n, as a queue does for the loads of one core.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ _NO_MEMORY = overlap.Shared(0.0, 0.0)
 
 
 class Side(NamedTuple):
-    """One group of cores, with what it alone asks of the shared memory."""
+    """One group of cores, with its own demand on the shared memory."""
 
     traffic: Traffic
     core: overlap.Core
@@ -35,7 +35,10 @@ class Side(NamedTuple):
 
 
 def schedule(chip: Chip, sides: Sequence[Side], real: Num) -> tuple[overlap.Overlapped, Num]:
-    """The cube's side is first. Also gives the time of taking turns, where that sets the pace."""
+    """Combine the sides, of which the cube's is the first.
+
+    Also return the time of their waits for each other, if that decides the speed.
+    """
     cube, *vectors = sides
     beside = [side for side in vectors if side.hand_over.order != "after barrier"]
     (time_us, chain_us), turns_us = _together(chip, cube, beside, real)

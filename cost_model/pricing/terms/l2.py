@@ -19,7 +19,9 @@ class Misses(NamedTuple):
 
 
 def hit_share(chip: Chip, working_set_bytes: Num) -> Num:
-    """How much of a working set that is walked in cycles is still there next time round."""
+    """Return the fraction of a working set that is still in L2 when it is read again, in the same
+    order.
+    """
     usable, thrash = chip.costs.l2_usable_share, chip.costs.l2_thrash_share
     share = (thrash - working_set_bytes / chip.l2_bytes) / (thrash - usable)
     return minimum(maximum(share, 0.0), 1.0)

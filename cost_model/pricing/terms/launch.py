@@ -1,4 +1,4 @@
-"""The launch. Not a term of its own: no choice but the number of cores changes it."""
+"""The launch. It is not a separate term, because only the number of cores changes it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Double-buffer overlap: how a core's pipes add up, and how the cores meet in shared memory."""
+"""Double buffering: how the times of a core's pipes combine, and how the cores share the memory."""
 
 from __future__ import annotations
 
@@ -23,11 +23,14 @@ class Core(NamedTuple):
     store_us: Num
     latency_us: Num
     stall_us: Num = 0.0
-    """All its pipes stand still. The other cores can use the shared memory meanwhile."""
+    """The time in which all its pipes are idle.
+
+    The other cores can use the shared memory during this time.
+    """
     inputs_free_us: Num = 0.0
     """With one buffer set, the part of `feed_us` after the last use of a tile's inputs."""
     outputs_free_us: Num = 0.0
-    """And the part before the first use of its outputs."""
+    """The part of `feed_us` before the first use of a tile's outputs, also with one buffer set."""
 
     @property
     def frees_early(self) -> bool:
@@ -44,7 +47,7 @@ class Shared(NamedTuple):
 class Overlapped(NamedTuple):
     time_us: Num
     chain_us: Num
-    """The core's own loop of copies and waits, with the shared memory to itself."""
+    """The time of the core's own loop of copies and waits, if no other core used the memory."""
 
 
 def with_free_buffers(traffic: Traffic, core: Core, by_free: Mapping[Free, Num]) -> Core:
@@ -62,15 +65,15 @@ def with_free_buffers(traffic: Traffic, core: Core, by_free: Mapping[Free, Num])
 
 
 def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Overlapped:
-    """`real` = 0 overlaps everything.
+    """Combine the times. With `real` = 0, everything overlaps.
 
-    The first load, and the last compute and store, overlap with nothing. In between, the slowest
-    of the core's chain, the shared memory and the compute sets the pace.
+    The first load, and the last compute and store, overlap with nothing. In between, the slowest of
+    three decides the speed: the core's chain, the shared memory and the compute.
     """
     own = _scheduled(chip, traffic, core, shared, real)
     if not core.frees_early:
         return own
-    # Copies and compute then run beside each other, but never better than with two sets.
+    # Copies and compute then overlap, but never more than with double buffering.
     doubled = replace(traffic, sets={"ub": maximum(traffic.load_sets, 2)})
     least_us = _scheduled(chip, doubled, core, shared, real).time_us
     return own._replace(time_us=maximum(own.time_us, least_us))
@@ -103,11 +106,12 @@ def _scheduled(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: N
 
 
 def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> tuple[Num, Num]:
-    """The time of the core's chain, and of the compute that runs beside it.
+    """Return the time of the core's chain, and of the compute that runs in parallel with it.
 
-    A buffer is held from the start of its load until it has been used, so a queue of n buffers
-    cuts that time by n. It does not cut the waits of the scalar unit. With several buffers, all
-    steps of a tile count as using it, because the compute then sets the pace in any case.
+    A buffer is in use from the start of its load until its data has been used, so a queue of n
+    buffers divides that time by n. It does not shorten the waits of the scalar unit. With several
+    buffers, all steps of a tile count as using the buffer, because the compute then decides the
+    speed anyway.
     """
     _, load, feed, cube, store, *_ = core
     sets = traffic.sets

@@ -1,4 +1,4 @@
-"""How a tiling cuts attention: the tile, and the smaller pieces that each local memory holds."""
+"""How a tiling splits attention: the tile, and the smaller pieces that each local memory holds."""
 
 from __future__ import annotations
 
@@ -57,12 +57,12 @@ class Blocks:
 
     @property
     def vector_cores(self) -> int:
-        """For each cube core."""
+        """The number of vector cores for each cube core."""
         return self.chip.vector_cores // self.chip.cube_cores
 
     @cached_property
     def sets(self) -> int:
-        """Of the buffers between two pipes of one core."""
+        """The number of sets of the buffers between two pipes of one core."""
         return 1 if always(self.depth == 1) else 2
 
     @cached_property
@@ -78,17 +78,17 @@ class Blocks:
 
     @cached_property
     def extents(self) -> tuple[Size, ...]:
-        """Of the current tile."""
+        """The extents of the current tile."""
         return self.nest.window().extents
 
     @cached_property
     def rows(self) -> Int:
-        """Of a full block, with the cube's padding."""
+        """The keys of a full block, with the cube's padding."""
         return round_up(self.nest.tile[HEAD] * self.nest.tile[QUERY], FRACTAL_ROWS)
 
     @cached_property
     def keys(self) -> Int:
-        """Of a full block, with the cube's padding."""
+        """The keys of a full block, with the cube's padding."""
         return round_up(self.nest.tile[KEY], FRACTAL_ROWS)
 
     @property
@@ -109,12 +109,15 @@ class Blocks:
 
     @cached_property
     def k_columns(self) -> int:
-        """In one load of K."""
+        """The columns in one load of K."""
         return min(2 * self.side, self.attention.head_dim)
 
     @cached_property
     def v_columns(self) -> Int:
-        """In one load of V. Their products stay in one half of L0C while the keys go by."""
+        """The columns in one load of V.
+
+        Their products stay in one half of L0C during the loop over the keys.
+        """
         room = self.chip.arch.l0c_bytes // (2 * FLOAT_BYTES * self.rows * self.side)
         return minimum(self.side * (1 + (room >= 2)), self.attention.value_dim)
 
@@ -127,7 +130,7 @@ class Blocks:
 
     @cached_property
     def own_rows(self) -> Int:
-        """Of a full block, for one vector core. The inner axis of the rows is divided."""
+        """The rows of a full block for one vector core. The inner axis of the rows is divided."""
         outer, inner = (self.nest.tile[axis] for axis in self.row_axes)
         return outer * ceil_div(inner, self.vector_cores)
 
@@ -157,7 +160,7 @@ class Blocks:
 
     @cached_property
     def held_rows(self) -> Int:
-        """Of the running output, in UB."""
+        """The rows of the accumulated output that UB holds."""
         return pick(self._output_is_large, self.strip_rows(self.values), self.own_rows)
 
     def dim(self, axis: int, stride: Int) -> Dim:

@@ -122,7 +122,10 @@ class CubeSide:
         return Transfer(WORKSPACE, "float32", "l0c", target, "c0", dims, engine="fixpipe")
 
     def _buffers(self) -> Iterator[Buffer]:
-        """Q stays in L1 while the keys go by. Pieces of K and of V take turns in one queue."""
+        """Q stays in L1 during the loop over the keys.
+
+        Pieces of K and of V alternate in one queue.
+        """
         blocks, attention, arch = self.blocks, self.attention, self.chip.arch
         dtype, rows, sets = attention.dtype, blocks.rows, blocks.sets
         size, group = size_of(dtype), max(block_elements(dtype), FRACTAL_ROWS)

@@ -105,7 +105,9 @@ class Lowering:
         self._labels = labels_of(self.schedule) if nest.is_dynamic else None
 
     def _resident(self, tensor: Tensor, whole_rows: bool) -> bool:
-        """Whether every tile wants the same piece of it, which is then loaded once per core."""
+        """Whether every tile needs the same piece of the operand, which is then loaded once for
+        each core.
+        """
         form = self.forms[tensor.name]
         if tensor.is_output or not (form == "scalar" or (form == "row" and whole_rows)):
             return False

@@ -1,4 +1,4 @@
-"""The ways to cut a work item: a base block, and each operand's step and depth in L1."""
+"""The ways to split a work item: a base block, and each operand's step and depth in L1."""
 
 from __future__ import annotations
 

@@ -107,7 +107,7 @@ def cube_tiling(matmul: Product, candidates: Candidates, program: Program) -> di
 
 
 class LibraryOptions(NamedTuple):
-    """What the Matmul API is told beside TCubeTiling."""
+    """The options of the Matmul API that are not in TCubeTiling."""
 
     staggered: bool
     long_rows: bool
@@ -123,7 +123,10 @@ def library_options(matmul: Product, program: Program) -> LibraryOptions:
 
 
 class _Block(NamedTuple):
-    """One operand's base block. L1 holds it as GM does, in NZ, and L0 wants k innermost."""
+    """One operand's base block.
+
+    L1 holds it in NZ with the same order of axes as GM, and L0 needs k innermost.
+    """
 
     operand: str
     dtype: str

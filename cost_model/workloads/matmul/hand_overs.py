@@ -10,7 +10,7 @@ from cost_model.numeric import Int
 from cost_model.program import BLOCK_TURN, Body, Let, Size, Sync, Variable, loop
 
 DEFAULT_STAGES = 4
-"""As in the vendor's quantised grouped matmul."""
+"""The same number as in the vendor's quantised grouped matmul."""
 OUTPUT_FLAGS = (8, 9)
 WEIGHT_FLAGS = (6, 7)
 """The IDs of `ready` and `free`. The Matmul API may use the lowest IDs, and SyncAll 11 to 14."""

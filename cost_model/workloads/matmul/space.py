@@ -1,4 +1,4 @@
-"""The matmul tilings worth pricing: ways to deal C to the cores, crossed with blockings."""
+"""The matmul tilings to try: each way to divide C among the cores, combined with each blocking."""
 
 from __future__ import annotations
 
