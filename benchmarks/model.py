@@ -12,8 +12,8 @@ import numpy as np
 import optuna
 
 from cost_model import TilingError, estimate, find_chip, recommend
+from cost_model.pricing import derive
 from cost_model.pricing.total import price
-from cost_model.pricing.traffic import derive
 from cost_model.search.lowering import lower
 from cost_model.tiling import Candidates
 from cost_model.workloads import read_workload

@@ -11,6 +11,7 @@ A kernel for ranges of shapes is lowered by the same code, with a `Deferred` in 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias, TypeGuard, cast, overload
 
 import numpy as np
@@ -31,10 +32,9 @@ class Deferred:
         raise NotImplementedError
 
 
-def _deferred(first: object, second: object) -> Deferred | None:
-    if isinstance(first, Deferred):
-        return first
-    return second if isinstance(second, Deferred) else None
+def _recorded(op: str, first: Any, second: Any) -> Int:
+    """One of the two is a `Deferred`."""
+    return cast(Int, (first if isinstance(first, Deferred) else second).recorded(op, first, second))
 
 
 @overload
@@ -48,8 +48,8 @@ def ceil_div(value: Int, divisor: Int) -> Int: ...
 @overload
 def ceil_div(value: Num, divisor: Num) -> Num: ...
 def ceil_div(value: Num, divisor: Num) -> Num:
-    if (later := _deferred(value, divisor)) is not None:
-        return cast(Int, later.recorded("divide_up", value, divisor))
+    if isinstance(value, Deferred) or isinstance(divisor, Deferred):
+        return _recorded("divide_up", value, divisor)
     return -(-value // divisor)
 
 
@@ -63,10 +63,18 @@ def round_up(value: Int, step: Int) -> Int: ...
 def round_up(value: Num, step: Num) -> Num: ...
 def round_up(value: Num, step: Num) -> Num:
     if type(step) is int and step & (step - 1) == 0 and _is_whole(value):
-        return (value + (step - 1)) & -step  # For an array, a mask is faster than a division.
-    if (later := _deferred(value, step)) is not None:
-        return cast(Int, later.recorded("align_up", value, step))
+        # For an array, a mask is faster than a division.
+        return value if step == 1 else (value + (step - 1)) & -step
+    if isinstance(value, Deferred) or isinstance(step, Deferred):
+        return _recorded("align_up", value, step)
     return ceil_div(value, step) * step
+
+
+def remainder(value: Int, divisor: Int) -> Int:
+    """As `%`, but by a mask where the divisor allows it."""
+    if type(divisor) is int and divisor & (divisor - 1) == 0 and _is_whole(value):
+        return value & (divisor - 1)
+    return value % divisor
 
 
 def _is_whole(value: Num) -> TypeGuard[Int]:
@@ -81,8 +89,8 @@ def maximum(first: Num, *others: Num) -> Num:
     for other in others:
         if type(first) is ndarray or type(other) is ndarray:
             first = np.maximum(first, other)
-        elif (later := _deferred(first, other)) is not None:
-            first = later.recorded("max", first, other)
+        elif isinstance(first, Deferred) or isinstance(other, Deferred):
+            first = _recorded("max", first, other)
         elif other > first:
             first = other
     return first
@@ -96,8 +104,8 @@ def minimum(first: Num, *others: Num) -> Num:
     for other in others:
         if type(first) is ndarray or type(other) is ndarray:
             first = np.minimum(first, other)
-        elif (later := _deferred(first, other)) is not None:
-            first = later.recorded("min", first, other)
+        elif isinstance(first, Deferred) or isinstance(other, Deferred):
+            first = _recorded("min", first, other)
         elif other < first:
             first = other
     return first
@@ -110,9 +118,21 @@ def pick(condition: Truth, if_true: Int, if_false: Int) -> Int: ...
 @overload
 def pick(condition: Truth, if_true: Num, if_false: Num) -> Num: ...
 def pick(condition: Truth, if_true: Num, if_false: Num) -> Num:
-    if type(condition) is ndarray:
+    """Where all candidates choose the same side, that side is the result, even if it is plain."""
+    if type(condition) is not ndarray:
+        return if_true if condition else if_false
+    chosen = np.count_nonzero(condition)
+    if 0 < chosen < condition.size:
         return np.where(condition, if_true, if_false)
-    return if_true if condition else if_false
+    return if_true if chosen else if_false
+
+
+def plain_if_same(condition: Truth) -> Truth:
+    """A plain truth value if all candidates agree, so that what follows from it needs no array."""
+    if type(condition) is not ndarray:
+        return condition
+    holds = np.count_nonzero(condition)
+    return condition if 0 < holds < condition.size else bool(holds)
 
 
 def either(first: Truth, second: Truth) -> Truth:
@@ -126,11 +146,13 @@ def plain(value: Num) -> float:
 
 
 def always(condition: Truth) -> bool:
-    return bool(condition.all() if type(condition) is ndarray else condition)
+    if type(condition) is ndarray:
+        return bool(np.count_nonzero(condition) == condition.size)  # Faster than `all`.
+    return bool(condition)
 
 
 def never(condition: Num) -> bool:
-    return not (condition.any() if type(condition) is ndarray else condition)
+    return not (np.count_nonzero(condition) if type(condition) is ndarray else condition)
 
 
 def is_zero(value: Num) -> bool:
@@ -139,9 +161,47 @@ def is_zero(value: Num) -> bool:
 
 
 def scaled(value: Num, factor: Num) -> Num:
-    if is_zero(value):
+    """The product, with no work on an array for a value of 0 or a factor of 1."""
+    if type(value) is not ndarray and value == 0:
         return 0.0
-    return value if isinstance(factor, float) and factor == 1 else value * factor
+    return value if type(factor) is not ndarray and factor == 1 else value * factor
+
+
+@overload
+def plus(first: Int, second: Int) -> Int: ...
+@overload
+def plus(first: Num, second: Num) -> Num: ...
+def plus(first: Num, second: Num) -> Num:
+    """The sum, with no work on an array for a plain zero."""
+    if type(first) is not ndarray and first == 0:
+        return second
+    return first if type(second) is not ndarray and second == 0 else first + second
+
+
+@overload
+def product(factors: Iterable[Int]) -> Int: ...
+@overload
+def product(factors: Iterable[Num]) -> Num: ...
+def product(factors: Iterable[Num]) -> Num:
+    """As `math.prod`, with no work on an array for a plain 1."""
+    result: Num = 1
+    for factor in factors:
+        if type(result) is int and result == 1:
+            result = factor
+        elif type(factor) is not int or factor != 1:
+            result = result * factor
+    return result
+
+
+def key_of(values: Iterable[Any]) -> tuple[Any, ...]:
+    """Equal for equal numbers and the very same arrays. It is valid while those arrays exist."""
+    keys: list[Any] = []
+    for each in values:
+        if type(each) is ndarray:
+            keys.append((id(each),))
+        else:
+            keys.append(key_of(each) if isinstance(each, tuple) else each)
+    return tuple(keys)
 
 
 def smooth_max(first: Num, second: Num, sharpness: Num) -> Num:

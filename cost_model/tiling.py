@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from typing_extensions import TypeVar
 
 from cost_model.limits import MAX_BUFFERS, MAX_LOCAL_OFFSETS, MAX_SETTING
 from cost_model.numeric import Int
+from cost_model.records import changed
 from cost_model.schema import AnyCase, Count, Counts, Model, Offset, Typed, Whole, omitted
 
 CoreOrder = Annotated[Literal["same", "staggered"], AnyCase]
@@ -144,20 +145,20 @@ class Candidates(Generic[_N]):
     def as_batch(self) -> Candidates:
         """A single candidate as a batch of one."""
         batch: Candidates = self
-        return replace(batch, cores=np.array([self.cores]))
+        return changed(batch, cores=np.array([self.cores]))
 
     def where(self, kept: np.ndarray) -> Candidates:
         return self._map(lambda array: array[kept])
 
     def key(self) -> Hashable:
         """Return a key that is equal for equal batches."""
-        return self._map(lambda array: array.tobytes())
+        return tuple(vars(self._map(np.ndarray.tobytes)).values())
 
     def _map(self, change: Callable[[np.ndarray], object]) -> Candidates[Any]:
-        return Candidates(**{name: _mapped(value, change) for name, value in vars(self).items()})
-
-
-def _mapped(value: object, change: Callable[[np.ndarray], object]) -> Any:
-    if isinstance(value, tuple):
-        return tuple(_mapped(each, change) for each in value)
-    return change(value) if isinstance(value, np.ndarray) else value
+        fields: dict[str, object] = {}
+        for name, value in vars(self).items():
+            if type(value) is np.ndarray:
+                fields[name] = change(value)
+            elif value and type(value) is tuple:
+                fields[name] = tuple([change(n) if type(n) is np.ndarray else n for n in value])
+        return changed(self, **fields)

@@ -5,7 +5,8 @@ copies.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ from cost_model.answers.other_shapes import (
 from cost_model.answers.replies import Best, Option, Recommendation, TileCopy
 from cost_model.answers.verdicts import why_it_lost, why_it_won
 from cost_model.chips import Chip, find_chip
-from cost_model.copies import plan_window
+from cost_model.copies import CopyPlan, Window, plan_window
 from cost_model.errors import InputError, TilingError
 from cost_model.limits import MAX_LISTED_COPIES
 from cost_model.passes import broken, legal
@@ -36,6 +37,7 @@ from cost_model.search import (
     TIE,
     Batch,
     Extras,
+    SharedPricing,
     best_by_extras,
     check_keys,
     extras_of,
@@ -128,13 +130,17 @@ def decide(chip: Chip, workload: Operator, fixed: Tiling) -> Decision:
 
     It is never slower than the rule of thumb, or than the same workload with cold inputs.
     """
-    batches = searched(chip, workload, fixed)
+    return _decided(_Searches(chip, workload, fixed), workload)
+
+
+def _decided(searches: _Searches, workload: Operator) -> Decision:
+    chip, fixed, batches = searches.chip, searches.fixed, searches.of(workload)
     usual = _rule_of_thumb(chip, workload, batches)
     rivals = [usual] if usual and fixed == Tiling() else []
     limits_us = [rival.best_us for rival in rivals]
     if workload.cache == "warm":
         cold = workload.model_copy(update={"cache": "cold"})
-        winner = decide(chip, cold, fixed).winner.as_batch()
+        winner = _decided(searches, cold).winner.as_batch()
         limits_us.append(price_batch(chip, cold, {}, winner).best_us)
         rivals.append(price_batch(chip, workload, {}, winner, judge_bypass=not fixed.l2_bypass))
     at_most_us = min(limits_us, default=math.inf)
@@ -156,17 +162,37 @@ def _decide_for_any_shape(
 
 def searched(chip: Chip, workload: Operator, fixed: Tiling) -> list[Batch]:
     """Everything that the search priced. At least one candidate in it is legal."""
+    return _Searches(chip, workload, fixed).of(workload)
+
+
+class _Searches:
+    """The searches of one workload for warm and for cold inputs, which try many equal tiles."""
+
+    def __init__(self, chip: Chip, workload: Operator, fixed: Tiling) -> None:
+        self.chip, self.fixed = chip, fixed
+        self._pricing = SharedPricing(chip, workload)
+        with _naming_fields_of(fixed):
+            check_keys(workload, fixed)
+            self._space = workload.space(chip, fixed)
+
+    def of(self, workload: Operator) -> list[Batch]:
+        with _naming_fields_of(self.fixed):
+            batches = search(self.chip, workload, self._space, self._pricing)
+            if not any(math.isfinite(batch.best_us) for batch in batches):
+                raise _why_nothing_fits(self.chip, workload, batches)
+        return batches
+
+
+@contextmanager
+def _naming_fields_of(fixed: Tiling) -> Iterator[None]:
+    """An error about a tiling that the search made is about `fixed`, or else the workload."""
     try:
-        check_keys(workload, fixed)
-        batches = search(chip, workload, workload.space(chip, fixed))
-        if not any(math.isfinite(batch.best_us) for batch in batches):
-            raise _why_nothing_fits(chip, workload, batches)
+        yield
     except InputError as error:
         key = error.field.removeprefix("tiling.")
         if key != error.field:
             error.field = f"fixed.{key}" if key in fixed.model_dump() else "workload"
         raise
-    return batches
 
 
 def _why_nothing_fits(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> InputError:
@@ -190,7 +216,7 @@ def _rule_of_thumb(chip: Chip, workload: Operator, batches: Sequence[Batch]) -> 
     for candidates in workload.space(chip, Tiling()).rule_of_thumb():
         first = np.flatnonzero(legal(lower(chip, workload, candidates), Purpose.RECOMMEND))[:1]
         if len(first):
-            usual = price_batch(chip, workload, {}, candidates.where(first))
+            usual = price_batch(chip, workload, {}, candidates.at(int(first[0])).as_batch())
             if usual.extras <= worthwhile or usual.best_us > times_us[worthwhile] * TIE:
                 return usual
     return None
@@ -214,12 +240,15 @@ def tile_copies(
     steps.
     """
     copies, remarks = list[TileCopy](), list[str]()
+    plans: dict[Window, CopyPlan] = {}
     for tile in workload.windows(chip, candidate, program):
         if len(copies) == MAX_LISTED_COPIES:
             remarks.append(f"Only the first {MAX_LISTED_COPIES} copies are listed.")
             break
         try:
-            copies.append(_tile_copy(chip, tile))
+            if tile.window not in plans:
+                plans[tile.window] = plan_window(chip, tile.window)
+            copies.append(_tile_copy(tile, plans[tile.window]))
         except InputError as error:
             reason = f"a tile of {tile.transfer.operand} has no direct copy: {error.message}"
             if not program.uses_library:
@@ -228,8 +257,8 @@ def tile_copies(
     return copies, list(dict.fromkeys(remarks))
 
 
-def _tile_copy(chip: Chip, tile: TileWindow) -> TileCopy:
-    fields = dict(plan_window(chip, tile.window))
+def _tile_copy(tile: TileWindow, plan: CopyPlan) -> TileCopy:
+    fields = dict(vars(plan))
     axes, strides = [dim.axis for dim in tile.transfer.dims], fields["local_strides"]
     if strides and len(axes) == len(tile.extent) and None not in axes:
         # A permute copies in another order of axes than the view's.

@@ -2,6 +2,7 @@ from .copy_calls import part_of
 from .grouping import Grouping, grouping_of
 from .legality import (
     broken,
+    bypass_check,
     cores_of,
     legal,
     require_legal,
@@ -19,6 +20,7 @@ __all__ = [
     "QueuedKernel",
     "Region",
     "broken",
+    "bypass_check",
     "cores_of",
     "finished",
     "finished_on_queues",

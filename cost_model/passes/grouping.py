@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.isa import LOOP_MODE_LEVELS, apis
-from cost_model.numeric import Int, Truth, either, never, pick
+from cost_model.numeric import Int, Truth, either, never, pick, plain_if_same
 from cost_model.program import Dim, Expr, Size, Transfer, bounds_of, full
 
 
@@ -35,8 +35,10 @@ class Grouping(NamedTuple):
         """Bursts start at multiples of this, plus the operand's offset. It is at most a line."""
         starts: Int = self.line_bytes
         for dim, role in zip(dims, self.roles, strict=True):
-            grain = dim.tile if dim.grain is None else dim.grain
-            steps = pick(role.level == 0, _multiple(grain) * (dim.tile_count != 1), 1)
+            steps: Int = 1
+            if not never(in_burst := role.level == 0):
+                grain = dim.tile if dim.grain is None else dim.grain
+                steps = pick(in_burst, pick(dim.tile_count != 1, _multiple(grain), 0), 1)
             starts = starts | _multiple(dim.gm_stride) * self.element_bytes * steps
         return starts & -starts
 
@@ -52,28 +54,33 @@ def grouping_of(chip: Chip, transfer: Transfer) -> Grouping:
     next_local: Int = 1
     burst: Int = 1
     for depth, dim in enumerate(reversed(dims)):
-        single = dim.tile == 1 if dim.indexed_at is None and not is_matrix else False
+        single = dim.indexed_at is None and not is_matrix and plain_if_same(dim.tile == 1)
         stride = _multiple(dim.gm_stride)
         joins: Truth = False
         if not (
             isinstance(dim.gm_stride, Expr) or dim.indexed_at is not None or (is_matrix and depth)
         ):
-            joins = stride == next_gm
+            joins = plain_if_same(stride == next_gm)
         in_run = in_run & either(single, joins)
-        level = level + pick(either(single, joins & (dim.local_stride == next_local)), 0, 1)
+        joins = joins is not False and joins & (dim.local_stride == next_local)
+        level = level + pick(either(single, joins), 0, 1)
         if depth < len(dims) - 1:
             # Only an axis that is moved whole has the same length in every tile.
             next_gm = pick(single, next_gm, pick(dim.tile_count == 1, stride * dim.tile, -1))
             next_local = pick(single, next_local, dim.local_stride * dim.tile)
         in_burst = level == 0
         if depth or not never(level):
-            fits = fits & either(single | in_burst, _fits_fields(chip, transfer, dim, level, burst))
-        burst = burst * pick(in_burst, full(dim.tile), 1)
+            has_no_stride = plain_if_same(single | in_burst)
+            if has_no_stride is not True:
+                has_room = plain_if_same(_fits_fields(chip, transfer, dim, level, burst))
+                fits = fits & either(has_no_stride, has_room)
+        if depth < len(dims) - 1:
+            burst = burst * pick(in_burst, full(dim.tile), 1)
         roles.insert(0, DimRole(level, fits, in_run))
     grouping = Grouping(tuple(roles), _most_rows(chip, transfer), size, chip.arch.line_bytes)
     deepest = _deepest_level(chip, transfer, grouping)
-    covered = (role._replace(in_call=role.in_call & (role.level <= deepest)) for role in roles)
-    return grouping._replace(roles=tuple(covered))
+    covered = [DimRole(level, fits & (level <= deepest), in_run) for level, fits, in_run in roles]
+    return Grouping(tuple(covered), *grouping[1:])
 
 
 def _multiple(size: Size) -> Int:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import combinations
 
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.errors import TilingError
 from cost_model.isa import Instruction, capacity_bytes
-from cost_model.numeric import Int, Truth, maximum, minimum, pick
+from cost_model.numeric import Int, Truth, maximum, minimum, pick, plus, product
 from cost_model.program import (
     WORKSPACE,
     Buffer,
@@ -47,8 +48,8 @@ def legal(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> Truth:
     """Which candidates break no limit."""
     ok: Truth = True
     for check in program.checks:
-        if purpose in check.binds:
-            ok = ok & check.ok
+        if check.ok is not True and purpose in check.binds:
+            ok = check.ok if ok is True else ok & check.ok
     return ok
 
 
@@ -69,23 +70,28 @@ def broken(program: Program, purpose: Purpose = Purpose.ESTIMATE) -> list[Tiling
 
 def general_checks(chip: Chip, program: Program, *, has_given_addresses: bool) -> Iterator[Check]:
     yield from (_core_check(chip, group.kind, group.cores) for group in program.groups)
-    yield Check(
-        chip.has("l2_hint") or not program.l2_bypass,
+    yield bypass_check(chip, l2_bypass=program.l2_bypass)
+    for memory in dict.fromkeys(buffer.memory for buffer in program.buffers):
+        yield from _capacity_checks(chip, program, memory, has_given_addresses)
+    if has_given_addresses:
+        yield from map(_alignment_check, program.ub_slots)
+        yield from (_overlap_check(*pair) for pair in combinations(program.ub_slots, 2))
+    if program.on_cube:
+        return
+    yield from (_queue_check(chip, program, role) for role in ("input", "output"))
+    if not chip.has("data_copy_pad"):
+        for store in (each for each in program.transfers if not each.is_load):
+            if store.operand != WORKSPACE:  # Partial results are whole blocks.
+                yield from _whole_block_checks(chip, program, store)
+
+
+def bypass_check(chip: Chip, *, l2_bypass: bool) -> Check:
+    return Check(
+        chip.has("l2_hint") or not l2_bypass,
         "api-unsupported",
         "l2_bypass",
         lambda: f"{chip.title} has no SetL2CacheHint; set l2_bypass to false",
     )
-    for memory in dict.fromkeys(buffer.memory for buffer in program.buffers):
-        yield from _capacity_checks(chip, program, memory)
-    if has_given_addresses:
-        yield from map(_alignment_check, program.ub_slots)
-        yield from (_overlap_check(*pair) for pair in combinations(program.ub_slots, 2))
-    if not program.on_cube:
-        yield from (_queue_check(chip, program, role) for role in ("input", "output"))
-    if not chip.has("data_copy_pad") and not program.on_cube:
-        for store in (each for each in program.transfers if not each.is_load):
-            if store.operand != WORKSPACE:  # Partial results are whole blocks.
-                yield from _whole_block_checks(chip, program, store)
 
 
 def _core_check(chip: Chip, kind: str, cores: Int) -> Check:
@@ -101,10 +107,11 @@ def _core_check(chip: Chip, kind: str, cores: Int) -> Check:
     )
 
 
-def _capacity_checks(chip: Chip, program: Program, memory: str) -> Iterator[Check]:
+def _capacity_checks(chip: Chip, program: Program, memory: str, is_given: bool) -> Iterator[Check]:
+    """Addresses that `place` chose leave gaps only where those fit."""
     buffers = [buffer for buffer in program.buffers if buffer.memory == memory]
-    total = sum(buffer.size_bytes * buffer.sets for buffer in buffers)
-    ends = [slot.end for slot in program.ub_slots if memory == "ub"]
+    total = reduce(plus, [product((each.size_bytes, each.sets)) for each in buffers])
+    ends = [slot.end for slot in program.ub_slots] if is_given and memory == "ub" else []
     end = maximum(total, *ends)
 
     def check(limit: int, rule: str, words: str, binds: Purpose) -> Check:

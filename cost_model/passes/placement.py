@@ -8,7 +8,7 @@ from cost_model.chips import Architecture
 from cost_model.dtypes import BLOCK_BYTES
 from cost_model.errors import InputError
 from cost_model.isa import REPEAT_BYTES
-from cost_model.numeric import Int, maximum, minimum, pick, round_up
+from cost_model.numeric import Int, maximum, minimum, pick, plain_if_same, round_up
 from cost_model.program import Buffer, Check, Program, Purpose, Slot
 
 
@@ -134,17 +134,20 @@ def _spread(
 
     If the gaps that this needs do not fit, the `fallback` addresses are used.
     """
-    if not any(call.api.pipe == "V" for call in program.computes):
+    if not (calls := _vector_calls(program)):
         return fallback
-    period, shifted = bank_period_bytes(arch), shifted_buffers(program)
+    period, shifted = bank_period_bytes(arch), _shifted(program, calls)
     ends: list[Int] = [0, 0]
     starts = []
+    rooms: dict[int, Int] = {}
     for buffer in buffers:
-        side = buffer.name in shifted
+        side, size = buffer.name in shifted, buffer.size_bytes
+        if id(size) not in rooms:
+            rooms[id(size)] = round_up(size, period)
         starts.append(ends[side])
-        ends[side] = ends[side] + round_up(buffer.size_bytes, period)
+        ends[side] = ends[side] + rooms[id(size)]
     highest = (arch.ub_usable_bytes - REPEAT_BYTES - ends[1]) // period * period
-    fits = highest >= ends[0]
+    fits = plain_if_same(highest >= ends[0])
     next_banks = round_up(ends[0], max(arch.bank_switch_bytes, period))
     second = minimum(next_banks, highest) + REPEAT_BYTES
     return [
@@ -159,15 +162,22 @@ def bank_period_bytes(arch: Architecture) -> int:
 
 
 def shifted_buffers(program: Program) -> set[str]:
-    """Split the buffers into two classes: the sources of one call are in different classes, and a
-    result is in the class of its source.
+    """Split the buffers into two classes.
+
+    The sources of one call are in different classes, and a result is in the class of its source.
     """
+    return _shifted(program, _vector_calls(program))
+
+
+def _vector_calls(program: Program) -> list[tuple[str, ...]]:
+    """The buffers of each vector call, the written one first. Equal calls are listed once."""
+    calls = (each for each in program.computes if each.api.pipe == "V")
+    names = (tuple([each.place.buffer.name for each in call.operands]) for call in calls)
+    return list(dict.fromkeys(names))
+
+
+def _shifted(program: Program, calls: Sequence[tuple[str, ...]]) -> set[str]:
     swept = {each.name for each in program.buffers if each.memory == "ub" and each.is_swept}
-    calls = [
-        [each.place.buffer.name for each in call.operands]
-        for call in program.computes
-        if call.api.pipe == "V"
-    ]
     shifted: dict[str, bool] = {}
     for _, *sources in calls:
         pair = [name for name in dict.fromkeys(sources) if name in swept][:2]

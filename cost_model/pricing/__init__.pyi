@@ -1,4 +1,8 @@
+from .computing import Computing, computing_of
+from .copying import Copying, copying_of
+from .derivation import Counts, derive, repeat_cycles, with_placement
 from .durations import PricedDurations
+from .effects import ALL_REAL, Effects
 from .replay import Span, replayed
 from .streams import Sharing, Stream
 from .summaries.playing import PIPES, Duration, calls_played, time_played_us
@@ -16,12 +20,15 @@ from .summaries.total import SummaryPrice, cold_code_us, price_summary
 from .terms import alignment, bank_conflicts, gm_bandwidth, instructions, l2
 from .terms.gm_bandwidth import copy_time_us, l2_us
 from .terms.l2 import footprint_bytes
-from .total import ALL_REAL, Effects, Price, price, sustained_us
-from .traffic import Step, Traffic, counted, derive, repeat_cycles, with_placement
+from .total import Price, price, sustained_us, total_of
+from .traffic import Step, Traffic
 
 __all__ = [
     "ALL_REAL",
     "PIPES",
+    "Computing",
+    "Copying",
+    "Counts",
     "Duration",
     "Effects",
     "Event",
@@ -43,8 +50,9 @@ __all__ = [
     "bank_conflicts",
     "calls_played",
     "cold_code_us",
+    "computing_of",
     "copy_time_us",
-    "counted",
+    "copying_of",
     "derive",
     "footprint_bytes",
     "gm_bandwidth",
@@ -58,5 +66,6 @@ __all__ = [
     "rolled",
     "sustained_us",
     "time_played_us",
+    "total_of",
     "with_placement",
 ]

@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.numeric import Num, ceil_div
+from cost_model.pricing.derivation import derive, repeat_cycles
 from cost_model.pricing.replay import Call, Duration
 from cost_model.pricing.streams import Stream
 from cost_model.pricing.terms import bank_conflicts, gm_bandwidth, instructions
 from cost_model.pricing.total import Price, price
-from cost_model.pricing.traffic import Traffic, derive, repeat_cycles
+from cost_model.pricing.traffic import Traffic
 from cost_model.program import Compute, Copy, Dim, Program, Symbol, Transfer, value_of
 
 

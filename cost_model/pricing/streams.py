@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
-from cost_model.numeric import Int, Num, always, ceil_div, minimum, never, pick, scaled
+from cost_model.numeric import Int, Num, always, ceil_div, key_of, minimum, never, pick, scaled
 from cost_model.passes import Grouping, grouping_of
 from cost_model.program import (
     WORKSPACE,
@@ -83,9 +83,21 @@ class Stream(NamedTuple):
         """It goes from one core's memory to another's, and not through L2."""
         return "gm" not in (self.src, self.dst)
 
+    def key(self) -> Hashable:
+        """Equal for streams that differ only in the name of their operand."""
+        return key_of(self[1:])
+
     def with_row_pitch(self, pitch_bytes: Int) -> Stream:
         """For an operand of a matmul."""
         return self._replace(near_share=(pitch_bytes <= _NEAR_PITCH_BYTES) * 1.0)
+
+
+def shape_key(transfer: Transfer, context: Context) -> Hashable:
+    """Equal for transfers whose streams differ only in the name of their operand."""
+    own = (transfer.dtype, transfer.src, transfer.dst, transfer.engine, transfer.atomic)
+    place = (transfer.offset_bytes, transfer.start, transfer.times_per_tile, transfer.indexing)
+    where = (transfer.operand == WORKSPACE, context.level, context.in_library)
+    return own, key_of(place), where, key_of(transfer.dims)
 
 
 def streams_of(
@@ -135,17 +147,17 @@ def _stream(
     transfer: Transfer, dims: Sequence[Dim], grouping: Grouping, visits: Num, core_share: Num
 ) -> Stream:
     size = size_of(transfer.dtype)
-    burst: Int = 1
+    burst: Int = size
     rows: Num = 1
     elements = calls = bursts = runs = visits
     for dim, (level, in_call, in_run) in zip(dims, grouping.roles, strict=True):
         in_burst = level == 0
-        elements = elements * dim.size
-        runs = runs * pick(in_run, dim.tile_count, dim.size)
-        bursts = bursts * pick(in_burst, dim.tile_count, dim.size)
-        calls = calls * pick(in_call, dim.tile_count, dim.size)
-        burst = burst * pick(in_burst, dim.tile, 1)
-        rows = rows * pick((level == 1) & in_call, dim.tile, 1)
+        elements = scaled(elements, dim.size)
+        runs = scaled(runs, pick(in_run, dim.tile_count, dim.size))
+        bursts = scaled(bursts, pick(in_burst, dim.tile_count, dim.size))
+        calls = scaled(calls, pick(in_call, dim.tile_count, dim.size))
+        burst = burst if in_burst is False else burst * pick(in_burst, dim.tile, 1)
+        rows = scaled(rows, pick((level == 1) & in_call, dim.tile, 1))
     if not always(rows <= grouping.most_rows):
         calls = calls * _calls_per_window(dims, grouping, rows)
     unique: Num = 0.0
@@ -161,7 +173,7 @@ def _stream(
         runs=runs,
         moved_bytes=elements * size,
         unique_bytes=scaled(unique, distinct),
-        burst_bytes=burst * size,
+        burst_bytes=burst,
         alignment_bytes=grouping.alignment_bytes(dims),
         offset_bytes=transfer.offset_bytes,
         core_share=core_share,

@@ -10,7 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cost_model.numeric import Int, Num, always, ceil_div, maximum, minimum, scaled
+from cost_model.numeric import (
+    Int,
+    Num,
+    always,
+    ceil_div,
+    is_zero,
+    maximum,
+    minimum,
+    product,
+    scaled,
+)
 from cost_model.program.bounds import full
 from cost_model.program.sizes import Expr, Piece, Size, Variable, dot
 from cost_model.program.triangle import live_tiles
@@ -189,14 +199,12 @@ class LoopNest:
 
     @cached_property
     def units(self) -> Int:
-        """The number of units that are assigned to cores: reductions, or tiles if nothing is
-        reduced.
-        """
-        return math.prod(self.counts[axis] for axis in self.kept)
+        """The number of reductions that cores are given, or of tiles if nothing is reduced."""
+        return product(self.counts[axis] for axis in self.kept)
 
     @property
     def tiles(self) -> Int:
-        return math.prod(self.counts)
+        return product(self.counts)
 
     @cached_property
     def live_share(self) -> Num:
@@ -231,6 +239,8 @@ class LoopNest:
         units = self.units
         if self._deals_slices:
             units = units // self.counts[self.slice_axis] * self.slice_tiles
+        if type(self.reduce_splits) is int and self.reduce_splits == 1:
+            return minimum(units, self.cores)
         teams = minimum(units, maximum(self.cores // self.reduce_splits, 1))
         return teams * minimum(self.reduce_splits, self.tiles // self.units)
 
@@ -242,7 +252,7 @@ class LoopNest:
         teams = maximum(self.cores // self.reduce_splits, 1) if self.reduced else self.cores
         axes = [self._axis(axis) for axis in self.kept]
         run = self._sliced_run(axes, teams) if self._deals_slices else _first_run(axes, teams)
-        largest_tile = math.prod(self.tile[axis] / self.view[axis] for axis in self.kept)
+        largest_tile = product(self.tile[axis] / self.view[axis] for axis in self.kept)
         return CoreWork(run.tiles, maximum(scaled(run.share, self.unevenness), largest_tile))
 
     def _sliced_run(self, axes: Sequence[tuple[Num, Num, Int]], cores: Int) -> CoreWork:
@@ -284,14 +294,18 @@ class LoopNest:
 
 def _first_run(axes: Sequence[tuple[Num, Num, Int]], cores: Int) -> CoreWork:
     """The first core's run over axes of (size, tile, count): the longest, with the fewest tails."""
-    tiles = ceil_div(math.prod(count for _, _, count in axes), cores)
+    tiles = ceil_div(product(count for _, _, count in axes), cores)
     left = tiles
     share: Num = 0.0
     for size, tile, count in reversed(axes[1:]):
+        if type(count) is int and count == 1 and type(tile) is int and tile == size:
+            continue
         left, position = divmod(left, count)
         share = (position * tile + minimum(tile, size - position * tile) * share) / size
     if not axes:
         return CoreWork(tiles, 1.0)
     size, tile, _ = axes[0]
     done = minimum(left * tile, size)
-    return CoreWork(tiles, (done + minimum(tile, size - done) * share) / size)
+    if not is_zero(share):
+        done = done + minimum(tile, size - done) * share
+    return CoreWork(tiles, done / size)

@@ -86,7 +86,7 @@ class CoreGroup(NamedTuple):
 
     @property
     def cores_per_tile(self) -> int:
-        if self.nest is None or self.nest.is_dynamic:
+        if self.nest is None or self.nest.is_dynamic or self.cores is self.nest.cores:
             return 1
         return int(np.max(self.cores // self.nest.cores, initial=1))
 
@@ -137,12 +137,12 @@ class Program(NamedTuple):
 
     @property
     def on_cube(self) -> bool:
-        return any(group.kind == "cube" for group in self.groups)
+        return "cube" in [group.kind for group in self.groups]
 
     @property
     def body(self) -> Body:
         """The nodes of every group."""
-        return tuple(node for group in self.groups for node in group.body)
+        return sum([group.body for group in self.groups], ())
 
     @property
     def transfers(self) -> list[Transfer]:

@@ -87,8 +87,7 @@ class Symbol(Expr):
     """A value that is known only when the kernel runs. A `Loop` or a `Let` gives it."""
 
     def __init__(self, name: str, *args: Size) -> None:
-        super().__init__(f"{type(self).__name__} {name}", *args)
-        self.name = name
+        self.op, self.args, self.name = f"{type(self).__name__} {name}", args, name
 
 
 class Variable(Symbol):

@@ -11,12 +11,14 @@ from .lowering import (
 from .optuna_log import without_messages_about
 from .plainness import Extras, extras_of, worthwhile_extras
 from .ranking import TIE, best_by_extras, plainest_best, runners_up
+from .shared_pricing import SharedPricing
 from .study import search
 
 __all__ = [
     "TIE",
     "Batch",
     "Extras",
+    "SharedPricing",
     "best_by_extras",
     "check_keys",
     "extras_of",

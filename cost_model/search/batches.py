@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from cost_model.chips import Chip
 from cost_model.isa import FRACTAL_ROWS
 from cost_model.numeric import Int, maximum, minimum
-from cost_model.passes import legal
-from cost_model.pricing import Price, Traffic, price
-from cost_model.program import Program, Purpose
-from cost_model.search.bypass import suits_bypass
-from cost_model.search.lowering import SharedLowering
-from cost_model.search.plainness import Extras, extras_of
+from cost_model.program import Program
+from cost_model.search.plainness import Extras, extras_of, extras_of_settings
+from cost_model.search.shared_pricing import Priced, SharedPricing
 from cost_model.tiling import Candidates
 from cost_model.workloads import M, N, Operator, Structure
 
@@ -43,6 +40,16 @@ class Batch:
     def best_us(self) -> float:
         return float(self.times_us.min(initial=np.inf))
 
+    def part(self, structure: Structure, kept: np.ndarray) -> Batch:
+        """Some of the candidates, as the batch of a narrower structure."""
+
+        def oddness() -> Int:
+            return np.asarray(np.broadcast_to(self.oddness(), len(kept))[kept])
+
+        candidates = self.candidates.where(kept)
+        extras = self.extras | extras_of_settings(candidates)
+        return Batch(structure, candidates, self.times_us[kept], oddness, extras)
+
     def best(self) -> Candidates[int]:
         return self.candidates.at(int(self.times_us.argmin()))
 
@@ -67,38 +74,45 @@ def price_batch(
     candidates: Candidates,
     *,
     judge_bypass: bool = False,
-    lowering: SharedLowering | None = None,
+    pricing: SharedPricing | None = None,
 ) -> Batch:
     """With `judge_bypass`, a candidate may bypass L2 only where that is advised."""
     count = np.size(candidates.cores)
     if not count:
         return Batch(structure, candidates, np.empty(0))
-    program, traffic = (lowering or SharedLowering(chip, workload))(candidates)
-    allowed = legal(program, Purpose.RECOMMEND)
-    if judge_bypass and candidates.l2_bypass:
-        allowed = allowed & suits_bypass(chip, traffic)
-    if not np.any(allowed):
-        return Batch(structure, candidates, np.full(count, np.inf))
-    priced = price(chip, traffic)
-    times = np.where(allowed, priced.time_us, np.inf)
-    oddness = cache(partial(_oddness, chip, candidates, program, traffic, priced))
-    return Batch(structure, candidates, times, oddness, extras_of(candidates, program))
+    pricing = pricing or SharedPricing(chip, workload)
+    priced = pricing.price(candidates, warm=workload.cache == "warm", judge_bypass=judge_bypass)
+    times = np.full(count, np.inf)
+    if priced is None:
+        return Batch(structure, candidates, times)
+    np.copyto(times, priced.time_us, where=priced.allowed)
+    oddness = _Oddness(chip, candidates, priced)
+    return Batch(structure, candidates, times, oddness, extras_of(candidates, priced.program))
 
 
-def _oddness(
-    chip: Chip, candidates: Candidates, program: Program, traffic: Traffic, priced: Price
-) -> Int:
-    """Return a score in which each kind of complexity has more weight than all later kinds
-    together.
-    """
-    nest = program.nest
+class _Oddness:
+    """Works out the scores of a batch when they are first asked for."""
+
+    def __init__(self, chip: Chip, candidates: Candidates, priced: Priced) -> None:
+        self._arguments = chip, candidates, priced
+        self._scores: Int | None = None
+
+    def __call__(self) -> Int:
+        if self._scores is None:
+            self._scores = _oddness(*self._arguments)
+        return self._scores
+
+
+def _oddness(chip: Chip, candidates: Candidates, priced: Priced) -> Int:
+    """Return a score in which each kind of complexity counts more than all later kinds together."""
+    program, traffic, nest = priced.program, priced.traffic, priced.program.nest
     streams = (*traffic.loads, *traffic.stores)
     tiles = list(zip(nest.view, nest.tile, strict=True))
     sides = candidates.base or [tile * (tile < size) for size, tile in tiles]
     bases = zip(candidates.base[:2], nest.tile[1:], strict=False)
     call_bytes = maximum(*(each.moved_bytes / each.calls for each in streams))
     # Few measured runs have one buffer whose copies overlap with compute, so two buffers win a tie.
-    frees_early = (traffic.load_rounds > 1) * priced.core.frees_early
+    frees_early = priced.frees_early and traffic.load_rounds > 1
     flaws: tuple[Int, ...] = (
         _special_options(candidates, program) + frees_early,
         priced.bank_conflicts_us > 0,

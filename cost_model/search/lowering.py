@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +12,11 @@ from cost_model.numeric import never
 from cost_model.passes import (
     finished,
     legal,
-    placed,
     prepared,
     printing_checks,
     require_legal,
-    split_vector_calls,
 )
-from cost_model.pricing import Traffic, counted, derive, price, with_placement
+from cost_model.pricing import derive, price
 from cost_model.program import Check, Program, Purpose
 from cost_model.tiling import Candidates, Tiling, defaults
 from cost_model.workloads import Operator
@@ -29,40 +26,12 @@ _NEUTRAL = defaults("reduce_splits", "buffers", "transpose", "ub_offsets")
 
 def lower(chip: Chip, workload: Operator, candidates: Candidates) -> Program:
     """The program of a batch, ready to be priced. Its `checks` say which candidates can run."""
-    program = _lowered(chip, workload, candidates)
+    program = lowered(chip, workload, candidates)
     return prepared(chip, program, candidates.ub_offsets, spread=candidates.avoid_bank_conflicts)
 
 
-class SharedLowering:
-    """Batches that differ only in `buffers` and `l2_bypass` make the same calls.
-
-    So a search lowers and counts one of them, and only places the buffers of the others.
-    """
-
-    def __init__(self, chip: Chip, workload: Operator) -> None:
-        self._chip, self._workload = chip, workload
-        self._known: dict[Hashable, tuple[Program, Traffic]] = {}
-
-    def __call__(self, candidates: Candidates) -> tuple[Program, Traffic]:
-        """The program is for its limits and its buffers. It cannot be finished."""
-        chip, doubled = self._chip, replace(candidates, buffers=2, l2_bypass=False)
-        if (key := doubled.key()) not in self._known:
-            program = split_vector_calls(_lowered(chip, self._workload, doubled))
-            self._known[key] = program, counted(chip, program)
-        program, traffic = self._known[key]
-        buffers = program.buffers
-        if candidates.buffers != doubled.buffers and "buffers" in self._workload.tiling_keys():
-            buffers = tuple(
-                b._replace(sets=candidates.buffers) if b.sets > 1 else b for b in buffers
-            )
-        program = program._replace(buffers=buffers, l2_bypass=candidates.l2_bypass)
-        program = placed(
-            chip, program, candidates.ub_offsets, spread=candidates.avoid_bank_conflicts
-        )
-        return program, with_placement(traffic, program)
-
-
-def _lowered(chip: Chip, workload: Operator, candidates: Candidates) -> Program:
+def lowered(chip: Chip, workload: Operator, candidates: Candidates) -> Program:
+    """The program before any pass."""
     if workload.dtype == "bfloat16" and not chip.has("bfloat16"):
         raise InputError("workload.dtype", f"{chip.title} has no bfloat16; use float16 or float32")
     program = workload.lower(chip, candidates)

@@ -23,6 +23,14 @@ def extras_of(candidates: Candidates, program: Program) -> Extras:
     present = {
         "a split reduction": program.splits_reduction if program.groups[1:] else has_workspace,
         "a second pass over the input": passes > 1,
+    }
+    named = frozenset(name for name, is_present in present.items() if is_present)
+    return named | extras_of_settings(candidates)
+
+
+def extras_of_settings(candidates: Candidates) -> Extras:
+    """Those that the tiling states itself."""
+    present = {
         "a third buffer": candidates.buffers > 2,
         "a deeper pipeline": always(candidates.pipeline_depth > 2),
     }

@@ -38,14 +38,14 @@ def plainest_best(batches: Sequence[Batch], *, at_most_us: float = np.inf) -> Ca
     limit_us = max(min(times_us[chosen] * TIE, allowed_us, at_most_us), times_us[chosen])
     entries = []
     for batch in batches:
-        tied = np.flatnonzero(batch.times_us <= limit_us)
-        if len(tied):
-            oddness = np.broadcast_to(batch.oddness(), len(batch.times_us))
-            index = int(tied[np.lexsort((batch.times_us[tied], oddness[tied]))[0]])
-            candidate = batch.candidates.at(index)
+        if batch.best_us <= limit_us:
+            tied = np.flatnonzero(batch.times_us <= limit_us)
+            times, scores = batch.times_us[tied], batch.oddness()
+            oddness = scores[tied] if isinstance(scores, np.ndarray) else np.full(len(tied), scores)
+            first = np.lexsort((times, oddness))[0]
+            candidate = batch.candidates.at(int(tied[first]))
             settings = (candidate.buffers, candidate.l2_slices, candidate.core_order)
-            rank = (oddness[index], np.float32(batch.times_us[index]), settings)
-            entries.append((rank, candidate))
+            entries.append(((oddness[first], np.float32(times[first]), settings), candidate))
     return min(entries, key=lambda entry: entry[0])[1]
 
 
@@ -67,6 +67,8 @@ def runners_up(
             structures.setdefault(repr(batch.structure), []).append(batch)
     found = {_kind(best): best}
     for group in structures.values():
+        if len(found) > count:
+            break
         candidate = plainest_best(group)
         found.setdefault(_kind(candidate), candidate)
     others = list(found.values())[1:]

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import replace
 from functools import partial
 
 from cost_model.chips import Chip
+from cost_model.records import changed
 from cost_model.search.batches import Batch, price_batch
-from cost_model.search.lowering import SharedLowering
-from cost_model.search.optuna_log import without_messages_about
 from cost_model.search.plainness import tolerated_us
+from cost_model.search.shared_pricing import SharedPricing
+from cost_model.search.trials import run_trials
 from cost_model.tiling import Candidates
-from cost_model.workloads import JointSpace, Operator, Space, Structure
+from cost_model.workloads import JointSpace, Operator, PooledSpace, Space, Structure
 
-_STUDY_NAME = "tilewright-search"
 _REFINED_STRUCTURES = 3
 _WORTH_REFINING = 1.15
 """A coarse grid is not expected to miss its structure's best by more than this factor."""
@@ -26,13 +24,11 @@ _PATIENCE = 3
 """Tries in a row that gain nothing. The second prices the grid round the best candidate."""
 _PROGRESS = 0.998
 
-_Price = Callable[[Structure, Candidates], Batch]
 
-
-def search(chip: Chip, workload: Operator, space: Space) -> list[Batch]:
+def search(chip: Chip, workload: Operator, space: Space, pricing: SharedPricing) -> list[Batch]:
     """Every batch priced: a coarse one per structure tried, then fine ones round the best."""
-    run = _Search(chip, workload, space)
-    _explore(space, run.price)
+    run = _Search(chip, workload, space, pricing)
+    run_trials(space.choices, lambda structure: run.price(structure, space.grid).best_us)
     for batch in list(_leaders(run.batches)):
         if batch.best_us < tolerated_us(_fastest(run.batches).best_us) * _WORTH_REFINING:
             run.refine(batch)
@@ -44,22 +40,31 @@ def search(chip: Chip, workload: Operator, space: Space) -> list[Batch]:
 class _Search:
     """The batches priced so far, and the ways to go on from one of them."""
 
-    def __init__(self, chip: Chip, workload: Operator, space: Space) -> None:
+    def __init__(
+        self, chip: Chip, workload: Operator, space: Space, pricing: SharedPricing
+    ) -> None:
         self.batches: list[Batch] = []
         self._space = space
         self._joint = space if isinstance(space, JointSpace) else None
+        self._pooled = space if isinstance(space, PooledSpace) else None
         self._priced = partial(
             price_batch,
             chip,
             workload,
             judge_bypass=len(space.choices["l2_bypass"]) > 1,
-            lowering=SharedLowering(chip, workload),
+            pricing=pricing,
         )
         self._nearby: dict[Hashable, Batch] = {}
 
-    def price(self, structure: Structure, candidates: Candidates) -> Batch:
-        self.batches.append(self._priced(structure, candidates))
-        return self.batches[-1]
+    def price(
+        self, structure: Structure, candidates_of: Callable[[Structure], Candidates]
+    ) -> Batch:
+        pool = self._pooled.pool(structure) if self._pooled else structure
+        batch = self._priced(pool, candidates_of(pool))
+        if self._pooled and pool != structure:
+            batch = batch.part(structure, self._pooled.members(structure, batch.candidates))
+        self.batches.append(batch)
+        return batch
 
     def refine(self, batch: Batch) -> Batch:
         """Move to the best nearby candidate while that saves time.
@@ -83,7 +88,8 @@ class _Search:
             if misses == 1:
                 moved = self._around(structure, batch.best())
             else:
-                moves = self._joint.joint_moves(structure, self._parents(), len(self.batches))
+                parents, seed = self._parents(), len(self.batches)
+                moves = partial(self._joint.joint_moves, parents=parents, seed=seed)
                 moved = self.price(structure, moves)
             misses = 0 if _gains(moved, batch) else misses + 1
             batch = _fastest([batch, moved])
@@ -101,10 +107,10 @@ class _Search:
 
     def _around(self, structure: Structure, point: Candidates[int]) -> Batch:
         """Several structures often lead to one point. A matmul's `items` is only for its start."""
-        centre = replace(point, **{k: v for k, v in structure.items() if hasattr(point, k)})
+        centre = changed(point, **{k: v for k, v in structure.items() if hasattr(point, k)})
         key = (centre, *(item for item in structure.items() if item[0] != "items"))
         if key not in self._nearby:
-            self._nearby[key] = self.price(structure, self._space.around(structure, point))
+            self._nearby[key] = self.price(structure, partial(self._space.around, point=point))
         return self._nearby[key]
 
     def _parents(self) -> list[Candidates[int]]:
@@ -131,29 +137,8 @@ def _leaders(batches: list[Batch]) -> Iterator[Batch]:
     batches = [batch for batch in batches if math.isfinite(batch.best_us)]
     for rank, batch in enumerate(sorted(batches, key=lambda batch: batch.best_us)):
         kind = (batch.extras, batch.structure.get("items"))
-        point = replace(batch.best(), core_order="same")
+        point = changed(batch.best(), core_order="same")
         if (rank < _REFINED_STRUCTURES and point not in points) or kind not in seen:
             yield batch
         seen.add(kind)
         points.add(point)
-
-
-def _explore(space: Space, price: _Price) -> None:
-    """There are few structures, so each is one trial, in a fixed order."""
-    import optuna  # It is slow to import.
-
-    choices = space.choices
-    distributions: dict[str, optuna.distributions.BaseDistribution] = {
-        name: optuna.distributions.IntDistribution(0, len(values) - 1)
-        for name, values in choices.items()
-        if len(values) > 1
-    }
-    with without_messages_about(_STUDY_NAME):
-        study = optuna.create_study(
-            sampler=optuna.samplers.RandomSampler(seed=0), study_name=_STUDY_NAME
-        )
-    for positions in itertools.product(*(range(len(values)) for values in choices.values())):
-        study.enqueue_trial(dict(zip(choices, positions, strict=True)))
-        trial = study.ask(distributions)
-        structure = {name: values[trial.params.get(name, 0)] for name, values in choices.items()}
-        study.tell(trial, price(structure, space.grid(structure)).best_us)

@@ -10,7 +10,7 @@ from .matmul.cube_tiling import (
 from .matmul.operator import CubeProduct, Matmul
 from .matmul.sides import K, M, N
 from .names import parse_op
-from .space import JointSpace, Space, Structure
+from .space import JointSpace, PooledSpace, Space, Structure
 from .tensors import Tensor, dense
 from .views import Axes, Lift, dense_strides, with_axis
 from .windows import TileWindow
@@ -29,6 +29,7 @@ __all__ = [
     "Matmul",
     "N",
     "Operator",
+    "PooledSpace",
     "Space",
     "Structure",
     "Tensor",

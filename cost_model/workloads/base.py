@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, ParamSpec, Self, TypeVar, cast
 
 from pydantic import Field, model_validator
 
@@ -30,6 +31,7 @@ from cost_model.workloads.windows import TileWindow, tile_windows
 
 L2_KEYS = ("l2_slices", "core_order", "l2_bypass")
 _T = TypeVar("_T")
+_P = ParamSpec("_P")
 
 
 class Work(NamedTuple):
@@ -39,7 +41,26 @@ class Work(NamedTuple):
     unit: Literal["bytes", "elements", "updates", "flops"]
 
 
+def remembered(method: Callable[_P, _T]) -> Callable[_P, _T]:
+    """For a method of an operator whose arguments can be hashed. Do not change its result."""
+
+    @wraps(method)
+    def remembering(*arguments: _P.args, **keys: _P.kwargs) -> _T:
+        operator = arguments[0]
+        try:
+            results = object.__getattribute__(operator, "_results")
+        except AttributeError:
+            object.__setattr__(operator, "_results", results := {})
+        if (key := (method, arguments[1:], *keys.items())) not in results:
+            results[key] = method(*arguments, **keys)
+        return cast(_T, results[key])
+
+    return remembering
+
+
 class Operator(Model):
+    __slots__ = ("_results",)  # A slot is not copied, compared or pickled with the fields.
+
     op: str
     dtype: DType
     cache: Annotated[Literal["cold", "warm"], AnyCase] = Field(

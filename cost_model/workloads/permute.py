@@ -36,7 +36,7 @@ from cost_model.program import (
 from cost_model.schema import Integers
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
-from cost_model.workloads.base import Shaped
+from cost_model.workloads.base import Shaped, remembered
 from cost_model.workloads.copy import through_one_buffer
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Structure
@@ -67,6 +67,7 @@ class Permute(Shaped):
         target = dense_strides([self.shape[axis] for axis in perm])
         return [self.input_strides(), tuple(target[perm.index(a)] for a in range(len(perm)))]
 
+    @remembered
     def _orders(self, view: Axes) -> tuple[Axes, Axes, list[int], list[int]]:
         """Both operands' strides, and the view's axes from outermost to innermost in each."""
         source, target = strides_in(view, self.shape, self.operand_strides())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -14,9 +13,10 @@ from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.isa import capacity_bytes
 from cost_model.limits import MAX_GENERATED_BUFFERS, MAX_SETTING
-from cost_model.numeric import Int, Num, ceil_div, round_up
+from cost_model.numeric import Int, Num, ceil_div, product, round_up
 from cost_model.passes import cores_of
 from cost_model.program import LoopNest
+from cost_model.records import changed
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.views import Axes
 
@@ -25,6 +25,7 @@ Structure = Mapping[str, Any]
 _HASH_FACTOR = 6364136223846793005
 _TRADE_FACTORS = np.array([1.1, 1.25, 1.5, 2, 3, 4, 8, 16])
 _TRADE_SIZES = np.array([1, 0.75, 1.25, 1.5, 2])
+_EIGHTHS = np.outer(0.5 ** np.arange(6), np.arange(8, 16) / 8).ravel()
 _NEARBY = np.array([0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 1, 1.04, 1.1, 1.25, 1.5, 2, 3])
 
 
@@ -52,6 +53,17 @@ class JointSpace(Protocol):
         self, structure: Structure, parents: Sequence[Candidates[int]], seed: int
     ) -> Candidates:
         """A sample of changes to several numbers at once. The best parents come first."""
+
+
+@runtime_checkable
+class PooledSpace(Protocol):
+    """A space in which one batch can hold several structures, so that it is lowered only once."""
+
+    def pool(self, structure: Structure) -> Structure:
+        """The wider structure that holds this one."""
+
+    def members(self, structure: Structure, candidates: Candidates) -> np.ndarray:
+        """For each candidate of the pool, whether it has this structure."""
 
 
 class AxisRange(NamedTuple):
@@ -88,7 +100,12 @@ def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tupl
 def first_of_equals(columns: np.ndarray) -> np.ndarray:
     """The index of each distinct column, in order. Their hashes are far faster to compare."""
     hashes = np.cumprod(np.full(len(columns), _HASH_FACTOR)) @ columns
-    return np.sort(np.unique(hashes, return_index=True)[1])
+    if not len(hashes):
+        return np.arange(0)
+    order = hashes.argsort()  # A stable sort, as in `np.unique`, takes several times as long.
+    hashes = hashes[order]
+    starts = np.concatenate([[True], hashes[1:] != hashes[:-1]]).nonzero()[0]
+    return np.sort(np.minimum.reduceat(order, starts))
 
 
 def bypass_choices(chip: Chip) -> tuple[bool, ...]:
@@ -143,7 +160,27 @@ class TileSpace:
 
     def around(self, structure: Structure, point: Candidates[int]) -> Candidates:
         centre = (point.tile, point.cores)
-        return self._shared(structure, centre, lambda: self._around(structure, point))
+        if structure.get("l2_slices", 1) == 1 or self.fixed.l2_slices or self._rereads(point):
+            return self._shared(structure, centre, lambda: self._around(structure, point))
+        whole = {key: value for key, value in structure.items() if key != "l2_slices"}
+        return self._better_dealt(self.around(whole, point), structure["l2_slices"])
+
+    def _rereads(self, point: Candidates[int]) -> bool:
+        nest = self.operator.nest(point)
+        return nest.shared or nest.passes > 1
+
+    def _better_dealt(self, candidates: Candidates, slices: int) -> Candidates:
+        """Where no slice is read twice, slices change only how the tiles are dealt to the cores.
+
+        That can be faster only if the last slice is one tile long, since that tile may be short.
+        """
+        sliced = changed(candidates, l2_slices=slices)
+        nest = self.operator.nest(sliced)
+        is_alone = (nest.counts[nest.slice_axis] - 1) % nest.slice_tiles == 0
+        sliced = sliced.where(np.flatnonzero(is_alone & (nest.slice_axis in nest.kept)))
+        if self.fixed.cores or not np.size(sliced.cores):
+            return sliced
+        return changed(sliced, cores=self.operator.nest(sliced).useful_cores)
 
     def _shared(
         self, structure: Structure, centre: object, make: Callable[[], Candidates]
@@ -153,13 +190,16 @@ class TileSpace:
         key = (centre, *(item for item in structure.items() if item[0] not in settings))
         if key not in self._grids:
             self._grids[key] = make()
-        return replace(self._grids[key], **settings)
+        return changed(self._grids[key], **settings)
 
     def _grid(self, structure: Structure) -> Candidates:
         ranges = self._ranges(structure)
         most = self.most_cores
         ladder = {1, 2, 4, *(ceil_div(most * sixths, 6) for sixths in range(1, 7)), min(32, most)}
         tiles, cores = _cross(self._coarse_tiles(ranges), self._cores(structure, sorted(ladder)))
+        if len(free := [axis for axis, each in enumerate(ranges) if each.low < each.high]) == 1:
+            more = _cross(self._large_tiles(ranges, free[0]), self._cores(structure, [most]))
+            tiles, cores = np.hstack([tiles, more[0]]), np.append(cores, more[1])
         cut = tiles < np.array([[size] for size in structure["view"]])
         innermost_cut = len(ranges) - 1 - np.argmax(cut[::-1], axis=0)
         even = tiles.copy()
@@ -248,17 +288,25 @@ class TileSpace:
         fitting = [tile for tile in tiles if least <= math.prod(tile) <= self.budget]
         return np.array(sorted({tuple(low), *fitting})).T
 
+    def _large_tiles(self, ranges: list[AxisRange], axis: int) -> np.ndarray:
+        """In small steps along one axis. The best tile often nearly fills UB, on all cores."""
+        limits, tile = ranges[axis], np.array([[each.high] for each in ranges])
+        longest = self.budget * limits.high // math.prod(each.high for each in ranges)
+        sizes = _EIGHTHS * 2.0 ** (longest.bit_length() - 1)
+        return _varied(tile, axis, limits.snap(sizes[sizes <= longest], limits.preferred))
+
     def _even(self, structure: Structure, tiles: np.ndarray, cores: np.ndarray, axis: int) -> Int:
         """The smallest tile along `axis` that needs no more waves of the cores."""
         view = structure["view"]
         reduced = self.operator.reduced_axes(view)
-        counts = ceil_div(np.array(view)[:, None], tiles)
-        units = np.delete(counts, reduced, axis=0).prod(axis=0)
-        dealt = counts[list(reduced)].prod(axis=0) if axis in reduced else units
+        counts, units, steps = _counts(view, reduced, tiles)
+        dealt = steps if axis in reduced else units
         takers: Int = cores
         if axis in reduced:
             takers = np.maximum(cores // units, 1) if structure.get("split") else 1
-        count: Int = round_up(dealt, takers) // (dealt // counts[axis])
+        count = round_up(dealt, takers)
+        if dealt is not counts[axis]:
+            count = count // (dealt // counts[axis])
         return ceil_div(int(view[axis]), count)
 
     def _trades(
@@ -282,8 +330,7 @@ class TileSpace:
         """All reductions run at once. On all cores, they may also run in several rounds."""
         view = structure["view"]
         reduced = self.operator.reduced_axes(view)
-        counts = ceil_div(np.array(view)[:, None], tiles)
-        units = np.delete(counts, reduced, axis=0).prod(axis=0)
+        units, steps = (np.broadcast_to(n, len(cores)) for n in _counts(view, reduced, tiles)[1:])
         picked, splits = np.arange(len(cores)), cores // units
         if structure["split"]:
             most = self.fixed.cores or self.most_cores
@@ -292,7 +339,6 @@ class TileSpace:
             more = teams < units[again[0]]
             picked = np.append(picked, again[0, more])
             splits = np.append(splits, most // teams[more])
-        steps = counts[list(reduced)].prod(axis=0)
         return tiles[:, picked], cores[picked], np.clip(splits, 1, steps[picked])
 
     def _candidates(self, structure: Structure, tiles: np.ndarray, cores: np.ndarray) -> Candidates:
@@ -317,21 +363,30 @@ class TileSpace:
             avoid_bank_conflicts=True,
         )
         settings = {key: value for key, value in structure.items() if hasattr(candidates, key)}
-        candidates = replace(candidates, **settings)
+        candidates = changed(candidates, **settings)
         if not wanted.all():
             candidates = candidates.where(wanted)
         if not fixed.cores:
-            candidates = replace(candidates, cores=self.operator.nest(candidates).useful_cores)
-        numbers = np.broadcast_arrays(*candidates.tile, candidates.cores, candidates.reduce_splits)
-        return candidates.where(first_of_equals(np.array(numbers)))
+            candidates = changed(candidates, cores=self.operator.nest(candidates).useful_cores)
+        numbers = (*candidates.tile, candidates.cores, candidates.reduce_splits)
+        varying = [each for each in numbers if isinstance(each, np.ndarray)]
+        return candidates.where(first_of_equals(np.array(varying)))
+
+
+def _counts(view: Axes, reduced: Axes, tiles: np.ndarray) -> tuple[list[np.ndarray], Int, Int]:
+    """The tiles along each axis, along all axes that are kept, and along all that are reduced."""
+    counts = list(ceil_div(np.array(view)[:, None], tiles))
+    kept = [count for axis, count in enumerate(counts) if axis not in reduced]
+    along = [counts[axis] for axis in reduced]
+    return counts, product(kept), product(along)
 
 
 def _cross(tiles: np.ndarray, cores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.repeat(tiles, len(cores), axis=1), np.tile(cores, tiles.shape[1])
+    return tiles.repeat(len(cores), axis=1), cores[None].repeat(tiles.shape[1], axis=0).ravel()
 
 
 def _varied(centre: np.ndarray, axis: int, values: np.ndarray) -> np.ndarray:
-    values = np.unique(values)
-    tiles = np.repeat(centre, len(values), axis=1)
-    tiles[axis] = values
+    distinct = sorted(set(values.tolist()))
+    tiles = centre.repeat(len(distinct), axis=1)
+    tiles[axis] = distinct
     return tiles

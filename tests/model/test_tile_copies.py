@@ -12,7 +12,7 @@ from cost_model import Tiling, find_chip, recommend
 from cost_model.copies import plan_window
 from cost_model.copies.tracer import execute
 from cost_model.dtypes import size_of
-from cost_model.pricing.traffic import derive
+from cost_model.pricing import derive
 from cost_model.search.lowering import resolve_tiling
 from cost_model.workloads import read_workload
 from cost_model.workloads.windows import window_at

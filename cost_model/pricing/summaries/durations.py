@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from cost_model.chips import Chip
 from cost_model.numeric import Num, maximum, scaled
+from cost_model.pricing.effects import Effects
 from cost_model.pricing.summaries.playing import Duration
 from cost_model.pricing.summaries.script import Event, Script, Summary
 from cost_model.pricing.terms import instructions, overlap
-from cost_model.pricing.total import Effects, Price
+from cost_model.pricing.total import Price
 from cost_model.pricing.traffic import Traffic
 from cost_model.program import WORKSPACE
 

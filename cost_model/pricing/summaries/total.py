@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 from cost_model.chips import Chip
 from cost_model.numeric import Num, maximum, minimum, scaled
+from cost_model.pricing.effects import ALL_REAL, Effects
 from cost_model.pricing.summaries import playing
 from cost_model.pricing.summaries.durations import durations_of
 from cost_model.pricing.summaries.playing import Duration
 from cost_model.pricing.summaries.script import Script, Summary
 from cost_model.pricing.terms import instructions, overlap
-from cost_model.pricing.total import ALL_REAL, Effects, Price, price
+from cost_model.pricing.total import Price, price
 from cost_model.pricing.traffic import Traffic
 
 _NO_MEMORY = overlap.Shared(0.0, 0.0)

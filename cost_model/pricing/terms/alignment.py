@@ -7,7 +7,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Int, Num, maximum, minimum
+from cost_model.numeric import Int, Num, is_zero, maximum, minimum, never
 from cost_model.pricing.streams import Stream
 
 
@@ -25,7 +25,10 @@ def extra_units(burst_bytes: Int, alignment_bytes: Int, offset_bytes: int, unit_
     Bursts start at `offset_bytes` plus evenly spread multiples of `alignment_bytes`, a power of 2.
     """
     grain = minimum(alignment_bytes, unit_bytes)
-    touched: Int = ((burst_bytes - 1 + (offset_bytes & grain - 1)) & -grain) + unit_bytes
+    last_byte = (
+        burst_bytes - 1 if is_zero(offset_bytes) else burst_bytes - 1 + (offset_bytes & grain - 1)
+    )
+    touched: Int = (last_byte & -grain) + unit_bytes
     return (touched - maximum(burst_bytes, unit_bytes)) / unit_bytes
 
 
@@ -34,6 +37,8 @@ def skew(chip: Chip, stream: Stream) -> Skew:
     placing = (stream.burst_bytes, stream.alignment_bytes, stream.offset_bytes)
     lines = extra_units(*placing, arch.line_bytes)
     sectors = extra_units(*placing, arch.sector_bytes)
+    if never(lines) and never(sectors):
+        return Skew(0.0, 0.0, 0.0)
     cycles = stream.bursts * (lines * costs.extra_line_cycles + sectors * costs.extra_sector_cycles)
     wasted = stream.runs * lines * (arch.line_bytes * costs.line_waste_share)
     return Skew(lines, cycles, wasted / stream.moved_bytes)

@@ -12,7 +12,7 @@ import numpy as np
 from cost_model.chips import Architecture, Chip
 from cost_model.dtypes import BLOCK_BYTES, size_of
 from cost_model.isa import BLOCKS_PER_REPEAT
-from cost_model.numeric import Int, Num, Truth, always, ceil_div, maximum
+from cost_model.numeric import Int, Num, Truth, always, ceil_div, maximum, never
 from cost_model.pricing.traffic import Step
 from cost_model.program import Slot
 
@@ -103,7 +103,9 @@ def _dense_cycles(chip: Chip, tables: dict[str, np.ndarray], dst: Slot, sources:
     for read in reads:
         in_step = size_of(read.buffer.dtype) == size_of(dst.buffer.dtype)
         if in_step and dst.buffer.form == "tile" and read.buffer.name != dst.buffer.name:
-            clash = tables["clash"][_distance(read, dst)] * _same_banks(chip.arch, read, dst)
+            if never(clash := tables["clash"][_distance(read, dst)]):
+                continue
+            clash = clash * _same_banks(chip.arch, read, dst)
             cycles = maximum(cycles, 1 + clash * chip.costs.read_write_conflict_cycles)
     return cycles
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, is_zero, maximum, minimum
+from cost_model.numeric import Num, is_zero, maximum, minimum, plus, scaled
 from cost_model.pricing.streams import Stream
 from cost_model.pricing.traffic import Traffic
 from cost_model.program import WORKSPACE
@@ -46,10 +46,12 @@ def misses(chip: Chip, stream: Stream, *, resident: Num, bypass: bool, read_befo
     unique = 0.0 if read_before else stream.unique_bytes
     if bypass:
         return Misses(unique, stream.moved_bytes - unique)
+    if is_zero(sharing.reuse_bytes) and is_zero(sharing.shared_bytes):
+        return Misses(scaled(unique, 1 - resident), 0.0)
     leading = maximum(stream.moved_bytes / sharing.cores, unique)
     repeated = _missed(chip, leading - unique, sharing.reuse_bytes)
     following = _missed(chip, stream.moved_bytes - leading, sharing.shared_bytes)
-    return Misses(unique * (1 - resident), repeated + following)
+    return Misses(scaled(unique, 1 - resident), plus(repeated, following))
 
 
 def _missed(chip: Chip, read_bytes: Num, working_set_bytes: Num) -> Num:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, is_zero, maximum, minimum, pick, smooth_max
+from cost_model.numeric import Num, is_zero, maximum, minimum, pick, plus, scaled, smooth_max
 from cost_model.pricing.holding import Free
 from cost_model.pricing.traffic import Traffic
+from cost_model.records import changed
 
 
 class Core(NamedTuple):
@@ -74,7 +74,7 @@ def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num
     if not core.frees_early:
         return own
     # Copies and compute then overlap, but never more than with double buffering.
-    doubled = replace(traffic, sets={"ub": maximum(traffic.load_sets, 2)})
+    doubled = changed(traffic, sets={"ub": maximum(traffic.load_sets, 2)})
     least_us = _scheduled(chip, doubled, core, shared, real).time_us
     return own._replace(time_us=maximum(own.time_us, least_us))
 
@@ -82,7 +82,7 @@ def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num
 def _scheduled(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Overlapped:
     costs = chip.costs
     rounds = maximum(traffic.load_rounds, traffic.store_rounds)
-    waits = traffic.load_rounds * core.latency_us * traffic.waits_for_loads
+    waits = traffic.load_rounds * core.latency_us if traffic.waits_for_loads else 0.0
     chain, compute = _steady(chip, traffic, core, waits, real)
     if traffic.stalls:
         chain, compute = chain + core.stall_us * real, compute + core.stall_us * real
@@ -90,7 +90,7 @@ def _scheduled(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: N
     between = 1 - ends
     first = core.start_us + core.load_us * ends
     last_store = core.store_us / maximum(traffic.store_rounds, 1)
-    last = ((core.feed_us + core.cube_us) / rounds + (core.latency_us + last_store)) * real
+    last = scaled(plus(core.feed_us, core.cube_us) / rounds + (core.latency_us + last_store), real)
 
     exposed = (real - ends) * (waits / traffic.load_sets)
     idle_share = exposed / (exposed + shared.total_us + 1e-9)
@@ -101,7 +101,7 @@ def _scheduled(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: N
     else:
         # Queued copies hide the delays of the shared memory.
         copies = maximum(alone, memory)
-    steady = smooth_max(copies - first, compute * between, costs.overlap_sharpness)
+    steady = smooth_max(copies - first, scaled(compute, between), costs.overlap_sharpness)
     return Overlapped(first + steady + last, chain)
 
 
@@ -115,7 +115,7 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
     """
     _, load, feed, cube, store, *_ = core
     sets = traffic.sets
-    compute = pick(traffic.load_sets > 1, feed, feed * (1 - real))
+    compute = pick(traffic.load_sets > 1, feed, scaled(1 - real, feed))
     held = load + waits + feed
     if "l0c" in sets:
         serial_feed = pick((sets["l0a"] > 1) & (sets["l0b"] > 1), 0.0, feed)
@@ -129,9 +129,10 @@ def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> 
         held = maximum(input_held, feed + store - pick(alone, core.outputs_free_us, 0.0))
     else:
         held = maximum(held, feed + store)
-    blocked = traffic.scalar_rounds * core.latency_us
+    blocked = scaled(traffic.scalar_rounds, core.latency_us)
     if not is_zero(traffic.scalar_rounds):
         # Where every round holds indices, the scalar unit waits for all that is loaded with them.
         waited = blocked + pick(traffic.scalar_rounds >= traffic.load_rounds, load, 0.0)
         compute = compute + waited * (traffic.load_sets > 1) * real
-    return maximum(load, store, ((held - blocked) / traffic.load_sets + blocked) * real), compute
+    chain = plus(plus(held, -blocked) / traffic.load_sets, blocked)
+    return maximum(load, store, scaled(chain, real)), compute

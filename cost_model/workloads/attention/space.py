@@ -67,6 +67,12 @@ class AttentionSpace:
         )
         return self._batch(structure, np.hstack(meshes))
 
+    def pool(self, structure: Structure) -> Structure:
+        return structure if self.fixed.pipeline_depth else {**structure, "depths": USUAL_DEPTHS}
+
+    def members(self, structure: Structure, candidates: Candidates) -> np.ndarray:
+        return np.isin(candidates.pipeline_depth, structure["depths"])
+
     def variants(self, structure: Structure) -> Iterable[Structure]:
         """Cores that share K and V are staggered at first. They need not be if it gains nothing."""
         if structure["core_order"] == "same" or self.fixed.core_order:

@@ -25,7 +25,7 @@ from cost_model.program import (
 )
 from cost_model.schema import Model, Shape, omitted
 from cost_model.tiling import Candidates
-from cost_model.workloads.base import Shaped, Work
+from cost_model.workloads.base import Shaped, Work, remembered
 from cost_model.workloads.formula.bands import in_bands_if_needed
 from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph
 from cost_model.workloads.formula.lowering import Lowering, form_of, varies
@@ -89,6 +89,7 @@ class Formula(Shaped):
     def default_view(self) -> Axes:
         return self.result_shape()
 
+    @remembered
     def tensors(self) -> list[Tensor]:
         """The inputs, then the outputs that replace none."""
         graph, declared, shape = self.graph(), self.declared(), self.result_shape()
@@ -113,6 +114,7 @@ class Formula(Shaped):
         strides = _broadcast(name, shape, strides, target)
         return _tensor(name, own.dtype or self.dtype, "input", target, strides, offset)
 
+    @remembered
     def parts(self) -> list[Tensor]:
         """The graph's inputs and outputs: `tensors`, with two halves in place of a halved one."""
         halves, axis, parts = self.graph().halves, self.working_axis(), []
@@ -125,16 +127,19 @@ class Formula(Shaped):
                 parts.append(_tensor(name, tensor.dtype, "input", shape, strides, offset))
         return parts
 
+    @remembered
     def operand_strides(self) -> list[Axes]:
         strides, view = [part.strides for part in self.parts()], self.default_view()
         shape = self.result_shape()
         return strides if view == shape else strides_in(view, shape, strides)
 
+    @remembered
     def _reduces_columns(self) -> bool:
         """Whether other axes follow the reduced one. The default view then has them as one."""
         axis = self.working_axis()
         return not self.graph().halves and axis < -1 and math.prod(self.shape[axis + 1 :]) > 1
 
+    @remembered
     def _inner_rank(self) -> int:
         """How many of the last axes merge with no other."""
         graph = self.graph()
@@ -142,6 +147,7 @@ class Formula(Shaped):
             return 1 + self._reduces_columns()
         return int(bool(graph.halves) and self.default_view()[-1] == 1)
 
+    @remembered
     def views(self) -> list[Axes]:
         shape, inner = self.default_view(), self._inner_rank()
         if not inner:
@@ -151,12 +157,14 @@ class Formula(Shaped):
         outer = merge(shape[:-inner], [strides[:-inner] for strides in self.operand_strides()])[0]
         return [(*outer, *shape[-inner:])]
 
+    @remembered
     def reduced_axes(self, view: Axes) -> Axes:
         return (len(view) - self._inner_rank(),) if self.graph().reduces else ()
 
     def tiling_keys(self) -> set[str]:
         return super().tiling_keys() | ({"reduce_splits"} if self.graph().reduces else set())
 
+    @remembered
     def _forms(self, view: Axes) -> set[str]:
         strides = strides_in(view, self.default_view(), self.operand_strides())
         return {form_of(view, each) if all(varies(view, each)[:-2]) else "row" for each in strides}
@@ -241,6 +249,7 @@ class Formula(Shaped):
         parts = self._parts_in(chip, candidates.view)
         return Lowering(chip, self.graph(), parts, self.nest(candidates), candidates.buffers)
 
+    @remembered
     def _parts_in(self, chip: Chip, view: Axes) -> list[Tensor]:
         shape, tensors = self.result_shape(), self.parts()
         inner = self.default_view()[-self._inner_rank() :]

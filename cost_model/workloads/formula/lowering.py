@@ -79,6 +79,7 @@ class Lowering:
     ) -> None:
         self.chip, self.graph, self.nest, self.sets = chip, graph, nest, sets
         self.buffers: dict[str, Buffer] = {}
+        self._shapes: dict[tuple[Form, str], tuple[Int, tuple[Int, ...]]] = {}
         self._exchanged: dict[LocalValue, Int] = {}
         """Where each total that cores share lies in the workspace."""
         self._used_workspace: Int = 0
@@ -162,7 +163,13 @@ class Lowering:
         )
 
     def _buffer(self, name: str, role: Role, form: Form, dtype: str, sets: int = 1) -> Buffer:
-        size = size_of(dtype)
+        if (form, dtype) not in self._shapes:
+            self._shapes[form, dtype] = self._shape(form, dtype)
+        size_bytes, strides = self._shapes[form, dtype]
+        return Buffer(name, role, dtype, size_bytes, sets, form, strides=strides)
+
+    def _shape(self, form: Form, dtype: str) -> tuple[Int, tuple[Int, ...]]:
+        """The bytes and the strides of a buffer."""
         if form in ("blocks", "block"):
             total = round_up(self.rows if form == "blocks" else 1, BRCB_ROWS) * BLOCK_BYTES
         elif form == "lanes":
@@ -171,14 +178,13 @@ class Lowering:
             total = round_up(ceil_div(self.local.elements, 8), BLOCK_BYTES)
         elif form == "raw":
             pitch = self._partial_elements(dtype)
-            total = pitch * size * self.nest.reduce_splits
-            return Buffer(name, role, dtype, total, sets, form, strides=(pitch,))
+            return pitch * size_of(dtype) * self.nest.reduce_splits, (pitch,)
         else:
             room = round_up(self._elements(form), max(self.granule, BRCB_ROWS * (form != "tile")))
             if form == "scalar" and not always(self.nest.reduce_splits == 1):
                 room = maximum(room, self._partial_elements(dtype))  # It is exchanged as a column.
             total = layout.whole_blocks(room, dtype)
-        return Buffer(name, role, dtype, total, sets, form, strides=self._strides(form))
+        return total, self._strides(form)
 
     def _elements(self, form: Form) -> Int:
         return {

@@ -238,7 +238,10 @@ class Blockings:
 
 def cross(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Every column of `left` above every column of `right`."""
-    return np.vstack([np.repeat(left, right.shape[1], axis=1), np.tile(right, left.shape[1])])
+    height, shape = len(left), (left.shape[1], right.shape[1])
+    crossed = np.empty((height + len(right), *shape), np.result_type(left, right))
+    crossed[:height], crossed[height:] = left[:, :, None], right[:, None, :]
+    return crossed.reshape(len(crossed), shape[0] * shape[1])
 
 
 def _is_power_of_two(sizes: np.ndarray) -> np.ndarray:

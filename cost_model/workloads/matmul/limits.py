@@ -13,7 +13,17 @@ from cost_model.chips import Chip
 from cost_model.dtypes import block_elements
 from cost_model.errors import InputError, TilingError
 from cost_model.isa import FRACTAL_ROWS, fractal_granule
-from cost_model.numeric import Int, Truth, always, ceil_div, maximum, minimum, pick, round_up
+from cost_model.numeric import (
+    Int,
+    Truth,
+    always,
+    ceil_div,
+    maximum,
+    minimum,
+    pick,
+    remainder,
+    round_up,
+)
 from cost_model.program import (
     Check,
     Purpose,
@@ -90,7 +100,7 @@ def _cube_checks(matmul: Product, a: Side, b: Side, base_k: Int) -> Iterator[Che
                 f"{name} is {value}, which is not a multiple of {step}; use {round_up(value, step)}"
             )
 
-        return Check(value % step == 0, _RULE, key, message, entry=entry)
+        return Check(remainder(value, step) == 0, _RULE, key, message, entry=entry)
 
     c0 = block_elements(matmul.dtype)
     k_granule = c0 if a.k_is_inner and b.k_is_inner else FRACTAL_ROWS
@@ -139,7 +149,8 @@ def _load_checks(k: Int, side: Side, base_k: Int, entry: int, width: int) -> Ite
         )
 
     # A depth that is no multiple of its step breaks a rule of the cube, which says so.
-    fits = (side.depth == load) | (side.depth == 2 * load) | (side.depth % side.step != 0)
+    fits = (side.depth == load) | (side.depth == 2 * load)
+    fits = always(fits) or fits | (side.depth % side.step != 0)
     yield Check(fits, _RULE, "l1_depth", too_deep, _API, entry)
     if width > 1:
         yield Check(side.step * base_k >= k, _RULE, "step_mn", too_wide, _API, entry)

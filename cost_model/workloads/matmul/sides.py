@@ -54,7 +54,8 @@ def pieces_along(matmul: Product, axis: int, item: Int, block: Int | None = None
     def count(size: Int, item: Int, base: Int) -> Int:
         if block is None:
             return ceil_div(size, item)
-        return size // item * ceil_div(item, base) + ceil_div(size % item, base)
+        whole, tail = divmod(size, item)
+        return whole * ceil_div(item, base) + ceil_div(tail, base)
 
     base = 1 if block is None else block
     if axis == M and matmul.groups():
