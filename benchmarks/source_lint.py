@@ -15,7 +15,7 @@ from pathlib import Path
 from cost_model.chips import find_chip
 from tilewright.linter.findings import LintReport, SourceFile
 from tilewright.linter.source.includes import SOURCE_SUFFIXES, read_sources
-from tilewright.linter.source.linter import lint_source
+from tilewright.linter.source.plan import lint_source
 
 _STAGE = """
 template <typename T>

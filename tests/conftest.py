@@ -6,6 +6,9 @@ from hypothesis import settings
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
+# For child processes too. Otherwise lint would depend on earlier tests, and on the machine's speed.
+os.environ.update(TILEWRIGHT_NO_CACHE="1", TILEWRIGHT_JOBS="1", TILEWRIGHT_NO_PROGRESS="1")
+
 TEST_VARIABLES = {"TILEWRIGHT_COPY_CASES", "TILEWRIGHT_LINT_ROUNDS", "TILEWRIGHT_SCREENSHOTS"}
 COLOUR_VARIABLES = {"FORCE_COLOR", "GITHUB_ACTIONS", "PY_COLORS", "TTY_COMPATIBLE"}
 

@@ -17,6 +17,12 @@ MAX_CASE_FILE_BYTES = 64 * 2**20
 MAX_CASES = 1000
 MAX_INSPECT_STEPS = 10_000_000
 
+MAX_JOBS = 1024
+MAX_LINT_CACHE_BYTES = 128 * 2**20
+MAX_LINT_RESULT_BYTES = 32 * 2**20
+CACHE_KEEP_DAYS = 30
+"""A host build or a result of lint that no run has used for this long is deleted."""
+
 DEFAULT_QUEUE = 128
 DEFAULT_DEADLINE_S = 120
 DEFAULT_CACHE_MIB = 24

@@ -24,12 +24,13 @@ from tilewright.linter import (
     check_batch,
     find_batches,
     is_tiling_file,
-    lint_batch,
     lint_on_chip,
     merged,
+    plan_batch,
     with_own_chip,
 )
 from tilewright.ranges import operator_search
+from tilewright.tasks import SERIAL
 
 
 @short_errors()
@@ -94,7 +95,7 @@ def _lint_paths(
             from tilewright.ranges import OperatorLinter
 
             return OperatorLinter(run_host, profiles, chip)(batch)
-        return lint_batch(batch, profiles, chip=chip)
+        return plan_batch(batch, profiles, chip).run(SERIAL)
 
     if not paths:
         raise InputError("paths", "is empty; name a file or a folder")

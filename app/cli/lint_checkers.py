@@ -2,66 +2,80 @@
 
 from __future__ import annotations
 
-import os
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
+from app.cli.lint_progress import ShownProgress
 from app.cli.options import local_profiles
-from app.process import keep_freed_memory
+from cost_model.chips import Chip
 from tilewright.limits import MAX_BODY_BYTES
 from tilewright.linter import (
     Batch,
-    Check,
     LintReport,
-    LintRequest,
+    Plan,
     SourceFile,
     file_finding,
     is_tiling_file,
-    lint_batch,
     merged,
+    plan_batch,
+    plan_of,
+    reports_of,
+    tasks_of,
 )
+from tilewright.tasks import Progress, ResultCache, Runner, processors
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-_WORTH_WORKERS_S = 8.0
-"""Workers take a second or two each to start, so less work than this is done without them."""
-_CHUNK_S = 0.2
 _REQUESTS_AT_ONCE = 4
 
 
-def check_locally(batch: Batch, workers: int | None = None) -> LintReport:
-    def in_parallel(check: Callable[[Item], Result], items: Sequence[Item]) -> Iterable[Result]:
-        return _with_progress(_map(check, items, workers or _processors()), len(items))
-
-    return lint_batch(batch, local_profiles(), in_parallel)
-
-
-def checker(url: str | None, run_host: bool) -> Check:
+@dataclass
+class Checker:
     """An operator is always checked on this machine, because the service runs no code."""
 
-    def check(batch: Batch) -> LintReport:
+    url: str | None = None
+    run_host: bool = False
+    jobs: int | None = None
+    """By default, one for each processor."""
+    use_cache: bool = True
+    cache_dir: Path | None = None
+    show_progress: bool = True
+
+    def __post_init__(self) -> None:
+        self._cache = ResultCache(self.cache_dir) if self.use_cache else None
+
+    def __call__(self, batch: Batch) -> LintReport:
+        return self.check_all([batch])[0]
+
+    def check_all(self, batches: Sequence[Batch]) -> list[LintReport]:
+        """The work of all batches is shared between the same workers."""
+        is_local = not self.url or any(batch.operator for batch in batches)
+        profiles = local_profiles() if is_local else ()
+        with closing(ShownProgress() if self.show_progress else Progress()) as progress:
+            runner = Runner(self.jobs or processors(), self._cache, progress)
+            plans = [self._plan(batch, profiles, progress) for batch in batches]
+            try:
+                return reports_of(plans, runner.results(tasks_of(plans)))
+            finally:
+                if self._cache:
+                    self._cache.prune()
+
+    def _plan(self, batch: Batch, profiles: tuple[Chip, ...], progress: Progress) -> Plan:
         if batch.operator:
-            from tilewright.ranges import OperatorLinter
+            from tilewright.ranges import OperatorTask
 
-            return OperatorLinter(run_host, local_profiles(), progress=_each_with_progress)(batch)
-        return check_remotely(batch, url) if url else check_locally(batch)
-
-    return check
-
-
-def _each_with_progress(items: Sequence[Item]) -> Iterable[Item]:
-    return _with_progress(iter(items), len(items))
+            return plan_of(OperatorTask(batch, self.run_host, profiles, self.cache_dir))
+        if url := self.url:
+            return Plan([], lambda _: check_remotely(batch, url, progress))
+        return plan_batch(batch, profiles)
 
 
-def check_remotely(batch: Batch, url: str) -> LintReport:
+def check_remotely(batch: Batch, url: str, progress: Progress) -> LintReport:
     """Each tiling file is a request of its own. All source goes in one, for its includes."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from app.client import Client
+    from tilewright.linter import LintRequest
 
     selection = batch.config.selection
 
@@ -81,36 +95,11 @@ def check_remotely(batch: Batch, url: str) -> LintReport:
 
     sources = tuple(file for file in batch.files if not is_tiling_file(file.path))
     parts = [sources] * bool(sources) + [(f,) for f in batch.files if is_tiling_file(f.path)]
+    reports = []
+    progress.expect(len(parts))
+    LintReport.model_rebuild()  # Before the threads start, so that only one builds its validator.
     with Client(url) as client, ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return merged(list(_with_progress(pool.map(ask, parts), len(parts))))
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _map(check: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
-    """Work in this process, until the time per item shows that workers would be faster."""
-    started_s = 0.0
-    for done, item in enumerate(items, 1):
-        yield check(item)
-        # The first item pays for the imports, so the clock starts after it.
-        started_s = started_s or time.process_time()
-        each_s = (time.process_time() - started_s) / done
-        if (
-            workers > 1
-            and each_s * done > _CHUNK_S
-            and each_s * len(items[done:]) > _WORTH_WORKERS_S
-        ):
-            with ProcessPoolExecutor(workers, get_context("spawn"), keep_freed_memory) as pool:
-                yield from pool.map(check, items[done:], chunksize=int(_CHUNK_S / each_s) + 1)
-            return
-
-
-def _with_progress(results: Iterator[Result], total: int) -> Iterable[Result]:
-    """A hook or a CI job shows no bar, and does not wait for its import."""
-    if total < 2 or not sys.stderr.isatty():
-        return results
-    from app.cli.tables import with_progress
-
-    return with_progress(results, "Checking", total)
+        for report in pool.map(ask, parts):
+            reports.append(report)
+            progress.advance(1)
+    return merged(reports)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typer import echo
 
 from app.cli.lint_views import as_text, counted, listed, notes_hint, tally
+from tilewright import linter
 from tilewright.inputs import printable
 from tilewright.linter import (
     UNREADABLE,
@@ -18,8 +19,6 @@ from tilewright.linter import (
     Lines,
     LintReport,
     Outcome,
-    as_github,
-    as_sarif,
     fix_diff,
     is_fixable,
     merged,
@@ -36,8 +35,10 @@ def show_report(outcomes: Sequence[Outcome], form: str, *, show_notes: bool) -> 
         shown = {"findings": listed(report.findings, show_notes=show_notes)}
         body = as_text(report.model_copy(update=shown), _lines(outcomes))
         echo("\n\n".join(filter(None, [body, _summary(outcomes, report, show_notes=show_notes)])))
+    elif form == "json":
+        echo(report.model_dump_json(indent=2))
     else:
-        echo({"json": _as_json, "sarif": as_sarif, "github": as_github}[form](report))
+        echo((linter.as_sarif if form == "sarif" else linter.as_github)(report))
     for outcome in outcomes:
         for slow in outcome.too_slow:
             limit = outcome.batch.config.max_slowdown
@@ -116,10 +117,6 @@ def _changes(before: Sequence[Outcome], after: Sequence[Outcome]) -> dict[str, t
 
 def _lines(outcomes: Sequence[Outcome]) -> dict[str, Lines]:
     return {file.path: Lines(file.text) for outcome in outcomes for file in outcome.batch.files}
-
-
-def _as_json(report: LintReport) -> str:
-    return report.model_dump_json(indent=2)
 
 
 def _remark(text: str) -> None:

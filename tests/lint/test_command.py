@@ -7,10 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from app.cli import lint_checkers
 from tests.marks import needs
-from tilewright.linter.config import Config
-from tilewright.linter.discovery import find_batches
 
 EXAMPLES = Path(__file__).parents[2] / "examples/tilings"
 GOOD = """\
@@ -217,17 +214,6 @@ def test_sarif_places_each_result_and_describes_its_rule(cli, write):
     }
     [replacement] = result["fixes"][0]["artifactChanges"][0]["replacements"]
     assert "cores: 48" in replacement["insertedContent"]["text"]
-
-
-def test_workers_give_the_report_of_one_process(monkeypatch):
-    [batch] = find_batches([EXAMPLES], Config(), None)
-    alone = lint_checkers.check_locally(batch, workers=1)
-    monkeypatch.setattr(lint_checkers, "_WORTH_WORKERS_S", 0)
-    monkeypatch.setattr(lint_checkers, "_CHUNK_S", 1e-9)
-    assert lint_checkers.check_locally(batch, workers=2) == alone
-    assert {f.path.rpartition("/")[2] for f in alone.findings if f.severity != "note"} == {
-        "faults.tiling.yaml"
-    }
 
 
 def test_rule_prints_one_text_or_the_list(cli):

@@ -2,7 +2,7 @@ import pytest
 
 from cost_model.chips import find_chip
 from tilewright.linter.findings import SourceFile
-from tilewright.linter.source.linter import lint_source
+from tilewright.linter.source.plan import lint_source
 
 KERNEL = """#include "kernel_operator.h"
 using namespace AscendC;

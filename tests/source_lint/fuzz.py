@@ -14,7 +14,7 @@ with atheris.instrument_imports(
 ):
     from cost_model.chips import find_chip
     from tilewright.linter.findings import SourceFile
-    from tilewright.linter.source.linter import lint_source
+    from tilewright.linter.source.plan import lint_source
 
 CHIPS = [find_chip(name) for name in ("910b2", "950pr", "310p")]
 NUMBERS = [b"0", b"1", b"-1", b"33", b"255", b"65536", b"4294967295u", b"0x7fffffffffffffff"]

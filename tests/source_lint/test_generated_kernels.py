@@ -13,7 +13,7 @@ from tests.marks import slow, slow_except
 from tilewright.linter.analysis.order.check import problems_of
 from tilewright.linter.findings import SourceFile
 from tilewright.linter.selection import Selection
-from tilewright.linter.source.linter import lint_source
+from tilewright.linter.source.plan import lint_source
 from tilewright.linter.tiling_files.check import check_case
 from tilewright.linter.tilings.cases import Case as TilingCase
 from tilewright.reader.evaluator import launches, loops

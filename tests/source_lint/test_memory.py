@@ -82,7 +82,7 @@ def test_files_that_are_read_again_give_the_same_report(lint_files, request):
 
 def test_syntax_trees_of_earlier_units_are_dropped(small_units):
     project = units.Project(find_chip("910b2"), sources.Sources({"a.h": HEADER, "b.h": HEADER}))
-    for root in project.roots():
+    for root in project.sources.roots():
         list(project.launches(root, {}))
     assert {piece.path for piece in project._parsed} == {"b.h", preprocessor.PRELUDE}
 

@@ -7,7 +7,7 @@ from cost_model.program import Copy, Loop, Sync, dump_program, nodes_of, value_o
 from tests.marks import slow
 from tests.source_lint.conftest import KERNEL
 from tilewright.linter.findings import SourceFile
-from tilewright.linter.source.linter import lint_source
+from tilewright.linter.source.plan import lint_source
 from tilewright.reader.front.sources import Sources
 from tilewright.reader.units import Project
 

@@ -1,3 +1,4 @@
+from .build import finished_build
 from .definition import Attribute, OpDef, Parameter
 from .edits import Edits
 from .errors import HostBuildError
@@ -15,6 +16,7 @@ __all__ = [
     "OpDef",
     "Parameter",
     "build_host",
+    "finished_build",
     "is_operator",
     "library_workspace_bytes",
     "number_at_run_time",

@@ -7,7 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tilewright.host.compiler import Cause
+from cost_model.chips import Chip
+from cost_model.errors import InputError
+from tilewright.host.cache import Cache, digest
+from tilewright.host.compiler import Cause, IdleCompiler
 from tilewright.host.errors import HostBuildError
 from tilewright.host.linker import link, qualified_name, undefined_symbols
 from tilewright.host.objects import Compiled, Objects
@@ -30,6 +33,36 @@ class Build:
     undefined: tuple[str, ...]
     reads: frozenset[str]
     """The linked sources, and the headers of the user that they include."""
+
+    @property
+    def key(self) -> str:
+        """The program's name is a hash of all that was compiled."""
+        return digest(self.program.name, self.sources, self.failed, self.undefined)
+
+
+def check_options(include_dirs: Sequence[Path | str], defines: Sequence[str]) -> None:
+    for include in include_dirs:
+        if not Path(include).is_dir():
+            raise InputError("include_dirs", f"{include} is not a folder")
+    for define in defines:
+        if not re.match(r"[A-Za-z_]\w*($|[=(])", define):
+            raise InputError("defines", f"{define!r} is not NAME or NAME=VALUE")
+
+
+def finished_build(
+    folder: Path,
+    chip: Chip,
+    include_dirs: Sequence[Path],
+    defines: Sequence[str],
+    cache_dir: Path | None,
+) -> str | None:
+    """The `build_key` that `build_host` would give, or None if it must compile, or would fail."""
+    try:
+        check_options(include_dirs, defines)
+        sources = Sources(folder, chip.arch.id)
+        return build(Objects(sources, Cache(cache_dir), include_dirs, defines, IdleCompiler())).key
+    except InputError:
+        return None
 
 
 def build(objects: Objects) -> Build:

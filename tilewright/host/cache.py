@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-KEEP_DAYS = 30
-"""A file that no build has used for this long is deleted."""
+from tilewright import cache_folders
+from tilewright.limits import CACHE_KEEP_DAYS
 
 
 def digest(*parts: object) -> str:
@@ -35,8 +35,8 @@ class Cache:
     def __init__(self, folder: Path | None = None) -> None:
         """If the folder cannot be written, a temporary one is used until the process ends."""
         try:
-            self.folder = (folder or _default_folder()).absolute() / "host-builds"
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder = cache_folders.builds_folder(folder)
+            cache_folders.create(self.folder)
             if not os.access(self.folder, os.W_OK):
                 raise PermissionError
         except (OSError, RuntimeError):
@@ -77,14 +77,8 @@ class Cache:
             self.keep(folder / name, name)
 
     def prune(self) -> None:
-        oldest = time.time() - KEEP_DAYS * 86400
+        oldest = time.time() - CACHE_KEEP_DAYS * 86400
         for path in self.folder.iterdir():
             with suppress(OSError):
                 if path.stat().st_mtime < oldest:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
-def _default_folder() -> Path:
-    if chosen := os.environ.get("TILEWRIGHT_CACHE_DIR"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tilewright"

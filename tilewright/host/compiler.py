@@ -118,6 +118,13 @@ class Compiler:
         return output.decode(errors="replace") if process.returncode else None
 
 
+class IdleCompiler(Compiler):
+    """A build with it succeeds only if everything is in the cache."""
+
+    def run(self, arguments: Sequence[str | Path], folder: Path) -> str | None:
+        raise HostBuildError("the host code has not been built")
+
+
 def _find_command() -> list[str]:
     if chosen := os.environ.get("CXX", "").strip():
         try:

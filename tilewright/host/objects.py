@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
 import json
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -15,6 +18,8 @@ from tilewright.host.sources import Sources
 from tilewright.host.toolkit import find_toolkit
 
 _MAX_ADDED_FOLDERS = 12
+_HEADER = re.compile(rb'include(?:_next)?[ \t(]*["<]([^">\n\0]+)[">]')
+"""Also in `__has_include`."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +37,15 @@ class Objects:
         cache: Cache,
         include_dirs: Sequence[Path],
         defines: Sequence[str],
+        compiler: Compiler | None = None,
     ) -> None:
-        self.compiler, self.sources, self.cache = Compiler(), sources, cache
+        self.compiler, self.sources, self.cache = compiler or Compiler(), sources, cache
         self.toolkit = find_toolkit(self.compiler, cache, len(sources.own))
         given = [sources.relative(folder.resolve()) for folder in include_dirs]
         self._folders = given + sources.include_folders()
         self._defines = [f"-D{define}" for define in defines]
+        self._read_state = functools.cache(self._state_of)
+        self._exists = functools.cache(lambda file: os.path.isfile(f"{sources.folder}/{file}"))  # noqa: PTH113
 
     def compile(self, source: str) -> Compiled:
         """A header that is not found is looked for in the repository, and its folder is added."""
@@ -91,7 +99,21 @@ class Objects:
             return Compiled(source, tuple(reads), cause)
 
     def _name(self, key: str, reads: Sequence[str]) -> str:
-        return digest(key, [(file, file_digest(self.sources.folder / file)) for file in reads])
+        """A new header can hide one that was read, so each place where one could be counts."""
+        states = {file: self._read_state(file) for file in reads}
+        headers = {name for _, names in states.values() for name in names}
+        places = [f"{folder}/{name}" for folder in self._folders for name in sorted(headers)]
+        for file, (_, names) in states.items():
+            places += (f"{file.rpartition('/')[0] or '.'}/{name}" for name in names)
+        return digest(key, states, list(filter(self._exists, places)))
+
+    def _state_of(self, file: str) -> tuple[str | None, list[str]]:
+        """The hash of a file, and the headers that it names."""
+        try:
+            data = (self.sources.folder / file).read_bytes()
+        except OSError:
+            return None, []
+        return hashlib.sha256(data).hexdigest(), list(map(os.fsdecode, _HEADER.findall(data)))
 
 
 def _prerequisites(rule: Path) -> list[str]:

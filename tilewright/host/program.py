@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +13,7 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from tilewright.cases import Case, HostRefusal
 from tilewright.host.approximate import VARIANTS, AnyHost, with_marks
-from tilewright.host.build import advice, build, repeated_registrations
+from tilewright.host.build import advice, build, check_options, repeated_registrations
 from tilewright.host.cache import Cache
 from tilewright.host.calls import Call, call_of, check_attrs, inferred_outputs
 from tilewright.host.definition import OpDef, read_definition
@@ -48,12 +47,7 @@ def build_host(
     `NAME=VALUE`. `edits` replace the contents of files for this build only. Raises HostBuildError
     if there is no compiler or the build fails.
     """
-    for include in include_dirs:
-        if not Path(include).is_dir():
-            raise InputError("include_dirs", f"{include} is not a folder")
-    for define in defines:
-        if not re.match(r"[A-Za-z_]\w*($|[=(])", define):
-            raise InputError("defines", f"{define!r} is not NAME or NAME=VALUE")
+    check_options(include_dirs, defines)
     sources = Sources(Path(folder), chip.arch.id)
     given = (sources, Cache(cache_dir), list(map(Path, include_dirs)), defines)
     objects = EditedObjects(*given, edits) if edits else Objects(*given)
@@ -82,6 +76,10 @@ class HostProgram:
     """Those files and the user's headers that they include, by their resolved paths."""
     digest: str
     """It changes with the contents of any of these files."""
+    build_key: str
+    """It changes with anything in the build that a result can depend on."""
+    is_repeatable: bool
+    """False once a case has hung or was killed, which may not happen on an idle machine."""
     notes: tuple[str, ...]
     """Sentences for the user, such as a file that was left out."""
     compiler_calls: int
@@ -106,6 +104,7 @@ class HostProgram:
         self.sources = self._build.sources
         self.reads = frozenset((self.folder / file).resolve() for file in self._build.reads)
         self.digest = self._build.program.stem
+        self.build_key, self.is_repeatable = self._build.key, True
         self.compiler_calls = objects.compiler.calls
         notes = [f"{file} was left out: {why}." for file, why in self._build.failed.items()]
         notes += repeated_registrations(objects.sources, self.sources)
@@ -155,6 +154,7 @@ class HostProgram:
             raise
 
     def _host_of(self, reply: Reply) -> AnyHost:
+        self.is_repeatable &= reply.get("fault") not in ("hang", "ended", "memory")
         host = self._replies.host_of(reply, self._process.limits)
         if isinstance(host, HostRefusal) and (name := self._input_without_value(reply)):
             return HostRefusal(refused=f"{host.refused} (the case gives no `value` for {name})")

@@ -16,10 +16,11 @@ from .findings import (
     UbBudget,
 )
 from .fixes import fix_diff, is_fixable
-from .linter import lint_files, lint_on_chip, merged
+from .linter import lint_on_chip, merged, plan_files
 from .operators import RANGES_NAMES, is_ranges_file, operator_above, ranges_files
 from .output.github import as_github
 from .output.sarif import as_sarif
+from .plans import Plan, plan_of, reports_of, tasks_of
 from .positions import Lines
 from .reading import file_finding, read_file
 from .request import LintRequest
@@ -32,14 +33,16 @@ from .run import (
     check_batch,
     chip_of,
     fixed,
-    lint_batch,
+    outcome_of,
+    plan_batch,
     saved,
     with_own_chip,
 )
 from .selection import DEFAULT_MIN_SAVING_PERCENT, UNCHECKED, UNREADABLE
 from .source.includes import SOURCE_SUFFIXES, read_sources
-from .source.linter import Findings, build_texts, texts_of
+from .source.linter import Findings
 from .source.summary import Summary
+from .source.texts import build_texts, texts_of
 from .tiling_files.entries import Defaults
 from .tiling_files.save import check_save, save_tiling
 from .tilings.document import DocumentError, Node, read_documents
@@ -86,6 +89,7 @@ __all__ = [
     "OperatorSearch",
     "Outcome",
     "Places",
+    "Plan",
     "RangeCoverage",
     "Severity",
     "SourceFile",
@@ -110,21 +114,25 @@ __all__ = [
     "is_json",
     "is_ranges_file",
     "is_tiling_file",
-    "lint_batch",
-    "lint_files",
     "lint_on_chip",
     "merged",
     "names_in",
     "operator_above",
+    "outcome_of",
     "parse_values",
+    "plan_batch",
+    "plan_files",
+    "plan_of",
     "ranges_files",
     "read_documents",
     "read_file",
     "read_sources",
+    "reports_of",
     "rule_name",
     "sample_range",
     "save_tiling",
     "saved",
+    "tasks_of",
     "texts_of",
     "unreadable",
     "with_own_chip",

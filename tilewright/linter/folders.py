@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cost_model.errors import InputError
+from tilewright.cache_folders import is_cache
 from tilewright.linter.operators import is_ranges_file
 from tilewright.linter.reading import read_bytes
 from tilewright.linter.source.includes import SOURCE_SUFFIXES
@@ -66,7 +67,7 @@ def _walk(root: Path, closed: list[Path]) -> Iterator[Path]:
     while tops:
         walk = os.walk(tops.popleft(), onerror=lambda error: closed.append(Path(error.filename)))
         for folder, folders, names in walk:
-            if (real := Path(folder).resolve()) in seen:
+            if (real := Path(folder).resolve()) in seen or is_cache(folder, names):
                 folders.clear()
                 continue
             seen.add(real)

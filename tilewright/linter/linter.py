@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
 from tilewright.linter.findings import Coverage, LintReport, SourceFile
 from tilewright.linter.operators import is_ranges_file
-from tilewright.linter.request import LintRequest
+from tilewright.linter.plans import Plan, plan_of, reports_of, tasks_of
 from tilewright.linter.selection import Selection
-from tilewright.linter.tiling_files.check import Verdict, check_case, check_entry
-from tilewright.linter.tiling_files.entries import Entry
-from tilewright.linter.tiling_files.file import TilingFile
-from tilewright.linter.tilings.cases import Case
+from tilewright.linter.source.plan import plan_source
+from tilewright.linter.tiling_files.tasks import TilingFileTask, TilingSettings
 from tilewright.linter.tilings.names import holds_tilings, is_tiling_file
 from tilewright.linter.values import Given
 from tilewright.reader import is_build_file
+from tilewright.tasks import SERIAL
+
+if TYPE_CHECKING:
+    from tilewright.linter.request import LintRequest
 
 _PASSED_OVER = ("cmakelists.txt", ".cmake", ".md", ".py", ".sh", ".toml")
 """Files that usually accompany a kernel's source.
 
 Any other name is read as source, so no file is silently skipped.
 """
-
-Mapper = Callable[[Callable[[Entry], Verdict], Sequence[Entry]], Iterable[Verdict]]
-"""Like `map`. The command passes one that works in parallel."""
 
 
 def lint(request: LintRequest, profiles: tuple[Chip, ...] = ()) -> LintReport:
@@ -38,6 +37,9 @@ def lint_on_chip(chip: Chip | None, request: LintRequest, profiles: tuple[Chip, 
     """`chip` is the one that the request names."""
     if not (chip and request.workload and request.tiling):
         return lint_files(request.files, chip, request.values, request.selection, profiles)
+    from tilewright.linter.tiling_files.check import check_case
+    from tilewright.linter.tilings.cases import Case
+
     issues = check_case(Case(chip, request.workload, request.tiling), request.selection)
     findings = tuple(issue.finding() for issue in issues)
     return LintReport(findings=findings, assumptions=chip.assumptions)
@@ -49,8 +51,17 @@ def lint_files(
     values: Mapping[str, Given],
     selection: Selection,
     profiles: tuple[Chip, ...] = (),
-    mapper: Mapper = map,
 ) -> LintReport:
+    return plan_files(files, chip, values, selection, profiles).run(SERIAL)
+
+
+def plan_files(
+    files: Sequence[SourceFile],
+    chip: Chip | None,
+    values: Mapping[str, Given],
+    selection: Selection,
+    profiles: tuple[Chip, ...] = (),
+) -> Plan:
     """`chip` is for kernel source, and for entries that name none."""
     build = [file for file in files if is_build_file(file.path)]
     files = [
@@ -62,17 +73,11 @@ def lint_files(
             "files", f"{ranges} is a ranges file, which can only be read from disk; {advice}"
         )
     sources = [file for file in files if not holds_tilings(file)]
-    reports = [_lint_sources(sources + build, chip, values, selection)] if sources else []
-    tilings = [TilingFile(file) for file in files if holds_tilings(file)]
-    reports.append(LintReport(assumptions=tuple(_misnamed(files))))
-    reports += [LintReport(findings=tuple(file.problems)) for file in tilings]
-    places = [(file, entry) for file in tilings for entry in file.entries]
-    check = partial(check_entry, default_chip=chip, profiles=profiles, selection=selection)
-    verdicts = mapper(check, [entry.entry for _, entry in places])
-    for (file, entry), verdict in zip(places, verdicts, strict=True):
-        findings = tuple(file.locate(entry, issue) for issue in verdict.issues)
-        reports.append(LintReport(findings=findings, assumptions=verdict.assumptions))
-    return merged(reports)
+    plans = [_plan_sources(sources + build, chip, values, selection)] if sources else []
+    plans.append(Plan([], lambda _: LintReport(assumptions=tuple(_misnamed(files)))))
+    settings = TilingSettings(chip, profiles, selection)
+    plans += (plan_of(TilingFileTask(file, settings)) for file in files if holds_tilings(file))
+    return Plan(tasks_of(plans), lambda results: merged(reports_of(plans, results)))
 
 
 def _misnamed(files: Sequence[SourceFile]) -> Iterator[str]:
@@ -82,20 +87,23 @@ def _misnamed(files: Sequence[SourceFile]) -> Iterator[str]:
             yield f"{file.path} was read as {kind}, because of its content."
 
 
-def _lint_sources(
+def _plan_sources(
     files: list[SourceFile], chip: Chip | None, values: Mapping[str, Given], selection: Selection
-) -> LintReport:
-    from tilewright.linter.source.linter import lint_source
-
+) -> Plan:
     if chip is None:
         raise InputError(
             "chip",
             f"is needed to check kernel source ({files[0].path}); "
             "give it in the request, with --chip or in tilewright.toml",
         )
-    report = lint_source(chip, files, values, selection.min_saving_percent)
-    wanted = tuple(f for f in report.findings if selection.wants(f.rule, f.severity))
-    return report.model_copy(update={"findings": wanted, "assumptions": chip.assumptions})
+    plan = plan_source(chip, files, values, selection.min_saving_percent)
+
+    def finish(results: list[Any]) -> LintReport:
+        report = plan.finish(results)
+        wanted = tuple(f for f in report.findings if selection.wants(f.rule, f.severity))
+        return report.model_copy(update={"findings": wanted, "assumptions": chip.assumptions})
+
+    return Plan(plan.tasks, finish)
 
 
 def merged(reports: Sequence[LintReport]) -> LintReport:

@@ -13,7 +13,8 @@ from tilewright.linter.config import Config
 from tilewright.linter.discovery import Batch
 from tilewright.linter.findings import Finding, LintReport, SourceFile
 from tilewright.linter.fixes import apply_fixes, save_fixed
-from tilewright.linter.linter import Mapper, lint_files, merged
+from tilewright.linter.linter import merged, plan_files
+from tilewright.linter.plans import Plan
 from tilewright.linter.positions import Lines
 from tilewright.linter.reading import file_finding, reason_of
 from tilewright.linter.selection import OVERALL
@@ -72,14 +73,12 @@ class Outcome:
         ]
 
 
-def lint_batch(
-    batch: Batch, profiles: tuple[Chip, ...], mapper: Mapper = map, chip: Chip | None = None
-) -> LintReport:
-    """Check a batch on this machine. `chip` replaces the one in the batch's settings."""
+def plan_batch(batch: Batch, profiles: tuple[Chip, ...], chip: Chip | None = None) -> Plan:
+    """For a batch that is no operator. `chip` replaces the one in the batch's settings."""
     config = batch.config
     chip = chip or chip_of(config, profiles)
     profiles = with_own_chip(chip, profiles)
-    return lint_files(batch.files, chip, config.values, config.selection, profiles, mapper)
+    return plan_files(batch.files, chip, config.values, config.selection, profiles)
 
 
 def chip_of(config: Config, profiles: tuple[Chip, ...]) -> Chip | None:
@@ -92,7 +91,12 @@ def with_own_chip(chip: Chip | None, profiles: tuple[Chip, ...]) -> tuple[Chip, 
 
 
 def check_batch(batch: Batch, check: Check) -> Outcome:
-    report = merged([check(batch), LintReport(findings=batch.problems, assumptions=batch.remarks)])
+    return outcome_of(batch, check(batch))
+
+
+def outcome_of(batch: Batch, found: LintReport) -> Outcome:
+    """With what could not be read, and without what the baseline holds."""
+    report = merged([found, LintReport(findings=batch.problems, assumptions=batch.remarks)])
     if batch.config.baseline is None:
         return Outcome(batch, report)
     lines = {file.path: Lines(file.text) for file in batch.files}

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from cost_model.chips import Chip, find_chip
+from cost_model.chips import Chip
 from cost_model.errors import InputError
 from tilewright.cases import Case, HostRefusal
 from tilewright.host import Edits, HostBuildError, HostProgram, build_host
-from tilewright.inspection import CaseReport, Inspector, Signature, defined_values
+from tilewright.inspection import CaseReport, Signature, defined_values
 from tilewright.linter import (
     RANGES_NAMES,
     UNCHECKED,
@@ -30,16 +31,17 @@ from tilewright.linter import (
     chip_of,
     file_finding,
     is_ranges_file,
-    lint_files,
     merged,
-    with_own_chip,
+    plan_files,
 )
 from tilewright.ranges.causes import Causes
-from tilewright.ranges.file import RangesFile, WrittenCase, WrittenFamily
+from tilewright.ranges.evaluation import Kernel
+from tilewright.ranges.file import RangesFile, WrittenCase, WrittenFamily, ranges_of
 from tilewright.ranges.samples import Samples
 from tilewright.ranges.sampling import sample
-from tilewright.ranges.sweep import Progress, Sweep, commonest_refusal
+from tilewright.ranges.sweep import Sweep, commonest_refusal
 from tilewright.reader import AUTO_SYNC
+from tilewright.tasks import SERIAL, Runner
 
 _BUILD_VALUES = (AUTO_SYNC,)
 """The values from the settings that apply to cases, because a host does not decide them."""
@@ -56,7 +58,9 @@ class OperatorLinter:
     run_host: bool
     profiles: tuple[Chip, ...] = ()
     chip: Chip | None = None
-    progress: Progress = iter
+    runner: Runner = SERIAL
+    cache_dir: Path | None = None
+    """For the builds of host code."""
     edits: Edits | None = None
     """Edits for the build of the host code. The files of the batch must have the same edits."""
     watch: Callable[[Chip, Case], None] = lambda chip, case: None
@@ -65,18 +69,33 @@ class OperatorLinter:
     """
 
     def __call__(self, batch: Batch) -> LintReport:
+        return self.check(batch, ranges_of(batch))[0]
+
+    def check(
+        self, batch: Batch, file: RangesFile | None
+    ) -> tuple[LintReport, list[HostProgram | None]]:
+        """The report, and the host code that was built for each chip. None is a failed build."""
         assert batch.operator is not None
         default = self.chip or chip_of(batch.config, self.profiles)
-        written = next((file for file in batch.files if is_ranges_file(file.path)), None)
-        if written is None:
-            return _as_plain_source(batch, default, _without_ranges(batch, batch.operator, default))
-        run = _Run(self, batch, batch.operator, RangesFile(written))
+        if file is None:
+            report = _without_ranges(batch, batch.operator, default)
+            return self._as_plain_source(batch, default, report), []
+        run = _Run(self, batch, batch.operator, file)
         chips = run.chips(default)
         for chip in chips:
             run.check(chip)
-        if run.causes.has_kernel_run:
-            return run.report()
-        return _as_plain_source(batch, next(iter(chips), default), run.report())
+        report = run.report()
+        if not run.causes.has_kernel_run:
+            report = self._as_plain_source(batch, next(iter(chips), default), report)
+        return report, run.hosts
+
+    def _as_plain_source(self, batch: Batch, chip: Chip | None, report: LintReport) -> LintReport:
+        """With no case to evaluate, the kernel is still checked for what its source decides."""
+        sources = _sources(batch)
+        if not (chip and sources):
+            return report
+        plan = plan_files(sources, chip, batch.config.values, batch.config.selection)
+        return merged([report, plan.run(self.runner)])
 
 
 def _without_ranges(batch: Batch, folder: Path, chip: Chip | None) -> LintReport:
@@ -99,14 +118,6 @@ def _as_gap(finding: Finding) -> Gap:
     return Gap(path=finding.path or "", line=finding.line or 1, reason=finding.message)
 
 
-def _as_plain_source(batch: Batch, chip: Chip | None, report: LintReport) -> LintReport:
-    """If there is no case to evaluate, still run the checks that need only the kernel's source."""
-    sources = _sources(batch)
-    if not (chip and sources):
-        return report
-    return merged([report, lint_files(sources, chip, batch.config.values, batch.config.selection)])
-
-
 class _Run:
     def __init__(
         self, linter: OperatorLinter, batch: Batch, folder: Path, file: RangesFile
@@ -114,6 +125,7 @@ class _Run:
         self._linter, self._batch, self._folder, self._file = linter, batch, folder, file
         self._selection = replace(batch.config.selection, muted=file.keys.ignore)
         self.causes = Causes()
+        self.hosts: list[HostProgram | None] = []
         self._unchecked_parts = list(file.problems)
         """One finding for each part of the file that was not checked."""
         self._ranges: list[RangeCoverage] = []
@@ -121,25 +133,24 @@ class _Run:
         self._has_many_chips = False
 
     def chips(self, default: Chip | None) -> list[Chip]:
-        profiles = with_own_chip(default, self._linter.profiles)
         chips: list[Chip] = []
         with self._within(self._file.root):
-            named = (find_chip(name, profiles) for name in self._file.keys.chip)
-            chips = list(dict.fromkeys(named)) or ([default] if default else [])
-            if not chips and not self._file.problems:
-                raise InputError("chip", "is missing; name one in the file, or give --chip")
+            chips = self._file.chips(default, self._linter.profiles)
         self._has_many_chips = len(chips) > 1
-        return chips if self._file.families or self._file.cases else []
+        return chips
 
     def check(self, chip: Chip) -> None:
         self._remarks += chip.assumptions
         with self._within(self._file.root):
-            host = self._build(chip) if self._linter.run_host else None
-            inspector = self._inspector(chip, host)
+            host = None
+            if self._linter.run_host:
+                self.hosts.append(None)
+                host = self.hosts[-1] = self._build(chip)
+            kernel = self._kernel(chip, host)
             for family in self._file.families:
                 with self._within(family.node):
-                    self._check_family(family, chip, host, inspector)
-            self._check_cases(chip, host, inspector)
+                    self._check_family(family, chip, host, kernel)
+            self._check_cases(chip, host, kernel)
 
     def report(self) -> LintReport:
         own = LintReport(
@@ -159,6 +170,7 @@ class _Run:
                 op=keys.op,
                 include_dirs=folders,
                 defines=keys.defines,
+                cache_dir=self._linter.cache_dir,
                 edits=self._linter.edits,
             )
         except HostBuildError:
@@ -168,7 +180,7 @@ class _Run:
         self._remarks += host.notes
         return host
 
-    def _inspector(self, chip: Chip, host: HostProgram | None) -> Inspector:
+    def _kernel(self, chip: Chip, host: HostProgram | None) -> Kernel:
         given = self._batch.config.values
         values = {name: given[name] for name in _BUILD_VALUES if name in given}
         if len(values) < len(given):
@@ -177,7 +189,7 @@ class _Run:
                 "except autoSync. Their values come from the host and from the ranges file."
             )
         keys, sources = self._file.keys, _sources(self._batch)
-        return Inspector(
+        return Kernel(
             chip,
             sources,
             values | dict(defined_values(sources, keys.build.defines)) | keys.values,
@@ -187,7 +199,7 @@ class _Run:
         )
 
     def _check_family(
-        self, written: WrittenFamily, chip: Chip, host: HostProgram | None, inspector: Inspector
+        self, written: WrittenFamily, chip: Chip, host: HostProgram | None, kernel: Kernel
     ) -> None:
         family, node, label = written
         if host is None:
@@ -195,12 +207,7 @@ class _Run:
         keys, label = self._file.keys, f"{label} on {chip.name}"
         samples = Samples(family, lambda cases: self._run(chip, host, cases), chip)
         sample(samples, keys.shapes, keys.seed)
-        sweep = Sweep(
-            samples,
-            lambda case: self._evaluate(chip, inspector, case),
-            keys.evaluations,
-            self._linter.progress,
-        )
+        sweep = Sweep(samples, partial(self._evaluate, kernel), keys.evaluations)
         for each, report in sweep.reports.items():
             begins = [cause for cause, least in sweep.smallest.items() if least is each]
             self.causes.add(
@@ -240,30 +247,38 @@ class _Run:
             advice = f"Set `evaluations` to {2 * len(sweep.groups)} or more."
             self._unchecked(node, label, "warning", message, advice)
 
-    def _check_cases(self, chip: Chip, host: HostProgram | None, inspector: Inspector) -> None:
+    def _check_cases(self, chip: Chip, host: HostProgram | None, kernel: Kernel) -> None:
         refused: list[tuple[str, Node, str]] = []
-        for written in self._file.cases:
+        cases = [self._decided(written, chip, host) for written in self._file.cases]
+        decided = (case for case in cases if isinstance(case, Case) and case.host)
+        accepted = [case for case in decided if not isinstance(case.host, HostRefusal)]
+        reports = iter(kernel.reports(accepted, self._linter.runner))
+        for written, case in zip(self._file.cases, cases, strict=True):
             with self._within(written.node):
-                case, label = self._decided(written, chip, host), written.label
+                label = written.label
+                if isinstance(case, InputError):
+                    raise case
                 if case.host is None:
                     message = "this case has no `host`, so it was not checked"
                     self._unchecked(written.node, label, "error", message, _RUN_HOST)
                 elif isinstance(case.host, HostRefusal):
                     refused.append((label, written.node, case.host.refused))
                 else:
-                    report = self._evaluate(chip, inspector, case)
+                    report = self._wanted(chip, next(reports))
                     self.causes.add(report, self._name(case, chip, label))
         is_all = len(refused) == len(self._file.cases) and not self._file.families
         for label, node, said in refused:
             severity: Severity = "error" if is_all else "warning"
             self._unchecked(node, label, severity, f"the host refused this case: {said}", "")
 
-    def _decided(self, written: WrittenCase, chip: Chip, host: HostProgram | None) -> Case:
-        """Return the case with its `host`.
-
-        If the host code can run, its result replaces the saved one.
-        """
-        return self._run(chip, host, [written.case])[0] if host else written.case
+    def _decided(
+        self, written: WrittenCase, chip: Chip, host: HostProgram | None
+    ) -> Case | InputError:
+        """The case with its `host`. If the host code can run, it replaces the saved result."""
+        try:
+            return self._run(chip, host, [written.case])[0] if host else written.case
+        except InputError as error:
+            return error
 
     def _run(self, chip: Chip, host: HostProgram, cases: list[Case]) -> list[Case]:
         decided = _run(host, cases)
@@ -271,8 +286,12 @@ class _Run:
             self._linter.watch(chip, case)
         return decided
 
-    def _evaluate(self, chip: Chip, inspector: Inspector, case: Case) -> CaseReport:
-        report = inspector.report(case, with_estimate=False)
+    def _evaluate(self, kernel: Kernel, cases: Sequence[Case]) -> Iterator[CaseReport]:
+        return map(partial(self._wanted, kernel.chip), kernel.reports(cases, self._linter.runner))
+
+    def _wanted(self, chip: Chip, report: CaseReport | InputError) -> CaseReport:
+        if isinstance(report, InputError):
+            raise report
         report = report.model_copy(update={"findings": tuple(filter(self._wants, report.findings))})
         self._linter.watch(chip, report)
         return report

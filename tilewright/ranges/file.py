@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
 from tilewright.cases import Case
 from tilewright.inputs import file_errors
 from tilewright.inspection import read_cases
 from tilewright.linter import (
+    Batch,
     DocumentError,
     Finding,
     Issue,
@@ -21,8 +23,10 @@ from tilewright.linter import (
     Places,
     SourceFile,
     is_json,
+    is_ranges_file,
     read_documents,
     unreadable,
+    with_own_chip,
 )
 from tilewright.ranges.family import Family
 from tilewright.ranges.keys import EntryKeys, FileKeys
@@ -62,6 +66,14 @@ class RangesFile:
             self._read()
         except DocumentError as error:
             self.problems.append(self._places.refusal(str(error), error.offset))
+
+    def chips(self, default: Chip | None, profiles: tuple[Chip, ...]) -> list[Chip]:
+        """Those to check on: none if the file has nothing to check."""
+        known = with_own_chip(default, profiles)
+        chips = list(dict.fromkeys(find_chip(name, known) for name in self.keys.chip))
+        if not (chips or default or self.problems):
+            raise InputError("chip", "is missing; name one in the file, or give --chip")
+        return (chips or ([default] if default else [])) if self.families or self.cases else []
 
     def locate(self, issue: Issue, node: Node) -> Finding:
         """Give an issue its position.
@@ -140,6 +152,11 @@ class RangesFile:
         for name in (name for name in symbols if name not in used):
             message = "is not used; use it in a shape, a dtype or an attribute, or remove it"
             self.problems += self.refusals(InputError(f"symbols.{name}", message), node)
+
+
+def ranges_of(batch: Batch) -> RangesFile | None:
+    """The ranges file of an operator's batch, if it has one."""
+    return next((RangesFile(file) for file in batch.files if is_ranges_file(file.path)), None)
 
 
 def _only(roots: list[Node]) -> Node:

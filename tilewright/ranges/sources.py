@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tilewright.linter import OperatorSearch, SourceFile
+
+_CASE_S, _CHARACTER_S = 0.02, 1e-6
 
 
 def operator_search(run_host: bool) -> OperatorSearch:
@@ -22,3 +25,8 @@ def _sources(folder: Path, ranges: SourceFile | None) -> list[SourceFile]:
     names = RangesFile(ranges).keys.build.include_dirs if ranges else ()
     include_dirs = [folder / name for name in names if (folder / name).is_dir()]
     return read_operator(folder, include_dirs).files
+
+
+def case_seconds(files: Sequence[SourceFile]) -> float:
+    """A rough guess of the time that the evaluation of one case takes."""
+    return _CASE_S + sum(len(file.text) for file in files) * _CHARACTER_S

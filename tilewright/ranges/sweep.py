@@ -16,9 +16,6 @@ from tilewright.ranges.shrinking import smallest_failing
 from tilewright.ranges.symbols import Choice
 from tilewright.ranges.traits import traits_of
 
-Progress = Callable[[Sequence[Sample]], Iterable[Sample]]
-"""A function like `iter`. The command passes one that shows a progress bar."""
-
 _SEARCHES_PER_EVALUATION = 2
 
 _Fault = tuple[Cause, str]
@@ -34,9 +31,8 @@ class Sweep:
     def __init__(
         self,
         samples: Samples,
-        evaluate: Callable[[Case], CaseReport],
+        evaluate: Callable[[Sequence[Case]], Iterable[CaseReport]],
         budget: int,
-        progress: Progress = iter,
     ) -> None:
         self._samples, self._evaluate = samples, evaluate
         self.sampled = list(samples.found.values())
@@ -46,8 +42,8 @@ class Sweep:
         """The smallest shape of each fault whose search ended within the budget."""
         accepted = samples.accepted()
         self._traits = traits_of(samples, accepted) if accepted else {}
-        for each in progress(choose(samples, self._traits, budget)):
-            self.reports[each] = evaluate(each.case)
+        chosen = choose(samples, self._traits, budget)
+        self.reports.update(zip(chosen, evaluate([each.case for each in chosen]), strict=True))
         self._searches_left, self._was_cut_short = _SEARCHES_PER_EVALUATION * budget, False
         searched: set[_Fault] = set()
         while faults := [fault for fault in self._faults() if fault not in searched]:
@@ -90,7 +86,7 @@ class Sweep:
                 self._was_cut_short = True
                 return False
             self._searches_left -= not is_free
-            self.reports[each] = self._evaluate(each.case)
+            [self.reports[each]] = self._evaluate([each.case])
         return fault in map(_fault_of, self.reports[each].findings)
 
 

@@ -4,7 +4,14 @@ from .doubt import Doubt, Reach
 from .front import PRELUDE
 from .front.build import compiler_macros
 from .front.constants import Integer, ValueOf, constant
-from .front.options import AUTO_SYNC, CMAKE_FILE, MENTIONS_AUTO_SYNC, REPOSITORY_FILE, is_build_file
+from .front.options import (
+    AUTO_SYNC,
+    CMAKE_FILE,
+    MENTIONS_AUTO_SYNC,
+    REPOSITORY_FILE,
+    build_files_for,
+    is_build_file,
+)
 from .front.sources import Sources
 from .gaps import DATA, Gap
 from .launch import CoreRun, Division, Launch, Site
@@ -88,6 +95,7 @@ __all__ = [
     "Step",
     "Unseen",
     "ValueOf",
+    "build_files_for",
     "compiler_macros",
     "constant",
     "is_build_file",

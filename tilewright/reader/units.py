@@ -116,22 +116,6 @@ class Project:
         runner = self._runner(self._unit(root, values, False), values, False)
         return {job.name for job in kernels(runner) if job.launch_span}
 
-    def roots(self) -> list[str]:
-        """Files that no other includes, those with an entry first. Then any left in a cycle."""
-        outlines = {path: self.sources.outline(path) for path in self.sources.texts}
-        includes = {path: outline.includes for path, outline in outlines.items()}
-        included = set().union(*includes.values())
-        roots, covered = [], set[str]()
-        for path in sorted(includes, key=lambda path: (path in included, path)):
-            if path not in covered:
-                roots.append(path)
-                waiting = [path]
-                while waiting:
-                    fresh = includes[waiting.pop()] - covered
-                    covered |= fresh
-                    waiting += fresh
-        return sorted(roots, key=lambda path: not outlines[path].has_entry)
-
     def launches(self, root: str, values: Mapping[str, Scalar]) -> Iterator[list[Launch]]:
         """Evaluate one root with one set of values, on each kind of core that it is built for.
 

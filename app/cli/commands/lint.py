@@ -11,6 +11,7 @@ from typer import Option
 
 from app.cli.errors import UsageError
 from app.cli.options import ForceOption, ServerOption, ShowNotesOption
+from tilewright.limits import MAX_JOBS
 
 
 class ReportFormat(StrEnum):
@@ -107,16 +108,54 @@ def lint(
         ),
     ] = None,
     server: ServerOption = None,
+    jobs: Annotated[
+        int | None,
+        Option(
+            "--jobs",
+            "-j",
+            metavar="N",
+            min=1,
+            max=MAX_JOBS,
+            envvar="TILEWRIGHT_JOBS",
+            help="Use at most this many processors. Default: all of them.",
+            show_default=False,
+        ),
+    ] = None,
+    no_cache: Annotated[
+        bool,
+        Option(
+            "--no-cache",
+            envvar="TILEWRIGHT_NO_CACHE",
+            help="Check everything again, and store no results.",
+        ),
+    ] = False,
+    cache_dir: Annotated[
+        Path | None,
+        _option(
+            "--cache-dir",
+            "FOLDER",
+            "Keep results and host builds here. Default: TILEWRIGHT_CACHE_DIR, or else "
+            ".tilewright_cache for results.",
+        ),
+    ] = None,
+    no_progress: Annotated[
+        bool,
+        Option(
+            "--no-progress",
+            envvar="TILEWRIGHT_NO_PROGRESS",
+            help="Do not show the progress of a long run.",
+        ),
+    ] = False,
 ) -> None:
     """Check tiling files, Ascend C source and operators for errors and performance problems."""
     from app.cli import lint_endings
-    from app.cli.lint_checkers import checker
+    from app.cli.lint_checkers import Checker
     from tilewright.linter import (
         Config,
         check_baseline_output,
-        check_batch,
         find_batches,
         fixed,
+        outcome_of,
         parse_values,
         saved,
     )
@@ -139,9 +178,9 @@ def lint(
     }
     flags = {key: value for key, value in given.items() if value}
     flags_config = Config.model_validate(flags | ({"baseline": None} if write_baseline else {}))
-    check = checker(server, run_host)
+    check = Checker(server, run_host, jobs, not no_cache, cache_dir, not no_progress)
     batches = find_batches(paths, flags_config, config, operator_search(run_host))
-    found = [check_batch(batch, check) for batch in batches]
+    found = list(map(outcome_of, batches, check.check_all(batches)))
     if write_baseline:
         raise typer.Exit(lint_endings.record_baseline(found, write_baseline))
     left = [fixed(outcome, check, unsafe=unsafe) for outcome in found] if fix or diff else found

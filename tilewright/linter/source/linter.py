@@ -1,44 +1,42 @@
-"""The entry point: from files and values to a report."""
+"""Run the rules on one translation unit, for each set of values."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import chain
 
-from cost_model.chips import Chip
-from cost_model.errors import InputError
 from cost_model.program import Position
-from cost_model.spelling import did_you_mean
 from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.findings import (
-    SEVERITIES,
     CallStep,
     Finding,
     Fix,
-    LintReport,
     Severity,
-    SourceFile,
     TextEdit,
 )
 from tilewright.linter.positions import Lines
 from tilewright.linter.rules import RULES
 from tilewright.linter.rules.rule import Rule
 from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, UNREADABLE
-from tilewright.linter.source.merging import one_for_each_cause
-from tilewright.linter.source.summary import Summary
-from tilewright.linter.source.suppressions import suppressions
-from tilewright.linter.values import Given, Values, narrowed
+from tilewright.linter.source.results import (
+    Found,
+    UnitReport,
+    finding_at,
+    in_order,
+    is_more_severe,
+    note_at,
+)
+from tilewright.linter.source.summary import Summary, alone_at
+from tilewright.linter.source.suppressions import faulty_comments, unsuppressed
+from tilewright.linter.source.unused import unused_values
+from tilewright.linter.values import Values, narrowed
 from tilewright.reader import (
-    AUTO_SYNC,
     MAX_BISECTIONS,
-    MAX_FILE_CHARACTERS,
     MAX_UNIT_TOKENS,
     MAX_VALUE_SETS,
-    PRELUDE,
     UNIT_STEPS,
     Doubt,
     Launch,
@@ -46,53 +44,21 @@ from tilewright.reader import (
     Reach,
     Scalar,
     Sources,
-    is_build_file,
 )
 
 _Key = tuple[str, Position]
 """A rule and a place."""
 
-_LAUNCH_VALUES = ("blockDim", "tilingKey", AUTO_SYNC)
 _TOO_LARGE = (
     "this file was not checked, because it takes a translation unit over the limit of "
     f"{MAX_UNIT_TOKENS} tokens; split it"
 )
 
 
-def lint_source(
-    chip: Chip,
-    files: Sequence[SourceFile],
-    values: Mapping[str, Given],
-    min_saving_percent: float = DEFAULT_MIN_SAVING_PERCENT,
-) -> LintReport:
-    """Evaluate every kernel in `files`, the only files that exist, for each set of values."""
-    texts = texts_of(files)
-    given = Values(values)
-    project, summary = Project(chip, Sources(texts), build_texts(files)), Summary()
-    found = Findings(texts, min_saving_percent)
-    for root in project.roots():
-        _check_unit(project, root, given, found, summary)
-    found.add_notes(project, given.names - given.operands)
-    return LintReport(
-        findings=found.unsuppressed(project.sources),
-        coverage=summary.coverage(project, given.names),
-        budgets=summary.budgets(),
-        copies=summary.copies(),
-    )
-
-
-def _check_unit(
-    project: Project,
-    root: str,
-    given: Values,
-    found: Findings,
-    summary: Summary,
-) -> None:
-    """Check one translation unit.
-
-    Its launches and trials refer to its syntax trees, so none of them may be kept after this call.
-    """
-    earlier, choices = found.errors(), given.choices
+def check_unit(project: Project, root: str, given: Values, min_saving_percent: float) -> UnitReport:
+    """The result is plain data, so it does not keep the unit's syntax trees alive."""
+    found, summary = Findings(project.sources.texts, min_saving_percent), Summary()
+    choices = given.choices
     first_failing: dict[_Key, dict[str, Scalar]] = {}
     for chosen in _value_sets(project, root, choices):
         for variants in project.launches(root, given.completed(chosen)):
@@ -102,27 +68,17 @@ def _check_unit(
         first_failing = dict.fromkeys(found.errors(), chosen) | first_failing
     trials = _Trials(project, root, project.sources.texts, given)
     for key, chosen in first_failing.items():
-        if key not in earlier:
-            first = narrowed(chosen, choices, given.steps, partial(trials.fails, key))
-            if first != chosen:
-                found.reword(key, trials.errors(first)[key])
-
-
-def texts_of(files: Sequence[SourceFile]) -> dict[str, str]:
-    texts: dict[str, str] = {}
-    for index, file in enumerate(files):
-        if len(file.text) > MAX_FILE_CHARACTERS:
-            message = f"has {len(file.text)} characters; the limit is {MAX_FILE_CHARACTERS}"
-            raise InputError(f"files.{index}.text", message)
-        if texts.setdefault(file.path, file.text) != file.text:
-            raise InputError(
-                f"files.{index}.path", f"{file.path!r} is given twice, with different texts"
-            )
-    return {path: text for path, text in texts.items() if not is_build_file(path)}
-
-
-def build_texts(files: Sequence[SourceFile]) -> dict[str, str]:
-    return {file.path: file.text for file in files if is_build_file(file.path)}
+        first = narrowed(chosen, choices, given.steps, partial(trials.fails, key))
+        if first != chosen:
+            found.reword(key, trials.errors(first)[key])
+    found.add_notes(project, set())
+    return UnitReport.model_construct(
+        found=tuple(found.reported(project.sources)),
+        reached=summary.reached(project),
+        copies=summary.copies(),
+        budgets=summary.placed_budgets(),
+        used_values=tuple(sorted(project.used_values)),
+    )
 
 
 def _value_sets(
@@ -185,17 +141,6 @@ class _Trials:
         return key in self.errors(chosen)
 
 
-def _unused(name: str, texts: Mapping[str, str]) -> str:
-    words = {word[0] for text in texts.values() for word in re.finditer(r"\w+", text)}
-    for meant in _LAUNCH_VALUES:  # The source may well spell it the other way too.
-        if name != meant and name.replace("_", "").lower() == meant.lower():
-            return f"the value `{name}` was not used; did you mean `{meant}`?"
-    if name.removesuffix(":bytes") in words:
-        return f"the value `{name}` was not used: the code sets it itself, or never needs it"
-    hint = did_you_mean(name, {word: f"`{word}`" for word in {*words, *_LAUNCH_VALUES} - {name}})
-    return f"the value `{name}` matches no name in the source; {hint}".rstrip("; ")
-
-
 class Findings:
     """One finding for each rule and place: the first one with the highest severity."""
 
@@ -206,6 +151,7 @@ class Findings:
         self._lines = lru_cache(1)(lambda path: Lines(texts[path].removeprefix("\ufeff")))
         self._found: dict[_Key, Finding] = {}
         self._joint: dict[_Key, Position | None] = {}
+        self._alone_at: dict[_Key, tuple[Position, ...]] = {}
 
     def errors(self) -> dict[_Key, Finding]:
         return {key: found for key, found in self._found.items() if found.severity == "error"}
@@ -241,24 +187,23 @@ class Findings:
         if varied and launch.uses_values:
             problem = problem._replace(message=f"with {varied}: {problem.message}")
         self.add(rule.name, severity, problem)
+        if (key := (rule.name, problem.span)) not in self._alone_at or launch.is_entry:
+            self._alone_at[key] = alone_at(launch)
 
     def add_notes(self, project: Project, given: set[str]) -> None:
         """Where reading or evaluation stopped, and the given values that nothing used."""
-        for span, message in project.notes.items():
-            self.note("not-evaluated", span, message)
+        self._keep(note_at("not-evaluated", *each) for each in project.notes.items())
         for path in project.too_large:
             self.add(UNREADABLE, "error", Problem(Position(path, 1, 1, 1, 1), Doubt(), _TOO_LARGE))
-        for name in sorted(given - project.used_values - {"blockDim"}) if self._texts else []:
-            first = Position(next(iter(self._texts)), 1, 1, 1, 1)
-            self.note("unused-value", first, _unused(name, self._texts))
+        self._keep(unused_values(self._texts, given - project.used_values))
 
-    def note(self, rule: str, span: Position, message: str) -> None:
-        self._found[f"{rule} {message}", span] = _finding(rule, "note", span, message)
+    def _keep(self, found: Iterable[Found]) -> None:
+        self._found |= {(each.kind, each.span): each.finding for each in found}
 
     def add(self, rule: str, severity: Severity, problem: Problem) -> None:
         earlier = self._found.get((rule, problem.span))
-        if earlier is None or SEVERITIES.index(severity) < SEVERITIES.index(earlier.severity):
-            finding = _finding(rule, severity, problem.span, problem.message)
+        if earlier is None or is_more_severe(severity, earlier):
+            finding = finding_at(rule, severity, problem.span, problem.message)
             saving = problem.saving_us and round(problem.saving_us, 3)
             percent = problem.saving_percent and round(problem.saving_percent, 3)
             fix = problem.fix and self._fix(problem.fix)
@@ -283,19 +228,17 @@ class Findings:
         edit = TextEdit(**dict(zip(Position._fields[:5], span, strict=False)), text=text)
         return Fix(title=replacement.title, safety="unsafe", edits=(edit,))
 
+    def reported(self, sources: Sources) -> list[Found]:
+        """Without what a comment suppresses."""
+        self._keep(faulty_comments(sources))
+        found = (
+            Found(*key, finding, self._joint.get(key), self._alone_at.get(key, ()))
+            for key, finding in self._found.items()
+        )
+        return unsuppressed(found, sources)
+
     def unsuppressed(self, sources: Sources) -> tuple[Finding, ...]:
-        comments = {path: list(suppressions(sources, path)) for path in sources.texts}
-        for comment in chain.from_iterable(comments.values()):
-            if comment.fault:
-                self.note("invalid-suppression", comment.comment, comment.fault)
-        kept = [
-            (span, finding, self._joint.get((rule, span)))
-            for (rule, span), finding in self._found.items()
-            if span.path not in ("", PRELUDE)
-            and not any(each.covers(finding.rule, span) for each in comments.get(span.path, ()))
-        ]
-        kept.sort(key=lambda entry: (entry[0][:3], entry[1].rule))
-        return one_for_each_cause((finding, joint) for _, finding, joint in kept)
+        return in_order(self.reported(sources))
 
 
 def _for_one_key(problem: Problem, launch: Launch, rule: Rule) -> Problem:
@@ -316,8 +259,3 @@ def _conditional(problem: Problem) -> Problem:
 
 def _calls(doubt: Doubt) -> tuple[CallStep, ...]:
     return tuple(CallStep(function=name, path=at.path, line=at.line) for name, at in doubt.calls)
-
-
-def _finding(rule: str, severity: Severity, span: Position, message: str) -> Finding:
-    place = dict(zip(Position._fields[:5], span, strict=False))
-    return Finding(rule=rule, severity=severity, message=message, **place)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
 
 from cost_model.passes import usable_bytes
 from cost_model.program import Position
-from tilewright.linter import findings
 from tilewright.linter.analysis.budget import fullest_ub
 from tilewright.linter.findings import (
     BudgetItem,
@@ -16,6 +14,7 @@ from tilewright.linter.findings import (
     Coverage,
     UbBudget,
 )
+from tilewright.linter.source.results import Budget, Reached, Site, coverage_of
 from tilewright.reader import CoreRun, Gap, Launch, Project, ReadAllocate, ReadCopy
 
 
@@ -23,6 +22,7 @@ from tilewright.reader import CoreRun, Gap, Launch, Project, ReadAllocate, ReadC
 class _Site:
     example: ReadCopy
     checked: bool = True
+    checked_in_kernels: bool = True
 
 
 class Summary:
@@ -31,8 +31,10 @@ class Summary:
         self._matmuls: dict[Position, bool] = {}
         """Whether each call of the Matmul library was evaluated. It counts as one copy."""
         self._gaps: dict[Position, Gap] = {}
+        self._in_kernels: set[Position] = set()
+        """The gaps that a kernel met, and not only a function alone."""
         self._registers: set[Position] = set()
-        self._budgets: dict[Position, UbBudget] = {}
+        self._budgets: dict[Position, Budget] = {}
 
     def add(self, launch: Launch) -> None:
         # A function that is evaluated alone adds nothing for a copy that was also reached with its
@@ -43,45 +45,55 @@ class Summary:
                 continue
             site = self._sites.setdefault(copy.site, _Site(copy))
             site.checked &= copy.checked
+            if launch.is_entry and copy.counts_for_coverage:
+                site.checked_in_kernels &= copy.checked
         for gap in [] if launch.is_spare else launch.gaps:
             if not any(map(gap.covers, settled)):
                 earlier = self._gaps.get(gap.span, gap)
                 self._gaps[gap.span] = earlier._replace(missing=earlier.missing | gap.missing)
+                if launch.is_entry:
+                    self._in_kernels.add(gap.span)
         for run in launch.runs:
             for call in (call for call in run.matmuls if call.operands):
                 self._matmuls[call.site] = self._matmuls.get(call.site, True) and not call.unknowns
             self._registers |= run.register_sites
             budget = _budget(launch, run) if not launch.is_spare else None
             fullest = self._budgets.get(launch.span)
-            if budget and (fullest is None or budget.used_bytes > fullest.used_bytes):
-                self._budgets[launch.span] = budget
+            if budget and (fullest is None or budget.used_bytes > fullest.budget.used_bytes):
+                self._budgets[launch.span] = Budget(launch.span, budget, alone_at(launch))
+
+    def reached(self, project: Project) -> Reached:
+        too_large = [Position(path, 1, 1, 1, 1) for path in sorted(project.too_large)]
+        notes = project.notes | dict.fromkeys(too_large, "this file is too large to be read")
+        return Reached(
+            counted=tuple(project.copy_sites),
+            registers=tuple(self._registers),
+            sites=tuple(
+                Site(span, self._sites[span].checked, self._sites[span].checked_in_kernels)
+                for span in sorted(self._sites)
+            ),
+            matmuls=tuple(self._matmuls.items()),
+            unread=tuple(Gap(span, note) for span, note in notes.items()),
+            hidden=tuple(project.hidden.values()),
+            gaps=tuple((gap, span in self._in_kernels) for span, gap in self._gaps.items()),
+        )
 
     def coverage(self, project: Project, given: set[str]) -> Coverage:
-        seen = (project.copy_sites.keys() | self._sites.keys()) - self._registers
-        sites = [site for span, site in self._sites.items() if span in seen]
-        gaps = {span: Gap(span, note) for span, note in project.notes.items()}
-        for path in project.too_large:
-            start = Position(path, 1, 1, 1, 1)
-            gaps[start] = Gap(start, "this file is too large to be read")
-        gaps |= project.hidden | self._gaps
-        missing = Counter(name for gap in gaps.values() for name in gap.missing - given - {"_"})
-        unchecked = tuple(
-            findings.Gap(path=span.path, line=span.line, reason=gap.message)
-            for span, gap in gaps.items()
-        )
-        names = tuple(sorted(missing, key=lambda name: (-missing[name], name)))
-        checked = sum(site.checked for site in sites) + sum(self._matmuls.values())
-        coverage = Coverage.of(len(seen) + len(self._matmuls), checked, names, unchecked)
-        if unreached := len(seen) - len(sites):
-            summary = f"{coverage.summary} ({unreached} not reached)"
-            return coverage.model_copy(update={"summary": summary})
-        return coverage
+        return coverage_of([self.reached(project)], given)
 
     def copies(self) -> tuple[CopyCall, ...]:
         return tuple(_copy_call(self._sites[span]) for span in sorted(self._sites))
 
     def budgets(self) -> tuple[UbBudget, ...]:
+        return tuple(each.budget for each in self.placed_budgets())
+
+    def placed_budgets(self) -> tuple[Budget, ...]:
         return tuple(self._budgets[span] for span in sorted(self._budgets))
+
+
+def alone_at(launch: Launch) -> tuple[Position, ...]:
+    """The copies of a function that is evaluated alone. A kernel gives none."""
+    return () if launch.is_entry else tuple(dict.fromkeys(copy.site for copy in launch.copies))
 
 
 def _copy_call(site: _Site) -> CopyCall:

@@ -10,20 +10,22 @@ from __future__ import annotations
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from cost_model.program import Position
 from cost_model.spelling import did_you_mean
-from tilewright.linter.rules import RULES
+from tilewright.linter.rule_names import all_rule_names
 from tilewright.linter.selection import can_be_ignored
-from tilewright.reader import Sources
+from tilewright.linter.source.results import Found, note_at
+from tilewright.reader import PRELUDE, Sources
 
 _COMMENT = re.compile(r"(?i)tilewright\s*[:：]\s*ignore((?:[-_][a-z]+)*)\b")
 _LIST = re.compile(r"\s*(?:[\[({<【]([^\])}>】]*)|[=:](.*))")
 """In brackets, or after `=` or `:`."""
 _WORD = re.compile(r"\w+(?:-\w+)*|\*(?=\s*$)")
-_RULES = frozenset(rule.name for rule in RULES)
+_RULES = frozenset(all_rule_names())
 _EVERY_RULE = ("all", "*")
 _SCOPES = ("", "-all", "-line", "-next-line", "-file")
 _MOST_WORDS = 100
@@ -42,6 +44,24 @@ class Suppression(NamedTuple):
     def covers(self, rule: str, span: Position) -> bool:
         on_line = self.line is None or span.line <= self.line <= span.end_line
         return on_line and rule in self.rules and can_be_ignored(rule)
+
+
+def faulty_comments(sources: Sources) -> list[Found]:
+    comments = (each for path in sources.texts for each in suppressions(sources, path))
+    return [note_at("invalid-suppression", c.comment, c.fault) for c in comments if c.fault]
+
+
+def unsuppressed(found: Iterable[Found], sources: Sources) -> list[Found]:
+    """Nor is anything reported in our own declarations."""
+    comments = cache(
+        lambda path: list(suppressions(sources, path)) if path in sources.texts else []
+    )
+    return [
+        each
+        for each in found
+        if each.span.path not in ("", PRELUDE)
+        and not any(c.covers(each.finding.rule, each.span) for c in comments(each.span.path))
+    ]
 
 
 def suppressions(sources: Sources, path: str) -> Iterator[Suppression]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
@@ -48,7 +48,7 @@ def built_with_auto_sync(files: Mapping[str, str], source: str, kernel: str, soc
     names = {_plain(kernel), _plain(posixpath.basename(operator))}
     found: list[tuple[int, bool]] = []
     for path, text in files.items():
-        folder = posixpath.dirname(_absolute(path)).removesuffix("/op_host")
+        folder = _folder_of(path)
         if path.endswith(REPOSITORY_FILE):
             found += ((-1, is_on) for is_on in _in_repository(text, names, soc.lower()))
         elif source.startswith(f"{folder.rstrip('/')}/"):
@@ -56,6 +56,24 @@ def built_with_auto_sync(files: Mapping[str, str], source: str, kernel: str, soc
             settings = _in_cmake(text, names, soc.lower(), is_own=is_own)
             found += ((len(folder), is_on) for is_on in settings)
     return max(found, default=(0, True))[1]
+
+
+def build_files_for(files: Mapping[str, str]) -> Callable[[str], dict[str, str]]:
+    """Gives those of the build files that can apply to a source file."""
+    tops = {
+        path: "" if path.endswith(REPOSITORY_FILE) else f"{_folder_of(path).rstrip('/')}/"
+        for path in sorted(files)
+    }
+
+    def applying(source: str) -> dict[str, str]:
+        source = _absolute(source)
+        return {path: files[path] for path, top in tops.items() if source.startswith(top)}
+
+    return applying
+
+
+def _folder_of(build_file: str) -> str:
+    return posixpath.dirname(_absolute(build_file)).removesuffix("/op_host")
 
 
 def _absolute(path: str) -> str:

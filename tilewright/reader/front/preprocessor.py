@@ -15,8 +15,9 @@ from tilewright.reader.front.build import CONSTANTS, is_left_to_the_build
 from tilewright.reader.front.constants import holds
 from tilewright.reader.front.dialect import HIDDEN
 from tilewright.reader.front.macros import Macro, Macros
+from tilewright.reader.front.outline import included_name
 from tilewright.reader.front.parser import copy_sites
-from tilewright.reader.front.sources import Sources, included_name
+from tilewright.reader.front.sources import Sources
 from tilewright.reader.front.tokens import Lexed, Token, arguments, cover, lex
 from tilewright.reader.gaps import NO_CAUSES, Gap
 from tilewright.reader.limits import (

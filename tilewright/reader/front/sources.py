@@ -4,28 +4,15 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import cached_property
 
 from cachetools import LRUCache
 
-from tilewright.reader.front.tokens import Lexed, Token, lex
+from tilewright.reader.front.outline import Outline, outline
+from tilewright.reader.front.tokens import Lexed, lex
 from tilewright.reader.limits import MAX_UNIT_TOKENS
 
 _VENDOR_HEADERS = frozenset({"kernel_operator.h", "kernel_tiling.h", "kernel_basic_intf.h"})
-
-
-class Outline(NamedTuple):
-    """What is needed of every file before any is evaluated."""
-
-    includes: set[str]
-    """The files that it names, under any condition."""
-    has_entry: bool
-
-
-def included_name(directive: list[Token]) -> str | None:
-    if len(directive) < 2 or directive[0].text != "include":
-        return None
-    return "".join(token.text for token in directive[1:]).strip('"<>').replace("\\", "/")
 
 
 class Sources:
@@ -58,16 +45,48 @@ class Sources:
             if path != includer
             and any(f"/{each}".endswith(ending) for each in (plain, _installed(plain)))
         }
-        nearest = [path for path in nearness if nearness[path] == max(nearness.values())]
+        best = max(nearness.values(), default=0)
+        nearest = [path for path in nearness if nearness[path] == best]
         return nearest[0] if len(nearest) == 1 else None
 
-    def outline(self, path: str) -> Outline:
-        lines = self.lexed(path).lines
-        names = {included_name(line.tokens) for line in lines if line.is_directive}
-        return Outline(
-            {found for name in names if name and (found := self.resolve(path, name))},
-            any(token.text == "__global__" for line in lines for token in line.tokens),
-        )
+    def roots(self) -> list[str]:
+        """Files that no other includes, those with an entry first. Then any left in a cycle."""
+        outlines = self._outlines
+        included = set().union(*(each.includes for each in outlines.values()))
+        roots, covered = [], set[str]()
+        for path in sorted(outlines, key=lambda path: (path in included, path)):
+            if path not in covered:
+                roots.append(path)
+                self._add_included(path, covered)
+        return sorted(roots, key=lambda path: not outlines[path].has_entry)
+
+    def needed_by(self, root: str) -> list[str]:
+        """The root, the files that it may include, and those whose presence they test."""
+        included = {root}
+        self._add_included(root, included)
+        return sorted(included.union(*(self._outlines[path].probes for path in included)))
+
+    def _add_included(self, path: str, found: set[str]) -> None:
+        waiting = [path]
+        while waiting:
+            fresh = self._outlines[waiting.pop()].includes - found
+            found |= fresh
+            waiting += fresh
+
+    @cached_property
+    def _outlines(self) -> dict[str, Outline]:
+        """With the paths of files in place of the names of headers."""
+
+        def resolved(path: str, names: set[str]) -> set[str]:
+            return {found for name in names if (found := self.resolve(path, name))}
+
+        written = {path: outline(text) for path, text in self.texts.items()}
+        return {
+            path: Outline(
+                resolved(path, each.includes), resolved(path, each.probes), each.has_entry
+            )
+            for path, each in written.items()
+        }
 
 
 def _installed(path: str) -> str:
