@@ -6,9 +6,6 @@ from hypothesis import settings
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
-# For child processes too. Otherwise lint would depend on earlier tests, and on the machine's speed.
-os.environ.update(TILEWRIGHT_NO_CACHE="1", TILEWRIGHT_JOBS="1", TILEWRIGHT_NO_PROGRESS="1")
-
 TEST_VARIABLES = {"TILEWRIGHT_COPY_CASES", "TILEWRIGHT_LINT_ROUNDS", "TILEWRIGHT_SCREENSHOTS"}
 COLOUR_VARIABLES = {"FORCE_COLOR", "GITHUB_ACTIONS", "PY_COLORS", "TTY_COMPATIBLE"}
 
@@ -18,6 +15,8 @@ def pytest_configure():
     own_settings = {name for name in os.environ if name.startswith("TILEWRIGHT_")} - TEST_VARIABLES
     for name in own_settings | COLOUR_VARIABLES:
         os.environ.pop(name, None)
+    # Otherwise a run of lint would depend on earlier tests, and on the speed of the machine.
+    os.environ.update(TILEWRIGHT_NO_CACHE="1", TILEWRIGHT_JOBS="1", TILEWRIGHT_NO_PROGRESS="1")
     # With this variable, every child process would compile all the modules that it imports.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The test processes already use every core.
