@@ -153,7 +153,7 @@ def _hand_over_note(partner: Traffic) -> str:
 
 def deferred_note(deferred_bytes: float, deferred_us: float) -> str:
     return (
-        f"{amount(deferred_bytes)} of the output is still in L2 when the task ends. It is "
-        f"written back to HBM later ({duration(deferred_us)}), which may slow down the next "
-        "kernel."
+        f"{amount(deferred_bytes)} of the output is still in L2 when the task ends. Its "
+        f"write-back to HBM ({duration(deferred_us)}) is only deferred, and may slow down the "
+        "next kernel."
     )

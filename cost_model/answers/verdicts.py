@@ -37,7 +37,7 @@ def why_it_won(best: Estimate, baseline: Estimate) -> str:
     deferred_us = min(best.deferred_us - baseline.deferred_us, gain_us)
     if deferred_us > 0.1 * gain_us:
         verdict += (
-            f" {duration(deferred_us)} of that gain is write-back, which is only delayed until "
+            f" {duration(deferred_us)} of that gain is write-back, which is only deferred until "
             "after the kernel."
         )
     return verdict

@@ -153,7 +153,7 @@ def test_bypass_defers_the_write_back_and_says_so():
     assert bypassed.time_us < 0.8 * plain.time_us
     total_us = plain.time_us + plain.deferred_us
     assert bypassed.time_us + bypassed.deferred_us == pytest.approx(total_us, rel=0.02)
-    assert any("written back to HBM later" in note for note in bypassed.notes)
+    assert any("is only deferred" in note for note in bypassed.notes)
 
 
 def test_index_patterns_differ_in_collisions_irregularity_and_contention():

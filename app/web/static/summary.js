@@ -22,7 +22,7 @@ function yourTime(yours, best) {
       verdict,
       `. Bottleneck: ${bottleneck.replace("_", " ")}.`,
       Boolean(yours.tiling.l2_bypass) !== Boolean(best.tiling.l2_bypass) &&
-        " Only one of the two bypasses L2, which delays write-back. Compare the sustained times too.",
+        " Only one of the two bypasses L2, which defers write-back. Compare the sustained times too.",
     ]);
   }
   const words = yours

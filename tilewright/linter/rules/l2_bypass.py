@@ -41,7 +41,7 @@ def check_tiling(priced: Priced) -> Iterator[Issue]:
         return
     if (trial := priced.tried({"l2_bypass": True})) and priced.saves(trial):
         cause = (
-            "the inputs are read only once, and bypassing L2 would delay the write-back of the "
+            "the inputs are read only once, and bypassing L2 would defer the write-back of the "
             "output until after the kernel"
         )
         yield priced.issue(RULE.name, "l2_bypass", cause, trial, "note")
