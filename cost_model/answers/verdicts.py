@@ -33,7 +33,7 @@ def why_it_won(best: Estimate, baseline: Estimate) -> str:
     if gain_us < 0.005 * baseline.time_us:
         return f"{limit}; no faster than the rule of thumb."
     share = gain_us / baseline.time_us
-    verdict = f"{limit}; {duration(gain_us)} ({share:.0%}) faster than the rule of thumb."
+    verdict = f"{limit}; {duration(gain_us)} ({share:.0%}) less time than the rule of thumb."
     deferred_us = min(best.deferred_us - baseline.deferred_us, gain_us)
     if deferred_us > 0.1 * gain_us:
         verdict += (

@@ -34,7 +34,7 @@ def execute(page, route):
 def test_a_recommendation_is_drawn_and_its_code_copied(page, site):
     visit(page, site)
     assert shown_us(page, "best") > 0
-    press(page, "Ragged add")
+    press(page, "Unaligned add")
     answer = recommend("910b2", ADD)
     best = answer.best.estimate
     assert shown_us(page, "best") == pytest.approx(best.time_us, rel=0.005)

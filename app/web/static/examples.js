@@ -12,7 +12,7 @@ export const EXAMPLES = {
     operands: "g: 5120",
   },
   RoPE: { op: "rope", shape: "4096,32,128", k_shape: "4096,8,128", dtype: "bfloat16" },
-  "Ragged add": { op: "add", shape: "1000,1001", dtype: "float16" },
+  "Unaligned add": { op: "add", shape: "1000,1001", dtype: "float16" },
   Matmul: { op: "matmul", m: "2000", n: "4096", k: "1024", dtype: "float16" },
   Attention: {
     op: "attention",
