@@ -218,7 +218,7 @@ Host = Annotated[
 class Case(Model):
     """One call of an operator. Tensors are in the order of the kernel's arguments."""
 
-    version: Version1 = omitted("Of the format. A file of saved cases states it.", default=1)
+    version: Version1 = omitted("The version of the format. Saved cases have it.", default=1)
     inputs: tuple[Argument, ...] = ()
     outputs: tuple[Argument, ...] | None = omitted("If they are left out, InferShape gives them.")
     attrs: dict[str, AttrValue] = Field(
