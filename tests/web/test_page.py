@@ -94,7 +94,7 @@ def test_what_if_follows_beside_the_best_and_lives_in_the_url(page, site):
 def test_cores_that_all_share_a_reduction_go_on_sharing_it(page, site):
     visit(page, site, op="sum", shape="67108864", axes="0", dtype="float32")
     enter(page, "cores", "5")
-    expect(page.locator("#tile-map")).to_contain_text("takes 5 cores")
+    expect(page.locator("#tile-map")).to_contain_text("uses 5 cores")
 
 
 def test_errors_appear_by_their_field_and_clear(page, site):
