@@ -11,7 +11,7 @@ import pytest
 import typer
 
 from app.cli.main import build
-from tests.marks import require
+from tests.marks import require, slow
 
 ROOT = Path(__file__).parents[1]
 TRANSLATED = ["README.md", "docs/quick-start.md"]
@@ -42,9 +42,14 @@ def commands():
 
 
 COMMANDS = commands()
+RUN = [
+    slow(each) if each.startswith("optimize") else each
+    for each in COMMANDS
+    if not NOT_RUN.search(each)
+]
 
 
-@pytest.mark.parametrize("command", [each for each in COMMANDS if not NOT_RUN.search(each)])
+@pytest.mark.parametrize("command", RUN)
 def test_a_command(cli, monkeypatch, tmp_path, command):
     if "--run-host" in command:
         require("g++")

@@ -87,6 +87,7 @@ def test_an_error_is_mended_or_fails_the_run(kernel, cli):
     assert (status, "buffer-overflow" in out) == (1, True)
 
 
+@pytest.mark.slow
 def test_the_example_ends_near_our_best_tiling(example, cli, monkeypatch):
     compiled = []
     run = Compiler.run
@@ -170,6 +171,7 @@ def test_a_smaller_call_that_gets_slower_is_named(example):
     assert any(each.startswith("A smaller call, float16[131072]") for each in reply.warnings)
 
 
+@pytest.mark.slow
 def test_weights_refusals_and_a_constant_that_the_compiler_must_know(example):
     (example / "tilewright-ranges.yaml").unlink()
     edit(

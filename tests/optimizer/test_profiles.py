@@ -21,6 +21,7 @@ def profile(example):
     return path
 
 
+@pytest.mark.slow
 def test_linked_rows_get_the_times_of_their_source(example, profile):
     reply = tilewright.review("910b2", profile, operators=example, run_host=True, trials=2)
     own, refused, other = reply.kernels

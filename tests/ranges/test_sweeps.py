@@ -165,6 +165,7 @@ def test_the_first_file_is_written_from_the_opdef_and_lints(cli, operator):
 
 
 @pytest.mark.parametrize("name", ["row_scale", "leaky_relu"])
+@pytest.mark.slow
 def test_the_examples_pass(cli, tmp_path, name):
     folder = shutil.copytree(EXAMPLES, tmp_path / "operators") / name
     with (folder / "tilewright-ranges.yaml").open("a") as file:

@@ -33,6 +33,7 @@ def field(page, label):
     return page.get_by_role("textbox", name=label, exact=True)
 
 
+@pytest.mark.slow
 def test_typing_a_core_count_digit_by_digit_changes_no_other_key(page, site):
     splits = recommend("910b2", SPLIT_SUM).best.tiling.reduce_splits
     assert 1 < splits < 5
@@ -43,12 +44,14 @@ def test_typing_a_core_count_digit_by_digit_changes_no_other_key(page, site):
     expect(field(page, "reduce_splits")).to_have_value(str(splits))
 
 
+@pytest.mark.slow
 def test_the_page_names_the_keys_that_followed_an_edit(page, site):
     visit(page, site, op="sum", shape="67108864", axes="0", dtype="float32")
     enter(page, "cores", "5")
     expect(page.locator("#followers")).to_contain_text("reduce_splits (now 5)")
 
 
+@pytest.mark.slow
 def test_back_returns_to_the_edits_that_a_new_shape_dropped(page, site):
     visit(page, site, **ADD)
     enter(page, "cores", "7")
@@ -60,6 +63,7 @@ def test_back_returns_to_the_edits_that_a_new_shape_dropped(page, site):
     assert "tiling.cores=7" in page.url
 
 
+@pytest.mark.slow
 def test_the_keyboard_takes_the_typed_operator_and_keeps_the_typed_keys(page, site):
     visit(page, site, op="permute", shape="30,20,10", perm="2,0,1")
     operator = page.locator("#workload-op")
@@ -75,6 +79,7 @@ def test_the_keyboard_takes_the_typed_operator_and_keeps_the_typed_keys(page, si
     expect(field(page, "perm")).to_have_value("2,0,1")
 
 
+@pytest.mark.slow
 def test_a_shape_is_shown_as_it_was_read_or_is_refused(page, site):
     visit(page, site, op="cat", shapes="4096x1000, 4096x24", axis="1")
     expect(page.locator("#read-as")).to_contain_text("shapes [[4096, 1000], [4096, 24]]")
@@ -92,6 +97,7 @@ def test_the_code_belongs_to_the_tiling_on_screen(page, site):
     expect(page.locator("#code")).to_contain_text("no code until")
 
 
+@pytest.mark.slow
 def test_tcubetiling_follows_an_edit_and_is_downloaded(page, site, browser):
     visit(page, site, **MATMUL, **{"tiling.base": "16,32,64"})
     press(page, "Get the code")
@@ -106,6 +112,7 @@ def test_tcubetiling_follows_an_edit_and_is_downloaded(page, site, browser):
     assert [saved[f"base{axis}"] for axis in "MNK"] == [16, 32, 64]
 
 
+@pytest.mark.slow
 def test_there_is_one_slowdown_where_only_the_best_bypasses_l2(page, site):
     edits = {"tiling.l2_bypass": "false", "tiling.cores": "12"}
     visit(page, site, op="add", shape="8192,8192", **edits)
@@ -114,6 +121,7 @@ def test_there_is_one_slowdown_where_only_the_best_bypasses_l2(page, site):
     expect(page.locator("#yours")).to_contain_text("Only one of the two bypasses L2")
 
 
+@pytest.mark.slow
 def test_an_error_off_screen_is_repeated_in_view(page, site):
     page.set_viewport_size({"width": 400, "height": 300})
     page.goto(f"{site}/#op=add&shape=64&tiling.cores=500")
@@ -121,6 +129,7 @@ def test_an_error_off_screen_is_repeated_in_view(page, site):
     expect(page.locator("#trouble")).to_be_in_viewport()
 
 
+@pytest.mark.slow
 def test_a_tiling_file_pasted_over_a_kernel_is_linted_on_its_own_chip(page, site):
     visit(page, site, tab="lint")
     enter(page, "Source", json.dumps(TILING_FILE))
@@ -136,6 +145,7 @@ def test_text_with_no_kernel_does_not_look_like_a_pass(page, site):
 
 
 @pytest.mark.parametrize("mark", ["", "\ufeff"], ids=["plain", "byte order mark"])
+@pytest.mark.slow
 def test_a_fix_is_one_edit_that_ctrl_z_undoes(page, site, mark):
     visit(page, site, tab="lint")
     source = field(page, "Source")
@@ -151,6 +161,7 @@ def test_a_fix_is_one_edit_that_ctrl_z_undoes(page, site, mark):
     expect(page.locator("#lint-findings")).to_contain_text("wrong-unit")
 
 
+@pytest.mark.slow
 def test_a_large_source_and_every_tab_survive_a_reload(page, site):
     visit(page, site, **ADD)
     enter(page, "cores", "7")

@@ -31,6 +31,7 @@ def test_opened_files_give_the_time_the_map_the_timeline_and_the_findings(page, 
     expect(page.locator("#kernel-findings")).to_contain_text("copy-out-of-bounds")
 
 
+@pytest.mark.slow
 def test_a_case_with_no_host_says_how_to_get_one(page, site):
     visit(page, site, tab="operator")
     press(page, "One buffer")

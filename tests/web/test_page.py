@@ -53,6 +53,7 @@ def test_a_recommendation_is_drawn_and_its_code_copied(page, site):
     assert copied["tiling"] == answer.best.tiling.model_dump(mode="json")
 
 
+@pytest.mark.slow
 def test_every_operator_answers_as_soon_as_it_is_chosen(page, site):
     # Lint would repeat each search, and has its own tests.
     page.route("**/v1/lint", lambda route: route.fulfill(json={"findings": []}))
@@ -67,6 +68,7 @@ def test_every_operator_answers_as_soon_as_it_is_chosen(page, site):
     expect(page.get_by_label("shape")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_what_if_follows_beside_the_best_and_lives_in_the_url(page, site):
     visit(page, site, **ADD)
     best_us = shown_us(page, "best")
@@ -91,6 +93,7 @@ def test_what_if_follows_beside_the_best_and_lives_in_the_url(page, site):
     expect(page.locator("#yours .headline")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_cores_that_all_share_a_reduction_go_on_sharing_it(page, site):
     visit(page, site, op="sum", shape="67108864", axes="0", dtype="float32")
     enter(page, "cores", "5")
@@ -127,6 +130,7 @@ def test_lint_finds_a_fault_and_its_fix_clears_it(page, site):
     expect(source).to_have_value(fixed)
 
 
+@pytest.mark.slow
 def test_lint_takes_values_and_tiling_files(page, site):
     visit(page, site, tab="lint")
     press(page, "Run-time size")
@@ -151,6 +155,7 @@ def test_markup_stays_text(page, site):
     expect(page.locator("main img")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_keyboard_reaches_the_fields_and_the_tiles(page, site):
     def tab_to(selector):
         for _ in range(40):
@@ -170,6 +175,7 @@ def test_the_keyboard_reaches_the_fields_and_the_tiles(page, site):
     expect(page.locator(".readout")).to_have_text(f"Core 0: a tile of {tile} at [{tile}]")
 
 
+@pytest.mark.slow
 def test_a_small_phone_needs_no_sideways_scrolling(page, site):
     page.set_viewport_size({"width": 280, "height": 640})
     visit(page, site, **ADD)
@@ -178,6 +184,7 @@ def test_a_small_phone_needs_no_sideways_scrolling(page, site):
         assert page.evaluate("document.documentElement.scrollWidth") <= 280, name
 
 
+@pytest.mark.slow
 def test_dark_mode_is_followed(page, site, browser):
     if browser.browser_type.name == "firefox":
         pytest.skip("Playwright cannot set the colour scheme of a stock Firefox")
@@ -188,6 +195,7 @@ def test_dark_mode_is_followed(page, site, browser):
     assert max(map(int, ground)) < 50 < 200 < min(map(int, text))
 
 
+@pytest.mark.slow
 def test_a_token_is_asked_for_and_kept_out_of_the_url(page, guarded_site):
     page.goto(guarded_site)
     page.get_by_label("token").fill("wrong")
@@ -204,6 +212,7 @@ def test_a_token_is_asked_for_and_kept_out_of_the_url(page, guarded_site):
     assert execute(page, "/v1/chips") == "200"
 
 
+@pytest.mark.slow
 def test_an_unreachable_service_gives_one_message_and_recovers(page, site):
     visit(page, site, **ADD)
     page.evaluate("() => { window.real = fetch; fetch = () => Promise.reject(new TypeError()); }")
@@ -218,6 +227,7 @@ def test_an_unreachable_service_gives_one_message_and_recovers(page, site):
 
 
 @pytest.mark.parametrize("route", ["/v1/copies/plan", "/v1/copies/trace"])
+@pytest.mark.slow
 def test_the_api_reference_runs_its_examples_offline(page, site, route):
     page.goto(f"{site}/docs")
     assert execute(page, route) == "200"
