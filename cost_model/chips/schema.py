@@ -113,6 +113,8 @@ class Architecture(Model):
     """The address step after which a group's next bank is used."""
     group_read_ports: int
     event_ids: int
+    mutex_ids: int = 0
+    """If it has any, each buffer of a queue on a vector core takes one, and no event ID."""
     cube_macs: dict[str, int]
     vector_dtypes: frozenset[str]
     paths: frozenset[str]

@@ -1,10 +1,14 @@
-"""A queue's calls do not come in the order `AllocTensor`, `EnQue`, `DeQue`, `FreeTensor`.
+"""A queue's calls come in a wrong order, or the queues have too many buffers.
 
 ## Why
-A release build does not check the use of a queue. `AllocTensor` waits forever if every buffer is in
-use. `DeQue` on an empty queue returns an old tensor, and does not wait. An `EnQue` beyond the
-queue's depth loses a tensor. If a tensor is used after `FreeTensor`, the next user of its buffer
-can overwrite it. See [Order between pipes](order.md).
+The order for each tensor is `AllocTensor`, `EnQue`, `DeQue`, `FreeTensor`. A release build does not
+check the use of a queue. `AllocTensor` waits forever if every buffer is in use. `DeQue` on an empty
+queue returns an old tensor, and does not wait. An `EnQue` beyond the queue's depth loses a tensor.
+If a tensor is used after `FreeTensor`, the next user of its buffer can overwrite it. See
+[Order between pipes](order.md).
+
+Each freed buffer keeps an [event ID](order.md#event-ids-of-queues). So the queues of one TPosition
+can use only 8 buffers at the same time, or 4 on a 910A.
 
 ## Bad
 ```cpp

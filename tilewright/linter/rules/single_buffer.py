@@ -4,6 +4,8 @@
 With one buffer, each load must wait for the computation on the previous tile. To turn on double
 buffering, set the second argument of InitBuffer to 2. The depth of a TQue does not turn it on.
 
+A queue is not reported if there is no [event ID](order.md#event-ids-of-queues) for a second buffer.
+
 ## Bad
 ```cpp
 pipe.InitBuffer(inQueue, 1, TILE * sizeof(half));
@@ -40,6 +42,7 @@ from typing import TYPE_CHECKING
 from cost_model.passes import usable_bytes
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.budget import fullest_ub
+from tilewright.linter.analysis.order.event_ids import with_ids_for_one_more
 from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Launch
@@ -56,7 +59,11 @@ buffers.
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     single = patterns.single_buffered(launch)
-    used, items = fullest_ub(patterns.busiest(launch))
+    run = patterns.busiest(launch)
+    used, items = fullest_ub(run)
+    wanted = [item for item in items if item.buffer in single]
+    for item in set(wanted).difference(with_ids_for_one_more(launch, run, items, wanted)):
+        single = {buffer: copies for buffer, copies in single.items() if buffer != item.buffer}
     doubled = used + sum(buffer.size_bytes for buffer in single)
     if doubled > usable_bytes(launch.chip, "ub") or any(i.buffer.start is None for i in items):
         return

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from tilewright.linter.analysis.order.clocks import START, Clock, Clocks, latest
+from tilewright.linter.analysis.order.event_ids import EventIds
 from tilewright.linter.analysis.order.flags import Flags
 from tilewright.linter.analysis.order.queues import Queues
 from tilewright.reader import Guards
@@ -16,6 +17,7 @@ class State:
     clocks: Clocks = field(default_factory=Clocks)
     flags: Flags = field(default_factory=Flags)
     queues: Queues = field(default_factory=Queues)
+    event_ids: EventIds = field(default_factory=EventIds)
     signals: dict[object, Clock] = field(default_factory=dict)
     """The clock at which each mutex was unlocked, and the clocks that were signalled to other
     cores.
@@ -27,6 +29,7 @@ class State:
             self.clocks.copy(),
             self.flags.copy(),
             self.queues.copy(),
+            self.event_ids.copy(),
             dict(self.signals),
         )
 
@@ -34,6 +37,7 @@ class State:
         self.clocks.meet(other.clocks)
         self.flags.meet(other.flags)
         self.queues.meet(other.queues)
+        self.event_ids.meet(other.event_ids)
         for key, clock in other.signals.items():
             self.add_signal(key, clock)
 

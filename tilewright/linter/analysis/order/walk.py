@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tilewright.linter.analysis.order.accesses import Accesses
 from tilewright.linter.analysis.order.clocks import INDEX, START, Clock
+from tilewright.linter.analysis.order.event_ids import too_many_buffers
 from tilewright.linter.analysis.order.faults import Fault
 from tilewright.linter.analysis.order.flags import Key, never_set, out_of_range
 from tilewright.linter.analysis.order.state import State
@@ -79,6 +80,7 @@ class Walk:
         if self._launch.is_entry:
             self._add(self._state.flags.left_over())
             self._add(self._state.queues.left_over())
+        self._add(too_many_buffers(self._launch, self.run))
 
     def _add(self, faults: Iterable[Fault]) -> None:
         for fault in faults:
@@ -115,10 +117,12 @@ class Walk:
                     state.flags.forget()
                 if step.has_queues:
                     state.queues.forget()
+                    state.event_ids.release()
             case Fence():
                 state.clocks.fence(step.source, step.target, now)
             case Release():
                 state.queues.release(step.queue, state.clocks)
+                state.event_ids.release(step.queue)
             case Mutex():
                 self._mutex(step, now)
 
@@ -128,7 +132,9 @@ class Walk:
         They are ordered after all earlier accesses and before all later ones.
         """
         edges: set[tuple[str, ...]] = set()
-        for call in self.run.trace[first : now // 2 - 1]:
+        loop = self.run.trace[first : now // 2 - 1]
+        self._state.event_ids.skip(loop)
+        for call in loop:
             if isinstance(call, ReadSync) and len(call.pipes) == 2:
                 edges |= {call.pipes, call.pipes[::-1]} if call.queue else {call.pipes}
         known = {(a, b) for a, b in edges if a in INDEX and b in INDEX}
@@ -151,6 +157,7 @@ class Walk:
             return
         if kind == "queue":
             self._add(state.queues.run(call, state.clocks, now))
+            self._add(state.event_ids.run(call, self._launch))
             waits = call.api.name == "DeQue"
         elif kind == "flag" and is_known and len(set(pipes)) == len(pipes) == 2:
             self._flag(call, now)
