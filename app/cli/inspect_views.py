@@ -124,7 +124,7 @@ def _show_budget(budget: UbBudget) -> None:
         )
         for item in budget.buffers
     ]
-    used = f"{at_least}{budget.used_bytes:,} of {budget.usable_bytes:,} B"
+    used = f"{at_least}{budget.used_bytes:,} of {budget.usable_bytes:,} B{budget.excess}"
     section(f"UB of {budget.kernel}: {used}", rows)
 
 

@@ -99,7 +99,7 @@ def _budget(budget: UbBudget) -> Iterator[str]:
     at_least = "" if budget.complete else "at least "
     yield printable(
         f"UB of {budget.kernel} ({budget.path}:{budget.line}): "
-        f"{at_least}{budget.used_bytes} of {budget.usable_bytes} B"
+        f"{at_least}{budget.used_bytes} of {budget.usable_bytes} B{budget.excess}"
     )
     width = max((len(item.name) for item in budget.buffers), default=0)
     for item in budget.buffers:

@@ -31,6 +31,7 @@ CopyTrait = Literal[
     "load_3d_cannot_transpose_bytes",
     "load_3d_needs_repeat_stride",
     "nd2nz_to_ub_lacks_float32",
+    "nd2nz_uses_reserved_ub",
     "padding_value_fills_block",
     "remote_gm",
     "tik",

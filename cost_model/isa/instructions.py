@@ -103,7 +103,11 @@ class Instruction:
     """It is made of several instructions, and sets the mask as it needs."""
     can_discard: bool = False
     """A result need not depend on all its sources, as where one is ANDed with 0."""
-    uses_reserved_ub: bool = False
+    reserved_ub: Literal["", "documented", "written"] = ""
+    """Whether the vendor's headers write to the reserved part of UB in this call, or only its
+    documentation says so."""
+    reserved_ub_word: str = ""
+    """If it is given, only the forms with this word write there."""
     needs: Feature | None = None
     sets: Mapping[str, bool] = field(default_factory=dict)
     """The modes of the core that it turns on or off."""

@@ -35,8 +35,8 @@ def usable_bytes(chip: Chip, memory: str) -> int:
 
 
 def scratch_start_bytes(chip: Chip, api: Instruction) -> int | None:
-    """Return the start of the UB that a vector call uses for temporary data, if it uses any."""
-    uses_it = api.uses_reserved_ub or chip.has("vector_stack")
+    """Return the start of the UB that a vector call may use for temporary data, if it uses any."""
+    uses_it = api.reserved_ub or chip.has("vector_stack")
     return chip.arch.ub_scratch_start_bytes if uses_it else None
 
 

@@ -58,6 +58,7 @@ def test_notes_are_counted_and_listed_on_request(cli, tmp_path, command):
     run = (command, path, "--chip", "910b2", "--value", "blockDim=1")
     _, quiet, _ = cli(*run)
     assert "note[" not in quiet
+    assert "the last 8448 B are in the reserved part" in quiet
     assert "--show-notes lists 1 note." in quiet
     for flags in (["--show-notes"], ["--fail-on", "note"]):
         assert "note[reserved-memory]" in cli(*run, *flags)[1]

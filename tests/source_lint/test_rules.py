@@ -58,6 +58,36 @@ def test_the_reserve_is_an_error_only_beside_a_call_that_uses_it(lint):
     assert [f.rule for f in lint(fill + select).findings] == ["buffer-overflow"]
 
 
+SELECT = "Select(ub, ub, ub, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);"
+ADD_DEQ_RELU = "AddDeqRelu(ub, ub, ub, 64);"
+BRCB = "Brcb(ub, ub[64], 1, {1, 8});"
+
+
+@pytest.mark.parametrize(
+    ("chip", "call", "severity"),
+    [
+        ("910b2", SELECT, "error"),
+        ("910b2", ADD_DEQ_RELU, "error"),
+        ("910b2", "Select(ub, ub, ub, ub, SELMODE::VSEL_CMPMASK_SPR, 64);", "note"),
+        ("910b2", "Select(ub, ub, ub, 1, BinaryRepeatParams());", "warning"),
+        ("910b2", "SelectWithBytesMask(ub, ub, 0.0f, ub, ub, {1, 64, 64});", "warning"),
+        ("910b2", "Sign(ub, ub, 64);", "warning"),
+        ("910b2", BRCB, "note"),
+        ("310p3", SELECT, "error"),
+        ("310p3", BRCB, "error"),
+        ("310p3", ADD_DEQ_RELU, "note"),
+        ("310p3", "DataCopy(ub, xGm, Nd2NzParams{1, 16, 16, 0, 16, 16, 1, 0});", "warning"),
+        ("910a", SELECT, "note"),
+    ],
+)
+def test_which_calls_use_the_reserve(lint, chip, call, severity):
+    rest = (128 if chip == "910b2" else 192) * 1024
+    fill = f"TQue<TPosition::VECIN, 1> q; pipe.InitBuffer(q, 2, {rest // 2});"
+    findings = lint(fill + call, chip=chip).findings
+    rules = ("buffer-overflow", "reserved-memory")
+    assert [f.severity for f in findings if f.rule in rules] == [severity]
+
+
 def test_a_pool_bounds_its_buffers(errors):
     body = """TBufPool<TPosition::VECCALC> pool; TBuf<> part;
         pipe.InitBufPool(pool, 1024); pool.InitBuffer(part, t.n);"""

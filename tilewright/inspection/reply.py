@@ -25,7 +25,7 @@ class TensorBytes(Model):
     size_bytes: int | None = Field(
         description="It is null if the size is unknown, and 0 if the tensor is absent."
     )
-    read_bytes: int = Field(description="The bytes that were written, summed over all cores.")
+    read_bytes: int = Field(description="The bytes that were read, summed over all cores.")
     written_bytes: int = Field(description="The bytes that were written, summed over all cores.")
     exact: bool = Field(
         description="If it is false, some accesses were not counted or may not happen."

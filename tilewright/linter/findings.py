@@ -161,7 +161,10 @@ class BudgetItem(Model):
 
 
 class UbBudget(Model):
-    """The peak use of UB by a kernel. Unless `complete` is true, `used_bytes` is a lower bound."""
+    """The peak use of UB by a kernel. Unless `complete` is true, `used_bytes` is a lower bound.
+
+    `reserved_bytes` is the size of the reserved part, which lies above `usable_bytes`.
+    """
 
     kernel: str
     path: str
@@ -170,6 +173,13 @@ class UbBudget(Model):
     usable_bytes: int
     complete: bool
     buffers: tuple[BudgetItem, ...]
+    reserved_bytes: int = 0
+
+    @property
+    def excess(self) -> str:
+        """Words to put after the two sizes, if the buffers end in the reserved part."""
+        over = self.used_bytes - self.usable_bytes
+        return f"; the last {over} B are in the reserved part" if 0 < over <= self.reserved_bytes else ""
 
 
 class CopyField(Model):

@@ -60,6 +60,7 @@ def first_fault(report: CaseReport, before: CaseReport | None = None) -> str | N
         if budget.used_bytes > max(budget.usable_bytes, used_bytes):
             return (
                 f"it needs {budget.used_bytes} B of UB, but only {budget.usable_bytes} B are usable"
+                + " without the reserved part" * bool(budget.excess)
             )
     return None
 

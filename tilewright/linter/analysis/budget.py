@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from cost_model.isa import ALIGNMENT_BYTES, capacity_bytes
 from cost_model.passes import scratch_start_bytes, usable_bytes
 from tilewright.linter.analysis.problems import Problem
-from tilewright.reader import CoreRun, Launch, Reach, ReadAllocate
+from tilewright.reader import CoreRun, Launch, Reach, ReadAllocate, ReadCompute
 
 _MOST_ITEMS = 8
 
@@ -49,7 +49,7 @@ def in_reserve(launch: Launch) -> Iterator[Problem]:
             worst = max(items, key=lambda item: item.end)
             problem = _too_much(first, worst, usable, "UB without its reserved part")
             if user := _user_of_reserve(launch, run):
-                yield problem._replace(message=f"{problem.message}; {user} uses the reserved part")
+                yield problem._replace(message=f"{problem.message}; {user} may use that part")
             else:
                 advice = (
                     "No call in this kernel is known to use the reserved part, so no change is "
@@ -59,12 +59,21 @@ def in_reserve(launch: Launch) -> Iterator[Problem]:
 
 
 def _user_of_reserve(launch: Launch, run: CoreRun) -> str | None:
-    """The name of a call that writes where the buffers are."""
+    """The name of a call that may write where the buffers are."""
     used, _ = fullest_ub(run)
     for call in run.vectors:
         if (scratch_start_bytes(launch.chip, call.api) or used) < used:
             return call.api.name
+    arch = launch.chip.arch
+    if "nd2nz_uses_reserved_ub" in arch.copies.traits and used > arch.ub_scratch_start_bytes:
+        return next((copy.api for copy in run.copies if "Nd2Nz" in copy.api), None)
     return None
+
+
+def _writes_scratch(call: ReadCompute) -> bool:
+    """Whether the vendor's headers show that this form of the call writes to reserved UB."""
+    words = {"", *(each.word for each in call.accesses)}
+    return call.api.reserved_ub == "written" and call.api.reserved_ub_word in words
 
 
 def _limit(launch: Launch, run: CoreRun, allocation: ReadAllocate) -> tuple[int | None, str]:
@@ -79,9 +88,9 @@ def _limit(launch: Launch, run: CoreRun, allocation: ReadAllocate) -> tuple[int 
     is_arena = not allocation.count_origin and buffer.size_bytes * 4 > limit * 3
     if allocation.by_hand or is_arena or launch.chip.has("vector_stack"):
         return limit, "UB"
+    start = arch.ub_scratch_start_bytes
     for call in run.vectors:
-        start = scratch_start_bytes(launch.chip, call.api)
-        if start and call.doubt.reach <= Reach.LIKELY:
+        if _writes_scratch(call) and call.doubt.reach <= Reach.LIKELY:
             if launch.binding and not _touches_from(run, start):
                 break
             return start, f"the part of UB below the scratch area of {call.api.name}"

@@ -4,8 +4,9 @@
 Each buffer of a queue takes the queue's length, rounded up to 32 B. If the buffers go past the end
 of the memory, the kernel faults, or one buffer overwrites another.
 
-The reserved part at the top of UB counts as unavailable only if the kernel makes a call that keeps
-temporary data there. In a case of an operator, the kernel must also be seen to use those bytes.
+The reserved part at the top of UB counts as unavailable only if the kernel makes a
+[call that writes there](source-lint.md#the-reserved-part-of-ub). In a case of an operator, the
+kernel must also be seen to use those bytes.
 
 ## Bad
 ```cpp

@@ -3,8 +3,8 @@
 ## Why
 By default, the top of UB is reserved for the temporary data of library calls. A kernel that uses
 this part works until somebody adds such a call. So in source, this is a warning only if the kernel
-makes such a call. Otherwise it is a note. On a 950, any vector call may use the stack that is kept
-there.
+makes [such a call](source-lint.md#the-reserved-part-of-ub). Otherwise it is a note. On a 950, any
+vector call may use the stack that is kept there.
 
 A tiling does not say which calls the kernel makes, so it always gets a warning. On A2 and A3, the
 Matmul library also reserves the last 128 B of L1.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from cost_model.isa import capacity_bytes
 from cost_model.passes import usable_bytes
 from cost_model.program import Position
 from tilewright.linter.analysis.budget import fullest_ub
@@ -138,6 +139,7 @@ def _budget(launch: Launch, run: CoreRun) -> UbBudget | None:
         line=launch.span.line,
         used_bytes=_covered_bytes(items),
         usable_bytes=usable_bytes(launch.chip, "ub"),
+        reserved_bytes=capacity_bytes(launch.chip, "ub") - usable_bytes(launch.chip, "ub"),
         complete=all(i.is_sized and i.buffer.start is not None for i in items),
         buffers=tuple(
             BudgetItem(
