@@ -203,6 +203,8 @@ def test_what_depends_on_a_helper_is_approximate(probe):
     host = probe("helpers").host
     marked = {path.removeprefix("tiling_data.") for path in host.approximate}
     assert {"temporaryBytes", "tileBytes", "softmax.splitM", "cube.baseN", "block_dim"} <= marked
+    assert {"selectBytes", "isBasicBlock", "l1Bytes", "logSoftmax.reduceK"} <= marked
+    assert host.tiling_data["topK"] == {}
     assert not {"rows", "softmax.srcK", "cube.M", "cube.baseM", "tiling_key"} & marked
     assert (host.tiling_data["cube"]["M"], host.tiling_data["cube"]["baseM"]) == (1024, 64)
     assert probe("half").host.approximate == ()

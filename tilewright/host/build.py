@@ -105,9 +105,9 @@ def advice(cause: Cause) -> str:
     if cause.missing_header:
         return f"{cause}. Add its folder as an include folder, or give cases that have `host`"
     return (
-        f"{cause}. Correct the code, or add the include folder or the macro definition that it "
-        "needs. If it uses a part of CANN that Tilewright's headers do not have, give cases "
-        "that have `host`"
+        f"{cause}. If this code builds with CANN, add the include folder or the macro definition "
+        "that it needs. If it uses a part of CANN that Tilewright's headers do not have, give "
+        "cases that have `host`"
     )
 
 

@@ -191,3 +191,9 @@ optiling::TilingDef::~TilingDef()
         tilewright::SaveBoundDefinition();
     }
 }
+
+// CANN prepares its cache of matmul tilings here. They are weak, because a repository may define them.
+namespace optiling {
+__attribute__((weak)) bool TilingPrepareForOpCache(gert::TilingContext *) { return true; }
+__attribute__((weak)) bool TilingPrepareForOpCache(gert::TilingParseContext *) { return true; }
+}  // namespace optiling

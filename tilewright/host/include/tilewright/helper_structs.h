@@ -18,8 +18,19 @@
     X(splitSize) X(reduceM) X(reduceK) X(reduceSize) X(rangeM) X(tailM) X(tailSplitSize)        \
     X(tailReduceSize)
 
+// Only the vendor's library reads the fields of these, and they are not documented. They have none
+// here, so their values are unknown in the kernel.
+#define TILEWRIGHT_OPAQUE_TILINGS(X)                                                             \
+    X(BatchNormTiling) X(ConfusionTransposeTiling) X(DeepNormTiling) X(GroupNormTiling)          \
+    X(LayerNormGradBetaTiling) X(LayerNormGradTiling) X(LayerNormSeparateTiling)                 \
+    X(LayerNormTiling) X(PadTiling) X(RmsNormTiling) X(TopkTiling) X(UnPadTiling)
+
 namespace AscendC {
 namespace tiling {
+
+#define TILEWRIGHT_ENTRY(Name) struct Name {};
+TILEWRIGHT_OPAQUE_TILINGS(TILEWRIGHT_ENTRY)
+#undef TILEWRIGHT_ENTRY
 
 #define TILEWRIGHT_ENTRY(name) int32_t name = 0;
 struct TCubeTiling {
@@ -31,10 +42,17 @@ struct TCubeTiling {
 struct SoftMaxTiling {
     TILEWRIGHT_SOFTMAX_FIELDS(TILEWRIGHT_ENTRY)
 };
+struct LogSoftMaxTiling {
+    TILEWRIGHT_SOFTMAX_FIELDS(TILEWRIGHT_ENTRY)
+};
 #undef TILEWRIGHT_ENTRY
 
 }  // namespace tiling
 }  // namespace AscendC
 
+#define TILEWRIGHT_ENTRY(Name) using AscendC::tiling::Name;
+TILEWRIGHT_OPAQUE_TILINGS(TILEWRIGHT_ENTRY)
+#undef TILEWRIGHT_ENTRY
+using AscendC::tiling::LogSoftMaxTiling;
 using AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::TCubeTiling;

@@ -1,4 +1,4 @@
-// Stand-ins for the tiling helpers of the vendor's high-level APIs: temporary sizes and softmax.
+// Stand-ins for the tiling helpers of the vendor's high-level APIs: temporary sizes and tilings.
 //
 // The vendor documents what each answer means, but not its formula. So each is an estimate of the
 // right order of size, and it passes through StandIn.
@@ -12,12 +12,14 @@ namespace optiling {
 BEGIN_TILING_DATA_DEF(SoftMaxTiling)
 TILEWRIGHT_SOFTMAX_FIELDS(TILEWRIGHT_ENTRY)
 END_TILING_DATA_DEF;
+BEGIN_TILING_DATA_DEF(LogSoftMaxTiling)
+TILEWRIGHT_SOFTMAX_FIELDS(TILEWRIGHT_ENTRY)
+END_TILING_DATA_DEF;
 #undef TILEWRIGHT_ENTRY
 
-// The fields of these are not documented. They have none here, so the kernel's values are unknown.
-BEGIN_TILING_DATA_DEF(LayerNormTiling) END_TILING_DATA_DEF
-BEGIN_TILING_DATA_DEF(LayerNormSeparateTiling) END_TILING_DATA_DEF
-BEGIN_TILING_DATA_DEF(RmsNormTiling) END_TILING_DATA_DEF
+#define TILEWRIGHT_ENTRY(Name) BEGIN_TILING_DATA_DEF(Name) END_TILING_DATA_DEF
+TILEWRIGHT_OPAQUE_TILINGS(TILEWRIGHT_ENTRY)
+#undef TILEWRIGHT_ENTRY
 
 }  // namespace optiling
 
@@ -41,14 +43,24 @@ struct TemporarySizes {
     uint32_t *most = nullptr, *least = nullptr;
 };
 
+template <typename... Arguments>
+uint32_t MaxSize(const Arguments &...arguments)
+{
+    TemporarySizes sizes;
+    (sizes.Take(arguments), ...);
+    return Estimate(3 * std::max(4 * sizes.elements, kRepeatBytes));
+}
+
+inline uint32_t MinSize() { return Estimate(3 * kRepeatBytes); }
+
 // The helpers differ in their arguments, but the last two numbers are always the results.
 template <typename... Arguments>
 void MaxMinSizes(Arguments &...arguments)
 {
     TemporarySizes sizes;
     (sizes.Take(arguments), ...);
-    *sizes.most = Estimate(3 * std::max(4 * sizes.elements, kRepeatBytes));
-    *sizes.least = Estimate(3 * kRepeatBytes);
+    *sizes.most = MaxSize(arguments...);
+    *sizes.least = MinSize();
 }
 
 inline int64_t LastAxis(const ge::Shape &shape) { return std::max<int64_t>(1, shape.GetDim(shape.GetDimNum() - 1)); }
@@ -56,8 +68,9 @@ inline int64_t LastAxis(const ge::Shape &shape) { return std::max<int64_t>(1, sh
 // One row in float32, with room for its partial results.
 inline int64_t SoftMaxRowBytes(const ge::Shape &shape) { return 4 * LastAxis(shape) + kRepeatBytes + 32; }
 
-inline void FillSoftMax(const ge::Shape &shape, uint32_t typeBytes, uint32_t workBytes,
-                        AscendC::tiling::SoftMaxTiling &tiling)
+template <typename Plain>
+auto FillSoftMax(const ge::Shape &shape, uint32_t typeBytes, uint32_t workBytes, Plain &tiling)
+    -> decltype(void(tiling.srcM))
 {
     const int64_t k = LastAxis(shape), m = shape.GetShapeSize() / k, block = 32 / std::max(1u, typeBytes);
     const int64_t rows = std::max<int64_t>(1, std::min(m, workBytes / SoftMaxRowBytes(shape)));
@@ -75,8 +88,9 @@ inline void FillSoftMax(const ge::Shape &shape, uint32_t typeBytes, uint32_t wor
     tiling.tailReduceSize = Estimate(m % rows * block);
 }
 
-inline void FillSoftMax(const ge::Shape &shape, uint32_t typeBytes, uint32_t workBytes,
-                        optiling::SoftMaxTiling &tiling)
+template <typename WithSetters>
+auto FillSoftMax(const ge::Shape &shape, uint32_t typeBytes, uint32_t workBytes, WithSetters &tiling)
+    -> decltype(void(tiling.get_srcM()))
 {
     AscendC::tiling::SoftMaxTiling plain;
     FillSoftMax(shape, typeBytes, workBytes, plain);
@@ -88,6 +102,9 @@ inline void FillSoftMax(const ge::Shape &shape, uint32_t typeBytes, uint32_t wor
 }  // namespace tilewright
 
 namespace AscendC {
+
+using TensorShape = ge::Shape;
+using TensorDataType = ge::DataType;
 
 enum class SortType { RADIX_SORT, MERGE_SORT };
 struct SortConfig {
@@ -128,10 +145,43 @@ struct TopKConfig {
     X(AscendAntiQuant) X(BroadCast) X(DropOut) X(Pad) X(UnPad) X(Select) X(SelectWithBytesMask)   \
     X(Sum) X(Mean) X(ReduceSum) X(ReduceMax) X(ReduceMin) X(ReduceMean) X(ReduceProd)             \
     X(ReduceAny) X(ReduceAll) X(LayerNorm) X(Normalize) X(RmsNorm) X(WelfordUpdate)               \
-    X(WelfordFinalize) X(Sort) X(TopK)
+    X(WelfordFinalize) X(Sort) X(TopK) X(AntiQuantize) X(Arange) X(ArithProgression)              \
+    X(BatchNorm) X(BitwiseAnd) X(BitwiseNot) X(BitwiseOr) X(BitwiseXor) X(ConfusionTranspose)     \
+    X(DeepNorm) X(Dequantize) X(Fma) X(GroupNorm) X(Hypot) X(IsInf) X(IsNan) X(LayerNormGrad)     \
+    X(LayerNormGradBeta) X(LogicalAnd) X(LogicalAnds) X(LogicalNot) X(LogicalOr) X(LogicalOrs)    \
+    X(LogicalXor) X(Quantize) X(ReduceXorSum) X(Rint) X(SinCos) X(SoftMaxFlashV3) X(Transpose)    \
+    X(Where)
 TILEWRIGHT_EACH(TILEWRIGHT_SIZES)
 #undef TILEWRIGHT_SIZES
 #undef TILEWRIGHT_EACH
+
+#define TILEWRIGHT_SIZES(Name)                                    \
+    template <typename... Arguments>                              \
+    uint32_t Get##Name##MinTmpSize(const Arguments &...)          \
+    {                                                             \
+        return tilewright::MinSize();                             \
+    }                                                             \
+    template <typename... Arguments>                              \
+    uint32_t Get##Name##MaxTmpSize(const Arguments &...arguments) \
+    {                                                             \
+        return tilewright::MaxSize(arguments...);                 \
+    }
+TILEWRIGHT_SIZES(AscendAntiQuant)
+TILEWRIGHT_SIZES(DropOut)
+TILEWRIGHT_SIZES(Gelu)
+TILEWRIGHT_SIZES(Select)
+TILEWRIGHT_SIZES(SelectWithBytesMask)
+#undef TILEWRIGHT_SIZES
+
+inline void GetSiluTmpSize(const ge::Shape &shape, uint32_t, bool, uint32_t &most, uint32_t &least)
+{
+    tilewright::MaxMinSizes(shape, most, least);
+}
+
+inline void GetSwishTmpSize(const ge::Shape &shape, uint32_t, bool, uint32_t &most, uint32_t &least)
+{
+    tilewright::MaxMinSizes(shape, most, least);
+}
 
 #define TILEWRIGHT_SIZES(Name)                                                                  \
     template <typename... Options>                                                              \
@@ -162,9 +212,41 @@ inline uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC &, uint
     return tilewright::Estimate(0);
 }
 
-template <typename... Arguments>
-void GetLayerNormNDTilingInfo(const Arguments &...)
-{}
+// Each of these fills a struct that has no fields here. Those that can fail always succeed.
+#define TILEWRIGHT_ENTRY(Name)         \
+    template <typename... Arguments>   \
+    bool Name(const Arguments &...)    \
+    {                                  \
+        return true;                   \
+    }
+TILEWRIGHT_ENTRY(GetBatchNormNDTilingInfo)
+TILEWRIGHT_ENTRY(GetConfusionTransposeOnlyTilingInfo)
+TILEWRIGHT_ENTRY(GetConfusionTransposeTilingInfo)
+TILEWRIGHT_ENTRY(GetDeepNormTilingInfo)
+TILEWRIGHT_ENTRY(GetGroupNormNDTilingInfo)
+TILEWRIGHT_ENTRY(GetLayerNormGradBetaNDTilingInfo)
+TILEWRIGHT_ENTRY(GetLayerNormGradNDTilingInfo)
+TILEWRIGHT_ENTRY(GetLayerNormNDTilingInfo)
+TILEWRIGHT_ENTRY(GetLayerNormNDTillingInfo)
+TILEWRIGHT_ENTRY(GetRmsNormTilingInfo)
+TILEWRIGHT_ENTRY(GetTransposeTilingInfo)
+TILEWRIGHT_ENTRY(PadTilingFunc)
+TILEWRIGHT_ENTRY(TopKTilingFunc)
+TILEWRIGHT_ENTRY(UnPadTilingFunc)
+#undef TILEWRIGHT_ENTRY
+
+// The answer depends on the split that the vendor chooses. It is false, and true in a variant.
+template <typename Tiling>
+bool IsBasicBlockInSoftMax(const Tiling &, uint32_t = 2)
+{
+    return tilewright::Estimate(0) != 0;
+}
+
+template <typename Tiling>
+void LogSoftMaxTilingFunc(const ge::Shape &shape, uint32_t typeBytes, uint32_t workBytes, Tiling &tiling)
+{
+    tilewright::FillSoftMax(shape, typeBytes, workBytes, tiling);
+}
 
 template <typename Tiling>
 void SoftMaxTilingFunc(const ge::Shape &shape, uint32_t typeBytes, uint32_t workBytes, Tiling &tiling)
@@ -189,6 +271,13 @@ void SoftMaxFlashTilingFunc(const ge::Shape &shape, uint32_t typeBytes, uint32_t
 template <typename Tiling>
 void SoftMaxFlashV2TilingFunc(const ge::Shape &shape, uint32_t, uint32_t maxTypeBytes,
                               uint32_t workBytes, Tiling &tiling, bool = false, bool = false, bool = false)
+{
+    tilewright::FillSoftMax(shape, maxTypeBytes, workBytes, tiling);
+}
+
+template <typename Tiling>
+void SoftMaxFlashV3TilingFunc(const ge::Shape &shape, uint32_t, uint32_t maxTypeBytes,
+                              uint32_t workBytes, Tiling &tiling, bool, bool = false)
 {
     tilewright::FillSoftMax(shape, maxTypeBytes, workBytes, tiling);
 }

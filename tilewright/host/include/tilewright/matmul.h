@@ -102,6 +102,8 @@ public:
     TILEWRIGHT_ACCEPTED(SetBLayout)
     TILEWRIGHT_ACCEPTED(SetCLayout)
     TILEWRIGHT_ACCEPTED(SetBatchNum)
+    TILEWRIGHT_ACCEPTED(SetScaleAType)
+    TILEWRIGHT_ACCEPTED(SetScaleBType)
     TILEWRIGHT_ACCEPTED(SetBatchInfoForNormal)
 
     int32_t GetBaseM() const { return result_.baseM; }
@@ -215,4 +217,23 @@ struct BatchMatmulTiling : MatmulApiTilingBase {
     using MatmulApiTilingBase::MatmulApiTilingBase;
 };
 
+struct SysTilingTempBufSize {
+    int32_t ubSize = 0, l1Size = 0, l0cSize = 0;
+};
+
 }  // namespace matmul_tiling
+
+// The local memory that the Matmul library takes for a tiling.
+#define TILEWRIGHT_ENTRY(Name)                                                                               \
+    inline int32_t Name(optiling::TCubeTiling &tiling, matmul_tiling::SysTilingTempBufSize &sizes)           \
+    {                                                                                                        \
+        return sizes = {int32_t(tilewright::StandIn(0)), tiling.get_shareL1Size(), tiling.get_shareL0CSize()}, 0; \
+    }                                                                                                        \
+    inline int32_t Name##V2(AscendC::tiling::TCubeTiling &tiling, matmul_tiling::SysTilingTempBufSize &sizes) \
+    {                                                                                                        \
+        return sizes = {int32_t(tilewright::StandIn(0)), tiling.shareL1Size, tiling.shareL0CSize}, 0;        \
+    }
+TILEWRIGHT_ENTRY(MatmulGetTmpBufSize)
+TILEWRIGHT_ENTRY(MultiCoreMatmulGetTmpBufSize)
+TILEWRIGHT_ENTRY(BatchMatmulGetTmpBufSize)
+#undef TILEWRIGHT_ENTRY

@@ -31,6 +31,11 @@ TILING_DATA_FIELD_DEF(uint32_t, temporaryBytes);
 TILING_DATA_FIELD_DEF(uint32_t, tileBytes);
 TILING_DATA_FIELD_DEF_STRUCT(SoftMaxTiling, softmax);
 TILING_DATA_FIELD_DEF_STRUCT(TCubeTiling, cube);
+TILING_DATA_FIELD_DEF_STRUCT(TopkTiling, topK);
+TILING_DATA_FIELD_DEF_STRUCT(LogSoftMaxTiling, logSoftmax);
+TILING_DATA_FIELD_DEF(uint32_t, selectBytes);
+TILING_DATA_FIELD_DEF(uint32_t, isBasicBlock);
+TILING_DATA_FIELD_DEF(uint32_t, l1Bytes);
 END_TILING_DATA_DEF;
 
 template <typename Data>
@@ -70,6 +75,8 @@ static ge::graphStatus Plain(gert::TilingContext *context, const std::string &ho
     return ge::GRAPH_SUCCESS;
 }
 
+bool TilingPrepareForOpCache(gert::TilingContext *context);
+
 static ge::graphStatus Helpers(gert::TilingContext *context, const ge::Shape &shape)
 {
     HelperData data;
@@ -85,6 +92,16 @@ static ge::graphStatus Helpers(gert::TilingContext *context, const ge::Shape &sh
     matmul.SetShape(1024, 2048, 512);
     matmul.SetFixSplit(64, -1, -1);
     matmul.GetTiling(data.cube);
+    matmul_tiling::SysTilingTempBufSize used;
+    MatmulGetTmpBufSize(data.cube, used);
+    data.set_l1Bytes(used.l1Size);
+    const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const bool isReady = TilingPrepareForOpCache(context) &&
+        AscendC::TopKTilingFunc(platform, 64, 8, 4, 2, true, AscendC::TopKMode::TOPK_NORMAL, true, data.topK);
+    OP_CHECK_IF(!isReady, OP_LOGE(context, "a helper failed"), return ge::GRAPH_FAILED);
+    AscendC::LogSoftMaxTilingFunc(shape, 2, least, data.logSoftmax);
+    data.set_selectBytes(AscendC::GetSelectWithBytesMaskMinTmpSize(shape, shape, 2, shape, 1, false));
+    data.set_isBasicBlock(AscendC::IsBasicBlockInSoftMax(data.softmax));
     context->SetBlockDim(data.cube.get_usedCoreNum());
     return Save(context, data);
 }
