@@ -7,5 +7,8 @@ tilewright:
   before_script:
     - pip install "$TILEWRIGHT_SOURCE"
   script:
+    # This checks each operator that has a ranges file; `tilewright ranges` writes one.
+    # Set --chip to your chip. To check tiling files and other kernels too, replace
+    # the pattern with a dot. Every operator then needs a ranges file.
     # --run-host compiles and runs each operator's op_host, so give this job no secrets.
-    - tilewright lint . --run-host
+    - tilewright lint "**/tilewright-ranges.*" --chip 910b2 --run-host --fail-on-incomplete

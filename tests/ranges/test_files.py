@@ -1,12 +1,15 @@
 """Nothing here needs a compiler."""
 
 import json
+import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
 import tilewright
+from tests.marks import needs
 from tilewright.linter.findings import SourceFile
 from tilewright.ranges.file import RangesFile
 
@@ -148,6 +151,42 @@ def test_an_operator_with_no_ranges_file_fails_only_with_run_host(cli, operator)
     status, out, _ = cli("lint", "ops", "--chip", "910b2", "--run-host")
     assert status == 1
     assert f"{operator.ranges}:1:1: error[shapes-unchecked] is missing" in out
+
+
+SHARED_HEADER = """template <class T> __aicore__ inline void Load(AscendC::LocalTensor<T> to,
+    AscendC::GlobalTensor<T> from, uint32_t count) { AscendC::DataCopy(to, from, count); }"""
+
+
+@pytest.fixture
+def repository(operator):
+    """An operator with a saved case and no chip, and a shared header that it does not include."""
+    operator.ranges.write_text(f"cases:\n  - {json.dumps(CASE)}\n")
+    Path("common/include/kernel").mkdir(parents=True)
+    Path("common/include/kernel/util.h").write_text(SHARED_HEADER)
+    return operator
+
+
+@needs("g++")
+@pytest.mark.parametrize("job", ["github-actions.yml", "gitlab-ci.yml"])
+def test_the_example_jobs_work_as_they_are_copied(cli, repository, job):
+    text = (Path(__file__).parents[2] / "examples/ci" / job).read_text()
+    command = shlex.split(re.search(r"(?m)^ *- (?:run: )?tilewright (lint .*)", text)[1])
+    shutil.copytree(repository.folder, "ops/other", ignore=shutil.ignore_patterns("*.yaml"))
+    assert cli(*command)[0] == 0
+    repository.edit(
+        repository.kernel, "    GET_TILING_DATA", "    Unknown(x);\n    GET_TILING_DATA"
+    )
+    assert cli(*command)[0] == 1
+
+
+def test_shared_headers_are_not_kernels_beside_an_operator(cli, repository):
+    run = ("--chip", "910b2", "--fail-on-incomplete")
+    status, out, errors = cli("lint", ".", *run)
+    assert status == 0
+    assert "1 source file(s), such as common/include/kernel/util.h" in out + errors
+    assert cli("lint", ".", "common/include/kernel/util.h", *run)[0] == 1
+    Path("common/include/kernel/run.cpp").write_text("__global__ __aicore__ void run() {}")
+    assert cli("lint", ".", *run)[0] == 1
 
 
 def test_the_unit_tests_of_an_operator_are_not_another_operator(operator):

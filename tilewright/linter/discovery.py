@@ -15,7 +15,13 @@ from cost_model.errors import InputError
 from tilewright.linter.config import Config
 from tilewright.linter.config_files import Settings, as_shown, find_config, read_settings
 from tilewright.linter.findings import Finding, SourceFile
-from tilewright.linter.folders import is_lost_folder, is_source, kernel_sources, search_folder
+from tilewright.linter.folders import (
+    beside_an_entry,
+    is_lost_folder,
+    is_source,
+    kernel_sources,
+    search_folder,
+)
 from tilewright.linter.operators import (
     folders_of_tests,
     is_ranges_file,
@@ -82,8 +88,11 @@ def find_batches(
             return Settings(flags)
 
     groups: dict[Path | None, dict[str, Path]] = defaultdict(dict)
+    named: set[str] = set()
     for path in paths:
-        found = [file for match in _matches(path) for file in _files(match)]
+        matches = _matches(path)
+        named.update(map(os.path.realpath, matches))
+        found = [file for match in matches for file in _files(match)]
         sources = {file: nearest(file.parent) for file in found}
         kept = {
             file: source for file, source in sources.items() if not read(source).excludes_file(file)
@@ -100,6 +109,10 @@ def find_batches(
         batches += (_operator_batch(read(nearest(it)), it, operators) for it in folders)
         taken = {os.path.realpath(path) for batch in batches for path in batch.paths.values()}
         loose = {each: _left(files, folders, taken) for each, files in loose.items()}
+        for each, files in loose.items() if folders else ():
+            if shared := _shared_code(files, named):
+                loose[each] = [file for file in files if file not in shared]
+                batches[-1] = replace(batches[-1], remarks=(*batches[-1].remarks, _skipped(shared)))
     return batches + [_batch(read(each), files) for each, files in loose.items() if files]
 
 
@@ -163,6 +176,20 @@ def _left(files: list[Path], operators: list[Path], taken: set[str]) -> list[Pat
     others = [f for f in files if is_source(f) and tests.isdisjoint(f.resolve().parents)]
     kernels = set(kernel_sources(others))
     return [file for file in files if file in kernels or not is_source(file)]
+
+
+def _shared_code(files: list[Path], named: set[str]) -> set[Path]:
+    """Return the sources that are no kernel by themselves, such as the headers in `common/`."""
+    sources = list(filter(is_source, files))
+    others = set(sources).difference(beside_an_entry(sources))
+    return {file for file in others if os.path.realpath(file) not in named}
+
+
+def _skipped(shared: set[Path]) -> str:
+    return (
+        f"Outside the operators, {len(shared)} source file(s), such as {min(shared)}, are not "
+        "beside a `__global__` function. They were checked only if a kernel includes them."
+    )
 
 
 def _batch(settings: Settings, paths: list[Path]) -> Batch:

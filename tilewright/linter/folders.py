@@ -18,6 +18,7 @@ from tilewright.linter.tilings.names import TILING_SUFFIXES
 
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 _ASCEND_C = re.compile(rb"__aicore__|AscendC|kernel_operator|DataCopy")
+_ENTRY_OR_LAUNCH = re.compile(rb"(?m)^[^#\n]*(__global__|<<<)")
 _MAX_SEARCHED_BYTES = 64 * 2**20
 
 
@@ -55,6 +56,23 @@ def kernel_sources(sources: list[Path]) -> list[Path]:
         except (InputError, OSError):
             unreadable.append(file)
     return unreadable
+
+
+def beside_an_entry(sources: list[Path]) -> list[Path]:
+    """Return the sources of each folder in which a file defines or launches a kernel.
+
+    A file that cannot be read counts as such a file.
+    """
+
+    def has_entry(file: Path) -> bool:
+        try:
+            text = read_bytes(file, _MAX_SEARCHED_BYTES).replace(b"\0", b"")
+        except (InputError, OSError):
+            return True
+        return bool(_ENTRY_OR_LAUNCH.search(text))
+
+    folders = {file.parent for file in sources if has_entry(file)}
+    return [file for file in sources if file.parent in folders]
 
 
 def _walk(root: Path, closed: list[Path]) -> Iterator[Path]:

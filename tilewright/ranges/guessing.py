@@ -6,6 +6,7 @@ An OpDef has no shapes, so guesses are tried on the host.
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ _FULL_SHAPES: tuple[Axes, ...] = (
 )
 _LAST_AXIS_NAMES = ("gamma", "beta", "bias")
 """By the vendor's convention, an input with such a name has the size of the last axis."""
+_INDICES = re.compile(r"(?i)(^|_)(indices|idx|ids?)$")
+"""An input with such a name most often has one element for each row."""
 _MAX_GUESSES = 1000
 """The limit applies to each full shape."""
 
@@ -64,6 +67,7 @@ def _shapes(parameter: Parameter, full: Axes) -> list[Axes]:
     if parameter.needs_value:
         return [(1,)]
     first = full[-1:] if parameter.name.lower() in _LAST_AXIS_NAMES else full
+    first = full[:1] if _INDICES.search(parameter.name) else first
     shapes = [first, full, full[-1:], full[:-1], (*full[:-1], 1), (1,), full[:1], full[::-1]]
     return list(filter(None, dict.fromkeys(shapes)))
 

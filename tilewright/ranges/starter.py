@@ -39,7 +39,7 @@ def starter_file(host: HostProgram, build: dict[str, Any]) -> Starter:
     definition = host.definition
     if definition is None:
         raise InputError("op_host", "has no OpDef to start from; write the ranges file by hand")
-    attrs = {each.name: _attr(each) for each in definition.attrs}
+    attrs = {each.name: _attr(each) for each in definition.attrs if _needs_value(each)}
     families = _type_families(definition)
     if not families:
         raise InputError("op_host", "has an OpDef with no known types; write the file by hand")
@@ -59,6 +59,10 @@ def starter_file(host: HostProgram, build: dict[str, Any]) -> Starter:
         first, *rest = _entry(definition, family, guess, attrs)
         lines += [f"  - {first}", *(f"    {line}" for line in rest)]
     return Starter("\n".join(lines) + "\n", tuple(doubts))
+
+
+def _needs_value(attr: Attribute) -> bool:
+    return attr.required or attr.default is not None
 
 
 def _attr(attr: Attribute) -> AttrValue:
@@ -125,8 +129,11 @@ def _doubts(definition: OpDef, guesses: list[Guess], left_out: list[list[int]]) 
     for parameter in definition.inputs:
         if parameter.needs_value:
             yield f"The host reads the elements of {parameter.name}: correct its `value`."
-    if names := ", ".join(each.name for each in definition.attrs if each.default is None):
+    without_default = [each for each in definition.attrs if each.default is None]
+    if names := ", ".join(each.name for each in without_default if each.required):
         yield f"These attributes have no default, so their values are guesses: {names}."
+    if names := ", ".join(each.name for each in without_default if not each.required):
+        yield f"These optional attributes have no default, and are left out: {names}."
     if left_out:
         yield f"{sum(map(len, left_out))} more combinations of types are not listed."
 

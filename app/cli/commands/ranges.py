@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -65,6 +66,7 @@ def ranges(
     if output is Format.JSON:
         print(json.dumps({"path": str(out), "notes": notes}, indent=2))
         return
-    done = f"Wrote {out}. Correct its shapes, then run `tilewright lint --run-host`."
+    command = shlex.join(["tilewright", "lint", str(folder), "--chip", chip, "--run-host"])
+    done = f"Wrote {out}. Correct its shapes, then run `{command}`."
     for remark in (*notes, done):
         typer.echo(printable(remark), err=True)
