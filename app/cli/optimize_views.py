@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 
 from app.cli.lint_views import counted
 from app.cli.tables import notes, say, section
@@ -17,7 +18,7 @@ def show_progress(line: str) -> None:
     print(printable(line), file=sys.stderr, flush=True)
 
 
-def show_optimization(reply: Optimization, *, applied: bool) -> None:
+def show_optimization(reply: Optimization, *, applied: bool, out: Path | None) -> None:
     current, best = reply.current, reply.best
     if reply.diff:
         gain = "" if reply.gain_percent is None else f" ({_change(reply.gain_percent)})"
@@ -60,9 +61,11 @@ def show_optimization(reply: Optimization, *, applied: bool) -> None:
         say(line.expandtabs(4), _DIFF_STYLES.get(line[:1], ""))
     notes(reply.warnings, "Warnings")
     notes(reply.notes)
+    if out:
+        say(f"\nWrote the diff to {out}." if reply.diff else f"\n{out} is empty: there is no diff.")
     if reply.diff and applied:
         say(f"\nChanged {counted(len({each.path for each in reply.changes}), 'file')}.", "bold")
-    elif reply.diff:
+    elif reply.diff and not out:
         say("\nNo file was changed. Add --apply to change them, or --out FILE to save the diff.")
 
 

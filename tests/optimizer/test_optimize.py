@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import tilewright
+from tilewright.cases import Case
 from tilewright.host.compiler import Compiler
+from tilewright.optimizer.probes import smaller_call
 
 KERNEL = Path(__file__).with_name("twice.cpp").read_text()
 COMMAND = ("optimize", "twice.cpp", "--chip", "910b2", "--value", "blockDim=8")
@@ -73,6 +75,8 @@ def test_only_apply_changes_a_file_and_only_its_number(kernel, cli):
     assert (status, kernel.read_bytes()) == (0, old)
     assert "+constexpr uint32_t TILE_LENGTH = 4096U;" in out
     assert "trial 2 of 2: TILE_LENGTH=4096" in err
+    assert "Wrote the diff to a.diff." in out
+    assert "b.diff is empty" in cli(*COMMAND, "--vary", "TILE_LENGTH=256", "--out", "b.diff")[1]
     status, out, err = cli(*COMMAND, *flags, "--apply", "--format", "json")
     assert (json.loads(out)["resumed_trials"], err) == (2, "")
     assert json.loads(out)["diff"].encode() == Path("a.diff").read_bytes()
@@ -156,19 +160,32 @@ def test_the_winner_must_hold_under_other_tiling_keys(example):
     assert (reply.diff, "float16[64]" in reply.trials[1].infeasible) == ("", True)
 
 
-def test_a_smaller_call_that_gets_slower_is_named(example):
+@pytest.mark.parametrize("is_valid", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_a_smaller_call_that_gets_slower_is_named_if_it_is_valid(example, is_valid):
     """Each core fills its whole tile many times before it starts."""
     (example / "tilewright-ranges.yaml").unlink()
     kernel = example / "op_kernel/scaled_add.cpp"
     fill = "for (int i = 0; i < 1000; ++i) { Duplicate(buf.Get<half>(), (half)0, TILE); }"
     scratch = "TBuf<TPosition::VECCALC> buf; pipe.InitBuffer(buf, 2 * TILE);"
+    if not is_valid:
+        scratch += " if (tilingData.length < 200000) WaitFlag<HardEvent::S_V>(0);"
     edit(kernel, "= tiling.tileLength", "= TILE")
     edit(kernel, "#define", "#define TILE 512\n#define")
     edit(kernel, "    op.Process();", f"{scratch} {fill} PipeBarrier<PIPE_ALL>(); op.Process();")
     reply = tilewright.optimize(
         "910b2", example, cases=[pair(2**20)], vary="TILE=8192", run_host=True
     )
-    assert any(each.startswith("A smaller call, float16[131072]") for each in reply.warnings)
+    assert reply.diff
+    is_named = any(each.startswith("A smaller call, float16[131072]") for each in reply.warnings)
+    assert is_named == is_valid
+
+
+def test_a_smaller_call_is_from_the_ranges_file_if_there_is_one():
+    cases = [Case(**pair(8000))]
+    shapes = [pair(0), pair(10), pair(900), pair(1000, "float32"), pair(9000)]
+    assert smaller_call(cases, [Case(**each) for each in shapes]) == Case(**pair(900))
+    assert smaller_call(cases, [Case(**pair(9000))]) is None
+    assert smaller_call(cases, None) == Case(**pair(1000))
 
 
 @pytest.mark.slow

@@ -76,7 +76,7 @@ class Job:
             study,
             (self._best, self._outcome(self._best)),
             resumed=resumed,
-            has_ranges=bool(self._ranges),
+            in_ranges=self._ranges.evaluated if self._ranges else None,
             failures=self._failures,
             notes=notes,
         )

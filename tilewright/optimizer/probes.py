@@ -7,7 +7,7 @@ most UB. The best trial could then pass them, but overflow UB in another call th
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from cost_model.errors import InputError
@@ -31,7 +31,7 @@ def check_nearby(
     evaluator: Evaluator, definition: OpDef | None, cases: list[Case], values: Values
 ) -> Failure | None:
     """Check the largest case with other types, more rows, longer rows, and other tiling keys."""
-    case = max(cases, key=lambda each: math.prod(_first(each).shape))
+    case = max(cases, key=_elements)
     if not _first(case).shape or 0 in _first(case).shape:
         return None
 
@@ -69,12 +69,24 @@ def check_nearby(
     return None
 
 
-def smaller_call(cases: list[Case]) -> Case | None:
-    """Return the smallest case with an eighth of its rows.
+def smaller_call(cases: list[Case], in_ranges: Sequence[Case] | None) -> Case | None:
+    """Return a call with about an eighth of the elements of the smallest case.
 
-    More work for each core would give this call fewer cores.
+    More work for each core would give this call fewer cores. If there is a ranges file, the call
+    is one of `in_ranges`.
     """
-    case = min(cases, key=lambda each: math.prod(_first(each).shape))
+    case = min(cases, key=_elements)
+    if in_ranges is not None:
+        size = _elements(case)
+        smaller = [each for each in in_ranges if 0 < _elements(each) <= size / 2]
+        return min(
+            smaller,
+            key=lambda each: (
+                _first(each).dtype != _first(case).dtype,
+                abs(math.log(_elements(each) * _FEWER_ROWS / size)),
+            ),
+            default=None,
+        )
     rows = next(iter(_first(case).shape), 0) // _FEWER_ROWS
     return _resized(case, 0, rows) if rows else None
 
@@ -103,7 +115,7 @@ def _with_other_keys(
         [_resized(case, 0, rows) for rows in (1, shape[0], _MANY_ROWS)] if shape[1:] else [case]
     )
     grid = [_resized(each, -1, 2**n) for n in range(_LONG_ROW.bit_length()) for each in starts]
-    grid = [each for each in grid if math.prod(_first(each).shape) <= _LARGE_ELEMENTS]
+    grid = [each for each in grid if _elements(each) <= _LARGE_ELEMENTS]
     with suppress(InputError):
         hosts = [each.host for each in evaluator.decide(values, checked + grid)]
         keys = [each.tiling_key if isinstance(each, HostDecision) else None for each in hosts]
@@ -116,6 +128,10 @@ def _with_other_keys(
 def _first(case: Case) -> Tensor:
     found = (tensor for argument in case.inputs for tensor in tensors_of(argument))
     return next(found, Tensor(shape=(), dtype="float32"))
+
+
+def _elements(case: Case) -> int:
+    return math.prod(_first(case).shape)
 
 
 def _scaled(case: Case, axis: int, factor: int) -> Case:

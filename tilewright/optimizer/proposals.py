@@ -95,7 +95,7 @@ def with_values(
 
 
 def role_of(source: OperatorSource, chip: Chip, variable: Variable) -> Role | None:
-    words = " ".join(_WORD.findall(variable.name)).lower()
+    words = _words(variable)
     value = variable.current
     if _is_switch(variable):
         return "buffers" if _BUFFER_SWITCH.search(words) else None
@@ -108,6 +108,8 @@ def role_of(source: OperatorSource, chip: Chip, variable: Variable) -> Role | No
         return "cores"
     if uses.selects or (_LIKELY_FACT.search(words) and not is_tile):
         return None
+    if _is_buffer_limit(variable) and value <= chip.arch.event_ids and uses.is_only_copied:
+        return "buffers"
     if value <= _MOST_BUFFERS:
         is_named = _BUFFERS.search(words) and (value == 1 or uses.is_sent or uses.is_argument)
         if is_named or uses.counts_buffers:
@@ -126,6 +128,15 @@ def role_of(source: OperatorSource, chip: Chip, variable: Variable) -> Role | No
 def _is_switch(variable: Variable) -> bool:
     is_named = re.search(r"(?i)(^|_|^k)(use|enable)", variable.name)
     return largest_value(variable) == 1 or bool(is_named and variable.current in (0, 1))
+
+
+def _is_buffer_limit(variable: Variable) -> bool:
+    words = _words(variable)
+    return bool(_BUFFERS.search(words) and re.search(r"\bmax\b", words))
+
+
+def _words(variable: Variable) -> str:
+    return " ".join(_WORD.findall(variable.name)).lower()
 
 
 class _Uses:
@@ -175,6 +186,13 @@ class _Uses:
         name = self._name
         pattern = rf"set_\w+\s*\(\s*{name}\s*\)|(\.|->)\w+\s*=\s*{name}\s*;"
         return self._has(rf"{pattern}|InitBuffer\s*\([^;]*,\s*{name}\s*\*\s*sizeof")
+
+    @property
+    def is_only_copied(self) -> bool:
+        """Whether it is the first value of a variable or its upper limit, and never a factor."""
+        name = self._name
+        is_copied = self._has(rf"=\s*{name}\s*;|(?i:\bmin)(<\w+>)?\s*\([^;]*{name}")
+        return is_copied and not self._has(rf"[*/]\s*{name}|{name}\s*[*/]") and not self.sizes_array
 
     @property
     def selects(self) -> bool:
@@ -249,6 +267,8 @@ def _values(role: Role | None, variable: Variable, chip: Chip) -> Iterator[int]:
         yield from (0, 1)
     elif role == "cores":
         yield from range(1, chip.vector_cores + 1)
+    elif role == "buffers" and _is_buffer_limit(variable):
+        yield from range(2, chip.arch.event_ids + 1)
     elif role == "buffers":
         # With fewer buffers only in the host, the host would overestimate the free space in UB.
         is_host_only = all(is_host_file(each.path) for each in variable.definitions)

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from cost_model.errors import InputError
 from cost_model.isa import find_instruction
-from tilewright.cases import HostDecision, HostRefusal
+from tilewright.cases import Case, HostDecision, HostRefusal
 from tilewright.diffs import diff_of
 from tilewright.inspection import is_host_file
 from tilewright.optimizer.choice import WORTH_A_CHANGE
@@ -21,6 +21,7 @@ from tilewright.optimizer.reply import CaseGain, Change, Optimization, Trial
 from tilewright.optimizer.source import Values
 from tilewright.optimizer.study import Study
 from tilewright.optimizer.variables import Point, values_at
+from tilewright.optimizer.verdicts import first_fault
 
 _SLOWER_PERCENT = 0.5
 _MUCH_SLOWER = 1.1
@@ -39,10 +40,11 @@ def report_of(
     winner: tuple[Point, Outcome],
     *,
     resumed: int,
-    has_ranges: bool,
+    in_ranges: Sequence[Case] | None,
     failures: Sequence[str],
     notes: Sequence[str],
 ) -> Optimization:
+    """`in_ranges` are shapes from the ranges file, or None if there is no such file."""
     source, values = operator.source, values_at(operator.variables, winner[0])
     current = _current(operator, study)
     best = trial_of(operator, study, *winner) if values else current
@@ -56,7 +58,7 @@ def report_of(
     if current.infeasible:
         warnings.append(f"The current values are infeasible: {current.infeasible}")
     if values:
-        warnings += _about_change(operator, values, has_ranges=has_ranges)
+        warnings += _about_change(operator, values, in_ranges)
     else:
         warnings += failures[-1:]
         notes, failures = [*notes, _why_no_change(operator, trials)], failures[:-1]
@@ -72,7 +74,7 @@ def report_of(
         varied={each.label: _summary(each.values) for each in operator.variables},
         trials=trials,
         resumed_trials=resumed,
-        ranges_checked=has_ranges and bool(values),
+        ranges_checked=in_ranges is not None and bool(values),
         warnings=tuple(warnings),
         notes=(*notes, *failures, *operator.notes, *operator.chip.assumptions),
     )
@@ -148,10 +150,12 @@ def _about_cases(operator: UserOperator, gains: Sequence[CaseGain]) -> Iterator[
             )
 
 
-def _about_change(operator: UserOperator, values: Values, *, has_ranges: bool) -> Iterator[str]:
+def _about_change(
+    operator: UserOperator, values: Values, in_ranges: Sequence[Case] | None
+) -> Iterator[str]:
     source = operator.source
     definition = operator.hosts.plain.definition if operator.hosts else None
-    if not has_ranges and operator.files.has_host:
+    if in_ranges is None and operator.files.has_host:
         nearby = ", and for a few cases with other types and sizes" * bool(operator.hosts)
         yield (
             f"The change was checked only for these cases{nearby}. To check it for ranges of "
@@ -164,7 +168,7 @@ def _about_change(operator: UserOperator, values: Values, *, has_ranges: bool) -
         if not is_host_file(each.path) and source.holds(each, values) is None:
             yield f"The static_assert at {each.path}:{each.line} was not evaluated; check it."
     yield from _about_scratch(operator, values)
-    yield from _about_a_smaller_call(operator, values)
+    yield from _about_a_smaller_call(operator, values, in_ranges)
     for variable in operator.variables:
         is_changed = variable.definitions[0] in values
         if is_changed and role_of(source, operator.chip, variable) in (None, "size"):
@@ -183,19 +187,23 @@ def _about_change(operator: UserOperator, values: Values, *, has_ranges: bool) -
             )
 
 
-def _about_a_smaller_call(operator: UserOperator, values: Values) -> Iterator[str]:
+def _about_a_smaller_call(
+    operator: UserOperator, values: Values, in_ranges: Sequence[Case] | None
+) -> Iterator[str]:
     """Warn if values that are good for the cases make a smaller call slower."""
     evaluator = operator.evaluator
-    call = smaller_call([report.case for report in operator.counted.values()])
+    call = smaller_call([report.case for report in operator.counted.values()], in_ranges)
     if not (call and operator.hosts):
         return
     try:
-        old, new = (
-            evaluator.report(each, evaluator.decide(each, [call])[0]).estimate
-            for each in ({}, values)
+        before, after = (
+            evaluator.report(each, evaluator.decide(each, [call])[0]) for each in ({}, values)
         )
     except InputError:
         return
+    if in_ranges is None and first_fault(before, next(iter(operator.counted.values()))):
+        return  # The guessed shapes may not belong together.
+    old, new = before.estimate, after.estimate
     if old and new and new.time_us > old.time_us * _MUCH_SLOWER:
         yield (
             f"A smaller call, {call.summary}, would go from {old.time_us:.2f} us to "

@@ -32,6 +32,8 @@ class Ranges:
     def __init__(self, batch: Batch, chip: Chip, *, run_host: bool) -> None:
         self._batch, self._chip, self._run_host = batch, chip, run_host
         self.file = next(file for file in batch.files if is_ranges_file(file.path))
+        self.evaluated: list[Case] = []
+        """The shapes at which the last check evaluated the kernel."""
         written = RangesFile(self.file)
         for problem in written.problems[:1]:
             raise InputError(f"{problem.path}:{problem.line}", problem.message)
@@ -57,14 +59,16 @@ class Ranges:
         """
         refused: list[Case] = []
         suspects: list[CaseReport] = []
+        self.evaluated = []
 
         def watch(chip: Chip, case: Case) -> None:
             if chip.name != self._chip.name:
                 return
             if isinstance(case.host, HostRefusal):
                 refused.append(case)
-            elif isinstance(case, CaseReport) and first_fault(case):
-                suspects.append(case)
+            elif isinstance(case, CaseReport):
+                self.evaluated.append(case.case)
+                suspects.extend([case] if first_fault(case) else [])
 
         linter = OperatorLinter(self._run_host, (self._chip,), self._chip, edits=edits, watch=watch)
         batch = replace(self._batch, files=tuple(with_edits(self._batch.files, edits)))

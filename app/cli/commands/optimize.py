@@ -103,5 +103,5 @@ def optimize(
     if output is Format.JSON:
         print_json(reply)
     else:
-        show_optimization(reply, applied=apply)
+        show_optimization(reply, applied=apply, out=out)
     raise typer.Exit(int(bool(reply.best.infeasible)))
