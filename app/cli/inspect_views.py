@@ -56,6 +56,11 @@ def _show_case(number: int, case: CaseReport) -> None:
         _show_budget(budget)
     header = ("name", "role", "size", "read", "written")
     section("Tensors, in bytes, summed over cores", map(_tensor_row, case.tensors), header)
+    if not all(each.exact for each in case.tensors):
+        say(
+            "  (?) is not exact. Calls that were not evaluated are missing, and calls that may not "
+            "run are all counted."
+        )
 
 
 def _show_findings(

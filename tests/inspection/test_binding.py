@@ -111,6 +111,10 @@ def test_given_elements_are_read():
         inputs = [X, tensor(2, dtype="int32", value=value)]
         found = report(clone(block_dim=1) | {"inputs": inputs}, body, "x n y")
         assert (found.coverage.complete, moved(found)["y"][3]) == (complete, 16384 * complete)
+        assert found.unknown_inputs == (() if complete else ("n",))
+    case = clone(block_dim=1) | {"inputs": inputs}
+    notes = tilewright.inspect("910b2", files=files(body, "x n y"), cases=[case]).notes
+    assert any("the elements of `n`" in each and "--input 4,8:int32=16" in each for each in notes)
 
 
 @pytest.mark.parametrize(("chip", "size"), [("910b2", 16384), ("950pr", 8192)])

@@ -87,6 +87,10 @@ def test_an_output_that_is_never_written():
     assert faults(report(clone(), "Unknown(y);")) == []
     two = clone() | {"outputs": [tensor(4096), tensor(8)]}
     assert faults(report(two, parameters="x y mean")) == [("warning", TAIL)]
+    in_place = report(two, SHARES.replace("(y, x", "(x, x"), "x y mean")
+    assert [each.message for each in in_place.findings if each.rule == TAIL] == [
+        "no core writes any of the 32 B of `mean`"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -190,6 +190,24 @@ def test_cores_in_step_and_uneven_shares_are_warned_of(lint):
 
 
 @pytest.mark.parametrize(
+    ("rows", "is_spread"),
+    [
+        ("core < 1 ? 2 : 1", True),
+        ("core < 1 ? 3 : 2", True),
+        ("core == 7 ? 3 : 2", False),
+        ("core < 1 ? 7 : 2", False),
+        ("core < 5 ? 2 : 0", False),
+    ],
+)
+def test_a_remainder_that_is_already_spread_is_a_note(lint, rows, is_spread):
+    body = f"""int core = GetBlockIdx(), rows = {rows};
+        for (int i = 0; i < rows * 16; i++) DataCopy(ub, xGm[(core * 128 + i) * 8192], 8192);"""
+    (found,) = (f for f in lint(body, blockDim=8).findings if f.rule == "core-imbalance")
+    assert ("already" in found.help) == is_spread
+    assert found.severity == "note" or not is_spread
+
+
+@pytest.mark.parametrize(
     "body",
     [
         # Single elements, each in a block of its own, stored back to back.

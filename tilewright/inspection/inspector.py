@@ -16,7 +16,7 @@ from tilewright.cases import Case, HostDecision, HostFault, HostRefusal, tensors
 from tilewright.inspection.arguments import Arguments, bind, is_one_call
 from tilewright.inspection.group_lists import with_group_lists
 from tilewright.inspection.kernels import Kernel, find_kernels, launched_among
-from tilewright.inspection.notes import misplaced_names, unknown_sizes
+from tilewright.inspection.notes import misplaced_names, unknown_elements, unknown_sizes
 from tilewright.inspection.operator import (
     Signature,
     fills_outputs,
@@ -25,7 +25,7 @@ from tilewright.inspection.operator import (
     written_types,
 )
 from tilewright.inspection.reply import CaseReport, Inspection, TensorBytes
-from tilewright.inspection.tensors import tensor_bytes
+from tilewright.inspection.tensors import tensor_bytes, unknown_inputs
 from tilewright.inspection.values import (
     ge_type,
     host_values,
@@ -79,6 +79,7 @@ class _Outcome:
     copies: tuple[CopyCall, ...] = ()
     data_assumptions: tuple[str, ...] = ()
     launches: tuple[Launch, ...] = ()
+    unknown_inputs: tuple[str, ...] = ()
 
     @property
     def stand_ins(self) -> tuple[str, ...]:
@@ -161,6 +162,7 @@ class Inspector:
             yield from filter(None, [self._unsupported_type(report)])
             yield from misplaced_names(report, self._signature)
             yield from unknown_sizes(report)
+            yield from unknown_elements(report)
         for clause in report.stand_ins:
             yield f"The bytes and the time are approximate, because {clause}."
         for assumption in report.data_assumptions:
@@ -197,6 +199,7 @@ class Inspector:
             budgets=outcome.budgets,
             copies=outcome.copies,
             data_assumptions=outcome.data_assumptions,
+            unknown_inputs=outcome.unknown_inputs,
             stand_ins=outcome.stand_ins,
             estimate=estimate,
             reason=why_not,
@@ -284,7 +287,10 @@ class Inspector:
         assumed = tuple(sorted({doubt.assumption for doubt in doubts} - {""}))
         budgets, copies = summary.budgets(), summary.copies()
         evaluated = tuple(launch for _, launches in calls for launch in launches)
-        return _Outcome(findings, coverage, tuple(tensors), budgets, copies, assumed, evaluated)
+        inputs = tuple(name for each in calls for name in unknown_inputs(*each) if coverage.gaps)
+        return _Outcome(
+            findings, coverage, tuple(tensors), budgets, copies, assumed, evaluated, inputs
+        )
 
     def _bind(
         self, kernel: Kernel, case: Case, *, only_exact: bool

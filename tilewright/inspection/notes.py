@@ -24,6 +24,15 @@ def unknown_sizes(report: CaseReport) -> Iterator[str]:
     yield f"Bounds were not checked for {listed}, because the size is unknown. {advice}"
 
 
+def unknown_elements(report: CaseReport) -> Iterator[str]:
+    if listed := ", ".join(f"`{name}`" for name in report.unknown_inputs):
+        yield (
+            f"A size depends on data, and the kernel reads the elements of {listed}. To check "
+            "more, give the elements: `--input 4,8:int32=16` sets all of them to 16. In a file of "
+            "cases, use the tensor's `value`."
+        )
+
+
 def misplaced_names(case: Case, signature: Signature | None) -> Iterator[str]:
     for names, tensors in zip(signature or (), (case.inputs, case.outputs or ()), strict=False):
         for name, tensor in zip(names, tensors, strict=False):

@@ -47,6 +47,7 @@ class CaseReport(Case):
     budgets: tuple[UbBudget, ...] = ()
     copies: tuple[CopyCall, ...] = ()
     data_assumptions: tuple[str, ...] = Field((), exclude=True)
+    unknown_inputs: tuple[str, ...] = Field((), exclude=True)
     stand_ins: tuple[str, ...] = Field((), exclude=True)
     estimate: KernelEstimate | None = None
     reason: str | None = Field(None, description="Why `estimate` is null.")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from cost_model.program import Place
 from tilewright.inspection.arguments import Arguments, Parameter
 from tilewright.inspection.reply import TensorBytes
-from tilewright.reader import CoreRun, Launch, Reach, Read
+from tilewright.reader import DATA, CoreRun, Launch, Reach, Read, ReadCompute
 
 _Moved = Counter[tuple[str, bool]]
 """Bytes, by argument and by whether they are written."""
@@ -41,6 +41,28 @@ def tensor_bytes(
         _row(arguments, parameter, moved, is_exact=is_exact and parameter.name not in doubted)
         for parameter in arguments.parameters
     )
+
+
+def unknown_inputs(arguments: Arguments, launches: Sequence[Launch]) -> list[str]:
+    """Return the integer inputs whose elements the kernel reads, and the case does not give.
+
+    The list is empty unless a size depends on data.
+    """
+    runs = [run for launch in launches for run in launch.runs]
+    if not any(DATA in call.unknowns for run in runs for call in run.calls):
+        return []
+    read = {
+        _argument_of(place.buffer.name)
+        for run in runs
+        for call, place, _, writes in _accesses(run)
+        if isinstance(call, ReadCompute) and not writes
+    }
+    return [
+        parameter.defined_name or parameter.name
+        for parameter in arguments.parameters
+        if parameter.role == "input" and parameter.name in read
+        if any(each.value is None and "int" in each.dtype for each in parameter.tensors)
+    ]
 
 
 def _row(

@@ -179,7 +179,11 @@ class UbBudget(Model):
     def excess(self) -> str:
         """Words to put after the two sizes, if the buffers end in the reserved part."""
         over = self.used_bytes - self.usable_bytes
-        return f"; the last {over} B are in the reserved part" if 0 < over <= self.reserved_bytes else ""
+        return (
+            f"; the last {over} B are in the reserved part"
+            if 0 < over <= self.reserved_bytes
+            else ""
+        )
 
 
 class CopyField(Model):

@@ -155,7 +155,10 @@ def _notes(kernel: TimedKernel) -> Iterator[str]:
             "branch included, and the interval reaches down to the time without them."
         )
     if any(stream.indexing for stream in (*traffic.all_loads, *traffic.all_stores)):
-        yield "Addresses that depend on data are taken to be random."
+        yield (
+            "Addresses that depend on data are taken to be random, so some are used more than "
+            "once. If the indices are a permutation, the time that L2 saves or costs is different."
+        )
     for side, group in zip(kernel.sides, traffic.groups, strict=True):
         if side.group.size > group.cores:
             yield (

@@ -5,6 +5,8 @@ The kernel takes as long as its busiest core. A core that is not launched, or th
 does no work. If there are a few more tiles than cores, some cores process two tiles while the
 others wait. Each core also takes time to start, so a small task can be faster on fewer cores.
 
+In source, this is only a note if the first cores have just one more piece of work than the others.
+
 ## Bad
 ```yaml
 chip: 910b2
@@ -25,6 +27,7 @@ asc-devkit, `docs/zh/guide/算子实践参考/SIMD算子性能优化/Tiling策�
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -33,7 +36,7 @@ from cost_model.numeric import ceil_div, round_up
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
-from tilewright.reader import Launch
+from tilewright.reader import Launch, ReadCopy
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Change, Priced
@@ -41,6 +44,10 @@ if TYPE_CHECKING:
 
 _UNEVEN = 1.05
 """Other tiles are tried if the busiest core has this many times the average work."""
+_SPLIT_FINER = (
+    "The first cores already have only one more piece of work than the others. Only smaller pieces "
+    "would help, for example by also dividing another axis between the cores."
+)
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
@@ -59,7 +66,18 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         )
         saving_us = savings.priced(launch).saving_of_less_work_us(mean / most)
         problem = Problem(copies[0].position, copies[0].doubt, message, advice)
+        if _is_remainder_spread(launch, copies):
+            problem = problem._replace(help=_SPLIT_FINER, severity="note")
         yield from savings.with_saving(launch, [problem], saving_us)
+
+
+def _is_remainder_spread(launch: Launch, copies: list[ReadCopy]) -> bool:
+    """Whether the first cores have one more piece of work than the others, which all have some."""
+    site = copies[0].site, copies[0].gm.buffer.name
+    calls = [patterns.calls_in(run.by_site.get(site, [])) for run in launch.runs]
+    most, least = calls[0], calls[-1]
+    is_in_order = calls == sorted(calls, reverse=True) and len(set(calls)) == 2
+    return is_in_order and least > 0 and most - least == math.gcd(most, least)
 
 
 def check_tiling(priced: Priced) -> Iterator[Issue]:

@@ -6,8 +6,11 @@ This rule is checked if every write is known, and the size of the output is know
 from SetGlobalBuffer.
 
 The finding is only a warning if the kernel may skip those bytes on purpose. That is assumed if most
-of the output is not written, or if the missing pieces have many different sizes. An output that is
-also an input, or that has `InitValue`, is not reported.
+of the output is not written, or if the missing pieces have many different sizes. An output with no
+store at all is a warning, or an error if the kernel writes no tensor.
+
+An output that is also an input, or that has `InitValue`, is not reported. Neither is an output with
+no store, if the kernel writes to an input of the same size, because the two may be one tensor.
 
 ## Bad
 ```cpp
@@ -87,11 +90,13 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
 def _never_written(run: CaseRun, name: str, size: int) -> Iterator[Problem]:
     """Report an output with no store.
 
-    If the kernel writes other tensors, it may work in place or skip an optional output.
+    An input of the same size that the kernel writes may be this output, updated in place. If the
+    kernel writes other tensors, it may skip an optional output.
     """
     arguments = run.binding.arguments if run.binding else {}
     others = [arguments[n] for n, count in run.written_bytes.items() if count and n in arguments]
-    if any(not (each.is_output or each.library_bytes) for each in others):
+    updated = [each for each in others if not (each.is_output or each.library_bytes)]
+    if any(each.size_bytes in (size, None) for each in updated):
         return
     is_idle = not others and any(each.allocations for each in run.runs)
     message = f"no core writes any of the {size} B of `{name}`"
