@@ -26,13 +26,17 @@ def severities(found):
     return lambda *arguments, **options: [each.severity for each in found(*arguments, **options)]
 
 
-@pytest.mark.parametrize("trips", [5, 100_000])
+@pytest.mark.parametrize("trips", [6, 100_000])
 def test_nine_freed_buffers_of_one_position_are_too_many(found, trips):
     body = f"Use(p, {trips}); Use(q, {trips});"
     (finding,) = found(body)
     assert finding.severity == "error"
     assert "9 buffers (p 5 + q 4), but V_MTE2 has only 8 event IDs" in finding.message
     assert found(body, p=4) == []
+
+
+def test_buffers_that_are_used_only_once_are_a_warning(severities):
+    assert severities("Use(p, 5); Use(q, 4);") == ["warning"]
 
 
 def test_the_iterations_that_were_skipped_use_buffers_too(severities):

@@ -13,6 +13,7 @@ from tilewright.linter.analysis.order.cores import (
     unanswered_waits,
     unequal_barriers,
 )
+from tilewright.linter.analysis.order.event_ids import without_milder
 from tilewright.linter.analysis.order.faults import Fault, Kind
 from tilewright.linter.analysis.order.walk import Walk
 from tilewright.linter.analysis.problems import Problem
@@ -33,18 +34,12 @@ from tilewright.reader import (
 
 def problems_of(launch: Launch, kind: Kind) -> Iterator[Problem]:
     if "order" not in launch.worked_out:
-        launch.worked_out["order"] = _without_lesser_notes(list(_faults(launch)))
+        launch.worked_out["order"] = without_milder(list(_faults(launch)), launch)
     for fault in launch.worked_out["order"]:
         doubt = fault.call.doubt.plus(fault.other.doubt if fault.other else Doubt())
         if fault.kind == kind and doubt.reach < Reach.GUESS:
             span = fault.call.position
             yield Problem(span, doubt, fault.message, fault.help, severity=fault.severity)
-
-
-def _without_lesser_notes(faults: list[Fault]) -> list[Fault]:
-    """Drop the note that the event IDs may run out, if they are seen to run out."""
-    proven = {each.help for each in faults if each.kind == "queue" and each.severity != "note"}
-    return [each for each in faults if each.severity != "note" or each.help not in proven]
 
 
 def _cores(launch: Launch, kind: str = "") -> list[Core]:

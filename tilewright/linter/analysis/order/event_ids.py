@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tilewright.linter.analysis.order.faults import Fault, where
 from tilewright.linter.analysis.order.flags import Event
-from tilewright.linter.findings import Severity
+from tilewright.linter.findings import SEVERITIES, Severity
 from tilewright.reader import CoreRun, Launch, Read, ReadAllocate, ReadSync, Release, Step, Unseen
 
 _PIPE_BUFFERS = 64
@@ -92,9 +92,10 @@ class EventIds:
             use = use._replace(queued=max(use.queued + (1 if name == "EnQue" else -1), 0))
         self.uses[queue] = use
         if name in ("FreeTensor", "EnQue"):
-            yield from self._check(call, use.pipes, launch)
+            yield from self._check(call, queue, launch)
 
-    def _check(self, call: ReadSync, pipes: Event, launch: Launch) -> Iterator[Fault]:
+    def _check(self, call: ReadSync, own: ReadAllocate, launch: Launch) -> Iterator[Fault]:
+        pipes, is_in_place, allocated, *_ = self.uses[own]
         limit, is_free = launch.chip.arch.event_ids, call.api.name == "FreeTensor"
         uses = {queue: use for queue, use in self.uses.items() if use.pipes == pipes}
         buffers = sum(queue.count or 0 for queue in uses)
@@ -105,8 +106,10 @@ class EventIds:
         have = f"the queues from {pipes[0]} to {pipes[1]} have {_listed(list(uses))}"
         severity: Severity = "note"
         if held > limit:
+            # Until a buffer is used again, no access depends on the flag that FreeTensor sets.
+            is_needed = is_in_place or not is_free or allocated > (own.count or 0)
             # With mutexes, the configuration of a queue can replace its event IDs.
-            severity = "warning" if launch.chip.arch.mutex_ids else "error"
+            severity = "error" if is_needed and not launch.chip.arch.mutex_ids else "warning"
             message = (
                 f"{have}, but {event} has only {limit} event IDs; the {call.api.name} "
                 f"{where(call, largest)} takes an ID that does not exist"
@@ -117,6 +120,14 @@ class EventIds:
                 "buffers are used and freed"
             )
         yield Fault("queue", largest, message, _USE_FEWER.format(limit), severity, call)
+
+
+def without_milder(faults: Sequence[Fault], launch: Launch) -> list[Fault]:
+    """Of the faults about event IDs, keep only those with the highest severity."""
+    advice = _USE_FEWER.format(launch.chip.arch.event_ids)
+    found = {each.severity for each in faults if each.help == advice}
+    worst = min(found, key=SEVERITIES.index, default=None)
+    return [each for each in faults if each.help != advice or each.severity == worst]
 
 
 def _held(queue: ReadAllocate, use: _Use, *, is_free: bool) -> int:
