@@ -8,6 +8,8 @@ from functools import cache
 _LARGE_BLOCK_BYTES = 16 * 2**20
 _OBJECTS_PER_COLLECTION = 10_000
 """With more, a worker would keep the garbage of many requests."""
+_OBJECTS_AT_START = 300_000
+"""More than the imports of a command make. As garbage, they take about 50 MB."""
 
 
 @cache
@@ -22,6 +24,14 @@ def keep_freed_memory() -> None:
 def collect_garbage_rarely() -> None:
     """The reader keeps its tokens and nodes to the end, so frequent collections free nothing."""
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+
+
+def collect_garbage_late() -> None:
+    """For a command that ends: a short one needs no collection at all.
+
+    Each collection soon covers the older objects too, or a long run would keep its garbage.
+    """
+    gc.set_threshold(_OBJECTS_AT_START, 1, 1)
 
 
 @cache

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import cost_model
 from app.cli.errors import UsageError
 from app.cli.options import local_chip
-from cost_model import InputError, Recommendation, recommend
-from cost_model.workloads import Operator
+from cost_model import InputError, Recommendation
 from tilewright.cases import Case
 from tilewright.inspection import (
     CaseReport,
@@ -22,6 +23,9 @@ from tilewright.inspection import (
     read_cases,
     typed_case,
 )
+
+if TYPE_CHECKING:
+    from cost_model.workloads import Operator
 
 _CASES_PER_REQUEST = 8
 _CASE_FIELD = re.compile(r"cases\.(\d+)\.?(.*)")
@@ -88,7 +92,7 @@ def inspect_remotely(prepared: Prepared, chip: str, url: str) -> Inspection:
 def recommender(chip: str, url: str | None) -> Callable[[Operator], Recommendation]:
     """Return a function that recommends a tiling: from the service at `url`, or else locally."""
     if url is None:
-        return partial(recommend, local_chip(chip))
+        return partial(cost_model.recommend, local_chip(chip))
     from app.client import Client
 
     def ask(workload: Operator) -> Recommendation:

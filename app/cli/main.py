@@ -13,7 +13,7 @@ from typer.core import TyperCommand
 
 from app.cli import commands
 from app.cli.errors import message_of
-from app.process import start_quickly
+from app.process import collect_garbage_late, start_quickly
 
 
 class _Command(TyperCommand):
@@ -69,11 +69,13 @@ def build(only: str | None = None) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
     start_quickly()
+    if arguments is None and first != "serve":
+        collect_garbage_late()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console can show every name.
     try:
-        first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
         build(first)(arguments, prog_name="tilewright")
     except (ValueError, OSError) as error:
         print(message_of(error), file=sys.stderr)

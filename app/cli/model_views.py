@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from app.cli.tables import notes, say, section
 from cost_model import Estimate, Recommendation, Tiling
-from cost_model.answers import Best, ChipList, ChipSummary, MemoryUse, TileCopy, amount, duration
+from cost_model.answers import Best, MemoryUse, TileCopy, amount, duration
 from cost_model.tiling import notable_settings
-from cost_model.workloads import CubeCall, Operator
+
+if TYPE_CHECKING:
+    from cost_model.answers import ChipList, ChipSummary
+    from cost_model.workloads import CubeCall, Operator
 
 _MOST_COPIES = 12
 

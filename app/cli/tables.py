@@ -11,7 +11,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from rich import progress
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
@@ -51,6 +50,8 @@ def notes(lines: Iterable[str], title: str = "Notes") -> None:
 
 def with_progress(items: Iterable[_Item], label: str, total: int | None = None) -> Iterable[_Item]:
     """Shows a bar on standard error, if that is a terminal."""
+    from rich import progress
+
     console = Console(stderr=True)
     return progress.track(
         items, label, total, console=console, transient=True, disable=not console.is_terminal

@@ -8,7 +8,6 @@ from .estimation import (
     WHAT_IFS,
     bottleneck_of,
     deferred_notes,
-    estimate,
     estimate_program,
     memory_of,
     savings_of,
@@ -17,6 +16,7 @@ from .estimation import (
 from .evidence import duration_class, trust_in_source
 from .explanations import amount, duration
 from .faults import Fault, faults_in, faults_of, short_errors, shown, summary_of
+from .given_tiling import estimate
 from .recommendation import best_tiling, recommend, searched, tile_copies
 from .replies import (
     Best,

@@ -3,17 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cost_model.answers import explanations
-from cost_model.answers.arguments import (
-    TilingLike,
-    WorkloadLike,
-    tiling_argument,
-    workload_argument,
-)
 from cost_model.answers.evidence import trust
 from cost_model.answers.replies import (
     BufferUse,
@@ -25,9 +19,9 @@ from cost_model.answers.replies import (
     Terms,
     Throughput,
 )
-from cost_model.chips import Chip, find_chip
+from cost_model.chips import Chip
 from cost_model.numeric import Num
-from cost_model.passes import cores_of, require_legal, usable_bytes
+from cost_model.passes import cores_of, usable_bytes
 from cost_model.pricing import (
     Effects,
     Price,
@@ -40,8 +34,9 @@ from cost_model.pricing import (
     sustained_us,
 )
 from cost_model.program import Program, Purpose, Slot
-from cost_model.search import resolve_tiling
-from cost_model.workloads import Operator
+
+if TYPE_CHECKING:
+    from cost_model.workloads import Operator
 
 # The real kernel, and then the kernel with each effect made ideal. All are predicted in one batch.
 WHAT_IFS = Effects(*(1 - np.eye(len(Effects._fields), len(Effects._fields) + 1, k=1)))
@@ -52,20 +47,6 @@ _UNITS: dict[str, tuple[Any, float]] = {
     "flops": ("TFLOPS", 1e12),
 }
 _CLEARLY_LONGER = 1.25
-
-
-def estimate(chip: str | Chip, workload: WorkloadLike, tiling: TilingLike) -> Estimate:
-    """Predict the time of a tiling, and what each effect costs.
-
-        estimate("910b2", {"op": "add", "shape": [2**26], "dtype": "float16"},
-                 {"tile": [8192], "cores": 48, "buffers": 2})
-
-    Raises `TilingError` if the tiling cannot run.
-    """
-    chip, workload = find_chip(chip), workload_argument(workload)
-    _, program = resolve_tiling(chip, workload, tiling_argument(tiling))
-    require_legal(program)
-    return estimate_program(chip, workload, program)
 
 
 def estimate_program(chip: Chip, workload: Operator, program: Program) -> Estimate:

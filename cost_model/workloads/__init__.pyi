@@ -1,8 +1,7 @@
 from .base import Operator
 from .catalog import OPERATORS, AnyOperator, Workload, read_workload
+from .matmul.cube_calls import CubeCall, CubeSetup
 from .matmul.cube_tiling import (
-    CubeCall,
-    CubeSetup,
     cube_setup,
     cube_tiling,
     library_options,

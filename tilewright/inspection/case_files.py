@@ -17,12 +17,10 @@ from cost_model.schema import Version1
 from tilewright.cases import Case
 from tilewright.files import check_output, update_file
 from tilewright.inputs import as_text, check_values, parse_json, read_input, text_of
-from tilewright.inspection.reply import CaseReport
 from tilewright.limits import MAX_CASE_FILE_BYTES
 
 _VERSION = TypeAdapter[int](Version1)
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*"?)|(?://|#|```).*')
-_REPORT_KEYS = CaseReport.model_fields.keys() - Case.model_fields.keys()
 
 
 def read_cases(path: Path) -> dict[str, Case]:
@@ -52,11 +50,11 @@ def at_place(place: str, field: str, message: str) -> InputError:
 
 def read_case(item: Any) -> Case:
     """Read a case, a report on a case, or a record that has a case under the key `case`."""
-    if isinstance(item, CaseReport):
-        return item.case
+    if isinstance(item, Case):  # It may be a report.
+        return Case(**{key: getattr(item, key) for key in Case.model_fields})
     if isinstance(item, dict) and "case" in item:
         item = _inside(item, "case")
-    if not isinstance(item, Mapping | Case):
+    if not isinstance(item, Mapping):
         raise InputError("", 'is not a case; write one like {"inputs": [{"shape": [8], ...}]}')
     if isinstance(item, dict):  # pandas writes null for a key that only other cases have.
         item = {
@@ -68,7 +66,10 @@ def read_case(item: Any) -> Case:
 
 def _without_report(item: Any) -> Any:
     if isinstance(item, dict) and "findings" in item:
-        return {key: value for key, value in item.items() if key not in _REPORT_KEYS}
+        from tilewright.inspection.reply import CaseReport
+
+        added = CaseReport.model_fields.keys() - Case.model_fields.keys()
+        return {key: value for key, value in item.items() if key not in added}
     return item
 
 

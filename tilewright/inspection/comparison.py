@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
+from cost_model import workloads
 from cost_model.answers import Recommendation, short_errors
 from cost_model.errors import InputError
-from cost_model.workloads import Operator, read_workload
 from tilewright.cases import Case, tensors_of
 from tilewright.inputs import parse_json
 from tilewright.inspection.reply import CaseReport, Inspection
 from tilewright.timing import BestTiling
+
+if TYPE_CHECKING:
+    from cost_model.workloads import Operator
 
 NamedWorkload = str | Mapping[str, Any]
 """The name of an op, a formula, or the keys of a workload."""
@@ -43,9 +46,9 @@ def workload_of(keys: Mapping[str, Any], case: Case) -> Operator:
     filled = {"cache": case.cache, **({"dtype": first.dtype} if first else {}), **keys}
     with suppress(ValidationError):
         # The workload already has a shape, or is of a kind that has no `shape` key.
-        return read_workload(filled)
+        return workloads.read_workload(filled)
     with short_errors("workload"):
-        return read_workload({"shape": first.shape, **filled} if first else filled)
+        return workloads.read_workload({"shape": first.shape, **filled} if first else filled)
 
 
 def with_best(

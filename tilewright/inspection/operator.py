@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tilewright.conventions import OPERATOR_FOLDERS
-from tilewright.host import OpDef
+
+if TYPE_CHECKING:
+    from tilewright.host import OpDef
 
 _COMMENT = re.compile(r"//[^\r\n]*|/\*(?:.*?\*/|.*)", re.DOTALL)
 _PARTLY_WRITTEN = re.compile(r"\.\s*(InitValue|OutputShapeDependOnCompute)\s*\(")

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from pydantic import Field
-
 from cost_model.chips import Chip
 from cost_model.copies import read_call, validate
 from cost_model.dtypes import FLOAT8, bits_of, block_elements, size_of
 from cost_model.isa import FRACTAL_BYTES, FRACTAL_ROWS, SIGNED_OUTPUT_BIT, U16, apis
 from cost_model.numeric import ceil_div, round_up
 from cost_model.program import Program, Transfer
-from cost_model.schema import Model, omitted
 from cost_model.tiling import Candidates
+from cost_model.workloads.matmul.cube_calls import CubeCall, CubeSetup
 from cost_model.workloads.matmul.definition import Product
 from cost_model.workloads.matmul.sides import K, M, N, Side, sides, stays_in_l1
 
@@ -23,35 +21,6 @@ _QUANT_MODES = {
     ("int32", "float16"): "DEQF16",
     ("int32", "int8"): "REQ8",
 }
-
-
-class CubeCall(Model):
-    """The parameters for one full base block. They are checked against limits, not traced."""
-
-    operand: str
-    api: str
-    dtype: str
-    src: str
-    dst: str
-    params: dict[str, Any]
-    issues: int = Field(description="The number of calls for each base block.")
-    src_step_bytes: int = Field(
-        0, description="The distance from the source of one call to the source of the next."
-    )
-    dst_step_bytes: int = 0
-
-
-class CubeSetup(Model):
-    tiling: dict[str, int] = Field(
-        description="The TCubeTiling for one batch, one L2 slice and one part of k."
-    )
-    load_data: tuple[CubeCall, ...] = Field(
-        description="The LoadData calls. An operand is left out if the vendor's own code does "
-        "not show how to load it."
-    )
-    fixpipe: CubeCall | None = omitted(
-        "It is absent if the chip has no Fixpipe, or if C goes to UB."
-    )
 
 
 def cube_setup(matmul: Product, chip: Chip, candidates: Candidates, program: Program) -> CubeSetup:

@@ -6,11 +6,15 @@ The speed rules use this.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from cost_model.pricing import Stream
+from tilewright import timing
 from tilewright.linter.analysis.problems import Problem
 from tilewright.reader import Launch
-from tilewright.timing import StreamChange, TimedKernel, timed
+
+if TYPE_CHECKING:
+    from cost_model.pricing import Stream
+    from tilewright.timing import StreamChange, TimedKernel
 
 
 def priced(launch: Launch) -> TimedKernel:
@@ -18,7 +22,7 @@ def priced(launch: Launch) -> TimedKernel:
 
     This is slow, so call it only after a rule has found something.
     """
-    return timed(launch, warm=bool(launch.binding and launch.binding.is_warm))
+    return timing.timed(launch, warm=bool(launch.binding and launch.binding.is_warm))
 
 
 def with_saving(launch: Launch, problems: Sequence[Problem], saving_us: float) -> Iterator[Problem]:

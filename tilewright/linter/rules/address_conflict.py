@@ -34,14 +34,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from cost_model.pricing import Stream
+from tilewright import timing
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Launch, Reach
-from tilewright.timing import are_in_step
 
 if TYPE_CHECKING:
+    from cost_model.pricing import Stream
     from tilewright.linter.tilings.advice import Priced
     from tilewright.linter.tilings.issue import Issue
 
@@ -55,7 +55,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
         if patterns.calls_in(copies) >= patterns.FEWEST_REPEATS
         and patterns.advances(copies)
         and copies[0].doubt.reach <= Reach.DATA
-        and are_in_step(launch.chip, copies, launch.runs[1].by_site.get(site, []))
+        and timing.are_in_step(launch.chip, copies, launch.runs[1].by_site.get(site, []))
     }
     window = launch.chip.arch.conflict_window_bytes
     advice = "Start each core at a different tile: (step + GetBlockIdx()) % tiles."

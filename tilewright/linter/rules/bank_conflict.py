@@ -36,14 +36,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from cost_model import pricing
 from cost_model.chips import Chip
-from cost_model.pricing import bank_conflicts, instructions
 from cost_model.program import Position
+from tilewright import timing
 from tilewright.linter.analysis import patterns, savings
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Launch, Reach, ReadCompute
-from tilewright.timing import step_of
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Change, Priced
@@ -71,8 +71,11 @@ def _conflict(chip: Chip, calls: list[ReadCompute]) -> Problem | None:
     strided = [each for each in first.operands if each.block_stride and each.block_stride % 2 == 0]
     if not strided and len(first.operands) < 3:
         return None
-    step = step_of(chip, calls)
-    cycles, least = bank_conflicts.step_cycles(chip, step), instructions.repeat_cycles(chip, step)
+    step = timing.step_of(chip, calls)
+    cycles, least = (
+        pricing.bank_conflicts.step_cycles(chip, step),
+        pricing.instructions.repeat_cycles(chip, step),
+    )
     if step.repeats < _FEWEST_REPEATS or cycles < 2 or cycles <= least:
         return None
     if strided:

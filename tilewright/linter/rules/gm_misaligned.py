@@ -41,16 +41,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from cost_model import pricing
 from cost_model.dtypes import size_of
 from cost_model.numeric import round_up
-from cost_model.pricing import Stream
 from cost_model.program import bounds_of
+from tilewright import timing
 from tilewright.linter.analysis import savings
 from tilewright.linter.analysis.causes import causes
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Launch, Reach, ReadCopy
-from tilewright.timing import gaps_of
 
 if TYPE_CHECKING:
     from tilewright.linter.tilings.advice import Change, Priced
@@ -74,7 +74,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
     }
     if not found:
         return
-    aligned = partial(Stream._replace, alignment_bytes=line, offset_bytes=0)
+    aligned = partial(pricing.Stream._replace, alignment_bytes=line, offset_bytes=0)
     saving_us = savings.priced(launch).saving_us(streams=dict.fromkeys(found, aligned))
     problems = savings.with_saving(launch, list(found.values()), saving_us)
     is_flat = _is_flat(launch)
@@ -108,7 +108,7 @@ def _is_flat(launch: Launch) -> bool:
 
 def _is_due_to_tile(copies: list[ReadCopy], line: int) -> bool:
     """Whether the rows are aligned to cache lines, and only the tiles are not."""
-    pitches = {step for copy in copies for _, step in gaps_of(copy)}
+    pitches = {step for copy in copies for _, step in timing.gaps_of(copy)}
     starts_aligned = any(
         copy.gm.address is not None and copy.gm.address % line == 0 for copy in copies
     )
@@ -142,7 +142,7 @@ def _steps(copy: ReadCopy, line: int) -> list[int]:
     """Return the steps between bursts and between loop iterations that are not multiples of a cache
     line.
     """
-    return [step for _, step in (*gaps_of(copy), *copy.gm_repeats) if step % line]
+    return [step for _, step in (*timing.gaps_of(copy), *copy.gm_repeats) if step % line]
 
 
 def _unaligned_share(copy: ReadCopy, line: int) -> float:

@@ -30,7 +30,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cost_model.program import Position
-from tilewright.cases import HostFault
 from tilewright.conventions import BLOCK_DIMS
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
@@ -41,6 +40,8 @@ if TYPE_CHECKING:
 
 
 def check_case(run: CaseRun) -> Iterator[Problem]:
+    from tilewright.cases import HostFault
+
     host = run.case.host
     if isinstance(host, HostFault):
         line = host.line or 1

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from tilewright.linter.findings import SourceFile
@@ -32,7 +33,7 @@ def read_sources(
     The build files that say whether they are compiled with auto-sync come last.
     """
     found: dict[str, SourceFile | None] = {}
-    paths = list(paths)
+    paths, headers = list(paths), _Headers(include_dirs)
     included: set[str] = set()
     waiting = deque((path, False) for path in paths)
     names: dict[str, Path] = {}
@@ -43,8 +44,7 @@ def read_sources(
         if key not in found or (found[key] and is_renamed):
             found[key] = source = read(path)
             names[key] = _absolute(path)
-            headers = _headers(path, source.text if source else "", include_dirs)
-            waiting += ((header, True) for header in headers)
+            waiting += ((each, True) for each in headers.of(path, source.text if source else ""))
         if is_include:
             included.add(key)
     return list(filter(None, (*found.values(), *map(read, build_files(paths)))))
@@ -54,31 +54,39 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _headers(includer: Path, text: str, include_dirs: Sequence[Path]) -> Iterator[Path]:
-    for name in _INCLUDE.findall(text.replace("\r", "\n")):
-        places = _places(includer, name.replace("\\", "/"), include_dirs)
-        if header := next(filter(os.path.isfile, places), None):
-            yield header
+class _Headers:
+    """Most files of a folder name the same headers, so each search is made only once."""
+
+    def __init__(self, include_dirs: Sequence[Path]) -> None:
+        self._include_dirs = include_dirs
+        self._find, self._near, self._below = cache(self._search), cache(_near), cache(_below)
+
+    def of(self, includer: Path, text: str) -> Iterator[Path]:
+        names = (name.replace("\\", "/") for name in _INCLUDE.findall(text.replace("\r", "\n")))
+        return filter(None, map(partial(self._find, includer.parent), names))
+
+    def _search(self, folder: Path, name: str) -> Path | None:
+        if not name.endswith(_INCLUDED_SUFFIXES) or Path(name).is_absolute():
+            return None
+        folders = (folder, *self._include_dirs, *self._near(folder))
+        places = (os.path.normpath(f"{each}/{name}") for each in folders)
+        found = filter(os.path.isfile, chain(places, self._beside_when_installed(folder, name)))
+        return next(map(Path, found), None)
+
+    def _beside_when_installed(self, folder: Path, name: str) -> Iterator[str]:
+        """The build installs every op_kernel folder side by side, under its operator's name."""
+        first, *rest = [part for part in name.split("/") if part not in ("", ".", "..")] or [""]
+        for levels in range(1, _FOLDERS_UP + 2) if name.startswith("../") and rest else ():
+            above = Path(os.path.normpath(folder / ("../" * levels)))
+            inside = "/".join((first, "op_kernel", *rest))
+            yield from (f"{each}/{inside}" for each in self._below(above))
 
 
-def _places(includer: Path, name: str, include_dirs: Sequence[Path]) -> Iterator[Path]:
-    if not name.endswith(_INCLUDED_SUFFIXES) or Path(name).is_absolute():
-        return
-    yield from (
-        Path(os.path.normpath(folder / name)) for folder in (includer.parent, *include_dirs)
-    )
-    for levels in range(_FOLDERS_UP + 1):
-        for folder in _INCLUDE_FOLDERS:
-            yield Path(os.path.normpath(includer.parent / ("../" * levels) / folder / name))
-    yield from _beside_when_installed(includer, name)
+def _near(folder: Path) -> list[str]:
+    ups = ("../" * levels for levels in range(_FOLDERS_UP + 1))
+    return [f"{folder}/{up}{name}" for up in ups for name in _INCLUDE_FOLDERS]
 
 
-def _beside_when_installed(includer: Path, name: str) -> Iterator[Path]:
-    """The build installs every op_kernel folder side by side, under the name of its operator."""
-    first, *rest = [part for part in name.split("/") if part not in ("", ".", "..")] or [""]
-    for levels in range(1, _FOLDERS_UP + 2) if name.startswith("../") and rest else ():
-        above = Path(os.path.normpath(includer.parent / ("../" * levels)))
-        inside = Path(first, "op_kernel", *rest)
-        yield above / inside
-        if (above / "CMakeLists.txt").is_file():
-            yield from sorted(above.glob(f"*/{glob.escape(str(inside))}"))
+def _below(folder: Path) -> list[Path]:
+    """The folder and, if it is a part of the build, the folders in it."""
+    return [folder, *(sorted(folder.glob("*")) if (folder / "CMakeLists.txt").is_file() else ())]
