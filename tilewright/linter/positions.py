@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
 
 
 class Lines:
@@ -12,7 +14,11 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._starts = array("Q", (match.end() for match in re.finditer(r"^|\r\n|\r|\n", text)))
+
+    @cached_property
+    def _starts(self) -> Sequence[int]:
+        """Found on first use, because most files of a run have no finding."""
+        return array("Q", (match.end() for match in re.finditer(r"^|\r\n|\r|\n", self._text)))
 
     def position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self._starts, offset)

@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path, PurePath
 
 from pydantic import BaseModel
@@ -25,8 +25,10 @@ def key_of(*parts: object) -> str:
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, BaseModel) or is_dataclass(value):
-        return type(value).__name__, vars(value)
+    if isinstance(value, BaseModel):
+        return type(value).__name__, [getattr(value, name) for name in type(value).model_fields]
+    if is_dataclass(value):
+        return type(value).__name__, [getattr(value, field.name) for field in fields(value)]
     if isinstance(value, set | frozenset):
         return sorted(value)
     if isinstance(value, PurePath):

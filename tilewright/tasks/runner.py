@@ -30,6 +30,8 @@ _SHORT_TASK_S = 0.3
 """A shorter task runs before any worker starts, so that forked workers share what it loaded."""
 _MEASURED_S = 0.2
 """After this much work, the time that it took corrects the guesses for the other tasks."""
+_IMPORTS_S = 1.0
+"""The first task also pays for the imports, so this much of its time is not counted."""
 _CHUNK_S = 0.05
 
 
@@ -47,7 +49,7 @@ class Task(ABC, Generic[Result]):
     @property
     @abstractmethod
     def seconds(self) -> float:
-        """A rough guess of its CPU time."""
+        """A rough guess of its CPU time, above 0."""
 
     def key(self) -> object:
         """Everything that the result depends on, or None if that is not known.
@@ -137,9 +139,8 @@ class Runner:
             index, started_s = waiting.popleft(), time.process_time()
             yield index, self._outcome(tasks[index])
             left_s -= guess_s[index]
-            if not is_first:  # The first task pays for the imports.
-                spent_s += time.process_time() - started_s
-                guessed_s += guess_s[index]
+            if (took_s := time.process_time() - started_s - is_first * _IMPORTS_S) > 0:
+                spent_s, guessed_s = spent_s + took_s, guessed_s + guess_s[index]
 
     def _in_workers(
         self, tasks: Sequence[Task[Any]], chunks: list[list[int]], method: str

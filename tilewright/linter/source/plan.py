@@ -24,8 +24,7 @@ from tilewright.linter.values import Given, Values
 from tilewright.reader import MAX_VALUE_SETS, Sources, build_files_for
 from tilewright.tasks import SERIAL, Runner, Task, key_of
 
-_CHARACTER_S = 5e-6
-_VALUE_SET_S = 0.02
+_CHARACTER_S, _VALUE_SET_S = 1.5e-5, 0.03
 
 
 def lint_source(
