@@ -1,82 +1,188 @@
-"""Lint of tiling files: `python -m benchmarks.lint`.
+"""The speed of the `lint` command: `python -m benchmarks.lint [PART...]`.
 
-Times whole runs of the command, start-up included, on files of distinct entries.
+Each figure is for a whole process with its workers, start-up included. Without a PART, all run.
 """
 
 from __future__ import annotations
 
-import random
-import resource
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import yaml
+from benchmarks import repositories
+from benchmarks.earlier import ROOT, checkout
+from tilewright.tasks import processors
 
-from app.cli.lint_checkers import check_locally
-from tilewright.linter.config import Config
-from tilewright.linter.discovery import find_batches
+COMMAND = ("-c", "from app.cli.main import main; main()")
+LINT = (*COMMAND, "lint", "--chip", "910b2")
+KERNEL = ROOT / "tests/source_lint/cases/buffer-overflow-1/bad.cpp"
+BASELINE = "import numpy, pydantic"
+LIBRARIES = "import numpy, pydantic, typer\nclass A(pydantic.BaseModel): a: int"
+REPOSITORIES: dict[str, Callable[[Path], Path]] = {
+    "40 kernels of 1,000 lines": partial(repositories.kernels, count=40, lines=1000),
+    "20 operators with 10 cases each": partial(repositories.operators, count=20, cases=10),
+    "200 tilings": partial(repositories.tilings, count=200),
+}
 
-ENTRIES_PER_FILE = 50
-ADVISED_ENTRIES = 150
+
+class Cost(NamedTuple):
+    cpu_s: float
+    wall_s: float
+    peak_mib: float
+    """Of the largest process."""
+    output: bytes
 
 
-def _entry(rng: random.Random) -> dict[str, Any]:
-    """One in ten is a matmul, and about one in ten cannot run."""
-    rows, columns = rng.randint(64, 8192), 128 * rng.randint(1, 32)
-    too_large = 16 if rng.random() < 0.1 else 1
-    if rng.random() < 0.1:
-        workload = {"op": "matmul", "m": rows, "n": columns, "k": 4096, "dtype": "float16"}
-        blocking = {"base": [128 * too_large, 256, 64], "step_k": [4, 4], "l1_depth": [8, 8]}
-        tiling = {"single_core": [512, 512, 4096], "cores": 24, **blocking}
-        return {"workload": workload, "tiling": tiling}
-    op = rng.choice(["add", "gelu", "copy", "softmax", "rms_norm"])
-    return {
-        "workload": {"op": op, "shape": [rows, columns], "dtype": "float16"},
-        "tiling": {"tile": [too_large, columns], "cores": rng.choice([8, 40, 48]), "buffers": 2},
+def run(arguments: Sequence[str | Path], folder: Path, tree: Path = ROOT, **more: str) -> Cost:
+    """Run Python in `folder`, with the packages of `tree` and none of the user's settings."""
+    ignored = ("TILEWRIGHT_", "PYTHONDONTWRITEBYTECODE")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ignored)}
+    # The command uses one BLAS thread. More threads would only make the baseline look slower.
+    own = {"PYTHONPATH": str(tree), "OPENBLAS_NUM_THREADS": "1", "TILEWRIGHT_NO_PROGRESS": "1"}
+    command, started_s = [sys.executable, *map(str, arguments)], time.perf_counter()
+    with subprocess.Popen(
+        command, cwd=folder, env=kept | own | more, stdout=subprocess.PIPE
+    ) as job:
+        output = job.stdout.read()
+        _, status, usage = os.wait4(job.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1) or (COMMAND[1] in command and not output):
+        raise SystemExit(f"This failed: {command}")
+    wall_s = time.perf_counter() - started_s
+    return Cost(usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / 1024, output)
+
+
+def _against_baseline(
+    scratch: Path, commands: Mapping[str, Callable[..., Cost]], rounds: int, **environment: str
+) -> None:
+    """The commands take turns, each time in an empty folder. The least time of each counts."""
+    commands = {BASELINE: partial(run, ("-c", BASELINE)), **commands}
+    least_s = dict.fromkeys(commands, float("inf"))
+    for _ in range(rounds):
+        for name, command in commands.items():
+            cost = command(Path(tempfile.mkdtemp(dir=scratch)), **environment)
+            least_s[name] = min(least_s[name], cost.cpu_s)
+    for name, cpu_s in least_s.items():
+        print(f"{name:<44} {cpu_s:5.2f} s CPU  {cpu_s / least_s[BASELINE]:5.2f} times the baseline")
+
+
+def start_up(scratch: Path, rounds: int = 8, **environment: str) -> None:
+    """One kernel of 43 lines, with an empty cache."""
+    with checkout() as release:
+        commands = {
+            "the same with typer, and one pydantic model": partial(run, ("-c", LIBRARIES)),
+            "lint, release 0.1.0": partial(run, (*LINT, KERNEL), tree=release),
+            "lint": partial(run, (*LINT, KERNEL)),
+            "lint, cached": partial(run, (*LINT, KERNEL, "--cache-dir", scratch / "cache")),
+        }
+        _against_baseline(scratch, commands, rounds, **environment)
+
+
+def no_bytecode(scratch: Path) -> None:
+    """The same, when no Python module has a .pyc file."""
+    start_up(scratch, 3, PYTHONDONTWRITEBYTECODE="1", PYTHONPYCACHEPREFIX=str(scratch / "none"))
+
+
+def commands(scratch: Path) -> None:
+    """The start-up of the other commands, each with a small task."""
+    operator = repositories.operators(scratch / "one", 1, 1) / "op0"
+    inspect = (*COMMAND, "inspect", operator, "--cases", operator / "cases.jsonl")
+    recommend = (*COMMAND, "recommend", "add", "--shape", "64,64", "--dtype", "float16")
+    with checkout() as release:
+        runs = {
+            "--help, release 0.1.0": partial(run, (*COMMAND, "--help"), tree=release),
+            "--help": partial(run, (*COMMAND, "--help")),
+            "recommend, release 0.1.0": partial(run, recommend, tree=release),
+            "recommend": partial(run, recommend),
+            "inspect": partial(run, inspect),
+        }
+        _against_baseline(scratch, runs, 5, TILEWRIGHT_CHIP="910b2")
+
+
+def _same(first: Cost, second: Cost) -> None:
+    if first.output != second.output:
+        raise SystemExit("The two reports differ.")
+
+
+def cores(scratch: Path) -> None:
+    """One process against one for each processor, without the cache."""
+    single = {"1 operator with 100 cases": partial(repositories.operators, count=1, cases=100)}
+    for index, (name, make) in enumerate((REPOSITORIES | single).items()):
+        command = (*LINT, ".", "--no-cache", "--format", "json")
+        folder = make(scratch / str(index))
+        one, every = run((*command, "--jobs", "1"), folder), run(command, folder)
+        _same(one, every)
+        print(
+            f"{name:<32} {one.wall_s:5.1f} s, and {every.wall_s:5.1f} s on {processors()} "
+            f"processors: {one.wall_s / every.wall_s:.2f} times as fast, "
+            f"for {every.cpu_s / one.cpu_s:.2f} times the CPU"
+        )
+
+
+def _twice(name: str, folder: Path, *flags: str) -> None:
+    command = (*LINT, ".", "--cache-dir", ".cache", *flags)
+    first = run(command, folder)
+    second = min(run(command, folder) for _ in range(3))
+    _same(first, second)
+    print(
+        f"{name:<32} {first.cpu_s:5.1f} s CPU, then {second.cpu_s:4.2f} s: "
+        f"{second.cpu_s / first.cpu_s:.3f} of the first run"
+    )
+
+
+def cache(scratch: Path) -> None:
+    """The second run over an unchanged repository."""
+    for index, (name, make) in enumerate(REPOSITORIES.items()):
+        _twice(name, make(scratch / str(index)))
+
+
+def cache_host(scratch: Path) -> None:
+    """The same with --run-host. The first run also compiles the host code."""
+    folder = shutil.copytree(repositories.EXAMPLES, scratch / "operators")
+    _twice("the 3 example operators", folder, "--run-host")
+
+
+def growth(scratch: Path) -> None:
+    """Ten times the work, in one process and with an empty cache. Start-up is subtracted."""
+    sizes = {
+        "operators": (5, lambda folder, n: repositories.operators(folder, n, 4)),
+        "cases": (20, lambda folder, n: repositories.operators(folder, 1, n)),
+        "lines": (2000, lambda folder, n: repositories.kernels(folder, 1, n)),
     }
+    for name, (usual, make) in sizes.items():
+        counts = (max(1, usual // 100), usual, 10 * usual)
+        least, small, large = (
+            run((*LINT, ".", "--jobs", "1"), make(scratch / f"{name}{n}", n)) for n in counts
+        )
+        work = (counts[2] - counts[0]) / (counts[1] - counts[0])
+        time_ratio = (large.cpu_s - least.cpu_s) / (small.cpu_s - least.cpu_s)
+        print(
+            f"{usual} to {10 * usual} {name}: {small.cpu_s:.1f} to {large.cpu_s:.1f} s CPU, "
+            f"{small.peak_mib:.0f} to {large.peak_mib:.0f} MiB. Beyond a run with {counts[0]}, "
+            f"{work:.1f} times the work takes {time_ratio:.1f} times the CPU"
+        )
 
 
-def _write(folder: Path, count: int) -> Path:
-    rng = random.Random(count)
-    folder.mkdir()
-    for index in range(0, count, ENTRIES_PER_FILE):
-        entries = [_entry(rng) for _ in range(min(ENTRIES_PER_FILE, count - index))]
-        document = {"version": 1, "chip": "910b2", "entries": entries}
-        (folder / f"{index}.tiling.yaml").write_text(yaml.safe_dump(document))
-    return folder
-
-
-def _children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def _errors_only(folder: Path) -> tuple[float, float, str]:
-    """CPU seconds, workers included; seconds on the clock; and the command's summary."""
-    command = [Path(sys.executable).with_name("tilewright"), "lint", folder, "--select", "error"]
-    cpu_s, wall_s = _children_cpu_s(), time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode == 2:
-        raise SystemExit(done.stderr)
-    return _children_cpu_s() - cpu_s, time.perf_counter() - wall_s, done.stdout.splitlines()[-1]
+PARTS = {
+    part.__name__.replace("_", "-"): part
+    for part in (start_up, no_bytecode, commands, cores, cache, cache_host, growth)
+}
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        print("Errors only")
-        for count in (1, 1000, 2000, 4000):
-            cpu_s, wall_s, summary = _errors_only(_write(Path(scratch, str(count)), count))
-            print(f"{count:>6} entries  {cpu_s:5.2f} s CPU  {wall_s:5.2f} s clock  {summary}")
-        print(f"With speed advice, {ADVISED_ENTRIES} entries")
-        [batch] = find_batches([_write(Path(scratch, "advice"), ADVISED_ENTRIES)], Config(), None)
-        for workers, label in ((1, "one process"), (None, "every processor")):
-            started_s = time.perf_counter()
-            check_locally(batch, workers)
-            print(f"{label:>16}  {time.perf_counter() - started_s:5.2f} s clock")
+    names = sys.argv[1:] or list(PARTS)
+    if not set(names) <= set(PARTS):
+        raise SystemExit(f"The parts are: {', '.join(PARTS)}")
+    for name in names:
+        print(f"\n{name}: {PARTS[name].__doc__}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[name](Path(scratch))
 
 
 if __name__ == "__main__":
