@@ -18,10 +18,12 @@ def ask(client, request):
 def command_line():
     """Each command's flags."""
     commands = typer.main.get_command(build()).commands
-    return {
-        name: sorted(flag for each in command.params for flag in each.opts if flag.startswith("-"))
-        for name, command in commands.items()
-    }
+    return {name: sorted(_flags(command)) for name, command in commands.items()}
+
+
+def _flags(command):
+    spellings = (flag for each in command.params for flag in (*each.opts, *each.secondary_opts))
+    return [flag for flag in spellings if flag.startswith("-")]
 
 
 def outline(value, exact, skip, path=""):

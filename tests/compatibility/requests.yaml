@@ -105,3 +105,99 @@
     chip: ascend910b2
     workload: {op: add, shape: [64, 1000], dtype: float16}
     tiling: {tile: [4, 1000], cores: 8}
+- name: recommend-row-kernel
+  path: /v1/recommend
+  body: {chip: 910b2, workload: {op: AddRmsNorm, shape: "64,4096", dtype: bf16}}
+  exact: [best.estimate.workload]
+  skip: [params, loops]
+- name: recommend-attention
+  path: /v1/recommend
+  body:
+    chip: 910b2
+    workload:
+      {op: attention, dtype: half, heads: 8, kv_heads: 2, q_len: 256, kv_len: 256, head_dim: 128, causal: true}
+  exact: [chip]
+  skip: [params, loops, copies, tiling]
+- name: estimate-attention
+  path: /v1/estimate
+  body:
+    chip: 910b2
+    workload:
+      {op: attention, dtype: half, batch: 8, heads: 8, q_len: 1, kv_len: 4096, head_dim: 128, page_size: 128}
+    tiling: {block_q: 16, block_kv: 512, cores: 24}
+  exact: [workload]
+- name: estimate-grouped-matmul
+  path: /v1/estimate
+  body:
+    chip: 910b2
+    workload:
+      {op: grouped_matmul, dtype: int8, group_sizes: [128, 0, 64], n: 512, k: 512, dequant: per_token}
+    tiling: {single_core: [128, 256, 512], base: [128, 256, 128], cores: 4}
+  exact: [workload]
+- name: estimate-rope
+  path: /v1/estimate
+  body:
+    chip: 910b2
+    workload: {op: rope, dtype: half, shape: [64, 8, 128]}
+    tiling: {tile: [1, 8, 128], cores: 32}
+  exact: [workload]
+- name: inspect
+  path: /v1/inspect
+  body:
+    chip: ascend910b2
+    files: &fill
+      - path: op_kernel/fill.cpp
+        text: |
+          __global__ __aicore__ void fill(GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+              GET_TILING_DATA(t, tiling);
+              TPipe pipe;
+              TBuf<TPosition::VECCALC> buf;
+              pipe.InitBuffer(buf, t.share * sizeof(DTYPE_Y));
+              GlobalTensor<DTYPE_Y> yGm;
+              yGm.SetGlobalBuffer((__gm__ DTYPE_Y *)y);
+              Duplicate(buf.Get<DTYPE_Y>(), (DTYPE_Y)1, t.share);
+              PipeBarrier<PIPE_ALL>();
+              DataCopy(yGm[GetBlockIdx() * t.share], buf.Get<DTYPE_Y>(), t.share);
+          }
+    values: {autoSync: 0}
+    cases:
+      - version: 1
+        outputs: &y [{shape: [48, 16384], dtype: half}]
+        host: {tiling_key: 0, block_dim: 48, workspace_bytes: 0, tiling_data: {share: 16384}}
+  exact: [cases.outputs, cases.host, cases.coverage.complete, cases.tensors.name, cases.tensors.role,
+          cases.tensors.size_bytes, cases.tensors.read_bytes, cases.tensors.written_bytes]
+  skip: [findings]
+- name: inspect-fault
+  path: /v1/inspect
+  body:
+    chip: ascend910b2
+    files: *fill
+    cases:
+      - outputs: *y
+        host: {tiling_key: 0, block_dim: 48, workspace_bytes: 0, tiling_data: {share: 16896}}
+      - {outputs: *y, host: {refused: too long}}
+  exact: [cases.host]
+  errors: [copy-out-of-bounds]
+  skip: [findings, estimate, reason]
+- name: inspect-without-host
+  path: /v1/inspect
+  body: {chip: ascend910b2, files: *fill, cases: [{outputs: *y}]}
+  exact: [detail.loc]
+- name: lint-race
+  path: /v1/lint
+  body:
+    chip: ascend910b2
+    values: {autoSync: 0, blockDim: 1}
+    select: [error]
+    files:
+      - path: one.cpp
+        text: |
+          __global__ __aicore__ void one(GM_ADDR y) {
+              LocalTensor<float> ub(TPosition::VECCALC, 0, 8);
+              GlobalTensor<float> yGm;
+              yGm.SetGlobalBuffer((__gm__ float *)y);
+              Duplicate(ub, 1.0f, 8);
+              DataCopy(yGm, ub, 8);
+          }
+  exact: [findings.rule, findings.severity, findings.line]
+  skip: [fix]

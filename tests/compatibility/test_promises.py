@@ -4,6 +4,7 @@ import copy
 
 import pytest
 
+from tests.compatibility.names import name_breaks, parameters
 from tests.compatibility.promises import openapi_breaks, outline, reply_breaks
 
 
@@ -41,3 +42,30 @@ def test_a_reply_may_move_its_predictions_but_not_its_facts():
     assert not list(reply_breaks(kept, reply | {"time_us": 2, "notes": [], "new": 1}))
     for change in [{"time_us": "2"}, {"calls": [{"blockLen": 4, "why": "a"}]}, {"calls": []}]:
         assert list(reply_breaks(kept, reply | change))
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (lambda chip, path=None, more=1, *, op=None, new=None: None, None),
+        (lambda chip, path=None: None, "op is gone"),
+        (lambda chip, *, path=None, op=None: None, "order of the arguments"),
+        (lambda chip, path, *, op=None: None, "path is now required"),
+    ],
+)
+def test_a_change_to_a_function_is_judged(later, expected):
+    old, new = (
+        {"functions": {"f": parameters(each)}}
+        for each in (lambda chip, path=None, *, op=None: None, later)
+    )
+    found = list(name_breaks(old, new))
+    assert expected in found[0] if expected else not found
+
+
+def test_a_class_may_gain_a_key_but_not_lose_one():
+    old = {"classes": {"Reply": ["best", "best.time_us"]}}
+    assert not list(name_breaks(old, {"classes": {"Reply": ["best", "best.time_us", "new"]}}))
+    assert list(name_breaks(old, {"classes": {"Reply": ["best"]}})) == [
+        "Reply: best.time_us is gone"
+    ]
+    assert list(name_breaks(old, {"classes": {}})) == ["Reply is gone"]
