@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from pathlib import Path
 
 from optuna.storages import BaseStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 
 from cost_model.errors import InputError
+from cost_model.schema import check_version
 
 _RECORD_START = b'{"op_code"'
 _STALE_LOCK_SECONDS = 5
@@ -29,6 +31,16 @@ def journal_path(place: str) -> Path | None:
 def open_storage(place: str) -> BaseStorage:
     path = journal_path(place)
     return _journal(path) if path else _database(place)
+
+
+def check_study_versions(storage: BaseStorage | None, prefix: str, newest: int) -> None:
+    """Our studies are named `PREFIX-VERSION-TASK`. One of a later version is refused."""
+    names = (study.study_name for study in (storage.get_all_studies() if storage else ()))
+    for found in filter(None, (re.match(rf"{prefix}-(\d{{1,9}})-", name) for name in names)):
+        try:
+            check_version(found[1], newest)
+        except ValueError as error:
+            raise InputError("study", f"its version {error}") from None
 
 
 def _database(url: str) -> BaseStorage:

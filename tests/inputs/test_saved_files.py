@@ -77,6 +77,13 @@ def test_a_study_of_a_later_version_is_left_alone():
     assert Path("study.log").read_bytes() == before
 
 
+def test_tune_refuses_a_study_of_a_later_version(cli):
+    optuna.create_study(storage=open_storage("study.log"), study_name="tilewright-2-task")
+    tune = "tune add --shape 64 --dtype half --chip 910b2 --run true --study study.log"
+    status, _, error = cli(*tune.split())
+    assert (status, "upgrade Tilewright" in error) == (2, True)
+
+
 def test_saved_cases_state_their_version_and_can_be_posted(cli, api):
     assert cli(*INSPECT.split(), "cases.jsonl", "--save", "saved.jsonl")[0] == 0
     line = json.loads(Path("saved.jsonl").read_text())

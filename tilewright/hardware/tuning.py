@@ -15,8 +15,9 @@ from cost_model.schema import Model
 from cost_model.tiling import Tiling
 from cost_model.workloads import AnyOperator
 from tilewright.hardware.tuning_advisor import Advisor
-from tilewright.study_storage import open_storage
+from tilewright.study_storage import check_study_versions, open_storage
 
+_NAME = "tilewright"
 _VERSION = 1
 
 
@@ -42,9 +43,11 @@ class Tuning:
         self._advisor = Advisor(chip, workload, fixed)
         task = workload.model_dump_json(exclude_defaults=True) + fixed.model_dump_json()
         digest = hashlib.sha256(task.encode()).hexdigest()[:12]
-        self.name = f"tilewright-{_VERSION}-{chip.name}-{workload.op}-{digest}"
+        self.name = f"{_NAME}-{_VERSION}-{chip.name}-{workload.op}-{digest}"
+        opened = None if storage is None else open_storage(storage)
+        check_study_versions(opened, _NAME, _VERSION)
         self._study = optuna.create_study(
-            storage=None if storage is None else open_storage(storage),
+            storage=opened,
             sampler=optuna.samplers.RandomSampler(),
             study_name=self.name,
             load_if_exists=True,

@@ -3,31 +3,20 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 import optuna
 from optuna.samplers import BaseSampler
 from optuna.trial import TrialState
 
-from cost_model.errors import InputError
-from cost_model.schema import check_version
 from cost_model.search import without_messages_about
 from tilewright.optimizer.evaluation import Outcome
 from tilewright.optimizer.sampler import distributions_of, params_of, point_of
 from tilewright.optimizer.variables import Point, Variable
-from tilewright.study_storage import open_storage
+from tilewright.study_storage import check_study_versions, open_storage
 
 VERSION = 1
 _NAME = "tilewright-optimize"
-
-
-def _check_versions(names: Sequence[str]) -> None:
-    versions = (re.match(rf"{_NAME}-(\d{{1,9}})-", name) for name in names)
-    try:
-        check_version(max((int(found[1]) for found in versions if found), default=1), VERSION)
-    except ValueError as error:
-        raise InputError("study", f"its version {error}") from None
 
 
 class Study:
@@ -47,7 +36,7 @@ class Study:
         self._variables, self._weights = variables, weights
         self.name = f"{_NAME}-{VERSION}-{task}"
         opened = None if storage is None else open_storage(storage)
-        _check_versions(optuna.get_all_study_names(opened) if opened else ())
+        check_study_versions(opened, _NAME, VERSION)
         with without_messages_about(self.name):
             self._study = optuna.create_study(
                 storage=opened, sampler=sampler, study_name=self.name, load_if_exists=True
