@@ -113,6 +113,7 @@ def test_given_elements_are_read():
         assert (found.coverage.complete, moved(found)["y"][3]) == (complete, 16384 * complete)
         assert found.unknown_inputs == (() if complete else ("n",))
     case = clone(block_dim=1) | {"inputs": inputs}
+    body = body.replace("g.GetValue(1)", "g(1)")
     notes = tilewright.inspect("910b2", files=files(body, "x n y"), cases=[case]).notes
     assert any("the elements of `n`" in each and "--input 4,8:int32=16" in each for each in notes)
 

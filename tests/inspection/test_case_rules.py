@@ -91,6 +91,8 @@ def test_an_output_that_is_never_written():
     assert [each.message for each in in_place.findings if each.rule == TAIL] == [
         "no core writes any of the 32 B of `mean`"
     ]
+    (both,) = (each for each in report(two, "", "x y mean").findings if each.rule == TAIL)
+    assert both.message == "no core writes any of the 16384 B of `y`, or the 32 B of `mean`"
 
 
 @pytest.mark.parametrize(

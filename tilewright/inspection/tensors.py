@@ -52,10 +52,10 @@ def unknown_inputs(arguments: Arguments, launches: Sequence[Launch]) -> list[str
     if not any(DATA in call.unknowns for run in runs for call in run.calls):
         return []
     read = {
-        _argument_of(place.buffer.name)
+        _argument_of(step.operands[0].place.buffer.name)
         for run in runs
-        for call, place, _, writes in _accesses(run)
-        if isinstance(call, ReadCompute) and not writes
+        for step in run.trace
+        if isinstance(step, ReadCompute) and step.api.name == "GetValue"
     }
     return [
         parameter.defined_name or parameter.name

@@ -71,35 +71,37 @@ def check_case(run: CaseRun) -> Iterator[Problem]:
     """
     if not run.binding or run.matches_no_key:
         return
-    written = run.written_bytes
+    written, untouched = run.written_bytes, {}
     for name, argument in run.binding.arguments.items():
         size = argument.size_bytes or 0
         if not argument.is_output or written.get(name, size) >= size:
             continue
         stores = [c for each in run.runs for c in each.copies if c.dst.buffer.name == name]
         if not written[name]:
-            yield from _never_written(run, name, size)
+            untouched[name] = size
         elif stores and not all(map(has_every_write, run.launches)):
             missing = size - written[name]
             message = f"at least {missing} of the {size} B of `{name}` are never written"
             is_sure = missing * 2 <= size and not any(copy.atomic for copy in stores)
             problem = Problem(stores[-1].position, stores[-1].doubt, message, _ADVICE)
             yield problem if is_sure else problem._replace(help=_IF_MEANT, severity="warning")
+    yield from _never_written(run, untouched)
 
 
-def _never_written(run: CaseRun, name: str, size: int) -> Iterator[Problem]:
-    """Report an output with no store.
+def _never_written(run: CaseRun, sizes: dict[str, int]) -> Iterator[Problem]:
+    """Report the outputs with no store.
 
-    An input of the same size that the kernel writes may be this output, updated in place. If the
-    kernel writes other tensors, it may skip an optional output.
+    An input of the same size that the kernel writes may be such an output, updated in place. If
+    the kernel writes other tensors, it may skip an optional output.
     """
     arguments = run.binding.arguments if run.binding else {}
     others = [arguments[n] for n, count in run.written_bytes.items() if count and n in arguments]
-    updated = [each for each in others if not (each.is_output or each.library_bytes)]
-    if any(each.size_bytes in (size, None) for each in updated):
+    updated = {each.size_bytes for each in others if not (each.is_output or each.library_bytes)}
+    parts = [f"the {size} B of `{name}`" for name, size in sizes.items() if size not in updated]
+    if not parts or None in updated:
         return
     is_idle = not others and any(each.allocations for each in run.runs)
-    message = f"no core writes any of the {size} B of `{name}`"
+    message = f"no core writes any of {', or '.join(parts)}"
     yield Problem(run.span, Doubt(), message, _IF_MEANT, severity=None if is_idle else "warning")
 
 
