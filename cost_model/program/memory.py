@@ -88,6 +88,11 @@ class Place(NamedTuple):
         return size_of(self.dtype)
 
     @property
+    def is_fixed(self) -> bool:
+        """Whether its offset in each trip of the loops round it is known before the kernel runs."""
+        return all(isinstance(symbol, Start) for symbol in symbols_in(self.offset))
+
+    @property
     def offset_bytes(self) -> int | None:
         """The offset in the first iteration of each loop.
 
@@ -95,7 +100,7 @@ class Place(NamedTuple):
         """
         offset = self.offset
         if type(offset) is not int:
-            if not all(isinstance(symbol, Start) for symbol in symbols_in(offset)):
+            if not self.is_fixed:
                 return None
             offset = int(full(offset))
         return offset * size_of(self.dtype)

@@ -282,7 +282,7 @@ class Inspector:
             run = CaseRun(case, entry.span, arguments.binding, launches, written, self._host_texts)
             _check_case(run, found)
         findings = found.unsuppressed(project.sources)
-        runs = (run for _, launches in calls for launch in launches for run in launch.runs)
+        runs = (run for _, launches in calls for launch in launches for run in launch.kinds)
         doubts = {call.doubt for run in runs for call in run.calls}
         assumed = tuple(sorted({doubt.assumption for doubt in doubts} - {""}))
         budgets, copies = summary.budgets(), summary.copies()

@@ -25,7 +25,7 @@ def tensor_bytes(
     for launch in launches:
         by_kind[launch.kind] = by_kind.get(launch.kind, Counter()) | _moved(launch)
     moved = sum(by_kind.values(), _Moved())
-    runs = [run for launch in launches for run in launch.runs]
+    runs = [run for launch in launches for run in launch.kinds]
     doubted = {
         _argument_of(place.buffer.name)
         for run in runs
@@ -92,9 +92,12 @@ def _moved(launch: Launch) -> _Moved:
     moved = _Moved()
     last = max(launch.cores or launch.block_dim or 0, launch.runs[-1].core + 1)
     ends = [*(run.core for run in launch.runs[1:]), last]
+    cores = Counter[object]()
     for run, end in zip(launch.runs, ends, strict=True):
+        cores[run.kind] += end - run.core
+    for run in launch.kinds:
         for call, place, size, writes in _accesses(run.on_zeros or run):
-            moved[_argument_of(place.buffer.name), writes] += size * call.times * (end - run.core)
+            moved[_argument_of(place.buffer.name), writes] += size * call.times * cores[run.kind]
     return moved
 
 

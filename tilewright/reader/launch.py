@@ -21,11 +21,13 @@ Site = tuple[Position, str]
 
 
 class Division(NamedTuple):
-    """An integer division that dropped a remainder."""
-
     span: Position
     dividend: int
     divisor: int
+
+    @property
+    def drops_remainder(self) -> bool:
+        return self.dividend > self.divisor > 0 and bool(self.dividend % self.divisor)
 
 
 class Window(NamedTuple):
@@ -45,14 +47,17 @@ class CoreRun:
     core: int
     body: list[Node] = field(default_factory=list)
     exact: bool = True
+    kind: object = field(default_factory=object)
+    """Runs of one kind make the same calls. Only their GM addresses differ."""
     untracked_roots: set[str] = field(default_factory=set)
     """GM arguments handed to something that is not modelled."""
     uncounted_roots: set[str] = field(default_factory=set)
     """Those of them that may be read or written with no node to show it."""
-    divisions: set[Division] = field(default_factory=set)
+    divisions: list[Division] = field(default_factory=list)
+    """At least those that dropped a remainder."""
     cut_uses: dict[object, CutUse] = field(default_factory=dict)
     """The first of each kind, for each conversion."""
-    split_values: set[tuple[int, int]] = field(default_factory=set)
+    split_values: list[tuple[int, int]] = field(default_factory=list)
     """Values of which it took the high part, each with the bits that it left out."""
     wide_windows: dict[Position, Window] = field(default_factory=dict)
     """Those that end past the workspace of a case."""
@@ -103,7 +108,7 @@ class CoreRun:
 
     @cached_property
     def copies(self) -> list[ReadCopy]:
-        return [call for call in self.calls if isinstance(call, ReadCopy)]
+        return nodes_of(self.body, ReadCopy, inside=False)
 
     @cached_property
     def computes(self) -> list[ReadCompute]:
@@ -167,6 +172,14 @@ class Launch:
     """Results that several rules share."""
 
     @cached_property
+    def kinds(self) -> list[CoreRun]:
+        """The first run of each kind."""
+        firsts: dict[object, CoreRun] = {}
+        for run in self.runs:
+            firsts.setdefault(run.kind, run)
+        return list(firsts.values())
+
+    @cached_property
     def program(self) -> Program:
         """A group for each core that was run. It also stands for the cores up to the next one."""
         ends = [*(run.core for run in self.runs[1:]), max(self.cores or 0, self.runs[-1].core + 1)]
@@ -191,18 +204,23 @@ class Launch:
         if self.is_entry and self.block_dim is None and self.runs[0].reads_core:
             message = "only core 0 was evaluated, because `blockDim` is unknown"
             gaps.setdefault(self.span, Gap(self.span, message))
-        for call in (call for run in self.runs for call in run.calls):
+        for call in (call for run in self.kinds for call in run.calls):
             is_doubted = call.doubt.reach > Reach.DATA and _counts(call)
             if (call.unknowns or is_doubted) and call.position not in gaps:
                 gaps[call.position] = _gap_at(call)
         possible = set[Position]().union(*(run.possible_sites for run in self.runs))
-        for site in sorted(possible.difference(*(run.sites for run in self.runs if possible))):
+        for site in sorted(possible.difference(*(run.sites for run in self.kinds if possible))):
             gaps[site] = Gap(site, "only loop iterations that were skipped may make this call")
         return list(gaps.values())
 
     @cached_property
     def copies(self) -> list[ReadCopy]:
         return [copy for run in self.runs for copy in run.copies]
+
+    @cached_property
+    def copies_of_kinds(self) -> list[ReadCopy]:
+        """Enough to check anything but GM addresses."""
+        return [copy for run in self.kinds for copy in run.copies]
 
     @cached_property
     def by_site(self) -> dict[Site, list[ReadCopy]]:
@@ -214,11 +232,13 @@ class Launch:
 
     @cached_property
     def vectors(self) -> list[ReadCompute]:
-        return [call for run in self.runs for call in run.vectors]
+        """Those of one core of each kind."""
+        return [call for run in self.kinds for call in run.vectors]
 
     @cached_property
     def allocations(self) -> list[ReadAllocate]:
-        return [call for run in self.runs for call in run.allocations]
+        """Those of one core of each kind."""
+        return [call for run in self.kinds for call in run.allocations]
 
 
 def _counts(call: Read) -> bool:

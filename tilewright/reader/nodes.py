@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from cost_model.copies import ByteRange, ByteSweep, Call, Footprint, Grid, Violation
 from cost_model.isa import REGISTER_LOADS, REGISTER_STORES, Walk, first_set, ranges_of
@@ -154,6 +154,12 @@ class ReadCopy(Read, Copy):
         return self.dst if self.gm_side == "src" else self.src
 
     @property
+    def gm_address(self) -> int:
+        """As `gm.address`, but it may still differ between cores that are evaluated together."""
+        start, offset = self.gm.buffer.start, cast(int, full(self.gm.offset))
+        return offset * self.gm.element_bytes + (0 if start is None else start)
+
+    @property
     def gm_reach(self) -> ByteRange:
         """In all trips of the loops round it, counted from `gm`. It needs a footprint."""
         start, end = getattr(self.footprint, self.gm_side or "")
@@ -202,8 +208,8 @@ class ReadCompute(Read, Compute):
     @property
     def is_fill(self) -> bool:
         """Whether the vendor's library fills GM, as `InitOutput` does."""
-        firsts = self.operands[:1] if self.api.name in FILLS else ()
-        return any(first.place.buffer.memory == "gm" for first in firsts)
+        operands = self.operands
+        return self.api.name in FILLS and bool(operands) and operands[0].place.buffer.memory == "gm"
 
     @property
     def extents(self) -> tuple[int | None, ...]:

@@ -43,15 +43,17 @@ def group_of(launch: Launch, count: int, reader: MoveReader) -> Group:
     """`count` cores run this launch."""
     evaluated = max(launch.cores or launch.block_dim or 1, launch.runs[-1].core + 1)
     ends = [*(run.core for run in launch.runs[1:]), evaluated]
-    cores, phases = [], []
+    cores = []
     for run, end in zip(launch.runs, ends, strict=True):
-        body, moves, own = (run.on_zeros or run).body, [], []
-        for part in _between_barriers(body):
-            found, cycles = _weighed(launch.chip, part, reader)
-            moves += found
-            own.append(_Phase(cycles, run.core, part))
-        cores.append(Core(run.core, (end - run.core) * count / evaluated, body, moves))
-        phases.append(own)
+        body = (run.on_zeros or run).body
+        cores.append(Core(run.core, (end - run.core) * count / evaluated, body, reader.moves(body)))
+    phases = [
+        [
+            _Phase(_rough_cycles(launch.chip, part, reader), run.core, part)
+            for part in _between_barriers((run.on_zeros or run).body)
+        ]
+        for run in launch.kinds
+    ]
     slowest = max(phases, key=lambda own: sum(phase.cycles for phase in own))
     alike = [own for own in phases if len(own) == len(slowest)]
     longest = [max(each, key=lambda phase: phase.cycles) for each in zip(*alike, strict=True)]
@@ -68,9 +70,9 @@ def _between_barriers(body: Sequence[Node]) -> list[Sequence[Node]]:
     return [body[start:end] for start, end in zip([0, *ends], [*ends, len(body)], strict=True)]
 
 
-def _weighed(chip: Chip, body: Sequence[Node], reader: MoveReader) -> tuple[list[Move], float]:
-    """Its moves, and rough cycles that only serve to compare cores."""
-    costs, moves = chip.costs, []
+def _rough_cycles(chip: Chip, body: Sequence[Node], reader: MoveReader) -> float:
+    """They only serve to compare cores."""
+    costs = chip.costs
     call_cycles, bytes_per_cycle = float(costs.vector_call_cycles), float(costs.ub_bytes_per_cycle)
     burst_cycles, cycles = float(costs.ub_burst_cycles), 0.0
     for call, times in calls_in(body):
@@ -80,7 +82,6 @@ def _weighed(chip: Chip, body: Sequence[Node], reader: MoveReader) -> tuple[list
             shape = move.key.shape
             moving = max(shape.moved_bytes / bytes_per_cycle, shape.bursts * burst_cycles)
             cycles += times * (call_cycles + moving)
-            moves.append(move)
         elif isinstance(call, ReadCompute) and call.api.pipe:
             cycles += times * (call_cycles + (repeats_of(call) if call.operands else 0))
-    return moves, cycles
+    return cycles

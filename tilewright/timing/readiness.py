@@ -28,7 +28,7 @@ def launches_to_time(launches: Sequence[Launch]) -> list[Launch]:
     working = [
         each
         for each in started
-        if any(run.copies or run.vectors or run.matmuls for run in each.runs)
+        if any(run.copies or run.vectors or run.matmuls for run in each.kinds)
     ]
     return working or started[:1]
 
@@ -37,7 +37,7 @@ def _check(launch: Launch) -> None:
     """A vector call or a flag that was not evaluated has a guess. Nothing else has."""
     if launch.block_dim is None:
         raise NoEstimateError("`blockDim` is unknown")
-    runs = [run.on_zeros or run for run in launch.runs]
+    runs = [run.on_zeros or run for run in launch.kinds]
     calls = [call for run in runs for call in run.calls]
     unsized = {
         call.position

@@ -107,7 +107,7 @@ def wide_windows(launch: Launch) -> Iterator[Problem]:
 
 def matmul_overruns(launch: Launch) -> Iterator[Problem]:
     """Report rows of ND matrices that the Matmul library accesses outside their GM tensor."""
-    for run in launch.runs:
+    for run in launch.runs if any(each.matmuls for each in launch.kinds) else ():
         where = f"on core {run.core}, " if run.core else ""
         for call, copy in ((each, c) for each in run.matmuls for c in each.copies):
             values = copy.descriptor.call.values if copy.descriptor else {}
@@ -123,7 +123,8 @@ def matmul_overruns(launch: Launch) -> Iterator[Problem]:
 
 def fill_overruns(launch: Launch) -> Iterator[Problem]:
     """In a case, report fills of GM that go outside their tensor."""
-    for call in (call for run in launch.runs if launch.binding for call in run.computes):
+    runs = launch.runs if launch.binding and _computes_in_gm(launch) else []
+    for call in (call for run in runs for call in run.computes):
         if call.is_fill and call.count and call.doubt.reach <= Reach.DATA:
             place = call.operands[0].place
             found = outside("dst", place, 0, call.count * place.element_bytes)
@@ -136,7 +137,7 @@ def vector_overruns(launch: Launch) -> Iterator[Problem]:
 
     If no other buffer uses that memory, this is only a warning.
     """
-    for run in launch.runs:
+    for run in launch.runs if _computes_in_gm(launch) else launch.kinds:
         live: list[ReadAllocate] = []
         for call in run.calls:
             if isinstance(call, ReadAllocate):
@@ -148,6 +149,12 @@ def vector_overruns(launch: Launch) -> Iterator[Problem]:
                     severity: Severity = "warning" if is_last and found.side == "dst" else "error"
                     joint = found.place.buffer.position
                     yield Problem(span, doubt, f"{name} {found}", severity=severity, joint=joint)
+
+
+def _computes_in_gm(launch: Launch) -> bool:
+    """If not, all cores of a kind have the same compute calls."""
+    calls = (call for run in launch.kinds for call in run.computes)
+    return any(each.place.buffer.memory == "gm" for call in calls for each in call.operands)
 
 
 def _compute_overruns(call: ReadCompute) -> Iterator[tuple[str, Position, Doubt, Overrun]]:
@@ -197,7 +204,7 @@ def doubt_about(copy: ReadCopy, found: Overrun | None) -> Doubt:
 def broken_limits(launch: Launch, rule: str) -> Iterator[tuple[ReadCopy, str, str]]:
     """The copies whose descriptor breaks a rule, each with the field and the message."""
     seen = set()
-    for copy in launch.copies:
+    for copy in launch.copies_of_kinds:
         for violation in copy.descriptor.violations if copy.descriptor else ():
             if violation.rule == rule and (key := (copy.site, copy.doubt.reach)) not in seen:
                 seen.add(key)

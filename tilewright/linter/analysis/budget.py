@@ -28,7 +28,7 @@ def overflows(launch: Launch) -> Iterator[Problem]:
     """Report the first allocation that crosses a limit, with all buffers that are live at
     the peak.
     """
-    for run in launch.runs:
+    for run in launch.kinds:
         allocations = [each for each in run.allocations if each.buffer.memory in ALIGNMENT_BYTES]
         crossed: set[ReadAllocate] = set()
         for each in allocations:
@@ -42,7 +42,7 @@ def overflows(launch: Launch) -> Iterator[Problem]:
 
 def in_reserve(launch: Launch) -> Iterator[Problem]:
     usable = usable_bytes(launch.chip, "ub")
-    for run in launch.runs:
+    for run in launch.kinds:
         used, items = fullest_ub(run)
         first = next((item for item in items if item.end > usable), None)
         if first and used <= (_limit(launch, run, first)[0] or 0):

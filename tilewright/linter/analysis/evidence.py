@@ -34,7 +34,7 @@ class Evidence:
         for vector in launch.vectors:
             for operand, extent in zip(vector.operands, vector.extents, strict=True):
                 self._use(operand.place, vector.position, extent)
-        for copy in launch.copies:
+        for copy in launch.copies_of_kinds:
             self._use(copy.local, copy.site, copy.moved_bytes)
             self._gm_sites.setdefault((copy.gm.buffer.name, copy.gm_side), set()).add(copy.site)
 

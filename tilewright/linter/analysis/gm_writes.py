@@ -50,37 +50,37 @@ class Tail(NamedTuple):
     """
 
 
-def _pieces(copy: ReadCopy) -> np.ndarray | None:
-    """Rows of start and end, in bytes from the kernel argument. None if they are too many."""
+def _grids(copy: ReadCopy) -> Iterator[tuple[int, int, list[tuple[int, int]]]]:
+    """The address of each first piece, its length, and the count and step of each axis."""
     assert copy.descriptor and copy.dst.address is not None
-    found = [np.empty((0, 2), np.int64)]
     for sweep in copy.descriptor.sweeps:
         length, steps = sweep.length, []
         for count, step in sorted(sweep.dst.steps + copy.gm_repeats, key=lambda axis: abs(axis[1])):
             if step == length:
                 length *= count
-            else:
+            elif count != 1:
                 steps.append((count, step))
-        reach = abs(copy.dst.address) + length + sum(count * abs(step) for count, step in steps)
-        if math.prod(count for count, _ in steps) > _MOST_PIECES or reach >> 60:
-            return None
-        starts = np.array([copy.dst.address + sweep.dst.start])
-        for count, step in steps:
-            starts = np.add.outer(starts, np.arange(count) * step).ravel()
-        found.append(np.column_stack((starts, starts + length)))
-    return np.concatenate(found)
+        yield copy.dst.address + sweep.dst.start, length, steps
 
 
 def _table(writes: list[Write]) -> np.ndarray | None:
     """Return rows of start, end and the index of the write, sorted by start."""
-    rows, total = [], 0
+    single, tables, total = [], [], 0
     for index, write in enumerate(writes):
-        pieces = _pieces(write.copy)
-        if pieces is None or (total := total + len(pieces)) > _MOST_PIECES:
-            return None
-        rows.append(np.column_stack((pieces, np.full(len(pieces), index))))
-    table = np.concatenate(rows)
-    return table[np.argsort(table[:, 0], kind="stable")]
+        for start, length, steps in _grids(write.copy):
+            total += math.prod(count for count, _ in steps)
+            reach = abs(start) + length + sum(count * abs(step) for count, step in steps)
+            if total > _MOST_PIECES or reach >> 60:
+                return None
+            if not steps:
+                single.append((start, start + length, index))
+                continue
+            starts = np.array([start])
+            for count, step in steps:
+                starts = np.add.outer(starts, np.arange(count) * step).ravel()
+            tables.append(np.column_stack((starts, starts + length, np.full(len(starts), index))))
+    table = np.concatenate([np.array(single, np.int64).reshape(-1, 3), *tables])
+    return table[np.lexsort((table[:, 2], table[:, 0]))]
 
 
 def _writes_by_root(launch: Launch) -> dict[str, list[Write]]:
@@ -174,7 +174,9 @@ def dropped_tails(launch: Launch) -> Iterator[Tail]:
     if not has_every_write(launch):
         return
     untracked = set().union(*(run.untracked_roots for run in launch.runs))
-    divisions = sorted(set().union(*(run.divisions for run in launch.runs)))
+    divisions = sorted(
+        {each for run in launch.runs for each in run.divisions if each.drops_remainder}
+    )
     for root, writes in _writes_by_root(launch).items():
         if (
             root in untracked

@@ -25,7 +25,7 @@ class Series(NamedTuple):
 
 
 def busiest(launch: Launch) -> CoreRun:
-    return max(launch.runs, key=moved_bytes)
+    return max(launch.kinds, key=moved_bytes)
 
 
 def moved_bytes(run: CoreRun) -> int:

@@ -43,7 +43,7 @@ def check_source(launch: Launch) -> Iterator[Problem]:
 
 def _calls_lacking(launch: Launch) -> Iterator[tuple[Read, str]]:
     """Yield the calls that the chip does not have, whatever their arguments are."""
-    for call in (call for run in launch.runs for call in run.computes):
+    for call in (call for run in launch.kinds for call in run.computes):
         if call.api.needs and not launch.chip.has(call.api.needs):
             yield call, call.api.name
     if not launch.chip.has("data_copy_pad"):

@@ -35,7 +35,7 @@ from tilewright.reader import Launch, Read, ReadRegisters, RegisterMove
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     yield from limit_problems(launch, "local-address-unaligned")
-    for copy in launch.copies:
+    for copy in launch.copies_of_kinds:
         if copy.moved_bytes or not copy.footprint:
             for place in (copy.src, copy.dst):
                 yield from _misaligned(copy, copy.function, place)

@@ -41,7 +41,7 @@ class Summary:
         # A function that is evaluated alone adds nothing for a copy that was also reached with its
         # real arguments.
         settled = set() if launch.is_entry else set(self._sites)
-        for copy in launch.copies:
+        for copy in launch.copies_of_kinds:
             if copy.site in settled or (copy.site in self._sites and not copy.counts_for_coverage):
                 continue
             site = self._sites.setdefault(copy.site, _Site(copy))
@@ -54,7 +54,7 @@ class Summary:
                 self._gaps[gap.span] = earlier._replace(missing=earlier.missing | gap.missing)
                 if launch.is_entry:
                     self._in_kernels.add(gap.span)
-        for run in launch.runs:
+        for run in launch.kinds:
             for call in (call for call in run.matmuls if call.operands):
                 self._matmuls[call.site] = self._matmuls.get(call.site, True) and not call.unknowns
             self._registers |= run.register_sites

@@ -71,8 +71,10 @@ def element_at(m: Machine, view: View) -> Value:
 def _given_element(m: Machine, view: View) -> Value:
     """A tensor list starts with the offset of its addresses, in a word. The shapes lie between."""
     argument = m.program.inputs.argument(view.region.root) if view.region.memory == "gm" else None
+    if not argument or (argument.members is None and not argument.elements):
+        return FROM_DATA
     offset, element = known(view.offset), view.element
-    if not argument or offset is None or not isinstance(element, Type) or not element.size:
+    if offset is None or not isinstance(element, Type) or not element.size:
         return FROM_DATA
     index, inside = divmod(offset, element.size)
     if inside or index < 0:

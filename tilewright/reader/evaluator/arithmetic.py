@@ -163,7 +163,8 @@ def _partly_known(symbol: str, left: Value, right: Value) -> Value:
     if symbol == "*":
         if any(isinstance(each, Int) and not each.value for each in (left, right)):
             return Int(0, LONG)
-        result.step = math.gcd(a_step * b_step, a_step * b, b_step * a, _LARGEST_STEP)
+        terms = a_step * b_step | a_step * b | b_step * a | _LARGEST_STEP
+        result.step = terms & -terms  # The largest power of two that divides them all.
     elif symbol in RING:
         result.step = min(a_step, b_step)
     if symbol in RING:
@@ -201,7 +202,7 @@ def advance(view: View, elements: Value, symbol: str = "+") -> View:
     """The view that starts so many elements further on."""
     bits = view.element.bits if isinstance(view.element, Type) else None
     count = to_number(elements, LONG)
-    if isinstance(count, Int) and not count.value and count.exact is None:
+    if isinstance(count, Int) and type(count.value) is int and not (count.value or count.exact):
         return view
     if bits is None or not isinstance(count, Int | Unknown):
         distance = unknown_from(count, view.element)

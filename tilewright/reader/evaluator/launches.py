@@ -11,6 +11,7 @@ from cost_model.program import Position
 from tilewright.reader.evaluator import calls, fills, keys, templates
 from tilewright.reader.evaluator.arguments import gm_pointer
 from tilewright.reader.evaluator.calls import Choice, Given
+from tilewright.reader.evaluator.kinds import Kinds
 from tilewright.reader.evaluator.machine import Core, Machine
 from tilewright.reader.evaluator.objects import (
     UNKNOWN,
@@ -166,14 +167,19 @@ class Runner:
         """The first two and the last, those where behaviour changes, and all if that is of use."""
         is_case = bool(self.program.inputs.binding)
         budget = self.steps + (CUBE_LAUNCH_STEPS if is_case and self.program.cube else LAUNCH_STEPS)
-        first = self.run(job, core(0)).run
-        runs = {0: first}
+        together = 1 if core(0).is_mixed or self.program.cube else min(count, MAX_CORES_RUN)
+        kinds = Kinds(together, lambda number: self.run(job, core(number)).run)
+        runs: dict[int, CoreRun] = {}
 
         def visit(number: int) -> bool:
-            if number not in runs and 0 <= number < count and self.steps < budget:
-                runs[number] = self.run(job, core(number)).run
+            if number not in runs and (not runs or (0 <= number < count and self.steps < budget)):
+                is_copy = kinds.is_known(number)
+                runs[number] = kinds.run_of(number)
+                self.steps += runs[number].steps if is_copy else 0
             return number in runs
 
+        visit(0)
+        first = runs[0]
         visit(count - 1)
         gaps = [(1, count - 1)] if first.reads_core and visit(1) and count - 1 in runs else []
         while gaps:
@@ -191,10 +197,10 @@ class Runner:
             if high - low > 1 and _outline(runs[low]) != _outline(runs[high]):
                 runs[low].exact = False  # It stands for cores that may do something else.
         self._look_again(job, runs, core)
-        for number, run in runs.items():
+        for run in _kinds_in(runs):
             if self.program.inputs.binding and fills.sized_by_data(run):
                 stopped = dict(self.stopped)
-                fills.settle(run, self.run(job, core(number), reads_zeros=True).run)
+                fills.settle(run, self.run(job, core(run.core), reads_zeros=True).run)
                 self.stopped = stopped
         self._follow_paths(job, runs, core)
         return [runs[number] for number in sorted(runs)]
@@ -219,7 +225,7 @@ class Runner:
         """Run cores in full, while that is cheap, for a call that skipping left in the dark."""
         is_case = bool(self.program.inputs.binding)
         budget = self.steps + (LAUNCH_STEPS if is_case else SECOND_LOOK_STEPS)
-        reached = set[Position]().union(*(run.sites for run in runs.values()))
+        reached = set[Position]().union(*(run.sites for run in _kinds_in(runs)))
         cut = {span for run in runs.values() for span in run.unread}
         for number, run in runs.items():
             is_cheap = run.skipped_steps and self.steps + run.steps + run.skipped_steps < budget
@@ -234,6 +240,10 @@ class Runner:
         unread = {span for run in runs.values() for span in run.unread}
         for span in (self.stopped.keys() & cut) - unread:
             del self.stopped[span]
+
+
+def _kinds_in(runs: dict[int, CoreRun]) -> list[CoreRun]:
+    return list({run.kind: run for run in runs.values()}.values())
 
 
 def _has_lost_values(run: CoreRun) -> bool:

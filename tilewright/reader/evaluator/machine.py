@@ -107,7 +107,7 @@ class Machine:
     ) -> None:
         self.program = program
         self.core = core
-        self.run = CoreRun(core.number or 0)
+        self.run = CoreRun(0 if core.number is None else core.number)
         self.steps = 0
         self.depth = 0
         self.frame = Frame(Mark(0, 0), Cell("", None, UNSET))

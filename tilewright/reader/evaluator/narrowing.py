@@ -92,10 +92,10 @@ def operated(m: Machine, node: s.Binary, left: Value, right: Value) -> None:
 
 def note_high_part(m: Machine, symbol: str, left: Value, right: Value) -> None:
     """Code that takes the high bits of a value also means to take the low ones."""
-    if type(left) is Int and type(right) is Int and left.value > 255 and not left.cut:
+    if type(left) is Int and type(right) is Int and not left.cut:
         shift = right.value if symbol == ">>" else right.value.bit_length() - 1
         if shift in (8, 16, 32) and (symbol == ">>" or right.value == 1 << shift):
-            m.run.split_values.add((left.value, shift))
+            m.run.split_values.append((left.value, shift))
 
 
 def check_counter(m: Machine, node: s.Loop, scope: Scope) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from cost_model.program import Buffer, Position, Role
 from tilewright.reader.cuts import Cut
+from tilewright.reader.evaluator.lockstep import PerCore
 from tilewright.reader.front import syntax as s
 from tilewright.reader.gaps import DATA, OPAQUE, causes_from, missing_among
 
@@ -148,10 +149,9 @@ class Region(NamedTuple):
     @property
     def buffer(self) -> Buffer:
         """As a program declares it. Its type is given where it is used."""
-        return _buffer_of(self)
+        return _buffer_of(self) if type(self.start) is PerCore else _shared_buffer_of(self)
 
 
-@lru_cache(256)
 def _buffer_of(region: Region) -> Buffer:
     base = 0 if region.memory == "gm" and region.is_anchored else region.address
     return Buffer(
@@ -166,6 +166,9 @@ def _buffer_of(region: Region) -> Buffer:
         start=None if base is None or region.start is None else base + region.start,
         is_sized=region.size is not None,
     )
+
+
+_shared_buffer_of = lru_cache(256)(_buffer_of)
 
 
 class View(NamedTuple):
@@ -271,7 +274,8 @@ ZERO, FALSE, TRUE = Int(0, LONG), Int(0, BOOL), Int(1, BOOL)
 
 
 def known(value: Value) -> int | None:
-    return value.value if isinstance(value, Int) else None
+    """A plain integer. Cores that are evaluated together must agree on it."""
+    return int(value.value) if isinstance(value, Int) else None
 
 
 def same(first: Value, second: Value) -> bool:

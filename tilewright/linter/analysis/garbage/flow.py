@@ -35,7 +35,7 @@ def leaks(launch: Launch) -> list[Leak]:
     A core with code that was not read is skipped, because it may have written anything.
     """
     if "leaks" not in launch.worked_out:
-        runs = launch.runs if launch.is_entry and launch.kind == "vector" else []
+        runs = launch.kinds if launch.is_entry and launch.kind == "vector" else []
         distinct = {tuple(copy.footprint for copy in run.copies): run for run in reversed(runs)}
         gm, found = Gm(launch), dict[Call, Leak]()
         for run in list(distinct.values())[:_MOST_CORES]:

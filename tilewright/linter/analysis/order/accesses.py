@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from cost_model.isa import waits_for_vector
 from cost_model.program import Buffer, Position
@@ -12,7 +13,15 @@ from tilewright.linter.analysis.order.faults import Fault, name_of, where
 from tilewright.linter.analysis.order.history import Area, History
 from tilewright.linter.analysis.order.races import race, unordered_pipes
 from tilewright.linter.analysis.order.state import State
-from tilewright.linter.analysis.order.touches import Touch, Use, pipe_of, uses_of
+from tilewright.linter.analysis.order.touches import (
+    ENDLESS,
+    Touch,
+    Use,
+    overlap_pattern,
+    pipe_of,
+    touch_in_gm,
+    uses_of,
+)
 from tilewright.reader import (
     CoreRun,
     Launch,
@@ -23,7 +32,6 @@ from tilewright.reader import (
     ReadSync,
 )
 
-_ENDLESS = 2**62
 _AUTO_SYNCED = ("V", "MTE2", "MTE3")
 """The pipes that auto-sync makes the scalar unit wait for."""
 
@@ -43,6 +51,19 @@ class Accesses:
         self._until_read: dict[Area, dict[Position, Fault]] = {}
         self._queue_buffers = {call.queue for call in run.trace if isinstance(call, ReadSync)}
         self._has_pipe = any(not each.by_hand for each in run.allocations)
+
+    @cached_property
+    def gm_pattern(self) -> list[tuple[int, int]]:
+        return overlap_pattern(self.in_gm)
+
+    def in_gm_of(self, twin: CoreRun) -> list[Touch]:
+        """What `in_gm` is for another core of the same kind."""
+        found: list[Touch | None] = []
+        for time, own in {touch.time: touch for touch in self.in_gm}.items():
+            call = twin.trace[time // 2 - 1]
+            assert isinstance(call, ReadCopy | ReadCompute)
+            found += (touch_in_gm(call, use, own.pipe, time, own.guards) for use in uses_of(call))
+        return [touch for touch in found if touch]
 
     def add(self, call: ReadCopy | ReadCompute, state: State, now: int) -> None:
         self._state = state
@@ -92,22 +113,18 @@ class Accesses:
 
     def _place(self, call: Read, use: Use, pipe: str, now: int) -> tuple[Area, Touch] | None:
         """Locate the access of a call. Return None if it is unknown which buffer the call uses."""
-        buffer, offset = use.place.buffer, use.place.offset_bytes
-        size = int(buffer.size_bytes) if buffer.is_sized else _ENDLESS
+        buffer = use.place.buffer
         if buffer.memory == "gm":
-            if buffer.start is None or offset is None or abs(buffer.start + offset) > _ENDLESS:
+            if not (touch := touch_in_gm(call, use, pipe, now, self._state.guards)):
                 return None
-            base = buffer.start + offset
-            touch = Touch(
-                call, use, pipe, now, self._state.guards, base, base + use.start, base + use.end
-            )
             self.in_gm.append(touch)
-            return self.history.area(("gm", buffer.name), 0, _ENDLESS, is_gm=True), touch
+            return self.history.area(("gm", buffer.name), 0, ENDLESS, is_gm=True), touch
         if buffer.memory == "ub" and self._launch.kind == "cube":
             return None
         if not (found := self._address(buffer, getattr(use.place, "given_by", None))):
             return None
-        space, start = found
+        (space, start), offset = found, use.place.offset_bytes
+        size = int(buffer.size_bytes) if buffer.is_sized else ENDLESS
         base = start + (offset or 0)
         first, last = max(base + use.start, start), min(base + use.end, start + size)
         if offset is None:

@@ -15,6 +15,7 @@ from tilewright.linter.analysis.order.cores import (
 )
 from tilewright.linter.analysis.order.event_ids import without_milder
 from tilewright.linter.analysis.order.faults import Fault, Kind
+from tilewright.linter.analysis.order.touches import Touch, overlap_pattern
 from tilewright.linter.analysis.order.walk import Walk
 from tilewright.linter.analysis.problems import Problem
 from tilewright.reader import (
@@ -44,14 +45,26 @@ def problems_of(launch: Launch, kind: Kind) -> Iterator[Problem]:
 
 def _cores(launch: Launch, kind: str = "") -> list[Core]:
     if "walks" not in launch.worked_out:
-        launch.worked_out["walks"] = [Walk(launch, run) for run in _runs_to_walk(launch)]
-    return [Core(f"{kind}core {walk.run.core}", walk) for walk in launch.worked_out["walks"]]
+        launch.worked_out["walks"] = list(_walks(launch))
+    return [Core(f"{kind}core {number}", *rest) for number, *rest in launch.worked_out["walks"]]
+
+
+def _walks(launch: Launch) -> Iterator[tuple[int, Walk, list[Touch]]]:
+    """One walk serves all cores of a kind whose own accesses to GM overlap in the same way."""
+    walked: dict[object, Walk] = {}
+    for run in _runs_to_walk(launch):
+        walk = walked.get(run.kind)
+        in_gm = walk.accesses.in_gm_of(run) if walk else []
+        if not walk or overlap_pattern(in_gm) != walk.accesses.gm_pattern:
+            walk = walked[run.kind] = Walk(launch, run)
+            in_gm = walk.accesses.in_gm
+        yield run.core, walk, in_gm
 
 
 def _runs_to_walk(launch: Launch) -> list[CoreRun]:
     """Cores that differ only in GM addresses have the same faults, unless they share a tensor."""
     read, written = set[str](), set[str]()
-    for run in launch.runs:
+    for run in launch.kinds:
         for call in run.copies:
             read.add((call.dst if call.atomic else call.src).buffer.name)
             written.add(call.dst.buffer.name if call.gm_side == "dst" else "")
@@ -63,7 +76,7 @@ def _runs_to_walk(launch: Launch) -> list[CoreRun]:
     if launch.fused or launch.partner or not read.isdisjoint(written - {""}):
         return launch.runs
     firsts: dict[object, CoreRun] = {}
-    for run in launch.runs:
+    for run in launch.kinds:
         firsts.setdefault(tuple(map(_outline, run.trace)), run)
     return list(firsts.values())
 
@@ -80,8 +93,8 @@ def _outline(step: Step) -> object:
 
 def _faults(launch: Launch) -> Iterator[Fault]:
     cores = _cores(launch)
-    for core in cores:
-        yield from core.walk.faults
+    for walk in dict.fromkeys(core.walk for core in cores):
+        yield from walk.faults
     for run in launch.runs:
         for guards, along in run.paths:
             faults = Walk(launch, along).faults

@@ -27,6 +27,8 @@ _FLAG_IDS = 16
 class Core(NamedTuple):
     name: str
     walk: Walk
+    """It may be that of another core of its kind."""
+    in_gm: list[Touch]
 
 
 class _Access(NamedTuple):
@@ -66,7 +68,7 @@ def _accesses(core: Core, *, is_mixed: bool) -> Iterator[tuple[int, _Access]]:
     waits = [each.time for each in others if each.call.api.flag_use != "set"]
     signals = [each for each in others if each.call.api.flag_use != "wait"]
     signal_times = [each.time for each in signals]
-    for touch in core.walk.accesses.in_gm:
+    for touch in core.in_gm:
         if horizon and touch.time > horizon:
             return
         phase = bisect_left(times, touch.time)
@@ -128,11 +130,7 @@ def _is_over_read(reader: _Access, written: Touch, shared: tuple[int, int]) -> b
     if shared[1] - shared[0] < BLOCK_BYTES and not (read.covers(written) or written.covers(read)):
         return True
     buffer = read.use.place.buffer.name
-    own = [
-        t
-        for t in reader.core.walk.accesses.in_gm
-        if t.use.writes and t.use.place.buffer.name == buffer
-    ]
+    own = [t for t in reader.core.in_gm if t.use.writes and t.use.place.buffer.name == buffer]
     updates = [each for each in own if each.shared_with(read)]
     return bool(updates) and all(each.time > read.time for each in updates)
 

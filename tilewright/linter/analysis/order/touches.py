@@ -14,6 +14,8 @@ from cost_model.isa import ranges_of
 from cost_model.program import Place
 from tilewright.reader import Guards, Read, ReadCompute, ReadCopy, ReadMatmul
 
+ENDLESS = 2**62
+"""The size of a buffer whose end is unknown."""
 _MOST_PIECES = 2**16
 """For a copy with more pieces than this, only the first piece is considered."""
 
@@ -99,6 +101,33 @@ class Touch:
             pairs = np.concatenate([_pieces_of(grid) for grid in pattern])
         pairs = pairs[np.argsort(pairs[:, 0])] + self.base
         return pairs[:, 0], np.maximum.accumulate(pairs[:, 1])
+
+
+def touch_in_gm(call: Read, use: Use, pipe: str, time: int, guards: Guards) -> Touch | None:
+    """None if its address is unknown, or is not in GM."""
+    buffer = use.place.buffer
+    base = use.place.address if buffer.memory == "gm" and buffer.start is not None else None
+    if base is None or abs(base) > ENDLESS:
+        return None
+    return Touch(call, use, pipe, time, guards, base, base + use.start, base + use.end)
+
+
+def overlap_pattern(touches: Sequence[Touch]) -> list[tuple[int, int]]:
+    """For each touch of GM: the first of a chain of overlapping ones, and its distance from it.
+
+    A tensor that none of them writes has no race, so its touches count as apart.
+    """
+    names = [touch.use.place.buffer.name for touch in touches]
+    written = {name for name, touch in zip(names, touches, strict=True) if touch.use.writes}
+    pattern = [(index, 0) for index in range(len(touches))]
+    first, end = None, 0
+    for name, start, index in sorted(
+        (name, touches[index].start, index) for index, name in enumerate(names) if name in written
+    ):
+        if first is None or name != names[first] or start >= end:
+            first, end = index, start
+        pattern[index], end = (first, start - touches[first].start), max(end, touches[index].end)
+    return pattern
 
 
 def _pieces_of(grid: Grid) -> NDArray[np.int64]:

@@ -1,0 +1,125 @@
+"""One evaluation for each kind of core. The other cores of that kind get a copy of its result.
+
+The copies share every node that is the same on all cores, which is most of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from cost_model.isa import Instruction
+from cost_model.program import Position
+from tilewright.reader.doubt import Doubt
+from tilewright.reader.evaluator import fills
+from tilewright.reader.evaluator.lockstep import Lockstep, PerCore
+from tilewright.reader.launch import CoreRun
+from tilewright.reader.nodes import Descriptor
+
+_Builder = Callable[[int, dict[int, Any]], Any]
+"""Makes a value for the core at an index of the group. The dict has what was made for it so far."""
+
+_SAME_ON_ALL_CORES = frozenset(
+    {int, bool, float, str, type(None), frozenset, Position, Doubt, Instruction, Descriptor}
+)
+"""To make one of these, a `PerCore` has to become a plain integer first."""
+
+
+class Kinds:
+    """The cores of one launch. `evaluate` runs the kernel with a number of a core."""
+
+    def __init__(self, count: int, evaluate: Callable[[int], CoreRun]) -> None:
+        self._count, self._evaluate = count, evaluate
+        self._found: dict[int, tuple[CoreRun, _Builder | None, int]] = {}
+
+    def is_known(self, core: int) -> bool:
+        """Whether a core of its kind was evaluated."""
+        return core in self._found
+
+    def run_of(self, core: int) -> CoreRun:
+        if core not in self._found:
+            self._add_kind(core)
+        shared, build, index = self._found[core]
+        return replace(build(index, {}) if build else shared, core=core, paths=[])
+
+    def _add_kind(self, first: int) -> None:
+        others = [core for core in range(self._count) if core != first and core not in self._found]
+        group = Lockstep([first, *others])
+        run = self._evaluate(group.core_number)
+        build = _Copier().builder(run) if others else None
+        # `fills.settle` changes the nodes of such a run, so no other core can share them.
+        is_own = fills.sized_by_data(replace(run))
+        for index, core in enumerate(group.cores[: 1 if is_own else None]):
+            self._found[core] = run, build, index
+        group.cores = group.cores[:1]
+
+
+class _Copier:
+    """Finds each `PerCore` in a run, and how to build again all that holds one."""
+
+    def __init__(self) -> None:
+        self._builders: dict[int, _Builder | None] = {}
+
+    def builder(self, value: Any) -> _Builder | None:
+        """None if the value is the same on all cores."""
+        key = id(value)
+        if key not in self._builders:
+            self._builders[key] = None  # An allocation refers to itself.
+            self._builders[key] = self._new_builder(value)
+        return self._builders[key]
+
+    def _new_builder(self, value: Any) -> _Builder | None:
+        if type(value) is PerCore:
+            numbers = value.values
+            return lambda index, _: numbers[index]
+        items = _items_of(value)
+        attributes = _attributes_of(value)
+        parts = [*items, *attributes.values()]
+        changing = [
+            (position, build)
+            for position, part in enumerate(parts)
+            if type(part) not in _SAME_ON_ALL_CORES and (build := self.builder(part))
+        ]
+        if not changing:
+            return None
+
+        def build_again(index: int, made: dict[int, Any]) -> Any:
+            if id(value) not in made:
+                own = parts.copy()
+                for position, build in changing:
+                    own[position] = build(index, made)
+                made[id(value)] = clone = _like(value, own[: len(items)])
+                for name, part in zip(attributes, own[len(items) :], strict=True):
+                    setattr(clone, name, part)
+            return made[id(value)]
+
+        return build_again
+
+
+def _items_of(value: Any) -> Any:
+    if isinstance(value, dict):
+        return [part for pair in value.items() for part in pair]
+    return value if isinstance(value, tuple | list | set) else ()
+
+
+def _attributes_of(value: Any) -> dict[str, Any]:
+    slots = _slots_of(type(value))
+    own: dict[str, Any] = getattr(value, "__dict__", {})
+    return {name: getattr(value, name) for name in slots} | own if slots else own
+
+
+@cache
+def _slots_of(kind: Any) -> tuple[str, ...]:
+    return tuple(name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
+
+
+def _like(value: Any, items: list[Any]) -> Any:
+    """A new object of the same type with these items, and with no attributes yet."""
+    kind = type(value)
+    if isinstance(value, tuple):
+        return tuple.__new__(kind, items)
+    if kind is dict:
+        return dict(zip(items[::2], items[1::2], strict=True))
+    return kind(items) if kind in (list, set) else object.__new__(kind)

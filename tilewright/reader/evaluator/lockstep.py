@@ -1,0 +1,155 @@
+"""Evaluate many cores at once, for as long as they make the same decisions.
+
+The number of the core is a `PerCore`, which holds one integer for each core. Arithmetic on it is
+done for all of them. Any other use gives the result for the first core, and the cores for which
+that result is wrong leave the group. So the evaluator needs no second way to do anything, and each
+core that is still in the group at the end has done exactly what the first one did.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, repeat
+from typing import Any, cast
+
+_Operator = Callable[[Any, Any], Any]
+
+
+class Lockstep:
+    """The cores that have done the same so far. The first one never leaves."""
+
+    def __init__(self, cores: Sequence[int]) -> None:
+        self.cores = tuple(cores)
+
+    @property
+    def core_number(self) -> int:
+        return self.number(self.cores)
+
+    def number(self, values: Iterable[int]) -> int:
+        """From one value for each core. It is a plain integer if they are all equal."""
+        listed = list(values)
+        is_shared = listed.count(listed[0]) == len(listed)
+        return listed[0] if is_shared else cast(int, PerCore(self, listed))
+
+    def agree_on(self, outcomes: list[Any]) -> Any:
+        """The first core's outcome. Cores with another one leave."""
+        first = outcomes[0]
+        if outcomes.count(first) < len(outcomes):
+            self.cores = tuple(compress(self.cores, map(operator.eq, outcomes, repeat(first))))
+        return first
+
+
+def _for_each_core(act: _Operator) -> _Operator:
+    def method(self: PerCore, other: Any) -> Any:
+        results = self.combined(act, other)
+        return NotImplemented if results is None else self.group.number(results)
+
+    return method
+
+
+def _deciding(compare: _Operator) -> _Operator:
+    def method(self: PerCore, other: Any) -> Any:
+        results = self.combined(compare, other)
+        return NotImplemented if results is None else self.group.agree_on(list(results))
+
+    return method
+
+
+def _with_one_right_side(act: _Operator) -> _Operator:
+    """A divisor or a shift that only another core has could raise an exception."""
+    each = _for_each_core(act)
+    return lambda self, other: each(self, int(other) if type(other) is PerCore else other)
+
+
+def _from_the_right(act: _Operator) -> _Operator:
+    return lambda self, other: act(other, int(self))
+
+
+class PerCore:
+    """An integer that differs between the cores of a group. Code treats it as an `int`.
+
+    It is no subclass of `int`, so that Python cannot read one value without calling `__index__`.
+    """
+
+    __slots__ = ("_cores", "_values", "group")
+
+    def __init__(self, group: Lockstep, values: list[int]) -> None:
+        self.group, self._cores, self._values = group, group.cores, values
+
+    @property
+    def values(self) -> list[int]:
+        """One for each core that is still in the group."""
+        cores = self.group.cores
+        if cores is not self._cores:
+            self._values = list(compress(self._values, map(set(cores).__contains__, self._cores)))
+            self._cores = cores
+        return self._values
+
+    def combined(self, act: _Operator, other: Any) -> Iterable[Any] | None:
+        """The result for each core. None if `other` is no number."""
+        if type(other) is PerCore and other.group is self.group:
+            return map(act, self.values, other.values)
+        if isinstance(other, int):
+            return map(act, self.values, repeat(other))
+        if isinstance(other, float | PerCore):
+            return [act(int(self), other)] * len(self.group.cores)
+        return None
+
+    def __index__(self) -> int:
+        return cast(int, self.group.agree_on(self.values))
+
+    def __bool__(self) -> bool:
+        return cast(bool, self.group.agree_on(list(map(bool, self.values))))
+
+    def __hash__(self) -> int:
+        return hash(int(self))
+
+    def __repr__(self) -> str:
+        return repr(int(self))
+
+    def __format__(self, spec: str) -> str:
+        return format(int(self), spec)
+
+    def __getattr__(self, name: str) -> Any:
+        """Methods of `int`, such as `bit_length`."""
+        getattr(int, name)
+        return getattr(int(self), name)
+
+    def __abs__(self) -> int:
+        return self.group.number(map(abs, self.values))
+
+    def __neg__(self) -> int:
+        return self.group.number(map(operator.neg, self.values))
+
+    def __invert__(self) -> int:
+        return self.group.number(map(operator.invert, self.values))
+
+    __add__ = __radd__ = _for_each_core(operator.add)
+    __mul__ = __rmul__ = _for_each_core(operator.mul)
+    __and__ = __rand__ = _for_each_core(operator.and_)
+    __or__ = __ror__ = _for_each_core(operator.or_)
+    __xor__ = __rxor__ = _for_each_core(operator.xor)
+    __sub__ = _for_each_core(operator.sub)
+    __rsub__ = _for_each_core(lambda own, other: other - own)
+    __floordiv__ = _with_one_right_side(operator.floordiv)
+    __mod__ = _with_one_right_side(operator.mod)
+    __lshift__ = _with_one_right_side(operator.lshift)
+    __rshift__ = _with_one_right_side(operator.rshift)
+    __rfloordiv__ = _from_the_right(operator.floordiv)
+    __rmod__ = _from_the_right(operator.mod)
+    __rlshift__ = _from_the_right(operator.lshift)
+    __rrshift__ = _from_the_right(operator.rshift)
+    __rtruediv__ = _from_the_right(operator.truediv)
+    __eq__ = _deciding(operator.eq)
+    __ne__ = _deciding(operator.ne)
+    __lt__ = _deciding(operator.lt)
+    __le__ = _deciding(operator.le)
+    __gt__ = _deciding(operator.gt)
+    __ge__ = _deciding(operator.ge)
+
+    def __divmod__(self, other: Any) -> tuple[int, int]:
+        return self // other, self % other
+
+    def __truediv__(self, other: Any) -> Any:
+        return int(self) / other
