@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from cost_model.chips import Chip
 from cost_model.isa.instructions import Instruction
@@ -50,13 +51,16 @@ def ends_on_scalar(chip: Chip, api: Instruction) -> bool:
     return api.name in _REDUCTIONS and not chip.has("ordered_vector_calls")
 
 
+@cache
+def _memories(*, has_fixpipe: bool) -> dict[str, str]:
+    return {"GM": "gm"} | POSITIONS | (_WITH_FIXPIPE if has_fixpipe else _WITHOUT_FIXPIPE)
+
+
 def queue_pipes(chip: Chip, first: str, second: str | None = None) -> tuple[str, ...]:
     """The pipe that fills a queue's buffers and the one that reads them. Empty if unknown.
 
     A `TQue` has one position, and a `TQueBind` has two.
     """
-    memories = (
-        {"GM": "gm"} | POSITIONS | (_WITH_FIXPIPE if chip.has("fixpipe") else _WITHOUT_FIXPIPE)
-    )
+    memories = _memories(has_fixpipe=chip.has("fixpipe"))
     source, target = (first, second) if second else _ENDS.get(first, ("", ""))
     return _PIPES.get((memories.get(source, ""), memories.get(target, "")), ())

@@ -197,9 +197,12 @@ class ReadCompute(Read, Compute):
     scalar_is_zero: bool = False
 
     def __post_init__(self) -> None:
-        if self.accesses or not self.api.pipe:
-            return
-        for index, (place, *_) in enumerate(self.operands):
+        if self.operands and not self.accesses:
+            self.access_whole_operands()
+
+    def access_whole_operands(self) -> None:
+        """It may touch any part of them, or one element if it runs on the scalar unit."""
+        for index, (place, *_) in enumerate(self.operands if self.api.pipe else ()):
             writes = self.api.writes and not index
             size = place.element_bytes if self.api.pipe == "S" else 0
             bits = first_set(size) or None

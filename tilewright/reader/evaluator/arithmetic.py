@@ -33,7 +33,12 @@ _LARGEST_STEP = 512
 
 def integer(exact: int, to: Type, in_bytes: bool = False) -> Int:
     value = wrap(exact, to)
-    return Int(value, to, None if value == exact or abs(exact) >> 100 else exact, in_bytes)
+    return Int(
+        value,
+        to,
+        None if value is exact or value == exact or abs(exact) >> 100 else exact,
+        in_bytes,
+    )
 
 
 def to_number(value: Value, to: Type) -> Value:

@@ -92,7 +92,8 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
         element = advance(target, arguments[0].value if arguments else UNKNOWN)
         return places.Element(m, element, node.span)
     explicit = names.arguments_of(m, name, scope) if name.arguments else []
-    explicit = explicit or list(getattr(target, "explicit", ()))
+    if not explicit and type(target) is Overloads:
+        explicit = list(target.explicit)
     if name.text in _REGISTER_CALLS and (function := _register_function(m, name, explicit, scope)):
         target, explicit = function
     is_vector_call = name.text == "Ceil" and arguments and isinstance(arguments[0].value, View)

@@ -16,13 +16,14 @@ from tilewright.reader.doubt import Doubt
 from tilewright.reader.evaluator import fills
 from tilewright.reader.evaluator.lockstep import Lockstep, PerCore
 from tilewright.reader.launch import CoreRun
-from tilewright.reader.nodes import Descriptor
+from tilewright.reader.nodes import Argument, Descriptor, Read, ReadCompute, ReadCopy
 
 _Builder = Callable[[int, dict[int, Any]], Any]
 """Makes a value for the core at an index of the group. The dict has what was made for it so far."""
 
 _SAME_ON_ALL_CORES = frozenset(
-    {int, bool, float, str, type(None), frozenset, Position, Doubt, Instruction, Descriptor}
+    {int, bool, float, str, type(None), frozenset}
+    | {Position, Doubt, Instruction, Descriptor, Argument}
 )
 """To make one of these, a `PerCore` has to become a plain integer first."""
 
@@ -74,6 +75,8 @@ class _Copier:
         if type(value) is PerCore:
             numbers = value.values
             return lambda index, _: numbers[index]
+        if isinstance(value, Read) and not _uses_gm(value):
+            return None
         items = _items_of(value)
         attributes = _attributes_of(value)
         parts = [*items, *attributes.values()]
@@ -96,6 +99,14 @@ class _Copier:
             return made[id(value)]
 
         return build_again
+
+
+def _uses_gm(call: Read) -> bool:
+    """All other numbers of a call are plain: see `known`, `argument_of` and `place_of`."""
+    if isinstance(call, ReadCompute):
+        places = [each.place for each in (*call.operands, *call.accesses)]
+        return bool(call.inside) or any(place.buffer.memory == "gm" for place in places)
+    return isinstance(call, ReadCopy) and call.gm_side is not None
 
 
 def _items_of(value: Any) -> Any:

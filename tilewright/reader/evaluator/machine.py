@@ -158,7 +158,9 @@ class Machine:
         return self._locators.get(type(node), Machine.evaluate)(self, node, scope)
 
     def execute(self, node: s.Node, scope: Scope) -> Flow:
-        self.spend(1)
+        self.steps += 1
+        if self.steps > RUN_STEPS:
+            self.spend(0)
         if handler := self._statements.get(type(node)):
             flow: Flow = handler(self, node, scope)
             return flow
@@ -227,7 +229,11 @@ class Machine:
             doubt = doubt.plus(waiting.doubt)
         if self.keeps_every_element:
             doubt = doubt.plus(Doubt(Reach.DATA, _AT_LARGEST))
-        if doubt.reach == Reach.BRANCH and (self.program.inputs.used or self.core.number):
+        if (
+            doubt.reach
+            and doubt.reach == Reach.BRANCH
+            and (self.program.inputs.used or self.core.number)
+        ):
             return doubt._replace(reach=Reach.GUESS)
         return doubt
 
@@ -318,7 +324,7 @@ class Machine:
     def join(self, flow: Flow, wanted: str, since: int) -> Flow:
         """Control has come to where `wanted` leads: take in the paths that wait for it."""
         exits = self.frame.exits
-        arriving = [each for each in exits[since:] if each.flow == wanted]
+        arriving = exits and [each for each in exits[since:] if each.flow == wanted]
         if not arriving:
             return None if flow == wanted else flow
         exits[since:] = [each for each in exits[since:] if each.flow != wanted]

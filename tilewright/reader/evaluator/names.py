@@ -39,6 +39,7 @@ _VENDOR_ENUMS = frozenset(
     | {"CO2Layout", "MatmulConfigMode", "IterateOrder", "ScheduleType", "BatchMode"}
     | {"LoadDist", "StoreDist", "MaskDist", "MaskPattern", "PostLiteral", "DataCopyMode"}
 )
+_NOT_RESOLVED = object()
 
 
 def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
@@ -46,6 +47,34 @@ def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
     text = name.text
     if text in FIXED_TYPES:
         return FIXED_TYPES[text]
+    if name.scope is not None or name.arguments is not None:
+        return _search(m, name, scope)
+    inner = scope
+    while inner.homes is None and text not in inner.names:
+        if inner.also or inner.owner or not inner.parent:
+            break
+        inner = inner.parent
+    if inner.homes is None:
+        local = inner.names.get(text)
+        return local if type(local) is Cell else _search(m, name, scope)
+    # A namespace or a class does not change once it is complete, so a name is resolved once there.
+    meanings = m.program.meanings
+    if (found := meanings.get((inner, text), _NOT_RESOLVED)) is _NOT_RESOLVED:
+        found = _search(m, name, scope)
+        if _is_lasting(found):
+            meanings[inner, text] = found
+    return found
+
+
+def _is_lasting(found: Value) -> bool:
+    """A variable outside any object belongs to one run, and an unknown may still be worked out."""
+    if type(found) is Cell:
+        return found.is_const
+    return found is None or type(found) in (s.Variable, Overloads, Int, Type, Scope)
+
+
+def _search(m: Machine, name: s.Name, scope: Scope) -> Value | None:
+    text = name.text
     if name.scope is None:
         home = _home(m, scope, text)
     else:
@@ -186,13 +215,15 @@ def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) 
     key = (first, home, name.text, templates.key_of(arguments) if arguments else ())
     if key not in m.program.cache:
         m.program.cache[key] = UNKNOWN  # A declaration that depends on itself stays unknown.
+        # The result serves all cores, so it must not depend on which one asked first.
+        core, m.core = m.core, m.core._replace(number=None)
         m.depth += 1
         try:
             if m.depth > MAX_CALL_DEPTH * 2:
                 raise LimitError(f"declarations depend on one another more than {m.depth - 1} deep")
             m.program.cache[key] = _instantiate(m, name.text, entry, home, arguments, key)
         finally:
-            m.depth -= 1
+            m.core, m.depth = core, m.depth - 1
     return m.program.cache[key]
 
 

@@ -39,7 +39,9 @@ def converted(
     if not is_narrower or not 0 < after.exact < 1 << bits + _MOST_LOST_BITS:
         return after
     m.has_cuts = True
-    return replace(after, cut=Cut(span, kind, name, after.type.name, after.exact, after.value))
+    return replace(
+        after, cut=Cut(span, kind, name, after.type.name, int(after.exact), int(after.value))
+    )
 
 
 def note(

@@ -66,10 +66,9 @@ def read_name(m: Machine, node: s.Name, scope: Scope) -> Value:
 
 
 def locate_name(m: Machine, node: s.Name, scope: Scope) -> Value:
-    local = None if node.scope else scope.names.get(node.text)
-    if type(local) is Cell:
-        return local
     found = names.find(m, node, scope)
+    if type(found) is Cell:
+        return found
     if type(found) is s.Variable:
         return m.frame.this.fields.get(found.name, UNKNOWN) if m.frame.this else UNKNOWN
     if type(found) is Overloads and node.arguments:

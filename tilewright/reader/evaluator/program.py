@@ -125,6 +125,8 @@ class Program:
         self.defined_outside: dict[str, list[tuple[s.Function, Scope]]] = {}
         """Methods that are defined after their class, by the name of the class."""
         self.cache: dict[Any, Any] = {}
+        self.meanings: dict[tuple[Scope, str], Value] = {}
+        """What a name without template arguments denotes in a namespace or a class."""
         self._add(self.root, declarations)
         for namespace in (self.built_in, *self.namespaces):
             namespace.homes = {}

@@ -86,16 +86,18 @@ def _declaration(m: Machine, node: s.Node, scope: Scope) -> Flow:
 
 
 def _if(m: Machine, node: s.If, scope: Scope) -> Flow:
-    def side(branch: s.Node | None) -> Flow:
-        return m.execute(branch, scope) if branch else None
-
-    if getattr(node.condition, "text", "") == REGISTER_SCOPE:
+    if type(node.condition) is s.Name and node.condition.text == REGISTER_SCOPE:
         with register_function(m, node.condition.span):
-            return side(node.then)
+            return m.execute(node.then, scope)
     holds = arithmetic.truth(m.evaluate(node.condition, scope))
     if isinstance(holds, Unknown):
-        return m.fork(node.span, holds, lambda: side(node.then), lambda: side(node.otherwise))
-    return side(node.then if holds else node.otherwise)
+        sides = (partial(_side, m, branch, scope) for branch in (node.then, node.otherwise))
+        return m.fork(node.span, holds, *sides)
+    return _side(m, node.then if holds else node.otherwise, scope)
+
+
+def _side(m: Machine, branch: s.Node | None, scope: Scope) -> Flow:
+    return m.execute(branch, scope) if branch else None
 
 
 def _switch(m: Machine, node: s.Switch, scope: Scope) -> Flow:

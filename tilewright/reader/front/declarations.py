@@ -231,7 +231,7 @@ class DeclarationReader(ExpressionReader):
             for item in tree.children[1:]:
                 statements += map(s.Hidden, self._hidden.get(self.extent(item)[0], ()))
                 statements += [self.statement(item)] if item.is_named else []
-            return s.Block(span, statements)
+            return s.Block(span, statements, scoped=any(map(_may_declare, statements)))
         if control := self._control(tree, kind):
             return control
         if kind == "else_clause" and tree.named_child_count == 1:
@@ -311,3 +311,9 @@ def _function_declarator(tree: Tree | None) -> Tree | None:
     while tree and tree.type in ("pointer_declarator", "reference_declarator"):
         tree = tree.named_children[-1] if tree.named_child_count else None
     return tree if tree and tree.type == "function_declarator" else None
+
+
+def _may_declare(statement: s.Node) -> bool:
+    if isinstance(statement, s.Block):
+        return not statement.scoped and any(map(_may_declare, statement.statements))
+    return not isinstance(statement, s.Call | s.Assign | s.If | s.Loop | s.Jump)

@@ -52,14 +52,16 @@ _LITERAL = re.compile(r"(0x[0-9a-f]{1,32}|0b[01]{1,64}|0[0-7]{0,32}|[1-9]\d{0,30
 
 def wrap(number: int, to: Sized) -> int:
     span = 1 << (to.bits or 64)
+    if 0 <= number < span >> 1:
+        return number
     number &= span - 1
     return number - span if to.signed and number >= span >> 1 else number
 
 
 def common(left: _Type, right: _Type, int_type: _Type) -> _Type:
     """The type in which an operator computes. Narrower types are promoted to `int_type`."""
-    left_bits, right_bits = left.bits or 0, right.bits or 0
-    if max(left_bits, right_bits) < (int_type.bits or 0):
+    left_bits, right_bits, int_bits = left.bits or 0, right.bits or 0, int_type.bits or 0
+    if left_bits < int_bits and right_bits < int_bits:
         return int_type
     return left if left_bits > right_bits or (left_bits == right_bits and right.signed) else right
 

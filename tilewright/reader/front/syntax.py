@@ -216,6 +216,7 @@ class Function(Node):
 class Block(Node):
     statements: list[Node]
     scoped: bool = True
+    """False if it declares nothing, or if what it declares belongs to the block round it."""
 
 
 @dataclass(eq=False, slots=True)
