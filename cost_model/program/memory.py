@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from cost_model.dtypes import size_of
 from cost_model.limits import MAX_BUFFERS
 from cost_model.numeric import Int, Truth
@@ -88,11 +90,6 @@ class Place(NamedTuple):
         return size_of(self.dtype)
 
     @property
-    def is_fixed(self) -> bool:
-        """Whether its offset in each trip of the loops round it is known before the kernel runs."""
-        return all(isinstance(symbol, Start) for symbol in symbols_in(self.offset))
-
-    @property
     def offset_bytes(self) -> int | None:
         """The offset in the first iteration of each loop.
 
@@ -100,16 +97,17 @@ class Place(NamedTuple):
         """
         offset = self.offset
         if type(offset) is not int:
-            if not self.is_fixed:
+            if not all(isinstance(symbol, Start) for symbol in symbols_in(offset)):
                 return None
-            offset = int(full(offset))
+            offset = full(offset)
+            offset = int(offset) if isinstance(offset, np.generic | np.ndarray) else offset
         return offset * size_of(self.dtype)
 
     @property
     def address(self) -> int | None:
         """As `offset_bytes`, but from where the buffer's `start` counts, if it has one."""
-        offset = self.offset_bytes
-        return None if offset is None else (self.buffer.start or 0) + offset
+        start, offset = self.buffer.start, self.offset_bytes
+        return None if offset is None else offset + (0 if start is None else start)
 
     @property
     def room_bytes(self) -> int | None:

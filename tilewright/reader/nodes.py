@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from cost_model.copies import ByteRange, ByteSweep, Call, Footprint, Grid, Violation
 from cost_model.isa import REGISTER_LOADS, REGISTER_STORES, Walk, first_set, ranges_of
@@ -152,12 +152,6 @@ class ReadCopy(Read, Copy):
     @property
     def local(self) -> Place:
         return self.dst if self.gm_side == "src" else self.src
-
-    @property
-    def gm_address(self) -> int:
-        """As `gm.address`, but it may still differ between cores that are evaluated together."""
-        start, offset = self.gm.buffer.start, cast(int, full(self.gm.offset))
-        return offset * self.gm.element_bytes + (0 if start is None else start)
 
     @property
     def gm_reach(self) -> ByteRange:

@@ -49,7 +49,7 @@ class Kinds:
         others = [core for core in range(self._count) if core != first and core not in self._found]
         group = Lockstep([first, *others])
         run = self._evaluate(group.core_number)
-        build = _Copier().builder(run) if others else None
+        build = _Copier().builder(run)
         # `fills.settle` changes the nodes of such a run, so no other core can share them.
         is_own = fills.sized_by_data(replace(run))
         for index, core in enumerate(group.cores[: 1 if is_own else None]):
@@ -74,7 +74,8 @@ class _Copier:
     def _new_builder(self, value: Any) -> _Builder | None:
         if type(value) is PerCore:
             numbers = value.values
-            return lambda index, _: numbers[index]
+            # One from a loop that an earlier run recorded has a single value.
+            return lambda index, _: numbers[min(index, len(numbers) - 1)]
         if isinstance(value, Read) and not _uses_gm(value):
             return None
         items = _items_of(value)

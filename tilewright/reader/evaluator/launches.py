@@ -167,8 +167,7 @@ class Runner:
         """The first two and the last, those where behaviour changes, and all if that is of use."""
         is_case = bool(self.program.inputs.binding)
         budget = self.steps + (CUBE_LAUNCH_STEPS if is_case and self.program.cube else LAUNCH_STEPS)
-        together = 1 if core(0).is_mixed or self.program.cube else min(count, MAX_CORES_RUN)
-        kinds = Kinds(together, lambda number: self.run(job, core(number)).run)
+        kinds = Kinds(min(count, MAX_CORES_RUN), lambda number: self.run(job, core(number)).run)
         runs: dict[int, CoreRun] = {}
 
         def visit(number: int) -> bool:

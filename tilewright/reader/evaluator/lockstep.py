@@ -9,7 +9,7 @@ core that is still in the group at the end has done exactly what the first one d
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, repeat
 from typing import Any, cast
 
@@ -24,13 +24,12 @@ class Lockstep:
 
     @property
     def core_number(self) -> int:
-        return self.number(self.cores)
+        return self.number(list(self.cores))
 
-    def number(self, values: Iterable[int]) -> int:
+    def number(self, values: list[int]) -> int:
         """From one value for each core. It is a plain integer if they are all equal."""
-        listed = list(values)
-        is_shared = listed.count(listed[0]) == len(listed)
-        return listed[0] if is_shared else cast(int, PerCore(self, listed))
+        is_shared = values.count(values[0]) == len(values)
+        return values[0] if is_shared else cast(int, PerCore(self, values))
 
     def agree_on(self, outcomes: list[Any]) -> Any:
         """The first core's outcome. Cores with another one leave."""
@@ -40,20 +39,31 @@ class Lockstep:
         return first
 
 
-def _for_each_core(act: _Operator) -> _Operator:
+def comparable(number: Any) -> object:
+    """For the key of a dict. Hashing a `PerCore` itself would split its group."""
+    return (number.group.cores, *number.values) if type(number) is PerCore else number
+
+
+def _method(act: _Operator, result: Callable[[Lockstep, list[Any]], Any]) -> _Operator:
     def method(self: PerCore, other: Any) -> Any:
-        results = self.combined(act, other)
-        return NotImplemented if results is None else self.group.number(results)
+        if isinstance(other, int):
+            return result(self.group, list(map(act, self.values, repeat(other))))
+        if type(other) is not PerCore:
+            return act(int(self), other) if type(other) is float else NotImplemented
+        if other.group is self.group:
+            return result(self.group, list(map(act, self.values, other.values)))
+        # One of the two is from an earlier run, whose group has only its first core left.
+        return act(int(self), other) if len(self.values) == 1 else act(self, int(other))
 
     return method
+
+
+def _for_each_core(act: _Operator) -> _Operator:
+    return _method(act, Lockstep.number)
 
 
 def _deciding(compare: _Operator) -> _Operator:
-    def method(self: PerCore, other: Any) -> Any:
-        results = self.combined(compare, other)
-        return NotImplemented if results is None else self.group.agree_on(list(results))
-
-    return method
+    return _method(compare, Lockstep.agree_on)
 
 
 def _with_one_right_side(act: _Operator) -> _Operator:
@@ -86,16 +96,6 @@ class PerCore:
             self._cores = cores
         return self._values
 
-    def combined(self, act: _Operator, other: Any) -> Iterable[Any] | None:
-        """The result for each core. None if `other` is no number."""
-        if type(other) is PerCore and other.group is self.group:
-            return map(act, self.values, other.values)
-        if isinstance(other, int):
-            return map(act, self.values, repeat(other))
-        if isinstance(other, float | PerCore):
-            return [act(int(self), other)] * len(self.group.cores)
-        return None
-
     def __index__(self) -> int:
         return cast(int, self.group.agree_on(self.values))
 
@@ -117,13 +117,13 @@ class PerCore:
         return getattr(int(self), name)
 
     def __abs__(self) -> int:
-        return self.group.number(map(abs, self.values))
+        return self.group.number(list(map(abs, self.values)))
 
     def __neg__(self) -> int:
-        return self.group.number(map(operator.neg, self.values))
+        return cast(int, 0 - self)
 
     def __invert__(self) -> int:
-        return self.group.number(map(operator.invert, self.values))
+        return cast(int, -1 - self)
 
     __add__ = __radd__ = _for_each_core(operator.add)
     __mul__ = __rmul__ = _for_each_core(operator.mul)

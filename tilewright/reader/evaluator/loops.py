@@ -364,8 +364,9 @@ def _gm_steps(first: list[ReadCopy], second: list[ReadCopy]) -> list[int] | None
     for a, b in itertools.zip_longest(first, second):
         if not a or not b or _pattern(a) != _pattern(b):
             return None
-        if a.gm_side and a.gm.is_fixed and b.gm.is_fixed:
-            steps.append(int(b.gm_address - a.gm_address) // a.gm.element_bytes)
+        start, end = a.gm.address, b.gm.address
+        if a.gm_side and start is not None and end is not None:
+            steps.append(int(end - start) // a.gm.element_bytes)
         elif a.gm_side == "dst":
             return None
         else:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from cost_model.program import Compute, Node, Position, Sync
 from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator.arithmetic import congruence
+from tilewright.reader.evaluator.lockstep import PerCore
 from tilewright.reader.evaluator.objects import (
     UNSET,
     Cell,
@@ -40,6 +41,7 @@ Flow = str | None
 """`return`, `break` or `continue`; None when control falls through."""
 
 _AT_LARGEST = frozenset({LARGEST})
+_PLAIN = (int, float, PerCore)
 
 Operation = tuple[str, Any, Any]
 """An operator and its two operands. An integer is a plain one."""
@@ -358,7 +360,7 @@ class Machine:
 
 def _plain(value: Value) -> object:
     number = value.offset if type(value) is View else value
-    return number.value if type(number) is Int else number if type(number) in (int, float) else None
+    return number.value if type(number) is Int else number if type(number) in _PLAIN else None
 
 
 def _is_work(node: Node) -> bool:

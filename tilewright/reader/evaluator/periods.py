@@ -21,6 +21,7 @@ from typing import NamedTuple
 from cost_model.program import Loop, Node, Piece, Place, nodes_of, places_of
 from tilewright.reader.evaluator import loops
 from tilewright.reader.evaluator.arithmetic import truth
+from tilewright.reader.evaluator.lockstep import PerCore
 from tilewright.reader.evaluator.machine import Flow, Machine, Mark, Operation
 from tilewright.reader.evaluator.objects import Cell, Int, Scope, Unknown, Value, View, same
 from tilewright.reader.evaluator.recall import recalled
@@ -35,6 +36,7 @@ _EDGES = (-(2**63), -(2**31), 0, 1, 2**31, 2**32, 2**63)
 _LINEAR = {"+": operator.add, "-": operator.sub, "*": operator.mul, "<<": operator.lshift}
 _NOT_FOLLOWED: Operation = ("not followed", 0, 0)
 _FOREVER = 2**63
+_INTEGERS = (int, PerCore)
 _COMPARED = (
     *("descriptor", "gm_repeats", "count", "mask", "repeats", "instructions"),
     *("pipes", "flag", "queue", "buffer"),
@@ -148,6 +150,7 @@ class _Periodic:
         count = min(count, *limits, *itertools.starmap(_inside_tensor, copies), _FOREVER)
         if not least <= count < 2**31:
             return False
+        count = int(count)
         for cell, step in steps.items():
             m.write(cell, _moved(cell.value, step * count))
         operations += (_after(old, new, count) for old, new in moving)
@@ -172,7 +175,7 @@ class _Periodic:
 def _same_path(old: Operation, new: Operation) -> int:
     """For how many more periods an operation keeps its outcome, or the step of its result."""
     symbol, left, right = new
-    if symbol != old[0] or not all(type(each) is int for each in (left, right, *old[1:])):
+    if symbol != old[0] or not all(type(each) in _INTEGERS for each in (left, right, *old[1:])):
         return 0
     left_step, right_step = left - old[1], right - old[2]
     if compare := COMPARISONS.get(symbol):
@@ -181,7 +184,7 @@ def _same_path(old: Operation, new: Operation) -> int:
             return 0
         if gap * step > 0 or not step:
             return _FOREVER
-        trips = int(abs(gap) // abs(step))
+        trips: int = abs(gap) // abs(step)
         return trips if compare(gap + trips * step, 0) == compare(gap, 0) and gap else trips - 1
     if symbol in _LINEAR:
         is_curved = right_step and (symbol == "<<" or (symbol == "*" and left_step))
@@ -200,7 +203,8 @@ def _same_path(old: Operation, new: Operation) -> int:
     if not left_step % right:
         return _before_edge(left + 1, left_step)
     room = right - 1 - left % right if left_step > 0 else left % right
-    return int(room // abs(left_step)) if left // right == old[1] // right else 0
+    periods: int = room // abs(left_step)
+    return periods if left // right == old[1] // right else 0
 
 
 def _before_edge(number: int, step: int) -> int:
@@ -287,7 +291,7 @@ def _moving_copies(earlier: Sequence[Node], later: Sequence[Node]) -> list[tuple
     for old, new in zip(nodes_of(earlier, ReadCopy), nodes_of(later, ReadCopy), strict=True):
         start, end = (old.gm.address, new.gm.address) if new.gm_side else (None, None)
         if start is not None and end is not None and start != end:
-            found.append((new, end - start))
+            found.append((new, int(end - start)))
     return found
 
 

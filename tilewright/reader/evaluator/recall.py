@@ -1,7 +1,7 @@
-"""A costly loop of cube code is run once, for all cores that start it in the same state.
+"""A costly loop of cube code is run once, however often it is started in the same state.
 
-Cube cores mostly differ only in where their GM tensors start. So the state at the head of a loop
-is compared without those addresses, and the calls of the earlier run are moved to the new ones.
+Tiles and cube cores mostly differ only in where their GM tensors start. So the state at the head of
+a loop is compared without those addresses, and the earlier calls are moved to the new ones.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from cost_model.program import Loop, Node, Place, nodes_of
 from tilewright.reader.evaluator import templates
+from tilewright.reader.evaluator.lockstep import comparable
 from tilewright.reader.evaluator.machine import Flow, Machine, Operation
 from tilewright.reader.evaluator.objects import (
     UNSET,
@@ -100,11 +101,12 @@ def _state(m: Machine, scope: Scope | None, cells: dict[Cell, None]) -> Iterator
 def _outline(value: Value) -> object:
     if isinstance(value, View):
         offset = None if _is_movable(value) else _outline(value.offset)
-        return value.region, templates.key_of([value.element]), offset, value.is_raw
+        region = value.region._replace(start=None), comparable(value.region.start)
+        return region, templates.key_of([value.element]), offset, value.is_raw
     if isinstance(value, Unknown):
         return value.causes, value.step, value.rest, value.path
     if isinstance(value, Int):
-        return value.value, value.exact
+        return comparable(value.value), comparable(value.exact)
     if isinstance(value, Overloads | Cell):
         return value.name if isinstance(value, Cell) else object()  # A lambda sees other cells.
     if isinstance(value, float | bool | Symbol):
