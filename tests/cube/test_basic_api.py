@@ -68,7 +68,7 @@ def test_skipped_periods_and_recalled_loops_make_the_calls_of_a_full_run(keys, m
     monkeypatch.setattr("tilewright.reader.evaluator.recall.LOOP_STEPS", 10**9)
     all_steps, expected = _run(text)
     assert cores == expected
-    assert steps < all_steps / 2
+    assert steps < 0.6 * all_steps
 
 
 def test_the_cost_does_not_grow_with_the_matrices():

@@ -57,7 +57,7 @@ def test_a_stand_in_is_named_and_no_error_rests_on_it():
     body = """TBuf<TPosition::A1> buffer; pipe.InitBuffer(buffer, 64);
     DataCopy(buffer.Get<half>(), aGm, tiling.baseM);"""
     result = inspected(library(body, settings=""))
-    assert any("stand-in" in note for note in result.notes)
+    assert any("were approximated" in note for note in result.notes)
     assert errors(result.cases[0]) == []
     assert errors(report(library(body))) == ["copy-out-of-bounds"]
 

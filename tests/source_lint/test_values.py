@@ -156,7 +156,7 @@ def test_a_field_of_tiling_data_that_is_too_narrow(found):
     (finding,) = found(body, before=struct, rows=70000)
     assert finding.message == (
         "70000 becomes 4464 in the uint16_t field `rows` of TilingData, "
-        "so `x` is used at byte 142848, and not 2240000"
+        "so `x` is used at byte 142848 instead of 2240000"
     )
     assert found(body, before=struct, rows=65535) == []
 

@@ -265,7 +265,7 @@ class Project:
             try:
                 self._parsed[key] = parse(tokens)
             except (LimitError, RecursionError) as limit:
-                reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+                reason = str(limit) if isinstance(limit, LimitError) else "it is nested too deeply"
                 self._unread[tokens[0].span] = f"this file was not read: {reason}"
                 self._parsed[key] = Parsed([], {})
         return self._parsed[key]

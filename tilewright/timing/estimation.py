@@ -145,25 +145,22 @@ def _share_sure(kernel: TimedKernel) -> float:
 def _notes(kernel: TimedKernel) -> Iterator[str]:
     origins, traffic = _origins(kernel), kernel.summary.traffic
     if names := sorted({each.name for each in origins if each.unpriced}):
-        yield (
-            f"The time of {', '.join(names)} is a guess, so the interval is wider; "
-            "see the calls with no price."
-        )
+        yield f"The time of {', '.join(names)} is a guess, so the interval is wider."
     if any(each.is_on_data for each in origins):
         yield (
-            "Some calls run only for some data. The time counts all of them, both sides of a "
-            "branch included, and the interval reaches down to the time without them."
+            "Some calls run only for some data. The time includes all of them, on both sides of "
+            "each branch. The low end of the interval is the time without them."
         )
     if any(stream.indexing for stream in (*traffic.all_loads, *traffic.all_stores)):
         yield (
-            "Addresses that depend on data are taken to be random, so some are used more than "
+            "Addresses that depend on data are assumed to be random, so some are used more than "
             "once. If the indices are a permutation, the time that L2 saves or costs is different."
         )
     for side, group in zip(kernel.sides, traffic.groups, strict=True):
         if side.group.size > group.cores:
             yield (
                 f"The chip has {group.cores} {side.group.launch.kind} cores, so the "
-                f"{side.group.size} blocks run in several waves."
+                f"{side.group.size} blocks cannot all run at the same time."
             )
 
 
@@ -171,13 +168,13 @@ def _overlap_note(kernel: TimedKernel, saving_us: float) -> str:
     traffic = kernel.summary.traffic
     rounds = f"{traffic.load_rounds:,.0f} round{'s' * bool(traffic.load_rounds != 1)} of loads"
     if not traffic.waits_for_loads:
-        return f"The slowest core queues its {rounds} without waiting."
+        return f"The slowest core issues its {rounds} without waiting."
     if traffic.load_rounds > 1 and kernel.priced.serial_share >= _LEAST_SERIAL:
         return (
             f"The slowest core's queues and flags make it wait for each of its {rounds}; full "
             f"overlap would save {duration(saving_us)}."
         )
     return (
-        f"The slowest core has {rounds}; filling, draining and the waits that its queues and "
-        f"flags leave cost {duration(saving_us)}."
+        f"The slowest core has {rounds}. The start and end of the pipeline, and the waits for its "
+        f"queues and flags, cost {duration(saving_us)}."
     )

@@ -20,8 +20,10 @@ class PipeTime(Model):
     core: CoreKind
     pipe: PipeName
     busy_us: float
-    memory_wait_us: float = Field(description="What its copies wait for the memory of the chip.")
-    waiting_us: float = Field(description="It has no call, or waits for another pipe.")
+    memory_wait_us: float = Field(description="The time that its copies wait for GM.")
+    waiting_us: float = Field(
+        description="The time in which it has no call, or waits for another pipe."
+    )
 
 
 class LineTime(Model):
@@ -32,7 +34,9 @@ class LineTime(Model):
     call: str
     pipe: PipeName
     calls: int
-    us: float = Field(description="With the waits for memory. Lines of different pipes overlap.")
+    us: float = Field(
+        description="Its time, including waits for memory. Lines of different pipes overlap."
+    )
 
 
 class UnpricedCall(LineTime):
@@ -42,8 +46,10 @@ class UnpricedCall(LineTime):
 class SlowestCore(Model):
     kind: CoreKind
     number: int = Field(description="What `GetBlockIdx` returns on it.")
-    cores: int = Field(description="How many of its kind are launched.")
-    bytes_over_mean: float = Field(description="The bytes that it copies, over those of a core.")
+    cores: int = Field(description="The number of launched cores of its kind.")
+    bytes_over_mean: float = Field(
+        description="The bytes that it copies, divided by the mean over the cores."
+    )
 
 
 class Bar(Model):
@@ -70,11 +76,17 @@ class BestTiling(Model):
 class KernelEstimate(Estimate):
     """`tiles` counts the rounds in which the cores wait for a load."""
 
-    floor_us: float = Field(description="The time of its bytes, plus the launch of one core.")
+    floor_us: float = Field(
+        description="The time to launch one core and to move the kernel's bytes."
+    )
     pipes: tuple[PipeTime, ...]
-    lines: tuple[LineTime, ...] = Field(description="The costliest, in that order.")
-    slowest_cores: tuple[SlowestCore, ...] = Field(description="One for each kind of core.")
-    unpriced: tuple[UnpricedCall, ...] = Field(description="Their times are guesses.")
-    timeline: tuple[Bar, ...] = Field(description="The first calls, and then the rest as one bar.")
+    lines: tuple[LineTime, ...] = Field(
+        description="The lines that take the most time, longest first."
+    )
+    slowest_cores: tuple[SlowestCore, ...] = Field(description="The slowest core of each kind.")
+    unpriced: tuple[UnpricedCall, ...] = Field(description="The calls whose times are guesses.")
+    timeline: tuple[Bar, ...] = Field(
+        description="One bar for each of the first calls, and then one bar for the rest."
+    )
     best: BestTiling | None = omitted()
     all_bars: tuple[Bar, ...] = Field((), exclude=True)

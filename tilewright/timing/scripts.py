@@ -239,5 +239,5 @@ def _local_copy(copy: ReadCopy) -> Work | None:
         return Work(event._replace(cycles=copy.moved_bytes / _UB_COPY_BYTES_PER_CYCLE))
     cycles = (copy.dst.room_bytes or 0) / _UB_COPY_BYTES_PER_CYCLE
     return Work(
-        event._replace(cycles=cycles), "its size is unknown, so it is taken to fill its buffer"
+        event._replace(cycles=cycles), "its size is unknown, so it is assumed to fill its buffer"
     )

@@ -57,7 +57,7 @@ def work_of(chip: Chip, call: ReadCompute) -> Work:
     size = call.element_bytes
     is_sized = call.count is not None or call.repeats is not None
     repeats = repeats_of(call) if is_sized else _repeats_that_fit(call)
-    doubt = "" if is_sized else "its size is unknown, so it is taken to fill its buffer"
+    doubt = "" if is_sized else "its size is unknown, so it is assumed to fill its buffer"
     if sequence := _rates().sequences.get(name):
         widens = sequence.in_float32 and size < _FLOAT32_BYTES
         if widens:

@@ -58,6 +58,9 @@ _CORES_PER_BLOCK = {
 }
 """The cube and vector cores of one block, by how a kernel is declared."""
 
+_STEPS_PER_COPIED_CALL = 2
+"""About what a call costs to copy and to check, on a core whose kind was already evaluated."""
+
 
 class Job(NamedTuple):
     """Something to run on each core."""
@@ -100,7 +103,7 @@ class Runner:
         try:
             job.start(m)
         except (LimitError, RecursionError) as limit:
-            reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+            reason = str(limit) if isinstance(limit, LimitError) else "it is nested too deeply"
             m.notes[job.span] = f"`{job.name}` was evaluated only in part: {reason}"
             m.run.exact = False
             m.run.trace.append(ANYTHING)
@@ -174,7 +177,7 @@ class Runner:
             if number not in runs and (not runs or (0 <= number < count and self.steps < budget)):
                 is_copy = kinds.is_known(number)
                 runs[number] = kinds.run_of(number)
-                self.steps += runs[number].steps if is_copy else 0
+                self.steps += len(runs[number].trace) * _STEPS_PER_COPIED_CALL if is_copy else 0
             return number in runs
 
         visit(0)

@@ -123,8 +123,8 @@ class _Loop:
             return None
         m.run.skipped_steps += m.steps - self.start.step
         m.notes[self.node.span] = (
-            f"this loop was followed for {len(self.trips)} iterations and did not end; "
-            "what depends on the later ones was not checked"
+            f"this loop was evaluated for {len(self.trips)} iterations and did not end; "
+            "code that depends on later iterations was not checked"
         )
         outer, m.extrapolating = m.extrapolating, True
         flow = self._open_ended(Unknown(_VARIES), is_first=False)

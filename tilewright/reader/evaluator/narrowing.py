@@ -28,7 +28,7 @@ def converted(
     if type(before) is not Int:
         return after
     if before.cut and type(after) is float:
-        used_as_data(m, before, 64, span, "a float is made of it")
+        used_as_data(m, before, 64, span, "it is converted to a float")
     if type(after) is not Int or after.exact is None:
         return after
     bits = after.type.bits or 64
@@ -56,7 +56,9 @@ def used_as_data(m: Machine, value: Int, bits: int, span: Position | None, effec
     """A cast, or a result that is no wider, shows that only the low bits were wanted."""
     cut = value.cut
     if cut and cut.kind != "cast" and 0 <= value.intended < 1 << bits - 1:
-        note(m, cut, span, f"{effect}, with {value.value} for {value.intended}", is_data=True)
+        note(
+            m, cut, span, f"{effect}, with {value.value} instead of {value.intended}", is_data=True
+        )
 
 
 def operated(m: Machine, node: s.Binary, left: Value, right: Value) -> None:
@@ -68,7 +70,7 @@ def operated(m: Machine, node: s.Binary, left: Value, right: Value) -> None:
                 used_as_data(m, number, 64, span, "a float is computed from it")
             is_data = isinstance(other, Unknown) and DATA in other.causes and symbol in COMPARISONS
             if is_data and isinstance(number, Int) and number.cut and number.cut.kind != "cast":
-                effect = f"{number.value}, and not {number.intended}, is compared with data"
+                effect = f"{number.value} is compared with data instead of {number.intended}"
                 note(m, number.cut, span, effect)
         return
     cut = left.cut or right.cut
@@ -85,7 +87,7 @@ def operated(m: Machine, node: s.Binary, left: Value, right: Value) -> None:
                 m,
                 cut,
                 span,
-                f"the test is {held}, and not {left.intended} {symbol} {right.intended}",
+                f"the condition is {held} instead of {left.intended} {symbol} {right.intended}",
             )
     is_remainder = symbol == "%" and right.value > 0 and cut.kind in ("parameter", "field")
     if is_remainder and (left.intended - left.value) % right.value:
@@ -118,4 +120,4 @@ def check_counter(m: Machine, node: s.Loop, scope: Scope) -> None:
     end = bound.value + (test.operator == "<=") if isinstance(bound, Int) else 0
     if end >= 1 << (of.bits or 64) - of.signed and (of.bits != 32 or bound.type.bits == 64):
         cut = Cut(test.span, "counter", cell.name, of.name, end, wrap(end, of))
-        note(m, cut, test.span, "the loop's test never fails")
+        note(m, cut, test.span, "the loop's condition is always true")

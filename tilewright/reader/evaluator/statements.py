@@ -149,7 +149,7 @@ def _for_each(m: Machine, node: s.ForEach, scope: Scope) -> Flow:
 def _jump(m: Machine, node: s.Jump, scope: Scope) -> Flow:
     if node.kind == "goto":
         m.run.exact = False
-        m.leave_unread(node.span, "`goto` is not followed")
+        m.leave_unread(node.span, "`goto` is not supported")
         m.note(ANYTHING)
         return "return"
     if node.value:

@@ -115,7 +115,7 @@ class Preprocessor:
                 if is_directive and tokens[0].text in ("define", "undef"):
                     self._settled.update(token.text for token in tokens[1:2])
             except (LimitError, RecursionError) as limit:
-                reason = str(limit) if isinstance(limit, LimitError) else "it nests too deeply"
+                reason = str(limit) if isinstance(limit, LimitError) else "it is nested too deeply"
                 self.stopped.append((tokens[0].span, reason))
                 self._once.add(path)
                 break
