@@ -21,7 +21,7 @@ from tilewright.reader.evaluator import (
     templates,
     vendor,
 )
-from tilewright.reader.evaluator.lockstep import PerCore
+from tilewright.reader.evaluator.lockstep import is_per_core
 from tilewright.reader.evaluator.machine import Flow, Handler, Machine, merge
 from tilewright.reader.evaluator.objects import (
     BOOL,
@@ -115,7 +115,7 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
         narrowing.note_high_part(m, symbol, left, right)
     if symbol == "/" and type(left) is Int and type(right) is Int:
         division = Division(node.span, left.value, right.value)
-        if type(left.value) is PerCore or division.drops_remainder:
+        if is_per_core(left.value) or division.drops_remainder:
             m.run.divisions.append(division)
     result = right if symbol == "," else arithmetic.binary(symbol, left, right)
     if symbol == "*" and not isinstance(node.right, s.Literal):  # `4 * 1024` is a count.

@@ -105,7 +105,7 @@ class _Copier:
 def _uses_gm(call: Read) -> bool:
     """All other numbers of a call are plain: see `known`, `argument_of` and `place_of`."""
     if isinstance(call, ReadCompute):
-        places = [each.place for each in (*call.operands, *call.accesses)]
+        places = [each.place for each in call.operands] + [each.place for each in call.accesses]
         return bool(call.inside) or any(place.buffer.memory == "gm" for place in places)
     return isinstance(call, ReadCopy) and call.gm_side is not None
 
@@ -117,7 +117,8 @@ def _items_of(value: Any) -> Any:
 
 
 def _attributes_of(value: Any) -> dict[str, Any]:
-    slots = _slots_of(type(value))
+    kind: Any = type(value)
+    slots = _slots_of(kind)
     own: dict[str, Any] = getattr(value, "__dict__", {})
     return {name: getattr(value, name) for name in slots} | own if slots else own
 

@@ -39,6 +39,10 @@ class Lockstep:
         return first
 
 
+def is_per_core(number: object) -> bool:
+    return type(number) is PerCore
+
+
 def comparable(number: Any) -> object:
     """For the key of a dict. Hashing a `PerCore` itself would split its group."""
     return (number.group.cores, *number.values) if type(number) is PerCore else number

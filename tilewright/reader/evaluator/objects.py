@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cost_model.program import Buffer, Position, Role
 from tilewright.reader.cuts import Cut
-from tilewright.reader.evaluator.lockstep import PerCore
+from tilewright.reader.evaluator.lockstep import is_per_core
 from tilewright.reader.front import syntax as s
 from tilewright.reader.gaps import DATA, OPAQUE, causes_from, missing_among
 
@@ -149,7 +149,7 @@ class Region(NamedTuple):
     @property
     def buffer(self) -> Buffer:
         """As a program declares it. Its type is given where it is used."""
-        return _buffer_of(self) if type(self.start) is PerCore else _shared_buffer_of(self)
+        return _buffer_of(self) if is_per_core(self.start) else _shared_buffer_of(self)
 
 
 def _buffer_of(region: Region) -> Buffer:
