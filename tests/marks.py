@@ -24,6 +24,7 @@ def needs(*programs):
 
 def require(*programs):
     """The same as `needs`, inside a fixture or a test."""
+    __tracebackhide__ = True  # The summary then gives the line of the caller.
     if reason := _missing(programs):
         pytest.skip(reason)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.marks import needs
 from tilewright import cache_folders
 from tilewright.linter import RULES, LintReport
 from tilewright.linter.rule_names import all_rule_names
@@ -236,7 +237,7 @@ def test_a_result_past_the_limit_is_not_stored(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="there is no git")
+@needs("git")
 def test_git_and_backups_skip_the_cache(lint):
     lint()
     shutil.rmtree(".git")

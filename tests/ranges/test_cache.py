@@ -1,19 +1,16 @@
 """A cached result of an operator is used only while its host, cases and ranges are the same."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.marks import needs
 from tilewright.host.process import Process
 from tilewright.tasks import Runner
 
 X = {"shape": [6, 64], "dtype": "float16"}
 CALL = {"inputs": [X, {"shape": [6], "dtype": "int32"}], "outputs": [X], "attrs": {"mode": "a"}}
-needs_compiler = pytest.mark.skipif(
-    not (shutil.which("g++") or shutil.which("clang++")), reason="there is no C++ compiler"
-)
 
 
 @pytest.fixture
@@ -60,7 +57,7 @@ def test_a_new_case_in_a_file_of_cases_is_the_only_one_evaluated(lint, operator)
     assert lint()[1] == (1, 3)
 
 
-@needs_compiler
+@needs("g++")
 def test_every_file_that_the_host_reads_counts(lint, operator):
     shared, nearer = Path("common/inc/op_host/tile.h"), Path("ops/common/inc/tile.h")
     for folder in (".git", shared.parent, nearer.parent):
@@ -83,7 +80,7 @@ def test_every_file_that_the_host_reads_counts(lint, operator):
     assert "buffer-overflow" in lint("--run-host")[0][1]
 
 
-@needs_compiler
+@needs("g++")
 def test_a_host_that_timed_out_is_run_again(lint, operator, monkeypatch):
     write_cases(operator, CALL)
     with monkeypatch.context() as busy:
