@@ -44,4 +44,6 @@ def is_cache(folder: str, names: Collection[str]) -> bool:
 
 
 def _from_environment() -> Path | None:
-    return Path(chosen) if (chosen := os.environ.get("TILEWRIGHT_CACHE_DIR")) else None
+    """A CI job sets the variable without a shell, so `~` is still in it."""
+    chosen = os.environ.get("TILEWRIGHT_CACHE_DIR")
+    return Path(os.path.expanduser(chosen)) if chosen else None  # noqa: PTH111 (it never raises)

@@ -4,6 +4,13 @@ tilewright:
   image: python:3.12
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  # The cache has the host builds and the results, so only what changed is checked again.
+  variables:
+    TILEWRIGHT_CACHE_DIR: .tilewright_cache
+  cache:
+    key: tilewright
+    paths: [.tilewright_cache]
+    when: always
   before_script:
     - pip install "$TILEWRIGHT_SOURCE"
   script:

@@ -248,7 +248,8 @@ def test_git_and_backups_skip_the_cache(lint):
 
 def test_the_flags_and_the_variable_choose_the_folder(lint, write, monkeypatch):
     expected = lint("--no-cache")
-    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", "one")
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", "~/one")
     assert lint() == lint("--cache-dir", "two") == expected
     cache_folders.create(Path("two/host-builds"))
     write("two/host-builds/prelude.h", "// not the user's source")
