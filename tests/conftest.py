@@ -1,10 +1,24 @@
 import os
+from contextlib import suppress
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("quick")
+# Hypothesis also draws constants from the modules that are loaded, and has no setting for that.
+# Its examples would then depend on which tests ran before in the same process.
+with suppress(ImportError):
+    from hypothesis.internal.conjecture import providers
+
+    providers.is_local_module_file = lambda _: False
 
 TEST_VARIABLES = {"TILEWRIGHT_COPY_CASES", "TILEWRIGHT_LINT_ROUNDS", "TILEWRIGHT_SCREENSHOTS"}
 COLOUR_VARIABLES = {"FORCE_COLOR", "GITHUB_ACTIONS", "PY_COLORS", "TTY_COMPATIBLE"}

@@ -54,6 +54,7 @@ def test_an_edit_compiles_only_the_files_that_read_it(build, examples):
     assert program.compiler_calls == 2  # One file, and the link.
 
 
+@pytest.mark.slow
 def test_one_file_does_not_pay_for_a_precompiled_header(build, cache_dir, repository, tmp_path):
     folder = repository({"HOST/mine.cpp": TILING % ("", 7)})
     assert key_of(build_host(folder, find_chip("910b2"), cache_dir=tmp_path / "empty")) == 7

@@ -13,6 +13,7 @@ import pytest
 
 from app.cli import lint_progress
 from app.cli.lint_progress import ShownProgress
+from tests.marks import slow
 from tilewright.tasks import Runner, Task, machine, pool, processors
 
 ROOT = Path(__file__).parents[2]
@@ -73,10 +74,10 @@ def repository(write, tmp_path):
     ("method", "path"),
     [
         ("fork", "."),
-        ("fork", "op"),
-        ("fork", "faults.tiling.yaml"),
+        slow("fork", "op"),
+        slow("fork", "faults.tiling.yaml"),
         ("spawn", "op"),
-        pytest.param("spawn", ".", marks=pytest.mark.slow),
+        slow("spawn", "."),
     ],
 )
 def test_workers_give_the_report_of_one_process(cli, repository, monkeypatch, method, path):

@@ -7,12 +7,13 @@ import pytest
 
 from benchmarks import shapes
 from cost_model import InputError, estimate, recommend
+from tests.marks import slow_except
 
 ADD = {"op": "add", "shape": [8192, 8192], "dtype": "float16"}
 OPS = (*shapes.STREAMING, *shapes.OTHERS)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", slow_except(range(3), 0))
 @pytest.mark.parametrize("op", OPS)
 def test_a_recommendation_is_legal(op, seed):
     rng = random.Random(f"legal {op} {seed}")

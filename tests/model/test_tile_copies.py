@@ -17,6 +17,7 @@ from cost_model.search.lowering import resolve_tiling
 from cost_model.workloads import read_workload
 from cost_model.workloads.windows import window_at
 from tests.copies.oracle import plan_totals
+from tests.marks import slow_except
 
 PADDING = -1
 
@@ -94,7 +95,7 @@ DIRECT = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", slow_except(range(4), 0))
 @pytest.mark.parametrize("op", DIRECT)
 def test_recommended_copies_move_their_tiles(op, seed):
     rng = random.Random(f"copies {op} {seed}")

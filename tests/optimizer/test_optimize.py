@@ -161,6 +161,7 @@ def test_the_winner_must_hold_under_other_tiling_keys(example):
 
 
 @pytest.mark.parametrize("is_valid", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_smaller_call_that_gets_slower_is_named_if_it_is_valid(example, is_valid):
     """Each core fills its whole tile many times before it starts."""
     (example / "tilewright-ranges.yaml").unlink()

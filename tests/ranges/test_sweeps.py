@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import tilewright
-from tests.marks import needs
+from tests.marks import needs, slow
 
 pytestmark = needs("g++")
 
@@ -35,9 +35,9 @@ def test_a_sound_operator_passes_with_complete_coverage(cli, operator):
     ("old", "new", "rule", "first"),
     [
         (KEY_2, "TILING_KEY_IS(3)", "tiling-key-unhandled", "[1,5001]"),
-        ("t.tile * sizeof(DTYPE_X))", "t.tile * 2)", "copy-out-of-bounds", "float32[1,601]"),
-        ("t.rows - first : t.rowsPerCore", "99 : t.rowsPerCore", "copy-out-of-bounds", "[5,1]"),
-        (COUNT, f"{COUNT} + 99 * (total % t.tile == 0)", "copy-out-of-bounds", "[1,1200]"),
+        slow("t.tile * sizeof(DTYPE_X))", "t.tile * 2)", "copy-out-of-bounds", "float32[1,601]"),
+        slow("t.rows - first : t.rowsPerCore", "99 : t.rowsPerCore", "copy-out-of-bounds", "[5,1]"),
+        slow(COUNT, f"{COUNT} + 99 * (total % t.tile == 0)", "copy-out-of-bounds", "[1,1200]"),
         (COUNT, f"{COUNT} + 999 * (i && total % t.tile == 1)", "copy-out-of-bounds", "[1,1201]"),
     ],
     ids=["key", "one type", "last core", "no tail", "tail of one"],

@@ -11,7 +11,7 @@ from cost_model.chips import find_chip
 from cost_model.passes import broken
 from cost_model.program import Purpose
 from cost_model.search.lowering import resolve_tiling
-from tests.marks import needs
+from tests.marks import needs, slow
 from tests.table.host import answers
 from tilewright.tables.fitting import fit_table
 from tilewright.tables.header import render_header
@@ -34,7 +34,11 @@ WORKLOADS = [
 ]
 
 
-@pytest.mark.parametrize(("chip", "given"), WORKLOADS, ids=[w["op"] for _, w in WORKLOADS])
+@pytest.mark.parametrize(
+    ("chip", "given"),
+    [each if each[1]["op"] in ("fused", "gather", "matmul") else slow(*each) for each in WORKLOADS],
+    ids=[w["op"] for _, w in WORKLOADS],
+)
 def test_every_answer_is_legal_and_is_the_one_that_was_priced(chip, given, tmp_path):
     """Fitted on very few shapes, since legality must not depend on which were sampled."""
     given = {"dtype": "float16", **given}

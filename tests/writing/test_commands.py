@@ -16,7 +16,7 @@ import typer
 from matplotlib.figure import Figure
 
 from app.cli.main import build, main
-from tests.marks import require
+from tests.marks import require, slow
 from tilewright.files import DRAFT_PATTERN
 from tilewright.hardware.runs_file import read_runs
 from tilewright.hardware.suite import FAMILIES
@@ -99,7 +99,7 @@ def run(cli):
     return lambda command, *flags: cli(*shlex.split(command), *flags)
 
 
-@pytest.fixture(params=WRITERS)
+@pytest.fixture(params=[slow(name) if name == "capability" else name for name in WRITERS])
 def writer(request, run):
     if request.param == "ranges":
         require("g++")
