@@ -133,6 +133,7 @@ def _pins(
         "reduce_splits": [rng.choice((1, 2, 3, 4, 8, 16))],
         "nz_c0_stride": [rows + rng.randint(0, 3)],
         "transpose": ["vector" if winner.transpose == "nddma" else "nddma"],
+        "pack_rows": [each for each in workload.packings() if each != winner.pack_rows],
         "single_core": [[*near(winner.tile[1:3], 16), winner.view[-1]]],
         "base": [near(winner.base, 16), [*rng.sample((128, 256), 2), rng.choice((32, 48, 64))]],
         "step_k": [[rng.choice((1, 2, 3, 4, 6, 8, 16)) for _ in "ab"]],

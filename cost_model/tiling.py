@@ -17,6 +17,7 @@ from cost_model.schema import AnyCase, Count, Counts, Model, Offset, Typed, Whol
 
 CoreOrder = Annotated[Literal["same", "staggered"], AnyCase]
 Transpose = Annotated[Literal["vector", "nddma"], AnyCase]
+PackRows = Annotated[Literal["none", "loads", "stores", "both"], AnyCase]
 Handoff = Annotated[Literal["gm", "ub"], AnyCase]
 Setting = Annotated[int, Field(ge=1, le=MAX_SETTING), Whole]
 _Pair = Annotated[tuple[Setting, ...], Field(min_length=2, max_length=2), Typed]
@@ -82,6 +83,9 @@ class Tiling(Model):
     transpose: Transpose | None = omitted(
         "permute: the unit that transposes the last axis. Default: vector."
     )
+    pack_rows: PackRows | None = omitted(
+        "The copies that move rows of under 64 B as one burst, with a Gather in UB. Default: none."
+    )
     ub_offsets: Annotated[tuple[Offset, ...], Field(max_length=MAX_LOCAL_OFFSETS), Typed] | None = (
         omitted(
             "The address of each buffer in bytes, in this order: inputs, outputs, their second "
@@ -98,7 +102,7 @@ def defaults(*keys: str) -> dict[str, Any]:
 def notable_settings(tiling: Tiling) -> dict[str, Any]:
     """What is worth showing of a tiling: no addresses, and no option that is switched off."""
     settings = tiling.model_dump(mode="json", exclude={"ub_offsets"})
-    off = defaults("l2_slices", "core_order", "l2_bypass", "reduce_splits")
+    off = defaults("l2_slices", "core_order", "l2_bypass", "reduce_splits", "pack_rows")
     return {key: value for key, value in settings.items() if value != off.get(key)}
 
 
@@ -119,6 +123,7 @@ class Candidates(Generic[_N]):
     l2_bypass: bool = False
     nz_c0_stride: _N | None = None
     transpose: str = "vector"
+    pack_rows: str = "none"
     base: tuple[_N, ...] = ()
     step_k: tuple[_N, ...] = ()
     l1_depth: tuple[_N, ...] = ()

@@ -166,6 +166,9 @@ def tiling_options(
     transpose: Annotated[
         Text, _tiling("permute: the unit that transposes, vector or nddma.")
     ] = None,
+    pack_rows: Annotated[
+        Text, _tiling("The copies that move narrow rows as one burst: none, loads, stores or both.")
+    ] = None,
     ub_offsets: Annotated[Text, _tiling("The address of each buffer in UB, in bytes.")] = None,
     single_core: Annotated[
         Text, _tiling("matmul: m,n,k of one work item (singleCoreM, N, K).")

@@ -15,10 +15,11 @@ from cost_model.search import lower
 from cost_model.tiling import Tiling
 from cost_model.workloads import Operator
 
-_OF_THE_SHAPE = {"view", "single_core", "reduce_splits", "l2_slices", "nz_c0_stride", "ub_offsets"}
+_OF_THE_LAYOUT = {"nz_c0_stride", "pack_rows", "ub_offsets"}
+_OF_THE_SHAPE = {"view", "single_core", "reduce_splits", "l2_slices", *_OF_THE_LAYOUT}
 _SIZES = {"tile", "base", "step_k", "l1_depth", "transpose"}
 _OF_HAND_OVERS = {"handoff", "workspace_stages", "vector_per_cube"}
-_OPTIONAL = {*_OF_HAND_OVERS, "split_k", "ub_offsets", "nz_c0_stride", "transpose"}
+_OPTIONAL = {*_OF_HAND_OVERS, *_OF_THE_LAYOUT, "split_k", "transpose"}
 
 
 def is_for_another_shape(chip: Chip, workload: Operator, fixed: Tiling) -> bool:

@@ -11,8 +11,9 @@ from functools import cache
 import numpy as np
 
 from cost_model.calibration.fitting import AnyCase, Case, Fit, Parameter
-from cost_model.calibration.runs import PublishedRun, Run, published_runs, suspect_groups
+from cost_model.calibration.runs import PublishedRun, Run, SourceRun, published_runs, suspect_groups
 from cost_model.chips import Chip, Costs, CostSpec, CostTables, StageName, cost_specs, find_chip
+from cost_model.workloads import Attention
 
 _NOISE = {"vendor": 0.025, "field": 0.1, "library": 0.1}
 _LIBRARY_EVENTS_NOISE = 0.2
@@ -22,6 +23,7 @@ _VENDOR_MATMUL_NOISE = 0.06
 _RUNS_FOR_OWN_VALUES = 5
 _AUTHOR_SPREADS = {"launch_us": 0.25, "cube_launch_us": 2.0}
 """Matmul kernels differ far more in their fixed overhead than vector kernels do."""
+_OWN_KERNEL_SPREAD = 2.0
 
 
 @cache
@@ -83,7 +85,9 @@ def parameters_for(
             own = [_scoped(name, spec.part_spread, scope) for scope in parts]
             parameters += [replace(each, start=-each.spread) for each in own]
     field = [case.run for case in cases if isinstance(case, Case) and case.run.set == "field"]
-    return parameters + list(map(_overhead, sorted(set(map(_overhead_of, field)))))
+    parameters += map(_overhead, sorted(set(map(_overhead_of, field))))
+    own_kernel = {case.chip.arch.id for case in cases if _is_library_mla_decode(case.run)}
+    return parameters + list(map(_mla_decode_overhead, sorted(own_kernel)))
 
 
 def _drawn(
@@ -122,6 +126,24 @@ def _overhead(key: tuple[str, str]) -> Parameter:
         {name: 1},
         _AUTHOR_SPREADS[name],
         lambda _, run: run is not None and run.set == "field" and _overhead_of(run) == key,
+    )
+
+
+def _is_library_mla_decode(run: Run | SourceRun | None) -> bool:
+    if not isinstance(run, Run) or not isinstance(run.workload, Attention):
+        return False
+    return run.set == "library" and run.workload.shares_kv and run.workload.is_decode
+
+
+def _mla_decode_overhead(architecture: str) -> Parameter:
+    """The library has its own kernel for this, whose time against the batch starts near 50 us.
+
+    Like an author's overhead, it is no part of a prediction.
+    """
+    return Parameter(
+        {"attention_launch_us": 1},
+        _OWN_KERNEL_SPREAD,
+        lambda chip, run: chip.arch.id == architecture and _is_library_mla_decode(run),
     )
 
 

@@ -101,7 +101,6 @@ class Costs:
     weight_conversion_cost: _Value
     l0c_to_ub_bytes_per_cycle: _Value
     attention_launch_us: _Value
-    mla_decode_launch_us: _Value
     attention_task_us: _Value
     attention_row_us: _Value
     attention_mask_us: _Value

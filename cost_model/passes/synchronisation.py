@@ -46,7 +46,8 @@ def synchronise(chip: Chip, program: Program) -> Program:
         if not chip.has("ordered_vector_calls"):
             has_one_tile = nest is not None and always(nest.busiest.tiles * nest.passes <= 1)
             has_one_tile = has_one_tile and not group.hand_over  # It has loops of its own.
-            nodes = with_vector_barriers(chip, nodes, flags.queued, has_one_tile=has_one_tile)
+            handed_over = flags.queued - _kept_by_one_pipe(program)
+            nodes = with_vector_barriers(chip, nodes, handed_over, has_one_tile=has_one_tile)
         return flags.kernel(nodes)
 
     return program.with_bodies(body)
@@ -57,6 +58,16 @@ def queued_buffers(program: Program) -> set[str]:
     tiles = [each for each in nodes_of(program.body, Each) if each.over == "tile"]
     moved = {each.buffer for each in nodes_of(tiles, Transfer, inside=False)}
     return moved - _constant_buffers(program) if program.waits_for_loads else set()
+
+
+def _kept_by_one_pipe(program: Program) -> set[str]:
+    """Those whose first and last use in a tile are on the same pipe, so that no flag frees them."""
+    kept = set()
+    for tile in (each for each in nodes_of(program.body, Each) if each.over == "tile"):
+        uses = [(buffer, pipe) for step in tile.body for pipe, buffer in _uses(step)]
+        first, last = dict(reversed(uses)), dict(uses)
+        kept |= {buffer for buffer, pipe in first.items() if pipe == last[buffer]}
+    return kept
 
 
 def _constant_buffers(program: Program) -> set[str]:
@@ -119,7 +130,8 @@ class Flags:
         handovers: list[tuple[int, int, _Event]] = []
         for path in paths.values():
             (first, first_pipe), (last, last_pipe) = path[0], path[-1]
-            spans.setdefault((last_pipe, first_pipe), []).extend((first, last))
+            if last_pipe != first_pipe:
+                spans.setdefault((last_pipe, first_pipe), []).extend((first, last))
             handovers += [(j, i, (a, b)) for (i, a), (j, b) in pairwise(path) if a != b]
         self._returns |= dict.fromkeys(spans)
         flag = SET if self._sets > 1 else 0

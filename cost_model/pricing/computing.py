@@ -52,8 +52,7 @@ def _of_group(chip: Chip, traffic: Traffic, real: Effects) -> Computing:
                 own_us = plus(own, scaled(extra, real.bank_conflicts)) * us_per_cycle
                 by_free[step.free] = plus(by_free.get(step.free, 0.0), own_us)
     busy["vector"] = plus(busy["vector"], scaled(conflicts, real.bank_conflicts))
-    if traffic.vector_cost:
-        cost = getattr(chip.costs, traffic.vector_cost)
-        busy["vector"], conflicts = busy["vector"] * cost, conflicts * cost
+    cost = instructions.vector_cost(chip, traffic.vector_work)
+    busy["vector"], conflicts = scaled(busy["vector"], cost), scaled(conflicts, cost)
     busy_us = {pipe: scaled(cycles, us_per_cycle) for pipe, cycles in busy.items()}
     return Computing(busy_us, scaled(conflicts, us_per_cycle), by_free)

@@ -68,12 +68,12 @@ class Counts:
 
     def __init__(self, chip: Chip, program: Program) -> None:
         self._groups = [_GroupCounts(chip, program, group) for group in program.groups]
-        self._overheads = program.overheads
+        self._setups = program.setups
 
     def traffic(self, *, may_stagger: bool = True) -> Traffic:
         """Without `may_stagger`, all cores read shared data in the same order."""
         first, *partners = (each.traffic(may_stagger=may_stagger) for each in self._groups)
-        return changed(first, partners=tuple(partners), overheads=self._overheads)
+        return changed(first, partners=tuple(partners), setups=self._setups)
 
 
 class _GroupCounts:
@@ -101,7 +101,7 @@ class _GroupCounts:
             flag_waits=rounds["flag"],
             hand_over=group.hand_over,
             stalls=group.stalls,
-            vector_cost=group.vector_cost,
+            vector_work=group.vector_work,
             sets={},
             one_buffer_both_ways=any(transfer.buffer in filled for _, transfer in stores),
             on_cube=group.kind == "cube",

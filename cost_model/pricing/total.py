@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cost_model.chips import Chip
-from cost_model.numeric import Num, maximum, plus, scaled
+from cost_model.numeric import Num, maximum, plus
 from cost_model.pricing.computing import Computing, computing_of
 from cost_model.pricing.copying import Copying, GroupCopies, copying_of
 from cost_model.pricing.effects import ALL_REAL, Effects
-from cost_model.pricing.terms import gm_bandwidth, hand_over, launch, overlap
+from cost_model.pricing.terms import gm_bandwidth, hand_over, launch, overlap, stalls
 from cost_model.pricing.traffic import Traffic
 from cost_model.records import changed
 
@@ -86,7 +86,7 @@ def _core(
         cube_us=busy["cube"],
         store_us=copies.store_us,
         latency_us=copies.latency_us,
-        stall_us=sum([scaled(n, getattr(chip.costs, name)) for name, n in traffic.stalls]),
+        stall_us=stalls.stall_us(chip, traffic.stalls) if traffic.stalls else 0.0,
     )
     if computing.by_free:
         return overlap.with_free_buffers(traffic, core, computing.by_free)

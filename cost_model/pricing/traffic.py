@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cost_model.numeric import Int, Num
 from cost_model.pricing.holding import HOLDS_ALL, Free
 from cost_model.pricing.streams import Stream
-from cost_model.program import HandOver, Slot
+from cost_model.program import HandOver, Setup, Slot, Stalls, VectorWork
 
 
 class Step(NamedTuple):
@@ -56,15 +56,15 @@ class Traffic:
     """The load rounds that the scalar unit waits for. It issues no other call in that time."""
     exchange_rounds: Num = 0
     """The further rounds in which the core fetches partial results from the workspace."""
-    overheads: tuple[str, ...] = ()
+    setups: tuple[Setup, ...] = ()
     partners: tuple[Traffic, ...] = ()
     """For a cube group, the vector groups of its kernel."""
     hand_over: HandOver | None = None
     """For such a vector group, its hand-over with the cube group."""
     flag_waits: Num = 0
     """How often its busiest core waits for a flag of the cube core."""
-    stalls: tuple[tuple[str, Num], ...] = ()
-    vector_cost: str = ""
+    stalls: Stalls | None = None
+    vector_work: VectorWork = "plain"
 
     @property
     def groups(self) -> tuple[Traffic, ...]:

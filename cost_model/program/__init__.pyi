@@ -37,7 +37,7 @@ from .nodes import (
     When,
 )
 from .position import Position
-from .program import Check, CoreGroup, HandOver, Program, Purpose
+from .program import Check, CoreGroup, HandOver, Program, Purpose, Setup, Stalls, VectorWork
 from .scalars import ROW_LENGTH, ROW_SHARE, ScalarArgument, scalar_arguments
 from .sizes import (
     Expr,
@@ -116,15 +116,18 @@ __all__ = [
     "Role",
     "Rows",
     "ScalarArgument",
+    "Setup",
     "Size",
     "Slot",
     "Stage",
+    "Stalls",
     "Sweep",
     "Symbol",
     "Sync",
     "Table",
     "Transfer",
     "Variable",
+    "VectorWork",
     "When",
     "bounds_of",
     "divide_up",

@@ -59,6 +59,25 @@ class HandOver(NamedTuple):
     """How many blocks can be in progress at the same time."""
 
 
+class Stalls(NamedTuple):
+    """The work of the busiest core of an attention during which all its pipes stand still."""
+
+    tasks: Num
+    """Blocks of queries."""
+    rows: Num
+    masked_queries: Num
+    blocks: Num
+    """Blocks of keys."""
+    wide_products: Num
+    """Multiplications, in millions, if the head size of V is above the cube's usual block."""
+
+
+Setup = Literal["attention", "groups", "weight conversion", "dequantisation", "mixed cores"]
+"""What a kernel prepares when it starts, beyond what every kernel does."""
+VectorWork = Literal["plain", "softmax", "epilogue", "weight conversion"]
+"""What the vector cores of a kernel with cube cores compute."""
+
+
 class CoreGroup(NamedTuple):
     """Cores of one kind that run the same body. `nest` says what `Each` loops over.
 
@@ -72,12 +91,8 @@ class CoreGroup(NamedTuple):
     nest: LoopNest | None = None
     hand_over: HandOver | None = None
     """It is set for each group after the first, in a program for both cube and vector cores."""
-    stalls: tuple[tuple[str, Num], ...] = ()
-    """Waits of the busiest core: the name of a constant of `Costs`, in us, and how often the core
-    waits that long.
-    """
-    vector_cost: str = ""
-    """A constant of `Costs` that multiplies the time of its vector calls."""
+    stalls: Stalls | None = None
+    vector_work: VectorWork = "plain"
 
     @property
     def uses_library(self) -> bool:
@@ -103,8 +118,7 @@ class Program(NamedTuple):
     checks: tuple[Check, ...] = ()
     warm: bool = False
     l2_bypass: bool = False
-    overheads: tuple[str, ...] = ()
-    """The constants of `Costs`, in us, that such a kernel takes more to start and end."""
+    setups: tuple[Setup, ...] = ()
     splits_reduction: bool = False
     """For a program with several groups, whether the workspace holds partial results, and not only
     hand-overs.

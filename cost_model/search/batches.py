@@ -146,6 +146,7 @@ def _special_options(candidates: Candidates, program: Program) -> Int:
         + (candidates.l2_slices > 1)
         + (candidates.core_order != "same")
         + (candidates.transpose != "vector")
+        + {"none": 0, "both": 2}.get(candidates.pack_rows, 1)
         + max(candidates.buffers - 2, 0)
         + maximum(candidates.pipeline_depth - 2, 0)
     )

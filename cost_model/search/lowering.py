@@ -19,9 +19,9 @@ from cost_model.passes import (
 from cost_model.pricing import derive, price
 from cost_model.program import Check, Program, Purpose
 from cost_model.tiling import Candidates, Tiling, defaults
-from cost_model.workloads import Operator
+from cost_model.workloads import Operator, with_packed_rows
 
-_NEUTRAL = defaults("reduce_splits", "buffers", "transpose", "ub_offsets")
+_NEUTRAL = defaults("reduce_splits", "buffers", "transpose", "pack_rows", "ub_offsets")
 
 
 def lower(chip: Chip, workload: Operator, candidates: Candidates) -> Program:
@@ -34,7 +34,7 @@ def lowered(chip: Chip, workload: Operator, candidates: Candidates) -> Program:
     """The program before any pass."""
     if workload.dtype == "bfloat16" and not chip.has("bfloat16"):
         raise InputError("workload.dtype", f"{chip.title} has no bfloat16; use float16 or float32")
-    program = workload.lower(chip, candidates)
+    program = with_packed_rows(chip, workload.lower(chip, candidates), candidates.pack_rows)
     return program._replace(
         warm=workload.cache == "warm",
         l2_bypass=candidates.l2_bypass,

@@ -85,6 +85,7 @@ def _kind(candidate: Candidates[int]) -> tuple[object, ...]:
         candidate.l2_slices,
         candidate.core_order,
         candidate.transpose,
+        candidate.pack_rows,
         candidate.reduce_splits > 1,
         candidate.base[:2],
         candidate.block_q,

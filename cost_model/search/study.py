@@ -136,7 +136,7 @@ def _leaders(batches: list[Batch]) -> Iterator[Batch]:
     seen, points = set(), set()
     batches = [batch for batch in batches if math.isfinite(batch.best_us)]
     for rank, batch in enumerate(sorted(batches, key=lambda batch: batch.best_us)):
-        kind = (batch.extras, batch.structure.get("items"))
+        kind = (batch.extras, batch.structure.get("items"), batch.candidates.pack_rows)
         point = changed(batch.best(), core_order="same")
         if (rank < _REFINED_STRUCTURES and point not in points) or kind not in seen:
             yield batch

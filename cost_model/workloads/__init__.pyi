@@ -1,3 +1,4 @@
+from .attention.operator import Attention
 from .base import Operator
 from .catalog import OPERATORS, AnyOperator, Workload, read_workload
 from .matmul.cube_calls import CubeCall, CubeSetup
@@ -9,6 +10,7 @@ from .matmul.cube_tiling import (
 from .matmul.operator import CubeProduct, Matmul
 from .matmul.sides import K, M, N
 from .names import parse_op
+from .packing import with_packed_rows
 from .space import JointSpace, PooledSpace, Space, Structure
 from .tensors import Tensor, dense
 from .views import Axes, Lift, dense_strides, with_axis
@@ -17,6 +19,7 @@ from .windows import TileWindow
 __all__ = [
     "OPERATORS",
     "AnyOperator",
+    "Attention",
     "Axes",
     "CubeCall",
     "CubeProduct",
@@ -42,4 +45,5 @@ __all__ = [
     "parse_op",
     "read_workload",
     "with_axis",
+    "with_packed_rows",
 ]

@@ -23,6 +23,7 @@ from cost_model.program import (
 from cost_model.schema import AnyCase, Model, Offset, Offsets, Shape, omitted
 from cost_model.tiling import Candidates, Tiling
 from cost_model.workloads.layout import nest_of
+from cost_model.workloads.packing import is_narrow
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Space, Structure, TileSpace
 from cost_model.workloads.tensors import Tensor, dense
@@ -39,6 +40,13 @@ class Work(NamedTuple):
 
     amount: float
     unit: Literal["bytes", "elements", "updates", "flops"]
+
+
+class RowLengths(NamedTuple):
+    """The length and the type of the rows that are contiguous in GM, but get own blocks in UB."""
+
+    loaded: tuple[tuple[int, str], ...] = ()
+    stored: tuple[tuple[int, str], ...] = ()
 
 
 def remembered(method: Callable[_P, _T]) -> Callable[_P, _T]:
@@ -115,7 +123,18 @@ class Operator(Model):
 
     def tiling_keys(self) -> set[str]:
         """The keys of a tiling that mean something to this operator."""
-        return {"view", "tile", "cores", "buffers", "ub_offsets", *L2_KEYS}
+        packing = {"pack_rows"} if len(self.packings()) > 1 else set()
+        return {"view", "tile", "cores", "buffers", "ub_offsets", *L2_KEYS} | packing
+
+    def row_lengths(self) -> RowLengths:
+        return RowLengths()
+
+    @remembered
+    def packings(self) -> tuple[str, ...]:
+        """The values of `pack_rows` that change the kernel, after `none`."""
+        loads, stores = (any(is_narrow(*each) for each in side) for side in self.row_lengths())
+        applies = {"none": True, "stores": stores, "loads": loads, "both": loads and stores}
+        return tuple(name for name, holds in applies.items() if holds)
 
     def reduced_axes(self, view: Axes) -> Axes:
         return ()

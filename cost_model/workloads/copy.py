@@ -11,20 +11,18 @@ from cost_model.dtypes import block_elements, size_of
 from cost_model.limits import MAX_RANK
 from cost_model.program import (
     Buffer,
-    Check,
-    Compute,
     Dim,
     LoopNest,
     Place,
     Program,
-    Purpose,
     Transfer,
     for_each_tile,
 )
 from cost_model.schema import Counts, Integers, omitted
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
-from cost_model.workloads.base import Shaped
+from cost_model.workloads.base import RowLengths, Shaped
+from cost_model.workloads.offsets import axes_of, offset_table, reach_checks
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.vector import Vectors
 from cost_model.workloads.views import Axes, check_rank, dense_strides, merge, strides_in
@@ -53,6 +51,10 @@ class _Window(Shaped):
         view, (source, _) = merge(self.default_view(), self.operand_strides())
         has_choice = self._suits_gather(source[-1]) and len(view) < MAX_RANK
         return [view, (*view, 1)] if has_choice else [view]
+
+    def row_lengths(self) -> RowLengths:
+        view = self.views()[0]
+        return RowLengths(stored=((view[-1], self.dtype),) * (len(view) > 1))
 
     def _suits_gather(self, stride: int) -> bool:
         return size_of(self.dtype) in (2, 4) and 1 < stride <= block_elements(self.dtype)
@@ -89,23 +91,10 @@ class _Window(Shaped):
         stored = layout.dims_of(nest, target, packed.strides)
         store = Transfer("out", dtype, "ub", "gm", "out", stored)
         body = (
-            vectors.offset_table(offsets, x, out, range(len(nest.view)), step),
+            offset_table(vectors, offsets, x, axes_of(out, x, range(len(nest.view)), step)),
             for_each_tile(self._load((*outer, last)), pick, store),
         )
-        return Program.over(nest, (x, out, offsets), body, checks=_reach_checks(chip, pick))
-
-
-def _reach_checks(chip: Chip, gather: Compute) -> tuple[Check, ...]:
-    size, spanned = gather.element_bytes, gather.operands[1].place.buffer.size_bytes
-    if not (reach := gather.api.source_bytes.get(str(size))):
-        return ()
-
-    def message() -> str:
-        limit = f"Gather on {chip.title} reaches only {reach} B of {size}-byte elements"
-        return f"spans {spanned} B of the input, but {limit}"
-
-    binds = Purpose.RECOMMEND | Purpose.GENERATE
-    return (Check(spanned <= reach, "field-overflow", "tile", message, binds),)
+        return Program.over(nest, (x, out, offsets), body, checks=reach_checks(chip, pick))
 
 
 class Copy(_Window):

@@ -27,7 +27,7 @@ from cost_model.program import (
 from cost_model.schema import AnyCase, Count, Integer, Shape
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
-from cost_model.workloads.base import Operator, Work
+from cost_model.workloads.base import Operator, RowLengths, Work
 from cost_model.workloads.reference import RANDOM_BITS, TOLERANCES, Reference
 from cost_model.workloads.tensors import Tensor, dense
 from cost_model.workloads.vector import Vectors
@@ -92,6 +92,10 @@ class Indexed(Operator):
             "The waits between atomic adds are modelled, but no measurement supports that part "
             "of the time."
         ]
+
+    def row_lengths(self) -> RowLengths:
+        rows = ((self._table()[2], self.dtype),)
+        return RowLengths(stored=rows) if self.op == "gather" else RowLengths(loaded=rows)
 
     def indexing(self) -> Indexing:
         rows, count = self._table()[1], self.indices

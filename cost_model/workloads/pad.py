@@ -23,7 +23,7 @@ from cost_model.program import (
 from cost_model.schema import Offsets, omitted
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
-from cost_model.workloads.base import Shaped
+from cost_model.workloads.base import RowLengths, Shaped
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.vector import Vectors
 from cost_model.workloads.views import Axes, check_rank, dense_strides
@@ -83,6 +83,10 @@ class Pad(Shaped):
 
     def views(self) -> list[Axes]:
         return [tuple(axis.length for axis in self._merged())]
+
+    def row_lengths(self) -> RowLengths:
+        view = self.views()[0]
+        return RowLengths(stored=((view[-1], self.dtype),) * (len(view) > 1))
 
     def lower(self, chip: Chip, candidates: Candidates) -> Program:
         nest = self.nest(candidates)

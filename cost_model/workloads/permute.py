@@ -36,8 +36,9 @@ from cost_model.program import (
 from cost_model.schema import Integers
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
-from cost_model.workloads.base import Shaped, remembered
+from cost_model.workloads.base import RowLengths, Shaped, remembered
 from cost_model.workloads.copy import through_one_buffer
+from cost_model.workloads.offsets import axes_of, offset_table
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.space import AxisRange, Structure
 from cost_model.workloads.tensors import Tensor, dense
@@ -84,6 +85,14 @@ class Permute(Shaped):
 
     def tiling_keys(self) -> set[str]:
         return super().tiling_keys() | {"transpose"}
+
+    def row_lengths(self) -> RowLengths:
+        view = self.views()[0]
+        *_, read, written = self._orders(view)
+        loaded, stored = (
+            ((view[each[-1]], self.dtype),) * (len(view) > 1) for each in (read, written)
+        )
+        return RowLengths(loaded, stored)
 
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
         both = chip.has("nddma") and self._turns(self.views()[0])
@@ -146,7 +155,10 @@ class Permute(Shaped):
         offsets = Buffer("offsets", "temporary", "uint32", x.size_bytes, form="raw")
         vectors, count = Vectors(chip), nest.window().span(after.strides)
         pick = vectors.gather(Place.of(out), Place.of(x), offsets, count)
-        body = (vectors.offset_table(offsets, x, out, written), for_each_tile(load, pick, store))
+        body = (
+            offset_table(vectors, offsets, x, axes_of(out, x, written)),
+            for_each_tile(load, pick, store),
+        )
         return Program.over(nest, (x, out, offsets), body)
 
 

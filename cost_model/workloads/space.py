@@ -25,6 +25,7 @@ Structure = Mapping[str, Any]
 _HASH_FACTOR = 6364136223846793005
 _TRADE_FACTORS = np.array([1.1, 1.25, 1.5, 2, 3, 4, 8, 16])
 _TRADE_SIZES = np.array([1, 0.75, 1.25, 1.5, 2])
+_SETTINGS = ("buffers", "l2_bypass", "pack_rows")
 _EIGHTHS = np.outer(0.5 ** np.arange(6), np.arange(8, 16) / 8).ravel()
 _NEARBY = np.array([0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 1, 1.04, 1.1, 1.25, 1.5, 2, 3])
 
@@ -92,7 +93,15 @@ class AxisRange(NamedTuple):
 def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tuple[Any, ...]]:
     """Return the choices, with only one value for each choice that `fixed` decides."""
     given = fixed.model_dump(
-        include={"view", "buffers", "l2_slices", "core_order", "l2_bypass", "transpose"}
+        include={
+            "view",
+            "buffers",
+            "l2_slices",
+            "core_order",
+            "l2_bypass",
+            "transpose",
+            "pack_rows",
+        }
     )
     return choices | {key: (value,) for key, value in given.items()}
 
@@ -130,6 +139,7 @@ class Tiled(Protocol):
     def default_view(self) -> Axes: ...
     def views(self) -> list[Axes]: ...
     def reduced_axes(self, view: Axes) -> Axes: ...
+    def packings(self) -> tuple[str, ...]: ...
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]: ...
     def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]: ...
     def clipped(self, view: Axes, tile: tuple[Int, ...]) -> tuple[Int, ...]: ...
@@ -150,6 +160,8 @@ class TileSpace:
             "buffers": (2, 1),
             "l2_bypass": bypass_choices(chip),
         }
+        if len(packings := operator.packings()) > 1 and chip.has("data_copy_pad"):
+            general["pack_rows"] = packings
         self.choices = pinned(general | operator.choices(chip), fixed)
         self._grids: dict[object, Candidates] = {}
         if fixed.reduce_splits and "split" in self.choices:
@@ -185,8 +197,8 @@ class TileSpace:
     def _shared(
         self, structure: Structure, centre: object, make: Callable[[], Candidates]
     ) -> Candidates:
-        """The tiles and the cores that are tried do not depend on `buffers` or `l2_bypass`."""
-        settings = {key: structure[key] for key in ("buffers", "l2_bypass")}
+        """The tiles and the cores that are tried do not depend on the keys in `_SETTINGS`."""
+        settings = {key: structure[key] for key in _SETTINGS if key in structure}
         key = (centre, *(item for item in structure.items() if item[0] not in settings))
         if key not in self._grids:
             self._grids[key] = make()

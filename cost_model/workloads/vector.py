@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cost_model.chips import Chip
 from cost_model.dtypes import BLOCK_BYTES, bits_of, is_float, unsigned, why_not_held
 from cost_model.isa import BLOCKS_PER_REPEAT, REPEAT_BYTES, instruction
-from cost_model.numeric import Int, always, never, pick
+from cost_model.numeric import Int, always, pick
 from cost_model.program import (
     Block,
     Body,
@@ -24,15 +24,11 @@ from cost_model.program import (
     When,
     divide_up,
     full,
-    in_pieces,
     loop,
     smaller,
 )
 
 MERGES = {"sum": "Add", "max": "Max", "min": "Min"}
-_TABLE_GROWTH = 8
-"""How many times longer one loop of calls makes a table of offsets."""
-_WORD_BYTES = 4
 
 
 def at_pitch(place: Place, pitch: Int) -> Rows:
@@ -136,55 +132,3 @@ class Vectors:
         if dst.element_bytes == 8:
             dst, src, count = dst.seen_as("uint32"), src.seen_as("uint32"), count * 2
         return self.call("Gather", dst, src, Place.of(offsets), count=count)
-
-    def offset_table(
-        self, offsets: Buffer, src: Buffer, dst: Buffer, order: Sequence[int], step: int = 1
-    ) -> Block:
-        """For each word of `dst`, its byte offset in `src`, for `gather`.
-
-        `order` has the axes of `dst`, innermost last. Along that one, every `step`th is taken.
-        """
-        table, size = Place(offsets, "int32"), Place.of(src).element_bytes
-        words, seed = max(size // _WORD_BYTES, 1), BLOCK_BYTES // _WORD_BYTES
-        inner, *outer = reversed(order)
-        inner_bytes = src.strides[inner] * size * step
-        total = offsets.size_bytes // _WORD_BYTES
-        lengths = [seed, *(dst.strides[axis] * words for axis in outer), total]
-        steps = [inner_bytes * seed // words, *(src.strides[axis] * size for axis in outer)]
-
-        def seeded(i: Size) -> Body:
-            offset = i // words * inner_bytes + i % words * _WORD_BYTES
-            return (self.set_value(table.at(i), offset),)
-
-        body = loop("i", seed, seeded)
-        for filled, wanted, by in zip(lengths, lengths[1:], steps, strict=False):
-            body += self._extended(table, filled, wanted, by)
-        last = self.call("Mins", table, table, count=total, scalar=src.size_bytes - size // words)
-        why = "The padding of each row is gathered too, from anywhere inside the buffer."
-        return Block((*body, Block((last,), why)), "Byte offsets for Gather.")
-
-    def swapping_table(self, offsets: Buffer) -> Block:
-        """Byte offsets with which `gather` swaps the two words of each pair."""
-        table, seed = Place(offsets, "int32"), BLOCK_BYTES // _WORD_BYTES
-
-        def seeded(i: Size) -> Body:
-            return (self.set_value(table.at(i), (i // 2 * 2 + (i + 1) % 2) * _WORD_BYTES),)
-
-        rest = self._extended(table, seed, offsets.size_bytes // _WORD_BYTES, BLOCK_BYTES)
-        return Block((*loop("i", seed, seeded), *rest), "Byte offsets for Gather.")
-
-    def _extended(self, table: Place, filled: Int, wanted: Int, step: Int) -> Body:
-        """Repeat the first `filled` offsets, each time `step` bytes further, up to `wanted`."""
-        if never(filled < full(wanted)):
-            return ()
-
-        def repeated(start: Size, count: Size) -> Body:
-            further = (start // filled + 1) * step
-            return (
-                self.call("Adds", table.at(filled + start), table, count=count, scalar=further),
-            )
-
-        grown = filled * _TABLE_GROWTH
-        added = smaller(wanted, grown) - filled
-        calls = When(added, (Block(in_pieces("start", added, filled, repeated), independent=True),))
-        return (calls, *self._extended(table, grown, wanted, step * _TABLE_GROWTH))

@@ -275,6 +275,26 @@ QUICK = (
 )
 """One of each kind of kernel."""
 
+
+def _packed(chip, op, dtype, shape, tile, pack_rows, **keys):
+    return _case(chip, op, dtype, shape, _tiled(tile, 3, pack_rows=pack_rows), **keys)
+
+
+_SCALED = {"formula": "x * w + y", "operands": {"w": {"shape": [3]}}}
+
+PACKED = (
+    _packed("910b2", "permute", "int16", [2, 9, 301], [1, 9, 80], "stores", perm=[0, 2, 1]),
+    _packed("910b2", "permute", "float32", [37, 29, 3], [9, 11, 3], "both", perm=[1, 0, 2]),
+    _packed("910b2", "permute", "uint8", [5, 211, 3], [2, 70, 3], "loads", perm=[0, 2, 1]),
+    _packed("910b2", "softmax", "float16", [1003, 2], [300, 2], "both"),
+    _packed("910b2", "gather", "float16", [50, 5], [13, 5], "stores", indices=91),
+    _packed("950pr", "permute", "int64", [3, 2, 157], [3, 2, 40], "stores", perm=[2, 1, 0]),
+    _packed("950pr", "swiglu", "bfloat16", [503, 14], [90, 7], "stores"),
+    _packed("950pr", "fused", "float32", [401, 3], [77, 3], "both", **_SCALED),
+    _packed("950pr", "pad", "int8", [301, 3], [70, 5], "stores", after=[2, 2], value=7),
+)
+"""Narrow rows that are moved as one burst, with a tail block on each axis that is cut."""
+
 _IN_PLACE = {"ub_offsets": [0, 4096, 0, 8192, 12288, 8192]}
 _STAGGERED = {**_BLOCKED, "single_core": [32, 32, 48], "core_order": "staggered"}
 

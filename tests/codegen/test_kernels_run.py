@@ -4,7 +4,7 @@ were priced, and pass the verifier and the linter.
 
 import pytest
 
-from tests.codegen.cases import CHIPS, CORNERS, FAMILIES, QUICK, matrix_case, matrix_cases
+from tests.codegen.cases import CHIPS, CORNERS, FAMILIES, PACKED, QUICK, matrix_case, matrix_cases
 from tests.codegen.checks import Generated
 from tests.codegen.harness import compile_together, program_of, run_compiled
 from tests.codegen.row_cases import ROWS
@@ -46,7 +46,9 @@ def test_matrix(family, chip, standin, tmp_path):
 
 
 @pytest.mark.parametrize("chip", CHIPS)
-@pytest.mark.parametrize("cases", [KINDS, slow(CORNERS), ROWS], ids=["kinds", "corners", "rows"])
+@pytest.mark.parametrize(
+    "cases", [KINDS, slow(CORNERS), ROWS, PACKED], ids=["kinds", "corners", "rows", "packed"]
+)
 def test_chosen_cases(cases, chip, standin, tmp_path):
     _check_all([case for case in cases if case.chip == chip], standin, tmp_path)
 

@@ -164,6 +164,8 @@ def _coordinates(candidates: Candidates) -> np.ndarray:
         candidates.l2_bypass * 2,
         candidates.core_order != "same",
         (candidates.transpose != "vector") * 2,
+        (candidates.pack_rows in ("loads", "both")) * 2,
+        (candidates.pack_rows in ("stores", "both")) * 2,
     )
     return np.column_stack(np.broadcast_arrays(*columns)).astype(float)
 

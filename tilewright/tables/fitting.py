@@ -104,7 +104,9 @@ def _check_supported(chip: Chip, workload: DynamicWorkload) -> None:
 
 
 def _search(chip: Chip, workload: AnyOperator) -> _Sample:
-    best = plainest_best(searched(chip, workload, workload.generated_tiling(Tiling())))
+    """A table has no key for packed rows, so it is compared with the best tiling without them."""
+    fixed = workload.generated_tiling(Tiling(pack_rows="none" if workload.packings()[1:] else None))
+    best = plainest_best(searched(chip, workload, fixed))
     return _Sample(workload, best, float(times_us(chip, workload, [best])[0]))
 
 

@@ -15,6 +15,7 @@ const FOLLOWERS = {
   tile: PLACEMENT,
   buffers: PLACEMENT,
   transpose: PLACEMENT,
+  pack_rows: PLACEMENT,
   reduce_splits: ["ub_offsets"],
   nz_c0_stride: ["ub_offsets"],
   base: ["step_k", "l1_depth"],

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cost_model.chips import Chip
 from cost_model.numeric import Num, maximum
 from cost_model.pricing.traffic import Step
+from cost_model.program import VectorWork
 
 PIPE_NAMES = {"V": "vector", "S": "scalar", "MTE1": "mte1", "M": "cube"}
 """The compute pipes, as replies name them."""
@@ -24,6 +25,19 @@ def start_cycles(chip: Chip, pipe: str) -> Num:
         "MTE2": costs.issue_cycles,
         "FIX": costs.issue_cycles,
     }[pipe]
+
+
+def vector_cost(chip: Chip, work: VectorWork) -> Num:
+    """The time of such work, over that of its plain vector calls."""
+    match work:
+        case "plain":
+            return 1.0
+        case "softmax":
+            return chip.costs.softmax_cost
+        case "epilogue":
+            return chip.costs.epilogue_cost
+        case "weight conversion":
+            return chip.costs.weight_conversion_cost
 
 
 def repeat_cycles(chip: Chip, step: Step) -> Num:

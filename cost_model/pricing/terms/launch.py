@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.numeric import Num
 from cost_model.pricing.traffic import Traffic
+from cost_model.program import Setup
 
 
 class Launch(NamedTuple):
@@ -24,6 +25,20 @@ def launch(chip: Chip, traffic: Traffic) -> Launch:
         fixed = fixed + costs.cube_launch_us
     if traffic.address_table:
         fixed, per_core = fixed + costs.address_table_us, per_core * costs.address_table_ramp
-    for name in traffic.overheads:
-        fixed = fixed + getattr(costs, name)
+    for setup in traffic.setups:
+        fixed = fixed + _setup_us(chip, setup)
     return Launch(fixed, per_core * traffic.cores)
+
+
+def _setup_us(chip: Chip, setup: Setup) -> Num:
+    match setup:
+        case "attention":
+            return chip.costs.attention_launch_us
+        case "groups":
+            return chip.costs.grouped_launch_us
+        case "weight conversion":
+            return chip.costs.weight_only_launch_us
+        case "dequantisation":
+            return chip.costs.dequant_launch_us
+        case "mixed cores":
+            return chip.costs.mixed_launch_us

@@ -5,14 +5,13 @@ One unit of work is a block of queries with all its keys. Its blocks of keys are
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from cost_model.chips import Chip
 from cost_model.dtypes import size_of
 from cost_model.errors import InputError
-from cost_model.numeric import Int, Num, always
-from cost_model.program import WORKSPACE, AxisNames, Buffer, CoreGroup, HandOver, Program
+from cost_model.numeric import Int, always
+from cost_model.program import WORKSPACE, AxisNames, Buffer, CoreGroup, HandOver, Program, Stalls
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.attention.blocks import FLOAT_BYTES, Blocks
@@ -51,19 +50,18 @@ def lower(attention: AttentionDefinition, chip: Chip, candidates: Candidates) ->
     cores = nest.cores * blocks.vector_cores
     turns = HandOver("round trip", blocks.depth)
     groups = [
-        CoreGroup("cube", nest.cores, cube.body(), nest, stalls=tuple(_stalls(blocks))),
-        CoreGroup("vector", cores, vector.body(), nest, turns, vector_cost="softmax_cost"),
+        CoreGroup("cube", nest.cores, cube.body(), nest, stalls=_stalls(blocks)),
+        CoreGroup("vector", cores, vector.body(), nest, turns, vector_work="softmax"),
     ]
     if blocks.is_split:
         rows, body = vector.merge(cores)
         groups.append(CoreGroup("vector", cores, body, rows, HandOver("after barrier")))
-    is_mla_decode = attention.shares_kv and attention.is_decode
     by_keys = ("ub", "l1") if blocks.is_direct else ("ub",)
     return Program(
         groups=tuple(groups),
         buffers=(*cube.buffers, *vector.buffers),
         tensors=(Buffer(WORKSPACE, "temporary", "uint8", workspace_bytes(blocks), memory="gm"),),
-        overheads=("attention_launch_us", *["mla_decode_launch_us"] * is_mla_decode),
+        setups=("attention",),
         splits_reduction=blocks.is_split,
         sized_by=tuple(
             (memory, "block_kv" if memory in by_keys else "block_q")
@@ -72,20 +70,22 @@ def lower(attention: AttentionDefinition, chip: Chip, candidates: Candidates) ->
     )
 
 
-def _stalls(blocks: Blocks) -> Iterator[tuple[str, Num]]:
+def _stalls(blocks: Blocks) -> Stalls:
     """What the vendor's kernels lose beyond the time of their calls. See `costs.toml`."""
     attention, nest = blocks.attention, blocks.nest
     tasks, tiles = nest.busiest_units.tiles, nest.busiest.tiles
     rows = attention.batch * attention.heads * attention.q_len * nest.busiest_units.share
-    yield "attention_task_us", tasks
-    yield "attention_row_us", rows
-    yield "attention_mask_us", rows / nest.tile[HEAD] * attention.is_masked
-    yield "attention_block_us", tiles
     padding = blocks.rows / (nest.tile[HEAD] * nest.tile[QUERY])
     scores = attention.batch * attention.heads * attention.q_len * float(attention.kv_len)
     own = scores * padding * nest.live_share * nest.busiest.share
     products = own * (attention.head_dim + attention.value_dim)
-    yield "attention_wide_head_us", products / 1e6 * attention.is_wide
+    return Stalls(
+        tasks=tasks,
+        rows=rows,
+        masked_queries=rows / nest.tile[HEAD] * attention.is_masked,
+        blocks=tiles,
+        wide_products=products / 1e6 * attention.is_wide,
+    )
 
 
 def workspace_bytes(blocks: Blocks) -> Int:

@@ -25,7 +25,7 @@ from cost_model.program import (
 )
 from cost_model.schema import Model, Shape, omitted
 from cost_model.tiling import Candidates
-from cost_model.workloads.base import Shaped, Work, remembered
+from cost_model.workloads.base import RowLengths, Shaped, Work, remembered
 from cost_model.workloads.formula.bands import in_bands_if_needed
 from cost_model.workloads.formula.expression import COMPARISONS, REDUCTIONS, Graph
 from cost_model.workloads.formula.lowering import Lowering, form_of, varies
@@ -168,6 +168,19 @@ class Formula(Shaped):
     def _forms(self, view: Axes) -> set[str]:
         strides = strides_in(view, self.default_view(), self.operand_strides())
         return {form_of(view, each) if all(varies(view, each)[:-2]) else "row" for each in strides}
+
+    def row_lengths(self) -> RowLengths:
+        """Without a reduction or a broadcast, contiguous operands are merged into one long row."""
+        view = self.views()[0]
+        if len(view) == 1:
+            return RowLengths()
+        strides = strides_in(view, self.default_view(), self.operand_strides())
+        pairs = zip(self.parts(), strides, strict=True)
+        dense = [part for part, own in pairs if own[-2:] == (view[-1], 1)]
+        return RowLengths(
+            loaded=tuple((view[-1], each.dtype) for each in dense if each.role != "output"),
+            stored=tuple((view[-1], each.dtype) for each in dense if each.is_output),
+        )
 
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
         if self.graph().reduces:

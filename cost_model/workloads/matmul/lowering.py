@@ -30,6 +30,7 @@ from cost_model.program import (
     Piece,
     Place,
     Program,
+    Setup,
     Size,
     Transfer,
     When,
@@ -71,7 +72,7 @@ def lower(matmul: Product, chip: Chip, candidates: Candidates) -> Program:
         buffers=(*buffers, *(buffer for stage in stages for buffer in stage.buffers)),
         tensors=(workspace,) * any(not (s.channel and s.channel.is_direct) for s in stages),
         checks=tuple(matmul_checks(matmul, chip, candidates, walk.sides)),
-        overheads=_overheads(matmul, is_mixed=bool(stages)),
+        setups=_setups(matmul, is_mixed=bool(stages)),
         splits_reduction=walk.is_split,
     )
 
@@ -90,13 +91,12 @@ def _vector_stages(walk: Walk) -> tuple[Stage | None, Stage | None]:
     return weights, (last_stage if is_last else output_stage)(walk, room)
 
 
-def _overheads(matmul: Product, *, is_mixed: bool) -> tuple[str, ...]:
-    """Each kind of kernel in the vendor's library has a fixed time of its own."""
-    kinds = {
-        "grouped_launch_us": matmul.op != "matmul",
-        "weight_only_launch_us": matmul.converts_b(),
-        "dequant_launch_us": matmul.dequant is not None and not matmul.converts_b(),
-        "mixed_launch_us": is_mixed,
+def _setups(matmul: Product, *, is_mixed: bool) -> tuple[Setup, ...]:
+    kinds: dict[Setup, bool] = {
+        "groups": matmul.op != "matmul",
+        "weight conversion": matmul.converts_b(),
+        "dequantisation": matmul.dequant is not None and not matmul.converts_b(),
+        "mixed cores": is_mixed,
     }
     return tuple(name for name, applies in kinds.items() if applies)
 

@@ -27,6 +27,7 @@ from cost_model.program import (
     Piece,
     Size,
     Transfer,
+    VectorWork,
     divide_up,
     larger,
     named,
@@ -74,9 +75,9 @@ class _Rows(NamedTuple):
         return cls(first, piece, block._replace(tile=tile, tile_count=count, piece=piece))
 
 
-def _group(walk: Walk, order: HandOver, body: Body, cost: str) -> CoreGroup:
+def _group(walk: Walk, order: HandOver, body: Body, work: VectorWork) -> CoreGroup:
     cores = walk.nest.cores * walk.vector_per_cube
-    return CoreGroup("vector", cores, body, walk.nest, order, vector_cost=cost)
+    return CoreGroup("vector", cores, body, walk.nest, order, vector_work=work)
 
 
 def _windowed(
@@ -139,7 +140,7 @@ def output_stage(walk: Walk, room_bytes: int) -> Stage:
     blocks = walk.over_blocks(channel.receiving((Loop(rows.piece, (each_tile,)),)))
     body = (*channel.opening(), *once, Each("unit", blocks))
     workspace = 0 if walk.is_direct else walk.nest.cores * slots * slot_elements * ACCUMULATOR_BYTES
-    group = _group(walk, HandOver("from cube", slots), body, "epilogue_cost")
+    group = _group(walk, HandOver("from cube", slots), body, "epilogue")
     return Stage(group, tuple(tile.buffers.values()), workspace, channel)
 
 
@@ -192,7 +193,7 @@ def weight_stage(walk: Walk, room_bytes: int) -> Stage:
     blocks = walk.over_blocks((Loop(along_k.piece, one_load),))
     body = (*once, Each("unit", blocks), *channel.closing())
     size = layout.whole_blocks(slot_elements, matmul.dtype)
-    group = _group(walk, HandOver("to cube", slots), body, "weight_conversion_cost")
+    group = _group(walk, HandOver("to cube", slots), body, "weight conversion")
     workspace = 0 if walk.is_direct else nest.cores * slots * size
     return Stage(group, tuple(tile.buffers.values()), workspace, channel)
 

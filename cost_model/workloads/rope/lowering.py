@@ -35,6 +35,7 @@ from cost_model.program import (
     nested,
 )
 from cost_model.workloads import layout
+from cost_model.workloads.offsets import swapping_table
 from cost_model.workloads.vector import Vectors, at_pitch
 from cost_model.workloads.views import Axes, dense_strides, with_axis
 
@@ -207,7 +208,7 @@ class RotationLowering:
             self.buffers += [offsets, signs]
             lanes = range(block_elements(self.wide))
             written = (vectors.set_value(Place.of(signs).at(i), i % 2 * 2 - 1.0) for i in lanes)
-            first = (Block((*written, vectors.swapping_table(offsets))),)
+            first = (Block((*written, swapping_table(vectors, offsets))),)
             signed = sin if is_cast else self._buffer("signed_sin", "temporary", self.wide, table)
             operands = (Rows(signed, 0), Rows(sin, 0), Rows(Place.of(signs), 0, 0))
             work.append(vectors.sweep("Mul", operands, 1, count))

@@ -29,7 +29,7 @@ Change = Mapping[str, Any]
 """New values for keys of a Tiling. None removes a key."""
 
 _OTHERS_IDEAL = Effects(l2=0, alignment=0, address_conflicts=0, bank_conflicts=0)
-_DEFAULTS = defaults("buffers", "l2_slices", "core_order", "l2_bypass", "transpose")
+_DEFAULTS = defaults("buffers", "l2_slices", "core_order", "l2_bypass", "transpose", "pack_rows")
 
 
 class TimedTiling(NamedTuple):

@@ -93,6 +93,7 @@ def _change(case: Case, issue: Issue) -> dict[str, Any]:
         "l2_bypass",
         "nz_c0_stride",
         "transpose",
+        "pack_rows",
         "ub_offsets",
         "handoff",
         "workspace_stages",

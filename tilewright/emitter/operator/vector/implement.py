@@ -40,7 +40,7 @@ VECTOR_OPS = tuple(
     op for op, kind in OPERATORS.items() if kind.lower_for_ranges is not Operator.lower_for_ranges
 )
 _FLAGS = ("tile", "cores", "buffers", "l2_bypass")
-_NEUTRAL = defaults("reduce_splits", "l2_slices", "core_order", "transpose")
+_NEUTRAL = defaults("reduce_splits", "l2_slices", "core_order", "transpose", "pack_rows")
 _OF_THE_HOST = {
     ROW_LENGTH: "The length of a reduction.",
     ROW_SHARE: "1 divided by the length of a reduction.",
