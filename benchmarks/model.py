@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import json
+import operator
 import resource
 import statistics
 import time
-from collections.abc import Callable
+from collections import defaultdict
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import optuna
 
-from cost_model import TilingError, estimate, find_chip, recommend
+from benchmarks import model_times
+from benchmarks.earlier import ROOT, checkout, python_in
+from benchmarks.model_times import ADD, CHIP, MATMUL, median_s
+from cost_model import TilingError, estimate, recommend
 from cost_model.pricing import derive
 from cost_model.pricing.total import price
 from cost_model.search.lowering import lower
 from cost_model.tiling import Candidates
 from cost_model.workloads import read_workload
 
-CHIP = find_chip("910b2")
-ADD = {"op": "add", "shape": [2**26], "dtype": "float16"}
-MATMUL = {"op": "matmul", "m": 8192, "n": 8192, "k": 8192, "dtype": "float16"}
 ATTENTION = {"op": "attention", "dtype": "bfloat16", "heads": 32, "kv_heads": 8, "head_dim": 128}
 ATTENTIONS = {
     "prefill": ATTENTION | {"q_len": 4096, "kv_len": 4096, "causal": True},
@@ -29,17 +32,8 @@ ATTENTIONS = {
     | {"batch": 8, "heads": 128, "kv_heads": 1, "q_len": 1, "kv_len": 4096}
     | {"head_dim": 576, "v_head_dim": 512},
 }
-TILING = {"tile": [8192], "cores": 48, "buffers": 2}
-
-
-def median_s(work: Callable[[], object], runs: int) -> float:
-    work()
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return statistics.median(times)
+_ROUNDS = 5
+_RELEASE_ROUNDS = 3
 
 
 def plain_tpe_us() -> float:
@@ -80,24 +74,48 @@ def print_attention(matmul_s: float) -> None:
         print(f"ten times the sequence, {longer_s / own_s:.2f} times as long")
 
 
+def print_against_tpe() -> None:
+    """The two take turns, so that a change in the machine's speed affects both."""
+    plain_tpe_us()
+    add_s, tpe_s = [], []
+    for _ in range(_ROUNDS):
+        add_s.append(median_s(partial(recommend, CHIP, ADD), 30))
+        start = time.process_time()
+        best_us = plain_tpe_us()
+        tpe_s.append(time.process_time() - start)
+    ratios = sorted(map(operator.truediv, tpe_s, add_s))
+    own_us = recommend(CHIP, ADD).best.estimate.time_us
+    print(f"recommendation, add        {statistics.median(add_s) * 1e3:.0f} ms")
+    print(f"plain 200-trial TPE        {statistics.median(tpe_s) * 1e3:.0f} ms", end=", ")
+    print(f"{statistics.median(ratios):.0f} times as long ({ratios[0]:.0f} to {ratios[-1]:.0f})")
+    print(f"regret against TPE's best  {own_us / best_us - 1:+.2%}", end=" ")
+    print(f"({own_us:.2f} us against {best_us:.2f} us)")
+
+
+def print_against_release() -> None:
+    """The two take turns, and each has its least time."""
+    times: dict[Path, list[dict[str, float]]] = defaultdict(list)
+    with checkout() as release:
+        for tree in (release, ROOT) * _RELEASE_ROUNDS:
+            times[tree].append(json.loads(python_in(tree, model_times.__file__)))
+    print("Against release 0.1.0:")
+    for name in times[ROOT][0]:
+        then_s, now_s = (min(each[name] for each in times[tree]) for tree in (release, ROOT))
+        print(f"  {name:24} {now_s * 1e3:6.2f} ms, {now_s / then_s:.2f} times as long")
+
+
 def main() -> None:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    add_s = median_s(lambda: recommend(CHIP, ADD), 20)
-    tpe_s = median_s(plain_tpe_us, 3)
+    print_against_tpe()
     larger = ADD | {"shape": [2**26 * 1000]}
-    larger_s = median_s(lambda: recommend(CHIP, larger), 20)
-    matmul_s = median_s(lambda: recommend(CHIP, MATMUL), 10)
-    estimate_s = median_s(lambda: estimate(CHIP, ADD, TILING), 500)
-    per_s = candidates_per_s()
-    peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"recommendation, add        {add_s * 1e3:.0f} ms")
-    print(f"plain 200-trial TPE        {tpe_s * 1e3:.0f} ms, {tpe_s / add_s:.0f} times as long")
+    pairs = [[median_s(partial(recommend, CHIP, w), 5) for w in (larger, ADD)] for _ in range(5)]
+    larger_s, add_s = map(min, zip(*pairs, strict=True))
     print(f"tensor 1000 times larger   {larger_s / add_s:.2f} times as long")
-    print(f"recommendation, matmul     {matmul_s * 1e3:.0f} ms")
-    print_attention(matmul_s)
-    print(f"estimate                   {estimate_s * 1e3:.2f} ms")
-    print(f"candidates priced          {per_s / 1e6:.1f} million per second")
+    print_attention(median_s(partial(recommend, CHIP, MATMUL), 5))
+    print(f"candidates priced          {candidates_per_s() / 1e6:.1f} million per second")
+    peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"peak memory                {peak_kib / 1024:.0f} MB")
+    print_against_release()
 
 
 if __name__ == "__main__":

@@ -60,8 +60,7 @@ def with_arguments(workload: Operator, program: Program) -> Program:
 
 def kernel_program(chip: Chip, workload: Operator, program: Program) -> Program:
     """One candidate's program, ready to be printed. Raises `TilingError` if it cannot be."""
-    if reason := workload.why_not_generated():
-        raise InputError("workload", reason)
+    workload.require_generated()
     require_legal(program, Purpose.GENERATE)
     require_legal(program._replace(checks=tuple(printing_checks(chip, program))), Purpose.GENERATE)
     return finished(chip, with_arguments(workload, program))

@@ -172,6 +172,10 @@ class Operator(Model):
         """
         return None
 
+    def require_generated(self) -> None:
+        if reason := self.why_not_generated():
+            raise InputError("workload", reason)
+
     def generated_tiling(self, tiling: Tiling) -> Tiling:
         """A tiling or a part of one, with the choices that the generator is limited to."""
         return tiling

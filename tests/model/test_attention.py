@@ -224,3 +224,11 @@ def test_the_page_draws_the_skipped_tiles_and_the_turns():
     skipped = [[tile.skipped for tile in row] for row in trial(2).tiles.rows]
     assert skipped == (np.tri(4) == 0).tolist()
     assert [overlaps(trial(depth).timeline.bars) for depth in (1, 2)] == [False, True]
+
+
+def test_one_more_query_is_never_much_faster():
+    def time_us(q_len, head_dim, **keys):
+        return estimate("910b2", attention(1, 16, 1, q_len, 512, head_dim, **keys), BLOCKS).time_us
+
+    assert time_us(16, 576, v_head_dim=512) < 1.1 * time_us(17, 576, v_head_dim=512)
+    assert time_us(1, 128, v_in_k=True) <= time_us(1, 128, v_in_k=False)

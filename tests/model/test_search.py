@@ -52,6 +52,30 @@ def test_every_structure_is_priced(op):
     assert len(offered) == math.prod(map(len, choices.values()))
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"op": "rms_norm", "shape": [777, 4100], "cache": "warm"},
+        {"op": "load", "shape": [512, 8192], "shared": True, "passes": 2},
+        {"op": "matmul", "m": 300, "n": 500, "k": 700, "cache": "warm"},
+        {"op": "attention", "heads": 4, "kv_heads": 1, "q_len": 64, "kv_len": 999, "head_dim": 64},
+    ],
+    ids=lambda keys: keys["op"],
+)
+def test_batches_that_share_work_have_the_times_that_they_have_alone(keys):
+    chip, workload = find_chip("910b2"), read_workload(keys | {"dtype": "float16"})
+    for batch in searched(chip, workload, Tiling()):
+        if (is_allowed := np.isfinite(batch.times_us)).any():
+            alone_us = price(chip, derive(chip, lower(chip, workload, batch.candidates))).time_us
+            assert np.allclose(batch.times_us[is_allowed], alone_us[is_allowed], rtol=1e-12)
+
+
+def test_a_changed_copy_of_a_workload_forgets_what_the_original_worked_out():
+    first = read_workload({"op": "add", "shape": [4, 8], "dtype": "float16"})
+    assert first.views() == [(32,)]
+    assert first.model_copy(update={"shape": (5, 8)}).views() == [(40,)]
+
+
 def test_a_matmul_with_a_long_k_does_not_lose_to_a_pinned_base():
     matmul = {"op": "matmul", "m": 4096, "n": 4096, "k": 128256}
     free, pinned = best("910b2", matmul), best("910b2", matmul, base=(128, 256, 48))

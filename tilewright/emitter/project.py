@@ -20,8 +20,7 @@ from tilewright.linter import SourceFile
 
 
 def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = None) -> KernelProject:
-    if reason := workload.why_not_generated():
-        raise InputError("workload", reason)
+    workload.require_generated()
     check_chip(chip)
     tiling = completed_tiling(chip, workload, tiling or Tiling())
     candidates, program = resolve_tiling(chip, workload, tiling)

@@ -1,0 +1,43 @@
+"""Prints the CPU time of some calls of the public API, as JSON. It also runs in release 0.1.0."""
+
+from __future__ import annotations
+
+import json
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+
+from cost_model import estimate, find_chip, recommend
+
+CHIP = find_chip("910b2")
+ADD = {"op": "add", "shape": [2**26], "dtype": "float16"}
+NORM = {"op": "rms_norm", "shape": [4096, 5120], "dtype": "float16"}
+PERMUTE = {"op": "permute", "shape": [32, 512, 768], "perm": [0, 2, 1], "dtype": "float16"}
+MATMUL = {"op": "matmul", "m": 8192, "n": 8192, "k": 8192, "dtype": "float16"}
+TILING = {"tile": [8192], "cores": 48, "buffers": 2}
+
+
+def median_s(work: Callable[[], object], runs: int) -> float:
+    work()
+    times = []
+    for _ in range(runs):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return statistics.median(times)
+
+
+def main() -> None:
+    calls = {
+        "recommendation, add": (partial(recommend, CHIP, ADD), 15),
+        "recommendation, rms_norm": (partial(recommend, CHIP, NORM), 5),
+        "recommendation, permute": (partial(recommend, CHIP, PERMUTE), 9),
+        "recommendation, matmul": (partial(recommend, CHIP, MATMUL), 3),
+        "estimate": (partial(estimate, CHIP, ADD, TILING), 200),
+    }
+    print(json.dumps({name: median_s(*each) for name, each in calls.items()}))
+
+
+if __name__ == "__main__":
+    main()
