@@ -19,6 +19,7 @@ from cost_model.schema import Shape
 from cost_model.tiling import Candidates
 from cost_model.workloads import layout
 from cost_model.workloads.base import Operator
+from cost_model.workloads.offsets import axes_of, offset_table
 from cost_model.workloads.reference import Reference
 from cost_model.workloads.tensors import Tensor, dense
 from cost_model.workloads.vector import Vectors
@@ -90,8 +91,8 @@ class Cumsum(Operator):
             Transfer("out", dtype, "ub", "gm", "out", dims),
         )
         body = (
-            vectors.offset_table(there, x, turned, (COLUMNS, ROWS)),
-            vectors.offset_table(back, turned, out, (ROWS, COLUMNS)),
+            offset_table(vectors, there, x, axes_of(turned, x, (COLUMNS, ROWS))),
+            offset_table(vectors, back, turned, axes_of(out, turned, (ROWS, COLUMNS))),
             Each("unit", (*vectors.fill(Place.of(carry), 0, pitch), Each("tile", steps))),
         )
         return Program.over(nest, (x, out, turned, carry, there, back), body)
