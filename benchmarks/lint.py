@@ -26,8 +26,8 @@ KERNEL = ROOT / "tests/source_lint/cases/buffer-overflow-1/bad.cpp"
 BASELINE = "import numpy, pydantic"
 LIBRARIES = "import numpy, pydantic, typer\nclass A(pydantic.BaseModel): a: int"
 REPOSITORIES: dict[str, Callable[[Path], Path]] = {
-    "40 kernels of 1,000 lines": partial(repositories.kernels, count=40, lines=1000),
-    "20 operators with 10 cases each": partial(repositories.operators, count=20, cases=10),
+    "30 kernels of 1,000 lines": partial(repositories.kernels, count=30, lines=1000),
+    "20 operators with 4 cases each": partial(repositories.operators, count=20, cases=4),
     "200 tilings": partial(repositories.tilings, count=200),
 }
 
@@ -112,7 +112,7 @@ def _same(first: Cost, second: Cost) -> None:
 
 def cores(scratch: Path) -> None:
     """One process against one for each processor, without the cache."""
-    single = {"1 operator with 100 cases": partial(repositories.operators, count=1, cases=100)}
+    single = {"1 operator with 40 cases": partial(repositories.operators, count=1, cases=40)}
     for index, (name, make) in enumerate((REPOSITORIES | single).items()):
         command = (*LINT, ".", "--no-cache", "--format", "json")
         folder = make(scratch / str(index))
@@ -151,8 +151,8 @@ def cache_host(scratch: Path) -> None:
 def growth(scratch: Path) -> None:
     """Ten times the work, in one process and with an empty cache. Start-up is subtracted."""
     sizes = {
-        "operators": (5, lambda folder, n: repositories.operators(folder, n, 4)),
-        "cases": (20, lambda folder, n: repositories.operators(folder, 1, n)),
+        "operators": (5, lambda folder, n: repositories.operators(folder, n, 2)),
+        "cases": (10, lambda folder, n: repositories.operators(folder, 1, n)),
         "lines": (2000, lambda folder, n: repositories.kernels(folder, 1, n)),
     }
     for name, (usual, make) in sizes.items():
