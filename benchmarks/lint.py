@@ -28,7 +28,7 @@ LIBRARIES = "import numpy, pydantic, typer\nclass A(pydantic.BaseModel): a: int"
 REPOSITORIES: dict[str, Callable[[Path], Path]] = {
     "30 kernels of 1,000 lines": partial(repositories.kernels, count=30, lines=1000),
     "20 operators with 4 cases each": partial(repositories.operators, count=20, cases=4),
-    "200 tilings": partial(repositories.tilings, count=200),
+    "60 tilings": partial(repositories.tilings, count=60),
 }
 
 

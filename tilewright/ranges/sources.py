@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tilewright.linter import OperatorSearch, SourceFile
 
-_CASE_S, _CHARACTER_S = 0.02, 1e-6
+_CASE_S, _CHARACTER_S = 0.05, 1e-6
 
 
 def operator_search(run_host: bool) -> OperatorSearch:

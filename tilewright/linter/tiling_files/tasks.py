@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tilewright.linter.tiling_files.entries import Entry
 
 _ENTRY_CHARACTERS = 150
-_ENTRY_S, _SEARCH_S = 0.001, 0.04
+_ENTRY_S, _SEARCH_S = 0.001, 0.1
 
 
 @dataclass(frozen=True)
