@@ -93,7 +93,7 @@ def _epilogue() -> Json:
 
 
 def _rope() -> Json:
-    shapes = {"shape": [127, 8191, 1023, 512], "k_shape": [127, 8191, 7, 512], "rotary_dim": 96}
+    shapes = {"shape": [127, 8191, 63, 128], "k_shape": [127, 8191, 7, 128], "rotary_dim": 96}
     return _on_chip(workload={"op": "rope", "dtype": "half", **shapes})
 
 
@@ -207,7 +207,9 @@ CASES = {
     "trial: LLM attention": Case("/web/trial", _small_blocks),
     "trial: cat with tails": Case("/web/trial", lambda: _cat_with_tails("tiling")),
     "trial: small tiles": Case("/web/trial", _small_tiles),
-    "cases: most lines": Case("/web/cases", lambda: {"text": "{}\n" * (MAX_BODY_BYTES // 5)}),
+    "cases: most lines": Case(
+        "/web/cases", lambda: {"text": "{}\n" * (MAX_STRING_CHARACTERS // 3)}
+    ),
     "plan: eight axes, split": Case("/v1/copies/plan", _plan),
     "trace: most pieces, 64 clients": Case("/v1/copies/trace", _trace, 64),
     "kernel: cat": Case("/v1/kernel", _cat),

@@ -1,6 +1,6 @@
 """Schemathesis against our own OpenAPI document: no 5xx, and no reply off its schema.
 
-For a long run: FUZZ_REQUESTS=5000 FUZZ_SEED=1 pytest -s -m "" tests/service/test_fuzz.py
+For a long run: FUZZ_REQUESTS=5000 FUZZ_SEED=1 pytest -s tests/service/test_fuzz.py
 """
 
 import copy
