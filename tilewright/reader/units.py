@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -33,6 +34,9 @@ from tilewright.reader.launch import Launch
 from tilewright.reader.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
 
 _CUBE_ONLY = "ASCENDC_CUBE_ONLY"
+_CUBE_WORDS = re.compile(
+    r"CUBE|[Mm]mad|Mat[Mm]ul|LoadData|Fixpipe|TSCM|CrossCore|::(?:[ABC][12]|CO1|L[01]\w?)\b|__cbuf__"
+)
 
 
 class Unit(NamedTuple):
@@ -158,13 +162,18 @@ class Project:
             if not has_entry:
                 yield from self._alone(unit, runner, runner, limit)
             # The build gives an operator cube cores only if its kernel has work for them.
-            if not self.binding or runner.program.looks_fused or not self.reached:
+            if runner.program.looks_fused or not self.reached or self._may_use_cube(root):
                 tests_kind = any("CUBE" in name for name in unit.tested - {_CUBE_ONLY})
                 wants_cube |= runner.program.reads_core_kind or tests_kind
         for unit, runner in runners if has_entry and not is_one_call else []:
             unvalued = self._runner(unit, {}, runner.program.cube)
             unvalued.called = runner.called
             yield from self._alone(unit, None, unvalued, limit)
+
+    def _may_use_cube(self, root: str) -> bool:
+        """With no case, any mention of the cube's calls or memories is enough."""
+        texts = () if self.binding else map(self.sources.texts.get, self.sources.needed_by(root))
+        return any(_CUBE_WORDS.search(text or "") for text in texts)
 
     def _auto_sync(self, root: str, launch: Launch, values: Mapping[str, Scalar]) -> bool:
         if AUTO_SYNC in values:

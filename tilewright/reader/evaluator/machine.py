@@ -156,8 +156,9 @@ class Machine:
 
     def locate(self, node: s.Node, scope: Scope) -> Value:
         """As `evaluate`, but gives the Cell where the expression names one."""
-        self.steps += 1
-        return self._locators.get(type(node), Machine.evaluate)(self, node, scope)
+        locator = self._locators.get(type(node))
+        self.steps += 1 if locator else 2
+        return (locator or self._expressions[type(node)])(self, node, scope)
 
     def execute(self, node: s.Node, scope: Scope) -> Flow:
         self.steps += 1
