@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from cost_model.dtypes import size_of
 from cost_model.limits import MAX_BUFFERS
 from cost_model.numeric import Int, Truth
-from cost_model.program.bounds import full
 from cost_model.program.position import Position
-from cost_model.program.sizes import Size, Start, Variable, symbols_in
+from cost_model.program.sizes import Size, Variable, at_start
 
 WORKSPACE = "workspace"
 """The GM tensor through which cores exchange partial results."""
@@ -96,12 +93,8 @@ class Place(NamedTuple):
         It is None if it is known only at run time.
         """
         offset = self.offset
-        if type(offset) is not int:
-            if not all(isinstance(symbol, Start) for symbol in symbols_in(offset)):
-                return None
-            offset = full(offset)
-            offset = int(offset) if isinstance(offset, np.generic | np.ndarray) else offset
-        return offset * size_of(self.dtype)
+        first = offset if type(offset) is int else at_start(offset)
+        return None if first is None else first * size_of(self.dtype)
 
     @property
     def address(self) -> int | None:

@@ -10,7 +10,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from numpy import ndarray
+from numpy import generic, ndarray
 
 from cost_model.numeric import Deferred, Int, ceil_div, maximum, minimum, round_up
 
@@ -23,6 +23,7 @@ class Expr(Deferred):
     _key: tuple[object, ...] | None = None
     _hash = 0
     _symbols: frozenset[Symbol] | None = None
+    _at_start: tuple[Any] | None = None
     when_full: Int | None = None
     simplest: Any = None
     """What `bounds.py` worked out about it."""
@@ -197,6 +198,17 @@ def symbols_in(size: Size) -> frozenset[Symbol]:
     return size._symbols
 
 
+def at_start(size: Size) -> int | None:
+    """The value in the first iteration of each loop. None if it is known only at run time."""
+    if not isinstance(size, Expr):
+        return int(size) if isinstance(size, _NUMPY) else size
+    if size._at_start is None:
+        is_known = all(isinstance(symbol, Start) for symbol in symbols_in(size))
+        size._at_start = (at_start(value_of(size, {})) if is_known else None,)
+    value: int | None = size._at_start[0]
+    return value
+
+
 def value_of(size: Size, values: Mapping[Symbol, Int]) -> Int:
     """A piece that has no value is the first, which is a full one. A `Given` must have one."""
     if not isinstance(size, Expr):
@@ -217,6 +229,7 @@ def _is(size: Size, number: int) -> bool:
     return type(size) is int and size == number
 
 
+_NUMPY = (generic, ndarray)
 _NONE: frozenset[Symbol] = frozenset()
 
 OPERATIONS: dict[str, Callable[..., Int]] = {

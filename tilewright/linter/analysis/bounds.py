@@ -66,8 +66,19 @@ def overrun(copy: ReadCopy, footprint: Footprint | None) -> Overrun | None:
     if footprint is None:
         return None
     sides = outside("src", copy.src, *footprint.src), outside("dst", copy.dst, *footprint.dst)
+    if sides == (None, None):
+        return None
     src, dst = (None if each and each.is_rounding else each for each in sides)
     return (dst or src) if copy.gm_side == "src" else (src or dst)
+
+
+def overruns(launch: Launch) -> dict[ReadCopy, Overrun]:
+    """The copies that go outside a tensor, as they are written."""
+    if "overruns" not in launch.worked_out:
+        found = ((copy, overrun(copy, copy.footprint)) for copy in launch.copies)
+        launch.worked_out["overruns"] = {copy: each for copy, each in found if each}
+    by_copy: dict[ReadCopy, Overrun] = launch.worked_out["overruns"]
+    return by_copy
 
 
 def rounded_stores(launch: Launch) -> Iterator[Problem]:

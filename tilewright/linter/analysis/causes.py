@@ -14,7 +14,7 @@ from typing import NamedTuple
 from cost_model.copies import Call
 from cost_model.isa import apis
 from cost_model.program import Position
-from tilewright.linter.analysis.bounds import doubt_about, overrun
+from tilewright.linter.analysis.bounds import doubt_about, overrun, overruns
 from tilewright.linter.analysis.corrections import (
     Correction,
     local_side,
@@ -51,13 +51,13 @@ def _diagnose(launch: Launch) -> Iterator[tuple[Position, Cause]]:
     """
     evidence = Evidence(launch)
     examples: dict[Position, ReadCopy] = {}
-    faulty: set[Position] = set()
-    for copy in launch.copies:
+    faulty, outside = set[Position](), overruns(launch)
+    for copy in launch.copies if outside else launch.copies_of_kinds:
         call = copy.descriptor.call if copy.descriptor else None
         is_plain = call and call.dtype and call.api.name in apis.BURSTS
         if not is_plain or not copy.moved_bytes or copy.site in faulty:
             continue
-        if overrun(copy, copy.footprint):
+        if copy in outside:
             faulty.add(copy.site)
         largest = examples.setdefault(copy.site, copy)
         if copy.site in faulty or copy.moved_bytes > largest.moved_bytes:

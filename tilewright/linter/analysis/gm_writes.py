@@ -4,14 +4,13 @@ core writes.
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tilewright.linter.analysis.bounds import overrun
+from tilewright.linter.analysis.bounds import overruns
 from tilewright.linter.analysis.causes import causes
 from tilewright.reader import Division, Launch, Reach, ReadCopy, ReadSync
 
@@ -68,8 +67,10 @@ def _table(writes: list[Write]) -> np.ndarray | None:
     single, tables, total = [], [], 0
     for index, write in enumerate(writes):
         for start, length, steps in _grids(write.copy):
-            total += math.prod(count for count, _ in steps)
-            reach = abs(start) + length + sum(count * abs(step) for count, step in steps)
+            pieces, reach = 1, abs(start) + length
+            for count, step in steps:
+                pieces, reach = pieces * count, reach + count * abs(step)
+            total += pieces
             if total > _MOST_PIECES or reach >> 60:
                 return None
             if not steps:
@@ -84,11 +85,18 @@ def _table(writes: list[Write]) -> np.ndarray | None:
 
 
 def _writes_by_root(launch: Launch) -> dict[str, list[Write]]:
+    if "writes" not in launch.worked_out:
+        launch.worked_out["writes"] = _find_writes(launch)
+    by_root: dict[str, list[Write]] = launch.worked_out["writes"]
+    return by_root
+
+
+def _find_writes(launch: Launch) -> dict[str, list[Write]]:
     by_root: dict[str, list[Write]] = {}
     for run in launch.runs:
         barriers = 0
         for call in run.calls:
-            if isinstance(call, ReadSync):
+            if type(call) is ReadSync:
                 barriers += call.api.syncs == "all cores"
             elif isinstance(call, ReadCopy) and call.moved_bytes > 0:
                 tensor = call.dst.buffer
@@ -212,7 +220,7 @@ def _must_be_filled(launch: Launch, root: str, writes: list[Write]) -> bool:
 
 def _is_suspect(launch: Launch, copy: ReadCopy) -> bool:
     """Whether a write may not happen, or another rule explains the bytes that it misses."""
-    faulty = (copy.descriptor and copy.descriptor.violations) or overrun(copy, copy.footprint)
+    faulty = (copy.descriptor and copy.descriptor.violations) or copy in overruns(launch)
     return bool(copy.doubt.reach or faulty or copy.site in causes(launch))
 
 

@@ -35,7 +35,7 @@ from tilewright.linter.analysis.bounds import (
     fill_overruns,
     limit_problems,
     matmul_overruns,
-    overrun,
+    overruns,
     rounded_stores,
     used_overreads,
     vector_overruns,
@@ -49,10 +49,11 @@ from tilewright.reader import Launch
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     yield from limit_problems(launch, "copy-out-of-bounds")
-    for run in launch.runs:
+    outside = overruns(launch)
+    for run in launch.runs if outside else ():
         where = f"on core {run.core}, " if run.core else ""
         for copy in run.copies:
-            found = overrun(copy, copy.footprint)
+            found = outside.get(copy)
             if not found or not copy.descriptor or copy.unwrapped_address is not None:
                 continue
             if any(each.rule.endswith("overflow") for each in copy.descriptor.violations):

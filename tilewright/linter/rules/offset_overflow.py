@@ -31,8 +31,9 @@ from tilewright.reader import Launch
 
 def check_source(launch: Launch) -> Iterator[Problem]:
     for copy in launch.copies:
-        meant, held = copy.unwrapped_address, copy.gm.address
-        if copy.gm_side and meant is not None and held is not None and meant - held >= 2**32:
+        meant = copy.unwrapped_address
+        held = copy.gm.address if copy.gm_side and meant is not None else None
+        if meant is not None and held is not None and meant - held >= 2**32:
             message = (
                 f"the offset into `{copy.gm.buffer.name}` should be {meant} B, but 32-bit "
                 f"arithmetic wraps it to {held} B"

@@ -78,9 +78,10 @@ class _Copier:
             return lambda index, _: numbers[min(index, len(numbers) - 1)]
         if isinstance(value, Read) and not _uses_gm(value):
             return None
-        items = _items_of(value)
-        attributes = _attributes_of(value)
-        parts = [*items, *attributes.values()]
+        kind: Any = type(value)
+        items, slots = _items_of(value), _slots_of(kind)
+        attributes = getattr(value, "__dict__", {})
+        parts = [*items, *[getattr(value, name) for name in slots], *attributes.values()]
         changing = [
             (position, build)
             for position, part in enumerate(parts)
@@ -88,16 +89,19 @@ class _Copier:
         ]
         if not changing:
             return None
+        key, count, names = id(value), len(items), list(attributes)
 
         def build_again(index: int, made: dict[int, Any]) -> Any:
-            if id(value) not in made:
+            if key not in made:
                 own = parts.copy()
                 for position, build in changing:
                     own[position] = build(index, made)
-                made[id(value)] = clone = _like(value, own[: len(items)])
-                for name, part in zip(attributes, own[len(items) :], strict=True):
-                    setattr(clone, name, part)
-            return made[id(value)]
+                made[key] = clone = _made_of(kind, own[:count])
+                for position, name in enumerate(slots, count):
+                    setattr(clone, name, own[position])
+                if names:
+                    clone.__dict__ = dict(zip(names, own[count + len(slots) :], strict=True))
+            return made[key]
 
         return build_again
 
@@ -116,22 +120,14 @@ def _items_of(value: Any) -> Any:
     return value if isinstance(value, tuple | list | set) else ()
 
 
-def _attributes_of(value: Any) -> dict[str, Any]:
-    kind: Any = type(value)
-    slots = _slots_of(kind)
-    own: dict[str, Any] = getattr(value, "__dict__", {})
-    return {name: getattr(value, name) for name in slots} | own if slots else own
-
-
 @cache
 def _slots_of(kind: Any) -> tuple[str, ...]:
     return tuple(name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
 
 
-def _like(value: Any, items: list[Any]) -> Any:
-    """A new object of the same type with these items, and with no attributes yet."""
-    kind = type(value)
-    if isinstance(value, tuple):
+def _made_of(kind: Any, items: list[Any]) -> Any:
+    """A new object with these items, and with no attributes yet."""
+    if issubclass(kind, tuple):
         return tuple.__new__(kind, items)
     if kind is dict:
         return dict(zip(items[::2], items[1::2], strict=True))
