@@ -108,11 +108,15 @@ class CoreRun:
 
     @cached_property
     def copies(self) -> list[ReadCopy]:
-        return nodes_of(self.body, ReadCopy, inside=False)
+        return [call for call in self.calls if isinstance(call, ReadCopy)]
 
     @cached_property
     def computes(self) -> list[ReadCompute]:
         return [call for call in self.calls if isinstance(call, ReadCompute)]
+
+    @cached_property
+    def fills(self) -> list[ReadCompute]:
+        return [call for call in self.computes if call.is_fill]
 
     @cached_property
     def matmuls(self) -> list[ReadMatmul]:

@@ -45,8 +45,12 @@ def group_of(launch: Launch, count: int, reader: MoveReader) -> Group:
     ends = [*(run.core for run in launch.runs[1:]), evaluated]
     cores = []
     for run, end in zip(launch.runs, ends, strict=True):
-        body = (run.on_zeros or run).body
-        cores.append(Core(run.core, (end - run.core) * count / evaluated, body, reader.moves(body)))
+        own, weight = run.on_zeros or run, (end - run.core) * count / evaluated
+        # A core that was copied from another has no loops that its calls do not know of.
+        is_copy = run not in launch.kinds and not run.matmuls
+        calls = [(c, c.times) for c in (*own.copies, *own.fills)] if is_copy else calls_in(own.body)
+        moves = [move for call, times in calls if (move := reader.move_of(call, times))]
+        cores.append(Core(run.core, weight, own.body, moves))
     phases = [
         [
             _Phase(_rough_cycles(launch.chip, part, reader), run.core, part)

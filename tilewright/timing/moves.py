@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cost_model.chips import Chip
 from cost_model.isa import apis
 from cost_model.program import Buffer, Loop, Node, Position, full
-from tilewright.reader import Read, ReadCompute, ReadCopy, ReadSync
+from tilewright.reader import Read, ReadCompute, ReadCopy
 
 _BETWEEN_CORES = (("l0c", "ub"), ("ub", "l1"))
 _ROW_COUNTS = {
@@ -81,13 +81,6 @@ class MoveReader:
 
     def __init__(self) -> None:
         self._shapes: dict[tuple[int, bool], Shape] = {}
-
-    def moves(self, body: Sequence[Node]) -> list[Move]:
-        return [
-            move
-            for call, times in calls_in(body)
-            if type(call) is not ReadSync and (move := self.move_of(call, times))
-        ]
 
     def move_of(self, call: Read, times: int) -> Move | None:
         """None for any other call, and for one that moves nothing or an unknown amount."""

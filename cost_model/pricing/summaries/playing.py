@@ -106,7 +106,7 @@ class _Core:
     def play(self, order: Order, allowance: int) -> Iterator[bool]:
         """It pauses while it waits for another core."""
         free, events, durations = self._free, self.script.events, self._durations
-        loops = sum(not isinstance(item, int) for item in order)
+        loops = len(order) - list(map(type, order)).count(int)
         for item in order:
             if not isinstance(item, int):
                 yield from self._loop(item, allowance // loops)

@@ -118,7 +118,7 @@ def wide_windows(launch: Launch) -> Iterator[Problem]:
 
 def matmul_overruns(launch: Launch) -> Iterator[Problem]:
     """Report rows of ND matrices that the Matmul library accesses outside their GM tensor."""
-    for run in launch.runs if any(each.matmuls for each in launch.kinds) else ():
+    for run in launch.runs:
         where = f"on core {run.core}, " if run.core else ""
         for call, copy in ((each, c) for each in run.matmuls for c in each.copies):
             values = copy.descriptor.call.values if copy.descriptor else {}
@@ -134,9 +134,8 @@ def matmul_overruns(launch: Launch) -> Iterator[Problem]:
 
 def fill_overruns(launch: Launch) -> Iterator[Problem]:
     """In a case, report fills of GM that go outside their tensor."""
-    runs = launch.runs if launch.binding and _computes_in_gm(launch) else []
-    for call in (call for run in runs for call in run.computes):
-        if call.is_fill and call.count and call.doubt.reach <= Reach.DATA:
+    for call in (call for run in launch.runs if launch.binding for call in run.fills):
+        if call.count and call.doubt.reach <= Reach.DATA:
             place = call.operands[0].place
             found = outside("dst", place, 0, call.count * place.element_bytes)
             if found and not found.is_rounding:
@@ -163,9 +162,9 @@ def vector_overruns(launch: Launch) -> Iterator[Problem]:
 
 
 def _computes_in_gm(launch: Launch) -> bool:
-    """If not, all cores of a kind have the same compute calls."""
+    """If not, the compute calls of all cores of a kind access the same bytes."""
     calls = (call for run in launch.kinds for call in run.computes)
-    return any(each.place.buffer.memory == "gm" for call in calls for each in call.operands)
+    return any(each.place.buffer.memory == "gm" for call in calls for each in call.accesses)
 
 
 def _compute_overruns(call: ReadCompute) -> Iterator[tuple[str, Position, Doubt, Overrun]]:

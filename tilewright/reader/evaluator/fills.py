@@ -13,7 +13,7 @@ from tilewright.reader.nodes import ReadCompute
 
 
 def sized_by_data(run: CoreRun) -> list[ReadCompute]:
-    return [call for call in run.computes if call.is_fill and call.unknowns == {DATA}]
+    return [call for call in run.fills if call.unknowns == {DATA}]
 
 
 def settle(run: CoreRun, on_zeros: CoreRun) -> None:

@@ -6,7 +6,7 @@ The copies share every node that is the same on all cores, which is most of them
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from copy import copy
 from functools import cache
 from typing import Any
 
@@ -43,15 +43,18 @@ class Kinds:
         if core not in self._found:
             self._add_kind(core)
         shared, build, index = self._found[core]
-        return replace(build(index, {}) if build else shared, core=core, paths=[])
+        run: CoreRun = build(index, {}) if build else copy(shared)
+        run.core, run.paths = core, []
+        return run
 
     def _add_kind(self, first: int) -> None:
         others = [core for core in range(self._count) if core != first and core not in self._found]
         group = Lockstep([first, *others])
         run = self._evaluate(group.core_number)
-        build = _Copier().builder(run)
         # `fills.settle` changes the nodes of such a run, so no other core can share them.
-        is_own = fills.sized_by_data(replace(run))
+        is_own = fills.sized_by_data(run)
+        _ = run.copies, run.matmuls, run.fills  # Copying these lists is quicker than finding them.
+        build = _Copier().builder(run)
         for index, core in enumerate(group.cores[: 1 if is_own else None]):
             self._found[core] = run, build, index
         group.cores = group.cores[:1]

@@ -59,16 +59,19 @@ def reinterpreted(m: Machine, pointer: s.Node, scope: Scope) -> Value | None:
 
 
 def read_name(m: Machine, node: s.Name, scope: Scope) -> Value:
-    found = names.FIXED_TYPES.get(node.text) or locate_name(m, node, scope)
-    if type(found) is not Cell:
+    found = names.find(m, node, scope)
+    if type(found) is not Cell and type(found := _place_of(m, node, scope, found)) is not Cell:
         return found
     return storage.read(m, found) if found.value is UNSET else found.value
 
 
 def locate_name(m: Machine, node: s.Name, scope: Scope) -> Value:
     found = names.find(m, node, scope)
-    if type(found) is Cell:
-        return found
+    return found if type(found) is Cell else _place_of(m, node, scope, found)
+
+
+def _place_of(m: Machine, node: s.Name, scope: Scope, found: Value) -> Value:
+    """`found` is what the name denotes, and is not a variable."""
     if type(found) is s.Variable:
         return m.frame.this.fields.get(found.name, UNKNOWN) if m.frame.this else UNKNOWN
     if type(found) is Overloads and node.arguments:
