@@ -63,7 +63,7 @@ def test_the_time_grows_with_the_tensor_and_the_work_does_not():
 def test_more_blocks_than_cores_run_in_waves():
     one, two = (estimate_of(cores, TILE=64, TRIPS=500) for cores in (48, 49))
     assert _after_launch_us(two) > 1.8 * _after_launch_us(one)
-    assert any("waves" in note for note in two.notes)
+    assert any("at the same time" in note for note in two.notes)
 
 
 def test_addresses_decide_hits_and_conflicts():
