@@ -19,7 +19,7 @@ from tilewright.host import HostProgram, build_host
 from tilewright.host.cache import Cache
 from tilewright.host.compiler import FLAGS, LINK_FLAGS, Compiler
 from tilewright.host.sources import Sources
-from tilewright.host.toolkit import find_toolkit
+from tilewright.host.toolkit import Toolkit
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "operators"
 CHIP = find_chip("910b2")
@@ -34,7 +34,7 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 def compile_directly(program: HostProgram, cache: Cache) -> None:
     compiler = Compiler()
-    toolkit = find_toolkit(compiler, cache, len(program.sources))
+    toolkit = Toolkit(compiler, cache, len(program.sources))
     flags = [*FLAGS, "-isystem", toolkit.folder / "include", "-include", "tilewright/prelude.h"]
     flags += [f"-I{name}" for name in Sources(program.folder, CHIP.arch.id).include_folders()]
     with cache.draft() as draft:
@@ -48,7 +48,7 @@ def measure_builds(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         cache = Cache(Path(name))
         count = len(Sources(folder, CHIP.arch.id).own)
-        shared_s, _ = timed(lambda: find_toolkit(Compiler(), cache, count))
+        shared_s, _ = timed(lambda: Toolkit(Compiler(), cache, count))
         first_s, program = timed(lambda: build_host(folder, CHIP, cache_dir=Path(name)))
         second_s, again = timed(lambda: build_host(folder, CHIP, cache_dir=Path(name)))
         own_s, _ = timed(lambda: compile_directly(program, cache))

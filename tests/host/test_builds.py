@@ -1,5 +1,7 @@
 """Finding sources, the cache, and the messages of a build that fails."""
 
+from pathlib import Path
+
 import pytest
 
 from cost_model.chips import find_chip
@@ -154,3 +156,18 @@ def test_no_compiler(build, monkeypatch, variables, message):
         monkeypatch.setenv(name, value)
     with pytest.raises(HostBuildError, match=message):
         build("row_scale")
+
+
+def test_a_damaged_cache_is_built_again(tmp_path):
+    folder, chip = Path(__file__).parents[1] / "ranges/row_copy", find_chip("910b2")
+    first = build_host(folder, chip, cache_dir=tmp_path)
+    for file in filter(Path.is_file, list(tmp_path.rglob("*"))):
+        if file.suffix != ".sum":
+            file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    [driver] = tmp_path.rglob("driver.o")
+    driver.unlink()
+    driver.mkdir()
+    second = build_host(folder, chip, cache_dir=tmp_path)
+    assert (second.build_key, second.compiler_calls) == (first.build_key, first.compiler_calls)
+    assert second.definition == first.definition
+    assert build_host(folder, chip, cache_dir=tmp_path).compiler_calls == 0

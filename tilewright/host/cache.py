@@ -6,8 +6,10 @@ import atexit
 import hashlib
 import os
 import shutil
+import stat
 import tempfile
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,6 +33,36 @@ def file_digest(path: Path) -> str | None:
         return None
 
 
+def holds(path: Path, data: bytes) -> bool:
+    with suppress(OSError):
+        return path.is_file() and path.read_bytes() == data
+    return False
+
+
+def put(draft: Path, path: Path) -> None:
+    """Rename a file into place, whatever is there."""
+    for folder in path.parents:
+        if folder.is_dir():
+            break
+        with suppress(OSError):
+            folder.unlink()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    draft.replace(path)
+
+
+def _checksum(path: Path, name: str) -> bytes:
+    """It is fast, because a precompiled header has about 100 MB."""
+    if not path.is_file():
+        raise FileNotFoundError
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            total = zlib.crc32(block, total)
+        return f"{name} {file.tell()} {total} {path.stat().st_mode & stat.S_IXUSR}".encode()
+
+
 class Cache:
     def __init__(self, folder: Path | None = None) -> None:
         """If the folder cannot be written, a temporary one is used until the process ends."""
@@ -44,12 +76,14 @@ class Cache:
             atexit.register(shutil.rmtree, self.folder, ignore_errors=True)
 
     def find(self, name: str) -> Path | None:
-        path = self.folder / name
-        try:
-            os.utime(path)
-        except OSError:
-            return None
-        return path
+        """A file that does not match its checksum counts as missing, so it is built again."""
+        path, checksum = self.folder / name, self.folder / f"{name}.sum"
+        with suppress(OSError):
+            if holds(checksum, _checksum(path, name)):
+                os.utime(path)
+                os.utime(checksum)
+                return path
+        return None
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
@@ -58,14 +92,11 @@ class Cache:
             yield Path(name)
 
     def keep(self, draft: Path, name: str) -> Path:
-        path = self.folder / name
-        try:
-            draft.replace(path)
-        except OSError:
-            # If another process has just stored this folder, it has the same contents.
-            if not path.is_dir():
-                raise
-        return path
+        checksum = draft.with_name(f"{draft.name}.sum")
+        checksum.write_bytes(_checksum(draft, name))
+        put(checksum, self.folder / f"{name}.sum")
+        put(draft, self.folder / name)
+        return self.folder / name
 
     def read(self, name: str) -> str | None:
         path = self.find(name)

@@ -59,7 +59,7 @@ def qualified_name(symbol: str) -> list[str]:
 
 
 def _name(objects: Objects, files: Sequence[Path]) -> str:
-    return digest(objects.toolkit.folder.name, [file.name for file in files])
+    return digest(objects.toolkit.name, [file.name for file in files])
 
 
 def _link(objects: Objects, files: Sequence[Path], undefined: Sequence[str]) -> str | None:

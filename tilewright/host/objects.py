@@ -15,7 +15,7 @@ from tilewright.host.cache import Cache, digest, file_digest
 from tilewright.host.compiler import Cause, Compiler, first_cause
 from tilewright.host.errors import HostBuildError
 from tilewright.host.sources import Sources
-from tilewright.host.toolkit import find_toolkit
+from tilewright.host.toolkit import Toolkit
 
 _MAX_ADDED_FOLDERS = 12
 _HEADER = re.compile(rb'include(?:_next)?[ \t(]*["<]([^">\n\0]+)[">]')
@@ -40,7 +40,7 @@ class Objects:
         compiler: Compiler | None = None,
     ) -> None:
         self.compiler, self.sources, self.cache = compiler or Compiler(), sources, cache
-        self.toolkit = find_toolkit(self.compiler, cache, len(sources.own))
+        self.toolkit = Toolkit(self.compiler, cache, len(sources.own))
         given = [sources.relative(folder.resolve()) for folder in include_dirs]
         self._folders = given + sources.include_folders()
         self._defines = [f"-D{define}" for define in defines]
@@ -63,7 +63,7 @@ class Objects:
         flags = [*self._defines, *(f"-I{folder}" for folder in self._folders)]
         # A new header in the operator can hide one that was read, so the names of its headers are a
         # part of the key.
-        key = digest(self.toolkit.folder.name, flags, self.sources.headers, source)
+        key = digest(self.toolkit.name, flags, self.sources.headers, source)
         key = digest(key, file_digest(self.sources.folder / source))
         if (listed := self.cache.read(f"{key}.reads")) is not None:
             reads = tuple(json.loads(listed))

@@ -9,7 +9,7 @@ from pathlib import Path
 from cost_model.chips import Chip
 from cost_model.errors import InputError
 from tilewright.host import finished_build
-from tilewright.linter import Batch, LintReport, chip_of
+from tilewright.linter import UNREADABLE, Batch, LintReport, chip_of
 from tilewright.ranges.file import RangesFile, ranges_of
 from tilewright.ranges.sources import case_seconds
 from tilewright.tasks import Runner, Task, key_of
@@ -61,7 +61,9 @@ class OperatorTask(Task[LintReport]):
         file = ranges_of(self.batch)
         report, hosts = linter.check(self.batch, file)
         builds = [host.build_key if host and host.is_repeatable else None for host in hosts]
-        self._has_run, self._key_of_run = True, self._key(file, builds)
+        # The cause may not be in the key: the system may have had no memory to start a program.
+        has_failed = any(finding.rule == UNREADABLE for finding in report.findings)
+        self._has_run, self._key_of_run = True, None if has_failed else self._key(file, builds)
         return report
 
     def _finished_builds(self, file: RangesFile) -> list[str | None]:
