@@ -30,17 +30,17 @@ def severities(found):
 def test_nine_freed_buffers_of_one_position_are_too_many(found, trips):
     body = f"Use(p, {trips}); Use(q, {trips});"
     (finding,) = found(body)
-    assert finding.severity == "error"
+    assert finding.severity == "warning"
     assert "9 buffers (p 5 + q 4), but V_MTE2 has only 8 event IDs" in finding.message
     assert found(body, p=4) == []
 
 
-def test_buffers_that_are_used_only_once_are_a_warning(severities):
+def test_buffers_that_are_used_only_once_hold_their_ids(severities):
     assert severities("Use(p, 5); Use(q, 4);") == ["warning"]
 
 
 def test_the_iterations_that_were_skipped_use_buffers_too(severities):
-    assert severities("Use(p, 100000);", p=11) == ["error"]
+    assert severities("Use(p, 100000);", p=11) == ["warning"]
 
 
 def test_each_position_has_its_own_ids(severities):
@@ -48,7 +48,7 @@ def test_each_position_has_its_own_ids(severities):
 
 
 def test_the_limit_is_that_of_the_chip(severities):
-    assert severities("Use(p, 9);", chip="910a") == ["error"]
+    assert severities("Use(p, 9);", chip="910a") == ["warning"]
     assert severities("Use(p, 9);", chip="310p3") == []
 
 
@@ -62,7 +62,7 @@ def test_the_limit_is_that_of_the_chip(severities):
     ],
     ids=["one is never used", "one is never freed", "unknown trips", "released in a loop"],
 )
-def test_ids_that_are_not_seen_to_run_out_are_no_error(severities, body):
+def test_ids_that_are_not_seen_to_run_out_are_no_warning(severities, body):
     assert set(severities(body)) <= {"note"}
 
 
@@ -88,14 +88,14 @@ def test_queues_that_are_not_in_use_together_do_not_add_up(severities, body):
 
 def test_each_tensor_in_a_queue_takes_an_id(found):
     body = "for (int i = 0; i < 9; ++i) p.EnQue(p.AllocTensor<float>());"
-    (finding,) = (each for each in found(body, p=9, depth=9) if each.severity == "error")
+    (finding,) = (each for each in found(body, p=9, depth=9) if each.severity == "warning")
     assert "MTE2_V has only 8 event IDs" in finding.message
 
 
 def test_a_queue_of_depth_0_takes_its_ids_at_once(severities):
     body = """LocalTensor<float> u; p.AllocTensor<float>(u); p.EnQue(u); p.DeQue<float>(u);
         p.FreeTensor(u);"""
-    assert set(severities(body, p=9, depth=0)) == {"error"}
+    assert set(severities(body, p=9, depth=0)) == {"warning"}
     assert severities(body, p=8, depth=0) == []
 
 

@@ -95,7 +95,7 @@ class EventIds:
             yield from self._check(call, queue, launch)
 
     def _check(self, call: ReadSync, own: ReadAllocate, launch: Launch) -> Iterator[Fault]:
-        pipes, is_in_place, allocated, *_ = self.uses[own]
+        pipes = self.uses[own].pipes
         limit, is_free = launch.chip.arch.event_ids, call.api.name == "FreeTensor"
         uses = {queue: use for queue, use in self.uses.items() if use.pipes == pipes}
         buffers = sum(queue.count or 0 for queue in uses)
@@ -106,10 +106,8 @@ class EventIds:
         have = f"the queues from {pipes[0]} to {pipes[1]} have {_listed(list(uses))}"
         severity: Severity = "note"
         if held > limit:
-            # Until a buffer is used again, no access depends on the flag that FreeTensor sets.
-            is_needed = is_in_place or not is_free or allocated > (own.count or 0)
-            # With mutexes, the configuration of a queue can replace its event IDs.
-            severity = "error" if is_needed and not launch.chip.arch.mutex_ids else "warning"
+            # It breaks the vendor's limit, but we have no evidence that it fails on a device.
+            severity = "warning"
             message = (
                 f"{have}, but {event} has only {limit} event IDs; the {call.api.name} "
                 f"{where(call, largest)} takes an ID that does not exist"
