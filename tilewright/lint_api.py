@@ -17,6 +17,7 @@ from tilewright.limits import MAX_FINDINGS
 from tilewright.linter import (
     Batch,
     Config,
+    CubeTiling,
     Given,
     LintReport,
     LintRequest,
@@ -39,7 +40,7 @@ def lint(
     chip: ChipLike | None = None,
     *,
     workload: WorkloadLike | None = None,
-    tiling: TilingLike | None = None,
+    tiling: TilingLike | CubeTiling | None = None,
     files: Sequence[SourceFile | Mapping[str, str]] | None = None,
     paths: Paths | None = None,
     values: Mapping[str, Given] | None = None,

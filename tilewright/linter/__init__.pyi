@@ -45,6 +45,7 @@ from .source.summary import Summary
 from .source.texts import build_texts, texts_of
 from .tiling_files.entries import Defaults
 from .tiling_files.save import check_save, save_tiling
+from .tilings.cube import CubeTiling
 from .tilings.document import DocumentError, Node, read_documents
 from .tilings.issue import Issue, unreadable
 from .tilings.names import is_json, is_tiling_file
@@ -73,6 +74,7 @@ __all__ = [
     "Config",
     "CopyCall",
     "Coverage",
+    "CubeTiling",
     "Defaults",
     "DocumentError",
     "Expression",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from cost_model.chips import Chip, find_chip
+from cost_model.chips import Chip
 from cost_model.errors import InputError
 from tilewright.linter.findings import Coverage, LintReport, SourceFile
 from tilewright.linter.operators import is_ranges_file
@@ -26,11 +26,6 @@ _PASSED_OVER = ("cmakelists.txt", ".cmake", ".md", ".py", ".sh", ".toml")
 
 Any other name is read as source, so no file is silently skipped.
 """
-
-
-def lint(request: LintRequest, profiles: tuple[Chip, ...] = ()) -> LintReport:
-    chip = None if request.chip is None else find_chip(request.chip, profiles)
-    return lint_on_chip(chip, request, profiles)
 
 
 def lint_on_chip(chip: Chip | None, request: LintRequest, profiles: tuple[Chip, ...]) -> LintReport:
