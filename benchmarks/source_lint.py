@@ -13,7 +13,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cost_model.chips import find_chip
-from tilewright.linter.findings import LintReport, SourceFile
+from tilewright.inputs import SourceFile
+from tilewright.linter.findings import LintReport
 from tilewright.linter.source.includes import SOURCE_SUFFIXES, read_sources
 from tilewright.linter.source.plan import lint_source
 

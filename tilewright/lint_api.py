@@ -12,7 +12,7 @@ from cost_model.answers import (
     WorkloadLike,
     short_errors,
 )
-from tilewright.inputs import ChipLike, Paths, file_errors, read_chip, read_paths
+from tilewright.inputs import ChipLike, Paths, SourceFile, file_errors, read_chip, read_paths
 from tilewright.limits import MAX_FINDINGS
 from tilewright.linter import (
     Batch,
@@ -21,7 +21,6 @@ from tilewright.linter import (
     Given,
     LintReport,
     LintRequest,
-    SourceFile,
     check_batch,
     find_batches,
     is_tiling_file,

@@ -10,8 +10,9 @@ from app.cli.lint_views import as_text, counted, listed, notes_hint, tally
 from app.cli.tables import notes, say, section
 from app.cli.timing_views import show_time
 from tilewright.cases import HostDecision, HostRefusal, describe_argument
+from tilewright.inputs import SourceFile
 from tilewright.inspection import CaseReport, Inspection, TensorBytes
-from tilewright.linter import SEVERITIES, Finding, Lines, LintReport, SourceFile, UbBudget
+from tilewright.linter import SEVERITIES, Finding, Lines, LintReport, UbBudget
 
 _SHOWN_ITEMS = 8
 _Firsts = dict[object, tuple[int, Finding]]

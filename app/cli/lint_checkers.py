@@ -10,12 +10,12 @@ from pathlib import Path
 from app.cli.lint_progress import ShownProgress
 from app.cli.options import local_profiles
 from cost_model.chips import Chip
+from tilewright.inputs import SourceFile
 from tilewright.limits import MAX_BODY_BYTES
 from tilewright.linter import (
     Batch,
     LintReport,
     Plan,
-    SourceFile,
     file_finding,
     is_tiling_file,
     merged,

@@ -15,9 +15,8 @@ from tilewright.host.build import repeated_registrations
 from tilewright.host.calls import call_of
 from tilewright.host.definition import Attribute, OpDef
 from tilewright.host.sources import Sources
-from tilewright.inputs import read_rows
+from tilewright.inputs import SourceFile, read_rows
 from tilewright.inspection import read_cases
-from tilewright.linter import SourceFile
 from tilewright.optimizer.scanner import ScannedFile
 from tilewright.optimizer.study import Study
 from tilewright.ranges.file import RangesFile

@@ -10,7 +10,7 @@ import pytest
 
 import tilewright
 from tests.marks import needs
-from tilewright.linter.findings import SourceFile
+from tilewright.inputs import SourceFile
 from tilewright.ranges.file import RangesFile
 
 CASE = {

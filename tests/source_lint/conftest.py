@@ -1,7 +1,7 @@
 import pytest
 
 from cost_model.chips import find_chip
-from tilewright.linter.findings import SourceFile
+from tilewright.inputs import SourceFile
 from tilewright.linter.source.plan import lint_source
 
 KERNEL = """#include "kernel_operator.h"

@@ -13,7 +13,7 @@ with atheris.instrument_imports(
     include=["tilewright.reader.front"], exclude=["app", "cost_model", "pydantic", "numpy"]
 ):
     from cost_model.chips import find_chip
-    from tilewright.linter.findings import SourceFile
+    from tilewright.inputs import SourceFile
     from tilewright.linter.source.plan import lint_source
 
 CHIPS = [find_chip(name) for name in ("910b2", "950pr", "310p")]

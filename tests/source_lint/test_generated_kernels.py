@@ -10,8 +10,8 @@ from cost_model.program import Compute, full, nodes_of
 from tests.codegen.cases import CHIPS, FAMILIES, QUICK, Case, matrix_case
 from tests.codegen.checks import Generated
 from tests.marks import slow, slow_except
+from tilewright.inputs import SourceFile
 from tilewright.linter.analysis.order.check import problems_of
-from tilewright.linter.findings import SourceFile
 from tilewright.linter.selection import Selection
 from tilewright.linter.source.plan import lint_source
 from tilewright.linter.tiling_files.check import check_case

@@ -6,7 +6,7 @@ from cost_model.chips import find_chip
 from cost_model.program import Copy, Loop, Sync, dump_program, nodes_of, value_of
 from tests.marks import slow
 from tests.source_lint.conftest import KERNEL
-from tilewright.linter.findings import SourceFile
+from tilewright.inputs import SourceFile
 from tilewright.linter.source.plan import lint_source
 from tilewright.reader.front.sources import Sources
 from tilewright.reader.units import Project

@@ -16,7 +16,7 @@ from tilewright.emitter.matmul import matmul_parts
 from tilewright.emitter.names import scalar_name
 from tilewright.emitter.request import KernelProject
 from tilewright.emitter.source import render
-from tilewright.linter import SourceFile
+from tilewright.inputs import SourceFile
 
 
 def generate_project(chip: Chip, workload: Operator, tiling: Tiling | None = None) -> KernelProject:

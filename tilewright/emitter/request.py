@@ -10,7 +10,7 @@ from cost_model.answers import ChipName
 from cost_model.schema import Model, omitted
 from cost_model.tiling import Tiling
 from cost_model.workloads import Workload
-from tilewright.linter import SourceFile
+from tilewright.inputs import SourceFile
 
 _ADD: dict[str, Any] = {
     "chip": "910b2",

@@ -2,6 +2,7 @@ from .chips import ChipLike, is_profile_file, read_chip
 from .json_input import check_values, parse_json
 from .paths import Paths, read_paths
 from .problems import Refusal, describe, file_errors, printable
+from .source_file import SourceFile
 from .table_reader import (
     BROKEN_RECORD,
     DEFAULT_ENCODING,
@@ -30,6 +31,7 @@ __all__ = [
     "Record",
     "Refusal",
     "Row",
+    "SourceFile",
     "Table",
     "as_text",
     "check_values",

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from cost_model.answers import recommend, short_errors
 from cost_model.errors import InputError
 from tilewright.cases import Case
-from tilewright.inputs import ChipLike, Paths, file_errors, read_chip, read_paths
+from tilewright.inputs import ChipLike, Paths, SourceFile, file_errors, read_chip, read_paths
 from tilewright.inspection.case_files import read_case, read_cases
 from tilewright.inspection.comparison import NamedWorkload, with_best, workload_keys
 from tilewright.inspection.disk import read_operator
@@ -21,7 +21,7 @@ from tilewright.inspection.inspector import Inspector
 from tilewright.inspection.preparation import HostOptions, prepare
 from tilewright.inspection.reply import Inspection
 from tilewright.inspection.request import InspectRequest
-from tilewright.linter import Given, SourceFile
+from tilewright.linter import Given
 
 Cases = str | PathLike[str] | Sequence[Case | Mapping[str, Any]]
 

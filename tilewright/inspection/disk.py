@@ -10,8 +10,9 @@ from typing import NamedTuple
 from cost_model.errors import InputError
 from tilewright.conventions import OPERATOR_FOLDERS
 from tilewright.host import is_operator
+from tilewright.inputs import SourceFile
 from tilewright.inspection.operator import Signature, is_host_file, written_signature
-from tilewright.linter import SOURCE_SUFFIXES, SourceFile, operator_above, read_file, read_sources
+from tilewright.linter import SOURCE_SUFFIXES, operator_above, read_file, read_sources
 
 _PASSED_OVER = ("op_api", "tests", "test", "examples", "build", "build_out")
 

@@ -13,6 +13,7 @@ from cost_model.errors import InputError
 from cost_model.pricing import Summary as KernelSummary
 from cost_model.program import Position
 from tilewright.cases import Case, HostDecision, HostFault, HostRefusal, tensors_of
+from tilewright.inputs import SourceFile
 from tilewright.inspection.arguments import Arguments, bind, is_one_call
 from tilewright.inspection.group_lists import with_group_lists
 from tilewright.inspection.kernels import Kernel, find_kernels, launched_among
@@ -43,7 +44,6 @@ from tilewright.linter import (
     Finding,
     Findings,
     Given,
-    SourceFile,
     Summary,
     UbBudget,
     Values,

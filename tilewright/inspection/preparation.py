@@ -11,12 +11,13 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from tilewright.cases import Case
 from tilewright.host import build_host
+from tilewright.inputs import SourceFile
 from tilewright.inspection.disk import OperatorFiles
 from tilewright.inspection.inspector import Inspector
 from tilewright.inspection.notes import unlisted_combination
 from tilewright.inspection.operator import Signature, is_host_file
 from tilewright.inspection.reply import Inspection
-from tilewright.linter import Given, SourceFile, candidates
+from tilewright.linter import Given, candidates
 
 
 class HostOptions(NamedTuple):

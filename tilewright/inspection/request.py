@@ -7,8 +7,9 @@ from pydantic import ConfigDict, Field, field_validator
 from cost_model.errors import InputError
 from cost_model.schema import Model
 from tilewright.cases import Case
+from tilewright.inputs import SourceFile
 from tilewright.limits import MAX_CASES, MAX_FILES
-from tilewright.linter import Given, SourceFile
+from tilewright.linter import Given
 
 _KERNEL = """\
 __global__ __aicore__ void fill(GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {

@@ -12,7 +12,6 @@ from .findings import (
     LintReport,
     RangeCoverage,
     Severity,
-    SourceFile,
     UbBudget,
 )
 from .fixes import fix_diff, is_fixable
@@ -94,7 +93,6 @@ __all__ = [
     "Plan",
     "RangeCoverage",
     "Severity",
-    "SourceFile",
     "Summary",
     "UbBudget",
     "Values",

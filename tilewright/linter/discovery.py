@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cost_model.errors import InputError
+from tilewright.inputs import SourceFile
 from tilewright.linter.config import Config
 from tilewright.linter.config_files import Settings, as_shown, find_config, read_settings
-from tilewright.linter.findings import Finding, SourceFile
+from tilewright.linter.findings import Finding
 from tilewright.linter.folders import (
     beside_an_entry,
     is_lost_folder,

@@ -219,8 +219,3 @@ class LintReport(Model):
     ranges: tuple[RangeCoverage, ...] = omitted(
         "How the shapes were sampled. It is present only if host code was run.", default=()
     )
-
-
-class SourceFile(Model):
-    path: str
-    text: str

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from cost_model.chips import Chip
 from cost_model.errors import InputError
-from tilewright.linter.findings import Coverage, LintReport, SourceFile
+from tilewright.inputs import SourceFile
+from tilewright.linter.findings import Coverage, LintReport
 from tilewright.linter.operators import is_ranges_file
 from tilewright.linter.plans import Plan, plan_of, reports_of, tasks_of
 from tilewright.linter.selection import Selection

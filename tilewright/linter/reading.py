@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cost_model.errors import InputError
-from tilewright.inputs import text_of
+from tilewright.inputs import SourceFile, text_of
 from tilewright.limits import MAX_BODY_BYTES
-from tilewright.linter.findings import Finding, SourceFile
+from tilewright.linter.findings import Finding
 from tilewright.linter.selection import UNREADABLE
 from tilewright.linter.tilings.names import is_tiling_file
 from tilewright.reader import MAX_FILE_CHARACTERS

@@ -8,8 +8,8 @@ from pydantic import ConfigDict, Field, model_validator
 
 from cost_model.schema import Model
 from cost_model.workloads import Workload
+from tilewright.inputs import SourceFile
 from tilewright.limits import MAX_FILES
-from tilewright.linter.findings import SourceFile
 from tilewright.linter.rule_names import RuleNames
 from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT, Percent, Selection
 from tilewright.linter.tilings.cube import AnyTiling

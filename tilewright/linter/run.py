@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from cost_model import Chip
 from cost_model.errors import InputError
-from tilewright.inputs import read_chip
+from tilewright.inputs import SourceFile, read_chip
 from tilewright.linter.baseline import new_findings
 from tilewright.linter.config import Config
 from tilewright.linter.discovery import Batch
-from tilewright.linter.findings import Finding, LintReport, SourceFile
+from tilewright.linter.findings import Finding, LintReport
 from tilewright.linter.fixes import apply_fixes, save_fixed
 from tilewright.linter.linter import merged, plan_files
 from tilewright.linter.plans import Plan

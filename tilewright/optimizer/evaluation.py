@@ -9,8 +9,8 @@ from cachetools import LRUCache
 
 from tilewright.cases import Case
 from tilewright.host import HostBuildError
+from tilewright.inputs import SourceFile
 from tilewright.inspection import CaseReport, Inspector, is_host_file
-from tilewright.linter import SourceFile
 from tilewright.optimizer.hosts import Hosts
 from tilewright.optimizer.scanner import Definition
 from tilewright.optimizer.source import OperatorSource, Values, with_edits

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from cost_model.chips import Chip
 from tilewright.host import suits_architecture
-from tilewright.inputs import as_text
+from tilewright.inputs import SourceFile, as_text
 from tilewright.inspection import OperatorFiles, is_host_file
-from tilewright.linter import SourceFile
 from tilewright.optimizer.arithmetic import NAME, evaluate, respelled, typed_value
 from tilewright.optimizer.branches import left_out
 from tilewright.optimizer.scanner import Assertion, Definition, ScannedFile

@@ -14,6 +14,7 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from tilewright.cases import Case, HostRefusal
 from tilewright.host import Edits, HostBuildError, HostProgram, build_host
+from tilewright.inputs import SourceFile
 from tilewright.inspection import CaseReport, Signature, defined_values
 from tilewright.linter import (
     RANGES_NAMES,
@@ -27,7 +28,6 @@ from tilewright.linter import (
     Node,
     RangeCoverage,
     Severity,
-    SourceFile,
     chip_of,
     file_finding,
     is_ranges_file,

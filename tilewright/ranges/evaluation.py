@@ -11,8 +11,9 @@ from cost_model.chips import Chip
 from cost_model.errors import InputError
 from cost_model.schema import Model
 from tilewright.cases import Case
+from tilewright.inputs import SourceFile
 from tilewright.inspection import CaseReport, Inspector, Signature, TensorBytes
-from tilewright.linter import CopyCall, Coverage, Finding, Given, SourceFile, UbBudget
+from tilewright.linter import CopyCall, Coverage, Finding, Given, UbBudget
 from tilewright.ranges.sources import case_seconds
 from tilewright.tasks import Runner, Task, key_of
 

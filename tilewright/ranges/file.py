@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
 from tilewright.cases import Case
-from tilewright.inputs import file_errors
+from tilewright.inputs import SourceFile, file_errors
 from tilewright.inspection import read_cases
 from tilewright.linter import (
     Batch,
@@ -21,7 +21,6 @@ from tilewright.linter import (
     Issue,
     Node,
     Places,
-    SourceFile,
     is_json,
     is_ranges_file,
     read_documents,

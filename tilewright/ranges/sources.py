@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from tilewright.linter import OperatorSearch, SourceFile
+from tilewright.inputs import SourceFile
+from tilewright.linter import OperatorSearch
 
 _CASE_S, _CHARACTER_S = 0.05, 1e-6
 

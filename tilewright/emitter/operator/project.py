@@ -25,7 +25,7 @@ from tilewright.emitter.operator.vector.implement import VECTOR_OPS, implement_o
 from tilewright.emitter.project import check_chip
 from tilewright.emitter.request import KernelProject
 from tilewright.emitter.source import render
-from tilewright.linter import SourceFile
+from tilewright.inputs import SourceFile
 from tilewright.tables import Sizes, op_of
 
 _KINDS: dict[str, Callable[[Chip, str, OperatorRanges, Tiling], Implementation]] = {

@@ -10,7 +10,7 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 
-from tilewright.linter.findings import SourceFile
+from tilewright.inputs import SourceFile
 from tilewright.linter.reading import read_file
 from tilewright.linter.source.build_files import build_files
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cost_model.chips import Chip
-from tilewright.linter.findings import LintReport, SourceFile
+from tilewright.inputs import SourceFile
+from tilewright.linter.findings import LintReport
 from tilewright.linter.plans import Plan
 from tilewright.linter.selection import DEFAULT_MIN_SAVING_PERCENT
 from tilewright.linter.source import results

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from cost_model.errors import InputError
-from tilewright.linter.findings import SourceFile
+from tilewright.inputs import SourceFile
 from tilewright.reader import MAX_FILE_CHARACTERS, is_build_file
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from tilewright.linter.findings import Finding, Fix, SourceFile, TextEdit
+from tilewright.inputs import SourceFile
+from tilewright.linter.findings import Finding, Fix, TextEdit
 from tilewright.linter.tiling_files.entries import Entry, Header
 from tilewright.linter.tilings.document import DocumentError, Node, read_documents
 from tilewright.linter.tilings.issue import Issue, unreadable

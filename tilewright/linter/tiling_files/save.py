@@ -12,7 +12,7 @@ import yaml
 from cost_model import InputError, Tiling, find_chip
 from cost_model.workloads import AnyOperator, read_workload
 from tilewright.files import check_output, update_file
-from tilewright.linter.findings import SourceFile
+from tilewright.inputs import SourceFile
 from tilewright.linter.tiling_files.entries import Entry
 from tilewright.linter.tiling_files.file import TilingFile
 from tilewright.linter.tilings.document import DocumentError, read_documents

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cost_model.chips import Chip
-from tilewright.linter.findings import LintReport, SourceFile
+from tilewright.inputs import SourceFile
+from tilewright.linter.findings import LintReport
 from tilewright.linter.selection import OVERALL, Selection
 from tilewright.tasks import Runner, Task, key_of
 

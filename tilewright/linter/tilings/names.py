@@ -2,7 +2,7 @@
 
 import re
 
-from tilewright.linter.findings import SourceFile
+from tilewright.inputs import SourceFile
 from tilewright.linter.operators import is_ranges_file
 from tilewright.reader import is_build_file
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tilewright.linter.findings import Finding, Fix, SourceFile
+from tilewright.inputs import SourceFile
+from tilewright.linter.findings import Finding, Fix
 from tilewright.linter.positions import Lines
 from tilewright.linter.selection import UNREADABLE
 from tilewright.linter.tilings.document import Node
