@@ -18,7 +18,7 @@ from tilewright.cases import Case, Tensor
 from tilewright.host import HostProgram, build_host
 from tilewright.host.cache import Cache
 from tilewright.host.compiler import FLAGS, LINK_FLAGS, Compiler
-from tilewright.host.sources import Sources
+from tilewright.host.sources import HostSources
 from tilewright.host.toolkit import Toolkit
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "operators"
@@ -36,7 +36,7 @@ def compile_directly(program: HostProgram, cache: Cache) -> None:
     compiler = Compiler()
     toolkit = Toolkit(compiler, cache, len(program.sources))
     flags = [*FLAGS, "-isystem", toolkit.folder / "include", "-include", "tilewright/prelude.h"]
-    flags += [f"-I{name}" for name in Sources(program.folder, CHIP.arch.id).include_folders()]
+    flags += [f"-I{name}" for name in HostSources(program.folder, CHIP.arch.id).include_folders()]
     with cache.draft() as draft:
         link = [*LINK_FLAGS, "-Wl,--unresolved-symbols=ignore-all", toolkit.driver]
         output = compiler.run([*flags, *program.sources, *link, "-o", draft / "a"], program.folder)
@@ -47,7 +47,7 @@ def compile_directly(program: HostProgram, cache: Cache) -> None:
 def measure_builds(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         cache = Cache(Path(name))
-        count = len(Sources(folder, CHIP.arch.id).own)
+        count = len(HostSources(folder, CHIP.arch.id).own)
         shared_s, _ = timed(lambda: Toolkit(Compiler(), cache, count))
         first_s, program = timed(lambda: build_host(folder, CHIP, cache_dir=Path(name)))
         second_s, again = timed(lambda: build_host(folder, CHIP, cache_dir=Path(name)))

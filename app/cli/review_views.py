@@ -8,27 +8,27 @@ from collections.abc import Iterable, Sequence
 from app.cli.tables import notes, print_csv, say, section
 from cost_model.answers import duration
 from tilewright.inputs import printable
-from tilewright.profiling import Kind, Summary
+from tilewright.profiling import Kind, ReviewSummary
 
 _SHOWN_KINDS = 15
 _SHOWN_OPS = 8
 
 
-def print_review_json(summary: Summary, rows: Iterable[str]) -> None:
+def print_review_json(summary: ReviewSummary, rows: Iterable[str]) -> None:
     """The rows are streamed, since there may be millions."""
     sys.stdout.write(summary.model_dump_json(indent=2).removesuffix("\n}") + ',\n  "kernels": [')
     sys.stdout.writelines(f"{',' * bool(index)}\n    {row}" for index, row in enumerate(rows))
     sys.stdout.write("\n  ]\n}\n")
 
 
-def print_review_csv(summary: Summary) -> None:
+def print_review_csv(summary: ReviewSummary) -> None:
     fields = [name for name in Kind.model_fields if name not in ("workload", "tiling")]
     print_csv(fields, ([getattr(kind, name) for name in fields] for kind in summary.ranking))
     for note in summary.notes:
         print(f"note: {printable(note)}", file=sys.stderr)
 
 
-def show_review(summary: Summary) -> None:
+def show_review(summary: ReviewSummary) -> None:
     say(
         f"{summary.rows:,} row(s), {duration(summary.total_us)} in total, on {summary.chip}", "bold"
     )

@@ -1,4 +1,4 @@
-from .fitting import Case, SourceCase, chip_parameters, fit
+from .fitting import LoweredRun, SourceCase, chip_parameters, fit
 from .runs import Measured, Run, SourceRun
 from .user_design import most_informative, sensitivities
 from .user_fit import Calibration, fit_profile
@@ -6,7 +6,7 @@ from .user_runs import case_of, is_on
 
 __all__ = [
     "Calibration",
-    "Case",
+    "LoweredRun",
     "Measured",
     "Run",
     "SourceCase",

@@ -11,7 +11,7 @@ import numpy as np
 
 from cost_model.answers import best_tiling, duration_class, estimate
 from cost_model.calibration import shipped
-from cost_model.calibration.fitting import Case, Fit, cross_validate
+from cost_model.calibration.fitting import Fit, LoweredRun, cross_validate
 from cost_model.calibration.runs import Run, SourceRun, published_runs, suspect_groups
 from cost_model.pricing import footprint_bytes
 from cost_model.tiling import Tiling
@@ -41,7 +41,7 @@ Prediction = PredictionOf[Run]
 
 @dataclass(frozen=True)
 class Accuracy:
-    cases: Sequence[Case]
+    cases: Sequence[LoweredRun]
     fitted: Fit
     unseen: list[Prediction]
     """Each fitted run, by a fit that saw neither its group nor the chosen starting values."""
@@ -64,7 +64,7 @@ def has_known_tiling(run: Run) -> bool:
     return run.set != "library"
 
 
-def assess(cases: Sequence[Case], fitted: Fit) -> Accuracy:
+def assess(cases: Sequence[LoweredRun], fitted: Fit) -> Accuracy:
     unfitted = [run for run in published_runs() if not (run.tiling or run.assumed_tiling)]
     library, through_l2 = zip(*(_recommended(fitted, run) for run in unfitted), strict=True)
     suspect = shipped.cases_of(run for run in published_runs() if run.group in suspect_groups())
@@ -79,7 +79,7 @@ def assess(cases: Sequence[Case], fitted: Fit) -> Accuracy:
     )
 
 
-def cross_validated(cases: Sequence[Case], seed: int = 0) -> list[Prediction]:
+def cross_validated(cases: Sequence[LoweredRun], seed: int = 0) -> list[Prediction]:
     """Each fold's fit draws its own starting values."""
     folds = folds_of(cases)
     random = np.random.default_rng(seed)
@@ -87,7 +87,7 @@ def cross_validated(cases: Sequence[Case], seed: int = 0) -> list[Prediction]:
     return [Prediction(case.run, time_us) for case, time_us in zip(cases, times, strict=True)]
 
 
-def folds_of(cases: Sequence[Case]) -> list[int]:
+def folds_of(cases: Sequence[LoweredRun]) -> list[int]:
     """One fold for each of the vendor's groups. The other groups are dealt to those in turn."""
     vendor = dict.fromkeys(case.run.group for case in cases if case.run.set == "vendor")
     groups = list(vendor | dict.fromkeys(case.run.group for case in cases))
@@ -105,7 +105,7 @@ def _recommended(fitted: Fit, run: Run) -> tuple[Prediction, Prediction]:
     )
 
 
-def _at_peak_bandwidth_us(case: Case) -> float:
+def _at_peak_bandwidth_us(case: LoweredRun) -> float:
     """The usual estimate: bytes over peak bandwidth. A matmul's operands count once."""
     streams = (*case.traffic.loads, *case.traffic.stores)
     moved = sum(stream.moved_bytes for stream in streams)
@@ -113,7 +113,7 @@ def _at_peak_bandwidth_us(case: Case) -> float:
     return float(size / (case.chip.hbm_peak_gbps * 1e3))
 
 
-def sizes_measured(cases: Iterable[Case]) -> dict[str, dict[str, list[int]]]:
+def sizes_measured(cases: Iterable[LoweredRun]) -> dict[str, dict[str, list[int]]]:
     """For each chip and kind of workload, the operand bytes of its runs with known tilings."""
     sizes: dict[str, dict[str, list[int]]] = {}
     for case in (case for case in cases if has_known_tiling(case.run)):

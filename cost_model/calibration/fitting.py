@@ -32,7 +32,7 @@ _FOLD_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
-class Case:
+class LoweredRun:
     """A run, lowered once. `chip` has the constants that the fit starts from."""
 
     run: Run
@@ -42,11 +42,11 @@ class Case:
     """The legal ways to settle what the tiling leaves open. The fastest one counts."""
     noise: float
     """How far, as a logarithm, its time may well be off."""
-    included: tuple[Case, ...] = ()
+    included: tuple[LoweredRun, ...] = ()
     """Other kernels that are inside the measured time."""
 
     @classmethod
-    def of(cls, run: Run, chip: Chip, noise: float = 0.03) -> Case:
+    def of(cls, run: Run, chip: Chip, noise: float = 0.03) -> LoweredRun:
         """Raises `InputError` if the run has no tiling, or one that cannot run on this chip."""
         if run.tiling is None:
             raise InputError("tiling", "is null, and only a run with a known tiling can be fitted")
@@ -71,7 +71,7 @@ class Case:
 
 @dataclass(frozen=True)
 class SourceCase:
-    """A run of a kernel that was read. `chip` and `noise` are as for a `Case`."""
+    """A run of a kernel that was read. `chip` and `noise` are as for a `LoweredRun`."""
 
     run: SourceRun
     chip: Chip
@@ -84,7 +84,7 @@ class SourceCase:
         return times
 
 
-AnyCase = Case | SourceCase
+AnyCase = LoweredRun | SourceCase
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ class _Stack(NamedTuple):
     """Where the candidates of each case begin."""
 
     @classmethod
-    def of(cls, cases: Sequence[Case], rows: list[int]) -> _Stack:
+    def of(cls, cases: Sequence[LoweredRun], rows: list[int]) -> _Stack:
         counts = [cases[row].candidates for row in rows]
         traffic = stack([cases[row].traffic for row in rows], counts)
         return cls(rows, traffic, sum(counts), np.cumsum([0, *counts[:-1]]))
@@ -187,7 +187,7 @@ def predictor(
     cases: Sequence[AnyCase], parameters: Sequence[Parameter]
 ) -> Callable[[np.ndarray], np.ndarray]:
     """A function from columns of parameter values to columns of the cases' times."""
-    lowered = {row: case for row, case in enumerate(cases) if isinstance(case, Case)}
+    lowered = {row: case for row, case in enumerate(cases) if isinstance(case, LoweredRun)}
     stacked = _stacked_predictor(list(lowered.values()), parameters)
 
     def predict(trials: np.ndarray) -> np.ndarray:
@@ -207,7 +207,7 @@ def predictor(
 
 
 def _stacked_predictor(
-    cases: Sequence[Case], parameters: Sequence[Parameter]
+    cases: Sequence[LoweredRun], parameters: Sequence[Parameter]
 ) -> Callable[[np.ndarray], np.ndarray]:
     owners = [row for row, case in enumerate(cases) for _ in (case, *case.included)]
     firsts = np.searchsorted(owners, range(len(cases)))

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from cost_model.calibration.fitting import AnyCase, Case, Fit, Parameter
+from cost_model.calibration.fitting import AnyCase, Fit, LoweredRun, Parameter
 from cost_model.calibration.runs import PublishedRun, Run, SourceRun, published_runs, suspect_groups
 from cost_model.chips import Chip, Costs, CostSpec, CostTables, StageName, cost_specs, find_chip
 from cost_model.workloads import Attention
@@ -34,9 +34,9 @@ def unfitted(name: str) -> Chip:
     return chip.model_copy(update={"costs": costs})
 
 
-def cases_of(runs: Iterable[PublishedRun]) -> list[Case]:
+def cases_of(runs: Iterable[PublishedRun]) -> list[LoweredRun]:
     return [
-        Case.of(run.model_copy(update={"tiling": tiling}), unfitted(run.chip), _noise(run))
+        LoweredRun.of(run.model_copy(update={"tiling": tiling}), unfitted(run.chip), _noise(run))
         for run in runs
         if (tiling := run.tiling or run.assumed_tiling)
     ]
@@ -48,7 +48,7 @@ def _noise(run: PublishedRun) -> float:
     return max(_NOISE[run.set], _VENDOR_MATMUL_NOISE * (run.workload.op == "matmul"))
 
 
-def published_cases() -> list[Case]:
+def published_cases() -> list[LoweredRun]:
     """Every run with a known or an assumed tiling that is not suspect."""
     suspect = suspect_groups()
     return cases_of(run for run in published_runs() if run.group not in suspect)
@@ -84,7 +84,7 @@ def parameters_for(
             # From below, since a capacity that is too large for every run has no slope.
             own = [_scoped(name, spec.part_spread, scope) for scope in parts]
             parameters += [replace(each, start=-each.spread) for each in own]
-    field = [case.run for case in cases if isinstance(case, Case) and case.run.set == "field"]
+    field = [case.run for case in cases if isinstance(case, LoweredRun) and case.run.set == "field"]
     parameters += map(_overhead, sorted(set(map(_overhead_of, field))))
     own_kernel = {case.chip.arch.id for case in cases if _is_library_mla_decode(case.run)}
     return parameters + list(map(_mla_decode_overhead, sorted(own_kernel)))
@@ -106,7 +106,9 @@ def _streamed_parts(cases: Sequence[AnyCase]) -> dict[str, Chip]:
     """
     reference = {case.chip.name for case in cases if case.run.set == "vendor"}
     runs = Counter(
-        case.chip for case in cases if isinstance(case, Case) and not case.run.workload.on_cube()
+        case.chip
+        for case in cases
+        if isinstance(case, LoweredRun) and not case.run.workload.on_cube()
     )
     return {
         chip.name: chip

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cost_model.calibration.fitting import Case, Fit, chip_parameters
+from cost_model.calibration.fitting import Fit, LoweredRun, chip_parameters
 from cost_model.chips import Chip, Costs
 
 _STEP = 0.01
 
 
-def sensitivities(chip: Chip, cases: Sequence[Case]) -> np.ndarray:
+def sensitivities(chip: Chip, cases: Sequence[LoweredRun]) -> np.ndarray:
     """A row per case: how far its log time moves when each parameter is off by its spread."""
     parameters = chip_parameters()
     nudges = np.eye(len(parameters) + 1, len(parameters), k=-1) * _STEP
@@ -25,7 +25,7 @@ def sensitivities(chip: Chip, cases: Sequence[Case]) -> np.ndarray:
 
 
 def most_informative(
-    chip: Chip, cases: Sequence[Case], count: int, *, given: Sequence[int] = ()
+    chip: Chip, cases: Sequence[LoweredRun], count: int, *, given: Sequence[int] = ()
 ) -> list[int]:
     """The indices `given`, and then each time that of the case whose time is least certain.
 

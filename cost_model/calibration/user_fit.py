@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cost_model.answers import duration_class
-from cost_model.calibration.fitting import AnyCase, Case, chip_parameters, cross_validate, fit
+from cost_model.calibration.fitting import AnyCase, LoweredRun, chip_parameters, cross_validate, fit
 from cost_model.calibration.user_runs import AnyRun, Summarise, conditions, usable_cases
 from cost_model.chips import VERSION, Chip, Profile, cost_specs, shipped_name
 from cost_model.errors import InputError
@@ -99,7 +99,7 @@ def fit_profile(
         base=report.base,
         origin={"runs": len(cases), **{key: sorted(values) for key, values in stated.items()}},
         costs={name: float(f"{value:.6g}") for name, value in vars(after.costs).items()},
-        sizes=_sizes([case for case in cases if isinstance(case, Case)]),
+        sizes=_sizes([case for case in cases if isinstance(case, LoweredRun)]),
         intervals=_intervals(cases, unseen, measured),
     )
     return profile, report
@@ -110,7 +110,7 @@ def _folds(cases: Sequence[AnyCase]) -> list[int | None]:
     if len(cases) == 1:
         return [None]
     keys = [
-        case.run.workload.model_dump_json() if isinstance(case, Case) else case.run.path
+        case.run.workload.model_dump_json() if isinstance(case, LoweredRun) else case.run.path
         for case in cases
     ]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
@@ -162,7 +162,7 @@ def _outliers(
     )
 
 
-def _sizes(cases: Sequence[Case]) -> dict[str, tuple[int, ...]]:
+def _sizes(cases: Sequence[LoweredRun]) -> dict[str, tuple[int, ...]]:
     sizes: dict[str, set[int]] = {}
     for case in (case for case in cases if "guessed" not in (case.run.model_extra or {})):
         operand_bytes = round(float(np.max(l2.footprint_bytes(case.traffic))))
@@ -174,7 +174,7 @@ def _intervals(
     cases: Sequence[AnyCase], unseen: np.ndarray, measured: np.ndarray
 ) -> dict[str, tuple[float, float]]:
     """What held 80% of the cross-validated runs. Too few runs leave the shipped interval."""
-    kinds = ["" if isinstance(case, Case) else "source_" for case in cases]
+    kinds = ["" if isinstance(case, LoweredRun) else "source_" for case in cases]
     classes = np.array(
         [kind + duration_class(us) for kind, us in zip(kinds, measured, strict=True)]
     )

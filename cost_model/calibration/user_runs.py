@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from cost_model.answers import best_tiling
-from cost_model.calibration.fitting import AnyCase, Case, SourceCase
+from cost_model.calibration.fitting import AnyCase, LoweredRun, SourceCase
 from cost_model.calibration.runs import Run, SourceRun
 from cost_model.chips import Chip, find_chip, shipped_name
 from cost_model.errors import InputError
@@ -28,8 +28,8 @@ _ENOUGH_KNOWN_TILINGS = 5
 _CONDITION = re.compile(r"cann|driver|firmware|clock", re.IGNORECASE)
 
 
-def case_of(run: Run, chip: Chip) -> Case:
-    return Case.of(run, chip, _noise(run))
+def case_of(run: Run, chip: Chip) -> LoweredRun:
+    return LoweredRun.of(run, chip, _noise(run))
 
 
 def _noise(run: AnyRun) -> float:
@@ -71,7 +71,7 @@ def usable_cases(
             elif guess:
                 tiling = best_tiling(chip, run.workload, Tiling(l2_bypass=False))
                 guessed = run.model_copy(update={"tiling": tiling, "guessed": True})
-                cases.append(Case.of(guessed, chip, _UNKNOWN_TILING_NOISE))
+                cases.append(LoweredRun.of(guessed, chip, _UNKNOWN_TILING_NOISE))
         except InputError as error:
             fault = "cannot run" if isinstance(run, Run) else "has no predicted time"
             warnings.append(f"Left out {run.id}, which {fault} on {chip.name}: {error}")

@@ -27,7 +27,7 @@ class Price:
     deferred_bytes: Num
     hit_rate: Num
     bank_conflicts_us: Num
-    core: overlap.Core
+    core: overlap.BusiestCore
     pipes_us: dict[str, Num]
     limits_us: dict[str, Num]
     """The time that each resource would need on its own."""
@@ -35,15 +35,15 @@ class Price:
     streams_us: tuple[tuple[Num, ...], ...]
     """For each group, the busiest core's time for each of its loads and then its stores, if it
     never queues behind another core."""
-    partner_cores: tuple[overlap.Core, ...] = ()
+    partner_cores: tuple[overlap.BusiestCore, ...] = ()
 
 
 class Total(NamedTuple):
     """A time, with those of its parts that are worked out on the way to it."""
 
     time_us: Num
-    launch: launch.Launch
-    cores: tuple[overlap.Core, ...]
+    launch: launch.LaunchTimes
+    cores: tuple[overlap.BusiestCore, ...]
     """The busiest of each group."""
     chain_us: Num
     turns_us: Num
@@ -77,9 +77,9 @@ def total_of(
 
 def _core(
     chip: Chip, traffic: Traffic, copies: GroupCopies, computing: Computing, start_us: Num
-) -> overlap.Core:
+) -> overlap.BusiestCore:
     busy = computing.busy_us
-    core = overlap.Core(
+    core = overlap.BusiestCore(
         start_us=start_us,
         load_us=copies.load_us,
         feed_us=plus(busy["vector"], plus(busy["scalar"], busy["mte1"])),

@@ -14,7 +14,7 @@ from tilewright.hardware.runs_file import read_all_runs
 from tilewright.host.build import repeated_registrations
 from tilewright.host.calls import call_of
 from tilewright.host.definition import Attribute, OpDef
-from tilewright.host.sources import Sources
+from tilewright.host.sources import HostSources
 from tilewright.inputs import SourceFile, read_rows
 from tilewright.inspection import read_cases
 from tilewright.optimizer.scanner import ScannedFile
@@ -179,7 +179,7 @@ def test_a_run_may_hold_the_report_of_its_case():
 def test_a_copy_of_a_host_source_gets_a_note():
     Path("move/op_host/move_def - Copy.cpp").write_text("OP_ADD(Move);")
     Path("move/op_host/other.cpp").write_text("// OP_ADD(Move);\rOP_ADD(Other);")
-    sources = Sources(Path("move"), "2201")
+    sources = HostSources(Path("move"), "2201")
     (note,) = repeated_registrations(sources, sources.own)
     assert "move_def - Copy.cpp and op_host/move_def.cpp" in note
 

@@ -11,7 +11,7 @@ from tilewright.ranges.family import Family
 from tilewright.ranges.keys import EntryKeys
 from tilewright.ranges.samples import Samples
 from tilewright.ranges.sampling import sample
-from tilewright.ranges.symbols import Size
+from tilewright.ranges.symbols import SizeSet
 
 
 def decide(case):
@@ -60,7 +60,7 @@ _RANGES = st.builds(
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(_RANGES, min_size=1, max_size=3), st.integers(-30, 130))
 def test_a_size_gives_only_its_own_members(parts, value):
-    size, members = Size(tuple(parts)), sorted({each for part in parts for each in part})
+    size, members = SizeSet(tuple(parts)), sorted({each for part in parts for each in part})
     assert size.at_most(value) == max((m for m in members if m <= value), default=members[0])
     assert size.at_least(value) == min((m for m in members if m >= value), default=members[-1])
     assert {size.draw(random.Random(value)), *size.edges} <= set(members)

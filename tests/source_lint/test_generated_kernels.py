@@ -15,7 +15,7 @@ from tilewright.linter.analysis.order.check import problems_of
 from tilewright.linter.selection import Selection
 from tilewright.linter.source.plan import lint_source
 from tilewright.linter.tiling_files.check import check_case
-from tilewright.linter.tilings.cases import Case as TilingCase
+from tilewright.linter.tilings.cases import TilingCase as TilingCase
 from tilewright.reader.evaluator import launches, loops
 from tilewright.reader.front.sources import Sources
 from tilewright.reader.units import Project

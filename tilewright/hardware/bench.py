@@ -29,7 +29,7 @@ _RESULTS = "results"
 _SCRIPT = Path(__file__).with_name("run.sh")
 
 
-class Entry(Model):
+class SuiteEntry(Model):
     id: str
     figure: str
     workload: Workload
@@ -44,7 +44,7 @@ class Entry(Model):
 class Suite(Model):
     version: Version1 = 1
     chip: str
-    benchmarks: tuple[Entry, ...]
+    benchmarks: tuple[SuiteEntry, ...]
     left_out: tuple[str, ...] = ()
 
 
@@ -73,7 +73,7 @@ def plan_suite(
         for family in dict.fromkeys(families or FAMILIES)
         for number, benchmark in enumerate(FAMILIES[family](chip))
     ]
-    entries: dict[tuple[str, Tiling], Entry] = {}
+    entries: dict[tuple[str, Tiling], SuiteEntry] = {}
     left_out = []
     for name, benchmark in track(named):
         try:
@@ -88,16 +88,16 @@ def plan_suite(
     return Suite(chip=shipped_name(chip), benchmarks=tuple(kept), left_out=tuple(left_out))
 
 
-def _entry(chip: Chip, name: str, benchmark: Benchmark) -> Entry:
+def _entry(chip: Chip, name: str, benchmark: Benchmark) -> SuiteEntry:
     workload, fixed, figure = benchmark
     tiling = best_tiling(chip, workload, workload.generated_tiling(fixed))
     predicted_us = estimate(chip, workload, tiling).time_us
-    return Entry(
+    return SuiteEntry(
         id=name, figure=figure, workload=workload, tiling=tiling, predicted_us=predicted_us
     )
 
 
-def _quick(chip: Chip, entries: list[Entry]) -> list[Entry]:
+def _quick(chip: Chip, entries: list[SuiteEntry]) -> list[SuiteEntry]:
     cases = [case_of(e.run(chip.name, Measured(time_us=e.predicted_us)), chip) for e in entries]
     figures = [index for index, entry in enumerate(entries) if entry.figure not in ("", BY_SIZE)]
     return [entries[index] for index in most_informative(chip, cases, QUICK_RUNS, given=figures)]
@@ -154,7 +154,7 @@ def collect_runs(folder: Path, *, force: bool = False) -> Collected:
     return Collected(path=str(path), runs=len(runs), missing=missing)
 
 
-def _run(folder: Path, chip: str, entry: Entry, group: str) -> Run:
+def _run(folder: Path, chip: str, entry: SuiteEntry, group: str) -> Run:
     results = Path(_RESULTS, entry.id)
     if not (folder / results / "done").exists():
         failed = (folder / results / "log").exists()

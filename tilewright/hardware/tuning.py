@@ -25,7 +25,7 @@ class TrialFailedError(Exception):
     """A measurement that gave no time. The message says why."""
 
 
-class Trial(Model):
+class MeasuredTrial(Model):
     number: int
     tiling: Tiling
     predicted_us: float
@@ -53,11 +53,11 @@ class Tuning:
             load_if_exists=True,
         )
 
-    def finished(self) -> list[Trial]:
+    def finished(self) -> list[MeasuredTrial]:
         """The trials that have finished, on any card."""
         return list(map(_trial, self._claimed(TrialState.COMPLETE, TrialState.FAIL)))
 
-    def best(self) -> Trial | None:
+    def best(self) -> MeasuredTrial | None:
         trials = {trial.tiling: trial for trial in self.finished()}
         tiling = self._advisor.best({tiling: trial.time_us for tiling, trial in trials.items()})
         return trials[tiling] if tiling else None
@@ -69,7 +69,7 @@ class Tuning:
         *,
         claim: Callable[[], Any] = dict,
         is_live: Callable[[Any], bool] = lambda claim: False,
-    ) -> Iterator[Trial]:
+    ) -> Iterator[MeasuredTrial]:
         """Measure until the study has `trials` trials, and yield each when it is stored.
 
         A running trial has a `claim`. No other process measures its tiling while that claim
@@ -87,7 +87,9 @@ class Tuning:
             if tiling not in {*self._running(is_live), *(each.tiling for each in self.finished())}:
                 yield self._measure(measure, tiling, claim())
 
-    def _measure(self, measure: Callable[[Tiling], float], tiling: Tiling, claim: Any) -> Trial:
+    def _measure(
+        self, measure: Callable[[Tiling], float], tiling: Tiling, claim: Any
+    ) -> MeasuredTrial:
         trial = self._study.ask()
         record = {"tiling": tiling.model_dump(mode="json"), "claim": claim}
         trial.set_user_attr("run", record | {"predicted_us": self._advisor.predict_us(tiling)})
@@ -109,8 +111,8 @@ class Tuning:
         return [_trial(each).tiling for each in running if is_live(each.user_attrs["run"]["claim"])]
 
 
-def _trial(trial: FrozenTrial) -> Trial:
-    return Trial(
+def _trial(trial: FrozenTrial) -> MeasuredTrial:
+    return MeasuredTrial(
         number=trial.number,
         tiling=trial.user_attrs["run"]["tiling"],
         predicted_us=trial.user_attrs["run"]["predicted_us"],

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from cost_model.answers import searched
-from cost_model.calibration import Case, Measured, Run, chip_parameters, fit, sensitivities
+from cost_model.calibration import LoweredRun, Measured, Run, chip_parameters, fit, sensitivities
 from cost_model.chips import Chip
 from cost_model.search import Batch, lower, plainest_best, resolve_tiling, runners_up, tiling_of
 from cost_model.tiling import Candidates, Tiling
@@ -48,7 +48,7 @@ class Advisor:
     def __init__(self, chip: Chip, workload: AnyOperator, fixed: Tiling) -> None:
         self.chip, self.workload, self.fixed = chip, workload, fixed
         self._batches = searched(chip, workload, fixed)
-        self._lowered: dict[Tiling, tuple[Case, np.ndarray]] = {}
+        self._lowered: dict[Tiling, tuple[LoweredRun, np.ndarray]] = {}
 
     @cached_property
     def starts(self) -> list[Tiling]:
@@ -108,7 +108,7 @@ class Advisor:
 
     def _corrected(self, outcomes: Outcomes) -> Chip:
         cases = [
-            Case.of(self._run(tiling, time_us), self.chip, _NOISE)
+            LoweredRun.of(self._run(tiling, time_us), self.chip, _NOISE)
             for tiling, time_us in outcomes.items()
             if time_us is not None
         ]
@@ -134,11 +134,11 @@ class Advisor:
         width = len(self._lower(self.starts[0])[1])
         return np.array([self._lower(tiling)[1] for tiling in tilings]).reshape(-1, width)
 
-    def _lower(self, tiling: Tiling) -> tuple[Case, np.ndarray]:
+    def _lower(self, tiling: Tiling) -> tuple[LoweredRun, np.ndarray]:
         if tiling not in self._lowered:
             candidate = resolve_tiling(self.chip, self.workload, tiling)[0]
             self._lowered[tiling] = (
-                Case.of(self._run(tiling, 1), self.chip),
+                LoweredRun.of(self._run(tiling, 1), self.chip),
                 _coordinates(candidate)[0],
             )
         return self._lowered[tiling]

@@ -9,7 +9,7 @@ from cost_model.calibration import Measured, Run
 from cost_model.workloads import AnyOperator
 from tilewright.files import check_distinct, check_writable, is_stream
 from tilewright.hardware.runs_file import add_runs, check_runs_output
-from tilewright.hardware.tuning import Trial, Tuning
+from tilewright.hardware.tuning import MeasuredTrial, Tuning
 from tilewright.linter import check_save, save_tiling
 from tilewright.study_storage import journal_path
 
@@ -38,7 +38,7 @@ class TuningOutputs:
         if self.runs and not is_stream(self.runs):
             self._add_trials(self.runs, tuning)
 
-    def write_result(self, tuning: Tuning, best: Trial | None) -> None:
+    def write_result(self, tuning: Tuning, best: MeasuredTrial | None) -> None:
         if self.runs:
             self._add_trials(self.runs, tuning)
         if self.save and best:
@@ -48,7 +48,7 @@ class TuningOutputs:
         if runs := [self._run(tuning.name, trial) for trial in tuning.finished() if trial.time_us]:
             add_runs(path, runs, force=self.force)
 
-    def _run(self, study: str, trial: Trial) -> Run:
+    def _run(self, study: str, trial: MeasuredTrial) -> Run:
         return Run(
             id=f"{study}-{trial.number}",
             group=study,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cost_model.chips import Chip
 from cost_model.schema import Model
-from tilewright.hardware.tuning import Trial, Tuning
+from tilewright.hardware.tuning import MeasuredTrial, Tuning
 
 
 class TuningReport(Model):
@@ -13,8 +13,8 @@ class TuningReport(Model):
     study: str
     resumed_trials: int
     """The number of trials that had finished before this run started."""
-    best: Trial | None
-    trials: tuple[Trial, ...]
+    best: MeasuredTrial | None
+    trials: tuple[MeasuredTrial, ...]
 
 
 def report_of(chip: Chip, tuning: Tuning, resumed: int) -> TuningReport:

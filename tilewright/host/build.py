@@ -14,7 +14,7 @@ from tilewright.host.compiler import Cause, IdleCompiler
 from tilewright.host.errors import HostBuildError
 from tilewright.host.linker import link, qualified_name, undefined_symbols
 from tilewright.host.objects import Compiled, Objects
-from tilewright.host.sources import Sources
+from tilewright.host.sources import HostSources
 
 _OP_ADD = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 _REGISTRATION = re.compile(r"\b(OP_ADD|IMPL_OP_OPTILING)\s*\(\s*(\w+)")
@@ -59,7 +59,7 @@ def finished_build(
     """The `build_key` that `build_host` would give, or None if it must compile, or would fail."""
     try:
         check_options(include_dirs, defines)
-        sources = Sources(folder, chip.arch.id)
+        sources = HostSources(folder, chip.arch.id)
         return build(Objects(sources, Cache(cache_dir), include_dirs, defines, IdleCompiler())).key
     except InputError:
         return None
@@ -89,7 +89,7 @@ def build(objects: Objects) -> Build:
     return Build(program, linked, failed, (*undefined,), reads)
 
 
-def repeated_registrations(sources: Sources, linked: Sequence[str]) -> Iterator[str]:
+def repeated_registrations(sources: HostSources, linked: Sequence[str]) -> Iterator[str]:
     """Yield notes on tiling functions that are registered twice.
 
     A forgotten copy of a source is linked too, and may be used instead of the original.
@@ -111,7 +111,7 @@ def advice(cause: Cause) -> str:
     )
 
 
-def _decides_tiling(sources: Sources, source: str) -> bool:
+def _decides_tiling(sources: HostSources, source: str) -> bool:
     """Whether the file affects the tiling.
 
     Without such a file, the program would silently give a different result.
@@ -119,7 +119,7 @@ def _decides_tiling(sources: Sources, source: str) -> bool:
     return any(mark.search(sources.text(source)) for mark in (_OP_ADD, _TILING, _TEMPLATE))
 
 
-def _registered_elsewhere(sources: Sources) -> list[str]:
+def _registered_elsewhere(sources: HostSources) -> list[str]:
     """Find the files with the tiling function and InferShape, if the chip's own sources do not have
     them.
     """
@@ -140,7 +140,7 @@ def _registered_elsewhere(sources: Sources) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _defining(sources: Sources, symbols: Sequence[str], done: dict[str, Compiled]) -> list[str]:
+def _defining(sources: HostSources, symbols: Sequence[str], done: dict[str, Compiled]) -> list[str]:
     """The sources, not yet tried, that seem to define one of the symbols."""
     if not symbols:
         return []

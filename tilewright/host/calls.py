@@ -18,7 +18,7 @@ _EMPTY: dict[str, AttrValue] = {"bool": False, "int": 0, "float": 0.0, "string":
 
 
 @dataclass(frozen=True)
-class Call:
+class HostCall:
     """Everything that the host code can read. It has an entry for each argument of the OpDef."""
 
     inputs: list[Argument]
@@ -42,7 +42,7 @@ class Call:
         return {name: value for name, value in values.items() if name not in self.missing_attrs}
 
 
-def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Call:
+def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> HostCall:
     """Build the call for a case.
 
     Without an OpDef, the attributes keep the order that they have in the case.
@@ -51,7 +51,7 @@ def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Call
         if case.outputs is None:
             raise InputError("outputs", "are needed, because the operator has no OpDef")
         attrs = {name: (_type_of(value), value) for name, value in case.attrs.items()}
-        return Call(list(case.inputs), list(case.outputs), attrs, infers_outputs=False)
+        return HostCall(list(case.inputs), list(case.outputs), attrs, infers_outputs=False)
     inputs = _arguments("inputs", case.inputs, definition.inputs)
     matching = definition.matching(
         [each[0].dtype if each else None for each in map(tensors_of, inputs)]
@@ -60,7 +60,7 @@ def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Call
         outputs = _placeholders(definition, inputs, matching, has_infer_shape)
     else:
         outputs = _arguments("outputs", case.outputs, definition.outputs)
-    return Call(
+    return HostCall(
         _with_formats(inputs, definition.inputs, matching),
         _with_formats(outputs, definition.outputs, matching),
         _attrs(case, definition),
@@ -199,7 +199,7 @@ def _is_finite(value: Any) -> bool:
     return not isinstance(value, float) or math.isfinite(value)
 
 
-def inferred_outputs(call: Call, inferred: list[Any]) -> tuple[Argument, ...] | None:
+def inferred_outputs(call: HostCall, inferred: list[Any]) -> tuple[Argument, ...] | None:
     """Build the outputs from the driver's pairs of type and shape.
 
     Return None if one of them is unknown.

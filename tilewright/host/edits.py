@@ -12,7 +12,7 @@ from tilewright.host.cache import Cache, digest
 from tilewright.host.compiler import Cause, first_cause
 from tilewright.host.errors import HostBuildError
 from tilewright.host.objects import Compiled, Objects
-from tilewright.host.sources import Sources
+from tilewright.host.sources import HostSources
 
 Edits = Mapping[Path, bytes]
 """The new contents of files, by their resolved paths."""
@@ -23,7 +23,7 @@ class EditedObjects(Objects):
 
     def __init__(
         self,
-        sources: Sources,
+        sources: HostSources,
         cache: Cache,
         include_dirs: Sequence[Path],
         defines: Sequence[str],

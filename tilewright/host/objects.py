@@ -14,7 +14,7 @@ from pathlib import Path
 from tilewright.host.cache import Cache, digest, file_digest
 from tilewright.host.compiler import Cause, Compiler, first_cause
 from tilewright.host.errors import HostBuildError
-from tilewright.host.sources import Sources
+from tilewright.host.sources import HostSources
 from tilewright.host.toolkit import Toolkit
 
 _MAX_ADDED_FOLDERS = 12
@@ -33,7 +33,7 @@ class Compiled:
 class Objects:
     def __init__(
         self,
-        sources: Sources,
+        sources: HostSources,
         cache: Cache,
         include_dirs: Sequence[Path],
         defines: Sequence[str],

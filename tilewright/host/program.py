@@ -15,7 +15,7 @@ from tilewright.cases import Case, HostRefusal
 from tilewright.host.approximate import VARIANTS, AnyHost, with_marks
 from tilewright.host.build import advice, build, check_options, repeated_registrations
 from tilewright.host.cache import Cache
-from tilewright.host.calls import Call, call_of, check_attrs, inferred_outputs
+from tilewright.host.calls import HostCall, call_of, check_attrs, inferred_outputs
 from tilewright.host.definition import OpDef, read_definition
 from tilewright.host.edits import EditedObjects, Edits
 from tilewright.host.errors import HostBuildError
@@ -23,7 +23,7 @@ from tilewright.host.objects import Objects
 from tilewright.host.platform import platform_settings
 from tilewright.host.process import HostLimits, Process, Reply
 from tilewright.host.replies import Replies
-from tilewright.host.sources import Sources
+from tilewright.host.sources import HostSources
 from tilewright.host.wire import encode
 
 
@@ -48,7 +48,7 @@ def build_host(
     if there is no compiler or the build fails.
     """
     check_options(include_dirs, defines)
-    sources = Sources(Path(folder), chip.arch.id)
+    sources = HostSources(Path(folder), chip.arch.id)
     given = (sources, Cache(cache_dir), list(map(Path, include_dirs)), defines)
     objects = EditedObjects(*given, edits) if edits else Objects(*given)
     return HostProgram(objects, chip, op, limits or HostLimits())
@@ -145,7 +145,7 @@ class HostProgram:
             hosts[index] = with_marks(hosts[index], variants)
         return _filled(cases, calls, replies, hosts)
 
-    def _call_of(self, case: Case) -> Call:
+    def _call_of(self, case: Case) -> HostCall:
         try:
             return call_of(case, self.definition, self.infers_outputs)
         except InputError as error:
@@ -205,7 +205,7 @@ def _in_case(index: int) -> Iterator[None]:
 
 
 def _filled(
-    cases: list[Case], calls: list[Call], replies: list[Reply], hosts: list[AnyHost]
+    cases: list[Case], calls: list[HostCall], replies: list[Reply], hosts: list[AnyHost]
 ) -> list[Case]:
     """Fill in the cases.
 

@@ -13,7 +13,7 @@ from tilewright.host.errors import HostBuildError
 from tilewright.host.layouts import decode
 from tilewright.host.linker import qualified_name, symbol_at
 from tilewright.host.process import HostLimits, Reply
-from tilewright.host.sources import Sources
+from tilewright.host.sources import HostSources
 from tilewright.host.structs import Structs
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _LOG_PREFIX = re.compile(r"^(?:\[[^\]]*\]\s*)+(?:OpName:\s*\[[^\]]*\]\s*)?")
 
 
 class Replies:
-    def __init__(self, build: Build, sources: Sources, builds: Cache) -> None:
+    def __init__(self, build: Build, sources: HostSources, builds: Cache) -> None:
         @cache
         def debug_info() -> DebugInfo:
             from tilewright.host.debug_info import DebugInfo  # Most runs do not need it.

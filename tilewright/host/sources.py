@@ -45,7 +45,7 @@ def _file_names() -> dict[str, str]:
     return {arch.id: arch.host.file_names for arch in all_architectures()}
 
 
-class Sources:
+class HostSources:
     def __init__(self, folder: Path, architecture: str) -> None:
         folder = folder.resolve()
         self.folder = folder.parent if folder.name in OPERATOR_FOLDERS else folder

@@ -11,7 +11,7 @@ from tilewright.host.cache import Cache, digest
 from tilewright.host.layouts import Layout, parse_layout
 from tilewright.host.linker import qualified_name
 from tilewright.host.process import Reply
-from tilewright.host.sources import Sources
+from tilewright.host.sources import HostSources
 
 if TYPE_CHECKING:
     from tilewright.host.debug_info import DebugInfo
@@ -24,7 +24,11 @@ _KERNEL_STRUCT = re.compile(
 
 class Structs:
     def __init__(
-        self, program_name: str, sources: Sources, cache: Cache, debug_info: Callable[[], DebugInfo]
+        self,
+        program_name: str,
+        sources: HostSources,
+        cache: Cache,
+        debug_info: Callable[[], DebugInfo],
     ) -> None:
         self._program_name, self._sources, self._cache = program_name, sources, cache
         self._debug_info = debug_info

@@ -12,13 +12,13 @@ import numpy as np
 from cost_model.dtypes import DTYPES, bits_of, is_float, size_of, why_not_held
 from cost_model.errors import InputError
 from tilewright.cases import Argument, Tensor, tensors_of
-from tilewright.host.calls import Call
+from tilewright.host.calls import HostCall
 
 _MAX_VALUE_ELEMENTS = 2**20
 _FLOAT32_MAX = float(np.finfo("float32").max)
 
 
-def encode(call: Call, formats: Mapping[str, int]) -> str:
+def encode(call: HostCall, formats: Mapping[str, int]) -> str:
     """Return the line without its first word, which selects the variant of the approximations.
 
     `formats` has upper-case names.

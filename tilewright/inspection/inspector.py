@@ -44,7 +44,7 @@ from tilewright.linter import (
     Finding,
     Findings,
     Given,
-    Summary,
+    SourceTotals,
     UbBudget,
     Values,
     build_texts,
@@ -251,7 +251,7 @@ class Inspector:
             return _Outcome((), Coverage.of_nothing("the host refused the case, so no kernel runs"))
         if isinstance(host, HostFault) or (host and not host.can_launch):
             return self._without_kernel(case, only_exact=only_exact)
-        project, summary = self._project.for_case(None), Summary()
+        project, summary = self._project.for_case(None), SourceTotals()
         found = Findings(self._texts, self._min_saving_percent)
         project.takes_stand_ins = not only_exact
         calls = []

@@ -40,7 +40,7 @@ from .run import (
 from .selection import DEFAULT_MIN_SAVING_PERCENT, UNCHECKED, UNREADABLE
 from .source.includes import SOURCE_SUFFIXES, read_sources
 from .source.linter import Findings
-from .source.summary import Summary
+from .source.summary import SourceTotals
 from .source.texts import build_texts, texts_of
 from .tiling_files.entries import Defaults
 from .tiling_files.save import check_save, save_tiling
@@ -93,7 +93,7 @@ __all__ = [
     "Plan",
     "RangeCoverage",
     "Severity",
-    "Summary",
+    "SourceTotals",
     "UbBudget",
     "Values",
     "as_github",

@@ -34,9 +34,9 @@ def lint_on_chip(chip: Chip | None, request: LintRequest, profiles: tuple[Chip, 
     if not (chip and request.workload and request.tiling):
         return lint_files(request.files, chip, request.values, request.selection, profiles)
     from tilewright.linter.tiling_files.check import check_case
-    from tilewright.linter.tilings.cases import Case
+    from tilewright.linter.tilings.cases import TilingCase
 
-    issues = check_case(Case(chip, request.workload, request.tiling), request.selection)
+    issues = check_case(TilingCase(chip, request.workload, request.tiling), request.selection)
     findings = tuple(issue.finding() for issue in issues)
     return LintReport(findings=findings, assumptions=chip.assumptions)
 

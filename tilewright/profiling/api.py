@@ -18,7 +18,7 @@ from cost_model.schema import AnyCase, Model, Whole, omitted
 from cost_model.workloads import Workload
 from tilewright.inputs import DEFAULT_ENCODING, ChipLike, Paths, file_errors, read_chip, read_paths
 from tilewright.limits import DEFAULT_REVIEW_TRIALS, DEFAULT_SEARCHES, MAX_TRIALS
-from tilewright.profiling.review import Review, Summary
+from tilewright.profiling.review import Review, ReviewSummary
 
 
 class ReviewedKernel(Model):
@@ -33,7 +33,7 @@ class ReviewedKernel(Model):
     optimized_us: float | None = omitted()
 
 
-class ProfileReview(Summary):
+class ProfileReview(ReviewSummary):
     kernels: tuple[ReviewedKernel, ...]
 
 

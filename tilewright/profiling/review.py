@@ -73,7 +73,7 @@ class Kind(Model):
     not_predicted: str | None = omitted()
 
 
-class Summary(Model):
+class ReviewSummary(Model):
     chip: str
     rows: int
     modelled_rows: int
@@ -120,7 +120,7 @@ class Review:
 
     def run(
         self, paths: Sequence[Path], track: Callable[[list[Any]], Iterable[Any]] = iter
-    ) -> Summary:
+    ) -> ReviewSummary:
         reading = Reading(self.encoding)
         tallies = self._tally(kernel for path in paths for kernel in read_kernels(path, reading))
         if self.workload and len(tallies) > 1:
@@ -138,7 +138,7 @@ class Review:
             n: kind.model_copy(update={"rank": r}) for r, (n, kind) in enumerate(ranked, 1)
         }
         modelled = [kind for kind in kinds.values() if kind.best_us is not None]
-        return Summary(
+        return ReviewSummary(
             chip=self.chip.name,
             rows=sum(kind.calls for kind in kinds.values()),
             modelled_rows=sum(kind.calls for kind in modelled),

@@ -19,7 +19,7 @@ from tilewright.cases import Case
 from tilewright.inputs import has_range
 from tilewright.linter import Expression, Lookup, derived_values, is_expression, names_in
 from tilewright.ranges.keys import EntryKeys, TensorKeys
-from tilewright.ranges.symbols import Choice, Size, Symbol, read_symbol
+from tilewright.ranges.symbols import Choice, SizeSet, Symbol, read_symbol
 
 Point = tuple[Any, ...]
 """One value for each of a family's `symbols`, in their order."""
@@ -82,7 +82,9 @@ class Family:
         """Build the cases at the ends of the ranges, so that most mistakes are found before the
         host code is compiled.
         """
-        columns = [it.edges if isinstance(it, Size) else it.values for it in self.symbols.values()]
+        columns = [
+            it.edges if isinstance(it, SizeSet) else it.values for it in self.symbols.values()
+        ]
         for end in (0, -1):
             self.case_at(tuple(column[end] for column in columns))
 

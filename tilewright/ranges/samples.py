@@ -16,7 +16,7 @@ from tilewright.cases import (
     tensors_of,
 )
 from tilewright.ranges.family import Family, Point
-from tilewright.ranges.symbols import Size
+from tilewright.ranges.symbols import SizeSet
 
 RunHost = Callable[[list[Case]], list[Case]]
 
@@ -70,7 +70,7 @@ class Samples:
         self.sizes = {
             axis: symbol
             for axis, symbol in enumerate(family.symbols.values())
-            if isinstance(symbol, Size) and symbol.count > 1
+            if isinstance(symbol, SizeSet) and symbol.count > 1
         }
         """The symbols that are sizes, by their position in a point."""
         self.found: dict[Point, Sample] = {}

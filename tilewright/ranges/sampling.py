@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tilewright.ranges.family import Point
 from tilewright.ranges.samples import Sample, Samples, moved
-from tilewright.ranges.symbols import Size
+from tilewright.ranges.symbols import SizeSet
 
 _RANDOM, _LINES, _MULTIPLES = 0.3, 0.5, 0.95
 """The fraction of all shapes that may have been used at the end of each step."""
@@ -53,7 +53,7 @@ def _corners(samples: Samples, rng: random.Random, count: int) -> Iterator[Point
     Those where all sizes agree come first.
     """
     columns = [
-        (it.edges[0], it.at_least(1), it.edges[-1]) if isinstance(it, Size) else it.values
+        (it.edges[0], it.at_least(1), it.edges[-1]) if isinstance(it, SizeSet) else it.values
         for it in samples.family.symbols.values()
     ]
     for end in (1, 0, -1):

@@ -33,7 +33,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Size:
+class SizeSet:
     """Whole numbers: the union of some ranges."""
 
     parts: tuple[range, ...]
@@ -82,7 +82,7 @@ class Size:
         return self.at_most(value - shift)
 
 
-Symbol = Choice | Size
+Symbol = Choice | SizeSet
 
 
 def read_symbol(field: str, given: Any) -> Symbol:
@@ -97,7 +97,7 @@ def read_symbol(field: str, given: Any) -> Symbol:
     parts = value_parts(field, given)
     ranges = [range(part, part + 1) if type(part) is int else part for part in parts]
     if all(isinstance(part, range) for part in ranges):
-        return Size(tuple(part for part in ranges if isinstance(part, range)))
+        return SizeSet(tuple(part for part in ranges if isinstance(part, range)))
     if any(isinstance(part, range) for part in parts):
         raise InputError(field, "has a range, so its other values must be whole numbers too")
     return Choice(tuple(dict.fromkeys(parts)))

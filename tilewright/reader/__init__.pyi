@@ -13,7 +13,7 @@ from .front.options import (
     is_build_file,
 )
 from .front.sources import Sources
-from .gaps import DATA, Gap
+from .gaps import DATA, ReadGap
 from .launch import CoreRun, Division, Launch, Site
 from .limits import (
     MAX_BISECTIONS,
@@ -65,7 +65,6 @@ __all__ = [
     "Doubt",
     "Entry",
     "Fence",
-    "Gap",
     "GmArgument",
     "Guard",
     "Guards",
@@ -81,6 +80,7 @@ __all__ = [
     "ReadAllocate",
     "ReadCompute",
     "ReadCopy",
+    "ReadGap",
     "ReadMatmul",
     "ReadMmad",
     "ReadRegisters",

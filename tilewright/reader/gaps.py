@@ -27,7 +27,7 @@ NO_CAUSES = frozenset[str]()
 _PHRASES = {DATA: "what a tensor holds", VARYING: "loop iterations that were not followed"}
 
 
-class Gap(NamedTuple):
+class ReadGap(NamedTuple):
     """Code that a run reaches, or may reach, and that was not evaluated."""
 
     span: Position
@@ -50,11 +50,11 @@ def missing_among(causes: frozenset[str]) -> frozenset[str]:
     return frozenset(cause for cause in causes if not cause.startswith("<"))
 
 
-def depending_on(span: Position, subject: str, causes: frozenset[str]) -> Gap:
+def depending_on(span: Position, subject: str, causes: frozenset[str]) -> ReadGap:
     missing = missing_among(causes)
     phrases = [f"`{name}`" for name in sorted(missing)]
     phrases += [
         _PHRASES.get(each, each[1:-1]) for each in sorted(causes - missing - ASSUMPTIONS - {OPAQUE})
     ]
     reason = ", ".join(phrases[:4]) or "a value that the reader cannot work out"
-    return Gap(span, f"{subject} depends on {reason}", missing)
+    return ReadGap(span, f"{subject} depends on {reason}", missing)

@@ -11,7 +11,7 @@ from cost_model.program import Buffer, CoreGroup, Node, Position, Program, Slot,
 from tilewright.reader.binding import Binding
 from tilewright.reader.cuts import CutUse
 from tilewright.reader.doubt import Doubt, Reach
-from tilewright.reader.gaps import Gap, depending_on
+from tilewright.reader.gaps import ReadGap, depending_on
 from tilewright.reader.limits import MAX_QUEUE_BUFFERS
 from tilewright.reader.nodes import Read, ReadAllocate, ReadCompute, ReadCopy, ReadMatmul, ReadSync
 from tilewright.reader.trace import Guard, Guards, Step
@@ -74,7 +74,7 @@ class CoreRun:
     """Loops that make calls, and whose number of iterations is unknown."""
     possible_sites: set[Position] = field(default_factory=set)
     """Calls that only some iterations of a loop make, where iterations were skipped."""
-    unread: dict[Position, Gap] = field(default_factory=dict)
+    unread: dict[Position, ReadGap] = field(default_factory=dict)
     """Code that it reached and that made no node."""
     true_bytes: dict[str, int] = field(default_factory=dict)
     """The given sizes of the GM arguments that it uses."""
@@ -202,19 +202,19 @@ class Launch:
         return Program(groups, buffers, tensors, slots)
 
     @cached_property
-    def gaps(self) -> list[Gap]:
+    def gaps(self) -> list[ReadGap]:
         """One for each copy, vector call, wait or other code that was not evaluated."""
         gaps = {span: gap for run in self.runs for span, gap in run.unread.items()}
         if self.is_entry and self.block_dim is None and self.runs[0].reads_core:
             message = "only core 0 was evaluated, because `blockDim` is unknown"
-            gaps.setdefault(self.span, Gap(self.span, message))
+            gaps.setdefault(self.span, ReadGap(self.span, message))
         for call in (call for run in self.kinds for call in run.calls):
             is_doubted = call.doubt.reach > Reach.DATA and _counts(call)
             if (call.unknowns or is_doubted) and call.position not in gaps:
                 gaps[call.position] = _gap_at(call)
         possible = set[Position]().union(*(run.possible_sites for run in self.runs))
         for site in sorted(possible.difference(*(run.sites for run in self.kinds if possible))):
-            gaps[site] = Gap(site, "only loop iterations that were skipped may make this call")
+            gaps[site] = ReadGap(site, "only loop iterations that were skipped may make this call")
         return list(gaps.values())
 
     @cached_property
@@ -251,7 +251,7 @@ def _counts(call: Read) -> bool:
     return isinstance(call, ReadCopy | ReadSync)
 
 
-def _gap_at(call: Read) -> Gap:
+def _gap_at(call: Read) -> ReadGap:
     name = (
         call.api.name if isinstance(call, ReadCompute | ReadSync) else getattr(call, "function", "")
     )

@@ -18,7 +18,7 @@ from tilewright.reader.doubt import Doubt, Reach
 from tilewright.reader.evaluator import alone
 from tilewright.reader.evaluator.launches import Job, Runner, kernels
 from tilewright.reader.evaluator.machine import Machine
-from tilewright.reader.evaluator.program import Inputs, Program
+from tilewright.reader.evaluator.program import Inputs, UnitDeclarations
 from tilewright.reader.evaluator.vendor.copies import struct_source
 from tilewright.reader.evaluator.vendor.cube import cube_struct_source
 from tilewright.reader.front import PRELUDE
@@ -29,7 +29,7 @@ from tilewright.reader.front.preprocessor import Preprocessor
 from tilewright.reader.front.sources import Sources
 from tilewright.reader.front.syntax import Node, PointerTo
 from tilewright.reader.front.tokens import Token, lex
-from tilewright.reader.gaps import Gap
+from tilewright.reader.gaps import ReadGap
 from tilewright.reader.launch import Launch
 from tilewright.reader.limits import MAX_UNIT_TOKENS, UNIT_STEPS, LimitError
 
@@ -43,7 +43,7 @@ class Unit(NamedTuple):
     declarations: list[Node]
     copy_sites: dict[Position, str]
     tested: set[str]
-    hidden: dict[Position, Gap]
+    hidden: dict[Position, ReadGap]
     given: dict[str, str]
     """The values that it was read with."""
     is_cube_only: bool
@@ -67,7 +67,7 @@ class Project:
     """The texts of those that say how the sources are compiled."""
     copy_sites: dict[Position, str] = field(default_factory=dict)
     """Those that count: with a tiling key, only those in the code that it runs."""
-    hidden: dict[Position, Gap] = field(default_factory=dict)
+    hidden: dict[Position, ReadGap] = field(default_factory=dict)
     """Code with copies that count, which `#if` left out or which did not parse."""
     reached: set[Position] = field(default_factory=set)
     notes: dict[Position, str] = field(default_factory=dict)
@@ -215,7 +215,7 @@ class Project:
 
     def _runner(self, unit: Unit, values: Mapping[str, Scalar], cube: bool) -> Runner:
         inputs = Inputs({**build_values(self.chip), **values}, self.binding)
-        program = Program(self.chip, unit.declarations, inputs, cube=cube)
+        program = UnitDeclarations(self.chip, unit.declarations, inputs, cube=cube)
         program.is_cube_only, program.takes_stand_ins = unit.is_cube_only, self.takes_stand_ins
         program.undefined_macros, program.hidden = unit.tested, unit.hidden
         return Runner(program)
@@ -258,7 +258,9 @@ class Project:
             parsed = self._parse(piece, tokens)
             unit.declarations.extend(parsed.declarations)
             unit.copy_sites.update(parsed.copy_sites)
-            unit.hidden.update({at: Gap(at, "this code could not be parsed") for at in parsed.lost})
+            unit.hidden.update(
+                {at: ReadGap(at, "this code could not be parsed") for at in parsed.lost}
+            )
         return unit
 
     def _make_room(self, needed: set[_Piece]) -> None:
@@ -280,7 +282,7 @@ class Project:
         return self._parsed[key]
 
 
-def _inside(gaps: list[Gap], sites: dict[Position, str]) -> dict[Position, str]:
+def _inside(gaps: list[ReadGap], sites: dict[Position, str]) -> dict[Position, str]:
     ordered, found = sorted(sites), {}
     for gap in gaps:
         index = bisect_left(ordered, gap.span[:3])

@@ -38,7 +38,7 @@ _REFUSED_KEYS = {
 }
 
 
-class DynamicSize(NamedTuple):
+class SizeRange(NamedTuple):
     """A dynamic size. `name` is that of its C++ parameter."""
 
     name: str
@@ -59,7 +59,7 @@ class RangedWorkload:
     """The least start of a range. A size of 0 is never among its values."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
-        self.sizes: list[DynamicSize] = []
+        self.sizes: list[SizeRange] = []
         self._fields = copy.deepcopy(dict(given))
         self._places: list[tuple[Any, Any, int]] = []
         self._read_ranges(op_of(given))
@@ -125,7 +125,7 @@ class RangedWorkload:
         if not isinstance(holder[key], range):
             return None
         self._places.append((holder, key, len(self.sizes)))
-        self.sizes.append(DynamicSize(name, holder[key]))
+        self.sizes.append(SizeRange(name, holder[key]))
         return len(self.sizes) - 1
 
     def _follow(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tilewright.reader import Gap, Launch, Reach, ReadCompute, ReadCopy, ReadMatmul
+from tilewright.reader import Launch, Reach, ReadCompute, ReadCopy, ReadGap, ReadMatmul
 
 
 class NoEstimateError(Exception):
@@ -53,7 +53,7 @@ def _check(launch: Launch) -> None:
             raise NoEstimateError(_at(gap))
     if loops := sorted(span for run in runs for span in run.open_loops):
         raise NoEstimateError(
-            _at(Gap(loops[0], "the number of iterations of this loop is unknown"))
+            _at(ReadGap(loops[0], "the number of iterations of this loop is unknown"))
         )
 
 
@@ -67,5 +67,5 @@ def _hides_copies(call: ReadCompute) -> bool:
     return call.api.moves_data or (has_gm and bool(call.api.pipe))
 
 
-def _at(gap: Gap) -> str:
+def _at(gap: ReadGap) -> str:
     return f"{gap.span.path}:{gap.span.line}: {gap.message}"

@@ -11,7 +11,7 @@ from cost_model.program import Buffer, Loop, Node, Place, Position, places_of
 from tilewright.reader import Reach, Read, ReadCompute, ReadCopy, ReadMmad, ReadSync
 from tilewright.timing.flags import Flags
 from tilewright.timing.moves import MoveReader, StreamKey, trips_of
-from tilewright.timing.steps import Work, work_of
+from tilewright.timing.steps import CallWork, work_of
 
 _Items = list[int | Repeat]
 _DATA_CACHE_LINE_BYTES = 64
@@ -54,7 +54,7 @@ class ScriptWriter:
         """The pipe that sets each flag."""
         self.load_sets = 1
         self._events: dict[Event, int] = {}
-        self._works: dict[object, Work] = {}
+        self._works: dict[object, CallWork] = {}
         self._free_at_start: dict[int, list[int]] = {}
         self._unseen: dict[str, str] = {}
         """By buffer, the pipe that wrote it, until the scalar unit has waited for that pipe."""
@@ -116,16 +116,16 @@ class ScriptWriter:
             self._unseen[places[0].buffer.name] = event.pipe
         return [event, *(self._scalar_waits("V", event.line) if work.waits_for_result else ())]
 
-    def _work(self, call: ReadCompute | ReadCopy) -> Work | None:
+    def _work(self, call: ReadCompute | ReadCopy) -> CallWork | None:
         if move := self._reader.move_of(call, 1):
             pipe = call.pipe if isinstance(call, ReadCopy) else "MTE3"
-            return Work(Event("copy", pipe, self._streams[move.key], "call"))
+            return CallWork(Event("copy", pipe, self._streams[move.key], "call"))
         if isinstance(call, ReadCopy):
             return _local_copy(call)
         if not call.api.pipe:
             return None
         if call.api.pipe == "S":
-            return Work(Event("compute", "S", gm_reads=self._gm_reads(call)))
+            return CallWork(Event("compute", "S", gm_reads=self._gm_reads(call)))
         key = (call.position, call.api.name, call.operands, call.count, call.repeats)
         if key not in self._works:
             self._works[key] = work_of(self._chip, call)
@@ -228,7 +228,7 @@ def _has_unit_flag(call: ReadCompute | ReadCopy) -> bool:
     return isinstance(call, ReadMmad) and call.unit_flag
 
 
-def _local_copy(copy: ReadCopy) -> Work | None:
+def _local_copy(copy: ReadCopy) -> CallWork | None:
     """Within UB it runs on the vector unit, and on the cube's path on MTE1."""
     if copy.gm_side or (copy.footprint and not copy.moved_bytes):
         return None
@@ -236,8 +236,8 @@ def _local_copy(copy: ReadCopy) -> Work | None:
     pipe = "FIX" if memories[0] == "l0c" else "V" if "ub" in memories else "MTE1"
     event = Event("compute", pipe, issue="call")
     if copy.footprint:
-        return Work(event._replace(cycles=copy.moved_bytes / _UB_COPY_BYTES_PER_CYCLE))
+        return CallWork(event._replace(cycles=copy.moved_bytes / _UB_COPY_BYTES_PER_CYCLE))
     cycles = (copy.dst.room_bytes or 0) / _UB_COPY_BYTES_PER_CYCLE
-    return Work(
+    return CallWork(
         event._replace(cycles=cycles), "its size is unknown, so it is assumed to fill its buffer"
     )

@@ -32,7 +32,7 @@ class _Rates(NamedTuple):
     sequences: Mapping[str, _Sequence]
 
 
-class Work(NamedTuple):
+class CallWork(NamedTuple):
     event: Event
     unpriced: str = ""
     """Why its time is a guess, if it is one."""
@@ -47,13 +47,13 @@ def _rates() -> _Rates:
     return _Rates(tables["cycles"], sequences)
 
 
-def work_of(chip: Chip, call: ReadCompute) -> Work:
+def work_of(chip: Chip, call: ReadCompute) -> CallWork:
     """Of a call on the vector or cube pipes."""
     name, event = call.api.name, Event("compute", call.api.pipe, issue="call")
     if isinstance(call, ReadRegisters):
         return _of_registers(chip, call, event)
     if not call.operands:
-        return Work(event._replace(unpriced_repeats=1), "its tensors are unknown")
+        return CallWork(event._replace(unpriced_repeats=1), "its tensors are unknown")
     size = call.element_bytes
     is_sized = call.count is not None or call.repeats is not None
     repeats = repeats_of(call) if is_sized else _repeats_that_fit(call)
@@ -71,17 +71,17 @@ def work_of(chip: Chip, call: ReadCompute) -> Work:
             cycles=repeats * (cycles + 2 * widens) + results * cycles,
         )
         waits = sequence.waits_for_result and not chip.has("ordered_vector_calls")
-        return Work(event, doubt, waits)
+        return CallWork(event, doubt, waits)
     if name in _rates().cycles:
-        return Work(event._replace(cycles=repeats * _cycles(chip, name, size)), doubt)
+        return CallWork(event._replace(cycles=repeats * _cycles(chip, name, size)), doubt)
     known = find_instruction(chip, name)
     if call.api.pipe == "V" and (known is None or known.is_library):
-        return Work(event._replace(unpriced_repeats=max(repeats, 1)), "its rate is not known")
+        return CallWork(event._replace(unpriced_repeats=max(repeats, 1)), "its rate is not known")
     step = step_of(chip, [call])
     plain = float(instructions.repeat_cycles(chip, step))
     banks = float(bank_conflicts.step_cycles(chip, step)) if step.pipe == "V" else 0.0
     conflicts = repeats * max(banks - plain, 0.0)
-    return Work(event._replace(cycles=repeats * plain, conflict_cycles=conflicts), doubt)
+    return CallWork(event._replace(cycles=repeats * plain, conflict_cycles=conflicts), doubt)
 
 
 def _cycles(chip: Chip, name: str, element_bytes: int) -> int:
@@ -91,13 +91,13 @@ def _cycles(chip: Chip, name: str, element_bytes: int) -> int:
     return known.repeat_cycles(element_bytes) if known else 1
 
 
-def _of_registers(chip: Chip, call: ReadRegisters, event: Event) -> Work:
+def _of_registers(chip: Chip, call: ReadRegisters, event: Event) -> CallWork:
     """Loads, stores and arithmetic have their own units, so the busiest one sets the time."""
     size = call.element_bytes if call.operands else _FLOAT32_BYTES
     slower = (count * (_cycles(chip, name, size) - 1) for name, count in call.instructions.items())
     cycles = max(call.loads, call.stores, (call.repeats or 0) + sum(slower))
     doubt = "some of its loops or addresses were not evaluated" if call.unknowns else ""
-    return Work(event._replace(cycles=cycles), doubt)
+    return CallWork(event._replace(cycles=cycles), doubt)
 
 
 def repeats_of(call: ReadCompute) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cost_model.calibration import shipped
 from cost_model.calibration.accuracy import Prediction, sweep_shares
-from cost_model.calibration.fitting import Case, Fit, cross_validate
+from cost_model.calibration.fitting import Fit, LoweredRun, cross_validate
 from cost_model.calibration.llm.cases import Cases
 from cost_model.calibration.runs import Run
 from cost_model.pricing import footprint_bytes, price
@@ -40,7 +40,7 @@ def family_of(run: Run) -> str:
     return str(dict(run)["family"])
 
 
-def folds_of(cases: Sequence[Case]) -> list[int]:
+def folds_of(cases: Sequence[LoweredRun]) -> list[int]:
     """Runs with the same sizes are left out together, whatever their chip, type and tiling."""
     shapes = [_shape(case.run) for case in cases]
     numbers = {shape: number for number, shape in enumerate(sorted(set(shapes)))}
@@ -62,13 +62,13 @@ def assess(cases: Cases, fitted: Fit, earlier_us: Mapping[str, float]) -> list[F
         folds_of(cases.fitted),
     )
     unseen += [earlier_us.get(c.run.id) or fitted.predict_us(c) for c in cases.counted_before]
-    members: dict[str, list[tuple[Case, float]]] = {}
+    members: dict[str, list[tuple[LoweredRun, float]]] = {}
     for case, time_us in zip([*cases.fitted, *cases.counted_before], unseen, strict=True):
         members.setdefault(family_of(case.run), []).append((case, time_us))
     return [_family(name, own, fitted) for name, own in sorted(members.items())]
 
 
-def _family(name: str, members: Sequence[tuple[Case, float]], fitted: Fit) -> Family:
+def _family(name: str, members: Sequence[tuple[LoweredRun, float]], fitted: Fit) -> Family:
     misses = [Miss(Prediction(case.run, us), _bottleneck(case, fitted)) for case, us in members]
     predictions = [miss.prediction for miss in misses]
     return Family(
@@ -86,18 +86,18 @@ def distance(miss: Miss) -> float:
     return abs(float(np.log(miss.prediction.ratio)))
 
 
-def _bottleneck(case: Case, fitted: Fit) -> str:
+def _bottleneck(case: LoweredRun, fitted: Fit) -> str:
     limits = price(fitted.apply(case.chip), case.traffic).limits_us
     return max(limits.keys() - {"latency"}, key=lambda name: (np.min(limits[name]), name))
 
 
-def _roofline_error(cases: Sequence[Case]) -> float:
+def _roofline_error(cases: Sequence[LoweredRun]) -> float:
     """The factor is the median of all these runs, which favours the roofline a little."""
     ratios = np.array([_roofline_us(case) / case.run.measured.time_us for case in cases])
     return float(np.median(np.abs(ratios / np.median(ratios) - 1)))
 
 
-def _roofline_us(case: Case) -> float:
+def _roofline_us(case: LoweredRun) -> float:
     """The longer of the operands at peak bandwidth and the products at the cube's peak."""
     chip, workload = case.chip, case.run.workload
     size = float(np.max(footprint_bytes(case.traffic)))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from cost_model.answers import best_tiling
-from cost_model.calibration.fitting import Case
+from cost_model.calibration.fitting import LoweredRun
 from cost_model.calibration.llm import runs
 from cost_model.calibration.llm.included import included_workloads
 from cost_model.calibration.llm.runs import LlmRun
@@ -27,8 +27,8 @@ _OTHER_AUTHOR_NOISE = 0.25
 
 
 class Cases(NamedTuple):
-    fitted: list[Case]
-    counted_before: list[Case]
+    fitted: list[LoweredRun]
+    counted_before: list[LoweredRun]
     """Runs that the first stage has too. They are reported, and not fitted again."""
     left_out: dict[str, str]
     """By id, why a run has no case."""
@@ -54,7 +54,7 @@ def _reason(error: InputError | ValidationError) -> str:
     return error.message if isinstance(error, InputError) else error.errors()[0]["msg"]
 
 
-def _case(chip: Chip, run: LlmRun, stored: list[dict[str, Any]]) -> Case:
+def _case(chip: Chip, run: LlmRun, stored: list[dict[str, Any]]) -> LoweredRun:
     workloads = [run.workload, *included_workloads(run)]
     tilings = list(map(Tiling.model_validate, stored)) or ([run.tiling] if run.tiling else [])
     if len(tilings) != len(workloads):
@@ -62,7 +62,7 @@ def _case(chip: Chip, run: LlmRun, stored: list[dict[str, Any]]) -> Case:
     other_author = _OTHER_AUTHOR_NOISE * (run.set != "library")
     noise = max(_NOISE[run.trust], _TIMING_NOISE[run.timing], other_author)
     own, *included = (
-        Case.of(run.model_copy(update={"workload": workload, "tiling": tiling}), chip, noise)
+        LoweredRun.of(run.model_copy(update={"workload": workload, "tiling": tiling}), chip, noise)
         for workload, tiling in zip(workloads, tilings, strict=True)
     )
     return replace(own, included=tuple(included))

@@ -32,7 +32,7 @@ def durations_of(
     ]
 
 
-def _queued(traffic: Traffic, streams_us: Sequence[Num], core: overlap.Core) -> list[Num]:
+def _queued(traffic: Traffic, streams_us: Sequence[Num], core: overlap.BusiestCore) -> list[Num]:
     """Every load also waits behind other cores. Partial results are not in the core's loads."""
     loads = list(zip(traffic.loads, streams_us, strict=False))
     own_us = sum(us for stream, us in loads if stream.operand != WORKSPACE)

@@ -95,8 +95,8 @@ def _busy_us(script: Script, durations: Sequence[Duration]) -> dict[str, Num]:
 
 
 def _with_compute(
-    summary: Summary, core: overlap.Core, durations: list[list[Duration]], mte1_us: Num
-) -> overlap.Core:
+    summary: Summary, core: overlap.BusiestCore, durations: list[list[Duration]], mte1_us: Num
+) -> overlap.BusiestCore:
     """The compute's time is what is left when copies take none. It includes the scalar unit.
 
     On the cube's path only the loads are taken away, because the cube waits for its write-outs.
@@ -119,7 +119,7 @@ def _with_compute(
 def _schedule(
     chip: Chip,
     traffic: Traffic,
-    core: overlap.Core,
+    core: overlap.BusiestCore,
     shared: overlap.Shared,
     played_us: Num,
     real: Num,
@@ -143,7 +143,7 @@ def _schedule(
     serial = minimum(maximum(played_us - least_us, 0.0) / room_us, 1.0)
     # A kernel may also overlap more than the first form does, or less than the second.
     factor = minimum(played_us / (fast_us + _TINY_US), 1.0)
-    core = overlap.Core(core.start_us, *(scaled(each, factor) for each in core[1:]))
+    core = overlap.BusiestCore(core.start_us, *(scaled(each, factor) for each in core[1:]))
     beyond_us = maximum(played_us - slow_us, 0.0) * real
     if not traffic.on_cube and traffic.waits_for_loads:
         core, beyond_us = core._replace(feed_us=core.feed_us + beyond_us), 0.0

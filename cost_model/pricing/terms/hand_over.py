@@ -23,7 +23,7 @@ class Side(NamedTuple):
     """One group of cores, with its own demand on the shared memory."""
 
     traffic: Traffic
-    core: overlap.Core
+    core: overlap.BusiestCore
     shared: overlap.Shared
 
     @property

@@ -10,13 +10,13 @@ from cost_model.pricing.traffic import Traffic
 from cost_model.program import Setup
 
 
-class Launch(NamedTuple):
+class LaunchTimes(NamedTuple):
     fixed_us: Num
     ramp_us: Num
     """How much later than the first core the last one starts. The others work meanwhile."""
 
 
-def launch(chip: Chip, traffic: Traffic) -> Launch:
+def launch(chip: Chip, traffic: Traffic) -> LaunchTimes:
     costs = chip.costs
     fixed, per_core = costs.launch_us, costs.launch_per_core_us
     if traffic.warm:
@@ -27,7 +27,7 @@ def launch(chip: Chip, traffic: Traffic) -> Launch:
         fixed, per_core = fixed + costs.address_table_us, per_core * costs.address_table_ramp
     for setup in traffic.setups:
         fixed = fixed + _setup_us(chip, setup)
-    return Launch(fixed, per_core * traffic.cores)
+    return LaunchTimes(fixed, per_core * traffic.cores)
 
 
 def _setup_us(chip: Chip, setup: Setup) -> Num:

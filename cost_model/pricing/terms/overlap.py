@@ -12,7 +12,7 @@ from cost_model.pricing.traffic import Traffic
 from cost_model.records import changed
 
 
-class Core(NamedTuple):
+class BusiestCore(NamedTuple):
     """The busiest core: when it starts, how long its pipes are busy, and what a load waits."""
 
     start_us: Num
@@ -50,7 +50,9 @@ class Overlapped(NamedTuple):
     """The time of the core's own loop of copies and waits, if no other core used the memory."""
 
 
-def with_free_buffers(traffic: Traffic, core: Core, by_free: Mapping[Free, Num]) -> Core:
+def with_free_buffers(
+    traffic: Traffic, core: BusiestCore, by_free: Mapping[Free, Num]
+) -> BusiestCore:
     """With several passes over the data, each can hide only its own share of the loads."""
     after_inputs: dict[int | None, Num] = {free.tile_loop: 0.0 for free in by_free}
     for free, time_us in by_free.items():
@@ -64,7 +66,9 @@ def with_free_buffers(traffic: Traffic, core: Core, by_free: Mapping[Free, Num])
     return core._replace(inputs_free_us=sum(hiding), outputs_free_us=sum(before_outputs))
 
 
-def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Overlapped:
+def schedule(
+    chip: Chip, traffic: Traffic, core: BusiestCore, shared: Shared, real: Num
+) -> Overlapped:
     """Combine the times. With `real` = 0, everything overlaps.
 
     The first load, and the last compute and store, overlap with nothing. In between, the slowest of
@@ -79,7 +83,9 @@ def schedule(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num
     return own._replace(time_us=maximum(own.time_us, least_us))
 
 
-def _scheduled(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: Num) -> Overlapped:
+def _scheduled(
+    chip: Chip, traffic: Traffic, core: BusiestCore, shared: Shared, real: Num
+) -> Overlapped:
     costs = chip.costs
     rounds = maximum(traffic.load_rounds, traffic.store_rounds)
     waits = traffic.load_rounds * core.latency_us if traffic.waits_for_loads else 0.0
@@ -105,7 +111,9 @@ def _scheduled(chip: Chip, traffic: Traffic, core: Core, shared: Shared, real: N
     return Overlapped(first + steady + last, chain)
 
 
-def _steady(chip: Chip, traffic: Traffic, core: Core, waits: Num, real: Num) -> tuple[Num, Num]:
+def _steady(
+    chip: Chip, traffic: Traffic, core: BusiestCore, waits: Num, real: Num
+) -> tuple[Num, Num]:
     """Return the time of the core's chain, and of the compute that runs in parallel with it.
 
     A buffer is in use from the start of its load until its data has been used, so a queue of n

@@ -24,13 +24,13 @@ from cost_model.workloads.matmul.epilogue import PRODUCTS
 from cost_model.workloads.matmul.sides import K
 from cost_model.workloads.matmul.tile_formula import SETS, UbNeeds
 from cost_model.workloads.matmul.vector_stages import Stage
-from cost_model.workloads.matmul.walk import Walk
+from cost_model.workloads.matmul.walk import BlockWalk
 from cost_model.workloads.vector import Vectors
 
 _NARROWEST_TILE = 256
 
 
-def last_stage(walk: Walk, room_bytes: int) -> Stage:
+def last_stage(walk: BlockWalk, room_bytes: int) -> Stage:
     matmul, chip, parts = walk.matmul, walk.chip, walk.nest.counts[K]
     formula, is_split = matmul.output_formula(), not always(parts == 1)
     needs = UbNeeds.of(chip, formula)

@@ -47,7 +47,7 @@ from cost_model.workloads.matmul.last_stage import last_stage
 from cost_model.workloads.matmul.limits import matmul_checks, require_vector_cores
 from cost_model.workloads.matmul.sides import BATCH, K, M
 from cost_model.workloads.matmul.vector_stages import Stage, output_stage, weight_stage
-from cost_model.workloads.matmul.walk import Walk
+from cost_model.workloads.matmul.walk import BlockWalk
 
 
 def lower(matmul: Product, chip: Chip, candidates: Candidates) -> Program:
@@ -56,7 +56,7 @@ def lower(matmul: Product, chip: Chip, candidates: Candidates) -> Program:
         raise InputError(
             "workload.dtype", f"the cube unit of {chip.title} supports {known}, not {matmul.dtype}"
         )
-    walk = Walk(matmul, chip, candidates)
+    walk = BlockWalk(matmul, chip, candidates)
     require_vector_cores(matmul, chip, is_split=walk.is_split)
     weights, output = _vector_stages(walk)
     stages = [stage for stage in (weights, output) if stage]
@@ -77,7 +77,7 @@ def lower(matmul: Product, chip: Chip, candidates: Candidates) -> Program:
     )
 
 
-def _vector_stages(walk: Walk) -> tuple[Stage | None, Stage | None]:
+def _vector_stages(walk: BlockWalk) -> tuple[Stage | None, Stage | None]:
     """Before the cube and after it. Where there are both, the weights get a quarter of UB."""
     matmul, room = walk.matmul, walk.chip.arch.ub_usable_bytes
     has_output = walk.is_split or matmul.has_vector_output()
@@ -106,7 +106,7 @@ class _Cube:
 
     def __init__(
         self,
-        walk: Walk,
+        walk: BlockWalk,
         buffers: tuple[Buffer, ...],
         workspace: Buffer,
         weights: Stage | None,
@@ -251,7 +251,7 @@ def block_bytes(matmul: Product, base: Int, base_k: Int, *, k_is_inner: bool) ->
     return width * (round_up(base_k, group) * size_of(matmul.dtype))
 
 
-def _buffers(walk: Walk) -> Iterator[Buffer]:
+def _buffers(walk: BlockWalk) -> Iterator[Buffer]:
     matmul, arch, (a, b) = walk.matmul, walk.chip.arch, walk.sides
     dtype, wide = matmul.dtype, matmul.accumulator_dtype()
     for side, l0_bytes in ((a, arch.l0a_bytes), (b, arch.l0b_bytes)):

@@ -40,7 +40,7 @@ from cost_model.workloads.matmul.epilogue import PRODUCTS
 from cost_model.workloads.matmul.hand_overs import OUTPUT_FLAGS, WEIGHT_FLAGS, Channel
 from cost_model.workloads.matmul.sides import M, N
 from cost_model.workloads.matmul.tile_formula import TileFormula, UbNeeds
-from cost_model.workloads.matmul.walk import Walk
+from cost_model.workloads.matmul.walk import BlockWalk
 
 _CONVERTED = "b_converted"
 _WIDEST_WEIGHT_TILE = 1024
@@ -75,13 +75,13 @@ class _Rows(NamedTuple):
         return cls(first, piece, block._replace(tile=tile, tile_count=count, piece=piece))
 
 
-def _group(walk: Walk, order: HandOver, body: Body, work: VectorWork) -> CoreGroup:
+def _group(walk: BlockWalk, order: HandOver, body: Body, work: VectorWork) -> CoreGroup:
     cores = walk.nest.cores * walk.vector_per_cube
     return CoreGroup("vector", cores, body, walk.nest, order, vector_work=work)
 
 
 def _windowed(
-    walk: Walk, copy: Transfer, form: Form, rows: Dim, columns: Dim, times: Num
+    walk: BlockWalk, copy: Transfer, form: Form, rows: Dim, columns: Dim, times: Num
 ) -> Transfer:
     """A copy of the tile, or of its values per row or per column, which other tiles load again."""
     counts = walk.nest.counts
@@ -95,7 +95,7 @@ def _windowed(
     return replace(copy, dims=dims, times_per_tile=times)
 
 
-def output_stage(walk: Walk, room_bytes: int) -> Stage:
+def output_stage(walk: BlockWalk, room_bytes: int) -> Stage:
     """The cube's blocks of accumulators become blocks of C."""
     matmul, chip, cores = walk.matmul, walk.chip, walk.vector_per_cube
     formula, (down, across) = matmul.output_formula(), map(walk.block_dim, (0, 1))
@@ -155,7 +155,7 @@ def _weight_formula(dtype: str, scale_shape: tuple[int, int] | None) -> Fused:
     return Fused.model_validate({"op": "fused", "dtype": dtype, **keys})
 
 
-def weight_stage(walk: Walk, room_bytes: int) -> Stage:
+def weight_stage(walk: BlockWalk, room_bytes: int) -> Stage:
     """Each load of B into L1 is first converted to the type of A."""
     matmul, chip, nest = walk.matmul, walk.chip, walk.nest
     a, b = walk.sides
@@ -199,7 +199,7 @@ def weight_stage(walk: Walk, room_bytes: int) -> Stage:
 
 
 def _weights(
-    walk: Walk, copy: Transfer, rows: Dim, columns: Dim, matrices: int, times: Num
+    walk: BlockWalk, copy: Transfer, rows: Dim, columns: Dim, matrices: int, times: Num
 ) -> Transfer:
     """As bytes. Those of all matrices count as one run of rows."""
     matmul = walk.matmul

@@ -20,7 +20,7 @@ _AXIS_NAMES = (
 )
 
 
-class Walk:
+class BlockWalk:
     def __init__(self, matmul: Product, chip: Chip, candidates: Candidates) -> None:
         self.matmul, self.chip = matmul, chip
         groups = matmul.groups()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tilewright.emitter.operator.signature import Signature
+from tilewright.emitter.operator.signature import OperatorSignature
 from tilewright.emitter.source import Lines
 
 EMPTY_KEY = 0
@@ -31,7 +31,7 @@ class TilingKey(NamedTuple):
 
 
 class Implementation(NamedTuple):
-    signature: Signature
+    signature: OperatorSignature
     fields: tuple[TilingField, ...]
     """The fields of TilingData, except for the attributes."""
     keys: tuple[TilingKey, ...]

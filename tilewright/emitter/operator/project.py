@@ -20,7 +20,7 @@ from tilewright.emitter.operator.cube.implement import implement_on_cube_cores
 from tilewright.emitter.operator.identifiers import operator_name
 from tilewright.emitter.operator.implementation import EMPTY_KEY, Implementation
 from tilewright.emitter.operator.ranges import OperatorRanges
-from tilewright.emitter.operator.signature import Port, Signature, ge_type
+from tilewright.emitter.operator.signature import OperatorSignature, Port, ge_type
 from tilewright.emitter.operator.vector.implement import VECTOR_OPS, implement_on_vector_cores
 from tilewright.emitter.project import check_chip
 from tilewright.emitter.request import KernelProject
@@ -138,7 +138,7 @@ def _spelled(values: range) -> str:
     return f"{values[0]}..{values[-1]}" + (f":{values.step}" if values.step > 1 else "")
 
 
-def _row_inputs(signature: Signature) -> list[Port]:
+def _row_inputs(signature: OperatorSignature) -> list[Port]:
     """The inputs whose rows the test scales. Weights, which all rows share, are not among them."""
     rows = signature.outputs[0].shape[:-1]
     found = [port for port in signature.inputs if port.shape[:-1] == rows]
@@ -157,7 +157,7 @@ def _usual(tested: Sequence[Sizes]) -> int:
     return min(range(len(tested)), key=rank)
 
 
-def _tested_sizes(signature: Signature) -> list[Sizes]:
+def _tested_sizes(signature: OperatorSignature) -> list[Sizes]:
     """The ends of the ranges, shapes between them and an empty one, if they are not too large."""
     ranges = signature.ranges
 

@@ -40,7 +40,7 @@ class DynamicSize(NamedTuple):
     """Whether the size may be 0. Every output is then empty."""
 
 
-class Signature(NamedTuple):
+class OperatorSignature(NamedTuple):
     name: str
     ranges: OperatorRanges
     inputs: tuple[Port, ...]
@@ -85,7 +85,7 @@ class Signature(NamedTuple):
 
 def signature_of(
     name: str, ranges: OperatorRanges, attributes: Sequence[ScalarArgument] = ()
-) -> Signature:
+) -> OperatorSignature:
     samples = [ranges.at(ranges.sample, dtype) for dtype in ranges.dtypes]
     shapes = samples[0].shapes_by_name()
     if any(each.shapes_by_name() != shapes for each in samples):
@@ -110,7 +110,9 @@ def signature_of(
         )
         for symbol, size in zip(ranges.symbols, ranges.sizes, strict=True)
     )
-    signature = Signature(name, ranges, tuple(inputs), tuple(outputs), sizes, tuple(attributes))
+    signature = OperatorSignature(
+        name, ranges, tuple(inputs), tuple(outputs), sizes, tuple(attributes)
+    )
     _check_types(signature)
     return signature
 
@@ -126,7 +128,7 @@ def _where_read(symbol: Given, inputs: Sequence[Port]) -> tuple[int, int]:
     )
 
 
-def _check_types(signature: Signature) -> None:
+def _check_types(signature: OperatorSignature) -> None:
     dtypes = signature.dtypes
     if len(dtypes) == 1:
         return

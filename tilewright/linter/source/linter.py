@@ -29,7 +29,7 @@ from tilewright.linter.source.results import (
     is_more_severe,
     note_at,
 )
-from tilewright.linter.source.summary import Summary, alone_at
+from tilewright.linter.source.summary import SourceTotals, alone_at
 from tilewright.linter.source.suppressions import faulty_comments, unsuppressed
 from tilewright.linter.source.unused import unused_values
 from tilewright.linter.values import Values, narrowed
@@ -57,7 +57,7 @@ _TOO_LARGE = (
 
 def check_unit(project: Project, root: str, given: Values, min_saving_percent: float) -> UnitReport:
     """The result is plain data, so it does not keep the unit's syntax trees alive."""
-    found, summary = Findings(project.sources.texts, min_saving_percent), Summary()
+    found, summary = Findings(project.sources.texts, min_saving_percent), SourceTotals()
     choices = given.choices
     first_failing: dict[_Key, dict[str, Scalar]] = {}
     for chosen in _value_sets(project, root, choices):

@@ -15,7 +15,7 @@ from cost_model.schema import Model
 from tilewright.linter import findings
 from tilewright.linter.findings import SEVERITIES, CopyCall, Coverage, Finding, Severity, UbBudget
 from tilewright.linter.source.merging import one_for_each_cause
-from tilewright.reader import Gap
+from tilewright.reader import ReadGap
 
 
 class Found(NamedTuple):
@@ -50,9 +50,9 @@ class Reached(NamedTuple):
     sites: tuple[Site, ...]
     matmuls: tuple[tuple[Position, bool], ...]
     """Whether each call of the Matmul library was evaluated. It counts as one copy."""
-    unread: tuple[Gap, ...]
-    hidden: tuple[Gap, ...]
-    gaps: tuple[tuple[Gap, bool], ...]
+    unread: tuple[ReadGap, ...]
+    hidden: tuple[ReadGap, ...]
+    gaps: tuple[tuple[ReadGap, bool], ...]
     """Each with whether a kernel met it, and not only a function alone."""
 
 
@@ -156,8 +156,8 @@ def _checked(parts: Sequence[Reached]) -> dict[Position, bool]:
     return checked
 
 
-def _gaps(parts: Sequence[Reached]) -> dict[Position, Gap]:
-    gaps: dict[Position, Gap] = {}
+def _gaps(parts: Sequence[Reached]) -> dict[Position, ReadGap]:
+    gaps: dict[Position, ReadGap] = {}
     sites_by_file: dict[str, set[Position]] = {}
     for part in parts:
         for gap, in_kernel in part.gaps:

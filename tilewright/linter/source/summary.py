@@ -16,7 +16,7 @@ from tilewright.linter.findings import (
     UbBudget,
 )
 from tilewright.linter.source.results import Budget, Reached, Site, coverage_of
-from tilewright.reader import CoreRun, Gap, Launch, Project, ReadAllocate, ReadCopy
+from tilewright.reader import CoreRun, Launch, Project, ReadAllocate, ReadCopy, ReadGap
 
 
 @dataclass
@@ -26,12 +26,12 @@ class _Site:
     checked_in_kernels: bool = True
 
 
-class Summary:
+class SourceTotals:
     def __init__(self) -> None:
         self._sites: dict[Position, _Site] = {}
         self._matmuls: dict[Position, bool] = {}
         """Whether each call of the Matmul library was evaluated. It counts as one copy."""
-        self._gaps: dict[Position, Gap] = {}
+        self._gaps: dict[Position, ReadGap] = {}
         self._in_kernels: set[Position] = set()
         """The gaps that a kernel met, and not only a function alone."""
         self._registers: set[Position] = set()
@@ -74,7 +74,7 @@ class Summary:
                 for span in sorted(self._sites)
             ),
             matmuls=tuple(self._matmuls.items()),
-            unread=tuple(Gap(span, note) for span, note in notes.items()),
+            unread=tuple(ReadGap(span, note) for span, note in notes.items()),
             hidden=tuple(project.hidden.values()),
             gaps=tuple((gap, span in self._in_kernels) for span, gap in self._gaps.items()),
         )

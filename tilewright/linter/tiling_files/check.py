@@ -15,7 +15,7 @@ from tilewright.linter.selection import OVERALL, UNREADABLE, Selection
 from tilewright.linter.tiling_files.entries import Entry
 from tilewright.linter.tiling_files.ranges import Point, Template
 from tilewright.linter.tilings.advice import Priced
-from tilewright.linter.tilings.cases import Case
+from tilewright.linter.tilings.cases import TilingCase
 from tilewright.linter.tilings.issue import Issue, unreadable
 from tilewright.linter.tilings.repair import recommended_keys, repair_all
 from tilewright.linter.tilings.rewrite import described
@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
     assumptions: tuple[str, ...] = ()
 
 
-def check_case(case: Case, selection: Selection) -> list[Issue]:
+def check_case(case: TilingCase, selection: Selection) -> list[Issue]:
     """One tiling at one shape. Raises InputError if they do not belong together."""
     issues = _with_repair(_wanted(case.issues(), selection), [case], selection)
     return issues + _advice(case, selection)
@@ -78,7 +78,7 @@ def _wanted(issues: list[Issue], selection: Selection) -> list[Issue]:
     return [issue for issue in issues if selection.wants(issue.rule, issue.severity)]
 
 
-def _advice(case: Case, selection: Selection) -> list[Issue]:
+def _advice(case: TilingCase, selection: Selection) -> list[Issue]:
     """Run the speed rules.
 
     A rule may give a note instead of a warning, so it runs if either is selected.
@@ -95,7 +95,7 @@ def _advice(case: Case, selection: Selection) -> list[Issue]:
     return _wanted(sorted(issues, key=lambda issue: -(issue.saving_us or 0)), selection)
 
 
-def _with_repair(issues: list[Issue], cases: list[Case], selection: Selection) -> list[Issue]:
+def _with_repair(issues: list[Issue], cases: list[TilingCase], selection: Selection) -> list[Issue]:
     """Give the faults of a tiling the one change that makes it legal in every case."""
     if not any(issue.key[:1] == ("tiling",) for issue in issues):
         return issues
@@ -119,9 +119,9 @@ class _Sweep:
         self._results = [(point, *self._at(point)) for point in template.points()]
         self.cases = [case for _, case, _ in self._results if case]
 
-    def _at(self, point: Point) -> tuple[Case | None, list[Issue]]:
+    def _at(self, point: Point) -> tuple[TilingCase | None, list[Issue]]:
         try:
-            case = Case.read(self._chip, self._template.filled(point))
+            case = TilingCase.read(self._chip, self._template.filled(point))
             return case, case.issues()
         except (InputError, ValidationError) as error:
             return None, unreadable(error)

@@ -30,14 +30,14 @@ Point = dict[str, Scalar]
 
 
 @dataclass(frozen=True)
-class NamedSize:
+class SampledSize:
     """`step` is that of a range, whose `values` are only samples; it is 0 for a list."""
 
     values: tuple[Scalar, ...]
     step: int = 0
 
     @classmethod
-    def of(cls, field: str, given: Any) -> NamedSize:
+    def of(cls, field: str, given: Any) -> SampledSize:
         if not all(isinstance(v, Scalar) for v in (given if isinstance(given, list) else [given])):
             raise InputError(field, "expected a size, a list of sizes or a range such as 1..4096")
         values = candidates(field, given)
@@ -50,7 +50,7 @@ class Template:
     """An entry's workload, tiling and copies, with a name in place of whatever varies."""
 
     def __init__(self, entry: Entry) -> None:
-        self.axes: dict[str, NamedSize] = {}
+        self.axes: dict[str, SampledSize] = {}
         self._parts: dict[str, Any] = {
             "workload": dict(self._named_sizes(entry.workload)),
             "tiling": entry.tiling,
@@ -58,7 +58,7 @@ class Template:
         }
         used = set(_words(self._parts))
         for name in filter(used.__contains__, entry.values):
-            self.axes[name] = NamedSize.of(f"values.{name}", entry.values[name])
+            self.axes[name] = SampledSize.of(f"values.{name}", entry.values[name])
 
     def _named_sizes(self, workload: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         for key, value in workload.items():
@@ -79,7 +79,7 @@ class Template:
 
     def _size(self, field: str, size: Any) -> Any:
         if isinstance(size, list) or (isinstance(size, str) and has_range(size)):
-            self.axes[field] = NamedSize.of(field, size)
+            self.axes[field] = SampledSize.of(field, size)
             return field
         return size
 

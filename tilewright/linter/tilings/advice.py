@@ -20,7 +20,7 @@ from cost_model.program import Program
 from cost_model.search import TIE, resolve_tiling, suits_bypass, tiling_of
 from cost_model.tiling import Tiling, defaults
 from tilewright.linter.findings import Severity
-from tilewright.linter.tilings.cases import Case
+from tilewright.linter.tilings.cases import TilingCase
 from tilewright.linter.tilings.issue import Issue
 from tilewright.linter.tilings.repair import changed
 from tilewright.linter.tilings.rewrite import described
@@ -41,7 +41,7 @@ class TimedTiling(NamedTuple):
 class Priced:
     """A legal case, and the smallest saving that gives a finding."""
 
-    case: Case
+    case: TilingCase
     min_saving_percent: float
 
     @cached_property
@@ -224,7 +224,7 @@ class Priced:
         message = f"{cause}; {gain}"
         return Issue(rule, severity, key, message, "", round(saving_us, 3), round(percent, 3))
 
-    def _with(self, change: Change) -> Case:
+    def _with(self, change: Change) -> TilingCase:
         """Apply a change. New sizes need new addresses, which avoid bank conflicts if the old ones
         did.
         """
@@ -248,5 +248,5 @@ class Priced:
         return changed(tiling, **dict.fromkeys(unsaid))
 
 
-def time_of(case: Case, effects: Effects = ALL_REAL) -> float:
+def time_of(case: TilingCase, effects: Effects = ALL_REAL) -> float:
     return float(price(case.chip, derive(case.chip, case.resolved[1]), effects).time_us)

@@ -38,7 +38,7 @@ class Parts(Model):
 
 
 @dataclass(frozen=True)
-class Case:
+class TilingCase:
     """Its properties raise InputError if the parts do not belong together."""
 
     chip: Chip
@@ -47,7 +47,7 @@ class Case:
     copies: tuple[WrittenCopy, ...] = ()
 
     @classmethod
-    def read(cls, chip: Chip, keys: Mapping[str, Any]) -> Case:
+    def read(cls, chip: Chip, keys: Mapping[str, Any]) -> TilingCase:
         parts = Parts.model_validate(keys)
         return cls(chip, parts.workload, parts.tiling, parts.copies)
 
@@ -127,6 +127,6 @@ class Case:
             return self.written.following(tiling)
         return tiling.model_dump(mode="json")
 
-    def rewritten(self, keys: Mapping[str, Any]) -> Case:
+    def rewritten(self, keys: Mapping[str, Any]) -> TilingCase:
         """This case with other keys under `tiling`."""
         return replace(self, written=_TILING.validate_python(keys))

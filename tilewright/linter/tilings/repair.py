@@ -15,14 +15,14 @@ from cost_model.isa import FRACTAL_ROWS, fractal_granule
 from cost_model.numeric import round_up
 from cost_model.passes import cores_of
 from cost_model.tiling import Tiling
-from tilewright.linter.tilings.cases import Case
+from tilewright.linter.tilings.cases import TilingCase
 from tilewright.linter.tilings.cube import CHECKED_NAMES
 from tilewright.linter.tilings.issue import Issue
 
 _MAX_STEPS = 40
 
 
-def repair_all(cases: Sequence[Case]) -> dict[str, Any] | None:
+def repair_all(cases: Sequence[TilingCase]) -> dict[str, Any] | None:
     """The keys of one tiling that is legal in every case, if small changes lead to one."""
     failing = [case for case in cases if case.broken]
     if not failing or any(case.written != cases[0].written for case in cases):
@@ -40,7 +40,7 @@ def repair_all(cases: Sequence[Case]) -> dict[str, Any] | None:
     return corrected_keys.keys_for(corrected_keys.tiling)
 
 
-def recommended_keys(case: Case) -> dict[str, Any] | None:
+def recommended_keys(case: TilingCase) -> dict[str, Any] | None:
     """Return the keys of the recommendation. This is the only repair that needs a search."""
     try:
         fixed = Tiling(l2_bypass=bool(case.tiling.l2_bypass) and case.chip.has("l2_hint"))
@@ -50,7 +50,7 @@ def recommended_keys(case: Case) -> dict[str, Any] | None:
     return None if not case.broken or case.rewritten(keys).broken else keys
 
 
-def _repaired(case: Case) -> Case | None:
+def _repaired(case: TilingCase) -> TilingCase | None:
     for _ in range(_MAX_STEPS):
         if not case.broken:
             return case
@@ -66,7 +66,7 @@ def changed(tiling: Tiling, **change: Any) -> Tiling:
     return Tiling.model_validate(tiling.model_dump() | change)
 
 
-def _step(case: Case) -> dict[str, Any] | None:
+def _step(case: TilingCase) -> dict[str, Any] | None:
     issue = case.broken[0]
     if issue.key[0] != "tiling":
         return None
@@ -79,7 +79,7 @@ def _step(case: Case) -> dict[str, Any] | None:
     return None if tiling == case.tiling else case.keys_for(tiling)
 
 
-def _change(case: Case, issue: Issue) -> dict[str, Any]:
+def _change(case: TilingCase, issue: Issue) -> dict[str, Any]:
     tiling, key = case.tiling, issue.key[-1]
     if issue.rule == "too-many-cores":
         cores = min(tiling.cores or 1, cores_of(case.chip, on_cube=case.workload.on_cube()))
@@ -117,7 +117,7 @@ def _smaller_blocks(tiling: Tiling, key: str) -> dict[str, Any]:
     return {name: round_up(size // 2, FRACTAL_ROWS)}
 
 
-def _smaller_tile(case: Case) -> dict[str, Any]:
+def _smaller_tile(case: TilingCase) -> dict[str, Any]:
     """Shorten the outermost axis that can be shortened, so that bursts stay long."""
     tile, clipped = list(case.tiling.tile or ()), case.resolved[0].tile
     axis = next((axis for axis, size in enumerate(clipped) if size > 1), None)
@@ -139,7 +139,7 @@ def _smaller_tile(case: Case) -> dict[str, Any]:
     return cut(next((most // grain * grain for grain in grains if most >= grain), max(most, 1)))
 
 
-def _matmul_change(case: Case, issue: Issue) -> dict[str, Any]:
+def _matmul_change(case: TilingCase, issue: Issue) -> dict[str, Any]:
     tiling, written = case.tiling, issue.key[-1]
     key = next((key for key, names in CHECKED_NAMES.items() if written in names), written)
     base, single_core = list(tiling.base or ()), tiling.single_core or ()

@@ -11,7 +11,7 @@ from tilewright.reader.evaluator import calls, names, storage, templates
 from tilewright.reader.evaluator.launches import Job, Runner, by_name, call_by_name
 from tilewright.reader.evaluator.machine import Machine
 from tilewright.reader.evaluator.objects import Object, Overloads, Scope, Type
-from tilewright.reader.evaluator.program import CONSTRUCTOR, Program
+from tilewright.reader.evaluator.program import CONSTRUCTOR, UnitDeclarations
 from tilewright.reader.front import syntax as s
 
 _LIFE_CYCLE = ("Init", "Process")
@@ -58,7 +58,7 @@ def jobs(
             )
 
 
-def _routines(program: Program) -> list[_Routine]:
+def _routines(program: UnitDeclarations) -> list[_Routine]:
     routines = [_Routine(f, home) for f, home in program.functions if "kernel" not in f.marks]
     for owner, home in program.classes:
         inside = [item for item in owner.members if isinstance(item, s.Function) and item.read_body]

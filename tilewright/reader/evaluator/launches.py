@@ -27,7 +27,7 @@ from tilewright.reader.evaluator.objects import (
     known,
 )
 from tilewright.reader.evaluator.paths import Path, paths_through
-from tilewright.reader.evaluator.program import Program
+from tilewright.reader.evaluator.program import UnitDeclarations
 from tilewright.reader.evaluator.statements import new_machine
 from tilewright.reader.evaluator.vendor import Launched
 from tilewright.reader.front import syntax as s
@@ -83,7 +83,7 @@ class Job(NamedTuple):
 class Runner:
     """Runs jobs for one program, and keeps what they cost and where they stopped early."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: UnitDeclarations) -> None:
         self.program = program
         self.steps = 0
         self.called: set[s.Function] = set()

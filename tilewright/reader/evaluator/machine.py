@@ -29,9 +29,9 @@ from tilewright.reader.evaluator.objects import (
     unknown_from,
 )
 from tilewright.reader.evaluator.paths import Path
-from tilewright.reader.evaluator.program import Program
+from tilewright.reader.evaluator.program import UnitDeclarations
 from tilewright.reader.front import syntax as s
-from tilewright.reader.gaps import DATA, LARGEST, NO_CAUSES, OPAQUE, VARYING, Gap
+from tilewright.reader.gaps import DATA, LARGEST, NO_CAUSES, OPAQUE, VARYING, ReadGap
 from tilewright.reader.launch import CoreRun
 from tilewright.reader.limits import RUN_STEPS, LimitError
 from tilewright.reader.nodes import Read
@@ -101,7 +101,7 @@ class Core(NamedTuple):
 class Machine:
     def __init__(
         self,
-        program: Program,
+        program: UnitDeclarations,
         core: Core,
         expressions: Mapping[type, Handler],
         locators: Mapping[type, Handler],
@@ -215,7 +215,7 @@ class Machine:
     def leave_unread(
         self, span: Position, message: str, missing: frozenset[str] = NO_CAUSES
     ) -> None:
-        self.run.unread.setdefault(span, Gap(span, message, missing))
+        self.run.unread.setdefault(span, ReadGap(span, message, missing))
 
     def records(self, site: Position) -> bool:
         """Whether a call becomes a node. A probe notes those that only some iterations make."""

@@ -30,7 +30,7 @@ from tilewright.reader.front import syntax as s
 from tilewright.reader.front.build import CONSTANTS, implied
 from tilewright.reader.front.dialect import CALL_OPERATOR
 from tilewright.reader.front.integers import wrap
-from tilewright.reader.gaps import Gap
+from tilewright.reader.gaps import ReadGap
 
 CONSTRUCTOR = "<constructor>"
 
@@ -97,7 +97,7 @@ def _value_of(name: str, given: Scalar) -> Value:
     return Symbol(given.rpartition("::")[2])
 
 
-class Program:
+class UnitDeclarations:
     def __init__(self, chip: Chip, declarations: Iterable[s.Node], inputs: Inputs, *, cube: bool):
         self.chip = chip
         self.inputs = inputs
@@ -115,7 +115,7 @@ class Program:
         self.assumed_key: Value = None
         self.undefined_macros: Container[str] = ()
         """Names that `#if` took to be 0, which code must not take to be anything else."""
-        self.hidden: Mapping[Position, Gap] = {}
+        self.hidden: Mapping[Position, ReadGap] = {}
         """Code that `#if` left out for want of a macro."""
         self.built_in = Scope(None)
         self.root = Scope(None)

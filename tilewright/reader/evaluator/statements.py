@@ -29,7 +29,7 @@ from tilewright.reader.evaluator.objects import (
     Unknown,
     unknown_from,
 )
-from tilewright.reader.evaluator.program import Program, declare
+from tilewright.reader.evaluator.program import UnitDeclarations, declare
 from tilewright.reader.evaluator.register_functions import register_function
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.dialect import REGISTER_SCOPE
@@ -37,7 +37,7 @@ from tilewright.reader.gaps import causes_from
 from tilewright.reader.trace import ANYTHING
 
 
-def new_machine(program: Program, core: Core) -> Machine:
+def new_machine(program: UnitDeclarations, core: Core) -> Machine:
     return Machine(program, core, expressions.HANDLERS, expressions.LOCATORS, _HANDLERS)
 
 

@@ -19,7 +19,7 @@ from tilewright.reader.front.outline import included_name
 from tilewright.reader.front.parser import copy_sites
 from tilewright.reader.front.sources import Sources
 from tilewright.reader.front.tokens import Lexed, Token, arguments, cover, lex
-from tilewright.reader.gaps import NO_CAUSES, Gap
+from tilewright.reader.gaps import NO_CAUSES, ReadGap
 from tilewright.reader.limits import (
     MAX_INCLUDE_DEPTH,
     MAX_INCLUDES,
@@ -58,7 +58,7 @@ class Preprocessor:
         """Files for which the unit had no room."""
         self.tested: set[str] = set()
         """Every name that a condition has asked about."""
-        self.hidden: dict[Position, Gap] = {}
+        self.hidden: dict[Position, ReadGap] = {}
         self.hidden_copies: dict[Position, str] = {}
         self._settled = {*CONSTANTS, *given.values()}
         """Names that are no macro of the build's, such as those that the source may define."""
@@ -207,7 +207,7 @@ class Preprocessor:
             return []
         span, names = cover(tokens[0].span, tokens[-1].span), "`, `".join(sorted(macros))
         message = f"`#if` leaves this code out, since nothing defines `{names}`"
-        self.hidden[span] = Gap(span, message, macros)
+        self.hidden[span] = ReadGap(span, message, macros)
         self.hidden_copies |= copy_sites(tokens)
         return [Token(HIDDEN, span)]
 

@@ -28,7 +28,7 @@ from tilewright.emitter.names import camel_case
 from tilewright.emitter.operator.flags import check_flags
 from tilewright.emitter.operator.implementation import Implementation, TilingField, TilingKey
 from tilewright.emitter.operator.ranges import OperatorRanges
-from tilewright.emitter.operator.signature import Signature, ge_type, signature_of
+from tilewright.emitter.operator.signature import OperatorSignature, ge_type, signature_of
 from tilewright.emitter.operator.vector.fitting import TilingFunction, fitted
 from tilewright.emitter.operator.vector.formulas import CONSTANTS
 from tilewright.emitter.operator.vector.host import host_text, step_lines, sum_lines
@@ -150,7 +150,12 @@ def _by_type(bodies: Mapping[str, Lines], test: str, opener: str) -> Lines:
 
 
 def _class_text(
-    signature: Signature, structure: Structure, kernel: str, title: str, meaning: str, fixed: Tiling
+    signature: OperatorSignature,
+    structure: Structure,
+    kernel: str,
+    title: str,
+    meaning: str,
+    fixed: Tiling,
 ) -> str:
     view = structure.view
     printers: list[ClassPrinter] = []
@@ -207,7 +212,7 @@ def _class_text(
 
 
 def _host_code(
-    signature: Signature,
+    signature: OperatorSignature,
     view: View,
     function: TilingFunction,
     titles: Sequence[tuple[str, str]],

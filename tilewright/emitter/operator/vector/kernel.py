@@ -31,7 +31,7 @@ from cost_model.program import (
     stored_dtype,
 )
 from tilewright.emitter.names import Scope, camel_case
-from tilewright.emitter.operator.signature import Signature
+from tilewright.emitter.operator.signature import OperatorSignature
 from tilewright.emitter.printer import Printer
 from tilewright.emitter.source import Lines
 
@@ -118,7 +118,7 @@ class ClassPrinter(Printer):
     def __init__(
         self,
         chip: Chip,
-        signature: Signature,
+        signature: OperatorSignature,
         kernel: QueuedKernel,
         dtype: str,
         others: Sequence[ClassPrinter],

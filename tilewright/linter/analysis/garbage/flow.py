@@ -12,7 +12,7 @@ from cost_model.program import Place, Position
 from tilewright.linter.analysis.garbage import lanes
 from tilewright.linter.analysis.garbage.gm import Gm
 from tilewright.linter.analysis.garbage.marks import Marks, Ub, grid_offsets, selection
-from tilewright.linter.analysis.garbage.origins import Call, Garbage, Kind, Leak, Origins
+from tilewright.linter.analysis.garbage.origins import Garbage, Kind, Leak, NamedCall, Origins
 from tilewright.reader import (
     CoreRun,
     Launch,
@@ -37,7 +37,7 @@ def leaks(launch: Launch) -> list[Leak]:
     if "leaks" not in launch.worked_out:
         runs = launch.kinds if launch.is_entry and launch.kind == "vector" else []
         distinct = {tuple(copy.footprint for copy in run.copies): run for run in reversed(runs)}
-        gm, found = Gm(launch), dict[Call, Leak]()
+        gm, found = Gm(launch), dict[NamedCall, Leak]()
         for run in list(distinct.values())[:_MOST_CORES]:
             if not (run.unread or run.possible_sites - run.sites):
                 found = {leak.call: leak for leak in _Flow(launch, run, gm).leaks()} | found
@@ -138,7 +138,7 @@ class _Flow:
             if view is not None and (is_outside or view[: first.end].all()):
                 garbage = Garbage("outside") if is_outside else self._origins[view[0]]
                 garbage = garbage._replace(buffer=garbage.buffer or first.place.buffer.name)
-                yield Leak(garbage, Call(call.api.name, call.position), call.doubt, "")
+                yield Leak(garbage, NamedCall(call.api.name, call.position), call.doubt, "")
             return
         marks = lanes.result_marks(self._ub, self._origins, call)
         is_plain = first.writes and first.is_exact and view is not None and first.end <= view.size
@@ -167,7 +167,7 @@ class _Flow:
             place, store = move.access.place, move.reduced_into
             view = self._ub.at(place)
             if store and view is not None and place.buffer not in written:
-                marks, reader = view[: move.used_bytes], Call(move.name, move.position)
+                marks, reader = view[: move.used_bytes], NamedCall(move.name, move.position)
                 garbage = self._origins[marks.max()] if marks.any() else None
                 if garbage and not garbage.repeats_data and move.doubt.reach == Reach.SURE:
                     garbage = garbage._replace(reader=reader, buffer=place.buffer.name)
@@ -246,7 +246,7 @@ class _Flow:
 
     def _store(self, store: ReadCopy, source: Marks) -> Iterator[Leak]:
         assert store.descriptor
-        name, sink = store.dst.buffer.name, Call(store.function, store.position)
+        name, sink = store.dst.buffer.name, NamedCall(store.function, store.position)
         for sweep in (each for each in store.descriptor.sweeps if each.src):
             assert sweep.src
             offsets = grid_offsets(sweep.src.start, sweep.src.steps, sweep.length)

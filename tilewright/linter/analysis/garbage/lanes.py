@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from tilewright.linter.analysis.garbage.marks import Marks, Ub, lanes_of, selection
-from tilewright.linter.analysis.garbage.origins import Call, Garbage, Origins
+from tilewright.linter.analysis.garbage.origins import Garbage, NamedCall, Origins
 from tilewright.reader import Access, ReadCompute
 
 _MOST_LANES = 2**18
@@ -31,7 +31,7 @@ def result_marks(ub: Ub, origins: Origins, call: ReadCompute) -> Marks | None:
         return np.repeat(marks, wanted // marks.size)
     if call.api.results == "each":
         return marks
-    reduction = Call(call.api.name, call.position)
+    reduction = NamedCall(call.api.name, call.position)
     finds_extreme = any(word in (call.api.name + call.api.mode).upper() for word in ("MAX", "MIN"))
 
     def reduced(garbage: Garbage) -> Garbage | None:
@@ -56,7 +56,7 @@ def _read(ub: Ub, origins: Origins, call: ReadCompute, access: Access) -> Marks 
     if access.end > room:
         marks[offsets >= room] = origins.mark(Garbage("outside"))
     marks[~is_active] = 0
-    reader, is_whole = Call(call.api.name, call.position), bool(marks[is_active].all())
+    reader, is_whole = NamedCall(call.api.name, call.position), bool(marks[is_active].all())
     return origins.read(marks, reader, access.place.buffer.name, is_whole=is_whole)
 
 

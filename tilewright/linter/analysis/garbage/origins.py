@@ -16,7 +16,7 @@ Kind = Literal["unset", "random", "dummy", "stale", "outside", "workspace"]
 _MOST_MARKS = 255
 
 
-class Call(NamedTuple):
+class NamedCall(NamedTuple):
     name: str
     position: Position
 
@@ -26,13 +26,13 @@ class Garbage(NamedTuple):
     """`random` and `dummy` are the padding of a DataCopyPad, and `stale` is an earlier tile."""
     source: Position | None = None
     """The load that left it."""
-    reader: Call | None = None
+    reader: NamedCall | None = None
     """The first call that read it."""
     buffer: str = ""
     """Where that call read it."""
     is_whole: bool = False
     """Whether that call read only garbage from that buffer."""
-    reduction: Call | None = None
+    reduction: NamedCall | None = None
 
     @property
     def repeats_data(self) -> bool:
@@ -47,13 +47,13 @@ class Leak(NamedTuple):
     """Garbage that reaches GM or the scalar unit."""
 
     garbage: Garbage
-    sink: Call
+    sink: NamedCall
     doubt: Doubt
     tensor: str
     """The GM tensor that it reaches. It is empty for the scalar unit."""
 
     @property
-    def call(self) -> Call:
+    def call(self) -> NamedCall:
         """The call that must be corrected. Padding is harmless until it enters a reduction."""
         garbage = self.garbage
         first = garbage.reader or self.sink
@@ -93,7 +93,7 @@ class Origins:
             table[mark] = self.mark(change(self[int(mark)]))
         return table[marks]
 
-    def read(self, marks: Marks, call: Call, buffer: str, *, is_whole: bool) -> Marks:
+    def read(self, marks: Marks, call: NamedCall, buffer: str, *, is_whole: bool) -> Marks:
         def seen(old: Garbage) -> Garbage:
             return (
                 old if old.reader else old._replace(reader=call, buffer=buffer, is_whole=is_whole)

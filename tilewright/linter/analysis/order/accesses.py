@@ -15,7 +15,7 @@ from tilewright.linter.analysis.order.races import race, unordered_pipes
 from tilewright.linter.analysis.order.state import State
 from tilewright.linter.analysis.order.touches import (
     ENDLESS,
-    Touch,
+    PlacedUse,
     Use,
     overlap_pattern,
     pipe_of,
@@ -40,7 +40,7 @@ class Accesses:
     def __init__(
         self, launch: Launch, run: CoreRun, report: Callable[[Iterable[Fault]], None]
     ) -> None:
-        self.in_gm: list[Touch] = []
+        self.in_gm: list[PlacedUse] = []
         self.history = History()
         self.last_vector_wait = 0
         """When the vector pipe last waited for another."""
@@ -56,9 +56,9 @@ class Accesses:
     def gm_pattern(self) -> list[tuple[int, int]]:
         return overlap_pattern(self.in_gm)
 
-    def in_gm_of(self, twin: CoreRun) -> list[Touch]:
+    def in_gm_of(self, twin: CoreRun) -> list[PlacedUse]:
         """What `in_gm` is for another core of the same kind."""
-        found: list[Touch | None] = []
+        found: list[PlacedUse | None] = []
         for time, own in {touch.time: touch for touch in self.in_gm}.items():
             call = twin.trace[time // 2 - 1]
             assert isinstance(call, ReadCopy | ReadCompute)
@@ -111,7 +111,7 @@ class Accesses:
             if last > clocks.known["S"][INDEX[other]]:
                 clocks.fence(other, "S", now - 1)
 
-    def _place(self, call: Read, use: Use, pipe: str, now: int) -> tuple[Area, Touch] | None:
+    def _place(self, call: Read, use: Use, pipe: str, now: int) -> tuple[Area, PlacedUse] | None:
         """Locate the access of a call. Return None if it is unknown which buffer the call uses."""
         buffer = use.place.buffer
         if buffer.memory == "gm":
@@ -129,7 +129,9 @@ class Accesses:
         first, last = max(base + use.start, start), min(base + use.end, start + size)
         if offset is None:
             first, last = start, start + size
-        touch = Touch(call, use, pipe, now, self._state.guards, base, first, last, offset is None)
+        touch = PlacedUse(
+            call, use, pipe, now, self._state.guards, base, first, last, offset is None
+        )
         return self.history.area(space, start, start + size), touch
 
     def _address(self, buffer: Buffer, given_by: Read | None) -> tuple[object, int] | None:
@@ -143,7 +145,7 @@ class Accesses:
             return buffer.memory, (buffer.start or 0) + index * int(buffer.size_bytes)
         return ((owner, index), 0) if owner else None
 
-    def _check(self, area: Area, touch: Touch) -> None:
+    def _check(self, area: Area, touch: PlacedUse) -> None:
         state, chip, pipe = self._state, self._launch.chip, touch.pipe
         for each in area.overlapping if self._until_read and touch.use.reads else ():
             self._report(self._until_read.pop(each, {}).values())
@@ -162,7 +164,7 @@ class Accesses:
                     state.clocks.fence(earlier.pipe, pipe, touch.time - 1)
         touch.freed_by = state.queues.freed_by(getattr(touch.use.place, "given_by", None))
 
-    def _is_delayed(self, earlier: Touch, pipe: str) -> bool:
+    def _is_delayed(self, earlier: PlacedUse, pipe: str) -> bool:
         if earlier.pipe != "S":
             return self.last_vector_wait > earlier.time
         known = self._state.clocks.known[pipe]
@@ -171,7 +173,7 @@ class Accesses:
             for other, times in self._issued.items()
         )
 
-    def _used_after_free(self, touch: Touch) -> Iterable[Fault]:
+    def _used_after_free(self, touch: PlacedUse) -> Iterable[Fault]:
         if touch.freed_by:
             message = (
                 f"{name_of(touch.call)} uses a tensor of `{touch.use.place.buffer.name}` after "
@@ -182,7 +184,7 @@ class Accesses:
             yield Fault("queue", touch.call, message, advice, guards=touch.guards)
 
 
-def _has_unit_flag(first: Touch, second: Touch) -> bool:
+def _has_unit_flag(first: PlacedUse, second: PlacedUse) -> bool:
     """With `unitFlag`, the hardware orders Mmad and Fixpipe block by block."""
     return {first.pipe, second.pipe} == {"M", "FIX"} and any(
         (isinstance(call, ReadMmad) and call.unit_flag)

@@ -8,15 +8,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tilewright.linter.analysis.order.cores import (
-    Core,
+    WalkedCore,
     races_between,
     unanswered_waits,
     unequal_barriers,
 )
 from tilewright.linter.analysis.order.event_ids import without_milder
 from tilewright.linter.analysis.order.faults import Fault, Kind
-from tilewright.linter.analysis.order.touches import Touch, overlap_pattern
-from tilewright.linter.analysis.order.walk import Walk
+from tilewright.linter.analysis.order.touches import PlacedUse, overlap_pattern
+from tilewright.linter.analysis.order.walk import TraceWalk
 from tilewright.linter.analysis.problems import Problem
 from tilewright.reader import (
     PATH_TRIPS,
@@ -43,20 +43,22 @@ def problems_of(launch: Launch, kind: Kind) -> Iterator[Problem]:
             yield Problem(span, doubt, fault.message, fault.help, severity=fault.severity)
 
 
-def _cores(launch: Launch, kind: str = "") -> list[Core]:
+def _cores(launch: Launch, kind: str = "") -> list[WalkedCore]:
     if "walks" not in launch.worked_out:
         launch.worked_out["walks"] = list(_walks(launch))
-    return [Core(f"{kind}core {number}", *rest) for number, *rest in launch.worked_out["walks"]]
+    return [
+        WalkedCore(f"{kind}core {number}", *rest) for number, *rest in launch.worked_out["walks"]
+    ]
 
 
-def _walks(launch: Launch) -> Iterator[tuple[int, Walk, list[Touch]]]:
+def _walks(launch: Launch) -> Iterator[tuple[int, TraceWalk, list[PlacedUse]]]:
     """One walk serves all cores of a kind whose own accesses to GM overlap in the same way."""
-    walked: dict[object, Walk] = {}
+    walked: dict[object, TraceWalk] = {}
     for run in _runs_to_walk(launch):
         walk = walked.get(run.kind)
         in_gm = walk.accesses.in_gm_of(run) if walk else []
         if not walk or overlap_pattern(in_gm) != walk.accesses.gm_pattern:
-            walk = walked[run.kind] = Walk(launch, run)
+            walk = walked[run.kind] = TraceWalk(launch, run)
             in_gm = walk.accesses.in_gm
         yield run.core, walk, in_gm
 
@@ -97,7 +99,7 @@ def _faults(launch: Launch) -> Iterator[Fault]:
         yield from walk.faults
     for run in launch.runs:
         for guards, along in run.paths:
-            faults = Walk(launch, along).faults
+            faults = TraceWalk(launch, along).faults
             # A condition that is still unknown may be the same as one that was decided.
             yield from (_on_path(fault, guards) for fault in faults if not fault.guards)
     if not launch.is_entry:

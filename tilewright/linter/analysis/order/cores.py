@@ -14,8 +14,8 @@ from cost_model.dtypes import BLOCK_BYTES
 from tilewright.linter.analysis.order.clocks import INDEX
 from tilewright.linter.analysis.order.faults import Fault, name_of, where
 from tilewright.linter.analysis.order.races import bytes_of
-from tilewright.linter.analysis.order.touches import Touch
-from tilewright.linter.analysis.order.walk import Meeting, Walk
+from tilewright.linter.analysis.order.touches import PlacedUse
+from tilewright.linter.analysis.order.walk import Meeting, TraceWalk
 from tilewright.reader import Reach
 
 _MOST_COMPARED = 20_000
@@ -24,23 +24,23 @@ _FLAG_IDS = 16
 """A cube core adds this to the ID of a flag of its second vector core."""
 
 
-class Core(NamedTuple):
+class WalkedCore(NamedTuple):
     name: str
-    walk: Walk
+    walk: TraceWalk
     """It may be that of another core of its kind."""
-    in_gm: list[Touch]
+    in_gm: list[PlacedUse]
 
 
 class _Access(NamedTuple):
-    core: Core
-    touch: Touch
+    core: WalkedCore
+    touch: PlacedUse
     has_waited: bool
     """Since the last SyncAll, its core has waited for another."""
     is_signalled: bool
     """Before the next SyncAll, its core signals that it has finished."""
 
 
-def races_between(cores: Sequence[Core], *, is_mixed: bool) -> Iterator[Fault]:
+def races_between(cores: Sequence[WalkedCore], *, is_mixed: bool) -> Iterator[Fault]:
     """Find bytes that one core reads or adds to and another writes, with no SyncAll or flag between
     them.
     """
@@ -59,7 +59,7 @@ def races_between(cores: Sequence[Core], *, is_mixed: bool) -> Iterator[Fault]:
             yield fault
 
 
-def _accesses(core: Core, *, is_mixed: bool) -> Iterator[tuple[int, _Access]]:
+def _accesses(core: WalkedCore, *, is_mixed: bool) -> Iterator[tuple[int, _Access]]:
     """Yield each access with the number of SyncAll calls before it, as long as that is known."""
     barriers = [each for each in core.walk.meetings if _is_barrier(each) and not is_mixed]
     others = [each for each in core.walk.meetings if is_mixed or not _is_barrier(each)]
@@ -122,7 +122,7 @@ def _race(writer: _Access, reader: _Access) -> Fault | None:
     return Fault("race", read.call, message, advice, "error", written.call, read.guards)
 
 
-def _is_over_read(reader: _Access, written: Touch, shared: tuple[int, int]) -> bool:
+def _is_over_read(reader: _Access, written: PlacedUse, shared: tuple[int, int]) -> bool:
     """Whether the bytes may be unused, because the read is rounded up or is a part of an update in
     place.
     """
@@ -135,7 +135,7 @@ def _is_over_read(reader: _Access, written: Touch, shared: tuple[int, int]) -> b
     return bool(updates) and all(each.time > read.time for each in updates)
 
 
-def unequal_barriers(cores: Sequence[Core]) -> Iterator[Fault]:
+def unequal_barriers(cores: Sequence[WalkedCore]) -> Iterator[Fault]:
     """Find cores that call SyncAll different numbers of times. `cores` are all of one kind."""
     counts = [(_count(core, list(filter(_is_barrier, core.walk.meetings))), core) for core in cores]
     known = [(count, core) for count, core in counts if count is not None]
@@ -152,10 +152,10 @@ def unequal_barriers(cores: Sequence[Core]) -> Iterator[Fault]:
         yield Fault("flag", call, message, advice)
 
 
-def unanswered_waits(cores: Sequence[Core]) -> Iterator[Fault]:
+def unanswered_waits(cores: Sequence[WalkedCore]) -> Iterator[Fault]:
     """A core waits for a cross-core flag more often than any core sets it."""
     most = Counter[int]()
-    waits: list[tuple[Core, int, list[Meeting]]] = []
+    waits: list[tuple[WalkedCore, int, list[Meeting]]] = []
     for core in cores:
         flags = [each for each in core.walk.meetings if each.call.api.flag_use]
         if _count(core, flags) is None or any(each.call.unknowns for each in flags):
@@ -181,7 +181,7 @@ def unanswered_waits(cores: Sequence[Core]) -> Iterator[Fault]:
             yield Fault("flag", meetings[-1].call, message, advice)
 
 
-def _count(core: Core, meetings: list[Meeting]) -> int | None:
+def _count(core: WalkedCore, meetings: list[Meeting]) -> int | None:
     """Return how many times the calls run, if that is certain."""
     is_sure = all(not each.guards and each.call.doubt.reach == Reach.SURE for each in meetings)
     if not (is_sure and core.walk.sees_other_cores and core.walk.is_regular):

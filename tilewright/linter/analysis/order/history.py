@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tilewright.linter.analysis.order.clocks import INDEX, Clock
-from tilewright.linter.analysis.order.touches import Touch
+from tilewright.linter.analysis.order.touches import PlacedUse
 
 _MOST_COMPARED = 64
 """An access is compared with this many of the latest reads, and writes, of a buffer by a pipe."""
@@ -20,15 +20,17 @@ class Area:
 
     start: int
     end: int
-    touches: dict[tuple[str, bool], list[Touch]] = field(default_factory=dict)
+    touches: dict[tuple[str, bool], list[PlacedUse]] = field(default_factory=dict)
     """The accesses, by their pipe and by whether they write."""
     overlapping: list[Area] = field(default_factory=list)
     """The areas that overlap this one, including itself."""
 
-    def add(self, touch: Touch) -> None:
+    def add(self, touch: PlacedUse) -> None:
         self.touches.setdefault((touch.pipe, touch.use.writes), []).append(touch)
 
-    def unfinished(self, touch: Touch, known: Clock, pipes: frozenset[str]) -> Iterator[Touch]:
+    def unfinished(
+        self, touch: PlacedUse, known: Clock, pipes: frozenset[str]
+    ) -> Iterator[PlacedUse]:
         """Yield the accesses on `pipes` that may still run when `touch` starts, if one of the two
         writes.
         """

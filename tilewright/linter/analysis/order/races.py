@@ -6,7 +6,7 @@ from cost_model.chips import Chip
 from cost_model.isa import ends_on_scalar
 from tilewright.linter.analysis.order.clocks import PIPES
 from tilewright.linter.analysis.order.faults import Fault, name_of, where
-from tilewright.linter.analysis.order.touches import Touch
+from tilewright.linter.analysis.order.touches import PlacedUse
 from tilewright.linter.findings import Severity
 from tilewright.reader import Guards, ReadCompute
 
@@ -36,7 +36,7 @@ def can_both_run(first: Guards, second: Guards) -> bool:
     return own <= other or other <= own
 
 
-def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault | None:
+def race(chip: Chip, earlier: PlacedUse, later: PlacedUse, *, is_delayed: bool) -> Fault | None:
     """`is_delayed` matters after a vector call, and after a write by the scalar unit.
 
     After a vector call, it says that the vector pipe has since waited for another pipe. After a
@@ -87,7 +87,9 @@ def race(chip: Chip, earlier: Touch, later: Touch, *, is_delayed: bool) -> Fault
     return Fault("race", later.call, message, advice, severity, earlier.call, guards)
 
 
-def _on_one_pipe(earlier: Touch, later: Touch, reads_result: bool, is_delayed: bool) -> Severity:
+def _on_one_pipe(
+    earlier: PlacedUse, later: PlacedUse, reads_result: bool, is_delayed: bool
+) -> Severity:
     """Judge a race on one pipe.
 
     A pipe starts its calls in order, so the later call would have to finish before the earlier one.
@@ -99,7 +101,7 @@ def _on_one_pipe(earlier: Touch, later: Touch, reads_result: bool, is_delayed: b
     return "error" if reads_result or (is_replaced and is_another_call) else "warning"
 
 
-def bytes_of(touch: Touch, other: Touch, shared: tuple[int, int]) -> str:
+def bytes_of(touch: PlacedUse, other: PlacedUse, shared: tuple[int, int]) -> str:
     place = touch.use.place
     if any(each.is_somewhere or not each.use.is_sized for each in (touch, other)):
         return f"`{place.buffer.name}`"

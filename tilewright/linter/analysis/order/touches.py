@@ -20,7 +20,7 @@ _MOST_PIECES = 2**16
 """For a copy with more pieces than this, only the first piece is considered."""
 
 
-class Grid(NamedTuple):
+class Pieces(NamedTuple):
     """Pieces of one length. Each step is a count and a distance in bytes."""
 
     start: int
@@ -39,14 +39,14 @@ class Use(NamedTuple):
     writes: bool
     start: int
     end: int
-    pattern: int | Sequence[Grid] | None = None
+    pattern: int | Sequence[Pieces] | None = None
     """If the bytes have holes: one bit for each byte, or the pieces."""
     is_sized: bool = True
     """If it is false, the call accesses more bytes than these."""
 
 
 @dataclass(eq=False, slots=True)
-class Touch:
+class PlacedUse:
     """A use at an address, at a time."""
 
     call: Read
@@ -67,11 +67,11 @@ class Touch:
     def is_atomic(self) -> bool:
         return isinstance(self.call, ReadCopy) and self.call.atomic and self.use.writes
 
-    def covers(self, other: Touch) -> bool:
+    def covers(self, other: PlacedUse) -> bool:
         is_whole = self.use.pattern is None and not self.is_somewhere
         return is_whole and self.start <= other.start and other.end <= self.end
 
-    def shared_with(self, other: Touch) -> tuple[int, int] | None:
+    def shared_with(self, other: PlacedUse) -> tuple[int, int] | None:
         """Return the first range of bytes that both certainly access."""
         start, end = max(self.start, other.start), min(self.end, other.end)
         if start >= end:
@@ -103,16 +103,16 @@ class Touch:
         return pairs[:, 0], np.maximum.accumulate(pairs[:, 1])
 
 
-def touch_in_gm(call: Read, use: Use, pipe: str, time: int, guards: Guards) -> Touch | None:
+def touch_in_gm(call: Read, use: Use, pipe: str, time: int, guards: Guards) -> PlacedUse | None:
     """None if its address is unknown, or is not in GM."""
     buffer = use.place.buffer
     base = use.place.address if buffer.memory == "gm" and buffer.start is not None else None
     if base is None or abs(base) > ENDLESS:
         return None
-    return Touch(call, use, pipe, time, guards, base, base + use.start, base + use.end)
+    return PlacedUse(call, use, pipe, time, guards, base, base + use.start, base + use.end)
 
 
-def overlap_pattern(touches: Sequence[Touch]) -> list[tuple[int, int]]:
+def overlap_pattern(touches: Sequence[PlacedUse]) -> list[tuple[int, int]]:
     """For each touch of GM: the first of a chain of overlapping ones, and its distance from it.
 
     A tensor that none of them writes has no race, so its touches count as apart.
@@ -130,7 +130,7 @@ def overlap_pattern(touches: Sequence[Touch]) -> list[tuple[int, int]]:
     return pattern
 
 
-def _pieces_of(grid: Grid) -> NDArray[np.int64]:
+def _pieces_of(grid: Pieces) -> NDArray[np.int64]:
     starts = np.array([grid.start])
     for count, step in grid.steps:
         if len(starts) * count <= _MOST_PIECES:
@@ -189,6 +189,6 @@ def _copied(call: ReadCopy, place: Place, *, writes: bool) -> Iterator[Use]:
     size = call.footprint.moved_bytes + writes * call.footprint.filled_bytes
     if size < end - start:
         sides = ((each.dst if writes else each.src, each.length) for each in sweeps)
-        pattern = [Grid(side.start, side.steps, length) for side, length in sides if side]
+        pattern = [Pieces(side.start, side.steps, length) for side, length in sides if side]
     if size:
         yield Use(place, not writes, writes, start, end, pattern)

@@ -44,7 +44,7 @@ class Meeting(NamedTuple):
     guards: Guards
 
 
-class Walk:
+class TraceWalk:
     def __init__(self, launch: Launch, run: CoreRun) -> None:
         self.run = run
         self.faults: list[Fault] = []
