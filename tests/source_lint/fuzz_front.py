@@ -12,8 +12,9 @@ import atheris
 from cost_model import find_chip
 
 with atheris.instrument_imports(include=["tilewright.reader.front"]):
+    from tilewright.reader.front.build import compiler_macros
     from tilewright.reader.front.parser import parse
-    from tilewright.reader.front.preprocessor import Preprocessor, compiler_macros
+    from tilewright.reader.front.preprocessor import Preprocessor
     from tilewright.reader.front.sources import Sources
     from tilewright.reader.limits import LimitError
 
