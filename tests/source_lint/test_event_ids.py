@@ -88,7 +88,7 @@ def test_queues_that_are_not_in_use_together_do_not_add_up(severities, body):
 
 def test_each_tensor_in_a_queue_takes_an_id(found):
     body = "for (int i = 0; i < 9; ++i) p.EnQue(p.AllocTensor<float>());"
-    (finding,) = (each for each in found(body, p=9, depth=9) if each.severity == "warning")
+    (finding,) = (each for each in found(body, p=9, depth=9) if "event IDs" in each.message)
     assert "MTE2_V has only 8 event IDs" in finding.message
 
 
