@@ -14,8 +14,8 @@ from statistics import fmean
 import tilewright
 from cost_model.chips import find_chip
 from cost_model.tiling import Tiling
-from tests.codegen.harness import build_standin
-from tests.codegen.operators import Operator
+from tests.emitter.harness import build_standin
+from tests.emitter.operators import Operator
 
 ROWS = 8192
 SERVED = [

@@ -17,9 +17,9 @@ from pathlib import Path
 import tilewright
 from cost_model.chips import find_chip
 from cost_model.tiling import Tiling
-from tests.codegen.harness import build_standin
-from tests.codegen.operator_cases import OPERATORS
-from tests.codegen.operators import Operator
+from tests.emitter.harness import build_standin
+from tests.emitter.operator_cases import OPERATORS
+from tests.emitter.operators import Operator
 
 CHIPS = ("910b2", "950pr")
 ROWS = "1..8192"

@@ -16,10 +16,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tests.codegen import harness
-from tests.codegen.cases import QUICK
-from tests.codegen.checks import Generated
-from tests.codegen.row_cases import ROWS
+from tests.emitter import harness
+from tests.emitter.cases import QUICK
+from tests.emitter.checks import Generated
+from tests.emitter.row_cases import ROWS
 from tilewright.linter.analysis.order.check import problems_of
 from tilewright.reader import Keep, Launch, Project, ReadSync, Sources
 

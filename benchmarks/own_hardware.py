@@ -19,7 +19,7 @@ from cost_model.calibration.user_runs import case_of
 from cost_model.chips import Chip, find_chip
 from cost_model.errors import InputError
 from cost_model.workloads import AnyOperator, read_workload
-from tests.own_hardware.device import Device
+from tests.hardware.device import Device
 from tilewright.hardware.tuning import Tuning
 
 SPLITS = 5

@@ -22,7 +22,7 @@ from cost_model.chips import find_chip
 from cost_model.passes import broken
 from cost_model.program import Purpose
 from cost_model.search.lowering import resolve_tiling
-from tests.table.host import answers
+from tests.tables.host import answers
 from tilewright.limits import DEFAULT_BUCKETS, DEFAULT_SAMPLES
 from tilewright.tables.ranges import DynamicWorkload
 from tilewright.tables.reply import shape_table

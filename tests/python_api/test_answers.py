@@ -40,7 +40,7 @@ def inputs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("rows.cpp").write_text(KERNEL)
     Path("kernel_details.csv").write_text(PROFILE + "\n")
-    shutil.copy(ROOT / "tests/own_hardware/calibrated-by-0.1.0.toml", "card.toml")
+    shutil.copy(ROOT / "tests/hardware/calibrated-by-0.1.0.toml", "card.toml")
 
 
 @pytest.mark.parametrize("chip", ["A2", "card.toml"])

@@ -7,8 +7,8 @@ import pytest
 
 from cost_model.pricing import derive
 from cost_model.program import Compute, full, nodes_of
-from tests.codegen.cases import CHIPS, FAMILIES, QUICK, Case, matrix_case
-from tests.codegen.checks import Generated
+from tests.emitter.cases import CHIPS, FAMILIES, QUICK, Case, matrix_case
+from tests.emitter.checks import Generated
 from tests.marks import slow, slow_except
 from tilewright.inputs import SourceFile
 from tilewright.linter.analysis.order.check import problems_of

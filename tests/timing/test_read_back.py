@@ -6,8 +6,8 @@ import tilewright
 from cost_model import Tiling, estimate
 from cost_model.chips import find_chip
 from cost_model.workloads import read_workload
-from tests.codegen.cases import CHIPS, FAMILIES
-from tests.codegen.test_replay import CASES
+from tests.emitter.cases import CHIPS, FAMILIES
+from tests.emitter.test_replay import CASES
 from tests.marks import slow_except
 from tilewright.emitter.project import generate_project
 from tilewright.reader import Project, Sources
