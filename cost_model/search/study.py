@@ -34,6 +34,7 @@ def search(chip: Chip, workload: Operator, space: Space, pricing: SharedPricing)
             run.refine(batch)
     if math.isfinite(_fastest(run.batches).best_us):
         run.vary(run.move_jointly(_fastest(run.batches)))
+        run.try_further_structures()
     return run.batches
 
 
@@ -104,6 +105,15 @@ class _Search:
             if _gains(varied, batch):
                 self.vary(self.move_jointly(varied) if self._joint else self.refine(varied))
                 return
+
+    def try_further_structures(self) -> None:
+        best_us = _fastest(self.batches).best_us
+        structures = self._joint.further_structures(best_us) if self._joint else ()
+        batches = [self.price(structure, self._space.grid) for structure in structures]
+        if batches and math.isfinite(_fastest(batches).best_us):
+            refined = self.refine(_fastest(batches))
+            if refined.best_us < best_us:
+                self.vary(self.move_jointly(refined))
 
     def _around(self, structure: Structure, point: Candidates[int]) -> Batch:
         """Several structures often lead to one point. A matmul's `items` is only for its start."""

@@ -55,6 +55,9 @@ class JointSpace(Protocol):
     ) -> Candidates:
         """A sample of changes to several numbers at once. The best parents come first."""
 
+    def further_structures(self, best_us: float) -> Iterable[Structure]:
+        """Structures that are not among the choices, but may help if the best is this slow."""
+
 
 @runtime_checkable
 class PooledSpace(Protocol):

@@ -76,6 +76,13 @@ def test_a_changed_copy_of_a_workload_forgets_what_the_original_worked_out():
     assert first.model_copy(update={"shape": (5, 8)}).views() == [(40,)]
 
 
+def test_a_large_matmul_whose_panels_leave_l2_does_not_lose_to_a_pinned_split():
+    matmul = {"op": "matmul", "m": 6968, "n": 4096, "k": 32000}
+    free, whole = best("910b4", matmul), best("910b4", matmul, split_k=False)
+    assert free.tiling.split_k
+    assert free.estimate.time_us < 0.9 * whole.estimate.time_us
+
+
 def test_a_matmul_with_a_long_k_does_not_lose_to_a_pinned_base():
     matmul = {"op": "matmul", "m": 4096, "n": 4096, "k": 128256}
     free, pinned = best("910b2", matmul), best("910b2", matmul, base=(128, 256, 48))

@@ -6,6 +6,7 @@ of the longest one. `MatmulSpace` proposes tilings for those, and the real workl
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,7 +18,12 @@ from cost_model.dtypes import size_of
 from cost_model.errors import InputError
 from cost_model.numeric import ceil_div, round_up
 from cost_model.tiling import Candidates, Tiling
-from cost_model.workloads.matmul.definition import HAND_OVER_KEYS, MatmulDefinition, Product
+from cost_model.workloads.matmul.definition import (
+    ACCUMULATOR_BYTES,
+    HAND_OVER_KEYS,
+    MatmulDefinition,
+    Product,
+)
 from cost_model.workloads.matmul.hand_overs import is_direct
 from cost_model.workloads.matmul.sides import K, M, N, pieces_along
 from cost_model.workloads.matmul.space import MatmulSpace
@@ -27,6 +33,8 @@ _SPLIT = "split"
 _USUAL_BLOCK = (128, 256)
 _SHORTEST_PART_LINES = 2
 """A part of k with fewer L2 lines than this is not worth a workspace."""
+_FAR_FROM_ROOFLINE = 1.35
+"""A well-tiled large matmul takes about 1.25 times its roofline, and a split must save 5% more."""
 
 
 def k_parts(k: int, granule: int, splits: Iterable[int]) -> list[int]:
@@ -41,25 +49,24 @@ class ProductSpace:
     def __init__(self, product: Product, plain: MatmulDefinition, chip: Chip, fixed: Tiling):
         self._product, self._plain, self._chip, self._fixed = product, plain, chip, fixed
         self._spaces: dict[int, MatmulSpace] = {}
-        self._grids: dict[int, Candidates] = {}
-        self._parts = self._part_lengths()
+        self._parts, self._is_split_usual = self._part_lengths()
         self.choices: dict[str, tuple[Any, ...]] = dict(self._space(product.k).choices)
         items = self.choices["items"]
         if product.groups() and not fixed.l2_slices:
             items = tuple(each for each in items if each != "per_slice")
         must_split = fixed.split_k or (fixed.single_core and self._parts)
-        self.choices["items"] = (*(() if must_split else items), *[_SPLIT] * bool(self._parts))
+        self.choices["items"] = (*(() if must_split else items), *[_SPLIT] * self._is_split_usual)
         if fixed.single_core and self._parts:
             self.choices["items"] = items
 
-    def _part_lengths(self) -> list[int]:
-        """A split is tried only where C has too few blocks for two waves of cores."""
+    def _part_lengths(self) -> tuple[list[int], bool]:
+        """Also whether a split is tried at once: if C has too few blocks for two waves of cores."""
         product, fixed, chip = self._product, self._fixed, self._chip
         cores = fixed.cores or chip.cube_cores
         if fixed.single_core and fixed.single_core[2] < product.k:
             if fixed.split_k is False:
                 raise InputError("tiling.split_k", "is false, but single_core splits k")
-            return [fixed.single_core[2]]
+            return [fixed.single_core[2]], True
         height, width = (fixed.single_core or _USUAL_BLOCK)[:2]
         blocks = product.batch * pieces_along(product, M, height) * ceil_div(product.n, width)
         line = chip.arch.line_bytes // size_of(product.dtype)
@@ -69,11 +76,27 @@ class ProductSpace:
         if fixed.split_k:
             if not parts:
                 raise InputError("tiling.split_k", f"is true, but k = {product.k} is too short")
-            return parts
+            return parts, True
         if fixed.split_k is False or fixed.single_core or not chip.has("split_cores"):
-            return []
+            return [], False
         shortest = _SHORTEST_PART_LINES * line
-        return [part for part in parts if part >= shortest and blocks < 2 * cores]
+        parts = [part for part in parts if part >= shortest]
+        return parts, bool(parts and blocks < 2 * cores)
+
+    def further_structures(self, best_us: float) -> Iterable[Structure]:
+        """Shorter parts of k can stay in L1 or L2, which helps where the loads limit a matmul."""
+        product, chip = self._product, self._chip
+        if self._is_split_usual or not self._parts:
+            return ()
+        macs_per_us = chip.arch.cube_macs[product.dtype] * chip.cycles_per_us
+        cube_us = product.work(0).amount / 2 / macs_per_us / (self._fixed.cores or chip.cube_cores)
+        memory_us = sum(each.size_bytes for each in product.tensors()) / (chip.hbm_peak_gbps * 1e3)
+        outputs = math.prod(product.default_view()[:K]) * ceil_div(product.k, self._parts[-1])
+        fits = 2 * outputs * ACCUMULATOR_BYTES <= chip.memory_bytes
+        if not fits or best_us < _FAR_FROM_ROOFLINE * max(cube_us, memory_us):
+            return ()
+        own = {"items": _SPLIT, "l2_bypass": self.choices["l2_bypass"][0]}
+        return [own | {"core_order": order} for order in self.choices["core_order"]]
 
     def _space(self, k: int) -> MatmulSpace:
         if k not in self._spaces:
