@@ -37,6 +37,7 @@ def test_no_pinned_key_and_no_oracle_beats_the_search(op):
 def test_a_search_that_does_not_refine_is_caught(monkeypatch):
     for step in ("refine", "move_jointly", "vary"):
         monkeypatch.setattr(study._Search, step, lambda _, batch: batch)
+    monkeypatch.setattr(study._Search, "try_further_structures", lambda _: None)
     matmul = read_workload({"op": "matmul", "m": 3000, "n": 5000, "k": 50257, "dtype": "float16"})
     result = search_quality.judge(find_chip("910b2"), matmul, tiles=400)
     assert max(result.pinned_gap, result.oracle_gap) > search_quality.MOST_GAP
@@ -186,7 +187,8 @@ def test_a_third_buffer_that_saves_enough_is_recommended():
     gather = {"op": "gather", "shape": [130427], "indices": 21711, "pattern": "hotspot"}
     gather["dtype"] = "float32"
     free, two, three = (
-        best("950pr", gather, **pin) for pin in ({}, {"buffers": 2}, {"buffers": 3})
+        best("950pr", gather, pack_rows="none", **pin)
+        for pin in ({}, {"buffers": 2}, {"buffers": 3})
     )
     assert three.estimate.time_us <= required_us(two.estimate.time_us)
     assert free.tiling.buffers >= 3
