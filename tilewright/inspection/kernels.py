@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -59,8 +60,8 @@ def launched_among(
 
     If the host code in a file launches only some of its kernels, the others do not run.
     """
-    roots = [each.root for each in kernels]
-    chosen = {root: project.launched(root, values) for root in roots if roots.count(root) > 1}
+    counts = Counter(each.root for each in kernels)
+    chosen = {root: project.launched(root, values) for root, count in counts.items() if count > 1}
     return [
         each for each in kernels if each.entry.name in (chosen.get(each.root) or {each.entry.name})
     ]
