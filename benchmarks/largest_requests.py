@@ -252,7 +252,7 @@ CASES = {
         _INSPECT,
         lambda: _with_cases(_files(_in_kernel("DataCopy(u, g, 1001);\n", 10**5)), MAX_CASES),
     ),
-    "inspect: most kernels": Case(
+    "inspect: too many kernels": Case(
         _INSPECT,
         lambda: _files("".join(f"__global__ void k{n}(GM_ADDR x) {{}}\n" for n in range(50_000))),
     ),

@@ -16,6 +16,7 @@ from tilewright.inspection import inspector
 from tilewright.inspection.case_files import read_cases
 from tilewright.inspection.flags import typed_case
 from tilewright.inspection.operator import Signature
+from tilewright.limits import MAX_INSPECTED_KERNELS
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "operators"
 CASES = [clone(), clone(8192, share=2048)]
@@ -251,3 +252,10 @@ def test_saved_cases_need_no_compiler(cli, tmp_path, monkeypatch):
     assert [case["tensors"][1]["written_bytes"] for case in again] == [2_000_000, 14]
     assert again[1]["host"] == last["host"]
     assert cli(*command, "--cases", saved, "--run-host")[0] == 2
+
+
+def test_source_with_too_many_kernels_is_refused():
+    count = MAX_INSPECTED_KERNELS + 1
+    text = "".join(f"__global__ void k{number}(GM_ADDR x) {{}}\n" for number in range(count))
+    with pytest.raises(tilewright.InputError, match=f"have {count} kernels; the limit is"):
+        tilewright.inspect("910b2", files=[{"path": "all.cpp", "text": text}])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cost_model.errors import InputError
 from tilewright.host import suits_architecture
 from tilewright.inspection.operator import is_host_file, plain_name
+from tilewright.limits import MAX_INSPECTED_KERNELS
 from tilewright.reader import Entry, Project, Scalar
 
 _HEADERS = (".h", ".hpp")
@@ -62,9 +63,13 @@ def launched_among(
     """
     counts = Counter(each.root for each in kernels)
     chosen = {root: project.launched(root, values) for root, count in counts.items() if count > 1}
-    return [
+    launched = [
         each for each in kernels if each.entry.name in (chosen.get(each.root) or {each.entry.name})
     ]
+    if len(launched) > MAX_INSPECTED_KERNELS:
+        problem = f"have {len(launched)} kernels; the limit is {MAX_INSPECTED_KERNELS}"
+        raise InputError("files", f"{problem}; inspect fewer files, or use lint")
+    return launched
 
 
 def _rank(path: str, folder: str) -> tuple[object, ...]:
