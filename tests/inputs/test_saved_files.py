@@ -146,6 +146,11 @@ def test_an_attribute_as_text_takes_the_type_of_the_opdef():
             read(eps=text)
 
 
+def test_a_number_as_text_is_not_guessed_without_an_opdef():
+    with pytest.raises(InputError, match="without quotes"):
+        call_of(Case(outputs=(), attrs={"eps": "1e-6"}), None, False)
+
+
 def test_null_for_a_key_that_only_other_cases_have():
     nulls = dict.fromkeys(("attrs", "cache", "weight"))
     assert read_cases(saved(clone() | nulls)) == read_cases(saved(clone()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from tilewright.cases import Argument, AttrValue, Case, Number, Tensor, tensors_
 from tilewright.host.definition import Attribute, AttrType, OpDef, Parameter
 
 _NUMBER = TypeAdapter[Number](Number, config=Case.model_config)
+_NUMBER_AS_TEXT = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _EMPTY: dict[str, AttrValue] = {"bool": False, "int": 0, "float": 0.0, "string": ""}
 
 
@@ -50,7 +52,7 @@ def call_of(case: Case, definition: OpDef | None, has_infer_shape: bool) -> Host
     if definition is None:
         if case.outputs is None:
             raise InputError("outputs", "are needed, because the operator has no OpDef")
-        attrs = {name: (_type_of(value), value) for name, value in case.attrs.items()}
+        attrs = _undeclared(case.attrs)
         return HostCall(list(case.inputs), list(case.outputs), attrs, infers_outputs=False)
     inputs = _arguments("inputs", case.inputs, definition.inputs)
     matching = definition.matching(
@@ -131,7 +133,16 @@ def _attrs(case: Case, definition: OpDef) -> dict[str, tuple[AttrType, AttrValue
     """
     declared = {attr.name: (attr.type, _value(attr, case)) for attr in definition.attrs}
     others = {name: value for name, value in case.attrs.items() if name not in declared}
-    return declared | {name: (_type_of(value), value) for name, value in others.items()}
+    return declared | _undeclared(others)
+
+
+def _undeclared(attrs: dict[str, AttrValue]) -> dict[str, tuple[AttrType, AttrValue]]:
+    """Only the value gives the type, and a host would read the characters of "0.5" as a float."""
+    for name, value in attrs.items():
+        if isinstance(value, str) and _NUMBER_AS_TEXT.fullmatch(value):
+            problem = f"is the text {value[:40]!r}, and no OpDef gives its type"
+            raise InputError(f"attrs.{name}", f"{problem}; write a number without quotes")
+    return {name: (_type_of(value), value) for name, value in attrs.items()}
 
 
 def check_attrs(case: Case, definition: OpDef, read: int, decided: bool) -> None:
