@@ -52,7 +52,10 @@ def main() -> None:
 
 
 def _fit_first(tables: dict[str, Any], *, with_page: bool) -> tuple[list[str], dict[str, float]]:
-    """Updates `tables`. Returns the start of the page, and each run's cross-validated time."""
+    """Fit the first stage and update `tables`.
+
+    Return the start of the page, and each run's cross-validated time.
+    """
     cases = shipped.published_cases()
     fitted = fit(cases, shipped.parameters_for(cases))
     tables["costs"] = replaced(tables["costs"], ORDER[0], shipped.fitted_costs(fitted, cases))

@@ -28,7 +28,7 @@ class PredictionOf(NamedTuple, Generic[_Run]):
 
     @property
     def ratio(self) -> float:
-        """Measured over predicted."""
+        """The measured time divided by the predicted time."""
         return self.run.measured.time_us / self.time_us
 
     @property
@@ -44,7 +44,9 @@ class Accuracy:
     cases: Sequence[LoweredRun]
     fitted: Fit
     unseen: list[Prediction]
-    """Each fitted run, by a fit that saw neither its group nor the chosen starting values."""
+    """The prediction of each fitted run, by a fit that saw neither its group nor our
+    starting values.
+    """
     peak_bandwidth: list[Prediction]
     suspect: list[Prediction]
     library: list[Prediction]
@@ -80,7 +82,7 @@ def assess(cases: Sequence[LoweredRun], fitted: Fit) -> Accuracy:
 
 
 def cross_validated(cases: Sequence[LoweredRun], seed: int = 0) -> list[Prediction]:
-    """Each fold's fit draws its own starting values."""
+    """Predict each run by a fit without its fold. Each fit draws its own starting values."""
     folds = folds_of(cases)
     random = np.random.default_rng(seed)
     times = cross_validate(cases, lambda: shipped.parameters_for(cases, random), folds)
@@ -88,14 +90,17 @@ def cross_validated(cases: Sequence[LoweredRun], seed: int = 0) -> list[Predicti
 
 
 def folds_of(cases: Sequence[LoweredRun]) -> list[int]:
-    """One fold for each of the vendor's groups. The other groups are dealt to those in turn."""
+    """One fold for each of the vendor's groups.
+
+    The other groups are assigned to those folds in turn.
+    """
     vendor = dict.fromkeys(case.run.group for case in cases if case.run.set == "vendor")
     groups = list(vendor | dict.fromkeys(case.run.group for case in cases))
     return [groups.index(case.run.group) % len(vendor) for case in cases]
 
 
 def _recommended(fitted: Fit, run: Run) -> tuple[Prediction, Prediction]:
-    """By the free search, and with L2 bypass turned off."""
+    """The predicted times of the best tiling, and of the best tiling without L2 bypass."""
     chip = fitted.apply(shipped.unfitted(run.chip))
     free = best_tiling(chip, run.workload)
     cached = best_tiling(chip, run.workload, Tiling(l2_bypass=False)) if free.l2_bypass else free
@@ -106,7 +111,7 @@ def _recommended(fitted: Fit, run: Run) -> tuple[Prediction, Prediction]:
 
 
 def _at_peak_bandwidth_us(case: LoweredRun) -> float:
-    """The usual estimate: bytes over peak bandwidth. A matmul's operands count once."""
+    """The usual estimate: bytes divided by peak bandwidth. A matmul's operands count once."""
     streams = (*case.traffic.loads, *case.traffic.stores)
     moved = sum(stream.moved_bytes for stream in streams)
     size = footprint_bytes(case.traffic) if case.run.workload.op == "matmul" else moved
@@ -133,7 +138,7 @@ def intervals(predictions: Iterable[Prediction]) -> dict[str, list[float]]:
 
 
 def interval_coverage(predictions: Sequence[Prediction]) -> float:
-    """The share of runs inside an interval that was drawn without their group."""
+    """The share of runs inside an interval that was computed without their group."""
     inside = 0
     for each in predictions:
         others = (other for other in predictions if other.run.group != each.run.group)
@@ -145,7 +150,7 @@ def interval_coverage(predictions: Sequence[Prediction]) -> float:
 def sweep_shares(
     predictions: Iterable[Prediction], rank: Callable[[Prediction], Any]
 ) -> dict[str, float]:
-    """In each sweep, the share of the best measured speed that the first by `rank` reaches."""
+    """For each sweep, the share of the best measured speed that the first run by `rank` reaches."""
     sweeps: dict[str, list[Prediction]] = {}
     for each in predictions:
         sweeps.setdefault(each.run.group, []).append(each)

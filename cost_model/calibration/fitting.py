@@ -1,7 +1,7 @@
-"""Fit constants to measured runs, pulled toward where they started.
+"""Fit constants to measured runs, with a prior that keeps them near their starting values.
 
-Each parameter is the logarithm of a factor on one or more constants. The fit is robust least
-squares on the logarithm of predicted over measured time.
+Each parameter is the logarithm of a factor on one or more constants. The fit is robust
+least squares on the logarithm of predicted time divided by measured time.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from cost_model.search import lower, resolve_tiling
 
 _STEP = 1e-4
 _RANKING_NOISE = 0.04
-"""How far, as a logarithm, two runs of one sweep may be off relative to each other."""
+"""The expected error in the ratio of two runs of one sweep, as a logarithm."""
 _TIME_SCALE_SPREAD = 0.7
 _FOLD_TOLERANCE = 1e-3
 """A fold's fit stops once a step lowers its cost by less than this share."""
@@ -39,9 +39,12 @@ class LoweredRun:
     chip: Chip
     traffic: Traffic
     candidates: int
-    """The legal ways to settle what the tiling leaves open. The fastest one counts."""
+    """The number of legal ways to fill in the keys that the tiling leaves out.
+
+    The fastest is used.
+    """
     noise: float
-    """How far, as a logarithm, its time may well be off."""
+    """The expected error of its time, as a logarithm."""
     included: tuple[LoweredRun, ...] = ()
     """Other kernels that are inside the measured time."""
 
@@ -93,10 +96,13 @@ class Parameter:
     """The constants that its factor multiplies (1) or divides (-1)."""
     spread: float
     applies: Callable[[Chip, Run | None], bool] = lambda chip, run: True
-    """It is asked with no run when the constants are to predict."""
+    """Whether it applies to a chip and a run.
+
+    The run is None if the constants are for predictions.
+    """
     start: float = 0.0
     centre: float = 0.0
-    """The value that the prior pulls it toward."""
+    """The mean of its prior."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,7 @@ class Fit:
     values: np.ndarray
 
     def apply(self, chip: Chip) -> Chip:
-        """`chip`, which holds the starting constants, with the fitted ones."""
+        """Return a copy of `chip` with its starting constants replaced by the fitted ones."""
         costs = _costs(chip, None, self.parameters, self.values)
         fitted = Costs(**{name: float(value) for name, value in vars(costs).items()})
         return chip.model_copy(update={"costs": fitted})
@@ -141,7 +147,10 @@ def fit(
 
     @lru_cache(maxsize=1)
     def residuals(values: tuple[float, ...]) -> np.ndarray:
-        """A column at `values`, then one with each parameter nudged: all priced at once."""
+        """The residuals at `values`, and then with a small step in each parameter.
+
+        Each is a column, and all columns are computed in one call.
+        """
         trials = np.array(values)[:, None] + nudges
         errors = weights @ (np.log(predict(trials)) - measured)
         softened = errors * np.sqrt(2 / (1 + np.sqrt(1 + errors**2)))
@@ -232,7 +241,9 @@ def _stacked_predictor(
 
 
 def _weights(cases: Sequence[AnyCase]) -> np.ndarray:
-    """Each run's own error, and its error relative to the rest of its sweep."""
+    """A matrix that weights each run's own error, and its error relative to the rest of its
+    sweep.
+    """
     groups = np.array([case.run.group for case in cases])
     together = (groups[:, None] == groups) & (groups != "")
     in_sweep = together.sum(axis=1) > 1
@@ -242,7 +253,7 @@ def _weights(cases: Sequence[AnyCase]) -> np.ndarray:
 
 
 def chip_parameters() -> list[Parameter]:
-    """For one chip's own runs: a factor on all times, and one on each constant."""
+    """The parameters for one chip's own runs: a factor on all times, and one on each constant."""
     specs = cost_specs()
     durations = {name: 1 for name, spec in specs.items() if spec.unit in ("us", "ns")}
     scale = Parameter(durations | {"clock_ratio": -1, "hbm_efficiency": -1}, _TIME_SCALE_SPREAD)
@@ -252,9 +263,10 @@ def chip_parameters() -> list[Parameter]:
 def cross_validate(
     cases: Sequence[AnyCase], parameters: Callable[[], Sequence[Parameter]], folds: Sequence[object]
 ) -> list[float]:
-    """Each case's time by a fit without its fold. A fold of None is never left out, and is NaN.
+    """Predict each case's time by a fit without its fold.
 
-    `parameters` is called once for each fit.
+    A case whose fold is None is never left out, and its time is NaN. `parameters` is called
+    once for each fit.
     """
     predicted = [float("nan")] * len(cases)
     for fold in dict.fromkeys(fold for fold in folds if fold is not None):

@@ -83,7 +83,7 @@ def _by_op(predictions: Sequence[Prediction]) -> list[tuple[str, int, float]]:
 
 
 def _constants(result: Accuracy) -> tuple[list[str], list[str]]:
-    """The constants that the fit moved, and those that it was free to move but did not."""
+    """The constants that the fit changed, and those that it was free to change but did not."""
     architectures = {case.chip.name: case.chip.arch.id for case in result.cases}
     moved: list[str] = []
     unmoved: list[str] = []

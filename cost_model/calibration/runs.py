@@ -19,7 +19,7 @@ class Measured(Model):
 
 
 class Run(Model):
-    """One line of a runs file. Keys beyond these are kept, and not read."""
+    """One line of a runs file. Other keys are kept, but are not read."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -50,7 +50,7 @@ class SourceRun(Model):
     chip: str
     measured: Measured
     path: str = ""
-    """Of the operator."""
+    """The path of the operator."""
     id: str = ""
     group: str = ""
     """Runs of one group are variants of one kernel, on one workload."""

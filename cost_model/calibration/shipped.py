@@ -1,4 +1,4 @@
-"""The fit behind the shipped constants: which runs it reads, and what may move."""
+"""The fit of the shipped constants: which runs it reads, and which constants it may change."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _NOISE = {"vendor": 0.025, "field": 0.1, "library": 0.1}
 _LIBRARY_EVENTS_NOISE = 0.2
 """Device events also time the gaps between kernels, and one source gives most of these runs."""
 _VENDOR_MATMUL_NOISE = 0.06
-"""The Matmul library takes decisions of its own, which a tiling does not record."""
+"""The Matmul library makes its own decisions, which a tiling does not record."""
 _RUNS_FOR_OWN_VALUES = 5
 _AUTHOR_SPREADS = {"launch_us": 0.25, "cube_launch_us": 2.0}
 """Matmul kernels differ far more in their fixed overhead than vector kernels do."""
@@ -28,7 +28,7 @@ _OWN_KERNEL_SPREAD = 2.0
 
 @cache
 def unfitted(name: str) -> Chip:
-    """A chip with the constants as they are believed before any fit."""
+    """A chip with the starting values of the constants, before any fit."""
     chip = find_chip(name)
     costs = Costs(**{key: spec.start_for(chip.arch.id) for key, spec in cost_specs().items()})
     return chip.model_copy(update={"costs": costs})
@@ -64,9 +64,11 @@ def parameters_for(
     *,
     stage: StageName = "tilings",
 ) -> list[Parameter]:
-    """One per constant of the stage and scope, and a fixed overhead for each third party's kernels.
+    """The parameters of a stage.
 
-    With `random`, the starting values in `costs.toml` are replaced by values drawn from the bounds.
+    There is one for each constant and scope, and a fixed overhead for each third party's
+    kernels. With `random`, the starting values in `costs.toml` are replaced by values drawn
+    from the bounds.
     """
     architectures = sorted({case.chip.arch.id for case in cases})
     parts = sorted(_streamed_parts(cases))
@@ -81,7 +83,8 @@ def parameters_for(
             _drawn(each, spec, scope, random) if random else each for scope, each in wide.items()
         ]
         if spec.fit == "part":
-            # From below, since a capacity that is too large for every run has no slope.
+            # Start from a low value. If a capacity is too large for every run, the fit sees no
+            # slope.
             own = [_scoped(name, spec.part_spread, scope) for scope in parts]
             parameters += [replace(each, start=-each.spread) for each in own]
     field = [case.run for case in cases if isinstance(case, LoweredRun) and case.run.set == "field"]
@@ -93,16 +96,19 @@ def parameters_for(
 def _drawn(
     parameter: Parameter, spec: CostSpec, architecture: str, random: np.random.Generator
 ) -> Parameter:
-    """It starts at a log-uniform draw. Its prior has the mean and the spread of such draws."""
+    """The parameter with a log-uniform random start.
+
+    Its prior has the mean and the spread of that distribution.
+    """
     low, high = np.log(np.divide(spec.bounds, spec.start_for(architecture)))
     middle, spread = (low + high) / 2, (high - low) / math.sqrt(12)
     return replace(parameter, start=random.uniform(low, high), centre=middle, spread=spread)
 
 
 def _streamed_parts(cases: Sequence[AnyCase]) -> dict[str, Chip]:
-    """The parts that get values of their own. The vendor's parts stand for their architectures.
+    """The parts that get their own values. The vendor's parts represent their architectures.
 
-    Only vector kernels count, since a matmul hides the memory's rate.
+    Only vector kernels count, because the time of a matmul does not show the memory's rate.
     """
     reference = {case.chip.name for case in cases if case.run.set == "vendor"}
     runs = Counter(
@@ -122,7 +128,11 @@ def _scoped(name: str, spread: float, scope: str) -> Parameter:
 
 
 def _overhead(key: tuple[str, str]) -> Parameter:
-    """It keeps one author's habits from bending the constants, and is no part of a prediction."""
+    """The fixed overhead of one author's kernels.
+
+    It stops one author's coding style from changing the constants, and is not used in
+    predictions.
+    """
     _, name = key
     return Parameter(
         {name: 1},
@@ -138,9 +148,10 @@ def _is_library_mla_decode(run: Run | SourceRun | None) -> bool:
 
 
 def _mla_decode_overhead(architecture: str) -> Parameter:
-    """The library has its own kernel for this, whose time against the batch starts near 50 us.
+    """The fixed overhead of the library's separate kernel for MLA decode.
 
-    Like an author's overhead, it is no part of a prediction.
+    That kernel takes about 50 us even for the smallest batch. Like an author's overhead,
+    this is not used in predictions.
     """
     return Parameter(
         {"attention_launch_us": 1},

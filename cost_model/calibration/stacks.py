@@ -11,7 +11,10 @@ from cost_model.pricing import Traffic
 
 
 def structure(value: Any) -> Hashable:
-    """Everything in a traffic but its numbers. Only traffics that agree in it can be stacked."""
+    """Everything in a `Traffic` except its numbers.
+
+    Only those of equal structure can be stacked.
+    """
     if isinstance(value, Traffic):
         return structure(vars(value))
     if isinstance(value, dict):
@@ -22,7 +25,10 @@ def structure(value: Any) -> Hashable:
 
 
 def stack(values: Sequence[Any], counts: Sequence[int]) -> Any:
-    """One traffic with the candidates of all, in order. `counts` says how many each one has."""
+    """Join the candidates of several `Traffic` objects in order.
+
+    `counts` says how many each one has.
+    """
     first = values[0]
     if isinstance(first, Traffic):
         return Traffic(**stack(list(map(vars, values)), counts))

@@ -19,7 +19,10 @@ from cost_model.chips import (
 ORDER: tuple[StageName, ...] = get_args(StageName)
 
 StartingChips = Callable[[str], Chip]
-"""By name, a chip with the fitted constants of the earlier stages. The rest are not yet fitted."""
+"""Returns the named chip with the fitted constants of the earlier stages.
+
+The other constants have their starting values.
+"""
 Sizes = dict[str, dict[str, list[int]]]
 
 
@@ -34,7 +37,7 @@ class Outcome(NamedTuple):
     sizes: Sizes | None = None
     """By chip and kind of workload, the operand bytes of its runs with known tilings."""
     intervals: Callable[[Mapping[str, float]], dict[str, list[float]]] | None = None
-    """Gives the intervals that its runs decide. It takes what `section` takes."""
+    """Returns the intervals that the stage's runs decide. It has the same argument as `section`."""
 
 
 Stage = Callable[[StartingChips], Outcome]
@@ -50,7 +53,7 @@ def of_stages(tables: CostTables, stages: Collection[StageName]) -> CostTables:
 
 
 def replaced(tables: CostTables, stage: StageName, own: CostTables) -> CostTables:
-    """With `own` as the constants of that stage. All are in the order of `costs.toml`."""
+    """The tables with `own` as the constants of that stage, in the order of `costs.toml`."""
     others = of_stages(tables, set(ORDER) - {stage})
     joined = {scope: others.get(scope, {}) | own.get(scope, {}) for scope in others | own}
     return {
@@ -61,6 +64,9 @@ def replaced(tables: CostTables, stage: StageName, own: CostTables) -> CostTable
 
 
 def starting_chips(stage: StageName, tables: CostTables | None = None) -> StartingChips:
-    """The earlier constants are those of `tables`, or else the shipped ones."""
+    """The chips that a stage starts from.
+
+    Earlier constants come from `tables`, or else are the shipped ones.
+    """
     earlier = of_stages(tables or fitted_tables()["costs"], ORDER[: ORDER.index(stage)])
     return cache(lambda name: with_fitted(find_chip(name), earlier))

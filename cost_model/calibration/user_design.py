@@ -1,4 +1,4 @@
-"""What a measurement would teach about a chip's constants."""
+"""Choose the measurements that give the most information about a chip's constants."""
 
 from __future__ import annotations
 
@@ -13,7 +13,9 @@ _STEP = 0.01
 
 
 def sensitivities(chip: Chip, cases: Sequence[LoweredRun]) -> np.ndarray:
-    """A row per case: how far its log time moves when each parameter is off by its spread."""
+    """One row for each case: how much its log time changes when each parameter changes by
+    its spread.
+    """
     parameters = chip_parameters()
     nudges = np.eye(len(parameters) + 1, len(parameters), k=-1) * _STEP
     costs = [vars(Fit(parameters, nudge).apply(chip).costs) for nudge in nudges]
@@ -27,7 +29,9 @@ def sensitivities(chip: Chip, cases: Sequence[LoweredRun]) -> np.ndarray:
 def most_informative(
     chip: Chip, cases: Sequence[LoweredRun], count: int, *, given: Sequence[int] = ()
 ) -> list[int]:
-    """The indices `given`, and then each time that of the case whose time is least certain.
+    """Choose `count` cases.
+
+    Start with `given`, and keep adding the case whose time is least certain.
 
     This is the greedy D-optimal design of the model, linearised at the chip's constants.
     """

@@ -36,7 +36,7 @@ class Outlier(Model):
 
 
 class Calibration(Model):
-    """Errors are means of |predicted / measured - 1|."""
+    """The result of a calibration. Errors are means of |predicted / measured - 1|."""
 
     base: str
     runs: int
@@ -46,7 +46,7 @@ class Calibration(Model):
     """Cross-validated: each run is predicted by a fit that did not see it. Null for one run."""
     error_of_fit: float
     time_scale: float
-    """The factor that all times share. It is part of how the constants moved."""
+    """The factor that all times share. The changes in `moved` include it."""
     moved: tuple[Moved, ...]
     outliers: tuple[Outlier, ...]
     warnings: tuple[str, ...]
@@ -55,7 +55,10 @@ class Calibration(Model):
 def fit_profile(
     chip: Chip, runs: Sequence[AnyRun], summarise: Summarise | None = None
 ) -> tuple[Profile, Calibration]:
-    """The constants are pulled toward those of `chip` wherever the runs say nothing."""
+    """Fit a profile to the runs.
+
+    Constants that the runs do not determine stay near those of `chip`.
+    """
     cases, warnings = usable_cases(chip, runs, summarise)
     if not cases:
         raise InputError("runs", " ".join(["none can be fitted.", *warnings[:3]]))
@@ -106,7 +109,11 @@ def fit_profile(
 
 
 def _folds(cases: Sequence[AnyCase]) -> list[int | None]:
-    """The runs of a workload or an operator are left out together, unless there are too few."""
+    """The fold of each case.
+
+    The runs of one workload or operator are left out together, unless there are too few
+    workloads and operators.
+    """
     if len(cases) == 1:
         return [None]
     keys = [
@@ -124,7 +131,7 @@ def _error(predicted: np.ndarray, measured: np.ndarray) -> float:
 
 
 def _at_bounds(before: Chip, after: Chip) -> list[str]:
-    """Of the two constants that carry the time scale."""
+    """Which of the two constants that set the time scale have reached a bound."""
     return [
         name
         for name in ("clock_ratio", "hbm_efficiency")
@@ -173,7 +180,10 @@ def _sizes(cases: Sequence[LoweredRun]) -> dict[str, tuple[int, ...]]:
 def _intervals(
     cases: Sequence[AnyCase], unseen: np.ndarray, measured: np.ndarray
 ) -> dict[str, tuple[float, float]]:
-    """What held 80% of the cross-validated runs. Too few runs leave the shipped interval."""
+    """The intervals that hold 80% of the cross-validated runs.
+
+    A class with too few runs keeps the shipped interval.
+    """
     kinds = ["" if isinstance(case, LoweredRun) else "source_" for case in cases]
     classes = np.array(
         [kind + duration_class(us) for kind, us in zip(kinds, measured, strict=True)]

@@ -21,7 +21,10 @@ Summarise = Callable[[SourceRun], Summary]
 """Reads the kernel of a run. It raises `InputError` if the kernel has no estimate."""
 
 _NOISE = 0.06
-"""As a logarithm. Mostly what the model cannot follow, and less the measurement."""
+"""The expected error of a run, as a logarithm.
+
+Most of it comes from the model, not the measurement.
+"""
 _JITTER_US = 0.3
 _UNKNOWN_TILING_NOISE = 0.25
 _ENOUGH_KNOWN_TILINGS = 5
@@ -33,12 +36,19 @@ def case_of(run: Run, chip: Chip) -> LoweredRun:
 
 
 def _noise(run: AnyRun) -> float:
-    """Short runs count for less: the timer's jitter is a larger share of them."""
+    """The expected error of a run.
+
+    It is larger for a short run, because the timer's jitter is a larger share of its time.
+    """
     return math.hypot(_NOISE, _JITTER_US / run.measured.time_us)
 
 
 def is_on(chip: Chip, run: AnyRun) -> bool:
-    """A name that is no shipped part's, such as a profile's, is taken to be the user's card."""
+    """Whether a run was measured on this chip.
+
+    A name that is not a shipped part, such as the name of a profile, is assumed to mean the
+    user's card.
+    """
     try:
         named = find_chip(run.chip)
     except InputError:
@@ -50,7 +60,7 @@ def is_on(chip: Chip, run: AnyRun) -> bool:
 def usable_cases(
     chip: Chip, runs: Sequence[AnyRun], summarise: Summarise | None = None
 ) -> tuple[list[AnyCase], list[str]]:
-    """The cases, and a warning for whatever was left out or does not agree."""
+    """The cases, and a warning for anything that was left out or is inconsistent."""
     own, warnings = _on_this_chip(chip, runs)
     warnings += _mixed_conditions(own)
     untiled = sum(isinstance(run, Run) and run.tiling is None for run in own)

@@ -27,18 +27,21 @@ class GmArgument(NamedTuple):
 
     size_bytes: int | None = None
     is_absent: bool | None = False
-    """It is optional and not given, so the address is null. None if the case does not say."""
+    """Whether the argument is optional and not given, so that its address is null.
+
+    None if the case does not say.
+    """
     is_output: bool = False
-    """The kernel is to fill it. A tensor that is updated in place is not."""
+    """Whether the kernel must fill this tensor. False for a tensor that is updated in place."""
     library_bytes: int = 0
-    """Of a workspace: the part at its start that belongs to the vendor's library."""
+    """For a workspace, the size of the part at its start that belongs to the vendor's library."""
     members: int | None = None
-    """Of a tensor list: how many tensors it has. Each is an argument named by `member_name`."""
+    """The number of tensors in a tensor list. Each is an argument named by `member_name`."""
     shape: tuple[int, ...] = ()
     shape_words: int = 0
-    """Of a tensor list: the 64-bit words that describe its shapes."""
+    """The number of 64-bit words that describe the shapes of a tensor list."""
     elements: tuple[float, ...] = ()
-    """Its first elements, if the case gives them. One number stands for all."""
+    """The first elements, if the case gives them. A single number applies to all elements."""
     element_bytes: int = 0
 
 
@@ -47,13 +50,13 @@ class Binding(NamedTuple):
 
     entry: Entry
     arguments: Mapping[str, GmArgument]
-    """By the name of the parameter."""
+    """The key is the name of the parameter."""
     tiling: str | None = None
     """The parameter that holds TilingData."""
     narrowed: Mapping[str, tuple[int, str]] = {}
     """The fields of TilingData that were too narrow: the value that the host set, and the type."""
     is_warm: bool = False
-    """Its tensors were just used, so they may be in L2."""
+    """Whether the tensors were just used, so that they may be in L2."""
 
 
 def member_name(argument: str, index: int) -> str:

@@ -1,4 +1,4 @@
-"""Integers that lost their high bits in a conversion, and the uses in which that shows."""
+"""Integers that lost their high bits in a conversion, and the uses that this changes."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Cut(NamedTuple):
 
     @property
     def bits(self) -> int:
-        """Of its type."""
+        """The width of the type, in bits."""
         return int("".join(filter(str.isdigit, self.type_name)) or 32)
 
 
@@ -32,4 +32,4 @@ class CutUse(NamedTuple):
     effect: str
     """What goes wrong there, as a clause."""
     is_data: bool = False
-    """It changes a value that is computed, and no address, size or branch."""
+    """Whether only a computed value changes, and no address, size or branch."""

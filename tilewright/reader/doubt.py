@@ -12,25 +12,25 @@ from tilewright.reader.gaps import ASSUMPTIONS, NO_CAUSES, missing_among
 class Reach(IntEnum):
     SURE = 0
     DATA = 1
-    """It depends on what a tensor holds, so some input reaches it."""
+    """The call depends on the contents of a tensor, so some input reaches it."""
     LIKELY = 2
-    """Past an unknown guard, such as an early return or the first test of a loop."""
+    """The call follows an unknown guard, such as an early return or the first test of a loop."""
     BRANCH = 3
-    """In one of several branches, chosen by something unknown."""
+    """The call is in one of several branches, and an unknown value chooses between them."""
     GUESS = 4
-    """As BRANCH, and the known values may well rule the branch out."""
+    """The same as BRANCH, but the known values may make the branch impossible."""
 
 
 class Doubt(NamedTuple):
     reach: Reach = Reach.SURE
     causes: frozenset[str] = NO_CAUSES
-    """Of the unknown conditions on the way."""
+    """The causes of the unknown conditions that lead to the call."""
     calls: tuple[tuple[str, Position], ...] = ()
-    """The entry and its place, then each function on the way and the place that calls it."""
+    """The call stack: the entry with its position, and then each function with its call site."""
 
     @property
     def names(self) -> frozenset[str]:
-        """The values that would settle it."""
+        """The names of the values that would remove the doubt if they were given."""
         return missing_among(self.causes)
 
     @property

@@ -15,12 +15,12 @@ DATA, OPAQUE, VARYING = "<data>", "<opaque>", "<varying>"
 model, and the counter of a loop that is not run iteration by iteration."""
 
 PERIODIC = "<a small remainder of a loop's counter>"
-"""Only while a loop is probed."""
+"""This cause is used only while a loop is probed."""
 
 LARGEST = "<GatherMask keeps every element>"
-"""In a doubt: what follows was evaluated for the input that gives the largest count."""
+"""A cause in a `Doubt`. The code after it was evaluated for the input with the largest count."""
 ZEROS = "<the integers that the kernel reads from tensors are 0>"
-"""In a doubt: the call was evaluated for that input."""
+"""A cause in a `Doubt`. The call was evaluated for this input."""
 ASSUMPTIONS = frozenset({LARGEST, ZEROS})
 
 NO_CAUSES = frozenset[str]()
@@ -33,7 +33,7 @@ class ReadGap(NamedTuple):
     span: Position
     message: str
     missing: frozenset[str] = NO_CAUSES
-    """The values that would help."""
+    """The names of the values that would allow it to be evaluated."""
 
     def covers(self, site: Position) -> bool:
         span = self.span

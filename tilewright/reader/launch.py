@@ -1,4 +1,4 @@
-"""A kernel as it was read: its program, and what the reader learnt beside that."""
+"""A kernel as it was read: its program, and the other facts that the reader found."""
 
 from __future__ import annotations
 
@@ -50,26 +50,27 @@ class CoreRun:
     kind: object = field(default_factory=object)
     """Runs of one kind make the same calls. Only their GM addresses differ."""
     untracked_roots: set[str] = field(default_factory=set)
-    """GM arguments handed to something that is not modelled."""
+    """The GM arguments that were passed to something that is not modelled."""
     uncounted_roots: set[str] = field(default_factory=set)
-    """Those of them that may be read or written with no node to show it."""
+    """The untracked arguments that may be read or written without a node for that access."""
     divisions: list[Division] = field(default_factory=list)
-    """At least those that dropped a remainder."""
+    """This includes at least the divisions that dropped a remainder."""
     cut_uses: dict[object, CutUse] = field(default_factory=dict)
-    """The first of each kind, for each conversion."""
+    """The first use of each kind, for each conversion."""
     split_values: list[tuple[int, int]] = field(default_factory=list)
-    """Values of which it took the high part, each with the bits that it left out."""
+    """The values whose high part the code took, each with the number of low bits that it left out.
+    """
     wide_windows: dict[Position, Window] = field(default_factory=dict)
-    """Those that end past the workspace of a case."""
+    """The windows that end past the workspace of a case."""
     register_sites: set[Position] = field(default_factory=set)
-    """Calls named DataCopy that turned out to move registers."""
+    """The calls named DataCopy that move registers."""
     takes_turns: bool = False
-    """It waits for particular cores, so their writes may be ordered."""
+    """Whether it waits for particular cores, so that their writes may be ordered."""
     reads_core: bool = False
-    """It asked which core it is. Until one does, all cores do the same."""
+    """Whether it read the number of its core. If not, all cores do the same."""
     steps: int = 0
     skipped_steps: int = 0
-    """About how many more it would have taken, had no iteration been skipped."""
+    """About how many more steps it would have taken without skipping iterations."""
     open_loops: set[Position] = field(default_factory=set)
     """Loops that make calls, and whose number of iterations is unknown."""
     possible_sites: set[Position] = field(default_factory=set)
@@ -79,18 +80,18 @@ class CoreRun:
     true_bytes: dict[str, int] = field(default_factory=dict)
     """The given sizes of the GM arguments that it uses."""
     tested_keys: dict[int | None, Position] = field(default_factory=dict)
-    """What `TILING_KEY_IS` was asked, and where. None stands for a key that is unknown."""
+    """The keys that `TILING_KEY_IS` tested, with their positions. None means an unknown key."""
     has_template_key: bool = False
-    """The given key chose the template arguments of the entry."""
+    """Whether the given key chose the template arguments of the entry."""
     has_undeclared_key: bool = False
-    """The given key is none that `ASCENDC_TPL_ARGS_DECL` allows, so nothing was run."""
+    """Whether `ASCENDC_TPL_ARGS_DECL` does not allow the given key, so that nothing was run."""
     on_zeros: CoreRun | None = None
-    """The same core on the input for which its fills were evaluated, if any depend on data."""
+    """A run of the same core with an input of zeros. It is set if a fill depends on data."""
     trace: list[Step] = field(default_factory=list)
     branches: dict[Position, tuple[Guard, Guards]] = field(default_factory=dict)
-    """Branches and loops on data that may change the order, each with the guards round it."""
+    """The branches and loops on data that may change the order, each with its enclosing guards."""
     paths: list[tuple[Guards, CoreRun]] = field(default_factory=list)
-    """The same core, with some of those decided."""
+    """Further runs of the same core, each with a fixed side for some of these branches."""
 
     @property
     def sites(self) -> set[Position]:
@@ -103,7 +104,7 @@ class CoreRun:
 
     @cached_property
     def calls(self) -> list[Read]:
-        """The body without its loops."""
+        """All calls of the body as a flat list, including those inside loops."""
         return nodes_of(self.body, Read, inside=False)
 
     @cached_property
@@ -124,7 +125,7 @@ class CoreRun:
 
     @cached_property
     def vectors(self) -> list[ReadCompute]:
-        """Those on the vector and cube pipes, calls of the vendor's library included."""
+        """The calls on the vector and cube pipes, including calls of the vendor's library."""
         return [call for call in self.computes if call.api.pipe not in ("", "S")]
 
     @cached_property
@@ -143,7 +144,7 @@ class CoreRun:
 
 @dataclass(eq=False)
 class Launch:
-    """A kernel on the cores that matter, or a function evaluated alone."""
+    """A kernel on the cores that were run, or a function that was evaluated without a caller."""
 
     chip: Chip
     kernel: str
@@ -159,19 +160,19 @@ class Launch:
     tiling_key: int | None = None
     """The key that was assumed, when none was given."""
     is_template_fragment: bool = False
-    """A function template with no caller, which may never be built for this chip."""
+    """Whether this is a function template with no caller. It may never be built for this chip."""
     is_spare: bool = False
-    """Code that the file has an entry for, which did not reach it."""
+    """Whether the file has an entry that did not reach this code."""
     uses_values: bool = False
     allocated_bytes: dict[str, int] = field(default_factory=dict)
-    """By GM argument, where the host code shows it."""
+    """The size of each GM argument, if the host code shows it."""
     binding: Binding | None = None
     auto_sync: bool = True
     """Whether it is built with `--cce-auto-sync`."""
     partner: Launch | None = None
-    """Of the cube cores of a mixed kernel: its vector cores."""
+    """For the cube cores of a mixed kernel, the launch of its vector cores."""
     stand_ins: frozenset[str] = frozenset()
-    """What was put in place of values that only the vendor's code knows, each as a clause."""
+    """A clause for each approximation of values that only the vendor's code knows."""
     worked_out: dict[str, Any] = field(default_factory=dict)
     """Results that several rules share."""
 
@@ -185,7 +186,10 @@ class Launch:
 
     @cached_property
     def program(self) -> Program:
-        """A group for each core that was run. It also stands for the cores up to the next one."""
+        """The program, with a group for each core that was run.
+
+        The group also represents the cores up to the next one that was run.
+        """
         ends = [*(run.core for run in self.runs[1:]), max(self.cores or 0, self.runs[-1].core + 1)]
         groups = tuple(
             CoreGroup(self.kind, end - run.core, tuple(run.body))
@@ -203,7 +207,7 @@ class Launch:
 
     @cached_property
     def gaps(self) -> list[ReadGap]:
-        """One for each copy, vector call, wait or other code that was not evaluated."""
+        """One gap for each copy, vector call, wait or other code that was not evaluated."""
         gaps = {span: gap for run in self.runs for span, gap in run.unread.items()}
         if self.is_entry and self.block_dim is None and self.runs[0].reads_core:
             message = "only core 0 was evaluated, because `blockDim` is unknown"
@@ -223,7 +227,10 @@ class Launch:
 
     @cached_property
     def copies_of_kinds(self) -> list[ReadCopy]:
-        """Enough to check anything but GM addresses."""
+        """The copies of one core of each kind.
+
+        They are enough to check anything except GM addresses.
+        """
         return [copy for run in self.kinds for copy in run.copies]
 
     @cached_property
@@ -236,12 +243,12 @@ class Launch:
 
     @cached_property
     def vectors(self) -> list[ReadCompute]:
-        """Those of one core of each kind."""
+        """The vector and cube calls of one core of each kind."""
         return [call for run in self.kinds for call in run.vectors]
 
     @cached_property
     def allocations(self) -> list[ReadAllocate]:
-        """Those of one core of each kind."""
+        """The allocations of one core of each kind."""
         return [call for run in self.kinds for call in run.allocations]
 
 

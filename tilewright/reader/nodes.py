@@ -1,6 +1,7 @@
-"""The nodes of a program that was read, with what only a reader of source knows of them.
+"""The nodes of a program that was read, with the facts that only source code has.
 
-Each is a node of `cost_model.program`, so whatever reads a lowered program can read these too.
+Each is a node of `cost_model.program`, so whatever reads a lowered program can read these
+too.
 """
 
 from __future__ import annotations
@@ -32,13 +33,13 @@ FILLS = frozenset({"InitOutput", "InitGlobalMemory", "Fill"})
 
 
 class Argument(NamedTuple):
-    """A size or stride as the code computed it, before any cast cut it short."""
+    """A size or stride as the code computed it, before any cast removed its high bits."""
 
     exact: int
     held: int
     origin: Position | None
     in_bytes: bool
-    """It comes from `sizeof`, or from a given value that has "byte" in its name."""
+    """Whether it comes from `sizeof`, or from a given value that has "byte" in its name."""
     scale: int
     """How it was last converted: 4 after `n * 4` or `n * ITEM_SIZE`, -32 after `n / 32`, or 0."""
     cut: Cut | None = None
@@ -53,9 +54,9 @@ class Access(NamedTuple):
     bits: int | None = None
     """Bit i is set if it touches byte i, counted from `place`. None if that is unknown."""
     end: int = 0
-    """Past the last byte that it touches. 0 if unknown."""
+    """The offset after the last byte that it touches. 0 if unknown."""
     is_exact: bool = False
-    """If not, it may touch fewer bytes than `bits` has."""
+    """If this is false, the call may touch fewer bytes than `bits` has."""
     word: str = ""
     """The tensor's word in the call's form; see `Instruction.forms`."""
     alignment_bytes: int = 1
@@ -86,7 +87,7 @@ class Read(Node):
     position: Position = field()
     doubt: Doubt
     times: int = 1
-    """The trips of the loops round it. Only iterations that were skipped make a `Loop`."""
+    """The iterations of the enclosing loops. Only iterations that were skipped make a `Loop`."""
     unknowns: frozenset[str] = NO_CAUSES
     """The causes of whatever was not evaluated in its tensors, sizes or flag."""
 
@@ -96,16 +97,16 @@ class ReadAllocate(Read, Allocate):
     count: int | None
     """The sets of the buffer, if the source decides that."""
     end: int
-    """The least that the memory must hold."""
+    """The smallest size that the memory needs to hold this allocation."""
     live: tuple[ReadAllocate, ...] = field(default=(), repr=False)
-    """Everything that its pipe or pool holds from here on, this one last."""
+    """All allocations that its pipe or pool holds at this point. This one is the last."""
     by_hand: bool = False
     pool: Buffer | None = None
     count_origin: Position | None = None
 
     @property
     def total_bytes(self) -> int:
-        """0 if unknown."""
+        """The size of all its buffers together. 0 if unknown."""
         return (self.count or 0) * int(self.buffer.size_bytes)
 
     @property
@@ -115,15 +116,18 @@ class ReadAllocate(Read, Allocate):
 
 @dataclass(eq=False, kw_only=True)
 class ReadCopy(Read, Copy):
-    """Its GM offset follows the loops round it. Its local one is that of their first trip."""
+    """A copy. Its GM offset advances with the enclosing loops.
+
+    Its local offset is that of their first iteration.
+    """
 
     site: Position
-    """Of the function's name."""
+    """The position of the function's name."""
     descriptor: Descriptor | None
     written: dict[str, Argument]
     """How the code computed `params`."""
     unwrapped_address: int | None
-    """What the GM address would be, had its 32-bit arithmetic not wrapped."""
+    """The GM address that it would have if its 32-bit arithmetic had not wrapped."""
     atomic: bool
     batch: int
     """Copies of one batch were issued with no wait or computation between them."""
@@ -133,12 +137,12 @@ class ReadCopy(Read, Copy):
     gm_repeats: tuple[tuple[int, int], ...] = ()
     """The trips and the step in bytes of each loop that moves its GM address."""
     base: object = None
-    """What its GM tensor was cut from, where `recall.py` has marked that."""
+    """The GM tensor that its tensor is a slice of, if `recall.py` has marked one."""
 
     def __post_init__(self) -> None:
         self.footprint: Footprint | None = self.descriptor.footprint if self.descriptor else None
         self.moved_bytes: int = self.footprint.moved_bytes if self.footprint else 0
-        """0 if unknown."""
+        """The bytes that one call moves. 0 if unknown."""
         self.gm_side = {self.dst.buffer.memory: "dst", self.src.buffer.memory: "src"}.get("gm")
 
     @property
@@ -155,12 +159,15 @@ class ReadCopy(Read, Copy):
 
     @property
     def gm_reach(self) -> ByteRange:
-        """In all trips of the loops round it, counted from `gm`. It needs a footprint."""
+        """The GM bytes that it spans in all iterations of the enclosing loops.
+
+        They are counted from `gm`. The copy must have a footprint.
+        """
         start, end = getattr(self.footprint, self.gm_side or "")
         return Grid(start, self.gm_repeats).span(end - start)
 
     def repeat(self, loop: Piece, step_bytes: int) -> None:
-        """Its GM address moves with each trip of a loop round it."""
+        """Make the GM address advance with each iteration of an enclosing loop."""
         self.gm_repeats += ((int(full(loop.total)), step_bytes),)
         step = step_bytes // self.gm.element_bytes
         setattr(self, self.gm_side or "", self.gm.at(loop.start * step))
@@ -181,10 +188,10 @@ class ReadCompute(Read, Compute):
     has_strides: bool = False
     """Whether the strides of its operands are known."""
     written_repeats: Argument | None = None
-    """Where they have to fit in 8 bits."""
+    """The repeats as the code computed them. Set only if they must fit in 8 bits."""
     written_strides: dict[str, Argument] = field(default_factory=dict)
     accesses: tuple[Access, ...] = ()
-    """One for each operand, in order, and then for tensors that it is given in lists.
+    """One access for each operand, in order, and then for the tensors that it is given in lists.
 
     If none are given, it writes its first operand and reads the others.
     """
@@ -195,7 +202,9 @@ class ReadCompute(Read, Compute):
             self.access_whole_operands()
 
     def access_whole_operands(self) -> None:
-        """It may touch any part of them, or one element if it runs on the scalar unit."""
+        """Add accesses to any part of each operand, or to one element for a call of the
+        scalar unit.
+        """
         for index, (place, *_) in enumerate(self.operands if self.api.pipe else ()):
             writes = self.api.writes and not index
             size = place.element_bytes if self.api.pipe == "S" else 0
@@ -224,13 +233,16 @@ class RegisterMove:
     position: Position
     doubt: Doubt
     access: Access
-    """It includes the iterations that were skipped after this one."""
+    """The access includes the iterations that were skipped after this one."""
     size_bytes: int = 0
-    """What it moves in one iteration. 0 if unknown."""
+    """The bytes that it moves in one iteration. 0 if unknown."""
     used_bytes: int = 0
-    """Those of them that surely matter. A load fills a register, whatever is then used of it."""
+    """The bytes that are certainly used.
+
+    A load fills a whole register, even if only a part is used.
+    """
     reduced_into: RegisterMove | None = None
-    """The store of a reduction that takes in all the used bytes."""
+    """The store that writes a reduction of all the used bytes."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -242,7 +254,7 @@ class ReadRegisters(ReadCompute):
 
     moves: tuple[RegisterMove, ...] = ()
     instructions: dict[str, int] = field(default_factory=dict)
-    """How often each runs, by the vendor's present name."""
+    """How often each instruction runs. The keys are the vendor's current names."""
 
     @property
     def loads(self) -> int:
@@ -255,10 +267,10 @@ class ReadRegisters(ReadCompute):
 
 @dataclass(eq=False, kw_only=True)
 class ReadMmad(ReadCompute):
-    """Its `repeats` are products of two fractals."""
+    """A Mmad. Its `repeats` count the products of two fractals."""
 
     unit_flag: bool = False
-    """The hardware orders it with the Fixpipe of its result, block by block."""
+    """Whether the hardware orders it with the Fixpipe of its result, block by block."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -270,12 +282,12 @@ class ReadMatmul(ReadCompute):
 
     site: Position
     is_served: bool = False
-    """A vector core makes the call, and the cube core of its block does the work."""
+    """Whether a vector core makes the call, and the cube core of its block does the work."""
     is_asynchronous: bool = False
     is_staggered: bool = False
-    """The cores start at different places along k."""
+    """Whether the cores start at different places along k."""
     rows_read: tuple[str, int] | None = None
-    """Where its sizes are unknown: the GM argument of A, and the bytes of one of its rows."""
+    """The GM argument of A, and the bytes in one of its rows. Set only if the sizes are unknown."""
 
     @property
     def copies(self) -> list[ReadCopy]:
@@ -293,7 +305,7 @@ class ReadSync(Read, Sync):
     tensor: Read | None = None
     """The call that gave the tensor that it is passed: `AllocTensor`, `DeQue`, or an allocation."""
     is_among_some: bool = False
-    """A `SyncAll` that is given a workspace, and may leave some cores out."""
+    """True for a `SyncAll` that is given a workspace, and so may leave some cores out."""
 
 
 class HeldPlace(Place):

@@ -29,20 +29,20 @@ Guards: TypeAlias = frozenset[Guard]
 
 
 class Keep(NamedTuple):
-    """A later mark comes back to the state here."""
+    """A point that a later `Resume` or `Meet` refers to."""
 
     label: int
 
 
 class Resume(NamedTuple):
-    """What follows comes after the `Keep` of this label."""
+    """The next steps continue from the `Keep` with this label."""
 
     label: int
     guards: Guards
 
 
 class Meet(NamedTuple):
-    """What follows comes after this point, or after the `Keep` of this label."""
+    """Two paths join. The next steps continue from here, or from the `Keep` with this label."""
 
     label: int
     guards: Guards
@@ -54,17 +54,17 @@ class Skip(NamedTuple):
     first: int
     """The index in the trace at which the loop starts."""
     is_regular: bool
-    """They leave flags and queues as they found them."""
+    """Whether the skipped iterations leave flags and queues unchanged."""
 
 
 class Unseen(NamedTuple):
     """Code whose waits were not read. It may order anything."""
 
     has_flags: bool = False
-    """It may also set or wait for the kernel's own flags."""
+    """Whether it may also set or wait for the kernel's own flags."""
     has_queues: bool = False
     has_cores: bool = False
-    """It may wait for other cores."""
+    """Whether it may wait for other cores."""
 
 
 class Mutex(NamedTuple):
@@ -80,7 +80,7 @@ class Release(NamedTuple):
 
 
 class Fence(NamedTuple):
-    """One pipe waits for another, with no flag of the kernel's."""
+    """One pipe waits for another, without using a flag of the kernel."""
 
     source: str
     target: str

@@ -50,7 +50,7 @@ class Unit(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    """Stands for the code of one file after preprocessing."""
+    """A key that identifies the code of one file after preprocessing."""
 
     path: str
     tokens: int
@@ -64,20 +64,27 @@ class Project:
     chip: Chip
     sources: Sources
     build_files: Mapping[str, str] = field(default_factory=dict)
-    """The texts of those that say how the sources are compiled."""
+    """The texts of the files that say how the sources are compiled."""
     copy_sites: dict[Position, str] = field(default_factory=dict)
-    """Those that count: with a tiling key, only those in the code that it runs."""
+    """The copies that count for coverage.
+
+    With a tiling key, these are only the copies in the code that it runs.
+    """
     hidden: dict[Position, ReadGap] = field(default_factory=dict)
-    """Code with copies that count, which `#if` left out or which did not parse."""
+    """Code that `#if` left out or that did not parse, and that has copies that count for coverage.
+    """
     reached: set[Position] = field(default_factory=set)
     notes: dict[Position, str] = field(default_factory=dict)
     too_large: set[str] = field(default_factory=set)
     used_values: set[str] = field(default_factory=set)
     steps: int = 0
     binding: Binding | None = None
-    """With one, only its entry is evaluated."""
+    """If this is set, only its entry is evaluated."""
     takes_stand_ins: bool = False
-    """For values that only the vendor's tiling API knows. No error may rest on one."""
+    """Whether to approximate values that only the vendor's tiling API knows.
+
+    No error may depend on such a value.
+    """
     _unread: dict[Position, str] = field(default_factory=dict)
     _parsed: dict[_Piece, Parsed] = field(default_factory=dict)
     _units: dict[tuple[str, bool], Unit] = field(default_factory=dict)
@@ -96,7 +103,7 @@ class Project:
         )
 
     def restore(self, other: Project) -> None:
-        """Take over what the other has evaluated, in place of what this one has."""
+        """Replace the results of this project with those of the other."""
         self.copy_sites, self.hidden = dict(other.copy_sites), dict(other.hidden)
         self.reached, self.notes = set(other.reached), dict(other.notes)
         self.used_values, self.steps = set(other.used_values), other.steps
@@ -171,7 +178,7 @@ class Project:
             yield from self._alone(unit, None, unvalued, limit)
 
     def _may_use_cube(self, root: str) -> bool:
-        """With no case, any mention of the cube's calls or memories is enough."""
+        """Whether the source names any call or memory of the cube. Always false for a case."""
         texts = () if self.binding else map(self.sources.texts.get, self.sources.needed_by(root))
         return any(_CUBE_WORDS.search(text or "") for text in texts)
 
@@ -184,7 +191,10 @@ class Project:
     def _alone(
         self, unit: Unit, valued: Runner | None, runner: Runner, limit: int
     ) -> Iterator[list[Launch]]:
-        """With no `valued` runner, an entry has passed this code by, and may do so for a reason."""
+        """Evaluate the code that no entry reached.
+
+        If `valued` is None, the file has an entry, which may skip this code on purpose.
+        """
         for job in alone.jobs(
             runner, lambda site: site not in self.reached, unit.copy_sites.keys() - self.reached
         ):
@@ -264,7 +274,9 @@ class Project:
         return unit
 
     def _make_room(self, needed: set[_Piece]) -> None:
-        """Syntax trees of earlier units are kept, until all are as large as one unit may be."""
+        """Drop the syntax trees of earlier units when all trees together exceed the limit
+        of one unit.
+        """
         if sum(piece.tokens for piece in needed | self._parsed.keys()) > MAX_UNIT_TOKENS:
             for piece in self._parsed.keys() - needed:
                 del self._parsed[piece]

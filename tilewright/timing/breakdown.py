@@ -27,9 +27,9 @@ _DIGITS = 4
 
 
 class Breakdown:
-    """The copies are stretched until the slowest core takes as long as the estimate says.
+    """Stretches the copies until the slowest core takes as long as the estimate says.
 
-    That stretch is their wait for the memory that all cores share.
+    The added time is their wait for the memory that all cores share.
     """
 
     def __init__(self, kernel: TimedKernel) -> None:
@@ -38,7 +38,9 @@ class Breakdown:
         self._total_us = max(kernel.time_us - float(kernel.priced.price.launch_us), 0.0)
         self._stretched, played_us = self._fitted()
         self._scale = min(self._total_us / played_us, 1.0) if played_us else 1.0
-        """Below 1 where the chip's memory worked while the slowest core was still starting."""
+        """This is below 1 if the chip's memory was working while the slowest core was still
+        starting.
+        """
 
     def _with_stretch(self, factor: float) -> list[list[Duration]]:
         return [
@@ -50,7 +52,10 @@ class Breakdown:
         ]
 
     def _fitted(self) -> tuple[list[list[Duration]], float]:
-        """The played time is convex in the factor, so the secant method comes down from above."""
+        """Find the stretched durations, and the time that they give in a replay.
+
+        That time is convex in the factor, so the secant method approaches it from above.
+        """
 
         def played_us(factor: float) -> float:
             return float(time_played_us(self._scripts, self._with_stretch(factor)))
@@ -134,7 +139,7 @@ class Breakdown:
         ]
 
     def bars(self) -> list[Bar]:
-        """Every call that was played, in the order in which they start."""
+        """One bar for each call in the replay, in the order in which they start."""
         bars = []
         played = calls_played(self._scripts, self._stretched)
         for side, script, calls in zip(self._kernel.sides, self._scripts, played, strict=True):

@@ -1,4 +1,4 @@
-"""The cores of a launch: what each stands for, and which is the slowest."""
+"""The cores of a launch: how many each evaluated core represents, and which is the slowest."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from tilewright.timing.steps import repeats_of
 
 
 class Core(NamedTuple):
-    """One that was evaluated. It stands for `weight` cores, from itself up to the next such one."""
+    """A core that was evaluated.
+
+    It represents `weight` cores, from itself up to the next evaluated core.
+    """
 
     number: int
     weight: float
@@ -30,7 +33,11 @@ class Group(NamedTuple):
     cores: list[Core]
     slowest: int
     body: list[Node]
-    """Between each two barriers of all cores, what the slowest core does there."""
+    """The joined phases of the slowest cores.
+
+    A phase is the work between two barriers of all cores, and each phase is taken from the
+    core that is slowest in it.
+    """
 
 
 class _Phase(NamedTuple):
@@ -40,13 +47,13 @@ class _Phase(NamedTuple):
 
 
 def group_of(launch: Launch, count: int, reader: MoveReader) -> Group:
-    """`count` cores run this launch."""
+    """The group of the `count` cores that run this launch."""
     evaluated = max(launch.cores or launch.block_dim or 1, launch.runs[-1].core + 1)
     ends = [*(run.core for run in launch.runs[1:]), evaluated]
     cores = []
     for run, end in zip(launch.runs, ends, strict=True):
         own, weight = run.on_zeros or run, (end - run.core) * count / evaluated
-        # A core that was copied from another has no loops that its calls do not know of.
+        # For a core that was copied from another, `times` already counts all loops of a call.
         is_copy = run not in launch.kinds and not run.matmuls
         calls = [(c, c.times) for c in (*own.copies, *own.fills)] if is_copy else calls_in(own.body)
         moves = [move for call, times in calls if (move := reader.move_of(call, times))]
@@ -75,7 +82,7 @@ def _between_barriers(body: Sequence[Node]) -> list[Sequence[Node]]:
 
 
 def _rough_cycles(chip: Chip, body: Sequence[Node], reader: MoveReader) -> float:
-    """They only serve to compare cores."""
+    """A rough number of cycles, which is used only to compare cores."""
     costs = chip.costs
     call_cycles, bytes_per_cycle = float(costs.vector_call_cycles), float(costs.ub_bytes_per_cycle)
     burst_cycles, cycles = float(costs.ub_burst_cycles), 0.0

@@ -31,12 +31,15 @@ from tilewright.timing.scripts import Origin
 from tilewright.timing.summarising import Side
 
 _GUESS_SPREAD = 4.0
-"""A call with no price may well take this many times more, or less, than the guess."""
+"""The true time of a call may be this many times longer or shorter than its guess."""
 _LEAST_SERIAL = 0.5
 
 
 def estimate_kernel(launches: Sequence[Launch], *, warm: bool = False) -> KernelEstimate:
-    """`launches` are all those of one case. Raises `NoEstimateError` if too little is known."""
+    """Predict the time of a kernel from all launches of one case.
+
+    Raises `NoEstimateError` if too little is known.
+    """
     kernel = timed(*launches_to_time(launches), warm=warm)
     chip, summary, priced = kernel.chip, kernel.summary, kernel.priced.price
     traffic, time_us = summary.traffic, kernel.time_us
@@ -89,7 +92,7 @@ def estimate_kernel(launches: Sequence[Launch], *, warm: bool = False) -> Kernel
 
 
 def _placed(launch: Launch) -> Program:
-    """With the buffers of its first core that lie in a memory whose size we know."""
+    """The program of the first core, with only the buffers in memories whose size we know."""
     program = replace(launch, runs=launch.runs[:1]).program
     return program._replace(
         slots=tuple(slot for slot in program.slots if slot.buffer.memory in ALIGNMENT_BYTES)
@@ -113,7 +116,11 @@ def _origins(kernel: TimedKernel) -> list[Origin]:
 
 
 def _guess_factors(kernel: TimedKernel) -> tuple[float, float]:
-    """On the time, if every guess is too high and no optional call runs, and the opposite."""
+    """The lowest and highest factors on the time that guesses and optional calls allow.
+
+    For the lowest, every guess is too high and no optional call runs. For the highest,
+    every guess is too low and all of them run.
+    """
     if not any(each.unpriced or each.is_on_data for each in _origins(kernel)):
         return 1.0, 1.0
 
@@ -132,7 +139,10 @@ def _guess_factors(kernel: TimedKernel) -> tuple[float, float]:
 
 
 def _share_sure(kernel: TimedKernel) -> float:
-    """Of the time after the launch, the share of the copied bytes that surely move is left."""
+    """The share of the time that is left without the copies that run only for some data.
+
+    The time after the launch is scaled by the share of bytes that are certainly copied.
+    """
     moves = [move for side in kernel.sides for core in side.group.cores for move in core.moves]
     optional = {each.position for each in _origins(kernel) if each.is_on_data}
     unsure = sum(move.moved_bytes for move in moves if move.call.position in optional)

@@ -11,7 +11,8 @@ from tilewright.reader import ReadSync
 class Flags:
     """Flags that one call uses in turn, as in ping-pong, get one number and form a queue.
 
-    So a loop that stands for many iterations overlaps as they do, although it holds one ID.
+    So a loop that represents many iterations has their overlap, although its body has only
+    one ID.
     """
 
     def __init__(self) -> None:
@@ -20,14 +21,18 @@ class Flags:
         self._ids: defaultdict[object, set[int]] = defaultdict(set)
 
     def join(self, calls: Iterable[ReadSync]) -> None:
-        """Before any is numbered."""
+        """Join the flags that each call uses. Do this before any flag gets a number."""
         for call in calls:
             if call.api.flag_use and isinstance(call.flag, int):
                 self._parents[self._root(_site(call))] = self._root(_flag(call))
                 self._ids[_site(call)].add(call.flag)
 
     def of(self, call: ReadSync) -> int:
-        """A flag whose ID is unknown joins the others of its call, or else of its two pipes."""
+        """The number of a call's flag.
+
+        A flag with an unknown ID gets the number of the call's other flags, or else the
+        number for its two pipes.
+        """
         return self.named(_site(call) if _site(call) in self._ids else _flag(call))
 
     def named(self, key: object) -> int:

@@ -30,7 +30,10 @@ _PAID_PER_TILE = (
 
 
 class TimedKernel:
-    """Get one from `timed`. Making one takes some milliseconds, and so does each question."""
+    """A kernel with its predicted time.
+
+    Get one from `timed`. Making one takes some milliseconds, and so does each saving.
+    """
 
     def __init__(self, launches: Sequence[Launch], *, warm: bool) -> None:
         self.chip = launches[0].chip
@@ -45,7 +48,7 @@ class TimedKernel:
         return float(self.priced.price.time_us)
 
     def streams(self) -> Iterator[tuple[Site, Stream]]:
-        """One for each size that a call site copies to or from one tensor."""
+        """One stream for each size that a call site copies to or from one tensor."""
         for side, traffic in zip(self.sides, self.summary.traffic.groups, strict=True):
             for key, stream in zip(side.streams, traffic.loads + traffic.stores, strict=True):
                 yield (key.site, key.tensor), stream
@@ -59,11 +62,12 @@ class TimedKernel:
         two_buffers_at: Collection[Position] = (),
         tile_growth: int = 1,
     ) -> float:
-        """What is saved by all of these together.
+        """The time that all of these changes save together.
 
-        `ideal` names fields of `Effects`. `no_conflicts_at` are vector calls that lose their bank
-        conflicts. `two_buffers_at` are the positions of buffers that get a second set. With
-        `tile_growth`, tiles are that many times as large, so each fixed cost is paid less often.
+        `ideal` names fields of `Effects`. `no_conflicts_at` are vector calls that lose
+        their bank conflicts. `two_buffers_at` are the positions of buffers that get a
+        second set. With `tile_growth`, tiles are that many times as large, so each fixed
+        cost is paid less often.
         """
 
         def without_conflicts(event: Event, origin: Origin) -> Event:
@@ -88,14 +92,16 @@ class TimedKernel:
         return max(self.time_us - float(price_summary(chip, summary, real).price.time_us), 0.0)
 
     def saving_of_less_work_us(self, share: float) -> float:
-        """If the slowest core gives all but that share of its work to others."""
+        """The time saved if the slowest core keeps only `share` of its work, and other
+        cores do the rest.
+        """
         price = self.priced.price
         running_us = float(price.time_us - price.launch_us)
         return max(running_us - max(running_us * share, float(price.shared.total_us)), 0.0)
 
 
 def with_events(summary: Summary, sides: Sequence[Side], change: EventChange) -> Summary:
-    """Only compute calls are changed."""
+    """Apply `change` to each compute event of a summary."""
     scripts = (
         replace(
             script,
@@ -119,9 +125,10 @@ def _with_streams(traffic: Traffic, side: Side, changes: Mapping[Site, StreamCha
 
 
 def timed(*launches: Launch, warm: bool = False) -> TimedKernel:
-    """For one launch, or both of a mixed kernel. It is worked out once, and never refuses.
+    """The timed kernel for one launch, or for both launches of a mixed kernel.
 
-    Ask `launches_to_time` first if the time itself is to be shown.
+    The result is cached. This function does not check that enough is known, so call
+    `launches_to_time` first if the time itself will be shown.
     """
     key = f"timed {len(launches)} {warm}"
     if key not in launches[0].worked_out:

@@ -32,7 +32,7 @@ class Shape(NamedTuple):
 
     @property
     def reach_bytes(self) -> int:
-        """From its first byte in GM to its last."""
+        """The distance from its first byte in GM to its last."""
         runs = math.prod(count for count, _ in self.gaps)
         return self.moved_bytes // runs + sum((count - 1) * abs(step) for count, step in self.gaps)
 
@@ -48,7 +48,10 @@ class Move(NamedTuple):
     key: StreamKey
     tensor: Buffer
     address: int | None
-    """In the first trip of the loops round it. None if it cannot be compared with others."""
+    """The address in the first iteration of the enclosing loops.
+
+    None if it cannot be compared with other addresses.
+    """
     repeats: tuple[tuple[int, int], ...]
     times: int
 
@@ -66,7 +69,7 @@ def trips_of(loop: Loop) -> int:
 
 
 def calls_in(body: Sequence[Node], times: int = 1) -> Iterator[tuple[Read, int]]:
-    """Each call with how often it is made, those inside the vendor's library included."""
+    """Each call with how often it is made, including the calls inside the vendor's library."""
     for node in body:
         if isinstance(node, Loop):
             yield from calls_in(node.body, times * trips_of(node))
@@ -77,13 +80,16 @@ def calls_in(body: Sequence[Node], times: int = 1) -> Iterator[tuple[Read, int]]
 
 
 class MoveReader:
-    """It works out each descriptor once."""
+    """Makes moves from calls, and caches the shape of each descriptor."""
 
     def __init__(self) -> None:
         self._shapes: dict[tuple[int, bool], Shape] = {}
 
     def move_of(self, call: Read, times: int) -> Move | None:
-        """None for any other call, and for one that moves nothing or an unknown amount."""
+        """The move that a call makes.
+
+        None for any other call, and for one that moves nothing or an unknown amount.
+        """
         if isinstance(call, ReadCopy):
             path = (call.src.buffer.memory, call.dst.buffer.memory)
             if not (call.moved_bytes > 0 and (call.gm_side or path in _BETWEEN_CORES)):
@@ -117,7 +123,10 @@ class MoveReader:
 
 
 def _rows(copy: ReadCopy) -> int:
-    """A copy that changes the layout moves whole rows of GM, however it cuts them up."""
+    """The rows of GM that a copy with a change of layout moves. 0 for other copies.
+
+    Such a copy moves whole rows, however it divides them.
+    """
     assert copy.descriptor
     call = copy.descriptor.call
     counts = _ROW_COUNTS.get(call.api.name)
@@ -131,7 +140,10 @@ def _engine(copy: ReadCopy) -> str:
 
 
 def _cube_rows(copy: ReadCopy) -> list[tuple[int, int]]:
-    """ND2NZ into L1 and Fixpipe take each row on its own, even where the rows touch in GM."""
+    """The count and the byte step of the rows of ND2NZ into L1, or of Fixpipe.
+
+    These copies move each row separately, even if the rows are adjacent in GM.
+    """
     assert copy.descriptor
     call, sweeps = copy.descriptor.call, copy.descriptor.sweeps
     steps = sweeps[0].dst.steps if call.src == "l0c" and sweeps else ()

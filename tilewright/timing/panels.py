@@ -1,6 +1,7 @@
-"""A cube core reads its panels of A and B many times. Which bytes are new, and how far apart?
+"""Count the distinct bytes that a cube core loads, and the distances between repeated loads.
 
-Its loops are exact, so the windows that it loads are listed, up to a fixed number.
+A cube core reads its panels of A and B many times. Its loops are exact, so the windows that
+it loads are listed, up to a fixed number.
 """
 
 from __future__ import annotations
@@ -18,7 +19,10 @@ _MOST_WINDOWS = 40_000
 
 
 def distinct_bytes(moves: Sequence[Move]) -> int | None:
-    """Windows that start at one address count once. None if they are too many to list."""
+    """The bytes in all windows.
+
+    Windows that start at one address count once. Return None if there are too many to list.
+    """
     grids = {(move.address or 0, move.repeats, move.key.shape.moved_bytes) for move in moves}
     if sum(math.prod(trips for trips, _ in grid[1]) for grid in grids) > _MOST_WINDOWS:
         return None
@@ -36,8 +40,8 @@ def reuse_distances(
 ) -> dict[StreamKey, float]:
     """The distinct bytes that the chip loads until one core loads the same window again.
 
-    The first such load of a stream stands for all.
-    `scales` are the distinct bytes that all cores touch while this one touches a byte.
+    The first repeated load of a stream represents all the others. `scales` are the distinct
+    bytes that all cores touch while this one touches a byte.
     """
     loads = [move for move in moves if move.is_load and move.address is not None]
     numbers, addresses = _listed(body, loads, {move.call: n for n, move in enumerate(loads)})
@@ -62,7 +66,10 @@ def reuse_distances(
 def _listed(
     body: Sequence[Node], loads: Sequence[Move], numbers: Mapping[Node, int]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Of each load in turn: its number, and its address. A long loop gives its first trips."""
+    """The number and the address of each load, in order.
+
+    For a long loop, only the first iterations are listed.
+    """
     parts = [(np.empty(0, np.int64), np.empty(0, np.int64))]
     for node in body:
         if isinstance(node, Loop):

@@ -8,11 +8,11 @@ from tilewright.reader import Launch, Reach, ReadCompute, ReadCopy, ReadGap, Rea
 
 
 class NoEstimateError(Exception):
-    """The message says why, as a part of a sentence."""
+    """The kernel has no predicted time. The message says why, as a part of a sentence."""
 
 
 def launches_to_time(launches: Sequence[Launch]) -> list[Launch]:
-    """Of all that a case evaluated: one kernel's, with at most one for each kind of core."""
+    """Select the launches of one kernel from those of a case, at most one for each kind of core."""
     started = [each for each in launches if each.launch_span] or list(launches)
     if not started:
         raise NoEstimateError("no kernel was evaluated")
@@ -34,7 +34,10 @@ def launches_to_time(launches: Sequence[Launch]) -> list[Launch]:
 
 
 def _check(launch: Launch) -> None:
-    """A vector call or a flag that was not evaluated has a guess. Nothing else has."""
+    """Raise `NoEstimateError` if something was not evaluated and cannot be guessed.
+
+    Only a vector call or a flag can be guessed.
+    """
     if launch.block_dim is None:
         raise NoEstimateError("`blockDim` is unknown")
     runs = [run.on_zeros or run for run in launch.kinds]
@@ -58,7 +61,9 @@ def _check(launch: Launch) -> None:
 
 
 def _hides_copies(call: ReadCompute) -> bool:
-    """Code that is not modelled was given a tensor in GM."""
+    """Whether a call may make copies that we cannot count, such as unknown code with a GM
+    tensor.
+    """
     if isinstance(call, ReadMatmul):
         return bool(call.unknowns)
     if call.inside or call.is_fill or call.api.pipe == "S":

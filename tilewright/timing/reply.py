@@ -1,4 +1,4 @@
-"""What the estimate of a kernel that was read says, beyond that of a tiling."""
+"""The fields that the estimate of a kernel has in addition to the estimate of a tiling."""
 
 from __future__ import annotations
 
@@ -53,7 +53,10 @@ class SlowestCore(Model):
 
 
 class Bar(Model):
-    """Times count from the end of the launch. A bar with no line stands for many calls."""
+    """A span on the timeline.
+
+    Times start at the end of the launch. A bar with no line represents many calls.
+    """
 
     core: CoreKind
     pipe: PipeName
@@ -74,7 +77,10 @@ class BestTiling(Model):
 
 
 class KernelEstimate(Estimate):
-    """`tiles` counts the rounds in which the cores wait for a load."""
+    """The predicted time of a kernel.
+
+    `tiles` counts the rounds in which the cores wait for a load.
+    """
 
     floor_us: float = Field(
         description="The time to launch one core and to move the kernel's bytes."

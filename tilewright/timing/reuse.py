@@ -1,4 +1,6 @@
-"""From addresses: how much of a tensor is touched, who shares it, and when it is read again."""
+"""Find from addresses how much of a tensor is used, which cores share it, and when it is
+read again.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +27,7 @@ class Touched(NamedTuple):
     cores: float
     """How many cores touch each of those bytes."""
     is_indexed: bool
-    """The data decides its addresses. They are taken to be random."""
+    """Whether its addresses depend on data. They are then assumed to be random."""
 
 
 def use_of(move: Move) -> Use:
@@ -44,7 +46,11 @@ def touched(cores: Iterable[Core]) -> dict[Use, Touched]:
 
 
 def _touched(shares: Sequence[tuple[float, list[Move]]]) -> Touched:
-    """Cores touch different bytes, as far as the span of all their addresses has room for that."""
+    """Add up the accesses of all cores to one tensor.
+
+    Cores are assumed to touch different bytes, as far as the span of all their addresses
+    allows.
+    """
     every = [move for _, moves in shares for move in moves]
     moved = sum(weight * move.moved_bytes for weight, moves in shares for move in moves)
     size = max(int(move.tensor.size_bytes) for move in every) or math.inf
@@ -65,7 +71,11 @@ def _touched(shares: Sequence[tuple[float, list[Move]]]) -> Touched:
 
 
 def _distinct_bytes(moves: Sequence[Move]) -> int:
-    """A call in a loop goes on to new bytes, unless another call shows that it stays."""
+    """The distinct bytes that one core moves.
+
+    A call in a loop is assumed to reach new bytes in each iteration, unless another call
+    shows that its address stays the same.
+    """
     if moves[0].key.shape.dst == "l1" and (listed := distinct_bytes(moves)):
         return listed
     fewest: dict[tuple[int | None, int], int] = {}
@@ -90,7 +100,7 @@ class Distances:
     """The bytes that the chip touches until one core reads the same address again."""
 
     def __init__(self, moves: Iterable[Move], scales: Mapping[Use, float]) -> None:
-        """`scales`: the distinct bytes that all cores touch while this one touches a byte."""
+        """`scales` are the distinct bytes that all cores touch while this core touches one byte."""
         self._moves: dict[Node, Move] = {move.call: move for move in moves}
         self._scales, self._passed_bytes = scales, 0.0
         self._last: dict[tuple[str, int], float] = {}

@@ -17,7 +17,7 @@ class Rounds:
         self._loading: Stream | None = None
         self._is_storing = False
         self.by_kind = self._count(script.order)
-        """`load`, `store`, `scalar` and `exchange`, as `Traffic` has them."""
+        """The numbers of `load`, `store`, `scalar` and `exchange` rounds, as `Traffic` has them."""
 
     def _count(self, order: Order) -> Counter[str]:
         counts = Counter[str]()

@@ -23,7 +23,7 @@ _QUEUE_CALLS = {
     "DeQue": ("wait", 1, "full"),
     "FreeTensor": ("set", 1, "free"),
 }
-"""What each does: its kind of event, on which of the queue's two pipes, and with which flag."""
+"""For each queue call: its kind of event, which of the queue's two pipes runs it, and its flag."""
 
 
 class Origin(NamedTuple):
@@ -34,7 +34,7 @@ class Origin(NamedTuple):
     unpriced: str = ""
     """Why its time is a guess, if it is one."""
     is_on_data: bool = False
-    """Whether it runs depends on what a tensor holds."""
+    """Whether the call runs only for some contents of a tensor."""
 
 
 class ScriptWriter:
@@ -49,7 +49,7 @@ class ScriptWriter:
         self._doubled = doubled
         self._chip, self._reader, self._streams, self._flags = chip, reader, streams, flags
         self.origins: dict[Origin, int] = {}
-        """By the `line` of an event."""
+        """The number of each origin. An event has this number as its `line`."""
         self.sources: dict[int, str] = {}
         """The pipe that sets each flag."""
         self.load_sets = 1
@@ -57,13 +57,18 @@ class ScriptWriter:
         self._works: dict[object, CallWork] = {}
         self._free_at_start: dict[int, list[int]] = {}
         self._unseen: dict[str, str] = {}
-        """By buffer, the pipe that wrote it, until the scalar unit has waited for that pipe."""
+        """The pipe that wrote each buffer, until the scalar unit has waited for that pipe."""
         self._last_read: dict[Position, int | None] = {}
         self._library_pipes: dict[Buffer, tuple[str, bool]] = {}
-        """For each buffer of the vendor's library, the pipe of its last use, and if that wrote."""
+        """For each buffer of the vendor's library: the pipe of its last use, and whether
+        that was a write.
+        """
 
     def script(self, body: Sequence[Node], waves: int) -> Script:
-        """A core that runs several blocks finishes one before it starts the next."""
+        """Write the script of a core that runs `waves` blocks.
+
+        It finishes one block before it starts the next.
+        """
         items = self._body(body)
         if waves > 1:
             items = [Repeat(waves, rolled([*items, self._number(Event("barrier", "ALL"))]))]
@@ -76,7 +81,7 @@ class ScriptWriter:
             if isinstance(node, Loop):
                 trips = trips_of(node)
                 if library and trips > 1:
-                    # Its first trip finds the buffers in another state than the later ones do.
+                    # The first iteration starts with another state of the buffers than later ones.
                     items += self._body(node.body, library)
                     trips -= 1
                 if trips > 0 and (inner := rolled(self._body(node.body, library))):
@@ -132,7 +137,10 @@ class ScriptWriter:
         return self._works[key]
 
     def _gm_reads(self, call: ReadCompute) -> float:
-        """The scalar unit's cache fetches a whole line, so neighbouring elements share a read."""
+        """The number of GM reads that a scalar access costs.
+
+        The scalar unit's cache fetches a whole line, so neighbouring elements share a read.
+        """
         place = call.operands[0].place if call.operands else None
         if place is None or place.buffer.memory != "gm":
             return 0.0
@@ -142,7 +150,9 @@ class ScriptWriter:
         return min(abs(place.address - last) / _DATA_CACHE_LINE_BYTES, 1.0)
 
     def _before_scalar(self, places: Sequence[Place], line: int) -> list[Event]:
-        """Where the source has no flag for it, the compiler inserts one."""
+        """The wait that the compiler inserts before a scalar access, if the source has no
+        flag for it.
+        """
         pipe = self._unseen.get(places[0].buffer.name) if places else None
         return self._scalar_waits(pipe, line) if pipe else []
 
@@ -202,9 +212,11 @@ class ScriptWriter:
     def _library_flags(
         self, call: ReadCompute | ReadCopy, pipe: str, only: str = ""
     ) -> list[Event]:
-        """The library's own flags make each of its buffers a queue. So does the unit flag in L0C.
+        """The events that order the uses of the library's buffers.
 
-        With the unit flag, Fixpipe starts on the first results of the last Mmad.
+        The library's own flags make each of its buffers a queue. The unit flag does the
+        same for L0C. With the unit flag, Fixpipe starts on the first results of the last
+        Mmad.
         """
         events = []
         for index, (buffer, *_) in enumerate(places_of(call)):
@@ -229,7 +241,10 @@ def _has_unit_flag(call: ReadCompute | ReadCopy) -> bool:
 
 
 def _local_copy(copy: ReadCopy) -> CallWork | None:
-    """Within UB it runs on the vector unit, and on the cube's path on MTE1."""
+    """The work of a copy between local memories.
+
+    It runs on FIX if it reads L0C, on the vector unit if it uses UB, and otherwise on MTE1.
+    """
     if copy.gm_side or (copy.footprint and not copy.moved_bytes):
         return None
     memories = (copy.src.buffer.memory, copy.dst.buffer.memory)

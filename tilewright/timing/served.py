@@ -12,11 +12,13 @@ from tilewright.reader import CoreRun, Launch, ReadMatmul, ReadSync
 from tilewright.timing.moves import trips_of
 
 _REQUEST, _DONE = -1, -2
-"""Flags whose IDs no kernel has."""
+"""The IDs of two flags that no kernel uses."""
 
 
 def with_serving_cubes(launches: Sequence[Launch]) -> Sequence[Launch]:
-    """The work of such calls moves to a launch of cube cores, with flags for each hand-over."""
+    """Move the work of such calls to a launch of cube cores, with flags for each request
+    and result.
+    """
     vector = launches[-1] if launches[-1].kind == "vector" else launches[0]
     if not any(call.is_served for run in vector.runs for call in run.matmuls):
         return launches
@@ -55,7 +57,10 @@ def _flag(chip: Chip, call: ReadMatmul, use: str, flag: int, *pipes: str) -> Rea
 
 
 def _is_request(call: ReadMatmul) -> bool:
-    """After an asynchronous Iterate, the cube goes on without being asked for each block."""
+    """Whether a call sends a request to the cube core.
+
+    After an asynchronous Iterate, the cube core continues without a request for each block.
+    """
     return bool(call.inside) and not (call.is_asynchronous and call.api.name == "GetTensorC")
 
 
@@ -79,7 +84,10 @@ def _waiting(chip: Chip, body: Sequence[Node]) -> Iterator[Node]:
 
 
 def _serving(chip: Chip, first: Sequence[Node], second: Sequence[Node]) -> Iterator[Node]:
-    """It serves two cores in turn. Only the busier one is played, so only that one has flags."""
+    """The body of a cube core, which serves two vector cores in turn.
+
+    Only the busier vector core is replayed, so only its calls get flags.
+    """
     left = list(second)
     for node in first:
         if isinstance(node, Loop):

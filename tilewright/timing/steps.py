@@ -16,7 +16,7 @@ from cost_model.program import Slot, full
 from tilewright.reader import ReadCompute, ReadRegisters
 
 _MOST_PLACEMENTS = 8
-"""Of a call's operands. They are averaged, as the sets of a queue are."""
+"""The limit on the placements of a call's operands. They are averaged, like the sets of a queue."""
 _FLOAT32_BYTES = 4
 
 
@@ -37,7 +37,7 @@ class CallWork(NamedTuple):
     unpriced: str = ""
     """Why its time is a guess, if it is one."""
     waits_for_result: bool = False
-    """The call makes the scalar unit wait for the vector unit."""
+    """Whether the call makes the scalar unit wait for the vector unit."""
 
 
 @cache
@@ -48,7 +48,7 @@ def _rates() -> _Rates:
 
 
 def work_of(chip: Chip, call: ReadCompute) -> CallWork:
-    """Of a call on the vector or cube pipes."""
+    """The work of a call on the vector or cube pipes."""
     name, event = call.api.name, Event("compute", call.api.pipe, issue="call")
     if isinstance(call, ReadRegisters):
         return _of_registers(chip, call, event)
@@ -105,13 +105,13 @@ def repeats_of(call: ReadCompute) -> int:
 
 
 def _repeats_that_fit(call: ReadCompute) -> int:
-    """In the larger of its result and its first source."""
+    """The repeats that fill the larger of a call's result buffer and its first source buffer."""
     rooms = (each.place.room_bytes or 0 for each in call.operands[:2])
     return max(ceil_div(max(rooms), REPEAT_BYTES), 1)
 
 
 def step_of(chip: Chip, calls: Sequence[ReadCompute]) -> Step:
-    """The calls of one site on one core."""
+    """Join the calls of one site on one core into a step."""
     first = calls[0]
     distinct = {call.operands: call for call in calls[:_MOST_PLACEMENTS]}
     placements = tuple(map(_slots, distinct.values()))
@@ -130,7 +130,11 @@ def step_of(chip: Chip, calls: Sequence[ReadCompute]) -> Step:
 
 
 def _slots(call: ReadCompute) -> tuple[Slot, ...]:
-    """Banks matter only for operands that have known addresses and move on together."""
+    """The slots of a call's operands.
+
+    Bank conflicts are counted only for operands that have known addresses and the same
+    repeat stride.
+    """
     pace = call.operands[-1].repeat_stride
     slots = []
     for place, block_stride, repeat_stride in call.operands:

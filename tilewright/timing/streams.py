@@ -16,15 +16,15 @@ from tilewright.timing.panels import reuse_distances
 from tilewright.timing.reuse import Distances, Touched, touched, use_of
 
 _Shares = list[tuple[float, list[Move]]]
-"""Of each core that was evaluated: its weight, and its moves of one stream."""
+"""For each core that was evaluated: its weight, and its moves of one stream."""
 _SHARED = 1.5
-"""From this many cores for each byte on, a tensor counts as shared."""
+"""A tensor counts as shared if at least this many cores touch each byte, on average."""
 _EXCHANGE_SHARE = 0.1
 """Partial results are at most this share of what a kernel loads."""
 
 
 class StreamCounter:
-    """For the groups of one kernel. Each stream's `core_share` is left at 0."""
+    """Counts the streams for the groups of one kernel. Each stream's `core_share` is left at 0."""
 
     def __init__(self, chip: Chip, groups: Sequence[Group]) -> None:
         self._chip, self._groups = chip, groups
@@ -35,7 +35,7 @@ class StreamCounter:
         self._names = Counter[str]()
 
     def streams(self, group: Group) -> dict[StreamKey, Stream]:
-        """The loads come first."""
+        """The streams of one group, with the loads first."""
         shares: defaultdict[StreamKey, _Shares] = defaultdict(list)
         for core in group.cores:
             own: defaultdict[StreamKey, list[Move]] = defaultdict(list)
@@ -55,7 +55,7 @@ class StreamCounter:
         }
 
     def _written_before_read(self) -> set[str]:
-        """The tensors through which cores hand data to each other, or to themselves."""
+        """The tensors through which cores pass data to each other, or to themselves."""
         written = {tensor for tensor, is_load in self._touched if not is_load}
         read_first = set()
         for group in self._groups:
@@ -101,24 +101,30 @@ class StreamCounter:
             is_rows = shape.engine == "nd2nz"
             stream = stream.with_row_pitch(shape.gaps[-1][1] if is_rows and shape.gaps else 0)
         if distance is None and is_produced:
-            # Cube and vector cores hand over block by block; a barrier hands over everything.
+            # Cube and vector cores pass data block by block. A barrier passes all of it at once.
             distance = 0.0 if self._groups[1:] else self._touched[key.tensor, False].unique_bytes
         return stream._replace(sharing=self._sharing(group, shares, whole, distance))
 
     def _name(self, key: StreamKey) -> str:
-        """No two streams may have one name, or they would count as reading the same bytes."""
+        """A unique name for a stream.
+
+        Streams with the same name would count as reading the same bytes.
+        """
         name = f"`{key.tensor.removesuffix('+?')}` at line {key.site.line}"
         self._names[name] += 1
         return name if self._names[name] == 1 else f"{name} (size {self._names[name]})"
 
     def _is_exchange(self, group: Group, tensor: str) -> bool:
-        """Whether it holds partial results, which are fetched after a barrier."""
+        """Whether a tensor holds partial results, which are loaded after a barrier."""
         is_small = self._touched[tensor, True].moved_bytes <= _EXCHANGE_SHARE * self._loaded_bytes
         syncs = (node.api.syncs for node in group.body if isinstance(node, ReadSync))
         return is_small and not self._groups[1:] and "all cores" in syncs
 
     def _alignment(self, moves: Sequence[Move]) -> tuple[int, int]:
-        """An address that is not known is taken to be as aligned as the size of its bursts."""
+        """The alignment that all bursts share, and their offset from it.
+
+        An unknown address is assumed to be as aligned as the size of its bursts.
+        """
         shape = moves[0].key.shape
         addresses = [
             m.call.gm.address if isinstance(m.call, ReadCopy) else m.address for m in moves
@@ -143,11 +149,11 @@ class StreamCounter:
             return Sharing(whole.cores, 1, 0, reuse_bytes)
         together = self._together(group, shares, whole)
         if any(call.is_staggered for call in group.launch.runs[0].matmuls):
-            # The library starts each core at another of its loads along k.
+            # The library starts each core at a different load along k.
             starts = max(trips for move in shares[0][1] for trips, _ in (*move.repeats, (1, 0))[:1])
             return Sharing(whole.cores, max(together / starts, 1.0), 0, reuse_bytes)
         is_staggered = together < _SHARED
-        # Cores that also load data of their own soon drift apart.
+        # Cores that also load their own data soon stop reading the same window at the same time.
         shared = (t.moved_bytes for (_, load), t in self._touched.items() if load and t.cores > 1)
         is_first = all(len(moves) == moves[0].times == 1 for _, moves in shares)
         stays = is_first or 2 * sum(shared) >= self._loaded_bytes

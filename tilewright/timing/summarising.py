@@ -21,12 +21,12 @@ from tilewright.timing.streams import StreamCounter
 
 
 class Side(NamedTuple):
-    """What ties one group of a summary to the source."""
+    """The links from one group of a summary to the source."""
 
     group: Group
     streams: tuple[StreamKey, ...]
     origins: tuple[Origin, ...]
-    """By the `line` of an event."""
+    """The index is the `line` of an event."""
 
 
 class Summarised(NamedTuple):
@@ -37,10 +37,10 @@ class Summarised(NamedTuple):
 def summarise(
     launches: Sequence[Launch], *, warm: bool = False, doubled: Collection[Position] = ()
 ) -> Summarised:
-    """One launch, or that of the cube cores and that of the vector cores of one kernel.
+    """Summarise one launch, or the launches of the cube cores and the vector cores of one kernel.
 
-    A copy of unknown size is left out, and a call that may not run is counted. The queues that are
-    made at `doubled` get two buffers.
+    A copy of unknown size is left out, and a call that may not run is counted. The queues
+    that are made at `doubled` get two buffers.
     """
     chip, reader, flags = launches[0].chip, MoveReader(), Flags()
     ordered = sorted(with_serving_cubes(launches), key=lambda launch: launch.kind != "cube")
@@ -76,7 +76,10 @@ def summarise(
 
 
 def _call_sites(group: Group) -> int:
-    """A flag or a barrier is one instruction, so it does not count."""
+    """The number of call sites.
+
+    Flags and barriers do not count, because each is one instruction.
+    """
     calls = nodes_of(group.body, Read, inside=False)
     return len({call.position for call in calls if not _is_flag_or_barrier(call)})
 
@@ -86,7 +89,10 @@ def _is_flag_or_barrier(call: Read) -> bool:
 
 
 def _cores(launch: Launch, *, is_mixed: bool) -> int:
-    """A mixed kernel that does not say so has two vector cores in each block."""
+    """The number of cores of a launch.
+
+    By default, a mixed kernel has two vector cores in each block.
+    """
     blocks = launch.block_dim or launch.runs[-1].core + 1
     return launch.cores or blocks * (2 if is_mixed and launch.kind == "vector" else 1)
 
@@ -137,7 +143,7 @@ def _traffic(
 
 
 def _reads_addresses(group: Group) -> bool:
-    """Whether it has a tensor list, or an input whose start it finds in GM."""
+    """Whether the kernel has a tensor list, or an input whose address it reads from GM."""
     arguments = binding.arguments.values() if (binding := group.launch.binding) else ()
     is_found = (move.is_load and move.tensor.start is None for move in group.cores[0].moves)
     return any(each.members for each in arguments) or any(is_found)

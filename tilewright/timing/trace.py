@@ -30,7 +30,7 @@ def chrome_trace(estimates: Mapping[str, KernelEstimate]) -> dict[str, Any]:
 
 
 def is_our_trace(data: bytes) -> bool:
-    """Raises `ValueError` if it is not JSON."""
+    """Whether Tilewright wrote this trace. Raises `ValueError` if the data is not JSON."""
     match json.loads(data):
         case {"otherData": {"generator": generator}}:
             return bool(generator == _GENERATOR)

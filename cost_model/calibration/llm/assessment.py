@@ -21,7 +21,7 @@ WORST = 10
 class Miss(NamedTuple):
     prediction: Prediction
     bottleneck: str
-    """The resource that the model takes to be the limit."""
+    """The resource that limits the time in the model."""
 
 
 class Family(NamedTuple):
@@ -41,7 +41,11 @@ def family_of(run: Run) -> str:
 
 
 def folds_of(cases: Sequence[LoweredRun]) -> list[int]:
-    """Runs with the same sizes are left out together, whatever their chip, type and tiling."""
+    """The fold of each case.
+
+    Runs with the same sizes are left out together, even if their chips, types or tilings
+    differ.
+    """
     shapes = [_shape(case.run) for case in cases]
     numbers = {shape: number for number, shape in enumerate(sorted(set(shapes)))}
     return [numbers[shape] % FOLDS for shape in shapes]
@@ -82,7 +86,9 @@ def _family(name: str, members: Sequence[tuple[LoweredRun, float]], fitted: Fit)
 
 
 def distance(miss: Miss) -> float:
-    """Half the measured time is as far off as twice that time."""
+    """The size of an error, which is the same for half the measured time and for twice that
+    time.
+    """
     return abs(float(np.log(miss.prediction.ratio)))
 
 
@@ -92,13 +98,18 @@ def _bottleneck(case: LoweredRun, fitted: Fit) -> str:
 
 
 def _roofline_error(cases: Sequence[LoweredRun]) -> float:
-    """The factor is the median of all these runs, which favours the roofline a little."""
+    """The median error of a roofline with one factor.
+
+    The factor is the median over all these runs, which favours the roofline a little.
+    """
     ratios = np.array([_roofline_us(case) / case.run.measured.time_us for case in cases])
     return float(np.median(np.abs(ratios / np.median(ratios) - 1)))
 
 
 def _roofline_us(case: LoweredRun) -> float:
-    """The longer of the operands at peak bandwidth and the products at the cube's peak."""
+    """The longer of two times: the operands at peak bandwidth, and the products at the
+    cube's peak.
+    """
     chip, workload = case.chip, case.run.workload
     size = float(np.max(footprint_bytes(case.traffic)))
     work = workload.work(size)

@@ -23,7 +23,9 @@ from cost_model.workloads import Operator
 _NOISE = {"high": 0.08, "medium": 0.12, "low": 0.3}
 _TIMING_NOISE = {"profiler": 0.0, "events": 0.12, "wall": 0.3}
 _OTHER_AUTHOR_NOISE = 0.25
-"""The constants of this stage describe the vendor's library, and a sample is another kernel."""
+"""The constants of this stage describe the vendor's library, so they fit a sample kernel
+less well.
+"""
 
 
 class Cases(NamedTuple):
@@ -31,7 +33,7 @@ class Cases(NamedTuple):
     counted_before: list[LoweredRun]
     """Runs that the first stage has too. They are reported, and not fitted again."""
     left_out: dict[str, str]
-    """By id, why a run has no case."""
+    """For the id of each run that has no case, the reason."""
 
 
 def cases_of(chips: StartingChips, families: Collection[str] | None = None) -> Cases:
@@ -69,7 +71,10 @@ def _case(chip: Chip, run: LlmRun, stored: list[dict[str, Any]]) -> LoweredRun:
 
 
 def refresh_tilings(chips: StartingChips, family: str) -> dict[str, str]:
-    """Store what the search recommends on those chips. Returns, by id, why it found nothing."""
+    """Store the tilings that the search recommends on those chips.
+
+    Return the reason for each run that got no tiling, by its id.
+    """
     found_before: dict[tuple[str, str], Tiling] = {}
 
     def search(name: str, workload: Operator) -> Tiling:

@@ -17,7 +17,7 @@ _KERNELS: dict[str, Callable[[_Keys], list[_Keys]]] = {
         {"op": "dynamic_quant", "shape": [own["m"], own["k"]], "dtype": "bfloat16"}
     ],
     "vllm-ascend's whole forward(): any copy of the output": lambda own: [_copy(own, own["heads"])],
-    # One kernel writes the new rows of K and of V. A plain copy of them stands for it.
+    # One kernel writes the new rows of K and of V. It is modelled as a plain copy of them.
     "vllm-ascend's whole forward(): the KV-cache write and any copy of the output": lambda own: [
         _copy(own, 2 * own["kv_heads"]),
         _copy(own, own["heads"]),
@@ -27,11 +27,14 @@ _KERNELS: dict[str, Callable[[_Keys], list[_Keys]]] = {
         _rope_tables(own, broadcast=True) * 2
     ),
 }
-"""By the whole text of a run's `includes`, without a remark in brackets at its end."""
+"""The key is the whole text of a run's `includes`, without a remark in brackets at its end."""
 
 
 def included_workloads(run: LlmRun) -> list[AnyOperator]:
-    """Raises `InputError` if the source does not say enough about them to price them."""
+    """The workloads of the other kernels in a run's time.
+
+    Raises `InputError` if the source does not say enough to predict their times.
+    """
     if not (kernels := _KERNELS.get(run.includes.partition(" (")[0])):
         raise InputError("includes", "its time includes kernels whose shapes are not published")
     found = kernels(run.workload.model_dump())
@@ -39,7 +42,11 @@ def included_workloads(run: LlmRun) -> list[AnyOperator]:
 
 
 def _rope_tables(rope: _Keys, *, broadcast: bool) -> list[_Keys]:
-    """Assumed: half a row of cos or sin for each position is doubled, then repeated per batch."""
+    """The assumed kernels that make a table of cos or sin.
+
+    Half a row for each position is doubled, and is then repeated for each batch if
+    `broadcast`.
+    """
     batch, positions, *_, width = rope["shape"]
     doubled = {"op": "cat", "shapes": [[positions, width // 2]] * 2, "axis": 1}
     repeated = {"op": "broadcast", "shape": [positions, width], "to": [batch, positions, width]}

@@ -1,4 +1,4 @@
-"""The published runs of LLM kernels, and the tilings that are assumed for the library's."""
+"""The published runs of LLM kernels, and the tilings that are assumed for the library's runs."""
 
 from __future__ import annotations
 
@@ -18,11 +18,14 @@ class LlmRun(Run):
     family: str
     timing: Literal["profiler", "events", "wall"]
     trust: Literal["high", "medium", "low"]
-    """Model-labelled."""
+    """How reliable the measurement is. This is model-labelled."""
     includes: str = ""
     """The other kernels that are inside the measured time."""
     cause: str = ""
-    """Why the model is far off on this run, where that was looked into. Model-labelled."""
+    """Why the model has a large error on this run, if that was investigated.
+
+    This is model-labelled.
+    """
 
 
 @cache
@@ -39,7 +42,7 @@ def rows_of(chosen: Collection[str]) -> list[dict[str, Any]]:
 
 
 def read_run(row: Mapping[str, Any]) -> LlmRun:
-    """A published tiling may have keys of its author's own. Those are ignored."""
+    """Read a run. Keys of a published tiling that `Tiling` does not have are ignored."""
     given = row["tiling"]
     tiling = given and {key: value for key, value in given.items() if key in Tiling.model_fields}
     return LlmRun.model_validate({**row, "tiling": tiling})
@@ -50,9 +53,10 @@ def _path(family: str) -> Path:
 
 
 def assumed_tilings(family: str) -> dict[str, list[dict[str, Any]]]:
-    """By id, the tiling of each kernel in a run: its own, then those of the kernels it includes.
+    """The tilings for each run's id: first its own, and then those of the kernels that it includes.
 
-    They are the recommended ones. They are stored so that the fit does not depend on the search.
+    These are the recommended tilings. They are stored so that the fit does not depend on
+    the search.
     """
     lines = _path(family).read_text("utf-8").splitlines() if _path(family).exists() else []
     return {entry["id"]: entry["tilings"] for entry in map(json.loads, lines)}

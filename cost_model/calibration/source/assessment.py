@@ -18,7 +18,7 @@ from cost_model.calibration.stages import StartingChips
 FOLDS = 5
 WORST = 6
 CLEAR_DIFFERENCE = 0.03
-"""Runs that are closer than this may swap places when they are measured again."""
+"""Runs whose times differ by less may change their order when they are measured again."""
 
 
 Miss = PredictionOf[SourceRun]
@@ -41,19 +41,29 @@ class Pair(NamedTuple):
 
 
 def folds_of(cases: Sequence[SourceCase]) -> list[int]:
-    """Whole operators are dealt to the folds in turn, those of the library first."""
+    """The fold of each case.
+
+    Whole operators are assigned to the folds in turn, and those of the library come first.
+    """
     ordered = sorted(cases, key=lambda case: case.run.set != "library")
     paths = list(dict.fromkeys(case.run.path for case in ordered))
     return [paths.index(case.run.path) % FOLDS for case in cases]
 
 
 def is_fitted(case: SourceCase) -> bool:
-    """A matmul hides the scalar unit behind the cube, and is slow to play. It is only checked."""
+    """Whether a case is fitted.
+
+    A matmul is only checked, because its cube time hides the scalar time, and its replay is
+    slow.
+    """
     return not any(event.pipe == "M" for script in case.summary.scripts for event in script.events)
 
 
 def cross_validated(cases: Sequence[SourceCase], fitted: Fit, seed: int = 0) -> list[Miss]:
-    """The runs that are not fitted are predicted by `fitted`."""
+    """Predict each run by a fit without its operator.
+
+    Runs that are not fitted are predicted by `fitted`.
+    """
     random, own = np.random.default_rng(seed), list(filter(is_fitted, cases))
     times = cross_validate(
         own, lambda: shipped.parameters_for(own, random, stage="source"), folds_of(own)
@@ -65,7 +75,11 @@ def cross_validated(cases: Sequence[SourceCase], fitted: Fit, seed: int = 0) -> 
 def with_first_stage_unseen(
     misses: Sequence[Miss], chips: StartingChips, earlier_us: Mapping[str, float]
 ) -> list[Miss]:
-    """The first stage has seen many examples. They get the factor that leaving them out makes."""
+    """Correct the predictions of the examples that the first stage was fitted to.
+
+    Each is multiplied by the factor by which the first stage's prediction changes when that
+    run is left out.
+    """
     ids = {miss.run.id for miss in misses} & earlier_us.keys()
     factors = {
         case.run.id: earlier_us[case.run.id] / float(case.predict_us(chips(case.run.chip)))
@@ -76,7 +90,7 @@ def with_first_stage_unseen(
 
 
 def rows(misses: Sequence[Miss]) -> list[Row]:
-    """One for each set, and then one for each operator."""
+    """One row for each set, and then one for each operator."""
 
     def by(name_of: Callable[[SourceRun], str]) -> Iterable[Row]:
         errors: dict[str, list[float]] = {}
@@ -103,7 +117,7 @@ def _class_of(miss: Miss) -> str:
 
 
 def coverage(misses: Sequence[Miss]) -> float:
-    """The share of runs inside an interval that was drawn without their operator."""
+    """The share of runs inside an interval that was computed without their operator."""
     inside = 0
     for path in {miss.run.path for miss in misses}:
         drawn = intervals(miss for miss in misses if miss.run.path != path)
@@ -114,7 +128,7 @@ def coverage(misses: Sequence[Miss]) -> float:
 
 
 def ranked_pairs(cases: Sequence[SourceCase], fitted: Fit) -> list[Pair]:
-    """Each two variants of one example and one workload on one chip."""
+    """Each pair of variants of one example, for one workload on one chip."""
     grouped = sorted(
         (case for case in cases if case.run.group), key=lambda case: -case.run.measured.time_us
     )

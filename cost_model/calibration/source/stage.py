@@ -17,11 +17,14 @@ from cost_model.calibration.stages import Outcome, StartingChips
 RUNS = Path(__file__).with_name("runs.jsonl")
 _NOISE = {"library": 0.06, "example": 0.04}
 _LOW_TRUST_NOISE = 0.2
-"""Of runs from traces of whole models, in which other work shares the chip."""
+"""The noise of runs from traces of whole models, in which other work shares the chip."""
 
 
 def cases_of(chips: StartingChips) -> list[SourceCase]:
-    """Runs that disagree with their own cycle counts are left out, as in the first stage."""
+    """The cases of this stage.
+
+    Runs that disagree with their own cycle counts are left out, as in the first stage.
+    """
     groups = suspect_groups()
     suspect = {run.id for run in published_runs() if run.group in groups}
     cases = []

@@ -24,7 +24,7 @@ _NESTED = ("loads", "stores", "steps", "partners", "hand_over")
 
 
 def encoded(summary: Summary) -> dict[str, Any]:
-    """Keys that have their default are left out, and so are the last fields of an event."""
+    """Encode a summary. Keys and trailing fields of events that have their default are left out."""
     groups = zip(summary.traffic.groups, summary.scripts, strict=True)
     return {
         "version": VERSION,
@@ -69,7 +69,9 @@ def _group(traffic: Traffic) -> dict[str, Any]:
 
 
 def _stream(stream: Stream) -> list[Any]:
-    """Whether it is an exchange, the fields that every stream has, and then the others by name."""
+    """Encode a stream: whether it is an exchange, its required fields, and then the others
+    by name.
+    """
     defaults, given = Stream._field_defaults, stream._asdict()
     usual = [_short(value) for name, value in given.items() if name not in defaults]
     others = {name: _short(given[name]) for name in defaults if given[name] != defaults[name]}
@@ -88,7 +90,7 @@ def _traffic(group: dict[str, Any], **keys: Any) -> Traffic:
 
 
 def _script(script: Script) -> dict[str, Any]:
-    """Without their lines, more events are equal."""
+    """Encode a script. The lines of events are removed, so that more events are equal."""
     numbers: dict[Event, int] = {}
 
     def renumbered(order: Order) -> Order:

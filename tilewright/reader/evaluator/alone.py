@@ -1,4 +1,4 @@
-"""Code that no entry point reaches: each class or function is checked for what it alone decides."""
+"""Check code that no entry reaches. Each class or function is evaluated without a caller."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from tilewright.reader.evaluator.program import CONSTRUCTOR, UnitDeclarations
 from tilewright.reader.front import syntax as s
 
 _LIFE_CYCLE = ("Init", "Process")
-"""The methods that a kernel class is driven by, in the vendor's convention."""
+"""The methods that run a kernel class, in the vendor's convention."""
 
 
 class _Routine(NamedTuple):
@@ -27,7 +27,10 @@ class _Routine(NamedTuple):
 def jobs(
     runner: Runner, is_wanted: Callable[[Position], bool], sites: set[Position]
 ) -> Iterator[Job]:
-    """Jobs that reach the copy `sites`, callers before callees. Run each before taking the next."""
+    """Yield jobs that reach the copy `sites`, callers before callees.
+
+    Run each job before you take the next one.
+    """
     routines = _routines(runner.program)
     lines: dict[str, list[Position]] = {}
     for site in sites:

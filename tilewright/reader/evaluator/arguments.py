@@ -52,7 +52,7 @@ def list_member(m: Machine, tensors: Value, index: Value) -> Value:
 
 
 def axis_of(m: Machine, tensor: Value, axis: Value) -> Value:
-    """The length of one axis of a tensor of a list. For axis -1, their number."""
+    """The length of one axis of a tensor in a list. Axis -1 gives the number of axes."""
     argument = m.program.inputs.argument(tensor.region.root) if isinstance(tensor, View) else None
     index = known(axis)
     if not argument or index is None or not -1 <= index < len(argument.shape):
@@ -69,7 +69,11 @@ def element_at(m: Machine, view: View) -> Value:
 
 
 def _given_element(m: Machine, view: View) -> Value:
-    """A tensor list starts with the offset of its addresses, in a word. The shapes lie between."""
+    """Return an element that the case gives.
+
+    The first word of a tensor list is the offset of its addresses. The shapes lie between
+    that word and the addresses.
+    """
     argument = m.program.inputs.argument(view.region.root) if view.region.memory == "gm" else None
     if not argument or (argument.members is None and not argument.elements):
         return FROM_DATA

@@ -28,7 +28,7 @@ from tilewright.reader.evaluator.objects import (
 from tilewright.reader.front.integers import BITWISE, COMPARISONS, RING, common, quotient_of, wrap
 
 _LARGEST_STEP = 512
-"""Of an unknown, we track the remainder by powers of two up to this."""
+"""For an unknown value, we track its remainder by powers of two up to this one."""
 
 
 def integer(exact: int, to: Type, in_bytes: bool = False) -> Int:
@@ -188,7 +188,10 @@ def _ends(left: Value, right: Value) -> tuple[object, tuple[int, int], tuple[int
 
 
 def _holds_throughout(symbol: str, firsts: tuple[int, int], lasts: tuple[int, int]) -> bool | None:
-    """None if the answer changes on the way, or if a number may have wrapped."""
+    """The result of a comparison in all iterations of a probed loop.
+
+    None if the result changes during the loop, or if a number may have wrapped.
+    """
     if not all(0 <= each < 2**31 for each in firsts + lasts):
         return None
     compare = COMPARISONS[symbol]
@@ -204,7 +207,7 @@ def congruence(value: Int | Unknown) -> tuple[int, int]:
 
 
 def advance(view: View, elements: Value, symbol: str = "+") -> View:
-    """The view that starts so many elements further on."""
+    """The view that starts the given number of elements later."""
     bits = view.element.bits if isinstance(view.element, Type) else None
     count = to_number(elements, LONG)
     if isinstance(count, Int) and type(count.value) is int and not (count.value or count.exact):

@@ -1,4 +1,4 @@
-"""A call expression: its arguments, and whose function it calls."""
+"""Evaluate the arguments of a call, and find the function that it calls."""
 
 from __future__ import annotations
 
@@ -150,7 +150,7 @@ def _through_pointer(m: Machine, name: s.Name, scope: Scope, this: Object, point
 def _overridden(
     m: Machine, name: s.Name, found: Overloads | None, this: Object, scope: Scope
 ) -> Value:
-    """A virtual function is that of the object's own class, unless the call names a class."""
+    """Resolve a virtual function in the object's own class, unless the call names a class."""
     home = found.functions[0][1] if found else scope
     owner = None if name.scope else names.class_of(home)
     if owner and owner is not this.type.scope and names.is_virtual(owner, name.text):

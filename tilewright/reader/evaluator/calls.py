@@ -35,7 +35,10 @@ DISABLED = Type("disabled", "void")
 """What `enable_if` gives when its condition is false."""
 
 _UNBOUND_COST = 100
-"""Such an overload is chosen only if the fault may lie in our deduction."""
+"""The penalty for each template parameter that is not bound.
+
+Such an overload is chosen only if no other fits, because our deduction may have failed.
+"""
 
 
 @dataclass(eq=False, slots=True)
@@ -50,7 +53,7 @@ class Given:
 class Choice(NamedTuple):
     function: s.Function
     scope: Scope
-    """Holds its template parameters."""
+    """The scope that holds the template parameters."""
     defaults: list[s.Variable]
     is_sure: bool = True
 
@@ -58,7 +61,10 @@ class Choice(NamedTuple):
 def choose(
     m: Machine, overloads: Overloads, explicit: list[Value], arguments: list[Given]
 ) -> Choice | None:
-    """The overload that fits best. It is not sure if an unknown type left several."""
+    """Choose the overload that fits best.
+
+    `is_sure` is false if several fit equally well, which an unknown type can cause.
+    """
     ranked: list[tuple[int, Choice]] = []
     defined = [entry for entry in overloads.functions if entry[0].read_body]
     if not explicit and any(function.name.arguments for function, _ in defined):
@@ -85,7 +91,10 @@ def choose(
 
 
 def _default_arguments(m: Machine, overloads: Overloads) -> list[Value]:
-    """Where every parameter of a template has a default, those choose its specialization."""
+    """The default template arguments, if every parameter has one.
+
+    They choose the specialization.
+    """
     for function, home in overloads.functions:
         if function.template and all(parameter.value for parameter in function.template):
             return templates.bind(m, function.template, [], Scope(home))
@@ -93,7 +102,7 @@ def _default_arguments(m: Machine, overloads: Overloads) -> list[Value]:
 
 
 def _takes(function: s.Function, explicit: list[Value]) -> bool:
-    """Whether it is a template with room for these arguments."""
+    """Whether the function is a template that accepts this number of arguments."""
     if function.template is None:
         return False
     has_pack = any(parameter.is_pack for parameter in function.template)
@@ -101,7 +110,7 @@ def _takes(function: s.Function, explicit: list[Value]) -> bool:
 
 
 def _declaration_of(function: s.Function, overloads: Overloads) -> s.Function:
-    """Defaults are written on the first declaration."""
+    """Find the declaration of a function, because the default arguments are written there."""
     names = [parameter.name for parameter in function.parameters]
     alike = [
         f for f, _ in overloads.functions if not f.read_body and len(f.parameters) == len(names)
@@ -124,7 +133,10 @@ def _bind_template(
     arguments: list[Given],
     scope: Scope,
 ) -> int:
-    """Gives how many of its parameters have no argument, no deduction and no default."""
+    """Bind the template parameters.
+
+    Return how many have no argument, no deduction and no default.
+    """
     if not function.template:
         return 0
     wanted = {parameter.name for parameter in function.template[len(explicit) :]}
@@ -180,7 +192,7 @@ def _argument_fit(declared: Value, argument: Given) -> int | None:
     if kinds == {"class"}:
         return int(declared.name == actual.name)  # Another class may be a base.
     if "class" in kinds:
-        return -1  # Through a constructor, at best.
+        return -1  # Only a constructor could convert it.
     if kinds <= {"int", "float"} or kinds <= {"pointer", "array", "int"}:
         return int(len(kinds) == 1) + (declared.name == actual.name)
     if declared.name != actual.name:
@@ -336,7 +348,7 @@ def _initialize(m: Machine, made: Object, items: Items | None) -> None:
 
 
 def initialize_within(m: Machine, value: Value) -> None:
-    """Give a blank object, or each of an array of them, its defaults."""
+    """Apply the default values to a blank object, or to each object of an array."""
     if isinstance(value, Object) and value.type.kind == "class":
         _initialize(m, value, None)
     elif isinstance(value, Array) and isinstance(value.cells[0].value, Object):

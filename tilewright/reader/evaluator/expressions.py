@@ -128,7 +128,10 @@ def _binary(m: Machine, node: s.Binary, scope: Scope) -> Value:
 
 
 def _periodic(m: Machine, counter: Value, modulus: int, result: Value) -> Value:
-    """A small remainder of a probed loop's counter repeats, as the halves of a double buffer do."""
+    """Mark a small remainder of a probed loop's counter as periodic.
+
+    An example is the index that selects one half of a double buffer.
+    """
     is_counter = isinstance(counter, Unknown) and bool(counter.line or counter.drifts_from)
     period = math.lcm(m.rhythm.period, modulus)
     if not (
@@ -156,7 +159,7 @@ def _not_arithmetic(m: Machine, node: s.Binary, scope: Scope, left: Value, right
 
 
 def _fold(m: Machine, node: s.Fold, scope: Scope) -> Value:
-    """Each pack in the pattern stands for one of its values at a time."""
+    """Evaluate a fold expression, with one value of each pack in the pattern at a time."""
     found = {text: names.find(m, s.Name(node.span, text), scope) for text in node.names}
     packs = {text: value.values for text, value in found.items() if isinstance(value, Items)}
     result = None

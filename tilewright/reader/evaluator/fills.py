@@ -1,7 +1,7 @@
 """Fills of GM whose length depends on data, such as the zeros after the last row of a result.
 
-Such a fill uses no buffer of the kernel's. It takes what the data leaves over, so it is evaluated
-for the input that leaves everything: the one whose integers are all 0.
+Such a fill uses no buffer of the kernel. It covers the part that the result does not use.
+So it is evaluated for the input that makes this part largest, whose integers are all 0.
 """
 
 from __future__ import annotations
@@ -17,7 +17,10 @@ def sized_by_data(run: CoreRun) -> list[ReadCompute]:
 
 
 def settle(run: CoreRun, on_zeros: CoreRun) -> None:
-    """Give each fill its place and length on zeros. One that then fills nothing stays unknown."""
+    """Give each fill the address and length that it has for an input of zeros.
+
+    A fill that is empty for that input stays unknown.
+    """
     fills = sized_by_data(run)
     for fill in fills:
         twins = _same_call(fill, on_zeros.computes)

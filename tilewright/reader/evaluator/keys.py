@@ -34,7 +34,10 @@ _TYPES = {number: TYPES.get(name, UNKNOWN) for number, name in DATA_TYPES.values
 
 
 def key_is(m: Machine, key: Value, span: Position) -> Value:
-    """With no key given, the kernel is run once for each key that it tests."""
+    """Evaluate `TILING_KEY_IS`.
+
+    If no key is given, the kernel is run once for each key that it tests.
+    """
     program = m.program
     m.run.tested_keys.setdefault(known(key), span)
     given = program.inputs.get(TILING_KEY)
@@ -46,7 +49,7 @@ def key_is(m: Machine, key: Value, span: Position) -> Value:
 
 
 def template_arguments(m: Machine) -> list[Value] | None:
-    """An entry's arguments as the given key holds them, if the source declares such keys."""
+    """Decode an entry's template arguments from the given key, if the source declares such keys."""
     homes = (scope.names.get("__tpl_parameters__") for scope in m.program.namespaces)
     declaration = next((each for each in homes if isinstance(each, Overloads)), None)
     key = known(m.program.inputs.find(TILING_KEY)) if declaration else None

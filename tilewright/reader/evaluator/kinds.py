@@ -25,7 +25,7 @@ _SAME_ON_ALL_CORES = frozenset(
     {int, bool, float, str, type(None), frozenset}
     | {Position, Doubt, Instruction, Descriptor, Argument}
 )
-"""To make one of these, a `PerCore` has to become a plain integer first."""
+"""These types never hold a `PerCore`, because it becomes a plain integer before they are made."""
 
 
 class Kinds:
@@ -36,7 +36,7 @@ class Kinds:
         self._found: dict[int, tuple[CoreRun, _Builder | None, int]] = {}
 
     def is_known(self, core: int) -> bool:
-        """Whether a core of its kind was evaluated."""
+        """Whether a core of the same kind was already evaluated."""
         return core in self._found
 
     def run_of(self, core: int) -> CoreRun:
@@ -61,7 +61,7 @@ class Kinds:
 
 
 class _Copier:
-    """Finds each `PerCore` in a run, and how to build again all that holds one."""
+    """Finds each `PerCore` in a run, and makes builders for all objects that contain one."""
 
     def __init__(self) -> None:
         self._builders: dict[int, _Builder | None] = {}
@@ -77,7 +77,7 @@ class _Copier:
     def _new_builder(self, value: Any) -> _Builder | None:
         if type(value) is PerCore:
             numbers = value.values
-            # One from a loop that an earlier run recorded has a single value.
+            # A `PerCore` from a loop that an earlier run recorded has a single value.
             return lambda index, _: numbers[min(index, len(numbers) - 1)]
         if isinstance(value, Read) and not _uses_gm(value):
             return None
@@ -110,7 +110,10 @@ class _Copier:
 
 
 def _uses_gm(call: Read) -> bool:
-    """All other numbers of a call are plain: see `known`, `argument_of` and `place_of`."""
+    """Whether a call has a GM address, which may differ between cores.
+
+    All its other numbers are plain integers. See `known`, `argument_of` and `place_of`.
+    """
     if isinstance(call, ReadCompute):
         places = [each.place for each in call.operands] + [each.place for each in call.accesses]
         return bool(call.inside) or any(place.buffer.memory == "gm" for place in places)

@@ -1,4 +1,4 @@
-"""Find a translation unit's kernels, and run each on the cores that matter."""
+"""Find the kernels of a translation unit, and run each on the cores that need to be checked."""
 
 from __future__ import annotations
 
@@ -59,7 +59,8 @@ _CORES_PER_BLOCK = {
 """The cube and vector cores of one block, by how a kernel is declared."""
 
 _STEPS_PER_COPIED_CALL = 2
-"""About what a call costs to copy and to check, on a core whose kind was already evaluated."""
+"""The approximate cost of copying and checking a call, on a core whose kind was already evaluated.
+"""
 
 
 class Job(NamedTuple):
@@ -74,14 +75,20 @@ class Job(NamedTuple):
     cores_per_block: tuple[int, int] | None = None
     allocated_bytes: tuple[tuple[str, int], ...] = ()
     is_undeclared: bool = False
-    """Nothing names its type. The build makes such a kernel 1:2 if its cube serves Matmul calls."""
+    """Whether the kernel's type is not declared.
+
+    The build makes such a kernel 1:2 if its cube core serves Matmul calls.
+    """
     is_template: bool = False
     is_fragment: bool = False
-    """A function alone, whose parameters and members may mean something else than given names."""
+    """Whether this is a function without a caller.
+
+    Its parameters and members may have the names of given values, but another meaning.
+    """
 
 
 class Runner:
-    """Runs jobs for one program, and keeps what they cost and where they stopped early."""
+    """Runs jobs for one program, and records their cost and where they stopped early."""
 
     def __init__(self, program: UnitDeclarations) -> None:
         self.program = program
@@ -120,7 +127,7 @@ class Runner:
         program, budget = self.program, self.steps + UNIT_STEPS
         program.tiling_keys, program.assumed_key = [], None
         unkeyed, keyed = self._launch(job), []
-        for key in program.tiling_keys:  # It grows as keys lead to more tests.
+        for key in program.tiling_keys:  # The list grows when a key reaches more tests.
             if self.steps > budget:
                 self.stopped[job.span] = f"`{job.name}` was evaluated for only some tiling keys"
                 break
@@ -129,7 +136,7 @@ class Runner:
         found = [each for each in keyed if each and (each.copies or each.allocations or each.gaps)]
         sites = {copy.site for each in found for copy in each.copies}
         if unkeyed and (not found or any(copy.site not in sites for copy in unkeyed.copies)):
-            found.append(unkeyed)  # It has an `else` for the other keys.
+            found.append(unkeyed)  # The kernel has an `else` for the other keys.
         return found
 
     def _launch(self, job: Job) -> Launch | None:
@@ -167,7 +174,10 @@ class Runner:
     def _cores_that_matter(
         self, job: Job, count: int, core: Callable[[int], Core]
     ) -> list[CoreRun]:
-        """The first two and the last, those where behaviour changes, and all if that is of use."""
+        """Run the first two cores, the last core, and the cores at which the behaviour changes.
+
+        All cores are run if that is useful and cheap enough.
+        """
         is_case = bool(self.program.inputs.binding)
         budget = self.steps + (CUBE_LAUNCH_STEPS if is_case and self.program.cube else LAUNCH_STEPS)
         kinds = Kinds(min(count, MAX_CORES_RUN), lambda number: self.run(job, core(number)).run)
@@ -197,7 +207,7 @@ class Runner:
                 visit(number)
         for low, high in pairwise(sorted(runs)):
             if high - low > 1 and _outline(runs[low]) != _outline(runs[high]):
-                runs[low].exact = False  # It stands for cores that may do something else.
+                runs[low].exact = False  # The cores up to the next run may behave differently.
         self._look_again(job, runs, core)
         for run in _kinds_in(runs):
             if self.program.inputs.binding and fills.sized_by_data(run):
@@ -210,7 +220,7 @@ class Runner:
     def _follow_paths(
         self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]
     ) -> None:
-        """Run along each side of the branches on data, on the first core that meets each."""
+        """Run along each side of each branch on data, on the first core that reaches the branch."""
         budget, stopped = self.steps + SECOND_LOOK_STEPS, dict(self.stopped)
         followed: set[frozenset[tuple[Position, bool]]] = set()
         for number, run in runs.items():
@@ -224,7 +234,10 @@ class Runner:
         self.stopped = stopped
 
     def _look_again(self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]) -> None:
-        """Run cores in full, while that is cheap, for a call that skipping left in the dark."""
+        """Run cores again without skipping iterations, if skipping lost a call or a value.
+
+        This stops when it would take too many steps.
+        """
         is_case = bool(self.program.inputs.binding)
         budget = self.steps + (LAUNCH_STEPS if is_case else SECOND_LOOK_STEPS)
         reached = set[Position]().union(*(run.sites for run in _kinds_in(runs)))
@@ -262,7 +275,7 @@ def _can_prove_a_tail(run: CoreRun) -> bool:
 
 
 def by_name(m: Machine, function: s.Function, passed: list[Given] | None = None) -> list[Given]:
-    """Arguments for a function with no caller: what the host `passed`, or else given values."""
+    """The arguments for a function with no caller: what the host `passed`, or else given values."""
     arguments = []
     for index, parameter in enumerate(function.parameters):
         value = passed[index].value if passed and index < len(passed) else UNKNOWN
@@ -354,7 +367,7 @@ def _job(function: s.Function, home: Scope, launched: Launched | None) -> Job:
 
 
 def _allocations(function: s.Function, passed: list[Given]) -> Iterator[tuple[str, int]]:
-    """The arguments that the host gave a whole allocation of their own, with its size."""
+    """Yield the name and size of each argument for which the host made a separate allocation."""
     roots = [each.value.region.root for each in passed if isinstance(each.value, View)]
     for parameter, view in zip(function.parameters, (each.value for each in passed), strict=True):
         is_own = isinstance(view, View) and roots.count(view.region.root) == 1

@@ -17,7 +17,7 @@ _Operator = Callable[[Any, Any], Any]
 
 
 class Lockstep:
-    """The cores that have done the same so far. The first one never leaves."""
+    """The cores that have made the same decisions so far. The first core never leaves the group."""
 
     def __init__(self, cores: Sequence[int]) -> None:
         self.cores = tuple(cores)
@@ -27,12 +27,15 @@ class Lockstep:
         return self.number(list(self.cores))
 
     def number(self, values: list[int]) -> int:
-        """From one value for each core. It is a plain integer if they are all equal."""
+        """Make a number from one value for each core.
+
+        It is a plain integer if they are all equal.
+        """
         is_shared = values.count(values[0]) == len(values)
         return values[0] if is_shared else cast(int, PerCore(self, values))
 
     def agree_on(self, outcomes: list[Any]) -> Any:
-        """The first core's outcome. Cores with another one leave."""
+        """Return the first core's outcome. Cores with another outcome leave the group."""
         first = outcomes[0]
         if outcomes.count(first) < len(outcomes):
             self.cores = tuple(compress(self.cores, map(operator.eq, outcomes, repeat(first))))
@@ -44,7 +47,10 @@ def is_per_core(number: object) -> bool:
 
 
 def comparable(number: Any) -> object:
-    """For the key of a dict. Hashing a `PerCore` itself would split its group."""
+    """Convert a number for use as the key of a dict.
+
+    Hashing a `PerCore` itself would split its group.
+    """
     return (number.group.cores, *number.values) if type(number) is PerCore else number
 
 
@@ -71,7 +77,10 @@ def _deciding(compare: _Operator) -> _Operator:
 
 
 def _with_one_right_side(act: _Operator) -> _Operator:
-    """A divisor or a shift that only another core has could raise an exception."""
+    """Make an operator that uses only the first core's right operand.
+
+    The divisor or shift of another core could raise an exception.
+    """
     each = _for_each_core(act)
     return lambda self, other: each(self, int(other) if type(other) is PerCore else other)
 
@@ -83,7 +92,8 @@ def _from_the_right(act: _Operator) -> _Operator:
 class PerCore:
     """An integer that differs between the cores of a group. Code treats it as an `int`.
 
-    It is no subclass of `int`, so that Python cannot read one value without calling `__index__`.
+    It is not a subclass of `int`, so that Python cannot read one value without calling
+    `__index__`.
     """
 
     __slots__ = ("_cores", "_values", "group")
@@ -93,7 +103,7 @@ class PerCore:
 
     @property
     def values(self) -> list[int]:
-        """One for each core that is still in the group."""
+        """One value for each core that is still in the group."""
         cores = self.group.cores
         if cores is not self._cores:
             self._values = list(compress(self._values, map(set(cores).__contains__, self._cores)))

@@ -1,8 +1,9 @@
-"""Loops, on the iterations that matter.
+"""Evaluate loops, and skip the iterations that add no information.
 
-A short loop runs in full. A long one runs its first and last few iterations, once a probe has shown
-that its counters move by constants, and that its ping-pong flags alternate. Any other runs once
-more with all that it changes unknown.
+A short loop runs in full. For a long loop, a probe runs one iteration with symbolic
+counters. If the counters change by constants and the ping-pong flags alternate, only the
+first and last few iterations run. Any other loop runs once more, with unknown values for
+everything that it changes.
 """
 
 from __future__ import annotations
@@ -66,7 +67,7 @@ class _Loop:
         self.unskipped = True
         self.first_step = len(m.run.trace)
         self.first_trips = _FIRST_TRIPS
-        """No iterations are skipped later than after this many."""
+        """Skipping can begin only within this number of iterations."""
         self.rhythm = Rhythm()
 
     def run(self) -> Flow:
@@ -133,7 +134,10 @@ class _Loop:
         return flow
 
     def _open_ended(self, condition: Unknown, *, is_first: bool) -> Flow:
-        """Any number of further iterations: widen what changes until nothing more does."""
+        """Evaluate an unknown number of further iterations.
+
+        The values that change are made less exact (widened), until nothing more changes.
+        """
         m, outer = self.m, self.m.doubt
         m.run.exact = False
         m.run.takes_turns |= not self.node.step  # It may be polling a flag.
@@ -157,7 +161,8 @@ class _Loop:
             nested = (m.open_loops > 2 and number >= is_first) or m.steps > HURRY_STEPS
             if flow or not changed or nested or number + 1 == _MOST_PASSES:
                 break
-            if number or not is_first:  # Its nodes rest on values that were not widened enough.
+            # The nodes of this pass used values that were not widened enough.
+            if number or not is_first:
                 del m.run.body[nodes:], m.frame.exits[exits:], m.run.trace[steps:]
                 m.guards = guards
             else:
@@ -178,7 +183,7 @@ class _Loop:
             self.m.write(cell, merge(old, cell.value, causes))
 
     def _skip_ahead(self) -> int:
-        """Move the counters on to the last few iterations. Gives how many were skipped."""
+        """Advance the counters to the last few iterations. Return how many were skipped."""
         m, last = self.m, self.trips[-1].start
         cost, changed = m.steps - last.step, self._changed(last)
         counters = {
@@ -198,7 +203,8 @@ class _Loop:
             period = self.rhythm.period
             turn = min(max(period, self._most_sets()), MAX_LOOP_PERIOD)
             self.first_trips = max(self.first_trips, turn + 1)
-            # Every buffer of a ring must have been used before the jump, and again after it.
+            # Every buffer of a queue must be used before the skipped iterations, and again after
+            # them.
             last_trips = max(_LAST_TRIPS, period)
             skipped = left - last_trips - (left - last_trips) % period
             if len(self.trips) < turn or skipped <= 0:
@@ -222,7 +228,7 @@ class _Loop:
         return skipped
 
     def _most_sets(self) -> int:
-        """Of the queues that the last iteration used."""
+        """The largest number of buffers among the queues that the last iteration used."""
         nodes = self.m.run.body[self.trips[-1].first_node :]
         queues = (node.queue for node in nodes if isinstance(node, ReadSync))
         return max((int(queue.sets) for queue in queues if queue), default=1)
@@ -243,7 +249,10 @@ class _Loop:
             self.m.write(cell, _unsettled(cell.value))
 
     def _trips_left(self, counters: dict[Cell, int], others: set[Cell] | None = None) -> int | None:
-        """Solve the condition, if it compares two things that move by constants."""
+        """Compute how many iterations are left.
+
+        This needs a condition that compares two values that change by constants.
+        """
         test = self.node.condition
         if not isinstance(test, s.Binary) or test.operator not in COMPARISONS:
             return None
@@ -271,10 +280,11 @@ class _Loop:
     def _probe(
         self, counters: dict[Cell, int], changed: set[Cell], toggles: dict[Cell, Value], trips: int
     ) -> tuple[dict[Cell, int], set[Cell]] | None:
-        """See what any of the next `trips` iterations may do.
+        """Find what any of the next `trips` iterations may do.
 
-        Gives the cells that always move by their constant and the others that may change. Gives
-        None if an iteration may leave the loop, or if `toggles` do not always swap their values.
+        Return the cells that always change by their constant, and the other cells that may
+        change. Return None if an iteration may leave the loop, or if `toggles` do not
+        always swap their values.
         """
         counters = {cell: delta for cell, delta in counters.items() if cell not in toggles}
         others = changed - counters.keys() - toggles.keys()
@@ -300,7 +310,10 @@ class _Loop:
     def _on_symbols(
         self, counters: dict[Cell, int], others: set[Cell], fixed: dict[Cell, Value], trips: int
     ) -> dict[Cell, Value] | None:
-        """Run one iteration and undo it. Gives the counters and what else it changed."""
+        """Run one iteration and undo it.
+
+        Return the counters and the other cells that it changed.
+        """
         m, run = self.m, self.m.run
         exact, nodes, launches = run.exact, len(run.body), len(m.launches)
         saved, mark = (m.doubt, m.batch, m.probe_doubt, m.rhythm, m.guards), m.mark()
@@ -336,9 +349,10 @@ class _Loop:
         ]
 
     def _stand_for(self, skipped: int, *trips: _Trip) -> None:
-        """Make the iteration before a jump a `Loop` over itself and those that were skipped.
+        """Put the last iteration before a skip into a `Loop` that includes the skipped iterations.
 
-        Its GM addresses move with the loop, if the iteration after the jump bears that out.
+        Its GM addresses advance with the loop, if the iteration after the skip confirms
+        their step.
         """
         run, line = self.m.run, self.node.span.line
         earlier, before, after = self._copies_by_trip(list(trips))
@@ -399,7 +413,7 @@ def _unsettled(value: Value) -> Value:
 
 
 def _covers(old: Value, new: Value) -> bool:
-    """Whether `old` already allows for `new`, so that widening would learn nothing."""
+    """Whether `old` already includes `new`, so that widening would change nothing."""
     if isinstance(old, Unknown) and old is not UNSET and not old.drifts_from:
         wider = merge(old, new, old.causes)
         return not isinstance(wider, Unknown) or wider.step == old.step

@@ -1,7 +1,7 @@
 """The state of one run: cells and their undo journal, the step budget, and unknown branches.
 
-When a condition is unknown, both sides run. Cells on which they disagree become unknown, and a
-side that leaves early is kept aside until control would have met it again.
+When a condition is unknown, both sides run. Cells on which they disagree become unknown,
+and a side that leaves early is saved until the two paths join again.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ Handler = Callable[["Machine", Any, Scope], Any]
 
 
 class Mark(NamedTuple):
-    """A moment to come back to."""
+    """A state that `undo` can restore."""
 
     journal: int
     step: int
@@ -63,17 +63,17 @@ class Exit(NamedTuple):
     state: dict[Cell, Value]
     doubt: Doubt
     label: int
-    """Of its `Keep` in the trace."""
+    """The label of its `Keep` in the trace."""
     guards: Guards
 
 
 @dataclass(slots=True)
 class Rhythm:
-    """What a probe learns of how the iterations of a loop take turns with flags and buffers."""
+    """What a probe finds about how the iterations of a loop alternate between flags and buffers."""
 
     period: int = 1
     is_regular: bool = True
-    """No call that synchronises depends on the iteration, other than through the period."""
+    """Whether the calls that synchronise depend on the iteration only through the period."""
 
 
 @dataclass(slots=True)
@@ -84,11 +84,11 @@ class Frame:
     gives_reference: bool = False
     exits: list[Exit] = field(default_factory=list)
     statement: s.Node | None = None
-    """The expression that is being run for its effect alone."""
+    """The expression that is being run as a statement, so that its value is not used."""
 
 
 class Core(NamedTuple):
-    """Which core runs. What is None is unknown."""
+    """The core that runs. A field that is None is unknown."""
 
     number: int | None = 0
     block_dim: int | None = None
@@ -115,25 +115,25 @@ class Machine:
         self.frame = Frame(Mark(0, 0), Cell("", None, UNSET))
         self.doubt = Doubt()
         self.extrapolating = False
-        """Inside a loop whose counters were made unknown only to save time."""
+        """True inside a loop whose counters were made unknown only to save time."""
         self.entangled = frozenset({OPAQUE, VARYING})
-        """Unknowns that known values may depend on, so that not every branch on them is real."""
+        """The unknowns that known values may depend on. Some branches on them may be impossible."""
         self.keeps_every_element = False
-        """The count of a GatherMask was taken at its largest."""
+        """Whether the count of a GatherMask was assumed to have its largest value."""
         self.reads_zeros = False
-        """An integer that is read from a tensor is 0, unless the case gives it."""
+        """Whether an integer that is read from a tensor is 0, unless the case gives it."""
         self.in_register_function = False
         self.has_cuts = bool(program.inputs.binding and program.inputs.binding.narrowed)
-        """Whether a conversion has cut an integer short."""
+        """Whether a conversion has removed the high bits of an integer."""
         self.open_loops = 0
         self.skips_iterations = True
         self.probe_doubt: Doubt | None = None
-        """Set while a loop is probed on symbols, whose nodes are thrown away."""
+        """Set while a loop is probed with symbolic counters. A probe makes no nodes."""
         self.rhythm = Rhythm()
         self.guards: Guards = frozenset()
         self.path: Path | None = None
         self.last_read: Read | None = None
-        """Of an element by its name."""
+        """The latest read of an element through `tensor(i)` or `pointer[i]`."""
         self.called: set[s.Function] = set()
         self.launches: list[Any] = []
         self.notes: dict[Position, str] = {}
@@ -141,7 +141,7 @@ class Machine:
         """State outside any object: mutable globals, and the core's modes."""
         self.batch = 0
         self.operations: list[Operation] | None = None
-        """Noted inside a loop that `periods.py` runs."""
+        """The operations that were recorded inside a loop that `periods.py` runs."""
         self.uses_cube = program.cube or bool(core.is_mixed)
         self.sent: dict[str, Object] = {}
         """The structs that the host copied to the device, by the kernel's argument."""
@@ -155,7 +155,7 @@ class Machine:
         return self._expressions[type(node)](self, node, scope)
 
     def locate(self, node: s.Node, scope: Scope) -> Value:
-        """As `evaluate`, but gives the Cell where the expression names one."""
+        """The same as `evaluate`, but return the Cell if the expression names one."""
         locator = self._locators.get(type(node))
         self.steps += 1 if locator else 2
         return (locator or self._expressions[type(node)])(self, node, scope)
@@ -177,7 +177,10 @@ class Machine:
             raise LimitError(f"it takes more than {RUN_STEPS} steps on one core")
 
     def operated(self, symbol: str, left: Value, right: Value) -> None:
-        """With a symbol that is no operator, any change in an operand may change what follows."""
+        """Record an operation for `periods.py`.
+
+        If `symbol` is not an operator, any change in an operand may change what follows.
+        """
         if self.operations is not None:
             self.operations.append((symbol, _plain(left), _plain(right)))
 
@@ -186,12 +189,12 @@ class Machine:
         self.note(node)
 
     def note(self, step: Step) -> None:
-        """Add to the trace alone."""
+        """Add a step to the trace, and not to the body."""
         if self.probe_doubt is None:
             self.run.trace.append(step)
 
     def keep(self) -> int:
-        """Mark a point of the trace to come back to. Gives its label."""
+        """Mark a point of the trace that a later step can refer to. Return its label."""
         label = len(self.run.trace)
         self.note(Keep(label))
         return label
@@ -205,7 +208,10 @@ class Machine:
         self.note(Meet(label, self.guards))
 
     def note_branch(self, guard: Guard, outer: Guards, *, leaves: bool = False) -> None:
-        """After a branch or a loop of unknown length. One that did nothing leaves no marks."""
+        """Record the end of a branch, or of a loop of unknown length.
+
+        If it did nothing, its marks are removed from the trace.
+        """
         steps = self.run.trace[guard.number :]
         if not leaves and all(isinstance(step, Keep | Resume | Meet) for step in steps):
             del self.run.trace[guard.number :]
@@ -218,7 +224,11 @@ class Machine:
         self.run.unread.setdefault(span, ReadGap(span, message, missing))
 
     def records(self, site: Position) -> bool:
-        """Whether a call becomes a node. A probe notes those that only some iterations make."""
+        """Whether a call becomes a node.
+
+        In a probe it does not, but the probe records the calls that only some iterations
+        make.
+        """
         if self.probe_doubt is None:
             return True
         if self.probe_doubt[:2] != self.current_doubt()[:2]:
@@ -226,7 +236,12 @@ class Machine:
         return False
 
     def current_doubt(self) -> Doubt:
-        """With nothing but constants in play, a fault in a branch is one whenever it is taken."""
+        """How sure it is that the current code runs.
+
+        A branch counts as a guess if given values or the core's number were used, because
+        they may exclude it. With only constants, a fault in a branch occurs whenever the
+        branch is taken.
+        """
         doubt = self.doubt
         for waiting in self.frame.exits:
             doubt = doubt.plus(waiting.doubt)
@@ -293,7 +308,8 @@ class Machine:
             nodes, earlier = len(self.run.body), len(exits)
             self.resume(guard.number, around | {guard._replace(side=side is first)})
             if flow := side():
-                # Skipping the rest is a guard; doing something else first is a branch.
+                # A side that only skips the rest is a guard. If it does other work first, it is a
+                # branch.
                 is_guard = not (self.core.number or any(map(_is_work, self.run.body[nodes:])))
                 doubt = self.doubt_of(condition, Reach.LIKELY if is_guard else Reach.BRANCH)
                 exits.append(self._exit(flow, doubt))
@@ -325,7 +341,7 @@ class Machine:
         return flow
 
     def join(self, flow: Flow, wanted: str, since: int) -> Flow:
-        """Control has come to where `wanted` leads: take in the paths that wait for it."""
+        """At the target of the jump `wanted`, merge the paths that made this jump earlier."""
         exits = self.frame.exits
         arriving = exits and [each for each in exits[since:] if each.flow == wanted]
         if not arriving:
@@ -371,7 +387,10 @@ def _is_work(node: Node) -> bool:
 
 
 def merge(first: Value, second: Value, causes: frozenset[str]) -> Value:
-    """What is known of a value that is one of two. A value that was never set is never read."""
+    """Return what is known about a value that is one of two.
+
+    A value that was never set is assumed not to be read.
+    """
     if second is UNSET or same(first, second):
         is_twin = type(first) is type(second) is View and first.given_by is not second.given_by
         return first._replace(given_by=None) if is_twin else first
@@ -395,7 +414,7 @@ def _merge_views(first: View, second: View, either: Unknown) -> View:
         return first if first.region.root else second
     a, b = first.region, second.region
     if a != b:
-        # Twin buffers, as in ping-pong, still bound a copy.
+        # Two buffers of equal size, as in ping-pong, still give a bound for a copy.
         alike = a.memory != "gm" and (a.memory, a.start, a.size) == (b.memory, b.start, b.size)
         memory = a.memory if a.memory == b.memory else None
         vague = Region(memory, "?", None, causes=either.causes | a.causes | b.causes)

@@ -30,7 +30,7 @@ VENDOR_CLASSES = frozenset(
     | {"MatmulApiTiling", "MultiCoreMatmulTiling", "BatchMatmulTiling"}
 )
 FIXED_TYPES = {name: TYPES[name] for name in TYPES if name.startswith(("int", "uint", "bool"))}
-"""Never redefined, so found without a search."""
+"""These types are never redefined, so they are found without a search."""
 _VENDOR_ENUMS = frozenset(
     {"TPosition", "QuePosition", "Hardware", "HardEvent", "PaddingMode", "DataCopyMVType"}
     | {"RoundMode", "SELMODE", "CMPMODE", "MaskMode", "CubeFormat", "ReduceType", "ReduceOrder"}
@@ -67,7 +67,10 @@ def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
 
 
 def _is_lasting(found: Value) -> bool:
-    """A variable outside any object belongs to one run, and an unknown may still be worked out."""
+    """Whether the result of a lookup may be cached.
+
+    A variable outside any object belongs to one run, and an unknown may become known later.
+    """
     if type(found) is Cell:
         return found.is_const
     return found is None or type(found) in (s.Variable, Overloads, Int, Type, Scope)
@@ -98,7 +101,7 @@ def _search(m: Machine, name: s.Name, scope: Scope) -> Value | None:
 
 
 def _with_arguments(m: Machine, instance: Type, name: s.Name, scope: Scope) -> Value | None:
-    """A template parameter that is a template holds some instance of it."""
+    """Instantiate a template template parameter, whose value is some instance of the template."""
     given: list[s.Node] = [s.Literal(name.span, "", each) for each in arguments_of(m, name, scope)]
     home = instance.scope.parent if instance.scope else None
     return find(m, s.Name(name.span, instance.name, given), home or m.program.built_in)
@@ -244,7 +247,8 @@ def _instantiate(
     if isinstance(first, s.Alias):
         target = first.target
         if isinstance(target, s.Name) and (target.scope or not target.text.isupper()):
-            return find(m, target, scope)  # It may be a namespace or function of the vendor's.
+            # It may be a namespace or a function of the vendor's API.
+            return find(m, target, scope)
         return m.evaluate(target, scope)
     for version in entry.declarations[1:]:
         if isinstance(version, s.Variable) and version.pattern is not None:
@@ -291,7 +295,10 @@ def _class(
 
 
 def _has_length(pattern: list[s.Node], count: int, versions: list[s.Class]) -> bool:
-    """A template with a pack may be specialized for any number of arguments."""
+    """Whether a specialization's pattern fits `count` arguments.
+
+    A template with a pack may be specialized for any number of arguments.
+    """
     primaries = (each.template or [] for each in versions if each.pattern is None)
     if not any(parameter.is_pack for parameters in primaries for parameter in parameters):
         return True
@@ -340,7 +347,8 @@ def _inherit(m: Machine, name: s.Name, scope: Scope) -> None:
 def _attach(m: Machine, owner: Type, scope: Scope, source: s.Class) -> None:
     """Add the methods defined outside a class, where template parameters may have other names.
 
-    Those of the primary template are not a specialization's, and a specialized method wins.
+    A specialization does not get the methods of the primary template. A specialized method
+    replaces the general one.
     """
     least = templates.match(
         m, source.template or [], source.pattern or [], owner.arguments, Scope(scope)
@@ -368,7 +376,9 @@ def _attach(m: Machine, owner: Type, scope: Scope, source: s.Class) -> None:
 
 
 def _encloses(home: Scope, scope: Scope, source: s.Class) -> bool:
-    """Whether a definition belongs to this class and not to a namesake in another namespace."""
+    """Whether a definition belongs to this class, and not to one of the same name in
+    another namespace.
+    """
     if source.name in home.names:
         return scope.parent is home
     return True

@@ -1,7 +1,7 @@
-"""Follow an integer from the conversion that cut it short to the uses that it changes.
+"""Follow an integer from the conversion that removed its high bits to the uses that this changes.
 
-Only a use is a fault. So a counter that wraps on purpose, a hash, and a value that is split into
-halves are left alone.
+Only a use is a fault. So nothing is reported for a counter that wraps on purpose, a hash,
+or a value that is split into halves.
 """
 
 from __future__ import annotations
@@ -18,13 +18,13 @@ from tilewright.reader.front.integers import COMPARISONS, wrap
 from tilewright.reader.gaps import DATA
 
 _MOST_LOST_BITS = 16
-"""A value that loses more is taken for a hash or a pattern of bits, and not for a size."""
+"""A value that loses more bits is assumed to be a hash or a bit pattern, and not a size."""
 
 
 def converted(
     m: Machine, before: Value, after: Value, kind: Any, name: str, span: Position | None
 ) -> Value:
-    """`after`, marked if the conversion from `before` cut it short."""
+    """Return `after`, with a `Cut` if the conversion from `before` removed high bits."""
     if type(before) is not Int:
         return after
     if before.cut and type(after) is float:
@@ -53,7 +53,11 @@ def note(
 
 
 def used_as_data(m: Machine, value: Int, bits: int, span: Position | None, effect: str) -> None:
-    """A cast, or a result that is no wider, shows that only the low bits were wanted."""
+    """Record that a cut value is used as data.
+
+    Nothing is recorded after a cast, or if the result is too narrow for the whole value.
+    Both show that only the low bits were wanted.
+    """
     cut = value.cut
     if cut and cut.kind != "cast" and 0 <= value.intended < 1 << bits - 1:
         note(
@@ -77,7 +81,7 @@ def operated(m: Machine, node: s.Binary, left: Value, right: Value) -> None:
     if cut is None:
         return
     if compare := COMPARISONS.get(symbol):
-        # A test for equality may well ask whether the value fits, or whether it has wrapped.
+        # A test for equality may be meant to check whether the value fits, or has wrapped.
         is_test = left.intended == right.intended or (left.cut and right.cut)
         if symbol in ("==", "!=") and (is_test or cut.kind == "cast" or not left.value):
             return
@@ -95,7 +99,7 @@ def operated(m: Machine, node: s.Binary, left: Value, right: Value) -> None:
 
 
 def note_high_part(m: Machine, symbol: str, left: Value, right: Value) -> None:
-    """Code that takes the high bits of a value also means to take the low ones."""
+    """Record that code takes the high bits of a value. Such code takes the low bits on purpose."""
     if type(left) is Int and type(right) is Int and not left.cut:
         shift = right.value if symbol == ">>" else right.value.bit_length() - 1
         if shift in (8, 16, 32) and (symbol == ">>" or right.value == 1 << shift):
@@ -103,7 +107,7 @@ def note_high_part(m: Machine, symbol: str, left: Value, right: Value) -> None:
 
 
 def check_counter(m: Machine, node: s.Loop, scope: Scope) -> None:
-    """A loop whose counter is too narrow to reach its bound."""
+    """Record a fault if a loop's counter is too narrow to reach its bound."""
     test = node.condition
     if not (isinstance(test, s.Binary) and test.operator in ("<", "<=") and node.step):
         return

@@ -35,9 +35,9 @@ class Type:
 
 @dataclass(eq=False, slots=True)
 class Int:
-    """`exact` is the value had nothing wrapped, when that differs from `value`.
+    """An integer. If wrapping changed `value`, then `exact` is the value without wrapping.
 
-    `in_bytes` and `scale` are hints at its unit; see `nodes.Argument`.
+    `in_bytes` and `scale` are hints about its unit; see `nodes.Argument`.
     """
 
     value: int
@@ -82,7 +82,10 @@ class Unknown:
 UNKNOWN = Unknown()
 FROM_DATA = Unknown(frozenset({DATA}))
 UNSET = Unknown()
-"""In a cell that nothing has written. A field in this state is looked up among the given values."""
+"""The value of a cell that nothing has written.
+
+A field in this state is looked up among the given values.
+"""
 
 
 def unknown_because(phrase: str) -> Unknown:
@@ -103,7 +106,7 @@ class Cell:
     origin: Position | None = None
     is_const: bool = False
     path: str = ""
-    """Of a field: the name by which its value may be given."""
+    """For a field, the name by which its value may be given."""
 
 
 @dataclass(eq=False, slots=True)
@@ -139,7 +142,7 @@ class Region(NamedTuple):
     buffers: int = 1
     role: Role = "temporary"
     is_null: bool | None = None
-    """Of a kernel argument: whether it is absent, if a case says."""
+    """For a kernel argument, whether it is absent. None if no case says so."""
 
     @property
     def is_anchored(self) -> bool:
@@ -148,7 +151,7 @@ class Region(NamedTuple):
 
     @property
     def buffer(self) -> Buffer:
-        """As a program declares it. Its type is given where it is used."""
+        """The region as the buffer of a program. The element type is given where it is used."""
         return _buffer_of(self) if is_per_core(self.start) else _shared_buffer_of(self)
 
 
@@ -186,7 +189,7 @@ class View(NamedTuple):
 
 
 class Items(NamedTuple):
-    """A brace list whose type is not settled yet, or a parameter pack."""
+    """A brace list whose type is not known yet, or a parameter pack."""
 
     values: list[Value]
     spans: list[Position | None]
@@ -194,7 +197,7 @@ class Items(NamedTuple):
 
 
 class Symbol(NamedTuple):
-    """An enumerator of the vendor's, such as `TPosition::VECIN`."""
+    """An enumerator of the vendor's API, such as `TPosition::VECIN`."""
 
     name: str
 
@@ -223,10 +226,13 @@ class Scope:
     also: tuple[Scope | s.Using, ...] = ()
     owner: Type | None = None
     layout: list[tuple[s.Variable, Scope, Value]] | None = None
-    """Of a class: each field, with its scope and type, those of bases first."""
+    """For a class, each field with its scope and type. The fields of base classes come first."""
     has_unknown_base: bool = False
     homes: dict[str, Scope | None] | None = None
-    """Once it is complete: the scope in which each name that was looked up from here is found."""
+    """For each name that was looked up from here, the scope that has it.
+
+    None until this scope is complete.
+    """
 
 
 def _integers() -> dict[str, Type]:
@@ -269,12 +275,12 @@ TYPES |= {
 BOOL, BYTE, INT, UINT = TYPES["bool"], TYPES["uint8_t"], TYPES["int32_t"], TYPES["uint32_t"]
 LONG, SIZE = TYPES["int64_t"], TYPES["uint64_t"]
 RECORD = Type("record", "class")
-"""Of a struct that is known only by the fields that were assigned."""
+"""The type of a struct that is known only by the fields that were assigned."""
 ZERO, FALSE, TRUE = Int(0, LONG), Int(0, BOOL), Int(1, BOOL)
 
 
 def known(value: Value) -> int | None:
-    """A plain integer. Cores that are evaluated together must agree on it."""
+    """Return a plain integer, or None. Cores on which it has another value leave their group."""
     return int(value.value) if isinstance(value, Int) else None
 
 

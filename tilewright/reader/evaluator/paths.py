@@ -21,7 +21,7 @@ def read_at(step: int) -> frozenset[str]:
 
 
 class Path:
-    """The side to take at each of some branches. A loop among them runs a few iterations."""
+    """The side to take at some branches. If such a branch is a loop, it runs a few iterations."""
 
     def __init__(self, guards: Guards) -> None:
         self._sides = {guard.site: guard.side for guard in guards}
@@ -39,7 +39,9 @@ class Path:
 
 
 def paths_through(run: CoreRun) -> Iterator[Guards]:
-    """Each side of each branch on data that may change the order, with the branches round it."""
+    """Yield each side of each branch on data that may change the order, with its enclosing
+    branches.
+    """
     for guard, outer in run.branches.values():
         around = frozenset(each for each in outer if each.site != guard.site)
         if all(each.is_on_data for each in around):

@@ -1,11 +1,12 @@
 """Loops of cube code, whose iterations repeat only after a period, or cost too much to probe.
 
-A loop along k loads L1 every few iterations, and each iteration of the loops round it holds that
-whole loop. So iterations run on numbers, and the machine notes each operation on them. When two
-periods made the same calls, the two sets of notes give the step of every number. From those follows
-how many more periods take the same path. They are skipped, and no value becomes unknown.
+A loop along k loads L1 every few iterations, and each iteration of the outer loops contains
+that whole loop. So iterations run with concrete numbers, and the machine records each
+operation on them. When two periods have made the same calls, their records give the step of
+every number. The steps tell how many more periods take the same path. Those periods are
+skipped, and no value becomes unknown.
 
-A loop that depends on something unknown, or has no period, is handed to `loops.py`.
+A loop that depends on something unknown, or has no period, is passed to `loops.py`.
 """
 
 from __future__ import annotations
@@ -32,7 +33,9 @@ from tilewright.reader.nodes import Read, ReadCopy, ReadSync
 from tilewright.reader.trace import Skip
 
 _EDGES = (-(2**63), -(2**31), 0, 1, 2**31, 2**32, 2**63)
-"""A number that stays between two of these does not wrap, and keeps its truth."""
+"""A number that stays between two of these does not wrap, and does not change between true
+and false.
+"""
 _LINEAR = {"+": operator.add, "-": operator.sub, "*": operator.mul, "<<": operator.lshift}
 _NOT_FOLLOWED: Operation = ("not followed", 0, 0)
 _FOREVER = 2**63
@@ -65,7 +68,7 @@ def run_loop(m: Machine, node: s.Loop, scope: Scope) -> Flow:
 
 
 def _hand_over(m: Machine, node: s.Loop, scope: Scope) -> Flow:
-    """The loops round it cannot be skipped if it leaves iterations out."""
+    """Run the loop with `loops.py`. If that skips iterations, the outer loops cannot be skipped."""
     skipped = m.run.skipped_steps
     flow = loops.run_loop(m, node, scope)
     is_cut = m.run.skipped_steps != skipped and not m.in_register_function
@@ -80,7 +83,7 @@ class _Periodic:
         self.first_step = len(m.run.trace)
         self.starts: list[_Start] = []
         self.sizes: list[tuple[int, int]] = []
-        """Of each iteration: its nodes and its operations."""
+        """The number of nodes and the number of operations in each iteration."""
 
     def run(self) -> Flow:
         m, since = self.m, len(self.m.frame.exits)
@@ -110,7 +113,10 @@ class _Periodic:
         self.starts.append(now)
 
     def _is_hopeless(self) -> bool:
-        """A case is worth more steps than lint, which also serves editors."""
+        """Whether to stop looking for a period.
+
+        A case may take more steps than source lint, which must be quick enough for editors.
+        """
         m = self.m
         is_long = m.steps - self.starts[0].mark.step > LOOP_STEPS
         is_hurried = not m.program.inputs.binding and m.steps > HURRY_STEPS
@@ -159,7 +165,7 @@ class _Periodic:
         return True
 
     def _stand_for(self, start: int, copies: list[tuple[ReadCopy, int]], trips: int) -> None:
-        """Make the last period a `Loop` over itself and those that are skipped."""
+        """Put the last period into a `Loop` that includes the skipped periods."""
         run, span = self.m.run, self.node.span
         piece = Piece(f"period{self.m.steps}", f"line{span.line}", trips, 1)
         if body := tuple(run.body[start:]):
@@ -215,7 +221,7 @@ def _before_edge(number: int, step: int) -> int:
 
 
 def _after(old: Operation, new: Operation, periods: int) -> Operation:
-    """As the last of the skipped periods would note it, for the loops round this one."""
+    """The operation as the last skipped period would record it. The outer loops need this."""
     left, right = (b + (b - a) * periods for a, b in zip(old[1:], new[1:], strict=True))
     return new[0], left, right
 
@@ -270,7 +276,7 @@ def _is_alike(first: Node, second: Node) -> bool:
 
 
 def _is_balanced(period: Sequence[Node]) -> bool:
-    """Whether it leaves the core's flags and queues as it found them."""
+    """Whether a period leaves the core's flags and queues unchanged."""
     counts: Counter[object] = Counter()
     for call in nodes_of(period, ReadSync):
         if call.api.syncs == "flag":
@@ -286,7 +292,7 @@ def _local_part(place: Place) -> object:
 
 
 def _moving_copies(earlier: Sequence[Node], later: Sequence[Node]) -> list[tuple[ReadCopy, int]]:
-    """Those of the later period whose GM address moves, each with its step in bytes."""
+    """The copies of the later period whose GM address changes, each with its step in bytes."""
     found = []
     for old, new in zip(nodes_of(earlier, ReadCopy), nodes_of(later, ReadCopy), strict=True):
         start, end = (old.gm.address, new.gm.address) if new.gm_side else (None, None)
@@ -296,7 +302,10 @@ def _moving_copies(earlier: Sequence[Node], later: Sequence[Node]) -> list[tuple
 
 
 def _inside_tensor(copy: ReadCopy, step_bytes: int) -> int:
-    """The first period that leaves the tensor is not skipped, so that the rules see it."""
+    """The number of further periods in which a copy stays inside its tensor.
+
+    The first period that leaves the tensor is not skipped, so that the rules see it.
+    """
     room, offset = copy.gm.room_bytes, copy.gm.offset_bytes
     if room is None or offset is None or copy.footprint is None:
         return _FOREVER

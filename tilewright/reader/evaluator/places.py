@@ -71,7 +71,7 @@ def locate_name(m: Machine, node: s.Name, scope: Scope) -> Value:
 
 
 def _place_of(m: Machine, node: s.Name, scope: Scope, found: Value) -> Value:
-    """`found` is what the name denotes, and is not a variable."""
+    """The place that a name refers to. `found` is the result of its lookup, and is not a Cell."""
     if type(found) is s.Variable:
         return m.frame.this.fields.get(found.name, UNKNOWN) if m.frame.this else UNKNOWN
     if type(found) is Overloads and node.arguments:
@@ -106,7 +106,7 @@ def dereference(m: Machine, value: Value) -> Value:
 
 
 def _struct_in(m: Machine, pointer: View) -> Value:
-    """The struct that the host put there, or is filling in."""
+    """The struct that the host stored at this pointer, or is filling in."""
     name = getattr(pointer.element, "name", None)
     if name and pointer.region.memory == "host" and (cell := vendor.contents(m, pointer)):
         if not (isinstance(cell.value, Object) and cell.value.type.name == name):
@@ -141,7 +141,8 @@ def member(m: Machine, owner: Value, name: s.Name, scope: Scope) -> Value:
 def new_field(m: Machine, node: s.Node, scope: Scope) -> Cell | None:
     """A field that is assigned for the first time, in a struct that no given file declares.
 
-    The build generates TilingData so. Such a record keeps under "" what its other fields come from.
+    TilingData that the build generates is such a struct. The record keeps the source of its
+    other fields under the key "".
     """
     if not isinstance(node, s.Member) or not isinstance(node.owner, s.Name | s.Member):
         return None
@@ -162,7 +163,11 @@ def new_field(m: Machine, node: s.Node, scope: Scope) -> Cell | None:
 
 
 def _tiling_field_type(m: Machine, name: str) -> Type:
-    """GET_TILING_DATA names no struct. Unless those in sight agree, nothing may be seen to wrap."""
+    """The type of a field of TilingData.
+
+    GET_TILING_DATA names no struct. So unless all visible tiling structs agree on the type,
+    it is int64_t, in which the value does not wrap.
+    """
     key = ("tiling field", name)
     if key not in m.program.cache:
         declared = [
@@ -209,7 +214,10 @@ class Element(Cell):
 
 
 class AnyOf(Cell):
-    """An element at an unknown index: what they all share. Writing it may change any of them."""
+    """An element at an unknown index.
+
+    Its value is what all elements have in common. Writing it may change any of them.
+    """
 
     def __init__(self, m: Machine, cells: list[Cell], index: Unknown) -> None:
         m.spend(len(cells))

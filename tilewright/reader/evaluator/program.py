@@ -44,7 +44,10 @@ class Inputs:
         self._given |= {name: (source, value) for name, (value, source) in implied(given).items()}
         self.used: set[str] = set()
         self.declared: set[str] = set()
-        """Names asked for as fields, parameters or macros, which a namesake must not take."""
+        """The names that were looked up as fields, parameters or macros.
+
+        A variable of the same name must not take their values.
+        """
 
     def find(self, path: str) -> Value | None:
         while path and self._given:
@@ -53,13 +56,13 @@ class Inputs:
                 self.used.add(name)
                 return self._with_cut(path, _value_of(name, value))
             owner, _, path = path.partition(".")
-            # A struct that the kernel fills word by word from the tiling data has its fields.
+            # A struct that the kernel fills word by word from TilingData has the same fields.
             if self.binding and TILING in owner.lower() and f"{TILING}.{path}" in self._given:
                 path = f"{TILING}.{path}"
         return None
 
     def _with_cut(self, path: str, value: Value) -> Value:
-        """The host may have been given more than the field holds."""
+        """Add a `Cut` if the host set a value that is too large for the field."""
         field = path.rpartition(".")[2]
         meant, c_type = self.binding.narrowed.get(field, (0, "")) if self.binding else (0, "")
         if not meant or not isinstance(value, Int) or wrap(meant, TYPES[c_type]) != value.value:
@@ -104,7 +107,7 @@ class UnitDeclarations:
         self.cube = cube
         self.reads_core_kind = False
         self.looks_fused = False
-        """It works with cube cores, so a block may hold two vector cores."""
+        """Whether the code works with cube cores, so that a block may hold two vector cores."""
         self.is_cube_only = False
         """`ASCENDC_CUBE_ONLY` is defined, so the cube cores make their own Matmul calls."""
         self.serves_matmuls = False
@@ -114,9 +117,9 @@ class UnitDeclarations:
         """The keys that the kernel has tested for, when none is given."""
         self.assumed_key: Value = None
         self.undefined_macros: Container[str] = ()
-        """Names that `#if` took to be 0, which code must not take to be anything else."""
+        """The names that `#if` treated as 0. Code must not assume another value for them."""
         self.hidden: Mapping[Position, ReadGap] = {}
-        """Code that `#if` left out for want of a macro."""
+        """Code that `#if` left out because a macro is not defined."""
         self.built_in = Scope(None)
         self.root = Scope(None)
         self.namespaces = [self.root]
@@ -155,14 +158,17 @@ class UnitDeclarations:
 
 
 def entry_name(function: s.Function, scope: Scope) -> str:
-    """Constructors are kept apart, since inside a class its own name means the type."""
+    """The name of a function in its scope.
+
+    Constructors get a special name, because inside a class its own name means the type.
+    """
     is_constructor = scope.owner and scope.owner.name == function.name.text
     name = "operator()" if function.name.text == CALL_OPERATOR else function.name.text
     return CONSTRUCTOR if is_constructor else name
 
 
 def declare(scope: Scope, item: s.Node) -> None:
-    """Enter a name. Nothing is evaluated until it is used."""
+    """Add a name to a scope. Nothing is evaluated until the name is used."""
     if isinstance(item, s.Using):
         scope.also += (item,)
     elif isinstance(item, s.Function):

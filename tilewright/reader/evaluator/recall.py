@@ -35,19 +35,19 @@ from tilewright.reader.nodes import HeldPlace, ReadCompute, ReadCopy, ReadSync
 from tilewright.reader.trace import Skip, Step
 
 _MOST_KEPT = 8
-"""Runs of one loop."""
+"""The largest number of runs that are kept for one loop."""
 
 
 @dataclass(eq=False)
 class _Base:
-    """Marks a GM tensor as it was at the head of a loop, and each part that is cut from it."""
+    """Marks a GM tensor as it was at the head of a loop, and each slice of that tensor."""
 
     outer: Any
 
 
 class _Run(NamedTuple):
     before: list[Value]
-    """Of each cell that the loop can reach."""
+    """The value of each cell that the loop can reach."""
     after: dict[int, Value]
     body: list[Node]
     trace: list[Step]
@@ -57,7 +57,10 @@ class _Run(NamedTuple):
 
 
 def recalled(m: Machine, node: s.Loop, scope: Scope, run: Callable[[], Flow]) -> Flow:
-    """`run` runs the loop. It is not called if an earlier run serves."""
+    """Repeat an earlier run of the loop if one matches.
+
+    Otherwise call `run`, which runs the loop.
+    """
     kept: dict[object, _Run] | None = m.program.cache.setdefault(("runs", node), {})
     if kept is None or not m.program.cube or m.frame.exits or m.guards:
         return run()
@@ -76,7 +79,7 @@ def recalled(m: Machine, node: s.Loop, scope: Scope, run: Callable[[], Flow]) ->
 
 
 def _state(m: Machine, scope: Scope | None, cells: dict[Cell, None]) -> Iterator[object]:
-    """All that a loop may read. `cells` gains each cell on the way."""
+    """Yield everything that a loop may read, and add each cell that is found to `cells`."""
     values: list[Value] = [m.frame.this]
     while scope and scope.homes is None and not scope.owner:
         values += scope.names.values()
@@ -120,7 +123,11 @@ def _is_movable(value: Value) -> bool:
 
 
 def _record(m: Machine, cells: list[Cell], run: Callable[[], Flow]) -> tuple[Flow, _Run | None]:
-    """Nothing is kept of a loop that asks which core it is, or does more than make plain calls."""
+    """Run a loop and record it.
+
+    There is no record if the loop reads the core's number, or does more than make plain
+    calls.
+    """
     core, operations = m.run, m.operations
     assert operations is not None
     for cell in cells:
@@ -165,7 +172,10 @@ def _is_plain_value(value: Value) -> bool:
 
 
 def _replay(m: Machine, earlier: _Run, cells: list[Cell]) -> bool:
-    """False, with nothing done, if an address cannot be moved or would leave its tensor."""
+    """Repeat a recorded run at the current GM addresses.
+
+    Return False and do nothing if an address cannot be moved or would leave its tensor.
+    """
     clones: dict[Any, Any] = {}
     moves: dict[_Base, tuple[int, Any]] = {}
     for old, cell in zip(earlier.before, cells, strict=True):
@@ -216,7 +226,10 @@ def _move(call: ReadCopy, move: tuple[int, Any] | None) -> bool:
 
 
 def _cloned(body: Iterable[Node], clones: dict[Any, Any]) -> Iterator[Node]:
-    """`clones` gains each call. What a call refers to is replaced by its clone."""
+    """Copy the nodes, and add each call to `clones`.
+
+    References to calls are replaced by their clones.
+    """
 
     def place(old: Place) -> Place:
         if not isinstance(old, HeldPlace):

@@ -31,9 +31,9 @@ class Step(Read):
 
     name: str
     registers: tuple[Object | None, ...]
-    """For each argument."""
+    """One item for each argument."""
     active_bytes: int | None
-    """The first bytes of a register that its mask lets through, if that is known."""
+    """The number of leading bytes of a register that its mask enables, if that is known."""
     move: RegisterMove | None
 
 
@@ -48,7 +48,8 @@ def register_function(m: Machine, span: Position) -> Iterator[None]:
     mark = m.mark()
     try:
         yield
-        # Whether an outer pointer keeps the steps that instructions gave it is not documented.
+        # The vendor does not document whether an outer pointer stays where the instructions moved
+        # it.
         for cell in m.before(mark):
             if isinstance(cell.value, View) and cell.value.is_raw:
                 m.write(cell, cell.value.at(FROM_DATA))
@@ -85,7 +86,10 @@ def _joined(m: Machine, steps: list[Step], span: Position, doubt: Doubt) -> Read
 
 
 def _steps_of(body: Sequence[Node]) -> list[Step]:
-    """In order. A move that stands for skipped iterations is stretched over them."""
+    """The instructions in order.
+
+    A move inside a `Loop` is extended to cover the skipped iterations.
+    """
     steps: list[Step] = []
     for node in reversed(body):
         if isinstance(node, Loop):
@@ -102,7 +106,10 @@ def _steps_of(body: Sequence[Node]) -> list[Step]:
 
 
 def _stretch(move: RegisterMove, later: RegisterMove | None, trips: int) -> None:
-    """`later` is the same move after `trips` iterations."""
+    """Extend a move to cover `trips` iterations.
+
+    `later` is the same move after those iterations.
+    """
     access = move.access
     start, end = access.place.offset_bytes, later.access.place.offset_bytes if later else None
     if start is None or end is None or access.bits is None or end < start or (end - start) % trips:
@@ -114,9 +121,11 @@ def _stretch(move: RegisterMove, later: RegisterMove | None, trips: int) -> None
 
 
 def _find_used_bytes(steps: Sequence[Step]) -> None:
-    """Follow each register back from the stores, to see how much of each load surely matters."""
+    """Follow each register back from the stores, to find how much of each load is certainly used."""
     needs: dict[Object | None, tuple[int, RegisterMove | None, bool]] = {}
-    """The first bytes of each register that are needed, by which store, and if by a reduction."""
+    """For each register: how many leading bytes are needed, by which store, and whether a
+    reduction reads them.
+    """
     need: tuple[int, RegisterMove | None, bool]
     for step in reversed(steps):
         move, active = step.move, step.active_bytes or 0
@@ -144,7 +153,10 @@ def _find_used_bytes(steps: Sequence[Step]) -> None:
 
 
 def _merged(moves: Sequence[RegisterMove]) -> tuple[Access, ...]:
-    """For each buffer and direction: what is surely touched, and what may be. Stores come first."""
+    """Merge the moves of each buffer and direction into certain and possible accesses.
+
+    Stores come first.
+    """
     groups: dict[object, list[Access]] = {}
     for move in moves:
         access = move.access

@@ -160,7 +160,10 @@ def _jump(m: Machine, node: s.Jump, scope: Scope) -> Flow:
 
 
 def _unreadable(m: Machine, node: s.Unreadable, scope: Scope) -> Flow:
-    """What follows code that did not parse may have lost its guard, or a declaration."""
+    """Skip a statement that did not parse.
+
+    It may have held a guard or a declaration that the following code needs.
+    """
     m.evaluate(node, scope)
     m.leave_unread(node.span, "this statement could not be parsed")
     m.note(ANYTHING)

@@ -78,7 +78,10 @@ def store(
 
 
 def given_instead(m: Machine, name: str, value: Value) -> Value:
-    """A variable that is set from data, or by code that we lack, may be given by its name."""
+    """Replace an unknown value by the one that the user gave for the variable's name.
+
+    This applies to a variable that is set from data, or by code that we do not have.
+    """
     if not isinstance(value, Unknown) or not name or value.missing or VARYING in value.causes:
         return value
     inputs = m.program.inputs
@@ -87,7 +90,11 @@ def given_instead(m: Machine, name: str, value: Value) -> Value:
 
 
 def convert(m: Machine, value: Value, to: Value, name: str = "") -> Value:
-    """`value` as a `to`. An object is copied. A type that is not known changes nothing known."""
+    """Convert `value` to the type `to`.
+
+    An object is copied. An unknown type keeps a known value, except an integer that a
+    missing type might not hold.
+    """
     if type(value) is Int and value.type is to:
         return value
     if not isinstance(to, Type):
@@ -133,13 +140,14 @@ def _to_pointer(m: Machine, value: Value, target: Value, name: str) -> Value:
     if isinstance(value, Unknown) and isinstance(target, Type):
         if target.kind in ("class", "vendor"):
             return Pointer([m.new_cell(name, target, blank(m, target, value.path or name), None)])
-        if value.path and not value.path.startswith(f"{TILING}."):  # That is an array of its own.
+        # A field of TilingData is an array, not an address.
+        if value.path and not value.path.startswith(f"{TILING}."):
             return gm_pointer(m, value.path.rpartition(".")[2], target)
     return value
 
 
 def fill_from_host(m: Machine, struct: Value, sent: Object) -> None:
-    """The fields that the host set. A value that the user gave for one of them comes first."""
+    """Copy the fields that the host set. A value that the user gave for a field takes priority."""
     for name, cell in struct.fields.items() if isinstance(struct, Object) else ():
         value = sent.fields[name].value if name in sent.fields else UNSET
         if isinstance(value, Object):
@@ -244,7 +252,7 @@ NOWHERE = Position("", 0, 0, 0, 0, False)
 
 
 def forget(m: Machine, value: Value, instead: Value = UNSET) -> None:
-    """Something that we cannot see may have written the numbers in or behind this value."""
+    """Forget the numbers that this value holds or points to, because unknown code may write them."""
     if isinstance(value, View) and value.region.memory == "gm":
         m.run.lose_track_of(value.region.root)
     seen: set[Cell] = set()

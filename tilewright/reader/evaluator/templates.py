@@ -24,7 +24,7 @@ from tilewright.reader.front import syntax as s
 
 
 def key_of(values: list[Value]) -> tuple[object, ...]:
-    """Equal for equal template arguments."""
+    """A key that is equal for equal template arguments."""
     return tuple(map(_key, values))
 
 
@@ -45,7 +45,7 @@ def pack(values: list[Value]) -> Items:
 def bind(
     m: Machine, parameters: list[s.Variable], arguments: list[Value], scope: Scope
 ) -> list[Value]:
-    """Enter each parameter in `scope`: its argument, a deduction, its default or a given value."""
+    """Add each parameter to `scope`, with its argument, a deduction, its default or a given value."""
     bound: list[Value] = []
     for index, parameter in enumerate(parameters):
         if parameter.is_pack:
@@ -89,7 +89,7 @@ def pointer_to(target: Value) -> Type:
 
 
 def deduce(pattern: s.Node | None, actual: Value, wanted: set[str], scope: Scope) -> None:
-    """Find the `wanted` parameters by laying a declared type over an argument's type."""
+    """Find the `wanted` parameters by matching a declared type with an argument's type."""
     if isinstance(pattern, s.Name) and pattern.text in wanted and not pattern.scope:
         held = scope.names.get(pattern.text, UNKNOWN)
         scope.names[pattern.text] = actual if isinstance(held, Unknown) else held

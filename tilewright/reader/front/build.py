@@ -36,7 +36,7 @@ DATA_TYPES = {
     "FLOAT4_E2M1": (40, "fp4x2_e2m1_t"),
     "FLOAT4_E1M2": (41, "fp4x2_e1m2_t"),
 }
-"""By what follows `DT_`: the vendor's number, and the type in a kernel."""
+"""For each name after `DT_`: the vendor's number, and the type in a kernel."""
 _FORMATS = {
     **{"NCHW": 0, "NHWC": 1, "ND": 2, "NC1HWC0": 3, "FRACTAL_Z": 4, "HWCN": 16, "NDHWC": 27},
     **{"FRACTAL_NZ": 29, "NCDHW": 30, "DHWCN": 31, "NDC1HWC0": 32, "FRACTAL_Z_3D": 33, "NCL": 47},
@@ -65,7 +65,10 @@ def build_values(chip: Chip) -> dict[str, int]:
 
 
 def is_left_to_the_build(name: str) -> bool:
-    """Whether a user's build may define it. The compiler's own and debugging macros are settled."""
+    """Whether a user's build may define this macro.
+
+    The compiler's own macros and debugging macros count as known.
+    """
     return name.isidentifier() and not _DECIDED.fullmatch(name)
 
 

@@ -25,7 +25,7 @@ class Integer(NamedTuple):
     type: Width = Width(32, True)
 
     def converted(self, type_name: str) -> Integer:
-        """As a variable of that type holds it. A type that is not known changes nothing."""
+        """The value that a variable of that type would hold. An unknown type changes nothing."""
         return _cast(self, re.findall(r"\w+", type_name.rpartition("::")[2])) or self
 
 
@@ -47,7 +47,11 @@ def holds(words: list[str]) -> bool:
 
 
 def constant(text: str, value_of: ValueOf, int_bits: int = 32) -> Integer | None:
-    """None if it is not known, or if C does not define it. In `#if`, `int_bits` is 64."""
+    """Evaluate a constant expression.
+
+    Return None if its value is not known, or if C does not define it. In `#if`, `int_bits`
+    is 64.
+    """
     lines = lex("", re.sub(r"\w*\s*::", "", text)).lines
     reader = _Reader([token.text for line in lines for token in line.tokens], value_of, int_bits)
     found = reader.expression()
@@ -55,7 +59,7 @@ def constant(text: str, value_of: ValueOf, int_bits: int = 32) -> Integer | None
 
 
 class _Reader:
-    """Reads on after a value that is not known, and after a bracket that is missing."""
+    """Evaluates an expression. It continues after an unknown value, and after a missing bracket."""
 
     def __init__(self, words: list[str], value_of: ValueOf, int_bits: int) -> None:
         self._stack, self._value_of, self._int = words[::-1], value_of, Width(int_bits, True)

@@ -136,7 +136,7 @@ class DeclarationReader(ExpressionReader):
         return declared
 
     def _variable(self, tree: Tree, declarator: Tree | None) -> s.Variable:
-        """Unwrap a declarator, from the outside in, onto the type that `tree` starts with."""
+        """Apply a declarator, from the outside in, to the type that `tree` starts with."""
         qualifiers = {self.first_word(item) for item in tree.children}
         variable = s.Variable(self.span(declarator or tree), "", self.optional(tree, "type"))
         variable.is_const = bool(qualifiers & {"const", "constexpr"})
@@ -255,7 +255,9 @@ class DeclarationReader(ExpressionReader):
         return self.expression(tree)
 
     def _element_assignment(self, tree: Tree) -> s.Node | None:
-        """The grammar reads `tensor(i) = x;` as a declaration of `i`, or of a function."""
+        """Repair `tensor(i) = x;`, which the grammar reads as a declaration of `i` or of a
+        function.
+        """
         words, declarator = self.words(tree), tree.child_by_field_name("declarator")
         if declarator is None or words[1:2] + words[3:5] != ["(", ")", "="]:
             return None

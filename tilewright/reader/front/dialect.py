@@ -1,4 +1,4 @@
-"""Rewrite the vendor's extensions as plain C++, token for token, so that positions survive."""
+"""Rewrite the vendor's extensions as plain C++, token by token, so that positions are kept."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ LAUNCH = "__launch__"
 
 BRACES = "__braces__"
 HIDDEN = "__hidden__"
-"""Stands where `#if` left code out for want of a macro."""
+"""Marks where `#if` left code out because a macro is not defined."""
 CALL_OPERATOR = "operator_call"
-"""Stands for `operator()` before template arguments, which the grammar does not take."""
+"""Replaces `operator()` before template arguments, which the grammar does not accept."""
 REGISTER_SCOPE = "__VEC_SCOPE__"
-"""Before a block of register code. It becomes the condition of an `if`."""
+"""The keyword before a block of register code. It becomes the condition of an `if`."""
 REGISTERS, THREADS = "registers", "threads"
 """The marks of a function of register code, and of one of SIMT code."""
 
@@ -53,7 +53,7 @@ _PUNCTUATION = frozenset({"<<<", ">>>", "[", "*", "operator", "template", *_ATTR
 
 
 class Plain(NamedTuple):
-    """The rewritten tokens. What was taken out is kept by the index of the token that follows."""
+    """The rewritten tokens. Each removed item is stored under the index of the token after it."""
 
     tokens: list[Token]
     marks: dict[int, str]
@@ -120,7 +120,7 @@ def plain_cpp(tokens: list[Token]) -> Plain:
 
 
 def _without_false_casts(tokens: list[Token]) -> list[Token]:
-    """The grammar reads `(y) + 1` as a cast of `+1`. With two pairs of brackets it cannot."""
+    """Double the brackets in `(y) + 1`, which the grammar would read as a cast of `+1`."""
     words = [token.text for token in tokens]
     types = {name for word, name in pairwise(words) if word in _BEFORE_A_TYPE}
     opened: list[int] = []
@@ -137,7 +137,9 @@ def _without_false_casts(tokens: list[Token]) -> list[Token]:
 
 
 def _with_named_braces(tokens: list[Token]) -> list[Token]:
-    """The grammar takes `= {}` as a default argument only with a type before the braces."""
+    """Put a name before the braces of the default argument `= {}`, because the grammar
+    needs a type there.
+    """
     named: list[Token] = []
     opened: list[str] = []
     for token in tokens:
@@ -152,7 +154,7 @@ def _with_named_braces(tokens: list[Token]) -> list[Token]:
 
 
 def _is_value(words: list[str], start: int, types: set[str]) -> bool:
-    """Whether a name starts here that is no type, alone or with an index or arguments."""
+    """Whether a name that is not a type starts here, alone or with an index or arguments."""
     while words[start + 1 : start + 2] == ["::"] and start + 3 < len(words):
         start += 2
     name = words[start]

@@ -23,7 +23,7 @@ _WRAPPERS = frozenset(
 )
 _CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"})
 _FOLDS = frozenset({"+", "*", "&", "|", "&&", "||", ","})
-"""Those whose result is the same from the left and from the right."""
+"""The operators whose folds give the same result from the left and from the right."""
 _SPELLED = {"and": "&&", "or": "||", "not": "!"}
 
 
@@ -142,7 +142,7 @@ class ExpressionReader:
         return None
 
     def _template_call(self, tree: Tree, read: s.Binary) -> s.Call | None:
-        """The grammar may take `x.f<false>(a, b)` for two comparisons."""
+        """Repair `x.f<false>(a, b)`, which the grammar may read as two comparisons."""
         inner, parts = read.left, tree.named_children
         if read.operator != ">" or not isinstance(inner, s.Binary) or inner.operator != "<":
             return None
@@ -204,7 +204,7 @@ class ExpressionReader:
         return s.Call(callee.span, callee, self.misread_arguments(parameters))
 
     def misread_arguments(self, parameters: Tree) -> list[s.Node]:
-        """Arguments that the grammar took for parameters, as in `Params p(rows, a * b);`."""
+        """Arguments that the grammar read as parameters, as in `Params p(rows, a * b);`."""
         arguments: list[s.Node] = []
         for item in parameters.named_children:
             value, rest = self.child(item, "type"), item.child_by_field_name("declarator")
@@ -212,7 +212,7 @@ class ExpressionReader:
         return arguments
 
     def _misread(self, left: s.Node, rest: Tree) -> s.Node:
-        """`left` followed by what was taken for a declarator."""
+        """The expression of `left` and the text after it, which the grammar read as a declarator."""
         span, inner = cover(left.span, self.span(rest)), rest.child_by_field_name("declarator")
         if rest.type == "pointer_declarator" and inner and inner.type == "identifier":
             return s.Binary(span, "*", left, self.expression(inner))

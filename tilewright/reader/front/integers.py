@@ -44,7 +44,7 @@ RING: dict[str, Callable[[Any, Any], Any]] = {
     "-": operator.sub,
     "*": operator.mul,
 }
-"""Their results are the same whether the operands wrap before or after."""
+"""The operators whose results are the same whether wrapping happens before or after them."""
 BITWISE = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 
 _LITERAL = re.compile(r"(0x[0-9a-f]{1,32}|0b[01]{1,64}|0[0-7]{0,32}|[1-9]\d{0,30})([ulz]{0,3})")
@@ -67,12 +67,15 @@ def common(left: _Type, right: _Type, int_type: _Type) -> _Type:
 
 
 def quotient_of(dividend: int, divisor: int) -> int:
-    """Rounded toward zero."""
+    """The quotient, rounded toward zero."""
     return abs(dividend) // abs(divisor) * (1 if (dividend < 0) == (divisor < 0) else -1)
 
 
 def integer_literal(text: str, int_bits: int = 32) -> tuple[int, Width] | None:
-    """Its value, which may be too large for any type, and the first type that holds it."""
+    """Return a literal's value, and the first type that holds it.
+
+    The value may be too large for any type.
+    """
     match = _LITERAL.fullmatch(text.lower().replace("'", ""))
     if not match:
         return None
@@ -85,6 +88,6 @@ def integer_literal(text: str, int_bits: int = 32) -> tuple[int, Width] | None:
 
 
 def width_of_words(words: Collection[str]) -> Width:
-    """Of a type such as `unsigned long`."""
+    """The width of a type such as `unsigned long`."""
     bits = 8 if "char" in words else 16 if "short" in words else 64 if "long" in words else 32
     return Width(bits, "unsigned" not in words)

@@ -1,4 +1,4 @@
-"""Macro expansion. What a macro writes is placed where the macro was used."""
+"""Macro expansion. The expanded tokens get the position where the macro was used."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Macros:
         self._tokens_left = MAX_MACRO_TOKENS
 
     def define(self, tokens: list[Token]) -> None:
-        """Take the tokens after `#define`."""
+        """Define a macro from the tokens after `#define`."""
         name, words = tokens[0], [token.text for token in tokens]
         if words[1:2] != ["("] or tokens[1].span[1:3] != name.span[3:5]:
             self.defined[name.text] = Macro(None, False, words[1:])

@@ -14,7 +14,7 @@ from cost_model.errors import InputError
 AUTO_SYNC = "autoSync"
 CMAKE_FILE = "CMakeLists.txt"
 REPOSITORY_FILE = "ascendc_config.json"
-"""In ops-nn and ops-math, it has the options of every operator."""
+"""In ops-nn and ops-math, this file has the options of every operator."""
 MENTIONS_AUTO_SYNC = re.compile(r"(?i)auto[-_]sync")
 
 _WORDS = {"1": True, "on": True, "true": True, "0": False, "off": False, "false": False}
@@ -41,7 +41,11 @@ def given_auto_sync(value: object) -> bool:
 
 
 def built_with_auto_sync(files: Mapping[str, str], source: str, kernel: str, soc: str) -> bool:
-    """The nearest file that says anything decides. If it says both, or none does, it is on."""
+    """Whether a kernel is built with auto-sync.
+
+    The nearest build file with a setting decides. Auto-sync is on if that file has both
+    settings, or if no file has one.
+    """
     source = _absolute(source)
     operator = posixpath.dirname(source)
     operator = source.rpartition("/op_kernel/")[0] or operator
@@ -59,7 +63,7 @@ def built_with_auto_sync(files: Mapping[str, str], source: str, kernel: str, soc
 
 
 def build_files_for(files: Mapping[str, str]) -> Callable[[str], dict[str, str]]:
-    """Gives those of the build files that can apply to a source file."""
+    """Return a function that selects the build files that can apply to a source file."""
     tops = {
         path: "" if path.endswith(REPOSITORY_FILE) else f"{_folder_of(path).rstrip('/')}/"
         for path in sorted(files)
@@ -114,7 +118,10 @@ def _in_repository(text: str, names: set[str], soc: str) -> Iterator[bool]:
 
 @lru_cache(2)
 def _entries(text: str) -> dict[str, list[dict[str, object]]]:
-    """Each entry is read alone, as the vendor's build does, so a slip in another does no harm."""
+    """Parse each entry separately, as the vendor's build does.
+
+    So a mistake in one entry does not affect the others.
+    """
     found: dict[str, list[dict[str, object]]] = {}
     decoder, end = json.JSONDecoder(), 0
     for start in _ENTRY.finditer(text):

@@ -1,4 +1,7 @@
-"""What is needed of every file before any is evaluated. It is much quicker than lexing."""
+"""Find the includes and entries of a file before any is evaluated.
+
+This is much quicker than lexing.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ class Outline(NamedTuple):
     includes: set[str]
     """The headers that it names, under any condition."""
     probes: set[str]
-    """Those that it tests with `__has_include`."""
+    """The headers that it tests with `__has_include`."""
     has_entry: bool
 
 

@@ -25,7 +25,10 @@ _LONGEST_CALL_TOKENS = 400
 class Parsed(NamedTuple):
     declarations: list[Node]
     copy_sites: dict[Position, str]
-    """The name in every copy call, found among the tokens so that a syntax error hides none."""
+    """The name in every copy call.
+
+    Calls are found among the tokens, so a syntax error hides none.
+    """
     lost: tuple[Position, ...] = ()
     """Code outside any function that did not parse."""
 
@@ -58,14 +61,14 @@ def copy_sites(tokens: list[Token]) -> dict[Position, str]:
 
 
 def _ascii(text: str) -> str:
-    """A stand-in of one byte per character that cannot open a string or a directive."""
+    """An ASCII replacement for a token, which cannot open a string or a directive."""
     if text[0] == '"':
         return '"C"' if text == '"C"' else '""'
     if text.isascii() and text.isprintable() and text not in ("#", "##", "'", "\\"):
         return text
     plain = unicodedata.normalize("NFKC", text)
     if plain in _STRUCTURE:
-        return plain  # Full-width punctuation loses its statement, and not the function.
+        return plain  # So full-width punctuation breaks only its statement, not the function.
     return "_u" + text.encode(errors="replace").hex()
 
 
@@ -88,5 +91,5 @@ def _is_memory_copy(words: list[str], index: int) -> bool:
 
 
 def _is_stray(word: str) -> bool:
-    """Such as full-width punctuation."""
+    """Whether a token is a character that C++ does not allow, such as full-width punctuation."""
     return len(word) == 1 and not word.isascii() and not word.isidentifier()

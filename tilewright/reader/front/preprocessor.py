@@ -39,13 +39,16 @@ class _Conditional:
     taken: bool
     active: bool
     taken_by: frozenset[str] = NO_CAUSES
-    """The undefined macros that decided for the branch that was taken."""
+    """The undefined macros that caused a branch to be taken."""
     hidden_by: frozenset[str] = NO_CAUSES
-    """Those that decided against the present branch."""
+    """The undefined macros that caused the current branch to be left out."""
 
 
 class Preprocessor:
-    """One translation unit. `pieces` holds each file's code, an included file before its user.
+    """One translation unit.
+
+    `pieces` holds each file's code, and an included file comes before the file that
+    includes it.
 
     `given` are the user's values, which act as definitions in conditions.
     """
@@ -55,13 +58,15 @@ class Preprocessor:
         self.pieces: list[tuple[str, list[Token]]] = [(PRELUDE, code)]
         self.stopped: list[tuple[Position, str]] = []
         self.too_large: set[str] = set()
-        """Files for which the unit had no room."""
+        """The files that did not fit within the unit's limit on tokens."""
         self.tested: set[str] = set()
-        """Every name that a condition has asked about."""
+        """Every name that a condition has tested."""
         self.hidden: dict[Position, ReadGap] = {}
         self.hidden_copies: dict[Position, str] = {}
         self._settled = {*CONSTANTS, *given.values()}
-        """Names that are no macro of the build's, such as those that the source may define."""
+        """The names that the build does not define as macros, such as those that the source
+        may define.
+        """
         self._sources = sources
         self._given = given
         self._once: set[str] = set()
@@ -92,7 +97,10 @@ class Preprocessor:
         return True
 
     def _read(self, path: str, lexed: Lexed, depth: int, *, is_repeated: bool) -> None:
-        """A file that is included again counts only with the code that it adds again."""
+        """Preprocess a file.
+
+        If it is included again, only the code that it adds again counts towards the limit.
+        """
         code: list[Token] = []
         stack: list[_Conditional] = []
         for is_directive, tokens in lexed.lines:
@@ -148,7 +156,7 @@ class Preprocessor:
             top.taken, top.taken_by = top.active, undefined if top.active else NO_CAUSES
 
     def _test(self, kind: str, tokens: list[Token]) -> tuple[bool, frozenset[str]]:
-        """Whether it holds, and the undefined macros that could change that."""
+        """Whether a condition is true, and the undefined macros that could change that."""
         if kind == "else":
             return True, NO_CAUSES
         if kind.endswith("def"):
@@ -201,7 +209,7 @@ class Preprocessor:
         )
 
     def _hide(self, tokens: list[Token], macros: frozenset[str]) -> list[Token]:
-        """Note code that calls something, and give what stands in its place."""
+        """Record left-out code that calls something, and return the token that marks its place."""
         calls = (a.text for a, b in pairwise(tokens) if b.text in ("(", "<"))
         if not any(name.isidentifier() and not _ONLY_PRINTS.search(name) for name in calls):
             return []

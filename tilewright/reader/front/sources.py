@@ -32,7 +32,11 @@ class Sources:
         return self._lexed[path]
 
     def resolve(self, includer: str, name: str) -> str | None:
-        """The file beside the includer, or else the one nearest to it whose path ends so."""
+        """Find the file that an include names.
+
+        It is beside the includer, or else is the nearest file whose path ends with that
+        name.
+        """
         base = posixpath.basename(name)
         named = {} if base in _VENDOR_HEADERS else self._by_name.get(base, {})
         folder = posixpath.dirname(includer.replace("\\", "/"))
@@ -50,7 +54,10 @@ class Sources:
         return nearest[0] if len(nearest) == 1 else None
 
     def roots(self) -> list[str]:
-        """Files that no other includes, those with an entry first. Then any left in a cycle."""
+        """The files that no other file includes, and one file of each remaining cycle of includes.
+
+        Files with an entry come first.
+        """
         outlines = self._outlines
         included = set().union(*(each.includes for each in outlines.values()))
         roots, covered = [], set[str]()
@@ -75,7 +82,7 @@ class Sources:
 
     @cached_property
     def _outlines(self) -> dict[str, Outline]:
-        """With the paths of files in place of the names of headers."""
+        """The outline of each file, with the paths of files in place of the names of headers."""
 
         def resolved(path: str, names: set[str]) -> set[str]:
             return {found for name in names if (found := self.resolve(path, name))}
@@ -90,7 +97,9 @@ class Sources:
 
 
 def _installed(path: str) -> str:
-    """The build puts the files of op_kernel directly in the operator's folder."""
+    """The path after the build, which puts the files of op_kernel directly in the
+    operator's folder.
+    """
     return path.replace("/op_kernel/", "/")
 
 

@@ -27,7 +27,7 @@ class Unreadable(Node):
 
 @dataclass(eq=False, slots=True)
 class Hidden(Node):
-    """Where `#if` left code out for want of a macro."""
+    """A place where `#if` left code out because a macro is not defined."""
 
 
 @dataclass(eq=False, slots=True)
@@ -81,7 +81,7 @@ class Binary(Node):
 
 @dataclass(eq=False, slots=True)
 class Fold(Node):
-    """`(pattern op ...)`. `names` are those in it, of which some are packs."""
+    """`(pattern op ...)`. `names` are the names in the pattern, and some of them are packs."""
 
     operator: str
     pattern: Node
@@ -205,7 +205,7 @@ class Function(Node):
     class_template: list[Variable] | None = None
     marks: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
-    """Every token in it, to tell cheaply what it may call."""
+    """Every token in the body. This is a cheap way to find what the function may call."""
 
     @cached_property
     def body(self) -> Node | None:
@@ -216,7 +216,7 @@ class Function(Node):
 class Block(Node):
     statements: list[Node]
     scoped: bool = True
-    """False if it declares nothing, or if what it declares belongs to the block round it."""
+    """False if the block declares nothing, or if its declarations belong to the enclosing block."""
 
 
 @dataclass(eq=False, slots=True)
@@ -257,7 +257,10 @@ class Jump(Node):
 
 @dataclass(eq=False, slots=True)
 class Construct(Node):
-    """Not parsed: the evaluator's own request to make an object from evaluated arguments."""
+    """The evaluator's request to make an object from evaluated arguments.
+
+    The parser never makes it.
+    """
 
     type: Any
     items: Any

@@ -18,7 +18,7 @@ class Token(NamedTuple):
     text: str
     place: Position
     column: int = 0
-    """Where it starts in a shared `place`; 0 if `place` is its own span."""
+    """The column at which the token starts in a shared `place`. 0 if `place` is its own span."""
 
     @property
     def span(self) -> Position:
@@ -39,7 +39,10 @@ class Lexed(NamedTuple):
     lines: list[Line]
     comments: list[Token]
     size: int
-    """Its tokens and comments. A directive counts as several, for the two lines that it starts."""
+    """The number of tokens and comments.
+
+    A directive counts as several, because it starts two lines.
+    """
 
 
 # A plain `*` on a group would keep about 100 B for each character, to be able to backtrack.
@@ -59,9 +62,10 @@ _TOKEN = re.compile(
 
 
 def lex(path: str, text: str) -> Lexed:
-    """Split a file into directives and code. Anything at all can be lexed.
+    """Split a file into directives and code. Any text can be lexed.
 
-    It stops at a `size` past the limit of a translation unit, which then does not read the file.
+    Lexing stops when `size` exceeds the limit of a translation unit. The unit then does not
+    read the file.
     """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     current: list[Token] = []
