@@ -71,8 +71,8 @@ class TimedKernel:
         """
 
         def without_conflicts(event: Event, origin: Origin) -> Event:
-            is_mended = origin.position in no_conflicts_at
-            return event._replace(conflict_cycles=0) if is_mended else event
+            is_fixed = origin.position in no_conflicts_at
+            return event._replace(conflict_cycles=0) if is_fixed else event
 
         summary = self.summary
         if two_buffers_at:

@@ -27,7 +27,7 @@ def with_serving_cubes(launches: Sequence[Launch]) -> Sequence[Launch]:
     cubes = []
     for block in dict.fromkeys(run.core // per_block for run in vector.runs):
         cores = range(block * per_block, (block + 1) * per_block)
-        bodies = [_calls(_standing_for(vector, core).body) for core in cores]
+        bodies = [_calls(_run_representing(vector, core).body) for core in cores]
         first, *others = sorted(bodies, key=lambda body: -_count(body))
         cubes.append(CoreRun(block, list(_serving(chip, first, others[0] if others else []))))
     waiting = [CoreRun(run.core, list(_waiting(chip, run.body))) for run in vector.runs]
@@ -37,7 +37,7 @@ def with_serving_cubes(launches: Sequence[Launch]) -> Sequence[Launch]:
     ]
 
 
-def _standing_for(launch: Launch, core: int) -> CoreRun:
+def _run_representing(launch: Launch, core: int) -> CoreRun:
     return next(run for run in reversed(launch.runs) if run.core <= core)
 
 

@@ -46,7 +46,7 @@ def jobs(
     for kernel, home in runner.program.classes if holders else []:
         methods = {r.function.name.text: r.function for r in routines if r.owner is kernel}
         if all(name in methods and methods[name] not in runner.called for name in _LIFE_CYCLE):
-            yield Job(kernel.name, kernel.span, partial(_drive, kernel, home), is_entry=False)
+            yield Job(kernel.name, kernel.span, partial(_run_class, kernel, home), is_entry=False)
     for function, home, owner in reversed(_with_callers(holders, routines)):
         own_sites = any(map(is_wanted, sites_in(function)))
         if function not in runner.called or own_sites:
@@ -103,7 +103,7 @@ def _definitions(of: Type, name: str) -> list[tuple[s.Function, Scope]]:
     return [e for e in found.functions if e[0].read_body] if isinstance(found, Overloads) else []
 
 
-def _drive(owner: s.Class, home: Scope, m: Machine) -> None:
+def _run_class(owner: s.Class, home: Scope, m: Machine) -> None:
     of = _class_of(m, owner, home)
     constructors = _definitions(of, CONSTRUCTOR)
     arguments = by_name(m, constructors[0][0]) if constructors else []

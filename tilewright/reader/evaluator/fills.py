@@ -16,7 +16,7 @@ def sized_by_data(run: CoreRun) -> list[ReadCompute]:
     return [call for call in run.fills if call.unknowns == {DATA}]
 
 
-def settle(run: CoreRun, on_zeros: CoreRun) -> None:
+def take_sizes_from(run: CoreRun, on_zeros: CoreRun) -> None:
     """Give each fill the address and length that it has for an input of zeros.
 
     A fill that is empty for that input stays unknown.

@@ -51,7 +51,7 @@ class Kinds:
         others = [core for core in range(self._count) if core != first and core not in self._found]
         group = Lockstep([first, *others])
         run = self._evaluate(group.core_number)
-        # `fills.settle` changes the nodes of such a run, so no other core can share them.
+        # `fills.take_sizes_from` changes the nodes of such a run, so no other core can share them.
         is_own = fills.sized_by_data(run)
         _ = run.copies, run.matmuls, run.fills  # Copying these lists is quicker than finding them.
         build = _Copier().builder(run)

@@ -149,9 +149,7 @@ class Runner:
         block_dim = job.block_dim if given is None else given
         count = (block_dim or 1) * (per_block or 1)
         is_mixed = declared and all(declared)
-        runs = self._cores_that_matter(
-            job, count, lambda n: Core(n, block_dim, per_block, is_mixed)
-        )
+        runs = self._run_cores(job, count, lambda n: Core(n, block_dim, per_block, is_mixed))
         if program.serves_matmuls and job.is_undeclared and not declared:
             return self._launch(job._replace(cores_per_block=_CORES_PER_BLOCK["mix_1_2"]))
         is_counted = block_dim and (declared or not (program.looks_fused or program.cube))
@@ -171,9 +169,7 @@ class Runner:
         launch.fused, launch.stand_ins = bool(is_mixed), frozenset(program.stand_ins)
         return launch
 
-    def _cores_that_matter(
-        self, job: Job, count: int, core: Callable[[int], Core]
-    ) -> list[CoreRun]:
+    def _run_cores(self, job: Job, count: int, core: Callable[[int], Core]) -> list[CoreRun]:
         """Run the first two cores, the last core, and the cores at which the behaviour changes.
 
         All cores are run if that is useful and cheap enough.
@@ -208,11 +204,11 @@ class Runner:
         for low, high in pairwise(sorted(runs)):
             if high - low > 1 and _outline(runs[low]) != _outline(runs[high]):
                 runs[low].exact = False  # The cores up to the next run may behave differently.
-        self._look_again(job, runs, core)
+        self._rerun_without_skipping(job, runs, core)
         for run in _kinds_in(runs):
             if self.program.inputs.binding and fills.sized_by_data(run):
                 stopped = dict(self.stopped)
-                fills.settle(run, self.run(job, core(run.core), reads_zeros=True).run)
+                fills.take_sizes_from(run, self.run(job, core(run.core), reads_zeros=True).run)
                 self.stopped = stopped
         self._follow_paths(job, runs, core)
         return [runs[number] for number in sorted(runs)]
@@ -233,7 +229,9 @@ class Runner:
                     run.paths.append((guards, self.run(job, core(number), path=Path(guards)).run))
         self.stopped = stopped
 
-    def _look_again(self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]) -> None:
+    def _rerun_without_skipping(
+        self, job: Job, runs: dict[int, CoreRun], core: Callable[[int], Core]
+    ) -> None:
         """Run cores again without skipping iterations, if skipping lost a call or a value.
 
         This stops when it would take too many steps.

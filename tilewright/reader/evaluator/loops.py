@@ -89,7 +89,7 @@ class _Loop:
             self.trips.append(_Trip(m.mark(), len(m.run.body)))
             flow = self.m.iterate(self.node, self.scope)
             if skipped:
-                self._stand_for(skipped, *self.trips[-3:])
+                self._fold_skipped(skipped, *self.trips[-3:])
                 skipped = 0
             if flow:
                 return flow
@@ -101,7 +101,7 @@ class _Loop:
             elif 0 < number < self.first_trips and self.unskipped and m.skips_iterations:
                 skipped = self._skip_ahead()
             elif number > 2 * _FIRST_TRIPS and self._is_too_long():
-                return self._cut_short()
+                return self._stop_at_limit()
         return None
 
     def _is_too_long(self) -> bool:
@@ -118,7 +118,7 @@ class _Loop:
         before.pop(self.m.frame.result, None)
         return {cell: old for cell, old in before.items() if not _covers(old, cell.value)}
 
-    def _cut_short(self) -> Flow:
+    def _stop_at_limit(self) -> Flow:
         m = self.m
         if self._holds() is False:
             return None
@@ -246,7 +246,7 @@ class _Loop:
                 _with_number(cell.value, integer(number.intended + delta * trips, number.type)),
             )
         for cell in others:
-            self.m.write(cell, _unsettled(cell.value))
+            self.m.write(cell, _made_unknown(cell.value))
 
     def _trips_left(self, counters: dict[Cell, int], others: set[Cell] | None = None) -> int | None:
         """Compute how many iterations are left.
@@ -348,7 +348,7 @@ class _Loop:
             for trip, end in zip(trips, ends, strict=True)
         ]
 
-    def _stand_for(self, skipped: int, *trips: _Trip) -> None:
+    def _fold_skipped(self, skipped: int, *trips: _Trip) -> None:
         """Put the last iteration before a skip into a `Loop` that includes the skipped iterations.
 
         Its GM addresses advance with the loop, if the iteration after the skip confirms
@@ -400,7 +400,7 @@ def _with_number(value: Value, number: Value) -> Value:
     return value._replace(offset=number) if isinstance(value, View) else number
 
 
-def _unsettled(value: Value) -> Value:
+def _made_unknown(value: Value) -> Value:
     if isinstance(value, View):
         return merge(
             value,

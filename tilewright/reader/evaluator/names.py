@@ -61,12 +61,12 @@ def find(m: Machine, name: s.Name, scope: Scope) -> Value | None:
     meanings = m.program.meanings
     if (found := meanings.get((inner, text), _NOT_RESOLVED)) is _NOT_RESOLVED:
         found = _search(m, name, scope)
-        if _is_lasting(found):
+        if _can_be_cached(found):
             meanings[inner, text] = found
     return found
 
 
-def _is_lasting(found: Value) -> bool:
+def _can_be_cached(found: Value) -> bool:
     """Whether the result of a lookup may be cached.
 
     A variable outside any object belongs to one run, and an unknown may become known later.
@@ -97,7 +97,7 @@ def _search(m: Machine, name: s.Name, scope: Scope) -> Value | None:
     entry = home.names[text]
     if type(entry) is Type and name.arguments is not None:
         return _with_arguments(m, entry, name, scope)
-    return _settle(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
+    return _evaluate_pending(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
 
 
 def _with_arguments(m: Machine, instance: Type, name: s.Name, scope: Scope) -> Value | None:
@@ -126,7 +126,7 @@ def member(m: Machine, owner: Type, name: s.Name, scope: Scope) -> Value | None:
     if home is None:
         return None
     entry = home.names[name.text]
-    return _settle(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
+    return _evaluate_pending(m, name, entry, home, scope) if isinstance(entry, Pending) else entry
 
 
 def class_of(scope: Scope | None) -> Scope | None:
@@ -176,7 +176,9 @@ def _built_in(m: Machine, name: s.Name, scope: Scope) -> Value | None:
     if text in VENDOR_CLASSES:
         return Type(text, "vendor", arguments=arguments_of(m, name, scope))
     entry = built_in.names.get(text)
-    return _settle(m, name, entry, built_in, scope) if isinstance(entry, Pending) else entry
+    return (
+        _evaluate_pending(m, name, entry, built_in, scope) if isinstance(entry, Pending) else entry
+    )
 
 
 def arguments_of(m: Machine, name: s.Name, scope: Scope) -> list[Value]:
@@ -187,7 +189,7 @@ def arguments_of(m: Machine, name: s.Name, scope: Scope) -> list[Value]:
     return values
 
 
-def _settle(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) -> Value:
+def _evaluate_pending(m: Machine, name: s.Name, entry: Pending, home: Scope, user: Scope) -> Value:
     """Evaluate a declaration on first use. A template is evaluated once per argument list."""
     first = entry.declarations[0]
     if isinstance(first, s.Variable) and home.owner and not first.is_static:

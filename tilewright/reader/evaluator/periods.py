@@ -58,7 +58,7 @@ class _Start(NamedTuple):
 def run_loop(m: Machine, node: s.Loop, scope: Scope) -> Flow:
     is_symbolic = m.open_loops or m.probe_doubt or m.path or m.in_register_function
     if is_symbolic or not (m.uses_cube and node.condition and node.tests_first):
-        return _hand_over(m, node, scope)
+        return _run_without_periods(m, node, scope)
     is_outermost = m.operations is None
     m.operations = operations = [] if m.operations is None else m.operations
     try:
@@ -67,7 +67,7 @@ def run_loop(m: Machine, node: s.Loop, scope: Scope) -> Flow:
         m.operations = None if is_outermost else operations
 
 
-def _hand_over(m: Machine, node: s.Loop, scope: Scope) -> Flow:
+def _run_without_periods(m: Machine, node: s.Loop, scope: Scope) -> Flow:
     """Run the loop with `loops.py`. If that skips iterations, the outer loops cannot be skipped."""
     skipped = m.run.skipped_steps
     flow = loops.run_loop(m, node, scope)
@@ -93,7 +93,7 @@ class _Periodic:
                 self.starts, self.sizes = [], []
                 self._begin()
             start, doubt, guards = self.starts[-1], m.doubt, m.guards
-            holds = None if self._is_hopeless() else self._holds()
+            holds = None if self._is_over_budget() else self._holds()
             if holds is False:
                 return None
             flow = self.m.iterate(self.node, self.scope) if holds is True else None
@@ -101,7 +101,7 @@ class _Periodic:
                 m.undo(start.mark)
                 m.doubt, m.guards = doubt, guards
                 del m.run.body[start.node :], m.run.trace[start.trace :], m.frame.exits[since:]
-                return _hand_over(m, self.node, self.scope)
+                return _run_without_periods(m, self.node, self.scope)
             if flow:
                 return None if flow == "break" else flow
 
@@ -112,7 +112,7 @@ class _Periodic:
             self.sizes.append((now.node - last.node, now.operation - last.operation))
         self.starts.append(now)
 
-    def _is_hopeless(self) -> bool:
+    def _is_over_budget(self) -> bool:
         """Whether to stop looking for a period.
 
         A case may take more steps than source lint, which must be quick enough for editors.
@@ -161,10 +161,10 @@ class _Periodic:
             m.write(cell, _moved(cell.value, step * count))
         operations += (_after(old, new, count) for old, new in moving)
         m.note(Skip(self.first_step, _is_balanced(later)))
-        self._stand_for(second.node, copies, count + 1)
+        self._fold_skipped(second.node, copies, count + 1)
         return True
 
-    def _stand_for(self, start: int, copies: list[tuple[ReadCopy, int]], trips: int) -> None:
+    def _fold_skipped(self, start: int, copies: list[tuple[ReadCopy, int]], trips: int) -> None:
         """Put the last period into a `Loop` that includes the skipped periods."""
         run, span = self.m.run, self.node.span
         piece = Piece(f"period{self.m.steps}", f"line{span.line}", trips, 1)

@@ -121,7 +121,7 @@ def _stretch(move: RegisterMove, later: RegisterMove | None, trips: int) -> None
 
 
 def _find_used_bytes(steps: Sequence[Step]) -> None:
-    """Follow each register back from the stores, to find how much of each load is certainly used."""
+    """Follow each register back from the stores, to find the bytes of each load that are used."""
     needs: dict[Object | None, tuple[int, RegisterMove | None, bool]] = {}
     """For each register: how many leading bytes are needed, by which store, and whether a
     reduction reads them.

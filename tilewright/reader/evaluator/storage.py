@@ -252,7 +252,7 @@ NOWHERE = Position("", 0, 0, 0, 0, False)
 
 
 def forget(m: Machine, value: Value, instead: Value = UNSET) -> None:
-    """Forget the numbers that this value holds or points to, because unknown code may write them."""
+    """Forget the numbers that this value holds or points to, as unknown code may write them."""
     if isinstance(value, View) and value.region.memory == "gm":
         m.run.lose_track_of(value.region.root)
     seen: set[Cell] = set()

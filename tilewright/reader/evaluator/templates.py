@@ -45,7 +45,7 @@ def pack(values: list[Value]) -> Items:
 def bind(
     m: Machine, parameters: list[s.Variable], arguments: list[Value], scope: Scope
 ) -> list[Value]:
-    """Add each parameter to `scope`, with its argument, a deduction, its default or a given value."""
+    """Bind each parameter in `scope` to its argument, a deduction, its default or a given value."""
     bound: list[Value] = []
     for index, parameter in enumerate(parameters):
         if parameter.is_pack:

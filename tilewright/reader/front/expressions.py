@@ -212,7 +212,7 @@ class ExpressionReader:
         return arguments
 
     def _misread(self, left: s.Node, rest: Tree) -> s.Node:
-        """The expression of `left` and the text after it, which the grammar read as a declarator."""
+        """Join `left` with the text after it, which the grammar read as a declarator."""
         span, inner = cover(left.span, self.span(rest)), rest.child_by_field_name("declarator")
         if rest.type == "pointer_declarator" and inner and inner.type == "identifier":
             return s.Binary(span, "*", left, self.expression(inner))

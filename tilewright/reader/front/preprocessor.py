@@ -63,7 +63,7 @@ class Preprocessor:
         """Every name that a condition has tested."""
         self.hidden: dict[Position, ReadGap] = {}
         self.hidden_copies: dict[Position, str] = {}
-        self._settled = {*CONSTANTS, *given.values()}
+        self._known_names = {*CONSTANTS, *given.values()}
         """The names that the build does not define as macros, such as those that the source
         may define.
         """
@@ -121,7 +121,7 @@ class Preprocessor:
                 elif active:
                     self._directive(path, tokens, depth)
                 if is_directive and tokens[0].text in ("define", "undef"):
-                    self._settled.update(token.text for token in tokens[1:2])
+                    self._known_names.update(token.text for token in tokens[1:2])
             except (LimitError, RecursionError) as limit:
                 reason = str(limit) if isinstance(limit, LimitError) else "it is nested too deeply"
                 self.stopped.append((tokens[0].span, reason))
@@ -166,19 +166,19 @@ class Preprocessor:
             ]
         tokens = self._with_includes_found(tokens)
         asking = False
-        settled = []
+        replaced = []
         for token in tokens:
             if token.text == "defined":
                 asking = True
             elif asking and token.text != "(":
                 asking = False  # A name that is left counts as 0.
-                settled.append(token._replace(text="1") if self.defined(token.text) else token)
+                replaced.append(token._replace(text="1") if self.defined(token.text) else token)
             else:
-                settled.append(token)
-        words = [token.text for token in self._macros.expand(settled)]
+                replaced.append(token)
+        words = [token.text for token in self._macros.expand(replaced)]
         self.tested.update(words)
         words = [self._given.get(word, word) for word in words]
-        undefined = set(filter(is_left_to_the_build, words)) - self._settled
+        undefined = set(filter(is_left_to_the_build, words)) - self._known_names
         words = [str(CONSTANTS.get(word, word)) for word in words]
         result = holds(words)
         trials = {"1", *filter(str.isdigit, words)} if undefined else set()
