@@ -1,7 +1,7 @@
 """What is known of a size before the kernel runs, and the simplest way to write it.
 
-Only `full` takes a batch. All else is for one candidate. The bounds let a kernel leave out the
-tail, the loop or the unaligned call that its shape can never need.
+Only `full` takes a batch. The other functions are for one candidate. The bounds let a
+kernel leave out the tail, the loop or the unaligned call that its shape can never need.
 """
 
 from __future__ import annotations
@@ -73,7 +73,10 @@ class _Sum(NamedTuple):
         return _Sum(self.constant + other.constant * times, kept)
 
     def written(self) -> Size:
-        """A fixed value is a number, unless it is a constant with a name."""
+        """The sum as a size.
+
+        A fixed value becomes a number, unless it is a constant with a name.
+        """
         bounds = self.bounds
         if bounds.is_fixed and (self.constant or list(self.terms.values()) != [1]):
             return bounds.most

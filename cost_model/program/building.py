@@ -1,4 +1,4 @@
-"""Write loops and choices. One that no candidate needs is left out."""
+"""Build loops and conditions. Those that no candidate needs are left out."""
 
 from __future__ import annotations
 

@@ -119,7 +119,10 @@ class CallCounter:
         return total
 
     def _over_segments(self, summed: _Sum) -> Num:
-        """With a row for each class of segments, so that full pieces are worked out only once."""
+        """Sum over the segments.
+
+        Each class of segments is one row, so full pieces are computed once.
+        """
         nest, length = self._nest, self._nest.segment.length
         if (summed,) in self._sums:
             return self._sums[summed,]

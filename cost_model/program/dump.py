@@ -33,7 +33,7 @@ _INDENT = "  "
 
 
 def dump_program(program: Program) -> str:
-    """For one candidate, after any pass. Offsets in `[]` count elements."""
+    """The program of one candidate as text, after any pass. Offsets in `[]` count elements."""
     lines = ["buffers:", *_indented(_buffers(program))]
     for group in program.groups:
         lines += ["", f"on {group.cores} {group.kind} cores:{_tiling(group.nest)}"]
@@ -97,7 +97,7 @@ def _never_runs(node: Node) -> bool:
 
 
 def _heading(node: Node, nest: LoopNest | None) -> str:
-    """Empty for a node that only groups its body."""
+    """The first line of a loop or condition. It is empty for a node that only groups its body."""
     match node:
         case Loop(piece=piece):
             total = _size(piece.total)
@@ -160,7 +160,7 @@ def _statement(node: Node) -> str:
 
 
 def _transfer(node: Transfer) -> str:
-    """An axis that an index selects from moves one row at a time."""
+    """A transfer as text. Along an indexed axis, it moves one row at a time."""
     window = _shape(dim.tile if dim.indexed_at is None else 1 for dim in node.dims)
     tensor = f"gm.{node.tensor}"
     if "gm" not in (node.src, node.dst):

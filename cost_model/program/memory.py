@@ -42,13 +42,18 @@ class Buffer(NamedTuple):
     strides: tuple[Int, ...] = ()
     """The stride of each axis of the view, in elements."""
     position: Position | None = None
-    """Where the user's source declares it. What the source leaves open is empty, or None."""
+    """Where the user's source declares it.
+
+    Fields that the source does not decide are empty or None.
+    """
     start: int | None = None
     """Its address, if the source gives one. In GM it counts from the kernel's argument `name`."""
     is_sized: bool = True
     """False if the source does not decide its size. `size_bytes` is then 0."""
     holds: str = ""
-    """In one call: a name for the value in it, where a temporary holds several in turn."""
+    """A name for the value that a temporary holds in one call, if it holds several values
+    in turn.
+    """
 
     @property
     def is_swept(self) -> bool:
@@ -98,13 +103,13 @@ class Place(NamedTuple):
 
     @property
     def address(self) -> int | None:
-        """As `offset_bytes`, but from where the buffer's `start` counts, if it has one."""
+        """The same as `offset_bytes`, plus the buffer's `start` if it has one."""
         start, offset = self.buffer.start, self.offset_bytes
         return None if offset is None else offset + (0 if start is None else start)
 
     @property
     def room_bytes(self) -> int | None:
-        """From here to the end of the buffer."""
+        """The bytes from here to the end of the buffer."""
         offset = self.offset_bytes if self.buffer.is_sized else None
         return None if offset is None else int(self.buffer.size_bytes) - offset
 

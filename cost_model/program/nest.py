@@ -1,4 +1,4 @@
-"""The loop nest of a kernel, and how its tiles are dealt to cores."""
+"""The loop nest of a kernel, and how its tiles are assigned to cores."""
 
 from __future__ import annotations
 
@@ -26,11 +26,13 @@ from cost_model.program.sizes import Expr, Piece, Size, Variable, dot
 from cost_model.program.triangle import live_tiles
 
 _PRICED_LENGTHS = 6
-"""Segments of more distinct lengths than this are priced in as many classes."""
+"""If segments have more distinct lengths than this, they are grouped into this many classes."""
 
 
 class AxisNames(NamedTuple):
-    """In the kernel: the length of an axis and of a full tile, and where the current tile lies."""
+    """The kernel's names for the length of an axis and of a full tile, and for the start
+    and extent of the current tile.
+    """
 
     size: str
     tile: str
@@ -110,7 +112,10 @@ class LoopNest:
     """
     slice_axis: int = 0
     segments: tuple[int, ...] = ()
-    """Lengths that make up `segment_axis`. No tile crosses from one into the next."""
+    """The lengths of the segments along `segment_axis`.
+
+    No tile crosses from one segment into the next.
+    """
     segment_axis: int = -1
     grouped: bool = False
     """The segments are parts of the same tensors, and not one input each.
@@ -121,7 +126,7 @@ class LoopNest:
     """For such groups, the work of the busiest core divided by that of as many average tiles."""
     axis_names: tuple[AxisNames, ...] = ()
     triangle: tuple[int, int] | None = None
-    """The axes of queries and keys under a causal mask. A tile that it hides in full is skipped."""
+    """The axes of queries and keys under a causal mask. A tile that is fully masked is skipped."""
 
     @property
     def is_dynamic(self) -> bool:
@@ -133,7 +138,10 @@ class LoopNest:
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
-        """The current tile on each axis. Along segments, it starts from the start of its own."""
+        """The current tile on each axis.
+
+        Along segments, its start counts from the start of its segment.
+        """
         totals: list[Size] = list(self.view)
         if self.segments:
             totals[self.segment_axis] = self.segment.length
@@ -228,7 +236,7 @@ class LoopNest:
         return ceil_div(self.counts[self.slice_axis], self.slices)
 
     @cached_property
-    def _deals_slices(self) -> bool:
+    def _assigns_by_slice(self) -> bool:
         return self.slice_axis in self.kept and not always(self.slices == 1)
 
     @cached_property
@@ -237,7 +245,7 @@ class LoopNest:
         if self.shared:
             return self.cores
         units = self.units
-        if self._deals_slices:
+        if self._assigns_by_slice:
             units = units // self.counts[self.slice_axis] * self.slice_tiles
         if type(self.reduce_splits) is int and self.reduce_splits == 1:
             return minimum(units, self.cores)
@@ -251,13 +259,15 @@ class LoopNest:
             return CoreWork(self.units, 1 / self.cores)
         teams = maximum(self.cores // self.reduce_splits, 1) if self.reduced else self.cores
         axes = [self._axis(axis) for axis in self.kept]
-        run = self._sliced_run(axes, teams) if self._deals_slices else _first_run(axes, teams)
+        run = self._sliced_run(axes, teams) if self._assigns_by_slice else _first_run(axes, teams)
         largest_tile = product(self.tile[axis] / self.view[axis] for axis in self.kept)
         return CoreWork(run.tiles, maximum(scaled(run.share, self.unevenness), largest_tile))
 
     def _sliced_run(self, axes: Sequence[tuple[Num, Num, Int]], cores: Int) -> CoreWork:
-        """Each slice is divided among the cores separately, so a short last slice may leave cores
-        idle.
+        """The busiest core's work with slices.
+
+        Each slice is divided among the cores separately, so a short last slice may leave
+        cores idle.
         """
         index = self.kept.index(self.slice_axis)
         size, tile, count = axes[index]
@@ -293,7 +303,10 @@ class LoopNest:
 
 
 def _first_run(axes: Sequence[tuple[Num, Num, Int]], cores: Int) -> CoreWork:
-    """The first core's run over axes of (size, tile, count): the longest, with the fewest tails."""
+    """The work of the first core, for axes of (size, tile, count).
+
+    That core has the most tiles and the fewest tails.
+    """
     tiles = ceil_div(product(count for _, _, count in axes), cores)
     left = tiles
     share: Num = 0.0

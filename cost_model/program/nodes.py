@@ -55,9 +55,9 @@ class Block(Node):
     body: Body
     comment: str = ""
     independent: bool = False
-    """Its calls write different bytes and read none of them, so they need no order."""
+    """Whether its calls write different bytes and read none of them, so that they need no order."""
     is_round: bool = False
-    """It fills the next set of buffers. A timeline numbers these."""
+    """Whether it fills the next set of buffers. A timeline numbers such blocks."""
 
 
 @dataclass(eq=False, slots=True)
@@ -75,7 +75,10 @@ class Let(Node):
 
 @dataclass(eq=False, slots=True)
 class Allocate(Node):
-    """The user's kernel takes a local buffer. Those of a lowering exist from the start."""
+    """The user's kernel allocates a local buffer.
+
+    The buffers of a lowering exist from the start.
+    """
 
     buffer: Buffer
 
@@ -143,7 +146,7 @@ class Rows(NamedTuple):
     row_stride: Int
     block_stride: Int = 1
     advances: bool = True
-    """False if every repeat of a row meets the same repeat of this operand."""
+    """False if every repeat of a row uses the same repeat of this operand."""
 
 
 @dataclass(eq=False, slots=True)
@@ -168,7 +171,7 @@ class Copy(Node):
     src: Place
     params: Mapping[str, Parameter]
     elements: Size
-    """How many it moves, without padding."""
+    """The number of elements that it moves, without padding."""
 
     @property
     def is_load(self) -> bool:
@@ -221,7 +224,7 @@ class Indexing(NamedTuple):
     scattered: bool
     distinct_share: float
     hottest_count: float
-    """How often the most wanted row is selected."""
+    """How often the most frequently selected row is selected."""
 
 
 @dataclass(eq=False, slots=True)
@@ -239,9 +242,9 @@ class Transfer(Node):
     """Elements that are added to the GM address, where it depends on more than the window."""
     engine: Literal["dma", "nd2nz", "nddma", "fixpipe"] = "dma"
     fill: float | None = None
-    """The value of the padding round an operand that is smaller than the view."""
+    """The value of the padding around an operand that is smaller than the view."""
     fills_blocks: bool = False
-    """An unaligned row is filled with zeros to the end of its last block."""
+    """Whether an unaligned row is filled with zeros to the end of its last block."""
     indexing: Indexing | None = None
     atomic: bool = False
     times_per_tile: Num | None = None

@@ -1,4 +1,4 @@
-"""Where something stands in the user's source."""
+"""A position in the user's source."""
 
 from typing import NamedTuple
 

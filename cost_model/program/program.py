@@ -31,9 +31,9 @@ class Check(NamedTuple):
     rule: str
     field: str
     message: Callable[[], str]
-    """Why it is broken, for a single candidate."""
+    """Returns why the limit is broken, for a single candidate."""
     binds: Purpose = Purpose.ANY
-    """What it stops."""
+    """The uses of the tiling that a broken limit prevents."""
     entry: int = 0
     """Which value is at fault, where the key holds several."""
 
@@ -60,7 +60,7 @@ class HandOver(NamedTuple):
 
 
 class Stalls(NamedTuple):
-    """The work of the busiest core of an attention during which all its pipes stand still."""
+    """The amounts of work in attention that make all pipes of the busiest core idle."""
 
     tasks: Num
     """Blocks of queries."""
@@ -114,7 +114,7 @@ class Program(NamedTuple):
     tensors: tuple[Buffer, ...] = ()
     """In GM, in the order of the kernel's arguments. A lowering lists only its workspace."""
     slots: tuple[Slot, ...] = ()
-    """Those in UB come first, in the order of `Tiling.ub_offsets`."""
+    """The slots in UB come first, in the order of `Tiling.ub_offsets`."""
     checks: tuple[Check, ...] = ()
     warm: bool = False
     l2_bypass: bool = False
@@ -124,7 +124,9 @@ class Program(NamedTuple):
     hand-overs.
     """
     sized_by: tuple[tuple[str, str], ...] = ()
-    """For a local memory, the key of the tiling to change when it overflows, if not the usual."""
+    """For a local memory, the key of the tiling to change when it overflows, if that is not
+    the usual key.
+    """
 
     @classmethod
     def over(

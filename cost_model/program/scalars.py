@@ -39,6 +39,9 @@ ROW_SHARE = ScalarArgument(1.0, "avgFactor")
 
 
 def scalar_arguments(program: Program) -> list[ScalarArgument]:
-    """Those that a program uses, by name. They follow the tensors in the kernel's arguments."""
+    """The scalar arguments of a program, sorted by name.
+
+    They follow the tensors in the kernel's arguments.
+    """
     used = {call.scalar for call in program.computes if isinstance(call.scalar, ScalarArgument)}
     return sorted(used, key=lambda each: each.name)

@@ -1,7 +1,7 @@
 """The sizes in a program: numbers, arrays of candidates, and expressions over bounded symbols.
 
 Arithmetic on numbers and arrays is done at once. Arithmetic on a symbol only records the
-operation, so an address that nobody asks for costs almost nothing.
+operation, so an address that is never used costs almost nothing.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ class Expr(Deferred):
     _at_start: tuple[Any] | None = None
     when_full: Int | None = None
     simplest: Any = None
-    """What `bounds.py` worked out about it."""
+    """The simplest form, which `bounds.py` caches here."""
 
     def __init__(self, op: str, *args: Size) -> None:
         self.op, self.args = op, args
@@ -56,7 +56,7 @@ class Expr(Deferred):
     __rmul__ = __mul__
 
     def __floordiv__(self, other: Size) -> Size:
-        """As in C++, which agrees with Python because nothing negative is ever divided."""
+        """Divide as in C++. That agrees with Python, because nothing negative is ever divided."""
         return self if _is(other, 1) else Expr("div", self, other)
 
     def __rfloordiv__(self, other: Size) -> Size:
@@ -92,7 +92,7 @@ class Symbol(Expr):
 
 
 class Variable(Symbol):
-    """A symbol with the bounds that its values keep to, and a number that divides all of them."""
+    """A symbol with bounds on its values, and a number that divides all of them."""
 
     def __init__(self, name: str, least: int, most: Int, multiple: int = 1) -> None:
         super().__init__(name, least, most, multiple)
@@ -192,7 +192,8 @@ def symbols_in(size: Size) -> frozenset[Symbol]:
     if not isinstance(size, Expr):
         return _NONE
     if isinstance(size, Symbol):
-        return frozenset([size])  # If it kept this set, only the collector could free its arrays.
+        # Caching this set would make a reference cycle, which delays freeing its arrays.
+        return frozenset([size])
     if size._symbols is None:
         size._symbols = _NONE.union(*[symbols_in(a) for a in size.args if isinstance(a, Expr)])
     return size._symbols
@@ -210,7 +211,10 @@ def at_start(size: Size) -> int | None:
 
 
 def value_of(size: Size, values: Mapping[Symbol, Int]) -> Int:
-    """A piece that has no value is the first, which is a full one. A `Given` must have one."""
+    """Evaluate a size.
+
+    A piece without a value is the first piece, which is full. A `Given` must have a value.
+    """
     if not isinstance(size, Expr):
         return size
     if isinstance(size, Symbol):

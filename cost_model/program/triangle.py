@@ -6,7 +6,7 @@ from cost_model.numeric import Int, ceil_div, maximum, minimum, never, pick
 
 
 def live_tiles(q_len: int, kv_len: int, queries: Int, keys: Int) -> Int:
-    """Of one head, in tiles of `queries` x `keys`: those in which some query sees some key.
+    """Count one head's tiles of `queries` x `keys` in which some query sees some key.
 
     The last query sees the last key. Each query before it sees one key fewer.
     """

@@ -1,4 +1,4 @@
-"""What must hold of one candidate's program. Tests run this after each pass."""
+"""What must be true of one candidate's program. Tests run these checks after each pass."""
 
 from __future__ import annotations
 
@@ -50,7 +50,10 @@ def _undeclared_buffers(program: Program) -> Iterator[str]:
 
 
 def _unpaired_flags(program: Program) -> Iterator[str]:
-    """Each event has as many places that set it as wait for it. Cross-core flags span groups."""
+    """Check that each event is set and waited for in equally many places.
+
+    Cross-core flags are counted over all groups.
+    """
     balance: Counter[object] = Counter()
     for index, group in enumerate(program.groups):
         for each in nodes_of(group.body, Sync):

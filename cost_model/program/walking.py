@@ -30,7 +30,7 @@ CONTAINERS = (Loop, When, Block, Each)
 
 
 def nodes_of(body: Iterable[Node], kind: type[_Kind], *, inside: bool = True) -> list[_Kind]:
-    """Those of one kind, in order, at any depth. `inside` includes what library calls do."""
+    """The nodes of one kind, in order, at any depth. `inside` includes what library calls do."""
     found: list[_Kind] = []
     for node in body:
         if isinstance(node, kind):
@@ -47,7 +47,7 @@ def with_body(node: Loop | When | Block | Each, body: Body) -> Node:
 
 
 def rewritten(body: Body, change: Callable[[Node], Body]) -> Body:
-    """Each node is replaced by what `change` gives, after the nodes that it holds."""
+    """Replace each node by the result of `change`. Inner nodes are replaced first."""
     done: list[Node] = []
     for node in body:
         if isinstance(node, CONTAINERS):
@@ -57,14 +57,14 @@ def rewritten(body: Body, change: Callable[[Node], Body]) -> Body:
 
 
 def places_of(node: Node) -> list[Place]:
-    """The tensors of a call, the one that it writes first."""
+    """The tensors of a call. The one that it writes comes first."""
     if isinstance(node, Copy):
         return [node.dst, node.src]
     return [each.place for each in node.operands] if isinstance(node, Compute) else []
 
 
 def given_by(node: Node) -> Expr | None:
-    """What a node gives a value, for the nodes after it."""
+    """The symbol or name that a node defines for the nodes after it."""
     if isinstance(node, Let):
         return node.name
     return node.result if isinstance(node, Compute) else None

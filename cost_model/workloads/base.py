@@ -36,21 +36,26 @@ _P = ParamSpec("_P")
 
 
 class Work(NamedTuple):
-    """How much a workload does, in the figure that its users think in."""
+    """The amount of work in a workload, in the unit that its users expect."""
 
     amount: float
     unit: Literal["bytes", "elements", "updates", "flops"]
 
 
 class RowLengths(NamedTuple):
-    """The length and the type of the rows that are contiguous in GM, but get own blocks in UB."""
+    """The length and the type of the rows that are contiguous in GM, but get separate
+    blocks in UB.
+    """
 
     loaded: tuple[tuple[int, str], ...] = ()
     stored: tuple[tuple[int, str], ...] = ()
 
 
 def remembered(method: Callable[_P, _T]) -> Callable[_P, _T]:
-    """For a method of an operator whose arguments can be hashed. Do not change its result."""
+    """Cache the results of an operator's method.
+
+    The arguments must be hashable. Do not change a result.
+    """
 
     @wraps(method)
     def remembering(*arguments: _P.args, **keys: _P.kwargs) -> _T:
@@ -76,9 +81,9 @@ class Operator(Model):
     )
 
     family: ClassVar[str]
-    """Operators whose measured runs speak for each other."""
+    """The name of a group of operators whose measured runs are evidence for each other."""
     ops_of_own_kind: ClassVar[tuple[str, ...]] = ()
-    """Those whose copies differ from the copies of the rest of the family."""
+    """The operators whose copies differ from those of the rest of the family."""
 
     @abstractmethod
     def lower(self, chip: Chip, candidates: Candidates) -> Program: ...
@@ -114,7 +119,7 @@ class Operator(Model):
         return self.op if self.op in self.ops_of_own_kind else self.family
 
     def warnings(self) -> list[str]:
-        """Where the kernel's results may not be those that its user means."""
+        """Warnings about results of the kernel that its user may not expect."""
         return []
 
     def views(self) -> list[Axes]:
@@ -143,7 +148,10 @@ class Operator(Model):
         return False
 
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
-        """Structural choices beyond the view, buffers and bypass. The plainest value is first."""
+        """Structural choices other than the view, buffers and bypass.
+
+        The simplest value is first.
+        """
         return {}
 
     def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:
@@ -163,7 +171,7 @@ class Operator(Model):
         return []
 
     def tiling_notes(self, chip: Chip, program: Program) -> list[str]:
-        """The same, about the tiling of a single candidate."""
+        """What a user should know about the tiling of a single candidate."""
         return []
 
     def why_not_generated(self) -> str | None:
@@ -192,7 +200,7 @@ class Operator(Model):
         return {each.name: each.shape for each in self.tensors()}
 
     def axis_nouns(self, view: Axes) -> tuple[str, ...]:
-        """What one place on each axis of a view is, for the names in a kernel."""
+        """The noun for one index on each axis of a view. A kernel's names are made from these."""
         if len(view) == 1:
             return ("element",)
         return (*(f"outer{axis}" for axis in range(len(view) - 3)), "plane", "row", "col")[
@@ -200,7 +208,7 @@ class Operator(Model):
         ]
 
     def torch_lines(self) -> list[str]:
-        """As the lines of `reference`, but for PyTorch and for any shape."""
+        """The same as the lines of `reference`, but for PyTorch and for any shape."""
         raise NotImplementedError
 
     def nest(self, candidates: Candidates) -> LoopNest:

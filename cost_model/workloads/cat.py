@@ -77,7 +77,7 @@ class Cat(Operator):
         return [(rows, width) if rows > 1 else (width,)]
 
     def _segments(self, view: Axes) -> tuple[int, Axes]:
-        """The axis of `view` that the inputs share out, and their lengths on it."""
+        """The axis of `view` that is divided between the inputs, and their lengths on it."""
         shape, axis = self.default_view(), self._axis()
         for index, size in enumerate(view):
             leads = math.prod(view[:index]) == math.prod(shape[:axis])
@@ -147,7 +147,7 @@ class Cat(Operator):
             for outer, stride in enumerate(target)
         ]
         longest = bounds_of(length).most
-        # Where the lengths differ, so do the tiles, as if the axis had a tail.
+        # If the lengths differ, the tiles differ too, as if the axis had a tail.
         count = ceil_div(longest, nest.tile[axis]) + (not bounds_of(length).is_fixed)
 
         def dims(strides: Sequence[Size]) -> tuple[Dim, ...]:

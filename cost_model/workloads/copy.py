@@ -1,4 +1,4 @@
-"""`copy` and `slice`: through one local buffer, from a window to a dense tensor."""
+"""`copy` and `slice`: move a window to a dense tensor through one local buffer."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ from cost_model.workloads.views import Axes, dense_strides, strides_in
 
 
 class Fill(Operator):
-    """It only writes, as ZerosLike does."""
+    """Fill a tensor with a constant. The kernel only writes, as ZerosLike does."""
 
     op: Literal["fill"]
     shape: Shape

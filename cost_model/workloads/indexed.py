@@ -64,7 +64,7 @@ class Indexed(Operator):
         return self
 
     def _name(self) -> str:
-        """Of the indexed tensor."""
+        """The name of the indexed tensor."""
         return "var" if self.op == "scatter" else "x"
 
     def _table(self) -> Axes:

@@ -68,7 +68,7 @@ def padded(tile: Sequence[Int], align: int, *, first_stride: int = 1) -> Layout:
 
 
 def packed(nest: LoopNest, align: int, gm_strides: Sequence[Axes]) -> Layout:
-    """As `padded`, but with no gap after rows that every operand can move as one burst.
+    """The same as `padded`, but with no gap after rows that every operand can move as one burst.
 
     Where the last axis is strided in GM, each element is a burst, and so takes a block.
     """
@@ -127,7 +127,9 @@ def workspace(dtype: str, elements: Int) -> Buffer:
 
 
 def exchange(buffer: Buffer, elements: Int, start: Size, *, store: bool) -> Transfer:
-    """Partial results on their way through the GM workspace, where a team's lie side by side."""
+    """A transfer of partial results to or from the GM workspace, where those of a team are
+    adjacent.
+    """
     src, dst = ("ub", "gm") if store else ("gm", "ub")
     dims = (Dim(None, elements, elements, 1, 1, 1),)
     return Transfer(WORKSPACE, buffer.dtype, src, dst, buffer.name, dims, start=start)

@@ -95,7 +95,7 @@ class Load(Shaped):
         return Reference.moving(self.tensors(), "")
 
     def _nz_layout(self, chip: Chip, nest: LoopNest, strides: Axes) -> layout.Layout:
-        """The room of a tile in whole fractals. The strides only keep its rows apart."""
+        """The layout of a tile in whole fractals. The strides only keep its rows separate."""
         if not chip.has("nd2nz") or size_of(self.dtype) > 4:
             raise InputError(
                 "workload.into", f"{chip.title} cannot convert {self.dtype} to NZ; load into ub"

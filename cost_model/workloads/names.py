@@ -65,13 +65,14 @@ _DECORATION = re.compile(r"^(torch(_npu)?\.|aten::)?(aclnn|npu_)?(inplace)?|(_?c
 def _key(spelling: str) -> str:
     text = unicodedata.normalize("NFKC", spelling).strip().lower()
     if text.startswith("aclnn"):
-        # msprof names a kernel by the call that launched it, and last by the operator itself.
+        # msprof starts a kernel's name with the call that launched it, and ends it with the
+        # operator.
         text = text.rpartition("_")[2]
     return re.sub(r"[\s_-]", "", _DECORATION.sub("", text))
 
 
 def implied_keys(spelling: str) -> dict[str, object]:
-    """The keys that a name stands for, such as the formula of `sub`, which is `fused`."""
+    """The keys that a name implies. For example, `sub` implies a formula of the op `fused`."""
     return _IMPLIED.get(_key(spelling[:200]), {})
 
 

@@ -41,7 +41,10 @@ from cost_model.workloads.views import Axes, dense_strides, merge, strides_in
 
 
 class Nz(Shaped):
-    """`shape` is that of the ND tensor. Its last two axes are the matrix."""
+    """Convert between ND and NZ.
+
+    `shape` is that of the ND tensor, and its last two axes are the matrix.
+    """
 
     op: Literal["nd2nz", "nz2nd"]
 

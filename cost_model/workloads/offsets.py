@@ -27,7 +27,7 @@ from cost_model.program import (
 from cost_model.workloads.vector import Vectors
 
 _TABLE_GROWTH = 8
-"""How many times longer one loop of calls makes a table of offsets."""
+"""The factor by which one loop of calls extends a table of offsets."""
 _WORD_BYTES = 4
 _BLOCK_WORDS = BLOCK_BYTES // _WORD_BYTES
 
@@ -38,11 +38,15 @@ class Axis(NamedTuple):
     dst_stride: Int
     src_stride: Int
     size: Int = 0
-    """It is needed only for an axis within a narrow row."""
+    """The size is needed only for an axis within a narrow row."""
 
 
 def axes_of(dst: Buffer, src: Buffer, order: Sequence[int], step: int = 1) -> list[Axis]:
-    """`order` has the axes of `dst`, innermost last. Along that one, every `step`th is taken."""
+    """The axes of a Gather.
+
+    `order` has the axes of `dst`, with the innermost last. Along that axis, the source
+    elements are `step` apart.
+    """
     *outer, inner = (Axis(dst.strides[axis], src.strides[axis]) for axis in order)
     return [*outer, inner._replace(src_stride=inner.src_stride * step)]
 
@@ -96,7 +100,7 @@ def swapping_table(vectors: Vectors, offsets: Buffer) -> Block:
 
 
 def _words(element_bytes: int) -> int:
-    """The offsets for one element."""
+    """The number of offsets for one element."""
     return max(element_bytes // _WORD_BYTES, 1)
 
 

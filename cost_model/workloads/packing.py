@@ -70,7 +70,10 @@ class _Run(NamedTuple):
 
 
 def _run_of(nest: LoopNest, transfer: Transfer) -> _Run | None:
-    """None if the rows are wide, are apart in GM, or already follow each other in UB."""
+    """The packed form of a transfer.
+
+    None if its rows are wide, have gaps in GM, or are already adjacent in UB.
+    """
     dims = transfer.dims
     is_plain = transfer.engine == "dma" and transfer.fill is None and not transfer.fills_blocks
     if not is_plain or transfer.operand == WORKSPACE or not all(_is_plain(nest, d) for d in dims):
@@ -112,7 +115,10 @@ class _Packing:
         self._checks: list[Check] = []
 
     def _runs_to_pack(self, directions: Collection[bool]) -> dict[Node, _Run]:
-        """Only if all loads of a buffer, or all its stores, can be packed."""
+        """The transfers to pack.
+
+        A buffer's loads, or its stores, are packed only if all of them can be.
+        """
         program = self._program
         tiles = (each for each in nodes_of(program.body, Each) if each.over == "tile")
         steps = {step for each in tiles for step in each.body}
@@ -189,7 +195,11 @@ class _Packing:
     def _gathered(
         self, dst: Buffer, src: Buffer, dst_dims: Sequence[Dim], src_dims: Sequence[Dim], rows: int
     ) -> Body:
-        """Gather takes no 1-byte type on A2. Those go through float16, which holds them exactly."""
+        """The calls that rearrange the rows.
+
+        Gather takes no 1-byte type on A2, so those types go through float16, which holds
+        them exactly.
+        """
         vectors, count = self._vectors, self._span(dst_dims)
         target, source = Place.of(dst), Place.of(src)
         before: Body = ()
@@ -212,7 +222,7 @@ class _Packing:
         return Place.of(self._buffer((name, key_of([narrow.size_bytes])), buffer))
 
     def _table(self, target: Place, source: Place, axes: Sequence[Axis], rows: int) -> Buffer:
-        """Operands with the same layout share one."""
+        """The table of offsets. Operands with the same layout share one table."""
         size, sizes = target.element_bytes, (target.buffer.size_bytes, source.buffer.size_bytes)
         key = (size, rows, *(_as_key(n) for n in (*sizes, *(n for each in axes for n in each))))
         if key not in self._added:

@@ -1,4 +1,4 @@
-"""`pad`: a tensor with a constant round it."""
+"""`pad`: a tensor with a constant around it."""
 
 from __future__ import annotations
 

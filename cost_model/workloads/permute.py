@@ -78,8 +78,8 @@ class Permute(Shaped):
 
         return source, target, order(source), order(target)
 
-    def _turns(self, view: Axes) -> bool:
-        """Whether the axis that is contiguous in the input is another in the output."""
+    def _needs_transpose(self, view: Axes) -> bool:
+        """Whether the input and the output are contiguous along different axes."""
         source, _, read, written = self._orders(view)
         return read[-1] != written[-1] and source[read[-1]] == 1
 
@@ -95,7 +95,7 @@ class Permute(Shaped):
         return RowLengths(loaded, stored)
 
     def choices(self, chip: Chip) -> dict[str, tuple[Any, ...]]:
-        both = chip.has("nddma") and self._turns(self.views()[0])
+        both = chip.has("nddma") and self._needs_transpose(self.views()[0])
         return {"transpose": ("vector", "nddma") if both else ("vector",)}
 
     def ranges(self, chip: Chip, structure: Structure) -> list[AxisRange]:
@@ -114,7 +114,7 @@ class Permute(Shaped):
         nest = self.nest(candidates)
         source, target, read, written = self._orders(nest.view)
         align = block_elements(self.dtype)
-        if not self._turns(nest.view):
+        if not self._needs_transpose(nest.view):
             spacing = 1 if source[read[-1]] == target[read[-1]] == 1 else align
             local = _in_order(nest.tile, read, align, spacing)
             load = self._load(_dims(nest, source, local, read))
@@ -138,7 +138,10 @@ class Permute(Shaped):
         return Transfer("x", self.dtype, "gm", "ub", "x", dims, self.offset_bytes)
 
     def _transposed(self, chip: Chip, nest: LoopNest, sets: int) -> Program:
-        """Turn square blocks in UB. No instruction does for 8 B elements: they are gathered."""
+        """Transpose square blocks in UB.
+
+        No instruction does this for 8 B elements, so they are gathered.
+        """
         source, target, read, written = self._orders(nest.view)
         dtype, size, align = self.dtype, size_of(self.dtype), block_elements(self.dtype)
         side = align if size == 8 else self._block_side()
@@ -150,7 +153,7 @@ class Permute(Shaped):
         load = self._load(_dims(nest, source, before, read))
         store = Transfer("out", dtype, "ub", "gm", "out", _dims(nest, target, after, written))
         if size != 8:
-            turn = _turned_bands(chip, out, x, nest.window(), *turned)
+            turn = _transposed_bands(chip, out, x, nest.window(), *turned)
             return Program.over(nest, (x, out), (for_each_tile(load, turn, store),))
         offsets = Buffer("offsets", "temporary", "uint32", x.size_bytes, form="raw")
         vectors, count = Vectors(chip), nest.window().span(after.strides)
@@ -162,13 +165,13 @@ class Permute(Shaped):
         return Program.over(nest, (x, out, offsets), body)
 
 
-def _turned_bands(
+def _transposed_bands(
     chip: Chip, out: Buffer, x: Buffer, window: CurrentTile, columns: int, rows: int
 ) -> Block:
-    """Each call turns a band of 16 rows of `x`, one block of columns per repeat.
+    """Each call transposes a band of 16 rows of `x`, one block of columns in each repeat.
 
-    The vendor's CPU debugger wants every tensor of a call to hold one repeat more than the call
-    makes. So a band's last block has a call of its own, which needs no spare UB.
+    The vendor's CPU debugger requires every tensor of a call to hold one more repeat than
+    the call makes. So a band's last block has a separate call, which needs no spare UB.
     """
     dtype = unsigned(x.dtype) if x.dtype == "bfloat16" else x.dtype
     api, per_block = instruction(chip, "TransDataTo5HD"), block_elements(dtype)

@@ -1,6 +1,7 @@
 """The numpy code that makes a workload's inputs and computes what its kernel should give.
 
-An operator writes it from the workload alone, never from its program, so it can catch a wrong one.
+An operator writes it from the workload alone, never from its program, so it can detect a
+wrong program.
 """
 
 from __future__ import annotations
@@ -19,8 +20,9 @@ RANDOM_BITS = "None"
 class Steps(NamedTuple):
     """The roundings and comparisons of values that a kernel computes with a small `error`.
 
-    Where such a value is that close to a step, the results on both sides of the step are right.
-    `lines` are the formula with `moved(index, value)` round the argument of each step.
+    Where such a value is that close to a step, the results on both sides of the step are
+    right. `lines` are the formula with `moved(index, value)` around the argument of each
+    step.
     """
 
     total: int
@@ -29,7 +31,11 @@ class Steps(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """An operand is the variable NAME_in or NAME_out, which no keyword or helper is called."""
+    """The numpy code of a workload.
+
+    An operand is the variable NAME_in or NAME_out, which cannot clash with a keyword or a
+    helper.
+    """
 
     values_by_input: dict[str, str]
     """For each input, the arguments that tell `make_input` what numbers to draw."""
@@ -58,7 +64,11 @@ class Reference(NamedTuple):
 
 
 def _numbers(dtype: str, positive: bool) -> str:
-    """Eighths, whose sums and products are mostly exact, so that comparisons agree too."""
+    """The values to draw.
+
+    Floats are multiples of 1/8, whose sums and products are mostly exact, so that
+    comparisons agree too.
+    """
     if dtype == "bool":
         return "range(2)"
     low = 1 if positive else 0 if dtype.startswith("uint") else -16 if is_float(dtype) else -9

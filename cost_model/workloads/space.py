@@ -34,7 +34,10 @@ class Space(Protocol):
     choices: dict[str, tuple[Any, ...]]
 
     def grid(self, structure: Structure) -> Candidates:
-        """A coarse grid for one structure. It may be empty, and may hold what does not fit."""
+        """A coarse grid for one structure.
+
+        It may be empty, and may have candidates that do not fit.
+        """
 
     def around(self, structure: Structure, point: Candidates[int]) -> Candidates:
         """Return a fine grid around one candidate."""
@@ -43,7 +46,7 @@ class Space(Protocol):
         """Similar structures, in which the best candidate of this one may be better still."""
 
     def rule_of_thumb(self) -> Iterable[Candidates]:
-        """All cores and one buffer, from the largest tile down. Later batches are plainer."""
+        """All cores and one buffer, from the largest tile down. Later batches are simpler."""
 
 
 @runtime_checkable
@@ -71,7 +74,10 @@ class PooledSpace(Protocol):
 
 
 class AxisRange(NamedTuple):
-    """Tiles from `low` to `high`: multiples of `granule`, better of `preferred`, or `high`."""
+    """The tiles from `low` to `high` along one axis.
+
+    Each is `high` or a multiple of `granule`. Multiples of `preferred` are tried more.
+    """
 
     high: int
     granule: int = 1
@@ -110,7 +116,10 @@ def pinned(choices: dict[str, tuple[Any, ...]], fixed: Tiling) -> dict[str, tupl
 
 
 def first_of_equals(columns: np.ndarray) -> np.ndarray:
-    """The index of each distinct column, in order. Their hashes are far faster to compare."""
+    """The index of each distinct column, in order.
+
+    Columns are compared by hash, which is much faster.
+    """
     hashes = np.cumprod(np.full(len(columns), _HASH_FACTOR)) @ columns
     if not len(hashes):
         return np.arange(0)
@@ -125,7 +134,7 @@ def bypass_choices(chip: Chip) -> tuple[bool, ...]:
 
 
 def slice_choices(chip: Chip, working_set_bytes: float) -> tuple[int, ...]:
-    """One slice, and a few counts from the least that makes a slice fit in L2."""
+    """One slice, and a few counts from the smallest that makes a slice fit in L2."""
     least = int(ceil_div(working_set_bytes, chip.l2_bytes))
     if working_set_bytes * 2 <= chip.l2_bytes:
         return (1,)
@@ -178,16 +187,18 @@ class TileSpace:
         if structure.get("l2_slices", 1) == 1 or self.fixed.l2_slices or self._rereads(point):
             return self._shared(structure, centre, lambda: self._around(structure, point))
         whole = {key: value for key, value in structure.items() if key != "l2_slices"}
-        return self._better_dealt(self.around(whole, point), structure["l2_slices"])
+        return self._better_balanced(self.around(whole, point), structure["l2_slices"])
 
     def _rereads(self, point: Candidates[int]) -> bool:
         nest = self.operator.nest(point)
         return nest.shared or nest.passes > 1
 
-    def _better_dealt(self, candidates: Candidates, slices: int) -> Candidates:
-        """Where no slice is read twice, slices change only how the tiles are dealt to the cores.
+    def _better_balanced(self, candidates: Candidates, slices: int) -> Candidates:
+        """The candidates for which slices may give a better balance between the cores.
 
-        That can be faster only if the last slice is one tile long, since that tile may be short.
+        If no slice is read twice, slices change only how the tiles are assigned to the
+        cores. That can be faster only if the last slice is one tile long, since that tile
+        may be short.
         """
         sliced = changed(candidates, l2_slices=slices)
         nest = self.operator.nest(sliced)
@@ -200,7 +211,9 @@ class TileSpace:
     def _shared(
         self, structure: Structure, centre: object, make: Callable[[], Candidates]
     ) -> Candidates:
-        """The tiles and the cores that are tried do not depend on the keys in `_SETTINGS`."""
+        """Cache a grid for all structures that differ only in `_SETTINGS`, on which tiles
+        and cores do not depend.
+        """
         settings = {key: structure[key] for key in _SETTINGS if key in structure}
         key = (centre, *(item for item in structure.items() if item[0] not in settings))
         if key not in self._grids:
@@ -288,7 +301,7 @@ class TileSpace:
         return np.array([count for count in counts if count <= self.most_cores])
 
     def _coarse_tiles(self, ranges: list[AxisRange]) -> np.ndarray:
-        """Runs of whole rows, and blocks that cut the last axis and one other."""
+        """Tiles of consecutive whole rows, and tiles that split the last axis and one other."""
         low = [int(limits.snap(1, limits.granule)) for limits in ranges]
         high = [limits.high for limits in ranges]
         tiles = set()
@@ -304,7 +317,10 @@ class TileSpace:
         return np.array(sorted({tuple(low), *fitting})).T
 
     def _large_tiles(self, ranges: list[AxisRange], axis: int) -> np.ndarray:
-        """In small steps along one axis. The best tile often nearly fills UB, on all cores."""
+        """Large tiles in small steps along one axis.
+
+        The best tile often nearly fills UB, on all cores.
+        """
         limits, tile = ranges[axis], np.array([[each.high] for each in ranges])
         longest = self.budget * limits.high // math.prod(each.high for each in ranges)
         sizes = _EIGHTHS * 2.0 ** (longest.bit_length() - 1)
@@ -342,7 +358,10 @@ class TileSpace:
     def _split(
         self, structure: Structure, tiles: np.ndarray, cores: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """All reductions run at once. On all cores, they may also run in several rounds."""
+        """The splits with which all reductions run at once.
+
+        With all cores, they may also run in several rounds.
+        """
         view = structure["view"]
         reduced = self.operator.reduced_axes(view)
         units, steps = (np.broadcast_to(n, len(cores)) for n in _counts(view, reduced, tiles)[1:])

@@ -1,4 +1,4 @@
-"""`sum` over any axes, in float32 whatever the width of the input."""
+"""`sum` over any axes. Floats of every width are added in float32."""
 
 from __future__ import annotations
 
@@ -44,9 +44,11 @@ from cost_model.workloads.views import Axes, Lift, dense_strides, read_axis, str
 _WIDE = {"float16": "float32", "bfloat16": "float32", "float32": "float32", "int32": "int32"}
 _WIDE_BYTES = 4
 _STRIP_ELEMENTS = 4096
-"""Half-precision input is widened this much at a time, so that it needs no second tile."""
+"""The elements of half-precision input that are widened at a time, so that no second tile
+is needed.
+"""
 _PARTIALS_BYTES = 16384
-"""A team's partial sums are fetched about this much at a time, however many cores it has."""
+"""About this many bytes of a team's partial sums are loaded at a time, for a team of any size."""
 
 
 class Sum(Shaped):
@@ -142,7 +144,7 @@ class Sum(Shaped):
     def _buffers(
         self, nest: LoopNest, local: layout.Layout, totals: layout.Layout, sets: int
     ) -> list[Buffer]:
-        """Those that a core needs whether or not it shares its reduction."""
+        """The buffers that a core needs whether or not it shares its reduction."""
         dtype, wide = self.dtype, _WIDE[self.dtype]
         buffers = [
             layout.tile_buffer("x", "input", dtype, local, sets),
@@ -216,8 +218,8 @@ class _Accumulation:
         if self.keeps_rows:
             total = self.total.at(at)
             return (vectors.call("Add", total, total, sums, count=self.rows),)
-        # The rows are summed too. Their one total may lie anywhere in its block, so it is added
-        # as a block of zeros round it, built where the tile is no longer needed.
+        # The rows are summed too. Their total may be anywhere in its block. So it is put into a
+        # block of zeros, in a buffer that is no longer needed, and that block is added.
         per_block = block_elements(sums.dtype)
         spare, lane = self.strip or self.x, at % per_block
         total, one = self.total.at(at // per_block * per_block), Rows(sums, 0)

@@ -45,7 +45,7 @@ class Tensor(NamedTuple):
 
     @property
     def own_shape(self) -> Axes:
-        """With 1 where the operand is broadcast."""
+        """The shape, with 1 on each axis along which the operand is broadcast."""
         return tuple(n if stride else 1 for n, stride in zip(self.shape, self.strides, strict=True))
 
     @property

@@ -56,7 +56,10 @@ class Vectors:
         return Sweep(instruction(self.chip, name), tuple(operands), rows, columns)
 
     def fill(self, dst: Place, value: float, count: Size) -> Body:
-        """Duplicate takes 2- and 4-byte types everywhere. A value with no literal goes as bits."""
+        """Fill with Duplicate, which takes 2- and 4-byte types on every chip.
+
+        A value that has no literal is passed as bits.
+        """
         is_plain = dst.dtype in ("float16", "float32", "int16", "int32") and math.isfinite(value)
         if is_plain or why_not_held(value, dst.dtype):
             return (self.call("Duplicate", dst, count=count, scalar=value),)
@@ -69,7 +72,9 @@ class Vectors:
         return (Block((call,), f"The bits of {value:g}."),)
 
     def cast(self, dst: Place, src: Place, count: Size, mode: str = "") -> Compute:
-        """By default as numpy: to nearest between floats, and toward zero into integers."""
+        """A Cast. By default it rounds as numpy does: to nearest between floats, and toward
+        zero for integers.
+        """
         if is_float(src.dtype) and not is_float(dst.dtype):
             mode = mode or "TRUNC"
         elif is_float(dst.dtype) and src.element_bytes >= dst.element_bytes:
@@ -77,7 +82,9 @@ class Vectors:
         return self.call("Cast", dst, src, count=count, mode=mode or "NONE")
 
     def copy_rows(self, dst: Rows, src: Rows, rows: Size, columns: Size) -> Sweep:
-        """Copy takes 2- and 4-byte types everywhere, so the others go as those."""
+        """Copy rows. Copy takes 2- and 4-byte types on every chip, so other types are
+        copied as those.
+        """
         size = dst.place.element_bytes
         if size in (1, 8):
             words = "uint16" if size == 1 else "uint32"
@@ -86,7 +93,7 @@ class Vectors:
         return self.sweep("Copy", (dst, src), rows, columns)
 
     def fold(self, kind: str, lanes: Rows, src: Rows, rows: Size, columns: Size) -> Body:
-        """Merge each later repeat of every row into `lanes`, which hold the first."""
+        """Merge each later repeat of every row into `lanes`, which hold the first repeat."""
         width = REPEAT_BYTES // src.place.element_bytes
         if always(full(columns) <= width):
             return ()
@@ -128,7 +135,7 @@ class Vectors:
         return Compute(instruction(self.chip, "SetValue"), (Operand(place),), scalar=value)
 
     def gather(self, dst: Place, src: Place, offsets: Buffer, count: Size) -> Compute:
-        """No call gathers 8-byte elements, so they go as two words each."""
+        """A Gather. No call gathers 8-byte elements, so each is moved as two words."""
         if dst.element_bytes == 8:
             dst, src, count = dst.seen_as("uint32"), src.seen_as("uint32"), count * 2
         return self.call("Gather", dst, src, Place.of(offsets), count=count)

@@ -10,7 +10,9 @@ from cost_model.errors import InputError
 
 Axes = tuple[int, ...]
 Lift = Callable[[int], int]
-"""From a size or a stride at one shape to the expression that gives it at every shape in range."""
+"""A function from a size or a stride at one shape to its expression for every shape in the
+range.
+"""
 _T = TypeVar("_T")
 
 

@@ -27,7 +27,7 @@ class TileWindow(NamedTuple):
     transfer: Transfer
     start: Axes
     extent: Axes
-    """With `start`, the tile in the view."""
+    """The extent of the tile in the view. `start` is its position."""
     window: Window
 
 

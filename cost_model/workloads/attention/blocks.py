@@ -28,11 +28,15 @@ _STRIP_ELEMENTS = 8192
 _MOST_STRIP_ROWS = 64
 _WEIGHTS_BYTES = 64 * 1024
 _ACCUMULATOR_BYTES = 64 * 1024
-"""What is left of UB beside the strips. A larger running output stays in the workspace."""
+"""The UB that is left beside the strips. A larger running output stays in the workspace."""
 
 
 def tile_of(attention: AttentionDefinition, block_q: Int, block_kv: Int) -> tuple[Int, ...]:
-    """A block takes queries of one head. If it has room for all, it takes more grouped heads."""
+    """The tile of a block.
+
+    It has the queries of one head, or of several grouped heads if it has room for all of
+    their queries.
+    """
     group, q_len, keys = attention.group, attention.q_len, minimum(block_kv, attention.kv_len)
     if attention.takes_heads_first:
         return 1, 1, minimum(block_q, group), minimum(maximum(block_q // group, 1), q_len), keys
@@ -40,7 +44,9 @@ def tile_of(attention: AttentionDefinition, block_q: Int, block_kv: Int) -> tupl
 
 
 def hands_over_directly(chip: Chip) -> bool:
-    """Otherwise cube and vector cores exchange their data through a workspace in GM."""
+    """Whether cube and vector cores exchange their data directly, and not through a
+    workspace in GM.
+    """
     return {"l0c>ub", "ub>l1"} <= chip.arch.paths
 
 
@@ -71,7 +77,10 @@ class Blocks:
 
     @property
     def row_axes(self) -> tuple[int, int]:
-        """The order of a block's rows. A copy walks the inner axis, so that is the longer one."""
+        """The outer and inner axes of a block's rows.
+
+        A copy runs along the inner axis, so that is the longer one.
+        """
         attention = self.attention
         by_heads = attention.takes_heads_first or attention.q_len < attention.group
         return (QUERY, HEAD) if by_heads else (HEAD, QUERY)
@@ -83,7 +92,7 @@ class Blocks:
 
     @cached_property
     def rows(self) -> Int:
-        """The keys of a full block, with the cube's padding."""
+        """The rows of a full block, with the cube's padding."""
         return round_up(self.nest.tile[HEAD] * self.nest.tile[QUERY], FRACTAL_ROWS)
 
     @cached_property
@@ -123,7 +132,10 @@ class Blocks:
 
     @cached_property
     def holds_weights(self) -> Truth:
-        """Whether L1 holds a whole block of P. Otherwise each load of V comes with its piece."""
+        """Whether L1 holds a whole block of P.
+
+        Otherwise a piece of P is loaded with each load of V.
+        """
         size = self.rows * self.keys * size_of(self.attention.dtype)
         is_read_again = self.v_columns < self.attention.value_dim
         return (is_read_again & (size <= _WEIGHTS_BYTES)) | self.is_direct
@@ -152,9 +164,9 @@ class Blocks:
 
     @cached_property
     def spills(self) -> Truth:
-        """Whether the running output waits for the next tile in the workspace, and not in UB.
+        """Whether the running output is kept in the workspace between tiles, and not in UB.
 
-        A batch of candidates spills as a whole or not at all.
+        This is the same for all candidates of a batch.
         """
         return self._output_is_large & (self.nest.counts[KEY] > 1)
 
@@ -176,7 +188,7 @@ class Blocks:
         return Dim(KEY, length, piece.step, count, stride, 0, piece)
 
     def query_dims(self, name: str, columns: Dim, pitch: int = 0) -> tuple[Dim, ...]:
-        """Of Q or of the output. `pitch` is that of the rows in UB."""
+        """The dims of Q or of the output. `pitch` is the pitch of the rows in UB."""
         batch, head, token, _ = self.strides[name]
         strides = {HEAD: head, QUERY: token}
         outer, inner = (self.dim(axis, strides[axis]) for axis in self.row_axes)
@@ -189,7 +201,10 @@ class Blocks:
         )
 
     def slot_dims(self, columns: Dim, pitch: Int) -> tuple[Dim, ...]:
-        """Of a block that is handed over. Its rows lie `pitch` elements apart on both sides."""
+        """The dims of a block that passes between cores.
+
+        Its rows are `pitch` elements apart in both memories.
+        """
         outer, inner = self.row_axes
         strides = ((outer, pitch * self.nest.tile[inner]), (inner, pitch))
         rows = (self.dim(axis, stride)._replace(local_stride=stride) for axis, stride in strides)

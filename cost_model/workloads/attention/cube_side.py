@@ -80,7 +80,10 @@ class CubeSide:
         return Loop(columns, (products, self._handed_over(along, blocks.values)))
 
     def _product(self, left: str, width: Size, depth: Size) -> Body:
-        """Padded to whole fractals, each of which is one repeat."""
+        """The calls for one product.
+
+        Sizes are padded to whole fractals, and each fractal is one repeat.
+        """
         m, n = self._rows, divide_up(width, FRACTAL_ROWS)
         k = divide_up(depth, block_elements(self.attention.dtype))
 

@@ -96,9 +96,9 @@ class AttentionDefinition(Operator):
 
     @property
     def parts(self) -> dict[str, int]:
-        """The widths of the tensors of Q, and of K, by the end of their names.
+        """The widths of the tensors of Q and of K, by the suffix of their names.
 
-        The vendor's MLA operators take the columns beyond V as tensors of their own.
+        The vendor's MLA operators take the columns beyond V as separate tensors.
         """
         if self.shares_kv and self.head_dim > self.value_dim:
             return {"": self.value_dim, "_rope": self.head_dim - self.value_dim}
@@ -106,7 +106,9 @@ class AttentionDefinition(Operator):
 
     @property
     def takes_heads_first(self) -> bool:
-        """A block of MLA takes the heads of a token before the next token, as the vendor's does."""
+        """Whether a block takes all heads of a token before the next token, as the vendor's
+        MLA does.
+        """
         return self.shares_kv and self.group > 1
 
     @property
@@ -120,7 +122,7 @@ class AttentionDefinition(Operator):
 
     @property
     def is_masked(self) -> bool:
-        """A single query sees every key, whatever `causal` says."""
+        """Whether the causal mask applies. A single query sees every key, even with `causal`."""
         return self.causal and self.q_len > 1
 
     @property

@@ -27,7 +27,7 @@ _AXIS_NAMES = (
     AxisNames("KV_LEN", "BLOCK_KV", "key", "keys"),
 )
 _ROW_STATISTICS = 2
-"""A partial output comes with the largest score and the sum of each row."""
+"""A partial output also has the largest score and the sum of each row."""
 
 
 def blocks_of(attention: AttentionDefinition, chip: Chip, candidates: Candidates) -> Blocks:
@@ -71,7 +71,10 @@ def lower(attention: AttentionDefinition, chip: Chip, candidates: Candidates) ->
 
 
 def _stalls(blocks: Blocks) -> Stalls:
-    """What the vendor's kernels lose beyond the time of their calls. See `costs.toml`."""
+    """The work for which the vendor's kernels need more time than their calls take.
+
+    See `costs.toml`.
+    """
     attention, nest = blocks.attention, blocks.nest
     tasks, tiles = nest.busiest_units.tiles, nest.busiest.tiles
     rows = attention.batch * attention.heads * attention.q_len * nest.busiest_units.share

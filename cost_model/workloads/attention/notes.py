@@ -1,4 +1,4 @@
-"""Why an attention tiling is as it is, in sentences."""
+"""Sentences that explain an attention tiling."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def _counted(count: float, noun: str) -> str:
 
 
 def tiling_notes(blocks: Blocks) -> Iterator[str]:
-    """For a single candidate."""
+    """The notes on the tiling of a single candidate."""
     attention, nest = blocks.attention, blocks.nest
     heads, queries = int(nest.tile[HEAD]), int(nest.tile[QUERY])
     reads = int(nest.counts[HEAD] * nest.counts[QUERY])

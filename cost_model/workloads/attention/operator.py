@@ -45,7 +45,10 @@ class Attention(AttentionDefinition):
         )
 
     def resolve(self, chip: Chip, tiling: Tiling) -> Candidates:
-        """Where the depth is left open, the candidates are the usual depths."""
+        """Make the candidates of a user's tiling.
+
+        If it has no depth, each usual depth is a candidate.
+        """
         candidates = candidates_of(
             self,
             required(tiling.block_q, "block_q"),

@@ -1,4 +1,4 @@
-"""The tilings of attention that are worth pricing."""
+"""The tilings of attention that the search tries."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _BLOCKS_KV = (16, 32, 64, 128, 256, 384, 512, 768, 1024, 1536, 2048, 4096, 8192)
 _SPLITS = (2, 3, 4, 6, 8, 12, 16)
 _NEARBY = np.array([0.5, 0.67, 0.8, 1, 1.25, 1.5, 2])
 _WAVES_WORTH_SPLITTING = 8
-"""With more blocks of queries than this for each core, a split cannot even out much."""
+"""With more blocks of queries than this for each core, a split improves the balance very little."""
 
 
 class AttentionSpace:
@@ -74,7 +74,10 @@ class AttentionSpace:
         return np.isin(candidates.pipeline_depth, structure["depths"])
 
     def variants(self, structure: Structure) -> Iterable[Structure]:
-        """Cores that share K and V are staggered at first. They need not be if it gains nothing."""
+        """Also try the same order on all cores.
+
+        Cores that share K and V are staggered at first, which may gain nothing.
+        """
         if structure["core_order"] == "same" or self.fixed.core_order:
             return ()
         return ({**structure, "core_order": "same"},)
@@ -94,7 +97,11 @@ class AttentionSpace:
         return np.asarray(np.minimum(sizes, round_up(self._rows, FRACTAL_ROWS)))
 
     def _clipped_kv(self, sizes: Any) -> np.ndarray:
-        """A block of a paged cache holds whole pages, unless a page is far larger than it."""
+        """Round sizes of `block_kv`.
+
+        A block of a paged cache holds whole pages, unless a page is much larger than the
+        block.
+        """
         keys, page = round_up(np.asarray(sizes), FRACTAL_ROWS), self.attention.page_size or 1
         unit = math.lcm(page, FRACTAL_ROWS)
         nearest = (keys + unit // 2) // unit * unit
@@ -110,7 +117,7 @@ class AttentionSpace:
         splits: Sequence[int] | np.ndarray,
         cores: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Columns of block_q, block_kv, splits, depth and cores. What is fixed replaces a list."""
+        """Columns of block_q, block_kv, splits, depth and cores. A pinned key replaces its list."""
         fixed = self.fixed
         axes: list[Any] = [
             fixed.block_q or np.unique(self._clipped_q(blocks_q)),
@@ -122,7 +129,7 @@ class AttentionSpace:
         return np.array([each.ravel() for each in np.meshgrid(*axes, indexing="ij")], dtype=int)
 
     def _batch(self, structure: Structure, columns: np.ndarray) -> Candidates:
-        """Those of this structure, each on no more cores than can have work."""
+        """The candidates that have this structure, each with no more cores than can have work."""
         batch = self._candidates(structure, columns)
         blocks = blocks_of(self.attention, self.chip, batch)
         nest, splits = blocks.nest, batch.reduce_splits

@@ -96,7 +96,7 @@ class VectorSide:
         )
 
     def _reduced(self, kind: str, rows: Size, keys: Size) -> Body:
-        """Into `new`, one value for each row of the scores."""
+        """Reduce each row of the scores to one value in `new`."""
         vectors, scores = self._vectors, at_pitch(self._at["scores"], self.blocks.keys)
         lanes = Rows(self._at["lanes"], BLOCKS_PER_REPEAT)
         return (
@@ -141,7 +141,7 @@ class VectorSide:
         return Transfer(WORKSPACE, "float32", src, dst, buffer, dims)
 
     def _finish(self, rows: Size) -> Body:
-        """A core that had only some of the keys leaves its rows to the merge."""
+        """Write the output. A core that had only some of the keys stores its rows for the merge."""
         blocks = self.blocks
         if blocks.is_split:
             return (self._slot("ub", "gm", "total"),)
@@ -194,5 +194,5 @@ class VectorSide:
         yield Buffer("lanes", "temporary", "float32", lanes, form="lanes")
         for name in ("max", "sum", "new"):
             yield Buffer(name, "temporary", "float32", column, form="column")
-        # Each block on its way has its own factor for the running output.
+        # Each block that is in progress has its own factor for the running output.
         yield Buffer("scale", "temporary", "float32", column * blocks.depth, form="column")

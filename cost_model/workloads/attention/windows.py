@@ -18,11 +18,15 @@ from cost_model.workloads.windows import TileWindow
 _Span = tuple[int, int]
 """A start and a length."""
 _PIECES_LOOKED_AT = 1024
-"""Where pages cut the pieces of K, the first so many and the tails give the lengths to list."""
+"""If pages split the pieces of K, the listed lengths come from this many first pieces and
+from the tails.
+"""
 
 
 def windows_of(blocks: Blocks, program: Program) -> Iterator[TileWindow]:
-    """Their view is [batch, kv_heads, heads of a group, q_len, kv_len, columns]."""
+    """The windows of all copies, in the view [batch, kv_heads, heads of a group, q_len,
+    kv_len, columns].
+    """
     if not blocks.chip.has("nd2nz"):
         return
     for transfer in (each for each in program.transfers if each.operand != WORKSPACE):
@@ -35,7 +39,7 @@ def windows_of(blocks: Blocks, program: Program) -> Iterator[TileWindow]:
 
 
 def _cut(spans: list[_Span], step: int) -> list[_Span]:
-    """Each span in pieces of `step`: the first piece of each length."""
+    """Split each span into pieces of `step`, and return the first piece of each length."""
     starts: dict[int, int] = {}
     for origin, length in spans:
         for start in (0, (length - 1) // step * step):
@@ -44,7 +48,10 @@ def _cut(spans: list[_Span], step: int) -> list[_Span]:
 
 
 def _key_spans(blocks: Blocks) -> list[_Span]:
-    """A piece that crosses the end of a page is two copies."""
+    """The distinct spans of keys in a copy.
+
+    A piece that crosses the end of a page is two copies.
+    """
     length, page = blocks.attention.kv_len, blocks.attention.page_size
     tile, step = int(blocks.nest.tile[KEY]), int(blocks.key_step)
     pieces = _cut(_cut([(0, length)], tile), step)
@@ -66,7 +73,7 @@ def _key_spans(blocks: Blocks) -> list[_Span]:
 
 
 def _cache(blocks: Blocks, transfer: Transfer) -> Iterator[TileWindow]:
-    """In a paged cache, the address counts from the start of the page."""
+    """The windows of K or V. In a paged cache, the address counts from the start of the page."""
     along, page = transfer.dims[-1], blocks.attention.page_size
     stride = blocks.strides[transfer.operand][2]
     c0_stride = round_up(int(blocks.key_step), FRACTAL_ROWS)
@@ -78,7 +85,11 @@ def _cache(blocks: Blocks, transfer: Transfer) -> Iterator[TileWindow]:
 
 
 def _rows(blocks: Blocks, transfer: Transfer) -> Iterator[TileWindow]:
-    """Of Q, a block's rows, if they are evenly spaced. Of the output, those that UB holds."""
+    """The windows of Q or of the output.
+
+    A window of Q has all rows of a block, if they are evenly spaced. A window of the output
+    has the rows that UB holds.
+    """
     view, tile, width = blocks.nest.view, blocks.nest.tile, int(transfer.dims[-1].size)
     _, head, token, _ = blocks.strides[transfer.operand]
     outer, inner = blocks.row_axes
@@ -106,7 +117,9 @@ def _rows(blocks: Blocks, transfer: Transfer) -> Iterator[TileWindow]:
 
 
 def _merged(blocks: Blocks, transfer: Transfer) -> Iterator[TileWindow]:
-    """The merge takes the output as a matrix of rows, in their order in GM."""
+    """The windows of the merge, which treats the output as a matrix of rows in their order
+    in GM.
+    """
     rows, width = transfer.dims[0], blocks.attention.value_dim
     for row, count in _cut([(0, int(rows.size))], int(rows.tile)):
         window = _window(transfer, row * width, (count, width), (width, 1), blocks.values)

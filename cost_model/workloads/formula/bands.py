@@ -28,7 +28,10 @@ from cost_model.workloads.formula.schedule import Phase
 
 
 def in_bands_if_needed(whole: Lowering) -> Program:
-    """For one candidate. The bands are the longest that fit, in the usable UB if possible."""
+    """Lower one candidate, in bands if it does not fit.
+
+    The bands are the longest that fit, in the usable UB if possible.
+    """
     program, arch, nest = whole.program(), whole.chip.arch, whole.nest
     takes_whole_rows = nest.reduced == (len(nest.view) - 1,) and nest.tile[-1] == nest.view[-1]
     # The values of a per-row operand would have to start on a block in every band.

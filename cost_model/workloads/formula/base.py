@@ -66,7 +66,7 @@ class Formula(Shaped):
         return self
 
     def working_axis(self) -> int:
-        """The axis that is halved or, where none is, the one that is reduced. From the end."""
+        """The axis that is halved, or else the axis that is reduced. It is counted from the end."""
         return -1
 
     def unsplit(self, declared: Mapping[str, FormulaOperand]) -> frozenset[str]:
@@ -91,7 +91,7 @@ class Formula(Shaped):
 
     @remembered
     def tensors(self) -> list[Tensor]:
-        """The inputs, then the outputs that replace none."""
+        """The inputs, and then the outputs that do not replace an input."""
         graph, declared, shape = self.graph(), self.declared(), self.result_shape()
         tensors = {name: self._input(name, declared.get(name, _PLAIN)) for name in graph.read}
         per_row = _per_row_nodes(graph, [n for n, each in tensors.items() if not each.strides[-1]])
@@ -135,13 +135,16 @@ class Formula(Shaped):
 
     @remembered
     def _reduces_columns(self) -> bool:
-        """Whether other axes follow the reduced one. The default view then has them as one."""
+        """Whether other axes follow the reduced one.
+
+        The default view then merges them into one axis.
+        """
         axis = self.working_axis()
         return not self.graph().halves and axis < -1 and math.prod(self.shape[axis + 1 :]) > 1
 
     @remembered
     def _inner_rank(self) -> int:
-        """How many of the last axes merge with no other."""
+        """How many of the last axes must not be merged with another axis."""
         graph = self.graph()
         if graph.reduces:
             return 1 + self._reduces_columns()
@@ -301,7 +304,7 @@ def _broadcast(name: str, shape: Axes, strides: Axes, target: Axes) -> Axes:
 
 
 def _per_row_nodes(graph: Graph, per_row_inputs: list[str]) -> set[int]:
-    """Results of a reduction that have not been spread over the last axis again."""
+    """The results of a reduction that have not been broadcast along the last axis again."""
     if not graph.reduces:
         return set()
     narrow: set[int] = set()

@@ -33,14 +33,15 @@ _ROUND_MODES = {"cast": "", "round": "RINT", "floor": "FLOOR", "ceil": "CEIL", "
 
 
 def lane_bytes(columns: Int, dtype: str) -> Int:
-    """Of one row in a buffer of the form `lanes`."""
+    """The bytes of one row in a buffer of the form `lanes`."""
     return minimum(whole_blocks(full(columns), dtype), REPEAT_BYTES)
 
 
 class Calls:
-    """For one window of the loop nest. `members` cores share each reduction.
+    """The vector calls for one window of the loop nest. `members` cores share each reduction.
 
-    The window starts at `first_row` in the inputs and outputs, and at row 0 in the temporaries.
+    The window starts at `first_row` in the inputs and outputs, and at row 0 in the
+    temporaries.
     """
 
     def __init__(
@@ -131,7 +132,10 @@ class Calls:
         return at_pitch(place, buffer.strides[-2] if len(buffer.strides) > 1 else 0)
 
     def _shape(self, dst: Place, sources: list[Place]) -> tuple[Size, Size]:
-        """Rows and columns. Operands that all run on from row to row count as one long row."""
+        """The rows and columns of a call.
+
+        If all operands are contiguous across rows, they are one long row.
+        """
         if dst.buffer.form == "tile" and {"row", "blocks"} & {each.buffer.form for each in sources}:
             return self.rows, self.columns
         return 1, self._count(dst)

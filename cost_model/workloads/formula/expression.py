@@ -106,7 +106,7 @@ class Graph:
         return [name for name, _ in self.outputs if name in self.read]
 
     def buffer_of(self, output: str) -> str:
-        """An output that replaces an input still has a buffer of its own."""
+        """The buffer of an output. An output that replaces an input still has its own buffer."""
         if output not in self.replaced:
             return output
         return _unused(f"{output}_new", [*self.inputs, *dict(self.outputs)])
@@ -147,7 +147,7 @@ def parse(
 
 
 class _Builder:
-    """Equal operations become one node."""
+    """Builds a graph in which equal operations become one node."""
 
     def __init__(self, scalars: Mapping[str, float], unsplit: frozenset[str]) -> None:
         self.scalars, self.unsplit = scalars, unsplit
@@ -191,7 +191,7 @@ class _Builder:
         return _with_halves(graph, self.halves, self.names) if self.halves else graph
 
     def _add_scales(self) -> dict[str, str]:
-        """A quantised output comes with its scale. Gives the types of both."""
+        """Add the scale of each quantised output as another output. Return the types of both."""
         dtypes = {}
         for name, result in list(self.outputs.items()):
             if result in self.quantised:
@@ -303,7 +303,7 @@ class _Builder:
 
 
 def _with_halves(graph: Graph, halves: Mapping[str, Half], names: Iterable[str]) -> Graph:
-    """Without the operations on whole tensors, of which only the halves are computed."""
+    """Remove the operations on whole tensors, of which only the halves are computed."""
     if taken := sorted(halves.keys() & names):
         raise ValueError(
             f"{taken[0]!r} is the name of a half of {halves[taken[0]].tensor}; choose another name"

@@ -30,7 +30,10 @@ _TYPES = {"float32": "float", "float16": "half"}
 
 
 def labels_of(schedule: Schedule) -> dict[LocalValue, str]:
-    """Such as `x_squared`. A value computed in place keeps the label, unless it is named."""
+    """A label for each value, such as `x_squared`.
+
+    A value that is computed in place keeps the old label, unless the formula names it.
+    """
     selection = schedule.selection
     names = {n: value.name for n, value in enumerate(selection.values) if value.op == "input"}
     names |= selection.names()

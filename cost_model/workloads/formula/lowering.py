@@ -47,7 +47,7 @@ def varies(view: Axes, strides: Axes) -> tuple[bool, ...]:
 
 @lru_cache(maxsize=256)
 def form_of(view: Axes, strides: Axes) -> Form:
-    """An axis of length 1 never makes an operand a broadcast."""
+    """The form of an operand's buffer. An axis of length 1 never counts as a broadcast."""
     outer = [stride != 0 for size, stride in zip(view[:-1], strides, strict=False) if size != 1]
     by_row = not outer or outer[-1]
     if varies(view, strides)[-1]:
@@ -254,7 +254,10 @@ class Lowering:
         return Transfer(name, tensor.dtype, src, dst, buffer, dims, offset_bytes, part_of=whole)
 
     def _checks(self) -> tuple[Check, ...]:
-        """An input that is broadcast along an axis can be shared by a tile only on its last two."""
+        """Check the tile for broadcasts.
+
+        A tile can share a broadcast input only along its last two axes.
+        """
         nest, checks = self.nest, []
         for name, tensor in self.tensors.items():
             form, own = self.forms[name], varies(nest.view, tensor.strides)

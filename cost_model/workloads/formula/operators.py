@@ -26,7 +26,10 @@ EPSILON_KEYS = AliasChoices("epsilon", "eps")
 
 
 class Named(Formula):
-    """The norms take `weight`, and `layer_norm` also `bias`, of the length of the last axis."""
+    """A named formula.
+
+    The norms take `weight`, and `layer_norm` also `bias`, of the length of the last axis.
+    """
 
     op: Literal["add", "mul", "gt", "square", "gelu", "softmax", "rms_norm", "layer_norm"]
     axis: Integer = omitted("The axis of a softmax.", default=-1)
@@ -152,7 +155,11 @@ class Fused(Formula):
         return parse(self.formula, bools, tuple(scalars.items()), self.unsplit(self.operands))
 
     def _implied_scalars(self) -> list[str]:
-        """An epsilon that is only added, or is a lower bound, unless `operands` describes it."""
+        """The inputs that are assumed to be scalars.
+
+        Such an input is an epsilon that is only added or used as a lower bound, and that
+        `operands` does not describe.
+        """
         graph = self._parsed(self.scalars)
         names = [name for name in ("eps", "epsilon") if name in graph.inputs]
         if not names or len(names) == len(graph.read):

@@ -20,7 +20,10 @@ _SHORT_FRACTION = 2**-8
 
 
 def formula_reference(graph: Graph, tensors: Sequence[Tensor], axis: int = -1) -> Reference:
-    """`axis` is the one that is halved or, where none is, the one that is reduced."""
+    """The reference of a formula.
+
+    `axis` is the axis that is halved, or else the one that is reduced.
+    """
     given = [f"{n.name}_arg = {n.number!r}" for n in graph.nodes if n.op == "scalar"]
     given += [
         f"{name}_in = np.split({half.tensor}_in, 2, axis={axis})[{int(half.is_second)}]"
@@ -63,7 +66,10 @@ def _steps_of(graph: Graph, dtypes: Mapping[str, str], error: float) -> Steps | 
 
 
 def _loses_bits(node: GraphNode, nodes: Sequence[GraphNode]) -> bool:
-    """On the script's inputs, which are eighths. What loses none must be right at a tie too."""
+    """Whether an operation is inexact on the script's inputs, which are multiples of 1/8.
+
+    An exact operation must also be right when its result is a tie.
+    """
     if node.op == "div":
         return abs(math.frexp(nodes[node.args[1]].number)[0]) != 0.5
     return node.op in ("exp", "log", "sqrt", "mean", *SINES) or node.number % _SHORT_FRACTION != 0

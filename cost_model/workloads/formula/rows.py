@@ -23,7 +23,10 @@ class _RowKernel(Formula):
 
     dtypes: ClassVar[tuple[str, ...]] = _FLOATS
     order: ClassVar[tuple[str, ...]]
-    """Every tensor that the kernel may take. A formula has the order that needs least UB."""
+    """Every tensor that the kernel may take, in the order of its arguments.
+
+    The formula itself uses the order that needs the least UB.
+    """
 
     @model_validator(mode="after")
     def _check_dtype(self) -> Self:

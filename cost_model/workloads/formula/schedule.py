@@ -1,8 +1,9 @@
 """Order a formula's instructions into stages, and give their results buffers by liveness.
 
-What depends on no tile is computed once per core. When a tile holds whole rows, all else is one
-pass. Otherwise each level of reduction is a pass of its own over the row, which loads its inputs
-again, and only per-row values live from one pass to the next.
+Values that depend on no tile are computed once for each core. If a tile holds whole rows,
+everything else is done in one pass. Otherwise each level of reduction is a separate pass
+over the row, which loads its inputs again. Only per-row values are kept from one pass to
+the next.
 """
 
 from __future__ import annotations
@@ -77,7 +78,7 @@ class Schedule:
         ends_pass = value.op.startswith("reduce_") and not self._one_pass
         self._levels.append(max((self._levels[s] for s in value.sources), default=0) + ends_pass)
         from_tile = value.op == "input" and value.name not in resident
-        # A full tile of copies would take a buffer for the whole kernel, to save one instruction.
+        # Keeping a broadcast tile would use a buffer for the whole kernel, to save one instruction.
         bulky = value.form in ("tile", "mask") and value.op != "fill"
         self._invariant.append(
             not (from_tile or ends_pass or bulky) and all(self._invariant[s] for s in value.sources)
@@ -160,7 +161,7 @@ def _lifetimes(phases: list[Phase]) -> tuple[dict[LocalValue, Operation], set[Lo
 
 
 def _allocate(phases: list[Phase]) -> list[LocalValue]:
-    """Name a buffer for each variable. One is reused from the last read of its present value."""
+    """Assign a buffer to each variable. A buffer is reused after the last read of its value."""
     last_use, lasting = _lifetimes(phases)
     unnamed = {variable for variable in last_use if not variable.buffer}
     temporaries: list[LocalValue] = []

@@ -149,7 +149,11 @@ class Selection:
         return self._like("muls", value, ROW_SHARE)
 
     def _divided(self, value: int, divisor: float) -> int:
-        """Muls is faster than Div, but 41 * (1 / 41) is below 1 in float32, and its floor is 0."""
+        """Divide a value by a number, with Muls unless the result is quantised.
+
+        Muls is faster than Div, but 41 * (1 / 41) is below 1 in float32, and its floor is
+        0.
+        """
         is_exact = divisor is not ROW_LENGTH and abs(math.frexp(divisor)[0]) == 0.5
         if not self._quantises or is_exact:
             return self._like("muls", value, 1 / divisor)
@@ -191,7 +195,7 @@ class Selection:
         return forms.pop() if len(forms) == 1 else "tile" if forms else "scalar"
 
     def _readable(self, value: int, form: Form) -> int:
-        """A value as an instruction of that form can read it, through strides of 0."""
+        """A value in a form that an instruction can broadcast to `form` with strides of 0."""
         own = self.values[value]
         if own.form in (form, "row"):
             return value
@@ -203,7 +207,7 @@ class Selection:
         return self._emit("brcb", (value,), blocks, self.values[value].dtype)
 
     def _expanded(self, value: int, form: Form) -> int:
-        """A value written out in full."""
+        """A value that is broadcast into a full buffer of `form`."""
         own = self.values[value]
         if own.form == form:
             return value

@@ -10,7 +10,7 @@ import math
 from typing import Protocol
 
 _TERMS = 6
-"""Of the Taylor series. The first one that is left out is below 6e-8."""
+"""The terms of the Taylor series. The first term that is left out is below 6e-8."""
 _PI_PARTS = (201 / 2**6, 253 / 2**18, 170 / 2**26)
 """Each has 8 bits, so its product with n is exact in float32 for angles up to 100,000."""
 

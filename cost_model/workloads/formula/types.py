@@ -16,7 +16,7 @@ _CAST_PARENT = {
     **dict.fromkeys(("int8", "uint8", "bool"), "float16"),
     **dict.fromkeys(("float16", "bfloat16", "int16", "int32", "int64"), "float32"),
 }
-"""Casts that every chip has form a tree round float32."""
+"""The casts that every chip has. They form a tree with float32 as its root."""
 _DIRECT_CASTS = ({"int32", "int64"},)
 
 
@@ -56,7 +56,7 @@ def compute_dtype(chip: Chip, graph: Graph, dtypes: Mapping[str, str]) -> str:
         wanted = {max(sorted(wanted), key=size_of)}
     dtype = wanted.pop() if len(wanted) == 1 else "float32"
     compares = bool(ops & {*COMPARISONS, "where"})
-    # float16 holds an 8-bit integer, but not 101 * 101, which a wider output has room for.
+    # float16 holds an 8-bit integer, but not 101 * 101, which a wider output can hold.
     outgrows_float16 = all(size_of(each) == 1 for each in inputs) and any(
         size_of(each) > 1 and each != "float16" for each in dtypes.values()
     )

@@ -23,7 +23,7 @@ _MOST_RATIO_BITS = 3
 
 
 class Loads(NamedTuple):
-    """Ways to walk k, one per entry of the arrays."""
+    """Ways to load the operands along k, one for each entry of the arrays."""
 
     base_k: np.ndarray
     step_a: np.ndarray
@@ -37,13 +37,13 @@ class Loads(NamedTuple):
 
 class _Sorted(NamedTuple):
     loads: Loads
-    """By kind, and the longest first."""
+    """Sorted by kind, and then with the longest first."""
     starts: np.ndarray
     """Where each kind begins."""
 
 
 class Blockings:
-    """Its results have a column per blocking: base m, base n, then the fields of `Loads`."""
+    """Lists blockings. Each is a column of base m, base n, and then the fields of `Loads`."""
 
     def __init__(self, matmul: MatmulDefinition, chip: Chip, fixed: Tiling) -> None:
         self.matmul, self.arch, self.fixed = matmul, chip.arch, fixed
@@ -51,7 +51,11 @@ class Blockings:
 
     @cached_property
     def loads(self) -> Loads:
-        """The legal ones. If pinned values leave none, some stay so that the fault can be named."""
+        """The legal loads.
+
+        If pinned values allow none, some illegal ones are kept so that the fault can be
+        named.
+        """
         base_m, base_n = (self.fixed.base or (FRACTAL_ROWS,) * 2)[:2]
         steps = np.hstack([self._step_pairs(base_k) for base_k in self._base_ks()])
         for pairs in (steps[:, steps_agree(self.matmul.k, *steps)], steps):
@@ -61,7 +65,9 @@ class Blockings:
         return loads.where(np.arange(1))
 
     def every(self, base_m: int, base_n: int) -> np.ndarray:
-        """All that fit one base block, without those that leave out a second buffer that fits."""
+        """All blockings for one base block, except those that omit a second buffer that
+        would fit.
+        """
         loads = self.loads.where(self._fits(base_m, base_n, self.loads, l0_sets=1))
         doubled = loads._replace(depth_a=2 * loads.step_a, depth_b=2 * loads.step_b)
         is_doubled = (loads.depth_a == doubled.depth_a) & (loads.depth_b == doubled.depth_b)
@@ -70,13 +76,13 @@ class Blockings:
         return np.array(np.broadcast_arrays(base_m, base_n, *loads))
 
     def usual(self, columns: np.ndarray) -> np.ndarray:
-        """Columns that end in a base block, each with the longest round loads of each kind."""
+        """Extend columns that end in a base block with the longest usual loads of each kind."""
         return self._longest(columns, self._usual)
 
     def like(self, columns: np.ndarray, loads: Loads) -> np.ndarray:
-        """Columns that end in a base block, each with the longest loads of one kind.
+        """Extend columns that end in a base block with the longest loads of one kind.
 
-        Loads that keep to the L2 line grid, and those that do not, are tried both.
+        Both loads that are aligned to L2 lines and loads that are not are tried.
         """
         alike = self.loads.where(self._kinds == self._kind(loads))
         shortest = np.minimum(alike.step_a, alike.step_b) * alike.base_k
@@ -84,7 +90,10 @@ class Blockings:
         return self._longest(columns, self._by_kind(alike, on_lines))
 
     def _longest(self, columns: np.ndarray, sorted_loads: _Sorted) -> np.ndarray:
-        """L0 holds two blocks wherever it can. A block that nothing fits gets the least loads."""
+        """Extend each column with the longest loads of each kind that fit.
+
+        L0 holds two blocks wherever it can. If no loads fit a block, it gets the smallest.
+        """
         loads, starts = sorted_loads
         base_m, base_n = columns[-2:]
         _, first, inverse = np.unique(base_m << 32 | base_n, return_index=True, return_inverse=True)
@@ -100,7 +109,9 @@ class Blockings:
         return np.vstack([columns[:, owner], *loads.where(chosen[inverse[owner], kind])])
 
     def plainest(self, base_m: int, base_n: int) -> list[int]:
-        """The deepest base k that L0 holds twice, with one base block per load and one buffer."""
+        """The largest base k that fits in L0 twice, with one base block in each load and
+        one buffer.
+        """
         sizes = round_up(np.minimum(2 ** np.arange(4, 11), self.matmul.k), self.granule)
         one = np.ones_like(sizes)
         fitting = sizes[self._fits(base_m, base_n, Loads(sizes, one, one, one, one), l0_sets=2)]
@@ -124,7 +135,7 @@ class Blockings:
         return np.asarray(np.maximum(fractals, 1) * FRACTAL_ROWS)
 
     def deepest_base_k(self, base_m: Int, base_n: Int) -> np.ndarray:
-        """That L0A and L0B hold twice, or else the least."""
+        """The largest base k that fits twice in L0A and L0B, or else the smallest one."""
         a, b = self._block_bytes(base_m, base_n, self.granule)
         granules = np.minimum(self.arch.l0a_bytes // (2 * a), self.arch.l0b_bytes // (2 * b))
         most = ceil_div(self.matmul.k, self.granule)
@@ -138,7 +149,10 @@ class Blockings:
         sets: np.ndarray,
         may_grow: np.ndarray,
     ) -> Loads:
-        """Both steps scaled to fit L1, one a multiple of the other. A step that covers k stays."""
+        """Scale both steps to fit L1, with one a multiple of the other.
+
+        A step that covers k is not changed.
+        """
         (base_m, base_n), whole = blocks, ceil_div(self.matmul.k, base_k)
         stays, shorter = steps >= whole, steps.min(axis=0)
         ratios = np.rint(steps / shorter).astype(np.int64) * ~stays
@@ -200,12 +214,15 @@ class Blockings:
         )
 
     def _l1_room(self, base_n: Int) -> Int:
-        """For A and B."""
+        """The bytes of L1 that are left for A and B."""
         return self.arch.l1_usable_bytes - base_n * self.matmul.l1_bytes_per_column()
 
     @cached_property
     def _usual(self) -> _Sorted:
-        """Loads in round sizes. A single buffer holds all of k, or both operands have one."""
+        """The loads of round sizes.
+
+        An operand has one buffer only if that holds all of k, or if both operands have one.
+        """
         loads, k = self.loads, self.matmul.k
         a, b = loads.step_a * loads.base_k, loads.step_b * loads.base_k
         single_a, single_b = loads.depth_a == loads.step_a, loads.depth_b == loads.step_b

@@ -40,7 +40,10 @@ def _is_legal(chip: Chip, call: CubeCall) -> bool:
 
 
 def cube_tiling(matmul: Product, candidates: Candidates, program: Program) -> dict[str, int]:
-    """Of one L2 slice and one part of k. With groups, or more items than cores, of one item."""
+    """The TCubeTiling of one L2 slice and one part of k.
+
+    With groups, or with more work items than cores, it describes one work item.
+    """
     nest = program.nest
     a, b = sides(matmul, candidates)
     down, across = nest.slice_tiles, nest.counts[N]
@@ -80,9 +83,9 @@ class LibraryOptions(NamedTuple):
 
     staggered: bool
     long_rows: bool
-    """A row is longer than the plain copy's field for the pitch can hold."""
+    """Whether a row is too long for the pitch field of the plain copy."""
     scales: bool
-    """Fixpipe narrows an integer result that has no scales of its own."""
+    """Whether Fixpipe narrows an integer result that has no scales of its own."""
 
 
 def library_options(matmul: Product, program: Program) -> LibraryOptions:
@@ -143,19 +146,22 @@ class _Block(NamedTuple):
 
 
 def _load_data(chip: Chip, block: _Block) -> CubeCall | None:
-    """As the vendor's Matmul and LoadData samples do it, or None where they have no such case."""
+    """The LoadData call that the vendor's Matmul and LoadData samples use.
+
+    None if they have no such case.
+    """
     size = size_of(block.dtype)
     if block.is_turned and size == 1 and (block.l1_pitch % 2 or 2 * block.deep > block.l1_pitch):
-        return None  # bytes turn in squares of 32 rows, which L1 must hold whole
+        return None  # Bytes are transposed in squares of 32 rows, and L1 must hold whole squares.
     if apis.LOAD_2D_V2 in chip.arch.copies.paths:
         return _load_2d_v2(block)
     if not block.is_turned or size == 2:
         return _load_2d(block)
-    return _turn_bytes(block) if size == 1 else _turn_floats(block)
+    return _transpose_bytes(block) if size == 1 else _transpose_floats(block)
 
 
 def _load_2d_v2(block: _Block) -> CubeCall:
-    """On 950, L0A and L0B both keep the fractals of m or n side by side."""
+    """The load for 950, where L0A and L0B both keep the fractals along m or n adjacent."""
     down, across, issues = block.wide, block.deep, 1
     if block.is_turned:
         down = ceil_div(block.k, FRACTAL_ROWS)
@@ -175,7 +181,7 @@ def _load_2d_v2(block: _Block) -> CubeCall:
 
 
 def _load_2d(block: _Block) -> CubeCall:
-    """Each call fills one run of L0: along k in L0A, and along n in L0B."""
+    """A 2D load. Each call fills one contiguous part of L0: along k in L0A, and along n in L0B."""
     is_a = block.operand == "a"
     repeats, issues = (block.deep, block.wide) if is_a else (block.wide, block.deep)
     within, between = (1, block.l1_pitch) if is_a == block.is_turned else (block.l1_pitch, 1)
@@ -189,14 +195,14 @@ def _load_2d(block: _Block) -> CubeCall:
     return block.load(apis.LOAD_2D, params, issues, (between, repeats))
 
 
-def _turn_bytes(block: _Block) -> CubeCall | None:
-    """Each repeat turns a square of two fractals."""
+def _transpose_bytes(block: _Block) -> CubeCall | None:
+    """A transposing load of 1-byte elements. Each repeat transposes a square of two fractals."""
     squares, deep = ceil_div(block.wide, 2), block.deep
     if block.operand == "a":
         params = {"repeatTimes": deep, "srcStride": 1, "dstGap": 0, "dstFracGap": deep - 1}
         return block.load(apis.LOAD_TRANSPOSE, params, squares, (block.l1_pitch, 2 * deep))
     if block.wide % 2:
-        return None  # L0B would come out wider than the block
+        return None  # The result in L0B would be wider than the block.
     params = {
         "repeatTimes": squares,
         "srcStride": block.l1_pitch // 2,
@@ -206,10 +212,13 @@ def _turn_bytes(block: _Block) -> CubeCall | None:
     return block.load(apis.LOAD_TRANSPOSE, params, deep, (2, block.wide))
 
 
-def _turn_floats(block: _Block) -> CubeCall | None:
-    """As an image under a 1 x 1 filter: LoadDataWithTranspose cannot read floats from NZ."""
+def _transpose_floats(block: _Block) -> CubeCall | None:
+    """A transposing load of floats, which are read as an image with a 1 x 1 filter.
+
+    LoadDataWithTranspose cannot read floats from NZ.
+    """
     if block.operand == "a" and block.deep % 2:
-        return None  # L0A would come out deeper than the block
+        return None  # The result in L0A would be longer along k than the block.
     channels = round_up(block.width, block_elements(block.dtype))
     params = {
         "padList": [0, 0, 0, 0],
@@ -224,7 +233,7 @@ def _turn_floats(block: _Block) -> CubeCall | None:
 
 
 def _fixpipe(matmul: Product, a: Side, b: Side, store: Transfer) -> CubeCall | None:
-    """`deqScalar` stands for a scale of 1."""
+    """The Fixpipe call for one block. Its `deqScalar` means a scale of 1."""
     source, target = matmul.accumulator_dtype(), store.dtype
     scales = matmul.fixpipe_scales() if store.operand == "c" else None
     if store.dst != "gm" or (scales and source != "int32"):

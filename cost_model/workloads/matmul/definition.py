@@ -40,7 +40,7 @@ _WEIGHTS = {
 
 
 def _spelled(value: Any) -> Any:
-    """`PerToken` and `per-token` too."""
+    """Also accept the spellings `PerToken` and `per-token`."""
     if not isinstance(value, str):
         return value
     return re.sub(r"^per[-_ ]?", "per_", value.strip().lower())
@@ -80,7 +80,7 @@ class Product(Operator):
     family = "matmul"
 
     if TYPE_CHECKING:
-        # Keys of a matmul. A grouped one has all its groups' rows, in one batch.
+        # These are keys of a matmul. A grouped matmul has the rows of all its groups in one batch.
         m: int
         batch: int
 
@@ -119,7 +119,7 @@ class Product(Operator):
             )
 
     def groups(self) -> tuple[int, ...]:
-        """The rows of each group that has any, if there are several."""
+        """The number of rows of each group that is not empty, if there are several such groups."""
         return ()
 
     def matrices(self) -> int:
@@ -143,7 +143,9 @@ class Product(Operator):
         return self.b_dtype not in (None, self.dtype) and self.dtype not in FLOAT8
 
     def scales_b(self) -> bool:
-        """Weights that become floats are scaled as they are converted."""
+        """Whether the weights are scaled during their conversion, which is so if they
+        become floats.
+        """
         return self.converts_b() and is_float(self.dtype) and self.dequant is not None
 
     def _output_scales(self) -> str | None:
@@ -152,7 +154,11 @@ class Product(Operator):
         return self.dequant
 
     def has_vector_output(self) -> bool:
-        """Fixpipe scales by tensor or by channel, but not int32 to bfloat16 on every chip."""
+        """Whether the vector cores must finish C.
+
+        Fixpipe can scale by tensor or by channel, but it cannot convert int32 to bfloat16
+        on every chip.
+        """
         scales = self._output_scales()
         outputs = ("float16", "int8") if self.dtype == "int8" else _OUTPUTS[self.dtype]
         if self.epilogue or scales in ("per_token", "token only"):
@@ -169,7 +175,7 @@ class Product(Operator):
         return output_formula(self._epilogue(), self._output_scales(), *sizes, *types)
 
     def l1_bytes_per_column(self) -> int:
-        """Of the bias and of Fixpipe's scales."""
+        """The bytes in L1 for the bias and Fixpipe's scales of one column."""
         per_channel = self.fixpipe_scales() == "per_channel"
         return self.bias * ACCUMULATOR_BYTES + per_channel * PACKED_SCALE_BYTES
 
@@ -233,7 +239,10 @@ class Product(Operator):
         return own
 
     def reference(self) -> Reference:
-        """Of what the generator writes. The scales are exact in the 19 bits that Fixpipe keeps."""
+        """The reference for the kernel that the generator writes.
+
+        The scales are exact in the 19 bits that Fixpipe keeps.
+        """
         a, b = "a_in", "b_in"
         if self.b_layout == "nz":
             b = f"from_nz(b_in, {(self.n, self.k) if self.transpose_b else (self.k, self.n)})"
@@ -261,7 +270,7 @@ class Product(Operator):
 
 
 class _Rows(Operator):
-    """A base of its own puts m before n and k in the list of keys."""
+    """A separate base class, so that m comes before n and k in the list of keys."""
 
     m: Count
 

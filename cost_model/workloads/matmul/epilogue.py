@@ -21,9 +21,9 @@ _TAKEN = {"a", "b", "bias", "scale", "scale_up", "token_scale", "c_scale", "work
 
 class Epilogue(NamedTuple):
     expression: str
-    """Over `_c`, and `_up` if it is gated."""
+    """A formula of `_c`, and of `_up` if the epilogue is gated."""
     is_gated: bool
-    """It takes the two halves of n, so that the output is half as wide."""
+    """Whether it combines the two halves of n, so that the output is half as wide."""
     quantises: bool
     operands: tuple[str, ...]
     """Further inputs, of the output's shape."""
@@ -63,7 +63,7 @@ def read_epilogue(text: str) -> Epilogue:
 def output_formula(
     epilogue: Epilogue, scales: str | None, rows: int, n: int, accumulator: str, result: str
 ) -> Fused:
-    """From the accumulators to C, whose batches or groups are one run of rows."""
+    """The formula from the accumulators to C. The rows of all batches or groups form one matrix."""
     columns = n // 2 if epilogue.is_gated else n
     operands: dict[str, dict[str, object]] = {"c": {"dtype": result}}
     lines = []

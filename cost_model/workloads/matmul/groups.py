@@ -14,11 +14,11 @@ _NORMAL_MAXIMUM = 0.8
 
 
 def unevenness(matmul: Product, candidates: Candidates) -> Num:
-    """The base blocks of the busiest core, over those of as many average work items.
+    """The base blocks of the busiest core, divided by those of as many average work items.
 
-    The cores take the work items in turn. So a row of them gives each core the same number, and
-    the rest go to some cores. Rows differ in height, and over all rows those differences add up
-    like independent draws.
+    The cores take the work items in turn. So a row of them gives each core the same number,
+    and the rest go to some cores. Rows differ in height, and over all rows those
+    differences add up like independent draws.
     """
     if not matmul.groups():
         return 1.0

@@ -21,7 +21,10 @@ def has_direct_paths(chip: Chip) -> bool:
 
 
 def is_direct(chip: Chip, handoff: str | None, workspace_stages: int | None) -> bool:
-    """It is the default where the chip has the paths, unless the tiling sizes a workspace."""
+    """Whether blocks pass directly between cores.
+
+    This is the default if the chip has the paths, unless the tiling has `workspace_stages`.
+    """
     wanted = handoff == "ub" or (handoff is None and workspace_stages is None)
     return wanted and has_direct_paths(chip)
 
@@ -54,11 +57,11 @@ class Channel(NamedTuple):
         return self._next(), self._wait(ready), *body, self._set(free, self.receiving_pipe)
 
     def opening(self) -> Body:
-        """The receiver says that every slot starts out free."""
+        """The receiver marks every slot as free at the start."""
         return loop("i", self.slots, lambda _: (self._set(self.flags[1], self.receiving_pipe),))
 
     def closing(self) -> Body:
-        """The sender takes the flags that are left."""
+        """The sender waits for the remaining flags at the end."""
         return loop("i", self.slots, lambda _: (self._wait(self.flags[1]),))
 
     def _next(self) -> Let:

@@ -17,16 +17,23 @@ _DRAWS = 4000
 
 
 class JointMoves:
-    """Columns hold a deal and a blocking. A pinned key keeps the value that the parents have."""
+    """Makes changed columns, each with a deal and a blocking (see `MatmulSpace`).
+
+    A pinned key keeps the value that the parents have.
+    """
 
     def __init__(self, blockings: Blockings, most_cores: int, seed: int) -> None:
         self.blockings, self.matmul, self.fixed = blockings, blockings.matmul, blockings.fixed
         self.most_cores = most_cores
         self.size = np.array([[self.matmul.m], [self.matmul.n]])
-        self._random = np.random.RandomState(seed).random_sample  # The same in every numpy.
+        # The sequence is the same in every version of numpy.
+        self._random = np.random.RandomState(seed).random_sample
 
     def of(self, parents: np.ndarray) -> np.ndarray:
-        """The first parents are drawn most often. Each result fits the cube's memories."""
+        """Draw changed columns that fit the cube's memories.
+
+        The first parents are drawn most often.
+        """
         own, other = (
             parents[:, (self._random(_DRAWS) ** power * parents.shape[1]).astype(int)]
             for power in (2, 1)
@@ -52,7 +59,7 @@ class JointMoves:
         return np.asarray(result)
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
-        """Up to four times as much or as little, and mostly near."""
+        """Multiply or divide each value by a random factor of up to 4, which is usually near 1."""
         spread = 2 * self._random(values.shape) - 1
         scaled = np.rint(values * 4 ** (spread * np.abs(spread)))
         return np.asarray(np.maximum(scaled, 1), dtype=np.int64)
@@ -97,7 +104,7 @@ class JointMoves:
         return _evened(rows, slices)
 
     def _loads(self, loads: Loads, blocks: np.ndarray) -> Loads:
-        """As long as the parent's, or longer or shorter, and then fitted to L1."""
+        """Draw loads that are as long as the parent's, or longer or shorter, and fit them to L1."""
         blockings, fixed, k = self.blockings, self.fixed, self.matmul.k
         base_k = loads.base_k
         if not fixed.base:
@@ -119,5 +126,5 @@ class JointMoves:
 
 
 def _evened(whole: Int, part: np.ndarray) -> np.ndarray:
-    """The least part that covers `whole` in as many steps."""
+    """The smallest part that covers `whole` in the same number of steps."""
     return np.asarray(ceil_div(whole, ceil_div(whole, part)))

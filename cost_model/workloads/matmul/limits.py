@@ -1,8 +1,9 @@
 """The rules of a matmul tiling. The sizes of the memories are checked for every operator alike.
 
-A rule of the cube stops every use of a tiling. A rule of the vendor's Matmul API stops the search
-and the generator, but not an estimate: a kernel that calls Mmad itself can break it and still run.
-A workload that the API does not take stops only the generator, since no tiling can mend it.
+A rule of the cube stops every use of a tiling. A rule of the vendor's Matmul API stops the
+search and the generator, but not an estimate: a kernel that calls Mmad itself can break it
+and still run. A workload that the API does not take stops only the generator, since no
+tiling can fix that.
 """
 
 from __future__ import annotations
@@ -89,7 +90,7 @@ def _split_checks(matmul: Product, part: Int) -> Iterator[Check]:
 
 
 def steps_agree(k: int, base_k: Int, step_a: Int, step_b: Int) -> Truth:
-    """Whether the Matmul API can walk k with these two steps."""
+    """Whether the Matmul API accepts these two steps along k."""
     return _steps_check(k, base_k, step_a, step_b).ok
 
 
@@ -111,7 +112,7 @@ def _cube_checks(matmul: Product, a: Side, b: Side, base_k: Int) -> Iterator[Che
         name = f"the depth of {side.name.upper()}"
         yield multiple("l1_depth", entry, name, side.depth, side.step)
     if matmul.b_layout == "nz":
-        # Untransposed, n runs along B's column groups, and no work item may split one.
+        # If B is not transposed, n runs along its column groups, and no work item may split one.
         step = FRACTAL_ROWS if matmul.transpose_b else fractal_granule(matmul.dtype)
         yield multiple("single_core", 1, "n", b.item, pick(b.item == matmul.n, 1, step))
 
@@ -148,7 +149,7 @@ def _load_checks(k: Int, side: Side, base_k: Int, entry: int, width: int) -> Ite
             f"{side.step * base_k} of k = {k}; the MDL template needs 1"
         )
 
-    # A depth that is no multiple of its step breaks a rule of the cube, which says so.
+    # A depth that is not a multiple of its step is reported by a rule of the cube.
     fits = (side.depth == load) | (side.depth == 2 * load)
     fits = always(fits) or fits | (side.depth % side.step != 0)
     yield Check(fits, _RULE, "l1_depth", too_deep, _API, entry)
@@ -167,6 +168,6 @@ def _steps_check(k: Int, base_k: Int, step_a: Int, step_b: Int) -> Check:
         fix = f"use {long // short * short} instead of {long}"
         return f"the steps are {short} and {long}, but {need} unless it covers all of k; {fix}"
 
-    # The second is not in the vendor's list of rules, but its loop counts in whole short steps.
+    # The vendor does not list the second rule, but the library's loop counts whole short steps.
     ok = (many % few == 0) & ((long % short == 0) | (few == 1))
     return Check(ok, _RULE, "step_k", message, _API)

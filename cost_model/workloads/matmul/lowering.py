@@ -1,8 +1,9 @@
 """A matmul's program: GM to L1, on to L0A and L0B, Mmad into L0C, and Fixpipe back to GM.
 
-A work item walks its base blocks of C, and for each its part of k, one L1 load at a time. An
-operand whose step covers that part stays in L1 while the other's blocks go by. Vector cores may
-convert B on its way in, and finish C on its way out.
+A work item loops over its base blocks of C. For each block it loops over its part of k, one
+L1 load at a time. An operand whose step covers that part stays in L1 during the loop over
+the other operand's blocks. Vector cores may convert B before the cube uses it, and may
+finish C afterwards.
 """
 
 from __future__ import annotations
@@ -78,7 +79,10 @@ def lower(matmul: Product, chip: Chip, candidates: Candidates) -> Program:
 
 
 def _vector_stages(walk: BlockWalk) -> tuple[Stage | None, Stage | None]:
-    """Before the cube and after it. Where there are both, the weights get a quarter of UB."""
+    """The vector stages before and after the cube.
+
+    If there are both, the weights get a quarter of UB.
+    """
     matmul, room = walk.matmul, walk.chip.arch.ub_usable_bytes
     has_output = walk.is_split or matmul.has_vector_output()
     weights = None
@@ -158,7 +162,9 @@ class _Cube:
         return self.matmul.fixpipe_scales() == "per_channel" and not self.output
 
     def _blocks(self, channel: Channel | None) -> Body:
-        """All in one call, or one block at a time if each is handed to the vector cores."""
+        """Compute all blocks in one call, or one at a time if each is passed to the vector
+        cores.
+        """
         walk, matmul = self.walk, self.matmul
         loads = [*map(self._load, (0, 1)), *self._per_column()]
         along_k = Loop(self.chunk, (Block((*loads, self._products()), is_round=True),))
@@ -188,7 +194,10 @@ class _Cube:
         )
 
     def _products(self) -> Loop:
-        """Padded to whole fractals, each of which is one repeat."""
+        """The calls for one load's products.
+
+        Sizes are padded to whole fractals, and each fractal is one repeat.
+        """
         depth = Piece("depth", "kOffset", self.chunk, self.walk.base_k)
         deep = divide_up(depth, block_elements(self.matmul.dtype))
         m, n = (divide_up(block, FRACTAL_ROWS) for block in self.walk.blocks)

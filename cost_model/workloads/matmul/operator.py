@@ -29,7 +29,7 @@ from cost_model.workloads.windows import TileWindow
 
 
 class CubeProduct(Product):
-    """Either operator, with its lowering."""
+    """The base of `matmul` and `grouped_matmul`, with their lowering."""
 
     def lower(self, chip: Chip, candidates: Candidates) -> Program:
         return lower(self, chip, candidates)
@@ -55,12 +55,17 @@ class CubeProduct(Product):
         )
 
     def generated_tiling(self, tiling: Tiling) -> Tiling:
-        """A whole k, and a hand-over through GM, which every chip has."""
+        """The generator's choices: k is not split, and blocks pass through GM, which every
+        chip supports.
+        """
         keys: dict[str, object] = {} if tiling.split_k or tiling.single_core else {"split_k": False}
         return tiling.model_copy(update=keys | ({"handoff": "gm"} if self.dequant else {}))
 
     def chosen_keys(self, program: Program) -> dict[str, Any]:
-        """Those of the hand-over are stated only where blocks are handed over."""
+        """The keys that the lowering chose.
+
+        The hand-over keys are set only if blocks pass between cores.
+        """
         keys: dict[str, Any] = dict.fromkeys(HAND_OVER_KEYS)
         for group in program.groups:
             if group.hand_over and group.hand_over.order != "after barrier":
@@ -73,7 +78,9 @@ class CubeProduct(Product):
         return keys | {"split_k": program.splits_reduction or None}
 
     def resolve(self, chip: Chip, tiling: Tiling) -> Candidates:
-        """Where steps, depths or the split are left open, the candidates fill them in."""
+        """Make the candidates of a user's tiling, with each option for missing steps,
+        depths or split.
+        """
         base = required(tiling.base, "base")
         *item, k = self.work_item(required(tiling.single_core, "single_core"))
         if tiling.split_k is False and k < self.k:
@@ -115,7 +122,7 @@ class Matmul(MatmulDefinition, CubeProduct):
         }
 
     def torch_lines(self) -> list[str]:
-        """Of a plain matmul with B in ND."""
+        """The PyTorch lines of a plain matmul with B in ND."""
         a, b = "a_in" + ".mT" * self.transpose_a, "b_in" + ".mT" * self.transpose_b
         return [f"c_out = {a} @ {b}" + " + bias_in" * self.bias]
 
@@ -127,7 +134,7 @@ def _with_rows(sizes: tuple[int, ...]) -> tuple[int, ...]:
 
 
 class _Groups(Operator):
-    """A base of its own puts the groups before n and k in the list of keys."""
+    """A separate base class, so that the groups come before n and k in the list of keys."""
 
     group_sizes: Annotated[
         tuple[Offset, ...],

@@ -1,7 +1,8 @@
 """The search of a matmul that may have groups, a split k, or vector cores beside the cube.
 
-Each way to split k is a plain matmul with a shorter k and a larger batch, and groups are a batch
-of the longest one. `MatmulSpace` proposes tilings for those, and the real workload prices them.
+Each way to split k is a plain matmul with a shorter k and a larger batch, and groups are a
+batch of the longest one. `MatmulSpace` proposes tilings for those, and their times are
+predicted with the real workload.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ from cost_model.workloads.space import Structure
 _SPLIT = "split"
 _USUAL_BLOCK = (128, 256)
 _SHORTEST_PART_LINES = 2
-"""A part of k with fewer L2 lines than this is not worth a workspace."""
+"""A part of k with fewer L2 lines than this gains too little to need a workspace."""
 _FAR_FROM_ROOFLINE = 1.35
 """A well-tiled large matmul takes about 1.25 times its roofline, and a split must save 5% more."""
 
@@ -44,7 +45,7 @@ def k_parts(k: int, granule: int, splits: Iterable[int]) -> list[int]:
 
 
 class ProductSpace:
-    """It adds `split` to the choices of `items`."""
+    """The search space of a product. It adds `split` to the choices of `items`."""
 
     def __init__(self, product: Product, plain: MatmulDefinition, chip: Chip, fixed: Tiling):
         self._product, self._plain, self._chip, self._fixed = product, plain, chip, fixed
@@ -60,7 +61,10 @@ class ProductSpace:
             self.choices["items"] = items
 
     def _part_lengths(self) -> tuple[list[int], bool]:
-        """Also whether a split is tried at once: if C has too few blocks for two waves of cores."""
+        """The lengths of the parts of a split k, and whether a split is tried from the start.
+
+        It is if C has too few blocks for two waves of cores.
+        """
         product, fixed, chip = self._product, self._fixed, self._chip
         cores = fixed.cores or chip.cube_cores
         if fixed.single_core and fixed.single_core[2] < product.k:
@@ -84,7 +88,10 @@ class ProductSpace:
         return parts, bool(parts and blocks < 2 * cores)
 
     def further_structures(self, best_us: float) -> Iterable[Structure]:
-        """Shorter parts of k can stay in L1 or L2, which helps where the loads limit a matmul."""
+        """Try a split k if the best time is far from the roofline.
+
+        Shorter parts of k can stay in L1 or L2, which helps if the loads limit the matmul.
+        """
         product, chip = self._product, self._chip
         if self._is_split_usual or not self._parts:
             return ()
@@ -121,13 +128,16 @@ class ProductSpace:
     def joint_moves(
         self, structure: Structure, parents: Sequence[Candidates[int]], seed: int
     ) -> Candidates:
-        """Of those that cut k as the best one does."""
+        """The joint moves of the parents that split k as the best one does."""
         k = parents[0].tile[K]
         alike = [each for each in parents if each.tile[K] == k]
         return self._real(structure, self._space(k).joint_moves(structure, alike, seed))
 
     def variants(self, structure: Structure) -> Iterable[Structure]:
-        """More blocks can wait in GM than in UB, so a direct hand-over is not always faster."""
+        """Also try a hand-over through GM.
+
+        More blocks can wait in GM than in UB, so a direct hand-over is not always faster.
+        """
         yield from self._space(self._product.k).variants(structure)
         product, fixed = self._product, self._fixed
         is_mixed = product.has_vector_output() or product.converts_b()
@@ -139,7 +149,9 @@ class ProductSpace:
         return (self._real({}, each) for each in self._space(self._product.k).rule_of_thumb())
 
     def _real(self, structure: Structure, candidates: Candidates) -> Candidates:
-        """With the workload's own view, and no more cores than its groups have work for."""
+        """The candidates with the workload's own view, and no more cores than its groups
+        can use.
+        """
         product, cores = self._product, candidates.cores
         if product.groups() and not self._fixed.cores:
             _, m, n, k = candidates.tile
@@ -152,7 +164,7 @@ class ProductSpace:
 
 
 def _joined(batches: Sequence[Candidates]) -> Candidates:
-    """Batches of one structure as one."""
+    """Join batches of one structure into one batch."""
 
     def join(values: Iterable[Any]) -> np.ndarray:
         shapes = (np.shape(each.cores) for each in batches)

@@ -13,11 +13,11 @@ from cost_model.workloads.matmul.definition import Product
 
 BATCH, M, N, K = range(4)
 _KEY = 2**21
-"""Above any side of a base block."""
+"""A number that is larger than any side of a base block."""
 
 
 class Side(NamedTuple):
-    """A with m, or B with n."""
+    """One input of a matmul: A with its axis m, or B with its axis n."""
 
     name: str
     axis: int
@@ -33,7 +33,7 @@ class Side(NamedTuple):
 
     @property
     def sets(self) -> Int:
-        """Loads that L1 holds."""
+        """The number of loads that L1 holds."""
         return maximum(self.depth // self.step, 1)
 
 

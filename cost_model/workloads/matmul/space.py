@@ -44,11 +44,12 @@ def l1_options(tiling: Tiling, side: int, k: int, base_k: int) -> list[tuple[int
 
 
 class MatmulSpace:
-    """A deal says how the cores share C: the work item's m and n, the L2 slices and the most cores.
+    """The search space of a plain matmul.
 
-    Arrays have one column for each deal, with a blocking below it where one has been chosen.
-    The choice `items` says how many work items of one matrix a core takes: `one`, one `per_slice`,
-    or `several`.
+    A deal is one way to divide C among the cores. It has the work item's m and n, the L2
+    slices and the maximum number of cores. Arrays have one column for each deal, with a
+    blocking below it where one has been chosen. The choice `items` says how many work items
+    of one matrix a core takes: `one`, one `per_slice`, or `several`.
     """
 
     def __init__(self, matmul: MatmulDefinition, chip: Chip, fixed: Tiling) -> None:
@@ -94,7 +95,11 @@ class MatmulSpace:
         yield self._candidates({}, cross(deal, np.array(blockings).T))
 
     def _once(self, make: Callable[..., np.ndarray], *arguments: Hashable) -> np.ndarray:
-        """A cached bound method would be a cycle, which keeps the arrays alive after the search."""
+        """Cache the result of `make`.
+
+        A cached bound method would be a reference cycle, which keeps the arrays alive after
+        the search.
+        """
         key = (make.__name__, *arguments)
         if key not in self._known:
             self._known[key] = make(*arguments)
@@ -144,7 +149,10 @@ class MatmulSpace:
         return _distinct(np.hstack(columns))
 
     def _resliced(self, width: int, block: np.ndarray) -> np.ndarray:
-        """Deals of one width, with the block. Some pairs of a height and slices balance better."""
+        """Deals of one width, each with the block.
+
+        Some pairs of a height and a number of slices give a better balance.
+        """
         if self.fixed.single_core or self.fixed.l2_slices:
             return np.empty((6, 0), dtype=np.int64)
         m, whole_blocks = self.matmul.m, block[0] * _MULTIPLES[:6]
@@ -160,21 +168,25 @@ class MatmulSpace:
         return np.array([sides, self.blockings.widest_beside(sides)])
 
     def _evened(self, columns: np.ndarray) -> np.ndarray:
-        """Deals with blocks, each block cut to the least that covers its item in as many steps."""
+        """Shrink the block of each deal to the smallest that covers its work item in the
+        same number of steps.
+        """
         items, blocks = columns[:2], columns[4:]
         return np.vstack(
             [columns[:4], self.blockings.snug(items, ceil_div(items, ceil_div(items, blocks)))]
         )
 
     def _promising(self, deals: np.ndarray, block: np.ndarray) -> np.ndarray:
-        """The few deals whose busiest core loads least, each with another grid of work items."""
+        """The few deals whose busiest core loads the least, each with a different grid of
+        work items.
+        """
         m, n, slices, _ = deals
         items = np.asarray(self._count(m, n, slices))
         loaded = self._rounds(deals) * (m * ceil_div(n, block[1]) + n * ceil_div(m, block[0]))
         order = np.argsort(loaded, kind="stable")
         grids = (items << 32 | ceil_div(self.matmul.n, n))[order]
         best = order[np.sort(np.unique(grids, return_index=True)[1])]
-        # Fewer cores launch sooner and share less, so the rest is sampled too.
+        # Fewer cores launch sooner and share less data, so the other deals are sampled too.
         rest = best[_FEW_DEALS // 2 :]
         spread = rest[np.linspace(0, len(rest) - 1, min(len(rest), _FEW_DEALS // 2)).astype(int)]
         return deals[:, np.concatenate([best[: _FEW_DEALS // 2], spread])]
@@ -194,7 +206,7 @@ class MatmulSpace:
         return self._dealt(items, cross(heights[None], widths[None]))
 
     def _dealt(self, items: str, columns: np.ndarray) -> np.ndarray:
-        """Columns that start with a work item, given the slices and cores for these `items`."""
+        """Add the slices and cores for these `items` to columns that start with a work item."""
         cores, pinned_slices = self.cores, self.fixed.l2_slices
         rows, across = ceil_div(np.array([[self.matmul.m], [self.matmul.n]]), columns[:2])
         if pinned_slices or items == "one":

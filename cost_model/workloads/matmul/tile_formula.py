@@ -1,7 +1,7 @@
 """A formula on the tiles that a vector core cuts from a cube core's block.
 
-The lowering of formulas gives the buffers and the vector calls. The copies are the caller's,
-because they follow the cube's loops.
+The lowering of formulas gives the buffers and the vector calls. The caller provides the
+copies, because they follow the cube's loops.
 """
 
 from __future__ import annotations
@@ -35,11 +35,11 @@ from cost_model.workloads.tensors import Tensor
 
 SETS = 2
 _ENDLESS = 2**30 + 1
-"""A length that no tile covers, so that no operand is taken to stay in UB but a single number."""
+"""A length that no tile covers. With it, only an operand of a single number stays in UB."""
 _PROBE = (16, 256)
 _MOST_TILE_ELEMENTS = 2**14
 _SPARE_BYTES = 8192
-"""For rounding, and for the gaps that avoid bank conflicts."""
+"""The bytes that are reserved for rounding, and for the gaps that avoid bank conflicts."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class TileFormula(Lowering):
 
 
 def _with_row_length(formula: Fused, length: int) -> list[Tensor]:
-    """Its tensors, each broadcast as before, in a matrix whose rows are that long."""
+    """The formula's tensors in a matrix with rows of this length. Each is broadcast as before."""
     tensors = []
     for each in formula.tensors():
         down, across = map(bool, each.strides)
@@ -111,12 +111,15 @@ class UbNeeds(NamedTuple):
         return _needs(chip, formula.graph(), tuple(_with_row_length(formula, _PROBE[1])))
 
     def columns_in(self, room_bytes: int) -> int:
-        """Of a tile with one row, in whole blocks of any type."""
+        """The columns of a one-row tile that fit, in whole blocks of any type."""
         room = room_bytes - _SPARE_BYTES - BRCB_ROWS * self.row
         return max(room // (self.element + self.column) // BLOCK_BYTES, 1) * BLOCK_BYTES
 
     def rows_in(self, room_bytes: Int, columns: Int) -> Int:
-        """At least one. A tile stays small enough for its copies to overlap its calls."""
+        """The rows of a tile that fit, and at least one.
+
+        A tile stays small enough for its copies to overlap with its calls.
+        """
         pitch = round_up(columns, BLOCK_BYTES)
         room = room_bytes - _SPARE_BYTES - BRCB_ROWS * self.row - pitch * self.column
         rows = minimum(room // (pitch * self.element + self.row), _MOST_TILE_ELEMENTS // pitch)
@@ -125,7 +128,7 @@ class UbNeeds(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _needs(chip: Chip, graph: Graph, tensors: tuple[Tensor, ...]) -> UbNeeds:
-    """From the buffers of one tile."""
+    """Compute the needs of a formula from the buffers of one sample tile."""
     rows, columns = _PROBE
     nest = LoopNest((2 * rows, columns), _PROBE, 1, (1,) * graph.reduces)
     sizes = [0, 0, 0]

@@ -1,7 +1,7 @@
 """What the vector cores do beside the cube: convert the weights, and finish each block of C.
 
-They walk the cube's work items and base blocks. The vector cores of one cube core each take a
-part of a block's rows, in tiles that fit UB.
+They loop over the cube's work items and base blocks. The vector cores of one cube core each
+take a part of a block's rows, in tiles that fit UB.
 """
 
 from __future__ import annotations
@@ -96,7 +96,7 @@ def _windowed(
 
 
 def output_stage(walk: BlockWalk, room_bytes: int) -> Stage:
-    """The cube's blocks of accumulators become blocks of C."""
+    """The stage that turns the cube's blocks of accumulators into blocks of C."""
     matmul, chip, cores = walk.matmul, walk.chip, walk.vector_per_cube
     formula, (down, across) = matmul.output_formula(), map(walk.block_dim, (0, 1))
     halves = matmul.n // formula.shape[-1]
@@ -146,7 +146,10 @@ def output_stage(walk: BlockWalk, room_bytes: int) -> Stage:
 
 @lru_cache(maxsize=64)
 def _weight_formula(dtype: str, scale_shape: tuple[int, int] | None) -> Fused:
-    """Any weight is one byte here. An integer passes through float16, as the Cast calls need."""
+    """The formula that converts weights, each of which counts as one byte.
+
+    An integer passes through float16, because the Cast calls need that.
+    """
     operands: dict[str, object] = {"b": {"dtype": "int8"}}
     if scale_shape:
         operands["b_scale"] = {"shape": scale_shape}
@@ -201,7 +204,7 @@ def weight_stage(walk: BlockWalk, room_bytes: int) -> Stage:
 def _weights(
     walk: BlockWalk, copy: Transfer, rows: Dim, columns: Dim, matrices: int, times: Num
 ) -> Transfer:
-    """As bytes. Those of all matrices count as one run of rows."""
+    """The load of the weights, as bytes. The rows of all matrices count as one matrix."""
     matmul = walk.matmul
     if matmul.b_dtype == "int4":
         grain = columns.tile if columns.grain is None else columns.grain

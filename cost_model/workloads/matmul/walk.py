@@ -53,7 +53,11 @@ class BlockWalk:
         ]
 
     def over_blocks(self, body: Body) -> Body:
-        """An operand that stays in L1 has the outer loop. The counts are the same either way."""
+        """Loop over the base blocks.
+
+        An operand that stays in L1 has the outer loop. The order does not change the
+        counts.
+        """
         a_is_outer = self.stays[0] & (self.sides[1].blocks > 1)
         outer, inner = self.blocks[:: 1 if always(a_is_outer) else -1]
         return (Loop(outer, (Loop(inner, body),)),)
@@ -77,7 +81,7 @@ class BlockWalk:
         return Dim(K, self.matmul.k, length, count, 0, 0, piece, grain=grain)
 
     def first_row(self) -> Size:
-        """Of the current base block, among the rows of all batches or groups."""
+        """The first row of the current base block, among the rows of all batches or groups."""
         nest = self.nest
         above = nest.segment.start if nest.segments else nest.pieces[BATCH].start * self.matmul.m
         return above + nest.pieces[M].start + self.blocks[0].start

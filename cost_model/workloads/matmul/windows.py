@@ -17,13 +17,15 @@ from cost_model.workloads.windows import TileWindow, tile_windows, window_at
 _Span = tuple[int, int]
 """A start and an extent."""
 _Cut = Callable[[int], int]
-"""From a length to that of its pieces."""
+"""A function from a length to the length of its pieces."""
 
 
 def matmul_windows(
     matmul: Product, chip: Chip, candidates: Candidates, program: Program
 ) -> Iterator[TileWindow]:
-    """Their view is [batch, m, n, k]. Blocks that are handed over are not listed."""
+    """The windows of the copies, in the view [batch, m, n, k]. Blocks that pass between
+    cores are not listed.
+    """
     if not chip.has("nd2nz"):
         return
     for group in program.groups:
@@ -76,7 +78,7 @@ def _in(parts: int) -> _Cut:
 
 
 def listed_groups(matmul: Product) -> list[_Span]:
-    """The first group of each size: of the longest, and of a few others."""
+    """The first group of the largest size, and the first group of a few other sizes."""
     sizes, starts = matmul.groups(), dict[int, int]()
     for start, size in zip(itertools.accumulate(sizes, initial=0), sizes, strict=False):
         starts.setdefault(size, start)
@@ -85,7 +87,7 @@ def listed_groups(matmul: Product) -> list[_Span]:
 
 
 def _spans(spans: list[_Span], cuts: Sequence[_Cut]) -> list[_Span]:
-    """The first piece of each extent, when those spans are cut by each cut in turn."""
+    """Split the spans with each of `cuts` in turn, and return the first piece of each extent."""
     for cut in cuts:
         starts: dict[int, int] = {}
         for origin, length in spans:

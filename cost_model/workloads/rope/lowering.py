@@ -41,7 +41,7 @@ from cost_model.workloads.views import Axes, dense_strides, with_axis
 
 
 class Rotated(NamedTuple):
-    """A query or a key. `sizes` lie along the axes of the view but the last."""
+    """A query or a key. `sizes` are its lengths along all axes of the view except the last."""
 
     name: str
     result: str
@@ -103,11 +103,14 @@ class RotationLowering:
         return layout.whole_blocks(elements, self.dtype) // size_of(self.dtype)
 
     def _ratios(self, sizes: Axes) -> list[tuple[int, int]]:
-        """On each axis, a count of places in the view, and the operand's count for those."""
+        """For each axis, the ratio of the view's length to the operand's length, as two counts."""
         return list(map(_ratio, self.nest.view, sizes))
 
     def _heads(self, sizes: Axes) -> _Heads:
-        """A size of 0 stands for an axis along which the operand is broadcast."""
+        """The heads of an operand.
+
+        A size of 0 means an axis along which the operand is broadcast.
+        """
         window, ratios = self.nest.window(), self._ratios(sizes)
         extents = [
             n // per * own if own else 1
@@ -247,7 +250,11 @@ class RotationLowering:
     def _times_table(
         self, heads: _Heads, products: Sequence[tuple[Place, Place, Place]], columns: Size
     ) -> Block:
-        """Each is a result, heads and a table. One call covers the longer of the last two axes."""
+        """Multiply heads by a table.
+
+        Each product is a result, the heads and the table. One call covers the longer of the
+        last two axes.
+        """
         steps = (heads.steps, heads.steps, self.table_heads.steps)
         (*_, outer, inner), last = (1, *map(full, heads.tile.tile)), len(heads.steps) - 1
 

@@ -1,4 +1,4 @@
-"""The request type of `rope`, and the view in which its kernel walks the heads."""
+"""The request type of `rope`, and the view in which its kernel loops over the heads."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from cost_model.workloads.views import Axes, Lift
 _DTYPES = ("float16", "bfloat16", "float32")
 _MAX_RANK = 5
 _MOST_UB_BYTES_PER_ELEMENT = 32
-"""With two sets of buffers, the temporaries and the tables."""
+"""This includes two sets of buffers, the temporaries and the tables."""
 
 
 def _in_our_spelling(mode: Any) -> Any:
@@ -81,7 +81,11 @@ class Rope(Operator):
         return self.rotary_dim or (self.cos_shape or self.shape)[-1]
 
     def _table_shape(self) -> Axes:
-        """By default the heads are on the axis where the key differs, or else before the last."""
+        """The shape of cos and sin.
+
+        By default, the heads are on the axis where the key's shape differs, or else on the
+        axis before the last.
+        """
         if self.cos_shape:
             return (*[1] * (len(self.shape) - len(self.cos_shape)), *self.cos_shape)
         outer = self.shape[:-1]
