@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,3 +33,20 @@ def python_in(tree: Path, *arguments: str | Path) -> str:
     return subprocess.run(
         command, cwd=tree, env=environment, stdout=subprocess.PIPE, text=True, check=True
     ).stdout
+
+
+@contextmanager
+def answering(tree: Path, script: str | Path) -> Iterator[Callable[[str], str]]:
+    """As `python_in`, for a script that stays running and answers each line with one line."""
+    environment = os.environ | {"PYTHONPATH": str(tree)}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        [sys.executable, str(script)], cwd=tree, env=environment, stdin=pipe, stdout=pipe, text=True
+    ) as process:
+
+        def answer(line: str) -> str:
+            assert process.stdin and process.stdout
+            print(line, file=process.stdin, flush=True)
+            return process.stdout.readline()
+
+        yield answer

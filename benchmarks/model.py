@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import operator
 import resource
 import statistics
 import time
-from collections import defaultdict
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import optuna
 
 from benchmarks import model_times
-from benchmarks.earlier import ROOT, checkout, python_in
+from benchmarks.earlier import ROOT, answering, checkout
 from benchmarks.model_times import ADD, CHIP, MATMUL, median_s
 from cost_model import TilingError, estimate, recommend
 from cost_model.pricing import derive
@@ -33,7 +30,7 @@ ATTENTIONS = {
     | {"head_dim": 576, "v_head_dim": 512},
 }
 _ROUNDS = 5
-_RELEASE_ROUNDS = 3
+_RELEASE_ROUNDS = 11
 
 
 def plain_tpe_us() -> float:
@@ -93,15 +90,14 @@ def print_against_tpe() -> None:
 
 
 def print_against_release() -> None:
-    """The two take turns, and each has its least time."""
-    times: dict[Path, list[dict[str, float]]] = defaultdict(list)
-    with checkout() as release:
-        for tree in (release, ROOT) * _RELEASE_ROUNDS:
-            times[tree].append(json.loads(python_in(tree, model_times.__file__)))
+    """Two processes take turns, and the median of their ratios counts."""
     print("Against release 0.1.0:")
-    for name in times[ROOT][0]:
-        then_s, now_s = (min(each[name] for each in times[tree]) for tree in (release, ROOT))
-        print(f"  {name:24} {now_s * 1e3:6.2f} ms, {now_s / then_s:.2f} times as long")
+    script = model_times.__file__
+    with checkout() as release, answering(release, script) as then, answering(ROOT, script) as now:
+        for name in model_times.CALLS:
+            ratios = sorted(float(now(name)) / float(then(name)) for _ in range(_RELEASE_ROUNDS))
+            spread = f"({ratios[0]:.2f} to {ratios[-1]:.2f})"
+            print(f"  {name:24} {statistics.median(ratios):.2f} times as long {spread}")
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
-"""Prints the CPU time of some calls of the public API, as JSON. It also runs in release 0.1.0."""
+"""Reads the name of a call from each line, and prints its CPU time. Release 0.1.0 runs it too."""
 
 from __future__ import annotations
 
-import json
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -28,15 +28,19 @@ def median_s(work: Callable[[], object], runs: int) -> float:
     return statistics.median(times)
 
 
+CALLS: dict[str, tuple[Callable[[], object], int]] = {
+    "recommendation, add": (partial(recommend, CHIP, ADD), 3),
+    "recommendation, rms_norm": (partial(recommend, CHIP, NORM), 1),
+    "recommendation, permute": (partial(recommend, CHIP, PERMUTE), 3),
+    "recommendation, matmul": (partial(recommend, CHIP, MATMUL), 1),
+    "estimate": (partial(estimate, CHIP, ADD, TILING), 50),
+}
+"""Each call, and how often it runs for one time."""
+
+
 def main() -> None:
-    calls = {
-        "recommendation, add": (partial(recommend, CHIP, ADD), 15),
-        "recommendation, rms_norm": (partial(recommend, CHIP, NORM), 5),
-        "recommendation, permute": (partial(recommend, CHIP, PERMUTE), 9),
-        "recommendation, matmul": (partial(recommend, CHIP, MATMUL), 3),
-        "estimate": (partial(estimate, CHIP, ADD, TILING), 200),
-    }
-    print(json.dumps({name: median_s(*each) for name, each in calls.items()}))
+    for line in sys.stdin:
+        print(median_s(*CALLS[line.strip()]), flush=True)
 
 
 if __name__ == "__main__":
