@@ -18,7 +18,7 @@ _TILINGS = {"broadcast": {"tile": [8, 4096]}}
 _BY_INDEX = ("gather", "index_add")
 """With one buffer, the closed form does not let their scalar work run beside their copies."""
 _ONE_BUFFER_OFF = {("gelu", "950pr"): 0.06}
-"""It reads back at 0.945, which misses the 5%. docs/timing.md lists it."""
+"""It reads back at 0.94, which misses the 5%. docs/timing.md lists it."""
 
 
 def _ratio(chip_name, family, **changes):

@@ -3,7 +3,7 @@
 ## Why
 A file that was not read was not checked. So you cannot ignore this rule or put it in a baseline,
 and the command ends with status 2. Unknown keys are refused, because otherwise a misspelt key would
-silently get its default value.
+silently get its default value. An operator whose host code does not build also gets this error.
 
 ## Bad
 ```yaml

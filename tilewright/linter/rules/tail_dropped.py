@@ -9,8 +9,9 @@ The finding is only a warning if the kernel may skip those bytes on purpose. Tha
 of the output is not written, or if the missing pieces have many different sizes. An output with no
 store at all is a warning, or an error if the kernel writes no tensor.
 
-An output that is also an input, or that has `InitValue`, is not reported. Neither is an output with
-no store, if the kernel writes to an input of the same size, because the two may be one tensor.
+An output that is also an input is not reported. Neither is an output with no store, if the kernel
+writes to an input of the same size, because the two may be one tensor. If the OpDef uses
+`InitValue` or `OutputShapeDependOnCompute` for any output, no output of the operator is checked.
 
 ## Bad
 ```cpp

@@ -3,8 +3,8 @@
 ## Why
 The `cores` of a tiling are physical cores, and each processes consecutive tiles. Chips of one
 family have different numbers of cores: a 910B2 has 48 vector cores, and a 910B4 has 40. Matmul and
-loads into L1 run on cube cores, and there are half as many of those. A kernel that synchronises its
-cores hangs if some of them never start.
+loads into L1 run on cube cores, and these two chips have half as many of those. A kernel that
+synchronises its cores hangs if some of them never start.
 
 ## Bad
 ```yaml
