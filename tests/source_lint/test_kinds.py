@@ -90,6 +90,14 @@ def test_each_core_makes_the_calls_that_it_makes_alone(setup, count, monkeypatch
     assert list(map(calls_of, together.runs)) == list(map(calls_of, alone.runs))
 
 
+def test_a_group_that_has_made_too_many_values_continues_with_one_core(monkeypatch):
+    together = launch_of(kernel())
+    monkeypatch.setattr("tilewright.reader.evaluator.lockstep.MAX_LOCKSTEP_VALUES", 100)
+    limited = launch_of(kernel())
+    assert len(limited.kinds) > len(together.kinds)
+    assert list(map(calls_of, limited.runs)) == list(map(calls_of, together.runs))
+
+
 @pytest.mark.parametrize("setup", SETUPS)
 def test_no_number_of_a_group_is_left_in_a_run(setup):
     waiting, seen = list(launch_of(kernel(setup)).runs), set()

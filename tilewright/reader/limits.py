@@ -34,6 +34,9 @@ SECOND_LOOK_STEPS = 100_000
 A case of an operator may take `LAUNCH_STEPS` for this.
 """
 MAX_CORES_RUN = 1024
+MAX_CORES_TOGETHER = 128
+MAX_LOCKSTEP_VALUES = 500_000
+"""After cores that are evaluated together have computed this many, the first continues alone."""
 UNIT_STEPS = 3_000_000
 """No further kernel of a translation unit, or set of values, is started after this many steps."""
 CHEAP_LOOP_STEPS = 2_000

@@ -16,6 +16,7 @@ from tilewright.reader.doubt import Doubt
 from tilewright.reader.evaluator import fills
 from tilewright.reader.evaluator.lockstep import Lockstep, PerCore
 from tilewright.reader.launch import CoreRun
+from tilewright.reader.limits import MAX_CORES_TOGETHER
 from tilewright.reader.nodes import Argument, Descriptor, Read, ReadCompute, ReadCopy
 
 _Builder = Callable[[int, dict[int, Any]], Any]
@@ -49,7 +50,7 @@ class Kinds:
 
     def _add_kind(self, first: int) -> None:
         others = [core for core in range(self._count) if core != first and core not in self._found]
-        group = Lockstep([first, *others])
+        group = Lockstep([first, *others][:MAX_CORES_TOGETHER])
         run = self._evaluate(group.core_number)
         # `fills.take_sizes_from` changes the nodes of such a run, so no other core can share them.
         is_own = fills.sized_by_data(run)

@@ -13,6 +13,8 @@ from collections.abc import Callable, Sequence
 from itertools import compress, repeat
 from typing import Any, cast
 
+from tilewright.reader.limits import MAX_LOCKSTEP_VALUES
+
 _Operator = Callable[[Any, Any], Any]
 
 
@@ -21,6 +23,7 @@ class Lockstep:
 
     def __init__(self, cores: Sequence[int]) -> None:
         self.cores = tuple(cores)
+        self._values_made = 0
 
     @property
     def core_number(self) -> int:
@@ -32,6 +35,9 @@ class Lockstep:
         It is a plain integer if they are all equal.
         """
         is_shared = values.count(values[0]) == len(values)
+        self._values_made += 0 if is_shared else len(values)
+        if self._values_made > MAX_LOCKSTEP_VALUES:
+            self.cores, is_shared = self.cores[:1], True
         return values[0] if is_shared else cast(int, PerCore(self, values))
 
     def agree_on(self, outcomes: list[Any]) -> Any:
