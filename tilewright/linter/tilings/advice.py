@@ -216,13 +216,13 @@ class Priced:
     def saving(
         self, rule: str, severity: Severity, key: tuple[str | int, ...], cause: str, time_us: float
     ) -> Issue:
-        saving_us = self.time_us - time_us
-        percent = 100 * saving_us / self.time_us
+        percent = 100 * (self.time_us - time_us) / self.time_us
+        saving_us = round(self.time_us - time_us, 3)  # Clients show it beside the message.
         gain = (
             f"the change saves {duration(saving_us)} ({percent:.0f}% of {duration(self.time_us)})"
         )
         message = f"{cause}; {gain}"
-        return Issue(rule, severity, key, message, "", round(saving_us, 3), round(percent, 3))
+        return Issue(rule, severity, key, message, "", saving_us, round(percent, 3))
 
     def _with(self, change: Change) -> TilingCase:
         """Apply a change. New sizes need new addresses, which avoid bank conflicts if the old ones
