@@ -50,7 +50,7 @@ def copy(
         str | None, typer.Option(help="The shape to broadcast the window to.")
     ] = None,
     pad_before: Annotated[
-        str | None, typer.Option(help="Elements of padding after each local axis.")
+        str | None, typer.Option(help="Elements of padding before each local axis.")
     ] = None,
     pad_after: Annotated[
         str | None, typer.Option(help="Elements of padding after each local axis.")
