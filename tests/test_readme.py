@@ -1,4 +1,4 @@
-"""The commands of the README and the quick start run, and print what those pages show.
+"""The commands of the README, the quick start and the page on copies print what those pages show.
 
 The Chinese pages hold the same commands and figures, and every link of the manual leads somewhere.
 """
@@ -15,6 +15,7 @@ from tests.marks import require, slow
 
 ROOT = Path(__file__).parents[1]
 TRANSLATED = ["README.md", "docs/quick-start.md"]
+WITH_OUTPUT = [*TRANSLATED, "docs/copies.md"]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"```.*?```", re.DOTALL)
 LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
@@ -33,7 +34,7 @@ def prose_of(page):
 def commands():
     """Each command once, with all the lines that are shown for it."""
     found = {}
-    for text in map(text_of, TRANSLATED):
+    for text in map(text_of, WITH_OUTPUT):
         for command in re.findall(r"^tilewright (.*)$", text, re.MULTILINE):
             found.setdefault(command, set())
         for command, shown in re.findall(r"```console\n\$ tilewright (.*)\n([^`]*)```", text):

@@ -18,7 +18,7 @@ from cost_model.schema import Count, Model
 
 VERSION = 1
 SUFFIX = ".toml"
-_MAX_FILE_BYTES = 2**20
+MAX_FILE_BYTES = 2**20
 _Factor = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 
@@ -125,9 +125,9 @@ def load_profile(path: Path) -> Chip:
 
 
 def _document(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > _MAX_FILE_BYTES:
+    if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(
-            "chip", f"{path} is larger than a profile's limit of {_MAX_FILE_BYTES} bytes"
+            "chip", f"{path} is larger than a profile's limit of {MAX_FILE_BYTES} bytes"
         )
     return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 

@@ -23,7 +23,7 @@ from tilewright.linter import Given
 
 VERSION = 1
 MAX_RUNS = 5000
-_MAX_FILE_BYTES = 32 * 2**20
+MAX_FILE_BYTES = 32 * 2**20
 _BETWEEN_RUNS = re.compile(r"(?:[\s,\[\]\ufeff\x1a]+|(?:#|//|```).*)*+")
 """So that a JSON array, indented objects, comments and joined files are read too."""
 
@@ -48,7 +48,7 @@ def read_runs(path: Path) -> list[Run]:
 
 def read_all_runs(path: Path) -> list[Run | OperatorRun]:
     """A run without an `id` is named after its line."""
-    text = re.sub(r"\r\n?", "\n", text_of(read_input(path, _MAX_FILE_BYTES), path))
+    text = re.sub(r"\r\n?", "\n", text_of(read_input(path, MAX_FILE_BYTES), path))
     runs: list[Run | OperatorRun] = []
     for line, record in _records(path, text):
         if len(runs) == MAX_RUNS:
