@@ -117,6 +117,65 @@ SNIPPETS = {
         "struct K { int F() { return 24; } };",
         "K k; auto f = &K::F; int n = (k.*f)();",
     ),
+    "pointer to a method as a template argument": (
+        "template <class T> struct A { template <class C, int (C::*f)(const int &)> int G(C *c); };"
+        "template <class T> template <class C, int (C::*f)(const int &)>"
+        " int A<T>::G(C *c) { return (c->*f)(8); }"
+        "struct B : A<half> { int k = 3; int F(const int &a) { return k * a; }"
+        " int H() { return G<B, &B::F>(this); } };",
+        "B b; int n = b.H();",
+    ),
+    "pointer to a method as a parameter": (
+        "template <class T> struct K { int k = 3; int F(int a) { return k * a; }"
+        " int G(int (K<T>::*f)(int)) { return (this->*f)(8); } int H() { return G(&K<T>::F); } };",
+        "K<half> k; int n = k.H();",
+    ),
+    "pointer to a method in a field": (
+        "struct K { int (K::*f)(); int E() { return 8; } int F() { return 24; }"
+        " int G() { f = &K::E; f = &K::F; return (this->*f)(); } };",
+        "K k; int n = k.G();",
+    ),
+    "pointer to a method with an alias": (
+        "struct K { using Step = int (K::*)(int); typedef int (K::*Old)(int);"
+        " int F(int a) { return 12; }"
+        " int G(Step f, Old g) { return (this->*f)(1) + (this->*g)(1); } };",
+        "K k; int n = k.G(&K::F, &K::F);",
+    ),
+    "pointer to a function in a variable": (
+        "int F(int a) { return 3 * a; }",
+        "auto f = &F; int n = f(4) + (*f)(4);",
+    ),
+    "whether a name is a method": (
+        "struct K { void F() {} static void G() {} };"
+        "template <class T> constexpr bool is = std::is_member_function_pointer<T>::value;",
+        "int n = is<decltype(&K::F)> && !is<decltype(&K::G)> && std::is_class_v<K> ? 24 : 8;",
+    ),
+    "a base that refers to the derived object": (
+        "template <class D> struct A { D &d; A(D &p) : d(p) {} int G() { return d.F(); } };"
+        "struct B : A<B> { using Base = A<B>; int k = 8; B() : Base(*this) {} "
+        " int F() { return k; } };",
+        "B b; b.k = 24; int n = b.G();",
+    ),
+    "a field that refers to a number": (
+        "struct A { int &v; A(int &a) : v(a) {} void Add() { v += 8; } };",
+        "int n = 0; A a(n); n = 8; a.Add(); A b = a; b.Add();",
+    ),
+    "an aggregate of references": (
+        "struct A { int &v; int w; }; struct B { int v = 0; int &w = v; };",
+        "int n = 8; A a{n, 0}; B b; b.v = 16; a.v += b.w;",
+    ),
+    "each base is constructed once": (
+        "struct A { int v = 0; A() { v += 8; } }; struct B : A { B(int k = 8) { v += k; } };"
+        "struct C : B { C() : B(16) {} }; struct D : C { D() : D(1) {} D(int) {} };",
+        "D d; int n = d.v;",
+    ),
+    "addresses of local tensors": (
+        "",
+        "TQue<TPosition::VECIN, 2> q; pipe.InitBuffer(q, 2, 64); auto a = q.AllocTensor<float>();"
+        "bool apart = a.GetPhyAddr() != ub.GetPhyAddr() && a.GetPhyAddr() < a[8].GetPhyAddr();"
+        "int n = apart ? (uint64_t)ub[6].GetPhyAddr() - (uint64_t)ub.GetPhyAddr() : 8;",
+    ),
+    "distance between pointers": ("", "int n = xGm[30].GetPhyAddr() - xGm[6].GetPhyAddr();"),
     "function as a template argument": (
         "int F(int a) { return 3 * a; } template <int (*G)(int)> int H() { return G(8); }",
         "int n = H<F>();",

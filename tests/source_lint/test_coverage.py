@@ -22,6 +22,17 @@ def reasons(report):
         ("if (t.on) { DataCopy(ub, xGm, 8); }", "whether this DataCopy runs depends on `on`"),
         ("SetVectorMask<float>(0, t.rows);", "this mask depends on `rows`"),
         ("Load(ub, xGm);", "`Load` is not in the given files, and is not modelled"),
+        (
+            "auto a = [](int) {}; auto b = [](int) {}; auto f = t.on ? a : b; f(1);",
+            "this call depends on `on`, which function a pointer holds",
+        ),
+        ("if (x == y) { Abs(ub, ub, 8); }", "whether this Abs runs depends on"),
+        (
+            "TQue<TPosition::VECIN, 2> q; pipe.InitBuffer(q, 2, 64);"
+            "auto a = q.AllocTensor<float>(); q.FreeTensor(a); auto b = q.AllocTensor<float>();"
+            "if (a.GetPhyAddr() == b.GetPhyAddr()) { Abs(ub, ub, 8); }",
+            "whether this Abs runs depends on",
+        ),
         ("Other op; op.Process();", "what `Process` does depends on"),
         ("Fixpipe(yGm, ub, {t.rows, 16, 16, 16, false});", "this Fixpipe depends on"),
         ("InitOutput<float>(yGm, t.rows, 0);", "this InitOutput depends on `rows`"),

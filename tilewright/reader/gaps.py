@@ -17,6 +17,8 @@ model, and the counter of a loop that is not run iteration by iteration."""
 PERIODIC = "<a small remainder of a loop's counter>"
 """This cause is used only while a loop is probed."""
 
+WHICH_FUNCTION = "<which function a pointer holds>"
+
 LARGEST = "<GatherMask keeps every element>"
 """A cause in a `Doubt`. The code after it was evaluated for the input with the largest count."""
 ZEROS = "<the integers that the kernel reads from tensors are 0>"

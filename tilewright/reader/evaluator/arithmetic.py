@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from itertools import product
 
 from tilewright.reader.evaluator.objects import (
     BOOL,
@@ -22,6 +23,7 @@ from tilewright.reader.evaluator.objects import (
     Unknown,
     Value,
     View,
+    same,
     unknown_because,
     unknown_from,
 )
@@ -29,6 +31,8 @@ from tilewright.reader.front.integers import BITWISE, COMPARISONS, RING, common,
 
 _LARGEST_STEP = 512
 """For an unknown value, we track its remainder by powers of two up to this one."""
+_MOST_PAIRS = 64
+"""Two local addresses are compared only if their queues have at most so many pairs of buffers."""
 
 
 def integer(exact: int, to: Type, in_bytes: bool = False) -> Int:
@@ -222,6 +226,8 @@ def advance(view: View, elements: Value, symbol: str = "+") -> View:
 
 
 def _addresses(symbol: str, left: Value, right: Value) -> Value:
+    if isinstance(left, View) and isinstance(right, View) and left.is_raw and right.is_raw:
+        return _two_addresses(symbol, left, right)
     if symbol in ("+", "==", "!=") and isinstance(right, View | Pointer):
         left, right = right, left
     if symbol in ("+", "-") and isinstance(right, Int | Unknown):
@@ -238,6 +244,38 @@ def _addresses(symbol: str, left: Value, right: Value) -> Value:
             return FROM_DATA  # An optional argument may be null.
         return TRUE if symbol == "!=" else FALSE
     return unknown_from(left, right)
+
+
+def _two_addresses(symbol: str, left: View, right: View) -> Value:
+    """A comparison or a difference. Two GM arguments may be one tensor, so they stay unknown."""
+    a, b = left.region, right.region
+    if a.memory != b.memory or not (symbol in COMPARISONS or symbol == "-"):
+        return UNKNOWN
+    if a.memory == "gm":
+        if not a.is_anchored or a.root != b.root:
+            return UNKNOWN
+        answers = [_between(symbol, left, right, 0)]
+    elif a.address is None or b.address is None or a.size is None or b.size is None:
+        return Unknown(a.causes | b.causes or UNKNOWN.causes)
+    elif a.buffers * b.buffers > _MOST_PAIRS:
+        return UNKNOWN
+    elif a == b and left.given_by and left.given_by is right.given_by:
+        answers = [_between(symbol, left, right, 0)]
+    else:  # Either may be any buffer of its queue.
+        starts = product(range(a.buffers), range(b.buffers))
+        distances = {a.address + i * a.size - b.address - j * b.size for i, j in starts}
+        answers = [_between(symbol, left, right, each) for each in distances]
+    return answers[0] if all(same(answers[0], each) for each in answers) else unknown_from(*answers)
+
+
+def _between(symbol: str, left: View, right: View, apart: int) -> Value:
+    """`apart` is the distance between the places that their offsets count from."""
+    distance = binary("+", binary("-", left.offset, right.offset), Int(apart, LONG))
+    if symbol != "-":
+        return binary(symbol, distance, Int(0, LONG))
+    size = getattr(left.element, "size", None) if left.region.memory == "gm" else None
+    size = 1 if left.element is _ADDRESS else size  # `GetPhyAddr` of a local tensor is a number.
+    return binary("/", distance, Int(size, LONG)) if size else UNKNOWN
 
 
 def unary(symbol: str, value: Value) -> Value:

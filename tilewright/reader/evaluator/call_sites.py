@@ -24,6 +24,8 @@ from tilewright.reader.evaluator.objects import (
 from tilewright.reader.evaluator.register_functions import register_function
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.dialect import LAUNCH, REGISTERS, THREADS
+from tilewright.reader.gaps import WHICH_FUNCTION, depending_on
+from tilewright.reader.trace import ANYTHING
 
 _REGISTER_CALLS = ("asc_vf_call", "VF_CALL")
 
@@ -66,7 +68,7 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
         elif this and getattr(declared, "kind", "") == "pointer" and declared:
             target = _through_pointer(m, name, scope, this, declared) or target
         if this and target is UNKNOWN:  # `x.*f` is read as `x.f`.
-            target = names.find(m, name, scope) or target
+            target = places.locate_name(m, name, scope) if names.find(m, name, scope) else target
     elif isinstance(callee, s.Name):
         name, target = callee, names.find(m, callee, scope)
         if this and (target is None or isinstance(target, Overloads)):
@@ -79,9 +81,8 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
     if isinstance(target, Symbol):  # One of the vendor's functions, passed as an argument.
         name = s.Name(name.span, target.name)
     if isinstance(target, Type):
-        items = Items(
-            [a.value for a in arguments], [a.span for a in arguments], [None] * len(arguments)
-        )
+        values, spans = [a.value for a in arguments], [a.span for a in arguments]
+        items = Items(values, spans, [None] * len(values), [a.cell for a in arguments])
         if target.kind == "vendor":
             return vendor.construct(m, target, items, "", node.span)
         made, first = storage.convert(m, items, target), arguments and arguments[0].value
@@ -112,7 +113,11 @@ def call(m: Machine, node: s.Call, scope: Scope) -> Value:
                 return calls.invoke(m, choice, target.this or this, arguments, name.span)
             with register_function(m, node.span):
                 return calls.invoke(m, choice, target.this or this, arguments, name.span)
-    if isinstance(target, Unknown) and receiver is None and len(arguments) == 1:
+    if isinstance(target, Unknown) and WHICH_FUNCTION in target.causes:
+        m.leave_unread(*depending_on(node.span, "this call", target.causes))
+        m.note(ANYTHING)
+        m.run.exact = False
+    elif isinstance(target, Unknown) and receiver is None and len(arguments) == 1:
         return storage.convert(m, arguments[0].value, target) if target.missing else UNKNOWN
     request, start = vendor.Request(name, node, explicit, arguments, receiver), len(m.run.body)
     result = vendor.call(m, request)

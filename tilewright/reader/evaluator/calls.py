@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 from cost_model.program import Position
@@ -280,16 +281,27 @@ def _initialize_members(m: Machine, function: s.Function, this: Object, scope: S
         if cell := this.fields.get(name.text):
             is_plain = len(items.values) == 1 and not isinstance(cell.value, Object | Array)
             value = items.values[0] if is_plain else items
-            if len(items.values) == 1 and _is_reference_field(m, this, name.text):
-                m.write(cell, items.values[0])
+            if len(items.values) == 1 and _is_reference_field(this, name.text):
+                _bind_field(m, this, name.text, _arguments_in(items)[0])
             else:
                 storage.store(m, cell, value, braces.span)
         elif isinstance(base := m.evaluate(name, scope), Type):
             _run_constructor(m, base, this, items)
 
 
-def _is_reference_field(m: Machine, this: Object, name: str) -> bool:
-    return any(v.name == name and v.is_reference for v, _, _ in storage.layout(m, this.type))
+def _is_reference_field(this: Object, name: str) -> bool:
+    return bool(this.type.scope and name in this.type.scope.references)
+
+
+def _bind_field(m: Machine, this: Object, name: str, argument: Given) -> None:
+    if argument.cell:
+        this.fields[name] = argument.cell
+    else:
+        m.write(this.fields[name], argument.value)
+
+
+def _arguments_in(items: Items) -> list[Given]:
+    return list(map(Given, items.values, items.cells or repeat(None), items.spans))
 
 
 def construct(m: Machine, of: Type, items: Items | None, name: str) -> Value:
@@ -309,6 +321,8 @@ def _is_plain_record(m: Machine, of: Type, items: Items) -> bool:
     if not of.scope or of.scope.also or CONSTRUCTOR in of.scope.names or any(items.names):
         return False
     fields = storage.layout(m, of)
+    if of.scope.references:
+        return False
     return len(fields) == len(items.values) and all(
         type(value) is Int and type(declared) is Type and declared.bits
         for value, (_, _, declared) in zip(items.values, fields, strict=True)
@@ -334,15 +348,17 @@ def _initialize(m: Machine, made: Object, items: Items | None) -> None:
     listed = 0 if has_constructor or not items or any(items.names) else len(items.values)
     for variable, scope, declared in fields[listed:]:
         cell = made.fields[variable.name]
-        if variable.value:
+        if variable.value and variable.is_reference:
+            found = m.locate(variable.value, scope)
+            given = Given(found.value, found) if isinstance(found, Cell) else Given(found)
+            given = _arguments_in(found)[0] if isinstance(found, Items) and found.values else given
+            _bind_field(m, made, variable.name, given)
+        elif variable.value:
             value = m.evaluate(variable.value, scope)
             cell.value = storage.convert(m, value, declared, cell.path)
         elif not variable.is_reference:
             initialize_within(m, cell.value)
     m.frame.this = outer_this
-    for base in made.type.scope.also if made.type.scope else ():
-        if isinstance(base, Scope) and base.owner:
-            _run_constructor(m, base.owner, made, None)
     if not _run_constructor(m, made.type, made, items) and items is not None:
         _fill_aggregate(m, made, items, [variable for variable, _, _ in fields])
 
@@ -359,25 +375,39 @@ def initialize_within(m: Machine, value: Value) -> None:
 def _run_constructor(m: Machine, of: Type, this: Object, items: Items | None) -> bool:
     constructors = of.scope.names.get(CONSTRUCTOR) if of.scope else None
     if not isinstance(constructors, Overloads):
+        _construct_bases(m, of, this, None)
         return False
-    arguments = (
-        [Given(v, None, at) for v, at in zip(items.values, items.spans, strict=True)]
-        if items
-        else []
-    )
-    if choice := choose(m, constructors, [], arguments):
+    arguments = _arguments_in(items) if items else []
+    choice = choose(m, constructors, [], arguments)
+    _construct_bases(m, of, this, choice)
+    if choice:
         invoke(m, choice, this, arguments)
     elif arguments:
         storage.forget(m, this, UNKNOWN)
     return True
 
 
+def _construct_bases(m: Machine, of: Type, this: Object, constructor: Choice | None) -> None:
+    """Those that the constructor does not name. One that delegates leaves them all to the other."""
+    if not of.scope or not of.scope.also:
+        return
+    named = []
+    if constructor:
+        listed = (name for name, _ in constructor.function.initializers)
+        named = [m.evaluate(n, constructor.scope) for n in listed if n.text not in this.fields]
+    for base in () if of in named else of.scope.also:
+        if isinstance(base, Scope) and base.owner and base.owner not in named:
+            _run_constructor(m, base.owner, this, None)
+
+
 def _fill_aggregate(m: Machine, made: Object, items: Items, fields: list[s.Variable]) -> None:
     names = [label or field.name for label, field in zip(items.names, fields, strict=False)]
-    for name, value, origin in zip(names, items.values, items.spans, strict=False):
-        if name in made.fields:
-            storage.store(m, made.fields[name], value, origin)
+    for name, given in zip(names, _arguments_in(items), strict=False):
+        if _is_reference_field(made, name):
+            _bind_field(m, made, name, given)
+        elif name in made.fields:
+            storage.store(m, made.fields[name], given.value, given.span)
     for field in fields:
         cell = made.fields[field.name]
-        if field.name not in names and cell.value is UNSET:
+        if field.name not in names and cell.value is UNSET and not field.is_reference:
             m.write(cell, storage.convert(m, ZERO, cell.type))

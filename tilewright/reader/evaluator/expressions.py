@@ -26,6 +26,8 @@ from tilewright.reader.evaluator.machine import Flow, Handler, Machine, merge
 from tilewright.reader.evaluator.objects import (
     BOOL,
     FALSE,
+    FUNCTION,
+    METHOD,
     SIZE,
     TRUE,
     UNKNOWN,
@@ -50,6 +52,7 @@ from tilewright.reader.launch import Division
 from tilewright.reader.limits import MAX_LOOP_PERIOD
 
 _SCALING = frozenset({"*", "<<", "/", ">>"})
+_PLACES = (s.Name, s.Member, s.Index)
 _NAMES_A_SIZE = re.compile(r"(?i)size|byte")
 
 
@@ -235,14 +238,26 @@ def _unary(m: Machine, node: s.Unary, scope: Scope) -> Value:
         found = found.type if isinstance(found.type, Type) else found.value
     of = found if isinstance(found, Type) else templates.type_of(found)
     if node.operator == "decltype":
-        return of
+        return _function_type(found) if isinstance(found, Overloads) else of
     size = storage.size_of(m, of)
     return Int(size[0], SIZE, None, True) if size else unknown_from(of)
 
 
+def _function_type(found: Overloads) -> Value:
+    function, home = found.functions[0]
+    if function.name.text == "operator()":
+        return UNKNOWN  # Each lambda has a class of its own.
+    return METHOD if names.class_of(home) and not function.is_static else FUNCTION
+
+
 def _braces(m: Machine, node: s.Braces, scope: Scope) -> Value:
-    values = [m.evaluate(item, scope) for item in node.items]
-    return Items(values, [item.span for item in node.items], node.names)
+    values, cells = [], []
+    for item in node.items:
+        found = m.locate(item, scope) if type(item) in _PLACES else m.evaluate(item, scope)
+        cell = found if isinstance(found, Cell) else None
+        values.append(storage.read(m, cell) if cell else found)
+        cells.append(cell)
+    return Items(values, [item.span for item in node.items], node.names, cells)
 
 
 def _cast(m: Machine, node: s.Cast, scope: Scope) -> Value:

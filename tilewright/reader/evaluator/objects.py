@@ -11,7 +11,7 @@ from cost_model.program import Buffer, Position, Role
 from tilewright.reader.cuts import Cut
 from tilewright.reader.evaluator.lockstep import is_per_core
 from tilewright.reader.front import syntax as s
-from tilewright.reader.gaps import DATA, OPAQUE, causes_from, missing_among
+from tilewright.reader.gaps import DATA, OPAQUE, WHICH_FUNCTION, causes_from, missing_among
 
 Value = Any
 """An instance of a class below, or a float."""
@@ -19,7 +19,7 @@ Value = Any
 
 @dataclass(eq=False, slots=True)
 class Type:
-    """`kind` is int, float, void, pointer, array, class, or vendor (a class that we model)."""
+    """`kind` is int, float, void, pointer, array, function, class or vendor (a modelled class)."""
 
     name: str
     kind: str
@@ -194,6 +194,8 @@ class Items(NamedTuple):
     values: list[Value]
     spans: list[Position | None]
     names: list[str | None]
+    cells: Sequence[Cell | None] = ()
+    """The variable that each value was read from, for a reference to share."""
 
 
 class Symbol(NamedTuple):
@@ -209,6 +211,9 @@ class Overloads(NamedTuple):
     this: Object | None = None
     explicit: Sequence[Value] = ()
     """Template arguments, where the name is used as a value."""
+
+    def merged(self, other: Overloads, either: Unknown) -> Unknown:
+        return Unknown(either.causes | {WHICH_FUNCTION})
 
 
 class Pending(NamedTuple):
@@ -227,6 +232,8 @@ class Scope:
     owner: Type | None = None
     layout: list[tuple[s.Variable, Scope, Value]] | None = None
     """For a class, each field with its scope and type. The fields of base classes come first."""
+    references: frozenset[str] = frozenset()
+    """The fields of `layout` that are references. Each shares the cell that it was bound to."""
     has_unknown_base: bool = False
     homes: dict[str, Scope | None] | None = None
     """For each name that was looked up from here, the scope that has it.
@@ -276,6 +283,8 @@ BOOL, BYTE, INT, UINT = TYPES["bool"], TYPES["uint8_t"], TYPES["int32_t"], TYPES
 LONG, SIZE = TYPES["int64_t"], TYPES["uint64_t"]
 RECORD = Type("record", "class")
 """The type of a struct that is known only by the fields that were assigned."""
+METHOD, FUNCTION = Type("method", "function"), Type("function", "function")
+"""What `decltype` gives for a function. Its signature is not kept."""
 ZERO, FALSE, TRUE = Int(0, LONG), Int(0, BOOL), Int(1, BOOL)
 
 

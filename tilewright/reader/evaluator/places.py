@@ -102,7 +102,7 @@ def dereference(m: Machine, value: Value) -> Value:
         # A struct read straight from GM is tiling data.
         record = Unknown(path=m.program.inputs.record_path(value.region.root))
         return storage.convert(m, record, value.element)
-    return value if isinstance(value, Unknown) else _element(m, value, ZERO)
+    return value if isinstance(value, Unknown | Overloads) else _element(m, value, ZERO)
 
 
 def _struct_in(m: Machine, pointer: View) -> Value:

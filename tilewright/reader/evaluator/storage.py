@@ -157,9 +157,11 @@ def fill_from_host(m: Machine, struct: Value, sent: Object) -> None:
 
 
 def copied(m: Machine, value: Value) -> Value:
-    if isinstance(value, Object):
-        return Object(value.type, {name: _copy(m, cell) for name, cell in value.fields.items()})
-    return value
+    if not isinstance(value, Object):
+        return value
+    shared = value.type.scope.references if value.type.scope else ()
+    fields = {name: c if name in shared else _copy(m, c) for name, c in value.fields.items()}
+    return Object(value.type, fields)
 
 
 def _copy(m: Machine, cell: Cell) -> Cell:
@@ -183,6 +185,7 @@ def layout(m: Machine, of: Type) -> list[tuple[s.Variable, Scope, Value]]:
             if isinstance(item, s.Variable) and item.name and item.type and not item.is_static:
                 fields.append((item, scope, m.evaluate(item.type, scope)))
         scope.layout = fields
+        scope.references = frozenset(field.name for field, _, _ in fields if field.is_reference)
     return scope.layout
 
 
@@ -206,12 +209,17 @@ def blank(m: Machine, of: Value, path: str = "") -> Value:
     if path.count(".") > MAX_CALL_DEPTH:
         raise LimitError(f"objects nest more than {MAX_CALL_DEPTH} deep")
     m.spend(len(layout(m, of)))
-    cells = {v.name: _blank_cell(m, held, f"{path}.{v.name}") for v, _, held in layout(m, of)}
+    cells = {
+        field.name: _blank_cell(m, held, f"{path}.{field.name}", field.is_reference)
+        for field, _, held in layout(m, of)
+    }
     return Object(of, cells)
 
 
-def _blank_cell(m: Machine, of: Value, path: str) -> Cell:
-    return Cell(path.rpartition(".")[2], of, blank(m, of, path), m.steps, None, False, path)
+def _blank_cell(m: Machine, of: Value, path: str, is_reference: bool = False) -> Cell:
+    """A reference holds no object of its own. Its class may be the one that contains it."""
+    value = UNSET if is_reference and getattr(of, "kind", "") == "class" else blank(m, of, path)
+    return Cell(path.rpartition(".")[2], of, value, m.steps, None, False, path)
 
 
 def unknown_object(m: Machine, of: Type, source: Unknown, name: str) -> Value:

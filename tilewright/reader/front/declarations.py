@@ -150,6 +150,8 @@ class DeclarationReader(ExpressionReader):
                 variable.type = s.PointerTo(variable.span, base)
             elif kind.endswith("array_declarator"):
                 variable.type = s.ArrayOf(variable.span, base, self.optional(declarator, "size"))
+            elif kind == "function_declarator" and _is_function_pointer(declarator):
+                variable.type = s.Name(variable.span, "auto")
             elif kind == "function_declarator":
                 listed = declarator.child_by_field_name("parameters")
                 items = self.misread_arguments(listed) if listed else []
@@ -188,7 +190,8 @@ class DeclarationReader(ExpressionReader):
         if signature is None or declarator is None:
             return []
         body = tree.child_by_field_name("body")
-        is_virtual = any(self.first_word(item) == "virtual" for item in tree.children)
+        qualifiers = {self.first_word(item) for item in tree.children}
+        is_virtual = "virtual" in qualifiers
         if body is None and tree.type == "function_definition" and not is_virtual:
             return []  # `= default` or `= delete`
         result = self.optional(tree, "type")
@@ -204,6 +207,7 @@ class DeclarationReader(ExpressionReader):
             (lambda: self.statement(body)) if body else None,
             gives_reference=declarator.type == "reference_declarator",
             is_virtual=is_virtual,
+            is_static="static" in qualifiers,
             marks=frozenset(marks.split()),
             words=frozenset(self.words(body) if body else ()),
         )
@@ -312,7 +316,15 @@ class DeclarationReader(ExpressionReader):
 def _function_declarator(tree: Tree | None) -> Tree | None:
     while tree and tree.type in ("pointer_declarator", "reference_declarator"):
         tree = tree.named_children[-1] if tree.named_child_count else None
-    return tree if tree and tree.type == "function_declarator" else None
+    is_function = tree and tree.type == "function_declarator" and not _is_function_pointer(tree)
+    return tree if is_function else None
+
+
+def _is_function_pointer(declarator: Tree) -> bool:
+    inner = declarator.child_by_field_name("declarator")
+    if inner is None or inner.type != "parenthesized_declarator" or not inner.named_child_count:
+        return False
+    return inner.named_children[-1].type.startswith(("pointer", "reference"))
 
 
 def _may_declare(statement: s.Node) -> bool:

@@ -89,8 +89,10 @@ def plain_cpp(tokens: list[Token]) -> Plain:
             words = ["if", "(", text, ")"]
         elif text == "template":
             words = [] if before in (".", "->", "::") and after[1] != "<" else words
+        elif text == "*" and before == "::":  # A pointer to a member is declared as any other.
+            _drop_qualifier(plain)
         elif text == "*":
-            words = [] if before in (".", "->") else words  # A pointer to a member.
+            words = [] if before in (".", "->") else words  # It is used as the member would be.
         elif text == HIDDEN:
             hidden.setdefault(len(plain), []).append(token.span)
             words = []
@@ -117,6 +119,18 @@ def plain_cpp(tokens: list[Token]) -> Plain:
             words = []
         plain += [Token(word, token.span) for word in words]
     return Plain(plain, marks, hidden)
+
+
+def _drop_qualifier(plain: list[Token]) -> None:
+    """Take a class name such as `space::Kernel<T>::` from the end."""
+    while plain and plain[-1].text == "::":
+        plain.pop()
+        depth = 0
+        while plain and (depth or plain[-1].text in (">", ">>")):
+            text = plain.pop().text
+            depth += {">": 1, ">>": 2, "<": -1}.get(text, 0)
+        if plain and plain[-1].text.isidentifier():
+            plain.pop()
 
 
 def _without_false_casts(tokens: list[Token]) -> list[Token]:

@@ -96,7 +96,18 @@ using TrueType = true_type;
 using FalseType = false_type;
 template <bool v> using bool_constant = integral_constant<bool, v>;
 
-// __kind__ is 0 for an unsigned integer, 1 for a signed one and 2 for a floating type.
+// __kind__ is 0 for an unsigned integer, 1 for a signed one, 2 for a floating type, 3 for a class,
+// 4 for a pointer and 5 for a pointer to a method.
+template <class T> constexpr bool is_class_v = __kind__<T>() == 3;
+template <class T> constexpr bool is_pointer_v = __kind__<T>() == 4;
+template <class T> constexpr bool is_member_function_pointer_v = __kind__<T>() == 5;
+template <class T> constexpr bool is_void_v = __same__<T, void>();
+template <class T> struct is_class { static constexpr bool value = is_class_v<T>; };
+template <class T> struct is_pointer { static constexpr bool value = is_pointer_v<T>; };
+template <class T> struct is_void { static constexpr bool value = is_void_v<T>; };
+template <class T> struct is_member_function_pointer {
+    static constexpr bool value = is_member_function_pointer_v<T>;
+};
 template <class T> constexpr bool is_integral_v = __kind__<T>() == 0 || __kind__<T>() == 1;
 template <class T> constexpr bool is_unsigned_v = __kind__<T>() == 0;
 template <class T> constexpr bool is_floating_point_v = __same__<T, float, double>();

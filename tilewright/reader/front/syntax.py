@@ -200,6 +200,7 @@ class Function(Node):
     read_body: Callable[[], Node] | None
     gives_reference: bool = False
     is_virtual: bool = False
+    is_static: bool = False
     initializers: list[tuple[Name, Braces]] = field(default_factory=list)
     template: list[Variable] | None = None
     class_template: list[Variable] | None = None
