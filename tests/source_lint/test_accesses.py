@@ -49,6 +49,11 @@ def described(call):
             "Abs<float, false>(ub, a, MASK_PLACEHOLDER, 1, {1, 1, 16, 8});",
             "w0-256,512-536 r0-280",
         ),
+        (
+            "AscendCUtils::SetMask<float>(3); AscendCUtils::SetMask<float, false>(9);"
+            "Abs<float, false>(ub, a, 0, 1, {1, 1, 8, 8});",
+            "w0-12 r0-12",
+        ),
         ("SetVectorMask<float>(t.n); Abs<float, false>(ub, a, 0, 1, {1, 1, 8, 8});", "w~ r~"),
         (
             "SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(80);"

@@ -175,6 +175,13 @@ SNIPPETS = {
         "bool apart = a.GetPhyAddr() != ub.GetPhyAddr() && a.GetPhyAddr() < a[8].GetPhyAddr();"
         "int n = apart ? (uint64_t)ub[6].GetPhyAddr() - (uint64_t)ub.GetPhyAddr() : 8;",
     ),
+    "helpers inside the vendor's headers": (
+        "",
+        "float *to[16], *from[16]; for (int i = 0; i < 16; i++) {"
+        " to[i] = (float *)ub[8 * i].GetPhyAddr(); from[i] = to[i] + 128; }"
+        "TransDataTo5HDParams p; TransDataTo5HDImpl(to, from, p);"
+        "int n = AscendCUtils::GetC0Count(sizeof(half)) + BRCB_BROADCAST_NUMBER;",
+    ),
     "distance between pointers": ("", "int n = xGm[30].GetPhyAddr() - xGm[6].GetPhyAddr();"),
     "function as a template argument": (
         "int F(int a) { return 3 * a; } template <int (*G)(int)> int H() { return G(8); }",

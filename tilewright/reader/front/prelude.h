@@ -75,6 +75,10 @@ constexpr int32_t ONE_REPEAT_FLOAT_SIZE = 64, ONE_REPEAT_HALF_SIZE = 128;
 constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8, B16_DATA_NUM_PER_BLOCK = 16;
 constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64, B16_DATA_NUM_PER_REPEAT = 128;
 constexpr int32_t B32_BYTE_SIZE = 4, B16_BYTE_SIZE = 2, B8_BYTE_SIZE = 1;
+constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4, ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1, MRG_SORT_ELEMENT_LEN = 4, PAD_SIZE = 4;
+constexpr int32_t HALF_FACTOR = 2;
+constexpr uint32_t BRCB_BROADCAST_NUMBER = 8, CACHE_LINE_SIZE = 64, F32_NEG_INF = 0xff800000;
 using event_t = int32_t;
 using TEventID = int8_t;
 
@@ -156,6 +160,9 @@ constexpr uint32_t GetUbBlockSize() { return 32; }
 constexpr uint32_t GetVRegSize() { return 256; }
 constexpr uint32_t GetDataBlockSizeInBytes() { return 32; }
 constexpr uint32_t GetVecLen() { return 256; }
+constexpr int32_t GetC0Size() { return 32; }
+constexpr int32_t GetC0Count(int32_t bytes) { return 32 / bytes; }
+constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
 
 template <class T> struct TensorDesc {
     T *data;
