@@ -4,6 +4,7 @@ import pytest
 
 import tilewright
 from tests.inspection.operators import LIBRARY, SHARES, clone, faults, files, report, tensor
+from tilewright.reader.evaluator import launches
 
 BOUNDS, TAIL = "copy-out-of-bounds", "tail-dropped"
 KEYED = f"if (TILING_KEY_IS(1)) {{ {SHARES} }}"
@@ -61,6 +62,24 @@ def test_a_hole_on_every_core():
     body = "Move<float>(y, x, GetBlockIdx() * t.share, t.share - 8, buf);"
     (finding,) = (f for f in report(clone(), body).findings if f.severity == "error")
     assert finding.message == "128 of the 16384 B of `y` are never written, starting at byte 4064"
+
+
+@pytest.mark.parametrize(
+    ("start", "count", "elements"),
+    [
+        ("core / 3 * 40 + core % 3 * 16", "core % 3 == 2 ? 8 : 16", 640),
+        ("core * 8 + (core > 20) * 8", "core == 20 ? 16 : 8", 392),
+    ],
+)
+def test_cores_that_differ_from_both_neighbours_that_were_run(monkeypatch, start, count, elements):
+    monkeypatch.setattr(launches, "LAUNCH_STEPS", 60_000)
+    body = f"""int core = GetBlockIdx(), slow = 1;
+        for (int i = 0; i < 100; i++) slow = slow * 3 % 7;
+        for (int i = 0; i < 100; i++) slow = slow * 3 % 7;
+        Move<float>(y, x, {start}, {count}, buf);"""
+    found = report(clone(elements, block_dim=48), body)
+    assert faults(found) == []
+    assert found.tensors[1].written_bytes == 4 * elements
 
 
 def test_too_few_bytes_from_more_cores_than_are_run():

@@ -40,6 +40,10 @@ class Kinds:
         """Whether a core of the same kind was already evaluated."""
         return core in self._found
 
+    def known_in(self, cores: range) -> set[object]:
+        """The kinds that some of these cores are known to have."""
+        return {run.kind for core, (run, _, _) in self._found.items() if core in cores}
+
     def run_of(self, core: int) -> CoreRun:
         if core not in self._found:
             self._add_kind(core)

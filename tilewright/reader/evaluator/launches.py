@@ -28,6 +28,7 @@ from tilewright.reader.evaluator.objects import (
 )
 from tilewright.reader.evaluator.paths import Path, paths_through
 from tilewright.reader.evaluator.program import UnitDeclarations
+from tilewright.reader.evaluator.samples import falls_short, misses_a_change, outline
 from tilewright.reader.evaluator.statements import new_machine
 from tilewright.reader.evaluator.vendor import Launched
 from tilewright.reader.front import syntax as s
@@ -193,17 +194,28 @@ class Runner:
         while gaps:
             low, high = gaps.pop()
             middle = (low + high) // 2
-            if high - low > 1 and _outline(runs[low]) != _outline(runs[high]) and visit(middle):
+            if high - low > 1 and outline(runs[low]) != outline(runs[high]) and visit(middle):
                 gaps += [(low, middle), (middle, high)]
         cost = count * max(run.steps for run in runs.values())
         limit = LAUNCH_STEPS if _can_prove_a_tail(first) else CHEAP_LAUNCH_STEPS
         limit = max(limit, MATMUL_LAUNCH_STEPS if is_case and first.matmuls else 0)
-        if first.reads_core and count <= MAX_CORES_RUN and cost < limit:
+        if (
+            first.reads_core
+            and count <= MAX_CORES_RUN
+            and (
+                cost < limit
+                or misses_a_change(runs, kinds)
+                or falls_short(runs, count, self.program.inputs.binding)
+            )
+        ):
             for number in range(count):
                 visit(number)
+        if misses_a_change(runs, kinds):
+            first.exact = False
         for low, high in pairwise(sorted(runs)):
-            if high - low > 1 and _outline(runs[low]) != _outline(runs[high]):
-                runs[low].exact = False  # The cores up to the next run may behave differently.
+            if high - low > 1 and outline(runs[low]) != outline(runs[high]):
+                # The cores up to the next run may behave differently.
+                runs[low].exact = first.exact = False
         self._rerun_without_skipping(job, runs, core)
         for run in _kinds_in(runs):
             if self.program.inputs.binding and fills.sized_by_data(run):
@@ -261,11 +273,6 @@ def _kinds_in(runs: dict[int, CoreRun]) -> list[CoreRun]:
 
 def _has_lost_values(run: CoreRun) -> bool:
     return any(VARYING in call.unknowns or VARYING in call.doubt.causes for call in run.calls)
-
-
-def _outline(run: CoreRun) -> list[object]:
-    copies = [*run.copies, *(copy for call in run.matmuls for copy in call.copies)]
-    return [(copy.site, copy.footprint, copy.times) for copy in copies]
 
 
 def _can_prove_a_tail(run: CoreRun) -> bool:
