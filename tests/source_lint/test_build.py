@@ -95,3 +95,18 @@ def test_every_byte_of_a_true_size_is_written(errors, start, count, found):
 )
 def test_a_buffer_that_is_filled_once_needs_no_second(lint, body, is_refilled):
     assert ("single-buffer" in [finding.rule for finding in lint(body).findings]) == is_refilled
+
+
+@pytest.mark.parametrize(
+    ("path", "chip", "severity"),
+    [
+        ("op/op_kernel/arch35/op.cpp", "910b2", "warning"),
+        ("op/op_kernel/arch35/op.cpp", "950pr", "error"),
+        ("arch35/op/op_kernel/op.cpp", "910b2", "error"),
+    ],
+)
+def test_a_kernel_for_another_chip_gets_no_error(lint_files, path, chip, severity):
+    text = """__global__ __aicore__ void op(GM_ADDR x) {
+        TPipe pipe; TBuf<TPosition::VECCALC> buf; pipe.InitBuffer(buf, 300000); }"""
+    (finding,) = lint_files({path: text}, chip=chip).findings
+    assert (finding.rule, finding.severity) == ("buffer-overflow", severity)

@@ -5,7 +5,7 @@ from .errors import HostBuildError
 from .platform import library_workspace_bytes
 from .process import HostLimits
 from .program import HostProgram, build_host, number_at_run_time
-from .sources import is_operator, suits_architecture
+from .sources import is_operator
 
 __all__ = [
     "Attribute",
@@ -20,5 +20,4 @@ __all__ = [
     "is_operator",
     "library_workspace_bytes",
     "number_at_run_time",
-    "suits_architecture",
 ]

@@ -8,12 +8,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from cost_model.chips import all_architectures
-from tilewright.conventions import OPERATOR_FOLDERS
+from tilewright.conventions import OPERATOR_FOLDERS, suits_architecture
 from tilewright.host.errors import HostBuildError
 from tilewright.inputs import as_text
 
@@ -32,17 +31,6 @@ _COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 def is_operator(folder: Path) -> bool:
     """Whether a folder has host code to build."""
     return (folder / "op_host").is_dir()
-
-
-def suits_architecture(file: str, architecture: str) -> bool:
-    """False if the file's name says that it is only for other chips."""
-    named = [key for key, pattern in _file_names().items() if re.search(pattern, file.lower())]
-    return not named or architecture in named
-
-
-@cache
-def _file_names() -> dict[str, str]:
-    return {arch.id: arch.host.file_names for arch in all_architectures()}
 
 
 class HostSources:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from cost_model.errors import InputError
-from tilewright.host import suits_architecture
+from tilewright.conventions import inside_kernel, suits_architecture
 from tilewright.inspection.operator import is_host_file, plain_name
 from tilewright.limits import MAX_INSPECTED_KERNELS
 from tilewright.reader import Entry, Project, Scalar
@@ -37,7 +37,7 @@ def find_kernels(
         for path, text in texts.items()
         if ("__global__" in text or (has_entry and not path.endswith(_HEADERS)))
     ]
-    suited = [path for path in roots if suits_architecture(_inside_kernel(path), architecture)]
+    suited = [path for path in roots if suits_architecture(inside_kernel(path), architecture)]
     if not any(path in suited for path in roots if not path.endswith(_HEADERS)):
         # It is the only kernel file.
         suited += (path for path in roots if path.endswith("_apt.cpp"))
@@ -78,7 +78,7 @@ def _rank(path: str, folder: str) -> tuple[object, ...]:
     The operator's own files come first, and among them the one that is only for this chip.
     """
     own = posixpath.normpath(posixpath.join(folder, "op_kernel"))
-    name = _inside_kernel(path)
+    name = inside_kernel(path)
     stem = _stem(name)
     return (
         not path.startswith(f"{own}/"),
@@ -93,11 +93,3 @@ def _rank(path: str, folder: str) -> tuple[object, ...]:
 def _stem(path: str) -> str:
     """The name of the kernel that a file is named after."""
     return plain_name(posixpath.basename(path).partition(".")[0].removesuffix("_apt"))
-
-
-def _inside_kernel(path: str) -> str:
-    """Remove the folders above the operator from a path, because their names say nothing about the
-    chip.
-    """
-    path = path.replace("\\", "/")
-    return path.rpartition("op_kernel/")[2] if "op_kernel/" in path else posixpath.basename(path)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from cost_model.chips import Chip
-from tilewright.host import suits_architecture
+from tilewright.conventions import suits_architecture
 from tilewright.inputs import SourceFile, as_text
 from tilewright.inspection import OperatorFiles, is_host_file
 from tilewright.optimizer.arithmetic import NAME, evaluate, respelled, typed_value

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from cost_model.program import Position
+from tilewright.conventions import inside_kernel, suits_architecture
 from tilewright.linter.analysis.problems import Problem, Replacement
 from tilewright.linter.findings import (
     CallStep,
@@ -71,6 +72,14 @@ def check_unit(project: Project, root: str, given: Values, min_saving_percent: f
         first = narrowed(chosen, choices, given.steps, partial(trials.fails, key))
         if first != chosen:
             found.reword(key, trials.errors(first)[key])
+    if "op_kernel" in root and not suits_architecture(inside_kernel(root), project.chip.arch.id):
+        advice = (
+            f"The path of {root} says that it is not built for {project.chip.title}, so this is "
+            "only a warning. Lint it for its own chip, or list it under `exclude`."
+        )
+        for key, error in found.errors().items():
+            update = {"severity": "warning", "help": advice, "fix": None}
+            found.reword(key, error.model_copy(update=update))
     found.add_notes(project, set())
     return UnitReport.model_construct(
         found=tuple(found.reported(project.sources)),
