@@ -82,6 +82,16 @@ def test_cores_that_differ_from_both_neighbours_that_were_run(monkeypatch, start
     assert found.tensors[1].written_bytes == 4 * elements
 
 
+@pytest.mark.parametrize(("loaded", "severity"), [("at", "warning"), ("core * 64", "error")])
+def test_a_last_tile_that_is_rolled_back_in_its_input(loaded, severity):
+    body = f"""int core = GetBlockIdx(), at = core < 3 ? core * 64 : 176;
+        GlobalTensor<float> from, to; LocalTensor<float> ub = buf.Get<float>();
+        from.SetGlobalBuffer((__gm__ float *)x); to.SetGlobalBuffer((__gm__ float *)y);
+        DataCopy(ub, from[{loaded}], 64); PipeBarrier<PIPE_ALL>(); DataCopy(to[at], ub, 64);"""
+    case = clone(256) | {"inputs": [tensor(240 if loaded == "at" else 256)]}
+    assert (severity, "core-overlap") in faults(report(case, body))
+
+
 def test_too_few_bytes_from_more_cores_than_are_run():
     found = report(clone(2001 * 1024, block_dim=2000))
     (finding,) = (f for f in found.findings if f.severity == "error")

@@ -154,6 +154,34 @@ def _is_rolled_back(overlap: Overlap, writes: list[Write]) -> bool:
     return bool(ends_tensor and is_partial and is_shared and overlap.second.core == writes[-1].core)
 
 
+def repeats_its_input(launch: Launch, overlap: Overlap) -> bool:
+    """Whether the last core loads a tile that starts earlier so that it ends with its input.
+
+    It then computes some results of its neighbour again, wherever they lie in the output.
+    """
+    earlier, last = sorted((overlap.first.core, overlap.second.core))
+    writes = _writes_by_root(launch)[overlap.second.copy.dst.buffer.name]
+    if last != max(write.core for write in writes if write.copy.site == overlap.second.copy.site):
+        return False
+    if overlap.first.copy.dst.address == overlap.second.copy.dst.address:
+        return False
+    loads = {
+        run.core: [
+            (copy, copy.src.address + copy.gm_reach.start, copy.src.address + copy.gm_reach.end)
+            for copy in run.copies
+            if copy.gm_side == "src" and copy.footprint and copy.src.address is not None
+        ]
+        for run in launch.runs
+        if run.core in (earlier, last)
+    }
+    return any(
+        other.site == copy.site and low < start < high < end
+        for copy, start, end in loads[last]
+        if copy.gm_reach.end == copy.src.room_bytes
+        for other, low, high in loads[earlier]
+    )
+
+
 def is_only_repeated(launch: Launch, root: str) -> bool:
     """Whether every core writes the same bytes, and they are all that the host allocated.
 

@@ -5,7 +5,8 @@ Cores run in no fixed order, so the bytes may finally have either value. Atomic 
 reported. Neither is a last piece that starts earlier so that it ends with the tensor.
 
 The finding is only a warning if the result is known to be right. That is so if every core does the
-same work, and that work fills all the memory that the host code allocates.
+same work, and that work fills all the memory that the host code allocates. It is also a warning if
+the last core loads a tile that starts earlier so that it ends with the input.
 
 ## Bad
 ```cpp
@@ -25,20 +26,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tilewright.linter.analysis.gm_writes import is_only_repeated, overlaps
+from tilewright.linter.analysis.gm_writes import is_only_repeated, overlaps, repeats_its_input
 from tilewright.linter.analysis.problems import Problem
 from tilewright.linter.rules.rule import Rule
 from tilewright.reader import Launch
 
 
 def check_source(launch: Launch) -> Iterator[Problem]:
-    for first, second, start, end in overlaps(launch):
+    for overlap in overlaps(launch):
+        first, second, start, end = overlap
         copy = second.copy
         cores = " and ".join(map(str, sorted((first.core, second.core))))
         message = f"cores {cores} both write bytes {start} to {end} of `{copy.dst.buffer.name}`"
         if is_only_repeated(launch, copy.dst.buffer.name):
             message += "; the result is right, but every core does all of the work"
             advice = "Launch one core, or divide the work by GetBlockIdx()."
+            yield Problem(copy.position, copy.doubt, message, advice, severity="warning")
+        elif repeats_its_input(launch, overlap):
+            message += "; they also load some of the same input, so the values may be equal"
+            advice = "If the last tile starts earlier on purpose, suppress this finding."
             yield Problem(copy.position, copy.doubt, message, advice, severity="warning")
         else:
             advice = (
