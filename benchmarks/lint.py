@@ -24,6 +24,8 @@ COMMAND = ("-c", "from app.cli.main import main; main()")
 LINT = (*COMMAND, "lint", "--chip", "910b2")
 KERNEL = ROOT / "tests/source_lint/cases/buffer-overflow-1/bad.cpp"
 BASELINE = "import numpy, pydantic"
+ONE_THREAD = "the same with one BLAS thread"
+"""By default, numpy starts a thread for each processor. Our command turns that off."""
 LIBRARIES = "import numpy, pydantic, typer\nclass A(pydantic.BaseModel): a: int"
 REPOSITORIES: dict[str, Callable[[Path], Path]] = {
     "30 kernels of 1,000 lines": partial(repositories.kernels, count=30, lines=1000),
@@ -44,7 +46,6 @@ def run(arguments: Sequence[str | Path], folder: Path, tree: Path = ROOT, **more
     """Run Python in `folder`, with the packages of `tree` and none of the user's settings."""
     ignored = ("TILEWRIGHT_", "PYTHONDONTWRITEBYTECODE")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ignored)}
-    # The command uses one BLAS thread. More threads would only make the baseline look slower.
     own = {"PYTHONPATH": str(tree), "OPENBLAS_NUM_THREADS": "1", "TILEWRIGHT_NO_PROGRESS": "1"}
     command, started_s = [sys.executable, *map(str, arguments)], time.perf_counter()
     with subprocess.Popen(
@@ -62,21 +63,27 @@ def _against_baseline(
     scratch: Path, commands: Mapping[str, Callable[..., Cost]], rounds: int, **environment: str
 ) -> None:
     """The commands take turns, each time in an empty folder. The least time of each counts."""
-    commands = {BASELINE: partial(run, ("-c", BASELINE)), **commands}
+    baseline = partial(run, ("-c", BASELINE))
+    commands = {
+        BASELINE: partial(baseline, OPENBLAS_NUM_THREADS=""),
+        ONE_THREAD: baseline,
+        **commands,
+    }
     least_s = dict.fromkeys(commands, float("inf"))
     for _ in range(rounds):
         for name, command in commands.items():
             cost = command(Path(tempfile.mkdtemp(dir=scratch)), **environment)
             least_s[name] = min(least_s[name], cost.cpu_s)
     for name, cpu_s in least_s.items():
-        print(f"{name:<44} {cpu_s:5.2f} s CPU  {cpu_s / least_s[BASELINE]:5.2f} times the baseline")
+        plain, strict = (cpu_s / least_s[each] for each in (BASELINE, ONE_THREAD))
+        print(f"{name:<44} {cpu_s:5.2f} s CPU, {plain:5.2f} and {strict:5.2f} times the first two")
 
 
 def start_up(scratch: Path, rounds: int = 8, **environment: str) -> None:
     """One kernel of 43 lines, with an empty cache."""
     with checkout() as release:
         commands = {
-            "the same with typer, and one pydantic model": partial(run, ("-c", LIBRARIES)),
+            "that, with typer and one pydantic model": partial(run, ("-c", LIBRARIES)),
             "lint, release 0.1.0": partial(run, (*LINT, KERNEL), tree=release),
             "lint": partial(run, (*LINT, KERNEL)),
             "lint, cached": partial(run, (*LINT, KERNEL, "--cache-dir", scratch / "cache")),

@@ -56,7 +56,7 @@ def generated() -> Iterator[Job]:
 def of_operator(folder: Path, cases: Path) -> Iterator[Job]:
     files = read_operator(folder).files
     texts = {file.path: file.text for file in files if not is_host_file(file.path)}
-    for number, case in enumerate(read_cases(cases), 1):
+    for number, case in enumerate(read_cases(cases).values(), 1):
         inspect = partial(tilewright.inspect, CHIP, folder, cases=[case])
         if isinstance(host := case.host, HostDecision):
             values = {"blockDim": host.block_dim, "tilingKey": host.tiling_key}

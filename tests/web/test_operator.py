@@ -15,7 +15,7 @@ def test_opened_files_give_the_time_the_map_the_timeline_and_the_findings(page, 
     visit(page, site, tab="operator")
     page.get_by_label("Open files").set_input_files([SAMPLES / "relu.cpp", cases])
     expect(page.locator("#cases button")).to_have_count(2)
-    first, _ = tilewright.inspect("910b2", SAMPLES / "relu.cpp", cases=cases).cases
+    first, _ = tilewright.inspect("910b2", SAMPLES / "relu.cpp", cases=SAMPLES / "relu.jsonl").cases
     assert shown_us(page, "kernel-time") == pytest.approx(first.estimate.time_us, rel=0.005)
     expect(page.locator("#kernel-budgets .block")).to_have_count(2)
     expect(page.locator("#kernel-pipes .block.input").first).to_have_text("19")
