@@ -10,6 +10,7 @@ from cost_model.dtypes import BLOCK_BYTES
 from cost_model.program import Place, Position
 from tilewright.linter.analysis.garbage import leaks
 from tilewright.linter.analysis.problems import Problem
+from tilewright.linter.analysis.sharing import once_per_launch
 from tilewright.linter.findings import Severity
 from tilewright.reader import (
     Doubt,
@@ -72,13 +73,10 @@ def overrun(copy: ReadCopy, footprint: Footprint | None) -> Overrun | None:
     return (dst or src) if copy.gm_side == "src" else (src or dst)
 
 
+@once_per_launch
 def overruns(launch: Launch) -> dict[ReadCopy, Overrun]:
     """The copies that go outside a tensor, as they are written."""
-    if "overruns" not in launch.worked_out:
-        found = ((copy, overrun(copy, copy.footprint)) for copy in launch.copies)
-        launch.worked_out["overruns"] = {copy: each for copy, each in found if each}
-    by_copy: dict[ReadCopy, Overrun] = launch.worked_out["overruns"]
-    return by_copy
+    return {copy: found for copy in launch.copies if (found := overrun(copy, copy.footprint))}
 
 
 def rounded_stores(launch: Launch) -> Iterator[Problem]:

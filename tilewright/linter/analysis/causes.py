@@ -24,6 +24,7 @@ from tilewright.linter.analysis.corrections import (
 )
 from tilewright.linter.analysis.evidence import Evidence
 from tilewright.linter.analysis.problems import Problem, Replacement
+from tilewright.linter.analysis.sharing import once_per_launch
 from tilewright.reader import Launch, ReadCopy
 
 
@@ -33,12 +34,10 @@ class Cause(NamedTuple):
     explains_bounds: bool = True
 
 
+@once_per_launch
 def causes(launch: Launch) -> dict[Position, Cause]:
     """Return the cause for each call site that has one."""
-    if "causes" not in launch.worked_out:
-        launch.worked_out["causes"] = dict(_diagnose(launch))
-    found: dict[Position, Cause] = launch.worked_out["causes"]
-    return found
+    return dict(_diagnose(launch))
 
 
 def problems(launch: Launch, rule: str) -> Iterator[Problem]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from tilewright.linter.analysis.bounds import overruns
 from tilewright.linter.analysis.causes import causes
+from tilewright.linter.analysis.sharing import once_per_launch
 from tilewright.reader import Division, Launch, Reach, ReadCopy, ReadSync
 
 _MOST_PIECES = 500_000
@@ -84,14 +85,8 @@ def _table(writes: list[Write]) -> np.ndarray | None:
     return table[np.lexsort((table[:, 2], table[:, 0]))]
 
 
+@once_per_launch
 def _writes_by_root(launch: Launch) -> dict[str, list[Write]]:
-    if "writes" not in launch.worked_out:
-        launch.worked_out["writes"] = _find_writes(launch)
-    by_root: dict[str, list[Write]] = launch.worked_out["writes"]
-    return by_root
-
-
-def _find_writes(launch: Launch) -> dict[str, list[Write]]:
     by_root: dict[str, list[Write]] = {}
     for run in launch.runs:
         barriers = 0

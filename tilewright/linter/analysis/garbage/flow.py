@@ -13,6 +13,7 @@ from tilewright.linter.analysis.garbage import lanes
 from tilewright.linter.analysis.garbage.gm import Gm
 from tilewright.linter.analysis.garbage.marks import Marks, Ub, grid_offsets, selection
 from tilewright.linter.analysis.garbage.origins import Garbage, Kind, Leak, NamedCall, Origins
+from tilewright.linter.analysis.sharing import once_per_launch
 from tilewright.reader import (
     CoreRun,
     Launch,
@@ -29,21 +30,19 @@ _MOST_CORES = 4
 _MOST_COPY_BYTES = 2**19
 
 
+@once_per_launch
 def leaks(launch: Launch) -> list[Leak]:
     """Return one leak for each call that must be corrected.
 
     A core with code that was not read is skipped, because it may have written anything.
     """
-    if "leaks" not in launch.worked_out:
-        runs = launch.kinds if launch.is_entry and launch.kind == "vector" else []
-        distinct = {tuple(copy.footprint for copy in run.copies): run for run in reversed(runs)}
-        gm, found = Gm(launch), dict[NamedCall, Leak]()
-        for run in list(distinct.values())[:_MOST_CORES]:
-            if not (run.unread or run.possible_sites - run.sites):
-                found = {leak.call: leak for leak in _Flow(launch, run, gm).leaks()} | found
-        launch.worked_out["leaks"] = list(found.values())
-    listed: list[Leak] = launch.worked_out["leaks"]
-    return listed
+    runs = launch.kinds if launch.is_entry and launch.kind == "vector" else []
+    distinct = {tuple(copy.footprint for copy in run.copies): run for run in reversed(runs)}
+    gm, found = Gm(launch), dict[NamedCall, Leak]()
+    for run in list(distinct.values())[:_MOST_CORES]:
+        if not (run.unread or run.possible_sites - run.sites):
+            found = {leak.call: leak for leak in _Flow(launch, run, gm).leaks()} | found
+    return list(found.values())
 
 
 def _written(call: Read) -> Iterator[tuple[Place, int]]:

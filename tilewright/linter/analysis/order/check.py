@@ -18,6 +18,7 @@ from tilewright.linter.analysis.order.faults import Fault, Kind
 from tilewright.linter.analysis.order.touches import PlacedUse, overlap_pattern
 from tilewright.linter.analysis.order.walk import TraceWalk
 from tilewright.linter.analysis.problems import Problem
+from tilewright.linter.analysis.sharing import once_per_launch
 from tilewright.reader import (
     PATH_TRIPS,
     CoreRun,
@@ -34,33 +35,35 @@ from tilewright.reader import (
 
 
 def problems_of(launch: Launch, kind: Kind) -> Iterator[Problem]:
-    if "order" not in launch.worked_out:
-        launch.worked_out["order"] = without_milder(list(_faults(launch)), launch)
-    for fault in launch.worked_out["order"]:
+    for fault in _reported_faults(launch):
         doubt = fault.call.doubt.plus(fault.other.doubt if fault.other else Doubt())
         if fault.kind == kind and doubt.reach < Reach.GUESS:
             span = fault.call.position
             yield Problem(span, doubt, fault.message, fault.help, severity=fault.severity)
 
 
+@once_per_launch
+def _reported_faults(launch: Launch) -> list[Fault]:
+    return without_milder(list(_faults(launch)), launch)
+
+
 def _cores(launch: Launch, kind: str = "") -> list[WalkedCore]:
-    if "walks" not in launch.worked_out:
-        launch.worked_out["walks"] = list(_walks(launch))
-    return [
-        WalkedCore(f"{kind}core {number}", *rest) for number, *rest in launch.worked_out["walks"]
-    ]
+    return [WalkedCore(f"{kind}core {core}", walk, in_gm) for core, walk, in_gm in _walks(launch)]
 
 
-def _walks(launch: Launch) -> Iterator[tuple[int, TraceWalk, list[PlacedUse]]]:
+@once_per_launch
+def _walks(launch: Launch) -> list[tuple[int, TraceWalk, list[PlacedUse]]]:
     """One walk serves all cores of a kind whose own accesses to GM overlap in the same way."""
     walked: dict[object, TraceWalk] = {}
+    found = []
     for run in _runs_to_walk(launch):
         walk = walked.get(run.kind)
         in_gm = walk.accesses.in_gm_of(run) if walk else []
         if not walk or overlap_pattern(in_gm) != walk.accesses.gm_pattern:
             walk = walked[run.kind] = TraceWalk(launch, run)
             in_gm = walk.accesses.in_gm
-        yield run.core, walk, in_gm
+        found.append((run.core, walk, in_gm))
+    return found
 
 
 def _runs_to_walk(launch: Launch) -> list[CoreRun]:
