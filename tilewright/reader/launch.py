@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -142,6 +143,13 @@ class CoreRun:
         return sites
 
 
+def first_of_each_kind(runs: Iterable[CoreRun]) -> list[CoreRun]:
+    firsts: dict[object, CoreRun] = {}
+    for run in runs:
+        firsts.setdefault(run.kind, run)
+    return list(firsts.values())
+
+
 @dataclass(eq=False)
 class Launch:
     """A kernel on the cores that were run, or a function that was evaluated without a caller."""
@@ -178,11 +186,7 @@ class Launch:
 
     @cached_property
     def kinds(self) -> list[CoreRun]:
-        """The first run of each kind."""
-        firsts: dict[object, CoreRun] = {}
-        for run in self.runs:
-            firsts.setdefault(run.kind, run)
-        return list(firsts.values())
+        return first_of_each_kind(self.runs)
 
     @cached_property
     def program(self) -> Program:

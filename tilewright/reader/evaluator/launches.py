@@ -34,7 +34,7 @@ from tilewright.reader.evaluator.vendor import Launched
 from tilewright.reader.front import syntax as s
 from tilewright.reader.front.dialect import LAUNCH
 from tilewright.reader.gaps import VARYING
-from tilewright.reader.launch import CoreRun, Launch
+from tilewright.reader.launch import CoreRun, Launch, first_of_each_kind
 from tilewright.reader.limits import (
     CHEAP_LAUNCH_STEPS,
     CUBE_LAUNCH_STEPS,
@@ -217,7 +217,7 @@ class Runner:
                 # The cores up to the next run may behave differently.
                 runs[low].exact = first.exact = False
         self._rerun_without_skipping(job, runs, core)
-        for run in _kinds_in(runs):
+        for run in first_of_each_kind(runs.values()):
             if self.program.inputs.binding and fills.sized_by_data(run):
                 stopped = dict(self.stopped)
                 fills.take_sizes_from(run, self.run(job, core(run.core), reads_zeros=True).run)
@@ -250,7 +250,7 @@ class Runner:
         """
         is_case = bool(self.program.inputs.binding)
         budget = self.steps + (LAUNCH_STEPS if is_case else SECOND_LOOK_STEPS)
-        reached = set[Position]().union(*(run.sites for run in _kinds_in(runs)))
+        reached = set[Position]().union(*(run.sites for run in first_of_each_kind(runs.values())))
         cut = {span for run in runs.values() for span in run.unread}
         for number, run in runs.items():
             is_cheap = run.skipped_steps and self.steps + run.steps + run.skipped_steps < budget
@@ -265,10 +265,6 @@ class Runner:
         unread = {span for run in runs.values() for span in run.unread}
         for span in (self.stopped.keys() & cut) - unread:
             del self.stopped[span]
-
-
-def _kinds_in(runs: dict[int, CoreRun]) -> list[CoreRun]:
-    return list({run.kind: run for run in runs.values()}.values())
 
 
 def _has_lost_values(run: CoreRun) -> bool:
