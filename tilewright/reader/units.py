@@ -169,7 +169,7 @@ class Project:
             if not has_entry:
                 yield from self._alone(unit, runner, runner, limit)
             # The build gives an operator cube cores only if its kernel has work for them.
-            if runner.program.looks_fused or not self.reached or self._may_use_cube(root):
+            if runner.program.looks_fused or not self.reached or self._may_use_cube():
                 tests_kind = any("CUBE" in name for name in unit.tested - {_CUBE_ONLY})
                 wants_cube |= runner.program.reads_core_kind or tests_kind
         for unit, runner in runners if has_entry and not is_one_call else []:
@@ -177,10 +177,9 @@ class Project:
             unvalued.called = runner.called
             yield from self._alone(unit, None, unvalued, limit)
 
-    def _may_use_cube(self, root: str) -> bool:
+    def _may_use_cube(self) -> bool:
         """Whether the source names any call or memory of the cube. Always false for a case."""
-        texts = () if self.binding else map(self.sources.texts.get, self.sources.needed_by(root))
-        return any(_CUBE_WORDS.search(text or "") for text in texts)
+        return not self.binding and any(map(_CUBE_WORDS.search, self.sources.texts.values()))
 
     def _auto_sync(self, root: str, launch: Launch, values: Mapping[str, Scalar]) -> bool:
         if AUTO_SYNC in values:
